@@ -1,0 +1,1 @@
+"""How things are reached. Clients act and observe, and decide no verdict."""

@@ -1,0 +1,1 @@
+"""The faces of seatrial. They show plans and results, and decide no verdict."""
