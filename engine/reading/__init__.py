@@ -1,0 +1,1 @@
+"""Readers for the files that people write. Each mistake is named by file, line and cause."""

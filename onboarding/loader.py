@@ -1,0 +1,160 @@
+"""From a file, and the files that it extends, to a `Manifest`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ..engine.errors import InputError, suggest
+from ..engine.reading.yaml_document import KeyPath, Value, YamlDocument, read_yaml
+from .manifest import Manifest, Section
+from .screening import refusals, shown
+
+PROFILES = Path(__file__).parent / "profiles"
+SIZE_LIMIT = 262_144
+MAX_CHAIN = 16
+
+_EXTENDS = ("extends",)
+_PORT_RANGE = "must be a whole number from 1024 to 65535."
+_CAUSES = {
+    "missing": "this key is required.",
+    "model_type": "must be a map of keys and values.",
+    "tuple_type": "must be a list, such as [first, second].",
+    "int_type": _PORT_RANGE,
+    "int_parsing": _PORT_RANGE,
+    "int_from_float": _PORT_RANGE,
+    "greater_than_equal": _PORT_RANGE,
+    "less_than_equal": _PORT_RANGE,
+}
+
+
+class _Problem(NamedTuple):
+    file: YamlDocument
+    keys: KeyPath
+    cause: str
+
+    @property
+    def line(self) -> int:
+        return self.file.line(self.keys)
+
+    def __str__(self) -> str:
+        parts = (f"[{key}]" if isinstance(key, int) else f".{shown(key)}" for key in self.keys)
+        place = "".join(parts).removeprefix(".") or "manifest"
+        return f"{self.file.path}:{self.line}: {place}: {self.cause}"
+
+
+def load_manifest(path: Path) -> Manifest:
+    """Read a manifest. `InputError` lists each problem as `FILE:LINE: key.path: cause`."""
+    chain = [read_yaml(path, limit=SIZE_LIMIT)]
+    problems: list[_Problem] = []
+    # Each file is screened alone: a secret that another file overrides is still on disk.
+    while True:
+        problems += (_Problem(chain[-1], *refusal) for refusal in refusals(chain[-1].data))
+        parent = _parent(chain)
+        if isinstance(parent, _Problem):
+            raise _report(chain, _add(problems, [parent]))
+        if parent is None:
+            break
+        chain.append(parent)
+
+    data: Value = None
+    for file in reversed(chain):
+        data = _merge(data, file.data)
+    if isinstance(data, dict):
+        data.pop("extends", None)
+    try:
+        manifest = Manifest.model_validate(data)
+    except ValidationError as error:
+        invalid = (_explain(details, chain) for details in error.errors(include_input=False))
+        raise _report(chain, _add(problems, invalid)) from None
+    if problems:
+        raise _report(chain, problems)
+    return manifest
+
+
+def _parent(chain: list[YamlDocument]) -> YamlDocument | _Problem | None:
+    """What the last file extends, or why that cannot be told."""
+    file = chain[-1]
+    if not isinstance(file.data, dict):
+        found = "is empty" if file.data is None else "is not a map"
+        return _Problem(file, (), f"the file {found}. It needs apiVersion, kind, metadata, spec.")
+    if (name := file.data.get("extends")) is None:
+        return None
+    try:
+        parent = read_yaml(_locate(name, beside=file.path), limit=SIZE_LIMIT)
+    except InputError as error:
+        return _Problem(file, _EXTENDS, str(error))
+    if any(parent.path.samefile(earlier.path) for earlier in chain):
+        loop = " -> ".join(str(link.path) for link in (*chain, parent))
+        return _Problem(file, _EXTENDS, f"these files form a loop: {loop}")
+    if len(chain) == MAX_CHAIN:
+        return _Problem(file, _EXTENDS, f"more than {MAX_CHAIN} files extend one another.")
+    return parent
+
+
+def _locate(name: Value, *, beside: Path) -> Path:
+    if not isinstance(name, str) or not name.isprintable() or any(refusals(name)):
+        raise InputError("must be one path, or the name of one bundled profile.")
+    name = name.strip().replace("\\", "/")
+    if "/" in name or "." in name:
+        return beside.parent / name
+    profiles = {profile.stem: profile for profile in PROFILES.glob("*.yaml")}
+    if profile := profiles.get(name.lower()):
+        return profile
+    raise InputError(
+        f"no bundled profile is named {shown(name)}. {suggest(name[:64], profiles)} "
+        "For a file, write its path, such as ./base.yaml."
+    )
+
+
+def _merge(base: Value, change: Value) -> Value:
+    """Maps merge, a key with no value is removed, and anything else replaces."""
+    if not isinstance(change, dict):
+        return change
+    merged = dict(base) if isinstance(base, dict) else {}
+    for key, value in change.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged[key] = _merge(merged.get(key), value)
+    return merged
+
+
+def _explain(error: ErrorDetails, chain: list[YamlDocument]) -> _Problem:
+    keys = error["loc"]
+    if error["type"] == "extra_forbidden":
+        cause = f"unknown key. {suggest(str(keys[-1])[:64], _keys_allowed_in(keys[:-1]))}"
+    else:
+        cause = _CAUSES.get(error["type"], error["msg"].removeprefix("Value error, "))
+    return _Problem(_origin(keys, chain), keys, cause)
+
+
+def _keys_allowed_in(keys: KeyPath) -> list[str]:
+    section: type[Section] = Manifest
+    for key in keys:
+        kinds: dict[Any, Any] = {f.alias: f.annotation for f in section.model_fields.values()}
+        section = next(iter(get_args(kinds[key])), kinds[key])  # unwraps `Section | None`
+    return section.known_keys() if keys else [*section.known_keys(), *_EXTENDS]
+
+
+def _origin(keys: KeyPath, chain: list[YamlDocument]) -> YamlDocument:
+    """The file that had the last word on this key or, if none has it, on its nearest parent."""
+    for length in range(len(keys), 0, -1):
+        for file in chain:
+            if keys[:length] in file.lines:
+                return file
+    return chain[0]
+
+
+def _add(problems: list[_Problem], more: Iterable[_Problem]) -> list[_Problem]:
+    """Both, except that a value which is already refused gets no second complaint."""
+    refused = {(problem.file.path, problem.keys) for problem in problems}
+    return [*problems, *(new for new in more if (new.file.path, new.keys) not in refused)]
+
+
+def _report(chain: list[YamlDocument], problems: list[_Problem]) -> InputError:
+    order = [file.path for file in chain]
+    problems = sorted(problems, key=lambda problem: (order.index(problem.file.path), problem.line))
+    return InputError("\n".join(map(str, problems)))

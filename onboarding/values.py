@@ -1,0 +1,139 @@
+"""The kinds of value in a manifest. Their errors repeat only what cannot be a secret."""
+
+import re
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+from ..engine.errors import suggest
+from .catalog import KNOWN_VARIABLES, RESERVED_SANDBOX_NAMES
+from .screening import is_wordlike, shown
+
+
+class AnyCase:
+    """Marks a `Literal` as accepted in any letter case, with a suggestion for a near miss."""
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        choices: tuple[str, ...] = get_args(source)
+        return core_schema.no_info_before_validator_function(
+            lambda value: _choose(value, choices), handler(source)
+        )
+
+
+def _choose(value: object, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"must be one of {', '.join(choices)}.")
+    word = value.strip()
+    for choice in choices:
+        if choice.casefold() == word.casefold():
+            return choice
+    raise ValueError(f"unknown value {shown(word)}. {suggest(word[:64], choices)}")
+
+
+def _text(value: object) -> str:
+    # The YAML reader makes a number only where `str` gives back what was written.
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("must be text.")
+    text = str(value).strip()
+    if not text:
+        raise ValueError("must not be blank.")
+    if not text.isprintable():
+        raise ValueError("must be one line of visible characters.")
+    return text
+
+
+def _model_id(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9._:/-]+", text):
+        raise ValueError("a model ID has only letters, digits and the characters . _ : / -")
+    return text
+
+
+def _endpoint_url(text: str) -> str:
+    try:
+        url = urlsplit(text)
+        usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        usable = False
+    if not usable or re.search(r"[\s?#]", text):
+        raise ValueError("must be an http or https URL with no query or fragment.")
+    return text
+
+
+def _sandbox_name(text: str) -> str:
+    name = text.lower()
+    if len(name) > 19 or not re.fullmatch(r"[a-z](-?[a-z0-9])*", name):
+        raise ValueError(
+            "must be 1 to 19 characters: a letter, then letters, digits and single inner hyphens."
+        )
+    if name in RESERVED_SANDBOX_NAMES:
+        raise ValueError(f"{name} is a nemoclaw command, so no sandbox can have that name.")
+    return name
+
+
+def _variable_name(text: str) -> str:
+    if text.upper() in KNOWN_VARIABLES:
+        return text.upper()
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text) or not (
+        is_wordlike(text) or (text.isupper() and max(map(len, text.split("_"))) <= 16)
+    ):
+        raise ValueError("must be the name of a variable, such as BRAVE_API_KEY, not its secret.")
+    return text
+
+
+def _web_search(value: object) -> object:
+    if isinstance(value, bool):
+        return value
+    word = value.strip().casefold() if isinstance(value, str) else value
+    if word in ("true", "yes", "on"):
+        return True
+    if word in ("false", "no", "off", "none"):
+        return False
+    return _choose(value, ("brave", "tavily", "true", "false"))
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+ModelId = Annotated[Text, AfterValidator(_model_id)]
+EndpointUrl = Annotated[Text, AfterValidator(_endpoint_url)]
+SandboxName = Annotated[Text, AfterValidator(_sandbox_name)]
+VariableName = Annotated[Text, AfterValidator(_variable_name)]
+PresetName = Annotated[Text, AfterValidator(lambda text: text.lower())]
+Port = Annotated[int, Field(ge=1024, le=65535)]
+WebSearch = Annotated[Literal["brave", "tavily"] | bool, BeforeValidator(_web_search)]
+
+ApiVersion = Annotated[Literal["nemoclaw.io/v1"], AnyCase()]
+Kind = Annotated[Literal["NemoClawInstance"], AnyCase()]
+InstallSource = Annotated[
+    Literal["repo-current", "public-curl", "launchable", "release", "upgrade-from-version"],
+    AnyCase(),
+]
+ContainerEngine = Annotated[Literal["docker"], AnyCase()]
+ContainerDaemon = Annotated[Literal["running", "missing", "optional"], AnyCase()]
+GpuRuntime = Annotated[Literal["cdi"], AnyCase()]
+OperatingSystem = Annotated[Literal["ubuntu", "macos", "wsl"], AnyCase()]
+ExecutionTarget = Annotated[Literal["local", "remote"], AnyCase()]
+Agent = Annotated[Literal["openclaw", "hermes", "langchain-deepagents-code"], AnyCase()]
+ProviderName = Annotated[Literal["nvidia", "ollama", "openai-compatible"], AnyCase()]
+ModelRoute = Annotated[Literal["inference-local"], AnyCase()]
+PolicyTier = Annotated[Literal["restricted", "balanced", "open", "personal", "custom"], AnyCase()]
+PolicyMode = Annotated[Literal["suggested", "custom", "skip"], AnyCase()]
+Channel = Annotated[Literal["telegram", "discord", "slack"], AnyCase()]
+Lifecycle = Annotated[
+    Literal[
+        "resume-after-interrupt",
+        "repair-existing-config",
+        "double-same-provider",
+        "double-provider-switch",
+        "token-rotation",
+        "rebuild-current-version",
+        "post-reboot-recovery",
+        "preflight-negative",
+        "invalid-provider-key-negative",
+        "gateway-port-conflict-negative",
+        "policy-custom-missing-presets-negative",
+    ],
+    AnyCase(),
+]
