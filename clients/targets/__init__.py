@@ -1,0 +1,32 @@
+"""Targets: the machines on which commands run, files are read and ports are reached."""
+
+from .base import Target
+from .docker_engine import Container, DockerEngine
+from .effects import Effect, mutates, provisions
+from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError, Unreachable
+from .local import LocalTarget
+from .messages import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process
+from .rehearsal import RehearsalTarget
+
+__all__ = [
+    "CUT_NOTICE",
+    "Cancelled",
+    "Command",
+    "CommandResult",
+    "Container",
+    "DockerEngine",
+    "Effect",
+    "HttpRequest",
+    "HttpResponse",
+    "LocalTarget",
+    "ProbeError",
+    "Process",
+    "RehearsalTarget",
+    "Target",
+    "TargetError",
+    "TimedOut",
+    "TransportError",
+    "Unreachable",
+    "mutates",
+    "provisions",
+]

@@ -1,0 +1,121 @@
+"""The interface that every target keeps."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from .effects import Effect
+from .messages import Command, CommandResult, HttpRequest, HttpResponse, Process
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+
+class Target(ABC):
+    """One machine. A kind of target supplies the abstract methods; the rest is built on them."""
+
+    @property
+    @abstractmethod
+    def environment(self) -> Mapping[str, str]:
+        """The variables that a command gets unless it is given others."""
+
+    @abstractmethod
+    def execute(self, command: Command) -> CommandResult:
+        """Run a command with exactly `command.env`. At its deadline it dies with its children."""
+
+    @abstractmethod
+    def read_file(self, path: str) -> bytes | None:
+        """A file's content. None means that it does not exist, never that it is unreadable."""
+
+    @abstractmethod
+    def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
+        """Write a file, making its folders."""
+
+    @abstractmethod
+    def request(self, request: HttpRequest) -> HttpResponse:
+        """Send an HTTP request from the target."""
+
+    @abstractmethod
+    def docker_api(self, host: str, timeout: float) -> "APIClient":
+        """A connection to the Docker engine at `host`, as the target sees it."""
+
+    @abstractmethod
+    def port_is_open(self, port: int) -> bool:
+        """Whether anything accepts connections on that loopback port."""
+
+    @abstractmethod
+    def free_ports(self, count: int) -> list[int]:
+        """Distinct loopback ports on which nothing listens now."""
+
+    @abstractmethod
+    def processes(self) -> list[Process]:
+        """The live processes, without seatrial itself and what started it."""
+
+    @abstractmethod
+    def stop_marked(self, mark: str) -> list[Process]:
+        """End the processes whose mark starts with `mark`, and return any that survive."""
+
+    def permit(self, effect: Effect, what: str) -> None:  # noqa: B027
+        """Raise if the caller may not have that effect. A bare target allows everything."""
+
+    def record(self, title: str, body: str = "") -> None:  # noqa: B027
+        """Add an observation to the caller's evidence. A bare target keeps none."""
+
+    def run(
+        self,
+        argv: Sequence[str | os.PathLike[str]],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: str | bytes | None = None,
+        timeout: float | None = None,
+        cwd: str | None = None,
+        keep_output: bool = True,
+    ) -> CommandResult:
+        """Run a program, without a shell. `env` is added to the target's environment."""
+        if isinstance(argv, str) or not argv:
+            raise TypeError('argv is a list of words, such as ["sh", "-c", "echo ok"]')
+        return self.execute(
+            Command(
+                argv=tuple(os.fspath(word) for word in argv),
+                env={**self.environment, **(env or {})},
+                stdin=stdin.encode() if isinstance(stdin, str) else stdin or b"",
+                cwd=cwd,
+                timeout=float("inf") if timeout is None else timeout,
+                keep_output=keep_output,
+            )
+        )
+
+    def http(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+        body: bytes = b"",
+        timeout: float = 10,
+    ) -> HttpResponse:
+        return self.request(HttpRequest(method, url, headers or {}, body, timeout))
+
+    def read_text(self, path: str) -> str | None:
+        content = self.read_file(path)
+        return None if content is None else content.decode(errors="replace")
+
+    def which(self, program: str) -> str | None:
+        """The absolute path that a shell would run for this name or path."""
+        script = (
+            'p=$(command -v -- "$1") && [ -f "$p" ] && [ -x "$p" ] || exit 0; '
+            'case $p in /*) echo "$p" ;; *) echo "$PWD/$p" ;; esac'
+        )
+        return self._shell(script, program).rstrip("\n") or None
+
+    def real_path(self, path: str) -> str:
+        return self._shell('readlink -f -- "$1"', path).rstrip("\n")
+
+    def files_under(self, folder: str) -> list[str]:
+        """Every regular file below a folder; none if the folder does not exist."""
+        listing = self._shell('[ ! -e "$1" ] || find "$1/" -type f -print0', folder)
+        return sorted(os.path.normpath(path) for path in listing.split("\0") if path)
+
+    def _shell(self, script: str, argument: str) -> str:
+        return self.run(["/bin/sh", "-c", script, "sh", argument], timeout=30).succeeded().stdout

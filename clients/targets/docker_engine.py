@@ -1,0 +1,97 @@
+"""The Docker engine of a target, through the docker SDK."""
+
+import hashlib
+import json
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, cast
+
+from .base import Target
+from .effects import mutates
+from .errors import ProbeError, Unreachable
+
+DEFAULT_HOST = "unix:///var/run/docker.sock"
+
+
+@dataclass(frozen=True)
+class Container:
+    id: str
+    name: str
+    state: str
+    labels: Mapping[str, str]
+
+
+class DockerEngine:
+    def __init__(self, target: Target, host: str | None = None) -> None:
+        self.target = target
+        self.host = host or _configured_host(target)
+
+    def version(self) -> str:
+        with self._api("version") as api:
+            version = str(api.version()["Version"])
+        self.target.record(f"docker version at {self.host}", version)
+        return version
+
+    def containers(self, labels: Mapping[str, str]) -> list[Container]:
+        """The containers, running or not, that carry all of these labels."""
+        wanted = [f"{key}={value}" for key, value in labels.items()]
+        with self._api("list containers") as api:
+            found = [
+                Container(row["Id"], row["Names"][0].lstrip("/"), row["State"], row["Labels"])
+                for row in api.containers(all=True, filters={"label": wanted})
+            ]
+        rows = "\n".join(f"{item.id[:12]} {item.name} {item.state}" for item in found)
+        self.target.record(f"docker containers labelled {' '.join(wanted)}", rows or "(none)")
+        return found
+
+    @mutates
+    def remove(self, container: Container) -> None:
+        from docker.errors import NotFound
+
+        self.target.record(f"docker remove {container.name}")
+        with self._api(f"remove {container.name}") as api:
+            try:
+                api.remove_container(container.id, force=True)
+            except NotFound:
+                self.target.record("it was already gone")
+
+    @contextmanager
+    def _api(self, what: str) -> Generator[Any]:
+        from docker.errors import APIError, DockerException
+
+        try:
+            with self.target.docker_api(self.host, 60) as api:
+                yield api
+        except APIError as error:
+            raise ProbeError(f"Docker could not {what}: {error.explanation}") from error
+        except (DockerException, OSError) as error:
+            self.target.record(f"docker {what} at {self.host}", str(error))
+            raise Unreachable(f"no Docker engine answers at {self.host}") from error
+
+
+def _configured_host(target: Target) -> str:
+    """The engine that the target's `docker` command would use."""
+    environment = target.environment
+    if host := environment.get("DOCKER_HOST"):
+        return host
+    folder = environment.get("DOCKER_CONFIG") or f"{environment.get('HOME', '')}/.docker"
+    context = environment.get("DOCKER_CONTEXT") or _read(target, f"{folder}/config.json").get(
+        "currentContext"
+    )
+    if not context or context == "default":
+        return DEFAULT_HOST
+    digest = hashlib.sha256(context.encode()).hexdigest()
+    try:
+        meta = _read(target, f"{folder}/contexts/meta/{digest}/meta.json")
+        return meta["Endpoints"]["docker"]["Host"]
+    except (KeyError, TypeError):
+        raise Unreachable(f"the Docker context {context!r} names no engine") from None
+
+
+def _read(target: Target, path: str) -> dict[str, Any]:
+    try:
+        content = json.loads(target.read_text(path) or "{}")
+    except ValueError as error:
+        raise ProbeError(f"{path} is not JSON: {error}") from error
+    return cast(dict[str, Any], content) if isinstance(content, dict) else {}

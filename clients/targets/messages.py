@@ -1,0 +1,107 @@
+"""What is sent to a target, and what comes back."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Event
+from typing import Any, Literal
+
+from .errors import ProbeError
+from .escapes import strip_escapes
+
+Stream = Literal["stdout", "stderr"]
+
+CUT_NOTICE = "[seatrial cut output here]"
+"""Stands where the middle of an oversized stream was dropped."""
+
+MARK_VARIABLE = "LC_SEATRIAL_MARK"
+"""Tells our processes from all others. Environment filters, sudo and sshd let `LC_*` through."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    stdin: bytes = field(default=b"", repr=False)
+    cwd: str | None = None
+    timeout: float = 60
+    keep_output: bool = True
+    """False keeps the output out of the evidence."""
+    mark: str = ""
+    """Inherited by every descendant, so that those which detach can still be found."""
+    cancel: Event | None = None
+    on_output: Callable[[Stream, bytes], None] | None = None
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    argv: tuple[str, ...]
+    exit_code: int
+    """As a shell reports it: 127 for a missing program, 128 + N for death by signal N."""
+    raw_stdout: bytes = field(default=b"", repr=False)
+    raw_stderr: bytes = field(default=b"", repr=False)
+
+    @cached_property
+    def stdout(self) -> str:
+        return self.raw_stdout.decode(errors="replace")
+
+    @cached_property
+    def stderr(self) -> str:
+        return self.raw_stderr.decode(errors="replace")
+
+    @cached_property
+    def output(self) -> str:
+        """Both streams without terminal escapes, for matching markers."""
+        return strip_escapes("\n".join(filter(None, (self.stdout, self.stderr))))
+
+    def summary(self, lines: int = 6) -> str:
+        """The exit code and the last lines printed."""
+        last = [line for line in self.output.splitlines() if line.strip()][-lines:]
+        return "\n".join([f"exit {self.exit_code}{'' if last else ', no output'}", *last])
+
+    def succeeded(self) -> "CommandResult":
+        """This result, if the command exited 0. Otherwise its output answers nothing."""
+        if self.exit_code != 0:
+            raise self.unreadable("exit 0")
+        return self
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.stdout)
+        except (ValueError, RecursionError):
+            raise self.unreadable("JSON on stdout") from None
+
+    def unreadable(self, expected: str) -> ProbeError:
+        words = [self.argv[0].rpartition("/")[2]]
+        for word in self.argv[1:4]:
+            if not re.fullmatch(r"[\w.-]+", word):
+                break
+            words.append(word)
+        return ProbeError(
+            f"`{' '.join(words)}` gave no usable answer", expected=expected, observed=self.summary()
+        )
+
+
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    body: bytes = field(default=b"", repr=False)
+    timeout: float = 10
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    status: int
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    arguments: str = field(repr=False)
+    mark: str = ""

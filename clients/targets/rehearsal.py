@@ -1,0 +1,18 @@
+"""This machine, dressed as another: a private home, stand-in programs and stand-in system files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .local import LocalTarget
+
+
+class RehearsalTarget(LocalTarget):
+    def __init__(self, environment: Mapping[str, str], overlays: Sequence[Path]) -> None:
+        super().__init__(environment)
+        self._overlays = overlays
+
+    def read_file(self, path: str) -> bytes | None:
+        for overlay in self._overlays:
+            if (content := super().read_file(f"{overlay}/{path}")) is not None:
+                return content
+        return super().read_file(path)
