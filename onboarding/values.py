@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, Literal, get_args
+from unicodedata import category
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler
@@ -41,8 +42,8 @@ def _text(value: object) -> str:
     text = str(value).strip()
     if not text:
         raise ValueError("must not be blank.")
-    if not text.isprintable():
-        raise ValueError("must be one line of visible characters.")
+    if any(category(character) in ("Cc", "Cs") for character in text):
+        raise ValueError("must be one line, with no control characters.")
     return text
 
 
@@ -58,7 +59,7 @@ def _endpoint_url(text: str) -> str:
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
         usable = False
-    if not usable or re.search(r"[\s?#]", text):
+    if not usable or not text.isprintable() or re.search("[ ?#]", text):
         raise ValueError("must be an http or https URL with no query or fragment.")
     return text
 

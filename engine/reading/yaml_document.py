@@ -39,7 +39,7 @@ _TAGS: dict[str, type] = {
 }
 _NUMBER = re.compile(r"-?[0-9]{1,18}(\.[0-9]{1,18})?")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]")
-_FALSE_INDENT = ("\xa0", "\u2002", "\u2003", "\u200b", "\u202f", "\u3000", "\ufeff")
+_FALSE_SPACE = re.compile("[\xa0\u2000-\u200b\u202f\u3000\ufeff]")  # as pasted from web pages
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,15}(?:[A-Z_][a-z]{1,15}){0,3}")
 
 
@@ -147,7 +147,7 @@ class _Composer:
     def _key(self, event: yaml.Event) -> str:
         if not isinstance(event, yaml.ScalarEvent):
             raise self._error(event, "a key must be text. Quote a value that starts with { or [.")
-        if event.value.startswith(_FALSE_INDENT):
+        if _FALSE_SPACE.match(event.value):
             character = f"U+{ord(event.value[0]):04X}"
             raise self._error(event, f"this line is indented with {character}. Use plain spaces.")
         self._node(event, depth=0)  # a key may carry a tag or an anchor too
@@ -215,6 +215,11 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
     problem = error.problem or "it cannot be parsed"
     if re.match(r"[ -]*\t", lines[line - 1]) or "'\\t'" in problem:
         return f"{line}: YAML does not allow a tab here. Use spaces."
+    if lines[line - 1].startswith("```"):
+        return f"{line}: remove this Markdown code fence."
+    for near in (line, max(line - 1, 1)):  # the parser may stumble one line late
+        if space := _FALSE_SPACE.search(lines[near - 1].partition("#")[0]):
+            return f"{near}: this line has U+{ord(space[0]):04X} in place of a plain space."
     problem = re.sub(r", but (found|got) .*|(?<=handle) .*", "", problem)
     if error.context and error.context_mark and error.context_mark.line + 1 < line:
         problem += f" ({error.context} that starts on line {error.context_mark.line + 1})"
