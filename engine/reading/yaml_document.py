@@ -69,6 +69,9 @@ def read_yaml(path: Path, *, limit: int = DEFAULT_LIMIT) -> YamlDocument:
     except yaml.MarkedYAMLError as error:
         # The original shows a snippet of the source, so it must not be chained.
         raise InputError(f"{path}:{_syntax_problem(error, text)}") from None
+    except (ValueError, OverflowError):  # the pure Python parser, on an escape beyond Unicode
+        line = re.split(r"\\U(?!000|0010)", text)[0].count("\n") + 1
+        raise InputError(f"{path}:{line}: invalid YAML: this escape is no character.") from None
     lines: dict[KeyPath, int] = {}
     return YamlDocument(path, _flatten(root, (), lines), lines)
 

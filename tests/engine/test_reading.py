@@ -132,6 +132,7 @@ LADDER = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range
         ("a:\n\xa0\xa0b: 1\n", ":2: this line is indented with U.00A0"),
         ("a:\xa01\nb: 2\n", ":1: this line has U.00A0"),
         ("```yaml\na: 1\n```\n", ":1: remove this Markdown code fence"),
+        ('a: 1\nb: "\\U99999999"\nc: 2\n', ":2: invalid YAML: .*escape"),
         ("a: 1\n---\nb: 2\n", ":2: a second YAML document"),
         ("a: 1\nb: !!python/name:os.getcwd ''\n", ":2: this tag is unknown"),
         ("a: !!int text\n", ":1: this tag is unknown or does not fit"),
