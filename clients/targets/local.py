@@ -1,11 +1,12 @@
 """The machine on which seatrial itself runs."""
 
 import os
+import random
 import socket
 import stat
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 READ_LIMIT = 64 * 2**20
 """The largest file or HTTP body that is read."""
+
+# Below the range that the system hands to outgoing connections, so they stay free until used.
+_QUIET_PORTS = range(20000, 32000)
 
 
 class LocalTarget(Target):
@@ -108,12 +112,13 @@ class LocalTarget(Target):
         return True
 
     def free_ports(self, count: int) -> list[int]:
-        try:
-            with ExitStack() as held:
-                servers = (socket.create_server(("127.0.0.1", 0)) for _ in range(count))
-                return [held.enter_context(server).getsockname()[1] for server in servers]
-        except OSError as error:
-            raise TransportError(f"cannot find a free loopback port: {error}") from error
+        ports: list[int] = []
+        for port in random.SystemRandom().sample(_QUIET_PORTS, 200):
+            with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+                ports.append(port)
+            if len(ports) == count:
+                return ports
+        raise TransportError("cannot listen on any loopback port")
 
     def processes(self) -> list[Process]:
         return list_processes()

@@ -1,0 +1,137 @@
+"""The target as one step sees it: bounded by its deadline, recorded, and revocable."""
+
+import shlex
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..clients.targets import (
+    Command,
+    CommandResult,
+    Effect,
+    HttpRequest,
+    HttpResponse,
+    Process,
+    Target,
+    TargetError,
+    TimedOut,
+)
+from .evidence import OutputLog
+from .session import Session
+from .tally import Tally
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+
+class GuardedTarget(Target):
+    def __init__(self, session: Session, tally: Tally) -> None:
+        self._session = session
+        self._tally = tally
+
+    @property
+    def _target(self) -> Target:
+        self._tally.require_access()
+        return self._session.machine.target
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return dict(self._session.env)
+
+    def permit(self, effect: Effect, what: str) -> None:
+        self._tally.permit(effect, what)
+
+    def record(self, title: str, body: str = "") -> None:
+        self._tally.evidence.note(title, body)
+
+    def execute(self, command: Command) -> CommandResult:
+        session, tally = self._session, self._tally
+        if names := session.credentials.names_in("\n".join(command.argv)):
+            tally.misuse(
+                f"the secret {names[0]} is in a command's arguments, where every user of the "
+                "machine can read it; pass it with env= or stdin="
+            )
+        self.record(self._heading(command))
+        log = OutputLog(tally.evidence)
+        shown = command.keep_output and session.keeps_output
+        started = time.monotonic()
+        with tally.call(), session.command_mark() as mark:
+            bounded = replace(
+                command,
+                timeout=self._budget(command.timeout),
+                mark=mark,
+                cancel=tally.revoked,
+                on_output=log.add if shown else None,
+            )
+            try:
+                result = self._target.execute(bounded)
+            finally:
+                log.close()
+        size = len(result.raw_stdout) + len(result.raw_stderr)
+        hidden = "" if shown else f"; {size} bytes of output, not kept"
+        self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
+        return result
+
+    def read_file(self, path: str) -> bytes | None:
+        content = self._target.read_file(path)
+        self.record(f"read {path}: {'absent' if content is None else f'{len(content)} bytes'}")
+        return content
+
+    def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
+        self.permit(Effect.MUTATE, "write_file")
+        self._target.write_file(path, content, mode=mode)
+        self.record(f"wrote {path}: {len(content)} bytes")
+
+    def request(self, request: HttpRequest) -> HttpResponse:
+        title = f"{request.method} {request.url}"
+        try:
+            response = self._target.request(replace(request, timeout=self._budget(request.timeout)))
+        except TargetError as error:
+            self.record(f"{title}: no answer", str(error))
+            raise
+        body = response.text if self._session.keeps_output else ""
+        self.record(f"{title}: HTTP {response.status}", body)
+        return response
+
+    def docker_api(self, host: str, timeout: float) -> "APIClient":
+        return self._target.docker_api(host, self._budget(timeout))
+
+    def port_is_open(self, port: int) -> bool:
+        is_open = self._target.port_is_open(port)
+        self.record(f"port {port} is {'open' if is_open else 'closed'}")
+        return is_open
+
+    def free_ports(self, count: int) -> list[int]:
+        return self._target.free_ports(count)
+
+    def processes(self) -> list[Process]:
+        found = self._target.processes()
+        # Only the count: most of these are the operator's, and none of a report's business.
+        self.record(f"listed {len(found)} processes")
+        return found
+
+    def stop_marked(self, mark: str) -> list[Process]:
+        self.permit(Effect.MUTATE, "stop_marked")
+        if not mark.startswith(self._session.mark):
+            self._tally.misuse("a run may stop only the processes that it started")
+        return self._target.stop_marked(mark)
+
+    def _budget(self, wanted: float) -> float:
+        if not wanted > 0:
+            raise ValueError(f"a timeout is a number of seconds above 0, not {wanted}")
+        if (budget := self._tally.deadline.budget(wanted)) <= 0:
+            raise TimedOut(f"no time is left of {self._tally.deadline}")
+        return budget
+
+    def _heading(self, command: Command) -> str:
+        redact = self._tally.evidence.redactor.redact
+        usual = self._session.env
+        added = [
+            f"{name}={shlex.quote(redact(value))}"
+            for name, value in command.env.items()
+            if usual.get(name) != value
+        ]
+        words = [*added, *(shlex.quote(redact(word)) for word in command.argv)]
+        folder = f"cd {shlex.quote(command.cwd)} && " if command.cwd else ""
+        return f"$ {folder}{' '.join(words)}"

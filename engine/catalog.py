@@ -1,0 +1,152 @@
+"""Everything that the loaded packs define, by name."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar, cast
+
+from .errors import PlanError, UsageError, suggest
+from .pack import Fault, Pack, Secret, Setting
+from .parts import Base, ExpectedState, Group, Onboarding, Part, Suite
+from .scenario import Scenario
+from .steps import Step
+
+P = TypeVar("P", bound=Part)
+
+NOUNS: dict[type[Part], str] = {
+    Base: "base",
+    Onboarding: "onboarding profile",
+    ExpectedState: "expected state",
+    Group: "onboarding assertion group",
+    Suite: "suite",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A scenario whose references have been followed."""
+
+    pack: Pack
+    scenario: Scenario
+    base: Base | None
+    onboarding: Onboarding | None
+    state: ExpectedState | None
+    groups: tuple[Group, ...]
+    suites: tuple[Suite, ...]
+
+    @property
+    def id(self) -> str:
+        return self.scenario.id
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.id, *self.scenario.aliases)
+
+    @property
+    def axes(self) -> dict[str, str]:
+        return {
+            **(self.base.axes if self.base else {}),
+            **(self.onboarding.axes if self.onboarding else {}),
+            **dict(self.scenario.own_axes),
+        }
+
+
+class Catalog:
+    def __init__(self, packs: Sequence[Pack]) -> None:
+        self.packs = _by_name("packs", ((pack.name, pack) for pack in packs))
+        self._parts: dict[str, dict[Part, Pack]] = defaultdict(dict)
+        self._owners: dict[Part, Pack] = {}
+        for pack in packs:
+            for part in _parts_of(pack):
+                owner = self._owners.setdefault(part, pack)
+                for name in (part.id, *part.aliases):
+                    self._parts[name.casefold()][part] = owner
+        self.entries = [self._entry(pack, item) for pack in packs for item in pack.scenarios]
+        self.by_name = _by_name(
+            "scenarios",
+            ((name.casefold(), entry) for entry in self.entries for name in entry.names),
+        )
+        self.cleanups: dict[str, Step] = _by_name(
+            "cleanup handlers", ((step.id, step) for pack in packs for step in pack.cleanups)
+        )
+        self.faults: dict[str, Fault] = _by_name(
+            "faults", ((fault.name, fault) for pack in packs for fault in pack.faults)
+        )
+        self.settings: list[Setting] = [setting for pack in packs for setting in pack.settings]
+
+    def part(self, kind: type[P], reference: P | str, pack: Pack, asker: str) -> P:
+        """The part that `asker` means. A pack's own parts come before those of other packs."""
+        noun = NOUNS[kind]
+        if isinstance(reference, kind):
+            return reference
+        if not isinstance(reference, str):
+            raise PlanError(
+                f"{asker} was given a {type(reference).__name__} as its {noun}. "
+                f"Give a {kind.__name__}(...) or the ID of one."
+            )
+        named = self._parts.get(reference.casefold(), {})
+        found = [part for part in named if isinstance(part, kind)]
+        found = [part for part in found if named[part] is pack] or found
+        if not found:
+            known = (part.id for part in self._owners if isinstance(part, kind))
+            raise PlanError(
+                f"{asker} names the {noun} {reference!r}, which no loaded pack defines. "
+                f"{suggest(reference, known)} To add one, list it in Pack(parts=...)."
+            )
+        if len(found) > 1:
+            raise PlanError(f"{asker} names the {noun} {reference!r}, which two parts are called.")
+        return found[0]
+
+    def packs_of(self, entry: Entry, extra: Iterable[Part] = ()) -> list[Pack]:
+        parts = (entry.base, entry.onboarding, entry.state, *entry.groups, *extra)
+        return list(dict.fromkeys([entry.pack, *(self._owners[part] for part in parts if part)]))
+
+    def parts(self) -> list[Part]:
+        return list(self._owners)
+
+    def secret(self, name: str) -> Secret:
+        declared = (secret for pack in self.packs.values() for secret in pack.secrets)
+        return next((s for s in declared if name in (s.name, *s.aliases)), Secret(name))
+
+    def fault(self, name: str) -> Fault:
+        if name not in self.faults:
+            raise UsageError(f"There is no fault {name!r}. {suggest(name, self.faults)}")
+        return self.faults[name]
+
+    def _entry(self, pack: Pack, scenario: Scenario) -> Entry:
+        def one(kind: type[P], reference: P | str) -> P:
+            return self.part(kind, reference, pack, f"Scenario {scenario.id}")
+
+        def maybe(kind: type[P], reference: P | str | None) -> P | None:
+            return None if reference is None else one(kind, reference)
+
+        return Entry(
+            pack,
+            scenario,
+            maybe(Base, scenario.base_ref),
+            maybe(Onboarding, scenario.onboarding_ref),
+            maybe(ExpectedState, scenario.state_ref),
+            tuple(dict.fromkeys(one(Group, reference) for reference in scenario.group_refs)),
+            tuple(dict.fromkeys(one(Suite, reference) for reference in scenario.suite_refs)),
+        )
+
+
+def _parts_of(pack: Pack) -> Iterator[Part]:
+    given: list[object] = [*pack.parts]
+    for item in cast(Sequence[object], pack.scenarios):
+        if not isinstance(item, Scenario):
+            raise PlanError(f"Pack {pack.name} lists a {type(item).__name__} as a scenario.")
+        given += [item.base_ref, item.onboarding_ref, item.state_ref]
+        given += [*item.group_refs, *item.suite_refs]
+    return (part for part in given if isinstance(part, Part))
+
+
+T = TypeVar("T")
+
+
+def _by_name(what: str, named: Iterable[tuple[str, T]]) -> dict[str, T]:
+    found: dict[str, T] = {}
+    for name, item in named:
+        if found.setdefault(name, item) is not item:
+            raise PlanError(f"Two {what} are called {name!r}. Rename one of them.")
+    return found

@@ -1,0 +1,37 @@
+"""Deadlines that nest: a part never outlasts the whole that it belongs to."""
+
+import time
+from dataclasses import dataclass
+
+_LONGEST_RESERVE = 5.0
+
+
+@dataclass(frozen=True)
+class Deadline:
+    ends: float
+    seconds: float
+    owner: str
+
+    @classmethod
+    def after(cls, seconds: float, owner: str) -> "Deadline":
+        return cls(time.monotonic() + seconds, seconds, owner)
+
+    def nest(self, seconds: float, owner: str) -> "Deadline":
+        return min(Deadline.after(seconds, owner), self, key=lambda deadline: deadline.ends)
+
+    @property
+    def expired(self) -> bool:
+        return time.monotonic() >= self.ends
+
+    @property
+    def spent(self) -> bool:
+        """Too little is left to start anything."""
+        return self.budget(float("inf")) == 0
+
+    def budget(self, wanted: float) -> float:
+        """What a command or request may take, so that there is still time to record its end."""
+        reserve = min(_LONGEST_RESERVE, self.seconds / 10)
+        return max(0.0, min(wanted, self.ends - reserve - time.monotonic()))
+
+    def __str__(self) -> str:
+        return f"the {self.seconds:g} s deadline of {self.owner}"

@@ -1,0 +1,69 @@
+"""What a target can run now. It asks each scenario's requirements, which only read."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from .catalog import Catalog
+from .deadline import Deadline
+from .events import RunStarted
+from .executor import Executor
+from .journal import Journal
+from .ledger import Site
+from .machines import TargetSpec, open_machine, remove_rehearsal, temporary_folder
+from .plan import Plan
+from .prints import diverting_prints
+from .results import StepResult
+from .runner import make_redactor
+from .session import Preferences, Session, new_token
+from .stop import Stop
+from .vocabulary import Json, Kind, Phase
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    scenario: str
+    unmet: list[StepResult]
+    found: Json
+    """What the requirements recorded of the machine."""
+
+
+def diagnose(
+    catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, stop: Stop
+) -> list[Diagnosis]:
+    with diverting_prints():
+        return list(_diagnose(catalog, plan, spec, preferences, stop))
+
+
+def _diagnose(
+    catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, stop: Stop
+) -> Iterator[Diagnosis]:
+    journal = Journal(None, make_redactor(catalog, []))
+    tiers = {scenario.id: scenario.tier.value for scenario in plan.scenarios}
+    journal.append(
+        RunStarted(
+            run_id="doctor",
+            seatrial="",
+            target=spec.name,
+            faults=[],
+            options=[],
+            tiers=tiers,
+            plan=plan.document(),
+        )
+    )
+    with ExitStack() as visit:
+        # A kept rehearsal is left alone: a new one has the same abilities.
+        folder = temporary_folder(new_token()) if spec.rehearsal else None
+        if folder:
+            visit.callback(remove_rehearsal, folder)
+        machine = visit.enter_context(open_machine(spec, folder, catalog.packs.values()))
+        for scenario in plan.scenarios:
+            site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
+            session = Session(catalog, machine, journal, site, None, preferences)
+            session.adopt(scenario)
+            deadline = Deadline.after(scenario.deadlines[Phase.ENVIRONMENT], "the diagnosis")
+            asked = [(s.number, s.step) for s in scenario.steps if s.step.kind is Kind.REQUIREMENT]
+            Executor(session, deadline, stop.outcome).run(asked)
+            result = journal.result.scenarios[scenario.id]
+            unmet = [result.steps[n] for n, _ in asked if not result.steps[n].outcome.passed]
+            yield Diagnosis(scenario.id, unmet, result.build)

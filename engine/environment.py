@@ -1,0 +1,54 @@
+"""What the product is told of the operator's shell: an allow-list, and the declared secrets."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from .outcome import Outcome
+from .pack import Pack, Secret
+from .secrets import SHORTEST_SECRET
+
+ALLOWED = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "XDG_RUNTIME_DIR"),
+    *("LANG", "LC_ALL", "LC_CTYPE", "TZ"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"),
+    *("NODE_EXTRA_CA_CERTS", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG"),
+)
+FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
+
+
+def product_environment(
+    shell: Mapping[str, str], packs: Sequence[Pack], also: Iterable[str]
+) -> dict[str, str]:
+    names = [*ALLOWED, *also, *(name for pack in packs for name in pack.pass_env)]
+    environment = {name: shell[name] for name in names if name in shell} | FIXED
+    for pack in packs:
+        environment.update(pack.env)
+    return environment
+
+
+def variables_of(secret: Secret, named: Mapping[str, str]) -> list[str]:
+    """The variables that may hold a secret, best first. The settings overrule the pack."""
+    own = [secret.name, *secret.aliases]
+    return [named[name] for name in own if name in named] or (own if secret.ambient else [])
+
+
+def find_secret(
+    secret: Secret, shell: Mapping[str, str], named: Mapping[str, str]
+) -> str | Outcome:
+    """The secret's value, or the block that its absence is."""
+    variables = variables_of(secret, named)
+    for variable in variables:
+        if value := shell.get(variable, "").strip():
+            if len(value) >= SHORTEST_SECRET:
+                return value
+            return Outcome.blocked(
+                "secret-too-short",
+                f"{variable} is too short to be told from other text, so it cannot be redacted.",
+                f"Give it a value of at least {SHORTEST_SECRET} characters.",
+            )
+    remedy = (
+        f"Export {' or '.join(variables)}."
+        if variables
+        else f"Name a variable that holds a value meant for tests: --set secrets.{secret.name}=VAR."
+    )
+    return Outcome.blocked("missing-secret", f"The secret {secret.name} is not set.", remedy)

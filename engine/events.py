@@ -1,0 +1,127 @@
+"""What the journal records. One event is one line of `events.jsonl`."""
+
+from dataclasses import dataclass, field
+
+from .vocabulary import Json
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    time: float = 0
+    """Seconds since the epoch, set by the journal."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStarted(Event):
+    schema_version: int = SCHEMA_VERSION
+    run_id: str
+    seatrial: str
+    target: str
+    faults: list[str]
+    options: list[str]
+    """The command-line options with which one scenario can be run again."""
+    tiers: dict[str, str]
+    plan: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFinished(Event):
+    status: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioEvent(Event):
+    scenario: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioStarted(ScenarioEvent):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioFinished(ScenarioEvent):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageStarted(ScenarioEvent):
+    stage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildRecorded(ScenarioEvent):
+    build: Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class TierLowered(ScenarioEvent):
+    tier: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContextEmitted(ScenarioEvent):
+    facts: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepEvent(ScenarioEvent):
+    number: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepAdded(StepEvent):
+    """A step that no plan can list: a cleanup, or a collection of evidence."""
+
+    id: str
+    kind: str
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepStarted(StepEvent):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetryScheduled(StepEvent):
+    operation: str
+    attempt: int
+    attempts: int
+    delay: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepFinished(StepEvent):
+    verdict: str
+    message: str = ""
+    cause: str | None = None
+    reason: str = ""
+    remedy: str = ""
+    expected: str = ""
+    observed: str = ""
+    follows: str = ""
+    expectations: int = 0
+    evidence: list[str] = field(default_factory=list[str])
+    retries: list[Json] = field(default_factory=list[Json])
+
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.__name__: kind
+    for kind in (
+        RunStarted,
+        RunFinished,
+        ScenarioStarted,
+        ScenarioFinished,
+        StageStarted,
+        BuildRecorded,
+        TierLowered,
+        ContextEmitted,
+        StepAdded,
+        StepStarted,
+        RetryScheduled,
+        StepFinished,
+    )
+}

@@ -1,0 +1,113 @@
+"""A step's evidence file: what it ran, what came back, and what it expected."""
+
+from pathlib import Path
+from threading import Lock
+from typing import TextIO
+
+from ..clients.targets import CUT_NOTICE
+from ..clients.targets.messages import Stream
+from .journal import Journal, clip
+from .redaction import RedactedStream, Redactor
+
+HEAD_BYTES = 2**20
+TAIL_BYTES = 2**18
+"""How much of each stream of each command is kept."""
+
+
+class Evidence:
+    def __init__(self, journal: Journal, name: str) -> None:
+        self.redactor = journal.redactor
+        self._journal = journal
+        self._name = name
+        self._file: TextIO | None = None
+        self._closed = False
+        self._lock = Lock()
+
+    @property
+    def paths(self) -> list[str]:
+        """Relative to the run's folder. Empty if there was nothing to record."""
+        return [self._name] if self._file else []
+
+    def note(self, title: str, body: str = "") -> None:
+        text = self.redactor.redact(f"{title}\n{body}".rstrip("\n"))
+        self.write_redacted(f"{clip(text, HEAD_BYTES)}\n")
+
+    def write_redacted(self, text: str) -> None:
+        with self._lock:
+            if not text or self._closed or self._journal.folder is None:
+                return
+            try:
+                self._file = self._file or _open(self._journal.folder / self._name)
+                self._file.write(text)
+                self._file.flush()
+            except OSError as error:
+                self._journal.write_error = self._journal.write_error or error
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            try:
+                if self._file:
+                    self._file.close()
+            except OSError as error:
+                self._journal.write_error = self._journal.write_error or error
+
+
+def _open(path: Path) -> TextIO:
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path.open("a", encoding="utf-8")
+
+
+class OutputLog:
+    """Streams a command's output into the evidence: `|` before stdout, `!` before stderr."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._streams: dict[Stream, _StreamLog] = {
+            "stdout": _StreamLog(evidence, "  | "),
+            "stderr": _StreamLog(evidence, "  ! "),
+        }
+
+    def add(self, stream: Stream, chunk: bytes) -> None:
+        self._streams[stream].add(chunk)
+
+    def close(self) -> None:
+        for stream in self._streams.values():
+            stream.close()
+
+
+class _StreamLog:
+    def __init__(self, evidence: Evidence, prefix: str) -> None:
+        self._evidence = evidence
+        self._prefix = prefix
+        self._stream = RedactedStream(evidence.redactor)
+        self._size = 0
+        self._tail = bytearray()
+        self._cut = False
+
+    def add(self, chunk: bytes) -> None:
+        if self._size < HEAD_BYTES:
+            self._size += len(chunk)
+            self._write(self._stream.feed(chunk))
+            return
+        self._tail += chunk
+        if len(self._tail) > 2 * TAIL_BYTES:
+            del self._tail[:-TAIL_BYTES]
+            self._cut = True
+
+    def close(self) -> None:
+        if self._cut:
+            # What the stream still holds is dropped: it may be the first half of a secret.
+            self._write(f"{CUT_NOTICE}\n{_redact_tail(self._evidence.redactor, self._tail)}")
+        elif self._size:
+            self._write(self._stream.feed(bytes(self._tail)) + self._stream.close())
+
+    def _write(self, text: str) -> None:
+        if text:
+            lines = text.removesuffix("\n").split("\n")
+            self._evidence.write_redacted("".join(f"{self._prefix}{line}\n" for line in lines))
+
+
+def _redact_tail(redactor: Redactor, tail: bytearray) -> str:
+    """Its start is dropped, because that may be the second half of a secret."""
+    return redactor.redact(tail.decode(errors="replace"))[4096 + 4 * redactor.secrets.longest :]

@@ -1,0 +1,192 @@
+"""Runs steps, each in a thread that can be given up on, and journals how they end."""
+
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+from ..clients.targets import Cancelled, ProbeError, TimedOut, TransportError
+from .context import Context
+from .deadline import Deadline
+from .events import StepFinished, StepStarted
+from .evidence import Evidence
+from .outcome import Ended, Outcome
+from .prints import printing_to
+from .retry import FailureClass, Idempotence, RetryLog, RetryPolicy
+from .session import Session
+from .steps import Step
+from .tally import Tally
+from .vocabulary import Cause, Json, Kind, Verdict
+
+MOST_AT_ONCE = 8
+_TICK = 0.05
+_PATIENCE = 10
+"""How long a step's commands are given to die once it has lost its access."""
+
+_CLEANUP_ONCE = RetryPolicy(
+    id="cleanup",
+    operation="A cleanup step",
+    owner="seatrial",
+    signature="none",
+    basis="never repeated within a run",
+    idempotence=Idempotence.IDEMPOTENT,
+    attempts=1,
+)
+
+
+class Executor:
+    def __init__(
+        self, session: Session, deadline: Deadline, stopped: Callable[[], Outcome | None]
+    ) -> None:
+        self._session = session
+        self._deadline = deadline
+        self._stopped = stopped
+
+    def run(self, steps: Iterable[tuple[int, Step]]) -> dict[int, Outcome]:
+        """Run numbered steps in order. Neighbours that only read may overlap."""
+        waiting = deque(steps)
+        outcomes: dict[int, Outcome] = {}
+        running: list[Tally] = []
+        returned: SimpleQueue[Tally] = SimpleQueue()
+        try:
+            while waiting or running:
+                while waiting and _may_join(waiting[0][1], running):
+                    number, step = waiting.popleft()
+                    if refusal := self._stopped() or self._out_of_time():
+                        outcomes[number] = self.skip(number, refusal)
+                    else:
+                        running.append(self._start(number, step, returned))
+                for tally in self._ended(running, returned):
+                    running.remove(tally)
+                    outcomes[tally.number] = self._finish(tally)
+        finally:
+            for tally in running:
+                tally.revoke(_PATIENCE)
+        return outcomes
+
+    def skip(self, number: int, outcome: Outcome) -> Outcome:
+        scenario = self._session.site.scenario
+        self._session.journal.append(
+            StepFinished(scenario=scenario, number=number, **vars(outcome))
+        )
+        return outcome
+
+    def _out_of_time(self) -> Outcome | None:
+        if not self._deadline.spent:
+            return None
+        return Outcome.not_executed("deadline", f"no time was left of {self._deadline}")
+
+    def _start(self, number: int, step: Step, returned: SimpleQueue[Tally]) -> Tally:
+        session = self._session
+        scenario = session.site.scenario
+        evidence = Evidence(session.journal, f"{scenario}/evidence/{number:02}-{step.id}.log")
+        tally = Tally(step, number, self._deadline.nest(step.timeout, step.id), evidence)
+        session.journal.append(StepStarted(scenario=scenario, number=number))
+
+        def work() -> None:
+            try:
+                with printing_to(evidence):
+                    _perform(Context(session, tally), tally)
+            finally:
+                returned.put(tally)
+
+        Thread(target=work, name=step.id, daemon=True).start()
+        return tally
+
+    def _ended(self, running: list[Tally], returned: SimpleQueue[Tally]) -> list[Tally]:
+        """Wait a moment, and return the steps that have finished or must be given up on."""
+        if not running:
+            return []
+        ended: list[Tally] = []
+        with suppress(Empty):
+            if (tally := returned.get(timeout=_TICK)) in running:
+                ended.append(tally)
+        stop = self._stopped()
+        for tally in running:
+            if tally not in ended and (stop or tally.deadline.expired):
+                late = Outcome.failed(Cause.HARNESS, f"it was still running at {tally.deadline}")
+                tally.settle(stop or late)
+                tally.revoked.set()
+                ended.append(tally)
+        return ended
+
+    def _finish(self, tally: Tally) -> Outcome:
+        tally.revoke(_PATIENCE)
+        outcome = tally.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
+        retries = list(tally.retries)
+        if tally.step.kind is Kind.CLEANUP and outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED):
+            outcome = self._failed_cleanup(outcome)
+            retries.append(_cleanup_record())
+        if not outcome.passed:
+            tally.evidence.note(f"{outcome.verdict}: {outcome.message}", _comparison(outcome))
+        tally.evidence.close()
+        self._session.journal.append(
+            StepFinished(
+                scenario=self._session.site.scenario,
+                number=tally.number,
+                expectations=tally.expectations,
+                evidence=list(dict.fromkeys(tally.evidence.paths + tally.cited)),
+                retries=retries,
+                **vars(outcome),
+            )
+        )
+        return outcome
+
+    def _failed_cleanup(self, outcome: Outcome) -> Outcome:
+        cause = outcome.cause or Cause.HARNESS
+        if self._session.keeps_output:
+            return Outcome.failed(cause, outcome.message, outcome.expected, outcome.observed)
+        hidden = "it failed; export the run's secrets, so that they can be redacted, to see why"
+        return Outcome.failed(cause, hidden)
+
+
+def _may_join(step: Step, running: list[Tally]) -> bool:
+    if not running:
+        return True
+    return step.read_only and running[0].step.read_only and len(running) < MOST_AT_ONCE
+
+
+def _perform(ctx: Context, tally: Tally) -> None:
+    try:
+        returned = tally.step.function(ctx)
+    except (Ended, Cancelled):
+        return
+    except TimedOut as error:
+        outcome = Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
+    except ProbeError as error:
+        outcome = Outcome.failed(Cause.PRODUCT, str(error), error.expected, error.observed)
+    except TransportError as error:
+        outcome = Outcome.failed(Cause.TRANSPORT, str(error))
+    except BaseException as error:
+        tally.evidence.note("".join(traceback.format_exception(error)))
+        outcome = Outcome.failed(Cause.HARNESS, f"it crashed: {type(error).__name__}: {error}")
+    else:
+        outcome = _completed(tally, returned)
+    if not tally.revoked.is_set():
+        tally.settle(outcome)
+
+
+def _completed(tally: Tally, returned: object) -> Outcome:
+    if tally.outcome is not None:
+        return tally.outcome
+    if returned is False:
+        return Outcome.failed(Cause.HARNESS, "it returned False; use ctx.expect(...) to judge")
+    if tally.unmatched:
+        return Outcome.failed(Cause.HARNESS, "ctx.expect(...) was given no matcher, such as equals")
+    if tally.step.kind is Kind.CHECK and not tally.expectations:
+        return Outcome.failed(Cause.HARNESS, "it made no expectation, so it proved nothing")
+    return Outcome(Verdict.PASS)
+
+
+def _comparison(outcome: Outcome) -> str:
+    if not (outcome.expected or outcome.observed):
+        return outcome.remedy
+    return f"expected: {outcome.expected}\nobserved: {outcome.observed}"
+
+
+def _cleanup_record() -> Json:
+    log = RetryLog(_CLEANUP_ONCE)
+    log.add(FailureClass.CLEANUP)
+    return log.record()

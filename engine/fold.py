@@ -1,0 +1,110 @@
+"""The one fold that turns events into a result. Whatever no event settles stays NOT_EXECUTED."""
+
+from . import events
+from .outcome import Outcome
+from .results import RunResult, ScenarioResult, StepResult, rerun_command
+from .vocabulary import Cause, Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
+
+
+def fold(run: RunResult, event: events.Event) -> None:
+    match event:
+        case events.RunStarted():
+            _start(run, event)
+        case events.RunFinished():
+            _finish(run, event)
+        case events.ScenarioEvent():
+            _fold_scenario(run.scenarios[event.scenario], event)
+        case _:
+            raise TypeError(type(event).__name__)
+
+
+def _start(run: RunResult, event: events.RunStarted) -> None:
+    run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
+    run.target, run.faults, run.plan = event.target, event.faults, event.plan
+    for plan in event.plan["scenarios"]:
+        steps = [
+            _planned(step, Stage(stage["id"]))
+            for phase in plan["phases"]
+            for stage in phase["stages"]
+            for step in stage["steps"]
+        ]
+        run.scenarios[plan["id"]] = ScenarioResult(
+            id=plan["id"],
+            plan=plan,
+            tier=Tier(event.tiers[plan["id"]]),
+            rerun=rerun_command(plan["id"], event.options),
+            steps={step.number: step for step in steps},
+        )
+
+
+def _planned(step: Json, stage: Stage) -> StepResult:
+    return StepResult(
+        number=step["number"],
+        id=step["id"],
+        kind=Kind(step["kind"]),
+        description=step["description"],
+        stage=stage,
+        layer=Layer(step["layer"]),
+        group=step["group"],
+        suite=step["suite"],
+    )
+
+
+def _finish(run: RunResult, event: events.RunFinished) -> None:
+    run.status = RunStatus(event.status)
+    # A killed run is closed by `clean`, at a time that says nothing about the run.
+    run.finished = None if run.status is RunStatus.KILLED else event.time
+    for scenario in run.scenarios.values():
+        for step in scenario.steps.values():
+            if step.finished is None and run.status is not RunStatus.FINISHED:
+                when = "before this began" if step.started is None else "while this was running"
+                step.outcome = Outcome.not_executed(event.status, f"{event.status} {when}")
+
+
+def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> None:
+    match event:
+        case events.ScenarioStarted():
+            scenario.started = event.time
+        case events.ScenarioFinished():
+            scenario.finished = event.time
+        case events.StageStarted():
+            scenario.stage = Stage(event.stage)
+        case events.BuildRecorded():
+            scenario.build.update(event.build)
+        case events.TierLowered() if Tier(event.tier).weaker_than(scenario.tier):
+            scenario.tier = Tier(event.tier)
+        case events.ContextEmitted():
+            scenario.facts = event.facts
+        case events.StepAdded():
+            added = StepResult(
+                event.number,
+                event.id,
+                Kind(event.kind),
+                event.description,
+                Stage.CLEANUP,
+                Layer.CLEANUP,
+            )
+            scenario.steps.setdefault(event.number, added)
+        case events.StepStarted() if scenario.steps[event.number].verdict is not Verdict.FAIL:
+            scenario.steps[event.number].started = event.time
+        case events.StepFinished():
+            _finish_step(scenario.steps[event.number], event)
+        case _:
+            pass
+
+
+def _finish_step(step: StepResult, event: events.StepFinished) -> None:
+    step.evidence = list(dict.fromkeys(step.evidence + event.evidence))
+    if step.verdict is Verdict.FAIL:
+        return  # a cleanup that `clean` later completes still failed its run
+    step.finished, step.expectations, step.retries = event.time, event.expectations, event.retries
+    step.outcome = Outcome(
+        verdict=Verdict(event.verdict),
+        message=event.message,
+        cause=Cause(event.cause) if event.cause else None,
+        reason=event.reason,
+        remedy=event.remedy,
+        expected=event.expected,
+        observed=event.observed,
+        follows=event.follows,
+    )

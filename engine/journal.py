@@ -1,0 +1,111 @@
+"""The journal: the only record of a run, appended to as things happen."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from threading import RLock
+from typing import Any, cast
+
+from . import jsonl
+from .errors import InputError
+from .events import EVENT_TYPES, SCHEMA_VERSION, Event, RunStarted
+from .fold import fold
+from .redaction import Redactor
+from .results import RunResult
+
+FILE_NAME = "events.jsonl"
+LONGEST_TEXT = 4000
+
+Listener = Callable[[Event, RunResult], None]
+
+# The engine's own words. Everything else may have come from a product or a person.
+_OWN_FIELDS = {
+    *("run_id", "scenario", "id", "kind", "stage", "tier", "tiers", "status"),
+    *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation"),
+}
+_OWN_PLAN_KEYS = {"id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"}
+
+
+class Journal:
+    def __init__(
+        self,
+        folder: Path | None,
+        redactor: Redactor,
+        listener: Listener | None = None,
+        result: RunResult | None = None,
+    ) -> None:
+        """With no folder, nothing is written. With a result, an earlier journal is continued."""
+        self.folder = folder
+        self.redactor = redactor
+        self.result = result or RunResult()
+        self.write_error: OSError | None = None
+        self._listener = listener
+        self._lock = RLock()
+        self._file = jsonl.open_for_append(folder / FILE_NAME) if folder else None
+        if self._file is not None:
+            jsonl.drop_torn_line(self._file)
+
+    def append(self, event: Event) -> None:
+        """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
+        redacted = {
+            name: self._redact(value, _OWN_PLAN_KEYS if name == "plan" else set())
+            for name, value in vars(event).items()
+            if name not in _OWN_FIELDS
+        }
+        with self._lock:
+            event = replace(event, **{**redacted, "time": round(time.time(), 3)})
+            if self._file is not None and self.write_error is None:
+                try:
+                    jsonl.append_line(self._file, {"type": type(event).__name__, **vars(event)})
+                except OSError as error:
+                    self.write_error = error
+            fold(self.result, event)
+            if self._listener:
+                self._listener(event, self.result)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._file is not None:
+                os.close(self._file)
+                self._file = None
+
+    def _redact(self, value: object, own_keys: set[str]) -> Any:
+        if value is None or isinstance(value, int | float) or value == "":
+            return value
+        if isinstance(value, Mapping):
+            return {
+                str(key): item if key in own_keys else self._redact(item, own_keys)
+                for key, item in cast(Mapping[object, object], value).items()
+            }
+        if isinstance(value, list | tuple):
+            return [self._redact(item, own_keys) for item in cast(list[object], value)]
+        return clip(self.redactor.redact(str(value)))
+
+
+def clip(text: str, limit: int = LONGEST_TEXT) -> str:
+    """Shorten text that is already redacted. Cutting first could leave half a secret."""
+    if len(text) <= limit:
+        return text
+    keep = limit // 2 - 20
+    return f"{text[:keep]} [{len(text) - 2 * keep} characters cut] {text[-keep:]}"
+
+
+def read_run(folder: Path) -> RunResult:
+    """The result that a run's journal holds so far."""
+    path = folder / FILE_NAME
+    result = RunResult()
+    for line, record in jsonl.read_lines(path):
+        if not result.id:
+            jsonl.require_version(path, record.get("schema_version"), SCHEMA_VERSION)
+        kind = EVENT_TYPES.get(str(record.get("type")))
+        if kind is None or (kind is RunStarted) == bool(result.id):
+            raise InputError(f"{path}:{line}: no event of this type can stand here.")
+        try:
+            fold(result, kind(**{f.name: record[f.name] for f in fields(kind) if f.name in record}))
+        except (TypeError, LookupError, ValueError, AttributeError) as error:
+            raise InputError(f"{path}:{line}: this event is damaged ({error!r}).") from None
+    if not result.id:
+        raise InputError(f"{path}: the journal is empty; the run was ended before it began.")
+    return result

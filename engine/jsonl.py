@@ -1,0 +1,54 @@
+"""Files of JSON lines that are only ever appended to, by a process that may be killed."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+from .errors import InputError
+from .vocabulary import Json
+
+
+def open_for_append(path: Path, mode: int = 0o644) -> int:
+    return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode)
+
+
+def drop_torn_line(descriptor: int) -> None:
+    """Cut off a half-written last line, which would spoil the next one."""
+    content = os.pread(descriptor, os.fstat(descriptor).st_size, 0)
+    os.ftruncate(descriptor, content.rfind(b"\n") + 1)
+
+
+def append_line(descriptor: int, record: Json) -> None:
+    line = f"{json.dumps(record, separators=(',', ':'), default=str)}\n".encode()
+    while line:
+        line = line[os.write(descriptor, line) :]
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, Json]]:
+    """Each record with its line number. A last line with no newline was torn, and is left out."""
+    try:
+        *lines, _ = path.read_bytes().split(b"\n")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{path}:{number}: this line is not a JSON object.")
+        yield number, cast(Json, record)
+
+
+def require_version(path: Path, found: object, known: int) -> None:
+    if not isinstance(found, int):
+        raise InputError(f"{path}:1: there is no schema_version, so seatrial did not write this.")
+    if found > known:
+        raise InputError(
+            f"{path}:1: schema_version {found} is newer than the {known} that this seatrial "
+            "reads. Upgrade seatrial."
+        )

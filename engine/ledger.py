@@ -1,0 +1,160 @@
+"""What a run must undo, written down before it is made, where `clean` finds it after a kill.
+
+It holds real paths, so it is private to the user and stays out of the run's folder. It holds
+no secret.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from threading import Lock
+
+from . import jsonl
+from .errors import InputError
+from .locks import state_folder, try_lock
+from .vocabulary import Json
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Header:
+    run_id: str
+    run_folder: str
+    target: str
+    packs: list[str]
+    secret_variables: list[str]
+    """Which variables held secrets, so that `clean` can redact them too."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deferred:
+    number: int
+    label: str
+    handler: str
+    arguments: Json
+    env: dict[str, str]
+    """How the product's environment differed from the usual at that moment."""
+
+
+@dataclass
+class Site:
+    """One scenario's stay on a machine."""
+
+    scenario: str
+    token: str
+    packs: list[str]
+    rehearsal_folder: str | None
+    temporary: bool
+    pending: dict[int, Deferred] = field(default_factory=dict[int, Deferred])
+    running: set[str] = field(default_factory=set[str])
+
+
+class Ledger:
+    def __init__(self, path: Path, descriptor: int, header: Header) -> None:
+        self.header = header
+        self.sites: dict[str, Site] = {}
+        self._path = path
+        self._file = descriptor
+        self._lock = Lock()
+
+    @classmethod
+    def create(cls, header: Header) -> "Ledger":
+        path = state_folder("ledgers") / f"{header.run_id}.jsonl"
+        # Locked before it gets its name, so that `clean` never takes a live run for a dead one.
+        unnamed = path.with_suffix(".new")
+        descriptor = jsonl.open_for_append(unnamed, 0o600)
+        try_lock(descriptor)
+        jsonl.append_line(descriptor, {"schema_version": SCHEMA_VERSION, **asdict(header)})
+        unnamed.rename(path)
+        return cls(path, descriptor, header)
+
+    @classmethod
+    def take_over(cls, path: Path) -> "Ledger | None":
+        """The ledger of a run that has died. None if its run is alive, or has just finished."""
+        try:
+            descriptor = os.open(path, os.O_RDWR | os.O_APPEND)
+        except FileNotFoundError:
+            return None
+        try:
+            if try_lock(descriptor) and path.exists():
+                jsonl.drop_torn_line(descriptor)
+                return cls._read(path, descriptor)
+        except InputError:
+            os.close(descriptor)
+            raise
+        os.close(descriptor)
+        return None
+
+    @classmethod
+    def _read(cls, path: Path, descriptor: int) -> "Ledger":
+        (line, first), *rest = list(jsonl.read_lines(path)) or [(1, {})]
+        jsonl.require_version(path, first.pop("schema_version", None), SCHEMA_VERSION)
+        try:
+            ledger = cls(path, descriptor, Header(**first))
+            for line, record in rest:  # noqa: B007
+                ledger._apply(record)
+        except (TypeError, KeyError) as error:
+            raise InputError(f"{path}:{line}: this entry is damaged ({error!r}).") from None
+        return ledger
+
+    def open_site(self, site: Site) -> Site:
+        record = {k: v for k, v in vars(site).items() if k not in ("pending", "running")}
+        self._add({"site": site.token, "opened": record})
+        return self.sites[site.token]
+
+    def close_site(self, site: Site) -> None:
+        self._note({"site": site.token, "closed": True})
+
+    def defer(self, site: Site, deferred: Deferred) -> None:
+        """Raises if it cannot be written, so that the thing is then never made."""
+        self._add({"site": site.token, "deferred": asdict(deferred)})
+        os.fsync(self._file)
+
+    def settle(self, site: Site, number: int) -> None:
+        self._note({"site": site.token, "settled": number})
+
+    def command_started(self, site: Site, mark: str) -> None:
+        self._note({"site": site.token, "running": mark})
+
+    def command_ended(self, site: Site, mark: str) -> None:
+        self._note({"site": site.token, "ended": mark})
+
+    def release(self) -> None:
+        """Let go of the ledger, deleting it if nothing is left to undo."""
+        with self._lock:
+            if not self.sites:
+                self._path.unlink(missing_ok=True)
+            os.close(self._file)
+            self._file = -1
+
+    def _add(self, record: Json) -> None:
+        with self._lock:
+            self._apply(record)
+            jsonl.append_line(self._file, record)
+
+    def _note(self, record: Json) -> None:
+        """For entries whose loss only makes `clean` do more. A full disk must not stop cleanup."""
+        with suppress(OSError, KeyError):
+            self._add(record)
+
+    def _apply(self, record: Json) -> None:
+        token = record["site"]
+        if "opened" in record:
+            self.sites[token] = Site(**record["opened"])
+        elif "closed" in record:
+            del self.sites[token]
+        elif "deferred" in record:
+            deferred = Deferred(**record["deferred"])
+            self.sites[token].pending[deferred.number] = deferred
+        elif "settled" in record:
+            self.sites[token].pending.pop(record["settled"], None)
+        elif "running" in record:
+            self.sites[token].running.add(record["running"])
+        else:
+            self.sites[token].running.discard(record["ended"])
+
+
+def ledger_paths() -> list[Path]:
+    return sorted(state_folder("ledgers").glob("*.jsonl"))

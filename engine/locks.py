@@ -1,0 +1,53 @@
+"""One run at a time holds a target. The system drops the lock when its holder dies."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from .errors import UsageError
+from .machines import TargetSpec
+
+
+class TargetBusy(Exception):
+    pass
+
+
+def state_folder(name: str) -> Path:
+    """A folder of this user's, found from any working directory."""
+    folder = user_state_path("seatrial") / name
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"Cannot make {folder}: {error.strerror}. Set XDG_STATE_HOME to a writable folder."
+        ) from None
+    return folder
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def hold_target(spec: TargetSpec, holder: str) -> Generator[None]:
+    if spec.rehearsal and spec.folder is None:
+        yield  # a machine of its own, which nothing else can name
+        return
+    name = hashlib.sha256(os.fsencode(spec.address)).hexdigest()[:16]
+    with (state_folder("locks") / name).open("a+", encoding="utf-8") as file:
+        if not try_lock(file.fileno()):
+            file.seek(0)
+            raise TargetBusy(f"The target {spec.name} is held by {file.read() or 'another run'}.")
+        file.truncate(0)
+        file.write(f"{holder} (process {os.getpid()})")
+        file.flush()
+        yield

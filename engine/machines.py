@@ -1,0 +1,125 @@
+"""Turns what `--target` says into a machine to run on."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..clients.targets import LocalTarget, RehearsalTarget, Target
+from .errors import UsageError, suggest
+from .pack import Pack
+
+_MARKER = ".seatrial-rehearsal"
+_REHEARSAL_PACE = 0.02
+_HIDDEN_FROM_REHEARSAL = ("DOCKER_", "XDG_")
+
+
+@dataclass(frozen=True)
+class TargetSpec:
+    name: str
+    """As the operator wrote it."""
+    rehearsal: bool = False
+    folder: Path | None = None
+    """Where a rehearsal is kept between commands."""
+    disposable: bool = False
+
+    @property
+    def address(self) -> str:
+        if self.folder:
+            return f"rehearsal://{self.folder}"
+        return "rehearsal" if self.rehearsal else "local"
+
+
+@dataclass(frozen=True)
+class Machine:
+    target: Target
+    disposable: bool = False
+    pace: float = 1
+    """What waits between attempts are multiplied by."""
+    secrets: Mapping[str, str] = field(default_factory=dict[str, str])
+    settings: Mapping[str, object] = field(default_factory=dict[str, object])
+    environment: Mapping[str, str] = field(default_factory=dict[str, str])
+
+
+def parse_target(
+    text: str, named: Mapping[str, str] | None = None, disposable: Iterable[str] = ()
+) -> TargetSpec:
+    named = named or {}
+    address = named.get(text, text)
+    scheme, separator, rest = address.partition("://")
+    scheme = scheme.casefold()
+    if scheme == "local" and not separator:
+        given_up = any(parse_target(other, named).address == "local" for other in disposable)
+        return TargetSpec(text, disposable=given_up)
+    if scheme == "rehearsal" and (rest or not separator):
+        folder = Path(rest).expanduser().resolve() if rest else None
+        return TargetSpec(text, rehearsal=True, folder=folder, disposable=True)
+    if scheme in ("ssh", "docker") and separator:
+        raise UsageError(f"This version cannot reach {scheme}:// targets. Run it on that machine.")
+    hint = suggest(text, ["local", "rehearsal", "rehearsal://DIR", *named])
+    raise UsageError(f"There is no target {address!r}. {hint}")
+
+
+def temporary_folder(token: str) -> Path:
+    return Path(tempfile.gettempdir()).resolve() / f"seatrial-{token}"
+
+
+def check_rehearsal_folder(folder: Path) -> None:
+    """Refuse a folder that holds anything but a rehearsal, since `clean` deletes it whole."""
+    if os.pathsep in str(folder):
+        raise UsageError(f"{folder} cannot hold a rehearsal: PATH has no way to name it.")
+    try:
+        foreign = folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir())
+    except OSError as error:
+        raise UsageError(f"{folder} cannot hold a rehearsal: {error.strerror}.") from None
+    if foreign:
+        raise UsageError(f"{folder} holds other files. Name a new or empty folder.")
+
+
+def remove_rehearsal(folder: Path) -> None:
+    check_rehearsal_folder(folder)
+    if not folder.exists():
+        return
+    # The marker goes last, so that a removal cut short can be finished.
+    for entry in folder.iterdir():
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        elif entry.name != _MARKER:
+            entry.unlink()
+    shutil.rmtree(folder)
+
+
+@contextmanager
+def open_machine(
+    spec: TargetSpec, folder: Path | None, packs: Iterable[Pack], faults: Sequence[str] = ()
+) -> Generator[Machine]:
+    """The real machine, or with `folder` a rehearsal in it. The caller removes the folder."""
+    if folder is None:
+        yield Machine(LocalTarget(), spec.disposable)
+        return
+    check_rehearsal_folder(folder)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (folder / _MARKER).touch()
+    (folder / "home").mkdir(exist_ok=True)
+    with ExitStack() as running:
+        stand_ins = [
+            running.enter_context(pack.rehearsal(folder / pack.name, faults))
+            for pack in packs
+            if pack.rehearsal
+        ]
+        path = [str(entry) for stand_in in stand_ins for entry in stand_in.path]
+        own = {name: value for item in stand_ins for name, value in item.environment.items()}
+        shell = {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_FROM_REHEARSAL)}
+        shell["HOME"] = str(folder / "home")
+        shell["PATH"] = os.pathsep.join([*path, os.environ.get("PATH", os.defpath)])
+        yield Machine(
+            RehearsalTarget(shell | own, [item.overlay for item in stand_ins if item.overlay]),
+            disposable=True,
+            pace=_REHEARSAL_PACE,
+            secrets={name: value for item in stand_ins for name, value in item.secrets.items()},
+            settings={key: value for item in stand_ins for key, value in item.settings.items()},
+            environment=own,
+        )

@@ -1,0 +1,85 @@
+"""A pack: everything that the engine is told about one product."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from .parts import Frozen, Part
+from .plan import ScenarioPlan
+from .scenario import Scenario
+from .steps import Step, valid_id
+
+Rule = Callable[[ScenarioPlan], str | None]
+"""Returns what is wrong with a plan and how to fix it, or None."""
+
+
+@dataclass(frozen=True)
+class Secret(Frozen):
+    """Where a secret's value is looked for. An undeclared one is read from its own name."""
+
+    name: str
+    _: KW_ONLY
+    aliases: Sequence[str] = ()
+    ambient: bool = True
+    """False: only from a variable that the settings name, since a stray one may be in real use."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    description: str
+    _: KW_ONLY
+    kind: Literal["text", "path", "program", "number", "flag", "list"] = "text"
+    default: object = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A named change to what the rehearsal product does."""
+
+    name: str
+    description: str
+    scenario: str
+    """The scenario that shows it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandIn(Frozen):
+    """What a pack adds to a rehearsal machine."""
+
+    path: Sequence[Path] = ()
+    environment: Mapping[str, str] = field(default_factory=dict[str, str])
+    secrets: Mapping[str, str] = field(default_factory=dict[str, str])
+    settings: Mapping[str, object] = field(default_factory=dict[str, object])
+    overlay: Path | None = None
+    """Files below it are read in place of the machine's own, such as `etc/os-release`."""
+
+
+Rehearsal = Callable[[Path, Sequence[str]], AbstractContextManager[StandIn]]
+"""Sets up a stand-in in a folder, which may hold an earlier one, with the faults named."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pack(Frozen):
+    name: str
+    scenarios: Sequence[Scenario]
+    _: KW_ONLY
+    parts: Sequence[Part] = ()
+    """Parts that scenarios name by ID, or that only `--suite` uses."""
+    rules: Sequence[Rule] = ()
+    cleanups: Sequence[Step] = ()
+    secrets: Sequence[Secret] = ()
+    settings: Sequence[Setting] = ()
+    pass_env: Sequence[str] = ()
+    """Variables of the operator's that the product may see."""
+    env: Mapping[str, str] = field(default_factory=dict[str, str])
+    public_hosts: Sequence[str] = ()
+    """Names that look private, but are the same in every install."""
+    rehearsal: Rehearsal | None = None
+    faults: Sequence[Fault] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        valid_id("a pack", self.name)

@@ -1,0 +1,157 @@
+"""A plan: exactly what will run, in order. The preview and the runner both read it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
+from .retry import RetryPolicy
+from .steps import Step
+from .vocabulary import STAGES_OF, Json, Layer, Phase, Stage, Tier
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    number: int
+    """Its place in the scenario, from 1. Two suites may share a check, so the ID is not enough."""
+    step: Step
+    stage: Stage
+    layer: Layer
+    group: str | None = None
+    suite: str | None = None
+    guards_state: bool = False
+    """It probes the expected state again, after a suite that may have changed it."""
+
+    def document(self) -> Json:
+        step = self.step
+        return {
+            "number": self.number,
+            "id": step.id,
+            "kind": step.kind.value,
+            "description": step.description,
+            "layer": self.layer.value,
+            "group": self.group,
+            "suite": self.suite,
+            "read_only": step.read_only,
+            "timeout": step.timeout,
+            "boundaries": list(step.boundaries),
+            "policies": [
+                {
+                    "id": policy.id,
+                    "kind": "retry" if isinstance(policy, RetryPolicy) else "poll",
+                    "bound": policy.bound,
+                }
+                for policy in step.policies
+            ],
+            "source": step.source,
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioPlan:
+    id: str
+    description: str
+    aliases: tuple[str, ...]
+    packs: tuple[str, ...]
+    """Its own pack first, then those whose parts it uses."""
+    axes: Mapping[str, str]
+    tier: Tier
+    base: Base | None
+    onboarding: Onboarding | None
+    manifest: str | None
+    profile: Profile | None
+    state: ExpectedState | None
+    groups: tuple[Group, ...]
+    suites: tuple[Suite, ...]
+    secrets: tuple[str, ...]
+    runner: tuple[str, ...]
+    notes: tuple[str, ...]
+    deadlines: Mapping[Phase, float]
+    """The phases that will run, in order, with their limits in seconds."""
+    steps: tuple[PlannedStep, ...]
+
+    @property
+    def failure(self) -> ExpectedFailure | None:
+        return self.state.failure if self.state else None
+
+    @property
+    def collectors(self) -> list[Step]:
+        return [step for part in (self.base, self.onboarding) if part for step in part.collectors]
+
+    def steps_of(self, stage: Stage) -> list[PlannedStep]:
+        return [planned for planned in self.steps if planned.stage is stage]
+
+    def document(self) -> Json:
+        return {
+            "id": self.id,
+            "description": self.description,
+            "pack": self.packs[0],
+            "aliases": list(self.aliases),
+            "axes": dict(self.axes),
+            "base": self.base and _axes_section(self.base),
+            "onboarding": self.onboarding
+            and {
+                **_axes_section(self.onboarding),
+                "manifest": self.manifest,
+                **(self.profile.document if self.profile else {}),
+            },
+            "expected_state": self.state and _state_section(self.state),
+            "onboarding_assertions": [_checks_section(group) for group in self.groups],
+            "suites": [
+                {
+                    **_checks_section(suite),
+                    "family": suite.family or suite.id.removeprefix("suite.").partition(".")[0],
+                    "requires_state": dict(suite.requires_state),
+                }
+                for suite in self.suites
+            ],
+            "secrets": list(self.secrets),
+            "runner": list(self.runner),
+            "notes": list(self.notes),
+            "phases": [self._phase_section(phase) for phase in self.deadlines],
+        }
+
+    def _phase_section(self, phase: Phase) -> Json:
+        return {
+            "id": phase.value,
+            "deadline": self.deadlines[phase],
+            "stages": [
+                {"id": stage.value, "steps": [step.document() for step in self.steps_of(stage)]}
+                for stage in STAGES_OF[phase]
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenarios: tuple[ScenarioPlan, ...]
+
+    def document(self) -> Json:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "scenarios": [scenario.document() for scenario in self.scenarios],
+        }
+
+
+def _axes_section(part: Base | Onboarding) -> Json:
+    return {"id": part.id, "description": part.description, "axes": dict(part.axes)}
+
+
+def _checks_section(part: Group | Suite) -> Json:
+    return {
+        "id": part.id,
+        "description": part.description,
+        "checks": [step.id for step in part.checks],
+    }
+
+
+def _state_section(state: ExpectedState) -> Json:
+    failure = state.failure
+    return {
+        "id": state.id,
+        "description": state.description,
+        "facts": state.values,
+        "failure": failure
+        and {"step": failure.step, "reason": failure.reason, "message": failure.message},
+    }

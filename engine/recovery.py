@@ -1,0 +1,114 @@
+"""`clean`: finishes the cleanup that killed runs left, and closes their records."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .catalog import Catalog
+from .errors import InputError, UsageError
+from .events import RunFinished
+from .journal import Journal, read_run
+from .ledger import Ledger, Site, ledger_paths
+from .loading import load_packs
+from .locks import hold_target
+from .machines import TargetSpec, open_machine, parse_target
+from .outcome import Outcome
+from .prints import diverting_prints
+from .reports import is_newest, write_reports
+from .runner import leave_site, make_redactor
+from .session import Preferences, Session
+from .stop import Stop
+from .teardown import tear_down
+from .vocabulary import Kind, RunStatus
+
+
+@dataclass(frozen=True)
+class Undone:
+    scenario: str
+    label: str
+    outcome: Outcome
+
+
+def abandoned_runs(wanted: Callable[[str], bool] = lambda _: True) -> Iterator[Ledger | InputError]:
+    """The ledgers of runs that are no longer alive, each held while it is the current one."""
+    for path in ledger_paths():
+        if not wanted(path.stem):
+            continue
+        try:
+            ledger = Ledger.take_over(path)
+        except InputError as error:
+            yield error
+            continue
+        if ledger:
+            try:
+                yield ledger
+            finally:
+                ledger.release()
+
+
+def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone]:
+    header = ledger.header
+    # A pack that has since moved costs only its own handlers, each of which then says so.
+    paths = [Path(path) for path in header.packs if Path(path).exists()]
+    try:
+        catalog = Catalog(load_packs(paths))
+    except UsageError:
+        catalog = Catalog(load_packs())
+    journal = _continue_journal(Path(header.run_folder), catalog, header.secret_variables)
+    spec = parse_target(header.target)
+    undone: list[Undone] = []
+    try:
+        with hold_target(spec, f"the cleanup of {header.run_id}"), diverting_prints():
+            if journal.result.id and journal.result.status is RunStatus.UNFINISHED:
+                journal.append(RunFinished(status=RunStatus.KILLED))
+            for site in list(ledger.sites.values()):
+                undone += _recover_site(catalog, spec, journal, ledger, site, preferences, stop)
+                leave_site(ledger, site)
+        if journal.folder:
+            write_reports(journal, newest=is_newest(journal.folder))
+    finally:
+        journal.close()
+    return undone
+
+
+class _LostJournal(Journal):
+    """For a run whose folder is gone or unreadable. Its cleanup is owed all the same."""
+
+    def append(self, event: object) -> None:
+        pass
+
+
+def _continue_journal(folder: Path, catalog: Catalog, variables: list[str]) -> Journal:
+    redactor = make_redactor(catalog, variables)
+    try:
+        return Journal(folder, redactor, result=read_run(folder))
+    except (InputError, OSError):
+        return _LostJournal(None, redactor)
+
+
+def _recover_site(
+    catalog: Catalog,
+    spec: TargetSpec,
+    journal: Journal,
+    ledger: Ledger,
+    site: Site,
+    preferences: Preferences,
+    stop: Stop,
+) -> Iterator[Undone]:
+    folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
+    with open_machine(spec, folder, catalog.packs.values()) as machine:
+        # First the commands that were under way, or they would go on making things.
+        for mark in site.running:
+            machine.target.stop_marked(mark)
+        session = Session(catalog, machine, journal, site, ledger, preferences)
+        session.continue_numbering()
+        session.keeps_output = all(os.environ.get(name) for name in ledger.header.secret_variables)
+        for deferred in site.pending.values():
+            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
+        redact = journal.redactor.redact
+        for deferred, outcome in tear_down(session, [], stop.outcome):
+            shown = Outcome(
+                outcome.verdict, redact(outcome.message), observed=redact(outcome.observed)
+            )
+            yield Undone(site.scenario, deferred.label, shown)

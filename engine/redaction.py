@@ -1,0 +1,113 @@
+"""The one filter through which everything passes before it is written or shown."""
+
+import codecs
+import re
+from collections.abc import Iterable, Mapping
+
+from .inert import plain
+from .secrets import SecretSet, Span
+
+_SECRET_VARIABLE = re.compile(r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$")
+_SECRET_SHAPES = (
+    re.compile(
+        r"(?i)(?:authorization|api-key|cookie)\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([^\"'\n]+)"
+    ),
+    re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
+    re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
+    re.compile(r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"),
+)
+_PRIVATE_HOST = re.compile(
+    r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d{1,3}){2}(?!\w|\.\d)"
+    r"|(?:(?<=://)|(?<=@))[\w.-]+\.(?:internal|intranet|corp|lan|local|home\.arpa)(?![\w-]|\.\w)"
+)
+_SHARED_ACCOUNTS = {"admin", "ci", "root", "runner", "sandbox", "test", "ubuntu", "user", "node"}
+"""Account names that identify nobody, and that ordinary output uses as words."""
+_LONG_LINE = 2**16
+_LINE_CONTEXT = 1024
+
+
+class Redactor:
+    def __init__(self, public_hosts: Iterable[str] = ()) -> None:
+        self.secrets = SecretSet()
+        self._public_hosts = set(public_hosts)
+        self._personal: dict[re.Pattern[str], str] = {}
+
+    def learn(self, environment: Mapping[str, str]) -> None:
+        """Hide a machine's home folder, its user's name, and what its variables say is secret."""
+        if len(home := environment.get("HOME", "").rstrip("/")) > 1:
+            self.hide(home, "~")
+        for user in {environment.get("USER", ""), environment.get("LOGNAME", "")}:
+            if len(user) > 2 and user not in _SHARED_ACCOUNTS:
+                self.hide(user, "[user]")
+        for name, value in environment.items():
+            if _SECRET_VARIABLE.search(name) and len(value) >= 12 and not value.startswith("/"):
+                self.secrets.add(name, value)
+
+    def hide(self, word: str, stand_in: str) -> None:
+        """Replace a word that is no secret, but that a shared report should not carry."""
+        pattern = re.compile(rf"(?<![\w.-]){re.escape(word)}(?![\w-])")
+        self._personal = {**self._personal, pattern: stand_in}
+
+    def redact(self, text: str) -> str:
+        # Escapes go first: dropping one later could join the two halves of a secret.
+        text = plain(text)
+        return self.mask(text, self.spans(text))
+
+    def spans(self, text: str) -> list[Span]:
+        shaped = [Span(*m.span(1), "") for shape in _SECRET_SHAPES for m in shape.finditer(text)]
+        return sorted(self.secrets.spans(text) + shaped, key=lambda s: (s.start, not s.name))
+
+    def mask(self, text: str, spans: Iterable[Span]) -> str:
+        parts: list[str] = []
+        done = 0
+        for start, end, name in spans:
+            if start >= done:
+                parts += [text[done:start], f"[redacted {name}]" if name else "[redacted]"]
+            done = max(done, end)
+        text = "".join([*parts, text[done:]])
+        for pattern, stand_in in self._personal.items():
+            text = pattern.sub(stand_in, text)
+        return _PRIVATE_HOST.sub(self._host, text)
+
+    def _host(self, found: re.Match[str]) -> str:
+        return found[0] if found[0] in self._public_hosts else "[private-host]"
+
+
+class RedactedStream:
+    """Redacts output as it arrives, holding back whatever may be the start of a secret."""
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._raw = ""
+        self._held = ""
+
+    def feed(self, chunk: bytes) -> str:
+        raw = self._raw + self._decoder.decode(chunk)
+        ready = raw.rfind("\n") + 1
+        if len(raw) - ready > _LONG_LINE:
+            escape = raw.find("\x1b", len(raw) - _LINE_CONTEXT)
+            ready = escape if escape >= 0 else len(raw)
+        self._raw = raw[ready:]
+        if not ready:
+            return ""
+        text = self._held + plain(raw[:ready])
+        spans = self._redactor.spans(text)
+        cut = self._safe_cut(text, spans)
+        self._held = text[cut:]
+        return self._redactor.mask(text[:cut], [span for span in spans if span.start < cut])
+
+    def close(self) -> str:
+        rest = self._held + self._raw + self._decoder.decode(b"", final=True)
+        self._held = self._raw = ""
+        return self._redactor.redact(rest)
+
+    def _safe_cut(self, text: str, spans: list[Span]) -> int:
+        """The last line start, or failing that any place, that no secret may straddle."""
+        cut = self._redactor.secrets.unfinished_from(text)
+        line_start = text.rfind("\n", 0, cut) + 1
+        cut = line_start if cut - line_start < _LONG_LINE // 2 else cut - _LINE_CONTEXT
+        for span in reversed(spans):
+            if span.start < cut < span.end:
+                cut = span.start
+        return cut

@@ -1,0 +1,144 @@
+"""The reports that programs read, as plain data."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+from ..results import RunResult, ScenarioResult, StepResult
+from ..vocabulary import STAGES_OF, Json, Kind, Layer, Phase, Verdict
+from . import layers
+
+SCHEMA_VERSION = 1
+
+
+def result_document(run: RunResult) -> Json:
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "run_id": run.id,
+        "verdict": run.verdict.value,
+        "status": run.status.value,
+        "tiers": [tier.value for tier in run.tiers],
+        "target": run.target,
+        "faults": list(run.faults),
+        "seatrial": run.seatrial,
+        "started": timestamp(run.started),
+        "seconds": run.seconds,
+        "scenarios": [_scenario(scenario) for scenario in run.scenarios.values()],
+    }
+
+
+def phase_document(run: RunResult, scenario: ScenarioResult, phase: Phase) -> Json:
+    steps = [step for step in scenario.judged if step.stage in STAGES_OF[phase]]
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "run_id": run.id,
+        "scenario": scenario.id,
+        "phase": phase.value,
+        "tier": scenario.tier.value,
+        **_section(steps),
+    }
+
+
+def layer_documents(run: RunResult) -> dict[str, Json]:
+    def report(included: Sequence[Layer], detail: Callable[[ScenarioResult], Json]) -> Json:
+        scenarios = [
+            {
+                "id": scenario.id,
+                "tier": scenario.tier.value,
+                **detail(scenario),
+                **_section(layers.steps_in(scenario, included)),
+            }
+            for scenario in run.scenarios.values()
+        ]
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "run_id": run.id,
+            "layer": included[0].value,
+            "scenarios": scenarios,
+        }
+
+    return {
+        "base-report.json": report(
+            layers.BASE, lambda s: {"base": s.plan["base"], "build": s.build}
+        ),
+        "onboarding-report.json": report(
+            layers.ONBOARDING, lambda s: {"onboarding": s.plan["onboarding"]}
+        ),
+        "expected-state-report.json": report(
+            layers.STATE, lambda s: {"expected_state": s.plan["expected_state"]}
+        ),
+        "suite-report.json": report(layers.SUITES, lambda s: {"families": _families(s)}),
+    }
+
+
+def timestamp(moment: float | None) -> str | None:
+    if moment is None:
+        return None
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def _scenario(scenario: ScenarioResult) -> Json:
+    layer = scenario.failure_layer
+    steps = list(scenario.steps.values())
+    return {
+        "id": scenario.id,
+        "verdict": scenario.verdict.value,
+        "tier": scenario.tier.value,
+        "build": dict(scenario.build),
+        "failure_layer": layer and layer.value,
+        "notes": list(scenario.plan["notes"]),
+        "seconds": scenario.seconds,
+        "counts": layers.count_checks(steps),
+        "rerun": scenario.rerun,
+        "checks": [_step(step) for step in steps if step.reported],
+        "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
+        "cleanup": [_step(step) for step in steps if step.kind is Kind.CLEANUP],
+        "collected": [p for step in steps if step.kind is Kind.COLLECTOR for p in step.evidence],
+    }
+
+
+def _section(steps: Sequence[StepResult]) -> Json:
+    verdict = layers.verdict_of(steps)
+    return {
+        "planned": verdict is not None,
+        "verdict": (verdict or Verdict.NOT_EXECUTED).value,
+        "counts": layers.count_checks(steps),
+        "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
+        "checks": [_step(step) for step in steps if step.reported],
+    }
+
+
+def _families(scenario: ScenarioResult) -> dict[str, list[Json]]:
+    families: dict[str, list[Json]] = {}
+    for suite in scenario.plan["suites"]:
+        steps = [step for step in scenario.judged if step.suite == suite["id"]]
+        verdict = Verdict.of(step.verdict for step in steps)
+        families.setdefault(suite["family"], []).append(
+            {"id": suite["id"], "verdict": verdict.value, "counts": layers.count_checks(steps)}
+        )
+    return families
+
+
+def _step(step: StepResult) -> Json:
+    outcome = step.outcome
+    optional = {
+        "group": step.group,
+        "label": step.description if step.kind is Kind.CLEANUP else "",
+        "expected": outcome.expected,
+        "observed": outcome.observed,
+        "reason": outcome.reason,
+        "remedy": outcome.remedy,
+        "follows": outcome.follows,
+        "retries": step.retries,
+    }
+    return {
+        "id": step.id,
+        "kind": step.kind.value,
+        "layer": step.layer.value,
+        "suite": step.suite,
+        "verdict": step.verdict.value,
+        "cause": outcome.cause and outcome.cause.value,
+        "message": outcome.message,
+        "evidence": list(step.evidence),
+        "seconds": step.seconds,
+        **{key: value for key, value in optional.items() if value},
+    }

@@ -1,0 +1,96 @@
+"""The layer table, which the terminal and the summary both show."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..results import ScenarioResult, StepResult
+from ..vocabulary import Json, Kind, Layer, Tier, Verdict
+
+TIER_MEANINGS = {
+    Tier.REHEARSAL: "a stand-in product was tested, so this says nothing about the real one",
+    Tier.WIRING: "the real product was tested against scripted endpoints",
+    Tier.MANUAL: "the real product was watched by an operator",
+    Tier.LIVE: "the real product was tested",
+}
+
+BASE = (Layer.BASE,)
+ONBOARDING = (Layer.ONBOARDING, Layer.NEGATIVE)
+STATE = (Layer.STATE,)
+SUITES = (Layer.SUITE,)
+
+
+@dataclass(frozen=True)
+class LayerRow:
+    title: str
+    verdict: Verdict | None
+    """None if the plan has nothing in this layer."""
+    checks: str
+    notes: str
+
+
+def steps_in(scenario: ScenarioResult, layers: Sequence[Layer]) -> list[StepResult]:
+    return [step for step in scenario.judged if step.layer in layers]
+
+
+def verdict_of(steps: Sequence[StepResult]) -> Verdict | None:
+    """None where nothing was planned. Met requirements alone do not make a layer pass."""
+    counted = [s for s in steps if not (s.kind is Kind.REQUIREMENT and s.outcome.passed)]
+    return Verdict.of(step.verdict for step in counted) if counted else None
+
+
+def count_checks(steps: Sequence[StepResult]) -> dict[str, int]:
+    counts = Counter(step.verdict for step in steps if step.kind is Kind.CHECK)
+    return {verdict.value: counts[verdict] for verdict in Verdict}
+
+
+def layer_rows(scenario: ScenarioResult) -> list[LayerRow]:
+    plan = scenario.plan
+    state: Json = plan["expected_state"] or {}
+    onboarding = _axes(plan["onboarding"])
+    if failure := state.get("failure"):
+        onboarding += f"; must fail at {failure['step']} ({failure['reason']})"
+    suites = ", ".join(suite["id"].removeprefix("suite.") for suite in plan["suites"])
+    rows = [
+        _row("Base environment", steps_in(scenario, BASE), _axes(plan["base"])),
+        _row("Onboarding", steps_in(scenario, ONBOARDING), onboarding),
+        _row("Expected state", steps_in(scenario, STATE), state.get("id", "")),
+        _row("Suites", steps_in(scenario, SUITES), suites),
+    ]
+    cleanup = _row("Cleanup", steps_in(scenario, [Layer.CLEANUP]), "")
+    return rows if cleanup.verdict is None else [*rows, cleanup]
+
+
+def _axes(part: Json | None) -> str:
+    return (" / ".join(part["axes"].values()) or part["id"]) if part else ""
+
+
+def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
+    verdict = verdict_of(steps)
+    counts = count_checks(steps)
+    total = sum(counts.values())
+    checks = f"{counts[Verdict.PASS]}/{total}" if total else ""
+    culprits = [step for step in steps if step.verdict is verdict]
+    if verdict is None:
+        notes = "not in this plan"
+    elif verdict is Verdict.PASS:
+        late = [step.id for step in steps if step.passed_late]
+        notes = subject + (f"; passed after a retry: {', '.join(late)}" if late else "")
+    elif verdict is Verdict.FAIL:
+        notes = _some([_failure_name(step) for step in culprits])
+    elif verdict is Verdict.BLOCKED:
+        notes = _some([step.outcome.reason for step in culprits])
+    else:
+        notes = culprits[0].outcome.message
+    return LayerRow(title, verdict, checks, notes)
+
+
+def _failure_name(step: StepResult) -> str:
+    if step.kind is Kind.CLEANUP:
+        return step.description
+    return f"{step.suite.removeprefix('suite.')}: {step.id}" if step.suite else step.id
+
+
+def _some(names: list[str], most: int = 4) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -1,0 +1,129 @@
+"""What a journal folds into. Every report and screen reads these, and nothing else."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from .outcome import Outcome
+from .vocabulary import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
+
+UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
+
+
+@dataclass
+class StepResult:
+    number: int
+    id: str
+    kind: Kind
+    description: str
+    stage: Stage
+    layer: Layer
+    group: str | None = None
+    suite: str | None = None
+    outcome: Outcome = UNFINISHED
+    started: float | None = None
+    finished: float | None = None
+    expectations: int = 0
+    evidence: list[str] = field(default_factory=list[str])
+    retries: list[Json] = field(default_factory=list[Json])
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.outcome.verdict
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+    @property
+    def passed_late(self) -> bool:
+        return self.outcome.passed and any(len(retry["attempts"]) > 1 for retry in self.retries)
+
+    @property
+    def reported(self) -> bool:
+        """Whether it is listed with the checks. Other steps are, when they are the trouble."""
+        if self.kind in (Kind.CHECK, Kind.COLLECTOR):
+            return self.kind is Kind.CHECK
+        return self.verdict in (Verdict.FAIL, Verdict.BLOCKED) and not self.outcome.follows
+
+
+@dataclass
+class ScenarioResult:
+    id: str
+    plan: Json
+    tier: Tier
+    rerun: str
+    steps: dict[int, StepResult]
+    build: Json = field(default_factory=Json)
+    facts: dict[str, str] = field(default_factory=dict[str, str])
+    stage: Stage | None = None
+    started: float | None = None
+    finished: float | None = None
+
+    @property
+    def judged(self) -> list[StepResult]:
+        return [step for step in self.steps.values() if step.kind is not Kind.COLLECTOR]
+
+    @property
+    def checks(self) -> list[StepResult]:
+        return [step for step in self.steps.values() if step.kind is Kind.CHECK]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {step.verdict for step in self.judged}
+        if self.finished is None or not self.checks:
+            verdicts.add(Verdict.NOT_EXECUTED)
+        return Verdict.of(verdicts)
+
+    @property
+    def failures(self) -> list[StepResult]:
+        failed = [step for step in self.judged if step.verdict is Verdict.FAIL]
+        return sorted(failed, key=lambda step: step.layer is Layer.CLEANUP)
+
+    @property
+    def blockers(self) -> list[StepResult]:
+        return [s for s in self.judged if s.verdict is Verdict.BLOCKED and not s.outcome.follows]
+
+    @property
+    def failure_layer(self) -> Layer | None:
+        return next((step.layer for step in self.failures), None)
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+
+@dataclass
+class RunResult:
+    id: str = ""
+    seatrial: str = ""
+    target: str = ""
+    faults: list[str] = field(default_factory=list[str])
+    plan: Json = field(default_factory=Json)
+    scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
+    status: RunStatus = RunStatus.UNFINISHED
+    started: float | None = None
+    finished: float | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {scenario.verdict for scenario in self.scenarios.values()}
+        if self.status is not RunStatus.FINISHED:
+            verdicts.add(Verdict.NOT_EXECUTED)
+        return Verdict.of(verdicts)
+
+    @property
+    def tiers(self) -> list[Tier]:
+        present = {scenario.tier for scenario in self.scenarios.values()}
+        return [tier for tier in Tier if tier in present]
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+
+def rerun_command(scenario: str, options: list[str]) -> str:
+    return shlex.join(["seatrial", "run", scenario, *options])
+
+
+def _between(started: float | None, finished: float | None) -> float:
+    return 0.0 if started is None or finished is None else round(max(0.0, finished - started), 3)

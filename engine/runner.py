@@ -1,0 +1,244 @@
+"""Runs a plan: orders the phases, passes each one's result on, and always cleans up."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from . import events
+from .catalog import Catalog
+from .deadline import Deadline
+from .environment import variables_of
+from .errors import UsageError
+from .executor import Executor
+from .journal import Journal, Listener
+from .ledger import Header, Ledger, Site
+from .locks import TargetBusy, hold_target
+from .machines import (
+    TargetSpec,
+    check_rehearsal_folder,
+    open_machine,
+    remove_rehearsal,
+    temporary_folder,
+)
+from .outcome import Outcome
+from .phases import ORCHESTRATORS
+from .plan import Plan, ScenarioPlan
+from .prints import diverting_prints
+from .redaction import Redactor
+from .reports import write_reports, write_scenario_results
+from .results import RunResult
+from .session import Preferences, Session, new_token
+from .stop import Stop
+from .teardown import defer_sweep, tear_down
+from .vocabulary import Cause, Kind, RunStatus, Tier, Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    out: Path
+    target: TargetSpec
+    faults: Sequence[str] = ()
+    fail_fast: bool = False
+    preferences: Preferences = field(default_factory=Preferences)
+    pack_paths: Sequence[Path] = ()
+    rerun_options: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    result: RunResult
+    folder: Path
+    write_error: OSError | None
+    """Set if part of the record could not be stored. The run then stopped early."""
+    cleanup_owed: bool
+
+
+def run_plan(
+    catalog: Catalog,
+    plan: Plan,
+    options: RunOptions,
+    stop: Stop | None = None,
+    listener: Listener | None = None,
+) -> Run:
+    if options.target.folder:
+        check_rehearsal_folder(options.target.folder)
+    run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{new_token()[:4]}"
+    folder = options.out / "runs" / run_id
+    variables = _secret_variables(catalog, plan, options.preferences)
+    redactor = make_redactor(catalog, variables)
+    for scenario in plan.scenarios:
+        for endpoint in scenario.profile.private if scenario.profile else ():
+            redactor.hide(endpoint, "[private-endpoint]")
+    header = Header(
+        run_id=run_id,
+        run_folder=str(folder.resolve()),
+        target=options.target.address,
+        packs=[str(path.resolve()) for path in options.pack_paths],
+        secret_variables=variables,
+    )
+    with ExitStack() as resources:
+        try:
+            ledger = Ledger.create(header)
+            resources.callback(ledger.release)
+            folder.mkdir(parents=True)
+            (options.out / "reports").mkdir(exist_ok=True)
+            journal = Journal(folder, redactor, listener)
+        except OSError as error:
+            place = error.filename or options.out
+            raise UsageError(f"Cannot write to {place}: {error.strerror}.") from None
+        resources.callback(journal.close)
+        resources.enter_context(diverting_prints())
+        _Runner(catalog, options, stop or Stop(), journal, ledger).run(plan)
+    return Run(journal.result, folder, journal.write_error, bool(ledger.sites))
+
+
+def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
+    redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
+    for name in variables:
+        redactor.secrets.add(name, os.environ.get(name, "").strip())
+    redactor.learn(os.environ)
+    return redactor
+
+
+def _secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) -> list[str]:
+    """The variables of this shell that hold a secret of any scenario."""
+    secrets = {catalog.secret(name) for scenario in plan.scenarios for name in scenario.secrets}
+    names = {name for s in secrets for name in variables_of(s, preferences.secret_variables)}
+    return sorted(name for name in names if os.environ.get(name))
+
+
+class _Runner:
+    def __init__(
+        self, catalog: Catalog, options: RunOptions, stop: Stop, journal: Journal, ledger: Ledger
+    ) -> None:
+        self._catalog = catalog
+        self._options = options
+        self._stop = stop
+        self._journal = journal
+        self._ledger = ledger
+
+    def run(self, plan: Plan) -> None:
+        journal, target = self._journal, self._options.target
+        run_id = self._ledger.header.run_id
+        journal.append(
+            events.RunStarted(
+                run_id=run_id,
+                seatrial=version("seatrial"),
+                target=target.name,
+                faults=list(self._options.faults),
+                options=list(self._options.rerun_options),
+                tiers={
+                    s.id: Tier.REHEARSAL if target.rehearsal else s.tier for s in plan.scenarios
+                },
+                plan=plan.document(),
+            )
+        )
+        # Written now too, so that a killed run never leaves an older PASS as the newest report.
+        write_reports(journal, newest=True)
+        try:
+            with ExitStack() as held:
+                refusal = None
+                try:
+                    held.enter_context(hold_target(target, f"run {run_id}"))
+                except TargetBusy as busy:
+                    refusal = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
+                for scenario in plan.scenarios:
+                    self._run_scenario(scenario, refusal or self._stopped())
+                    refusal = refusal or self._fail_fast(scenario)
+            journal.append(events.RunFinished(status=self._stop.status or RunStatus.FINISHED))
+        finally:
+            write_reports(journal, newest=True)
+
+    def _stopped(self) -> Outcome | None:
+        if error := self._journal.write_error:
+            return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
+        return self._stop.outcome()
+
+    def _fail_fast(self, scenario: ScenarioPlan) -> Outcome | None:
+        if not self._options.fail_fast:
+            return None
+        if self._journal.result.scenarios[scenario.id].verdict is not Verdict.FAIL:
+            return None
+        return Outcome.not_executed("fail-fast", f"{scenario.id} failed, and --fail-fast is on")
+
+    def _run_scenario(self, plan: ScenarioPlan, refusal: Outcome | None) -> None:
+        self._journal.append(events.ScenarioStarted(scenario=plan.id))
+        if refusal:
+            self._refuse(plan, refusal, refusal)
+        else:
+            self._visit_machine(plan)
+        self._journal.append(events.ScenarioFinished(scenario=plan.id))
+
+    def _refuse(self, plan: ScenarioPlan, first: Outcome, others: Outcome) -> None:
+        for planned in plan.steps:
+            outcome = first if planned.number == 1 else others
+            if outcome.verdict is Verdict.BLOCKED and planned.number > 1:
+                outcome = replace(outcome, follows=plan.steps[0].step.id)
+            self._journal.append(
+                events.StepFinished(scenario=plan.id, number=planned.number, **vars(outcome))
+            )
+
+    def _visit_machine(self, plan: ScenarioPlan) -> None:
+        target, token = self._options.target, new_token()
+        temporary = target.rehearsal and target.folder is None
+        folder = temporary_folder(token) if temporary else target.folder
+        site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
+        with ExitStack() as visit:
+            try:
+                site = self._ledger.open_site(site)
+                visit.callback(leave_site, self._ledger, site)
+                packs = self._catalog.packs.values()
+                machine = visit.enter_context(
+                    open_machine(target, folder, packs, self._options.faults)
+                )
+                session = Session(
+                    self._catalog,
+                    machine,
+                    self._journal,
+                    site,
+                    self._ledger,
+                    self._options.preferences,
+                )
+                session.adopt(plan)
+                defer_sweep(session)
+            except Exception as error:
+                failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
+                self._refuse(
+                    plan, failure, Outcome.not_executed("earlier-failure", failure.message)
+                )
+                return
+            try:
+                self._run_phases(plan, session)
+            finally:
+                collectors = plan.collectors if self._acted(plan) else []
+                tear_down(session, collectors, self._stop.cleanup_outcome)
+
+    def _run_phases(self, plan: ScenarioPlan, session: Session) -> None:
+        halt = None
+        for phase, seconds in plan.deadlines.items():
+            deadline = Deadline.after(seconds, f"the {phase} phase")
+            executor = Executor(session, deadline, self._stopped)
+            orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
+            orchestrator.run()
+            halt = orchestrator.halt
+            write_scenario_results(self._journal, plan.id)
+
+    def _acted(self, plan: ScenarioPlan) -> bool:
+        steps = self._journal.result.scenarios[plan.id].steps.values()
+        return any(step.started and step.kind is not Kind.REQUIREMENT for step in steps)
+
+
+def leave_site(ledger: Ledger, site: Site) -> None:
+    """Close the site's account, unless something is still owed there."""
+    if site.pending:
+        return
+    if site.temporary and site.rehearsal_folder:
+        try:
+            remove_rehearsal(Path(site.rehearsal_folder))
+        except OSError:
+            return  # it stays in the ledger, and the run says that cleanup is owed
+    ledger.close_site(site)

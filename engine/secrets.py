@@ -1,0 +1,111 @@
+"""Finds secret values in text, however the product chose to print them."""
+
+import base64
+import json
+import re
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import quote, quote_plus
+
+SHORTEST_SECRET = 4
+"""A shorter value cannot be told from ordinary text."""
+
+_LONG = 12
+"""From this length on, a value is also found when wrapped or spaced out."""
+_GAP = " \t\r\n\0\ufffd│"
+_WITHOUT_GAPS = str.maketrans("", "", _GAP)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+def encodings(value: str) -> set[str]:
+    """The value as plain, URL-escaped, JSON-escaped and base64 text."""
+    data = value.encode(errors="surrogateescape")
+    escaped = {quote(data), quote(data, safe=""), quote_plus(data), quote(data, safe="!*'()")}
+    as_json = json.dumps(value)[1:-1]
+    forms = {
+        value,
+        *escaped,
+        *(re.sub(r"%[0-9A-F]{2}", lambda found: found[0].lower(), form) for form in escaped),
+        as_json,
+        as_json.replace("/", r"\/"),
+        json.dumps(as_json)[1:-1],
+        json.dumps(value, ensure_ascii=False)[1:-1],
+        repr(value)[1:-1],
+        *(line.strip() for line in value.splitlines() if len(line.strip()) >= _LONG),
+    }
+    for offset in range(3):
+        # Inside a longer base64 text, the characters at each end also depend on their neighbours.
+        encoded = base64.b64encode(bytes(offset) + data).decode()
+        core = encoded[(0, 2, 3)[offset] : (offset + len(data)) * 8 // 6]
+        forms |= {core, core.replace("+", "-").replace("/", "_")}
+    return {form for form in forms if len(form) >= SHORTEST_SECRET}
+
+
+class SecretSet:
+    def __init__(self) -> None:
+        # Replaced, never changed in place, because other threads read them.
+        self._short: dict[str, str] = {}
+        self._long: dict[str, str] = {}
+
+    def add(self, name: str, value: str) -> None:
+        short, long = dict(self._short), dict(self._long)
+        for form in encodings(value):
+            if len(squeezed := form.translate(_WITHOUT_GAPS)) >= _LONG:
+                long.setdefault(squeezed, name)
+            else:
+                short.setdefault(form, name)
+        self._short, self._long = short, long
+
+    @property
+    def longest(self) -> int:
+        return max(map(len, (*self._short, *self._long)), default=0)
+
+    def spans(self, text: str) -> list[Span]:
+        squeezed = text.translate(_WITHOUT_GAPS) if self._long else ""
+        present = [(_spaced(form), name) for form, name in self._long.items() if form in squeezed]
+        present += [(_exact(form), name) for form, name in self._short.items() if form in text]
+        return [
+            Span(*found.span(1), name)
+            for pattern, name in present
+            for found in pattern.finditer(text)
+        ]
+
+    def names_in(self, text: str) -> list[str]:
+        return sorted({span.name for span in self.spans(text)})
+
+    def unfinished_from(self, text: str) -> int:
+        """Where a secret may have begun that runs past the end of `text`; else its length."""
+        squeezed = text.translate(_WITHOUT_GAPS)
+        begun = max((_overlap(squeezed, form) for form in self._long), default=0)
+        start = len(text)
+        for _ in range(begun):
+            start -= 1
+            while text[start] in _GAP:
+                start -= 1
+        return min([start, *(len(text) - _overlap(text, form) for form in self._short)])
+
+
+def _overlap(text: str, form: str) -> int:
+    """The length of the longest end of `text` with which `form` begins."""
+    start = text.find(form[0], max(0, len(text) - len(form) + 1))
+    while start >= 0:
+        if form.startswith(text[start:]):
+            return len(text) - start
+        start = text.find(form[0], start + 1)
+    return 0
+
+
+# Look-aheads, so that occurrences which overlap are all found.
+@lru_cache(maxsize=256)
+def _exact(form: str) -> re.Pattern[str]:
+    return re.compile(f"(?=({re.escape(form)}))")
+
+
+@lru_cache(maxsize=256)
+def _spaced(form: str) -> re.Pattern[str]:
+    return re.compile(f"(?=({f'[{_GAP}]*+'.join(map(re.escape, form))}))")

@@ -1,0 +1,81 @@
+"""Undoes what a scenario made, newest first. A run and `clean` both come through here."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from .context import COMMAND_CLEANUP, Context
+from .deadline import Deadline
+from .events import StageStarted
+from .executor import Executor
+from .ledger import Deferred
+from .outcome import Outcome
+from .session import Session
+from .steps import Step, cleanup
+from .vocabulary import Cause, Kind, Stage
+
+_COLLECTION_SECONDS = 180
+_REMOVE_FOLDER = '[ ! -d "$1" ] || { chmod -R u+rwx "$1" 2>/dev/null; rm -rf -- "$1"; }'
+
+
+@cleanup(COMMAND_CLEANUP, timeout=300)
+def _run_command(ctx: Context, argv: list[str]) -> None:
+    result = ctx.target.run(argv)
+    if result.exit_code != 0:
+        ctx.fail(f"`{shlex.join(argv)}` failed", expected="exit 0", observed=result.summary())
+
+
+@cleanup("cleanup.leftovers", timeout=300)
+def _sweep(ctx: Context, scratch: str) -> None:
+    ctx.stop_own_processes()
+    ctx.target.run(["/bin/sh", "-c", _REMOVE_FOLDER, "sh", scratch]).succeeded()
+
+
+_BUILT_IN = {step.id: step for step in (_run_command, _sweep)}
+
+
+def defer_sweep(session: Session) -> None:
+    """Recorded before anything else, so that it runs after everything else."""
+    label = "stop the run's processes and remove its scratch folder"
+    session.defer(label, _sweep.id, {"scratch": session.scratch})
+
+
+def tear_down(
+    session: Session, collectors: Sequence[Step], stopped: Callable[[], Outcome | None]
+) -> list[tuple[Deferred, Outcome]]:
+    session.journal.append(StageStarted(scenario=session.site.scenario, stage=Stage.CLEANUP))
+    Executor(session, Deadline.after(_COLLECTION_SECONDS, "evidence collection"), stopped).run(
+        [(session.add_step(step.id, Kind.COLLECTOR, step.description), step) for step in collectors]
+    )
+    deadline = Deadline.after(session.preferences.cleanup_deadline, "cleanup")
+    outcomes: list[tuple[Deferred, Outcome]] = []
+    tried: set[int] = set()
+    # Asked afresh each time, since a cleanup may defer another.
+    while left := session.site.pending.keys() - tried:
+        deferred = session.site.pending[max(left)]
+        tried.add(deferred.number)
+        is_sweep = deferred.handler == _sweep.id
+        # The sweep is what ends stray processes, so it runs however long the others took.
+        limit = Deadline.after(_sweep.timeout, "cleanup") if is_sweep else deadline
+        outcome = _undo(session, deferred, Executor(session, limit, stopped), limit)
+        # While another step is owed, so is the sweep: trying that step again starts processes.
+        if outcome.passed and not (is_sweep and len(session.site.pending) > 1):
+            session.settle(deferred)
+        outcomes.append((deferred, outcome))
+    return outcomes
+
+
+def _undo(session: Session, deferred: Deferred, executor: Executor, limit: Deadline) -> Outcome:
+    number = deferred.number
+    handler = _BUILT_IN.get(deferred.handler) or session.catalog.cleanups.get(deferred.handler)
+    if handler is None:
+        message = f"no loaded pack has the cleanup handler {deferred.handler}"
+        return executor.skip(number, Outcome.failed(Cause.HARNESS, message))
+    if limit.spent:
+        return executor.skip(number, Outcome.failed(Cause.HARNESS, f"no time was left of {limit}"))
+
+    def call(ctx: Context) -> object:
+        return handler.function(ctx, **deferred.arguments)
+
+    session.env = session.usual_env | deferred.env
+    return executor.run([(number, replace(handler, function=call))])[number]
