@@ -1,0 +1,68 @@
+"""Sandbox containers. Each is a folder: a record, a file system, a log and an agent process."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .daemons import Daemon
+from .world import Json, World, load, read, save
+
+
+class Container:
+    def __init__(self, world: World, container_id: str) -> None:
+        self.world = world
+        self.id = container_id
+        self.folder = world.path("containers", container_id)
+        self.fs = f"{self.folder}/fs"
+        self.agent = Daemon(f"{self.folder}/agent.pid")
+        self.record = load(f"{self.folder}/container.json")
+
+    @classmethod
+    def all(cls, world: World) -> list[Container]:
+        folder = world.path("containers")
+        ids = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+        return [container for each in ids if (container := cls(world, each)).record]
+
+    @classmethod
+    def find(cls, world: World, reference: str) -> Container | None:
+        matches = (c for c in cls.all(world) if c.id.startswith(reference) or c.name == reference)
+        return next(matches, None)
+
+    @property
+    def name(self) -> str:
+        return f"openshell-default--{self.record['sandbox']}-{self.record['sandbox_id']}"
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {
+            "openshell.ai/managed-by": "openshell",
+            "openshell.ai/sandbox-id": self.record["sandbox_id"],
+            "openshell.ai/sandbox-name": self.record["sandbox"],
+            "openshell.ai/sandbox-namespace": "default",
+            "openshell.ai/sandbox-workspace": "default",
+        }
+
+    @property
+    def status(self) -> str:
+        return "exited" if self.world.fault("container-stopped") else "running"
+
+    def update(self, fields: Json) -> None:
+        self.record |= fields
+        save(f"{self.folder}/container.json", self.record)
+
+    def log(self, message: str) -> None:
+        with open(f"{self.folder}/log", "a", encoding="utf-8") as file:
+            file.write(f"[{time.time():.3f}] [sandbox] [OCSF ] [ocsf] {message}\n")
+
+    def log_lines(self) -> list[str]:
+        return read(f"{self.folder}/log").splitlines()
+
+    def remove(self) -> bool:
+        import shutil
+
+        if self.world.fault("sandbox-undeletable"):
+            return False
+        self.agent.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        return True

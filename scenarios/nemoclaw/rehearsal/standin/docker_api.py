@@ -1,0 +1,94 @@
+"""The few routes of the Docker Engine API that find, inspect and remove containers."""
+
+import json
+import re
+import socketserver
+from http.server import BaseHTTPRequestHandler
+from urllib.parse import parse_qsl, urlsplit
+
+from .containers import Container
+from .host import DOCKER_INFO, DOCKER_VERSION
+from .world import Json, World
+
+FIXED: dict[str, str | Json] = {"/_ping": "OK", "/version": DOCKER_VERSION, "/info": DOCKER_INFO}
+YES = ("1", "true", "True")
+
+
+class DockerServer(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def __init__(self, path: str, world: World) -> None:
+        super().__init__(path, _Handler)
+        self.world = world
+
+    def answer(self, method: str, path: str, query: dict[str, str]) -> tuple[int, object]:
+        if method == "GET" and path in FIXED:
+            return 200, FIXED[path]
+        if method == "GET" and path == "/containers/json":
+            return self._list(query)
+        if method == "GET" and (match := re.fullmatch(r"/containers/([^/]+)/json", path)):
+            container = Container.find(self.world, match[1])
+            return (200, _details(container)) if container else _missing(match[1])
+        if method == "DELETE" and (match := re.fullmatch(r"/containers/([^/]+)", path)):
+            container = Container.find(self.world, match[1])
+            return (
+                _remove(container, query.get("force") in YES) if container else _missing(match[1])
+            )
+        return 404, {"message": "page not found"}
+
+    def _list(self, query: dict[str, str]) -> tuple[int, object]:
+        filters: Json = json.loads(query.get("filters", "{}"))
+        wanted = set(filters.pop("label", ()))
+        if filters:
+            return 400, {"message": f"the stand-in filters by label only, not by {list(filters)}"}
+        rows: list[Json] = []
+        for container in Container.all(self.world):
+            labels = container.labels
+            offered = {*labels, *(f"{name}={value}" for name, value in labels.items())}
+            if wanted <= offered and (container.status == "running" or query.get("all") in YES):
+                row = {"Id": container.id, "Names": [f"/{container.name}"], "Labels": labels}
+                rows.append(row | {"State": container.status})
+        return 200, rows
+
+
+def _details(container: Container) -> Json:
+    running = container.status == "running"
+    return {
+        "Id": container.id,
+        "Name": f"/{container.name}",
+        "State": {"Status": container.status, "Running": running, "Paused": False},
+        "Config": {"Image": "nemoclaw-sandbox-local", "Labels": container.labels},
+    }
+
+
+def _remove(container: Container, force: bool) -> tuple[int, object]:
+    if container.status == "running" and not force:
+        return 409, {"message": f"cannot remove container {container.name}: container is running"}
+    if not container.remove():
+        return 500, {"message": "failed to remove root filesystem: device or resource busy"}
+    return 204, ""
+
+
+def _missing(reference: str) -> tuple[int, object]:
+    return 404, {"message": f"No such container: {reference}"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        assert isinstance(self.server, DockerServer)
+        url = urlsplit(self.path)
+        path = re.sub(r"^/v[\d.]+/", "/", url.path)
+        status, body = self.server.answer(self.command, path, dict(parse_qsl(url.query)))
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "text/plain" if body == "OK" else "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        if data:
+            self.wfile.write(data)
+
+    do_DELETE = do_GET
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Keep quiet: stderr belongs to the run."""

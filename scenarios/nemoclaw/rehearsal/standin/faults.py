@@ -1,0 +1,67 @@
+"""Everything that the stand-in can be told to do wrong."""
+
+FAULTS: dict[str, str] = {
+    # Installing
+    "install-fails": "The installer fails before it reaches onboarding.",
+    "install-links-nothing": "The installer links no CLI and goes on with the one already on PATH.",
+    "wrong-binary-on-path": "The installer leaves an unrelated npm program as openshell.",
+    "does-nothing": "nemoclaw prints nothing, does nothing and exits 0.",
+    "help-crashes": "nemoclaw --help dies with a stack trace.",
+    # Preflight, and onboarding without Docker
+    "preflight-skipped": "Onboarding skips preflight and carries on.",
+    "docker-down-exit-zero": "Without Docker, onboarding stops silently and exits 0.",
+    "preflight-wrong-reason": "Without Docker, preflight blames something else.",
+    "preflight-stack-trace": "Without Docker, preflight fails with a stack trace.",
+    "failure-at-wrong-step": "Without Docker, preflight passes and the gateway step fails.",
+    "ghost-sandbox-after-failure": "Failed onboarding registers a sandbox that does not exist.",
+    "ghost-gateway-after-interrupt": "Onboarding that stops early leaves a gateway on its port.",
+    "credentials-written-on-failure": "Failed onboarding leaves a credentials.json.",
+    # Onboarding
+    "onboard-fails": "Onboarding fails to create the sandbox and leaves the gateway running.",
+    "onboard-exit-zero-incomplete": "Onboarding exits 0 before its last step.",
+    "onboard-hangs": "Onboarding waits for ever on a child process once the sandbox exists.",
+    "onboard-prints-key": "Onboarding prints the API key, plain and in base64, on both streams.",
+    "key-rejected": "The provider answers the API key with HTTP 401.",
+    "provider-flaky-once": "The first validation of the provider gets HTTP 503.",
+    "provider-down": "The provider always answers HTTP 503.",
+    # Gateway and sandbox
+    "gateway-dies": "The OpenShell gateway dies after onboarding.",
+    "gateway-wrong-port": "The OpenShell gateway listens on another port than it was given.",
+    "sandbox-not-ready": "The sandbox is in phase Error after onboarding.",
+    "sandbox-unregistered": "The sandbox is missing from the registry file.",
+    "list-omits-sandbox": "nemoclaw list leaves out a registered sandbox.",
+    "container-stopped": "Docker says that the container exited while the gateway says Ready.",
+    "wrong-agent": "The sandbox holds the other agent than the one asked for.",
+    "agent-gateway-down": "The agent's own gateway dies after onboarding.",
+    "exec-swallows-status": "sandbox exec exits 0 whatever the command did.",
+    "exec-loses-output": "sandbox exec drops the command's output.",
+    # Inference
+    "route-differs-from-registry": "The gateway routes to another model than the registry names.",
+    "provider-not-in-gateway": "The gateway does not hold the provider that its route names.",
+    "agent-ignores-onboarded-provider": "The agent keeps a built-in OpenAI default, with no key.",
+    "status-healthy-route-broken": "inference.local is broken while status calls it healthy.",
+    "inference-flaky-once": "The first chat request through inference.local gets HTTP 503.",
+    "models-list-empty": "inference.local lists no models.",
+    "model-echoes-prompt": "The model repeats the prompt instead of answering it.",
+    # Credentials
+    "credentials-list-shows-value": "credentials list prints each key beside its provider.",
+    "credentials-list-empty": "credentials list names no provider, though the gateway has one.",
+    "plaintext-credentials-file": "Onboarding keeps the API key in credentials.json.",
+    "key-in-host-state": "The API key is saved in onboard-session.json.",
+    "api-key-in-host-argv": "The API key is among the arguments of a host process.",
+    "key-in-sandbox-env": "The API key is in the sandbox's environment.",
+    "key-in-sandbox-argv": "The API key is among the arguments of a sandbox process.",
+    "key-in-sandbox-file": "The API key is in a log in the sandbox, in base64.",
+    "bot-token-in-sandbox-env": "The sandbox's environment holds real bot tokens.",
+    "brave-key-in-agent-config": "openclaw.json holds the real Brave key.",
+    "auth-profiles-in-sandbox": "The sandbox holds an auth-profiles.json.",
+    "foreign-token-in-sandbox": "The agent's config folder holds somebody else's token.",
+    # Policy
+    "tier-presets-missing": "Two of the tier's presets are not applied.",
+    "presets-not-on-gateway": "Presets are recorded locally but never reach the gateway.",
+    "extra-preset-applied": "A preset that nobody asked for is applied.",
+    "egress-open": "Hosts that the policy does not list answer.",
+    # Cleaning up
+    "destroy-leaves-sandbox": "nemoclaw destroy reports success and removes nothing.",
+    "sandbox-undeletable": "Nothing can remove the sandbox's container.",
+}

@@ -1,0 +1,70 @@
+"""The host's small programs: `docker`, `uname` and OpenShell's companions."""
+
+import json
+
+from .flags import Flags
+from .world import OPENSHELL_VERSION, Exit, Json, NotPlayed, World, say, setting
+
+DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
+DOCKER_INFO: Json = {
+    "ServerVersion": DOCKER_VERSION["Version"],
+    "Name": "rehearsal",
+    "OperatingSystem": "Ubuntu 24.04 LTS",
+    "OSType": "linux",
+    "Architecture": "x86_64",
+    "NCPU": 8,
+    "MemTotal": 32 * 2**30,
+}
+UNAME = {"s": "Linux", "n": "rehearsal", "r": "6.8.0-45-generic", "m": "x86_64"}
+
+
+def docker(world: World, args: list[str]) -> None:
+    if args == ["--version"]:
+        return say(f"Docker version {DOCKER_VERSION['Version']}")
+    if args[:1] not in (["info"], ["version"]):
+        raise NotPlayed(f"`docker {' '.join(args)}`")
+    template = Flags(args[1:], "--format,-f=", "unknown flag: {}").get("--format")
+    _reach_daemon()
+    facts = DOCKER_INFO if args[0] == "info" else {"Server": DOCKER_VERSION}
+    if template in ("", "json", "{{json .}}"):
+        return say(json.dumps(facts))
+    if template in ("{{.ServerVersion}}", "{{.Server.Version}}"):
+        return say(DOCKER_VERSION["Version"])
+    raise NotPlayed(f"the template {template}")
+
+
+def _reach_daemon() -> None:
+    import socket
+
+    # With no DOCKER_HOST the address is empty: a rehearsal never tries the machine's own engine.
+    address = setting("DOCKER_HOST")
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.connect(address.removeprefix("unix://"))
+        except OSError:
+            problem = f"Cannot connect to the Docker daemon at {address}."
+            raise Exit(f"{problem} Is the docker daemon running?") from None
+
+
+def uname(world: World, args: list[str]) -> None:
+    letters = "".join(args).replace("-", "").replace("a", "snrm") or "s"
+    if not set(letters) <= set(UNAME):
+        raise NotPlayed(f"`uname {' '.join(args)}`")
+    say(" ".join(value for letter, value in UNAME.items() if letter in letters))
+
+
+def companion(world: World, args: list[str]) -> None:
+    if args[1:] != ["--version"]:
+        raise NotPlayed(f"`{' '.join(args)}`")
+    say(f"{args[0]} {OPENSHELL_VERSION}")
+
+
+def succeeds(*command: str, printing: str = "") -> bool:
+    """Run a program from PATH, where a scenario may have put another in its place."""
+    import subprocess
+
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    except OSError:
+        return False
+    return done.returncode == 0 and printing.encode() in done.stdout

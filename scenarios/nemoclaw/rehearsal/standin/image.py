@@ -1,0 +1,109 @@
+"""Fills a new container: the agent's config, its environment, its processes and its programs."""
+
+import base64
+import os
+
+from .containers import Container
+from .request import CHANNELS, KEY_VARIABLE, Request, search_variable
+from .world import Json, save, setting, write
+
+ROUTE = "https://inference.local/v1"
+TOKEN_FIELDS = {
+    "TELEGRAM_BOT_TOKEN": "botToken",
+    "DISCORD_BOT_TOKEN": "token",
+    "SLACK_BOT_TOKEN": "botToken",
+    "SLACK_APP_TOKEN": "appToken",
+}
+
+
+def placeholder(variable: str) -> str:
+    """Slack's client checks the shape of its tokens, so their placeholders keep the prefix."""
+    if variable in CHANNELS["slack"]:
+        return f"{CHANNELS['slack'][variable][1]}OPENSHELL-RESOLVE-ENV-{variable}"
+    return f"openshell:resolve:env:{variable}"
+
+
+def fill(container: Container, request: Request, search: str | None) -> None:
+    fault, agent = container.world.fault, request.agent
+    if fault("wrong-agent"):
+        agent = "hermes" if agent == "openclaw" else "openclaw"
+    tokens = [variable for channel in request.channels for variable in CHANNELS[channel]]
+    variables = [*tokens, search_variable(search)] if search else tokens
+
+    folder = f"{container.fs}/sandbox/.{agent}"
+    os.makedirs(f"{folder}/workspace")
+    save(f"{container.fs}/sandbox/.nemoclaw/config.json", {"model": request.model})
+    if agent == "openclaw":
+        save(f"{folder}/openclaw.json", _openclaw_config(container, request, search))
+    else:
+        _write_hermes_config(container, folder, request.model, variables)
+    for program in (agent, "curl"):
+        path = f"{container.fs}/usr/local/bin/{program}"
+        container.world.install(path, "inside", program, container.id)
+
+    env = {"HOME": "/sandbox", "USER": "sandbox", "PATH": "/usr/local/bin:/usr/bin:/bin"}
+    env |= {"OPENSHELL_SANDBOX": "1", "HTTPS_PROXY": "http://10.200.0.1:3128"}
+    env |= {variable: f"openshell:resolve:env:v1_{variable}" for variable in variables}
+    argv = [agent, "gateway", "run"]
+    log = "[gateway] listening\n"
+    if fault("bot-token-in-sandbox-env"):
+        env |= {variable: setting(variable) for variable in tokens}
+    if fault("key-in-sandbox-env"):
+        env[KEY_VARIABLE] = request.key
+    if fault("key-in-sandbox-argv"):
+        argv += ["--api-key", request.key]
+    if fault("key-in-sandbox-file"):
+        log += f"[gateway] credential {base64.b64encode(request.key.encode()).decode()}\n"
+    if fault("auth-profiles-in-sandbox"):
+        save(f"{folder}/agents/main/agent/auth-profiles.json", {"version": 1, "profiles": {}})
+    if fault("foreign-token-in-sandbox"):
+        save(f"{folder}/imported.json", {"apiKey": f"nvapi-{os.urandom(24).hex()}"})
+
+    write(f"{container.fs}/tmp/gateway.log", log)
+    environ = "".join(f"{name}={value}\0" for name, value in env.items())
+    for pid, words in ((31, ["bash", "/usr/local/bin/nemoclaw-start"]), (57, argv)):
+        write(f"{container.fs}/proc/{pid}/cmdline", "".join(f"{word}\0" for word in words))
+        write(f"{container.fs}/proc/{pid}/environ", environ)
+    container.update({"env": env})
+    container.log("CONFIG:LOADED [INFO] Policy loaded")
+
+
+def _openclaw_config(container: Container, request: Request, search: str | None) -> Json:
+    fault = container.world.fault
+    ignored = fault("agent-ignores-onboarded-provider")
+    primary = "openai/gpt-5.5" if ignored else f"inference/{request.model}"
+    route = {"baseUrl": ROUTE, "apiKey": "unused", "api": "openai-completions"}
+    config: Json = {
+        "agents": {"defaults": {"model": {"primary": primary}}},
+        "models": {"providers": {"inference": route | {"models": [{"id": request.model}]}}},
+        "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
+        "channels": {},
+    }
+    for channel in request.channels:
+        account = {TOKEN_FIELDS[variable]: placeholder(variable) for variable in CHANNELS[channel]}
+        config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}
+    if search:
+        variable = search_variable(search)
+        leaks = search == "brave" and fault("brave-key-in-agent-config")
+        plugin = {"webSearch": {"apiKey": setting(variable) if leaks else placeholder(variable)}}
+        config["tools"] = {"web": {"search": {"enabled": True, "provider": search}}}
+        config["plugins"] = {"entries": {search: {"enabled": True, "config": plugin}}}
+    return config
+
+
+def _write_hermes_config(container: Container, folder: str, model: str, keys: list[str]) -> None:
+    fields = {"default": model, "provider": "custom", "base_url": ROUTE}
+    if container.world.fault("agent-ignores-onboarded-provider"):
+        fields = {
+            "default": "gpt-5.5",
+            "provider": "openai",
+            "base_url": "https://api.openai.com/v1",
+        }
+    fields["api_key"] = "sk-OPENSHELL-PROXY-REWRITE"
+    lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
+    write(f"{folder}/config.yaml", f"model:\n{lines}")
+
+    env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
+    env["API_SERVER_KEY"] = os.urandom(32).hex()
+    env |= {variable: placeholder(variable) for variable in keys}
+    write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))
