@@ -98,10 +98,13 @@ class Context:
                 self._tally.misuse(f"the fact {name} does not fit on a NAME=value line")
             self._session.facts[name] = str(value)
 
-    def share(self, value: object) -> None:
-        """Keep an observation for later steps, which ask for it by its type."""
+    def share(self, value: object, *, cite: bool = False) -> None:
+        """Keep a value for later steps, which ask for it by its type.
+
+        With `cite`, each step that takes it lists this step's evidence beside its own.
+        """
         self._tally.require_access()
-        self._session.shared[type(value)] = (value, self._tally.evidence.paths)
+        self._session.shared[type(value)] = (value, self._tally.evidence.paths if cite else [])
 
     def shared(self, kind: type[T]) -> T:
         if (value := self.shared_if_any(kind)) is None:
@@ -109,7 +112,6 @@ class Context:
         return value
 
     def shared_if_any(self, kind: type[T]) -> T | None:
-        """The step that shared the value lends its evidence to this one."""
         value, evidence = self._session.shared.get(kind, (None, list[str]()))
         self._tally.cited += evidence
         return cast(T | None, value)
@@ -173,7 +175,9 @@ class Context:
         elif isinstance(undo, str) or not undo or arguments:
             self._tally.misuse('a cleanup command is a list of words, such as ["rm", "-f", path]')
         else:
-            self._session.defer(label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]})
+            self._session.defer(
+                label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
+            )
 
     # Trying again, and waiting
 

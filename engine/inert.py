@@ -8,7 +8,7 @@ _LINE_BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-_CI_COMMAND = re.compile(r"##(?=(?:vso)?\[)")
+_CI_COMMAND = re.compile(r"##(?=(?:vso)?\[)|^\s*:(?=:)", re.MULTILINE)
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
@@ -18,8 +18,12 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Plain text for a log line. Put something before it: a leading `::` is a CI command."""
-    return _CI_COMMAND.sub("## ", " ".join(plain(text).replace("\t", " ").split("\n")))
+    return " ".join(plain(text).replace("\t", " ").split("\n"))
+
+
+def no_ci_commands(text: str) -> str:
+    """Breaks up the markers that GitHub Actions and Azure Pipelines obey in a log."""
+    return _CI_COMMAND.sub(r"\g<0> ", text)
 
 
 def markdown(text: str) -> str:
@@ -30,6 +34,6 @@ def markdown(text: str) -> str:
 
 def fenced(text: str) -> str:
     """A Markdown code block that the text cannot close."""
-    body = plain(text)
+    body = no_ci_commands(plain(text))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}text\n{body}\n{fence}"

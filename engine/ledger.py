@@ -55,7 +55,7 @@ class Ledger:
     def __init__(self, path: Path, descriptor: int, header: Header) -> None:
         self.header = header
         self.sites: dict[str, Site] = {}
-        self._path = path
+        self.path = path
         self._file = descriptor
         self._lock = Lock()
 
@@ -121,11 +121,12 @@ class Ledger:
     def command_ended(self, site: Site, mark: str) -> None:
         self._note({"site": site.token, "ended": mark})
 
+    def delete_if_settled(self) -> None:
+        if not self.sites:
+            self.path.unlink(missing_ok=True)
+
     def release(self) -> None:
-        """Let go of the ledger, deleting it if nothing is left to undo."""
         with self._lock:
-            if not self.sites:
-                self._path.unlink(missing_ok=True)
             os.close(self._file)
             self._file = -1
 
@@ -154,6 +155,16 @@ class Ledger:
             self.sites[token].running.add(record["running"])
         else:
             self.sites[token].running.discard(record["ended"])
+
+
+def owed_runs() -> list[str]:
+    """The runs that have ended with cleanup still to do. This changes nothing."""
+    owed: list[str] = []
+    for path in ledger_paths():
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            if try_lock(file.fileno()):
+                owed.append(path.stem)
+    return owed
 
 
 def ledger_paths() -> list[Path]:

@@ -1,7 +1,7 @@
 """`clean`: finishes the cleanup that killed runs left, and closes their records."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,10 +30,10 @@ class Undone:
     outcome: Outcome
 
 
-def abandoned_runs(wanted: Callable[[str], bool] = lambda _: True) -> Iterator[Ledger | InputError]:
+def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | InputError]:
     """The ledgers of runs that are no longer alive, each held while it is the current one."""
     for path in ledger_paths():
-        if not wanted(path.stem):
+        if run_id not in (None, path.stem):
             continue
         try:
             ledger = Ledger.take_over(path)
@@ -42,7 +42,8 @@ def abandoned_runs(wanted: Callable[[str], bool] = lambda _: True) -> Iterator[L
             continue
         if ledger:
             try:
-                yield ledger
+                if target in (None, ledger.header.target):
+                    yield ledger
             finally:
                 ledger.release()
 
@@ -67,6 +68,7 @@ def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone
                 leave_site(ledger, site)
         if journal.folder:
             write_reports(journal, newest=is_newest(journal.folder))
+        ledger.delete_if_settled()
     finally:
         journal.close()
     return undone

@@ -13,6 +13,7 @@ _SECRET_SHAPES = (
         r"(?i)(?:authorization|api-key|cookie)\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([^\"'\n]+)"
     ),
     re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
+    re.compile(r"[#?&](?:access_)?token=([\w.~%+/=-]{16,})"),
     re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
     re.compile(r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"),
 )
@@ -32,13 +33,16 @@ class Redactor:
         self._public_hosts = set(public_hosts)
         self._personal: dict[re.Pattern[str], str] = {}
 
-    def learn(self, environment: Mapping[str, str]) -> None:
-        """Hide a machine's home folder, its user's name, and what its variables say is secret."""
+    def learn_identity(self, environment: Mapping[str, str]) -> None:
+        """Hide a machine's home folder and its user's name."""
         if len(home := environment.get("HOME", "").rstrip("/")) > 1:
             self.hide(home, "~")
         for user in {environment.get("USER", ""), environment.get("LOGNAME", "")}:
             if len(user) > 2 and user not in _SHARED_ACCOUNTS:
                 self.hide(user, "[user]")
+
+    def learn_secrets(self, environment: Mapping[str, str]) -> None:
+        """Mask every variable whose name says that it is secret, declared or not."""
         for name, value in environment.items():
             if _SECRET_VARIABLE.search(name) and len(value) >= 12 and not value.startswith("/"):
                 self.secrets.add(name, value)

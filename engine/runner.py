@@ -84,6 +84,7 @@ def run_plan(
         try:
             ledger = Ledger.create(header)
             resources.callback(ledger.release)
+            resources.callback(ledger.delete_if_settled)
             folder.mkdir(parents=True)
             (options.out / "reports").mkdir(exist_ok=True)
             journal = Journal(folder, redactor, listener)
@@ -100,7 +101,8 @@ def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
     redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
     for name in variables:
         redactor.secrets.add(name, os.environ.get(name, "").strip())
-    redactor.learn(os.environ)
+    redactor.learn_secrets(os.environ)
+    redactor.learn_identity(os.environ)
     return redactor
 
 

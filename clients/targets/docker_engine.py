@@ -33,16 +33,19 @@ class DockerEngine:
         self.target.record(f"docker version at {self.host}", version)
         return version
 
-    def containers(self, labels: Mapping[str, str]) -> list[Container]:
-        """The containers, running or not, that carry all of these labels."""
+    def containers(self, labels: Mapping[str, str], name: str = "") -> list[Container]:
+        """The containers, running or not, with all of these labels, and this name if given."""
         wanted = [f"{key}={value}" for key, value in labels.items()]
         with self._api("list containers") as api:
             found = [
                 Container(row["Id"], row["Names"][0].lstrip("/"), row["State"], row["Labels"])
                 for row in api.containers(all=True, filters={"label": wanted})
             ]
+        found = [item for item in found if name in ("", item.name)]
         rows = "\n".join(f"{item.id[:12]} {item.name} {item.state}" for item in found)
-        self.target.record(f"docker containers labelled {' '.join(wanted)}", rows or "(none)")
+        self.target.record(
+            f"docker containers matching {' '.join([*wanted, name])}", rows or "(none)"
+        )
         return found
 
     @mutates

@@ -73,7 +73,7 @@ def _failure(step: StepResult) -> Iterator[str]:
     outcome = step.outcome
     yield f"**FAIL** `{step.id}` in {step.layer} ({outcome.cause}): {markdown(outcome.message)}"
     if details := failure_details(step):
-        yield fenced(details.replace("##[", "## ["))
+        yield fenced(details)
 
 
 def failure_details(step: StepResult) -> str:

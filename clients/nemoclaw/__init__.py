@@ -1,0 +1,37 @@
+"""The six clients of a NemoClaw instance, one for each boundary of the product."""
+
+from ..targets import Target
+from .agent import AgentClient, AgentRoute
+from .gateway import GatewayClient, GatewayStatus, Route
+from .host_cli import HostCliClient
+from .instance import Instance
+from .provider import ProviderClient
+from .replies import Reply
+from .sandbox import SandboxClient
+from .state import StateClient
+
+__all__ = [
+    "AgentClient",
+    "AgentRoute",
+    "Clients",
+    "GatewayClient",
+    "GatewayStatus",
+    "HostCliClient",
+    "Instance",
+    "ProviderClient",
+    "Reply",
+    "Route",
+    "SandboxClient",
+    "StateClient",
+]
+
+
+class Clients:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.instance = instance
+        self.cli = HostCliClient(target, instance)
+        self.gateway = GatewayClient(target, instance)
+        self.sandbox = SandboxClient(target, instance)
+        self.state = StateClient(target, instance)
+        self.agent = AgentClient(self.sandbox, self.state)
+        self.provider = ProviderClient(self.sandbox)

@@ -1,0 +1,35 @@
+"""The model provider, as the sandbox reaches it through the gateway's route."""
+
+import json
+
+from .fields import Fields
+from .replies import Reply
+from .sandbox import SandboxClient
+
+ROUTE_URL = "https://inference.local/v1"
+TOKEN_BUDGET = 2048
+"""Enough for a reasoning model to think and still answer."""
+
+
+def chat_request(model: str, prompt: str) -> str:
+    message = {"role": "user", "content": prompt}
+    return json.dumps({"model": model, "messages": [message], "max_tokens": TOKEN_BUDGET})
+
+
+class ProviderClient:
+    """No request carries a key: adding it is the gateway's job."""
+
+    def __init__(self, sandbox: SandboxClient) -> None:
+        self._sandbox = sandbox
+
+    def models(self) -> Reply:
+        return self._sandbox.http(f"{ROUTE_URL}/models")
+
+    def chat(self, model: str, prompt: str) -> Reply:
+        request = chat_request(model, prompt)
+        return self._sandbox.http(f"{ROUTE_URL}/chat/completions", json=request, timeout=120)
+
+    @staticmethod
+    def model_ids(reply: Reply) -> list[str]:
+        rows = Fields.parse(reply.body, "the list of models").rows("data")
+        return [row.need("id", str) for row in rows]

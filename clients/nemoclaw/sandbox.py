@@ -1,0 +1,75 @@
+"""The inside of the sandbox, as the agent's own user sees it."""
+
+from collections.abc import Iterable, Sequence
+
+from ..targets import CommandResult, Target, mutates
+from .instance import Instance
+from .replies import CURL, Reply
+
+WRITABLE_FOLDERS = ("/sandbox", "/tmp")
+_EXEC_OVERHEAD = 15
+
+
+class SandboxClient:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._instance = instance
+
+    @mutates
+    def run(self, argv: Sequence[str], *, stdin: str = "", timeout: int = 60) -> CommandResult:
+        return self.observe(argv, stdin=stdin, timeout=timeout)
+
+    def observe(
+        self, argv: Sequence[str], *, stdin: str = "", timeout: int = 60, keep_output: bool = True
+    ) -> CommandResult:
+        """Run a command that the caller knows to change nothing."""
+        instance = self._instance
+        # The limit is set inside too: ending the local client does not end the command there.
+        options = ["-g", instance.gateway, "-n", instance.sandbox, "--timeout", str(timeout)]
+        return self.target.run(
+            ["openshell", "sandbox", "exec", *options, "--no-tty", "--", *argv],
+            stdin=stdin,
+            timeout=timeout + _EXEC_OVERHEAD,
+            keep_output=keep_output,
+        )
+
+    def read_text(self, path: str) -> str:
+        """Kept out of the evidence, since an agent's files hold tokens of its own making."""
+        return self.observe(["cat", path], keep_output=False).succeeded().stdout
+
+    def http(self, url: str, *, json: str = "", timeout: int = 30) -> Reply:
+        sending = ["-H", "Content-Type: application/json", "--data-binary", "@-"] if json else []
+        argv = [*CURL, "--max-time", str(timeout), *sending, url]
+        return Reply.from_curl(self.observe(argv, stdin=json, timeout=timeout + 5))
+
+    def environments(self) -> str:
+        """A new command's environment, and that of every process which the user may read."""
+        return self._dump("env; cat /proc/[0-9]*/environ 2>/dev/null; true")
+
+    def process_arguments(self) -> str:
+        return self._dump("cat /proc/[0-9]*/cmdline 2>/dev/null; true")
+
+    def files_holding(self, fragments: Iterable[str]) -> list[str]:
+        """The readable files in the sandbox's writable folders that hold any of these texts."""
+        argv = ["grep", "-rlsF", "-D", "skip", "-f", "-", *WRITABLE_FOLDERS]
+        return self._search(argv, "".join(f"{fragment}\n" for fragment in fragments))
+
+    def files_matching(self, pattern: str, folders: Sequence[str]) -> list[str]:
+        return self._search(["grep", "-rlsE", "-D", "skip", "-e", pattern, *folders], "")
+
+    def files_named(self, *names: str) -> list[str]:
+        """Below /sandbox, outside packages that ship samples under the same names."""
+        tests = [word for name in names for word in ("-o", "-name", name)][1:]
+        skipped = ["(", "-name", "node_modules", "-o", "-name", "dist", ")", "-prune"]
+        return self._search(["find", "/sandbox", *skipped, "-o", "(", *tests, ")", "-print"], "")
+
+    def _dump(self, script: str) -> str:
+        result = self.observe(["sh", "-c", script], keep_output=False).succeeded()
+        return result.stdout.replace("\0", "\n")
+
+    def _search(self, argv: Sequence[str], stdin: str) -> list[str]:
+        """Unreadable folders make the tools exit 1 or 2, so also look for what must be there."""
+        result = self.observe(argv, stdin=stdin, timeout=180)
+        if result.exit_code not in (0, 1, 2):
+            raise result.unreadable("a search that ran to its end")
+        return result.stdout.splitlines()

@@ -1,0 +1,100 @@
+"""NemoClaw's files on the host, read directly, so that nothing is repaired by looking."""
+
+import posixpath
+from dataclasses import dataclass
+
+from ..targets import ProbeError, Target
+from .fields import Fields
+from .instance import Instance
+
+_REGISTRY = "sandboxes.json"
+_SESSION = "onboard-session.json"
+_DEFAULT_PORTS = {"openclaw": 18789, "hermes": 8642}
+
+
+@dataclass(frozen=True)
+class RegistryEntry:
+    agent: str
+    provider: str | None
+    model: str | None
+    policies: list[str] | None
+    """None in releases that no longer record them here."""
+    agent_port: int
+
+
+@dataclass(frozen=True)
+class OnboardSession:
+    status: str
+    sandbox: str | None
+    provider: str | None
+    model: str | None
+    failed_step: str | None
+    steps: dict[str, str]
+
+
+class StateClient:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._instance = instance
+
+    def entries(self) -> dict[str, RegistryEntry]:
+        """The sandboxes in this gateway's registry. A route reservation is not one."""
+        registry = self._read(f"{self._instance.state_folder}/{_REGISTRY}")
+        return {
+            name: _entry(entry)
+            for name, entry in (registry.members("sandboxes") if registry else {}).items()
+            if not entry.maybe("pendingRouteReservation", bool)
+        }
+
+    def entry(self) -> RegistryEntry:
+        entries, name = self.entries(), self._instance.sandbox
+        if name not in entries:
+            found = ", ".join(entries) or "no sandbox"
+            raise ProbeError("the registry lacks the sandbox", expected=name, observed=found)
+        return entries[name]
+
+    def names_in_any_registry(self) -> list[str]:
+        """Reservations included, and whichever gateway's registry they went to."""
+        registries = filter(None, map(self._read, self.files_named(_REGISTRY)))
+        return [name for registry in registries for name in registry.members("sandboxes")]
+
+    def session(self) -> OnboardSession | None:
+        session = self._read(f"{self._instance.state_folder}/{_SESSION}")
+        return session and OnboardSession(
+            status=session.need("status", str),
+            sandbox=session.maybe("sandboxName", str),
+            provider=session.maybe("provider", str),
+            model=session.maybe("model", str),
+            failed_step=session.maybe("failure.step", str),
+            steps={key: step.need("status", str) for key, step in session.members("steps").items()},
+        )
+
+    def files(self) -> list[str]:
+        """Everything that NemoClaw has written, without the source that its installer clones."""
+        root = self._instance.state_root
+        return [p for p in self.target.files_under(root) if not p.startswith(f"{root}/source/")]
+
+    def files_named(self, name: str) -> list[str]:
+        return [path for path in self.files() if posixpath.basename(path) == name]
+
+    def diagnostics(self) -> dict[str, str | None]:
+        """The files that explain a failure, by path."""
+        instance = self._instance
+        paths = [f"{instance.state_folder}/{name}" for name in (_REGISTRY, _SESSION)]
+        return {path: self.target.read_text(path) for path in (*paths, instance.gateway_log)}
+
+    def _read(self, path: str) -> Fields | None:
+        text = self.target.read_text(path)
+        return None if text is None else Fields.parse(text, posixpath.basename(path))
+
+
+def _entry(entry: Fields) -> RegistryEntry:
+    agent = entry.maybe("agent", str) or "openclaw"
+    port = entry.maybe("hermesApiPort" if agent == "hermes" else "dashboardPort", int)
+    return RegistryEntry(
+        agent=agent,
+        provider=entry.maybe("provider", str),
+        model=entry.maybe("model", str),
+        policies=entry.words("policies") if entry.has("policies") else None,
+        agent_port=port or _DEFAULT_PORTS.get(agent, 0),
+    )

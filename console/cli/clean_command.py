@@ -1,0 +1,100 @@
+"""`seatrial clean`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...engine.errors import InputError, UsageError
+from ...engine.gate import Exit
+from ...engine.ledger import Ledger, ledger_paths
+from ...engine.locks import TargetBusy, hold_target
+from ...engine.machines import TargetSpec, check_rehearsal_folder, remove_rehearsal
+from ...engine.recovery import abandoned_runs, recover
+from ...engine.stop import Stop
+from ...engine.vocabulary import RunStatus
+from ..request import Request
+from ..terminal import Terminal
+from . import options
+
+
+@click.command("clean")
+@click.argument("run", required=False)
+@click.option(
+    "--target",
+    "targets",
+    metavar="TARGET",
+    multiple=True,
+    help="Only runs on this target. A rehearsal://DIR is then removed as well.",
+)
+@options.out
+@options.packs
+@options.overrides
+def command(run: str | None, **given: Any) -> int:
+    """Finish the cleanup that killed runs left, from any folder. RUN is an ID or a folder.
+
+    A run that is still going is left alone. Exits 1 if something could not be removed.
+    """
+    request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
+    run_id = _run_id(run, request) if run else None
+    target = request.target if request.targets else None
+    if target and target.folder:
+        check_rehearsal_folder(target.folder)
+    outcomes: list[bool] = []
+    with stop.on_signals():
+        for ledger in abandoned_runs(run_id, target and target.address):
+            if isinstance(ledger, InputError):
+                Terminal.stderr().say(f"Error: {ledger}")
+                outcomes.append(False)
+            elif not stop.status:
+                outcomes.append(_finish(terminal, ledger, request, stop))
+        if target and target.folder and all(outcomes) and not (run or stop.status):
+            outcomes += _remove_kept(terminal, target, target.folder)
+    if not outcomes:
+        going = run_id and any(path.stem == run_id for path in ledger_paths())
+        terminal.say(f"Run {run_id} is still going." if going else "Nothing to clean.")
+    if stop.status:
+        return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
+    return Exit.PASSED if all(outcomes) else Exit.FAILED
+
+
+def _run_id(run: str, request: Request) -> str:
+    folder = Path(run).expanduser()
+    name = folder.resolve().name if folder.is_dir() else run
+    folders = (folder, request.out_folder / "runs" / name)
+    if any((f / "events.jsonl").is_file() for f in folders) or name in (
+        p.stem for p in ledger_paths()
+    ):
+        return name
+    raise UsageError(f"There is no run {run!r}. Give a run's ID or its folder.")
+
+
+def _finish(terminal: Terminal, ledger: Ledger, request: Request, stop: Stop) -> bool:
+    terminal.say(f"Run {ledger.header.run_id} on {ledger.header.target}", bold=True)
+    try:
+        for undone in recover(ledger, request.preferences, stop):
+            outcome = undone.outcome
+            terminal.field("done" if outcome.passed else "NOT DONE", undone.label)
+            for text in filter(None, (outcome.message, outcome.observed)):
+                terminal.field("", text)
+    except TargetBusy as busy:
+        terminal.field("NOT DONE", f"{busy} Try again when it has ended.")
+        return False
+    if ledger.sites:
+        terminal.field("owed", f"Mend the cause and run this again, or give up: rm {ledger.path}")
+    else:
+        terminal.field("clean", "Nothing of it is left.")
+    return not ledger.sites
+
+
+def _remove_kept(terminal: Terminal, target: TargetSpec, folder: Path) -> list[bool]:
+    if not folder.exists():
+        return []
+    try:
+        with hold_target(target, "`seatrial clean`"):
+            remove_rehearsal(folder)
+    except (TargetBusy, OSError) as error:
+        terminal.say(f"{folder} was not removed: {error}")
+        return [False]
+    terminal.say(f"Removed the rehearsal in {folder}.")
+    return [True]

@@ -1,0 +1,49 @@
+"""`seatrial list`"""
+
+from typing import Any
+
+import click
+
+from ...engine.catalog import Entry
+from ...engine.vocabulary import Json
+from ..terminal import Terminal
+from . import options
+
+
+@click.command("list")
+@options.selection
+@options.target
+@options.out
+@click.option("--faults", "show_faults", is_flag=True, help="List the rehearsal's faults instead.")
+@options.as_json
+def command(as_json: bool, show_faults: bool, **given: Any) -> None:
+    """List scenarios. SELECTION is any number of IDs, aliases or globs."""
+    request, terminal = options.make_request(given), Terminal.stdout()
+    entries = request.entries(all_by_default=True)
+    if show_faults:
+        chosen = {entry.id for entry in entries}
+        faults = [fault for fault in request.catalog.faults.values() if fault.scenario in chosen]
+        if as_json:
+            terminal.json([vars(fault) for fault in faults])
+        else:
+            terminal.table([("Fault", "What it does"), *((f.name, f.description) for f in faults)])
+    elif as_json:
+        terminal.json([_row(entry) for entry in entries])
+    else:
+        terminal.table([("Scenario", "Also called", "Suites"), *map(_cells, entries)])
+
+
+def _row(entry: Entry) -> Json:
+    return {
+        "id": entry.id,
+        "pack": entry.pack.name,
+        "aliases": list(entry.scenario.aliases),
+        "base": entry.base and entry.base.id,
+        "onboarding": entry.onboarding and entry.onboarding.id,
+        "suites": [suite.id for suite in entry.suites],
+    }
+
+
+def _cells(entry: Entry) -> tuple[str, str, str]:
+    suites = ", ".join(suite.id.removeprefix("suite.") for suite in entry.suites)
+    return entry.id, ", ".join(entry.scenario.aliases) or "-", suites or "-"

@@ -1,0 +1,117 @@
+"""The options that several commands share. Each fills the `Request` field of its name."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ...engine.vocabulary import Phase
+from ..request import Request
+from ..terminal import Terminal
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class UserPath(click.ParamType[Path]):
+    """Expands `~`, which a rerun command holds in place of the home folder."""
+
+    name = "path"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        if value == "":
+            self.fail("the path is empty", param, ctx)
+        return Path(os.path.expanduser(value))  # noqa: PTH111 - it leaves ~nobody alone
+
+
+def choice(*values: str) -> click.Choice[str]:
+    return click.Choice([str(value) for value in values], case_sensitive=False)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return apply
+
+
+def make_request(options: dict[str, Any]) -> Request:
+    request = Request(**options)
+    for warning in request.settings.warnings:
+        Terminal.stderr().say(f"Warning: {warning}")
+    return request
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
+
+packs = click.option(
+    "--pack",
+    "packs",
+    type=UserPath(),
+    multiple=True,
+    help="Add a Python file or package that defines `pack`.",
+)
+
+overrides = click.option(
+    "--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a setting."
+)
+
+out = click.option(
+    "--out", type=UserPath(), metavar="DIR", help="For runs and reports.  [$E2E_CONTEXT_DIR, .e2e]"
+)
+
+selection = _together(
+    click.argument("selection", nargs=-1),
+    click.option("--all", "everything", is_flag=True, help="Select every scenario."),
+    click.option(
+        "--where",
+        metavar="KEY=VALUE",
+        multiple=True,
+        help="Narrow by pack, base, platform, agent, provider, suite and so on.",
+    ),
+    packs,
+    overrides,
+)
+
+target = _together(
+    click.option(
+        "--target",
+        "targets",
+        metavar="TARGET",
+        multiple=True,
+        help="local, rehearsal, rehearsal://DIR, or a name from the settings.  [local]",
+    ),
+    click.option(
+        "--disposable",
+        metavar="TARGET",
+        multiple=True,
+        help="That target's own install may be replaced.",
+    ),
+)
+
+planning = _together(
+    click.option(
+        "--install", type=choice("existing"), help="Test the product that is already installed."
+    ),
+    click.option(
+        "--manifest", type=UserPath(), metavar="FILE", help="Onboard from this manifest instead."
+    ),
+    click.option(
+        "--suite",
+        "suites",
+        metavar="ID",
+        multiple=True,
+        help="Run these suites instead.  [$E2E_SUITE_FILTER]",
+    ),
+    click.option("--until", type=choice(*Phase), help="Stop after this phase."),
+    click.option(
+        "--fault",
+        "faults",
+        metavar="NAME",
+        multiple=True,
+        help="Break the rehearsal product in this way.",
+    ),
+)

@@ -1,0 +1,82 @@
+"""`seatrial run`"""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...engine.gate import Exit
+from ...engine.ledger import owed_runs
+from ...engine.reports.documents import result_document
+from ...engine.reports.summary import summary_markdown
+from ...engine.results import RunResult
+from ...engine.runner import run_plan
+from ...engine.stop import Stop
+from ...engine.vocabulary import Tier
+from ..closing import show_closing
+from ..progress import Progress
+from ..terminal import Terminal
+from . import options
+from .plan_command import preview
+
+
+@click.command("run")
+@options.selection
+@options.target
+@options.planning
+@options.out
+@click.option(
+    "--allow-blocked",
+    metavar="PATTERN",
+    multiple=True,
+    help="An expected gap, by scenario, check or reason code.",
+)
+@click.option(
+    "--require-tier", type=options.choice(*reversed(Tier)), help="Exit 3 for a weaker pass."
+)
+@click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
+@click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
+@click.option("--headless", is_flag=True, expose_value=False, help="Report progress as lines.")
+@options.as_json
+def command(plan_only: bool, as_json: bool, **given: Any) -> int:
+    """Run scenarios. SELECTION is any number of IDs, aliases or globs.
+
+    Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
+    but something was blocked or not executed.
+    """
+    request = options.make_request(given)
+    if plan_only:
+        preview(request, as_json)
+        return Exit.PASSED
+    plan, run_options, gate = request.plan(), request.run_options, request.gate
+    stdout, stderr = Terminal.stdout(), Terminal.stderr()
+    lines = stderr if as_json else stdout
+    if owed := owed_runs():
+        stderr.say(f"Warning: run {owed[-1]} left cleanup undone. Run `seatrial clean`.")
+
+    stop = Stop()
+    progress = Progress(lines, stop)
+    with stop.on_signals():
+        with progress.heartbeat():
+            run = run_plan(request.catalog, plan, run_options, stop, progress)
+        decision = gate.decide(run.result)
+        show_closing(lines, run, decision, run_options.rerun_options)
+        _append_step_summary(run.result, stderr)
+        if as_json:
+            stdout.json(result_document(run.result))
+    if run.write_error:
+        stderr.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
+        return decision.code if stop.status else Exit.FAILED
+    return decision.code
+
+
+def _append_step_summary(result: RunResult, stderr: Terminal) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with Path(path).open("a", encoding="utf-8") as file:
+                file.write(
+                    f"\n{summary_markdown(result)}" if file.tell() else summary_markdown(result)
+                )
+        except OSError as error:
+            stderr.say(f"Warning: cannot append to GITHUB_STEP_SUMMARY ({path}): {error.strerror}.")

@@ -1,0 +1,82 @@
+"""A plan as text."""
+
+import shlex
+import textwrap
+from collections.abc import Iterator
+
+from ..engine.vocabulary import Json
+from .terminal import Terminal
+
+_WIDTH = 100
+_STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
+
+
+def show_plan(terminal: Terminal, plan: Json) -> None:
+    for scenario in plan["scenarios"]:
+        terminal.say(scenario["id"], bold=True)
+        for label, text in _overview(scenario):
+            if text:
+                terminal.field(label, "\n".join(textwrap.wrap(text, _WIDTH - 17)), width=14)
+        for number, phase in enumerate(scenario["phases"], 1):
+            terminal.say()
+            terminal.say(
+                f"  Phase {number}: {phase['id']} (within {phase['deadline']:g} s)", bold=True
+            )
+            for stage in phase["stages"]:
+                terminal.say("\n".join(_stage(stage)))
+        terminal.say()
+    terminal.say("This is a preview. Nothing was run, and nothing has passed.")
+
+
+def _steps(scenario: Json) -> list[Json]:
+    stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
+    return [step for stage in stages for step in stage["steps"]]
+
+
+def _overview(scenario: Json) -> Iterator[tuple[str, str]]:
+    steps = _steps(scenario)
+    yield "about", scenario["description"]
+    yield "also called", ", ".join(scenario["aliases"])
+    for key in ("base", "onboarding"):
+        if part := scenario[key]:
+            axes = " / ".join(part["axes"].values())
+            yield key, f"{part['id']} ({axes})" if axes else part["id"]
+    onboarding: Json = scenario["onboarding"] or {}
+    yield "manifest", onboarding.get("manifest") or ""
+    yield "command", shlex.join(onboarding.get("command", []))
+    variables: Json = onboarding.get("environment", {})
+    yield "variables", " ".join(f"{name}={value}" for name, value in variables.items())
+    if state := scenario["expected_state"]:
+        facts = ", ".join(f"{key}={value}" for key, value in state["facts"].items())
+        yield "expected state", f"{state['id']}: {facts}"
+        if failure := state["failure"]:
+            yield "must fail", f"at {failure['step']}, for the reason {failure['reason']}"
+    yield "assertions", ", ".join(group["id"] for group in scenario["onboarding_assertions"])
+    yield "suites", ", ".join(suite["id"] for suite in scenario["suites"])
+    yield "secrets", ", ".join(scenario["secrets"]) or "none"
+    yield "runner needs", ", ".join(scenario["runner"]) or "none"
+    yield "boundaries", ", ".join(dict.fromkeys(b for step in steps for b in step["boundaries"]))
+    yield "checks", str(sum(step["kind"] == "check" for step in steps))
+    for note in scenario["notes"]:
+        yield "note", note
+
+
+def _stage(stage: Json) -> Iterator[str]:
+    note = _STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
+    yield f"    Stage {stage['id']}" + (f": {note}" if note else "")
+    holder = None
+    for step in stage["steps"]:
+        if (own := step["group"] or step["suite"]) and own != holder:
+            yield f"      {own}"
+        holder = own
+        indent = " " * (8 if own else 6)
+        traits = ["read-only" if step["read_only"] else "runs alone", f"{step['timeout']:g} s"]
+        if step["boundaries"]:
+            traits.append(", ".join(step["boundaries"]))
+        yield f"{indent}{step['kind']} {step['id']}  [{'; '.join(traits)}]"
+        indent += "    "
+        yield from textwrap.wrap(
+            step["description"], _WIDTH, initial_indent=indent, subsequent_indent=indent
+        )
+        for policy in step["policies"]:
+            yield f"{indent}{policy['kind']} {policy['id']}: {policy['bound']}"

@@ -1,0 +1,122 @@
+"""Headless progress: a line for each check, and never a long silence."""
+
+import time
+from collections import deque
+from collections.abc import Generator
+from contextlib import contextmanager
+from threading import Event, Lock, Thread
+
+from ..engine import events
+from ..engine.inert import one_line
+from ..engine.journal import clip
+from ..engine.reports.layers import TIER_MEANINGS
+from ..engine.results import RunResult, ScenarioResult, StepResult
+from ..engine.stop import Stop
+from ..engine.vocabulary import STAGES_OF, Kind, Stage, Tier, Verdict
+from .terminal import Terminal
+
+LONGEST_SILENCE = 15.0
+
+_PHASE_OF = {stage: phase for phase, stages in STAGES_OF.items() for stage in stages}
+
+
+class Progress:
+    """A listener of the journal."""
+
+    def __init__(self, terminal: Terminal, stop: Stop, silence: float = LONGEST_SILENCE) -> None:
+        self._terminal = terminal
+        self._stop = stop
+        self._silence = silence
+        self._lock = Lock()
+        self._place = "starting"
+        self._spoke_at = time.monotonic()
+        # Checks overlap, but their lines keep the plan's order.
+        self._unsaid: deque[StepResult] = deque()
+        self._running: dict[int, StepResult] = {}
+
+    def __call__(self, event: events.Event, run: RunResult) -> None:
+        with self._lock:
+            if isinstance(event, events.RunStarted):
+                self._run_started(run)
+            elif isinstance(event, events.ScenarioEvent):
+                self._scenario_event(event, run.scenarios[event.scenario])
+
+    @contextmanager
+    def heartbeat(self) -> Generator[None]:
+        done = Event()
+        thread = Thread(target=self._beat, args=[done], daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def _run_started(self, run: RunResult) -> None:
+        self._say(f"seatrial {run.seatrial}, run {run.id}, target {run.target}")
+        if Tier.REHEARSAL in run.tiers:
+            self._say(f"REHEARSAL: {TIER_MEANINGS[Tier.REHEARSAL]}.", bold=True)
+        if run.faults:
+            self._say(f"Broken on purpose with {', '.join(run.faults)}.")
+
+    def _scenario_event(self, event: events.ScenarioEvent, scenario: ScenarioResult) -> None:
+        match event:
+            case events.ScenarioStarted():
+                self._place = scenario.id
+                self._say("")
+                self._say(f"== {scenario.id}", bold=True)
+            case events.StageStarted():
+                phase = _PHASE_OF.get(Stage(event.stage))
+                self._place = f"phase {phase}, stage {event.stage}" if phase else event.stage
+                self._say(f"-- {self._place}", bold=True)
+            case events.StepStarted():
+                step = self._running[event.number] = scenario.steps[event.number]
+                self._unsaid.append(step)
+                if step.kind is Kind.ACTION:
+                    self._say(f"   {step.id}: {step.description}".rstrip(": "))
+                elif step.kind is Kind.CLEANUP:
+                    self._say(f"   {one_line(step.description)}")
+            case events.RetryScheduled():
+                self._say(
+                    f"   {scenario.steps[event.number].id} met a transient failure; attempt "
+                    f"{event.attempt} of {event.attempts} in {event.delay:g} s ({event.operation})"
+                )
+            case events.StepFinished():
+                if self._running.pop(event.number, None) is None:
+                    self._unsaid.append(scenario.steps[event.number])
+                while self._unsaid and self._unsaid[0].finished is not None:
+                    if (step := self._unsaid.popleft()).reported:
+                        self._say(check_line(step, scenario.tier), verdict=step.verdict)
+            case _:
+                pass
+
+    def _beat(self, done: Event) -> None:
+        announced = False
+        while not done.wait(min(0.2, self._silence / 2)):
+            with self._lock:
+                if self._stop.status and not announced:
+                    announced = True
+                    self._say(
+                        f"   {self._stop.status}; cleaning up first (Ctrl-C again skips that)"
+                    )
+                if time.monotonic() - self._spoke_at >= self._silence:
+                    now = time.time()
+                    steps = [
+                        f"{step.id} ({now - (step.started or now):.0f} s)"
+                        for step in self._running.values()
+                    ]
+                    self._say(f"   still in {self._place}: {', '.join(steps)}".rstrip(": "))
+
+    def _say(self, text: str, *, bold: bool = False, verdict: str = "") -> None:
+        self._spoke_at = time.monotonic()
+        self._terminal.say(text, bold=bold, verdict=verdict)
+
+
+def check_line(step: StepResult, tier: Tier) -> str:
+    outcome = step.outcome
+    line = f"{step.verdict}: {step.id} [{tier}]"
+    if step.verdict is Verdict.PASS:
+        return f"{line} passed-after-retry" if step.passed_late else line
+    if step.verdict is Verdict.BLOCKED and outcome.follows:
+        return f"{line} {outcome.reason}"
+    return f"{line} {clip(one_line(outcome.message), 300)}"

@@ -1,0 +1,136 @@
+"""What the operator asked for, resolved against the loaded packs and the settings."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..engine.catalog import Catalog, Entry
+from ..engine.compiler import PlanOptions, compile_plan
+from ..engine.errors import UsageError
+from ..engine.gate import Gate
+from ..engine.loading import load_packs
+from ..engine.machines import TargetSpec, parse_target
+from ..engine.plan import Plan
+from ..engine.runner import RunOptions
+from ..engine.selection import select
+from ..engine.session import Preferences
+from ..engine.vocabulary import Phase, Tier
+from .settings import Settings, load_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A field is named for its option. One that is left out comes from the settings."""
+
+    selection: Sequence[str] = ()
+    everything: bool = False
+    where: Sequence[str] = ()
+    packs: Sequence[Path] = ()
+    overrides: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    disposable: Sequence[str] = ()
+    out: Path | None = None
+    install: str | None = None
+    manifest: Path | None = None
+    suites: Sequence[str] = ()
+    until: str | None = None
+    faults: Sequence[str] = ()
+    allow_blocked: Sequence[str] = ()
+    require_tier: str | None = None
+    fail_fast: bool = False
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(load_packs(self.packs))
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.catalog.settings, self.overrides)
+
+    def entries(self, *, all_by_default: bool = False) -> list[Entry]:
+        faults = [self.catalog.fault(name) for name in self.faults]
+        if self.everything and self.selection:
+            raise UsageError("Give either --all or the names of scenarios, not both.")
+        names = self.selection
+        if not (names or self.everything or self.where):
+            names = [fault.scenario for fault in faults]
+            if not (names or all_by_default):
+                raise UsageError("Name a scenario, or give --all. `seatrial list` shows them.")
+        return select(self.catalog, names, self.where)
+
+    def plan(self, *, all_by_default: bool = False) -> Plan:
+        values = self.settings.values
+        options = PlanOptions(
+            manifest=self.manifest,
+            suites=self._suites,
+            until=Phase(self.until or Phase.RUNTIME),
+            existing_install=(self.install or values["install"]) == "existing",
+            deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
+        )
+        return compile_plan(self.catalog, self.entries(all_by_default=all_by_default), options)
+
+    @cached_property
+    def target(self) -> TargetSpec:
+        if len(set(self.targets)) > 1:
+            raise UsageError("This version runs on one target at a time. Give one --target.")
+        usual = "rehearsal" if self.faults else self.settings.values["target"]
+        name = self.targets[0] if self.targets else usual
+        target = parse_target(name, self.settings.targets, self.disposable)
+        if self.faults and not target.rehearsal:
+            raise UsageError(f"--fault breaks the stand-in, and {name} is no rehearsal target.")
+        return target
+
+    @property
+    def preferences(self) -> Preferences:
+        values = self.settings.values
+        return Preferences(
+            settings=values,
+            pass_env=values["pass_env"],
+            secret_variables=self.settings.secrets,
+            cleanup_deadline=values["deadlines.cleanup"],
+        )
+
+    @property
+    def out_folder(self) -> Path:
+        return self.out or Path(self.settings.values["out"])
+
+    @property
+    def run_options(self) -> RunOptions:
+        return RunOptions(
+            out=self.out_folder,
+            target=self.target,
+            faults=self.faults,
+            fail_fast=self.fail_fast,
+            preferences=self.preferences,
+            pack_paths=self.packs,
+            rerun_options=list(self._rerun_options()),
+        )
+
+    @property
+    def gate(self) -> Gate:
+        values = self.settings.values
+        tier = self.require_tier or values["require_tier"]
+        return Gate([*values["allow_blocked"], *self.allow_blocked], Tier(tier) if tier else None)
+
+    @property
+    def _suites(self) -> list[str]:
+        given = self.suites or [os.environ.get("E2E_SUITE_FILTER", "")]
+        return [name.strip() for names in given for name in names.split(",") if name.strip()]
+
+    def _rerun_options(self) -> Iterator[str]:
+        given: dict[str, Sequence[object]] = {
+            "--target": [self.target.name],
+            "--pack": self.packs,
+            "--install": [self.install],
+            "--manifest": [self.manifest],
+            "--suite": self._suites,
+            "--until": [self.until],
+            "--fault": self.faults,
+            "--set": self.overrides,
+            "--disposable": self.disposable,
+        }
+        for option, values in given.items():
+            for value in filter(None, values):
+                yield from (option, str(value))

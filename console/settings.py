@@ -1,0 +1,211 @@
+"""Settings: the user's file, then `seatrial.toml`, then the environment, then `--set`."""
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, cast
+
+from platformdirs import user_config_path
+
+from ..engine.errors import InputError, suggest
+from ..engine.pack import Setting
+from ..engine.reading.text import read_text
+
+SCHEMA_VERSION = 1
+PROJECT_FILE = Path("seatrial.toml")
+
+GENERAL = (
+    Setting("target", "The target when no --target is given.", default="local"),
+    Setting("out", "Where runs and reports go.", kind="path", default=".e2e"),
+    Setting("install", "`existing` tests what is already installed."),
+    Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
+    Setting("require_tier", "The weakest tier that counts as a pass."),
+    Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
+    Setting("deadlines.environment", "Seconds for that phase.", kind="number", default=3600),
+    Setting("deadlines.onboarding", "Seconds for that phase.", kind="number", default=3600),
+    Setting("deadlines.runtime", "Seconds for that phase.", kind="number", default=3600),
+    Setting("deadlines.cleanup", "Seconds for cleanup.", kind="number", default=900),
+)
+_CHOICES = {"install": ("existing",), "require_tier": ("live", "manual", "wiring", "rehearsal")}
+_TABLES = ("targets", "secrets")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_][a-z_]{0,31}")
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def user_file() -> Path:
+    return user_config_path("seatrial") / "settings.toml"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    key: str
+    value: object
+    place: str
+    folder: Path | None = None
+    """What a relative path is relative to. Only entries from files have one."""
+
+
+@dataclass
+class Settings:
+    values: dict[str, Any]
+    targets: dict[str, str] = field(default_factory=dict[str, str])
+    secrets: dict[str, str] = field(default_factory=dict[str, str])
+    """The variable that holds each secret."""
+    warnings: list[str] = field(default_factory=list[str])
+
+
+def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) -> Settings:
+    known = {setting.key: setting for setting in (*GENERAL, *from_packs)}
+    settings = Settings({key: setting.default for key, setting in known.items()})
+    for entry in (
+        *_from_file(user_file()),
+        *_from_file(PROJECT_FILE),
+        *_from_environment(known),
+        *map(_from_flag, overrides),
+    ):
+        _apply(settings, known, entry)
+    return settings
+
+
+def _from_file(path: Path) -> Iterator[_Entry]:
+    if not os.path.lexists(path):
+        return
+    text = read_text(path)
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
+        raise InputError(f"{path}: this is not TOML: {error}.") from None
+    version = document.pop("schema_version", SCHEMA_VERSION)
+    if version != SCHEMA_VERSION:
+        raise InputError(
+            f"{path}: this seatrial reads settings of schema_version {SCHEMA_VERSION}, "
+            "and this file is of another. Upgrade seatrial."
+        )
+    seen: set[str] = set()
+    for keys, value in _flatten(document):
+        place = f"{path}:{_line_of(text, keys)}"
+        if (folded := _fold(".".join(keys))) in seen:
+            raise InputError(f"{place}: {folded} is set twice, in different spellings.")
+        seen.add(folded)
+        yield _Entry(".".join(keys), value, place, path.parent)
+
+
+def _flatten(table: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            for keys, inner in _flatten(cast(dict[str, object], value)):
+                yield (key, *keys), inner
+        else:
+            yield (key,), value
+
+
+def _line_of(text: str, keys: Sequence[str]) -> int:
+    """tomllib keeps no positions, so each part of the key is looked for after the one before."""
+    at = 0
+    for key in keys:
+        pattern = re.compile(rf"(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]")
+        if found := pattern.search(text, text.rfind("\n", 0, at) + 1):
+            at = found.end() - 1
+    return text.count("\n", 0, at) + 1
+
+
+def _from_environment(known: Mapping[str, Setting]) -> Iterator[_Entry]:
+    names = {f"SEATRIAL_{re.sub(r'[.-]', '_', key).upper()}": key for key in known}
+    for name, key in (names | {"E2E_CONTEXT_DIR": "out"}).items():
+        if value := os.environ.get(name):
+            yield _Entry(key, value, name)
+
+
+def _from_flag(text: str) -> _Entry:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError("--set takes KEY=VALUE, such as nemoclaw.checkout=DIR.")
+    return _Entry(key.strip(), value, "--set")
+
+
+def _fold(key: str) -> str:
+    return key.casefold().replace("-", "_")
+
+
+def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> None:
+    section, _, name = entry.key.partition(".")
+    section = _fold(section)
+    if section in _TABLES and name:
+        if not isinstance(entry.value, str):
+            raise InputError(f"{entry.place}: {entry.key} must be text in quotes.")
+        if section == "targets":
+            settings.targets[name] = entry.value.strip()
+        elif _VARIABLE.fullmatch(entry.value.strip()):
+            settings.secrets[name.upper()] = entry.value.strip()
+        else:
+            raise InputError(
+                f"{entry.place}: {entry.key} must name the variable that holds the secret, such "
+                "as MY_TEST_KEY. Settings never hold the value."
+            )
+        return
+    setting = next((known[key] for key in known if _fold(key) == _fold(entry.key)), None)
+    if setting is not None:
+        settings.values[setting.key] = _convert(setting, entry)
+        return
+    sections = [*_TABLES, *(_fold(key.partition(".")[0]) for key in known)]
+    if entry.folder and name and not get_close_matches(section, sections, cutoff=0.75):
+        # A file may hold the settings of a pack that this command has not loaded.
+        settings.warnings.append(f"{entry.place}: no loaded pack has the setting {entry.key}.")
+        return
+    hint = suggest(entry.key, [*known, *(f"{table}.{name or 'NAME'}" for table in _TABLES)])
+    raise InputError(f"{entry.place}: there is no setting {entry.key}. {hint}")
+
+
+def _convert(setting: Setting, entry: _Entry) -> object:
+    value = entry.value.strip() if isinstance(entry.value, str) else entry.value
+
+    def refuse(wanted: str) -> InputError:
+        return InputError(f"{entry.place}: {setting.key} must be {wanted}.")
+
+    match setting.kind, value:
+        case "flag", bool() | str() if str(value).casefold() in _FLAGS:
+            return _FLAGS[str(value).casefold()]
+        case "flag", _:
+            raise refuse("true or false")
+        case "number", _ if number := _positive_number(value):
+            return number
+        case "number", _:
+            raise refuse("a number above 0")
+        case "list", str():
+            return tuple(filter(None, (word.strip() for word in value.split(","))))
+        case "list", list() if all(isinstance(item, str) for item in cast(list[object], value)):
+            return tuple(cast(list[str], value))
+        case "list", _:
+            raise refuse('a list of texts, such as ["a", "b"]')
+        case _, "":
+            return setting.default
+        case "path" | "program", str() if setting.kind == "path" or "/" in value:
+            return _path(value, entry.folder, absolute=setting.key != "out")
+        case _, str() if choices := _CHOICES.get(setting.key):
+            if value.casefold() not in choices:
+                raise refuse(" or ".join(choices))
+            return value.casefold()
+        case _, str():
+            return value
+        case _:
+            raise refuse("text in quotes")
+
+
+def _positive_number(value: object) -> float | None:
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    if not (0 < number < math.inf):
+        return None
+    return int(number) if number.is_integer() else number
+
+
+def _path(text: str, folder: Path | None, *, absolute: bool) -> str:
+    path = (folder or Path()) / os.path.expanduser(text)  # noqa: PTH111 - it leaves ~nobody alone
+    return str(path.absolute() if absolute else path)

@@ -1,0 +1,74 @@
+"""The one way in which the command line writes. What passes here is inert."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TextIO
+
+import click
+
+from ..engine.inert import no_ci_commands, plain
+from ..engine.redaction import Redactor
+
+_COLOURS = {"PASS": "green", "FAIL": "red", "BLOCKED": "yellow", "NOT_EXECUTED": "bright_black"}
+
+
+class Terminal:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
+
+    @classmethod
+    def stdout(cls) -> "Terminal":
+        return cls(sys.stdout)
+
+    @classmethod
+    def stderr(cls) -> "Terminal":
+        return cls(sys.stderr)
+
+    def say(self, text: str = "", *, bold: bool = False, verdict: str = "") -> None:
+        """With `verdict`, the first mention of that word is coloured."""
+        text = no_ci_commands(self._redactor.redact(text))
+        if self._colour and verdict in _COLOURS:
+            text = text.replace(verdict, click.style(verdict, _COLOURS[verdict], bold=True), 1)
+        self._write(click.style(text, bold=True) if bold and self._colour else text)
+
+    def field(self, label: str, text: str, *, indent: int = 2, width: int = 9) -> None:
+        """A labelled text of any length. None of its lines starts at the margin."""
+        lines = plain(text).split("\n")
+        self.say("\n".join(
+            f"{' ' * indent}{'' if number else label:<{width}} {line}".rstrip()
+            for number, line in enumerate(lines)
+        ))  # fmt: skip
+
+    def table(
+        self, rows: Sequence[Sequence[str]], *, indent: int = 0, heading: bool = True
+    ) -> None:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for number, row in enumerate(rows):
+            cells = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+            verdict = next((cell for cell in row if cell in _COLOURS), "")
+            self.say(
+                f"{' ' * indent}{cells}".rstrip(), bold=heading and not number, verdict=verdict
+            )
+
+    def json(self, document: object) -> None:
+        self._write(json.dumps(document, indent=2).replace("##[", r"#\u0023["))
+
+    @cached_property
+    def _redactor(self) -> Redactor:
+        """For text that did not come through a journal. It keeps paths, which must be usable."""
+        redactor = Redactor()
+        redactor.learn_secrets(os.environ)
+        return redactor
+
+    def _write(self, text: str) -> None:
+        encoding = getattr(self._stream, "encoding", None) or "utf-8"
+        try:
+            self._stream.write(f"{text}\n".encode(encoding, "replace").decode(encoding))
+            self._stream.flush()
+        except OSError:
+            # The reader has gone. A run must still finish, clean up and write its reports.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())

@@ -1,0 +1,10 @@
+"""The parts of the product that a step can touch, as the plan names them."""
+
+HOST = "host"
+DOCKER = "Docker"
+CLI = "host CLI"
+GATEWAY = "gateway"
+SANDBOX = "sandbox"
+AGENT = "agent"
+PROVIDER = "provider"
+STATE = "state"

@@ -1,0 +1,57 @@
+"""The onboarding assertion groups."""
+
+from ....engine import Group, Phase
+from . import created, failure, installed, leaks, policy
+
+BASE_INSTALLED = Group(
+    "base-installed",
+    [installed.cli_installed, installed.cli_help, installed.openshell_installed],
+    phase=Phase.ENVIRONMENT,
+    description="The product's commands are in place, and are the right ones.",
+)
+
+ONBOARDED = (
+    Group(
+        "preflight-passed",
+        [created.preflight_passed, created.session_complete],
+        description="Onboarding went through every step.",
+    ),
+    Group("gateway-created", [created.gateway_created], description="The gateway runs."),
+    Group("sandbox-created", [created.sandbox_created], description="The sandbox exists."),
+    Group(
+        "provider-configured",
+        [created.provider_configured],
+        description="Every record names the chosen provider and model.",
+    ),
+    Group(
+        "credentials-gateway-managed",
+        [created.credentials_in_gateway, leaks.not_in_sandbox_env],
+        description="The gateway holds the keys, and the sandbox does not.",
+    ),
+    Group(
+        "no-secret-leak",
+        [
+            leaks.not_in_output,
+            leaks.not_in_host_arguments,
+            leaks.not_in_sandbox_arguments,
+            leaks.not_in_sandbox_files,
+        ],
+        description="No key shows anywhere else.",
+    ),
+    Group("policy-applied", [policy.presets_applied], description="The chosen policy is live."),
+)
+
+FAILED_CLEANLY = (
+    Group(
+        "preflight-expected-failed",
+        [failure.exits_non_zero, failure.right_step, failure.right_reason, failure.no_stack_trace],
+        description="Onboarding fails where and why it should.",
+    ),
+    Group("gateway-absent", [failure.no_gateway], description="It leaves no gateway."),
+    Group("sandbox-absent", [failure.no_sandbox], description="It leaves no sandbox."),
+    Group(
+        "credentials-absent",
+        [failure.no_credentials, leaks.not_in_output],
+        description="It neither stores nor prints the key.",
+    ),
+)

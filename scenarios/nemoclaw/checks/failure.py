@@ -1,0 +1,61 @@
+"""An onboarding that is meant to fail must fail well."""
+
+from ....engine import Context, ExpectedFailure, check
+from ..boundaries import CLI, DOCKER, GATEWAY, HOST, STATE
+from ..instance import clients
+from ..onboard import onboarding_result
+from .created import saved_session
+from .leaks import secrets_in_host_files
+from .traces import gateway_traces, sandbox_traces
+
+_STACK_TRACE = r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
+_FIRST_SIGNAL_CODE = 126
+
+
+@check("onboarding.failure.exit-code", read_only=True, boundaries=[CLI])
+def exits_non_zero(ctx: Context) -> None:
+    """Onboarding exits with a failure code of its own, and is not ended by a signal."""
+    code = onboarding_result(ctx).exit_code
+    ctx.expect(code, "onboarding's exit code").at_least(1).at_most(_FIRST_SIGNAL_CODE - 1)
+
+
+@check("onboarding.failure.step", read_only=True, boundaries=[STATE])
+def right_step(ctx: Context) -> None:
+    """The saved session has failed, at the expected step."""
+    session, step = saved_session(ctx), ctx.shared(ExpectedFailure).step
+    ctx.expect(session.failed_step, "the step that failed").equals(step)
+    ctx.expect(session.status, "the session's status").equals("failed")
+
+
+@check("onboarding.failure.reason", read_only=True, boundaries=[CLI])
+def right_reason(ctx: Context) -> None:
+    """Onboarding tells the user the real reason."""
+    output = onboarding_result(ctx).output
+    ctx.expect(output, "onboarding's output").matches(ctx.shared(ExpectedFailure).message)
+
+
+@check("onboarding.failure.no-stack-trace", read_only=True, boundaries=[CLI])
+def no_stack_trace(ctx: Context) -> None:
+    """Onboarding prints a message, not a JavaScript stack trace."""
+    output = onboarding_result(ctx).output.strip()
+    ctx.expect(output, "onboarding's output").is_not_empty().lacks_match(_STACK_TRACE)
+
+
+@check("onboarding.gateway.absent", read_only=True, boundaries=[GATEWAY, HOST])
+def no_gateway(ctx: Context) -> None:
+    """No gateway is registered, listening or running."""
+    ctx.expect(gateway_traces(ctx), "the traces of a gateway").is_empty()
+
+
+@check("onboarding.sandbox.absent", timeout=180, boundaries=[STATE, DOCKER, CLI])
+def no_sandbox(ctx: Context) -> None:
+    """No sandbox is in a registry, in Docker or in `nemoclaw list`."""
+    ctx.expect(sandbox_traces(ctx), "the traces of a sandbox").is_empty()
+    ctx.expect(list(clients(ctx).cli.sandboxes()), "the sandboxes in `nemoclaw list`").is_empty()
+
+
+@check("onboarding.credentials.absent", read_only=True, boundaries=[STATE])
+def no_credentials(ctx: Context) -> None:
+    """The key that onboarding was given is in none of the files that it wrote."""
+    ctx.expect(clients(ctx).state.files_named("credentials.json"), "plaintext stores").is_empty()
+    ctx.expect(secrets_in_host_files(ctx), "the host's files with a secret").is_empty()

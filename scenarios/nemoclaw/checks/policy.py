@@ -1,0 +1,46 @@
+"""The network policy that onboarding must have applied."""
+
+from ....engine import Context, check
+from ..boundaries import CLI, GATEWAY, STATE
+from ..instance import clients, wanted
+
+# A preset's rule in the live policy has the preset's name, with _ for -, except for these.
+_RULE_NAMES = {
+    "npm": ("npm_yarn",),
+    "jira": ("atlassian",),
+    "outlook": ("outlook_graph",),
+    "gmail": ("gmail_mail",),
+    "telegram": ("telegram_bot", "telegram"),
+    "wechat": ("wechat_bridge",),
+    "googlechat": ("googlechat", "googlechat_hermes"),
+}
+_OPEN_INTERNET = "personal-open-internet"
+
+
+@check("onboarding.policy.applied", read_only=True, timeout=180, boundaries=[CLI, STATE, GATEWAY])
+def presets_applied(ctx: Context) -> None:
+    """The chosen presets, and no others, are active in the CLI, the registry and the gateway."""
+    stack, choices = clients(ctx), wanted(ctx)
+    required, allowed = set(choices.required_presets), set(choices.allowed_presets)
+    records = {"`policy list`": {name for name, on in stack.cli.presets().items() if on}}
+    if choices.agent == "hermes" and "pypi" not in required:
+        records["`policy list`"].discard("pypi")  # its base policy has a rule of that name
+    if (recorded := stack.state.entry().policies) is not None:
+        records["the registry"] = set(recorded)
+    for place, active in records.items():
+        ctx.expect(required - active, f"the presets missing from {place}").is_empty()
+        ctx.expect(active - allowed, f"the presets in {place} that nobody chose").is_empty()
+
+    rules = stack.gateway.network_rules()
+    opens_everything = _is_live(_OPEN_INTERNET, rules)
+    ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
+        _OPEN_INTERNET in required
+    )
+    if not opens_everything:  # that rule takes the place of all the others
+        dormant = {preset for preset in required if not _is_live(preset, rules)}
+        ctx.expect(dormant, "the presets with no rule on the gateway").is_empty()
+
+
+def _is_live(preset: str, rules: dict[str, list[str]]) -> bool:
+    names = _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))
+    return any(name in rules and (rules[name] or preset == _OPEN_INTERNET) for name in names)

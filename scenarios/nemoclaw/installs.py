@@ -1,0 +1,135 @@
+"""The actions that put NemoClaw in place, and take Docker away from it."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...clients.targets import DockerEngine
+from ...engine import Context, Phase, TimedOut, Unreachable, action, cleanup
+from .boundaries import CLI, DOCKER, GATEWAY, HOST, SANDBOX
+from .instance import clients
+from .onboard import Attempt, onboarding_env
+
+_PROGRAMS = ("nemoclaw", "nemohermes", "nemo-deepagents", "../lib/node_modules/nemoclaw")
+_OPENSHELL = ("openshell", "openshell-gateway", "openshell-sandbox", "openshell-driver-vm")
+_ONBOARDING_BANNER = "[3/3] Onboarding"
+
+_NO_DAEMON = 'echo "Cannot connect to the Docker daemon. Is the docker daemon running?" >&2; exit 1'
+# If a bare `docker info` fails, the installer reaches for sudo to install or start Docker.
+_PACIFY_INSTALLER = '[ "$*" != info ] || exit 0'
+
+_LIST_PRESENT = 'for path; do if [ -e "$path" ] || [ -L "$path" ]; then echo "$path"; fi; done'
+_REMOVE_IF_MADE_BETWEEN = """
+start=$1 end=$2; shift 2
+for path; do
+  [ -L "$path" ] || [ -f "$path" ] || continue
+  [ -n "$(find "$path" -prune -newer "$start")" ] || continue
+  [ ! -e "$end" ] || [ -z "$(find "$path" -prune -newer "$end")" ] || continue
+  rm -f -- "$path" && echo "removed $path" || exit 1
+done
+"""
+
+
+@dataclass(frozen=True)
+class Installed:
+    checkout: str
+    """The source tree that `nemoclaw` must now run."""
+
+
+@action(
+    "base.install.repo-current",
+    timeout=2700,
+    boundaries=[HOST, CLI, GATEWAY, SANDBOX],
+    phase=Phase.ENVIRONMENT,
+)
+def install_and_onboard(ctx: Context) -> None:
+    """Run the checkout's install.sh. It goes on to onboard, which the next phase judges."""
+    ctx.share(_run_installer(ctx, onboarding_env(ctx)), cite=True)
+
+
+@action("base.install.cli-only", timeout=1800, boundaries=[HOST, CLI], phase=Phase.ENVIRONMENT)
+def install_without_docker(ctx: Context) -> None:
+    """Run the checkout's install.sh, which stops before onboarding when it finds no Docker."""
+    _replace_docker(ctx, f"{_PACIFY_INSTALLER}\n{_NO_DAEMON}")
+    _run_installer(ctx, {})
+
+
+@action("base.install.existing", boundaries=[CLI], phase=Phase.ENVIRONMENT)
+def use_existing(ctx: Context) -> None:
+    """Use the NemoClaw that is already there. Nothing is installed."""
+    program = ctx.target.which(ctx.setting("nemoclaw.command")) or ""
+    if program != ctx.target.which("nemoclaw"):
+        _put_first_on_path(ctx, "nemoclaw", f'exec {shlex.quote(program)} "$@"')
+
+
+@action("base.runtime.remove-docker", boundaries=[DOCKER], phase=Phase.ENVIRONMENT)
+def remove_docker(ctx: Context) -> None:
+    """Hide Docker from the product alone. The machine's engine, if it has one, keeps running."""
+    _replace_docker(ctx, _NO_DAEMON)
+    ctx.expect(ctx.target.run(["docker", "info"]).exit_code, "`docker info`'s exit code").equals(1)
+    try:
+        version = DockerEngine(ctx.target).version()
+    except Unreachable:
+        version = None
+    ctx.expect(version, "the Docker engine that the product can reach").equals(None)
+    ctx.export(E2E_CONTAINER_ENGINE="docker", E2E_CONTAINER_DAEMON="missing")
+
+
+def _replace_docker(ctx: Context, script: str) -> None:
+    _put_first_on_path(ctx, "docker", script)
+    ctx.set_env(DOCKER_HOST=f"unix:///tmp/seatrial-{ctx.token}-absent/docker.sock")
+
+
+def _put_first_on_path(ctx: Context, name: str, script: str) -> None:
+    content = f"#!/bin/sh\n{script}\n".encode()
+    ctx.target.write_file(f"{ctx.scratch()}/bin/{name}", content, mode=0o700)
+
+
+def _run_installer(ctx: Context, env: Mapping[str, str]) -> Attempt:
+    """Fails only if the installer never got to onboarding, since one exit code covers both."""
+    stack, checkout = clients(ctx), ctx.setting("nemoclaw.checkout")
+    end_stamp = _defer_uninstall(ctx)
+    try:
+        result = stack.cli.install(checkout, env, end_stamp)
+    except TimedOut as error:
+        if stack.state.session() is None:
+            raise
+        attempt = Attempt(None, str(error))
+    else:
+        if _ONBOARDING_BANNER not in result.output and stack.state.session() is None:
+            expected = "it installs, and reaches its onboarding step"
+            ctx.fail("the installer did not finish", expected=expected, observed=result.summary())
+        attempt = Attempt(result)
+    ctx.share(Installed(checkout))
+    return attempt
+
+
+def _defer_uninstall(ctx: Context) -> str:
+    """Most of an install lands in the private home. This covers what goes on the shared PATH."""
+    scratch = ctx.scratch()
+    folders = dict.fromkeys([*ctx.target.environment["PATH"].split(":"), "/usr/local/bin"])
+    outside = [f for f in folders if f.startswith("/") and not f.startswith(scratch)]
+    present = ctx.target.run(["/bin/sh", "-c", _LIST_PRESENT, "sh", *_paths(outside)]).succeeded()
+    ctx.target.write_file(f"{scratch}/install-started", b"")
+    ctx.defer(
+        "remove the programs that the installer added",
+        remove_installed_programs,
+        folders=outside,
+        kept=present.stdout.splitlines(),
+        scratch=scratch,
+    )
+    return f"{scratch}/install-ended"
+
+
+def _paths(folders: list[str]) -> list[str]:
+    return [f"{folder}/{name}" for folder in folders for name in (*_PROGRAMS, *_OPENSHELL)]
+
+
+@cleanup("nemoclaw.installed-programs")
+def remove_installed_programs(
+    ctx: Context, folders: list[str], kept: list[str], scratch: str
+) -> None:
+    """Remove programs that were absent before the installer ran, and appeared while it did."""
+    added = [path for path in _paths(folders) if path not in kept]
+    stamps = [f"{scratch}/install-started", f"{scratch}/install-ended"]
+    ctx.target.run(["/bin/sh", "-c", _REMOVE_IF_MADE_BETWEEN, "sh", *stamps, *added]).succeeded()

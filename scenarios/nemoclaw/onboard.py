@@ -1,0 +1,77 @@
+"""The onboarding action."""
+
+import secrets
+from dataclasses import dataclass
+
+from ...engine import Cause, CommandResult, Context, ExpectedFailure, Phase, TargetError, action
+from .boundaries import CLI, GATEWAY, PROVIDER, SANDBOX
+from .instance import clients, wanted
+from .policies import provider_was_unavailable
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """How onboarding ended, whether the installer started it or we did."""
+
+    result: CommandResult | None
+    timeout: str = ""
+
+
+def onboarding_result(ctx: Context) -> CommandResult:
+    attempt = ctx.shared(Attempt)
+    if attempt.result is None:
+        ctx.fail("onboarding did not end in time", expected="an exit", observed=attempt.timeout)
+    return attempt.result
+
+
+def onboarding_env(ctx: Context) -> dict[str, str]:
+    """The manifest's variables, and its secrets under each name that the product reads."""
+    failure = ctx.shared_if_any(ExpectedFailure)
+    env = dict(wanted(ctx).env)
+    for credential in wanted(ctx).credentials:
+        if failure and not failure.reads_secrets and credential.name not in ctx.secrets:
+            # Well formed, so that the key cannot be why it fails; unique, so it can be traced.
+            ctx.plant_secret(credential.name, f"nvapi-{secrets.token_hex(24)}")
+        env |= dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
+    return env
+
+
+@action(
+    "onboarding.run",
+    timeout=1800,
+    boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
+    phase=Phase.ONBOARDING,
+)
+def onboard(ctx: Context) -> None:
+    """Run `nemoclaw onboard` as the manifest says, unless the installer already has."""
+    stack, choices = clients(ctx), wanted(ctx)
+    ctx.export(
+        E2E_ONBOARDING_PATH=choices.path,
+        E2E_AGENT=choices.agent,
+        E2E_PROVIDER=choices.provider,
+        E2E_INFERENCE_ROUTE="inference-local",
+        E2E_ONBOARDING_REGISTRY_PROVIDER=choices.gateway_provider,
+    )
+    if ctx.shared_if_any(Attempt) is None:
+        ctx.share(Attempt(stack.cli.onboard(choices.flags, onboarding_env(ctx))), cite=True)
+    result = onboarding_result(ctx)
+    if ctx.shared_if_any(ExpectedFailure):
+        return  # the assertions judge how it failed
+    if result.exit_code != 0:
+        ctx.fail(
+            f"onboarding failed{_at_step(ctx)}",
+            cause=Cause.EXTERNAL if provider_was_unavailable(result.output) else Cause.PRODUCT,
+            expected="exit 0",
+            observed=result.summary(),
+        )
+    # Without an entry there is nothing to export, and an assertion will say so.
+    if entry := stack.state.entries().get(stack.instance.sandbox):
+        ctx.export(E2E_GATEWAY_URL=stack.agent.forwarded_url(), E2E_ONBOARDING_MODEL=entry.model)
+
+
+def _at_step(ctx: Context) -> str:
+    try:
+        session = clients(ctx).state.session()
+    except TargetError:
+        return ""
+    return f" at its {session.failed_step} step" if session and session.failed_step else ""

@@ -1,0 +1,107 @@
+"""Every retry and poll of this pack, and the failures that count as transient."""
+
+import re
+
+from ...clients.nemoclaw import Reply
+from ...engine import FailureClass, Idempotence, PollPolicy, RetryPolicy
+
+INFERENCE_PROBE = RetryPolicy(
+    id="cloud-inference-probe",
+    operation="A request from the sandbox through the inference route",
+    owner="inference-provider",
+    signature="HTTP 408, 429 or 5xx; or no status, with a timeout, reset, DNS or connect error",
+    basis="it only asks the model a question",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=5,
+)
+AGENT_TURN = RetryPolicy(
+    id="agent-turn-probe",
+    operation="One turn of the agent",
+    owner="inference-provider",
+    signature="A failed turn that names HTTP 408, 429, 502, 503 or 504, or a network error",
+    basis="each attempt asks a question in a new conversation",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=5,
+)
+AGENT_HEALTHY = PollPolicy(
+    id="agent-gateway-ready",
+    operation="The agent's gateway answers /health with 200 or 401",
+    owner="agent-runtime",
+    signature="Any other answer, or none",
+    attempts=10,
+    delay=2,
+)
+CONTAINERS_GONE = PollPolicy(
+    id="containers-removed",
+    operation="Docker lists none of the run's containers",
+    owner="docker",
+    signature="A container is still listed",
+    attempts=15,
+    delay=2,
+)
+
+_NETWORK = (
+    r"timeout|timed? out|ETIMEDOUT|ECONNRESET|connection reset|EAI_AGAIN|ENOTFOUND"
+    r"|could not resolve|failed to connect|error sending request|too many requests|rate[ -]?limit"
+)
+_DENIED = re.compile(r"(?i)CONNECT tunnel failed, response 403|policy[ _]denied|denied by .*policy")
+_REFUSED = re.compile(r"(?i)HTTP 40[13]\b|unauthorized|forbidden|invalid .*(?:credential|api key)")
+_TRANSIENT = re.compile(rf"(?i){_NETWORK}|HTTP (?:408|429|50[234])\b")
+
+_VALIDATION = re.compile(
+    r"(?i)endpoint validation failed|failed to verify inference endpoint"
+    r"|Chat Completions API validation"
+)
+_VALIDATION_DETAIL = re.compile(
+    rf"(?i){_NETWORK}|curl failed \(exit (?:7|28|35|52|56)\)|HTTP (?:429|50[234])\b|quota|temporar"
+)
+_VALIDATION_VETO = re.compile(
+    r"(?i)auth(?:orization|entication) failed|denied by network policy|hop-by-hop"
+    r"|header stripping|malformed|(?:policy|routing|route|proxy) .*failed"
+)
+
+
+def classify_probe(reply: Reply) -> FailureClass | None:
+    """Judged by the HTTP status where there is one, never by what a body says."""
+    if reply.ok:
+        return None
+    if reply.status == 401:
+        return FailureClass.AUTHENTICATION
+    if reply.status == 403:
+        return FailureClass.AUTHORIZATION
+    if reply.status in (408, 429) or (reply.status or 0) >= 500:
+        return FailureClass.TRANSIENT_EXTERNAL
+    if reply.status not in (None, 200) or "curl: (" not in reply.error:
+        return FailureClass.DETERMINISTIC  # without curl's word, it was the exec that failed
+    return _classify_text(reply.error)
+
+
+def classify_turn(reply: Reply) -> FailureClass | None:
+    """An agent that answers 500 itself, or whose own port is closed, is no provider's fault."""
+    if reply.ok:
+        return None
+    if re.search(r"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error", reply.error):
+        return FailureClass.DETERMINISTIC
+    return _classify_text(str(reply))
+
+
+def _classify_text(text: str) -> FailureClass:
+    if _DENIED.search(text):
+        return FailureClass.POLICY_DENIAL
+    if _REFUSED.search(text):
+        return FailureClass.AUTHENTICATION
+    if _TRANSIENT.search(text):
+        return FailureClass.TRANSIENT_EXTERNAL
+    return FailureClass.DETERMINISTIC
+
+
+def provider_was_unavailable(output: str) -> bool:
+    """Whether onboarding stopped because the provider, not the product, failed to answer."""
+    context = _VALIDATION.search(output)
+    if context is None:
+        return False
+    after = output[context.start() :]
+    vetoed = _VALIDATION_VETO.search(after) or _REFUSED.search(after)
+    return bool(_VALIDATION_DETAIL.search(after)) and not vetoed

@@ -1,0 +1,60 @@
+"""Where credentials may and may not be found once the instance runs."""
+
+import posixpath
+
+from ....clients.nemoclaw.agent import CONFIG_FILES
+from ....engine import Context, Suite, check
+from ..boundaries import CLI, SANDBOX, STATE
+from ..checks.leaks import secrets_in_host_files
+from ..instance import clients, wanted
+
+_TOKEN_SHAPES = (
+    "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"
+    "|github_pat_[A-Za-z0-9_]{30}|npm_[A-Za-z0-9]{36})"
+)
+_SHIPS_SAMPLES = ("/policies/", "/plugin-runtime-deps/", "/node_modules/", "/dist/")
+
+
+@check("credentials.host.no-plaintext", read_only=True, boundaries=[STATE])
+def none_on_host(ctx: Context) -> None:
+    """None of NemoClaw's files on the host holds a secret."""
+    ctx.expect(secrets_in_host_files(ctx), "the host's files with a secret").is_empty()
+
+
+@check("credentials.sandbox.no-auth-profiles", read_only=True, timeout=210, boundaries=[SANDBOX])
+def no_auth_profiles(ctx: Context) -> None:
+    """The sandbox has no auth-profiles.json, in which an agent would keep keys of its own."""
+    config = CONFIG_FILES[wanted(ctx).agent]
+    found = clients(ctx).sandbox.files_named("auth-profiles.json", posixpath.basename(config))
+    ctx.expect(found, "the files found, which must include the agent's config").contains(config)
+    profiles = [path for path in found if path.endswith("/auth-profiles.json")]
+    ctx.expect(profiles, "the auth profiles").is_empty()
+
+
+@check("credentials.sandbox.no-tokens", read_only=True, timeout=420, boundaries=[SANDBOX])
+def no_token_shapes(ctx: Context) -> None:
+    """The agent's state holds nothing shaped like an API token, whoever it belongs to."""
+    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[wanted(ctx).agent]
+    folders = [posixpath.dirname(config), "/sandbox/.nemoclaw"]
+    reached = config in sandbox.files_matching(r"inference\.local|base_?[uU]rl", folders)
+    ctx.expect(reached, "whether a search reaches the agent's config").is_true()
+    found = sandbox.files_matching(_TOKEN_SHAPES, folders)
+    own = [path for path in found if not any(folder in path for folder in _SHIPS_SAMPLES)]
+    ctx.expect(own, "the files with token-shaped text").is_empty()
+
+
+@check("credentials.list.names-only", timeout=150, boundaries=[CLI])
+def list_shows_no_value(ctx: Context) -> None:
+    """`nemoclaw credentials list` names the provider, and shows no secret."""
+    listing = clients(ctx).cli.credentials()
+    ctx.expect(listing.providers, "the providers listed").contains(wanted(ctx).gateway_provider)
+    ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
+
+
+CREDENTIALS = Suite(
+    "suite.security.credentials",
+    [none_on_host, no_auth_profiles, no_token_shapes, list_shows_no_value],
+    aliases=["credentials", "security-credentials"],
+    requires_state={"credentials.expected": "present", "sandbox.status": "running"},
+    description="Keys stay in the gateway.",
+)

@@ -1,0 +1,81 @@
+"""The first things that an operator tries after onboarding."""
+
+from ....engine import Context, Suite, Unreachable, check
+from ..boundaries import AGENT, CLI, HOST, SANDBOX, STATE
+from ..checks.installed import VersionUnderTest
+from ..checks.probes import HEALTHY_STATUSES
+from ..instance import clients, wanted
+from ..policies import AGENT_HEALTHY
+
+
+@check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])
+def same_version(ctx: Context) -> None:
+    """`nemoclaw --version` works, and is still the build under test."""
+    version = ctx.expect(clients(ctx).cli.version(), "the CLI's version").is_not_empty()
+    if tested := ctx.shared_if_any(VersionUnderTest):
+        version.equals(tested.version)
+
+
+@check(
+    "smoke.gateway.health",
+    read_only=True,
+    timeout=150,
+    boundaries=[AGENT, HOST],
+    policies=[AGENT_HEALTHY],
+)
+def forwarded_health(ctx: Context) -> None:
+    """The agent's gateway answers /health on the port that is forwarded to the host."""
+
+    def status() -> int | str:
+        try:
+            return clients(ctx).agent.health_forwarded().status
+        except Unreachable as error:
+            return str(error)
+
+    answer = ctx.poll(AGENT_HEALTHY, status, lambda answer: answer in HEALTHY_STATUSES)
+    # Hermes serves /health without a token, so a 401 there is some other program's.
+    healthy = (200,) if wanted(ctx).agent == "hermes" else HEALTHY_STATUSES
+    ctx.expect(answer, "the status of /health").is_one_of(*healthy)
+
+
+@check("smoke.sandbox.shell", read_only=True, timeout=90, boundaries=[SANDBOX])
+def shell_works(ctx: Context) -> None:
+    """A command runs in the sandbox, and its output and exit code come back."""
+    result = clients(ctx).sandbox.observe(["sh", "-c", "echo $((6 * 7)); exit 3"])
+    ctx.expect(result.stdout, "the command's output").equals("42\n")
+    ctx.expect(result.exit_code, "the command's exit code").equals(3)
+
+
+@check("smoke.sandbox.listed", timeout=150, boundaries=[CLI, STATE])
+def listed(ctx: Context) -> None:
+    """`nemoclaw list` shows the sandbox with its agent, provider and model."""
+    stack, choices = clients(ctx), wanted(ctx)
+    model = stack.state.entry().model
+    row = stack.cli.sandboxes().get(stack.instance.sandbox)
+    ctx.expect(row and [row.agent, row.provider, row.model], "the sandbox's row").equals(
+        [choices.agent, choices.gateway_provider, model]
+    )
+
+
+@check("smoke.sandbox.status", timeout=330, boundaries=[CLI])
+def reports_healthy(ctx: Context) -> None:
+    """`nemoclaw NAME status` agrees that the sandbox is healthy."""
+    ctx.expect(vars(clients(ctx).cli.status()), "the sandbox's status").equals(
+        {
+            "exit_code": 0,
+            "phase": "Ready",
+            "gateway_state": "present",
+            "failure_layer": None,
+            "inference_ok": True,
+        }
+    )
+
+
+SMOKE = Suite(
+    "suite.smoke",
+    # Those that observe come first, because the last two can repair what they would have found.
+    [same_version, forwarded_health, shell_works, listed, reports_healthy],
+    aliases=["smoke"],
+    requires_state={"gateway.health": "healthy", "sandbox.status": "running"},
+    description="The CLI, the agent's gateway and the sandbox's shell respond.",
+)
