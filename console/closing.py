@@ -27,6 +27,8 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
         checks = [check.verdict for scenario in scenarios for check in scenario.checks]
         counts = f"{_counts([s.verdict for s in scenarios])}; checks: {_counts(checks)}"
         terminal.say(f"Tier {tier}. Scenarios: {counts}.")
+    if result.faults and result.verdict is Verdict.PASS:
+        terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
     if run.cleanup_owed:
         terminal.say("Cleanup is not complete. Run `seatrial clean`.")
     if decision.why:

@@ -55,7 +55,9 @@ class Request:
             raise UsageError("Give either --all or the names of scenarios, not both.")
         names = self.selection
         if not (names or self.everything or self.where):
-            names = [fault.scenario for fault in faults]
+            names = [fault.scenario for fault in faults if fault.scenario]
+            if faults and not names:
+                raise UsageError(f"No scenario shows {faults[0].name} by itself. Name one.")
             if not (names or all_by_default):
                 raise UsageError("Name a scenario, or give --all. `seatrial list` shows them.")
         return select(self.catalog, names, self.where)

@@ -139,6 +139,11 @@ class Context:
         return self._session.machine.disposable
 
     @property
+    def seconds_left(self) -> float:
+        """How long a command may still take, by this step's deadline and its phase's."""
+        return self._tally.deadline.budget(float("inf"))
+
+    @property
     def token(self) -> str:
         """Ten hex digits unique to this scenario's run, for naming what it makes."""
         return self._session.site.token

@@ -43,6 +43,7 @@ class Executor:
         self._session = session
         self._deadline = deadline
         self._stopped = stopped
+        self._has_failed = False
 
     def run(self, steps: Iterable[tuple[int, Step]]) -> dict[int, Outcome]:
         """Run numbered steps in order. Neighbours that only read may overlap."""
@@ -76,7 +77,11 @@ class Executor:
     def _out_of_time(self) -> Outcome | None:
         if not self._deadline.spent:
             return None
-        return Outcome.not_executed("deadline", f"no time was left of {self._deadline}")
+        message = f"no time was left of {self._deadline}"
+        if self._has_failed:
+            return Outcome.not_executed("deadline", message)
+        self._has_failed = True  # running out of time is a failure, and is reported once
+        return Outcome.failed(Cause.HARNESS, message)
 
     def _start(self, number: int, step: Step, returned: SimpleQueue[Tally]) -> Tally:
         session = self._session
@@ -115,6 +120,7 @@ class Executor:
     def _finish(self, tally: Tally) -> Outcome:
         tally.revoke(_PATIENCE)
         outcome = tally.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
+        self._has_failed |= outcome.verdict is Verdict.FAIL
         retries = list(tally.retries)
         if tally.step.kind is Kind.CLEANUP and outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED):
             outcome = self._failed_cleanup(outcome)

@@ -41,8 +41,8 @@ class Fault:
 
     name: str
     description: str
-    scenario: str
-    """The scenario that shows it."""
+    scenario: str | None
+    """The scenario that shows it, if one does as it stands."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,7 +57,7 @@ def tear_down(
         is_sweep = deferred.handler == _sweep.id
         # The sweep is what ends stray processes, so it runs however long the others took.
         limit = Deadline.after(_sweep.timeout, "cleanup") if is_sweep else deadline
-        outcome = _undo(session, deferred, Executor(session, limit, stopped), limit)
+        outcome = _undo(session, deferred, Executor(session, limit, stopped))
         # While another step is owed, so is the sweep: trying that step again starts processes.
         if outcome.passed and not (is_sweep and len(session.site.pending) > 1):
             session.settle(deferred)
@@ -65,14 +65,12 @@ def tear_down(
     return outcomes
 
 
-def _undo(session: Session, deferred: Deferred, executor: Executor, limit: Deadline) -> Outcome:
+def _undo(session: Session, deferred: Deferred, executor: Executor) -> Outcome:
     number = deferred.number
     handler = _BUILT_IN.get(deferred.handler) or session.catalog.cleanups.get(deferred.handler)
     if handler is None:
         message = f"no loaded pack has the cleanup handler {deferred.handler}"
         return executor.skip(number, Outcome.failed(Cause.HARNESS, message))
-    if limit.spent:
-        return executor.skip(number, Outcome.failed(Cause.HARNESS, f"no time was left of {limit}"))
 
     def call(ctx: Context) -> object:
         return handler.function(ctx, **deferred.arguments)

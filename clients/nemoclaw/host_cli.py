@@ -98,16 +98,21 @@ class HostCliClient:
         return self._run(self._sandbox, "destroy", "--yes", "--no-cleanup-gateway", timeout=240)
 
     @provisions
-    def onboard(self, flags: Sequence[str], env: Mapping[str, str]) -> CommandResult:
+    def onboard(
+        self, flags: Sequence[str], env: Mapping[str, str], timeout: float
+    ) -> CommandResult:
         # Not --fresh, which also ends the dashboard forwards of sandboxes in other registries.
-        return self.target.run(["nemoclaw", "onboard", *flags, "--name", self._sandbox], env=env)
+        argv = ["nemoclaw", "onboard", *flags, "--name", self._sandbox]
+        return self.target.run(argv, env=env, timeout=timeout)
 
     @provisions
-    def install(self, checkout: str, env: Mapping[str, str], end_stamp: str) -> CommandResult:
+    def install(
+        self, checkout: str, env: Mapping[str, str], end_stamp: str, timeout: float
+    ) -> CommandResult:
         """Run a checkout's installer, which goes on to onboard. `end_stamp` is made at its end."""
         script = 'stamp=$1; shift; trap \': > "$stamp"\' EXIT; trap "exit 143" TERM; bash "$@"'
         argv = ["/bin/sh", "-c", script, "sh", end_stamp, "install.sh", *INSTALL_FLAGS]
-        return self.target.run(argv, env=env, cwd=checkout)
+        return self.target.run(argv, env=env, cwd=checkout, timeout=timeout)
 
     def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
         return self.target.run(["nemoclaw", *arguments], timeout=timeout)

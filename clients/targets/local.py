@@ -65,7 +65,7 @@ class LocalTarget(Target):
         import httpx
 
         what = f"{request.method} {request.url}"
-        late = TimedOut(f"{what} had not finished after {request.timeout:.3g} s")
+        late = TimedOut(f"{what} had not finished after {round(request.timeout, 1):g} s")
         deadline = time.monotonic() + request.timeout
         body = bytearray()
         try:

@@ -75,7 +75,7 @@ def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -
             raise Cancelled
         if time.monotonic() >= deadline:
             program = command.argv[0].rpartition("/")[2]
-            raise TimedOut(f"`{program}` was still running after {command.timeout:.3g} s")
+            raise TimedOut(f"`{program}` was still running after {round(command.timeout, 1):g} s")
         if pipes.open:
             pipes.pump(_TICK)
         else:

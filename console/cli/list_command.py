@@ -21,7 +21,7 @@ def command(as_json: bool, show_faults: bool, **given: Any) -> None:
     request, terminal = options.make_request(given), Terminal.stdout()
     entries = request.entries(all_by_default=True)
     if show_faults:
-        chosen = {entry.id for entry in entries}
+        chosen = {None, *(entry.id for entry in entries)}
         faults = [fault for fault in request.catalog.faults.values() if fault.scenario in chosen]
         if as_json:
             terminal.json([vars(fault) for fault in faults])

@@ -24,6 +24,12 @@ pack = Pack(
             kind="program",
             default="nemoclaw",
         ),
+        Setting(
+            "nemoclaw.timeout",
+            "Seconds for the installer, or for onboarding; at most an hour.",
+            kind="number",
+            default=2700,
+        ),
     ],
     pass_env=["NEMOCLAW_RECREATE_SANDBOX"],
     env={"NEMOCLAW_DISABLE_TELEMETRY": "1", "OPENSHELL_TELEMETRY_ENABLED": "false"},

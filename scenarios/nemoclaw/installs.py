@@ -38,7 +38,7 @@ class Installed:
 
 @action(
     "base.install.repo-current",
-    timeout=2700,
+    timeout=3600,
     boundaries=[HOST, CLI, GATEWAY, SANDBOX],
     phase=Phase.ENVIRONMENT,
 )
@@ -47,7 +47,7 @@ def install_and_onboard(ctx: Context) -> None:
     ctx.share(_run_installer(ctx, onboarding_env(ctx)), cite=True)
 
 
-@action("base.install.cli-only", timeout=1800, boundaries=[HOST, CLI], phase=Phase.ENVIRONMENT)
+@action("base.install.cli-only", timeout=3600, boundaries=[HOST, CLI], phase=Phase.ENVIRONMENT)
 def install_without_docker(ctx: Context) -> None:
     """Run the checkout's install.sh, which stops before onboarding when it finds no Docker."""
     _replace_docker(ctx, f"{_PACIFY_INSTALLER}\n{_NO_DAEMON}")
@@ -89,8 +89,12 @@ def _run_installer(ctx: Context, env: Mapping[str, str]) -> Attempt:
     """Fails only if the installer never got to onboarding, since one exit code covers both."""
     stack, checkout = clients(ctx), ctx.setting("nemoclaw.checkout")
     end_stamp = _defer_uninstall(ctx)
+    # Some of the phase is kept back: if it is onboarding that hangs, the base is still judged.
+    timeout = min(
+        ctx.setting("nemoclaw.timeout"), max(ctx.seconds_left - 120, ctx.seconds_left / 2)
+    )
     try:
-        result = stack.cli.install(checkout, env, end_stamp)
+        result = stack.cli.install(checkout, env, end_stamp, timeout)
     except TimedOut as error:
         if stack.state.session() is None:
             raise

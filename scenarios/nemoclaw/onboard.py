@@ -38,7 +38,7 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
 
 @action(
     "onboarding.run",
-    timeout=1800,
+    timeout=3600,
     boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
     phase=Phase.ONBOARDING,
 )
@@ -53,7 +53,10 @@ def onboard(ctx: Context) -> None:
         E2E_ONBOARDING_REGISTRY_PROVIDER=choices.gateway_provider,
     )
     if ctx.shared_if_any(Attempt) is None:
-        ctx.share(Attempt(stack.cli.onboard(choices.flags, onboarding_env(ctx))), cite=True)
+        ended = stack.cli.onboard(
+            choices.flags, onboarding_env(ctx), ctx.setting("nemoclaw.timeout")
+        )
+        ctx.share(Attempt(ended), cite=True)
     result = onboarding_result(ctx)
     if ctx.shared_if_any(ExpectedFailure):
         return  # the assertions judge how it failed

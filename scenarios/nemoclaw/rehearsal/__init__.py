@@ -18,11 +18,12 @@ _SHOWN_WITHOUT_DOCKER = {
     "preflight-stack-trace",
     "preflight-wrong-reason",
 }
+# The first two need a manifest with a channel or with Brave. Cleanup makes up for the third.
+_SHOWN_BY_NONE = {"bot-token-in-sandbox-env", "brave-key-in-agent-config", "destroy-leaves-sandbox"}
+_SCENARIOS = dict.fromkeys(_SHOWN_WITHOUT_DOCKER, _NO_DOCKER) | dict.fromkeys(_SHOWN_BY_NONE)
+_ONBOARDING_SECONDS = 20
 
-FAULTS = [
-    Fault(name, description, _NO_DOCKER if name in _SHOWN_WITHOUT_DOCKER else _BASELINE)
-    for name, description in DESCRIPTIONS.items()
-]
+FAULTS = [Fault(name, text, _SCENARIOS.get(name, _BASELINE)) for name, text in DESCRIPTIONS.items()]
 
 
 @contextmanager
@@ -35,7 +36,11 @@ def stand_in(folder: Path, faults: Sequence[str]) -> Generator[StandIn]:
             path=[machine.bin],
             environment={"DOCKER_HOST": machine.docker_host},
             secrets=machine.secrets,
-            # Whatever the operator has set, a rehearsal never runs a real NemoClaw.
-            settings={"nemoclaw.checkout": str(machine.checkout), "nemoclaw.command": "nemoclaw"},
+            settings={
+                # Whatever the operator has set, a rehearsal never runs a real NemoClaw.
+                "nemoclaw.checkout": str(machine.checkout),
+                "nemoclaw.command": "nemoclaw",
+                "nemoclaw.timeout": _ONBOARDING_SECONDS,
+            },
             overlay=machine.overlay,
         )

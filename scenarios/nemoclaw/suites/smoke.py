@@ -59,16 +59,14 @@ def listed(ctx: Context) -> None:
 
 @check("smoke.sandbox.status", timeout=330, boundaries=[CLI])
 def reports_healthy(ctx: Context) -> None:
-    """`nemoclaw NAME status` agrees that the sandbox is healthy."""
-    ctx.expect(vars(clients(ctx).cli.status()), "the sandbox's status").equals(
-        {
-            "exit_code": 0,
-            "phase": "Ready",
-            "gateway_state": "present",
-            "failure_layer": None,
-            "inference_ok": True,
-        }
+    """`nemoclaw NAME status` agrees that the sandbox runs, and its exit code tells the truth."""
+    health = clients(ctx).cli.status()
+    found = [health.phase, health.gateway_state, health.failure_layer]
+    ctx.expect(found, "the phase, gateway state and failure layer").equals(
+        ["Ready", "present", None]
     )
+    # Its one model request can meet a passing outage. Inference has checks of its own.
+    ctx.expect(health.exit_code, "the exit code").equals(1 if health.inference_ok is False else 0)
 
 
 SMOKE = Suite(

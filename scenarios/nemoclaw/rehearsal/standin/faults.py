@@ -22,7 +22,6 @@ FAULTS: dict[str, str] = {
     "onboard-hangs": "Onboarding waits for ever on a child process once the sandbox exists.",
     "onboard-prints-key": "Onboarding prints the API key, plain and in base64, on both streams.",
     "key-rejected": "The provider answers the API key with HTTP 401.",
-    "provider-flaky-once": "The first validation of the provider gets HTTP 503.",
     "provider-down": "The provider always answers HTTP 503.",
     # Gateway and sandbox
     "gateway-dies": "The OpenShell gateway dies after onboarding.",
@@ -35,12 +34,18 @@ FAULTS: dict[str, str] = {
     "agent-gateway-down": "The agent's own gateway dies after onboarding.",
     "exec-swallows-status": "sandbox exec exits 0 whatever the command did.",
     "exec-loses-output": "sandbox exec drops the command's output.",
+    "forward-missing": "The agent's gateway runs, but its port is not forwarded to the host.",
+    "cli-replaced": "Another version takes the place of the CLI after its first use.",
+    "list-shows-stale-model": "nemoclaw list names another model than the registry does.",
+    "status-misreports": "status calls a running sandbox stopped.",
+    "status-kills-agent": "status reports good health, and ends the agent's gateway.",
     # Inference
     "route-differs-from-registry": "The gateway routes to another model than the registry names.",
     "provider-not-in-gateway": "The gateway does not hold the provider that its route names.",
     "agent-ignores-onboarded-provider": "The agent keeps a built-in OpenAI default, with no key.",
     "status-healthy-route-broken": "inference.local is broken while status calls it healthy.",
-    "inference-flaky-once": "The first chat request through inference.local gets HTTP 503.",
+    "inference-flaky-once": "The first request through inference.local gets HTTP 503.",
+    "route-to-other-provider": "The gateway routes to a provider that nobody chose.",
     "models-list-empty": "inference.local lists no models.",
     "model-echoes-prompt": "The model repeats the prompt instead of answering it.",
     # Credentials
@@ -60,7 +65,7 @@ FAULTS: dict[str, str] = {
     "tier-presets-missing": "Two of the tier's presets are not applied.",
     "presets-not-on-gateway": "Presets are recorded locally but never reach the gateway.",
     "extra-preset-applied": "A preset that nobody asked for is applied.",
-    "egress-open": "Hosts that the policy does not list answer.",
+    "policy-dropped": "The gateway holds no network policy for the sandbox.",
     # Cleaning up
     "destroy-leaves-sandbox": "nemoclaw destroy reports success and removes nothing.",
     "sandbox-undeletable": "Nothing can remove the sandbox's container.",

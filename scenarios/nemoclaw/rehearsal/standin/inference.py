@@ -21,7 +21,7 @@ def route(gateway: Gateway, path: str, body: str) -> Response:
     usable = target and target["provider"] in gateway.state["providers"]
     if not usable or world.fault("status-healthy-route-broken"):
         return 400, {"error": "no compatible inference route available"}
-    if path == CHAT and world.fault_once("inference-flaky-once"):
+    if world.fault_once("inference-flaky-once"):
         return 503, {"error": "inference service unavailable"}
     return provider(world, gateway.credential(target["provider"]), target["model"], path, body)
 

@@ -92,7 +92,7 @@ def _request(container: Container, program: str, url: str, body: str, *headers: 
     gateway = Gateway(container.world, container.record["gateway"])
     routed = (host, port) == ("inference.local", 443)
     policies = gateway.sandboxes[container.record["sandbox"]]["policies"]
-    if routed or policy.allows(policies, program, host, port) or gateway.world.fault("egress-open"):
+    if routed or policy.allows(policies, program, host, port):
         container.log(f"NET:OPEN [INFO] ALLOWED {program}(64) -> {host}:{port}")
         return inference.route(gateway, path, body) if routed else (200, {})
     reason = "[policy:- engine:opa] [reason:no matching policy]"

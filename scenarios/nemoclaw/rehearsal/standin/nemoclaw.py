@@ -38,7 +38,8 @@ def main(world: World, args: list[str]) -> None:
         return
     match args:
         case ["--version" | "-v"]:
-            say(f"nemoclaw v{NEMOCLAW_VERSION}")
+            replaced = world.fault("cli-replaced") and not world.fault_once("cli-replaced")
+            say(f"nemoclaw v{'0.0.9' if replaced else NEMOCLAW_VERSION}")
         case [] | ["--help" | "-h" | "help"]:
             if world.fault("help-crashes"):
                 raise Exit("TypeError: commands is not iterable\n    at help (dist/help.js:41:19)")
@@ -78,6 +79,8 @@ def _list(world: World, host: Host) -> None:
         | {"gpuEnabled": False, "activeSessionCount": 0}
         for name, entry in entries.items()
     ]
+    if world.fault("list-shows-stale-model"):
+        rows = [row | {"model": inference.OTHER_MODEL} for row in rows]
     listing = {
         "schemaVersion": 1,
         "defaultSandbox": default,
@@ -165,6 +168,7 @@ class Sandbox:
         route = self.gateway.state["route"] if self.live else None
         phase = self.live["summary"]["phase"] if self.live else None
         stopped = self.live and self.gateway.container(self.name).status != "running"
+        stopped = stopped or self.world.fault("status-misreports")
         health = self._inference_health() if phase == "Ready" and not stopped else None
         absence = "missing" if self.reachable else "gateway_unreachable_after_restart"
         drifted = route and route != recorded
@@ -184,6 +188,8 @@ class Sandbox:
             "dockerPaused": False,
         }
         say(json.dumps(report, indent=2))
+        if self.world.fault("status-kills-agent"):
+            self.gateway.container(self.name).agent.stop()
         if not (health and health["ok"]):
             raise Exit
 

@@ -136,8 +136,6 @@ class Onboarding:
             raise Exit("  Invalid NVIDIA API key. Must start with nvapi-")
         probe = inference.question("Hello")
         status, _ = inference.provider(self.world, key, self.request.model, inference.CHAT, probe)
-        if self.world.fault_once("provider-flaky-once"):
-            status = 503
         if status != 200:
             raise Exit(
                 "  NVIDIA Endpoints endpoint validation failed.\n"
@@ -184,6 +182,8 @@ class Onboarding:
         self.gateway.add_sandbox(name, container, policy.compose(request.agent, []))
         container.update(ports)
         image.fill(container, request, self.search)
+        if self.fault("forward-missing"):
+            pages = {listen(0): "/health"}
         container.agent.start(self.world, pages, f"{request.agent}-gateway")
 
         self.host.register(name, self.route | ports | self.entry() | {"messaging": messaging})
@@ -269,6 +269,13 @@ class Onboarding:
         name = self.request.name
         if self.fault("sandbox-not-ready"):
             self.gateway.sandboxes[name]["summary"]["phase"] = "Error"
+            self.gateway.save()
+        if self.fault("policy-dropped"):
+            self.gateway.sandboxes[name]["policies"] = {}
+            self.gateway.save()
+        if self.fault("route-to-other-provider"):
+            self.gateway.add_provider("openai-api", "openai", "OPENAI_API_KEY", self.request.key)
+            self.gateway.state["route"]["provider"] = "openai-api"
             self.gateway.save()
         if self.fault("sandbox-unregistered"):
             self.host.unregister(name)

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+SCENARIO ?= ubuntu-repo-cloud-openclaw
+
+.PHONY: run test test-install lint format
+
+# Run the baseline scenario against the stand-in product.
+run: $(VENV)/.has-test
+	$(BIN)/seatrial run $(SCENARIO) --target rehearsal --headless
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest -n auto
+
+# Installs a wheel and a git URL into new environments, so it needs git and a package index.
+test-install: $(VENV)/.has-test
+	$(BIN)/python -m pytest -n auto -m install
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+	$(BIN)/lint-imports
+
+format: $(VENV)/.has-lint
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"seatrial needs Python 3.11 or newer. Name one: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[$*]'
+	@touch $@
+
+.PRECIOUS: $(VENV)/.has-%
