@@ -1,0 +1,48 @@
+import pytest
+
+from seatrial.engine import Pack, Scenario, Suite
+from seatrial.engine.catalog import Catalog
+from seatrial.engine.compiler import PlanOptions, compile_plan
+from seatrial.engine.machines import parse_target
+from seatrial.engine.runner import RunOptions, run_plan
+from support import Operator
+
+
+@pytest.fixture
+def operator(tmp_path):
+    return Operator(tmp_path)
+
+
+class Engine:
+    """Runs packs in this process, on the local target."""
+
+    def __init__(self, out):
+        self.out = out
+
+    def run(self, *scenarios, pack=None, plan=None, stop=None, listener=None, **options):
+        catalog = Catalog([Pack("demo", scenarios, **(pack or {}))])
+        compiled = compile_plan(catalog, catalog.entries, PlanOptions(**(plan or {})))
+        options = RunOptions(out=self.out, **{"target": parse_target("local"), **options})
+        self.last = run_plan(catalog, compiled, options, stop, listener)
+        return self.last.result
+
+    def scenario(self, scenario, **options):
+        return self.run(scenario, **options).scenarios[scenario.id]
+
+    def checks(self, *checks, secrets=(), **options):
+        scenario = Scenario("demo__one").suites(Suite("suite.demo", checks)).secrets(*secrets)
+        return self.scenario(scenario, **options)
+
+    def check(self, one, **options):
+        return self.checks(one, **options).checks[0]
+
+    def evidence(self, step):
+        return "".join((self.last.folder / path).read_text() for path in step.evidence)
+
+
+@pytest.fixture
+def engine(operator, monkeypatch):
+    for name, value in operator.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("tempfile.tempdir", str(operator.tmp))
+    return Engine(operator.out)

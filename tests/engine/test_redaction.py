@@ -1,0 +1,148 @@
+import base64
+import json
+import random
+from urllib.parse import quote, quote_plus
+
+import pytest
+
+from seatrial.engine import check
+from seatrial.engine.inert import fenced, markdown, no_ci_commands, plain
+from seatrial.engine.redaction import RedactedStream, Redactor
+from support import text_under
+
+SECRET = 'Zq9/+k "é\\ ' + "".join(random.Random(1).choices("abcdefXYZ0123456789", k=60))
+RAW = SECRET.encode()
+
+DISGUISES = {
+    "plain": SECRET,
+    "url": quote(SECRET, safe=""),
+    "form": quote_plus(SECRET),
+    "json": json.dumps(SECRET),
+    "json twice": json.dumps(json.dumps(SECRET)),
+    "json, not ascii": json.dumps(SECRET, ensure_ascii=False),
+    "base64": base64.b64encode(RAW).decode(),
+    "base64 with newline": base64.b64encode(RAW + b"\n").decode(),
+    "base64, offset 1": base64.b64encode(b"u" + RAW).decode(),
+    "base64, offset 2": base64.b64encode(b"u:" + RAW).decode(),
+    "base64, wrapped": base64.encodebytes(RAW).decode(),
+    "base64, url-safe": base64.urlsafe_b64encode(RAW).decode(),
+    "coloured": f"{SECRET[:30]}\x1b[1m{SECRET[30:]}",
+    "wrapped in a box": f"{SECRET[:30]}\r\n  │ {SECRET[30:]}",
+}
+
+
+def redactor(*secrets):
+    made = Redactor(public_hosts=["inference.local"])
+    for secret in secrets or [SECRET]:
+        made.secrets.add("KEY", secret)
+    return made
+
+
+def survives(shown, disguise):
+    return any(disguise[at : at + 10] in shown for at in range(len(disguise) - 10))
+
+
+@pytest.mark.parametrize("name", DISGUISES)
+def test_a_secret_is_masked_in_any_form_and_at_any_chunk_border(name):
+    text = f"before {DISGUISES[name]} after\nnext line\n"
+    whole, data = redactor().redact(text), text.encode()
+    assert whole.startswith("before ") and whole.endswith(" after\nnext line\n")
+    assert "[redacted KEY]" in whole and not survives(whole, DISGUISES[name])
+    known = redactor()
+    for border in range(len(data)):
+        stream = RedactedStream(known)
+        assert stream.feed(data[:border]) + stream.feed(data[border:]) + stream.close() == whole
+
+
+def test_any_chunking_of_any_mixture_redacts_as_the_whole_does():
+    rng, known = random.Random(7), redactor(SECRET, "tiny1")
+    pieces = [*DISGUISES.values(), "tiny1", "tin", "Zq9", "\n", " ", "é", "x" * 40]
+    for _ in range(200):
+        text = "".join(rng.choices(pieces, k=12))
+        data, stream, shown = text.encode(), RedactedStream(known), ""
+        while data:
+            size = rng.randint(1, 90)
+            shown, data = shown + stream.feed(data[:size]), data[size:]
+        assert shown + stream.close() == known.redact(text)
+
+
+def test_a_line_with_no_end_is_passed_on_without_splitting_a_secret():
+    stream, shown = RedactedStream(redactor()), ""
+    data = (("y" * 997 + SECRET) * 300).encode()
+    for start in range(0, len(data), 7001):
+        shown += stream.feed(data[start : start + 7001])
+    assert len(shown) > len(data) / 2
+    assert shown + stream.close() == ("y" * 997 + "[redacted KEY]") * 300
+
+
+def test_secrets_that_overlap_leave_no_remainder():
+    assert redactor("abcdef", "defghi", "abcd").redact("<abcdefghi>") == "<[redacted KEY]>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Authorization: Basic hunter2hunter2",
+        '{"authorization": "Token hunter2hunter2"}',
+        "> X-Api-Key: hunter2hunter2",
+        "https://me:hunter2hunter2@proxy.example.com",
+        "open http://127.0.0.1:18789/#token=hunter2hunter2hunter2",
+        "someone's nvapi-hunter2hunter2hunter2hunter2",
+    ],
+)
+def test_credentials_that_nobody_declared_are_masked_by_their_shape(text):
+    assert "hunter2" not in redactor().redact(text)
+
+
+def test_homes_users_and_private_hosts_go_and_the_rest_stays():
+    known = redactor()
+    known.learn_identity({"HOME": "/home/mira", "USER": "mira"})
+    text = "mira at /home/mira/x: 10.1.2.3, https://llm.corp/v1 https://inference.local admiral 1.10.1.2.3"
+    assert known.redact(text) == (
+        "[user] at ~/x: [private-host], https://[private-host]/v1 https://inference.local admiral 1.10.1.2.3"
+    )
+
+
+def test_text_is_inert():
+    assert plain("\x1b[2Ja\x1b]0;title\x07b\rc\x00\u202e") == "ab\nc\ufffd\ufffd"
+    assert no_ci_commands("  ::error::x\ny ##[group]z") == "  : :error::x\ny ## [group]z"
+    assert markdown("a|b <i> [x](y)\n`z` a_b") == r"a\|b &lt;i&gt; \[x\](y) \`z\` a_b"
+    assert fenced("```").startswith("````text\n")
+
+
+def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypatch, capfd):
+    monkeypatch.setenv("KEY", SECRET)
+    seen = {}
+
+    def leaking(name, body):
+        return check(f"demo.{name}")(lambda ctx: body(ctx, ctx.secret("KEY")))
+
+    def prints(ctx, key):
+        filler = "head -c 3000000 /dev/zero | tr '\\0' x"
+        script = f'echo "$K"; echo "$K" | base64 >&2; {filler}; echo "$K"'
+        seen["stdout"] = ctx.target.run(["sh", "-c", script], env={"K": key}).stdout
+        print(key)
+        ctx.record_build(id=key)
+        ctx.expect(seen["stdout"]).lacks(key)
+
+    def crashes(ctx, key):
+        raise RuntimeError({"key": key})
+
+    result = engine.checks(
+        leaking("prints", prints),
+        leaking("crashes", crashes),
+        leaking(
+            "compares", lambda ctx, key: ctx.expect({key: [key.encode()]}).equals("x" * 1480 + key)
+        ),
+        leaking("blocks", lambda ctx, key: ctx.block(key, key)),
+        leaking("passes-it", lambda ctx, key: ctx.target.run(["echo", key])),
+        leaking("defers-it", lambda ctx, key: ctx.defer("x", ["echo", key])),
+        secrets=["KEY"],
+    )
+    assert seen["stdout"].count(SECRET) == 2, "checks see the raw output"
+    assert [c.verdict for c in result.checks] == ["FAIL"] * 3 + ["BLOCKED"] + ["FAIL"] * 2
+    assert "arguments" in result.checks[4].outcome.message
+    written = text_under(engine.out.parent.parent) + "".join(capfd.readouterr())
+    assert "[redacted KEY]" in written and "cut output here" in written
+    for disguise in (SECRET, SECRET.lower(), DISGUISES["base64"]):
+        assert not survives(written, disguise)
