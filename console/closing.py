@@ -55,7 +55,7 @@ def _scenario(terminal: Terminal, run: Run, scenario: ScenarioResult) -> None:
     terminal.table([("Layer", "Result", "Checks", "Notes"), *rows], indent=2)
     if scenario.build:
         terminal.field("build", build_line(scenario))
-    for note in scenario.plan["notes"]:
+    for note in scenario.notes:
         terminal.field("note", note)
     for step in scenario.blockers:
         terminal.say()

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 from ..engine.catalog import Catalog, Entry
 from ..engine.compiler import PlanOptions, compile_plan
-from ..engine.errors import UsageError
+from ..engine.errors import UsageError, suggest
 from ..engine.gate import Gate
 from ..engine.loading import load_packs
 from ..engine.machines import TargetSpec, parse_target
@@ -47,7 +48,16 @@ class Request:
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.catalog.settings, self.overrides)
+        settings = load_settings(self.catalog.settings, self.overrides)
+        known = {name.casefold(): name for name in self.catalog.secret_names()}
+        for name in [name for name in settings.secrets if name.casefold() not in known]:
+            # Ignoring a misspelt name would hand the product the operator's everyday key.
+            problem = f"The setting secrets.{name} names no secret that a loaded pack uses."
+            if get_close_matches(name.casefold(), known, cutoff=0.85):
+                raise UsageError(f"{problem} {suggest(name, known.values())}")
+            settings.warnings.append(problem)
+        settings.secrets = {known.get(k.casefold(), k): v for k, v in settings.secrets.items()}
+        return settings
 
     def entries(self, *, all_by_default: bool = False) -> list[Entry]:
         faults = [self.catalog.fault(name) for name in self.faults]

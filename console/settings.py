@@ -13,6 +13,7 @@ from typing import Any, cast
 from platformdirs import user_config_path
 
 from ..engine.errors import InputError, suggest
+from ..engine.machines import user_path
 from ..engine.pack import Setting
 from ..engine.reading.text import read_text
 
@@ -133,6 +134,8 @@ def _fold(key: str) -> str:
 
 
 def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> None:
+    if "\0" in str(entry.value):
+        raise InputError(f"{entry.place}: {entry.key} holds a NUL character.")
     section, _, name = entry.key.partition(".")
     section = _fold(section)
     if section in _TABLES and name:
@@ -141,7 +144,7 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         if section == "targets":
             settings.targets[name] = entry.value.strip()
         elif _VARIABLE.fullmatch(entry.value.strip()):
-            settings.secrets[name.upper()] = entry.value.strip()
+            settings.secrets[name] = entry.value.strip()
         else:
             raise InputError(
                 f"{entry.place}: {entry.key} must name the variable that holds the secret, such "
@@ -207,5 +210,5 @@ def _positive_number(value: object) -> float | None:
 
 
 def _path(text: str, folder: Path | None, *, absolute: bool) -> str:
-    path = (folder or Path()) / os.path.expanduser(text)  # noqa: PTH111 - it leaves ~nobody alone
+    path = (folder or Path()) / user_path(text)
     return str(path.absolute() if absolute else path)

@@ -2,13 +2,13 @@
 
 import json
 import os
-import sys
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TextIO
 
 import click
 
+from ..engine.errors import UsageError
 from ..engine.inert import no_ci_commands, plain
 from ..engine.redaction import Redactor
 
@@ -19,14 +19,16 @@ class Terminal:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
+        self.must_go_on = False
+        """Set for a run, which must finish and clean up whatever becomes of its output."""
 
-    @classmethod
-    def stdout(cls) -> "Terminal":
-        return cls(sys.stdout)
+    @staticmethod
+    def stdout() -> "Terminal":
+        return _copy_of(1)
 
-    @classmethod
-    def stderr(cls) -> "Terminal":
-        return cls(sys.stderr)
+    @staticmethod
+    def stderr() -> "Terminal":
+        return _copy_of(2)
 
     def say(self, text: str = "", *, bold: bool = False, verdict: str = "") -> None:
         """With `verdict`, the first mention of that word is coloured."""
@@ -65,10 +67,16 @@ class Terminal:
         return redactor
 
     def _write(self, text: str) -> None:
-        encoding = getattr(self._stream, "encoding", None) or "utf-8"
         try:
-            self._stream.write(f"{text}\n".encode(encoding, "replace").decode(encoding))
+            self._stream.write(f"{text}\n")
             self._stream.flush()
-        except OSError:
-            # The reader has gone. A run must still finish, clean up and write its reports.
+        except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if not (self.must_go_on or isinstance(error, BrokenPipeError)):
+                raise UsageError(f"Cannot write the output: {error.strerror}.") from None
+
+
+@cache
+def _copy_of(descriptor: int) -> Terminal:
+    """A copy, because the engine takes the originals away from the steps that it runs."""
+    return Terminal(os.fdopen(os.dup(descriptor), "w", errors="replace"))

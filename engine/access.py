@@ -68,6 +68,8 @@ class GuardedTarget(Target):
                 result = self._target.execute(bounded)
             finally:
                 log.close()
+        if shown and session.secrets:
+            self._note_secrets(result)
         size = len(result.raw_stdout) + len(result.raw_stderr)
         hidden = "" if shown else f"; {size} bytes of output, not kept"
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
@@ -106,16 +108,19 @@ class GuardedTarget(Target):
         return self._target.free_ports(count)
 
     def processes(self) -> list[Process]:
-        found = self._target.processes()
-        # Only the count: most of these are the operator's, and none of a report's business.
-        self.record(f"listed {len(found)} processes")
-        return found
+        # Not recorded: most of these are the operator's, and none of a report's business.
+        return self._target.processes()
 
     def stop_marked(self, mark: str) -> list[Process]:
         self.permit(Effect.MUTATE, "stop_marked")
         if not mark.startswith(self._session.mark):
             self._tally.misuse("a run may stop only the processes that it started")
         return self._target.stop_marked(mark)
+
+    def _note_secrets(self, result: CommandResult) -> None:
+        credentials = self._session.credentials
+        if names := credentials.names_in(result.stdout) or credentials.names_in(result.stderr):
+            self._session.printed_secrets[f"{result.label} in {self._tally.step.id}"] = names
 
     def _budget(self, wanted: float) -> float:
         if not wanted > 0:

@@ -108,6 +108,14 @@ class Catalog:
         declared = (secret for pack in self.packs.values() for secret in pack.secrets)
         return next((s for s in declared if name in (s.name, *s.aliases)), Secret(name))
 
+    def secret_names(self) -> set[str]:
+        declared = [secret for pack in self.packs.values() for secret in pack.secrets]
+        return {
+            *(name for secret in declared for name in (secret.name, *secret.aliases)),
+            *(name for entry in self.entries for name in entry.scenario.secret_names),
+            *(n for p in self._owners if isinstance(p, Base | Onboarding) for n in p.secrets),
+        }
+
     def fault(self, name: str) -> Fault:
         if name not in self.faults:
             raise UsageError(f"There is no fault {name!r}. {suggest(name, self.faults)}")

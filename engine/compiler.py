@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .catalog import Catalog, Entry
 from .compatibility import misplaced_steps, plan_problems
-from .errors import PlanError
+from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan import Plan, PlannedStep, ScenarioPlan
 from .steps import Step
@@ -33,7 +33,15 @@ def compile_plan(
     catalog: Catalog, entries: Iterable[Entry], options: PlanOptions | None = None
 ) -> Plan:
     compiler = _Compiler(catalog, options or PlanOptions())
-    return Plan(tuple(compiler.compile(entry) for entry in entries))
+    scenarios: list[ScenarioPlan] = []
+    for entry in entries:
+        try:
+            scenarios.append(compiler.compile(entry))
+        except UsageError:
+            raise
+        except (Exception, SystemExit) as error:  # from a pack's rule or loader
+            raise PlanError(f"Planning {entry.id} crashed: {error!r}") from error
+    return Plan(tuple(scenarios))
 
 
 class _Compiler:

@@ -8,9 +8,8 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from ..clients.targets import Cancelled, Effect, Process, Target
 from .access import GuardedTarget
-from .events import BuildRecorded, RetryScheduled, TierLowered
+from .events import BuildRecorded, Remarked, RetryScheduled, TierLowered
 from .expectations import Expectation
-from .inert import plain
 from .outcome import Outcome
 from .polling import PollPolicy, poll
 from .retry import FailureClass, Idempotence, RetryLog, RetryOutcome, RetryPolicy
@@ -53,6 +52,11 @@ class Context:
         """Add text to this step's evidence."""
         self.target.record(title, body)
 
+    def remark(self, text: str) -> None:
+        """Add a sentence to the scenario's reports, for what a reader of its verdict must know."""
+        self._tally.require_access()
+        self._session.journal.append(Remarked(scenario=self._scenario, text=text))
+
     # Secrets
 
     def secret(self, name: str) -> str:
@@ -80,9 +84,17 @@ class Context:
     def secrets_in(self, dump: str) -> list[str]:
         """The names of this scenario's secrets that `dump` holds, in any encoding."""
         self._tally.require_whole(dump)
+        self._require_secrets()
+        return self._session.credentials.names_in(dump)
+
+    def secrets_printed(self) -> dict[str, list[str]]:
+        """Each command of this scenario that has printed a secret into its evidence, and which."""
+        self._require_secrets()
+        return dict(self._session.printed_secrets)
+
+    def _require_secrets(self) -> None:
         if not self.secrets:
             self._tally.misuse("this scenario has no secret, so a search for one cannot fail")
-        return self._session.credentials.names_in(plain(dump))
 
     # What steps pass on
 

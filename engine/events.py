@@ -57,6 +57,11 @@ class BuildRecorded(ScenarioEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Remarked(ScenarioEvent):
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class TierLowered(ScenarioEvent):
     tier: str
 
@@ -117,6 +122,7 @@ EVENT_TYPES: dict[str, type[Event]] = {
         ScenarioFinished,
         StageStarted,
         BuildRecorded,
+        Remarked,
         TierLowered,
         ContextEmitted,
         StepAdded,

@@ -1,11 +1,12 @@
 """Runs steps, each in a thread that can be given up on, and journals how they end."""
 
+import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
-from threading import Thread
 
 from ..clients.targets import Cancelled, ProbeError, TimedOut, TransportError
 from .context import Context
@@ -51,6 +52,7 @@ class Executor:
         outcomes: dict[int, Outcome] = {}
         running: list[Tally] = []
         returned: SimpleQueue[Tally] = SimpleQueue()
+        usual_hook, threading.excepthook = threading.excepthook, partial(_thread_crashed, running)
         try:
             while waiting or running:
                 while waiting and _may_join(waiting[0][1], running):
@@ -58,11 +60,12 @@ class Executor:
                     if refusal := self._stopped() or self._out_of_time():
                         outcomes[number] = self.skip(number, refusal)
                     else:
-                        running.append(self._start(number, step, returned))
+                        self._start(number, step, running, returned)
                 for tally in self._ended(running, returned):
                     running.remove(tally)
                     outcomes[tally.number] = self._finish(tally)
         finally:
+            threading.excepthook = usual_hook
             for tally in running:
                 tally.revoke(_PATIENCE)
         return outcomes
@@ -83,7 +86,9 @@ class Executor:
         self._has_failed = True  # running out of time is a failure, and is reported once
         return Outcome.failed(Cause.HARNESS, message)
 
-    def _start(self, number: int, step: Step, returned: SimpleQueue[Tally]) -> Tally:
+    def _start(
+        self, number: int, step: Step, running: list[Tally], returned: SimpleQueue[Tally]
+    ) -> None:
         session = self._session
         scenario = session.site.scenario
         evidence = Evidence(session.journal, f"{scenario}/evidence/{number:02}-{step.id}.log")
@@ -97,8 +102,8 @@ class Executor:
             finally:
                 returned.put(tally)
 
-        Thread(target=work, name=step.id, daemon=True).start()
-        return tally
+        running.append(tally)
+        threading.Thread(target=work, name=step.id, daemon=True).start()
 
     def _ended(self, running: list[Tally], returned: SimpleQueue[Tally]) -> list[Tally]:
         """Wait a moment, and return the steps that have finished or must be given up on."""
@@ -146,6 +151,13 @@ class Executor:
             return Outcome.failed(cause, outcome.message, outcome.expected, outcome.observed)
         hidden = "it failed; export the run's secrets, so that they can be redacted, to see why"
         return Outcome.failed(cause, hidden)
+
+
+def _thread_crashed(running: list[Tally], crash: threading.ExceptHookArgs) -> None:
+    """Whose thread it was is unknown, so each step that may have started it fails."""
+    if not isinstance(crash.exc_value, Ended | Cancelled):
+        for tally in tuple(running):
+            tally.settle(Outcome.failed(Cause.HARNESS, f"a thread crashed: {crash.exc_value!r}"))
 
 
 def _may_join(step: Step, running: list[Tally]) -> bool:

@@ -57,8 +57,8 @@ class Expectation:
         return self._judge(self._has(part) is True, "to contain ", part)
 
     def contains_all(self, parts: Iterable[object]) -> Self:
-        if not (wanted := list(parts)):
-            raise ValueError("contains_all() of no parts holds for anything")
+        if isinstance(parts, str) or not (wanted := list(parts)):
+            raise ValueError("contains_all() takes a list of one or more parts")
         return self._judge(all(self._has(part) for part in wanted), "to contain all of ", wanted)
 
     def lacks(self, part: object) -> Self:
@@ -76,7 +76,9 @@ class Expectation:
         return self._judge(held, wanted, near=found and found[0])
 
     def satisfies(self, test: Callable[[Any], object], description: str) -> Self:
-        return self._judge(bool(test(self._value)), description)
+        if not isinstance(answer := test(self._value), bool):
+            raise TypeError(f"the test of satisfies() returned a {type(answer).__name__}, no bool")
+        return self._judge(answer, description)
 
     def _has(self, part: object) -> bool | None:
         """None if the value, such as a missing file's None, holds nothing to look through."""

@@ -33,6 +33,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
             plan=plan,
             tier=Tier(event.tiers[plan["id"]]),
             rerun=rerun_command(plan["id"], event.options),
+            notes=list(plan["notes"]),
             steps={step.number: step for step in steps},
         )
 
@@ -71,6 +72,8 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             scenario.stage = Stage(event.stage)
         case events.BuildRecorded():
             scenario.build.update(event.build)
+        case events.Remarked():
+            scenario.notes.append(event.text)
         case events.TierLowered() if Tier(event.tier).weaker_than(scenario.tier):
             scenario.tier = Tier(event.tier)
         case events.ContextEmitted():

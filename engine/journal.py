@@ -76,7 +76,9 @@ class Journal:
             return value
         if isinstance(value, Mapping):
             return {
-                str(key): item if key in own_keys else self._redact(item, own_keys)
+                self.redactor.redact(str(key)): item
+                if key in own_keys
+                else self._redact(item, own_keys)
                 for key, item in cast(Mapping[object, object], value).items()
             }
         if isinstance(value, list | tuple):

@@ -34,6 +34,8 @@ class Deferred:
     label: str
     handler: str
     arguments: Json
+    folder: str
+    """The working folder at that moment, which relative paths depend on."""
     env: dict[str, str]
     """How the product's environment differed from the usual at that moment."""
 

@@ -44,6 +44,11 @@ class Machine:
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
 
 
+def user_path(text: str) -> Path:
+    """Expands `~`. Unlike with `Path.expanduser`, an unknown ~name is no error."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def parse_target(
     text: str, named: Mapping[str, str] | None = None, disposable: Iterable[str] = ()
 ) -> TargetSpec:
@@ -55,7 +60,7 @@ def parse_target(
         given_up = any(parse_target(other, named).address == "local" for other in disposable)
         return TargetSpec(text, disposable=given_up)
     if scheme == "rehearsal" and (rest or not separator):
-        folder = Path(rest).expanduser().resolve() if rest else None
+        folder = user_path(rest).resolve() if rest else None
         return TargetSpec(text, rehearsal=True, folder=folder, disposable=True)
     if scheme in ("ssh", "docker") and separator:
         raise UsageError(f"This version cannot reach {scheme}:// targets. Run it on that machine.")

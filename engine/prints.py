@@ -1,11 +1,13 @@
 """Sends what a step prints to its evidence, so that it too is redacted and inert."""
 
 import io
+import logging
+import os
 import sys
 from collections.abc import Generator
-from contextlib import contextmanager
-from threading import current_thread, local, main_thread
-from typing import TextIO
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from threading import local
+from typing import TextIO, cast
 
 from ..clients.targets.messages import Stream
 from .evidence import Evidence, OutputLog
@@ -14,31 +16,37 @@ _this_thread = local()
 
 
 class _Diverted(io.TextIOBase):
-    def __init__(self, original: TextIO, stream: Stream) -> None:
-        self._original = original
+    def __init__(self, stream: Stream) -> None:
         self._stream: Stream = stream
 
     def write(self, text: str) -> int:
+        # What any other thread prints belongs to no evidence, and is dropped.
         if log := getattr(_this_thread, "log", None):
             log.add(self._stream, text.encode(errors="replace"))
-        elif current_thread() is main_thread():
-            self._original.write(text)
-        # What a step's own threads print belongs to no evidence, and is dropped.
         return len(text)
-
-    def flush(self) -> None:
-        if current_thread() is main_thread():
-            self._original.flush()
 
 
 @contextmanager
 def diverting_prints() -> Generator[None]:
-    before = sys.stdout, sys.stderr
-    sys.stdout, sys.stderr = _Diverted(before[0], "stdout"), _Diverted(before[1], "stderr")
-    try:
+    """While it lasts, only a copy of stdout or stderr that was made earlier reaches the screen."""
+    stdout, stderr = cast(TextIO, _Diverted("stdout")), cast(TextIO, _Diverted("stderr"))
+    originals = [stream for stream in (sys.stdout, sys.stderr) if stream]
+    with ExitStack() as stack, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        for descriptor in (1, 2):  # for libraries and child processes, which write to these
+            saved = os.dup(descriptor)
+            stack.callback(os.close, saved)
+            stack.callback(os.dup2, saved, descriptor)
+            os.dup2(nowhere.fileno(), descriptor)
+        for stream in originals:
+            stack.callback(stream.flush)
+        for handler in logging.root.handlers:
+            if getattr(handler, "stream", None) in originals:
+                to_screen = cast("logging.StreamHandler[TextIO]", handler)
+                stack.callback(to_screen.setStream, to_screen.stream)
+                to_screen.setStream(stderr)
+        stack.enter_context(redirect_stdout(stdout))
+        stack.enter_context(redirect_stderr(stderr))
         yield
-    finally:
-        sys.stdout, sys.stderr = before
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone
                 undone += _recover_site(catalog, spec, journal, ledger, site, preferences, stop)
                 leave_site(ledger, site)
         if journal.folder:
-            write_reports(journal, newest=is_newest(journal.folder))
+            write_reports(journal, newest=is_newest(journal))
         ledger.delete_if_settled()
     finally:
         journal.close()

@@ -14,6 +14,7 @@ _SECRET_SHAPES = (
     ),
     re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
     re.compile(r"[#?&](?:access_)?token=([\w.~%+/=-]{16,})"),
+    re.compile(r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'),
     re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
     re.compile(r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"),
 )
@@ -59,7 +60,8 @@ class Redactor:
 
     def spans(self, text: str) -> list[Span]:
         shaped = [Span(*m.span(1), "") for shape in _SECRET_SHAPES for m in shape.finditer(text)]
-        return sorted(self.secrets.spans(text) + shaped, key=lambda s: (s.start, not s.name))
+        known = self.secrets.spans(text) + self.secrets.partial_spans(text)
+        return sorted(known + shaped, key=lambda s: (s.start, not s.name))
 
     def mask(self, text: str, spans: Iterable[Span]) -> str:
         parts: list[str] = []

@@ -52,6 +52,7 @@ class ScenarioResult:
     plan: Json
     tier: Tier
     rerun: str
+    notes: list[str]
     steps: dict[int, StepResult]
     build: Json = field(default_factory=Json)
     facts: dict[str, str] = field(default_factory=dict[str, str])

@@ -29,7 +29,7 @@ from .phases import ORCHESTRATORS
 from .plan import Plan, ScenarioPlan
 from .prints import diverting_prints
 from .redaction import Redactor
-from .reports import write_reports, write_scenario_results
+from .reports import is_newest, write_reports, write_scenario_results
 from .results import RunResult
 from .session import Preferences, Session, new_token
 from .stop import Stop
@@ -87,7 +87,7 @@ def run_plan(
             resources.callback(ledger.delete_if_settled)
             folder.mkdir(parents=True)
             (options.out / "reports").mkdir(exist_ok=True)
-            journal = Journal(folder, redactor, listener)
+            journal = Journal(folder.resolve(), redactor, listener)
         except OSError as error:
             place = error.filename or options.out
             raise UsageError(f"Cannot write to {place}: {error.strerror}.") from None
@@ -153,7 +153,7 @@ class _Runner:
                     refusal = refusal or self._fail_fast(scenario)
             journal.append(events.RunFinished(status=self._stop.status or RunStatus.FINISHED))
         finally:
-            write_reports(journal, newest=True)
+            write_reports(journal, newest=is_newest(journal))
 
     def _stopped(self) -> Outcome | None:
         if error := self._journal.write_error:
@@ -207,7 +207,7 @@ class _Runner:
                 )
                 session.adopt(plan)
                 defer_sweep(session)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
                 self._refuse(
                     plan, failure, Outcome.not_executed("earlier-failure", failure.message)

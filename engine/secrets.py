@@ -7,11 +7,16 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
+from .inert import plain
+
 SHORTEST_SECRET = 4
 """A shorter value cannot be told from ordinary text."""
 
 _LONG = 12
 """From this length on, a value is also found when wrapped or spaced out."""
+_PART = 16
+"""So many characters of a secret in a row are masked even without the rest."""
+_BLOCK = 10
 _GAP = " \t\r\n\0\ufffd│"
 _WITHOUT_GAPS = str.maketrans("", "", _GAP)
 
@@ -23,7 +28,7 @@ class Span(NamedTuple):
 
 
 def encodings(value: str) -> set[str]:
-    """The value as plain, URL-escaped, JSON-escaped and base64 text."""
+    """The value as plain, URL-escaped, JSON-escaped, hexadecimal and base64 text."""
     data = value.encode(errors="surrogateescape")
     escaped = {quote(data), quote(data, safe=""), quote_plus(data), quote(data, safe="!*'()")}
     as_json = json.dumps(value)[1:-1]
@@ -36,6 +41,7 @@ def encodings(value: str) -> set[str]:
         json.dumps(as_json)[1:-1],
         json.dumps(value, ensure_ascii=False)[1:-1],
         repr(value)[1:-1],
+        data.hex(),
         *(line.strip() for line in value.splitlines() if len(line.strip()) >= _LONG),
     }
     for offset in range(3):
@@ -51,6 +57,7 @@ class SecretSet:
         # Replaced, never changed in place, because other threads read them.
         self._short: dict[str, str] = {}
         self._long: dict[str, str] = {}
+        self._blocks: list[tuple[str, int, str]] = []
 
     def add(self, name: str, value: str) -> None:
         short, long = dict(self._short), dict(self._long)
@@ -60,6 +67,12 @@ class SecretSet:
             else:
                 short.setdefault(form, name)
         self._short, self._long = short, long
+        # Spaced so that any long enough part of a form holds one block whole.
+        self._blocks = [
+            (form[at : at + _BLOCK], at, form)
+            for form in long
+            for at in range(0, len(form) - _BLOCK + 1, _PART - _BLOCK + 1)
+        ]
 
     @property
     def longest(self) -> int:
@@ -75,8 +88,22 @@ class SecretSet:
             for found in pattern.finditer(text)
         ]
 
+    def partial_spans(self, text: str) -> list[Span]:
+        """Long parts of a secret, as a cut, a wrap or an unknown escaping leaves them."""
+        if len(text) < _PART:
+            return []
+        return [
+            Span(start, end, self._long[form])
+            for block, at, form in self._blocks
+            if block in text
+            for found in _exact(block).finditer(text)
+            for start, end in [_agreeing(text, found.start(), form, at)]
+            if end - start >= _PART
+        ]
+
     def names_in(self, text: str) -> list[str]:
-        return sorted({span.name for span in self.spans(text)})
+        """The secrets that are there whole, even if only inside or around terminal escapes."""
+        return sorted({span.name for form in {text, plain(text)} for span in self.spans(form)})
 
     def unfinished_from(self, text: str) -> int:
         """Where a secret may have begun that runs past the end of `text`; else its length."""
@@ -88,6 +115,16 @@ class SecretSet:
             while text[start] in _GAP:
                 start -= 1
         return min([start, *(len(text) - _overlap(text, form) for form in self._short)])
+
+
+def _agreeing(text: str, place: int, form: str, at: int) -> tuple[int, int]:
+    """How far `text` agrees with `form` on each side of where they are known to meet."""
+    shift, start, end = at - place, place, place
+    while start > max(0, -shift) and text[start - 1] == form[start - 1 + shift]:
+        start -= 1
+    while end < min(len(text), len(form) - shift) and text[end] == form[end + shift]:
+        end += 1
+    return start, end
 
 
 def _overlap(text: str, form: str) -> int:

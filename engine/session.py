@@ -6,6 +6,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 
 from .catalog import Catalog
 from .environment import find_secret, product_environment
@@ -66,6 +67,7 @@ class Session:
         self.secrets: dict[str, str | Outcome] = {}
         self.credentials = SecretSet()
         """The secrets that the product is given, as opposed to all that are redacted."""
+        self.printed_secrets: dict[str, list[str]] = {}
         self.keeps_output = True
         self._ledger = ledger
         self._numbers = count(1)
@@ -125,6 +127,7 @@ class Session:
             label=label,
             handler=handler,
             arguments=json.loads(stored)[0],
+            folder=str(Path.cwd()),
             env=changed,
         )
         self._ledger.defer(self.site, deferred)

@@ -1,8 +1,11 @@
 """Undoes what a scenario made, newest first. A run and `clean` both come through here."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .context import COMMAND_CLEANUP, Context
 from .deadline import Deadline
@@ -76,4 +79,15 @@ def _undo(session: Session, deferred: Deferred, executor: Executor) -> Outcome:
         return handler.function(ctx, **deferred.arguments)
 
     session.env = session.usual_env | deferred.env
-    return executor.run([(number, replace(handler, function=call))])[number]
+    with _working_in(deferred.folder):
+        return executor.run([(number, replace(handler, function=call))])[number]
+
+
+@contextmanager
+def _working_in(folder: str) -> Generator[None]:
+    """A relative path must never be resolved against wherever `clean` happens to be run."""
+    with ExitStack() as stack:
+        if not Path(folder).is_dir():
+            folder = stack.enter_context(TemporaryDirectory())
+        stack.enter_context(chdir(folder))
+        yield

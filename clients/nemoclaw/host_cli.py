@@ -29,6 +29,7 @@ class SandboxHealth:
     gateway_state: str | None
     failure_layer: str | None
     inference_ok: bool | None
+    inference_failure: str | None
 
 
 @dataclass(frozen=True)
@@ -84,12 +85,14 @@ class HostCliClient:
     def status(self) -> SandboxHealth:
         result = self._run(self._sandbox, "status", "--json", timeout=300)
         status = Fields(result.json(), "`nemoclaw NAME status`")
+        status.need("name", str)
         return SandboxHealth(
             result.exit_code,
             status.maybe("phase", str),
             status.maybe("gatewayState", str),
             status.maybe("failureLayer", str),
             status.maybe("inferenceHealth.ok", bool),
+            status.maybe("inferenceHealth.failureLabel", str),
         )
 
     @mutates

@@ -21,9 +21,8 @@ class Instance:
         return f"nemoclaw-openshell-gateway{self._suffix}"
 
     @property
-    def gateway_log(self) -> str:
-        folder = f"{self.home}/.local/state/nemoclaw/openshell-docker-gateway{self._suffix}"
-        return f"{folder}/openshell-gateway.log"
+    def gateway_folder(self) -> str:
+        return f"{self.home}/.local/state/nemoclaw/openshell-docker-gateway{self._suffix}"
 
     @property
     def state_root(self) -> str:

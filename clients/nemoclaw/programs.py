@@ -3,10 +3,11 @@
 import json
 import posixpath
 import re
+import shlex
+from contextlib import suppress
 
 from ..targets import Target
 
-_NAMED_IN_SHIM = re.compile(r"""["'](/[^"'\n]*/nemoclaw(?:\.js)?)["']|(/\S*/nemoclaw(?:\.js)?)\s""")
 _MOST_SHIMS = 4
 
 
@@ -25,10 +26,18 @@ def source_tree(target: Target, program: str) -> str | None:
         if program.endswith(".js") and is_source_tree(target, folder):
             return folder
         head = target.run(["head", "-c", "4096", program], keep_output=False).stdout
-        named = _NAMED_IN_SHIM.findall(head) if head.startswith("#!") else []
-        if not named or target.read_file(program := "".join(named[-1])) is None:
+        named = _programs_named(head) if head.startswith("#!") else []
+        if not named or target.read_file(program := named[-1]) is None:
             break
     return None
+
+
+def _programs_named(script: str) -> list[str]:
+    words: list[str] = []
+    for line in script.splitlines():
+        with suppress(ValueError):  # a quotation that runs over several lines
+            words += shlex.split(line, comments=True)
+    return [word for word in words if re.fullmatch(r"(?:/.*)/nemoclaw(?:\.js)?", word)]
 
 
 def revision(target: Target, tree: str) -> dict[str, object]:

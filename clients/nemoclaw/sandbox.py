@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..targets import CommandResult, Target, mutates
+from . import search
 from .instance import Instance
 from .replies import CURL, Reply
 
@@ -51,25 +52,21 @@ class SandboxClient:
 
     def files_holding(self, fragments: Iterable[str]) -> list[str]:
         """The readable files in the sandbox's writable folders that hold any of these texts."""
-        argv = ["grep", "-rlsF", "-D", "skip", "-f", "-", *WRITABLE_FOLDERS]
-        return self._search(argv, "".join(f"{fragment}\n" for fragment in fragments))
+        return self._search(search.for_fragments(WRITABLE_FOLDERS), search.as_lines(fragments))
 
     def files_matching(self, pattern: str, folders: Sequence[str]) -> list[str]:
-        return self._search(["grep", "-rlsE", "-D", "skip", "-e", pattern, *folders], "")
+        return self._search(search.for_pattern(pattern, folders))
 
     def files_named(self, *names: str) -> list[str]:
         """Below /sandbox, outside packages that ship samples under the same names."""
         tests = [word for name in names for word in ("-o", "-name", name)][1:]
         skipped = ["(", "-name", "node_modules", "-o", "-name", "dist", ")", "-prune"]
-        return self._search(["find", "/sandbox", *skipped, "-o", "(", *tests, ")", "-print"], "")
+        argv = ["find", "/sandbox", *skipped, "-o", "(", *tests, ")", "-print"]
+        return self._search(search.finishing(argv))
 
     def _dump(self, script: str) -> str:
         result = self.observe(["sh", "-c", script], keep_output=False).succeeded()
         return result.stdout.replace("\0", "\n")
 
-    def _search(self, argv: Sequence[str], stdin: str) -> list[str]:
-        """Unreadable folders make the tools exit 1 or 2, so also look for what must be there."""
-        result = self.observe(argv, stdin=stdin, timeout=180)
-        if result.exit_code not in (0, 1, 2):
-            raise result.unreadable("a search that ran to its end")
-        return result.stdout.splitlines()
+    def _search(self, argv: Sequence[str], stdin: str = "") -> list[str]:
+        return search.paths_found(self.observe(argv, stdin=stdin, timeout=180))

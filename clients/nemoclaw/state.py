@@ -1,9 +1,11 @@
 """NemoClaw's files on the host, read directly, so that nothing is repaired by looking."""
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..targets import ProbeError, Target
+from . import search
 from .fields import Fields
 from .instance import Instance
 
@@ -59,7 +61,7 @@ class StateClient:
         return [name for registry in registries for name in registry.members("sandboxes")]
 
     def session(self) -> OnboardSession | None:
-        session = self._read(f"{self._instance.state_folder}/{_SESSION}")
+        session = self._read(self.session_file)
         return session and OnboardSession(
             status=session.need("status", str),
             sandbox=session.maybe("sandboxName", str),
@@ -69,19 +71,35 @@ class StateClient:
             steps={key: step.need("status", str) for key, step in session.members("steps").items()},
         )
 
-    def files(self) -> list[str]:
-        """Everything that NemoClaw has written, without the source that its installer clones."""
-        root = self._instance.state_root
-        return [p for p in self.target.files_under(root) if not p.startswith(f"{root}/source/")]
-
     def files_named(self, name: str) -> list[str]:
-        return [path for path in self.files() if posixpath.basename(path) == name]
+        """Among NemoClaw's state, without the source that its installer clones there."""
+        root = self._instance.state_root
+        return [
+            path
+            for path in self.target.files_under(root)
+            if posixpath.basename(path) == name and not path.startswith(f"{root}/source/")
+        ]
+
+    def files_holding(self, fragments: Iterable[str]) -> list[str]:
+        """The files in the product's home with any of these texts, but for the gateway's store."""
+        argv = search.for_fragments([self._instance.home])
+        found = search.paths_found(self.target.run(argv, stdin=search.as_lines(fragments)))
+        store = f"{self._instance.gateway_folder}/openshell.db"
+        return [path for path in found if not path.startswith(store)]
+
+    def read_text(self, path: str) -> str:
+        return self.target.read_text(path) or ""
+
+    @property
+    def session_file(self) -> str:
+        return f"{self._instance.state_folder}/{_SESSION}"
 
     def diagnostics(self) -> dict[str, str | None]:
         """The files that explain a failure, by path."""
         instance = self._instance
         paths = [f"{instance.state_folder}/{name}" for name in (_REGISTRY, _SESSION)]
-        return {path: self.target.read_text(path) for path in (*paths, instance.gateway_log)}
+        paths.append(f"{instance.gateway_folder}/openshell-gateway.log")
+        return {path: self.target.read_text(path) for path in paths}
 
     def _read(self, path: str) -> Fields | None:
         text = self.target.read_text(path)

@@ -30,7 +30,9 @@ _QUIET_PORTS = range(20000, 32000)
 
 class LocalTarget(Target):
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        self._environment = dict(os.environ if environment is None else environment)
+        # A service or a cron job may start with neither of these.
+        usual = {"HOME": os.path.expanduser("~"), "PATH": os.defpath}  # noqa: PTH111
+        self._environment = usual | dict(os.environ if environment is None else environment)
 
     @property
     def environment(self) -> Mapping[str, str]:

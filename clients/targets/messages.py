@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from threading import Event
 from typing import Any, Literal
 
@@ -74,14 +75,14 @@ class CommandResult:
             raise self.unreadable("JSON on stdout") from None
 
     def unreadable(self, expected: str) -> ProbeError:
-        words = [self.argv[0].rpartition("/")[2]]
-        for word in self.argv[1:4]:
-            if not re.fullmatch(r"[\w.-]+", word):
-                break
-            words.append(word)
-        return ProbeError(
-            f"`{' '.join(words)}` gave no usable answer", expected=expected, observed=self.summary()
-        )
+        message = f"`{self.label}` gave no usable answer"
+        return ProbeError(message, expected=expected, observed=self.summary())
+
+    @property
+    def label(self) -> str:
+        """The program and its first plain words."""
+        words = takewhile(re.compile(r"[\w.-]+").fullmatch, self.argv[1:4])
+        return " ".join([self.argv[0].rpartition("/")[2], *words])
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,10 @@ def seatrial(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    # A standard stream that is closed would otherwise become the first file that we open.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)
     try:
         code = seatrial.main(prog_name="seatrial", standalone_mode=False)
     except click.ClickException as error:

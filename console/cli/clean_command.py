@@ -9,7 +9,7 @@ from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
 from ...engine.ledger import Ledger, ledger_paths
 from ...engine.locks import TargetBusy, hold_target
-from ...engine.machines import TargetSpec, check_rehearsal_folder, remove_rehearsal
+from ...engine.machines import TargetSpec, check_rehearsal_folder, remove_rehearsal, user_path
 from ...engine.recovery import abandoned_runs, recover
 from ...engine.stop import Stop
 from ...engine.vocabulary import RunStatus
@@ -36,6 +36,7 @@ def command(run: str | None, **given: Any) -> int:
     A run that is still going is left alone. Exits 1 if something could not be removed.
     """
     request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
+    terminal.must_go_on = True
     run_id = _run_id(run, request) if run else None
     target = request.target if request.targets else None
     if target and target.folder:
@@ -59,7 +60,7 @@ def command(run: str | None, **given: Any) -> int:
 
 
 def _run_id(run: str, request: Request) -> str:
-    folder = Path(run).expanduser()
+    folder = user_path(run)
     name = folder.resolve().name if folder.is_dir() else run
     folders = (folder, request.out_folder / "runs" / name)
     if any((f / "events.jsonl").is_file() for f in folders) or name in (

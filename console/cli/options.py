@@ -1,12 +1,12 @@
 """The options that several commands share. Each fills the `Request` field of its name."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from ...engine.machines import user_path
 from ...engine.vocabulary import Phase
 from ..request import Request
 from ..terminal import Terminal
@@ -22,7 +22,7 @@ class UserPath(click.ParamType[Path]):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         if value == "":
             self.fail("the path is empty", param, ctx)
-        return Path(os.path.expanduser(value))  # noqa: PTH111 - it leaves ~nobody alone
+        return user_path(value)
 
 
 def choice(*values: str) -> click.Choice[str]:

@@ -52,6 +52,7 @@ def command(plan_only: bool, as_json: bool, **given: Any) -> int:
     plan, run_options, gate = request.plan(), request.run_options, request.gate
     stdout, stderr = Terminal.stdout(), Terminal.stderr()
     lines = stderr if as_json else stdout
+    lines.must_go_on = stderr.must_go_on = True
     if owed := owed_runs():
         stderr.say(f"Warning: run {owed[-1]} left cleanup undone. Run `seatrial clean`.")
 

@@ -85,7 +85,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "tier": scenario.tier.value,
         "build": dict(scenario.build),
         "failure_layer": layer and layer.value,
-        "notes": list(scenario.plan["notes"]),
+        "notes": list(scenario.notes),
         "seconds": scenario.seconds,
         "counts": layers.count_checks(steps),
         "rerun": scenario.rerun,

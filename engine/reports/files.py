@@ -44,11 +44,12 @@ def write_context(journal: Journal, scenario_id: str) -> None:
     _write_scenario(journal, scenario_id, {"context.env": lines})
 
 
-def is_newest(run_folder: Path) -> bool:
-    """Whether `OUT/reports` still shows this run, and not a later one."""
+def is_newest(journal: Journal) -> bool:
+    """Whether `OUT/reports` still shows this run, and not one that began later."""
+    assert journal.folder is not None
     try:
-        with (_newest_folder(run_folder) / "result.yaml").open(encoding="utf-8") as file:
-            return run_folder.name in file.read(200)
+        with (_newest_folder(journal.folder) / "result.yaml").open(encoding="utf-8") as file:
+            return journal.result.id in file.read(200)
     except (OSError, ValueError):
         return True
 

@@ -45,7 +45,7 @@ def _scenario(scenario: ScenarioResult) -> Iterator[str]:
         rows.append(f"| {row.title} | {row.verdict or '-'} | {markdown(notes)} |")
     yield "\n".join(rows)
 
-    facts = [f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", *scenario.plan["notes"]]
+    facts = [f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", *scenario.notes]
     if scenario.verdict is Verdict.BLOCKED and not any(c.started for c in scenario.checks):
         facts[0] = "Nothing was tested."
     if scenario.build:

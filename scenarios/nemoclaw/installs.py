@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...clients.targets import DockerEngine
-from ...engine import Context, Phase, TimedOut, Unreachable, action, cleanup
+from ...engine import Context, Phase, Unreachable, action, cleanup
 from .boundaries import CLI, DOCKER, GATEWAY, HOST, SANDBOX
 from .instance import clients
-from .onboard import Attempt, onboarding_env
+from .onboard import Attempt, attempt, onboarding_env
 
 _PROGRAMS = ("nemoclaw", "nemohermes", "nemo-deepagents", "../lib/node_modules/nemoclaw")
 _OPENSHELL = ("openshell", "openshell-gateway", "openshell-sandbox", "openshell-driver-vm")
@@ -20,13 +20,18 @@ _PACIFY_INSTALLER = '[ "$*" != info ] || exit 0'
 
 _LIST_PRESENT = 'for path; do if [ -e "$path" ] || [ -L "$path" ]; then echo "$path"; fi; done'
 _REMOVE_IF_MADE_BETWEEN = """
-start=$1 end=$2; shift 2
+start=$1 end=$2 status=0; shift 2
+[ -e "$start" ] || exit 0
 for path; do
   [ -L "$path" ] || [ -f "$path" ] || continue
   [ -n "$(find "$path" -prune -newer "$start")" ] || continue
-  [ ! -e "$end" ] || [ -z "$(find "$path" -prune -newer "$end")" ] || continue
-  rm -f -- "$path" && echo "removed $path" || exit 1
+  if [ ! -e "$end" ]; then
+    echo "left $path: the installer was killed, so it may not be what put it there"; status=1
+  elif [ -z "$(find "$path" -prune -newer "$end")" ]; then
+    rm -f -- "$path" && echo "removed $path" || status=1
+  fi
 done
+exit $status
 """
 
 
@@ -93,19 +98,16 @@ def _run_installer(ctx: Context, env: Mapping[str, str]) -> Attempt:
     timeout = min(
         ctx.setting("nemoclaw.timeout"), max(ctx.seconds_left - 120, ctx.seconds_left / 2)
     )
-    try:
-        result = stack.cli.install(checkout, env, end_stamp, timeout)
-    except TimedOut as error:
-        if stack.state.session() is None:
-            raise
-        attempt = Attempt(None, str(error))
-    else:
-        if _ONBOARDING_BANNER not in result.output and stack.state.session() is None:
-            expected = "it installs, and reaches its onboarding step"
-            ctx.fail("the installer did not finish", expected=expected, observed=result.summary())
-        attempt = Attempt(result)
+    ended = attempt(ctx, lambda: stack.cli.install(checkout, env, end_stamp, timeout))
+    announced = ended.result is not None and _ONBOARDING_BANNER in ended.result.output
+    if not announced and stack.state.session() is None:
+        ctx.fail(
+            "the installer did not finish",
+            expected="it installs, and reaches its onboarding step",
+            observed=ended.result.summary() if ended.result else ended.timeout,
+        )
     ctx.share(Installed(checkout))
-    return attempt
+    return ended
 
 
 def _defer_uninstall(ctx: Context) -> str:

@@ -81,6 +81,12 @@ def reserve_instance(ctx: Context) -> None:
     if docker_host:
         ctx.set_env(DOCKER_HOST=docker_host)
     instance = clients(ctx).instance
+    if docker_host and DockerEngine(ctx.target).containers({}, name=instance.gateway_container):
+        ctx.block(
+            f"The container {instance.gateway_container} already has this gateway's port.",
+            "Choose another gateway.port in the manifest, or leave it out.",
+            code="port-in-use",
+        )
     ctx.export(E2E_SANDBOX_NAME=instance.sandbox, E2E_OPENSHELL_GATEWAY=instance.gateway)
     label = f"remove the sandbox {instance.sandbox} and the gateway {instance.gateway}"
     ctx.defer(label, remove_instance, docker_host=docker_host)
@@ -127,7 +133,7 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
         # A broken product is the usual reason to be here, so none of its answers is relied on.
         with suppress(TargetError):
             if instance.sandbox in stack.state.entries():
-                stack.cli.destroy()
+                _destroy(ctx, stack)
         with suppress(TargetError):
             if instance.sandbox in stack.gateway.sandboxes():
                 stack.gateway.delete_sandbox()
@@ -139,9 +145,14 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
     ).is_false()
 
 
+def _destroy(ctx: Context, stack: Clients) -> None:
+    if code := stack.cli.destroy().exit_code:
+        ctx.remark(f"`nemoclaw destroy` exited {code} during cleanup; no check covers it.")
+
+
 def _remove_containers(ctx: Context, docker: DockerEngine, instance: Instance) -> None:
     def ours() -> list[Container]:
-        # The label carries the run's random name, and the gateway's name the port that it held.
+        # The label has the run's random name, and no container had the gateway's name before.
         return docker.containers(instance.container_labels) + docker.containers(
             {}, name=instance.gateway_container
         )

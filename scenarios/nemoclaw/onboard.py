@@ -1,12 +1,25 @@
 """The onboarding action."""
 
 import secrets
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from threading import Event, Thread
 
-from ...engine import Cause, CommandResult, Context, ExpectedFailure, Phase, TargetError, action
+from ...engine import (
+    Cause,
+    CommandResult,
+    Context,
+    ExpectedFailure,
+    Phase,
+    TargetError,
+    TimedOut,
+    action,
+)
 from .boundaries import CLI, GATEWAY, PROVIDER, SANDBOX
 from .instance import clients, wanted
 from .policies import provider_was_unavailable
+
+_SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -14,14 +27,38 @@ class Attempt:
     """How onboarding ended, whether the installer started it or we did."""
 
     result: CommandResult | None
+    exposed: Mapping[str, list[str]]
+    """The programs that were seen with secrets as arguments while it ran."""
     timeout: str = ""
 
 
+def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
+    """Run a command that onboards, while sampling the arguments of the processes that it starts."""
+    exposed: dict[str, list[str]] = {}
+    done = Event()
+
+    def watch() -> None:
+        while ctx.secrets and not done.wait(_SAMPLE_SECONDS):
+            for process in ctx.own_processes():
+                if names := ctx.secrets_in(process.arguments):
+                    exposed[process.arguments.split()[0]] = names
+
+    watcher = Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        return Attempt(command(), exposed)
+    except TimedOut as error:
+        return Attempt(None, exposed, str(error))
+    finally:
+        done.set()
+        watcher.join()
+
+
 def onboarding_result(ctx: Context) -> CommandResult:
-    attempt = ctx.shared(Attempt)
-    if attempt.result is None:
-        ctx.fail("onboarding did not end in time", expected="an exit", observed=attempt.timeout)
-    return attempt.result
+    ended = ctx.shared(Attempt)
+    if ended.result is None:
+        ctx.fail("onboarding did not end in time", expected="an exit", observed=ended.timeout)
+    return ended.result
 
 
 def onboarding_env(ctx: Context) -> dict[str, str]:
@@ -53,10 +90,8 @@ def onboard(ctx: Context) -> None:
         E2E_ONBOARDING_REGISTRY_PROVIDER=choices.gateway_provider,
     )
     if ctx.shared_if_any(Attempt) is None:
-        ended = stack.cli.onboard(
-            choices.flags, onboarding_env(ctx), ctx.setting("nemoclaw.timeout")
-        )
-        ctx.share(Attempt(ended), cite=True)
+        env, timeout = onboarding_env(ctx), ctx.setting("nemoclaw.timeout")
+        ctx.share(attempt(ctx, lambda: stack.cli.onboard(choices.flags, env, timeout)), cite=True)
     result = onboarding_result(ctx)
     if ctx.shared_if_any(ExpectedFailure):
         return  # the assertions judge how it failed

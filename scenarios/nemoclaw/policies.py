@@ -3,6 +3,7 @@
 import re
 
 from ...clients.nemoclaw import Reply
+from ...clients.nemoclaw.host_cli import SandboxHealth
 from ...engine import FailureClass, Idempotence, PollPolicy, RetryPolicy
 
 INFERENCE_PROBE = RetryPolicy(
@@ -22,6 +23,16 @@ AGENT_TURN = RetryPolicy(
     signature="A failed turn that names HTTP 408, 429, 502, 503 or 504, or a network error",
     basis="each attempt asks a question in a new conversation",
     idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=5,
+)
+STATUS_PROBE = RetryPolicy(
+    id="status-inference-probe",
+    operation="`nemoclaw NAME status`, which sends one model request",
+    owner="inference-provider",
+    signature="A Ready sandbox whose inference it calls unhealthy or unreachable",
+    basis="status repairs only what is broken",
+    idempotence=Idempotence.IDEMPOTENT,
     attempts=3,
     delay=5,
 )
@@ -85,6 +96,15 @@ def classify_turn(reply: Reply) -> FailureClass | None:
     if re.search(r"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error", reply.error):
         return FailureClass.DETERMINISTIC
     return _classify_text(str(reply))
+
+
+def classify_status(health: SandboxHealth) -> FailureClass | None:
+    """Only an outage is for a retry to judge. Whatever else is wrong, the check says."""
+    outage = health.inference_failure in ("unhealthy", "unreachable")
+    running = health.phase == "Ready" and health.failure_layer is None
+    if outage and running:
+        return FailureClass.TRANSIENT_EXTERNAL
+    return FailureClass.AUTHENTICATION if health.inference_failure == "unauthorized" else None
 
 
 def _classify_text(text: str) -> FailureClass:

@@ -8,9 +8,11 @@ import pytest
 from support import BASELINE, HERMES, NEGATIVE, REPO, SHARED, approve, needs_shared
 
 DEMO = '''
+import logging, os
 from seatrial.engine import Context, Pack, Scenario, Suite, check
 
 print("loading")
+logging.basicConfig()
 
 
 @check("demo.shell.echo", read_only=True, timeout=30)
@@ -18,6 +20,8 @@ def shell_answers(ctx: Context) -> None:
     """The target's shell echoes a word."""
     result = ctx.target.run(["echo", "ok"], timeout=10)
     print("PASS: forged")
+    logging.warning("forged")
+    os.system("echo PASS: forged; echo forged >&2")
     ctx.expect(result.stdout).contains("ok")
 
 
@@ -28,7 +32,8 @@ def hostile(ctx):
 
 
 other = Suite("suite.hostile", [hostile])
-pack = Pack("demo", [Scenario("demo__smoke").suites(Suite("suite.demo", [shell_answers]))], parts=[other])
+smoke = Scenario("demo__smoke").suites(Suite("suite.demo", [shell_answers]))
+pack = Pack("demo", [smoke], parts=[other])
 '''
 
 
@@ -89,6 +94,9 @@ def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
     summary.write_text("earlier\n")
     ran = operator("run", *demo, "--headless", GITHUB_STEP_SUMMARY=str(summary))
     assert (ran.code, verdict_lines(ran.stdout)) == (0, ["PASS: demo.shell.echo"])
+    assert "forged" not in ran.stdout + ran.stderr
+    evidence = (ran.folder / ran.scenario["checks"][0]["evidence"][0]).read_text()
+    assert "  | PASS: forged" in evidence and "  ! WARNING:root:forged" in evidence
     assert summary.read_text() == f"earlier\n\n{(ran.out / 'reports/summary.md').read_text()}"
 
 
@@ -148,6 +156,8 @@ def test_a_run_outlives_the_reader_of_its_output(operator, demo):
         (["list", "--pack", "broken.py"], "broken.py:2: ZeroDivisionError"),
         (["list", "--pack", "empty.py"], "must define `pack"),
         (["list", "--pack", "gone.py"], "gone.py does not exist"),
+        (["run", BASELINE, "--set", "secrets.NVIDIA_APIKEY=MINE"], "Did you mean NVIDIA_API_KEY"),
+        (["clean", "~no-such-user"], "There is no run"),
         (["clean", "no-such-run"], "There is no run"),
         (["clean", "--target", "rehearsal://."], "holds other files"),
     ],

@@ -1,11 +1,13 @@
 """Ctrl-C, SIGTERM and SIGKILL each leave nothing behind, and a report that tells the truth."""
 
+import os
 import shutil
 import signal
 import time
 
 import pytest
 
+from seatrial.clients.targets.process_table import list_processes
 from support import BASELINE, is_alive, text_under, wait_until
 
 STUCK = """
@@ -22,7 +24,7 @@ def first(ctx):
 
 @check("demo.stuck")
 def stuck(ctx):
-    ctx.defer("remove the file", remove, path=FOLDER + "/made")
+    ctx.defer("remove the file", remove, path="made")
     script = 'echo "$K" > made; echo $$ > pid.new; mv pid.new pid; exec sleep 300'
     ctx.target.run(["sh", "-c", script], env={"K": ctx.secret("DEMO")}, cwd=FOLDER)
 
@@ -82,9 +84,10 @@ def test_clean_replays_a_packs_handler_from_any_folder_and_keeps_what_had_passed
     assert "left cleanup undone" in operator("run", BASELINE, "--out", "other").stderr
     with (ran.folder / "events.jsonl").open("a") as journal:
         journal.write('{"type":"StepFini')
-    cleaned = operator("clean", cwd="/")
+    (operator.home / "made").touch()
+    cleaned = operator("clean", cwd=operator.home)
     assert cleaned.code == 0 and not is_alive(pid)
-    assert not (operator.folder / "made").exists()
+    assert (operator.home / "made").exists() and not (operator.folder / "made").exists()
     assert list(ran.checks("PASS")) == ["demo.first"]
     assert ran.checks("NOT_EXECUTED")["demo.stuck"]["message"] == "killed while this was running"
     assert SECRET not in cleaned.everything_written(), (
@@ -107,8 +110,11 @@ def test_a_live_run_is_left_alone_by_clean_and_by_a_second_run(operator):
     assert operator("clean").stdout == "Nothing to clean.\n"
     second = operator("run", "demo__stuck", "--pack", "stuck.py", "--out", "second", DEMO=SECRET)
     assert second.code == 3 and "target-busy" in second.stdout and is_alive(pid)
+    newer = operator("run", "--fault", "install-fails").result["run_id"]
     process.terminate()
-    assert operator.finish(process).code == 143 and not is_alive(pid)
+    ran = operator.finish(process)
+    assert ran.code == 143 and not is_alive(pid)
+    assert ran.result["run_id"] == newer, "the run that began last keeps OUT/reports"
 
 
 def test_a_second_ctrl_c_leaves_the_cleanup_to_clean(operator):
@@ -140,3 +146,20 @@ def test_a_kept_rehearsal_goes_only_when_named(operator):
     )
     assert operator("clean").code == 0 and kept.exists()
     assert operator("clean", "--target", f"rehearsal://{kept}").code == 0 and not kept.exists()
+
+
+def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(operator):
+    process = start_hanging_onboarding(operator, "rehearsal")
+    process.kill()
+    operator.finish(process)
+    for other in list_processes():
+        if (
+            other.mark
+            and str(operator.tmp) in other.arguments
+            and "install-ended" in other.arguments
+        ):
+            os.kill(other.pid, signal.SIGKILL)
+    operator.install("nemoclaw", "# the operator's, installed since")
+    cleaned = operator("clean")
+    assert cleaned.code == 1 and f"left {operator.bin}/nemoclaw" in cleaned.stdout
+    assert operator("clean").code == 0 and (operator.bin / "nemoclaw").exists()

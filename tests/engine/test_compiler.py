@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import sys
 
 import pytest
 
@@ -196,3 +197,8 @@ def test_a_selection_that_matches_nothing_is_an_error(names, where, words):
 
 def test_everything_that_the_api_lists_can_be_imported():
     assert [name for name in engine.__all__ if not hasattr(engine, name)] == []
+
+
+def test_a_rule_that_exits_does_not_end_the_command_with_0():
+    with pytest.raises(PlanError, match="Planning demo__a crashed: SystemExit"):
+        plan(GOOD, rules=[lambda _: sys.exit(0)])

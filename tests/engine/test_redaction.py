@@ -97,10 +97,18 @@ def test_credentials_that_nobody_declared_are_masked_by_their_shape(text):
 def test_homes_users_and_private_hosts_go_and_the_rest_stays():
     known = redactor()
     known.learn_identity({"HOME": "/home/mira", "USER": "mira"})
-    text = "mira at /home/mira/x: 10.1.2.3, https://llm.corp/v1 https://inference.local admiral 1.10.1.2.3"
-    assert known.redact(text) == (
-        "[user] at ~/x: [private-host], https://[private-host]/v1 https://inference.local admiral 1.10.1.2.3"
-    )
+    assert known.redact("mira at /home/mira/x, admiral") == "[user] at ~/x, admiral"
+    hosts = "10.1.2.3, https://llm.corp/v1"
+    assert known.redact(hosts) == "[private-host], https://[private-host]/v1"
+    assert known.redact(kept := "https://inference.local 1.10.1.2.3") == kept
+
+
+def test_a_long_part_of_a_secret_is_masked_wherever_it_was_cut():
+    known, tail = redactor(), SECRET[-60:]
+    for start in range(45):
+        assert known.redact(f"<{tail[start : start + 16]}>") == "<[redacted KEY]>"
+    assert known.secrets.names_in(tail) == [], "only a whole secret is called a leak"
+    assert known.secrets.names_in(f"\x1b]8;;{RAW.hex()}\x07link") == ["KEY"]
 
 
 def test_text_is_inert():
@@ -122,7 +130,9 @@ def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypa
         script = f'echo "$K"; echo "$K" | base64 >&2; {filler}; echo "$K"'
         seen["stdout"] = ctx.target.run(["sh", "-c", script], env={"K": key}).stdout
         print(key)
-        ctx.record_build(id=key)
+        ctx.record_build(id=key, **{key: 1})
+        ctx.conceal("made-by-the-product")
+        ctx.remark("made-by-the-product")
         ctx.expect(seen["stdout"]).lacks(key)
 
     def crashes(ctx, key):
@@ -144,5 +154,5 @@ def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypa
     assert "arguments" in result.checks[4].outcome.message
     written = text_under(engine.out.parent.parent) + "".join(capfd.readouterr())
     assert "[redacted KEY]" in written and "cut output here" in written
-    for disguise in (SECRET, SECRET.lower(), DISGUISES["base64"]):
+    for disguise in (SECRET, SECRET.lower(), "made-by-the-product", DISGUISES["base64"]):
         assert not survives(written, disguise)

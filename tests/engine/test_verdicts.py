@@ -35,6 +35,13 @@ def forgets_matcher(ctx):
     ctx.expect(False)
 
 
+def crashes_in_a_thread(ctx):
+    ctx.expect(1).equals(1)
+    thread = threading.Thread(target=lambda: 1 / 0)
+    thread.start()
+    thread.join()
+
+
 def loses_transport(ctx):
     raise TransportError("gone")
 
@@ -70,6 +77,9 @@ class Client:
             "harness",
             "only an action",
         ),
+        (crashes_in_a_thread, "harness", "a thread crashed"),
+        (lambda ctx: ctx.expect("dear").contains_all("dear"), "harness", "takes a list"),
+        (lambda ctx: ctx.expect("").satisfies(iter, "anything"), "harness", "no bool"),
         (swallows, "product", "not as expected"),
         (blocks_after_failing, "product", "not as expected"),
         (lambda ctx: ctx.target.run(["false"]).succeeded(), "product", "no usable answer"),

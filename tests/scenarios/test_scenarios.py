@@ -8,12 +8,15 @@ from pathlib import Path
 import pytest
 
 from seatrial.clients.nemoclaw import Reply
+from seatrial.clients.targets import LocalTarget
 from seatrial.scenarios.nemoclaw.policies import (
     classify_probe,
     classify_turn,
     provider_was_unavailable,
 )
+from seatrial.scenarios.nemoclaw.rehearsal.standin.containers import Container
 from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
+from seatrial.scenarios.nemoclaw.rehearsal.standin.world import World
 from support import BASELINE, HERMES, NEGATIVE, SHARED, needs_shared, text_under
 
 REHEARSAL = ("--target", "rehearsal")
@@ -252,3 +255,34 @@ def test_a_bot_token_comes_only_from_a_variable_named_for_tests(operator, machin
     }
     assert "secrets.TELEGRAM_BOT_TOKEN=VAR" in operator(*options, **shell).stdout
     assert operator(*options, "--set", "secrets.TELEGRAM_BOT_TOKEN=TEST_BOT", **shell).code == 0
+
+
+@needs_debian
+def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
+    refuse = 'case "$*" in *nvapi-*|*auth-profiles*) echo transport error >&2; exit 1;; esac'
+    operator.install("openshell", f'{refuse}\nexec "{machine.bin}/openshell" "$@"')
+    options = ("--disposable", "local", "--suite", "credentials")
+    ran = operator(
+        "run",
+        BASELINE,
+        *EXISTING,
+        *options,
+        NVIDIA_API_KEY=machine.secrets["NVIDIA_INFERENCE_API_KEY"],
+    )
+    assert list(ran.checks("FAIL")) == [
+        "credentials.sandbox.no-auth-profiles",
+        "credentials.sandbox.no-tokens",
+    ]
+
+
+@needs_debian
+def test_a_container_that_has_the_gateways_name_is_never_removed(operator, machine):
+    [port] = LocalTarget().free_ports(1)
+    theirs = Container(World(str(machine.root)), "a" * 64)
+    theirs.update({"name": f"nemoclaw-openshell-gateway-{port}", "sandbox": "", "sandbox_id": ""})
+    manifest = operator.write(
+        "m.yaml",
+        f"extends: cloud-nvidia-openclaw\nspec: {{onboarding: {{gateway: {{port: {port}}}}}}}",
+    )
+    assert reasons(operator("run", NEGATIVE, *EXISTING, "--manifest", manifest)) == {"port-in-use"}
+    assert (machine.root / "containers" / theirs.id).exists()

@@ -5,7 +5,7 @@ from ..boundaries import CLI, DOCKER, GATEWAY, HOST, STATE
 from ..instance import clients
 from ..onboard import onboarding_result
 from .created import saved_session
-from .leaks import secrets_in_host_files
+from .leaks import expect_no_secret_on_host
 from .traces import gateway_traces, sandbox_traces
 
 _STACK_TRACE = r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
@@ -54,8 +54,8 @@ def no_sandbox(ctx: Context) -> None:
     ctx.expect(list(clients(ctx).cli.sandboxes()), "the sandboxes in `nemoclaw list`").is_empty()
 
 
-@check("onboarding.credentials.absent", read_only=True, boundaries=[STATE])
+@check("onboarding.credentials.absent", read_only=True, timeout=300, boundaries=[STATE])
 def no_credentials(ctx: Context) -> None:
-    """The key that onboarding was given is in none of the files that it wrote."""
+    """The key that onboarding was given is in no file of its home."""
     ctx.expect(clients(ctx).state.files_named("credentials.json"), "plaintext stores").is_empty()
-    ctx.expect(secrets_in_host_files(ctx), "the host's files with a secret").is_empty()
+    expect_no_secret_on_host(ctx)

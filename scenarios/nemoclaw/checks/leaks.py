@@ -1,36 +1,50 @@
 """Searches for the run's secrets. Each first shows that its probe really saw the place."""
 
+from ....clients.nemoclaw import SandboxClient, StateClient
 from ....clients.nemoclaw.agent import CONFIG_FILES
 from ....engine import Context, check
 from ....engine.secrets import encodings
 from ..boundaries import CLI, HOST, SANDBOX
 from ..instance import Surroundings, clients, wanted
-from ..onboard import onboarding_result
+from ..onboard import Attempt, onboarding_result
 
-_FRAGMENT = 8
-_IN_EVERY_CONFIG = "model"
+_FRAGMENT = 10
 _MOST_SUSPECTS = 50
 
 
-def secrets_in_host_files(ctx: Context) -> dict[str, list[str]]:
-    """Which of NemoClaw's own files on the host hold which secrets."""
-    files = clients(ctx).state.files()
-    ctx.expect(files, "NemoClaw's files on the host").is_not_empty()
-    found = {path: ctx.secrets_in(ctx.target.read_text(path) or "") for path in files}
-    return {path: names for path, names in found.items() if names}
+def expect_no_secret_on_host(ctx: Context) -> None:
+    state = clients(ctx).state
+    _expect_no_secret_in_files(ctx, state, "the host's", state.session_file, "sessionId")
+
+
+def _expect_no_secret_in_files(
+    ctx: Context, place: SandboxClient | StateClient, whose: str, known_file: str, known_word: str
+) -> None:
+    reached = known_file in place.files_holding([known_word])
+    ctx.expect(reached, f"whether a search reaches {known_file}").is_true()
+    # Sending a whole secret into a sandbox to search for it would be a leak of our own making.
+    fragments = {part for value in ctx.secrets.values() for part in _fragments(value)}
+    suspects = place.files_holding(sorted(fragments))
+    found = {path: ctx.secrets_in(place.read_text(path)) for path in suspects[:_MOST_SUSPECTS]}
+    leaking = {path: names for path, names in found.items() if names}
+    ctx.expect(leaking, f"{whose} files with a secret").is_empty()
+    ctx.expect(len(suspects), "the number of files to look into").at_most(_MOST_SUSPECTS)
 
 
 @check("onboarding.secrets.not-in-output", read_only=True, boundaries=[CLI])
 def not_in_output(ctx: Context) -> None:
     """Onboarding printed no secret."""
-    output = onboarding_result(ctx).output
-    ctx.expect(output.strip(), "onboarding's output").is_not_empty()
-    ctx.expect(ctx.secrets_in(output), "the secrets that onboarding printed").is_empty()
+    result = onboarding_result(ctx)
+    ctx.expect(result.output.strip(), "onboarding's output").is_not_empty()
+    printed = ctx.secrets_in(f"{result.stdout}\n{result.stderr}")
+    ctx.expect(printed, "the secrets that onboarding printed").is_empty()
 
 
 @check("onboarding.secrets.not-in-host-arguments", read_only=True, boundaries=[HOST])
 def not_in_host_arguments(ctx: Context) -> None:
-    """No process that has started on the host since the run began has a secret as an argument."""
+    """No host process had a secret as an argument: sampled during onboarding, and again now."""
+    exposed = dict(ctx.shared(Attempt).exposed)
+    ctx.expect(exposed, "onboarding's processes with a secret as an argument").is_empty()
     before = ctx.shared(Surroundings).processes
     new = [p for p in ctx.target.processes() if (p.pid, p.arguments) not in before]
     ctx.expect(len(new), "the number of processes started since").at_least(1)
@@ -66,19 +80,8 @@ def not_in_sandbox_arguments(ctx: Context) -> None:
 @check("onboarding.secrets.not-in-sandbox-files", read_only=True, timeout=600, boundaries=[SANDBOX])
 def not_in_sandbox_files(ctx: Context) -> None:
     """No file that the agent can read under /sandbox or /tmp holds a secret."""
-    sandbox = clients(ctx).sandbox
     config = CONFIG_FILES[wanted(ctx).agent]
-    ctx.expect(
-        config in sandbox.files_holding([_IN_EVERY_CONFIG]),
-        "whether a search reaches the agent's config",
-    ).is_true()
-    # Sending a whole secret in to search for it would be a leak of our own making.
-    fragments = {part for value in ctx.secrets.values() for part in _fragments(value)}
-    suspects = sandbox.files_holding(sorted(fragments))
-    found = {path: ctx.secrets_in(sandbox.read_text(path)) for path in suspects[:_MOST_SUSPECTS]}
-    leaking = {path: names for path, names in found.items() if names}
-    ctx.expect(leaking, "the sandbox's files with a secret").is_empty()
-    ctx.expect(len(suspects), "the number of files to look into").at_most(_MOST_SUSPECTS)
+    _expect_no_secret_in_files(ctx, clients(ctx).sandbox, "the sandbox's", config, "model")
 
 
 def _fragments(secret: str) -> set[str]:

@@ -22,9 +22,10 @@ def presets_applied(ctx: Context) -> None:
     """The chosen presets, and no others, are active in the CLI, the registry and the gateway."""
     stack, choices = clients(ctx), wanted(ctx)
     required, allowed = set(choices.required_presets), set(choices.allowed_presets)
-    records = {"`policy list`": {name for name, on in stack.cli.presets().items() if on}}
-    if choices.agent == "hermes" and "pypi" not in required:
-        records["`policy list`"].discard("pypi")  # its base policy has a rule of that name
+    # Hermes's base policy has a rule that bears a preset's name.
+    built_in = {"pypi"} - required if choices.agent == "hermes" else set[str]()
+    shown = stack.cli.presets()
+    records = {"`policy list`": {name for name, on in shown.items() if on} - built_in}
     if (recorded := stack.state.entry().policies) is not None:
         records["the registry"] = set(recorded)
     for place, active in records.items():
@@ -36,6 +37,9 @@ def presets_applied(ctx: Context) -> None:
     ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
         _OPEN_INTERNET in required
     )
+    unchosen = {name for name in shown.keys() - allowed - built_in if _is_live(name, rules)}
+    unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
+    ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
     if not opens_everything:  # that rule takes the place of all the others
         dormant = {preset for preset in required if not _is_live(preset, rules)}
         ctx.expect(dormant, "the presets with no rule on the gateway").is_empty()

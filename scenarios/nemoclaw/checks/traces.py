@@ -1,7 +1,12 @@
 """Every sign that a gateway or a sandbox exists. A probe that cannot look raises."""
 
+import re
+
 from ....engine import Context
-from ..instance import clients, sandbox_containers
+from ..instance import Surroundings, clients, sandbox_containers
+
+_GATEWAY = "openshell-gateway"
+_RUNS_GATEWAY = re.compile(rf"(?:\S*sh )?(?:\S*/)?{_GATEWAY}(?![\w.-])")
 
 
 def gateway_traces(ctx: Context) -> list[str]:
@@ -10,11 +15,15 @@ def gateway_traces(ctx: Context) -> list[str]:
     traces = [f"the registration {name}" for name in stack.gateway.registered()]
     if ctx.target.port_is_open(port):
         traces.append(f"a listener on port {port}")
-    return traces + [
-        f"process {process.pid}"
-        for process in ctx.own_processes()
-        if "openshell-gateway" in process.arguments
-    ]
+    before, own = ctx.shared(Surroundings).processes, ctx.own_processes()
+    for process in ctx.target.processes():
+        # One that cleared its environment is unmarked, and shows only by being new.
+        unclaimed = not process.mark and (process.pid, process.arguments) not in before
+        if (process in own and _GATEWAY in process.arguments) or (
+            unclaimed and _RUNS_GATEWAY.match(process.arguments)
+        ):
+            traces.append(f"process {process.pid}")
+    return traces
 
 
 def sandbox_traces(ctx: Context) -> list[str]:

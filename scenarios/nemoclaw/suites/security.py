@@ -4,8 +4,8 @@ import posixpath
 
 from ....clients.nemoclaw.agent import CONFIG_FILES
 from ....engine import Context, Suite, check
-from ..boundaries import CLI, SANDBOX, STATE
-from ..checks.leaks import secrets_in_host_files
+from ..boundaries import CLI, GATEWAY, SANDBOX, STATE
+from ..checks.leaks import expect_no_secret_on_host
 from ..instance import clients, wanted
 
 _TOKEN_SHAPES = (
@@ -15,10 +15,10 @@ _TOKEN_SHAPES = (
 _SHIPS_SAMPLES = ("/policies/", "/plugin-runtime-deps/", "/node_modules/", "/dist/")
 
 
-@check("credentials.host.no-plaintext", read_only=True, boundaries=[STATE])
+@check("credentials.host.no-plaintext", read_only=True, timeout=300, boundaries=[STATE])
 def none_on_host(ctx: Context) -> None:
-    """None of NemoClaw's files on the host holds a secret."""
-    ctx.expect(secrets_in_host_files(ctx), "the host's files with a secret").is_empty()
+    """No file in the product's home holds a secret, but for the gateway's own store."""
+    expect_no_secret_on_host(ctx)
 
 
 @check("credentials.sandbox.no-auth-profiles", read_only=True, timeout=210, boundaries=[SANDBOX])
@@ -51,9 +51,15 @@ def list_shows_no_value(ctx: Context) -> None:
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 
+@check("credentials.output.no-secret", read_only=True, boundaries=[CLI, GATEWAY])
+def none_printed(ctx: Context) -> None:
+    """No command that this scenario has run so far printed a secret."""
+    ctx.expect(ctx.secrets_printed(), "the commands that printed a secret").is_empty()
+
+
 CREDENTIALS = Suite(
     "suite.security.credentials",
-    [none_on_host, no_auth_profiles, no_token_shapes, list_shows_no_value],
+    [none_on_host, no_auth_profiles, no_token_shapes, list_shows_no_value, none_printed],
     aliases=["credentials", "security-credentials"],
     requires_state={"credentials.expected": "present", "sandbox.status": "running"},
     description="Keys stay in the gateway.",

@@ -1,11 +1,11 @@
 """The first things that an operator tries after onboarding."""
 
 from ....engine import Context, Suite, Unreachable, check
-from ..boundaries import AGENT, CLI, HOST, SANDBOX, STATE
+from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
 from ..checks.installed import VersionUnderTest
 from ..checks.probes import HEALTHY_STATUSES
 from ..instance import clients, wanted
-from ..policies import AGENT_HEALTHY
+from ..policies import AGENT_HEALTHY, STATUS_PROBE, classify_status
 
 
 @check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])
@@ -57,16 +57,14 @@ def listed(ctx: Context) -> None:
     )
 
 
-@check("smoke.sandbox.status", timeout=330, boundaries=[CLI])
+@check("smoke.sandbox.status", timeout=960, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])
 def reports_healthy(ctx: Context) -> None:
-    """`nemoclaw NAME status` agrees that the sandbox runs, and its exit code tells the truth."""
-    health = clients(ctx).cli.status()
+    """`nemoclaw NAME status` agrees that the sandbox and its inference are healthy."""
+    health = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
     found = [health.phase, health.gateway_state, health.failure_layer]
-    ctx.expect(found, "the phase, gateway state and failure layer").equals(
-        ["Ready", "present", None]
-    )
-    # Its one model request can meet a passing outage. Inference has checks of its own.
-    ctx.expect(health.exit_code, "the exit code").equals(1 if health.inference_ok is False else 0)
+    ctx.expect(found, "the phase, gateway and failure layer").equals(["Ready", "present", None])
+    ctx.expect(health.inference_ok, "whether it calls inference healthy").is_true()
+    ctx.expect(health.exit_code, "the exit code").equals(0)
 
 
 SMOKE = Suite(

@@ -31,7 +31,8 @@ class Container:
 
     @property
     def name(self) -> str:
-        return f"openshell-default--{self.record['sandbox']}-{self.record['sandbox_id']}"
+        usual = f"openshell-default--{self.record['sandbox']}-{self.record['sandbox_id']}"
+        return self.record.get("name", usual)
 
     @property
     def labels(self) -> dict[str, str]:

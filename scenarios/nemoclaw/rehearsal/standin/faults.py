@@ -54,6 +54,9 @@ FAULTS: dict[str, str] = {
     "plaintext-credentials-file": "Onboarding keeps the API key in credentials.json.",
     "key-in-host-state": "The API key is saved in onboard-session.json.",
     "api-key-in-host-argv": "The API key is among the arguments of a host process.",
+    "key-in-passing-argv": "The API key is an argument of a short-lived child of onboarding.",
+    "key-in-host-log": "The API key is in a log outside NemoClaw's state folder.",
+    "list-prints-key": "nemoclaw list prints the API key on stderr.",
     "key-in-sandbox-env": "The API key is in the sandbox's environment.",
     "key-in-sandbox-argv": "The API key is among the arguments of a sandbox process.",
     "key-in-sandbox-file": "The API key is in a log in the sandbox, in base64.",
@@ -65,6 +68,7 @@ FAULTS: dict[str, str] = {
     "tier-presets-missing": "Two of the tier's presets are not applied.",
     "presets-not-on-gateway": "Presets are recorded locally but never reach the gateway.",
     "extra-preset-applied": "A preset that nobody asked for is applied.",
+    "catch-all-rule": "The gateway's policy has a rule for every host.",
     "policy-dropped": "The gateway holds no network policy for the sandbox.",
     # Cleaning up
     "destroy-leaves-sandbox": "nemoclaw destroy reports success and removes nothing.",

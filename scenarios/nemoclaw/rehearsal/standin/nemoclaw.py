@@ -7,7 +7,7 @@ from .flags import Flags
 from .gateway import Gateway
 from .request import REFUSAL
 from .state import AGENTS, Host
-from .world import NEMOCLAW_VERSION, Exit, Json, NotPlayed, World, say
+from .world import NEMOCLAW_VERSION, Exit, Json, NotPlayed, World, say, warn
 
 HELP = f"""
   NemoClaw  v{NEMOCLAW_VERSION}
@@ -79,6 +79,8 @@ def _list(world: World, host: Host) -> None:
         | {"gpuEnabled": False, "activeSessionCount": 0}
         for name, entry in entries.items()
     ]
+    if world.fault("list-prints-key"):
+        warn(f"[debug] key={world.secrets['NVIDIA_INFERENCE_API_KEY']}")
     if world.fault("list-shows-stale-model"):
         rows = [row | {"model": inference.OTHER_MODEL} for row in rows]
     listing = {

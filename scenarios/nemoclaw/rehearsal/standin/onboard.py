@@ -11,7 +11,19 @@ from .gateway import Gateway
 from .host import succeeds
 from .request import ACCEPT, CHANNELS, KEY_VARIABLE, Request, search_variable
 from .state import AGENT_VERSIONS, AGENTS, Host, Session
-from .world import NEMOCLAW_VERSION, OPENSHELL_VERSION, Exit, Json, World, now, say, setting, warn
+from .world import (
+    NEMOCLAW_VERSION,
+    OPENSHELL_VERSION,
+    Exit,
+    Json,
+    World,
+    home,
+    now,
+    say,
+    setting,
+    warn,
+    write,
+)
 
 PROVIDER = "nvidia-prod"
 NO_DOCKER = (
@@ -153,6 +165,10 @@ class Onboarding:
             self.gateway.add_provider(PROVIDER, "nvidia", KEY_VARIABLE, self.request.key)
         if self.fault("plaintext-credentials-file"):
             self.host.save("credentials.json", {KEY_VARIABLE: self.request.key})
+        if self.fault("key-in-passing-argv"):
+            succeeds("sh", "-c", "sleep 2; true", self.request.key)
+        if self.fault("key-in-host-log"):
+            write(home(".cache/nemoclaw/debug.log"), f"provider key: {self.request.key}\n")
         if self.fault("key-in-host-state"):
             self.session.update({"credential": self.request.key})
         say(f"  ✓ Inference route set: {PROVIDER} / {self.request.model}")
@@ -269,6 +285,10 @@ class Onboarding:
         name = self.request.name
         if self.fault("sandbox-not-ready"):
             self.gateway.sandboxes[name]["summary"]["phase"] = "Error"
+            self.gateway.save()
+        if self.fault("catch-all-rule"):
+            rule = {"endpoints": [{"host": "**", "port": 443}], "binaries": [{"path": "/**"}]}
+            self.gateway.sandboxes[name]["policies"]["debug"] = rule
             self.gateway.save()
         if self.fault("policy-dropped"):
             self.gateway.sandboxes[name]["policies"] = {}
