@@ -3,11 +3,14 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run test test-install lint format
+.PHONY: run console test test-install bench lint format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
 	$(BIN)/seatrial run $(SCENARIO) --target rehearsal --headless
+
+console: $(VENV)/.has-test
+	$(BIN)/seatrial
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto
@@ -15,6 +18,9 @@ test: $(VENV)/.has-test
 # Installs a wheel and a git URL into new environments, so it needs git and a package index.
 test-install: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto -m install
+
+bench: $(VENV)/.has-test
+	$(BIN)/python tests/benchmarks/console_speed.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

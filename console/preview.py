@@ -4,17 +4,18 @@ import shlex
 import textwrap
 from collections.abc import Iterator
 
+from ..engine.plan import steps_in
 from ..engine.vocabulary import Json
 from .terminal import Terminal
 
 _WIDTH = 100
-_STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
+STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
 
 
 def show_plan(terminal: Terminal, plan: Json) -> None:
     for scenario in plan["scenarios"]:
         terminal.say(scenario["id"], bold=True)
-        for label, text in _overview(scenario):
+        for label, text in overview(scenario):
             if text:
                 terminal.field(label, "\n".join(textwrap.wrap(text, _WIDTH - 17)), width=14)
         for number, phase in enumerate(scenario["phases"], 1):
@@ -28,13 +29,8 @@ def show_plan(terminal: Terminal, plan: Json) -> None:
     terminal.say("This is a preview. Nothing was run, and nothing has passed.")
 
 
-def _steps(scenario: Json) -> list[Json]:
-    stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
-    return [step for stage in stages for step in stage["steps"]]
-
-
-def _overview(scenario: Json) -> Iterator[tuple[str, str]]:
-    steps = _steps(scenario)
+def overview(scenario: Json) -> Iterator[tuple[str, str]]:
+    steps = steps_in(scenario)
     yield "about", scenario["description"]
     yield "also called", ", ".join(scenario["aliases"])
     for key in ("base", "onboarding"):
@@ -62,7 +58,7 @@ def _overview(scenario: Json) -> Iterator[tuple[str, str]]:
 
 
 def _stage(stage: Json) -> Iterator[str]:
-    note = _STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
+    note = STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
     yield f"    Stage {stage['id']}" + (f": {note}" if note else "")
     holder = None
     for step in stage["steps"]:
@@ -78,5 +74,9 @@ def _stage(stage: Json) -> Iterator[str]:
         yield from textwrap.wrap(
             step["description"], _WIDTH, initial_indent=indent, subsequent_indent=indent
         )
+        for verb, text in step["effects"].items():
+            yield from textwrap.wrap(
+                f"{verb}: {text}", _WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  "
+            )
         for policy in step["policies"]:
             yield f"{indent}{policy['kind']} {policy['id']}: {policy['bound']}"

@@ -1,11 +1,12 @@
 """What the operator asked for, resolved against the loaded packs and the settings."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..engine.catalog import Catalog, Entry
 from ..engine.compiler import PlanOptions, compile_plan
@@ -41,6 +42,21 @@ class Request:
     allow_blocked: Sequence[str] = ()
     require_tier: str | None = None
     fail_fast: bool = False
+    run_id: str | None = None
+
+    def but(self, **changes: Any) -> "Request":
+        """The same packs and settings, with other choices."""
+        changed = replace(self, **changes)
+        vars(changed).update(catalog=self.catalog)
+        if changed.overrides == self.overrides:
+            vars(changed).update(settings=self.settings)
+        return changed
+
+    def reloaded(self) -> "Request":
+        """With the settings read again."""
+        fresh = replace(self)
+        vars(fresh).update(catalog=self.catalog)
+        return fresh
 
     @cached_property
     def catalog(self) -> Catalog:
@@ -78,10 +94,14 @@ class Request:
             manifest=self.manifest,
             suites=self._suites,
             until=Phase(self.until or Phase.RUNTIME),
-            existing_install=(self.install or values["install"]) == "existing",
+            existing_install=self.existing_install,
             deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
         )
         return compile_plan(self.catalog, self.entries(all_by_default=all_by_default), options)
+
+    @property
+    def existing_install(self) -> bool:
+        return (self.install or self.settings.values["install"]) == "existing"
 
     @cached_property
     def target(self) -> TargetSpec:
@@ -117,7 +137,8 @@ class Request:
             fail_fast=self.fail_fast,
             preferences=self.preferences,
             pack_paths=self.packs,
-            rerun_options=list(self._rerun_options()),
+            rerun_options=self.options,
+            run_id=self.run_id,
         )
 
     @property
@@ -131,18 +152,44 @@ class Request:
         given = self.suites or [os.environ.get("E2E_SUITE_FILTER", "")]
         return [name.strip() for names in given for name in names.split(",") if name.strip()]
 
-    def _rerun_options(self) -> Iterator[str]:
-        given: dict[str, Sequence[object]] = {
-            "--target": [self.target.name],
-            "--pack": self.packs,
-            "--install": [self.install],
-            "--manifest": [self.manifest],
-            "--suite": self._suites,
-            "--until": [self.until],
-            "--fault": self.faults,
-            "--set": self.overrides,
-            "--disposable": self.disposable,
+    @property
+    def scenario_words(self) -> list[str]:
+        """The selection, as a command line has it."""
+        return [*self.selection, *_words({"--all": [self.everything], "--where": self.where})]
+
+    @property
+    def options(self) -> list[str]:
+        """The options that decide what is tested, and where."""
+        return _words(
+            {
+                "--target": [self.target.name],
+                "--pack": self.packs,
+                "--install": [self.install],
+                "--manifest": [self.manifest],
+                "--suite": self._suites,
+                "--until": [self.until],
+                "--fault": self.faults,
+                "--set": self.overrides,
+                "--disposable": self.disposable,
+            }
+        )
+
+    @property
+    def run_arguments(self) -> list[str]:
+        """What follows `seatrial run` for just this request."""
+        rest = {
+            "--out": [self.out],
+            "--allow-blocked": self.allow_blocked,
+            "--require-tier": [self.require_tier],
+            "--fail-fast": [self.fail_fast],
         }
-        for option, values in given.items():
-            for value in filter(None, values):
-                yield from (option, str(value))
+        return [*self.scenario_words, *self.options, *_words(rest)]
+
+
+def _words(given: Mapping[str, Sequence[object]]) -> list[str]:
+    return [
+        word
+        for option, values in given.items()
+        for value in filter(None, values)
+        for word in ([option] if value is True else [option, str(value)])
+    ]

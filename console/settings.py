@@ -27,13 +27,18 @@ GENERAL = (
     Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
     Setting("require_tier", "The weakest tier that counts as a pass."),
     Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
+    Setting("theme", "The console's colours.", default="dark"),
     Setting("deadlines.environment", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.onboarding", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.runtime", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.cleanup", "Seconds for cleanup.", kind="number", default=900),
 )
-_CHOICES = {"install": ("existing",), "require_tier": ("live", "manual", "wiring", "rehearsal")}
-_TABLES = ("targets", "secrets")
+CHOICES = {
+    "install": ("existing",),
+    "require_tier": ("live", "manual", "wiring", "rehearsal"),
+    "theme": ("dark", "light"),
+}
+_TABLES = ("targets", "keys", "secrets")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_][a-z_]{0,31}")
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -57,6 +62,8 @@ class Settings:
     targets: dict[str, str] = field(default_factory=dict[str, str])
     secrets: dict[str, str] = field(default_factory=dict[str, str])
     """The variable that holds each secret."""
+    keys: dict[str, str] = field(default_factory=dict[str, str])
+    """The console's keys, by the name of what they do."""
     warnings: list[str] = field(default_factory=list[str])
 
 
@@ -71,6 +78,18 @@ def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) 
     ):
         _apply(settings, known, entry)
     return settings
+
+
+def user_entries() -> dict[str, object]:
+    """What the user's own file says, by dotted key, as it is written there."""
+    return {entry.key: entry.value for entry in _from_file(user_file())}
+
+
+def check_entries(from_packs: Sequence[Setting], entries: Mapping[str, object]) -> None:
+    """Raise what loading a user's file with these entries would."""
+    known = {setting.key: setting for setting in (*GENERAL, *from_packs)}
+    for key, value in entries.items():
+        _apply(Settings({}), known, _Entry(key, value, "Not saved", user_file().parent))
 
 
 def _from_file(path: Path) -> Iterator[_Entry]:
@@ -90,7 +109,7 @@ def _from_file(path: Path) -> Iterator[_Entry]:
     seen: set[str] = set()
     for keys, value in _flatten(document):
         place = f"{path}:{_line_of(text, keys)}"
-        if (folded := _fold(".".join(keys))) in seen:
+        if (folded := fold_key(".".join(keys))) in seen:
             raise InputError(f"{place}: {folded} is set twice, in different spellings.")
         seen.add(folded)
         yield _Entry(".".join(keys), value, place, path.parent)
@@ -129,7 +148,7 @@ def _from_flag(text: str) -> _Entry:
     return _Entry(key.strip(), value, "--set")
 
 
-def _fold(key: str) -> str:
+def fold_key(key: str) -> str:
     return key.casefold().replace("-", "_")
 
 
@@ -137,12 +156,14 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
     if "\0" in str(entry.value):
         raise InputError(f"{entry.place}: {entry.key} holds a NUL character.")
     section, _, name = entry.key.partition(".")
-    section = _fold(section)
+    section = fold_key(section)
     if section in _TABLES and name:
         if not isinstance(entry.value, str):
             raise InputError(f"{entry.place}: {entry.key} must be text in quotes.")
         if section == "targets":
             settings.targets[name] = entry.value.strip()
+        elif section == "keys":
+            settings.keys[fold_key(name)] = entry.value.strip()
         elif _VARIABLE.fullmatch(entry.value.strip()):
             settings.secrets[name] = entry.value.strip()
         else:
@@ -151,11 +172,11 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
                 "as MY_TEST_KEY. Settings never hold the value."
             )
         return
-    setting = next((known[key] for key in known if _fold(key) == _fold(entry.key)), None)
+    setting = next((known[key] for key in known if fold_key(key) == fold_key(entry.key)), None)
     if setting is not None:
         settings.values[setting.key] = _convert(setting, entry)
         return
-    sections = [*_TABLES, *(_fold(key.partition(".")[0]) for key in known)]
+    sections = [*_TABLES, *(fold_key(key.partition(".")[0]) for key in known)]
     if entry.folder and name and not get_close_matches(section, sections, cutoff=0.75):
         # A file may hold the settings of a pack that this command has not loaded.
         settings.warnings.append(f"{entry.place}: no loaded pack has the setting {entry.key}.")
@@ -189,7 +210,7 @@ def _convert(setting: Setting, entry: _Entry) -> object:
             return setting.default
         case "path" | "program", str() if setting.kind == "path" or "/" in value:
             return _path(value, entry.folder, absolute=setting.key != "out")
-        case _, str() if choices := _CHOICES.get(setting.key):
+        case _, str() if choices := CHOICES.get(setting.key):
             if value.casefold() not in choices:
                 raise refuse(" or ".join(choices))
             return value.casefold()

@@ -130,6 +130,8 @@ class GuardedTarget(Target):
         return budget
 
     def _heading(self, command: Command) -> str:
+        if command.title:
+            return f"$ ({command.title})"
         redact = self._tally.evidence.redactor.redact
         usual = self._session.env
         added = [

@@ -99,10 +99,16 @@ class Catalog:
 
     def packs_of(self, entry: Entry, extra: Iterable[Part] = ()) -> list[Pack]:
         parts = (entry.base, entry.onboarding, entry.state, *entry.groups, *extra)
-        return list(dict.fromkeys([entry.pack, *(self._owners[part] for part in parts if part)]))
+        owners = (self._owners.get(part, entry.pack) for part in parts if part)
+        return list(dict.fromkeys([entry.pack, *owners]))
 
     def parts(self) -> list[Part]:
         return list(self._owners)
+
+    def suites_for(self, entries: Iterable[Entry]) -> list[Suite]:
+        """The suites of every pack that these scenarios draw on."""
+        packs = {pack for entry in entries for pack in self.packs_of(entry, entry.suites)}
+        return [p for p, owner in self._owners.items() if isinstance(p, Suite) and owner in packs]
 
     def secret(self, name: str) -> Secret:
         declared = (secret for pack in self.packs.values() for secret in pack.secrets)

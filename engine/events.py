@@ -87,7 +87,8 @@ class StepAdded(StepEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class StepStarted(StepEvent):
-    pass
+    evidence: list[str] = field(default_factory=list[str])
+    """Where its output will appear, if it has any."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -91,9 +91,10 @@ class Executor:
     ) -> None:
         session = self._session
         scenario = session.site.scenario
-        evidence = Evidence(session.journal, f"{scenario}/evidence/{number:02}-{step.id}.log")
+        file = f"{scenario}/evidence/{number:02}-{step.id}.log"
+        evidence = Evidence(session.journal, file)
         tally = Tally(step, number, self._deadline.nest(step.timeout, step.id), evidence)
-        session.journal.append(StepStarted(scenario=scenario, number=number))
+        session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
 
         def work() -> None:
             try:

@@ -106,7 +106,7 @@ class Expectation:
         observed = self._show(value, near)
         if observed == expected:
             observed += " (it differs in type, or in characters that are not shown)"
-        message = f"{subject} was not as expected"
+        message = f"{subject}: not as expected"
         tally.end(Outcome.failed(Cause.PRODUCT, message, expected, observed))
 
     def _show(self, value: object, near: object = None) -> str:

@@ -2,7 +2,7 @@
 
 from . import events
 from .outcome import Outcome
-from .results import RunResult, ScenarioResult, StepResult, rerun_command
+from .results import NextAttempt, RunResult, ScenarioResult, StepResult, rerun_command
 from .vocabulary import Cause, Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 
 
@@ -21,6 +21,7 @@ def fold(run: RunResult, event: events.Event) -> None:
 def _start(run: RunResult, event: events.RunStarted) -> None:
     run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
     run.target, run.faults, run.plan = event.target, event.faults, event.plan
+    run.options = event.options
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))
@@ -89,7 +90,11 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             )
             scenario.steps.setdefault(event.number, added)
         case events.StepStarted() if scenario.steps[event.number].verdict is not Verdict.FAIL:
-            scenario.steps[event.number].started = event.time
+            step = scenario.steps[event.number]
+            step.started, step.writing = event.time, event.evidence
+        case events.RetryScheduled():
+            attempt = NextAttempt(event.attempt, event.attempts, event.time + event.delay)
+            scenario.steps[event.number].next_attempt = attempt
         case events.StepFinished():
             _finish_step(scenario.steps[event.number], event)
         case _:
@@ -98,6 +103,7 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
 
 def _finish_step(step: StepResult, event: events.StepFinished) -> None:
     step.evidence = list(dict.fromkeys(step.evidence + event.evidence))
+    step.writing, step.next_attempt = [], None
     if step.verdict is Verdict.FAIL:
         return  # a cleanup that `clean` later completes still failed its run
     step.finished, step.expectations, step.retries = event.time, event.expectations, event.retries

@@ -1,16 +1,16 @@
 """The journal: the only record of a run, appended to as things happen."""
 
+import fcntl
 import os
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 from typing import Any, cast
 
 from . import jsonl
-from .errors import InputError
-from .events import EVENT_TYPES, SCHEMA_VERSION, Event, RunStarted
+from .events import Event
 from .fold import fold
 from .redaction import Redactor
 from .results import RunResult
@@ -45,6 +45,7 @@ class Journal:
         self._lock = RLock()
         self._file = jsonl.open_for_append(folder / FILE_NAME) if folder else None
         if self._file is not None:
+            fcntl.flock(self._file, fcntl.LOCK_EX)  # tells readers that the run is alive
             jsonl.drop_torn_line(self._file)
 
     def append(self, event: Event) -> None:
@@ -92,22 +93,3 @@ def clip(text: str, limit: int = LONGEST_TEXT) -> str:
         return text
     keep = limit // 2 - 20
     return f"{text[:keep]} [{len(text) - 2 * keep} characters cut] {text[-keep:]}"
-
-
-def read_run(folder: Path) -> RunResult:
-    """The result that a run's journal holds so far."""
-    path = folder / FILE_NAME
-    result = RunResult()
-    for line, record in jsonl.read_lines(path):
-        if not result.id:
-            jsonl.require_version(path, record.get("schema_version"), SCHEMA_VERSION)
-        kind = EVENT_TYPES.get(str(record.get("type")))
-        if kind is None or (kind is RunStarted) == bool(result.id):
-            raise InputError(f"{path}:{line}: no event of this type can stand here.")
-        try:
-            fold(result, kind(**{f.name: record[f.name] for f in fields(kind) if f.name in record}))
-        except (TypeError, LookupError, ValueError, AttributeError) as error:
-            raise InputError(f"{path}:{line}: this event is damaged ({error!r}).") from None
-    if not result.id:
-        raise InputError(f"{path}: the journal is empty; the run was ended before it began.")
-    return result

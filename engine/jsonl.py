@@ -26,22 +26,36 @@ def append_line(descriptor: int, record: Json) -> None:
         line = line[os.write(descriptor, line) :]
 
 
-def read_lines(path: Path) -> Iterator[tuple[int, Json]]:
-    """Each record with its line number. A last line with no newline was torn, and is left out."""
-    try:
-        *lines, _ = path.read_bytes().split(b"\n")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
+class LineReader:
+    """Reads on from where it stopped. A last line with no newline is not whole, and waits."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offset = 0
+        self._number = 0
+
+    def new_records(self) -> Iterator[tuple[int, Json]]:
+        """Each record that was not read before, with its line number."""
+        try:
+            with self._path.open("rb") as file:
+                file.seek(self._offset)
+                *lines, _ = file.read().split(b"\n")
+        except OSError as error:
+            raise InputError(f"{self._path}: cannot be read: {error.strerror}.") from None
+        for line in lines:
+            self._offset += len(line) + 1
+            self._number += 1
+            if line.strip():
+                yield self._number, self._parse(line)
+
+    def _parse(self, line: bytes) -> Json:
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
-            raise InputError(f"{path}:{number}: this line is not a JSON object.")
-        yield number, cast(Json, record)
+            raise InputError(f"{self._path}:{self._number}: this line is not a JSON object.")
+        return cast(Json, record)
 
 
 def require_version(path: Path, found: object, known: int) -> None:

@@ -91,7 +91,7 @@ class Ledger:
 
     @classmethod
     def _read(cls, path: Path, descriptor: int) -> "Ledger":
-        (line, first), *rest = list(jsonl.read_lines(path)) or [(1, {})]
+        (line, first), *rest = list(jsonl.LineReader(path).new_records()) or [(1, {})]
         jsonl.require_version(path, first.pop("schema_version", None), SCHEMA_VERSION)
         try:
             ledger = cls(path, descriptor, Header(**first))

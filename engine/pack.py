@@ -68,6 +68,9 @@ class Pack(Frozen):
     _: KW_ONLY
     parts: Sequence[Part] = ()
     """Parts that scenarios name by ID, or that only `--suite` uses."""
+    rows: Sequence[str] = ("onboarding",)
+    columns: Sequence[str] = ("base",)
+    """The `--where` keys that lay its scenarios out as a grid."""
     rules: Sequence[Rule] = ()
     cleanups: Sequence[Step] = ()
     secrets: Sequence[Secret] = ()

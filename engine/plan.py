@@ -44,6 +44,7 @@ class PlannedStep:
                 }
                 for policy in step.policies
             ],
+            "effects": dict(step.effects),
             "source": step.source,
         }
 
@@ -132,6 +133,12 @@ class Plan:
             "schema_version": SCHEMA_VERSION,
             "scenarios": [scenario.document() for scenario in self.scenarios],
         }
+
+
+def steps_in(scenario: Json) -> list[Json]:
+    """Every step of a scenario's plan document, in order."""
+    stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
+    return [step for stage in stages for step in stage["steps"]]
 
 
 def _axes_section(part: Base | Onboarding) -> Json:

@@ -8,7 +8,8 @@ from pathlib import Path
 from .catalog import Catalog
 from .errors import InputError, UsageError
 from .events import RunFinished
-from .journal import Journal, read_run
+from .history import read_run
+from .journal import Journal
 from .ledger import Ledger, Site, ledger_paths
 from .loading import load_packs
 from .locks import hold_target

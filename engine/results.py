@@ -9,6 +9,13 @@ from .vocabulary import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 
 
+@dataclass(frozen=True)
+class NextAttempt:
+    number: int
+    of: int
+    at: float
+
+
 @dataclass
 class StepResult:
     number: int
@@ -25,6 +32,9 @@ class StepResult:
     expectations: int = 0
     evidence: list[str] = field(default_factory=list[str])
     retries: list[Json] = field(default_factory=list[Json])
+    writing: list[str] = field(default_factory=list[str])
+    """The evidence files that it may be writing, until it has finished."""
+    next_attempt: NextAttempt | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -99,6 +109,7 @@ class RunResult:
     seatrial: str = ""
     target: str = ""
     faults: list[str] = field(default_factory=list[str])
+    options: list[str] = field(default_factory=list[str])
     plan: Json = field(default_factory=Json)
     scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
     status: RunStatus = RunStatus.UNFINISHED

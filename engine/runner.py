@@ -32,6 +32,7 @@ from .redaction import Redactor
 from .reports import is_newest, write_reports, write_scenario_results
 from .results import RunResult
 from .session import Preferences, Session, new_token
+from .steps import valid_id
 from .stop import Stop
 from .teardown import defer_sweep, tear_down
 from .vocabulary import Cause, Kind, RunStatus, Tier, Verdict
@@ -46,6 +47,7 @@ class RunOptions:
     preferences: Preferences = field(default_factory=Preferences)
     pack_paths: Sequence[Path] = ()
     rerun_options: Sequence[str] = ()
+    run_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Run:
     cleanup_owed: bool
 
 
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{new_token()[:4]}"
+
+
 def run_plan(
     catalog: Catalog,
     plan: Plan,
@@ -66,7 +72,7 @@ def run_plan(
 ) -> Run:
     if options.target.folder:
         check_rehearsal_folder(options.target.folder)
-    run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{new_token()[:4]}"
+    run_id = valid_id("a run", options.run_id or new_run_id())
     folder = options.out / "runs" / run_id
     variables = _secret_variables(catalog, plan, options.preferences)
     redactor = make_redactor(catalog, variables)
@@ -82,10 +88,10 @@ def run_plan(
     )
     with ExitStack() as resources:
         try:
+            folder.mkdir(parents=True)
             ledger = Ledger.create(header)
             resources.callback(ledger.release)
             resources.callback(ledger.delete_if_settled)
-            folder.mkdir(parents=True)
             (options.out / "reports").mkdir(exist_ok=True)
             journal = Journal(folder.resolve(), redactor, listener)
         except OSError as error:

@@ -32,14 +32,14 @@ def terms_of(entry: Entry) -> dict[str, list[str]]:
     return terms
 
 
-def _matches(pattern: str, values: Sequence[str]) -> bool:
+def matches(pattern: str, values: Sequence[str]) -> bool:
     return any(fnmatchcase(value.casefold(), pattern.casefold()) for value in values)
 
 
 def _named(catalog: Catalog, name: str) -> list[Entry]:
     if exact := catalog.by_name.get(name.casefold()):
         return [exact]
-    if found := [entry for entry in catalog.entries if _matches(name, entry.names)]:
+    if found := [entry for entry in catalog.entries if matches(name, entry.names)]:
         return found
     known = (known for entry in catalog.entries for known in entry.names)
     raise UsageError(f"No scenario matches {name!r}. {suggest(name.strip('*'), known)}")
@@ -52,7 +52,7 @@ def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
     key = key.casefold()
     values = {entry: terms_of(entry).get(key, []) for entry in entries}
     patterns = [pattern.strip() for pattern in wanted.split(",")]
-    if kept := [e for e in entries if any(_matches(pattern, values[e]) for pattern in patterns)]:
+    if kept := [e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)]:
         return kept
     keys = {known for entry in catalog.entries for known in terms_of(entry)}
     if key not in keys:

@@ -44,6 +44,8 @@ class Step:
     policies: tuple[Policy, ...] = ()
     phase: Phase | None = None
     """The only phase in which it makes sense, if there is one."""
+    effects: tuple[tuple[str, str], ...] = ()
+    """What an action installs, changes and removes, for an operator who must agree to it."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class _Declaration:
     boundaries: Sequence[str] = ()
     policies: Sequence[Policy] = ()
     phase: Phase | None = None
+    effects: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         if callable(self.id):
@@ -98,6 +101,7 @@ class _Declaration:
             else (*self.boundaries,),
             policies=tuple(self.policies),
             phase=self.phase and Phase(self.phase),
+            effects=self.effects,
         )
 
 
@@ -132,9 +136,17 @@ def action(
     boundaries: Sequence[str] = (),
     policies: Sequence[Policy] = (),
     phase: Phase | None = None,
+    installs: str = "",
+    changes: str = "",
+    removes: str = "",
 ) -> Callable[[Body], Step]:
-    """Declare a step that installs, onboards or prepares. Nothing runs after one that fails."""
-    return _Declaration(id, Kind.ACTION, False, timeout, boundaries, policies, phase)
+    """Declare a step that installs, onboards or prepares. Nothing runs after one that fails.
+
+    The last three tell the operator what it does to the machine, its cleanup included.
+    """
+    stated = {"installs": installs, "changes": changes, "removes": removes}
+    effects = tuple((verb, text) for verb, text in stated.items() if text)
+    return _Declaration(id, Kind.ACTION, False, timeout, boundaries, policies, phase, effects)
 
 
 def requirement(

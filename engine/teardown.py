@@ -31,7 +31,7 @@ def _run_command(ctx: Context, argv: list[str]) -> None:
 @cleanup("cleanup.leftovers", timeout=300)
 def _sweep(ctx: Context, scratch: str) -> None:
     ctx.stop_own_processes()
-    ctx.target.run(["/bin/sh", "-c", _REMOVE_FOLDER, "sh", scratch]).succeeded()
+    ctx.target.script(f"remove {scratch}", _REMOVE_FOLDER, scratch, timeout=240)
 
 
 _BUILT_IN = {step.id: step for step in (_run_command, _sweep)}

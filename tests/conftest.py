@@ -1,5 +1,6 @@
 import pytest
 
+from driver import drive
 from seatrial.engine import Pack, Scenario, Suite
 from seatrial.engine.catalog import Catalog
 from seatrial.engine.compiler import PlanOptions, compile_plan
@@ -46,3 +47,17 @@ def engine(operator, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.setattr("tempfile.tempdir", str(operator.tmp))
     return Engine(operator.out)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def driving(engine, operator, monkeypatch):
+    """Opens the console in this process, as the operator, with the real engine behind it."""
+    monkeypatch.chdir(operator.folder)
+    for name in ("NO_COLOR", "GITHUB_STEP_SUMMARY", "NVIDIA_API_KEY", "NVIDIA_INFERENCE_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    return drive

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from seatrial.console.cli.run_command import command as run_command
+from seatrial.console.keys import KEYS
 from seatrial.console.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
 from support import REPO
@@ -30,7 +31,8 @@ def test_the_example_settings_load(operator):
 
 
 def test_every_option_and_setting_is_described():
-    options = {name for item in run_command.params for name in item.opts if name.startswith("--")}
+    shown = [item for item in run_command.params if not getattr(item, "hidden", True)]
+    options = {name for item in shown for name in item.opts}
     settings = {f"`{setting.key}`" for setting in (*GENERAL, *pack.settings)}
     assert [name for name in options | settings if name not in COMMANDS] == []
 
@@ -39,3 +41,8 @@ def test_every_option_and_setting_is_described():
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_key_is_described():
+    page = (REPO / "docs/console.md").read_text()
+    assert [name for name in KEYS if f"`{name}`" not in page] == []

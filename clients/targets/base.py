@@ -107,15 +107,20 @@ class Target(ABC):
             'p=$(command -v -- "$1") && [ -f "$p" ] && [ -x "$p" ] || exit 0; '
             'case $p in /*) echo "$p" ;; *) echo "$PWD/$p" ;; esac'
         )
-        return self._shell(script, program).rstrip("\n") or None
+        return self.script(f"look for {program}", script, program).rstrip("\n") or None
 
     def real_path(self, path: str) -> str:
-        return self._shell('readlink -f -- "$1"', path).rstrip("\n")
+        return self.run(["readlink", "-f", "--", path], timeout=30).succeeded().stdout.rstrip("\n")
 
     def files_under(self, folder: str) -> list[str]:
         """Every regular file below a folder; none if the folder does not exist."""
-        listing = self._shell('[ ! -e "$1" ] || find "$1/" -type f -print0', folder)
+        listing = self.script(
+            f"list {folder}", '[ ! -e "$1" ] || find "$1/" -type f -print0', folder
+        )
         return sorted(os.path.normpath(path) for path in listing.split("\0") if path)
 
-    def _shell(self, script: str, argument: str) -> str:
-        return self.run(["/bin/sh", "-c", script, "sh", argument], timeout=30).succeeded().stdout
+    def script(self, title: str, text: str, *arguments: str, timeout: float = 60) -> str:
+        """The output of a POSIX shell script of our own, which must succeed."""
+        argv = ("/bin/sh", "-c", text, "sh", *arguments)
+        command = Command(argv, self.environment, timeout=timeout, title=title)
+        return self.execute(command).succeeded().stdout

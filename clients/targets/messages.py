@@ -30,6 +30,8 @@ class Command:
     timeout: float = 60
     keep_output: bool = True
     """False keeps the output out of the evidence."""
+    title: str = ""
+    """Stands in the evidence for a script whose text would only be noise there."""
     mark: str = ""
     """Inherited by every descendant, so that those which detach can still be found."""
     cancel: Event | None = None

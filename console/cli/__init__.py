@@ -10,6 +10,7 @@ _COMMANDS = {
     "list": "List scenarios.",
     "plan": "Show exactly what a run would do.",
     "run": "Run scenarios.",
+    "open": "Show a run in the console.",
     "doctor": "Say what a target can run now, and what would unblock the rest.",
     "validate": "Check onboarding manifests.",
     "clean": "Finish the cleanup that killed runs left.",
@@ -40,11 +41,38 @@ class _LazyGroup(click.Group):
     "\b\n  seatrial run ubuntu-repo-cloud-openclaw --target rehearsal",
 )
 @click.version_option(package_name="seatrial", message="seatrial %(version)s")
+@click.option(
+    "--target", "targets", metavar="TARGET", multiple=True, help="Open the console on this target."
+)
+@click.option("--pack", "packs", metavar="PATH", multiple=True, help="Add a pack to the console.")
+@click.option("--out", metavar="DIR", help="Where the console keeps its runs.")
+@click.option("--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a setting.")
 @click.pass_context
-def seatrial(ctx: click.Context) -> None:
-    """End-to-end tests for agent stacks: does the build work, and which layer broke?"""
-    if ctx.invoked_subcommand is None:
+def seatrial(
+    ctx: click.Context,
+    targets: tuple[str, ...],
+    packs: tuple[str, ...],
+    out: str | None,
+    overrides: tuple[str, ...],
+) -> int:
+    """End-to-end tests for agent stacks: does the build work, and which layer broke?
+
+    With no command, it opens the console.
+    """
+    if ctx.invoked_subcommand:
+        if targets or packs or out or overrides:
+            ctx.fail(f"Put the options after `{ctx.invoked_subcommand}`.")
+        return 0
+    from ...engine.machines import user_path
+    from ..opening import has_terminal, open_console
+    from ..request import Request
+
+    if not has_terminal():
         click.echo(ctx.get_help())
+        return 0
+    paths = [user_path(pack) for pack in packs]
+    folder = user_path(out) if out else None
+    return open_console(Request(targets=targets, packs=paths, out=folder, overrides=overrides))
 
 
 def main() -> None:

@@ -15,8 +15,11 @@ from ...engine.runner import run_plan
 from ...engine.stop import Stop
 from ...engine.vocabulary import Tier
 from ..closing import show_closing
+from ..jobs import RunJob
+from ..opening import has_terminal, open_console
 from ..progress import Progress
 from ..terminal import Terminal
+from ..watched import Watched
 from . import options
 from .plan_command import preview
 
@@ -37,9 +40,10 @@ from .plan_command import preview
 )
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
-@click.option("--headless", is_flag=True, expose_value=False, help="Report progress as lines.")
+@click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
+@click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
 @options.as_json
-def command(plan_only: bool, as_json: bool, **given: Any) -> int:
+def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int:
     """Run scenarios. SELECTION is any number of IDs, aliases or globs.
 
     Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
@@ -50,6 +54,12 @@ def command(plan_only: bool, as_json: bool, **given: Any) -> int:
         preview(request, as_json)
         return Exit.PASSED
     plan, run_options, gate = request.plan(), request.run_options, request.gate
+    if has_terminal() and not (headless or as_json):
+        job = RunJob(request.run_arguments, request.out_folder)
+        browsing = request.but(
+            selection=(), everything=False, where=(), faults=(), targets=[request.target.name]
+        )
+        return open_console(browsing, Watched(job.folder, job))
     stdout, stderr = Terminal.stdout(), Terminal.stderr()
     lines = stderr if as_json else stdout
     lines.must_go_on = stderr.must_go_on = True

@@ -26,7 +26,7 @@ pack = Pack(
         ),
         Setting(
             "nemoclaw.timeout",
-            "Seconds for the installer, or for onboarding; at most an hour.",
+            "Seconds for the installer, or for onboarding.",
             kind="number",
             default=2700,
         ),

@@ -12,6 +12,9 @@ from .onboard import Attempt, attempt, onboarding_env
 
 _PROGRAMS = ("nemoclaw", "nemohermes", "nemo-deepagents", "../lib/node_modules/nemoclaw")
 _OPENSHELL = ("openshell", "openshell-gateway", "openshell-sandbox", "openshell-driver-vm")
+_INSTALLS = "NemoClaw from the checkout, linked onto PATH; OpenShell and Node.js if missing."
+_BUILDS = "Builds inside the checkout."
+_UNINSTALLS = "The programs that the installer added to PATH."
 _ONBOARDING_BANNER = "[3/3] Onboarding"
 
 _NO_DAEMON = 'echo "Cannot connect to the Docker daemon. Is the docker daemon running?" >&2; exit 1'
@@ -46,13 +49,24 @@ class Installed:
     timeout=3600,
     boundaries=[HOST, CLI, GATEWAY, SANDBOX],
     phase=Phase.ENVIRONMENT,
+    installs=_INSTALLS,
+    changes=_BUILDS,
+    removes=_UNINSTALLS,
 )
 def install_and_onboard(ctx: Context) -> None:
     """Run the checkout's install.sh. It goes on to onboard, which the next phase judges."""
     ctx.share(_run_installer(ctx, onboarding_env(ctx)), cite=True)
 
 
-@action("base.install.cli-only", timeout=3600, boundaries=[HOST, CLI], phase=Phase.ENVIRONMENT)
+@action(
+    "base.install.cli-only",
+    timeout=3600,
+    boundaries=[HOST, CLI],
+    phase=Phase.ENVIRONMENT,
+    installs=_INSTALLS,
+    changes=_BUILDS,
+    removes=_UNINSTALLS,
+)
 def install_without_docker(ctx: Context) -> None:
     """Run the checkout's install.sh, which stops before onboarding when it finds no Docker."""
     _replace_docker(ctx, f"{_PACIFY_INSTALLER}\n{_NO_DAEMON}")
@@ -115,13 +129,13 @@ def _defer_uninstall(ctx: Context) -> str:
     scratch = ctx.scratch()
     folders = dict.fromkeys([*ctx.target.environment["PATH"].split(":"), "/usr/local/bin"])
     outside = [f for f in folders if f.startswith("/") and not f.startswith(scratch)]
-    present = ctx.target.run(["/bin/sh", "-c", _LIST_PRESENT, "sh", *_paths(outside)]).succeeded()
+    present = ctx.target.script("list the programs already there", _LIST_PRESENT, *_paths(outside))
     ctx.target.write_file(f"{scratch}/install-started", b"")
     ctx.defer(
         "remove the programs that the installer added",
         remove_installed_programs,
         folders=outside,
-        kept=present.stdout.splitlines(),
+        kept=present.splitlines(),
         scratch=scratch,
     )
     return f"{scratch}/install-ended"
@@ -138,4 +152,4 @@ def remove_installed_programs(
     """Remove programs that were absent before the installer ran, and appeared while it did."""
     added = [path for path in _paths(folders) if path not in kept]
     stamps = [f"{scratch}/install-started", f"{scratch}/install-ended"]
-    ctx.target.run(["/bin/sh", "-c", _REMOVE_IF_MADE_BETWEEN, "sh", *stamps, *added]).succeeded()
+    ctx.target.script("remove what it added", _REMOVE_IF_MADE_BETWEEN, *stamps, *added)

@@ -55,7 +55,13 @@ def sandbox_containers(ctx: Context) -> list[Container]:
     return DockerEngine(ctx.target, host).containers(clients(ctx).instance.container_labels)
 
 
-@action("base.instance.reserve", boundaries=[HOST, DOCKER], phase=Phase.ENVIRONMENT)
+@action(
+    "base.instance.reserve",
+    boundaries=[HOST, DOCKER],
+    phase=Phase.ENVIRONMENT,
+    changes="Makes a private home for NemoClaw, in ~/.seatrial-<random>.",
+    removes="That home, and the run's own sandbox, gateway and processes.",
+)
 def reserve_instance(ctx: Context) -> None:
     """Give the product a private home, its own ports and a unique sandbox name."""
     env = ctx.target.environment

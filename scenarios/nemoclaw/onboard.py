@@ -78,6 +78,8 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
     timeout=3600,
     boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
     phase=Phase.ONBOARDING,
+    changes="Accepts NemoClaw's third-party notice. Unless it must fail first, onboarding starts a "
+    "gateway, builds an image, runs a container, and spends a few model requests on your key.",
 )
 def onboard(ctx: Context) -> None:
     """Run `nemoclaw onboard` as the manifest says, unless the installer already has."""

@@ -55,8 +55,8 @@ def test_with_no_command_it_prints_help(operator):
 
 def test_heavy_libraries_are_imported_only_where_they_are_used():
     code = (
-        "import sys, seatrial.console.cli.list_command, seatrial.scenarios.nemoclaw;"
-        "print(*{'docker', 'httpx', 'pydantic', 'yaml'} & set(sys.modules))"
+        "import sys, seatrial.console.cli.run_command, seatrial.scenarios.nemoclaw;"
+        "print(*{'docker', 'httpx', 'pydantic', 'textual', 'yaml'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
 
@@ -158,6 +158,8 @@ def test_a_run_outlives_the_reader_of_its_output(operator, demo):
         (["list", "--pack", "gone.py"], "gone.py does not exist"),
         (["run", BASELINE, "--set", "secrets.NVIDIA_APIKEY=MINE"], "Did you mean NVIDIA_API_KEY"),
         (["clean", "~no-such-user"], "There is no run"),
+        (["open", "no-such-run"], "There is no run"),
+        (["--target", "rehearsal", "run", BASELINE], "Put the options after `run`"),
         (["clean", "no-such-run"], "There is no run"),
         (["clean", "--target", "rehearsal://."], "holds other files"),
     ],

@@ -109,6 +109,8 @@ pack = Pack(
         .tier(Tier.WIRING)
         for mode, other_mode_inert in (("auto", tool_hidden), ("on-demand", nothing_injected))
     ],
+    rows=["host", "mode"],
+    columns=["case"],
     settings=[
         Setting("sketch.command", "The host's program.", kind="program", default=sys.executable),
         Setting("sketch.mode", "Makes the plugin run in this mode, whatever was asked for."),

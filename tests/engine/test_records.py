@@ -9,7 +9,7 @@ import yaml
 
 from seatrial.engine import InputError, Scenario, Suite, check
 from seatrial.engine.events import StepStarted
-from seatrial.engine.journal import read_run
+from seatrial.engine.history import read_run
 from seatrial.engine.reports.documents import result_document
 from seatrial.engine.reports.summary import summary_markdown
 from support import text_under

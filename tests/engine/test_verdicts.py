@@ -134,7 +134,7 @@ def test_expected_stands_beside_observed_with_the_command_as_evidence(engine):
     step = engine.check(compares)
     outcome = step.outcome
     assert (outcome.expected, outcome.observed) == ('"ok"', '"a b\\n"')
-    assert outcome.message == "the word was not as expected"
+    assert outcome.message == "the word: not as expected"
     assert "$ echo 'a b'\n  | a b\n  exit 0" in engine.evidence(step)
 
 

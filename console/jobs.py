@@ -1,0 +1,90 @@
+"""The commands that the console starts. Each is the command line itself, in a process of its own.
+
+So a run gives the same result from either face, and neither's crash takes the other with it.
+"""
+
+import asyncio
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from ..engine.errors import UsageError
+from ..engine.runner import new_run_id
+from ..engine.vocabulary import Json
+
+# -P: a file in the working folder must not stand in for a module of ours.
+_SEATRIAL = (sys.executable, "-P", "-m", __package__ or "")
+_POLL_SECONDS = 0.05
+
+
+def headless_command(arguments: Sequence[str]) -> str:
+    return shlex.join(["seatrial", "run", *arguments, "--headless"])
+
+
+class RunJob:
+    def __init__(self, arguments: Sequence[str], out: Path) -> None:
+        run_id = new_run_id()
+        self.folder = out / "runs" / run_id
+        self.cancelled = False
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the job
+        own = ("--headless", "--out", str(out), "--run-id", run_id)
+        self._process = _start(["run", *arguments, *own], subprocess.DEVNULL, self._errors)
+
+    @property
+    def exit_code(self) -> int | None:
+        code = self._process.poll()
+        return code if code is None or code >= 0 else 128 - code
+
+    @property
+    def running(self) -> bool:
+        return self.exit_code is None
+
+    def errors(self) -> str:
+        return _content(self._errors)[-2000:]
+
+    def cancel(self) -> None:
+        """Once only, since a second Ctrl-C would skip the cleanup."""
+        if not self.cancelled:
+            self.cancelled = True
+            self._process.send_signal(signal.SIGINT)
+
+    def wait(self) -> None:
+        self._process.wait()
+
+
+async def ask_doctor(arguments: Sequence[str]) -> list[Json]:
+    """Each scenario's diagnosis. Raises `UsageError` with whatever kept `doctor` from answering."""
+    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        process = _start(["doctor", *arguments, "--json"], stdout, stderr)
+        try:
+            while process.poll() is None:
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            process.terminate()  # when the question is no longer wanted
+        try:
+            return json.loads(_content(stdout))["scenarios"]
+        except ValueError:
+            raise UsageError(_content(stderr) or "doctor gave no answer.") from None
+
+
+def _start(
+    arguments: Sequence[str], stdout: IO[bytes] | int, stderr: IO[bytes]
+) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [*_SEATRIAL, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=stderr,
+        start_new_session=True,
+    )
+
+
+def _content(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode(errors="replace").strip()

@@ -1,0 +1,74 @@
+"""Every key of the console. The `[keys]` table of the settings rebinds one by its name here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, key_to_character
+
+from ..engine.errors import InputError, suggest
+
+
+class Key(NamedTuple):
+    keys: str
+    help: str
+    footer: str = ""
+    opens_input: bool = False
+    """Then it acts before the next key is read, so that text typed ahead is not taken as keys."""
+
+
+KEYS = {
+    "show_matrix": Key("1", "Show the matrix"),
+    "show_runs": Key("2", "Show earlier runs"),
+    "show_run": Key("3", "Show the current run"),
+    "show_settings": Key("4", "Show the settings"),
+    "toggle_theme": Key("ctrl+t", "Switch between dark and light"),
+    "help": Key("question_mark,f1", "Explain this screen", "help"),
+    "leave": Key("q", "Quit", "quit"),
+    "select": Key("space", "Select or unselect this scenario", "select"),
+    "select_all": Key("a", "Select all that are shown, or none"),
+    "launch": Key("r", "Run the selection, or this scenario", "run"),
+    "filter": Key("slash", "Filter by name or KEY=VALUE", "filter", opens_input=True),
+    "toggle_view": Key("v", "Switch between grid and list", "view"),
+    "next_pack": Key("n", "Show the next pack's grid"),
+    "next_target": Key("t", "Switch to the next target", "target"),
+    "zoom": Key("p", "Give the plan or the details the whole screen", "zoom"),
+    "copy_command": Key("y", "Copy the headless command"),
+    "open_last": Key("o", "Open this scenario's last run"),
+    "reload": Key("ctrl+r", "Look at the target and the runs again"),
+    "back": Key("escape", "Go back"),
+    "cancel_run": Key("x", "Cancel the run, and clean up", "cancel run"),
+    "follow": Key("f", "Follow the step that is running", "follow"),
+    "rerun": Key("r", "Run the scenarios that failed again", "rerun"),
+    "next_problem": Key("right_square_bracket", "Go to the next failure or block", "next problem"),
+    "previous_problem": Key("left_square_bracket", "Go to the previous failure or block"),
+    "search": Key("slash", "Search this step's evidence", "search", opens_input=True),
+    "next_match": Key("n", "Go to the next match"),
+    "previous_match": Key("N", "Go to the previous match"),
+    "open_run": Key("enter", "Open this run", "open"),
+    "save": Key("ctrl+s", "Save the settings", "save"),
+}
+
+
+def bindings(*names: str) -> list[BindingType]:
+    """Each calls the action of its own name."""
+    return [_binding(name, KEYS[name]) for name in names]
+
+
+def _binding(name: str, key: Key) -> Binding:
+    label, shown = key.footer or key.help, bool(key.footer)
+    return Binding(
+        key.keys, name, label, shown, priority=key.opens_input, tooltip=key.help, id=name
+    )
+
+
+def check_keymap(keymap: Mapping[str, str]) -> None:
+    named = {key.value.rpartition("+")[2] for key in Keys}
+    for name, keys in keymap.items():
+        if name not in KEYS:
+            raise InputError(f"There is no setting keys.{name}. {suggest(name, KEYS)}")
+        for key in keys.split(","):
+            *modifiers, last = key.strip().split("+")
+            known = len(last) == 1 or last in named or key_to_character(last)
+            if not known or not {"ctrl", "shift", "alt"}.issuperset(modifiers):
+                raise InputError(f"keys.{name}: {key!r} is no key. Write such as g, f5 or ctrl+g.")

@@ -1,0 +1,58 @@
+"""Opens the console on a terminal, and sees to its runs however it ends."""
+
+import os
+import sys
+
+from ..engine.gate import Exit
+from ..engine.vocabulary import RunStatus
+from .request import Request
+from .terminal import Terminal
+from .watched import Watched
+
+
+def has_terminal() -> bool:
+    """CI systems often give a job a terminal, with nobody at it."""
+    attended = not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+    return attended and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def open_console(request: Request, watched: Watched | None = None) -> int:
+    """Returns the exit code of the run that it was opened to start, if there is one."""
+    from .app import Console
+
+    terminal = Terminal.stdout()
+    terminal.must_go_on = True
+    started, left_going = [watched] if watched and watched.job else [], False
+    try:
+        console = Console(request, watched)
+        started = console.started
+        console.run()
+        left_going = console.leaves_runs_going
+    finally:
+        for each in started:
+            _finish(terminal, each, left_going)
+    if console.crash:
+        raise console.crash
+    if console.return_code or not (watched and watched.job):
+        return console.return_code or Exit.PASSED
+    return Exit.INCOMPLETE if watched.job.exit_code is None else watched.job.exit_code
+
+
+def _finish(terminal: Terminal, watched: Watched, left_going: bool) -> None:
+    job, folder = watched.job, watched.follower.folder
+    assert job is not None
+    if job.running and left_going:
+        terminal.say(f"A run is still going. To see it: seatrial open {folder}")
+        return
+    if job.running and watched.result.status is RunStatus.UNFINISHED:
+        terminal.say("Stopping the run, and cleaning up after it.")
+        job.cancel()
+    job.wait()
+    watched.catch_up()
+    if (result := watched.result).id:
+        tiers = ", ".join(result.tiers)
+        terminal.say(
+            f"Result: {result.verdict} (tier {tiers}). Reports: {folder}", verdict=result.verdict
+        )
+    if watched.problem:
+        terminal.field("problem", watched.problem, indent=0)

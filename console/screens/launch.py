@@ -1,0 +1,185 @@
+"""Chooses where and how scenarios run, and shows what that would do."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Button, Input
+
+from ...engine.errors import UsageError
+from ...engine.machines import user_path
+from ...engine.vocabulary import Json, Phase, Verdict
+from ..jobs import headless_command
+from ..request import Request
+from ..views import words
+from ..views.plan import Readiness, effects_view, readiness_view
+from ..views.text import BLANK, Line, line, paragraph
+from ..widgets.form import Choice, Form, Toggle, caption, row
+from ..widgets.pager import Pager
+
+if TYPE_CHECKING:
+    from ..app import Console
+
+_SETTLE_SECONDS = 0.2
+_MOST_NAMED = 3
+
+
+class LaunchDialog(ModalScreen[Request | None]):
+    """Ends with what is to be run, which is known to compile."""
+
+    AUTO_FOCUS = "#run"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("left", "app.focus_previous"),
+        Binding("right", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+        Binding("down", "app.focus_next"),
+    ]
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._given = request
+        self.summary = Pager(id="summary")
+        self._offered = False
+
+    @property
+    def console(self) -> "Console":
+        return cast("Console", self.app)  # pyright: ignore[reportUnknownMemberType]
+
+    def compose(self) -> ComposeResult:
+        given = self._given
+        catalog = given.catalog
+        self._target = Choice({name: name for name in self.console.targets}, given.target.name)
+        phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
+        self._until = Choice(phases, given.until or "")
+        self._fault = Choice({"": "none", **{name: name for name in sorted(catalog.faults)}}, "")
+        self._manifest = Input(str(given.manifest or ""), "the scenario's own", compact=True)
+        self._existing = Toggle("Test the existing install", given.existing_install)
+        self._disposable = Toggle("The install may be replaced")
+        self._fail_fast = Toggle("Stop at a failed scenario", given.fail_fast)
+        self._suites = {
+            suite.id: Toggle(suite.id.removeprefix("suite."), suite.id in given.suites)
+            for suite in catalog.suites_for(given.entries())
+        }
+        with Vertical(classes="dialog wide") as frame:
+            frame.border_title = f"Run {words.counted(len(given.selection), 'scenario')}"
+            with Horizontal(id="choices"):
+                with Form(id="form"):
+                    yield row("Target", self._target)
+                    yield row("Until", self._until)
+                    yield row("Manifest", self._manifest)
+                    yield row("Fault", self._fault, id="fault")
+                    yield from (self._existing, self._disposable, self._fail_fast)
+                    yield caption("Only these suites:")
+                    yield from self._suites.values()
+                yield self.summary
+            with Horizontal(classes="buttons"):
+                yield Button("Run", id="run", compact=True)
+                yield Button("Rehearse instead", id="rehearse", compact=True)
+                yield Button("Copy command", id="copy", compact=True)
+                yield Button("Cancel", id="cancel", compact=True)
+
+    def on_mount(self) -> None:
+        self._changed()
+
+    @property
+    def request(self) -> Request:
+        target, manifest = self._target.chosen, self._manifest.value.strip()
+        request = self._given.but(targets=[target], faults=[], disposable=[])
+        real = not request.target.rehearsal
+        existing = self._existing.value
+        # A setting cannot be unset by leaving an option out.
+        unset = ["install="] if not existing and request.settings.values["install"] else []
+        return request.but(
+            until=self._until.chosen or None,
+            manifest=user_path(manifest) if manifest else None,
+            faults=[] if real or not self._fault.chosen else [self._fault.chosen],
+            install="existing" if existing else None,
+            overrides=(*request.overrides, *unset),
+            disposable=[target] if real and self._disposable.value else [],
+            fail_fast=self._fail_fast.value,
+            suites=[name for name, toggle in self._suites.items() if toggle.value],
+        )
+
+    def on_select_changed(self) -> None:
+        self._changed()
+
+    on_toggle_changed = on_input_changed = on_select_changed
+
+    def _changed(self) -> None:
+        request = self.request
+        rehearsal = request.target.rehearsal
+        self.query_one("#fault").display = rehearsal
+        self.query_one("#rehearse").display = self._disposable.display = not rehearsal
+        self.query_one("#run", Button).label = "Run" if rehearsal else "Run…"
+        self._describe(request, self.console.known_readiness(request))
+        self._ask_target(request)
+
+    @work(exclusive=True)
+    async def _ask_target(self, request: Request) -> None:
+        await asyncio.sleep(_SETTLE_SECONDS)
+        readiness = await self.console.readiness(request)
+        self._describe(request, readiness)
+        untouched = not self._offered and self.focused is self.query_one("#run")
+        if untouched and _all_blocked(readiness) and not request.target.rehearsal:
+            self._offered = True
+            self.query_one("#rehearse").focus()
+
+    def _describe(self, request: Request, readiness: Readiness) -> None:
+        try:
+            plans = request.plan().document()["scenarios"]
+        except UsageError as error:
+            self.summary.show(paragraph(str(error), Verdict.FAIL))
+        else:
+            self.summary.show(_summary(request, plans, readiness), keep_place=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        if event.button.id == "cancel":
+            self.dismiss()
+            return
+        if event.button.id == "rehearse":
+            self._target.value = "rehearsal"
+        request = self.request
+        try:
+            request.plan()
+        except UsageError as error:
+            self.console.tell(str(error), "error")
+            return
+        if event.button.id == "copy":
+            self.console.copy_command(request.run_arguments)
+        else:
+            self.dismiss(request)
+
+
+def _all_blocked(readiness: Readiness) -> bool:
+    return isinstance(readiness, list) and not any(item["ready"] for item in readiness)
+
+
+def _summary(request: Request, plans: list[Json], readiness: Readiness) -> Iterator[Line]:
+    target = request.target
+    for plan in plans[:_MOST_NAMED]:
+        yield line((plan["id"], "title"), hang=2)
+    if plans[_MOST_NAMED:]:
+        yield line((f"and {len(plans) - _MOST_NAMED} more", "muted"))
+    if target.rehearsal or _all_blocked(readiness):
+        opening = "" if target.rehearsal else f"This cannot run on {target.name} yet. "
+        yield from (BLANK, *paragraph(opening + words.REHEARSAL))
+    for name in request.faults:
+        yield from (BLANK, *paragraph(f"Fault: {request.catalog.fault(name).description}"))
+    yield BLANK
+    yield from readiness_view(target.name, readiness)
+    yield BLANK
+    if target.rehearsal:
+        place = (
+            f"in {target.folder}" if target.folder else "in a temporary folder, and then removed"
+        )
+        yield from paragraph(f"The stand-in is set up {place}.")
+    else:
+        yield from effects_view(plans)
+    yield BLANK
+    yield from paragraph(headless_command(request.run_arguments)[:2000], "muted")

@@ -1,0 +1,298 @@
+"""The matrix, with the plan of the scenario under the cursor."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Vertical
+from textual.widgets import Input
+
+from ...engine.catalog import Entry
+from ...engine.errors import UsageError
+from ...engine.matrix import Grid, Matrix
+from ...engine.vocabulary import Verdict
+from ..keys import bindings
+from ..request import Request
+from ..views import words
+from ..views.plan import plan_view
+from ..views.text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from ..widgets.grid import GridView
+from ..widgets.pager import Pager
+from ..widgets.rows import Rows
+from .launch import LaunchDialog
+from .page import Page
+
+_SETTLE_SECONDS = 0.25
+"""The target is asked only once the cursor has rested."""
+
+
+class MatrixPage(Page):
+    HEADING = "Matrix"
+    AUTO_FOCUS = "#grid"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *("select", "launch", "filter", "toggle_view", "next_target", "zoom", "copy_command"),
+        *("select_all", "next_pack", "open_last", "reload", "back"),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.selected: dict[Entry, None] = {}
+        self.shown: list[Entry] = []
+        self.grid = GridView(self._cell, id="grid")
+        self.list = Rows(self._list_row, id="list")
+        self.preview = Pager(id="preview")
+        self._filter = Input(
+            placeholder="/ filter by name or KEY=VALUE", compact=True, select_on_focus=False
+        )
+        self._legend = Pager(id="legend")
+        self._grids: list[Grid] = []
+        self._as_list = False
+        self._problem = ""
+        self._previewed: object = None
+
+    def compose_body(self) -> ComposeResult:
+        with Container(classes="split"):
+            with Vertical(id="scenarios", classes="pane master"):
+                yield from (self._filter, self.grid, self.list, self._legend)
+            with Container(classes="pane detail") as frame:
+                frame.border_title = "Plan"
+                yield self.preview
+
+    def about(self) -> Iterator[Line]:
+        yield from paragraph(
+            "Each cell is a scenario, with its last verdict and that verdict's tier. The plan "
+            "follows the cursor. Tab moves between the panes, and a double click runs."
+        )
+        yield BLANK
+        for verdict in Verdict:
+            yield line(words.badge(verdict))
+        yield from labelled(words.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
+        yield from labelled(words.ALTERED, "it ran with a fault, or only in part", width=2)
+        yield BLANK
+        yield from paragraph(
+            "The filter takes parts of names, globs and terms, such as agent=hermes."
+        )
+        yield from paragraph(words.REHEARSAL)
+
+    def on_mount(self) -> None:
+        self._matrix = Matrix(self.console.request.catalog)
+        self._legend.can_focus = False
+        self._narrow("")
+        self.set_timer(_SETTLE_SECONDS, self._matrix.prepare)
+
+    @property
+    def entry(self) -> Entry | None:
+        if not self.shown:
+            return None
+        return self.list.current if self._as_list else self.grid.entry
+
+    def update(self) -> None:
+        self._view.refresh()
+        self._show_plan()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        typing = self.focused is self._filter
+        if action == "back":
+            return typing or bool(self._filter.value) or self.has_class("zoomed")
+        return not (action == "filter" and typing)
+
+    # Drawing
+
+    @property
+    def _view(self) -> Rows[Entry] | GridView:
+        return self.list if self._as_list else self.grid
+
+    def _cell(self, entry: Entry) -> tuple[Span, Span]:
+        mark = "■ " if entry in self.selected else "  "
+        return (mark, "accent"), words.last_result(self.console.history.last.get(entry.id))
+
+    def _list_row(self, entry: Entry, width: int) -> Spans:
+        mark, (text, role) = self._cell(entry)
+        return spans(mark, fit(entry.id, width - 16), " ", (text, role))
+
+    def _narrow(self, query: str) -> None:
+        entry = self.entry
+        try:
+            self.shown, self._problem = self._matrix.narrow(query), ""
+        except UsageError as error:
+            self.shown, self._problem = [], str(error)
+        self._grids = self._matrix.grids(self.shown)
+        self._arrange(entry)
+
+    def _arrange(self, entry: Entry | None) -> None:
+        """Fill the view, with the cursor on that scenario if it is still shown."""
+        had_focus = self.focused in (self.grid, self.list)
+        self.list.display = self._as_list or not self.shown
+        self.grid.display = not self.list.display
+        if self.list.display:
+            self.list.show(self.shown, self.shown.index(entry) if entry in self.shown else 0)
+        else:
+            own = (grid for grid in self._grids if entry and grid.pack is entry.pack)
+            self.grid.show_grid(next(own, self._grids[0]), entry)
+        if had_focus:
+            (self.list if self.list.display else self.grid).focus()
+        self._show_counts()
+        self._show_plan()
+
+    def _show_counts(self) -> None:
+        pane, grid = self.query_one("#scenarios"), self.grid.grid
+        title = "Scenarios"
+        if grid and self.grid.display:
+            title = grid.pack.name
+            if len(self._grids) > 1:
+                title += f" ({self.console.key('next_pack')}: next of {len(self._grids)} packs)"
+        total = len(self.console.request.catalog.entries)
+        counts = words.counted(total, "scenario")
+        counts = counts if len(self.shown) == total else f"{len(self.shown)} of {counts}"
+        pane.border_title = self.console.literal(title)
+        pane.border_subtitle = counts + (
+            f", {len(self.selected)} selected" if self.selected else ""
+        )
+        names = ("pass", "fail", "blocked", "not executed")
+        verdicts = (Verdict.PASS, Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED)
+        legend = [
+            part
+            for verdict, name in zip(verdicts, names, strict=True)
+            for part in (words.sign(verdict), (f" {name}  ", "muted"))
+        ]
+        self._legend.show([line(*legend, (f"{words.ALTERED} altered", "muted"))])
+
+    def _show_plan(self) -> None:
+        subject = self.entry or (self.shown and self.grid.place)
+        self.preview.show(self._plan_lines(), keep_place=subject == self._previewed)
+        self._previewed = subject
+
+    def _plan_lines(self) -> Iterator[Line]:
+        console, entry = self.console, self.entry
+        if entry is None:
+            yield from self._no_scenario()
+            return
+        request = console.request.but(selection=[entry.id])
+        try:
+            plan = request.plan().document()["scenarios"][0]
+        except UsageError as error:
+            yield from paragraph(str(error), Verdict.FAIL)
+            return
+        if (readiness := console.known_readiness(request)) is None:
+            self._ask_target(request)
+        hint = f"Press {console.key('next_target')} to try the rehearsal, a stand-in."
+        last = console.history.last.get(entry.id)
+        yield from plan_view(
+            plan, request.target.name, readiness, last, "" if request.target.rehearsal else hint
+        )
+
+    def _no_scenario(self) -> Iterator[Line]:
+        grid, place = self.grid.grid, self.grid.place
+        if not (self.shown and grid and place):
+            yield heading("Nothing matches")
+            yield from paragraph(self._problem or "No scenario meets every word of the filter.")
+            yield from paragraph("Press Escape to clear the filter.", "muted")
+            return
+        yield heading(f"{place[0]} on {place[1]}")
+        for reason in self._matrix.why_empty(grid.pack, *place):
+            yield from (BLANK, *paragraph(reason))
+
+    @work(exclusive=True)
+    async def _ask_target(self, request: Request) -> None:
+        await asyncio.sleep(_SETTLE_SECONDS)
+        await self.console.readiness(request)
+        self._show_plan()
+
+    # Events and keys
+
+    def on_moved(self) -> None:
+        self._show_plan()
+
+    def on_chosen(self) -> None:
+        self.action_launch()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._narrow(event.value)
+
+    def on_input_submitted(self) -> None:
+        (self._view if self.shown else self._filter).focus()
+
+    def action_filter(self) -> None:
+        self.remove_class("zoomed")
+        self.set_focus(self._filter)
+
+    def action_back(self) -> None:
+        if not self.has_class("zoomed"):
+            self._filter.value = ""
+            self._narrow("")
+        self.remove_class("zoomed")
+        self._view.focus()
+        self.refresh_bindings()
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        (self.preview if self.has_class("zoomed") else self._view).focus()
+
+    def action_toggle_view(self) -> None:
+        entry, self._as_list = self.entry, not self._as_list
+        self._arrange(entry)
+
+    def action_next_pack(self) -> None:
+        if self._grids and self.grid.grid in self._grids:
+            following = self._grids[(self._grids.index(self.grid.grid) + 1) % len(self._grids)]
+            self._arrange(next(iter(following.cells.values())))
+
+    def action_select(self) -> None:
+        if entry := self.entry:
+            self._set_selected([entry], entry not in self.selected)
+
+    def action_select_all(self) -> None:
+        in_view = (
+            self.shown if self._as_list or not self.grid.grid else self.grid.grid.cells.values()
+        )
+        entries = list(in_view) if self.shown else []
+        self._set_selected(entries, not all(entry in self.selected for entry in entries))
+
+    def _set_selected(self, entries: list[Entry], on: bool) -> None:
+        for entry in entries:
+            if on:
+                self.selected[entry] = None
+            else:
+                self.selected.pop(entry, None)
+        self._view.refresh()
+        self._show_counts()
+
+    def action_next_target(self) -> None:
+        self.console.next_target()
+
+    def action_reload(self) -> None:
+        self.console.reload()
+
+    def action_open_last(self) -> None:
+        entry = self.entry
+        runs = (
+            run for run in self.console.history.runs if entry and entry.id in run.result.scenarios
+        )
+        if run := next(runs, None):
+            self.console.open_run(run.folder)
+        else:
+            self.console.tell("This scenario has not been run yet.")
+
+    def action_launch(self) -> None:
+        if request := self._request():
+            self.console.push_screen(LaunchDialog(request), self._launch)
+
+    def _launch(self, request: Request | None) -> None:
+        if request:
+            self.console.use_target(request.target.name)
+            plans = request.plan().document()["scenarios"]
+            self.console.launch(request.run_arguments, plans, confirm=not request.target.rehearsal)
+
+    def action_copy_command(self) -> None:
+        if request := self._request():
+            self.console.copy_command(request.run_arguments)
+
+    def _request(self) -> Request | None:
+        entries = list(self.selected) or filter(None, [self.entry])
+        if ids := [entry.id for entry in entries]:
+            return self.console.request.but(selection=ids)
+        self.console.tell("There is no scenario here. Move to one, or select some.")
+        return None

@@ -1,0 +1,52 @@
+"""What the four main screens have in common."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from ..views.text import Line
+from ..widgets.top_bar import TopBar
+
+if TYPE_CHECKING:
+    from ..app import Console
+
+
+class Page(Screen[None]):
+    HEADING: ClassVar[str]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._top_bar = TopBar()
+
+    @property
+    def console(self) -> "Console":
+        return cast("Console", self.app)  # pyright: ignore[reportUnknownMemberType]
+
+    def compose(self) -> ComposeResult:
+        yield self._top_bar
+        yield from self.compose_body()
+        yield Footer(compact=True)
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def about(self) -> Iterator[Line]:
+        """The start of its help."""
+        raise NotImplementedError
+
+    def update(self) -> None:
+        """The history, the target or a run has changed."""
+
+    def tick(self) -> None:
+        """A moment has passed."""
+        self._top_bar.show(*self.console.top_bar())
+
+    def on_screen_resume(self) -> None:
+        self.update()
+        self.tick()
+
+    def on_top_bar_picked(self, event: TopBar.Picked) -> None:
+        self.console.show(event.mode or "matrix")

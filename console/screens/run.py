@@ -1,0 +1,245 @@
+"""One run: live while it goes, and then its result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Vertical
+from textual.widgets import Input
+
+from ...engine.vocabulary import Kind, Verdict
+from ..keys import KEYS, bindings
+from ..views import run as view
+from ..views import words
+from ..views.text import BLANK, Line, Spans, heading, labelled, line, paragraph
+from ..watched import Watched
+from ..widgets.pager import Pager
+from ..widgets.rows import Rows
+from .page import Page
+
+
+class RunPage(Page):
+    HEADING = "Run"
+    AUTO_FOCUS = "#steps"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *("cancel_run", "follow", "rerun", "next_problem", "search", "zoom", "copy_command"),
+        *("previous_problem", "next_match", "previous_match", "back"),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status = Pager(id="status")
+        self.steps = Rows(self._row, id="steps")
+        self.details = Pager(id="details")
+        self._search = Input(placeholder="search the evidence", compact=True, id="search")
+        self._watched: Watched | None = None
+        self._following = True
+        """Until the operator moves it, the cursor goes with the run, and then to its failure."""
+        self._drawn: tuple[object, object] = None, None
+
+    def compose_body(self) -> ComposeResult:
+        self.status.can_focus = self._search.display = False
+        yield self.status
+        with Container(classes="split"):
+            with Container(classes="pane master") as frame:
+                frame.border_title = "Steps"
+                yield self.steps
+            with Vertical(id="story", classes="pane detail") as frame:
+                frame.border_title = "Details"
+                yield from (self.details, self._search)
+
+    def about(self) -> Iterator[Line]:
+        yield from paragraph(
+            "While a run goes, the cursor follows it and the details stream the step's output. "
+            "When it ends, the cursor is on the first failure. A scenario's own row has its "
+            "layer table. Tab moves between the panes. The run goes on while you look elsewhere."
+        )
+        yield BLANK
+        yield from labelled(words.RUNNING, "running", width=2)
+        yield from labelled(words.WAITING, "not started, or a step with no verdict", width=2)
+        for verdict in Verdict:
+            yield line(words.badge(verdict))
+
+    def update(self) -> None:
+        watched = self.console.watched
+        if watched is not self._watched:
+            self._watched, self._following = watched, True
+            self.steps.show([])
+            self._close_search()
+        self.query_one(".split").display = bool(watched and watched.result.id)
+        if watched and watched.result.id:
+            self._show_outline(watched)
+            if self.focused is None:
+                self.steps.focus()
+        self.refresh_bindings()
+
+    def tick(self) -> None:
+        super().tick()
+        self.status.show(self._status_lines(), keep_place=True)
+        self.status.refresh(layout=True)
+        if self._watched and self._watched.going:
+            self.steps.refresh()
+        self._show_details()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        watched = self._watched
+        if action == "back" or action not in KEYS:
+            return True
+        if watched is None or (action == "search" and self.focused is self._search):
+            return False
+        if action == "cancel_run":
+            return watched.cancellable
+        if action == "follow":
+            return watched.going
+        if action == "rerun":
+            return not watched.going and bool(watched.to_rerun)
+        return action != "next_problem" or not watched.going
+
+    # Drawing
+
+    def _row(self, item: view.Item, width: int) -> Spans:
+        going = bool(self._watched and self._watched.going)
+        return view.outline_row(item, width, going, self.console.now())
+
+    def _status_lines(self) -> list[Line]:
+        console, watched = self.console, self._watched
+        if watched is None:
+            start = f"Start one from the matrix ({console.key('show_matrix')})"
+            earlier = f"open an earlier one from Runs ({console.key('show_runs')})"
+            return [BLANK, heading("No run is open"), *paragraph(f"{start}, or {earlier}.")]
+        problem = paragraph(watched.problem, Verdict.FAIL) if watched.problem else []
+        if not watched.result.id:
+            return problem or [line((f"{words.RUNNING} Starting…", "accent"))]
+        cancelling = bool(watched.job and watched.job.cancelled)
+        return [
+            *view.status(watched.follower, console.history, cancelling, console.now()),
+            *problem,
+        ]
+
+    def _show_outline(self, watched: Watched) -> None:
+        before, items = self.steps.current, view.outline(watched.result)
+        keys = [item.key for item in items]
+        if self._following:
+            self.steps.show(items, _place_of_interest(items, watched.going, self.steps.cursor))
+        elif before and before.key in keys and keys.index(before.key) != self.steps.cursor:
+            self.steps.show(items, keys.index(before.key))
+        else:
+            self.steps.show(items)
+        self._show_details()
+
+    def _show_details(self) -> None:
+        item, watched = self.steps.current, self._watched
+        if item is None or watched is None:
+            return
+        step = item.step
+        state: object = (step.finished, step.started, watched.going) if step else watched.version
+        if live := bool(step and watched.going and view.is_running(step)):
+            state = [_size(watched, path) for path in step.writing] if step else None
+        subject = watched, item.key
+        if (subject, state) != self._drawn:
+            same = subject == self._drawn[0]
+            was_live = isinstance(self._drawn[1], list)
+            lines = view.detail(item, watched.follower)
+            self.details.show(lines, keep_place=same and live == was_live, tail=live)
+            self._drawn = subject, state
+
+    # Events and keys
+
+    def on_moved(self) -> None:
+        self._following = False
+        self._show_details()
+
+    def on_chosen(self) -> None:
+        self.action_zoom()
+
+    def action_follow(self) -> None:
+        self._following = True
+        self.update()
+
+    def action_next_problem(self, direction: int = 1) -> None:
+        items, cursor = self.steps.items, self.steps.cursor
+        around = [(cursor + direction * n) % len(items) for n in range(1, len(items) + 1)]
+        if problems := [place for place in around if _is_problem(items[place])]:
+            self.steps.action_move(problems[0] - cursor)
+        else:
+            self.console.tell("Nothing failed or was blocked.")
+
+    def action_previous_problem(self) -> None:
+        self.action_next_problem(-1)
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        (self.details if self.has_class("zoomed") else self.steps).focus()
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self.set_focus(self._search)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.details.search(event.value)
+        self.action_next_match()
+
+    def on_input_submitted(self) -> None:
+        self.details.focus()
+
+    def action_next_match(self, direction: int = 1) -> None:
+        number, total = self.details.step_to_match(direction)
+        found = f"match {number} of {total}" if total else "no match"
+        self.query_one("#story").border_subtitle = found if self._search.value else ""
+
+    def action_previous_match(self) -> None:
+        self.action_next_match(-1)
+
+    def action_back(self) -> None:
+        if self._search.display:
+            self._close_search()
+        elif self.has_class("zoomed"):
+            self.action_zoom()
+        else:
+            self.console.show("matrix")
+
+    def _close_search(self) -> None:
+        self._search.value, self._search.display = "", False
+        (self.details if self.has_class("zoomed") else self.steps).focus()
+
+    def action_cancel_run(self) -> None:
+        if self._watched and self._watched.job:
+            self._watched.job.cancel()
+            self.action_follow()
+
+    def action_rerun(self) -> None:
+        if self._watched:
+            self.console.rerun(self._watched)
+
+    def action_copy_command(self) -> None:
+        if watched := self._watched:
+            self.console.copy_command([*watched.result.scenarios, *watched.result.options])
+
+
+def _size(watched: Watched, path: str) -> int:
+    with suppress(OSError):
+        if file := watched.follower.evidence_file(path):
+            return file.stat().st_size
+    return 0
+
+
+def _is_problem(item: view.Item) -> bool:
+    step = item.step
+    if step is None or step.kind is Kind.COLLECTOR or step.outcome.follows:
+        return False
+    return step.verdict in (Verdict.FAIL, Verdict.BLOCKED)
+
+
+def _place_of_interest(items: list[view.Item], going: bool, cursor: int) -> int:
+    steps = [(place, item.step) for place, item in enumerate(items) if item.step]
+    if going:
+        return next((place for place, step in steps if view.is_running(step)), cursor)
+    failed = (n for n, step in steps if step.verdict is Verdict.FAIL and _is_problem(items[n]))
+    unpassed = (
+        n
+        for n, item in enumerate(items)
+        if item.stage is None and item.scenario.verdict is not Verdict.PASS
+    )
+    return next(failed, None) or next(unpassed, 0)

@@ -1,0 +1,115 @@
+"""Earlier runs."""
+
+from collections.abc import Iterator
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+
+from ...engine.history import MOST_RUNS, PastRun
+from ...engine.vocabulary import Verdict
+from ..keys import bindings
+from ..views import run as view
+from ..views import words
+from ..views.text import BLANK, Block, Line, Spans, fit, heading, labelled, line, paragraph, spans
+from ..widgets.pager import Pager
+from ..widgets.rows import Rows
+from .page import Page
+
+_STARTED, _VERDICT, _TIER = 13, 16, 11
+_MOST_SCENARIOS = 20
+
+
+class RunsPage(Page):
+    HEADING = "Runs"
+    AUTO_FOCUS = "#runs"
+    BINDINGS: ClassVar[list[BindingType]] = bindings("open_run", "reload", "back")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.runs = Rows(_row, id="runs")
+        self.summary = Pager()
+        titles = ("Started", _STARTED), ("Verdict", _VERDICT), ("Tier", _TIER)
+        self.runs.heading = [spans(("".join(fit(*title) for title in titles) + "What", "muted"))]
+
+    def compose_body(self) -> ComposeResult:
+        with Container(classes="split"):
+            with Container(id="history", classes="pane master") as frame:
+                frame.border_title = "Runs"
+                yield self.runs
+            with Container(classes="pane detail") as frame:
+                frame.border_title = "Summary"
+                yield self.summary
+
+    def about(self) -> Iterator[Line]:
+        yield from paragraph(
+            f"The newest {MOST_RUNS} runs in the output folder, from the console or the command "
+            "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`."
+        )
+
+    def on_screen_resume(self) -> None:
+        self.console.read_history()
+
+    def update(self) -> None:
+        before, runs = self.runs.current, self.console.history.runs
+        folders = [run.folder for run in runs]
+        at_rest = before and self.runs.cursor and before.folder in folders
+        self.runs.show(runs, folders.index(before.folder) if before and at_rest else 0)
+        self.query_one("#history").border_subtitle = words.counted(len(runs), "run")
+        self.on_moved()
+
+    def on_moved(self) -> None:
+        self.summary.show(self._summary(self.runs.current))
+
+    def _summary(self, run: PastRun | None) -> Iterator[Block]:
+        if run is None:
+            console = self.console
+            yield heading("No runs yet")
+            keys = (
+                f"Go to the matrix ({console.key('show_matrix')}) and press {console.key('launch')}"
+            )
+            yield from paragraph(f"{keys} on a scenario. Runs go to {console.request.out_folder}.")
+            return
+        yield from labelled("run", run.folder.name)
+        yield from labelled("damaged", run.damage, Verdict.FAIL)
+        if run.result.id and not run.going:
+            yield from labelled("ended", view.ending(run.result))
+        yield from labelled("target", run.result.target)
+        yield from labelled("fault", ", ".join(run.result.faults))
+        for scenario in list(run.result.scenarios.values())[:_MOST_SCENARIOS]:
+            title = line((scenario.id, "title"), (f"  tier {scenario.tier}", "muted"))
+            yield from (BLANK, title, *view.layer_table(scenario, run.going))
+
+    def action_open_run(self) -> None:
+        if run := self.runs.current:
+            self.console.open_run(run.folder)
+
+    on_chosen = action_open_run
+
+    def action_reload(self) -> None:
+        self.console.reload()
+
+    def action_back(self) -> None:
+        self.console.show("matrix")
+
+
+def _row(run: PastRun, width: int) -> Spans:
+    result = run.result
+    if run.damage:
+        return spans((f"{run.folder.name} cannot be read", "muted"))
+    text, role = (
+        (f"{words.RUNNING} running", "accent") if run.going else words.badge(result.verdict)
+    )
+    what = words.counted(len(result.scenarios), "scenario")
+    room = width - _STARTED - _VERDICT - _TIER
+    if len(result.scenarios) == 1:
+        [scenario] = result.scenarios.values()
+        names = (scenario.id, *scenario.plan["aliases"])
+        what = next((name for name in names if len(name) <= room), min(names, key=len))
+    return spans(
+        fit(words.moment(result.started).partition("-")[2], _STARTED),
+        (fit(text, _VERDICT), role),
+        fit(result.tiers[0] if len(result.tiers) == 1 else "mixed", _TIER),
+        fit(what, room),
+    )

@@ -1,0 +1,37 @@
+"""Saves the user's own settings file."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tomli_w
+
+from ..engine.errors import InputError
+from ..engine.pack import Setting
+from .settings import SCHEMA_VERSION, check_entries, fold_key, user_entries, user_file
+
+
+def save_user_settings(from_packs: Sequence[Setting], changes: Mapping[str, str]) -> None:
+    """Set these keys, drop those given as empty, and keep the rest. Comments are not kept."""
+    changed = {fold_key(key) for key in changes}
+    entries = {key: value for key, value in user_entries().items() if fold_key(key) not in changed}
+    entries |= {key: value for key, value in changes.items() if value}
+    check_entries(from_packs, entries)
+    document: dict[str, Any] = {"schema_version": SCHEMA_VERSION}
+    for key, value in entries.items():
+        section, dot, name = key.partition(".")
+        (document.setdefault(section, {}) if dot else document)[name or section] = value
+    # Resolved, so that a link into a folder of dotfiles stays a link.
+    path = user_file().resolve()
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            tomli_w.dump(document, file)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if os.path.lexists(draft):
+            draft.unlink()
+        raise InputError(f"Not saved: cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Plans and results as lines of text. Nothing here knows of Textual."""

@@ -1,0 +1,121 @@
+"""A scenario's plan, whether a target can run it, and what running it would do there."""
+
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from ...engine.history import LastResult
+from ...engine.plan import steps_in
+from ...engine.vocabulary import Json, Verdict
+from ..preview import STAGE_NOTES, overview
+from . import words
+from .text import BLANK, Line, heading, labelled, line, paragraph
+
+Readiness = list[Json] | str | None
+"""What `doctor` found, why it could not look, or None while it is looking."""
+
+_SHOWN_ELSEWHERE = {"about", "assertions", "suites", "checks", "manifest", "command", "variables"}
+_EFFECTS = {"installs": "Installs", "changes": "Changes", "removes": "Removes afterwards"}
+
+
+def plan_view(
+    plan: Json, target: str, readiness: Readiness, last: LastResult | None, hint: str
+) -> Iterator[Line]:
+    yield heading(plan["id"])
+    yield from paragraph(plan["description"]) if plan["description"] else ()
+    checks = sum(step["kind"] == "check" for step in steps_in(plan))
+    size = f"{words.counted(len(plan['phases']), 'phase')}, {words.counted(checks, 'check')}"
+    yield line((f"{size}. ", "muted"), *_last(last))
+    faults = [f"It ran with the fault {name}." for name in last.run.faults] if last else []
+    for note in (*faults, *last.scenario.plan["notes"]) if last else ():
+        yield line((f"{words.ALTERED} {note}", "muted"), hang=2)
+    yield BLANK
+    yield from readiness_view(target, readiness, hint)
+    yield BLANK
+    for label, text in overview(plan):
+        if label not in _SHOWN_ELSEWHERE:
+            yield from labelled(label, text, width=16)
+    for phase in plan["phases"]:
+        yield BLANK
+        limit = f"  within {words.duration(phase['deadline'])}"
+        yield line((f"{phase['id'].capitalize()} phase", "title"), (limit, "muted"))
+        for stage in phase["stages"]:
+            yield from _stage(stage)
+    yield from _manifest(plan)
+
+
+def _last(last: LastResult | None) -> list[tuple[str, str]]:
+    if last is None:
+        return [("Never run.", "muted")]
+    scenario = last.scenario
+    when = f" at tier {scenario.tier}, {words.moment(last.run.started)}"
+    return [
+        ("Last ", "muted"),
+        words.badge(last.verdict),
+        (f"{when}, in {words.duration(scenario.seconds)}.", "muted"),
+    ]
+
+
+def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterator[Line]:
+    if readiness is None:
+        yield line((f"Asking what {target} can run…", "muted"))
+    elif isinstance(readiness, str):
+        yield line((f"Cannot tell what {target} can run.", Verdict.FAIL))
+        yield from paragraph(readiness, indent=2)
+    elif not (blocked := [item for item in readiness if not item["ready"]]):
+        yield line((f"Ready to run on {target}.", "accent"))
+    else:
+        share = f"{len(blocked)} of {len(readiness)} " if len(readiness) > 1 else ""
+        text = f"{words.SIGNS[Verdict.BLOCKED]} {share}BLOCKED on {target}. "
+        yield line((text, Verdict.BLOCKED), hint, hang=2)
+        problems = {(p["message"], p["remedy"]): None for item in blocked for p in item["problems"]}
+        for message, remedy in problems:
+            yield from paragraph(message, indent=2)
+            yield from paragraph(remedy, "muted", indent=4) if remedy else ()
+
+
+def effects_view(plans: Sequence[Json]) -> Iterator[Line]:
+    steps = [step for plan in plans for step in steps_in(plan)]
+    stated = [step.get("effects", {}) for step in steps]
+    if not any(stated):
+        yield from paragraph("Its steps do not say what they change. They run as you.")
+        return
+    for verb, title in _EFFECTS.items():
+        yield line((title, "strong"))
+        texts = dict.fromkeys(effects[verb] for effects in stated if verb in effects)
+        for text in texts or ["Nothing."]:
+            yield line(("  - ", "muted"), text, hang=4)
+
+
+def _stage(stage: Json) -> Iterator[Line]:
+    note = STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
+    yield line(" ", (stage["id"], "strong"), (f"  {note}", "muted"), hang=3)
+    holder = None
+    for step in stage["steps"]:
+        if (own := step["group"] or step["suite"]) and own != holder:
+            yield line("   ", (own, "strong"))
+        holder, indent = own, 5 if own else 3
+        kind = "" if step["kind"] == "check" else f"  {step['kind']}"
+        yield line(" " * indent, (step["id"], "accent"), (kind, "muted"), hang=indent + 2)
+        yield from paragraph(step["description"], indent=indent + 2) if step["description"] else ()
+        traits = [
+            ", ".join(step["boundaries"]),
+            "read-only" if step["read_only"] else "runs alone",
+            f"within {words.duration(step['timeout'])}",
+            *(f"{item['kind']} {item['id']} ({item['bound']})" for item in step["policies"]),
+            step["source"].removeprefix("seatrial/"),
+        ]
+        yield from paragraph(" · ".join(filter(None, traits)), "muted", indent + 2)
+
+
+def _manifest(plan: Json) -> Iterator[Line]:
+    onboarding: Json = plan["onboarding"] or {}
+    if not onboarding.get("manifest"):
+        return
+    yield BLANK
+    yield line(("Manifest", "title"), (f"  {onboarding['manifest']}", "muted"))
+    if "config" in onboarding:
+        yield from paragraph(yaml.safe_dump(onboarding["config"], sort_keys=False), indent=1)
+    for label, text in overview(plan):
+        if label in ("command", "variables"):
+            yield from labelled(label, text, width=11, indent=1)

@@ -1,0 +1,274 @@
+"""A run as it goes and as it ended: its outline, its progress, and each step's story."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...engine.history import Follower, History
+from ...engine.inert import plain
+from ...engine.reports.layers import TIER_MEANINGS, layer_rows
+from ...engine.reports.summary import build_line
+from ...engine.results import RunResult, ScenarioResult, StepResult
+from ...engine.vocabulary import STAGES_OF, Cause, Kind, RunStatus, Stage, Tier, Verdict
+from . import words
+from .text import (
+    BLANK,
+    Block,
+    Line,
+    SideBySide,
+    Span,
+    Spans,
+    fit,
+    heading,
+    labelled,
+    line,
+    paragraph,
+    spans,
+)
+
+LIVE_BYTES = 2**15
+MOST_BYTES = 2**22
+MOST_LINES = 20_000
+"""Limits on how much of an evidence file is shown, while it is written and afterwards."""
+
+_GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
+_BAR = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A row of the outline: a scenario, one of its stages, or a step."""
+
+    scenario: ScenarioResult
+    stage: Stage | None = None
+    step: StepResult | None = None
+
+    @property
+    def key(self) -> tuple[str, Stage | None, int]:
+        return self.scenario.id, self.stage, self.step.number if self.step else 0
+
+
+def outline(run: RunResult) -> list[Item]:
+    items: list[Item] = []
+    for scenario in run.scenarios.values():
+        items.append(Item(scenario))
+        # Cleanups are recorded oldest first, and run newest first.
+        cleanups = [step for step in scenario.steps.values() if step.kind is Kind.CLEANUP]
+        steps = [step for step in scenario.steps.values() if step.kind is not Kind.CLEANUP]
+        for step in (*steps, *reversed(cleanups)):
+            if step.kind is Kind.REQUIREMENT and not step.reported:
+                continue
+            if items[-1].stage is not step.stage:
+                items.append(Item(scenario, step.stage))
+            items.append(Item(scenario, step.stage, step))
+    return items
+
+
+def is_running(step: StepResult) -> bool:
+    return step.started is not None and step.finished is None
+
+
+def outline_row(item: Item, width: int, going: bool, now: float) -> Spans:
+    scenario, step = item.scenario, item.step
+    if step:
+        name = step.description if step.kind is Kind.CLEANUP else step.id
+        aside = _aside(step, going, now)
+        role = "" if step.kind is Kind.CHECK else "muted"
+        return spans(
+            "   ",
+            _step_sign(step, going),
+            " ",
+            (fit(name, width - 6 - len(aside)), role),
+            (aside, "muted"),
+        )
+    if item.stage:
+        return spans(" ", (item.stage, "strong"))
+    done = sum(check.finished is not None for check in scenario.checks)
+    state = words.badge(scenario.verdict)
+    if going and scenario.finished is None:
+        mark = words.RUNNING if scenario.started else words.WAITING
+        state = f"{mark} {done}/{len(scenario.checks)}", "accent"
+    tier = f" {scenario.tier}"
+    room = width - len(state[0]) - len(tier) - 2
+    return spans((fit(scenario.id, room), "title"), " ", state, (tier, "muted"))
+
+
+def _step_sign(step: StepResult, going: bool) -> Span:
+    if going and step.finished is None:
+        return (words.RUNNING, "accent") if step.started else (words.WAITING, "muted")
+    return (words.WAITING, "muted") if step.kind is Kind.COLLECTOR else words.sign(step.verdict)
+
+
+def _aside(step: StepResult, going: bool, now: float) -> str:
+    if going and step.started and step.finished is None:
+        return f" {_countdown(step, now) or words.duration(now - step.started)}"
+    if step.passed_late:
+        return " after a retry"
+    if step.verdict in (Verdict.FAIL, Verdict.BLOCKED) and step.kind is not Kind.COLLECTOR:
+        return f" {step.verdict}"
+    return f" {words.duration(step.seconds)}" if step.seconds >= 1 else ""
+
+
+def _countdown(step: StepResult, now: float) -> str:
+    if (attempt := step.next_attempt) is None:
+        return ""
+    wait = f" in {words.duration(attempt.at - now)}" if attempt.at > now else ""
+    return f"attempt {attempt.number} of {attempt.of}{wait}"
+
+
+def status(follower: Follower, history: History, cancelling: bool, now: float) -> list[Line]:
+    """The lines above the outline."""
+    run = follower.result
+    tiers = (f"  tier {', '.join(run.tiers)}", "strong")
+    if Tier.REHEARSAL in run.tiers:
+        tiers = f"{tiers[0]} (a stand-in product)", "strong"
+    if not follower.going:
+        return [line(words.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
+    current = next((s for s in run.scenarios.values() if s.finished is None), None)
+    clock = words.duration(now - (run.started or now))
+    estimates = [history.estimate(s.id, s.tier) for s in run.scenarios.values()]
+    if None not in estimates:
+        clock += f" of about {words.duration(sum(filter(None, estimates)))}"
+    state = (
+        ("Cancelling, and cleaning up", Verdict.BLOCKED) if cancelling else ("Running", "accent")
+    )
+    lines = [line((f"{words.RUNNING} {state[0]}", state[1]), f"  {clock}", tiers)]
+    return [*lines, _phases(current), _current(run, current, now)] if current else lines
+
+
+def ending(run: RunResult) -> str:
+    if run.status is RunStatus.UNFINISHED:
+        return "killed; run `seatrial clean`"
+    took = f"after {words.duration(run.seconds)}" if run.finished else ""
+    return took if run.status is RunStatus.FINISHED else f"{run.status} {took}".strip()
+
+
+def _tally(run: RunResult) -> Line:
+    verdicts = [check.verdict for scenario in run.scenarios.values() for check in scenario.checks]
+    counts = [f"{verdicts.count(verdict)} {verdict}" for verdict in Verdict if verdict in verdicts]
+    place = f"fault {', '.join(run.faults)}" if run.faults else f"target {run.target}"
+    return line((f"Checks: {', '.join(counts)}; {place}", "muted"))
+
+
+def _phases(scenario: ScenarioResult) -> Line:
+    parts: Spans = []
+    for name, stages in _GROUPS.items():
+        if steps := [step for step in scenario.judged if step.stage in stages]:
+            filled = _BAR * sum(step.finished is not None for step in steps) // len(steps)
+            role = "strong" if scenario.stage in stages else "muted"
+            parts += [
+                (f"{name} ", role),
+                ("━" * filled, "accent"),
+                ("┄" * (_BAR - filled), "muted"),
+                (" ", ""),
+            ]
+    return line(*parts)
+
+
+def _current(run: RunResult, scenario: ScenarioResult, now: float) -> Line:
+    place = f"Scenario {list(run.scenarios).index(scenario.id) + 1} of {len(run.scenarios)}: "
+    running = [step for step in scenario.steps.values() if is_running(step)]
+    if not running:
+        return line((place, "muted"))
+    step = next((step for step in running if step.next_attempt), running[0])
+    more = f" and {len(running) - 1} more" if running[1:] else ""
+    retry = _countdown(step, now)
+    return line(
+        (place, "muted"), step.id, (f", {retry}" if retry else "", Verdict.BLOCKED), (more, "muted")
+    )
+
+
+def detail(item: Item, follower: Follower) -> Iterator[Block]:
+    if item.step is None:
+        yield from _scenario(item.scenario, follower)
+    else:
+        yield from _step(item.scenario, item.step, follower)
+
+
+def layer_table(scenario: ScenarioResult, going: bool) -> Iterator[Line]:
+    waiting = going and scenario.finished is None
+    for row in layer_rows(scenario):
+        pending = waiting and row.verdict is Verdict.NOT_EXECUTED
+        text, role = words.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
+        notes = "" if pending else row.notes
+        yield line(
+            row.title.ljust(17),
+            (text.ljust(15), role),
+            row.checks.ljust(6),
+            (notes, "muted"),
+            hang=38,
+        )
+
+
+def _scenario(scenario: ScenarioResult, follower: Follower) -> Iterator[Block]:
+    yield heading(scenario.id)
+    if any(check.started for check in scenario.checks):
+        yield line((f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", "muted"))
+    yield BLANK
+    yield from layer_table(scenario, follower.going)
+    yield BLANK
+    for step in scenario.blockers:
+        yield from labelled("blocked", step.outcome.message, Verdict.BLOCKED)
+        yield from labelled("remedy", step.outcome.remedy)
+    for note in scenario.notes:
+        yield from labelled("note", note)
+    yield from labelled("build", build_line(scenario))
+    yield from labelled("rerun", scenario.rerun)
+    yield from labelled("reports", str(follower.folder))
+
+
+def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Iterator[Block]:
+    outcome, unsettled = step.outcome, follower.going and step.finished is None
+    state = words.badge(step.verdict)
+    if unsettled:
+        state = (f"{words.RUNNING} running", "accent") if step.started else ("not started", "muted")
+    elif step.kind is Kind.COLLECTOR:
+        state = "collected", "muted"
+    yield line(state, " ", (step.id, "title"), hang=2)
+    cause = outcome.cause and f"cause {outcome.cause}"
+    facts = [f"layer {step.layer}", cause, f"tier {scenario.tier}", step.suite]
+    yield line((" · ".join(filter(None, facts)), "muted"))
+    if not (unsettled or outcome.passed):
+        yield from paragraph(outcome.message, "strong")
+        yield from labelled("remedy", outcome.remedy)
+    if outcome.expected or outcome.observed:
+        role = Verdict.FAIL if outcome.cause is not Cause.HARNESS else ""
+        yield SideBySide(
+            [line(("Expected", "muted")), *paragraph(outcome.expected)],
+            [line(("Observed", "muted")), *paragraph(outcome.observed, role)],
+        )
+    yield BLANK
+    yield from labelled("about", step.description)
+    for record in step.retries:
+        tries = [item.get("failureClass", "passed") for item in record["attempts"]]
+        if tries != ["passed"]:
+            yield from labelled(
+                "retry", f"{record['operation']} {record['outcome']}: {', '.join(tries)}"
+            )
+    if step.verdict is Verdict.FAIL:
+        yield from labelled("rerun", scenario.rerun)
+    for path in (*step.evidence, *step.writing):
+        if file := follower.evidence_file(path):
+            yield BLANK
+            yield line(("Evidence ", "strong"), (path.rpartition("/")[2], "muted"))
+            yield from _evidence(file, LIVE_BYTES if unsettled else MOST_BYTES)
+
+
+def _evidence(file: Path, limit: int) -> Iterator[Line]:
+    try:
+        with file.open("rb") as opened:
+            skipped = opened.seek(max(0, opened.seek(0, os.SEEK_END) - limit))
+            text = opened.read(limit).decode(errors="replace")
+    except OSError as error:
+        yield line((f"It cannot be read: {error.strerror}.", Verdict.FAIL))
+        return
+    rows = plain(text).expandtabs().removesuffix("\n").rsplit("\n", MOST_LINES)
+    if skipped or len(rows) > MOST_LINES:
+        rows = rows[1:] or rows
+        yield line(
+            (f"Only its end is shown and searched here. The rest is in {file}", Verdict.BLOCKED)
+        )
+    for row in rows:
+        role = "accent" if row.startswith("$ ") else "muted" if row.startswith("held: ") else ""
+        yield Line([(row, role)], 4)

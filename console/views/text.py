@@ -1,0 +1,126 @@
+"""Text with roles in place of markup, so that nothing in it can ever be taken for a style."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from rich.cells import cell_len, set_cell_size
+
+from ...engine.inert import one_line, plain
+
+Span = tuple[str, str]
+"""A text and its role, which the theme gives a style."""
+Spans = list[Span]
+
+
+def spans(*parts: str | Span) -> Spans:
+    pairs = [(part, "") if isinstance(part, str) else part for part in parts]
+    return [(one_line(text), role) for text, role in pairs if text]
+
+
+def width_of(row: Sequence[Span]) -> int:
+    return sum(cell_len(text) for text, _ in row)
+
+
+def fit(text: str, width: int) -> str:
+    """Exactly that wide. IDs differ at both ends, so it is the middle that gives way."""
+    text = one_line(text)
+    if cell_len(text) > width > 4:
+        tail = text[len(text) - width // 2 :]
+        text = f"{set_cell_size(text, width - 1 - cell_len(tail))}…{tail}"
+    return set_cell_size(text, max(width, 0))
+
+
+@dataclass(frozen=True)
+class Line:
+    parts: Spans
+    hang: int = 0
+    """The indent of the rows that it wraps onto."""
+
+    @property
+    def text(self) -> str:
+        return "".join([text for text, _ in self.parts])
+
+    def wrap(self, width: int) -> Iterator[Spans]:
+        text = self.text
+        if len(text) <= width and text.isascii():
+            yield self.parts
+            return
+        hang = min(self.hang, width * 2 // 3)
+        start, indent = 0, 0
+        while start < len(text):
+            end = _row_end(text, start, width - indent, 0 if indent else hang)
+            yield [(" " * indent, ""), *slice_spans(self.parts, start, end)]
+            start, indent = end + (text[end : end + 1] == " "), hang
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    left: Sequence[Line]
+    right: Sequence[Line]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(item.text for item in (*self.left, *self.right))
+
+    def wrap(self, width: int) -> Iterator[Spans]:
+        half = (width - 3) // 2
+        sides = ([r for item in side for r in item.wrap(half)] for side in (self.left, self.right))
+        for left, right in zip_longest(*sides, fillvalue=Spans()):
+            yield [*left, (" " * (half - width_of(left)), ""), (" │ ", "muted"), *right]
+
+
+Block = Line | SideBySide
+BLANK = Line([])
+
+
+def line(*parts: str | Span, hang: int = 0) -> Line:
+    return Line(spans(*parts), hang)
+
+
+def heading(text: str) -> Line:
+    return line((text, "title"))
+
+
+def paragraph(text: str, role: str = "", indent: int = 0) -> list[Line]:
+    rows = plain(text).expandtabs().split("\n")
+    return [Line([(" " * indent + row, role)], indent) for row in rows]
+
+
+def labelled(
+    label: str, text: str, role: str = "", *, width: int = 10, indent: int = 0
+) -> list[Line]:
+    """Nothing, if there is no text."""
+    return [
+        line(
+            " " * indent,
+            (("" if number else label).ljust(width), "muted"),
+            (row, role),
+            hang=indent + width,
+        )
+        for number, row in enumerate(plain(text).split("\n") if text else ())
+    ]
+
+
+def slice_spans(parts: Sequence[Span], start: int, end: int) -> Spans:
+    found: Spans = []
+    at = 0
+    for text, role in parts:
+        if piece := text[max(0, start - at) : max(0, end - at)]:
+            found.append((piece, role))
+        at += len(text)
+    return found
+
+
+def _row_end(text: str, start: int, room: int, earliest: int) -> int:
+    end = min(len(text), start + max(1, room))
+    while end > start + 1 and cell_len(text[start:end]) > room:
+        end -= 1
+    if end == len(text):
+        return end
+    space = text.rfind(" ", start + earliest + 1, end + 1)
+    if space > start + room // 3:
+        return space
+    # An ID or a path is broken where it has a seam.
+    seams = [text.rfind(seam, start + room // 3, end) + len(seam) for seam in ("__", "/", "-")]
+    return next((place for place in seams if place > start + room // 3 + 1), end)

@@ -1,0 +1,45 @@
+"""How verdicts and times are put. A verdict always has a sign or a word, not only a colour."""
+
+from datetime import datetime
+
+from ...engine.history import LastResult
+from ...engine.vocabulary import Verdict
+from .text import Span
+
+SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
+RUNNING, WAITING, NO_SCENARIO, ALTERED = "▸", "·", "-", "*"
+
+REHEARSAL = (
+    "A rehearsal runs every check against a small stand-in for the product. It needs no Docker or "
+    "key, takes seconds, and says nothing about the real product."
+)
+
+
+def sign(verdict: Verdict) -> Span:
+    return SIGNS[verdict], verdict
+
+
+def badge(verdict: Verdict) -> Span:
+    return f"{SIGNS[verdict]} {verdict}", verdict
+
+
+def last_result(last: LastResult | None) -> Span:
+    if last is None:
+        return f"{WAITING} never run", "muted"
+    mark = ALTERED if last.altered else ""
+    return f"{SIGNS[last.verdict]} {last.scenario.tier}{mark}", last.verdict
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(max(0, seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    parts = ((hours, "h"), (minutes, "min"), (0 if hours else rest, "s"))
+    return " ".join(f"{amount} {unit}" for amount, unit in parts if amount) or "0 s"
+
+
+def moment(seconds: float | None) -> str:
+    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M") if seconds else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

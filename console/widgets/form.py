@@ -1,0 +1,68 @@
+"""The parts of a form, each one line high."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Label, Select, Static
+
+from ...engine.inert import one_line
+
+
+class Form(VerticalScroll, can_focus=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "app.focus_previous", show=False),
+        Binding("down", "app.focus_next", show=False),
+    ]
+
+
+class Choice(Select[str], inherit_bindings=False):
+    # Not the arrows, which move through the form.
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "show_overlay", show=False)]
+
+    def __init__(self, labels: Mapping[str, str], value: str) -> None:
+        options = [(Text(one_line(label)), name) for name, label in labels.items()]
+        super().__init__(options, value=value, allow_blank=False, compact=True)
+        self._initial = value
+
+    @property
+    def chosen(self) -> str:
+        return self.value if isinstance(self.value, str) else self._initial
+
+
+class Toggle(Static, can_focus=True):
+    """A checkbox whose state shows in its text. Textual's shows it by colour alone."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "flip", show=False)]
+    ALLOW_SELECT = False
+
+    class Changed(Message):
+        pass
+
+    def __init__(self, label: str, value: bool = False) -> None:
+        self._label, self.value = one_line(label), value
+        super().__init__(self._text, markup=False)
+
+    @property
+    def _text(self) -> str:
+        return f"[{'x' if self.value else ' '}] {self._label}"
+
+    def action_flip(self) -> None:
+        self.value = not self.value
+        self.update(self._text)
+        self.post_message(self.Changed())
+
+    on_click = action_flip
+
+
+def caption(text: str, classes: str = "caption") -> Label:
+    return Label(one_line(text), markup=False, classes=classes)
+
+
+def row(label: str | Widget, field: Widget, *, id: str | None = None) -> Horizontal:
+    first = caption(label, "label") if isinstance(label, str) else label
+    return Horizontal(first, field, classes="field", id=id)

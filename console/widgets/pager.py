@@ -1,0 +1,107 @@
+"""Wrapped text that can be scrolled and searched."""
+
+import re
+from collections.abc import Iterable
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size
+from textual.strip import Strip
+
+from ..views.text import Block, Spans, slice_spans
+from .canvas import Canvas
+
+
+class Pager(Canvas, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+    ]
+
+    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._blocks = list(blocks)
+        self._rows: list[Spans] = []
+        self._texts: list[str] = []
+        """Each row as it is drawn, for searching."""
+        self._starts: list[int] = []
+        """The first row of each block."""
+        self._wrapped_at = 0
+        self._pattern: re.Pattern[str] | None = None
+        self._match = -1
+        self._tailing = False
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self._texts)
+
+    def show(
+        self, blocks: Iterable[Block], *, keep_place: bool = False, tail: bool = False
+    ) -> None:
+        """With `tail`, the view stays at the end for as long as the reader leaves it there."""
+        at_end = not keep_place or self.scroll_y >= self.max_scroll_y
+        self._blocks = list(blocks)
+        self._tailing = tail and at_end
+        self._wrap()
+        if not (keep_place or self._tailing):
+            self._match = -1
+            self.scroll_to(y=0, animate=False, immediate=True)
+
+    def search(self, words: str) -> None:
+        self._pattern = re.compile(re.escape(words), re.IGNORECASE) if words else None
+        self._match = -1
+        self.refresh()
+
+    def step_to_match(self, step: int) -> tuple[int, int]:
+        """Go to the next or the previous match. Returns which it is, and how many there are."""
+        rows = self._matching_rows()
+        if not rows:
+            return 0, 0
+        self._match = (max(self._match, 0 if step < 0 else -1) + step) % len(rows)
+        self.scroll_to(y=rows[self._match] - 2, animate=False, immediate=True)
+        return self._match + 1, len(rows)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Here and not on a resize, since not every change of width sends one.
+        if max(1, self.room - 1) != self._wrapped_at:
+            self._wrap()
+        return super().render_lines(crop)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return sum(1 for block in self._blocks for _ in block.wrap(max(1, width - 1)))
+
+    def render_line(self, y: int) -> Strip:
+        number = y + self.scroll_offset.y
+        return self.strip(self._highlighted(number) if number < len(self._rows) else [])
+
+    def _wrap(self) -> None:
+        self._wrapped_at = max(1, self.room - 1)  # a gap before the scrollbar
+        self._rows, self._starts = [], []
+        for block in self._blocks if self.size.width else ():
+            self._starts.append(len(self._rows))
+            self._rows.extend(block.wrap(self._wrapped_at))
+        self._texts = ["".join([text for text, _ in row]) for row in self._rows]
+        self.virtual_size = Size(self._wrapped_at, len(self._rows))
+        if self._tailing:
+            self.scroll_end(animate=False)
+        self.refresh()
+
+    def _matching_rows(self) -> list[int]:
+        """A match that the wrapping has split counts for the first row of its block."""
+        if (pattern := self._pattern) is None:
+            return []
+        found: list[int] = []
+        ends = [*self._starts[1:], len(self._rows)]
+        for block, start, end in zip(self._blocks, self._starts, ends, strict=False):
+            rows = [row for row in range(start, end) if pattern.search(self._texts[row])]
+            found += rows or ([start] if pattern.search(block.text) else [])
+        return found
+
+    def _highlighted(self, number: int) -> Spans:
+        row, text = self._rows[number], self._texts[number]
+        marked: Spans = []
+        done = 0
+        for found in self._pattern.finditer(text) if self._pattern else ():
+            marked += [*slice_spans(row, done, found.start()), (found[0], "found")]
+            done = found.end()
+        return [*marked, *slice_spans(row, done, len(text))]

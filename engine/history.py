@@ -1,0 +1,160 @@
+"""Reads runs from their journals: finished ones, and ones that are still going."""
+
+import fcntl
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from . import jsonl
+from .errors import InputError, UsageError, suggest
+from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted
+from .fold import fold
+from .journal import FILE_NAME
+from .results import RunResult, ScenarioResult
+from .vocabulary import Json, RunStatus, Tier, Verdict
+
+MOST_RUNS = 200
+"""How many of the newest runs a history reads."""
+
+
+class Follower:
+    """One run's result, as far as its journal has got."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.result = RunResult()
+        self.alive = False
+        self._path = folder / FILE_NAME
+        self._lines = jsonl.LineReader(self._path)
+
+    def catch_up(self) -> bool:
+        """Fold in what is new, and return whether anything changed."""
+        # Asked first: a run that is gone by now has written all that it ever will.
+        was_alive, self.alive = self.alive, self._is_held()
+        changed = was_alive != self.alive
+        for line, record in self._lines.new_records():
+            self._fold(line, record)
+            changed = True
+        return changed
+
+    @property
+    def going(self) -> bool:
+        return self.alive and self.result.status is RunStatus.UNFINISHED
+
+    def evidence_file(self, path: str) -> Path | None:
+        """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
+        try:
+            file = (self.folder / path).resolve()
+            return file if file.is_relative_to(self.folder.resolve()) and file.is_file() else None
+        except (OSError, ValueError, RuntimeError):
+            return None
+
+    def _is_held(self) -> bool:
+        try:
+            with self._path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _fold(self, line: int, record: Json) -> None:
+        result, place = self.result, f"{self._path}:{line}"
+        if not result.id:
+            jsonl.require_version(self._path, record.get("schema_version"), SCHEMA_VERSION)
+        kind = EVENT_TYPES.get(str(record.get("type")))
+        if kind is None or (kind is RunStarted) == bool(result.id):
+            raise InputError(f"{place}: no event of this type can stand here.")
+        try:
+            fold(result, kind(**{f.name: record[f.name] for f in fields(kind) if f.name in record}))
+        except (TypeError, LookupError, ValueError, AttributeError) as error:
+            raise InputError(f"{place}: this event is damaged ({error!r}).") from None
+
+
+def read_run(folder: Path) -> RunResult:
+    follower = Follower(folder)
+    follower.catch_up()
+    if not follower.result.id:
+        raise InputError(f"{folder / FILE_NAME}: the journal is empty; the run never began.")
+    return follower.result
+
+
+def run_folders(out: Path) -> list[Path]:
+    """Newest first."""
+    return sorted((path.parent for path in out.glob(f"runs/*/{FILE_NAME}")), reverse=True)
+
+
+def find_run(name: str, path: Path, out: Path) -> Path:
+    """The run that an ID, a run's folder or journal, or an output folder's newest run means."""
+    for folder in (path, path.parent if path.name == FILE_NAME else path, out / "runs" / name):
+        if (folder / FILE_NAME).is_file():
+            return folder
+    if inside := run_folders(path):
+        return inside[0]
+    known = [folder.name for folder in run_folders(out)]
+    hint = suggest(name, known) if known else f"Give a folder that holds {FILE_NAME}."
+    raise UsageError(f"There is no run {name!r} in {out}. {hint}")
+
+
+@dataclass(frozen=True)
+class PastRun:
+    folder: Path
+    result: RunResult
+    going: bool = False
+    damage: str = ""
+    """Why its journal cannot be read. The result is then empty."""
+
+
+@dataclass(frozen=True)
+class LastResult:
+    run: RunResult
+    scenario: ScenarioResult
+    verdict: Verdict
+
+    @property
+    def altered(self) -> bool:
+        """It ran with a fault, or not as the scenario stands, so the verdict says less."""
+        return bool(self.run.faults or self.scenario.plan["notes"])
+
+
+class History:
+    def __init__(self, runs: list[PastRun]) -> None:
+        self.runs = runs
+        self.last: dict[str, LastResult] = {}
+        self._seconds: dict[tuple[str, Tier], float] = {}
+        for run in reversed(runs):
+            for scenario in run.result.scenarios.values():
+                if scenario.finished is None and run.going:
+                    continue
+                last = self.last[scenario.id] = LastResult(run.result, scenario, scenario.verdict)
+                if last.verdict is Verdict.PASS:
+                    self._seconds[scenario.id, scenario.tier] = scenario.seconds
+
+    @classmethod
+    def read(cls, out: Path, earlier: "History | None" = None) -> "History":
+        """Runs that had finished by the earlier reading are not read again."""
+        known = {
+            run.folder: run
+            for run in (earlier.runs if earlier else ())
+            if run.result.status is RunStatus.FINISHED
+        }
+        runs = _read_runs(run_folders(out)[:MOST_RUNS], known)
+        return cls(sorted(runs, key=lambda run: run.result.started or 0, reverse=True))
+
+    def estimate(self, scenario: str, tier: Tier) -> float | None:
+        """How long its last pass at that tier took."""
+        return self._seconds.get((scenario, tier))
+
+
+def _read_runs(folders: list[Path], known: dict[Path, PastRun]) -> Iterator[PastRun]:
+    for folder in folders:
+        if folder in known:
+            yield known[folder]
+            continue
+        follower = Follower(folder)
+        try:
+            follower.catch_up()
+        except InputError as error:
+            yield PastRun(folder, RunResult(), damage=str(error))
+        else:
+            if follower.result.id:
+                yield PastRun(folder, follower.result, follower.going)
