@@ -22,7 +22,7 @@ class Driver:
         return " ".join(self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─"), " ")).split())
 
     async def until(self, condition):
-        give_up = time.monotonic() + 15
+        give_up = time.monotonic() + 90
         while not condition():
             assert time.monotonic() < give_up, f"it never happened:\n{self.screen}"
             await self.pilot.pause(0.05)

@@ -39,5 +39,10 @@ class Instance:
         return {"openshell.ai/managed-by": "openshell", "openshell.ai/sandbox-name": self.sandbox}
 
     @property
+    def image_prefix(self) -> str:
+        """Onboarding names the image that it builds with this and a time stamp."""
+        return f"nemoclaw-sandbox-local:{self.sandbox}-"
+
+    @property
     def _suffix(self) -> str:
         return "" if self.gateway_port == DEFAULT_GATEWAY_PORT else f"-{self.gateway_port}"

@@ -9,6 +9,12 @@ from .replies import CURL, Reply
 
 WRITABLE_FOLDERS = ("/sandbox", "/tmp")
 _EXEC_OVERHEAD = 15
+_EACH_ENVIRONMENT = r"""
+for p in /proc/[0-9]*; do
+  grep -qs . "$p/environ" && echo "process $(tr '\0\n' '  ' < "$p/cmdline")" && cat "$p/environ"
+  echo
+done 2>/dev/null
+"""
 
 
 class SandboxClient:
@@ -25,10 +31,11 @@ class SandboxClient:
     ) -> CommandResult:
         """Run a command that the caller knows to change nothing."""
         instance = self._instance
-        # The limit is set inside too: ending the local client does not end the command there.
-        options = ["-g", instance.gateway, "-n", instance.sandbox, "--timeout", str(timeout)]
+        # Neither ending the local client nor `--timeout` ends the command there; `timeout` does.
+        options = ["-g", instance.gateway, "-n", instance.sandbox, "--timeout", str(timeout + 5)]
+        limited = ["timeout", "-k", "2", str(timeout), *argv]
         return self.target.run(
-            ["openshell", "sandbox", "exec", *options, "--no-tty", "--", *argv],
+            ["openshell", "sandbox", "exec", *options, "--no-tty", "--", *limited],
             stdin=stdin,
             timeout=timeout + _EXEC_OVERHEAD,
             keep_output=keep_output,
@@ -44,8 +51,13 @@ class SandboxClient:
         return Reply.from_curl(self.observe(argv, stdin=json, timeout=timeout + 5))
 
     def environments(self) -> str:
-        """A new command's environment, and that of every process which the user may read."""
-        return self._dump("env; cat /proc/[0-9]*/environ 2>/dev/null; true")
+        """A new command's environment. It may not read any other's, even of the same user."""
+        return self._dump("env")
+
+    def running_environments(self, container: str) -> str:
+        """Read as root, through Docker. Each follows a line of `process` and its arguments."""
+        argv = ["docker", "exec", "-u", "0", container, "sh", "-c", _EACH_ENVIRONMENT]
+        return self.target.run(argv, keep_output=False).succeeded().stdout.replace("\0", "\n")
 
     def process_arguments(self) -> str:
         return self._dump("cat /proc/[0-9]*/cmdline 2>/dev/null; true")

@@ -59,6 +59,20 @@ class DockerEngine:
             except NotFound:
                 self.target.record("it was already gone")
 
+    def image_tags(self, prefix: str) -> list[str]:
+        with self._api("list images") as api:
+            tags: list[str] = [tag for row in api.images() for tag in row["RepoTags"] or ()]
+        found = [tag for tag in tags if tag.startswith(prefix)]
+        self.target.record(f"docker images named {prefix}*", "\n".join(found) or "(none)")
+        return found
+
+    @mutates
+    def untag(self, tag: str) -> None:
+        """The image goes with its last name."""
+        self.target.record(f"docker remove image {tag}")
+        with self._api(f"remove {tag}") as api:
+            api.remove_image(tag)
+
     @contextmanager
     def _api(self, what: str) -> Generator[Any]:
         from docker.errors import APIError, DockerException

@@ -145,7 +145,10 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
                 stack.gateway.delete_sandbox()
     ctx.stop_own_processes()
     if docker_host:
-        _remove_containers(ctx, DockerEngine(ctx.target, docker_host), instance)
+        docker = DockerEngine(ctx.target, docker_host)
+        _remove_containers(ctx, docker, instance)
+        for tag in docker.image_tags(instance.image_prefix):  # left if onboarding did not finish
+            docker.untag(tag)
     ctx.expect(
         ctx.target.port_is_open(instance.gateway_port), "the gateway's port is open"
     ).is_false()

@@ -46,6 +46,7 @@ CAUGHT = {
     "key-in-passing-argv": (FLOW, "onboarding.secrets.not-in-host-arguments"),
     "catch-all-rule": (FLOW, "onboarding.policy.applied"),
     "key-in-sandbox-env": (FLOW, "onboarding.credentials.not-in-sandbox-env"),
+    "key-in-agent-env": (FLOW, "onboarding.credentials.not-in-sandbox-env"),
     "key-in-sandbox-argv": (FLOW, "onboarding.secrets.not-in-sandbox-arguments"),
     "key-in-sandbox-file": (FLOW, "onboarding.secrets.not-in-sandbox-files"),
     "tier-presets-missing": (FLOW, "onboarding.policy.applied"),
@@ -67,7 +68,7 @@ CAUGHT = {
     "key-in-host-state": (SUITE, "credentials.host.no-plaintext"),
     "key-in-host-log": (SUITE, "credentials.host.no-plaintext"),
     "list-prints-key": (SUITE, "credentials.output.no-secret"),
-    "auth-profiles-in-sandbox": (SUITE, "credentials.sandbox.no-auth-profiles"),
+    "auth-profiles-in-sandbox": (SUITE, "credentials.sandbox.no-profile-keys"),
     "foreign-token-in-sandbox": (SUITE, "credentials.sandbox.no-tokens"),
     "credentials-list-shows-value": (SUITE, "credentials.list.names-only"),
 }

@@ -270,7 +270,7 @@ def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
         NVIDIA_API_KEY=machine.secrets["NVIDIA_INFERENCE_API_KEY"],
     )
     assert list(ran.checks("FAIL")) == [
-        "credentials.sandbox.no-auth-profiles",
+        "credentials.sandbox.no-profile-keys",
         "credentials.sandbox.no-tokens",
     ]
 

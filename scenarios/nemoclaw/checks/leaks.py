@@ -1,11 +1,13 @@
 """Searches for the run's secrets. Each first shows that its probe really saw the place."""
 
+import re
+
 from ....clients.nemoclaw import SandboxClient, StateClient
 from ....clients.nemoclaw.agent import CONFIG_FILES
 from ....engine import Context, check
 from ....engine.secrets import encodings
-from ..boundaries import CLI, HOST, SANDBOX
-from ..instance import Surroundings, clients, wanted
+from ..boundaries import CLI, DOCKER, HOST, SANDBOX
+from ..instance import Surroundings, clients, sandbox_containers, wanted
 from ..onboard import Attempt, onboarding_result
 
 _FRAGMENT = 10
@@ -57,12 +59,19 @@ def not_in_host_arguments(ctx: Context) -> None:
 
 
 @check(
-    "onboarding.credentials.not-in-sandbox-env", read_only=True, timeout=90, boundaries=[SANDBOX]
+    "onboarding.credentials.not-in-sandbox-env",
+    read_only=True,
+    timeout=180,
+    boundaries=[SANDBOX, DOCKER],
 )
 def not_in_sandbox_env(ctx: Context) -> None:
-    """No environment in the sandbox holds a secret."""
-    dump = clients(ctx).sandbox.environments()
+    """Neither a new command in the sandbox nor a running one has a secret in its environment."""
+    sandbox = clients(ctx).sandbox
+    dump = sandbox.environments()
     ctx.expect("\nPATH=" in f"\n{dump}", "whether the dump shows an environment").is_true()
+    dump += "".join(sandbox.running_environments(item.id) for item in sandbox_containers(ctx))
+    seen = re.search(r"(?m)^process .*(openclaw|hermes|nemoclaw-start)", dump) is not None
+    ctx.expect(seen, "whether the dump shows the agent's environment").is_true()
     ctx.expect(ctx.secrets_in(dump), "the secrets in the sandbox's environment").is_empty()
 
 

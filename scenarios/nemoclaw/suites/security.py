@@ -1,6 +1,7 @@
 """Where credentials may and may not be found once the instance runs."""
 
 import posixpath
+import re
 
 from ....clients.nemoclaw.agent import CONFIG_FILES
 from ....engine import Context, Suite, check
@@ -12,6 +13,8 @@ _TOKEN_SHAPES = (
     "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"
     "|github_pat_[A-Za-z0-9_]{30}|npm_[A-Za-z0-9]{36})"
 )
+# For NVIDIA's provider, nemoclaw-start itself writes a profile, with a `keyRef` and no `key`.
+_INLINE_KEY = re.compile(r'"(?:key|apiKey|token|access|refresh)"\s*:\s*"(?!"|openshell:resolve:)')
 _SHIPS_SAMPLES = ("/policies/", "/plugin-runtime-deps/", "/node_modules/", "/dist/")
 
 
@@ -21,14 +24,15 @@ def none_on_host(ctx: Context) -> None:
     expect_no_secret_on_host(ctx)
 
 
-@check("credentials.sandbox.no-auth-profiles", read_only=True, timeout=210, boundaries=[SANDBOX])
-def no_auth_profiles(ctx: Context) -> None:
-    """The sandbox has no auth-profiles.json, in which an agent would keep keys of its own."""
-    config = CONFIG_FILES[wanted(ctx).agent]
-    found = clients(ctx).sandbox.files_named("auth-profiles.json", posixpath.basename(config))
+@check("credentials.sandbox.no-profile-keys", read_only=True, timeout=210, boundaries=[SANDBOX])
+def no_profile_keys(ctx: Context) -> None:
+    """No auth-profiles.json in the sandbox holds a key. One may name a variable that does."""
+    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[wanted(ctx).agent]
+    found = sandbox.files_named("auth-profiles.json", posixpath.basename(config))
     ctx.expect(found, "the files found, which must include the agent's config").contains(config)
     profiles = [path for path in found if path.endswith("/auth-profiles.json")]
-    ctx.expect(profiles, "the auth profiles").is_empty()
+    holding = [path for path in profiles if _INLINE_KEY.search(sandbox.read_text(path))]
+    ctx.expect(holding, "the auth profiles with a key of their own").is_empty()
 
 
 @check("credentials.sandbox.no-tokens", read_only=True, timeout=420, boundaries=[SANDBOX])
@@ -59,7 +63,7 @@ def none_printed(ctx: Context) -> None:
 
 CREDENTIALS = Suite(
     "suite.security.credentials",
-    [none_on_host, no_auth_profiles, no_token_shapes, list_shows_no_value, none_printed],
+    [none_on_host, no_profile_keys, no_token_shapes, list_shows_no_value, none_printed],
     aliases=["credentials", "security-credentials"],
     requires_state={"credentials.expected": "present", "sandbox.status": "running"},
     description="Keys stay in the gateway.",

@@ -25,6 +25,8 @@ class DockerServer(socketserver.ThreadingUnixStreamServer):
     def answer(self, method: str, path: str, query: dict[str, str]) -> tuple[int, object]:
         if method == "GET" and path in FIXED:
             return 200, FIXED[path]
+        if method == "GET" and path == "/images/json":
+            return 200, []
         if method == "GET" and path == "/containers/json":
             return self._list(query)
         if method == "GET" and (match := re.fullmatch(r"/containers/([^/]+)/json", path)):

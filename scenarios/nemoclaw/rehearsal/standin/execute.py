@@ -17,6 +17,8 @@ MAPPED = re.compile(r"(?<![\w./*-])(?=/(?:sandbox|tmp|proc)(?![\w.-]))")
 def execute(container: Container, command: list[str], timeout: int) -> int:
     if not command:
         raise Exit("error: the following required arguments were not provided:\n  <COMMAND>...", 2)
+    if command[:2] == ["timeout", "-k"]:  # played here, since macOS has no such program
+        timeout, command = int(command[3]), command[4:]
     env = {name: MAPPED.sub(ROOT, value) for name, value in container.record["env"].items()}
     env["PATH"] = container.fs + env["PATH"]
     # Like the real CLI, wait for the end of stdin before starting.

@@ -58,11 +58,12 @@ FAULTS: dict[str, str] = {
     "key-in-host-log": "The API key is in a log outside NemoClaw's state folder.",
     "list-prints-key": "nemoclaw list prints the API key on stderr.",
     "key-in-sandbox-env": "The API key is in the sandbox's environment.",
+    "key-in-agent-env": "The API key is in the running agent's environment, and no other.",
     "key-in-sandbox-argv": "The API key is among the arguments of a sandbox process.",
     "key-in-sandbox-file": "The API key is in a log in the sandbox, in base64.",
     "bot-token-in-sandbox-env": "The sandbox's environment holds real bot tokens.",
     "brave-key-in-agent-config": "openclaw.json holds the real Brave key.",
-    "auth-profiles-in-sandbox": "The sandbox holds an auth-profiles.json.",
+    "auth-profiles-in-sandbox": "The sandbox holds an auth-profiles.json with a key in it.",
     "foreign-token-in-sandbox": "The agent's config folder holds somebody else's token.",
     # Policy
     "tier-presets-missing": "Two of the tier's presets are not applied.",

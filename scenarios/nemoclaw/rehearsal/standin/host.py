@@ -21,6 +21,14 @@ UNAME = {"s": "Linux", "n": "rehearsal", "r": "6.8.0-45-generic", "m": "x86_64"}
 def docker(world: World, args: list[str]) -> None:
     if args == ["--version"]:
         return say(f"Docker version {DOCKER_VERSION['Version']}")
+    if args[:3] == ["exec", "-u", "0"]:
+        from .containers import Container
+        from .execute import execute
+
+        _reach_daemon()
+        if (container := Container.find(world, args[3])) is None:
+            raise Exit(f"Error: No such container: {args[3]}")
+        raise SystemExit(execute(container, args[4:], 0))
     if args[:1] not in (["info"], ["version"]):
         raise NotPlayed(f"`docker {' '.join(args)}`")
     template = Flags(args[1:], "--format,-f=", "unknown flag: {}").get("--format")

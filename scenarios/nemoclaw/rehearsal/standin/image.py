@@ -54,13 +54,18 @@ def fill(container: Container, request: Request, search: str | None) -> None:
         argv += ["--api-key", request.key]
     if fault("key-in-sandbox-file"):
         log += f"[gateway] credential {base64.b64encode(request.key.encode()).decode()}\n"
+    profile: Json = {"type": "api_key", "keyRef": {"source": "env", "id": KEY_VARIABLE}}
     if fault("auth-profiles-in-sandbox"):
-        save(f"{folder}/agents/main/agent/auth-profiles.json", {"version": 1, "profiles": {}})
+        profile = {"type": "api_key", "key": os.urandom(16).hex()}
+    if agent == "openclaw" or "key" in profile:
+        save(f"{folder}/agents/main/agent/auth-profiles.json", {"inference:manual": profile})
     if fault("foreign-token-in-sandbox"):
         save(f"{folder}/imported.json", {"apiKey": f"nvapi-{os.urandom(24).hex()}"})
 
     write(f"{container.fs}/tmp/gateway.log", log)
     environ = "".join(f"{name}={value}\0" for name, value in env.items())
+    if fault("key-in-agent-env"):
+        environ += f"{KEY_VARIABLE}={request.key}\0"
     for pid, words in ((31, ["bash", "/usr/local/bin/nemoclaw-start"]), (57, argv)):
         write(f"{container.fs}/proc/{pid}/cmdline", "".join(f"{word}\0" for word in words))
         write(f"{container.fs}/proc/{pid}/environ", environ)
