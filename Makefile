@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-install bench lint format
+.PHONY: run console test test-install test-real bench lint format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -18,6 +18,14 @@ test: $(VENV)/.has-test
 # Installs a wheel and a git URL into new environments, so it needs git and a package index.
 test-install: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto -m install
+
+# Starts a real sshd and a real Docker engine, so it needs root on a Debian-family Linux.
+test-real: $(VENV)/.has-test $(VENV)/real/.fetched
+	tests/real/isolated.sh $(VENV)/real $(BIN)/python -m pytest -m real
+
+$(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
+	tests/real/fetch.sh $(VENV)/real $(BIN)/python
+	@touch $@
 
 bench: $(VENV)/.has-test
 	$(BIN)/python tests/benchmarks/console_speed.py

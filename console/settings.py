@@ -209,7 +209,7 @@ def _convert(setting: Setting, entry: _Entry) -> object:
         case _, "":
             return setting.default
         case "path" | "program", str() if setting.kind == "path" or "/" in value:
-            return _path(value, entry.folder, absolute=setting.key != "out")
+            return _path(value, entry.folder, on_target=setting.key != "out")
         case _, str() if choices := CHOICES.get(setting.key):
             if value.casefold() not in choices:
                 raise refuse(" or ".join(choices))
@@ -230,6 +230,8 @@ def _positive_number(value: object) -> float | None:
     return int(number) if number.is_integer() else number
 
 
-def _path(text: str, folder: Path | None, *, absolute: bool) -> str:
+def _path(text: str, folder: Path | None, *, on_target: bool) -> str:
+    if on_target and text.startswith("~"):
+        return text  # whose home that is depends on the target
     path = (folder or Path()) / user_path(text)
-    return str(path.absolute() if absolute else path)
+    return str(path.absolute() if on_target else path)

@@ -3,6 +3,7 @@
 import shlex
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,13 @@ from ..clients.targets import (
     Effect,
     HttpRequest,
     HttpResponse,
+    Listener,
     Process,
     Target,
     TargetError,
     TimedOut,
 )
+from ..clients.targets.listening import Serve
 from .evidence import OutputLog
 from .session import Session
 from .tally import Tally
@@ -96,7 +99,7 @@ class GuardedTarget(Target):
         self.record(f"{title}: HTTP {response.status}", body)
         return response
 
-    def docker_api(self, host: str, timeout: float) -> "APIClient":
+    def docker_api(self, host: str, timeout: float) -> AbstractContextManager["APIClient"]:
         return self._target.docker_api(host, self._budget(timeout))
 
     def port_is_open(self, port: int) -> bool:
@@ -106,6 +109,14 @@ class GuardedTarget(Target):
 
     def free_ports(self, count: int) -> list[int]:
         return self._target.free_ports(count)
+
+    def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
+        """It outlasts the step, and is closed after the scenario's cleanup."""
+        self.permit(Effect.MUTATE, "listen")
+        listener = self._target.listen(address, serve, port=port, mark=f"{self._session.mark}0.")
+        self._session.listeners.append(listener)
+        self.record(f"listening on {address}, port {listener.port}")
+        return listener
 
     def processes(self) -> list[Process]:
         # Not recorded: most of these are the operator's, and none of a report's business.

@@ -148,7 +148,16 @@ class Context:
     @property
     def disposable(self) -> bool:
         """Whether the operator allows this target's own install to be replaced."""
-        return self._session.machine.disposable
+        return self._session.machine.spec.disposable
+
+    @property
+    def target_name(self) -> str:
+        """As the operator wrote it, for a remedy that names an option."""
+        return self._session.machine.spec.name
+
+    @property
+    def is_remote(self) -> bool:
+        return self._session.machine.spec.remote is not None
 
     @property
     def seconds_left(self) -> float:

@@ -4,20 +4,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from ..clients.targets import TransportError
 from .catalog import Catalog
 from .deadline import Deadline
 from .events import RunStarted
 from .executor import Executor
 from .journal import Journal
 from .ledger import Site
-from .machines import TargetSpec, open_machine, remove_rehearsal, temporary_folder
+from .machines import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
+from .outcome import Outcome
 from .plan import Plan
 from .prints import diverting_prints
 from .results import StepResult
 from .runner import make_redactor
 from .session import Preferences, Session, new_token
 from .stop import Stop
-from .vocabulary import Json, Kind, Phase
+from .vocabulary import Cause, Json, Kind, Layer, Phase, Stage
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,13 @@ def _diagnose(
         folder = temporary_folder(new_token()) if spec.rehearsal else None
         if folder:
             visit.callback(remove_rehearsal, folder)
-        machine = visit.enter_context(open_machine(spec, folder, catalog.packs.values()))
+        host = visit.enter_context(reach(spec))
+        machine = visit.enter_context(open_machine(spec, host, folder, catalog.packs.values()))
+        try:
+            machine.target.environment  # noqa: B018  (connects)
+        except TransportError as error:
+            yield from (Diagnosis(s.id, [_unreachable(error)], {}) for s in plan.scenarios)
+            return
         for scenario in plan.scenarios:
             site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
             session = Session(catalog, machine, journal, site, None, preferences)
@@ -67,3 +75,9 @@ def _diagnose(
             result = journal.result.scenarios[scenario.id]
             unmet = [result.steps[n] for n, _ in asked if not result.steps[n].outcome.passed]
             yield Diagnosis(scenario.id, unmet, result.build)
+
+
+def _unreachable(error: TransportError) -> StepResult:
+    outcome = Outcome.failed(Cause.TRANSPORT, str(error))
+    step = (0, "requires.target", Kind.REQUIREMENT, "The target answers.")
+    return StepResult(*step, Stage.BASE_SETUP, Layer.BASE, outcome=outcome)

@@ -17,10 +17,12 @@ FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
 
 
 def product_environment(
-    shell: Mapping[str, str], packs: Sequence[Pack], also: Iterable[str]
+    target: Mapping[str, str], shell: Mapping[str, str], packs: Sequence[Pack], also: Iterable[str]
 ) -> dict[str, str]:
-    names = [*ALLOWED, *also, *(name for pack in packs for name in pack.pass_env)]
-    environment = {name: shell[name] for name in names if name in shell} | FIXED
+    """What describes the machine is the target's own. What the operator passes on is theirs."""
+    passed = [*also, *(name for pack in packs for name in pack.pass_env)]
+    environment = {name: target[name] for name in (*ALLOWED, *passed) if name in target}
+    environment |= {name: shell[name] for name in passed if name in shell} | FIXED
     for pack in packs:
         environment.update(pack.env)
     return environment

@@ -5,6 +5,7 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 
@@ -126,6 +127,7 @@ class Executor:
     def _finish(self, tally: Tally) -> Outcome:
         tally.revoke(_PATIENCE)
         outcome = tally.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
+        outcome = self._with_lost_listener(tally.step, outcome)
         self._has_failed |= outcome.verdict is Verdict.FAIL
         retries = list(tally.retries)
         if tally.step.kind is Kind.CLEANUP and outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED):
@@ -145,6 +147,14 @@ class Executor:
             )
         )
         return outcome
+
+    def _with_lost_listener(self, step: Step, outcome: Outcome) -> Outcome:
+        """A product that cannot reach an endpoint of ours is not to blame for what follows."""
+        lost = next(filter(None, (listener.lost for listener in self._session.listeners)), "")
+        if not lost or step.kind is Kind.CLEANUP or outcome.verdict is not Verdict.FAIL:
+            return outcome
+        message = f"{outcome.message}, after a port that seatrial served there had closed: {lost}"
+        return replace(outcome, cause=Cause.TRANSPORT, message=message)
 
     def _failed_cleanup(self, outcome: Outcome) -> Outcome:
         cause = outcome.cause or Cause.HARNESS

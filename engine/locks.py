@@ -4,17 +4,19 @@ import fcntl
 import hashlib
 import os
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from platformdirs import user_state_path
 
+from ..clients.targets import Target
 from .errors import UsageError
 from .machines import TargetSpec
 
 
 class TargetBusy(Exception):
-    pass
+    def __init__(self, spec: TargetSpec, holder: str) -> None:
+        super().__init__(f"The target {spec.name} is held by {holder or 'another run'}.")
 
 
 def state_folder(name: str) -> Path:
@@ -38,16 +40,24 @@ def try_lock(descriptor: int) -> bool:
 
 
 @contextmanager
-def hold_target(spec: TargetSpec, holder: str) -> Generator[None]:
+def hold_target(spec: TargetSpec, holder: str, host: Target | None = None) -> Generator[None]:
+    """With `host`, a remote target is also held there, against runs that start elsewhere."""
     if spec.rehearsal and spec.folder is None:
         yield  # a machine of its own, which nothing else can name
         return
-    name = hashlib.sha256(os.fsencode(spec.address)).hexdigest()[:16]
-    with (state_folder("locks") / name).open("a+", encoding="utf-8") as file:
+    with (state_folder("locks") / _file_name(spec.address)).open("a+", encoding="utf-8") as file:
         if not try_lock(file.fileno()):
             file.seek(0)
-            raise TargetBusy(f"The target {spec.name} is held by {file.read() or 'another run'}.")
+            raise TargetBusy(spec, file.read())
         file.truncate(0)
         file.write(f"{holder} (process {os.getpid()})")
         file.flush()
-        yield
+        claim = host.claim(_file_name("local"), f"{holder} (remotely)") if host else nullcontext()
+        with claim as other:
+            if other is not None:
+                raise TargetBusy(spec, other)
+            yield
+
+
+def _file_name(address: str) -> str:
+    return hashlib.sha256(os.fsencode(address)).hexdigest()[:16]

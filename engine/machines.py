@@ -1,17 +1,19 @@
 """Turns what `--target` says into a machine to run on."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..clients.targets import LocalTarget, RehearsalTarget, Target
 from .errors import UsageError, suggest
 from .pack import Pack
 
+_KINDS = ("local", "rehearsal", "rehearsal://DIR", "ssh://HOST", "docker://CONTAINER")
 _MARKER = ".seatrial-rehearsal"
 _REHEARSAL_PACE = 0.02
 _HIDDEN_FROM_REHEARSAL = ("DOCKER_", "XDG_")
@@ -25,9 +27,13 @@ class TargetSpec:
     folder: Path | None = None
     """Where a rehearsal is kept between commands."""
     disposable: bool = False
+    remote: str | None = None
+    """An ssh:// or docker:// address."""
 
     @property
     def address(self) -> str:
+        if self.remote:
+            return self.remote
         if self.folder:
             return f"rehearsal://{self.folder}"
         return "rehearsal" if self.rehearsal else "local"
@@ -36,12 +42,23 @@ class TargetSpec:
 @dataclass(frozen=True)
 class Machine:
     target: Target
-    disposable: bool = False
+    spec: TargetSpec
     pace: float = 1
     """What waits between attempts are multiplied by."""
     secrets: Mapping[str, str] = field(default_factory=dict[str, str])
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
+
+    @property
+    def operator_shell(self) -> Mapping[str, str]:
+        """Where secrets and passed variables come from. It is never another machine's."""
+        return os.environ if self.spec.remote else self.target.environment
+
+    def expand(self, path: str) -> str:
+        """`~` is the home on the target, but a rehearsal borrows the operator's files."""
+        if self.spec.remote and path.partition("/")[0] == "~":
+            return self.target.environment["HOME"].rstrip("/") + path[1:]
+        return str(user_path(path)) if path.startswith("~") else path
 
 
 def user_path(text: str) -> Path:
@@ -52,20 +69,45 @@ def user_path(text: str) -> Path:
 def parse_target(
     text: str, named: Mapping[str, str] | None = None, disposable: Iterable[str] = ()
 ) -> TargetSpec:
-    named = named or {}
+    spec = _parse(text, named or {})
+    given_up = [_parse(other, named or {}).address for other in disposable]
+    return replace(spec, disposable=spec.rehearsal or spec.address in given_up)
+
+
+def _parse(text: str, named: Mapping[str, str]) -> TargetSpec:
     address = named.get(text, text)
     scheme, separator, rest = address.partition("://")
     scheme = scheme.casefold()
     if scheme == "local" and not separator:
-        given_up = any(parse_target(other, named).address == "local" for other in disposable)
-        return TargetSpec(text, disposable=given_up)
+        return TargetSpec(text)
     if scheme == "rehearsal" and (rest or not separator):
-        folder = user_path(rest).resolve() if rest else None
-        return TargetSpec(text, rehearsal=True, folder=folder, disposable=True)
-    if scheme in ("ssh", "docker") and separator:
-        raise UsageError(f"This version cannot reach {scheme}:// targets. Run it on that machine.")
-    hint = suggest(text, ["local", "rehearsal", "rehearsal://DIR", *named])
-    raise UsageError(f"There is no target {address!r}. {hint}")
+        return TargetSpec(text, rehearsal=True, folder=user_path(rest).resolve() if rest else None)
+    if scheme == "ssh" and separator:
+        from ..clients.targets.remote import SshAddress
+
+        try:
+            return TargetSpec(text, remote=str(SshAddress.parse(rest)))
+        except ValueError as error:  # not quoted, since it may hold a password
+            raise UsageError(f"This ssh:// target cannot be read: {error}.") from None
+    if scheme == "docker" and separator:
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", rest, re.ASCII):
+            raise UsageError(f"Write {address!r} as docker://CONTAINER, with its name or its ID.")
+        return TargetSpec(text, remote=f"docker://{rest}")
+    raise UsageError(f"There is no target {address!r}. {suggest(text, [*_KINDS, *named])}")
+
+
+@contextmanager
+def reach(spec: TargetSpec) -> Generator[Target]:
+    """The machine that a target is on. A remote one keeps one connection until the end."""
+    if spec.remote is None:
+        yield LocalTarget()
+        return
+    from ..clients.targets.remote import ContainerTarget, SshAddress, SshTarget
+
+    scheme, _, rest = spec.remote.partition("://")
+    host = SshTarget(SshAddress.parse(rest)) if scheme == "ssh" else ContainerTarget(rest)
+    with closing(host):
+        yield host
 
 
 def temporary_folder(token: str) -> Path:
@@ -99,11 +141,15 @@ def remove_rehearsal(folder: Path) -> None:
 
 @contextmanager
 def open_machine(
-    spec: TargetSpec, folder: Path | None, packs: Iterable[Pack], faults: Sequence[str] = ()
+    spec: TargetSpec,
+    host: Target,
+    folder: Path | None,
+    packs: Iterable[Pack],
+    faults: Sequence[str] = (),
 ) -> Generator[Machine]:
     """The real machine, or with `folder` a rehearsal in it. The caller removes the folder."""
     if folder is None:
-        yield Machine(LocalTarget(), spec.disposable)
+        yield Machine(host, spec)
         return
     check_rehearsal_folder(folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -122,7 +168,7 @@ def open_machine(
         shell["PATH"] = os.pathsep.join([*path, os.environ.get("PATH", os.defpath)])
         yield Machine(
             RehearsalTarget(shell | own, [item.overlay for item in stand_ins if item.overlay]),
-            disposable=True,
+            spec,
             pace=_REHEARSAL_PACE,
             secrets={name: value for item in stand_ins for name, value in item.secrets.items()},
             settings={key: value for item in stand_ins for key, value in item.settings.items()},

@@ -10,10 +10,10 @@ from .errors import InputError, UsageError
 from .events import RunFinished
 from .history import read_run
 from .journal import Journal
-from .ledger import Ledger, Site, ledger_paths
+from .ledger import Ledger, ledger_paths
 from .loading import load_packs
 from .locks import hold_target
-from .machines import TargetSpec, open_machine, parse_target
+from .machines import open_machine, parse_target, reach
 from .outcome import Outcome
 from .prints import diverting_prints
 from .reports import is_newest, write_reports
@@ -61,11 +61,18 @@ def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone
     spec = parse_target(header.target)
     undone: list[Undone] = []
     try:
-        with hold_target(spec, f"the cleanup of {header.run_id}"), diverting_prints():
+        with (
+            reach(spec) as host,
+            hold_target(spec, f"the cleanup of {header.run_id}", host),
+            diverting_prints(),
+        ):
             if journal.result.id and journal.result.status is RunStatus.UNFINISHED:
                 journal.append(RunFinished(status=RunStatus.KILLED))
             for site in list(ledger.sites.values()):
-                undone += _recover_site(catalog, spec, journal, ledger, site, preferences, stop)
+                folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
+                with open_machine(spec, host, folder, catalog.packs.values()) as machine:
+                    session = Session(catalog, machine, journal, site, ledger, preferences)
+                    undone += _recover_site(session, header.secret_variables, stop)
                 leave_site(ledger, site)
         if journal.folder:
             write_reports(journal, newest=is_newest(journal))
@@ -90,28 +97,15 @@ def _continue_journal(folder: Path, catalog: Catalog, variables: list[str]) -> J
         return _LostJournal(None, redactor)
 
 
-def _recover_site(
-    catalog: Catalog,
-    spec: TargetSpec,
-    journal: Journal,
-    ledger: Ledger,
-    site: Site,
-    preferences: Preferences,
-    stop: Stop,
-) -> Iterator[Undone]:
-    folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
-    with open_machine(spec, folder, catalog.packs.values()) as machine:
-        # First the commands that were under way, or they would go on making things.
-        for mark in site.running:
-            machine.target.stop_marked(mark)
-        session = Session(catalog, machine, journal, site, ledger, preferences)
-        session.continue_numbering()
-        session.keeps_output = all(os.environ.get(name) for name in ledger.header.secret_variables)
-        for deferred in site.pending.values():
-            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
-        redact = journal.redactor.redact
-        for deferred, outcome in tear_down(session, [], stop.outcome):
-            shown = Outcome(
-                outcome.verdict, redact(outcome.message), observed=redact(outcome.observed)
-            )
-            yield Undone(site.scenario, deferred.label, shown)
+def _recover_site(session: Session, secret_variables: list[str], stop: Stop) -> Iterator[Undone]:
+    site, redact = session.site, session.journal.redactor.redact
+    # First the commands that were under way, or they would go on making things.
+    for mark in site.running:
+        session.machine.target.stop_marked(mark)
+    session.continue_numbering()
+    session.keeps_output = all(os.environ.get(name) for name in secret_variables)
+    for deferred in site.pending.values():
+        session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
+    for deferred, outcome in tear_down(session, [], stop.outcome):
+        shown = Outcome(outcome.verdict, redact(outcome.message), observed=redact(outcome.observed))
+        yield Undone(site.scenario, deferred.label, shown)

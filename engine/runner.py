@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
+from ..clients.targets import Target, TransportError
 from . import events
 from .catalog import Catalog
 from .deadline import Deadline
@@ -21,11 +22,13 @@ from .machines import (
     TargetSpec,
     check_rehearsal_folder,
     open_machine,
+    reach,
     remove_rehearsal,
     temporary_folder,
 )
 from .outcome import Outcome
 from .phases import ORCHESTRATORS
+from .phases.orchestrator import consequence
 from .plan import Plan, ScenarioPlan
 from .prints import diverting_prints
 from .redaction import Redactor
@@ -149,13 +152,15 @@ class _Runner:
         write_reports(journal, newest=True)
         try:
             with ExitStack() as held:
-                refusal = None
+                refusal, host = None, held.enter_context(reach(target))
                 try:
-                    held.enter_context(hold_target(target, f"run {run_id}"))
+                    held.enter_context(hold_target(target, f"run {run_id}", host))
                 except TargetBusy as busy:
                     refusal = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
+                except TransportError as error:
+                    refusal = Outcome.failed(Cause.TRANSPORT, str(error))
                 for scenario in plan.scenarios:
-                    self._run_scenario(scenario, refusal or self._stopped())
+                    self._run_scenario(scenario, host, refusal or self._stopped())
                     refusal = refusal or self._fail_fast(scenario)
             journal.append(events.RunFinished(status=self._stop.status or RunStatus.FINISHED))
         finally:
@@ -173,24 +178,23 @@ class _Runner:
             return None
         return Outcome.not_executed("fail-fast", f"{scenario.id} failed, and --fail-fast is on")
 
-    def _run_scenario(self, plan: ScenarioPlan, refusal: Outcome | None) -> None:
+    def _run_scenario(self, plan: ScenarioPlan, host: Target, refusal: Outcome | None) -> None:
         self._journal.append(events.ScenarioStarted(scenario=plan.id))
         if refusal:
-            self._refuse(plan, refusal, refusal)
+            self._refuse(plan, refusal)
         else:
-            self._visit_machine(plan)
+            self._visit_machine(plan, host)
         self._journal.append(events.ScenarioFinished(scenario=plan.id))
 
-    def _refuse(self, plan: ScenarioPlan, first: Outcome, others: Outcome) -> None:
+    def _refuse(self, plan: ScenarioPlan, refusal: Outcome) -> None:
+        first = plan.steps[0]
         for planned in plan.steps:
-            outcome = first if planned.number == 1 else others
-            if outcome.verdict is Verdict.BLOCKED and planned.number > 1:
-                outcome = replace(outcome, follows=plan.steps[0].step.id)
+            outcome = refusal if planned is first else consequence(first, refusal)
             self._journal.append(
                 events.StepFinished(scenario=plan.id, number=planned.number, **vars(outcome))
             )
 
-    def _visit_machine(self, plan: ScenarioPlan) -> None:
+    def _visit_machine(self, plan: ScenarioPlan, host: Target) -> None:
         target, token = self._options.target, new_token()
         temporary = target.rehearsal and target.folder is None
         folder = temporary_folder(token) if temporary else target.folder
@@ -201,7 +205,7 @@ class _Runner:
                 visit.callback(leave_site, self._ledger, site)
                 packs = self._catalog.packs.values()
                 machine = visit.enter_context(
-                    open_machine(target, folder, packs, self._options.faults)
+                    open_machine(target, host, folder, packs, self._options.faults)
                 )
                 session = Session(
                     self._catalog,
@@ -211,13 +215,12 @@ class _Runner:
                     self._ledger,
                     self._options.preferences,
                 )
+                visit.callback(session.close)
                 session.adopt(plan)
                 defer_sweep(session)
             except (Exception, SystemExit) as error:
                 failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
-                self._refuse(
-                    plan, failure, Outcome.not_executed("earlier-failure", failure.message)
-                )
+                self._refuse(plan, failure)
                 return
             try:
                 self._run_phases(plan, session)

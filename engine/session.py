@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from ..clients.targets import Listener
 from .catalog import Catalog
 from .environment import find_secret, product_environment
 from .events import StepAdded
@@ -54,9 +55,18 @@ class Session:
             **preferences.settings,
             **machine.settings,
         }
+        for setting in catalog.settings:
+            value = self.settings[setting.key]
+            if setting.kind in ("path", "program") and isinstance(value, str):
+                self.settings[setting.key] = machine.expand(value)
         shell = machine.target.environment
+        if machine.spec.remote:
+            journal.redactor.learn_identity(shell)
+            journal.redactor.learn_secrets(shell)
         packs = [catalog.packs[name] for name in site.packs if name in catalog.packs]
-        self.usual_env = product_environment(shell, packs, preferences.pass_env)
+        self.usual_env = product_environment(
+            shell, machine.operator_shell, packs, preferences.pass_env
+        )
         self.usual_env.update(machine.environment)
         self.env = dict(self.usual_env)
         self.mark = f"{site.token}."
@@ -69,11 +79,16 @@ class Session:
         """The secrets that the product is given, as opposed to all that are redacted."""
         self.printed_secrets: dict[str, list[str]] = {}
         self.keeps_output = True
+        self.listeners: list[Listener] = []
         self._ledger = ledger
         self._numbers = count(1)
         self._commands = count(1)
         for name, value in machine.secrets.items():
             journal.redactor.secrets.add(name, value)
+
+    def close(self) -> None:
+        while self.listeners:
+            self.listeners.pop().close()
 
     def adopt(self, plan: ScenarioPlan) -> None:
         """Take on what a plan brings: its manifest, its expected failure and its secrets."""
@@ -84,7 +99,7 @@ class Session:
         for name in plan.secrets:
             secret = self.catalog.secret(name)
             found = self.machine.secrets.get(secret.name) or find_secret(
-                secret, self.machine.target.environment, self.preferences.secret_variables
+                secret, self.machine.operator_shell, self.preferences.secret_variables
             )
             self.secrets[name] = found
             if isinstance(found, str):

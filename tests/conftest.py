@@ -8,6 +8,8 @@ from seatrial.engine.machines import parse_target
 from seatrial.engine.runner import RunOptions, run_plan
 from support import Operator
 
+pytest_plugins = ["real.parts"]
+
 
 @pytest.fixture
 def operator(tmp_path):

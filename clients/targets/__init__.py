@@ -4,6 +4,7 @@ from .base import Target
 from .docker_engine import Container, DockerEngine
 from .effects import Effect, mutates, provisions
 from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError, Unreachable
+from .listening import Listener
 from .local import LocalTarget
 from .messages import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process
 from .rehearsal import RehearsalTarget
@@ -18,6 +19,7 @@ __all__ = [
     "Effect",
     "HttpRequest",
     "HttpResponse",
+    "Listener",
     "LocalTarget",
     "ProbeError",
     "Process",

@@ -1,15 +1,31 @@
 """The interface that every target keeps."""
 
 import os
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING
 
 from .effects import Effect
+from .errors import TransportError
+from .listening import Listener, Serve
 from .messages import Command, CommandResult, HttpRequest, HttpResponse, Process
 
 if TYPE_CHECKING:
     from docker import APIClient
+
+# Below the range that the system hands to outgoing connections, so they stay free until used.
+_QUIET_PORTS = range(20000, 32000)
+# Not `command -v`, which in BusyBox names a built-in copy, and no file.
+_WHICH = """
+show() {
+  [ -f "$1" ] && [ -x "$1" ] || return 0
+  case $1 in /*) printf '%s\\n' "$1" ;; *) printf '%s\\n' "$PWD/$1" ;; esac; exit
+}
+case $1 in */*) show "$1" ;; *) set -f; IFS=:; for d in $PATH; do show "${d:-.}/$1"; done ;; esac
+"""
 
 
 class Target(ABC):
@@ -37,7 +53,7 @@ class Target(ABC):
         """Send an HTTP request from the target."""
 
     @abstractmethod
-    def docker_api(self, host: str, timeout: float) -> "APIClient":
+    def docker_api(self, host: str, timeout: float) -> AbstractContextManager["APIClient"]:
         """A connection to the Docker engine at `host`, as the target sees it."""
 
     @abstractmethod
@@ -45,8 +61,8 @@ class Target(ABC):
         """Whether anything accepts connections on that loopback port."""
 
     @abstractmethod
-    def free_ports(self, count: int) -> list[int]:
-        """Distinct loopback ports on which nothing listens now."""
+    def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
+        """Take a port on one of the target's addresses, and serve it from this process."""
 
     @abstractmethod
     def processes(self) -> list[Process]:
@@ -55,6 +71,10 @@ class Target(ABC):
     @abstractmethod
     def stop_marked(self, mark: str) -> list[Process]:
         """End the processes whose mark starts with `mark`, and return any that survive."""
+
+    def claim(self, file_name: str, holder: str) -> AbstractContextManager[str | None]:
+        """On another machine, lock a file in seatrial's state folder. Gives any earlier holder."""
+        return nullcontext()
 
     def permit(self, effect: Effect, what: str) -> None:  # noqa: B027
         """Raise if the caller may not have that effect. A bare target allows everything."""
@@ -97,17 +117,21 @@ class Target(ABC):
     ) -> HttpResponse:
         return self.request(HttpRequest(method, url, headers or {}, body, timeout))
 
+    def free_ports(self, count: int) -> list[int]:
+        """Distinct loopback ports on which nothing listens now."""
+        candidates = random.SystemRandom().sample(_QUIET_PORTS, 200)
+        ports = list(islice(filterfalse(self.port_is_open, candidates), count))
+        if len(ports) < count:
+            raise TransportError("too few loopback ports are free")
+        return ports
+
     def read_text(self, path: str) -> str | None:
         content = self.read_file(path)
         return None if content is None else content.decode(errors="replace")
 
     def which(self, program: str) -> str | None:
         """The absolute path that a shell would run for this name or path."""
-        script = (
-            'p=$(command -v -- "$1") && [ -f "$p" ] && [ -x "$p" ] || exit 0; '
-            'case $p in /*) echo "$p" ;; *) echo "$PWD/$p" ;; esac'
-        )
-        return self.script(f"look for {program}", script, program).rstrip("\n") or None
+        return self.script(f"look for {program}", _WHICH, program).rstrip("\n") or None
 
     def real_path(self, path: str) -> str:
         return self.run(["readlink", "-f", "--", path], timeout=30).succeeded().stdout.rstrip("\n")

@@ -1,31 +1,21 @@
 """The machine on which seatrial itself runs."""
 
 import os
-import random
 import socket
 import stat
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .base import Target
-from .errors import ProbeError, TimedOut, TransportError, Unreachable
-from .messages import Command, CommandResult, HttpRequest, HttpResponse, Process
+from .errors import ProbeError, TransportError
+from .listening import Listener, Serve, SocketListener
+from .messages import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
 from .process_table import list_processes, stop_processes
 from .spawn import spawn
 
 if TYPE_CHECKING:
-    import httpx
     from docker import APIClient
-
-READ_LIMIT = 64 * 2**20
-"""The largest file or HTTP body that is read."""
-
-# Below the range that the system hands to outgoing connections, so they stay free until used.
-_QUIET_PORTS = range(20000, 32000)
 
 
 class LocalTarget(Target):
@@ -64,40 +54,9 @@ class LocalTarget(Target):
             raise TransportError(f"cannot write {path}: {error.strerror}") from error
 
     def request(self, request: HttpRequest) -> HttpResponse:
-        import httpx
+        from .web import send
 
-        what = f"{request.method} {request.url}"
-        late = TimedOut(f"{what} had not finished after {round(request.timeout, 1):g} s")
-        deadline = time.monotonic() + request.timeout
-        body = bytearray()
-        try:
-            with self._http.stream(
-                request.method,
-                request.url,
-                headers=dict(request.headers),
-                content=request.body or None,
-                timeout=request.timeout,
-            ) as response:
-                # httpx limits each read, so a trickling answer needs a deadline of its own.
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise late
-                    if len(body) > READ_LIMIT:
-                        raise ProbeError(f"{what} answered with over 64 MiB")
-        except httpx.TimeoutException as error:
-            raise late from error
-        except httpx.HTTPError as error:
-            raise Unreachable(f"{what} got no answer: {error}") from error
-        return HttpResponse(response.status_code, body.decode(errors="replace"))
-
-    @cached_property
-    def _http(self) -> "httpx.Client":
-        import httpx
-
-        # No proxy of the operator's may answer for the target's own ports, and with no
-        # connection kept there is nothing to close.
-        return httpx.Client(trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
+        return send(request)
 
     def docker_api(self, host: str, timeout: float) -> "APIClient":
         from docker import APIClient
@@ -113,14 +72,8 @@ class LocalTarget(Target):
             raise TransportError(f"cannot tell whether port {port} is open: {error}") from error
         return True
 
-    def free_ports(self, count: int) -> list[int]:
-        ports: list[int] = []
-        for port in random.SystemRandom().sample(_QUIET_PORTS, 200):
-            with suppress(OSError), socket.create_server(("127.0.0.1", port)):
-                ports.append(port)
-            if len(ports) == count:
-                return ports
-        raise TransportError("cannot listen on any loopback port")
+    def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
+        return SocketListener.open(address, port, serve)
 
     def processes(self) -> list[Process]:
         return list_processes()

@@ -9,13 +9,16 @@ from itertools import takewhile
 from threading import Event
 from typing import Any, Literal
 
-from .errors import ProbeError
+from .errors import ProbeError, TimedOut
 from .escapes import strip_escapes
 
 Stream = Literal["stdout", "stderr"]
 
 CUT_NOTICE = "[seatrial cut output here]"
 """Stands where the middle of an oversized stream was dropped."""
+
+READ_LIMIT = 64 * 2**20
+"""The largest file or HTTP body that is read."""
 
 MARK_VARIABLE = "LC_SEATRIAL_MARK"
 """Tells our processes from all others. Environment filters, sudo and sshd let `LC_*` through."""
@@ -36,6 +39,13 @@ class Command:
     """Inherited by every descendant, so that those which detach can still be found."""
     cancel: Event | None = None
     on_output: Callable[[Stream, bytes], None] | None = None
+
+    @property
+    def program(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    def timed_out(self) -> TimedOut:
+        return TimedOut(f"`{self.program}` was still running after {round(self.timeout, 1):g} s")
 
 
 @dataclass(frozen=True)
@@ -108,3 +118,9 @@ class Process:
     parent: int
     arguments: str = field(repr=False)
     mark: str = ""
+    leader: int = field(default=0, compare=False)
+    """The process that began its session or, where only `ps` can tell us, its group."""
+
+    def belongs_to(self, leader: int, mark: str) -> bool:
+        """Whether it came from the command with that first process and that mark."""
+        return self.leader == leader or (bool(mark) and self.mark == mark)

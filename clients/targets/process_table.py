@@ -1,4 +1,4 @@
-"""Finds and ends processes on this machine."""
+"""Finds and ends processes: on this machine, unless told how to reach another."""
 
 import os
 import re
@@ -15,6 +15,10 @@ from .messages import MARK_VARIABLE, Process
 GRACE_SECONDS = 2.0
 """How long a process has to heed each of SIGTERM and SIGKILL."""
 
+PS_COLUMNS = ("-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "stat=", "-o", "command=")
+
+_PS_ROW = re.compile(r"(?m)^ *(\d+) +(\d+) +(\d+) +(\S+) *(.*)")
+_STAT = re.compile(r" (\w) (\d+) -?\d+ (-?\d+) ")
 _PROC = Path("/proc")
 _MARK = re.compile(rf"(?:^|[\0 ]){MARK_VARIABLE}=([^\0 ]*)")
 
@@ -28,13 +32,23 @@ def list_processes() -> list[Process]:
     return list(found.values())
 
 
-def stop_processes(is_ours: Callable[[Process], bool]) -> list[Process]:
+def _send(pids: Iterable[int], number: signal.Signals) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, number)
+
+
+def stop_processes(
+    is_ours: Callable[[Process], bool],
+    look: Callable[[], list[Process]] = list_processes,
+    send: Callable[[Iterable[int], signal.Signals], None] = _send,
+) -> list[Process]:
     """End the matching processes and their descendants, and return those that survive."""
     known: set[int] = set()
 
     def remaining() -> list[Process]:
         # Read afresh each round: a dying process may fork, and an orphan loses its parent.
-        table = list_processes()
+        table = look()
         known.intersection_update(process.pid for process in table)
         known.update(process.pid for process in table if is_ours(process))
         while children := {p.pid for p in table if p.parent in known} - known:
@@ -45,14 +59,31 @@ def stop_processes(is_ours: Callable[[Process], bool]) -> list[Process]:
         signalled: set[int] = set()
         give_up = time.monotonic() + GRACE_SECONDS
         while (alive := remaining()) and time.monotonic() < give_up:
-            for pid in known - signalled:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.kill(pid, number)
+            if pids := known - signalled:
+                send(pids, number)
             signalled |= known
             time.sleep(0.01)
         if not alive:
             return []
     return remaining()
+
+
+def parse_stat(pid: int, stat: str, command_line: str, mark: str) -> Process | None:
+    """From a process's files in /proc. None if it has ended."""
+    fields = _STAT.match(stat.rpartition(")")[2])
+    if fields is None or fields[1] == "Z":
+        return None
+    arguments = command_line.replace("\0", " ").strip()
+    return Process(pid, int(fields[2]), arguments, mark, leader=int(fields[3]))
+
+
+def parse_ps(plain: str, with_environments: str) -> list[Process]:
+    marks = {row[0]: _mark_in(row[4]) for row in _PS_ROW.findall(with_environments)}
+    return [
+        Process(int(pid), int(parent), arguments, marks.get(pid, ""), leader=int(group))
+        for pid, parent, group, state, arguments in _PS_ROW.findall(plain)
+        if not state.startswith("Z")
+    ]
 
 
 def _mark_in(environment: str) -> str:
@@ -61,39 +92,27 @@ def _mark_in(environment: str) -> str:
 
 
 def _from_proc() -> Iterable[Process]:
-    for folder in _PROC.iterdir():
-        if not folder.name.isdigit():
-            continue
+    def read(file: Path) -> str:
         try:
-            state, parent = (folder / "stat").read_bytes().rpartition(b")")[2].split()[:2]
-            arguments = (folder / "cmdline").read_bytes()
-        except (OSError, ValueError):
-            continue  # it ended while we looked
-        if state == b"Z":
-            continue
-        environment = b""
-        with suppress(OSError):  # another user's
-            environment = (folder / "environ").read_bytes()
-        yield Process(
-            pid=int(folder.name),
-            parent=int(parent),
-            arguments=arguments.replace(b"\0", b" ").decode(errors="replace").strip(),
-            mark=_mark_in(environment.decode(errors="replace")),
-        )
+            return file.read_bytes().decode(errors="replace")
+        except OSError:
+            return ""  # it is another user's, or ended while we looked
+
+    for folder in _PROC.iterdir():
+        if folder.name.isdigit():
+            files = read(folder / "stat"), read(folder / "cmdline")
+            if process := parse_stat(int(folder.name), *files, _mark_in(read(folder / "environ"))):
+                yield process
 
 
 def _from_ps() -> Iterable[Process]:
-    with_environment = {pid: rest for pid, _, rest in _ps("axwwe")}
-    for pid, parent, arguments in _ps("axww"):
-        yield Process(pid, parent, arguments, _mark_in(with_environment.get(pid, "")))
+    return parse_ps(_ps("axww"), _ps("axwwe"))
 
 
-def _ps(options: str) -> Iterable[tuple[int, int, str]]:
-    argv = ["ps", options, "-o", "pid=", "-o", "ppid=", "-o", "stat=", "-o", "command="]
+def _ps(options: str) -> str:
+    argv = ["ps", options, *PS_COLUMNS]
     try:
         listing = subprocess.run(argv, capture_output=True, check=True, timeout=30).stdout
     except (OSError, subprocess.SubprocessError) as error:
         raise TransportError(f"cannot list processes: {error}") from error
-    for line in listing.decode(errors="replace").splitlines():
-        if (row := re.fullmatch(r"\s*(\d+)\s+(\d+)\s+(\S+)\s*(.*)", line)) and row[3][0] != "Z":
-            yield int(row[1]), int(row[2]), row[4]
+    return listing.decode(errors="replace")

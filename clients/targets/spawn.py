@@ -9,8 +9,8 @@ from threading import Thread
 from typing import IO, cast
 
 from .capture import Capture
-from .errors import Cancelled, TimedOut, TransportError
-from .messages import MARK_VARIABLE, Command, CommandResult, Process, Stream
+from .errors import Cancelled, TransportError
+from .messages import MARK_VARIABLE, Command, CommandResult, Stream
 from .process_table import stop_processes
 
 _TICK = 0.05
@@ -40,7 +40,7 @@ def spawn(command: Command) -> CommandResult:
     try:
         _wait(process, pipes, command)
     except BaseException:
-        stop_processes(lambda other: _belongs(other, process.pid, command.mark))
+        stop_processes(lambda other: other.belongs_to(process.pid, command.mark))
         process.poll()
         raise
     finally:
@@ -59,23 +59,13 @@ def _not_started(command: Command, error: OSError) -> CommandResult:
     return CommandResult(command.argv, code, b"", message)
 
 
-def _belongs(process: Process, leader: int, mark: str) -> bool:
-    if mark and process.mark == mark:
-        return True
-    try:
-        return os.getsid(process.pid) == leader
-    except OSError:
-        return False
-
-
 def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -> None:
     deadline = time.monotonic() + command.timeout
     while process.poll() is None:
         if command.cancel is not None and command.cancel.is_set():
             raise Cancelled
         if time.monotonic() >= deadline:
-            program = command.argv[0].rpartition("/")[2]
-            raise TimedOut(f"`{program}` was still running after {round(command.timeout, 1):g} s")
+            raise command.timed_out()
         if pipes.open:
             pipes.pump(_TICK)
         else:

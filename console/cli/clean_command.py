@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ...clients.targets import TransportError
 from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
 from ...engine.ledger import Ledger, ledger_paths
@@ -81,6 +82,8 @@ def _finish(terminal: Terminal, ledger: Ledger, request: Request, stop: Stop) ->
     except TargetBusy as busy:
         terminal.field("NOT DONE", f"{busy} Try again when it has ended.")
         return False
+    except TransportError as error:
+        terminal.field("NOT DONE", f"{error}.")
     if ledger.sites:
         terminal.field("owed", f"Mend the cause and run this again, or give up: rm {ledger.path}")
     else:

@@ -82,7 +82,8 @@ target = _together(
         "targets",
         metavar="TARGET",
         multiple=True,
-        help="local, rehearsal, rehearsal://DIR, or a name from the settings.  [local]",
+        help="local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
+        "or a name from the settings.  [local]",
     ),
     click.option(
         "--disposable",

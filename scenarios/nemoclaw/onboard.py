@@ -13,6 +13,7 @@ from ...engine import (
     Phase,
     TargetError,
     TimedOut,
+    TransportError,
     action,
 )
 from .boundaries import CLI, GATEWAY, PROVIDER, SANDBOX
@@ -39,7 +40,11 @@ def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
 
     def watch() -> None:
         while ctx.secrets and not done.wait(_SAMPLE_SECONDS):
-            for process in ctx.own_processes():
+            try:
+                processes = ctx.own_processes()
+            except TransportError:
+                return  # the command fails for the same reason
+            for process in processes:
                 if names := ctx.secrets_in(process.arguments):
                     exposed[process.arguments.split()[0]] = names
 

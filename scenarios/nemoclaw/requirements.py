@@ -9,7 +9,6 @@ from ...clients.targets import DockerEngine
 from ...engine import Context, ProbeError, TargetError, Unreachable, requirement
 from .boundaries import CLI, DOCKER, HOST
 
-_DISPOSABLE = "If this machine's own install may be replaced, add --disposable local."
 _OR_EXISTING = "To test a NemoClaw that is already installed, add --install existing."
 
 
@@ -27,7 +26,10 @@ def debian_family(ctx: Context) -> None:
             "Use such a runner, or try the stand-in with --target rehearsal.",
             code="wrong-platform",
         )
-    ctx.export(E2E_PLATFORM_OS="ubuntu", E2E_EXECUTION_TARGET="local")
+    ctx.export(
+        E2E_PLATFORM_OS="ubuntu",
+        E2E_EXECUTION_TARGET="remote" if ctx.is_remote else "local",
+    )
 
 
 @requirement("requires.runtime.docker", boundaries=[DOCKER])
@@ -66,7 +68,7 @@ def no_operator_install(ctx: Context) -> None:
     """The installer would replace nothing of the operator's."""
     if ctx.disposable:
         return
-    remedy = f"{_OR_EXISTING} {_DISPOSABLE}"
+    remedy = f"{_OR_EXISTING} {_or_disposable(ctx)}"
     try:
         found = _signs_of_an_install(ctx)
     except TargetError as error:
@@ -75,6 +77,10 @@ def no_operator_install(ctx: Context) -> None:
     if found:
         reason = f"Installing could replace this machine's own NemoClaw ({', '.join(found)})."
         ctx.block(reason, remedy, code="operator-install")
+
+
+def _or_disposable(ctx: Context) -> str:
+    return f"If this machine's own install may be replaced, add --disposable {ctx.target_name}."
 
 
 def _signs_of_an_install(ctx: Context) -> list[str]:
@@ -130,7 +136,7 @@ def openshell_is_kept(ctx: Context) -> None:
     if doubt := _cause_to_replace(ctx, program, openshell):
         ctx.block(
             f"Onboarding might replace this machine's OpenShell: {doubt}.",
-            f"Install the OpenShell that this NemoClaw pins. {_DISPOSABLE}",
+            f"Install the OpenShell that this NemoClaw pins. {_or_disposable(ctx)}",
             code="operator-install",
         )
 

@@ -144,7 +144,7 @@ def test_a_run_outlives_the_reader_of_its_output(operator, demo):
         (["run", "ubuntu-repo-cloud-openclow"], f"Did you mean {BASELINE}"),
         (["run", BASELINE, "--all"], "not both"),
         (["run", BASELINE, "--target", "rehersal"], "Did you mean rehearsal"),
-        (["run", BASELINE, "--target", "ssh://box"], "cannot reach ssh://"),
+        (["run", BASELINE, "--target", "ssh://me:secret@box"], "with no password"),
         (["run", BASELINE, "--target", "rehearsal://."], "holds other files"),
         (["run", BASELINE, "--fault", "gateway-die"], "Did you mean gateway-dies"),
         (["run", "--fault", "gateway-dies", "--target", "local"], "no rehearsal target"),

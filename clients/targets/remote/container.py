@@ -1,0 +1,128 @@
+"""A running container on the operator's Docker engine."""
+
+import socket
+import struct
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..errors import TransportError
+from ..messages import Command
+from .pipe import Output, Pipe
+from .target import RemoteTarget
+
+if TYPE_CHECKING:
+    from docker import APIClient
+
+_FRAME = struct.Struct("!BxxxI")
+_STDERR = 2
+_API_SECONDS = 30
+
+_DIAL = """
+if command -v bash >/dev/null; then
+  exec bash -c 'exec 3<>"/dev/tcp/$0/$1" 4<&0 || exit
+    { cat <&4 >&3; kill $$; } >/dev/null 2>&1 & exec cat <&3' "$@"
+fi
+exec nc "$@"
+"""
+# Listeners on 127.0.0.1, or on every address, as the kernel lists them.
+_LISTENS = """
+[ -r /proc/net/tcp ] || exit 2
+cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -Eq ": (0+|(0+FFFF0000)?0100007F):$1 [0:]+ 0A "
+"""
+
+
+class ContainerTarget(RemoteTarget):
+    def __init__(self, container: str) -> None:
+        self.name = f"docker://{container}"
+        self._container = container
+
+    def port_is_open(self, port: int) -> bool:
+        code = self._chore(self._script(_LISTENS, f"{port:04X}")).exit_code
+        if code not in (0, 1):
+            raise TransportError(f"cannot tell whether port {port} is open in {self.name}")
+        return code == 0
+
+    def close(self) -> None:
+        if api := vars(self).pop("_api", None):
+            api.close()
+
+    @cached_property
+    def _api(self) -> "APIClient":
+        import docker
+
+        return docker.from_env(version="auto", timeout=_API_SECONDS).api
+
+    @cached_property
+    def _can_dial(self) -> bool:
+        return bool(self.which("bash") or self.which("nc"))
+
+    def _spawn(self, argv: Sequence[str], *, urgent: bool = False) -> Pipe:
+        with self._asking() as api:
+            made = api.exec_create(self._container, list(argv), stdin=True)
+            return _Exec(api.exec_start(made["Id"], socket=True))
+
+    def _dial(self, host: str, port: int, timeout: float) -> Pipe:
+        if not self._can_dial:
+            raise TransportError(f"{self.name} has neither bash nor nc to reach a port with")
+        argv = ("/bin/sh", "-c", _DIAL, "sh", host, str(port))
+        return self._start(Command(argv, self.environment))
+
+    def _require_link(self) -> None:
+        with self._asking() as api:
+            if not api.inspect_container(self._container)["State"]["Running"]:
+                raise TransportError(f"the container {self._container} has stopped")
+
+    @contextmanager
+    def _asking(self) -> Generator[Any]:
+        from docker.errors import APIError, DockerException, NotFound
+
+        try:
+            yield self._api
+        except NotFound:
+            raise TransportError(
+                f"Docker has no container {self._container}. `docker ps` lists them"
+            ) from None
+        except APIError as error:
+            raise TransportError(f"Docker refused {self.name}: {error.explanation}") from error
+        except (DockerException, OSError) as error:
+            raise TransportError(
+                f"no Docker engine answers for {self.name}. Start it, or set DOCKER_HOST"
+            ) from error
+
+
+class _Exec(Pipe):
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached
+        # For a plain connection the SDK returns a read-only file, which holds the socket.
+        self._socket: socket.socket = getattr(attached, "_sock", attached)
+        self._socket.settimeout(None)
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def end_input(self) -> None:
+        # Not the method of a TLS socket, which would also stop decrypting.
+        socket.socket.shutdown(self._socket, socket.SHUT_WR)
+
+    def outputs(self) -> list[Output]:
+        return [self._frames()]
+
+    def close(self) -> None:
+        with suppress(OSError):
+            socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
+        self._attached.close()
+        self._socket.close()
+
+    def _frames(self) -> Output:
+        while len(header := self._read(_FRAME.size)) == _FRAME.size:
+            kind, length = _FRAME.unpack(header)
+            yield "stderr" if kind == _STDERR else "stdout", self._read(length)
+
+    def _read(self, size: int) -> bytes:
+        data = bytearray()
+        with suppress(OSError):
+            while len(data) < size and (chunk := self._socket.recv(size - len(data))):
+                data += chunk
+        return bytes(data)

@@ -1,0 +1,89 @@
+"""Our end of `far_end`. Unlike `ssh -R`, the pair can listen on an address other than loopback."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Lock, Thread
+
+from ..errors import TransportError
+from ..listening import Listener, Serve, serve_in_thread
+from .far_end import HEADER
+from .pipe import CHUNK, Pipe, stdout_of
+
+_START_SECONDS = 30
+
+
+def far_end_command(address: str, port: int) -> tuple[str, ...]:
+    source = Path(__file__).with_name("far_end.py").read_text(encoding="utf-8")
+    return ("python3", "-I", "-c", source, address, str(port))
+
+
+class RemoteListener(Listener):
+    def __init__(self, pipe: Pipe, address: str, serve: Serve) -> None:
+        self._pipe = pipe
+        self._serve = serve
+        self._closing = False
+        self._sending = Lock()
+        self._open: dict[int, socket.socket] = {}
+        self._settled = Event()
+        Thread(target=self._receive, daemon=True).start()
+        if not self._settled.wait(_START_SECONDS) or self.lost:
+            self.close()
+            raise TransportError(f"cannot listen on {address}: {self.lost or 'no answer'}")
+
+    def close(self) -> None:
+        self._closing = True
+        self._pipe.close()
+
+    def _receive(self) -> None:
+        errors = bytearray()
+        try:
+            for number, data in _frames(stdout_of(self._pipe, errors)):
+                self._deliver(number, data)
+            reason = errors.decode(errors="replace").strip() or "its program there has ended"
+        except TransportError as error:
+            reason = str(error)
+        self.lost = "" if self._closing else reason
+        self._settled.set()
+        for number in list(self._open):
+            self._deliver(number, b"")
+
+    def _deliver(self, number: int, data: bytes) -> None:
+        if number == 0:
+            self.port = int(data)
+            self._settled.set()
+        elif number not in self._open:
+            self._open[number], served = socket.socketpair()
+            serve_in_thread(self._serve, served)
+            Thread(target=self._answer, args=(number, self._open[number]), daemon=True).start()
+        else:
+            with suppress(OSError):  # its handler may have finished
+                if data:
+                    self._open[number].sendall(data)
+                else:
+                    self._open.pop(number).shutdown(socket.SHUT_WR)
+
+    def _answer(self, number: int, connection: socket.socket) -> None:
+        with connection, suppress(OSError):
+            try:
+                while data := connection.recv(CHUNK):
+                    self._send(number, data)
+            finally:
+                self._send(number, b"")
+
+    def _send(self, number: int, data: bytes) -> None:
+        with self._sending:
+            self._pipe.send(HEADER.pack(number, len(data)) + data)
+
+
+def _frames(chunks: Iterator[bytes]) -> Iterator[tuple[int, bytes]]:
+    buffer = bytearray()
+    for chunk in chunks:
+        buffer += chunk
+        while len(buffer) >= HEADER.size:
+            number, length = HEADER.unpack_from(buffer)
+            if len(buffer) < (end := HEADER.size + length):
+                break
+            yield number, bytes(buffer[HEADER.size : end])
+            del buffer[:end]

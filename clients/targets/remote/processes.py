@@ -1,0 +1,44 @@
+"""Another machine's process table, read with one command."""
+
+import re
+
+from ..messages import MARK_VARIABLE, Process
+from ..process_table import PS_COLUMNS, parse_ps, parse_stat
+
+_SEPARATOR = "--seatrial-processes--"
+
+LIST = f"""
+next() {{ printf '\\n%s\\n' "$1"; }}
+separator={_SEPARATOR}$$; next "$separator"
+if cd /proc 2>/dev/null && [ -e self/stat ]; then
+  grep -as '' /dev/null [0-9]*/stat; next "$separator"
+  grep -aso '{MARK_VARIABLE}=[[:graph:]]*' /dev/null [0-9]*/environ; next "$separator"
+  head -c 4000000 /dev/null [0-9]*/cmdline 2>/dev/null
+else
+  ps axww {" ".join(PS_COLUMNS)} || exit; next "$separator"
+  ps axwwe {" ".join(PS_COLUMNS)} || exit
+fi
+next "$separator"
+"""
+
+
+def parse_listing(listing: str) -> list[Process]:
+    """Without the processes that made the listing."""
+    separator, _, rest = listing.lstrip("\n").partition("\n")
+    *parts, _ = rest.split(f"\n{separator}\n")
+    found = _from_proc(*parts) if len(parts) == 3 else parse_ps(*parts)
+    own = {p.leader for p in found if p.pid == int(separator.removeprefix(_SEPARATOR))}
+    return [process for process in found if process.leader not in own]
+
+
+def _from_proc(stats: str, environments: str, command_lines: str) -> list[Process]:
+    marks = dict(re.findall(rf"(?m)^(\d+)/environ:{MARK_VARIABLE}=(.*)", environments))
+    pieces = re.split(r"\n==> (\d+)/cmdline <==\n", command_lines)
+    arguments = dict(zip(pieces[1::2], pieces[2::2], strict=True))
+    # A line break in a program's name puts its status on two lines, and the last has the fields.
+    rows = dict(re.findall(r"(?m)^(\d+)/stat:(.*)", stats))
+    return [
+        process
+        for pid, stat in rows.items()
+        if (process := parse_stat(int(pid), stat, arguments.get(pid, ""), marks.get(pid, "")))
+    ]

@@ -1,0 +1,205 @@
+"""Starts a command through a shell on another machine, and follows it there.
+
+The command line that sshd or Docker sees is always the same. The real command and its
+environment follow on stdin, where no other user of the machine can read them.
+"""
+
+import os
+import re
+import secrets
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Event, Lock, Thread
+
+from ..capture import Capture
+from ..errors import TransportError
+from ..messages import MARK_VARIABLE, Command, CommandResult, Stream
+from .pipe import CHUNK, Output, Pipe
+
+# `read` takes one byte at a time, so it leaves the rest of stdin to the command.
+READER = ("/bin/sh", "-c", 'IFS= read -r line && eval "$(printf %b "$line")"')
+CLEAN_READER = ("env", "-i", *READER)
+
+VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+_BEGIN = 'say() { printf \'%s%s;\' "$note" "$1"; }; say $$; say $$ >&2\n'
+# The status follows the output on both streams, which shows that none is still on its way.
+# A daemon may keep those streams: the second `cat` takes its output once we have hung up.
+# The traps outlast a command that signals its whole process group.
+_WATCHED = """
+trap '' HUP INT TERM
+relay() { cat || exec cat >/dev/null; }
+{ {
+  if enter; then (trap - HUP INT TERM; start 2>&4 3>&- 4>&-); code=$?; else code=folder; fi
+  say $code; say $code >&4
+} 4>&1 >&3 2>/dev/null | relay >&2 3>&-; } 3>&1 | relay
+"""
+
+
+class Started(Pipe):
+    """A command on the far side of a pipe to `READER`, without what a login printed before it."""
+
+    def __init__(self, pipe: Pipe, command: Command, *, watched: bool = False) -> None:
+        self.pid: int | None = None
+        """Of the shell, which also leads the command's session."""
+        self.codes: dict[Stream, str] = {}
+        self.noise = bytearray()
+        self._pipe = pipe
+        self._watched = watched
+        self._note = f"\x01{secrets.token_hex(8)}:".encode()
+        try:
+            pipe.send(_as_line(_script(command, self._note.decode(), watched)))
+        except OSError:
+            pass  # the outputs say why
+        except BaseException:
+            pipe.close()
+            raise
+
+    def send(self, data: bytes) -> None:
+        self._pipe.send(data)
+
+    def end_input(self) -> None:
+        self._pipe.end_input()
+
+    def outputs(self) -> list[Output]:
+        return [self._own(output) for output in self._pipe.outputs()]
+
+    def close(self) -> None:
+        self._pipe.close()
+
+    def _own(self, output: Output) -> Output:
+        held: dict[Stream, bytes] = {"stdout": b"", "stderr": b""}
+        begun: set[Stream] = set()
+        for stream, chunk in output:
+            data, held[stream] = held[stream] + chunk, b""
+            if stream not in begun:
+                noise, pid, data = self._split(data)
+                self.noise = (self.noise + noise)[-CHUNK:]
+                if pid is None:
+                    held[stream] = data
+                    continue
+                self.pid = int(pid)
+                begun.add(stream)
+            if stream in self.codes:
+                continue  # from a daemon that the command left
+            if self._watched:
+                data, code, held[stream] = self._split(data)
+                yield stream, data
+                if code is not None:
+                    self.codes[stream] = code
+                    yield stream, b""  # so that the reader looks at `codes`
+            elif data:
+                yield stream, data
+
+    def _split(self, data: bytes) -> tuple[bytes, str | None, bytes]:
+        """What stands before a note, the note, and the rest. A part of a note counts as rest."""
+        before, note, after = data.partition(self._note)
+        if note:
+            value, end, rest = after.partition(b";")
+            return (before, value.decode(), rest) if end else (before, None, note + after)
+        at = data.rfind(self._note[:1], -len(self._note))
+        if at >= 0 and self._note.startswith(data[at:]):
+            return data[:at], None, data[at:]
+        return data, None, b""
+
+
+class Running:
+    """Feeds a command's stdin and collects its output, in threads."""
+
+    def __init__(self, pipe: Pipe, command: Command) -> None:
+        self.shell = Started(pipe, command, watched=True)
+        self.over = Event()
+        """Set once the command has ended, or nothing more can be heard of it."""
+        self._command = command
+        self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
+        self._failure: BaseException | None = None
+        self._closed = False
+        self._lock = Lock()
+        outputs = self.shell.outputs()
+        self._open_outputs = len(outputs)
+        self._readers = [Thread(target=self._read, args=(o,), daemon=True) for o in outputs]
+        for thread in (*self._readers, Thread(target=self._feed, daemon=True)):
+            thread.start()
+
+    def shell_exits(self, seconds: float) -> bool:
+        """False if a daemon that the command left still holds its streams."""
+        until = time.monotonic() + seconds
+        for reader in self._readers:
+            reader.join(max(0, until - time.monotonic()))
+        return not self._open_outputs
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        self.shell.close()
+
+    def result(self) -> CommandResult:
+        command, codes = self._command, self.shell.codes
+        if len(codes) < len(self._captures):
+            raise self._failure or TransportError(self._why_no_status())
+        if codes["stdout"] == "folder":
+            raise TransportError(f"cannot enter the folder {command.cwd}")
+        streams = (capture.content() for capture in self._captures.values())
+        return CommandResult(command.argv, int(codes["stdout"]), *streams)
+
+    def _why_no_status(self) -> str:
+        if self.shell.pid is not None:
+            return f"the shell that ran `{self._command.program}` was ended from outside"
+        said = self.shell.noise.decode(errors="replace").strip()[-300:]
+        return f"the target started no /bin/sh: {said or 'it gave no reason'}"
+
+    def _feed(self) -> None:
+        with suppress(OSError):  # the command need not read all that it is given
+            for chunk in _chunks(self._command.stdin):
+                self.shell.send(chunk)
+            self.shell.end_input()
+
+    def _read(self, output: Output) -> None:
+        try:
+            for stream, chunk in output:
+                self._take(stream, chunk)
+        except BaseException as error:
+            self._failure = error
+        with self._lock:
+            self._open_outputs -= 1
+            if self._failure or not self._open_outputs:
+                self.over.set()
+
+    def _take(self, stream: Stream, chunk: bytes) -> None:
+        with self._lock:
+            if chunk and not self._closed:
+                self._captures[stream].add(chunk)
+                if self._command.on_output:
+                    self._command.on_output(stream, chunk)
+            if len(self.shell.codes) == len(self._captures):
+                self.over.set()
+
+
+def _chunks(data: bytes) -> Iterator[bytes]:
+    return (data[at : at + CHUNK] for at in range(0, len(data), CHUNK))
+
+
+def _script(command: Command, note: str, watched: bool) -> str:
+    variables = {**command.env, MARK_VARIABLE: command.mark}
+    for name in variables:
+        if not VARIABLE_NAME.fullmatch(name):
+            raise ValueError(f"a shell cannot pass on a variable called {name!r}")
+    exports = shlex.join(f"{name}={value}" for name, value in variables.items())
+    words = shlex.join(command.argv)
+    enter = "true" if command.cwd is None else f"cd -- {shlex.quote(command.cwd)}"
+    return (
+        f"note={shlex.quote(note)}\n"
+        f"enter() {{ {enter}; }}\n"
+        f"start() {{ unset PATH PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
+        f"{_BEGIN}{_WATCHED if watched else 'enter && start'}"
+    )
+
+
+def _as_line(script: str) -> bytes:
+    """For `printf %b`, and in ASCII, since some shells' `read` garbles other bytes."""
+    if "\0" in script:
+        raise ValueError("embedded null byte")
+    line = re.sub(rb"[^ -\[\]-~]", lambda found: rb"\0%03o" % found[0][0], os.fsencode(script))
+    return line + b"\n"

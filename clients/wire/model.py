@@ -1,0 +1,87 @@
+"""A model with OpenAI's interface that can add, and say a word that it is told to."""
+
+import json
+import re
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+from .recorder import Request, Response
+
+CHAT = "/v1/chat/completions"
+MODELS = "/v1/models"
+
+Json = dict[str, Any]
+
+_USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+
+
+def messages_of(request: Request) -> list[Json]:
+    return _objects(request.json.get("messages"))
+
+
+def text_of(message: Json) -> str:
+    content = message.get("content")
+    if isinstance(content, str):
+        return content
+    return "\n".join(str(part.get("text", "")) for part in _objects(content))
+
+
+def _objects(value: object) -> list[Json]:
+    items = cast(list[object], value) if isinstance(value, list) else []
+    return [cast(Json, item) for item in items if isinstance(item, dict)]
+
+
+class ScriptedModel:
+    def __init__(self, key: str, models: Sequence[str]) -> None:
+        self._key = key
+        self._models = models
+
+    def __call__(self, request: Request) -> Response:
+        if not secrets.compare_digest((request.bearer or "").encode(), self._key.encode()):
+            return _error(401, "invalid_api_key", "Incorrect API key provided.")
+        route = (request.method, request.path.partition("?")[0])
+        if route == ("GET", MODELS):
+            rows = [
+                {"id": name, "object": "model", "owned_by": "seatrial"} for name in self._models
+            ]
+            return Response.of(200, {"object": "list", "data": rows})
+        if route != ("POST", CHAT):
+            return _error(404, "unknown_url", "Only models and chat completions are served.")
+        if not (messages := messages_of(request)):
+            return _error(400, "invalid_request", "The body must be JSON with a list of messages.")
+        if (model := request.json.get("model")) not in self._models:
+            return _error(404, "model_not_found", f"The model {model} does not exist.")
+        return _completion(str(model), self.reply(messages), bool(request.json.get("stream")))
+
+    def reply(self, messages: Sequence[Json]) -> Json:
+        """The assistant's next message."""
+        asked = next((text_of(m) for m in reversed(messages) if m.get("role") == "user"), "")
+        if terms := re.findall(r"(\d{1,9}) plus (\d{1,9})", asked):
+            return {"content": str(sum(map(int, terms[-1])))}
+        word = re.search(r"Reply with (?:exactly:? )?(\w+)", asked)
+        return {"content": word[1] if word else "OK"}
+
+
+def _error(status: int, code: str, message: str) -> Response:
+    return Response.of(status, {"error": {"message": message, "code": code}})
+
+
+def _completion(model: str, reply: Json, stream: bool) -> Response:
+    head = {"id": f"chatcmpl-{secrets.token_hex(8)}", "created": int(time.time()), "model": model}
+    message = {"role": "assistant", **reply}
+    ending = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in reply else "stop"}
+    if not stream:
+        body = {"object": "chat.completion", "choices": [{**ending, "message": message}]}
+        return Response.of(200, {**head, **body, "usage": _USAGE})
+
+    def events() -> Iterator[bytes]:
+        first: Json = {"choices": [{"index": 0, "delta": message, "finish_reason": None}]}
+        last: Json = {"choices": [{**ending, "delta": {}}], "usage": _USAGE}
+        for body in (first, last):
+            chunk = {**head, "object": "chat.completion.chunk", **body}
+            yield f"data: {json.dumps(chunk)}\n\n".encode()
+        yield b"data: [DONE]\n\n"
+
+    return Response(200, events(), "text/event-stream")

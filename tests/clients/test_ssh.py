@@ -1,0 +1,156 @@
+"""How an ssh:// target finds, trusts and logs in to a real sshd."""
+
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from real.parts import USER, Server
+from seatrial.clients.targets import DockerEngine, TransportError, Unreachable
+from seatrial.clients.targets.remote import SshAddress, SshTarget
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    return tmp_path
+
+
+def reached(address="box"):
+    return closing(SshTarget(SshAddress.parse(address)))
+
+
+def whoami(address="box"):
+    with reached(address) as target:
+        return target.run(["id", "-un"]).stdout.strip()
+
+
+def test_the_path_is_that_of_a_login_whose_greeting_is_left_out(sshd, home, account):
+    sshd.introduce(home, "box")
+    with reached() as target:
+        assert target.environment["HOME"] == str(account)
+        assert target.which("docker") == f"{account}/bin/docker"
+        result = target.run(["echo", "alone"])
+    assert (result.stdout, result.stderr) == ("alone\n", "")
+
+
+@pytest.mark.parametrize("limit", [10, 3])
+def test_one_connection_serves_more_commands_than_it_has_channels(parts, account, home, limit):
+    with Server(parts, f"MaxSessions {limit}").running() as server, reached() as target:
+        server.introduce(home, "box")
+        with ThreadPoolExecutor(30) as pool:
+            codes = pool.map(lambda _: target.run(["sleep", "0.3"]).exit_code, range(30))
+        assert (list(codes), server.logins) == ([0] * 30, 1)
+
+
+def test_the_address_overrules_the_config(sshd, home):
+    sshd.introduce(home, "box", "User nobody", "Port 1")
+    assert whoami(f"{USER}@box:{sshd.port}") == USER
+
+
+def test_an_unknown_host_key_is_refused_before_any_login(sshd, home):
+    sshd.introduce(home, "box", known=False)
+    logins = sshd.logins
+    with pytest.raises(TransportError, match=r"is unknown: it is ssh-ed25519 SHA256:.*`ssh ssh://"):
+        whoami()
+    assert (sshd.logins, (home / ".ssh/known_hosts").exists()) == (logins, False)
+
+
+@pytest.mark.parametrize("strict", ["yes", "accept-new", "no"])
+def test_a_changed_host_key_is_always_refused(parts, sshd, home, strict):
+    sshd.introduce(home, "box", f"StrictHostKeyChecking {strict}", known=False)
+    other = parts.key(home / "other")
+    (home / ".ssh/known_hosts").write_text(f"# old\n[127.0.0.1]:{sshd.port} {other}\n")
+    with pytest.raises(TransportError, match=r"has changed.*known_hosts:2 has another"):
+        whoami()
+
+
+def test_a_revoked_host_key_is_refused(sshd, home):
+    sshd.introduce(home, "box")
+    with (home / ".ssh/known_hosts").open("a") as file:
+        file.write(f"@revoked * {sshd.host_keys['ed25519']}\n")
+    with pytest.raises(TransportError, match=r"is revoked at .*known_hosts:2"):
+        whoami()
+
+
+def test_accept_new_remembers_the_key(sshd, home):
+    sshd.introduce(home, "box", "StrictHostKeyChecking accept-new", known=False)
+    assert whoami() == USER
+    assert sshd.host_keys["ed25519"] in (home / ".ssh/known_hosts").read_text()
+
+
+def test_a_hashed_entry_for_the_servers_second_key_is_enough(parts, sshd, home):
+    sshd.introduce(home, "box", known=False)
+    file = home / ".ssh/known_hosts"
+    file.write_text(f"[127.0.0.1]:{sshd.port} {sshd.host_keys['ecdsa']}\n")
+    parts.run("ssh-keygen", "-H", "-f", file)
+    assert file.read_text().startswith("|1|")
+    assert whoami() == USER
+
+
+def test_a_key_with_a_passphrase_works_through_the_agent(parts, sshd, home, monkeypatch):
+    locked, agent = home / "locked", parts.scratch / "agent"
+    shutil.copy(sshd.identity, locked)
+    parts.run("ssh-keygen", "-p", "-N", "a passphrase", "-f", locked)
+    sshd.introduce(home, "box", f"IdentityFile {locked}")
+    sshd.introduce(home, "named", f"IdentityAgent {agent}")
+    with pytest.raises(TransportError, match=r"accepted no key.*it has a passphrase.*ssh-add"):
+        whoami()
+    with parts.daemon("ssh-agent", "-D", "-a", agent, ready=agent.exists):
+        parts.run("ssh-add", sshd.identity, SSH_AUTH_SOCK=str(agent))
+        assert whoami("named") == USER
+        monkeypatch.setenv("SSH_AUTH_SOCK", str(agent))
+        assert whoami() == USER
+
+
+def test_jump_hosts_are_passed_in_order_and_each_is_verified(parts, sshd, home):
+    with Server(parts).running() as first, Server(parts).running() as second:
+        sshd.introduce(home, "box", "ProxyJump first,second")
+        first.introduce(home, "first")
+        second.introduce(home, "second", "StrictHostKeyChecking yes", known=False)
+        with pytest.raises(TransportError, match="key of ssh://second is unknown"):
+            whoami()
+        second.introduce(home, "second")
+        assert whoami() == USER
+        assert (first.logins, second.logins) == (2, 1)
+
+
+def test_a_proxy_command_carries_the_connection_or_says_why_not(parts, sshd, home):
+    sshd.introduce(home, "box", f"ProxyCommand {parts.program('busybox')} nc %h %p")
+    sshd.introduce(home, "broken", f"ProxyCommand {sys.executable} -c 'exit(\"log in first\")'")
+    assert whoami() == USER
+    with pytest.raises(TransportError, match=r"cannot connect to ssh://broken.*log in first"):
+        whoami("broken")
+
+
+def test_a_link_that_goes_silent_is_lost_and_the_next_command_connects_again(sshd, home, cable):
+    sshd.introduce(home, "box", "ServerAliveInterval 1", port=cable.port)
+    with reached() as target:
+        assert target.run(["true"]).exit_code == 0
+        cable.is_silent = True
+        with pytest.raises(TransportError, match="connection to ssh://box was lost"):
+            target.run(["true"])
+        cable.is_silent = False
+        assert target.run(["true"]).exit_code == 0
+
+
+def test_a_server_that_forwards_nothing_does_not_make_ports_look_closed(parts, account, home):
+    with Server(parts, "AllowTcpForwarding no").running() as server, reached() as target:
+        server.introduce(home, "box")
+        with pytest.raises(TransportError, match="AllowTcpForwarding"):
+            target.port_is_open(server.port)
+
+
+def test_docker_is_reached_through_the_connection(sshd, home, docker_host, containers):
+    sshd.introduce(home, "box")
+    container = containers.start("busybox", labels={"seen": "over-ssh"})
+    with reached() as target:
+        found = DockerEngine(target, docker_host).containers({"seen": "over-ssh"})
+        assert [(item.name, item.state) for item in found] == [(container.name, "running")]
+        with pytest.raises(Unreachable):
+            DockerEngine(target, "unix:///no/such.sock").version()
