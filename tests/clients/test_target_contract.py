@@ -102,9 +102,9 @@ def test_arguments_and_variables_arrive_as_they_are(target):
 
 
 def test_a_command_gets_just_the_environment_that_it_is_given(target):
-    shown = target.execute(Command((target.which("env"),), {"ONLY": "this"}, mark="m.")).stdout
+    shown = target.execute(Command(("env",), {"PATH": "/usr/bin:/bin"}, mark="m.")).stdout
     variables = {line for line in shown.splitlines() if not line.startswith("SHLVL=")}
-    assert variables == {"ONLY=this", "LC_SEATRIAL_MARK=m."}
+    assert variables == {"PATH=/usr/bin:/bin", "LC_SEATRIAL_MARK=m."}
 
 
 def test_neither_variables_nor_stdin_show_in_any_command_line(target, folder):

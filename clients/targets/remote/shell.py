@@ -192,7 +192,7 @@ def _script(command: Command, note: str, watched: bool) -> str:
     return (
         f"note={shlex.quote(note)}\n"
         f"enter() {{ {enter}; }}\n"
-        f"start() {{ unset PATH PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
+        f"start() {{ unset PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
         f"{_BEGIN}{_WATCHED if watched else 'enter && start'}"
     )
 
