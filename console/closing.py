@@ -20,6 +20,8 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
         _scenario(terminal, run, scenario)
         if scenario.verdict is not Verdict.PASS:
             terminal.field("rerun", rerun_command(scenario.id, list(options)))
+        if scenario.kept:
+            terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
     terminal.say()
     terminal.say(f"Reports: {run.folder}")
     for tier in result.tiers:

@@ -114,7 +114,7 @@ class Progress:
 
 def check_line(step: StepResult, tier: Tier) -> str:
     outcome = step.outcome
-    line = f"{step.verdict}: {step.id} [{tier}]"
+    line = f"{step.verdict}: {step.id} [{tier}]{' (inherited)' if step.inherited else ''}"
     if step.verdict is Verdict.PASS:
         return f"{line} passed-after-retry" if step.passed_late else line
     if step.verdict is Verdict.BLOCKED and outcome.follows:

@@ -12,6 +12,8 @@ from ..engine.catalog import Catalog, Entry
 from ..engine.compiler import PlanOptions, compile_plan
 from ..engine.errors import UsageError, suggest
 from ..engine.gate import Gate
+from ..engine.history import run_name
+from ..engine.keeping import find_kept
 from ..engine.loading import load_packs
 from ..engine.machines import TargetSpec, parse_target
 from ..engine.plan import Plan
@@ -42,7 +44,41 @@ class Request:
     allow_blocked: Sequence[str] = ()
     require_tier: str | None = None
     fail_fast: bool = False
+    keep: bool = False
+    keep_on_failure: bool = False
+    reuse: str | None = None
     run_id: str | None = None
+
+    def with_kept_choices(self) -> "Request":
+        """With --reuse, whatever made the instance what it is comes from the run that kept it."""
+        if self.reuse is None:
+            return self
+        kept = find_kept(run_name(self.reuse))
+        header, choices = kept.header, kept.header.choices
+        manifest = Path(choices["manifest"]) if choices["manifest"] else None
+        for option, given, earlier in (
+            ("--install", self.install, choices["install"]),
+            ("--manifest", self.manifest and self.manifest.resolve(), manifest),
+        ):
+            if given and given != earlier:
+                raise UsageError(f"{option} cannot change the instance that --reuse takes up.")
+        chosen = self.selection or self.everything or self.where
+        request = replace(
+            self,
+            reuse=header.run_id,
+            selection=self.selection if chosen else kept.scenarios,
+            packs=self.packs or [Path(path) for path in header.packs],
+            overrides=list(dict.fromkeys([*choices["overrides"], *self.overrides])),
+            targets=self.targets or [header.target],
+            install=choices["install"],
+            manifest=manifest,
+        )
+        if request.target.address != header.target:
+            raise UsageError(f"The instance of {header.run_id} is on {header.target}.")
+        if other := [entry.id for entry in request.entries() if entry.id not in kept.scenarios]:
+            kept_ones = ", ".join(kept.scenarios)
+            raise UsageError(f"The run {header.run_id} kept {kept_ones}, and not {other[0]}.")
+        return request
 
     def but(self, **changes: Any) -> "Request":
         """The same packs and settings, with other choices."""
@@ -81,9 +117,7 @@ class Request:
             raise UsageError("Give either --all or the names of scenarios, not both.")
         names = self.selection
         if not (names or self.everything or self.where):
-            names = [fault.scenario for fault in faults if fault.scenario]
-            if faults and not names:
-                raise UsageError(f"No scenario shows {faults[0].name} by itself. Name one.")
+            names = [fault.scenario for fault in faults]
             if not (names or all_by_default):
                 raise UsageError("Name a scenario, or give --all. `seatrial list` shows them.")
         return select(self.catalog, names, self.where)
@@ -95,6 +129,7 @@ class Request:
             suites=self._suites,
             until=Phase(self.until or Phase.RUNTIME),
             existing_install=self.existing_install,
+            reuse=self.reuse,
             deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
         )
         return compile_plan(self.catalog, self.entries(all_by_default=all_by_default), options)
@@ -139,6 +174,13 @@ class Request:
             pack_paths=self.packs,
             rerun_options=self.options,
             run_id=self.run_id,
+            keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
+            reuse=self.reuse,
+            choices={
+                "install": "existing" if self.existing_install else None,
+                "manifest": self.manifest and str(self.manifest.resolve()),
+                "overrides": list(self.overrides),
+            },
         )
 
     @property
@@ -171,6 +213,7 @@ class Request:
                 "--fault": self.faults,
                 "--set": self.overrides,
                 "--disposable": self.disposable,
+                "--reuse": [self.reuse],
             }
         )
 
@@ -182,6 +225,8 @@ class Request:
             "--allow-blocked": self.allow_blocked,
             "--require-tier": [self.require_tier],
             "--fail-fast": [self.fail_fast],
+            "--keep": [self.keep],
+            "--keep-on-failure": [self.keep_on_failure],
         }
         return [*self.scenario_words, *self.options, *_words(rest)]
 

@@ -1,6 +1,7 @@
 """The authoring API: everything that a pack imports."""
 
 from ..clients.targets import (
+    Alteration,
     CommandResult,
     ProbeError,
     Target,
@@ -14,7 +15,8 @@ from ..clients.targets import (
 from .context import Context
 from .errors import InputError, PlanError, UsageError
 from .expectations import Expectation
-from .pack import Fault, Pack, Secret, Setting, StandIn
+from .faults import Fault
+from .pack import Pack, Secret, Setting, StandIn
 from .parts import (
     OPTIONAL,
     Base,
@@ -27,13 +29,15 @@ from .parts import (
 )
 from .plan import ScenarioPlan
 from .polling import PollPolicy
-from .retry import FailureClass, Idempotence, RetryPolicy
+from .retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
 from .scenario import Scenario
 from .steps import Probe, Step, action, check, cleanup, collector, probe, requirement
-from .vocabulary import Cause, Phase, Tier, Verdict
+from .vocabulary import Cause, Layer, Phase, Tier, Verdict
 
 __all__ = [
     "OPTIONAL",
+    "Alteration",
+    "Attempts",
     "Base",
     "Cause",
     "CommandResult",
@@ -46,6 +50,8 @@ __all__ = [
     "Group",
     "Idempotence",
     "InputError",
+    "Layer",
+    "NoRetry",
     "Onboarding",
     "Pack",
     "Phase",

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import TypeVar, cast
 
 from .errors import PlanError, UsageError, suggest
-from .pack import Fault, Pack, Secret, Setting
+from .faults import Fault
+from .pack import Pack, Secret, Setting
 from .parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from .scenario import Scenario
 from .steps import Step
@@ -96,6 +97,14 @@ class Catalog:
         if len(found) > 1:
             raise PlanError(f"{asker} names the {noun} {reference!r}, which two parts are called.")
         return found[0]
+
+    def named(self, name: str) -> Entry | None:
+        """A listed scenario, or one that a pack composes from that name."""
+        folded = name.casefold()
+        for pack in self.packs.values():
+            if folded not in self.by_name and pack.compose and (made := pack.compose(folded)):
+                self.by_name[folded] = self._entry(pack, made)
+        return self.by_name.get(folded)
 
     def packs_of(self, entry: Entry, extra: Iterable[Part] = ()) -> list[Pack]:
         parts = (entry.base, entry.onboarding, entry.state, *entry.groups, *extra)

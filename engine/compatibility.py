@@ -18,7 +18,9 @@ def misplaced_steps(
     for part, phase in ((base, Phase.ENVIRONMENT), (onboarding, Phase.ONBOARDING)):
         if part:
             yield from _misplaced(part.id, part.requirements, Kind.REQUIREMENT, Phase.ENVIRONMENT)
-            yield from _misplaced(part.id, part.actions, Kind.ACTION, phase)
+            for step in part.actions:
+                kind = Kind.CHECK if getattr(step, "kind", None) is Kind.CHECK else Kind.ACTION
+                yield from _misplaced(part.id, [step], kind, phase)
             yield from _misplaced(part.id, part.collectors, Kind.COLLECTOR, phase)
     for part in (*groups, *suites):
         phase = part.phase if isinstance(part, Group) else Phase.RUNTIME

@@ -12,12 +12,13 @@ from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan import Plan, PlannedStep, ScenarioPlan
 from .steps import Step
-from .vocabulary import STAGES_OF, Kind, Layer, Phase, Stage
+from .vocabulary import STAGES_OF, Kind, Layer, Phase, Stage, Tier
 
 if TYPE_CHECKING:
     from .context import Context
 
 PHASE_LIMITS: Mapping[Phase, float] = dict.fromkeys(Phase, 3600)
+_SECRET = "requires.secret."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,8 @@ class PlanOptions:
     suites: Sequence[str] = ()
     until: Phase = Phase.RUNTIME
     existing_install: bool = False
+    reuse: str | None = None
+    """The run whose instance is used again."""
     deadlines: Mapping[Phase, float] = field(default_factory=lambda: PHASE_LIMITS)
 
 
@@ -70,6 +73,8 @@ class _Compiler:
         packs = self._catalog.packs_of(entry, suites)
         secrets = list(dict.fromkeys(secrets))
         steps = _expand(base, onboarding, groups, entry.state, suites, secrets)
+        if options.reuse:
+            steps = _inheriting(list(steps), onboarding)
         stages = {stage for phase in self._phases for stage in STAGES_OF[phase]}
         kept = [planned for planned in steps if planned.stage in stages]
 
@@ -79,7 +84,7 @@ class _Compiler:
             aliases=scenario.aliases,
             packs=tuple(pack.name for pack in packs),
             axes=MappingProxyType({**entry.axes, **(base.axes if base else {})}),
-            tier=scenario.best_tier,
+            tier=_weakest(scenario.best_tier, profile.tier if profile else Tier.LIVE),
             base=base,
             onboarding=onboarding,
             manifest=manifest and manifest.name,
@@ -119,6 +124,8 @@ class _Compiler:
         options = self._options
         if existing:
             yield "No install was tested: the product is used as it is found (--install existing)."
+        if options.reuse:
+            yield f"The environment and the onboarding are inherited from the run {options.reuse}."
         if options.manifest:
             yield f"The manifest {options.manifest.name} stands in for the scenario's own."
         if options.suites:
@@ -155,6 +162,8 @@ def _expand(
         yield PlannedStep(0, step, Stage.BASE_SETUP, Layer.BASE)
     yield from assertions(Phase.ENVIRONMENT, Stage.BASE_SETUP, Layer.BASE)
     for step in onboarding.actions if onboarding else ():
+        if flow is Layer.NEGATIVE and step.kind is Kind.CHECK:
+            continue  # it would want success; the failure's own groups judge this onboarding
         yield PlannedStep(0, step, Stage.ONBOARDING, flow)
     yield from assertions(Phase.ONBOARDING, Stage.ASSERTIONS, flow)
     state_checks = state.checks if state else []
@@ -169,12 +178,28 @@ def _expand(
             yield PlannedStep(0, guard, Stage.SUITES, Layer.SUITE, None, suite.id, True)
 
 
+def _inheriting(steps: list[PlannedStep], onboarding: Onboarding | None) -> Iterator[PlannedStep]:
+    """The instance is there already. Only its state and its suites are judged again."""
+    again = [planned for planned in steps if planned.stage in (Stage.STATE, Stage.SUITES)]
+    for stage in (Stage.BASE_SETUP, Stage.ONBOARDING, Stage.ASSERTIONS):
+        for planned in steps:
+            if planned.stage is stage:
+                yield replace(planned, inherited=not planned.step.id.startswith(_SECRET))
+        if stage is Stage.ONBOARDING and onboarding:
+            yield from (PlannedStep(0, s, stage, Layer.ONBOARDING) for s in onboarding.on_reuse)
+    yield from again
+
+
+def _weakest(one: Tier, other: Tier) -> Tier:
+    return one if one.weaker_than(other) else other
+
+
 def _secret_requirement(name: str) -> Step:
     def look_up(ctx: "Context") -> None:
         ctx.secret(name)
 
     return Step(
-        id=f"requires.secret.{name}",
+        id=f"{_SECRET}{name}",
         kind=Kind.REQUIREMENT,
         function=look_up,
         description=f"The secret {name} has a value.",

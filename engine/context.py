@@ -3,19 +3,17 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any, NoReturn, TypeVar, cast
 
-from ..clients.targets import Cancelled, Effect, Process, Target
+from ..clients.targets import Effect, Process, Target
 from .access import GuardedTarget
-from .events import BuildRecorded, Remarked, RetryScheduled, TierLowered
+from .events import BuildRecorded, Remarked, TierLowered
 from .expectations import Expectation
 from .outcome import Outcome
-from .polling import PollPolicy, poll
-from .retry import FailureClass, Idempotence, RetryLog, RetryOutcome, RetryPolicy
 from .session import Session
-from .steps import Policy, Step
+from .steps import Step
 from .tally import Tally
+from .trying import Trying
 from .vocabulary import Cause, Tier
 
 T = TypeVar("T")
@@ -23,10 +21,9 @@ T = TypeVar("T")
 COMMAND_CLEANUP = "cleanup.command"
 
 
-class Context:
+class Context(Trying):
     def __init__(self, session: Session, tally: Tally) -> None:
-        self._session = session
-        self._tally = tally
+        super().__init__(session, tally)
         self.target: Target = GuardedTarget(session, tally)
 
     # Verdicts
@@ -69,12 +66,18 @@ class Context:
 
     def plant_secret(self, name: str, value: str) -> None:
         """Declare a secret that the run made up, so that it is redacted and searched for."""
-        self._session.secrets[name] = value
-        self._session.add_credential(name, value)
+        self._session.plant(name, value)
+
+    def is_planted(self, name: str) -> bool:
+        return name in self._session.planted
 
     def conceal(self, value: str) -> None:
         """Redact a secret that the product made for itself. Do it before anything prints it."""
         self._session.journal.redactor.secrets.add("", value)
+
+    def redacted(self, text: str) -> str:
+        """For text that is to be stored. Whatever a step notes or expects is redacted anyway."""
+        return self._session.journal.redactor.redact(text)
 
     @property
     def secrets(self) -> Mapping[str, str]:
@@ -99,6 +102,11 @@ class Context:
     # What steps pass on
 
     @property
+    def axes(self) -> Mapping[str, str]:
+        """The scenario's place in the matrix, such as its platform."""
+        return self._session.axes
+
+    @property
     def facts(self) -> Mapping[str, str]:
         """The content of `context.env`, so far."""
         return dict(self._session.facts)
@@ -110,12 +118,15 @@ class Context:
                 self._tally.misuse(f"the fact {name} does not fit on a NAME=value line")
             self._session.facts[name] = str(value)
 
-    def share(self, value: object, *, cite: bool = False) -> None:
+    def share(self, value: object, *, cite: bool = False, lasting: bool = False) -> None:
         """Keep a value for later steps, which ask for it by its type.
 
         With `cite`, each step that takes it lists this step's evidence beside its own.
+        A `lasting` one, a dataclass of plain data, is also there for a run with --reuse.
         """
         self._tally.require_access()
+        if lasting:
+            self._session.make_lasting(value)
         self._session.shared[type(value)] = (value, self._tally.evidence.paths if cite else [])
 
     def shared(self, kind: type[T]) -> T:
@@ -124,9 +135,16 @@ class Context:
         return value
 
     def shared_if_any(self, kind: type[T]) -> T | None:
-        value, evidence = self._session.shared.get(kind, (None, list[str]()))
+        value, evidence = self._session.shared_value(kind)
         self._tally.cited += evidence
         return cast(T | None, value)
+
+    def once(self, key: str, work: Callable[[], T]) -> T:
+        """What `work` gave the first scenario of this run to ask, such as a moving ref's commit."""
+        known = self._session.known_to_run
+        if key not in known:
+            known[key] = work()
+        return cast(T, known[key])
 
     def record_build(self, **facts: object) -> None:
         """Say what is being tested: a commit, a version, a digest."""
@@ -204,92 +222,6 @@ class Context:
             self._session.defer(
                 label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
             )
-
-    # Trying again, and waiting
-
-    def retry(
-        self,
-        policy: RetryPolicy,
-        attempt: Callable[[], T],
-        classify: Callable[[T], FailureClass | None],
-        *,
-        reconcile: Callable[[], bool] | None = None,
-        describe: Callable[[T], str] = str,
-    ) -> T:
-        """The first value that `classify` finds no failure in. With none, the step fails."""
-        self._require_declared(policy)
-        log = RetryLog(policy)
-        read_only = policy.idempotence is Idempotence.READ_ONLY
-        try:
-            while True:
-                try:
-                    with self._tally.only_reading() if read_only else nullcontext():
-                        value = attempt()
-                    failure = classify(value)
-                    failure = None if failure is None else FailureClass(failure)
-                except BaseException:
-                    log.add(FailureClass.DETERMINISTIC)
-                    raise
-                if not log.add(failure, reconcile):
-                    break
-                self._back_off(policy, len(log.attempts))
-        finally:
-            self._tally.retries.append(log.record())
-        if failure is None:
-            return value
-        external = failure is FailureClass.TRANSIENT_EXTERNAL
-        tries = (
-            f" after {len(log.attempts)} attempts" if log.outcome is RetryOutcome.EXHAUSTED else ""
-        )
-        self.fail(
-            f"{policy.id} ended {log.outcome}{tries}: {failure}",
-            cause=Cause.EXTERNAL if external else Cause.PRODUCT,
-            expected=f"{policy.operation} succeeds",
-            observed=describe(value),
-        )
-
-    def poll(
-        self,
-        policy: PollPolicy,
-        probe: Callable[[], T],
-        ready: Callable[[T], bool],
-        *,
-        terminal: Callable[[T], bool] | None = None,
-    ) -> T:
-        """The first observation that is ready. With none inside the bound, the step fails."""
-        self._require_declared(policy)
-        with self._tally.only_reading():
-            polled = poll(policy, probe, ready, terminal, self._sleep)
-        if polled.ended != "ready":
-            self.fail(
-                f"{policy.id} ended {polled.ended} at probe {polled.probes}",
-                expected=policy.operation,
-                observed=str(polled.value),
-            )
-        return polled.value
-
-    def _require_declared(self, policy: Policy) -> None:
-        if policy not in self._tally.step.policies:
-            self._tally.misuse(f"{policy.id} is not among this step's declared policies")
-
-    def _back_off(self, policy: RetryPolicy, attempt: int) -> None:
-        delay = policy.delay_after(attempt)
-        self.note(f"{policy.id}: attempt {attempt} met a transient failure")
-        self._session.journal.append(
-            RetryScheduled(
-                scenario=self._scenario,
-                number=self._tally.number,
-                operation=policy.id,
-                attempt=attempt + 1,
-                attempts=policy.attempts,
-                delay=delay * self._session.machine.pace,
-            )
-        )
-        self._sleep(delay)
-
-    def _sleep(self, seconds: float) -> None:
-        if self._tally.revoked.wait(seconds * self._session.machine.pace):
-            raise Cancelled
 
     @property
     def _scenario(self) -> str:

@@ -13,7 +13,7 @@ from .journal import Journal
 from .ledger import Site
 from .machines import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
 from .outcome import Outcome
-from .plan import Plan
+from .plan import Plan, ScenarioPlan
 from .prints import diverting_prints
 from .results import StepResult
 from .runner import make_redactor
@@ -53,28 +53,35 @@ def _diagnose(
             plan=plan.document(),
         )
     )
-    with ExitStack() as visit:
-        # A kept rehearsal is left alone: a new one has the same abilities.
-        folder = temporary_folder(new_token()) if spec.rehearsal else None
-        if folder:
-            visit.callback(remove_rehearsal, folder)
-        host = visit.enter_context(reach(spec))
-        machine = visit.enter_context(open_machine(spec, host, folder, catalog.packs.values()))
+    with reach(spec) as host:
         try:
-            machine.target.environment  # noqa: B018  (connects)
+            host.environment  # noqa: B018  (connects)
         except TransportError as error:
             yield from (Diagnosis(s.id, [_unreachable(error)], {}) for s in plan.scenarios)
             return
         for scenario in plan.scenarios:
-            site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
-            session = Session(catalog, machine, journal, site, None, preferences)
-            session.adopt(scenario)
-            deadline = Deadline.after(scenario.deadlines[Phase.ENVIRONMENT], "the diagnosis")
-            asked = [(s.number, s.step) for s in scenario.steps if s.step.kind is Kind.REQUIREMENT]
-            Executor(session, deadline, stop.outcome).run(asked)
-            result = journal.result.scenarios[scenario.id]
-            unmet = [result.steps[n] for n, _ in asked if not result.steps[n].outcome.passed]
-            yield Diagnosis(scenario.id, unmet, result.build)
+            with ExitStack() as visit:
+                # A kept rehearsal is left alone: a new one has the same abilities.
+                folder = temporary_folder(new_token()) if spec.rehearsal else None
+                if folder:
+                    visit.callback(remove_rehearsal, folder)
+                packs = catalog.packs.values()
+                opened = open_machine(spec, host, folder, packs, axes=scenario.axes)
+                site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
+                machine = visit.enter_context(opened)
+                yield _ask(
+                    Session(catalog, machine, journal, site, None, preferences), scenario, stop
+                )
+
+
+def _ask(session: Session, scenario: ScenarioPlan, stop: Stop) -> Diagnosis:
+    session.adopt(scenario)
+    deadline = Deadline.after(scenario.deadlines[Phase.ENVIRONMENT], "the diagnosis")
+    asked = [(s.number, s.step) for s in scenario.steps if s.step.kind is Kind.REQUIREMENT]
+    Executor(session, deadline, stop.outcome).run(asked)
+    result = session.journal.result.scenarios[scenario.id]
+    unmet = [result.steps[n] for n, _ in asked if not result.steps[n].outcome.passed]
+    return Diagnosis(scenario.id, unmet, result.build)
 
 
 def _unreachable(error: TransportError) -> StepResult:

@@ -72,6 +72,12 @@ class ContextEmitted(ScenarioEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class InstanceKept(ScenarioEvent):
+    run_id: str
+    """The run under which its cleanup waits."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class StepEvent(ScenarioEvent):
     number: int
 
@@ -109,6 +115,8 @@ class StepFinished(StepEvent):
     expected: str = ""
     observed: str = ""
     follows: str = ""
+    inherited: str = ""
+    """The earlier run whose outcome this is."""
     expectations: int = 0
     evidence: list[str] = field(default_factory=list[str])
     retries: list[Json] = field(default_factory=list[Json])
@@ -126,6 +134,7 @@ EVENT_TYPES: dict[str, type[Event]] = {
         Remarked,
         TierLowered,
         ContextEmitted,
+        InstanceKept,
         StepAdded,
         StepStarted,
         RetryScheduled,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from threading import Lock
-from typing import TextIO
+from typing import Literal, TextIO
 
 from ..clients.targets import CUT_NOTICE
 from ..clients.targets.messages import Stream
@@ -15,7 +15,8 @@ TAIL_BYTES = 2**18
 
 
 class Evidence:
-    def __init__(self, journal: Journal, name: str) -> None:
+    def __init__(self, journal: Journal, name: str, mode: Literal["a", "w"] = "a") -> None:
+        self._mode: Literal["a", "w"] = mode
         self.redactor = journal.redactor
         self._journal = journal
         self._name = name
@@ -37,11 +38,18 @@ class Evidence:
             if not text or self._closed or self._journal.folder is None:
                 return
             try:
-                self._file = self._file or _open(self._journal.folder / self._name)
+                self._file = self._file or _open(self._journal.folder / self._name, self._mode)
                 self._file.write(text)
                 self._file.flush()
             except OSError as error:
                 self._journal.write_error = self._journal.write_error or error
+
+    def write_beside(self, file_name: str, text: str) -> list[str]:
+        """Write a file of its own into the same folder, and return its path if there is one."""
+        other = Evidence(self._journal, f"{self._name.rpartition('/')[0]}/{file_name}", "w")
+        other.note(text)
+        other.close()
+        return other.paths
 
     def close(self) -> None:
         with self._lock:
@@ -53,10 +61,10 @@ class Evidence:
                 self._journal.write_error = self._journal.write_error or error
 
 
-def _open(path: Path) -> TextIO:
+def _open(path: Path, mode: Literal["a", "w"]) -> TextIO:
     if not path.parent.is_dir():
         path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open("a", encoding="utf-8")
+    return path.open(mode, encoding="utf-8")
 
 
 class OutputLog:

@@ -71,10 +71,10 @@ class Executor:
                 tally.revoke(_PATIENCE)
         return outcomes
 
-    def skip(self, number: int, outcome: Outcome) -> Outcome:
+    def skip(self, number: int, outcome: Outcome, inherited: str = "") -> Outcome:
         scenario = self._session.site.scenario
         self._session.journal.append(
-            StepFinished(scenario=scenario, number=number, **vars(outcome))
+            StepFinished(scenario=scenario, number=number, inherited=inherited, **vars(outcome))
         )
         return outcome
 
@@ -95,6 +95,7 @@ class Executor:
         file = f"{scenario}/evidence/{number:02}-{step.id}.log"
         evidence = Evidence(session.journal, file)
         tally = Tally(step, number, self._deadline.nest(step.timeout, step.id), evidence)
+        session.machine.begin(step.id)
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
 
         def work() -> None:
@@ -132,7 +133,8 @@ class Executor:
         retries = list(tally.retries)
         if tally.step.kind is Kind.CLEANUP and outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED):
             outcome = self._failed_cleanup(outcome)
-            retries.append(_cleanup_record())
+            if not any(r["attempts"][-1].get("failureClass") == "cleanup" for r in retries):
+                retries.append(_cleanup_record())
         if not outcome.passed:
             tally.evidence.note(f"{outcome.verdict}: {outcome.message}", _comparison(outcome))
         tally.evidence.close()
@@ -204,6 +206,8 @@ def _completed(tally: Tally, returned: object) -> Outcome:
         return Outcome.failed(Cause.HARNESS, "it returned False; use ctx.expect(...) to judge")
     if tally.unmatched:
         return Outcome.failed(Cause.HARNESS, "ctx.expect(...) was given no matcher, such as equals")
+    if tally.unconcluded:
+        return Outcome.failed(Cause.HARNESS, "ctx.attempt(...) was not followed by ctx.conclude")
     if tally.step.kind is Kind.CHECK and not tally.expectations:
         return Outcome.failed(Cause.HARNESS, "it made no expectation, so it proved nothing")
     return Outcome(Verdict.PASS)

@@ -79,6 +79,8 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             scenario.tier = Tier(event.tier)
         case events.ContextEmitted():
             scenario.facts = event.facts
+        case events.InstanceKept():
+            _keep(scenario, event.run_id)
         case events.StepAdded():
             added = StepResult(
                 event.number,
@@ -101,12 +103,22 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             pass
 
 
+def _keep(scenario: ScenarioResult, run_id: str) -> None:
+    """The cleanup that waits is no part of the verdict, until `clean` runs it."""
+    scenario.kept = run_id
+    scenario.notes.append(f"Its instance was left up. `seatrial clean {run_id}` removes it.")
+    for number, step in list(scenario.steps.items()):
+        if step.kind is Kind.CLEANUP and step.finished is None:
+            del scenario.steps[number]
+
+
 def _finish_step(step: StepResult, event: events.StepFinished) -> None:
     step.evidence = list(dict.fromkeys(step.evidence + event.evidence))
     step.writing, step.next_attempt = [], None
     if step.verdict is Verdict.FAIL:
         return  # a cleanup that `clean` later completes still failed its run
     step.finished, step.expectations, step.retries = event.time, event.expectations, event.retries
+    step.inherited = event.inherited
     step.outcome = Outcome(
         verdict=Verdict(event.verdict),
         message=event.message,

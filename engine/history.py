@@ -10,6 +10,7 @@ from .errors import InputError, UsageError, suggest
 from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted
 from .fold import fold
 from .journal import FILE_NAME
+from .machines import user_path
 from .results import RunResult, ScenarioResult
 from .vocabulary import Json, RunStatus, Tier, Verdict
 
@@ -81,6 +82,12 @@ def read_run(folder: Path) -> RunResult:
 def run_folders(out: Path) -> list[Path]:
     """Newest first."""
     return sorted((path.parent for path in out.glob(f"runs/*/{FILE_NAME}")), reverse=True)
+
+
+def run_name(text: str) -> str:
+    """The ID of the run that an ID or a run's folder means."""
+    folder = user_path(text)
+    return folder.resolve().name if folder.is_dir() else text
 
 
 def find_run(name: str, path: Path, out: Path) -> Path:

@@ -23,7 +23,7 @@ Listener = Callable[[Event, RunResult], None]
 # The engine's own words. Everything else may have come from a product or a person.
 _OWN_FIELDS = {
     *("run_id", "scenario", "id", "kind", "stage", "tier", "tiers", "status"),
-    *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation"),
+    *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
 }
 _OWN_PLAN_KEYS = {"id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"}
 

@@ -1,7 +1,7 @@
 """What a run must undo, written down before it is made, where `clean` finds it after a kill.
 
 It holds real paths, so it is private to the user and stays out of the run's folder. It holds
-no secret.
+none of the operator's secrets.
 """
 
 import os
@@ -26,6 +26,8 @@ class Header:
     packs: list[str]
     secret_variables: list[str]
     """Which variables held secrets, so that `clean` can redact them too."""
+    choices: Json = field(default_factory=Json)
+    """What a run that reuses this one's instance must choose too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,22 @@ class Deferred:
     """How the product's environment differed from the usual at that moment."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Kept:
+    """What a later run needs, to use an instance that was left up."""
+
+    runs: list[str]
+    """The one that made it, then those that have reused it."""
+    env: dict[str, str]
+    facts: dict[str, str]
+    planted: dict[str, str]
+    """The secrets that the run made up, which open nothing but its own endpoints."""
+    shared: Json
+    outcomes: dict[str, Json]
+    build: Json
+    tier: str
+
+
 @dataclass
 class Site:
     """One scenario's stay on a machine."""
@@ -51,6 +69,7 @@ class Site:
     temporary: bool
     pending: dict[int, Deferred] = field(default_factory=dict[int, Deferred])
     running: set[str] = field(default_factory=set[str])
+    kept: Kept | None = None
 
 
 class Ledger:
@@ -63,7 +82,7 @@ class Ledger:
 
     @classmethod
     def create(cls, header: Header) -> "Ledger":
-        path = state_folder("ledgers") / f"{header.run_id}.jsonl"
+        path = ledger_path(header.run_id)
         # Locked before it gets its name, so that `clean` never takes a live run for a dead one.
         unnamed = path.with_suffix(".new")
         descriptor = jsonl.open_for_append(unnamed, 0o600)
@@ -90,6 +109,16 @@ class Ledger:
         return None
 
     @classmethod
+    def look_at(cls, path: Path) -> "Ledger":
+        """As it stands now, for reading only."""
+        return cls._read(path, -1)
+
+    @property
+    def owed(self) -> list[Site]:
+        """The sites to clean up, as opposed to those that were left up on purpose."""
+        return [site for site in self.sites.values() if not site.kept]
+
+    @classmethod
     def _read(cls, path: Path, descriptor: int) -> "Ledger":
         (line, first), *rest = list(jsonl.LineReader(path).new_records()) or [(1, {})]
         jsonl.require_version(path, first.pop("schema_version", None), SCHEMA_VERSION)
@@ -102,7 +131,7 @@ class Ledger:
         return ledger
 
     def open_site(self, site: Site) -> Site:
-        record = {k: v for k, v in vars(site).items() if k not in ("pending", "running")}
+        record = {k: v for k, v in vars(site).items() if k not in ("pending", "running", "kept")}
         self._add({"site": site.token, "opened": record})
         return self.sites[site.token]
 
@@ -113,6 +142,9 @@ class Ledger:
         """Raises if it cannot be written, so that the thing is then never made."""
         self._add({"site": site.token, "deferred": asdict(deferred)})
         os.fsync(self._file)
+
+    def keep(self, site: Site, kept: Kept | None) -> None:
+        self._add({"site": site.token, "kept": kept and asdict(kept)})
 
     def settle(self, site: Site, number: int) -> None:
         self._note({"site": site.token, "settled": number})
@@ -151,6 +183,8 @@ class Ledger:
         elif "deferred" in record:
             deferred = Deferred(**record["deferred"])
             self.sites[token].pending[deferred.number] = deferred
+        elif "kept" in record:
+            self.sites[token].kept = record["kept"] and Kept(**record["kept"])
         elif "settled" in record:
             self.sites[token].pending.pop(record["settled"], None)
         elif "running" in record:
@@ -164,9 +198,21 @@ def owed_runs() -> list[str]:
     owed: list[str] = []
     for path in ledger_paths():
         with suppress(FileNotFoundError), path.open("rb") as file:
-            if try_lock(file.fileno()):
+            if try_lock(file.fileno()) and not _is_only_kept(path):
                 owed.append(path.stem)
     return owed
+
+
+def _is_only_kept(path: Path) -> bool:
+    try:
+        ledger = Ledger.look_at(path)
+    except InputError:
+        return False
+    return bool(ledger.sites) and not ledger.owed
+
+
+def ledger_path(run_id: str) -> Path:
+    return state_folder("ledgers") / f"{run_id}.jsonl"
 
 
 def ledger_paths() -> list[Path]:

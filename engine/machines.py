@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..clients.targets import LocalTarget, RehearsalTarget, Target
 from .errors import UsageError, suggest
+from .faults import Fault
 from .pack import Pack
 
 _KINDS = ("local", "rehearsal", "rehearsal://DIR", "ssh://HOST", "docker://CONTAINER")
@@ -48,6 +49,13 @@ class Machine:
     secrets: Mapping[str, str] = field(default_factory=dict[str, str])
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
+    faults: Sequence[Fault] = ()
+
+    def begin(self, point: str) -> None:
+        """A stage or a step is starting, and with it any fault that waits for it."""
+        for fault in self.faults:
+            if fault.begins == point and isinstance(self.target, RehearsalTarget):
+                self.target.alterations += tuple(fault.alters)
 
     @property
     def operator_shell(self) -> Mapping[str, str]:
@@ -145,7 +153,8 @@ def open_machine(
     host: Target,
     folder: Path | None,
     packs: Iterable[Pack],
-    faults: Sequence[str] = (),
+    faults: Sequence[Fault] = (),
+    axes: Mapping[str, str] | None = None,
 ) -> Generator[Machine]:
     """The real machine, or with `folder` a rehearsal in it. The caller removes the folder."""
     if folder is None:
@@ -155,9 +164,10 @@ def open_machine(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / _MARKER).touch()
     (folder / "home").mkdir(exist_ok=True)
+    names = [fault.name for fault in faults]
     with ExitStack() as running:
         stand_ins = [
-            running.enter_context(pack.rehearsal(folder / pack.name, faults))
+            running.enter_context(pack.rehearsal(folder / pack.name, names, axes or {}))
             for pack in packs
             if pack.rehearsal
         ]
@@ -173,4 +183,5 @@ def open_machine(
             secrets={name: value for item in stand_ins for name, value in item.secrets.items()},
             settings={key: value for item in stand_ins for key, value in item.settings.items()},
             environment=own,
+            faults=faults,
         )

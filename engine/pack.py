@@ -6,8 +6,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from .faults import Fault
 from .parts import Frozen, Part
 from .plan import ScenarioPlan
+from .retry import NoRetry
 from .scenario import Scenario
 from .steps import Step, valid_id
 
@@ -35,16 +37,6 @@ class Setting:
     default: object = None
 
 
-@dataclass(frozen=True)
-class Fault:
-    """A named change to what the rehearsal product does."""
-
-    name: str
-    description: str
-    scenario: str | None
-    """The scenario that shows it, if one does as it stands."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class StandIn(Frozen):
     """What a pack adds to a rehearsal machine."""
@@ -57,8 +49,8 @@ class StandIn(Frozen):
     """Files below it are read in place of the machine's own, such as `etc/os-release`."""
 
 
-Rehearsal = Callable[[Path, Sequence[str]], AbstractContextManager[StandIn]]
-"""Sets up a stand-in in a folder, which may hold an earlier one, with the faults named."""
+Rehearsal = Callable[[Path, Sequence[str], Mapping[str, str]], AbstractContextManager[StandIn]]
+"""Sets up a stand-in in a folder that may hold one already, for these faults and these axes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +63,8 @@ class Pack(Frozen):
     rows: Sequence[str] = ("onboarding",)
     columns: Sequence[str] = ("base",)
     """The `--where` keys that lay its scenarios out as a grid."""
+    compose: Callable[[str], Scenario | None] | None = None
+    """Makes a scenario that is not listed from its name, so that any pair can be asked for."""
     rules: Sequence[Rule] = ()
     cleanups: Sequence[Step] = ()
     secrets: Sequence[Secret] = ()
@@ -82,6 +76,7 @@ class Pack(Frozen):
     """Names that look private, but are the same in every install."""
     rehearsal: Rehearsal | None = None
     faults: Sequence[Fault] = ()
+    no_retries: Sequence[NoRetry] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from .errors import PlanError
 from .steps import Probe, Step, valid_id
-from .vocabulary import Json, Phase
+from .vocabulary import Json, Phase, Tier
 
 OPTIONAL = "optional"
 """In an expected state: this fact may be anything, so it is not probed and satisfies no suite."""
@@ -90,6 +90,10 @@ class Profile(Frozen):
     document: Json
     """Shown in the plan."""
     secrets: Sequence[str] = ()
+    optional_secrets: Sequence[str] = ()
+    """Used only if the settings name a variable for them, and never in a rehearsal."""
+    tier: Tier = Tier.LIVE
+    """The most that a result with this manifest can be."""
     runner: Sequence[str] = ()
     lacks: Sequence[str] = ()
     """Why it cannot run as written."""
@@ -100,7 +104,11 @@ class Profile(Frozen):
 
 @dataclass(frozen=True, eq=False)
 class Onboarding(Part):
-    """The choices made during onboarding, and the actions that make them."""
+    """The choices made during onboarding, and the actions that make them.
+
+    A check among the actions judges the flow so far, and nothing runs after one that fails.
+    Where onboarding is expected to fail, such checks are left out.
+    """
 
     _: KW_ONLY
     axes: Mapping[str, str] = field(default_factory=dict[str, str])
@@ -111,6 +119,8 @@ class Onboarding(Part):
     secrets: Sequence[str] = ()
     manifest: Path | None = None
     loader: Callable[[Path], Profile] | None = None
+    on_reuse: Sequence[Step] = ()
+    """Actions that a run with --reuse takes in place of all others, such as serving again."""
 
 
 @dataclass(frozen=True, kw_only=True)

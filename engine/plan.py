@@ -22,6 +22,8 @@ class PlannedStep:
     suite: str | None = None
     guards_state: bool = False
     """It probes the expected state again, after a suite that may have changed it."""
+    inherited: bool = False
+    """It does not run, and has the outcome that it had in the run that is reused."""
 
     def document(self) -> Json:
         step = self.step
@@ -46,6 +48,7 @@ class PlannedStep:
             ],
             "effects": dict(step.effects),
             "source": step.source,
+            **({"inherited": True} if self.inherited else {}),
         }
 
 
@@ -75,6 +78,10 @@ class ScenarioPlan:
     @property
     def failure(self) -> ExpectedFailure | None:
         return self.state.failure if self.state else None
+
+    @property
+    def optional_secrets(self) -> tuple[str, ...]:
+        return tuple(self.profile.optional_secrets) if self.profile else ()
 
     @property
     def collectors(self) -> list[Step]:

@@ -49,7 +49,10 @@ def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | 
                 ledger.release()
 
 
-def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone]:
+def recover(
+    ledger: Ledger, preferences: Preferences, stop: Stop, *, kept: bool = False
+) -> list[Undone]:
+    """With `kept`, also what was left up on purpose."""
     header = ledger.header
     # A pack that has since moved costs only its own handlers, each of which then says so.
     paths = [Path(path) for path in header.packs if Path(path).exists()]
@@ -68,7 +71,9 @@ def recover(ledger: Ledger, preferences: Preferences, stop: Stop) -> list[Undone
         ):
             if journal.result.id and journal.result.status is RunStatus.UNFINISHED:
                 journal.append(RunFinished(status=RunStatus.KILLED))
-            for site in list(ledger.sites.values()):
+            for site in list(ledger.sites.values()) if kept else ledger.owed:
+                if site.kept:
+                    ledger.keep(site, None)  # half removed, it would be of no use
                 folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
                 with open_machine(spec, host, folder, catalog.packs.values()) as machine:
                     session = Session(catalog, machine, journal, site, ledger, preferences)

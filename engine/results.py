@@ -35,6 +35,7 @@ class StepResult:
     writing: list[str] = field(default_factory=list[str])
     """The evidence files that it may be writing, until it has finished."""
     next_attempt: NextAttempt | None = None
+    inherited: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -66,6 +67,8 @@ class ScenarioResult:
     steps: dict[int, StepResult]
     build: Json = field(default_factory=Json)
     facts: dict[str, str] = field(default_factory=dict[str, str])
+    kept: str = ""
+    """The run under which its instance was left up."""
     stage: Stage | None = None
     started: float | None = None
     finished: float | None = None

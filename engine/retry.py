@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from .errors import PlanError
 from .vocabulary import Json
+
+T = TypeVar("T")
 
 MAX_ATTEMPTS = 10
 MAX_DELAY = 300
@@ -53,6 +55,11 @@ class RetryPolicy:
     attempts: int
     delay: float = 0
     backoff: Literal["fixed", "linear"] = "fixed"
+    attempts_in_ci: int | None = None
+    """Where nobody is there to start it again, if that differs."""
+    evidence_file: str = ""
+    """A file beside the step's evidence that also gets the record."""
+    disposition: str = ""
 
     def __post_init__(self) -> None:
         for name in (self.id, self.owner):
@@ -60,9 +67,12 @@ class RetryPolicy:
                 raise PlanError(
                     f"Retry policy {self.id}: write {name!r} with a-z, 0-9, '.', '_' and '-' only."
                 )
-        if not 1 <= self.attempts <= MAX_ATTEMPTS:
+        most = max(self.attempts, self.attempts_in_ci or 1)
+        if self.evidence_file and not _IDENTIFIER.fullmatch(self.evidence_file):
+            raise PlanError(f"Retry policy {self.id}: evidence_file must be a plain file name.")
+        if self.attempts < 1 or (self.attempts_in_ci or 1) < 1 or most > MAX_ATTEMPTS:
             raise PlanError(f"Retry policy {self.id}: attempts must be 1 to {MAX_ATTEMPTS}.")
-        if not 0 <= self.delay_after(max(1, self.attempts - 1)) <= MAX_DELAY:
+        if not 0 <= self.delay_after(max(1, most - 1)) <= MAX_DELAY:
             raise PlanError(f"Retry policy {self.id}: each delay must be 0 to {MAX_DELAY} s.")
         if not (self.signature.strip() and self.basis.strip()):
             raise PlanError(f"Retry policy {self.id}: state its signature and its basis.")
@@ -73,7 +83,21 @@ class RetryPolicy:
 
     @property
     def bound(self) -> str:
-        return f"{self.attempts} attempts, {self.backoff} {self.delay:g} s"
+        in_ci = f" ({self.attempts_in_ci} in CI)" if self.attempts_in_ci else ""
+        if self.attempts == 1 and not in_ci:
+            return "1 attempt"
+        noun = "attempt" if self.attempts == 1 else "attempts"
+        return f"{self.attempts} {noun}{in_ci}, {self.backoff} {self.delay:g} s"
+
+
+@dataclass(frozen=True)
+class NoRetry:
+    """An operation that a reader of the inventory may look for, and that is never repeated."""
+
+    id: str
+    operation: str
+    why: str
+    performed: bool = False
 
 
 @dataclass
@@ -124,3 +148,13 @@ class RetryLog:
             "outcome": self.outcome.value,
             "attempts": self.attempts,
         }
+
+
+@dataclass(frozen=True)
+class Attempts(Generic[T]):
+    """How an operation ended, before any step has been judged by it."""
+
+    value: T
+    """From the last attempt."""
+    failure: FailureClass | None
+    log: RetryLog

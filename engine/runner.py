@@ -2,11 +2,12 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 from ..clients.targets import Target, TransportError
 from . import events
@@ -16,7 +17,8 @@ from .environment import variables_of
 from .errors import UsageError
 from .executor import Executor
 from .journal import Journal, Listener
-from .ledger import Header, Ledger, Site
+from .keeping import state_to_keep, take_up
+from .ledger import Header, Ledger, Site, ledger_path
 from .locks import TargetBusy, hold_target
 from .machines import (
     TargetSpec,
@@ -38,7 +40,7 @@ from .session import Preferences, Session, new_token
 from .steps import valid_id
 from .stop import Stop
 from .teardown import defer_sweep, tear_down
-from .vocabulary import Cause, Kind, RunStatus, Tier, Verdict
+from .vocabulary import Cause, Json, Kind, Phase, RunStatus, Tier, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,10 @@ class RunOptions:
     pack_paths: Sequence[Path] = ()
     rerun_options: Sequence[str] = ()
     run_id: str | None = None
+    keep: Literal["never", "on-failure", "always"] = "never"
+    reuse: str | None = None
+    """The run whose instances are used. They stay up."""
+    choices: Json = field(default_factory=Json)
 
 
 @dataclass(frozen=True)
@@ -88,13 +94,14 @@ def run_plan(
         target=options.target.address,
         packs=[str(path.resolve()) for path in options.pack_paths],
         secret_variables=variables,
+        choices=options.choices,
     )
     with ExitStack() as resources:
         try:
-            folder.mkdir(parents=True)
-            ledger = Ledger.create(header)
+            ledger = _kept_ledger(options.reuse) if options.reuse else Ledger.create(header)
             resources.callback(ledger.release)
             resources.callback(ledger.delete_if_settled)
+            folder.mkdir(parents=True)
             (options.out / "reports").mkdir(exist_ok=True)
             journal = Journal(folder.resolve(), redactor, listener)
         except OSError as error:
@@ -102,8 +109,14 @@ def run_plan(
             raise UsageError(f"Cannot write to {place}: {error.strerror}.") from None
         resources.callback(journal.close)
         resources.enter_context(diverting_prints())
-        _Runner(catalog, options, stop or Stop(), journal, ledger).run(plan)
-    return Run(journal.result, folder, journal.write_error, bool(ledger.sites))
+        _Runner(catalog, options, stop or Stop(), journal, ledger).run(plan, run_id)
+    return Run(journal.result, folder, journal.write_error, bool(ledger.owed))
+
+
+def _kept_ledger(run_id: str) -> Ledger:
+    if (ledger := Ledger.take_over(ledger_path(run_id))) is None:
+        raise UsageError(f"Another run is using the instance of {run_id}. Wait for it to end.")
+    return ledger
 
 
 def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
@@ -117,7 +130,7 @@ def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
 
 def _secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) -> list[str]:
     """The variables of this shell that hold a secret of any scenario."""
-    secrets = {catalog.secret(name) for scenario in plan.scenarios for name in scenario.secrets}
+    secrets = {catalog.secret(n) for s in plan.scenarios for n in (*s.secrets, *s.optional_secrets)}
     names = {name for s in secrets for name in variables_of(s, preferences.secret_variables)}
     return sorted(name for name in names if os.environ.get(name))
 
@@ -131,10 +144,10 @@ class _Runner:
         self._stop = stop
         self._journal = journal
         self._ledger = ledger
+        self._known: dict[str, object] = {}
 
-    def run(self, plan: Plan) -> None:
+    def run(self, plan: Plan, run_id: str) -> None:
         journal, target = self._journal, self._options.target
-        run_id = self._ledger.header.run_id
         journal.append(
             events.RunStarted(
                 run_id=run_id,
@@ -195,40 +208,51 @@ class _Runner:
             )
 
     def _visit_machine(self, plan: ScenarioPlan, host: Target) -> None:
-        target, token = self._options.target, new_token()
-        temporary = target.rehearsal and target.folder is None
-        folder = temporary_folder(token) if temporary else target.folder
-        site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
         with ExitStack() as visit:
             try:
-                site = self._ledger.open_site(site)
-                visit.callback(leave_site, self._ledger, site)
-                packs = self._catalog.packs.values()
-                machine = visit.enter_context(
-                    open_machine(target, host, folder, packs, self._options.faults)
-                )
-                session = Session(
-                    self._catalog,
-                    machine,
-                    self._journal,
-                    site,
-                    self._ledger,
-                    self._options.preferences,
-                )
-                visit.callback(session.close)
-                session.adopt(plan)
-                defer_sweep(session)
+                session = self._open_session(plan, host, visit)
             except (Exception, SystemExit) as error:
                 failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
                 self._refuse(plan, failure)
                 return
+            instance = set(session.site.pending)
             try:
-                self._run_phases(plan, session)
+                for phase in self._phases(plan, session):
+                    if phase is not Phase.RUNTIME:
+                        instance = set(session.site.pending)
             finally:
-                collectors = plan.collectors if self._acted(plan) else []
-                tear_down(session, collectors, self._stop.cleanup_outcome)
+                self._leave(plan, session, instance)
 
-    def _run_phases(self, plan: ScenarioPlan, session: Session) -> None:
+    def _open_session(self, plan: ScenarioPlan, host: Target, visit: ExitStack) -> Session:
+        catalog, options, site = self._catalog, self._options, self._site(plan)
+        visit.callback(leave_site, self._ledger, site)
+        folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
+        faults = [catalog.fault(name) for name in options.faults]
+        machine = visit.enter_context(
+            open_machine(options.target, host, folder, catalog.packs.values(), faults, plan.axes)
+        )
+        machine.begin("")
+        session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
+        visit.callback(session.close)
+        session.known_to_run = self._known
+        session.adopt(plan)
+        if site.kept:
+            take_up(session, site.kept)
+        else:
+            defer_sweep(session)
+        return session
+
+    def _site(self, plan: ScenarioPlan) -> Site:
+        if self._options.reuse:
+            return next(s for s in self._ledger.sites.values() if s.kept and s.scenario == plan.id)
+        target, token = self._options.target, new_token()
+        temporary = target.rehearsal and target.folder is None
+        folder = temporary_folder(token) if temporary else target.folder
+        site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
+        return self._ledger.open_site(site)
+
+    def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
+        """Runs each, and then yields it."""
         halt = None
         for phase, seconds in plan.deadlines.items():
             deadline = Deadline.after(seconds, f"the {phase} phase")
@@ -237,6 +261,29 @@ class _Runner:
             orchestrator.run()
             halt = orchestrator.halt
             write_scenario_results(self._journal, plan.id)
+            yield phase
+
+    def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
+        """`instance` holds the cleanups that undo the environment and the onboarding."""
+        collectors = plan.collectors if self._acted(plan) else []
+        kept = state_to_keep(session) if self._keeps(plan) else None
+        try:
+            if kept:
+                self._ledger.keep(session.site, kept)
+        except OSError:
+            kept = kept if self._options.reuse else None  # unrecorded, it could never be removed
+        tear_down(session, collectors, self._stop.cleanup_outcome, instance if kept else ())
+        if kept:
+            self._journal.append(events.InstanceKept(scenario=plan.id, run_id=kept.runs[0]))
+
+    def _keeps(self, plan: ScenarioPlan) -> bool:
+        options = self._options
+        if options.reuse:
+            return True
+        if self._stopped() or not self._acted(plan):
+            return False
+        failed = bool(self._journal.result.scenarios[plan.id].failures)
+        return options.keep == "always" or (options.keep == "on-failure" and failed)
 
     def _acted(self, plan: ScenarioPlan) -> bool:
         steps = self._journal.result.scenarios[plan.id].steps.values()

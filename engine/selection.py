@@ -37,7 +37,7 @@ def matches(pattern: str, values: Sequence[str]) -> bool:
 
 
 def _named(catalog: Catalog, name: str) -> list[Entry]:
-    if exact := catalog.by_name.get(name.casefold()):
+    if exact := catalog.named(name):
         return [exact]
     if found := [entry for entry in catalog.entries if matches(name, entry.names)]:
         return found

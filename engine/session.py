@@ -71,10 +71,15 @@ class Session:
         self.env = dict(self.usual_env)
         self.mark = f"{site.token}."
         self.scratch = f"{shell.get('HOME', '/tmp').rstrip('/')}/.seatrial-{site.token}"
+        self.axes: Mapping[str, str] = {}
         self.facts = {"E2E_SCENARIO": site.scenario}
         self.shared: dict[type, tuple[object, list[str]]] = {}
         """Each shared value by its type, with the evidence of the step that shared it."""
+        self.lasting: Json = {}
+        """Those that a later run can take up, as plain data, by their type's name."""
+        self.known_to_run: dict[str, object] = {}
         self.secrets: dict[str, str | Outcome] = {}
+        self.planted: dict[str, str] = {}
         self.credentials = SecretSet()
         """The secrets that the product is given, as opposed to all that are redacted."""
         self.printed_secrets: dict[str, list[str]] = {}
@@ -83,6 +88,7 @@ class Session:
         self._ledger = ledger
         self._numbers = count(1)
         self._commands = count(1)
+        self._visit = new_token()[:4]  # an earlier visit's daemons still carry their marks
         for name, value in machine.secrets.items():
             journal.redactor.secrets.add(name, value)
 
@@ -93,20 +99,24 @@ class Session:
     def adopt(self, plan: ScenarioPlan) -> None:
         """Take on what a plan brings: its manifest, its expected failure and its secrets."""
         self._numbers = count(len(plan.steps) + 1)
+        self.axes = plan.axes
         for value in (plan.profile and plan.profile.value, plan.failure):
             if value is not None:
                 self.shared[type(value)] = (value, [])
-        for name in plan.secrets:
+        named = self.preferences.secret_variables
+        for name in (*plan.secrets, *plan.optional_secrets):
             secret = self.catalog.secret(name)
+            if name not in plan.secrets and (self.machine.spec.rehearsal or name not in named):
+                continue
             found = self.machine.secrets.get(secret.name) or find_secret(
-                secret, self.machine.operator_shell, self.preferences.secret_variables
+                secret, self.machine.operator_shell, named
             )
             self.secrets[name] = found
             if isinstance(found, str):
                 self.add_credential(name, found)
 
     def continue_numbering(self) -> None:
-        """For `clean`: number new steps after all that the killed run may have used."""
+        """Number new steps after all that an earlier visit may have used."""
         scenario = self.journal.result.scenarios.get(self.site.scenario)
         used = [0, *self.site.pending, *(scenario.steps if scenario else ())]
         self._numbers = count(max(used) + 1)
@@ -114,6 +124,30 @@ class Session:
     def add_credential(self, name: str, value: str) -> None:
         self.credentials.add(name, value)
         self.journal.redactor.secrets.add(name, value)
+
+    def plant(self, name: str, value: str) -> None:
+        self.secrets[name] = self.planted[name] = value
+        self.add_credential(name, value)
+
+    @property
+    def changed_env(self) -> dict[str, str]:
+        return {k: v for k, v in self.env.items() if self.usual_env.get(k) != v}
+
+    def make_lasting(self, value: object) -> None:
+        from pydantic import TypeAdapter
+
+        data = TypeAdapter(type(value)).dump_python(value, mode="json")
+        if names := self.credentials.names_in(json.dumps(data)):
+            raise ValueError(f"a lasting value is stored on disk, so it cannot hold {names[0]}")
+        self.lasting[_name_of(type(value))] = data
+
+    def shared_value(self, kind: type) -> tuple[object, list[str]]:
+        if kind not in self.shared and _name_of(kind) in self.lasting:
+            from pydantic import TypeAdapter
+
+            stored = self.lasting[_name_of(kind)]
+            self.shared[kind] = (TypeAdapter[object](kind).validate_python(stored), [])
+        return self.shared.get(kind, (None, []))
 
     def add_step(self, step_id: str, kind: Kind, description: str) -> int:
         number = next(self._numbers)
@@ -130,7 +164,7 @@ class Session:
 
     def defer(self, label: str, handler: str, arguments: Json) -> None:
         assert self._ledger is not None, "only a run can make things"
-        changed = {k: v for k, v in self.env.items() if self.usual_env.get(k) != v}
+        changed = self.changed_env
         stored = json.dumps([arguments, changed])
         if names := self.credentials.names_in(stored):
             raise ValueError(f"a cleanup is stored on disk, so it cannot hold {names[0]}")
@@ -154,7 +188,7 @@ class Session:
     @contextmanager
     def command_mark(self) -> Generator[str]:
         """A mark for one command, on record for as long as the command runs."""
-        mark = f"{self.mark}{next(self._commands)}."
+        mark = f"{self.mark}{self._visit}-{next(self._commands)}."
         if self._ledger:
             self._ledger.command_started(self.site, mark)
         try:
@@ -162,3 +196,7 @@ class Session:
         finally:
             if self._ledger:
                 self._ledger.command_ended(self.site, mark)
+
+
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}"

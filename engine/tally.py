@@ -10,6 +10,7 @@ from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation, is_cut
 from .outcome import Ended, Outcome
+from .retry import RetryLog
 from .steps import Step
 from .vocabulary import Cause, Json, Kind, Verdict
 
@@ -25,6 +26,7 @@ class Tally:
         self.expectations = 0
         self.unmatched: set[Expectation] = set()
         self.retries: list[Json] = []
+        self.unconcluded: list[RetryLog] = []
         self.cited: list[str] = []
         self.allowed = _allowed(step)
         self._calls = 0

@@ -1,24 +1,38 @@
 """Undoes what a scenario made, newest first. A run and `clean` both come through here."""
 
+import re
 import shlex
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..clients.targets import Command, CommandResult
 from .context import COMMAND_CLEANUP, Context
 from .deadline import Deadline
 from .events import StageStarted
 from .executor import Executor
 from .ledger import Deferred
 from .outcome import Outcome
+from .retry import FailureClass, Idempotence, RetryPolicy
 from .session import Session
 from .steps import Step, cleanup
 from .vocabulary import Cause, Kind, Stage
 
 _COLLECTION_SECONDS = 180
 _REMOVE_FOLDER = '[ ! -d "$1" ] || { chmod -R u+rwx "$1" 2>/dev/null; rm -rf -- "$1"; }'
+_FOLDER_REMOVAL = RetryPolicy(
+    id="filesystem-cleanup",
+    operation="Removing the run's scratch folder",
+    owner="host-filesystem",
+    signature="The folder is busy, or not empty",
+    basis="what is already gone is not missed",
+    idempotence=Idempotence.IDEMPOTENT,
+    attempts=4,
+    delay=0.05,
+    disposition="Bounded retry; a failure is a cleanup failure",
+)
 
 
 @cleanup(COMMAND_CLEANUP, timeout=300)
@@ -28,13 +42,27 @@ def _run_command(ctx: Context, argv: list[str]) -> None:
         ctx.fail(f"`{shlex.join(argv)}` failed", expected="exit 0", observed=result.summary())
 
 
-@cleanup("cleanup.leftovers", timeout=300)
+@cleanup("cleanup.leftovers", timeout=300, policies=[_FOLDER_REMOVAL])
 def _sweep(ctx: Context, scratch: str) -> None:
+    def classify(result: CommandResult) -> FailureClass | None:
+        if result.exit_code == 0:
+            return None
+        busy = re.search("not empty|busy", result.stderr)
+        return FailureClass.TRANSIENT_EXTERNAL if busy else FailureClass.CLEANUP
+
     ctx.stop_own_processes()
-    ctx.target.script(f"remove {scratch}", _REMOVE_FOLDER, scratch, timeout=240)
+    argv = ("/bin/sh", "-c", _REMOVE_FOLDER, "sh", scratch)
+    env = {**ctx.target.environment, "LC_ALL": "C"}
+    remove = Command(argv, env, timeout=240, title=f"remove {scratch}")
+    ctx.retry(
+        _FOLDER_REMOVAL,
+        lambda: ctx.target.execute(remove),
+        classify,
+        describe=CommandResult.summary,
+    )
 
 
-_BUILT_IN = {step.id: step for step in (_run_command, _sweep)}
+BUILT_IN = {step.id: step for step in (_run_command, _sweep)}
 
 
 def defer_sweep(session: Session) -> None:
@@ -44,7 +72,10 @@ def defer_sweep(session: Session) -> None:
 
 
 def tear_down(
-    session: Session, collectors: Sequence[Step], stopped: Callable[[], Outcome | None]
+    session: Session,
+    collectors: Sequence[Step],
+    stopped: Callable[[], Outcome | None],
+    sparing: Iterable[int] = (),
 ) -> list[tuple[Deferred, Outcome]]:
     session.journal.append(StageStarted(scenario=session.site.scenario, stage=Stage.CLEANUP))
     Executor(session, Deadline.after(_COLLECTION_SECONDS, "evidence collection"), stopped).run(
@@ -52,7 +83,7 @@ def tear_down(
     )
     deadline = Deadline.after(session.preferences.cleanup_deadline, "cleanup")
     outcomes: list[tuple[Deferred, Outcome]] = []
-    tried: set[int] = set()
+    tried = set(sparing)
     # Asked afresh each time, since a cleanup may defer another.
     while left := session.site.pending.keys() - tried:
         deferred = session.site.pending[max(left)]
@@ -70,7 +101,7 @@ def tear_down(
 
 def _undo(session: Session, deferred: Deferred, executor: Executor) -> Outcome:
     number = deferred.number
-    handler = _BUILT_IN.get(deferred.handler) or session.catalog.cleanups.get(deferred.handler)
+    handler = BUILT_IN.get(deferred.handler) or session.catalog.cleanups.get(deferred.handler)
     if handler is None:
         message = f"no loaded pack has the cleanup handler {deferred.handler}"
         return executor.skip(number, Outcome.failed(Cause.HARNESS, message))

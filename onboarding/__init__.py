@@ -3,6 +3,6 @@
 from .catalog import Credential
 from .loader import load_manifest
 from .manifest import Manifest
-from .translation import Translation, translate
+from .translation import Translation, translate, with_endpoint
 
-__all__ = ["Credential", "Manifest", "Translation", "load_manifest", "translate"]
+__all__ = ["Credential", "Manifest", "Translation", "load_manifest", "translate", "with_endpoint"]

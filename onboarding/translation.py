@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from . import choices, review
 from .catalog import PROVIDERS, Credential
 from .manifest import Inference, Manifest, Setup, Spec
 from .policy import Policy
+
+_I = TypeVar("_I", bound=Inference)
 
 _UNATTENDED_FLAGS = ("--non-interactive", "--yes", "--yes-i-accept-third-party-software")
 _UNATTENDED_ENV = {
@@ -62,6 +65,21 @@ def translate(manifest: Manifest) -> Translation:
         second = _translate(_switched(spec, spec.onboarding.switch_to))
         return replace(first, switch_to=replace(second, lacks=first.lacks, warnings=()))
     return first
+
+
+def with_endpoint(manifest: Manifest, url: str, model: str) -> Manifest:
+    """Gives this endpoint to each openai-compatible provider that names none, and a model too."""
+
+    def filled(inference: _I, named: str | None) -> _I:
+        if inference.provider != "openai-compatible" or inference.endpoint_url:
+            return inference
+        return inference.model_copy(update={"endpoint_url": url, "model": named or model})
+
+    spec = manifest.spec
+    onboarding = filled(spec.onboarding, choices.model(spec))
+    if second := onboarding.switch_to:
+        onboarding = onboarding.model_copy(update={"switch_to": filled(second, second.model)})
+    return manifest.model_copy(update={"spec": spec.model_copy(update={"onboarding": onboarding})})
 
 
 def _translate(spec: Spec) -> Translation:

@@ -31,6 +31,10 @@ _HERMES_CHAT = (
 )
 
 
+def workspace(agent: str) -> str:
+    return f"{CONFIG_FILES[agent].rpartition('/')[0]}/workspace"
+
+
 @dataclass(frozen=True)
 class AgentRoute:
     """Where the agent's own configuration sends its model requests."""

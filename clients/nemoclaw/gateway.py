@@ -61,6 +61,9 @@ class GatewayClient:
         rows = self._json("sandbox", "list").rows()
         return {row.need("name", str): row.need("phase", str) for row in rows}
 
+    def sandbox_id(self) -> str:
+        return self._json("sandbox", "get", self._instance.sandbox).need("id", str)
+
     def network_rules(self) -> dict[str, list[str]]:
         """The sandbox's live policy: each rule's hosts. A rule for address ranges has none."""
         sandbox = self._json("sandbox", "get", self._instance.sandbox)

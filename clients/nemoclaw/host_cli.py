@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..targets import CommandResult, Target, mutates, provisions
 from .fields import Fields
+from .gateway import Route
 from .instance import Instance
 
 INSTALL_FLAGS = ("--non-interactive", "--yes-i-accept-third-party-software")
@@ -42,6 +43,7 @@ class HostCliClient:
     def __init__(self, target: Target, instance: Instance) -> None:
         self.target = target
         self._sandbox = instance.sandbox
+        self._home = instance.home
 
     def version(self) -> str:
         result = self._run("--version").succeeded()
@@ -51,6 +53,20 @@ class HostCliClient:
 
     def help(self) -> str:
         return self._run("--help").succeeded().output
+
+    def capabilities(self) -> dict[str, str]:
+        """What the product finds of this machine. The exit code only sums that up."""
+        report = Fields(self._run("host", "probe", "--json").json(), "`nemoclaw host probe`")
+        return {row.need("id", str): row.need("state", str) for row in report.rows("capabilities")}
+
+    def route(self) -> Route:
+        route = Fields(self._run("inference", "get", "--json").succeeded().json(), "the route")
+        return Route(route.need("provider", str), route.need("model", str))
+
+    @mutates  # it restarts a gateway that is down
+    def upgrade_report(self) -> CommandResult:
+        """Releases differ in whether findings make it exit 1."""
+        return self._run("upgrade-sandboxes", "--check", timeout=240)
 
     def presets(self) -> dict[str, bool]:
         """Each policy preset, and whether the product shows it as active."""
@@ -105,17 +121,39 @@ class HostCliClient:
         self, flags: Sequence[str], env: Mapping[str, str], timeout: float
     ) -> CommandResult:
         # Not --fresh, which also ends the dashboard forwards of sandboxes in other registries.
-        argv = ["nemoclaw", "onboard", *flags, "--name", self._sandbox]
+        name = env.get("NEMOCLAW_SANDBOX_NAME", self._sandbox)
+        argv = ["nemoclaw", "onboard", *flags, *(["--name", name] if name else [])]
         return self.target.run(argv, env=env, timeout=timeout)
 
     @provisions
     def install(
-        self, checkout: str, env: Mapping[str, str], end_stamp: str, timeout: float
+        self, source: str, env: Mapping[str, str], end_stamp: str, timeout: float
     ) -> CommandResult:
-        """Run a checkout's installer, which goes on to onboard. `end_stamp` is made at its end."""
-        script = 'stamp=$1; shift; trap \': > "$stamp"\' EXIT; trap "exit 143" TERM; bash "$@"'
-        argv = ["/bin/sh", "-c", script, "sh", end_stamp, "install.sh", *INSTALL_FLAGS]
-        return self.target.run(argv, env=env, cwd=checkout, timeout=timeout)
+        """Run the installer of a checkout, or at a URL. It goes on to onboard."""
+        if source.startswith("https://"):
+            argv = [*_stamping(end_stamp), *_piping(source), "bash", "-s", "--", *INSTALL_FLAGS]
+            return self.target.run(argv, env=env, cwd=self._home, timeout=timeout)
+        argv = [*_stamping(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
+        return self.target.run(argv, env=env, cwd=source, timeout=timeout)
+
+    @provisions
+    def launch(
+        self, url: str, env: Mapping[str, str], end_stamp: str, timeout: float
+    ) -> CommandResult:
+        """Run a launchable's start-up script, as root."""
+        argv = [*_stamping(end_stamp), *_piping(url), "sudo", "-n", "-E", "bash"]
+        return self.target.run(argv, env=env, cwd=self._home, timeout=timeout)
 
     def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
         return self.target.run(["nemoclaw", *arguments], timeout=timeout)
+
+
+def _stamping(end_stamp: str) -> list[str]:
+    """Runs the words that follow, and makes that file however they end."""
+    script = 'stamp=$1; shift; trap \': > "$stamp"\' EXIT; trap "exit 143" TERM; "$@"'
+    return ["/bin/sh", "-c", script, "sh", end_stamp]
+
+
+def _piping(url: str) -> list[str]:
+    """Feeds a download to the words that follow. If it fails, they would run nothing and pass."""
+    return ["bash", "-o", "pipefail", "-c", 'curl -fsSL "$0" | "$@"', url]

@@ -1,6 +1,7 @@
 """The model provider, as the sandbox reaches it through the gateway's route."""
 
 import json
+from collections.abc import Callable
 
 from .fields import Fields
 from .replies import Reply
@@ -19,15 +20,20 @@ def chat_request(model: str, prompt: str) -> str:
 class ProviderClient:
     """No request carries a key: adding it is the gateway's job."""
 
-    def __init__(self, sandbox: SandboxClient) -> None:
+    def __init__(
+        self, sandbox: SandboxClient, direct: Callable[[], tuple[str, str] | None]
+    ) -> None:
+        """`direct` gives the URL and the placeholder key, in a release with no shared route."""
         self._sandbox = sandbox
+        self._direct = direct
 
     def models(self) -> Reply:
-        return self._sandbox.http(f"{ROUTE_URL}/models")
+        url, bearer = self._direct() or (ROUTE_URL, "")
+        return self._sandbox.http(f"{url}/models", bearer=bearer)
 
     def chat(self, model: str, prompt: str) -> Reply:
-        request = chat_request(model, prompt)
-        return self._sandbox.http(f"{ROUTE_URL}/chat/completions", json=request, timeout=120)
+        (url, bearer), body = self._direct() or (ROUTE_URL, ""), chat_request(model, prompt)
+        return self._sandbox.http(f"{url}/chat/completions", json=body, bearer=bearer, timeout=120)
 
     @staticmethod
     def model_ids(reply: Reply) -> list[str]:

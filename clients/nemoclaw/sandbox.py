@@ -45,8 +45,14 @@ class SandboxClient:
         """Kept out of the evidence, since an agent's files hold tokens of its own making."""
         return self.observe(["cat", path], keep_output=False).succeeded().stdout
 
-    def http(self, url: str, *, json: str = "", timeout: int = 30) -> Reply:
+    def write_text(self, path: str, text: str) -> None:
+        script = 'mkdir -p "${1%/*}" && cat > "$1"'
+        self.run(["sh", "-c", script, "sh", path], stdin=text).succeeded()
+
+    def http(self, url: str, *, json: str = "", bearer: str = "", timeout: int = 30) -> Reply:
+        """`bearer` is for a placeholder. It is an argument, so it cannot be a secret."""
         sending = ["-H", "Content-Type: application/json", "--data-binary", "@-"] if json else []
+        sending += ["-H", f"Authorization: Bearer {bearer}"] if bearer else []
         argv = [*CURL, "--max-time", str(timeout), *sending, url]
         return Reply.from_curl(self.observe(argv, stdin=json, timeout=timeout + 5))
 

@@ -1,16 +1,21 @@
 """NemoClaw's files on the host, read directly, so that nothing is repaired by looking."""
 
+import json
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..targets import ProbeError, Target
+from ..targets import ProbeError, Target, mutates, provisions
 from . import search
 from .fields import Fields
 from .instance import Instance
 
+CANARY = "a search of this home must find these words"
+
 _REGISTRY = "sandboxes.json"
 _SESSION = "onboard-session.json"
+_NOTICE = "usage-notice.json"
 _DEFAULT_PORTS = {"openclaw": 18789, "hermes": 8642}
 
 
@@ -22,6 +27,11 @@ class RegistryEntry:
     policies: list[str] | None
     """None in releases that no longer record them here."""
     agent_port: int
+    endpoint_url: str | None
+    token_hashes: dict[str, str | None]
+    """The fingerprint of each messaging token, by its variable."""
+    attached_provider: str | None
+    """Set by releases whose sandboxes call the provider directly, with no shared route."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,31 @@ class StateClient:
             steps={key: step.need("status", str) for key, step in session.members("steps").items()},
         )
 
+    def gateway_pid(self) -> str | None:
+        """None where the gateway is a container or a service."""
+        text = self.target.read_text(f"{self._instance.gateway_folder}/openshell-gateway.pid")
+        return text and text.strip()
+
+    def accepted_notice(self) -> bool:
+        return bool(self.files_named(_NOTICE))
+
+    @provisions
+    def forget_onboarding(self) -> None:
+        """As if onboarding had never been started."""
+        self.target.run(["rm", "-f", self.session_file, *self.files_named(_NOTICE)]).succeeded()
+
+    @mutates
+    def amend_entry(self, **fields: object) -> dict[str, object]:
+        """Change the registry behind the product's back. Returns the values that were there."""
+        path = f"{self._instance.state_folder}/{_REGISTRY}"
+        self.entry()
+        registry = json.loads(self.read_text(path))
+        entry = registry["sandboxes"][self._instance.sandbox]
+        before = {name: entry.get(name) for name in fields}
+        entry.update(fields)
+        self.target.write_file(path, json.dumps(registry, indent=2).encode())
+        return before
+
     def files_named(self, name: str) -> list[str]:
         """Among NemoClaw's state, without the source that its installer clones there."""
         root = self._instance.state_root
@@ -94,6 +129,10 @@ class StateClient:
     def session_file(self) -> str:
         return f"{self._instance.state_folder}/{_SESSION}"
 
+    @property
+    def canary_file(self) -> str:
+        return f"{self._instance.home}/.seatrial-canary"
+
     def diagnostics(self) -> dict[str, str | None]:
         """The files that explain a failure, by path."""
         instance = self._instance
@@ -115,4 +154,24 @@ def _entry(entry: Fields) -> RegistryEntry:
         model=entry.maybe("model", str),
         policies=entry.words("policies") if entry.has("policies") else None,
         agent_port=port or _DEFAULT_PORTS.get(agent, 0),
+        endpoint_url=entry.maybe("endpointUrl", str),
+        token_hashes=_token_hashes(entry),
+        attached_provider=_attached_provider(entry),
     )
+
+
+def _token_hashes(entry: Fields) -> dict[str, str | None]:
+    if entry.has(bindings := "messaging.plan.credentialBindings"):
+        rows = entry.rows(bindings)
+        return {row.need("providerEnvKey", str): row.maybe("credentialHash", str) for row in rows}
+    older = (
+        entry.members("providerCredentialHashes") if entry.has("providerCredentialHashes") else {}
+    )
+    return {name: value.maybe("", str) for name, value in older.items()}
+
+
+def _attached_provider(entry: Fields) -> str | None:
+    for key, value in entry.members().items():
+        if re.fullmatch(r"native\w+ProviderAttachment", key) and value.has(""):
+            return value.maybe("providerName", str) or f"nemoclaw-{entry.need('provider', str)}-v1"
+    return None

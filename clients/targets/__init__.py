@@ -7,10 +7,11 @@ from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError
 from .listening import Listener
 from .local import LocalTarget
 from .messages import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process
-from .rehearsal import RehearsalTarget
+from .rehearsal import Alteration, RehearsalTarget
 
 __all__ = [
     "CUT_NOTICE",
+    "Alteration",
     "Cancelled",
     "Command",
     "CommandResult",

@@ -5,6 +5,7 @@ import json
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from ipaddress import ip_network
 from typing import Any, cast
 
 from .base import Target
@@ -32,6 +33,19 @@ class DockerEngine:
             version = str(api.version()["Version"])
         self.target.record(f"docker version at {self.host}", version)
         return version
+
+    def info(self) -> Mapping[str, Any]:
+        with self._api("describe itself") as api:
+            return api.info()
+
+    def bridge_address(self) -> str:
+        """The host's own address on the default network, which containers can reach."""
+        with self._api("inspect its bridge") as api:
+            ranges: list[dict[str, str]] = api.inspect_network("bridge")["IPAM"]["Config"] or []
+        for row in ranges:
+            if "." in row.get("Subnet", ""):  # a new engine does not name the gateway yet
+                return row.get("Gateway") or str(ip_network(row["Subnet"])[1])
+        raise ProbeError("Docker's default network has no IPv4 address")
 
     def containers(self, labels: Mapping[str, str], name: str = "") -> list[Container]:
         """The containers, running or not, with all of these labels, and this name if given."""

@@ -17,7 +17,7 @@ _IDLE_SECONDS = 120
 class Request:
     method: str
     path: str
-    """Without the recorder's own prefix."""
+    """Without the recorder's token."""
     headers: Mapping[str, str] = field(repr=False)
     """By lower-case name."""
     body: bytes = field(repr=False)
@@ -56,8 +56,8 @@ class Exchange:
 
 class Recorder:
     def __init__(self, answer: Callable[[Request], Response], token: str | None = None) -> None:
-        self.prefix = f"/{token or secrets.token_hex(16)}"
-        """Only paths below it are served, so that others on that network can reach nothing."""
+        self.token = token or secrets.token_hex(16)
+        """Only paths that start with it are served, which keeps out others on that network."""
         self.exchanges: list[Exchange] = []
         self._answer = answer
 
@@ -78,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         recorder = cast(Recorder, self.server)
         own, slash, rest = self.path[1:].partition("/")
-        if not secrets.compare_digest(f"/{own}".encode(), recorder.prefix.encode()):
+        if not secrets.compare_digest(own.encode(), recorder.token.encode()):
             return self.send_error(404)
         try:
             body = self._body()

@@ -14,6 +14,7 @@ _COMMANDS = {
     "doctor": "Say what a target can run now, and what would unblock the rest.",
     "validate": "Check onboarding manifests.",
     "clean": "Finish the cleanup that killed runs left.",
+    "prove": "Run the faults, to show that every check can fail.",
     "retries": "List every retry and poll.",
 }
 _INTERRUPTED, _FAILED, _USAGE = 130, 1, 2

@@ -8,6 +8,8 @@ import click
 from ...clients.targets import TransportError
 from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
+from ...engine.history import run_name
+from ...engine.keeping import kept_runs
 from ...engine.ledger import Ledger, ledger_paths
 from ...engine.locks import TargetBusy, hold_target
 from ...engine.machines import TargetSpec, check_rehearsal_folder, remove_rehearsal, user_path
@@ -34,7 +36,8 @@ from . import options
 def command(run: str | None, **given: Any) -> int:
     """Finish the cleanup that killed runs left, from any folder. RUN is an ID or a folder.
 
-    A run that is still going is left alone. Exits 1 if something could not be removed.
+    A run that is still going is left alone, and a kept one goes only when it is named.
+    Exits 1 if something could not be removed.
     """
     request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
     terminal.must_go_on = True
@@ -42,14 +45,18 @@ def command(run: str | None, **given: Any) -> int:
     target = request.target if request.targets else None
     if target and target.folder:
         check_rehearsal_folder(target.folder)
+    named = bool(run or (target and target.folder))
     outcomes: list[bool] = []
     with stop.on_signals():
         for ledger in abandoned_runs(run_id, target and target.address):
             if isinstance(ledger, InputError):
                 Terminal.stderr().say(f"Error: {ledger}")
                 outcomes.append(False)
+            elif ledger.sites and not (ledger.owed or named):
+                name = ledger.header.run_id
+                terminal.say(f"Run {name} was kept. `seatrial clean {name}` removes its instance.")
             elif not stop.status:
-                outcomes.append(_finish(terminal, ledger, request, stop))
+                outcomes.append(_finish(terminal, ledger, request, stop, kept=named))
         if target and target.folder and all(outcomes) and not (run or stop.status):
             outcomes += _remove_kept(terminal, target, target.folder)
     if not outcomes:
@@ -61,8 +68,9 @@ def command(run: str | None, **given: Any) -> int:
 
 
 def _run_id(run: str, request: Request) -> str:
-    folder = user_path(run)
-    name = folder.resolve().name if folder.is_dir() else run
+    folder, name = user_path(run), run_name(run)
+    if kept := kept_runs().get(name):
+        return kept.header.run_id
     folders = (folder, request.out_folder / "runs" / name)
     if any((f / "events.jsonl").is_file() for f in folders) or name in (
         p.stem for p in ledger_paths()
@@ -71,10 +79,12 @@ def _run_id(run: str, request: Request) -> str:
     raise UsageError(f"There is no run {run!r}. Give a run's ID or its folder.")
 
 
-def _finish(terminal: Terminal, ledger: Ledger, request: Request, stop: Stop) -> bool:
+def _finish(
+    terminal: Terminal, ledger: Ledger, request: Request, stop: Stop, *, kept: bool
+) -> bool:
     terminal.say(f"Run {ledger.header.run_id} on {ledger.header.target}", bold=True)
     try:
-        for undone in recover(ledger, request.preferences, stop):
+        for undone in recover(ledger, request.preferences, stop, kept=kept):
             outcome = undone.outcome
             terminal.field("done" if outcome.passed else "NOT DONE", undone.label)
             for text in filter(None, (outcome.message, outcome.observed)):
@@ -84,11 +94,13 @@ def _finish(terminal: Terminal, ledger: Ledger, request: Request, stop: Stop) ->
         return False
     except TransportError as error:
         terminal.field("NOT DONE", f"{error}.")
-    if ledger.sites:
+    left = ledger.sites if kept else ledger.owed
+    if left:
         terminal.field("owed", f"Mend the cause and run this again, or give up: rm {ledger.path}")
     else:
-        terminal.field("clean", "Nothing of it is left.")
-    return not ledger.sites
+        but = ", but for what it kept" if ledger.sites else ""
+        terminal.field("clean", f"Nothing of it is left{but}.")
+    return not left
 
 
 def _remove_kept(terminal: Terminal, target: TargetSpec, folder: Path) -> list[bool]:

@@ -9,6 +9,8 @@ from ...engine.vocabulary import Json
 from ..terminal import Terminal
 from . import options
 
+_FAULT_KEYS = ("name", "description", "scenario", "layer", "suite")
+
 
 @click.command("list")
 @options.selection
@@ -21,10 +23,10 @@ def command(as_json: bool, show_faults: bool, **given: Any) -> None:
     request, terminal = options.make_request(given), Terminal.stdout()
     entries = request.entries(all_by_default=True)
     if show_faults:
-        chosen = {None, *(entry.id for entry in entries)}
+        chosen = {name for entry in entries for name in entry.names}
         faults = [fault for fault in request.catalog.faults.values() if fault.scenario in chosen]
         if as_json:
-            terminal.json([vars(fault) for fault in faults])
+            terminal.json([{key: getattr(fault, key) for key in _FAULT_KEYS} for fault in faults])
         else:
             terminal.table([("Fault", "What it does"), *((f.name, f.description) for f in faults)])
     elif as_json:

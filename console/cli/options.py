@@ -39,7 +39,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def make_request(options: dict[str, Any]) -> Request:
-    request = Request(**options)
+    request = Request(**options).with_kept_choices()
     for warning in request.settings.warnings:
         Terminal.stderr().say(f"Warning: {warning}")
     return request

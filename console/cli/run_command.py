@@ -39,6 +39,9 @@ from .plan_command import preview
     "--require-tier", type=options.choice(*reversed(Tier)), help="Exit 3 for a weaker pass."
 )
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
+@click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
+@click.option("--keep-on-failure", is_flag=True, help="Leave it up only if the scenario failed.")
+@click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
@@ -57,7 +60,14 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     if has_terminal() and not (headless or as_json):
         job = RunJob(request.run_arguments, request.out_folder)
         browsing = request.but(
-            selection=(), everything=False, where=(), faults=(), targets=[request.target.name]
+            selection=(),
+            everything=False,
+            where=(),
+            faults=(),
+            targets=[request.target.name],
+            reuse=None,
+            keep=False,
+            keep_on_failure=False,
         )
         return open_console(browsing, Watched(job.folder, job))
     stdout, stderr = Terminal.stdout(), Terminal.stderr()

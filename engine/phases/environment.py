@@ -10,4 +10,4 @@ class EnvironmentOrchestrator(Orchestrator):
         # All are asked before any halts the rest, so that one run names everything that is missing.
         self.perform_needed([s for s in steps if s.step.kind is Kind.REQUIREMENT])
         self.perform_actions(steps)
-        self.perform_checks(steps)
+        self.perform_checks([planned for planned in steps if planned.group])

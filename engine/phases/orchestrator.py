@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from ..events import StageStarted
 from ..executor import Executor
+from ..keeping import inherited_outcome
 from ..outcome import Outcome
 from ..plan import PlannedStep, ScenarioPlan
 from ..session import Session
@@ -27,12 +29,16 @@ class Orchestrator(ABC):
 
     def begin(self, stage: Stage) -> list[PlannedStep]:
         self.session.journal.append(StageStarted(scenario=self.plan.id, stage=stage))
+        self.session.machine.begin(stage)
         return self.plan.steps_of(stage)
 
     def perform(self, steps: Sequence[PlannedStep]) -> list[tuple[PlannedStep, Outcome]]:
         if self.halt:
             return self.skip(steps, self.halt)
-        outcomes = self._executor.run((planned.number, planned.step) for planned in steps)
+        outcomes = {
+            planned.number: self._inherit(planned) for planned in steps if planned.inherited
+        }
+        outcomes |= self._executor.run((p.number, p.step) for p in steps if not p.inherited)
         return [(planned, outcomes[planned.number]) for planned in steps]
 
     def skip(
@@ -45,14 +51,21 @@ class Orchestrator(ABC):
         self._halt_after(self.perform(steps), (Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED))
 
     def perform_actions(self, steps: Sequence[PlannedStep]) -> None:
-        for planned in steps:
-            if planned.step.kind is Kind.ACTION:
-                self.perform_needed([planned])
+        """The actions, one by one. Checks that stand together between them all run."""
+        flow = [p for p in steps if p.step.kind is not Kind.REQUIREMENT and p.group is None]
+        for _, batch in groupby(flow, lambda p: p.step.kind is Kind.ACTION and p.number):
+            self.perform_needed(list(batch))
 
     def perform_checks(self, steps: Sequence[PlannedStep]) -> None:
         """Every check runs, whatever its siblings find. A failure halts the later layers."""
         checks = [planned for planned in steps if planned.step.kind is Kind.CHECK]
         self._halt_after(self.perform(checks), (Verdict.FAIL, Verdict.NOT_EXECUTED))
+
+    def _inherit(self, planned: PlannedStep) -> Outcome:
+        kept = self.session.site.kept
+        assert kept is not None, "only a kept instance is reused"
+        outcome = inherited_outcome(kept, planned.step.id)
+        return self._executor.skip(planned.number, outcome, inherited=kept.runs[0])
 
     def _halt_after(
         self, results: list[tuple[PlannedStep, Outcome]], halting: Sequence[Verdict]

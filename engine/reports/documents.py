@@ -101,6 +101,7 @@ def _section(steps: Sequence[StepResult]) -> Json:
     return {
         "planned": verdict is not None,
         "verdict": (verdict or Verdict.NOT_EXECUTED).value,
+        "inherited": next((step.inherited for step in steps if step.inherited), None),
         "counts": layers.count_checks(steps),
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
         "checks": [_step(step) for step in steps if step.reported],
@@ -129,6 +130,7 @@ def _step(step: StepResult) -> Json:
         "remedy": outcome.remedy,
         "follows": outcome.follows,
         "retries": step.retries,
+        "inherited": step.inherited,
     }
     return {
         "id": step.id,

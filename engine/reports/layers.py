@@ -82,6 +82,8 @@ def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
         notes = _some([step.outcome.reason for step in culprits])
     else:
         notes = culprits[0].outcome.message
+    if any(step.inherited for step in steps):
+        notes = f"inherited; {notes}"
     return LayerRow(title, verdict, checks, notes)
 
 

@@ -4,16 +4,21 @@ from ...engine import Pack, Setting
 from . import rehearsal
 from .installs import remove_installed_programs
 from .instance import clients, remove_instance
-from .matrix import SCENARIOS
+from .matrix import SCENARIOS, compose
+from .no_retries import NO_RETRIES
 from .profiles import SECRETS
-from .rules import manifest_fits_scenario
+from .rules import manifest_fits_scenario, pair_is_supported
+from .suites import SUITES
 
 __all__ = ["clients", "pack"]
 
 pack = Pack(
     "nemoclaw",
     SCENARIOS,
-    rules=[manifest_fits_scenario],
+    parts=SUITES,
+    compose=compose,
+    rules=[manifest_fits_scenario, pair_is_supported],
+    no_retries=NO_RETRIES,
     cleanups=[remove_instance, remove_installed_programs],
     secrets=SECRETS,
     settings=[
@@ -30,10 +35,19 @@ pack = Pack(
             kind="number",
             default=2700,
         ),
+        Setting("nemoclaw.release", "The release to install, in place of the newest."),
+        Setting("nemoclaw.upgrade_from", "The release to upgrade, in place of the last but one."),
+        Setting("nemoclaw.launchable_ref", "The branch or tag for a launchable.", default="main"),
+        Setting(
+            "nemoclaw.skip_provider_outage",
+            "In CI, an outage of the provider blocks onboarding, with no retry.",
+            kind="flag",
+            default=False,
+        ),
     ],
     pass_env=["NEMOCLAW_RECREATE_SANDBOX"],
     env={"NEMOCLAW_DISABLE_TELEMETRY": "1", "OPENSHELL_TELEMETRY_ENABLED": "false"},
     public_hosts=["inference.local", "host.openshell.internal", "10.200.0.1"],
     rehearsal=rehearsal.stand_in,
-    faults=rehearsal.FAULTS,
+    faults=rehearsal.all_faults(SCENARIOS, SUITES),
 )

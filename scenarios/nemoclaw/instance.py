@@ -4,16 +4,30 @@ The product gets a private home, so its registry, its credentials and the select
 never the operator's. It also gets ports and a sandbox name of its own.
 """
 
+import hashlib
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ...clients.nemoclaw import Clients, Instance
 from ...clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
-from ...clients.targets import Container, DockerEngine
-from ...engine import Cause, Context, Phase, TargetError, Unreachable, action, cleanup, collector
+from ...clients.nemoclaw.state import CANARY
+from ...clients.targets import Container, DockerEngine, Process
+from ...engine import (
+    Cause,
+    Context,
+    FailureClass,
+    Phase,
+    ProbeError,
+    TimedOut,
+    Unreachable,
+    action,
+    cleanup,
+    collector,
+)
 from .boundaries import DOCKER, HOST
-from .policies import CONTAINERS_GONE
+from .policies import CONTAINERS_GONE, DESTROY
 
 if TYPE_CHECKING:
     from ...onboarding import Translation
@@ -25,11 +39,44 @@ class Surroundings:
 
     docker_host: str | None
     """None if no engine answered, so that no container can have been made."""
-    processes: frozenset[tuple[int, str]]
+    processes: frozenset[str]
+    """Only their digests, since a kept instance has this on disk."""
+
+    def had(self, process: Process) -> bool:
+        return _digest(process) in self.processes
+
+
+@dataclass(frozen=True)
+class Bystander:
+    """A second sandbox of this run's, on the same gateway."""
+
+    name: str
+    dashboard_port: int
+    expected: bool
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {
+            "NEMOCLAW_SANDBOX_NAME": self.name,
+            "NEMOCLAW_DASHBOARD_PORT": str(self.dashboard_port),
+        }
+
+
+@dataclass(frozen=True)
+class Switched:
+    """The instance now has the manifest's second provider."""
+
+
+def _digest(process: Process) -> str:
+    return hashlib.sha256(f"{process.pid} {process.arguments}".encode()).hexdigest()[:16]
 
 
 def sandbox_name(ctx: Context) -> str:
     return f"seatrial-{ctx.token}"  # the product allows 19 characters
+
+
+def _bystander_name(ctx: Context) -> str:
+    return f"st-other-{ctx.token}"
 
 
 def clients(ctx: Context) -> Clients:
@@ -41,11 +88,35 @@ def clients(ctx: Context) -> Clients:
     return Clients(ctx.target, instance)
 
 
+def bystander(ctx: Context) -> Clients:
+    return Clients(ctx.target, replace(clients(ctx).instance, sandbox=_bystander_name(ctx)))
+
+
+def add_bystander(ctx: Context, *, expected: bool = True) -> Bystander:
+    """Reserve a second name and port. Cleanup always looks for a sandbox of that name."""
+    if (other := ctx.shared_if_any(Bystander)) is None:
+        other = Bystander(_bystander_name(ctx), ctx.target.free_ports(1)[0], expected)
+        ctx.share(other, lasting=True)
+    return other
+
+
+def besides_bystander(ctx: Context, found: Iterable[str]) -> list[str]:
+    """Those of `found` that are not the bystander, which other checks judge."""
+    other = ctx.shared_if_any(Bystander)
+    return [name for name in found if not (other and other.expected and name == other.name)]
+
+
 def wanted(ctx: Context) -> "Translation":
     """What the manifest asks for."""
     from ...onboarding import Translation
 
-    return ctx.shared(Translation)
+    choices = ctx.shared(Translation)
+    return choices.switch_to if choices.switch_to and ctx.shared_if_any(Switched) else choices
+
+
+def put_first_on_path(ctx: Context, name: str, script: str) -> None:
+    content = f"#!/bin/sh\n{script}\n".encode()
+    ctx.target.write_file(f"{ctx.scratch()}/bin/{name}", content, mode=0o700)
 
 
 def sandbox_containers(ctx: Context) -> list[Container]:
@@ -66,14 +137,13 @@ def reserve_instance(ctx: Context) -> None:
     """Give the product a private home, its own ports and a unique sandbox name."""
     env = ctx.target.environment
     docker_host = _answering_docker(ctx)
-    processes = frozenset((process.pid, process.arguments) for process in ctx.target.processes())
-    ctx.share(Surroundings(docker_host, processes))
+    processes = frozenset(map(_digest, ctx.target.processes()))
+    ctx.share(Surroundings(docker_host, processes), lasting=True)
 
     gateway_port, dashboard_port = ctx.target.free_ports(2)
     gateway_port = _port_from_manifest(ctx) or gateway_port
     scratch = ctx.scratch()
     home = f"{scratch}/home"
-    ctx.target.run(["mkdir", "-p", home]).succeeded()
     ctx.set_env(
         HOME=home,
         XDG_CONFIG_HOME=f"{home}/.config",
@@ -87,6 +157,7 @@ def reserve_instance(ctx: Context) -> None:
     if docker_host:
         ctx.set_env(DOCKER_HOST=docker_host)
     instance = clients(ctx).instance
+    ctx.target.write_file(clients(ctx).state.canary_file, CANARY.encode())  # makes the home, too
     if docker_host and DockerEngine(ctx.target).containers({}, name=instance.gateway_container):
         ctx.block(
             f"The container {instance.gateway_container} already has this gateway's port.",
@@ -130,43 +201,56 @@ def collect_logs(ctx: Context) -> None:
         stack.gateway.sandbox_log(200)
 
 
-@cleanup("nemoclaw.instance", timeout=600, policies=[CONTAINERS_GONE])
+@cleanup("nemoclaw.instance", timeout=800, policies=[DESTROY, CONTAINERS_GONE])
 def remove_instance(ctx: Context, docker_host: str | None) -> None:
-    """Ask the product to remove the sandbox, remove whatever it left, and confirm the absence."""
-    stack = clients(ctx)
-    instance = stack.instance
-    if ctx.target.port_is_open(instance.gateway_port):
-        # A broken product is the usual reason to be here, so none of its answers is relied on.
-        with suppress(TargetError):
-            if instance.sandbox in stack.state.entries():
-                _destroy(ctx, stack)
-        with suppress(TargetError):
-            if instance.sandbox in stack.gateway.sandboxes():
-                stack.gateway.delete_sandbox()
+    """Ask the product to remove its sandboxes, remove whatever it left, and confirm the absence."""
+    stacks = [clients(ctx), bystander(ctx)]
+    port = stacks[0].instance.gateway_port
+    for stack in stacks if ctx.target.port_is_open(port) else ():
+        _ask_product(ctx, stack)
     ctx.stop_own_processes()
     if docker_host:
-        docker = DockerEngine(ctx.target, docker_host)
-        _remove_containers(ctx, docker, instance)
-        for tag in docker.image_tags(instance.image_prefix):  # left if onboarding did not finish
-            docker.untag(tag)
-    ctx.expect(
-        ctx.target.port_is_open(instance.gateway_port), "the gateway's port is open"
-    ).is_false()
+        docker, instances = DockerEngine(ctx.target, docker_host), [s.instance for s in stacks]
+        _remove_containers(ctx, docker, instances)
+        for instance in instances:
+            for tag in docker.image_tags(instance.image_prefix):  # if onboarding did not finish
+                docker.untag(tag)
+    ctx.expect(ctx.target.port_is_open(port), "the gateway's port is open").is_false()
 
 
-def _destroy(ctx: Context, stack: Clients) -> None:
-    if code := stack.cli.destroy().exit_code:
-        ctx.remark(f"`nemoclaw destroy` exited {code} during cleanup; no check covers it.")
+def _ask_product(ctx: Context, stack: Clients) -> None:
+    """A broken product is the usual reason to be here, so none of its answers is relied on."""
+    name = stack.instance.sandbox
+    with suppress(ProbeError, TimedOut):
+        if name in stack.state.entries() and (code := stack.cli.destroy().exit_code):
+            ctx.remark(f"`nemoclaw destroy` exited {code} during cleanup; no check covers that.")
+    with suppress(ProbeError, TimedOut):
+        if name in stack.gateway.sandboxes():
+            stack.gateway.delete_sandbox()
 
 
-def _remove_containers(ctx: Context, docker: DockerEngine, instance: Instance) -> None:
+def _remove_containers(ctx: Context, docker: DockerEngine, instances: list[Instance]) -> None:
     def ours() -> list[Container]:
-        # The label has the run's random name, and no container had the gateway's name before.
-        return docker.containers(instance.container_labels) + docker.containers(
-            {}, name=instance.gateway_container
-        )
+        # The labels have the run's random names, and no container had the gateway's name before.
+        sandboxes = [
+            item for each in instances for item in docker.containers(each.container_labels)
+        ]
+        return sandboxes + docker.containers({}, name=instances[0].gateway_container)
 
-    for container in ours():
-        with suppress(TargetError):  # the gateway may be removing it already
-            docker.remove(container)
+    def remove() -> list[str]:
+        refusals: list[str] = []
+        for container in ours():
+            try:
+                docker.remove(container)
+            except ProbeError as error:
+                refusals += [] if "already in progress" in str(error) else [str(error)]
+        return refusals
+
+    ctx.retry(
+        DESTROY,
+        remove,
+        lambda refusals: FailureClass.TRANSIENT_EXTERNAL if refusals and ours() else None,
+        reconcile=lambda: bool(ours()),
+        describe="\n".join,
+    )
     ctx.poll(CONTAINERS_GONE, lambda: [item.name for item in ours()], lambda names: not names)

@@ -1,46 +1,126 @@
-"""The scenarios: which base meets which onboarding, and what must then hold."""
+"""The scenarios: which base meets which onboarding, and what must then hold.
+
+The full product has over 200 pairs. Those listed put every base with the one profile that suits
+it best, and every other profile on the commonest base. Any other pair can be asked for by name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from ...engine import Base, ExpectedState, Onboarding, Scenario
 from . import bases, profiles, states
 from .checks import BASE_INSTALLED, ONBOARDED
-from .suites import CLOUD_INFERENCE, CREDENTIALS, SMOKE
+from .checks.platform import BY_PLATFORM
+from .suites import SUITES
 
 
-def _scenario(
-    base: Base, onboarding: Onboarding, state: ExpectedState, description: str
-) -> Scenario:
-    return (
-        Scenario(f"{base.id}__{onboarding.id}", description)
-        .base(base)
-        .onboarding(onboarding)
-        .expects(state)
-        .asserts(BASE_INSTALLED)
+@dataclass(frozen=True)
+class _Row:
+    profile: Onboarding
+    state: ExpectedState
+    suites: str = ""
+    """Beside smoke, without their `suite.`."""
+
+
+def _channel(profile: Onboarding) -> _Row:
+    agent, channel = profile.axes["agent"], profile.axes["messaging"]
+    return _Row(profile, states.with_channel(agent, channel), f"messaging.{channel}")
+
+
+_ROWS = {
+    row.profile: row
+    for row in (
+        _Row(profiles.OPENCLAW, states.OPENCLAW, "cloud-inference security.credentials"),
+        _Row(profiles.HERMES, states.HERMES, "cloud-inference security.credentials hermes-health"),
+        _Row(profiles.OLLAMA, states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
+        _Row(
+            profiles.COMPATIBLE,
+            states.COMPATIBLE,
+            "gateway-health sandbox-shell openai-compatible-inference inference-routing "
+            "security.credentials",
+        ),
+        _Row(
+            profiles.RESTRICTED,
+            states.COMPATIBLE,
+            "security.policy security.injection diagnostics docs-validation security.shields",
+        ),
+        _Row(
+            profiles.OPEN,
+            states.COMPATIBLE,
+            "inference-switch sandbox.lifecycle snapshot rebuild sandbox.operations",
+        ),
+        _Row(profiles.KIMI, states.KIMI, "kimi-compatibility"),
+        _Row(profiles.BRAVE, states.OPENCLAW),
+        _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state"),
+        *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
+        *map(_channel, (profiles.HERMES_DISCORD, profiles.HERMES_SLACK)),
+        _Row(profiles.RESUME, states.OPENCLAW),
+        _Row(profiles.REPAIR, states.OPENCLAW),
+        _Row(profiles.DOUBLE, states.OPENCLAW),
+        _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
+        _Row(profiles.ROTATION, states.ROTATED, "messaging.token-rotation"),
+        _Row(profiles.INVALID_KEY, states.INVALID_KEY),
+        _Row(profiles.REJECTED_KEY, states.REJECTED_KEY),
+        _Row(profiles.DEAD_ENDPOINT, states.DEAD_ENDPOINT),
+        _Row(profiles.PORT_CONFLICT, states.PORT_CONFLICT),
+        _Row(profiles.NO_PRESETS, states.NO_PRESETS),
+        _Row(profiles.NO_NOTICE, states.NO_NOTICE),
     )
+}
+_COMMONEST = bases.UBUNTU_REPO_DOCKER
+_BEST_PROFILE = dict.fromkeys(bases.BASES, profiles.OPENCLAW) | {bases.GPU_REPO: profiles.OLLAMA}
+_BASE_SUITES = {
+    bases.UBUNTU_UPGRADE: "upgrade",
+    bases.MACOS_REPO: "platform.macos",
+    bases.WSL_REPO: "platform.wsl",
+}
+_OLDER_IDS = {
+    (_COMMONEST, profiles.OPENCLAW): "ubuntu-repo-cloud-openclaw",
+    (_COMMONEST, profiles.HERMES): "ubuntu-repo-cloud-hermes",
+    (_COMMONEST, profiles.CUSTOM_POLICIES): "ubuntu-repo-cloud-openclaw-custom-policies",
+    (_COMMONEST, profiles.INVALID_KEY): "ubuntu-invalid-nvidia-key-negative",
+    (_COMMONEST, profiles.PORT_CONFLICT): "ubuntu-gateway-port-conflict-negative",
+    (bases.GPU_REPO, profiles.OLLAMA): "gpu-repo-local-ollama-openclaw",
+    (bases.MACOS_REPO, profiles.OPENCLAW): "macos-repo-cloud-openclaw",
+    (bases.WSL_REPO, profiles.OPENCLAW): "wsl-repo-cloud-openclaw",
+    (bases.BREV_LAUNCHABLE, profiles.OPENCLAW): "brev-launchable-cloud-openclaw",
+    (bases.UBUNTU_REPO_NO_DOCKER, profiles.OPENCLAW): "ubuntu-no-docker-preflight-negative",
+}
+_STATE_AFTER_UPGRADE = {row.state: states.upgraded(row.state) for row in _ROWS.values()}
 
 
-def _working(base: Base, onboarding: Onboarding, state: ExpectedState, agent: str) -> Scenario:
-    description = f"NemoClaw installs, onboards {agent}, and the agent answers."
-    scenario = _scenario(base, onboarding, state, description)
-    return scenario.asserts(*ONBOARDED).suites(SMOKE, CLOUD_INFERENCE, CREDENTIALS)
+def _scenario(base: Base, profile: Onboarding) -> Scenario:
+    row, older = _ROWS[profile], _OLDER_IDS.get((base, profile))
+    scenario = (
+        Scenario(f"{base.id}__{profile.id}", f"{profile.description} {base.description}")
+        .alias(*filter(None, [older]))
+        .base(base)
+        .onboarding(profile)
+        .asserts(BASE_INSTALLED, *BY_PLATFORM.get(base.axes["platform"], ()))
+    )
+    state = states.NO_DOCKER if base.negative else row.state
+    if state.failure:
+        return scenario.expects(state)
+    if base is bases.UBUNTU_UPGRADE:
+        state = _STATE_AFTER_UPGRADE[state]
+    return scenario.expects(state).asserts(*ONBOARDED).suites(*_suites(base, row))
 
 
+def _suites(base: Base, row: _Row) -> Sequence[str]:
+    # How NemoClaw was installed, and where, has no bearing on where it keeps a key.
+    plain = row.profile is profiles.OPENCLAW and base is not _COMMONEST
+    names = f"smoke {'cloud-inference' if plain else row.suites} {_BASE_SUITES.get(base, '')}"
+    return [f"suite.{name}" for name in names.split() if f"suite.{name}" in {s.id for s in SUITES}]
+
+
+def compose(name: str) -> Scenario | None:
+    """The compiler refuses a pair that is not supported, and says why."""
+    pairs = {f"{base.id}__{p.id}": (base, p) for base in bases.BASES for p in _ROWS}
+    return _scenario(*pairs[name]) if name in pairs else None
+
+
+_PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _COMMONEST}
 SCENARIOS = [
-    _working(
-        bases.UBUNTU_REPO_DOCKER,
-        profiles.CLOUD_NVIDIA_OPENCLAW,
-        states.CLOUD_OPENCLAW_READY,
-        "OpenClaw",
-    ).alias("ubuntu-repo-cloud-openclaw"),
-    _working(
-        bases.UBUNTU_REPO_DOCKER,
-        profiles.CLOUD_NVIDIA_HERMES,
-        states.CLOUD_HERMES_READY,
-        "Hermes",
-    ).alias("ubuntu-repo-cloud-hermes"),
-    _scenario(
-        bases.UBUNTU_REPO_NO_DOCKER,
-        profiles.CLOUD_NVIDIA_OPENCLAW,
-        states.PREFLIGHT_FAILURE_NO_SANDBOX,
-        "Without Docker, onboarding stops at preflight, says why, and leaves nothing.",
-    ).alias("ubuntu-no-docker-preflight-negative"),
+    *(_scenario(_COMMONEST, p) for p in _ROWS if p is profiles.OPENCLAW or p not in _PLACED),
+    *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _COMMONEST),
 ]

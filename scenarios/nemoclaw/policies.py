@@ -1,6 +1,7 @@
 """Every retry and poll of this pack, and the failures that count as transient."""
 
 import re
+from dataclasses import replace
 
 from ...clients.nemoclaw import Reply
 from ...clients.nemoclaw.host_cli import SandboxHealth
@@ -16,15 +17,77 @@ INFERENCE_PROBE = RetryPolicy(
     attempts=3,
     delay=5,
 )
-AGENT_TURN = RetryPolicy(
+OPENCLAW_TURN = RetryPolicy(
     id="agent-turn-probe",
-    operation="One turn of the agent",
+    operation="One turn of OpenClaw",
     owner="inference-provider",
     signature="A failed turn that names HTTP 408, 429, 502, 503 or 504, or a network error",
     basis="each attempt asks a question in a new conversation",
     idempotence=Idempotence.READ_ONLY,
     attempts=3,
+    delay=15,
+    backoff="linear",
+    disposition="A wrong answer is terminal. So is a pending scope upgrade",
+)
+HERMES_TURN = replace(
+    OPENCLAW_TURN,
+    id="agent-turn-probe.hermes",
+    operation="One turn of Hermes",
     delay=5,
+    backoff="fixed",
+    disposition="",
+)
+RELEASE_LOOKUP = RetryPolicy(
+    id="github-publication-read",
+    operation="Asking GitHub which commit a release or a moving ref is",
+    owner="github-api",
+    signature="No answer, HTTP 408 or 5xx, or a rate limit",
+    basis="it only reads",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=1,
+    backoff="linear",
+    disposition="Waits as long as GitHub asks, up to 10 s",
+)
+STANDARD_ONBOARDING = RetryPolicy(
+    id="provider-install-standard",
+    operation="Onboarding, which validates the provider",
+    owner="inference-provider",
+    signature="Endpoint validation failed on a timeout, a network error, or HTTP 429, 502, 503 or "
+    "504, with no word of credentials, policy or routing",
+    basis="it resumes the same onboarding, which has not made a sandbox yet",
+    idempotence=Idempotence.IDEMPOTENT,
+    attempts=1,
+    attempts_in_ci=3,
+    delay=10,
+    backoff="linear",
+)
+LAUNCHABLE_ONBOARDING = replace(
+    STANDARD_ONBOARDING,
+    id="provider-install-launchable",
+    operation="Onboarding on a launchable",
+    attempts=3,
+    attempts_in_ci=None,
+    delay=30,
+)
+OUTAGE_SKIP = replace(
+    STANDARD_ONBOARDING,
+    id="provider-ci-skip",
+    operation="Onboarding in CI, with nemoclaw.skip_provider_outage",
+    attempts_in_ci=None,
+    disposition="No retry. The scenario is BLOCKED as provider-outage, and never passes",
+)
+FIRST_ONBOARDING = (STANDARD_ONBOARDING, LAUNCHABLE_ONBOARDING, OUTAGE_SKIP)
+DESTROY = RetryPolicy(
+    id="state-backup-destroy",
+    operation="Removing the containers that `destroy` left",
+    owner="docker",
+    signature="Docker refuses, and still lists the container",
+    basis="Docker's list shows whether it is still there",
+    idempotence=Idempotence.RECONCILED_MUTATION,
+    attempts=2,
+    delay=10,
+    disposition="Bounded retry; a failure is a cleanup failure",
 )
 STATUS_PROBE = RetryPolicy(
     id="status-inference-probe",
@@ -42,6 +105,14 @@ AGENT_HEALTHY = PollPolicy(
     owner="agent-runtime",
     signature="Any other answer, or none",
     attempts=10,
+    delay=2,
+)
+SANDBOX_GONE = PollPolicy(
+    id="sandbox-deleted",
+    operation="The gateway no longer lists a deleted sandbox",
+    owner="openshell",
+    signature="It is still listed",
+    attempts=60,
     delay=2,
 )
 CONTAINERS_GONE = PollPolicy(

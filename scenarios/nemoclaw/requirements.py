@@ -12,26 +12,6 @@ from .boundaries import CLI, DOCKER, HOST
 _OR_EXISTING = "To test a NemoClaw that is already installed, add --install existing."
 
 
-@requirement("requires.platform.ubuntu", boundaries=[HOST])
-def debian_family(ctx: Context) -> None:
-    """The target is a Linux of the Debian family."""
-    lines = re.findall(r'(?m)^(\w+)="?([^"\n]*)', ctx.target.read_text("/etc/os-release") or "")
-    release = dict(lines)
-    name = release.get("PRETTY_NAME") or ctx.target.run(["uname", "-s"]).stdout.strip()
-    ctx.record_build(platform=name)
-    family = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
-    if not {"debian", "ubuntu"} & set(family):
-        ctx.block(
-            f"This base needs Ubuntu or another Debian-family Linux, and the target is {name}.",
-            "Use such a runner, or try the stand-in with --target rehearsal.",
-            code="wrong-platform",
-        )
-    ctx.export(
-        E2E_PLATFORM_OS="ubuntu",
-        E2E_EXECUTION_TARGET="remote" if ctx.is_remote else "local",
-    )
-
-
 @requirement("requires.runtime.docker", boundaries=[DOCKER])
 def docker_running(ctx: Context) -> None:
     """A Docker engine answers, and its command is on PATH."""
@@ -61,6 +41,20 @@ def checkout_named(ctx: Context) -> None:
         )
     ctx.record_build(install="repo-current", **programs.revision(ctx.target, checkout))
     ctx.export(E2E_INSTALL_METHOD="repo-checkout")
+
+
+@requirement("requires.install.download", boundaries=[HOST])
+def can_download(ctx: Context) -> None:
+    """The target has curl and bash, with which the installer is fetched and run."""
+    if missing := [name for name in ("curl", "bash") if not ctx.target.which(name)]:
+        ctx.block(f"There is no {missing[0]} on the target.", "Install it.", code="no-curl")
+
+
+@requirement("requires.install.performed")
+def is_an_install(ctx: Context) -> None:
+    """An upgrade cannot be tested on an install that is already there."""
+    reason = "This base tests an upgrade, and --install existing installs nothing."
+    ctx.block(reason, "Drop --install existing, on a machine with no NemoClaw.", code="no-install")
 
 
 @requirement("requires.install.unowned", boundaries=[HOST, DOCKER])

@@ -8,6 +8,13 @@ from ...engine import ScenarioPlan
 if TYPE_CHECKING:
     from ...onboarding import Translation
 
+_SYSTEMS = {"macos": "macos", "wsl": "wsl"}
+_IN_THE_MANIFEST = (
+    "double-provider-switch",
+    "token-rotation",
+    "policy-custom-missing-presets-negative",
+)
+
 
 def manifest_fits_scenario(plan: ScenarioPlan) -> str | None:
     """A verdict carries the scenario's name, so a manifest may not turn it into another one."""
@@ -16,6 +23,8 @@ def manifest_fits_scenario(plan: ScenarioPlan) -> str | None:
     choices = plan.profile and plan.profile.value
     if not isinstance(choices, Translation):
         return None
+    if needed := _lacking(plan, choices):
+        return f"The manifest {plan.manifest} lacks {needed}, which this scenario is about. Add it."
     conflicts = [
         f"{key} is {stated} where the scenario has {actual or 'none'}"
         for key, stated, actual in _statements(plan, choices)
@@ -29,20 +38,47 @@ def manifest_fits_scenario(plan: ScenarioPlan) -> str | None:
     )
 
 
+def pair_is_supported(plan: ScenarioPlan) -> str | None:
+    """Beyond what the engine refuses: a missing runner, and success on a negative base."""
+    if plan.base is None or plan.onboarding is None or "lifecycle" not in plan.axes:
+        return None
+    flow = f"The onboarding {plan.onboarding.id} is a flow of its own"
+    if plan.base.negative:
+        return (
+            f"{flow}, and on {plan.base.id} it would stop at preflight. Choose a base with Docker."
+        )
+    if plan.base.id == "ubuntu-upgrade-from-version-docker":
+        return (
+            f"{flow} from an empty machine, and {plan.base.id} has a sandbox. Choose another base."
+        )
+    return None
+
+
+def _lacking(plan: ScenarioPlan, choices: "Translation") -> str | None:
+    lifecycle, channel = plan.axes.get("lifecycle"), plan.axes.get("messaging")
+    if lifecycle in _IN_THE_MANIFEST and choices.lifecycle is None:
+        return f"the lifecycle {lifecycle}"
+    if channel and channel not in choices.channels:
+        return f"the channel {channel}"
+    return "web search" if "search" in plan.axes and not choices.web_search else None
+
+
 def _statements(
     plan: ScenarioPlan, choices: "Translation"
 ) -> Iterator[tuple[str, str | None, str | None]]:
     """Each key of the manifest, with what it says and what the scenario does."""
     axes, setup = plan.axes, choices.setup
+    platform = axes.get("platform", "")
     yield "onboarding.agent", choices.agent, axes.get("agent", choices.agent)
     yield "onboarding.provider", choices.provider, axes.get("provider", choices.provider)
     performed = f"{plan.failure.step}-negative" if plan.failure else None
     yield "onboarding.lifecycle", choices.lifecycle, axes.get("lifecycle", performed)
-    yield "platform.os", setup.get("os"), axes.get("platform")
-    yield "platform.executionTarget", setup.get("execution_target"), "local"
-    yield "runtime.gpuRuntime", setup.get("gpu"), axes.get("gpu")
+    yield "platform.os", setup.get("os"), _SYSTEMS.get(platform, "ubuntu")
+    where = "remote" if platform == "brev" else "local"
+    yield "platform.executionTarget", setup.get("execution_target"), where
+    yield "runtime.gpuRuntime", setup.get("gpu"), "cdi" if "docker-cdi" in plan.runner else None
     if axes.get("install") != "existing":
         yield "install.source", setup.get("install"), axes.get("install")
     if setup.get("daemon") != "optional":
-        daemon = axes.get("runtime", "").removeprefix("docker-")
+        daemon = "missing" if axes.get("runtime") == "docker-missing" else "running"
         yield "runtime.containerDaemon", setup.get("daemon"), daemon

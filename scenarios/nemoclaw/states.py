@@ -1,12 +1,20 @@
 """Expected states: the shape that an instance must have, fact by fact."""
 
-from ...engine import ExpectedFailure, ExpectedState
-from .checks import FAILED_CLEANLY, probes
+from collections.abc import Mapping
+
+from ...engine import OPTIONAL, ExpectedFailure, ExpectedState, Group, Probe
+from . import checks
+from .channels import channel_facts
+from .checks import probes
+
+_NAMES = {"nvidia": "cloud", "ollama": "local-ollama", "openai-compatible": "openai-compatible"}
 
 
-def _cloud_ready(agent: str) -> ExpectedState:
+def ready(
+    provider: str, agent: str, variant: str = "", more: Mapping[Probe, object] | None = None
+) -> ExpectedState:
     return ExpectedState(
-        f"cloud-{agent}-ready",
+        "-".join(filter(None, [_NAMES[provider], agent, variant, "ready"])),
         {
             probes.cli_installed: True,
             probes.gateway_presence: "present",
@@ -15,36 +23,107 @@ def _cloud_ready(agent: str) -> ExpectedState:
             probes.sandbox_status: "running",
             probes.sandbox_agent: agent,
             probes.inference_availability: "available",
-            probes.inference_provider: "nvidia",
+            probes.inference_provider: provider,
             probes.inference_route: "inference-local",
             probes.inference_mode: "gateway-routed",
             probes.credentials_presence: "present",
             probes.credentials_storage: "gateway-managed",
             probes.policy_engine: "supported",
+            **(more or {}),
         },
-        description="The sandbox runs, and its agent reaches NVIDIA through the gateway.",
+        description="The sandbox runs, and its agent reaches its model through the gateway.",
     )
 
 
-CLOUD_OPENCLAW_READY = _cloud_ready("openclaw")
-CLOUD_HERMES_READY = _cloud_ready("hermes")
+def with_channel(agent: str, channel: str) -> ExpectedState:
+    return ready("nvidia", agent, channel, channel_facts(channel))
 
-PREFLIGHT_FAILURE_NO_SANDBOX = ExpectedState(
-    "preflight-failure-no-sandbox",
-    {
-        probes.cli_installed: True,
-        probes.gateway_presence: "absent",
-        probes.sandbox_presence: "absent",
-    },
-    description="The CLI is installed, and nothing else exists.",
-    failure=ExpectedFailure(
-        step="preflight",
-        reason="docker-missing",
-        message=(
-            "Docker is not reachable|could not talk to the Docker daemon"
-            "|Cannot connect to the Docker daemon"
+
+def upgraded(state: ExpectedState) -> ExpectedState:
+    facts = {**state.facts, probes.earlier_sandbox: "registered"}
+    description = f"{state.description} An older release's sandbox is there too."
+    return ExpectedState(f"{state.id}-after-upgrade", facts, description=description)
+
+
+OPENCLAW = ready("nvidia", "openclaw")
+HERMES = ready("nvidia", "hermes")
+OLLAMA = ready("ollama", "openclaw")
+COMPATIBLE = ready("openai-compatible", "openclaw")
+KIMI = ready(
+    "openai-compatible", "openclaw", "kimi", {probes.inference_model: "moonshotai/kimi-k2.6"}
+)
+ROTATED = ready(
+    "nvidia", "openclaw", "rotated", {**channel_facts("telegram"), probes.token_history: "rotated"}
+)
+
+
+def _refused(
+    id: str, step: str, reason: str, message: str, *groups: Group, gateway: str, sandbox: str
+) -> ExpectedState:
+    fails = checks.REFUSES_TO_BEGIN if step == "notice" else checks.FAILS_AT_STEP
+    absent = [checks.NO_GATEWAY] * (gateway == "absent") + [checks.NO_SANDBOX] * (
+        sandbox == "absent"
+    )
+    return ExpectedState(
+        id,
+        {
+            probes.cli_installed: True,
+            probes.gateway_presence: gateway,
+            probes.sandbox_presence: sandbox,
+        },
+        description="The CLI is installed, and onboarding left only what came before its refusal.",
+        failure=ExpectedFailure(
+            step=step,
+            reason=reason,
+            message=message,
+            groups=[fails, *absent, *groups, checks.NO_CREDENTIALS],
+            reads_secrets=sandbox == "present",
         ),
-        groups=FAILED_CLEANLY,
-        reads_secrets=False,
-    ),
+    )
+
+
+def _before_the_gateway(id: str, step: str, reason: str, message: str) -> ExpectedState:
+    return _refused(id, step, reason, message, gateway="absent", sandbox="absent")
+
+
+def _at_the_provider(reason: str, message: str) -> ExpectedState:
+    """The gateway's step comes first, so it may run."""
+    id, step = f"onboarding-failure-{reason}", "provider_selection"
+    return _refused(
+        id, step, reason, message, checks.NO_PROVIDER, gateway=OPTIONAL, sandbox="absent"
+    )
+
+
+NO_DOCKER = _before_the_gateway(
+    "preflight-failure-no-sandbox",
+    "preflight",
+    "docker-missing",
+    "Docker is not reachable|could not talk to the Docker daemon"
+    "|Cannot connect to the Docker daemon",
+)
+PORT_CONFLICT = _before_the_gateway(
+    "onboarding-failure-gateway-port-conflict",
+    "preflight",
+    "gateway-port-conflict",
+    r"Port \d+ is not available|gateway\.port\.uncontested",
+)
+NO_NOTICE = _before_the_gateway(
+    "onboarding-failure-notice-not-accepted",
+    "notice",
+    "notice-not-accepted",
+    "requires --yes-i-accept-third-party-software",
+)
+INVALID_KEY = _at_the_provider("invalid-nvidia-key", "Invalid NVIDIA API key")
+REJECTED_KEY = _at_the_provider("rejected-key", r"(?s)endpoint validation failed.*HTTP 401")
+DEAD_ENDPOINT = _at_the_provider(
+    "dead-endpoint", r"(?si)endpoint validation failed.*(connect|curl)"
+)
+NO_PRESETS = _refused(
+    "onboarding-failure-policy-presets-required",
+    "policies",
+    "policy-presets-required",
+    "NEMOCLAW_POLICY_PRESETS is required",
+    checks.NO_PRESETS,
+    gateway="present",
+    sandbox="present",
 )

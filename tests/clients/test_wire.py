@@ -19,7 +19,7 @@ def recorder():
 @pytest.fixture
 def client(recorder):
     with closing(LocalTarget().listen("127.0.0.1", recorder.serve)) as listener:
-        url = f"http://127.0.0.1:{listener.port}{recorder.prefix}"
+        url = f"http://127.0.0.1:{listener.port}/{recorder.token}"
         headers = {"Authorization": "Bearer right-key"}
         with httpx.Client(base_url=url, headers=headers, trust_env=False) as made:
             yield made
@@ -66,7 +66,7 @@ def test_a_wrong_request_is_refused_and_recorded(client, recorder, sent, status)
 
 def test_nothing_is_served_without_the_token(client, recorder):
     assert client.get("/v1/models").json()["data"][0]["id"] == "small"
-    for path in ("/v1/models", f"{recorder.prefix}x/v1/models", "/"):
+    for path in ("/v1/models", f"/{recorder.token}x/v1/models", "/"):
         assert client.get(client.base_url.copy_with(path=path)).status_code == 404
     assert len(recorder.exchanges) == 1
 

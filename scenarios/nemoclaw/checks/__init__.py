@@ -41,17 +41,24 @@ ONBOARDED = (
     Group("policy-applied", [policy.presets_applied], description="The chosen policy is live."),
 )
 
-FAILED_CLEANLY = (
-    Group(
-        "preflight-expected-failed",
-        [failure.exits_non_zero, failure.right_step, failure.right_reason, failure.no_stack_trace],
-        description="Onboarding fails where and why it should.",
-    ),
-    Group("gateway-absent", [failure.no_gateway], description="It leaves no gateway."),
-    Group("sandbox-absent", [failure.no_sandbox], description="It leaves no sandbox."),
-    Group(
-        "credentials-absent",
-        [failure.no_credentials, leaks.not_in_output],
-        description="It neither stores nor prints the key.",
-    ),
+_FAILS_WELL = (failure.exits_non_zero, failure.right_reason, failure.no_stack_trace)
+FAILS_AT_STEP = Group(
+    "preflight-expected-failed",
+    [*_FAILS_WELL, failure.right_step],
+    aliases=["expected-failed"],
+    description="Onboarding fails where and why it should.",
+)
+REFUSES_TO_BEGIN = Group(
+    "notice-required",
+    [*_FAILS_WELL, failure.nothing_begun],
+    description="Onboarding does not begin, and says why.",
+)
+NO_GATEWAY = Group("gateway-absent", [failure.no_gateway], description="It leaves no gateway.")
+NO_SANDBOX = Group("sandbox-absent", [failure.no_sandbox], description="It leaves no sandbox.")
+NO_PROVIDER = Group("provider-absent", [failure.no_provider], description="It sets no provider.")
+NO_PRESETS = Group("presets-absent", [failure.no_presets], description="It applies no preset.")
+NO_CREDENTIALS = Group(
+    "credentials-absent",
+    [failure.no_credentials, leaks.not_in_output],
+    description="It neither stores nor prints the key.",
 )

@@ -3,7 +3,7 @@
 from ....clients.nemoclaw.state import OnboardSession
 from ....engine import Context, check
 from ..boundaries import CLI, GATEWAY, STATE
-from ..instance import clients, wanted
+from ..instance import besides_bystander, clients, wanted
 
 
 def saved_session(ctx: Context) -> OnboardSession:
@@ -44,17 +44,21 @@ def sandbox_created(ctx: Context) -> None:
     """The gateway has the sandbox as Ready, and the registry and `nemoclaw list` have it too."""
     stack = clients(ctx)
     name = stack.instance.sandbox
-    ctx.expect(stack.gateway.sandboxes(), "the gateway's sandboxes").equals({name: "Ready"})
+    phases = stack.gateway.sandboxes()
+    own = {other: phases[other] for other in besides_bystander(ctx, phases)}
+    ctx.expect(own, "the gateway's sandboxes").equals({name: "Ready"})
     # The file first, because `list` puts back an entry that is missing.
-    ctx.expect(list(stack.state.entries()), "the registry's sandboxes").equals([name])
-    ctx.expect(list(stack.cli.sandboxes()), "the sandboxes in `nemoclaw list`").equals([name])
+    registered = besides_bystander(ctx, stack.state.entries())
+    ctx.expect(registered, "the registry's sandboxes").equals([name])
+    listed = besides_bystander(ctx, stack.cli.sandboxes())
+    ctx.expect(listed, "the sandboxes in `nemoclaw list`").equals([name])
 
 
 @check("onboarding.provider.configured", read_only=True, boundaries=[GATEWAY, STATE])
 def provider_configured(ctx: Context) -> None:
     """The registry, the saved session and the gateway's route name one provider and model."""
     stack, choices = clients(ctx), wanted(ctx)
-    entry, session, route = stack.state.entry(), saved_session(ctx), stack.gateway.route()
+    entry, session, route = stack.state.entry(), saved_session(ctx), stack.route()
     model = choices.model or entry.model
     ctx.expect(model, "the model").is_not_empty()
     for place, record in (("registry", entry), ("saved session", session), ("gateway", route)):
@@ -69,10 +73,11 @@ def credentials_in_gateway(ctx: Context) -> None:
     """The gateway holds each key, the CLI lists the provider, and there is no credentials.json."""
     stack, choices = clients(ctx), wanted(ctx)
     providers = stack.gateway.providers()
-    ctx.expect(list(providers), "the gateway's providers").contains(choices.gateway_provider)
+    holder = stack.attached_provider() or choices.gateway_provider
+    ctx.expect(list(providers), "the gateway's providers").contains(holder)
     held = {key for keys in providers.values() for key in keys}
     missing = [item.name for item in choices.credentials if not held & set(item.pass_as)]
     ctx.expect(missing, "the keys that no provider holds").is_empty()
     listed = stack.cli.credentials().providers
-    ctx.expect(listed, "the providers in `credentials list`").contains(choices.gateway_provider)
+    ctx.expect(listed, "the providers in `credentials list`").contains(holder)
     ctx.expect(stack.state.files_named("credentials.json"), "plaintext stores").is_empty()

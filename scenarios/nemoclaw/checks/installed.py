@@ -21,11 +21,16 @@ def cli_installed(ctx: Context) -> None:
     ctx.expect(program, "the path of nemoclaw").is_not_empty()
     version = clients(ctx).cli.version()
     ctx.record_build(nemoclaw=version)
-    ctx.share(VersionUnderTest(version))
+    ctx.share(VersionUnderTest(version), lasting=True)
     if installed := ctx.shared_if_any(Installed):
         tree = programs.source_tree(ctx.target, program or "")
-        checkout = ctx.target.real_path(installed.checkout)
-        ctx.expect(tree, "the source tree that nemoclaw runs").equals(checkout)
+        wanted = ctx.target.real_path(installed.tree)
+        ctx.expect(tree, "the source tree that nemoclaw runs").equals(wanted)
+        if installed.commit:
+            commit = programs.revision(ctx.target, wanted)["commit"]
+            ctx.expect(commit, "the commit that was installed").equals(installed.commit)
+        if installed.version:
+            ctx.expect(version, "the version").equals(installed.version)
 
 
 @check("base.cli.help", read_only=True, timeout=150, boundaries=[CLI])

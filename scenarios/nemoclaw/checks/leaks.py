@@ -4,11 +4,12 @@ import re
 
 from ....clients.nemoclaw import SandboxClient, StateClient
 from ....clients.nemoclaw.agent import CONFIG_FILES
+from ....clients.nemoclaw.state import CANARY
 from ....engine import Context, check
 from ....engine.secrets import encodings
 from ..boundaries import CLI, DOCKER, HOST, SANDBOX
 from ..instance import Surroundings, clients, sandbox_containers, wanted
-from ..onboard import Attempt, onboarding_result
+from ..onboard import History, last_result
 
 _FRAGMENT = 10
 _MOST_SUSPECTS = 50
@@ -16,7 +17,7 @@ _MOST_SUSPECTS = 50
 
 def expect_no_secret_on_host(ctx: Context) -> None:
     state = clients(ctx).state
-    _expect_no_secret_in_files(ctx, state, "the host's", state.session_file, "sessionId")
+    _expect_no_secret_in_files(ctx, state, "the host's", state.canary_file, CANARY)
 
 
 def _expect_no_secret_in_files(
@@ -36,19 +37,19 @@ def _expect_no_secret_in_files(
 @check("onboarding.secrets.not-in-output", read_only=True, boundaries=[CLI])
 def not_in_output(ctx: Context) -> None:
     """Onboarding printed no secret."""
-    result = onboarding_result(ctx)
-    ctx.expect(result.output.strip(), "onboarding's output").is_not_empty()
-    printed = ctx.secrets_in(f"{result.stdout}\n{result.stderr}")
+    ctx.expect(last_result(ctx).output.strip(), "onboarding's output").is_not_empty()
+    results = [attempt.result for attempt in ctx.shared(History).attempts if attempt.result]
+    printed = ctx.secrets_in("\n".join(f"{each.stdout}\n{each.stderr}" for each in results))
     ctx.expect(printed, "the secrets that onboarding printed").is_empty()
 
 
 @check("onboarding.secrets.not-in-host-arguments", read_only=True, boundaries=[HOST])
 def not_in_host_arguments(ctx: Context) -> None:
     """No host process had a secret as an argument: sampled during onboarding, and again now."""
-    exposed = dict(ctx.shared(Attempt).exposed)
+    exposed = {k: v for each in ctx.shared(History).attempts for k, v in each.exposed.items()}
     ctx.expect(exposed, "onboarding's processes with a secret as an argument").is_empty()
-    before = ctx.shared(Surroundings).processes
-    new = [p for p in ctx.target.processes() if (p.pid, p.arguments) not in before]
+    before = ctx.shared(Surroundings)
+    new = [process for process in ctx.target.processes() if not before.had(process)]
     ctx.expect(len(new), "the number of processes started since").at_least(1)
     leaking = {
         f"{process.pid} {process.arguments.split()[0]}": names

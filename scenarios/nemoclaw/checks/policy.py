@@ -6,6 +6,7 @@ from ..instance import clients, wanted
 
 # A preset's rule in the live policy has the preset's name, with _ for -, except for these.
 _RULE_NAMES = {
+    "brew-balanced": ("brew_balanced", "brew-balanced", "brew"),
     "npm": ("npm_yarn",),
     "jira": ("atlassian",),
     "outlook": ("outlook_graph",),
@@ -14,6 +15,7 @@ _RULE_NAMES = {
     "wechat": ("wechat_bridge",),
     "googlechat": ("googlechat", "googlechat_hermes"),
 }
+_RENAMED_BREW = "brew-balanced"  # what the balanced tier of later releases has
 _OPEN_INTERNET = "personal-open-internet"
 
 
@@ -25,6 +27,8 @@ def presets_applied(ctx: Context) -> None:
     # Hermes's base policy has a rule that bears a preset's name.
     built_in = {"pypi"} - required if choices.agent == "hermes" else set[str]()
     shown = stack.cli.presets()
+    if _RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in required:
+        required, allowed = (names - {"brew"} | {_RENAMED_BREW} for names in (required, allowed))
     records = {"`policy list`": {name for name, on in shown.items() if on} - built_in}
     if (recorded := stack.state.entry().policies) is not None:
         records["the registry"] = set(recorded)
@@ -37,7 +41,9 @@ def presets_applied(ctx: Context) -> None:
     ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
         _OPEN_INTERNET in required
     )
-    unchosen = {name for name in shown.keys() - allowed - built_in if _is_live(name, rules)}
+    chosen_rules = {rule for name in allowed for rule in _rule_names(name)}
+    others = {name: hosts for name, hosts in rules.items() if name not in chosen_rules}
+    unchosen = {name for name in shown.keys() - allowed - built_in if _is_live(name, others)}
     unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
     ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
     if not opens_everything:  # that rule takes the place of all the others
@@ -46,5 +52,9 @@ def presets_applied(ctx: Context) -> None:
 
 
 def _is_live(preset: str, rules: dict[str, list[str]]) -> bool:
-    names = _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))
+    names = _rule_names(preset)
     return any(name in rules and (rules[name] or preset == _OPEN_INTERNET) for name in names)
+
+
+def _rule_names(preset: str) -> tuple[str, ...]:
+    return _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))

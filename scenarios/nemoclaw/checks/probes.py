@@ -3,7 +3,8 @@
 from ....clients.nemoclaw.provider import ROUTE_URL
 from ....engine import Context, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
-from ..instance import clients, sandbox_containers, wanted
+from ..channels import Rotated
+from ..instance import bystander, clients, sandbox_containers, wanted
 from ..policies import AGENT_HEALTHY, INFERENCE_PROBE, classify_probe
 from .traces import gateway_traces, sandbox_traces
 
@@ -80,13 +81,16 @@ def inference_availability(ctx: Context) -> str:
 @probe("inference.provider", boundaries=[GATEWAY])
 def inference_provider(ctx: Context) -> str:
     """The provider to which the gateway routes."""
-    route = clients(ctx).gateway.route()
+    route = clients(ctx).route()
     return _PROVIDER_KINDS.get(route.provider, route.provider) if route else "none"
 
 
 @probe("inference.route", timeout=90, boundaries=[AGENT])
 def inference_route(ctx: Context) -> str:
     """Where the agent's own configuration sends its requests."""
+    if clients(ctx).attached_provider():
+        reason = "In this release the sandbox calls its provider directly, not inference.local."
+        ctx.block(reason, "Add --allow-blocked removed-feature.", code="removed-feature")
     route = clients(ctx).agent.route(wanted(ctx).agent)
     if (route.base_url or "").rstrip("/") == ROUTE_URL:
         return "inference-local"
@@ -97,7 +101,7 @@ def inference_route(ctx: Context) -> str:
 def inference_mode(ctx: Context) -> str:
     """The agent asks for the gateway's model, and leaves the key to the gateway."""
     stack = clients(ctx)
-    own, shared = stack.agent.route(wanted(ctx).agent), stack.gateway.route()
+    own, shared = stack.agent.route(wanted(ctx).agent), stack.route()
     if shared is None or own.model != shared.model:
         return f"the agent asks for {own.model}, the gateway serves {shared and shared.model}"
     placeholder = own.api_key in _PLACEHOLDER_KEYS or "openshell:resolve:" in (own.api_key or "")
@@ -107,9 +111,10 @@ def inference_mode(ctx: Context) -> str:
 @probe("credentials.expected", boundaries=[GATEWAY])
 def credentials_presence(ctx: Context) -> str:
     """Whether the provider on the route holds a credential."""
-    gateway = clients(ctx).gateway
-    route = gateway.route()
-    return "present" if route and gateway.providers().get(route.provider) else "absent"
+    stack = clients(ctx)
+    route = stack.route()
+    holder = stack.attached_provider() or (route and route.provider)
+    return "present" if holder and stack.gateway.providers().get(holder) else "absent"
 
 
 @probe("credentials.storage", boundaries=[GATEWAY, STATE])
@@ -125,3 +130,29 @@ def credentials_storage(ctx: Context) -> str:
 def policy_engine(ctx: Context) -> str:
     """The gateway holds a network policy for the sandbox."""
     return "supported" if clients(ctx).gateway.network_rules() else "no network policy"
+
+
+@probe("sandbox.earlier", boundaries=[STATE])
+def earlier_sandbox(ctx: Context) -> str:
+    """Whether the registry still has the sandbox that an older release made."""
+    other = bystander(ctx)
+    return "registered" if other.instance.sandbox in other.state.entries() else "absent"
+
+
+@probe("inference.model", boundaries=[GATEWAY])
+def inference_model(ctx: Context) -> str:
+    """The model to which the gateway routes."""
+    route = clients(ctx).route()
+    return route.model if route else "none"
+
+
+@probe("messaging.token", boundaries=[STATE])
+def token_history(ctx: Context) -> str:
+    """Whether the registry's fingerprint of a token has changed since the first onboarding."""
+    rotated = ctx.shared_if_any(Rotated)
+    now = clients(ctx).state.entry().token_hashes
+    changed = rotated and now.get(rotated.variable) not in (
+        None,
+        rotated.hashes_before[rotated.variable],
+    )
+    return "rotated" if changed else "unchanged"

@@ -15,10 +15,10 @@ def gateway_traces(ctx: Context) -> list[str]:
     traces = [f"the registration {name}" for name in stack.gateway.registered()]
     if ctx.target.port_is_open(port):
         traces.append(f"a listener on port {port}")
-    before, own = ctx.shared(Surroundings).processes, ctx.own_processes()
+    before, own = ctx.shared(Surroundings), ctx.own_processes()
     for process in ctx.target.processes():
         # One that cleared its environment is unmarked, and shows only by being new.
-        unclaimed = not process.mark and (process.pid, process.arguments) not in before
+        unclaimed = not process.mark and not before.had(process)
         if (process in own and _GATEWAY in process.arguments) or (
             unclaimed and _RUNS_GATEWAY.match(process.arguments)
         ):

@@ -1,7 +1,19 @@
-"""Feature suites, a module for each family."""
+"""Feature suites, by family."""
 
-from .inference import CLOUD_INFERENCE
-from .security import CREDENTIALS
-from .smoke import SMOKE
+from . import health, inference, lifecycle, messaging, platform, security, smoke, support, upgrade
 
-__all__ = ["CLOUD_INFERENCE", "CREDENTIALS", "SMOKE"]
+SUITES = [
+    suite
+    for family in (
+        smoke,
+        health,
+        inference,
+        messaging,
+        security,
+        lifecycle,
+        upgrade,
+        support,
+        platform,
+    )
+    for suite in family.SUITES
+]

@@ -2,7 +2,9 @@
 
 from ....engine import Context, Suite, Unreachable, check
 from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
+from ..checks.created import provider_configured
 from ..checks.installed import VersionUnderTest
+from ..checks.policy import presets_applied
 from ..checks.probes import HEALTHY_STATUSES
 from ..instance import clients, wanted
 from ..policies import AGENT_HEALTHY, STATUS_PROBE, classify_status
@@ -71,7 +73,16 @@ SMOKE = Suite(
     "suite.smoke",
     # Those that observe come first, because the last two can repair what they would have found.
     [same_version, forwarded_health, shell_works, listed, reports_healthy],
-    aliases=["smoke"],
+    aliases=["smoke", "baseline-onboarding"],
     requires_state={"gateway.health": "healthy", "sandbox.status": "running"},
     description="The CLI, the agent's gateway and the sandbox's shell respond.",
 )
+ONBOARDING_STATE = Suite(
+    "suite.onboarding-state",
+    [provider_configured, presets_applied],
+    aliases=["onboarding-state"],
+    family="smoke",
+    requires_state={"sandbox.status": "running"},
+    description="After use, the chosen provider, model and presets are still on every record.",
+)
+SUITES = [SMOKE, ONBOARDING_STATE]

@@ -7,5 +7,6 @@ if __name__ == "__main__":
     # Imported as a top-level package, the stand-in loads none of the packages around it.
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     root, module, function, *args = sys.argv[1:]
-    package = __import__("standin", fromlist=["world", module])
-    sys.exit(package.world.World(root).run(getattr(getattr(package, module), function), args))
+    world = __import__("standin.world", fromlist=["World"]).World(root)
+    program = getattr(__import__(f"standin.{module}", fromlist=[function]), function)
+    sys.exit(world.run(program, args))

@@ -6,7 +6,12 @@ import os
 import time
 
 from .daemons import Daemon
-from .world import Json, World, load, read, save
+from .world import Json, World, load, part, read, save
+
+
+def run_program(world: World, args: list[str]) -> None:
+    """A launcher in a sandbox passes its container's ID and its own name first."""
+    part("programs", args[1]).main(Container(world, args[0]), args[2:])
 
 
 class Container:

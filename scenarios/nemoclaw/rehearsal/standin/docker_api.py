@@ -7,10 +7,15 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from .containers import Container
-from .host import DOCKER_INFO, DOCKER_VERSION
+from .host import DOCKER_VERSION, docker_info
 from .world import Json, World
 
-FIXED: dict[str, str | Json] = {"/_ping": "OK", "/version": DOCKER_VERSION, "/info": DOCKER_INFO}
+FIXED: dict[str, str | Json] = {
+    "/_ping": "OK",
+    "/version": DOCKER_VERSION,
+    # The stand-in's containers are processes of this machine, so loopback is their bridge.
+    "/networks/bridge": {"IPAM": {"Config": [{"Subnet": "127.0.0.0/8", "Gateway": "127.0.0.1"}]}},
+}
 YES = ("1", "true", "True")
 
 
@@ -25,6 +30,8 @@ class DockerServer(socketserver.ThreadingUnixStreamServer):
     def answer(self, method: str, path: str, query: dict[str, str]) -> tuple[int, object]:
         if method == "GET" and path in FIXED:
             return 200, FIXED[path]
+        if method == "GET" and path == "/info":
+            return 200, docker_info(self.world)
         if method == "GET" and path == "/images/json":
             return 200, []
         if method == "GET" and path == "/containers/json":

@@ -14,7 +14,7 @@ class Gateway:
         self.world = world
         self.folder = folder
         self.process = Daemon(f"{folder}/openshell-gateway.pid")
-        empty: Json = {"providers": {}, "route": None, "sandboxes": {}}
+        empty: Json = {"providers": {}, "endpoints": {}, "route": None, "sandboxes": {}}
         self.state = load(f"{folder}/openshell.db") or empty
 
     @classmethod

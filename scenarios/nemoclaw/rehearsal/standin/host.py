@@ -6,16 +6,15 @@ from .flags import Flags
 from .world import OPENSHELL_VERSION, Exit, Json, NotPlayed, World, say, setting
 
 DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
-DOCKER_INFO: Json = {
-    "ServerVersion": DOCKER_VERSION["Version"],
-    "Name": "rehearsal",
-    "OperatingSystem": "Ubuntu 24.04 LTS",
-    "OSType": "linux",
-    "Architecture": "x86_64",
-    "NCPU": 8,
-    "MemTotal": 32 * 2**30,
-}
-UNAME = {"s": "Linux", "n": "rehearsal", "r": "6.8.0-45-generic", "m": "x86_64"}
+
+
+def docker_info(world: World) -> Json:
+    info = {"ServerVersion": DOCKER_VERSION["Version"], **world.platform["docker"]}
+    if world.fault("docker-emulates-x86"):
+        info["Architecture"] = "x86_64"
+    if world.fault("docker-without-cdi"):
+        info["CDISpecDirs"] = None
+    return info
 
 
 def docker(world: World, args: list[str]) -> None:
@@ -28,12 +27,16 @@ def docker(world: World, args: list[str]) -> None:
         _reach_daemon()
         if (container := Container.find(world, args[3])) is None:
             raise Exit(f"Error: No such container: {args[3]}")
+        if args[4] == "curl":  # as root, it is outside the sandbox's policy
+            from .outside import send
+
+            raise Exit(status=0 if send(args[-1], "")[0] else 7)
         raise SystemExit(execute(container, args[4:], 0))
     if args[:1] not in (["info"], ["version"]):
         raise NotPlayed(f"`docker {' '.join(args)}`")
     template = Flags(args[1:], "--format,-f=", "unknown flag: {}").get("--format")
     _reach_daemon()
-    facts = DOCKER_INFO if args[0] == "info" else {"Server": DOCKER_VERSION}
+    facts = docker_info(world) if args[0] == "info" else {"Server": DOCKER_VERSION}
     if template in ("", "json", "{{json .}}"):
         return say(json.dumps(facts))
     if template in ("{{.ServerVersion}}", "{{.Server.Version}}"):
@@ -55,10 +58,20 @@ def _reach_daemon() -> None:
 
 
 def uname(world: World, args: list[str]) -> None:
+    show_uname(world.platform["uname"], args)
+
+
+def show_uname(facts: dict[str, str], args: list[str]) -> None:
     letters = "".join(args).replace("-", "").replace("a", "snrm") or "s"
-    if not set(letters) <= set(UNAME):
+    if not set(letters) <= set(facts):
         raise NotPlayed(f"`uname {' '.join(args)}`")
-    say(" ".join(value for letter, value in UNAME.items() if letter in letters))
+    say(" ".join(value for letter, value in facts.items() if letter in letters))
+
+
+def nvidia_smi(world: World, args: list[str]) -> None:
+    if not world.platform["gpu"]:
+        raise Exit("NVIDIA-SMI has failed because it couldn't communicate with the driver.", 9)
+    say(f"GPU 0: {world.platform['gpu']} (UUID: GPU-0)")
 
 
 def companion(world: World, args: list[str]) -> None:

@@ -4,8 +4,10 @@ import base64
 import os
 
 from .containers import Container
+from .model_config import tune_for_model
 from .request import CHANNELS, KEY_VARIABLE, Request, search_variable
-from .world import Json, save, setting, write
+from .state import AGENTS
+from .world import FOLDER, Json, save, setting, write
 
 ROUTE = "https://inference.local/v1"
 TOKEN_FIELDS = {
@@ -37,9 +39,11 @@ def fill(container: Container, request: Request, search: str | None) -> None:
         save(f"{folder}/openclaw.json", _openclaw_config(container, request, search))
     else:
         _write_hermes_config(container, folder, request.model, variables)
-    for program in (agent, "curl"):
+    programs = {name[:-3] for name in os.listdir(f"{FOLDER}/programs") if name[0].isalpha()}
+    for program in programs - set(AGENTS) | {agent}:
         path = f"{container.fs}/usr/local/bin/{program}"
-        container.world.install(path, "inside", program, container.id)
+        container.world.install(path, "containers", "run_program", container.id, program)
+    write(f"{container.fs}/proc/mounts", "overlay / overlay rw 0 0\n")
 
     env = {"HOME": "/sandbox", "USER": "sandbox", "PATH": "/usr/local/bin:/usr/bin:/bin"}
     env |= {"OPENSHELL_SANDBOX": "1", "HTTPS_PROXY": "http://10.200.0.1:3128"}
@@ -84,6 +88,7 @@ def _openclaw_config(container: Container, request: Request, search: str | None)
         "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
         "channels": {},
     }
+    tune_for_model(container.world, config, request.model)
     for channel in request.channels:
         account = {TOKEN_FIELDS[variable]: placeholder(variable) for variable in CHANNELS[channel]}
         config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}

@@ -3,14 +3,15 @@
 import json
 import re
 
+from . import outside
 from .gateway import Gateway
-from .world import Json, World, new_id
+from .outside import Response
+from .world import World, new_id
 
 DEFAULT_MODEL = "nvidia/nemotron-3-super-120b-a12b"
 OTHER_MODEL = "meta/llama-3.3-70b-instruct"
 CHAT = "/v1/chat/completions"
-
-Response = tuple[int, Json]
+NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
 
 def route(gateway: Gateway, path: str, body: str) -> Response:
@@ -23,13 +24,24 @@ def route(gateway: Gateway, path: str, body: str) -> Response:
         return 400, {"error": "no compatible inference route available"}
     if world.fault_once("inference-flaky-once"):
         return 503, {"error": "inference service unavailable"}
-    return provider(world, gateway.credential(target["provider"]), target["model"], path, body)
+    url = gateway.state["endpoints"].get(target["provider"], NVIDIA_URL)
+    if world.fault("route-skips-endpoint"):
+        url = NVIDIA_URL
+    key = world.secrets["NVIDIA_INFERENCE_API_KEY"] if world.fault("route-skips-endpoint") else ""
+    status, reply = provider(
+        world, url, key or gateway.credential(target["provider"]), target["model"], path, body
+    )
+    return (status, reply) if status else (503, {"error": "inference service unavailable"})
 
 
-def provider(world: World, key: str, model: str, path: str, body: str) -> Response:
-    if world.fault("provider-down"):
+def provider(world: World, url: str, key: str, model: str, path: str, body: str) -> Response:
+    """An endpoint on loopback is really asked. Any other is played here."""
+    if world.fault("provider-down") or world.fault_once("validation-flaky-once"):
         return 503, {"error": "inference service unavailable"}
-    if key != world.secrets["NVIDIA_INFERENCE_API_KEY"] or world.fault("key-rejected"):
+    if outside.is_loopback(url):
+        body = body and json.dumps(json.loads(body) | {"model": model})
+        return outside.send(url.removesuffix("/v1") + path, body, f"Authorization: Bearer {key}")
+    if key not in world.secrets.values() or world.fault("key-rejected"):
         return 401, {"error": "unauthorized"}
     if path != CHAT:
         models = [] if world.fault("models-list-empty") else sorted({model, DEFAULT_MODEL})

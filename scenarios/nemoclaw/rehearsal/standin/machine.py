@@ -10,32 +10,20 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from . import local_models
 from .docker_api import DockerServer
-from .faults import FAULTS
-from .world import NEMOCLAW_VERSION, OPENSHELL_VERSION, World, link, load, save, write
+from .platforms import PLATFORMS
+from .releases import clone
+from .world import World, link, load, save, write
 
 SECRET_PREFIXES = {
     "NVIDIA_INFERENCE_API_KEY": "nvapi-",
     "BRAVE_API_KEY": "BSA",
     "TAVILY_API_KEY": "tvly-",
-    "TELEGRAM_BOT_TOKEN": "1000000001:",
-    "DISCORD_BOT_TOKEN": "discord.",
-    "SLACK_BOT_TOKEN": "xoxb-",
-    "SLACK_APP_TOKEN": "xapp-",
+    "COMPATIBLE_API_KEY": "sk-",
 }
-OS_RELEASE = """\
-PRETTY_NAME="Ubuntu 24.04 LTS"
-NAME="Ubuntu"
-VERSION_ID="24.04"
-VERSION_CODENAME=noble
-ID=ubuntu
-ID_LIKE=debian
-"""
-BLUEPRINT = f"""\
-version: "{NEMOCLAW_VERSION}"
-min_openshell_version: "{OPENSHELL_VERSION}"
-max_openshell_version: "{OPENSHELL_VERSION}"
-"""
+# It gives no rights, so that nothing in a rehearsal can change the real machine.
+SUDO = '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nexec "$@"\n'
 LONGEST_SOCKET_PATH = 100  # macOS has room for 103 bytes, Linux for 107
 
 
@@ -49,10 +37,8 @@ class Machine:
     secrets: dict[str, str] = field(repr=False)
 
 
-def build(root: Path, faults: Sequence[str]) -> Machine:
+def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Machine:
     """Set up `root` to play these faults, keeping whatever earlier commands left there."""
-    if unknown := [name for name in faults if name not in FAULTS]:
-        raise ValueError(f"The stand-in has no such fault: {', '.join(unknown)}")
     root = root.resolve()
     world = World(str(root))
 
@@ -64,18 +50,23 @@ def build(root: Path, faults: Sequence[str]) -> Machine:
         made = {name: prefix + secrets.token_hex(20) for name, prefix in SECRET_PREFIXES.items()}
         save(world.path("secrets.json"), made)
 
-    for tree in (world.path("checkout"), world.path("existing")):
-        world.install(f"{tree}/bin/nemoclaw.js", "nemoclaw")
-        save(f"{tree}/package.json", {"name": "nemoclaw", "version": NEMOCLAW_VERSION})
-        write(f"{tree}/nemoclaw-blueprint/blueprint.yaml", BLUEPRINT)
-    world.install(world.path("checkout/install.sh"), "installer")
+    if platform or not world.platform:
+        save(world.path("platform.json"), PLATFORMS.get(platform or "", PLATFORMS["ubuntu"]))
+        for path in {path for other in PLATFORMS.values() for path in other["files"]}:
+            # An empty file hides the real machine's.
+            write(world.path("overlay", path), world.platform["files"].get(path, ""))
+
+    for tree in ("checkout", "existing"):
+        clone(world, "main", world.path(tree))
     link(world.path("bin/nemoclaw"), world.path("existing/bin/nemoclaw.js"))
     world.install(world.path("bin/openshell"), "openshell")
     for name in ("openshell-gateway", "openshell-sandbox"):
         world.install(world.path("bin", name), "host", "companion", name)
-    for name in ("docker", "uname"):
-        world.install(world.path("bin", name), "host", name)
-    write(world.path("overlay/etc/os-release"), OS_RELEASE)
+    for name in ("docker", "uname", "nvidia-smi"):
+        world.install(world.path("bin", name), "host", name.replace("-", "_"))
+    world.install(world.path("bin/curl"), "releases", "curl")
+    write(world.path("bin/sudo"), SUDO, 0o755)
+    local_models.set_up(world)
 
     return Machine(
         root=root,

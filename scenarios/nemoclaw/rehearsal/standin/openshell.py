@@ -13,10 +13,15 @@ from .world import (
     World,
     home,
     load,
+    part,
     read,
     say,
     setting,
 )
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 REFUSAL = "error: unexpected argument '{}' found\n\nFor more information, try '--help'."
 # Each command's own flags, and how many positional arguments it takes.
@@ -60,9 +65,9 @@ def _parse(args: list[str]) -> tuple[str, Flags]:
     command = " ".join(args[:length])
     if command in ABSENT_COMMANDS:
         raise Exit(f"error: unrecognized subcommand '{args[1]}'", 2)
-    if command not in COMMANDS:
+    if command not in COMMANDS and not _module(command):
         raise NotPlayed(f"`openshell {command}`")
-    known, words = COMMANDS[command]
+    known, words = COMMANDS.get(command) or (_module(command).FLAGS, 1)
     flags = Flags(args[length:], f"-g,--gateway= {known}", REFUSAL, words)
     output = flags.get("-o", "table")
     if output not in ("table", "yaml", "json"):
@@ -72,9 +77,15 @@ def _parse(args: list[str]) -> tuple[str, Flags]:
     return command, flags
 
 
+def _module(command: str) -> "Any":
+    return part("gateway_commands", command.replace(" ", "_"))
+
+
 def _ask(gateway: Gateway, command: str, flags: Flags, remote: list[str]) -> None:
     name = flags.words[0] if flags.words else flags.get("-n")
     match command:
+        case _ if command not in COMMANDS:
+            _module(command).main(gateway, flags)
         case "provider list":
             _show(list(gateway.state["providers"].values()))
         case "inference get":

@@ -18,7 +18,7 @@ UNPLAYED_FLAGS = (
     "--help --gpu --sandbox-gpu --sandbox-gpu-device= --from= --host-mount= --agents= --profile="
     " --tool-disclosure= --observability --events="
 )
-UNPLAYED_PROVIDERS = "custom ollama install-ollama openai anthropic anthropiccompatible gemini"
+UNPLAYED_PROVIDERS = "install-ollama openai anthropic anthropiccompatible gemini"
 RESERVED_NAMES = (
     "onboard list deploy setup setup-spark start stop status debug uninstall update credentials"
     " help sandbox"
@@ -51,11 +51,16 @@ class Request:
         self.recreate = "--recreate-sandbox" in flags or setting("NEMOCLAW_RECREATE_SANDBOX") == "1"
         self.agent = _agent(flags.get("--agent", setting("NEMOCLAW_AGENT", "openclaw")))
         usual_name = "hermes" if self.agent == "hermes" else "my-assistant"
-        self.name = _name(flags.get("--name", setting("NEMOCLAW_SANDBOX_NAME", usual_name)))
+        self.given_name = flags.get("--name", setting("NEMOCLAW_SANDBOX_NAME"))
+        self.name = _name(self.given_name or usual_name)
+        self.provider = setting("NEMOCLAW_PROVIDER", "build").lower().replace("cloud", "build")
         self.model = setting("NEMOCLAW_MODEL", DEFAULT_MODEL)
-        self.key = (
-            setting(KEY_VARIABLE) or setting("NVIDIA_API_KEY") or setting("NEMOCLAW_PROVIDER_KEY")
+        own = (
+            ["COMPATIBLE_API_KEY"]
+            if self.provider == "custom"
+            else [KEY_VARIABLE, "NVIDIA_API_KEY"]
         )
+        self.key = setting(own[0]) or setting(own[-1]) or setting("NEMOCLAW_PROVIDER_KEY")
         self.tier = setting("NEMOCLAW_POLICY_TIER", "balanced").lower()
         if self.tier not in TIERS:
             raise Exit(f"  Unknown policy tier: {self.tier}. Valid: {', '.join(TIERS)}")
@@ -71,11 +76,10 @@ class Request:
         ]
 
     def check_provider(self) -> None:
-        provider = setting("NEMOCLAW_PROVIDER", "build").lower()
-        if provider in UNPLAYED_PROVIDERS.split():
-            raise NotPlayed(f"the provider {provider}")
-        if provider not in ("build", "cloud"):
-            raise Exit(f"  Unsupported NEMOCLAW_PROVIDER: {provider}")
+        if self.provider in UNPLAYED_PROVIDERS.split():
+            raise NotPlayed(f"the provider {self.provider}")
+        if self.provider not in ("build", "custom", "ollama"):
+            raise Exit(f"  Unsupported NEMOCLAW_PROVIDER: {self.provider}")
 
     def hermes_ports(self) -> list[int]:
         if not setting("NEMOCLAW_HERMES_API_PORT"):

@@ -50,7 +50,7 @@ class Host:
 class Session:
     """`onboard-session.json`, saved at every change."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, resume: bool) -> None:
         self.host = host
         pending = {"status": "pending", "startedAt": None, "completedAt": None, "error": None}
         unknown = (
@@ -68,6 +68,14 @@ class Session:
             "machine": {"version": 1, "state": "init"},
             "steps": {step: dict(pending) for step in STEPS.split()},
         }
+        if resume:
+            self.data = host.load("onboard-session.json") | {
+                "status": "in_progress",
+                "failure": None,
+            }
+
+    def is_complete(self, step: str) -> bool:
+        return self.data["steps"][step]["status"] == "complete"
 
     def update(self, fields: Json) -> None:
         self.data |= fields | {"updatedAt": now()}

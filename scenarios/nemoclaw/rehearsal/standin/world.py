@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, "Any"]
 
+FOLDER = os.path.dirname(os.path.abspath(__file__))
 NEMOCLAW_VERSION = "0.1.0"
 OPENSHELL_VERSION = "0.0.106"
 
@@ -37,6 +38,8 @@ class NotPlayed(Exit):
 class World:
     def __init__(self, root: str) -> None:
         self.root = root
+        self.version = NEMOCLAW_VERSION
+        """Of the `nemoclaw` that was started."""
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -45,6 +48,10 @@ class World:
     def secrets(self) -> dict[str, str]:
         """The keys that the scripted outside services accept."""
         return load(self.path("secrets.json"))
+
+    @property
+    def platform(self) -> Json:
+        return load(self.path("platform.json"))
 
     def fault(self, name: str) -> bool:
         return name in load(self.path("faults.json"))
@@ -59,15 +66,17 @@ class World:
         return True
 
     def command(self, module: str, function: str, *args: str) -> list[str]:
-        main = os.path.join(os.path.dirname(os.path.abspath(__file__)), "__main__.py")
+        main = os.path.join(FOLDER, "__main__.py")
         return [sys.executable, "-I", "-S", "-Xutf8", main, self.root, module, function, *args]
 
-    def install(self, path: str, module: str, function: str = "main", *args: str) -> None:
-        """Write a launcher. It is a shell script because a `#!` line cannot hold spaces."""
+    def launcher(self, module: str, function: str = "main", *args: str) -> str:
+        """A shell script, because a `#!` line cannot hold spaces."""
         import shlex
 
-        command = shlex.join(self.command(module, function, *args))
-        write(path, f'#!/bin/sh\nexec {command} "$@"\n', 0o755)
+        return f'#!/bin/sh\nexec {shlex.join(self.command(module, function, *args))} "$@"\n'
+
+    def install(self, path: str, module: str, function: str = "main", *args: str) -> None:
+        write(path, self.launcher(module, function, *args), 0o755)
 
     def run(self, program: Callable[[World, list[str]], None], args: list[str]) -> int:
         try:
@@ -79,6 +88,14 @@ class World:
         except KeyboardInterrupt:
             return 130
         return 0
+
+
+def part(package: str, name: str) -> Any:
+    """The module that plays a command, if there is one. Only that one is loaded."""
+    name = name.replace("-", "_")
+    if not (name.isidentifier() and os.path.isfile(f"{FOLDER}/{package}/{name}.py")):
+        return None
+    return __import__(f"{__package__}.{package}.{name}", fromlist=["main"])
 
 
 def read(path: str) -> str:

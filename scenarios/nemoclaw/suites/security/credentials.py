@@ -3,11 +3,11 @@
 import posixpath
 import re
 
-from ....clients.nemoclaw.agent import CONFIG_FILES
-from ....engine import Context, Suite, check
-from ..boundaries import CLI, GATEWAY, SANDBOX, STATE
-from ..checks.leaks import expect_no_secret_on_host
-from ..instance import clients, wanted
+from .....clients.nemoclaw.agent import CONFIG_FILES
+from .....engine import Context, Suite, check
+from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
+from ...checks.leaks import expect_no_secret_on_host
+from ...instance import clients, wanted
 
 _TOKEN_SHAPES = (
     "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"
@@ -50,8 +50,11 @@ def no_token_shapes(ctx: Context) -> None:
 @check("credentials.list.names-only", timeout=150, boundaries=[CLI])
 def list_shows_no_value(ctx: Context) -> None:
     """`nemoclaw credentials list` names the provider, and shows no secret."""
-    listing = clients(ctx).cli.credentials()
-    ctx.expect(listing.providers, "the providers listed").contains(wanted(ctx).gateway_provider)
+    stack = clients(ctx)
+    listing, holder = stack.cli.credentials(), stack.attached_provider()
+    ctx.expect(listing.providers, "the providers listed").contains(
+        holder or wanted(ctx).gateway_provider
+    )
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 

@@ -1,0 +1,7 @@
+# The same, with no policy presets.
+extends: openai-compatible-openclaw
+metadata:
+  name: openai-compatible-openclaw-restricted
+spec:
+  onboarding:
+    policyTier: restricted

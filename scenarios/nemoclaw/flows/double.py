@@ -1,0 +1,63 @@
+"""Onboarding runs again with the same provider: for a second sandbox, then over the first."""
+
+from dataclasses import dataclass
+
+from ....engine import Context
+from ..asking import expect_route_answers
+from ..instance import add_bystander, bystander, clients
+from ..onboard import expect_success, onboarding_env, run_onboarding
+from ..policies import INFERENCE_PROBE
+from .common import PLAIN, Before, Flow, judges, onboards
+
+
+@dataclass(frozen=True)
+class Second:
+    before: Before
+
+
+@onboards("double.second-sandbox")
+def add_second(ctx: Context) -> None:
+    """Leave a file in the sandbox, and onboard a second one on the same gateway."""
+    ctx.share(Before.note(ctx, clients(ctx)))
+    run_onboarding(ctx, onboarding_env(ctx) | add_bystander(ctx).env)
+
+
+@judges("double.first-survives", [INFERENCE_PROBE])
+def first_survives(ctx: Context) -> None:
+    """The first sandbox is as it was and still gets answers, on the same gateway process."""
+    expect_success(ctx, "the second onboarding")
+    stack, before = clients(ctx), ctx.shared(Before)
+    before.expect_untouched(ctx, stack)
+    ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(before.gateway_pid)
+    ports = [each.state.entry().agent_port for each in (stack, bystander(ctx))]
+    ctx.expect(ports[1], "the second sandbox's port").differs_from(ports[0])
+    expect_route_answers(ctx, stack)
+
+
+@onboards("double.recreate")
+def recreate_first(ctx: Context) -> None:
+    """Leave a file in the second sandbox, and onboard the first again with --recreate-sandbox."""
+    ctx.share(Second(Before.note(ctx, bystander(ctx))))
+    run_onboarding(ctx, onboarding_env(ctx), ["--recreate-sandbox"])
+
+
+@judges("double.recreated")
+def recreated(ctx: Context) -> None:
+    """The first sandbox is a new one, on the same gateway process."""
+    expect_success(ctx, "onboarding again")
+    stack, before = clients(ctx), ctx.shared(Before)
+    ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(before.sandbox_id)
+    ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(before.gateway_pid)
+
+
+@judges("double.bystander-survives", [INFERENCE_PROBE])
+def second_survives(ctx: Context) -> None:
+    """The second sandbox is as it was, and still gets answers."""
+    ctx.shared(Second).before.expect_untouched(ctx, bystander(ctx))
+    expect_route_answers(ctx, bystander(ctx))
+
+
+DOUBLE = Flow(
+    [*PLAIN.steps, add_second, first_survives, recreate_first, recreated, second_survives],
+    "double-same-provider",
+)

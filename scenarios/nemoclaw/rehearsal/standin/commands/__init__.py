@@ -1,0 +1,1 @@
+"""`nemoclaw COMMAND ...`: a module for each, with `main(world, args)`."""

@@ -1,0 +1,39 @@
+"""`curl`"""
+
+import json
+import sys
+
+from .. import policy
+from ..containers import Container
+from ..flags import Flags
+from ..network import request
+from ..world import Exit, read
+
+CURL_FLAGS = "-sS,-s,-S --max-time,-m= -w= -o= -H= --data-binary,-d="
+
+
+def main(container: Container, args: list[str]) -> None:
+    flags = Flags(args, CURL_FLAGS, "curl: option {}: is unknown", words=1)
+    if not flags.words:
+        raise Exit("curl: (2) no URL specified", 2)
+    headers = [line for header in flags.all("-H") for line in _expand(header).splitlines()]
+    body = _expand(flags.get("--data-binary"))
+    status = 0
+    try:
+        status, reply = request(container, policy.CURL, flags.words[0], body, *headers)
+        if "-o" in flags:
+            with open(flags.get("-o"), "w", encoding="utf-8") as file:
+                json.dump(reply, file)
+        else:
+            json.dump(reply, sys.stdout)
+    except Exit as failure:
+        raise Exit(f"curl: ({failure.status}) {failure.message}", failure.status) from None
+    finally:
+        trailer = flags.get("-w").replace("\\n", "\n").replace("%{http_code}", f"{status:03}")
+        print(trailer, end="", flush=True)
+
+
+def _expand(value: str) -> str:
+    if value == "@-":
+        return sys.stdin.read()
+    return read(value[1:]) if value.startswith("@") else value

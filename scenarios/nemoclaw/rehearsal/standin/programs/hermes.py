@@ -1,0 +1,11 @@
+"""`hermes`"""
+
+from ..containers import Container
+from ..state import AGENT_VERSIONS
+from ..world import NotPlayed, say
+
+
+def main(container: Container, args: list[str]) -> None:
+    if args != ["--version"]:
+        raise NotPlayed("`hermes`, but for `--version`")
+    say(f"Hermes Agent v{AGENT_VERSIONS['hermes']} (2026.7.20)")

@@ -1,0 +1,42 @@
+"""`nemoclaw --help`"""
+
+from .world import Exit, World, say
+
+COMMANDS = {
+    "onboard": "Set up a gateway, a provider and a sandbox",
+    "list": "Show the registered sandboxes",
+    "host probe": "Say what this machine can run",
+    "inference get": "Show the route",
+    "inference set": "Change the route",
+    "credentials list": "Name the providers on the gateway",
+    "debug": "Collect diagnostics",
+    "upgrade-sandboxes": "Find or rebuild stale sandboxes",
+    "<name> status": "Probe one sandbox",
+    "<name> doctor": "Look for problems",
+    "<name> logs": "Show its logs",
+    "<name> exec": "Run a command in it",
+    "<name> connect": "Open a shell in it",
+    "<name> stop": "Stop its container",
+    "<name> start": "Start its container",
+    "<name> recover": "Restart its agent and its forwards",
+    "<name> rebuild": "Make it again, keeping its state",
+    "<name> destroy": "Delete it",
+    "<name> snapshot create": "Save its state",
+    "<name> snapshot list": "Show its snapshots",
+    "<name> snapshot restore": "Bring a snapshot back",
+    "<name> shields up": "Lock its configuration",
+    "<name> shields down": "Unlock it for a while",
+    "<name> shields status": "Say whether it is locked",
+    "<name> policy list": "Show which presets are applied",
+    "<name> policy add": "Apply a preset",
+    "<name> policy remove": "Take a preset away",
+    "<name> channels status": "Show its messaging channels",
+}
+
+
+def show(world: World) -> None:
+    if world.fault("help-crashes"):
+        raise Exit("TypeError: commands is not iterable\n    at help (dist/help.js:41:19)")
+    say(f"\n  NemoClaw  v{world.version}\n")
+    for command, about in COMMANDS.items():
+        say(f"    nemoclaw {command:<28} {about}")

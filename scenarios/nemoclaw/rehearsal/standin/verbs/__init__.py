@@ -1,0 +1,1 @@
+"""`nemoclaw <name> VERB ...`: a module for each, with `main(sandbox, args)`."""

@@ -1,0 +1,52 @@
+"""`nemoclaw <name> status`"""
+
+import json
+
+from .. import inference
+from ..flags import Flags
+from ..request import REFUSAL
+from ..sandbox import Sandbox, summary
+from ..state import AGENTS
+from ..world import Exit, Json, NotPlayed, say
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    if "--json" not in Flags(args, "--json", REFUSAL):
+        raise NotPlayed("`status` without --json")
+    recorded = {field: sandbox.entry.get(field) for field in ("provider", "model")}
+    route = sandbox.gateway.state["route"] if sandbox.live else None
+    phase = sandbox.live["summary"]["phase"] if sandbox.live else None
+    stopped = sandbox.live and sandbox.gateway.container(sandbox.name).status != "running"
+    stopped = stopped or sandbox.world.fault("status-misreports")
+    health = _inference_health(sandbox) if phase == "Ready" and not stopped else None
+    absence = "missing" if sandbox.reachable else "gateway_unreachable_after_restart"
+    drifted = route and route != recorded
+    report = summary(sandbox.entry) | {
+        "schemaVersion": 1,
+        "found": True,
+        "agentDisplayName": AGENTS[sandbox.agent],
+        "agentRuntime": "gateway",
+        "recordedRoute": recorded,
+        "liveRoute": route,
+        "routeDrift": {"live": route, "recorded": recorded} if drifted else None,
+        "phase": phase,
+        "gatewayState": "present" if sandbox.live else absence,
+        "inferenceHealth": health,
+        "rpcIssue": None,
+        "failureLayer": "sandbox_container_stopped" if stopped else None,
+        "dockerPaused": False,
+    }
+    say(json.dumps(report, indent=2))
+    if sandbox.world.fault("status-kills-agent"):
+        sandbox.gateway.container(sandbox.name).agent.stop()
+    if not (health and health["ok"]):
+        raise Exit
+
+
+def _inference_health(sandbox: Sandbox) -> Json:
+    status, _ = inference.route(sandbox.gateway, inference.CHAT, inference.question("Hello"))
+    health: Json = {"ok": True, "probed": True, "providerLabel": "Inference route"}
+    if status == 200 or sandbox.world.fault("status-healthy-route-broken"):
+        return health
+    label = "unauthorized" if status == 401 else "unhealthy"
+    return health | {"ok": False, "failureLabel": label, "detail": f"HTTP {status}"}

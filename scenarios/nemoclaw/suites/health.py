@@ -1,0 +1,5 @@
+"""The gateways and the shell, each on its own."""
+
+from ....engine import Suite
+
+SUITES: list[Suite] = []

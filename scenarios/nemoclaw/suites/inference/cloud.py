@@ -1,0 +1,61 @@
+"""A model answers: through the route, and apart from that, through the agent."""
+
+from .....engine import Context, Suite, check
+from ...asking import TURN_POLICIES, expect_agent_answers, expect_route_answers, routed_model
+from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
+from ...instance import clients
+from ...policies import INFERENCE_PROBE, classify_probe
+
+
+@check(
+    "inference.models.listed",
+    read_only=True,
+    timeout=240,
+    boundaries=[SANDBOX, GATEWAY, PROVIDER],
+    policies=[INFERENCE_PROBE],
+)
+def models_listed(ctx: Context) -> None:
+    """From the sandbox, the route's /v1/models lists the onboarded model."""
+    provider = clients(ctx).provider
+    reply = ctx.retry(INFERENCE_PROBE, provider.models, classify_probe)
+    ctx.expect(provider.model_ids(reply), "the models on offer").contains(
+        routed_model(ctx, clients(ctx))
+    )
+
+
+@check(
+    "inference.route.chat",
+    read_only=True,
+    timeout=480,
+    boundaries=[SANDBOX, GATEWAY, PROVIDER],
+    policies=[INFERENCE_PROBE],
+)
+def route_answers(ctx: Context) -> None:
+    """From the sandbox, a chat request with no key gets the right answer to a sum."""
+    expect_route_answers(ctx, clients(ctx))
+
+
+@check(
+    "inference.agent.turn",
+    read_only=True,
+    timeout=660,
+    boundaries=[AGENT, GATEWAY, PROVIDER],
+    policies=TURN_POLICIES,
+)
+def agent_answers(ctx: Context) -> None:
+    """The agent itself, with its own configuration, gets the right answer to a sum."""
+    expect_agent_answers(ctx, clients(ctx))
+
+
+CLOUD_INFERENCE = Suite(
+    "suite.cloud-inference",
+    [models_listed, route_answers, agent_answers],
+    aliases=["cloud-inference", "inference"],
+    family="inference",
+    requires_state={
+        "gateway.health": "healthy",
+        "sandbox.status": "running",
+        "inference.expected": "available",
+    },
+    description="The hosted model answers through the route and through the agent.",
+)

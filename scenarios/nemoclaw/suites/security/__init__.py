@@ -1,0 +1,5 @@
+"""The sandbox keeps its secrets and its bounds."""
+
+from .credentials import CREDENTIALS
+
+SUITES = [CREDENTIALS]
