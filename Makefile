@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-install test-real bench lint format
+.PHONY: run console test test-install test-real prove bench lint format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -26,6 +26,10 @@ test-real: $(VENV)/.has-test $(VENV)/real/.fetched
 $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 	tests/real/fetch.sh $(VENV)/real $(BIN)/python
 	@touch $@
+
+# Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
+prove: $(VENV)/.has-test
+	$(BIN)/seatrial prove --all
 
 bench: $(VENV)/.has-test
 	$(BIN)/python tests/benchmarks/console_speed.py

@@ -72,7 +72,9 @@ class _Compiler:
         runner = [*(base.runner if base else ()), *(n for part in asking for n in part.runner)]
         packs = self._catalog.packs_of(entry, suites)
         secrets = list(dict.fromkeys(secrets))
-        steps = _expand(base, onboarding, groups, entry.state, suites, secrets)
+        optional = profile.optional_secrets if profile else ()
+        needs = [*map(_secret_requirement, secrets), *map(_optional_secret, optional)]
+        steps = _expand(base, onboarding, groups, entry.state, suites, needs)
         if options.reuse:
             steps = _inheriting(list(steps), onboarding)
         stages = {stage for phase in self._phases for stage in STAGES_OF[phase]}
@@ -146,7 +148,7 @@ def _expand(
     groups: Sequence[Group],
     state: ExpectedState | None,
     suites: Sequence[Suite],
-    secrets: Sequence[str],
+    secrets: Sequence[Step],
 ) -> Iterator[PlannedStep]:
     """Every step in running order, not yet numbered."""
     flow = Layer.NEGATIVE if state and state.failure else Layer.ONBOARDING
@@ -157,7 +159,7 @@ def _expand(
                 yield from (PlannedStep(0, step, stage, layer, group.id) for step in group.checks)
 
     requirements = [step for part in (base, onboarding) if part for step in part.requirements]
-    requirements += map(_secret_requirement, secrets)
+    requirements += secrets
     for step in (*dict.fromkeys(requirements), *(base.actions if base else ())):
         yield PlannedStep(0, step, Stage.BASE_SETUP, Layer.BASE)
     yield from assertions(Phase.ENVIRONMENT, Stage.BASE_SETUP, Layer.BASE)
@@ -206,6 +208,15 @@ def _secret_requirement(name: str) -> Step:
         source="",
         read_only=True,
     )
+
+
+def _optional_secret(name: str) -> Step:
+    def look_up(ctx: "Context") -> None:
+        if ctx.is_declared(name):
+            ctx.secret(name)
+
+    about = f"If the settings name a variable for {name}, it has a value."
+    return replace(_secret_requirement(name), function=look_up, description=about)
 
 
 def _state_guard(suite: Suite, state_checks: Sequence[Step]) -> Step:

@@ -68,6 +68,10 @@ class Context(Trying):
         """Declare a secret that the run made up, so that it is redacted and searched for."""
         self._session.plant(name, value)
 
+    def is_declared(self, name: str) -> bool:
+        """False for an optional secret for which the settings name no variable."""
+        return name in self._session.secrets
+
     def is_planted(self, name: str) -> bool:
         return name in self._session.planted
 

@@ -64,7 +64,9 @@ class Prover:
         faults = [(catalog.named(f.scenario), f) for f in named]
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
         folder = options.out / "proofs"
-        self._controls = [Trial(id, None, folder / id) for id in dict(chosen)]
+        self._controls = [
+            Trial(id, None, folder / id) for id in (dict(chosen) if only else self._entries)
+        ]
         self._faulty = [Trial(id, fault, folder / fault.name) for id, fault in chosen]
         plans = () if only else compile_plan(catalog, entries).scenarios
         steps = [planned.step for plan in plans for planned in plan.steps]

@@ -236,6 +236,8 @@ class _Runner:
         visit.callback(session.close)
         session.known_to_run = self._known
         session.adopt(plan)
+        if options.reuse or options.keep == "always":
+            session.facts["E2E_KEPT"] = "1"  # so that no check destroys it
         if site.kept:
             take_up(session, site.kept)
         else:

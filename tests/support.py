@@ -18,6 +18,7 @@ SEATRIAL = str(Path(sys.executable).with_name("seatrial"))
 
 BASELINE = "ubuntu-repo-cloud-openclaw"
 HERMES = "ubuntu-repo-cloud-hermes"
+KEY_FREE = "ubuntu-repo-docker__openai-compatible-openclaw"
 NEGATIVE = "ubuntu-no-docker-preflight-negative"
 
 needs_shared = pytest.mark.skipif(

@@ -1,6 +1,7 @@
 """Runs onboarding: for the first time, by the installer or by us, and again."""
 
 import secrets
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event, Thread
@@ -91,7 +92,9 @@ def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
     done = Event()
 
     def watch() -> None:
-        while ctx.secrets and not done.wait(_SAMPLE_SECONDS):
+        pause = _SAMPLE_SECONDS
+        while ctx.secrets and not done.wait(pause):
+            began = time.monotonic()
             try:
                 processes = ctx.own_processes()
             except TransportError:
@@ -99,6 +102,8 @@ def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
             for process in processes:
                 if names := ctx.secrets_in(process.arguments):
                     exposed[process.arguments.split()[0]] = names
+            # Looking takes long on a remote or a busy machine, which must not be slowed further.
+            pause = min(1, max(_SAMPLE_SECONDS, 5 * (time.monotonic() - began)))
 
     watcher = Thread(target=watch, daemon=True)
     watcher.start()

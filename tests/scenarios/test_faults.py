@@ -1,128 +1,55 @@
-"""Each fault is caught where it should be, and every check is failed by some fault."""
+"""The faults are the ones that they claim to be. `make prove` runs them all."""
 
 import json
+import re
 
 import pytest
 
 from seatrial.scenarios.nemoclaw import pack
-from support import BASELINE
+from support import BASELINE, REPO, SHARED, needs_shared
 
-BASE, FLOW, NEGATIVE = "base-environment", "onboarding-flow", "negative-failure-mode"
-STATE, SUITE = "expected-state", "post-onboard-suite"
-
-CAUGHT = {
-    "install-fails": (BASE, "base.install.repo-current"),
-    "install-links-nothing": (BASE, "base.cli.installed"),
-    "wrong-binary-on-path": (BASE, "base.openshell.installed"),
-    "does-nothing": (BASE, "base.cli.installed"),
-    "help-crashes": (BASE, "base.cli.help"),
-    "docker-down-exit-zero": (NEGATIVE, "onboarding.failure.exit-code"),
-    "preflight-wrong-reason": (NEGATIVE, "onboarding.failure.reason"),
-    "preflight-stack-trace": (NEGATIVE, "onboarding.failure.no-stack-trace"),
-    "failure-at-wrong-step": (NEGATIVE, "onboarding.failure.step"),
-    "ghost-sandbox-after-failure": (NEGATIVE, "onboarding.sandbox.absent"),
-    "ghost-gateway-after-interrupt": (NEGATIVE, "onboarding.gateway.absent"),
-    "credentials-written-on-failure": (NEGATIVE, "onboarding.credentials.absent"),
-    "preflight-skipped": (FLOW, "onboarding.preflight.passed"),
-    "onboard-fails": (FLOW, "onboarding.run"),
-    "onboard-hangs": (FLOW, "onboarding.run"),
-    "key-rejected": (FLOW, "onboarding.run"),
-    "provider-down": (FLOW, "onboarding.run"),
-    "onboard-exit-zero-incomplete": (FLOW, "onboarding.session.complete"),
-    "onboard-prints-key": (FLOW, "onboarding.secrets.not-in-output"),
-    "gateway-dies": (FLOW, "onboarding.gateway.created"),
-    "gateway-wrong-port": (FLOW, "onboarding.gateway.created"),
-    "sandbox-not-ready": (FLOW, "onboarding.sandbox.created"),
-    "sandbox-unregistered": (FLOW, "onboarding.sandbox.created"),
-    "list-omits-sandbox": (FLOW, "onboarding.sandbox.created"),
-    "wrong-agent": (FLOW, "onboarding.secrets.not-in-sandbox-files"),
-    "exec-loses-output": (FLOW, "onboarding.secrets.not-in-sandbox-arguments"),
-    "route-differs-from-registry": (FLOW, "onboarding.provider.configured"),
-    "route-to-other-provider": (FLOW, "onboarding.provider.configured"),
-    "provider-not-in-gateway": (FLOW, "onboarding.credentials.gateway-managed"),
-    "credentials-list-empty": (FLOW, "onboarding.credentials.gateway-managed"),
-    "plaintext-credentials-file": (FLOW, "onboarding.credentials.gateway-managed"),
-    "api-key-in-host-argv": (FLOW, "onboarding.secrets.not-in-host-arguments"),
-    "key-in-passing-argv": (FLOW, "onboarding.secrets.not-in-host-arguments"),
-    "catch-all-rule": (FLOW, "onboarding.policy.applied"),
-    "key-in-sandbox-env": (FLOW, "onboarding.credentials.not-in-sandbox-env"),
-    "key-in-agent-env": (FLOW, "onboarding.credentials.not-in-sandbox-env"),
-    "key-in-sandbox-argv": (FLOW, "onboarding.secrets.not-in-sandbox-arguments"),
-    "key-in-sandbox-file": (FLOW, "onboarding.secrets.not-in-sandbox-files"),
-    "tier-presets-missing": (FLOW, "onboarding.policy.applied"),
-    "presets-not-on-gateway": (FLOW, "onboarding.policy.applied"),
-    "extra-preset-applied": (FLOW, "onboarding.policy.applied"),
-    "policy-dropped": (FLOW, "onboarding.policy.applied"),
-    "container-stopped": (STATE, "state.sandbox.status"),
-    "agent-gateway-down": (STATE, "state.gateway.health"),
-    "agent-ignores-onboarded-provider": (STATE, "state.inference.route", "state.inference.mode"),
-    "status-healthy-route-broken": (STATE, "state.inference.expected"),
-    "cli-replaced": (SUITE, "smoke.cli.version"),
-    "forward-missing": (SUITE, "smoke.gateway.health"),
-    "exec-swallows-status": (SUITE, "smoke.sandbox.shell"),
-    "list-shows-stale-model": (SUITE, "smoke.sandbox.listed"),
-    "status-misreports": (SUITE, "smoke.sandbox.status"),
-    "status-kills-agent": (SUITE, "suite.smoke.state-intact"),
-    "models-list-empty": (SUITE, "inference.models.listed"),
-    "model-echoes-prompt": (SUITE, "inference.route.chat", "inference.agent.turn"),
-    "key-in-host-state": (SUITE, "credentials.host.no-plaintext"),
-    "key-in-host-log": (SUITE, "credentials.host.no-plaintext"),
-    "list-prints-key": (SUITE, "credentials.output.no-secret"),
-    "auth-profiles-in-sandbox": (SUITE, "credentials.sandbox.no-profile-keys"),
-    "foreign-token-in-sandbox": (SUITE, "credentials.sandbox.no-tokens"),
-    "credentials-list-shows-value": (SUITE, "credentials.list.names-only"),
-}
-WITH_MANIFEST = {
-    "bot-token-in-sandbox-env": ("messaging: [slack]", "onboarding.credentials.not-in-sandbox-env"),
-    "brave-key-in-agent-config": (
-        "features: {webSearch: brave}",
-        "onboarding.secrets.not-in-sandbox-files",
-    ),
-}
-# An onboarding assertion sees these first, so they are put to a scenario that has none.
-BEHIND_ASSERTIONS = {
-    "does-nothing": ["state.cli.installed", "state.gateway.expected", "state.sandbox.expected"],
-    "wrong-agent": ["state.sandbox.agent"],
-    "route-to-other-provider": ["state.inference.provider"],
-    "provider-not-in-gateway": ["state.credentials.expected"],
-    "plaintext-credentials-file": ["state.credentials.storage"],
-    "policy-dropped": ["state.security.policy_engine"],
-}
-STATE_ONLY = """
-from seatrial.engine import Pack, Scenario
-pack = Pack("mine", [Scenario("state-only").base("ubuntu-repo-docker")
-                     .onboarding("cloud-nvidia-openclaw").expects("cloud-openclaw-ready")])
-"""
+FAULTS = {fault.name: fault for fault in pack.faults}
 
 
-@pytest.mark.parametrize("fault", CAUGHT)
-def test_a_fault_is_caught_in_its_layer_and_nothing_is_left(operator, fault):
-    layer, *catchers = CAUGHT[fault]
+def test_the_stand_in_plays_just_the_faults_that_alter_nothing():
+    files = (REPO / "scenarios/nemoclaw/rehearsal/standin").rglob("*.py")
+    source = "".join(file.read_text() for file in files)
+    played = set(re.findall(r'fault(?:_once)?\(\s*"([\w-]+)"\s*\)', source))
+    assert played == {name for name, fault in FAULTS.items() if not fault.alters}
+
+
+@needs_shared
+def test_each_known_defect_must_be_caught_in_its_layer():
+    text = (SHARED / "reference/known-defects.md").read_text().partition("## Harness")[0]
+    rows = re.findall(r"(?m)^\| ([a-z][\w-]+) \| ([\w-]+) \| (\S+)", text)
+    assert len(rows) == 32
+    assert {name: FAULTS[name].layer for name, *_ in rows} == {
+        name: layer for name, layer, _ in rows
+    }
+    elsewhere = {n for n, layer, suite in rows if "suite" in layer and FAULTS[n].suite != suite}
+    assert elsewhere == {"snapshot-keeps-credentials"}  # only the snapshot suite makes one
+
+
+@pytest.mark.parametrize(
+    ("fault", "layer", "catcher", "cause"),
+    [
+        ("install-links-nothing", "base-environment", "base.cli.installed", "product"),
+        ("provider-down", "onboarding-flow", "onboarding.completed", "external"),
+        (
+            "docker-down-exit-zero",
+            "negative-failure-mode",
+            "onboarding.failure.exit-code",
+            "product",
+        ),
+        ("container-stopped", "expected-state", "state.sandbox.status", "product"),
+        ("forward-missing", "post-onboard-suite", "smoke.gateway.health", "product"),
+    ],
+)
+def test_a_fault_finds_its_scenario_and_nothing_is_left(operator, fault, layer, catcher, cause):
     ran = operator("run", "--fault", fault)
     assert (ran.code, ran.scenario["failure_layer"]) == (1, layer)
-    failed = ran.checks("FAIL")
-    assert set(catchers) <= set(failed)
-    cause = "external" if fault == "provider-down" else "product"
-    assert {check["cause"] for check in failed.values()} == {cause}
+    assert ran.checks("FAIL")[catcher]["cause"] == cause
     assert operator.leftovers() == []
-
-
-@pytest.mark.parametrize("fault", WITH_MANIFEST)
-def test_every_secret_of_a_manifest_is_searched_for(operator, fault):
-    choice, catcher = WITH_MANIFEST[fault]
-    spec = f"{{onboarding: {{{choice}}}, state: {{credentialRefs: null}}}}"
-    manifest = operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}")
-    ran = operator("run", BASELINE, "--manifest", manifest, "--fault", fault)
-    assert list(ran.checks("FAIL")) == [catcher]
-
-
-@pytest.mark.parametrize("fault", BEHIND_ASSERTIONS)
-def test_the_expected_state_is_really_probed(operator, fault):
-    ran = operator(
-        "run", "state-only", "--pack", operator.write("mine.py", STATE_ONLY), "--fault", fault
-    )
-    assert ran.scenario["failure_layer"] == STATE
-    assert {ran.checks("FAIL")[name]["cause"] for name in BEHIND_ASSERTIONS[fault]} == {"product"}
 
 
 def test_cleanup_removes_a_sandbox_that_the_product_only_says_it_destroyed(operator):
@@ -132,14 +59,51 @@ def test_cleanup_removes_a_sandbox_that_the_product_only_says_it_destroyed(opera
     assert list((kept / "nemoclaw/containers").iterdir()) == []
 
 
-def test_the_tables_above_leave_out_no_fault_and_no_check(operator):
-    elsewhere = {"inference-flaky-once", "destroy-leaves-sandbox", "sandbox-undeletable"}
-    assert {fault.name for fault in pack.faults} == {*CAUGHT, *WITH_MANIFEST, *elsewhere}
-    plan = json.loads(operator("plan", "--all", "--json").stdout)
-    stages = [
-        stage for s in plan["scenarios"] for phase in s["phases"] for stage in phase["stages"]
-    ]
-    checks = {step["id"] for stage in stages for step in stage["steps"] if step["kind"] == "check"}
-    failed = {name for row in (*CAUGHT.values(), *BEHIND_ASSERTIONS.values()) for name in row}
-    # This one runs the same probes as suite.smoke.state-intact.
-    assert checks - failed == {"suite.security.credentials.state-intact"}
+PROVEN = """
+from seatrial.engine import *
+
+def says(name):
+    def body(ctx):
+        ctx.expect(int(ctx.target.run(["echo", "1", name]).stdout.split()[0])).equals(1)
+    return check(f"mine.{name}", read_only=True)(body)
+
+broken = check("mine.broken")(lambda ctx: ctx.expect(1).equals(2))
+gate = Group("gate", [says("early")])
+suite = Suite("suite.mine", [says("sound"), says("crashing"), says("behind"), says("never")])
+
+def fault(name, source, new, scenario="mine", **where):
+    return Fault(name, "", scenario, alters=[Alteration(source, "1", new)], **where)
+
+pack = Pack(
+    "mine",
+    [Scenario("mine").asserts(gate).suites(suite),
+     Scenario("bad").suites(Suite("suite.bad", [broken]))],
+    faults=[
+        fault("caught", "sound", "2", layer=Layer.SUITE, suite="suite.mine"),
+        fault("harmless", "elsewhere", "2"),
+        fault("crashes", "crashing", "x"),
+        fault("too-early", "early|behind", "2", layer=Layer.SUITE),
+        fault("meaningless", "elsewhere", "2", scenario="bad"),
+    ],
+)
+"""
+
+
+def test_prove_counts_only_a_failed_expectation_in_the_right_place(operator):
+    pack_file = operator.write("mine.py", PROVEN)
+    ran = operator("prove", "--where", "pack=mine", "--pack", pack_file, "--json")
+    proof = json.loads(ran.stdout)
+    assert ran.code == 1
+    assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
+        "caught": (["mine.sound"], None),
+        "harmless": ([], "no check failed"),
+        "crashes": ([], "mine.crashing broke down under it, and observed nothing"),
+        "too-early": (
+            ["mine.early"],
+            "it was caught in onboarding-flow, not in post-onboard-suite",
+        ),
+        "meaningless": ([], "its scenario fails without it"),
+    }
+    assert proof["unproven_checks"] == ["mine.crashing", "mine.behind", "mine.never", "mine.broken"]
+    assert operator.leftovers() == []
+    assert operator("prove", "--pack", pack_file, "--fault", "caught").code == 0

@@ -1,4 +1,4 @@
-"""The three scenarios, on the stand-in and on this machine."""
+"""Scenarios on the stand-in and on this machine."""
 
 import base64
 import json
@@ -253,8 +253,18 @@ def test_a_bot_token_comes_only_from_a_variable_named_for_tests(operator, machin
         "TELEGRAM_BOT_TOKEN": "1:in-real-use",
         "TEST_BOT": "1:spare",
     }
-    assert "secrets.TELEGRAM_BOT_TOKEN=VAR" in operator(*options, **shell).stdout
-    assert operator(*options, "--set", "secrets.TELEGRAM_BOT_TOKEN=TEST_BOT", **shell).code == 0
+    assert operator(*options, **shell).code == 0
+    named = ("--set", "secrets.TELEGRAM_BOT_TOKEN=TEST_BOT")
+    seen, both = operator.folder / "seen", {}
+    operator.install(
+        "spy",
+        f'[ "$1" != onboard ] || {{ env > {seen}; exit 1; }}\nexec "{machine.bin}/nemoclaw" "$@"',
+    )
+    for more in ((), named):
+        operator("run", *options[1:], *more, "--set", "nemoclaw.command=spy", **shell)
+        both[more] = re.search("TELEGRAM_BOT_TOKEN=(.*)", seen.read_text())[1]
+    assert both[named] == "1:spare" and both[()] not in shell.values()
+    assert operator(*options, *named, **shell | {"TEST_BOT": ""}).code == 3
 
 
 @needs_debian

@@ -1,7 +1,6 @@
 """Holds the stand-in to captures of the real programs, and to what they reject."""
 
 import json
-import re
 import shutil
 import socket
 import subprocess
@@ -15,14 +14,15 @@ import docker
 import httpx
 import pytest
 
+from seatrial.scenarios.nemoclaw.channels import TOKEN_PREFIXES, made_up_token
 from seatrial.scenarios.nemoclaw.rehearsal.standin import machine
-from seatrial.scenarios.nemoclaw.rehearsal.standin.faults import FAULTS
 
 TRANSCRIPTS = Path(__file__).parents[3] / "shared" / "transcripts"
 ACCEPT = "--yes-i-accept-third-party-software"
 ONBOARD = ("nemoclaw", "onboard", "--non-interactive", "--yes", ACCEPT)
 NAME = "my-assistant"
 KEY = "NVIDIA_INFERENCE_API_KEY"
+BOT_TOKENS = {name: made_up_token(name) for name in TOKEN_PREFIXES}
 CURL = ("curl", "-sS", "--max-time", "5", "-w", r"\n%{http_code}")
 Done = subprocess.CompletedProcess[str]
 
@@ -79,7 +79,7 @@ def user(tmp_path: Path) -> Generator[User]:
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory: pytest.TempPathFactory) -> Generator[User]:
     with rehearsal(tmp_path_factory.mktemp("installed")) as user:
-        user.env |= user.machine.secrets
+        user.env |= user.machine.secrets | BOT_TOKENS
         done = user.run("bash", str(user.machine.checkout / "install.sh"), ONBOARD[2], ACCEPT)
         assert done.returncode == 0, done.stderr
         yield user
@@ -281,11 +281,3 @@ def test_a_root_keeps_its_state_until_it_is_deleted(user: User) -> None:
     assert user.run("openshell", "status", "-o", "json").returncode == 0
     shutil.rmtree(user.machine.root)
     assert stops_listening(user.port)
-
-
-def test_the_faults_listed_are_the_faults_played(tmp_path: Path) -> None:
-    source = "".join(file.read_text() for file in Path(machine.__file__).parent.glob("*.py"))
-    assert set(re.findall(r'fault(?:_once)?\("([\w-]+)"\)', source)) == set(FAULTS)
-    with pytest.raises(ValueError, match="no such fault: nope"):
-        machine.build(tmp_path, ["nope"])
-    assert not list(tmp_path.iterdir())

@@ -1,8 +1,7 @@
 """The host's small programs: `docker`, `uname` and OpenShell's companions."""
 
-import json
-
 from .flags import Flags
+from .quick_json import dumps
 from .world import OPENSHELL_VERSION, Exit, Json, NotPlayed, World, say, setting
 
 DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
@@ -38,7 +37,7 @@ def docker(world: World, args: list[str]) -> None:
     _reach_daemon()
     facts = docker_info(world) if args[0] == "info" else {"Server": DOCKER_VERSION}
     if template in ("", "json", "{{json .}}"):
-        return say(json.dumps(facts))
+        return say(dumps(facts))
     if template in ("{{.ServerVersion}}", "{{.Server.Version}}"):
         return say(DOCKER_VERSION["Version"])
     raise NotPlayed(f"the template {template}")

@@ -1,10 +1,10 @@
 """The `openshell` command."""
 
-import json
 import os
 
 from .flags import Flags
 from .gateway import CONFIG, Gateway
+from .quick_json import dumps
 from .world import (
     OPENSHELL_VERSION,
     Exit,
@@ -163,7 +163,7 @@ def _show_route(route: Json | None) -> None:
 
 
 def _show(data: object) -> None:
-    say(json.dumps(data, indent=2, sort_keys=True))
+    say(dumps(data))
 
 
 def _error(message: str) -> Exit:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import time
+
+from .quick_json import dumps, loads
 
 TYPE_CHECKING = False  # importing typing would add a quarter to the cost of a call
 if TYPE_CHECKING:
@@ -124,11 +125,11 @@ def link(path: str, target: str) -> None:
 
 
 def load(path: str) -> Json:
-    return json.loads(read(path) or "{}")
+    return loads(read(path) or "{}")
 
 
 def save(path: str, data: Json) -> None:
-    write(path, json.dumps(data, indent=2))
+    write(path, dumps(data))
 
 
 def home(*parts: str) -> str:

@@ -1,0 +1,126 @@
+"""--keep, --keep-on-failure and --reuse"""
+
+import json
+import signal
+
+import pytest
+
+from support import BASELINE, KEY_FREE, wait_until
+
+PACK = """
+import os, pathlib, time
+from dataclasses import dataclass
+from seatrial.engine import *
+
+@dataclass(frozen=True)
+class Made:
+    path: str
+
+@action("make")
+def make(ctx):
+    path = f"{ctx.scratch()}/thing"
+    ctx.defer("remove it", ["rm", path])
+    ctx.target.write_file(path, b"made")
+    ctx.share(Made(path), lasting=True)
+    with open("makes", "a") as file:
+        file.write("x")
+
+@check("early")
+def early(ctx):
+    ctx.expect(pathlib.Path("break-early").exists()).is_false()
+
+@check("late")
+def late(ctx):
+    ctx.defer("undo the suite", ["touch", "undone"])
+    pathlib.Path("begun").touch()
+    while pathlib.Path("hold").exists():
+        time.sleep(0.02)
+    ctx.expect(ctx.target.read_text(ctx.shared(Made).path)).equals("made")
+    ctx.expect(pathlib.Path("break-late").exists()).is_false()
+
+def scenario(name):
+    return (Scenario(name).onboarding(Onboarding(f"{name}-plain", actions=[make]))
+            .asserts(Group(f"{name}-group", [early])).suites(Suite(f"suite.{name}", [late])))
+
+pack = Pack("mine", [scenario("mine"), scenario("other")])
+"""
+
+
+@pytest.fixture
+def run(operator):
+    operator.write("mine.py", PACK)
+    return lambda *options: operator("run", "mine", "--pack", "mine.py", *options)
+
+
+def test_a_kept_instance_is_reused_without_being_made_again(operator, run):
+    kept = run("--keep")
+    run_id = kept.result["run_id"]
+    assert (kept.code, (operator.folder / "undone").exists()) == (0, True)
+    assert f"seatrial clean {run_id}" in kept.stdout
+    again = operator("run", "--reuse", run_id)
+    assert (again.code, again.stderr, (operator.folder / "makes").read_text()) == (0, "", "x")
+    assert {c["id"]: c.get("inherited") for c in again.scenario["checks"]} == {
+        "early": run_id,
+        "late": None,
+    }
+    assert (
+        json.loads((again.folder / "mine/onboarding.result.json").read_text())["inherited"]
+        == run_id
+    )
+    second_id = again.result["run_id"]
+    assert operator("run", "--reuse", again.folder).code == 0
+    assert "was kept" in operator("clean").stdout and operator.leftovers() != []
+    assert operator("clean", second_id).code == 0
+    assert operator.leftovers() == []
+    assert "has no instance up" in operator("run", "--reuse", run_id).stderr
+
+
+def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(operator, run):
+    assert run("--keep-on-failure").code == 0 and operator.leftovers() == []
+    operator.write("break-late", "")
+    run_id = run("--keep-on-failure").result["run_id"]
+    (operator.folder / "break-late").unlink()
+    assert operator("run", "--reuse", run_id).code == 0
+
+
+def test_an_inherited_failure_stays_one(operator, run):
+    operator.write("break-early", "")
+    run_id = run("--keep").result["run_id"]
+    (operator.folder / "break-early").unlink()
+    again = operator("run", "--reuse", run_id)
+    assert (again.code, list(again.checks("FAIL")), list(again.checks("PASS"))) == (
+        1,
+        ["early"],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["other"], "kept mine, and not other"),
+        (["--target", "rehearsal"], "is on local"),
+        (["--install", "existing"], "--install cannot change"),
+    ],
+)
+def test_reuse_refuses_to_pass_the_instance_off_as_another(operator, run, options, message):
+    ran = operator("run", "--reuse", run("--keep").result["run_id"], *options)
+    assert (ran.code, message in ran.stderr) == (2, True)
+
+
+def test_an_interrupted_run_keeps_nothing(operator, run):
+    operator.write("hold", "")
+    running = operator.start("run", "mine", "--pack", "mine.py", "--keep")
+    wait_until((operator.folder / "begun").exists)
+    running.send_signal(signal.SIGINT)
+    assert (operator.finish(running).code, operator.leftovers()) == (130, [])
+
+
+def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
+    kept = operator("run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding")
+    reuse = ("run", "--reuse", kept.result["run_id"], "--suite", "openai-compatible-inference")
+    again = operator(*reuse)
+    assert (again.code, "compatible.agent.arrives" in again.checks("PASS")) == (0, True)
+    assert again.scenario["build"]["inherited"] == kept.result["run_id"]
+    assert operator(*reuse, BASELINE).code == 2
+    assert (operator("clean", reuse[2]).code, operator.leftovers()) == (0, [])
