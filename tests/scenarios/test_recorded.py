@@ -18,7 +18,7 @@ from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_d
 from support import REPO
 
 RECORDED = json.loads((REPO / "tests/recorded/nemoclaw-a5486894c.json").read_text())["outputs"]
-PROVIDER, MODEL, SUM = "compatible-endpoint", "rig-model", "What is 40 plus 2?"
+PROVIDER, MODEL, SUM = "compatible-endpoint", "seatrial/scripted", "What is 40 plus 2?"
 
 # How each is asked for, and what the parser must make of it.
 READINGS = {
