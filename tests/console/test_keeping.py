@@ -117,10 +117,12 @@ def test_an_interrupted_run_keeps_nothing(operator, run):
 
 
 def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
-    kept = operator("run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding")
-    reuse = ("run", "--reuse", kept.result["run_id"], "--suite", "openai-compatible-inference")
+    run_id = operator(
+        "run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding"
+    ).result["run_id"]
+    reuse = ("run", "--reuse", run_id, "--suite", "openai-compatible-inference")
     again = operator(*reuse)
     assert (again.code, "compatible.agent.arrives" in again.checks("PASS")) == (0, True)
-    assert again.scenario["build"]["inherited"] == kept.result["run_id"]
+    assert again.scenario["build"]["inherited"] == run_id
     assert operator(*reuse, BASELINE).code == 2
     assert (operator("clean", reuse[2]).code, operator.leftovers()) == (0, [])
