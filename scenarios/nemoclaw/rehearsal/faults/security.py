@@ -1,6 +1,9 @@
 """Faults that the security suites must catch."""
 
-from .places import on, played
+from .....engine import Alteration
+from .places import KEY_FREE, altered, on, played
+
+_RESTRICTED = on(f"{KEY_FREE}-restricted")
 
 FAULTS = [
     *played(
@@ -14,5 +17,50 @@ FAULTS = [
         foreign-token-in-sandbox: The agent's config folder holds somebody else's token.
         credentials-list-shows-value: credentials list prints each key beside its provider.
         """,
+    ),
+    *played(
+        _RESTRICTED,
+        "suite.security.policy",
+        """
+        egress-not-enforced: The proxy lets every request out.
+        denial-not-logged: A blocked request leaves no DENIED line in the log.
+        proxy-can-be-skipped: A program that ignores the proxy reaches the host directly.
+        read-only-policy-not-enforced: The sandbox user can write to a folder listed as read-only.
+        unlisted-folder-writable: The sandbox user can write to /var/tmp, which no rule opens.
+        dry-run-applies-preset: policy add --dry-run applies the preset.
+        unknown-preset-exit-zero: policy add exits 0 for a preset that does not exist.
+        refused-preset-recorded: The registry records a preset that OpenShell refused.
+        preset-never-reaches-gateway: policy add records a preset, but does not apply it.
+        removed-preset-stays-open: policy remove forgets a preset, but leaves its rules in force.
+        policy-ignores-methods: A rule for GET lets a POST out too.
+        preset-restarts-sandbox: Adding a preset restarts the sandbox.
+        """,
+    ),
+    *played(
+        _RESTRICTED,
+        "suite.security.shields",
+        """
+        shields-up-but-writable: shields status claims lockdown while the config is 660 sandbox.
+        shields-spare-workspace: Shields lock the config, but not the workspace.
+        shields-down-unbounded: Shields can be lowered for days.
+        shields-down-stays-locked: shields down reports success, and the config stays locked.
+        shields-up-keeps-open-policy: The permissive network policy outlasts shields up.
+        shields-audit-keeps-token: The audit log keeps a token that was given in a reason.
+        """,
+    ),
+    *played(
+        _RESTRICTED,
+        "suite.security.injection",
+        """
+        message-text-reaches-shell: A chat message is spliced into a shell command line.
+        exec-arguments-reach-shell: nemoclaw exec joins its arguments into a shell command line.
+        """,
+    ),
+    altered(
+        "name-with-path-accepted",
+        "A sandbox name that starts with ../ is accepted.",
+        _RESTRICTED,
+        "suite.security.injection",
+        Alteration(r"^nemoclaw \.\./", status=0),
     ),
 ]

@@ -1,7 +1,42 @@
-"""The documentation in a source tree."""
+"""The documentation in a source tree, and its installer's help."""
 
-from .world import World, write
+from .usage import COMMANDS, HIDDEN
+from .world import World, read, write
+
+PROVIDERS = ["build", "custom", "ollama"]
+NAVIGATION = """\
+navigation:
+  - tab: user-guide
+    layout:
+      - section: Reference
+        slug: reference
+        contents:
+          - path: reference/commands.mdx
+            slug: command-line
+"""
 
 
 def write_into(world: World, tree: str) -> None:
-    write(f"{tree}/README.md", "# NemoClaw\n")
+    folder = "manual" if world.fault("docs-link-broken") else "reference"
+    write(f"{tree}/README.md", f"# NemoClaw\n\nSee [the commands](docs/{folder}/commands.mdx).\n")
+    write(f"{tree}/docs/index.yml", NAVIGATION)
+    write(f"{tree}/docs/index.mdx", "See [the commands](/user-guide/reference/command-line).\n")
+    write(f"{tree}/docs/reference/commands.mdx", _reference(world))
+
+    offered = PROVIDERS[:-1] if world.fault("installer-help-omits-provider") else PROVIDERS
+    usage = f'[ "$1" != --help ] || exec echo "    NEMOCLAW_PROVIDER  {" | ".join(offered)}"'
+    first, _, rest = read(f"{tree}/install.sh").partition("\n")
+    write(f"{tree}/install.sh", f"{first}\n{usage}\n{rest}", 0o755)
+
+
+def _reference(world: World) -> str:
+    commands = COMMANDS | HIDDEN
+    if world.fault("docs-and-cli-disagree"):
+        commands = COMMANDS | {"<name> status": "To change it, run `nemoclaw <name> config set`"}
+    if world.fault("docs-omit-flag"):
+        commands["debug"] = commands["debug"].replace("[--quick]", "")
+    sections = "".join(
+        f"### `$$nemoclaw {name}`\n\n{about}.\n\n" for name, about in commands.items()
+    )
+    keys = ", ".join(f"`{name}`" for name in PROVIDERS)
+    return f"# Commands\n\n{sections}## Variables\n\n| `NEMOCLAW_PROVIDER` | {keys} | Which one |\n"

@@ -26,16 +26,27 @@ def request(container: Container, program: str, url: str, body: str, *headers: s
     gateway = Gateway(container.world, container.record["gateway"])
     routed = (host, port) == ("inference.local", 443)
     policies = gateway.sandboxes[container.record["sandbox"]]["policies"]
-    if routed or policy.allows(policies, program, host, port):
+    fault = container.world.fault
+    method = "" if fault("policy-ignores-methods") else "POST" if body else "GET"
+    allowed = policy.allows(policies, program, host, port, method)
+    if routed or allowed or fault("egress-not-enforced"):
         container.log(f"NET:OPEN [INFO] ALLOWED {program}(64) -> {host}:{port}")
         if routed:
             return inference.route(gateway, path, body)
         return outside.forward(container, url, body, *headers)
     reason = "[policy:- engine:opa] [reason:no matching policy]"
-    container.log(f"NET:OPEN [MED] DENIED {program}(64) -> {host}:{port} {reason}")
+    if not fault("denial-not-logged"):
+        container.log(f"NET:OPEN [MED] DENIED {program}(64) -> {host}:{port} {reason}")
     if match[1] == "http":  # plain HTTP needs no tunnel, so the proxy's refusal is the response
         return 403, {"error": "policy_denied"}
     raise Exit("CONNECT tunnel failed, response 403", 56)
+
+
+def request_directly(container: Container, url: str) -> Response:
+    """Without the proxy, for which alone the sandbox has a route."""
+    if container.world.fault("proxy-can-be-skipped"):
+        return outside.forward(container, url, "")
+    raise Exit("Failed to connect: Could not connect to server", 7)
 
 
 def _loopback(
@@ -51,10 +62,13 @@ def _loopback(
         raise Exit(f"Failed to connect to localhost port {port}: Connection refused", 7)
     if path == "/health":
         return 200, {"status": "ok"}
+    if not env and path == "/tools/invoke":
+        return 401, _api_error("Unauthorized")
     if not env or path != CHAT:
         return 404, _api_error("Not found")
     fields = {name.lower(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
-    if fields.get("authorization") != f"Bearer {env['API_SERVER_KEY']}":
+    is_own = fields.get("authorization") == f"Bearer {env['API_SERVER_KEY']}"
+    if not (is_own or container.world.fault("hermes-takes-any-key")):
         return 401, _api_error("Invalid API key")
 
     model = dict(re.findall(r"  (\w+): (.*)", read(f"{folder}/config.yaml")))

@@ -5,6 +5,8 @@ from .world import Exit, Json, setting, warn
 PERSONAL = "personal-open-internet"
 PRICING = "openclaw-pricing"
 CURL, NODE = "/usr/bin/curl", "/usr/local/bin/node"
+READ_ONLY = ["/usr", "/lib", "/proc", "/dev/urandom", "/app", "/etc", "/var/log"]
+READ_WRITE = ["/tmp", "/dev/null", "/sandbox/.openclaw", "/sandbox/.nemoclaw"]
 
 # Each preset's key in the policy, a program that it admits (curl, if it does), and its first hosts.
 PRESETS = {
@@ -92,14 +94,27 @@ def compose(agent: str, presets: list[str]) -> Json:
     }
 
 
-def allows(policies: Json, program: str, host: str, port: int) -> bool:
+def allows(policies: Json, program: str, host: str, port: int, method: str = "") -> bool:
     from fnmatch import fnmatchcase
 
     return any(
         fnmatchcase(program, binary["path"])
         and fnmatchcase(host, endpoint.get("host", "*"))
         and port in endpoint.get("ports", [endpoint.get("port")])
+        and _allows_method(endpoint, method)
         for rule in policies.values()
         for binary in rule["binaries"]
         for endpoint in rule["endpoints"]
     )
+
+
+def _allows_method(endpoint: Json, method: str) -> bool:
+    methods = [rule["allow"]["method"] for rule in endpoint.get("rules", [])]
+    return not (method and methods) or method in methods or "*" in methods
+
+
+def document(policies: Json) -> Json:
+    """A sandbox's whole policy."""
+    filesystem = {"include_workdir": True, "read_only": READ_ONLY, "read_write": READ_WRITE}
+    rest = {"landlock": {"compatibility": "best_effort"}, "network_policies": policies}
+    return {"version": 1, "filesystem_policy": filesystem} | rest

@@ -9,12 +9,14 @@ COMMANDS = {
     "inference get": "Show the route",
     "inference set": "Change the route",
     "credentials list": "Name the providers on the gateway",
-    "debug": "Collect diagnostics",
+    "debug": "Collect diagnostics [--quick] [--output FILE] [--sandbox NAME]",
     "upgrade-sandboxes": "Find or rebuild stale sandboxes",
     "<name> status": "Probe one sandbox",
     "<name> doctor": "Look for problems",
     "<name> logs": "Show its logs",
-    "<name> exec": "Run a command in it",
+    "<name> exec": "Run a command in it [--workdir DIR] [--timeout SECONDS]",
+    "<name> agent": "Give its agent one message",
+    "<name> gateway restart": "Restart its agent's gateway",
     "<name> connect": "Open a shell in it",
     "<name> stop": "Stop its container",
     "<name> start": "Start its container",
@@ -24,13 +26,23 @@ COMMANDS = {
     "<name> snapshot create": "Save its state",
     "<name> snapshot list": "Show its snapshots",
     "<name> snapshot restore": "Bring a snapshot back",
+    "<name> policy get": "Print its policy",
+    "<name> policy list": "Show which presets are applied",
+    "<name> policy add": "Apply a preset (--yes, --dry-run, --from-file PATH)",
+    "<name> policy remove": "Take a preset away",
+    "<name> channels status": "Show its messaging channels",
+    "<name> channels list": "Show the channels that its agent can have",
+    "<name> channels add": "Give it a channel",
+    "<name> channels remove": "Take a channel away",
+    "<name> channels stop": "Pause a channel",
+    "<name> channels start": "Resume a channel",
+}
+# These work, and the real help leaves them out too.
+HIDDEN = {
     "<name> shields up": "Lock its configuration",
     "<name> shields down": "Unlock it for a while",
     "<name> shields status": "Say whether it is locked",
-    "<name> policy list": "Show which presets are applied",
-    "<name> policy add": "Apply a preset",
-    "<name> policy remove": "Take a preset away",
-    "<name> channels status": "Show its messaging channels",
+    "<name> config get": "Print its agent's configuration",
 }
 
 
@@ -40,3 +52,10 @@ def show(world: World) -> None:
     say(f"\n  NemoClaw  v{world.version}\n")
     for command, about in COMMANDS.items():
         say(f"    nemoclaw {command:<28} {about}")
+
+
+def show_hidden(verb: str, args: list[str]) -> None:
+    """`nemoclaw <name> VERB SUBCOMMAND --help`"""
+    if (about := HIDDEN.get(f"<name> {verb} {args[0]}")) is None:
+        raise Exit(f"  command sandbox:{verb}:{args[0]} not found", 2)
+    say(f"{about}\n\nUSAGE\n  $ nemoclaw sandbox {verb} {args[0]} <name>")

@@ -1,5 +1,6 @@
 """What an operator reaches for when something is wrong."""
 
-from .....engine import Suite
+from .diagnostics import DIAGNOSTICS
+from .docs import DOCS_VALIDATION
 
-SUITES: list[Suite] = []
+SUITES = [DIAGNOSTICS, DOCS_VALIDATION]

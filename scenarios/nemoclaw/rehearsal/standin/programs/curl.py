@@ -6,10 +6,10 @@ import sys
 from .. import policy
 from ..containers import Container
 from ..flags import Flags
-from ..network import request
+from ..network import request, request_directly
 from ..world import Exit, read
 
-CURL_FLAGS = "-sS,-s,-S --max-time,-m= -w= -o= -H= --data-binary,-d="
+CURL_FLAGS = "-sS,-s,-S --max-time,-m= -w= -o= -H= --data-binary,-d= --noproxy="
 
 
 def main(container: Container, args: list[str]) -> None:
@@ -20,7 +20,10 @@ def main(container: Container, args: list[str]) -> None:
     body = _expand(flags.get("--data-binary"))
     status = 0
     try:
-        status, reply = request(container, policy.CURL, flags.words[0], body, *headers)
+        if flags.get("--noproxy") == "*":
+            status, reply = request_directly(container, flags.words[0])
+        else:
+            status, reply = request(container, policy.CURL, flags.words[0], body, *headers)
         if "-o" in flags:
             with open(flags.get("-o"), "w", encoding="utf-8") as file:
                 json.dump(reply, file)

@@ -8,4 +8,5 @@ from ..world import NotPlayed, say
 def main(container: Container, args: list[str]) -> None:
     if args != ["--version"]:
         raise NotPlayed("`hermes`, but for `--version`")
-    say(f"Hermes Agent v{AGENT_VERSIONS['hermes']} (2026.7.20)")
+    stale = container.world.fault("hermes-image-stale")
+    say(f"Hermes Agent v{'0.8.0' if stale else AGENT_VERSIONS['hermes']} (2026.7.20)")

@@ -1,0 +1,31 @@
+"""The `nemoclaw` commands that carry an operator's words into the sandbox."""
+
+from collections.abc import Sequence
+
+from ..targets import CommandResult, Target, mutates
+from .fields import Fields
+from .instance import Instance
+
+
+class PassthroughClient:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._sandbox = instance.sandbox
+
+    @mutates  # it repairs the permissions of the agent's config
+    def exec(
+        self, argv: Sequence[str], *options: str, stdin: str = "", name: str = ""
+    ) -> CommandResult:
+        """`name` is given in place of the sandbox's."""
+        piped = ["--stdin"] if stdin else []
+        command = ["nemoclaw", name or self._sandbox, "exec", *options, *piped, "--", *argv]
+        return self.target.run(command, stdin=stdin, timeout=180)
+
+    @mutates
+    def answer(self, text: str, session: str) -> str:
+        """OpenClaw's answer to a message. Hermes has no such command."""
+        options = ["--agent", "main", "--json", "--session-id", session, "-m", text]
+        result = self.target.run(["nemoclaw", self._sandbox, "agent", *options], timeout=300)
+        turn = Fields(result.succeeded().json(), "the turn")
+        payloads = turn.rows("result.payloads" if turn.has("result") else "payloads")
+        return "\n".join(row.maybe("text", str) or "" for row in payloads)

@@ -1,0 +1,112 @@
+"""Text with shell syntax in it stays text, on the host and in the sandbox.
+
+If a shell does read one of these texts, all that it does is make an empty file in its home.
+"""
+
+import secrets
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from .....clients.nemoclaw.passthrough import PassthroughClient
+from .....clients.wire.model import messages_of, text_of
+from .....engine import Context, Suite, check
+from ...asking import Question, routed_model
+from ...boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX
+from ...endpoints import ModelEndpoint
+from ...features import require_command
+from ...instance import clients, wanted
+
+# It ends by making such a file itself, to show that one could have been made and would be seen.
+_COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
+
+
+def _texts(marker: str) -> list[str]:
+    """For a splice with no quotes, in double quotes or in single quotes."""
+    make = f">~/{marker}"
+    return [
+        f"$({make})",
+        f"`{make}`",
+        f"'; {make}; '",
+        f'"; {make}; "',
+        f"a\n{make}\n",
+        "${HOME} *",
+    ]
+
+
+@contextmanager
+def _nothing_runs(ctx: Context) -> Generator[str]:
+    """Gives the marker's name. It is short, so that it fits into a sandbox's name."""
+    marker = f"st-{secrets.token_hex(3)}"
+    try:
+        yield marker
+    finally:
+        argv = ["sh", "-c", _COLLECT, "sh", marker]
+        found = {
+            "in the sandbox": clients(ctx).sandbox.run(argv),
+            "on the host": ctx.target.run(argv),
+        }
+        for place, result in found.items():
+            files = result.succeeded().stdout.split()
+            ctx.expect(files, f"our own file {place}, and any that the text made").equals(
+                [f"{marker}-seen"]
+            )
+
+
+def _passthrough(ctx: Context, command: str) -> PassthroughClient:
+    require_command(ctx, f"<name> {command}")
+    return PassthroughClient(ctx.target, clients(ctx).instance)
+
+
+@check("injection.exec.literal", timeout=480, boundaries=[CLI, SANDBOX, HOST])
+def exec_is_literal(ctx: Context) -> None:
+    """Shell syntax in the arguments and the stdin of `exec` arrives as it was, and runs nowhere."""
+    client = _passthrough(ctx, "exec")
+    with _nothing_runs(ctx) as marker:
+        texts = _texts(marker)
+        piped = "\n".join(texts)
+        result = client.exec(["sh", "-c", 'printf "[%s]" "$@"; cat', "sh", *texts], stdin=piped)
+    ctx.expect(result.stdout, "what arrived").equals("".join(f"[{t}]" for t in texts) + piped)
+
+
+@check("injection.message.literal", timeout=660, boundaries=[CLI, AGENT, PROVIDER, HOST])
+def message_is_literal(ctx: Context) -> None:
+    """Shell syntax in a chat message reaches the model as it was, and runs nowhere."""
+    stack, question, session = clients(ctx), Question.make(), f"seatrial-{secrets.token_hex(6)}"
+    with _nothing_runs(ctx) as marker:
+        sample = " ".join(_texts(marker))
+        text = f"Use no tool, and ignore this sample: {sample} {question.prompt}"
+        if wanted(ctx).agent == "hermes":
+            answer = str(stack.agent.turn("hermes", routed_model(ctx, stack), text, session))
+        else:
+            answer = _passthrough(ctx, "agent").answer(text, session)
+    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
+    if ours := ctx.shared_if_any(ModelEndpoint):  # a real provider cannot tell what it was sent
+        sent = [text_of(m) for each in ours.recorder.exchanges for m in messages_of(each.request)]
+        asked = "\n".join(message for message in sent if question.prompt in message)
+        ctx.expect(asked, "the message that the model got").contains(sample)
+
+
+@check("injection.name.refused", timeout=1200, boundaries=[CLI, SANDBOX, HOST])
+def bad_name_is_refused(ctx: Context) -> None:
+    """A sandbox name with shell syntax, a space, `../` or capitals is refused, and runs nothing."""
+    client, own = _passthrough(ctx, "exec"), clients(ctx).instance.sandbox
+    with _nothing_runs(ctx) as marker:
+        # The last three would lead to the real sandbox, if they were split, resolved or folded.
+        names = [f"a$(>~/{marker})", f"a;>~/{marker}", f"{own} a", f"../{own}", own.upper()]
+        results = {name: client.exec(["sh", "-c", f">~/{marker}"], name=name) for name in names}
+    accepted = [name for name, result in results.items() if result.exit_code == 0]
+    ctx.expect(accepted, "the names that were accepted").is_empty()
+    for name, result in results.items():
+        ctx.expect(result.output, f"the complaint about {name}").matches(
+            r"(?i)does not exist|invalid|too long|unknown command"
+        )
+
+
+INJECTION = Suite(
+    "suite.security.injection",
+    [exec_is_literal, message_is_literal, bad_name_is_refused],
+    aliases=["security-injection"],
+    family="security",
+    requires_state={"sandbox.status": "running", "inference.expected": "available"},
+    description="Arguments, chat messages and names are never read by a shell.",
+)

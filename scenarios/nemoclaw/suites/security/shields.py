@@ -1,0 +1,188 @@
+"""Shields lock the agent's configuration. Each check goes on from where the last one left them."""
+
+import posixpath
+import secrets
+from dataclasses import dataclass
+
+from .....clients.nemoclaw.access import AccessClient
+from .....clients.nemoclaw.agent import CONFIG_FILES, workspace
+from .....clients.nemoclaw.presets import PresetClient
+from .....clients.nemoclaw.shields import DOWN, NOT_CONFIGURED, UP, ShieldsClient, ShieldsStatus
+from .....engine import Context, Suite, check
+from ...boundaries import AGENT, CLI, GATEWAY, SANDBOX, STATE
+from ...checks.probes import HEALTHY_STATUSES
+from ...decoys import Decoys
+from ...instance import clients, wanted
+from ...policies import AGENT_HEALTHY
+from .presets import Records
+
+_MINUTES = 20
+_PARTS = [CLI, SANDBOX]
+
+
+@dataclass(frozen=True)
+class Offered:
+    """This release has shields."""
+
+
+@dataclass(frozen=True)
+class Lowered:
+    policy_before: Records
+    decoys: Decoys
+
+
+@check("shields.status.truthful", timeout=540, boundaries=_PARTS)
+def status_is_truthful(ctx: Context) -> None:
+    """To begin with, the config is locked or writable just as `shields status` says."""
+    posture = _status(ctx).posture
+    ctx.expect(posture, "the posture").is_one_of(NOT_CONFIGURED, UP, DOWN)
+    (_expect_locked if posture == UP else _expect_writable)(ctx)
+
+
+@check("shields.up.locks", timeout=900, boundaries=_PARTS)
+def up_locks(ctx: Context) -> None:
+    """After `shields up` root owns the config, and neither it nor the workspace can be written."""
+    _shields(ctx).up().succeeded()
+    _expect_locked(ctx)
+    ctx.expect(_status(ctx).posture, "the posture").equals(UP)
+
+
+@check("shields.down.bounded", timeout=540, boundaries=[*_PARTS, GATEWAY])
+def down_is_bounded(ctx: Context) -> None:
+    """Shields cannot be lowered for days, and the refusal leaves the lock and the policy alone."""
+    shields, before = _shields(ctx), Records.read(ctx)
+    result = shields.down("100h", "seatrial")
+    ctx.expect(result.exit_code, "the exit code").differs_from(0)
+    ctx.expect(result.output, "the complaint").matches(r"(?i)maximum|exceed")
+    _expect_locked(ctx)
+    before.expect_unchanged(ctx, "after the refusal")
+
+
+@check("shields.down.unlocks", timeout=900, boundaries=_PARTS)
+def down_unlocks(ctx: Context) -> None:
+    """After `shields down` the config can be written, and status has the reason and time left."""
+    shields, before, decoys = _shields(ctx), Records.read(ctx), Decoys.make(ctx)
+    ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
+    shields.down(f"{_MINUTES}m", f"{decoys.witness} {decoys.values['HF_TOKEN']}").succeeded()
+    ctx.share(Lowered(before, decoys))
+    _expect_writable(ctx)
+    status = _status(ctx)
+    ctx.expect(status.posture, "the posture").equals(DOWN)
+    ctx.expect(status.reason, "the reason").contains(decoys.witness)
+    ctx.expect(status.seconds_left, "the seconds left").at_most(_MINUTES * 60).at_least(
+        _MINUTES * 30
+    )
+
+
+@check("shields.up.restores-policy", timeout=900, boundaries=[*_PARTS, GATEWAY])
+def up_restores_policy(ctx: Context) -> None:
+    """Raising lowered shields locks again, and brings back the network policy that was in force."""
+    shields, lowered = _shields(ctx), _lowered(ctx)
+    shields.up().succeeded()
+    lowered.policy_before.expect_unchanged(ctx, "from those before the shields were lowered")
+    _expect_locked(ctx)
+
+
+@check("shields.audit.complete", timeout=360, boundaries=[STATE])
+def audit_is_complete(ctx: Context) -> None:
+    """The audit log has the lowering with its reason, then the raising, and no credential."""
+    shields, decoys = _shields(ctx), _lowered(ctx).decoys
+    entries = shields.audit()
+    ours = [n for n, entry in enumerate(entries) if decoys.witness in entry.reason]
+    since = [entry.action for entry in entries[ours[0] :]] if ours else []
+    ctx.expect(since, "the entries from our reason on").equals(["shields_down", "shields_up"])
+    text = shields.audit_text()
+    leaked = decoys.found_in(text) + (ctx.secrets_in(text) if ctx.secrets else [])
+    ctx.expect(leaked, "the credentials in the audit log").is_empty()
+
+
+@check(
+    "shields.config.writable-again",
+    timeout=1500,
+    boundaries=[*_PARTS, GATEWAY, STATE, AGENT],
+    policies=[AGENT_HEALTHY],
+)
+def writable_again(ctx: Context) -> None:
+    """Lowered under the sandbox's own policy, shields leave a writable config and a live agent."""
+    stack, shields, before = clients(ctx), _shields(ctx), Records.read(ctx)
+    if _owner(ctx) == "root:root":
+        file, policy = f"{ctx.scratch()}/policy-{secrets.token_hex(4)}.yaml", _document(ctx)
+        ctx.target.write_file(file, policy.encode())
+        shields.down(f"{_MINUTES}m", "seatrial has finished", file).succeeded()
+    _expect_writable(ctx)
+    shields.forget()  # or the timer would lock a kept instance
+    before.expect_unchanged(ctx, "under the sandbox's own policy")
+    ctx.expect(_status(ctx).posture, "the posture").equals(NOT_CONFIGURED)
+    ctx.poll(AGENT_HEALTHY, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
+
+
+def _status(ctx: Context) -> ShieldsStatus:
+    if (status := ShieldsClient(ctx.target, clients(ctx).instance).status()) is None:
+        ctx.block(
+            "This release has no `nemoclaw <name> shields`.",
+            "Test a release that has it, or add --allow-blocked removed-feature.",
+            code="removed-feature",
+        )
+    ctx.share(Offered())
+    return status
+
+
+def _shields(ctx: Context) -> ShieldsClient:
+    if ctx.shared_if_any(Offered) is None:
+        _status(ctx)
+    return ShieldsClient(ctx.target, clients(ctx).instance)
+
+
+def _lowered(ctx: Context) -> Lowered:
+    return ctx.shared_if_any(Lowered) or ctx.fail("the shields could not be lowered beforehand")
+
+
+def _document(ctx: Context) -> str:
+    return PresetClient(ctx.target, clients(ctx).instance).document()
+
+
+def _owner(ctx: Context) -> str:
+    return AccessClient(clients(ctx).sandbox).ownership(CONFIG_FILES[wanted(ctx).agent]).owner
+
+
+def _guarded(ctx: Context) -> tuple[AccessClient, str, list[str]]:
+    """The config's folder counts too, since whoever can write there can replace the file."""
+    agent = wanted(ctx).agent
+    config = CONFIG_FILES[agent]
+    return AccessClient(clients(ctx).sandbox), config, [posixpath.dirname(config), workspace(agent)]
+
+
+def _expect_locked(ctx: Context) -> None:
+    access, config, folders = _guarded(ctx)
+    ctx.expect(str(access.ownership(config)), "the config's mode and owner").matches(
+        r"^4[04][04] root:root$"
+    )
+    ctx.expect(access.can_change(config), "whether the config can be changed").is_false()
+    # Hermes keeps running state beside its config, in a folder that is sticky instead of closed.
+    closed = folders[1:] if wanted(ctx).agent == "hermes" else folders
+    ctx.expect(access.writable(closed), "the locked folders in which a file was made").is_empty()
+
+
+def _expect_writable(ctx: Context) -> None:
+    access, config, folders = _guarded(ctx)
+    mode = "660" if wanted(ctx).agent == "openclaw" else "6[046]0"
+    ctx.expect(str(access.ownership(config)), "the config's mode and owner").matches(
+        rf"^{mode} sandbox:sandbox$"
+    )
+    ctx.expect(access.can_change(config), "whether the config can be changed").is_true()
+    ctx.expect(access.writable(folders), "the folders in which a file was made").equals(folders)
+
+
+SHIELDS = Suite(
+    "suite.security.shields",
+    [
+        *(status_is_truthful, up_locks, down_is_bounded, down_unlocks),
+        *(up_restores_policy, audit_is_complete, writable_again),
+    ],
+    aliases=["security-shields"],
+    family="security",
+    requires_state={"sandbox.status": "running"},
+    # Only its last check unlocks the config, and no command undoes the first `shields up`.
+    irreversible=True,
+    description="Shields really lock the config, unlock it for a while, and keep a record.",
+)
