@@ -26,8 +26,15 @@ class Offered:
 
 
 @dataclass(frozen=True)
+class OwnPolicy:
+    """The sandbox's policy before this suite lowered its shields."""
+
+    records: Records
+    document: str
+
+
+@dataclass(frozen=True)
 class Lowered:
-    policy_before: Records
     decoys: Decoys
 
 
@@ -47,24 +54,25 @@ def up_locks(ctx: Context) -> None:
     ctx.expect(_status(ctx).posture, "the posture").equals(UP)
 
 
-@check("shields.down.bounded", timeout=540, boundaries=[*_PARTS, GATEWAY])
+@check("shields.down.bounded", timeout=780, boundaries=[*_PARTS, GATEWAY])
 def down_is_bounded(ctx: Context) -> None:
     """Shields cannot be lowered for days, and the refusal leaves the lock and the policy alone."""
-    shields, before = _shields(ctx), Records.read(ctx)
+    shields, own = _shields(ctx), _own_policy(ctx)
     result = shields.down("100h", "seatrial")
     ctx.expect(result.exit_code, "the exit code").differs_from(0)
     ctx.expect(result.output, "the complaint").matches(r"(?i)maximum|exceed")
     _expect_locked(ctx)
-    before.expect_unchanged(ctx, "after the refusal")
+    own.records.expect_unchanged(ctx, "after the refusal")
 
 
 @check("shields.down.unlocks", timeout=900, boundaries=_PARTS)
 def down_unlocks(ctx: Context) -> None:
     """After `shields down` the config can be written, and status has the reason and time left."""
-    shields, before, decoys = _shields(ctx), Records.read(ctx), Decoys.make(ctx)
+    shields, decoys = _shields(ctx), Decoys.make(ctx)
+    _own_policy(ctx)  # while it is still in force
     ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
     shields.down(f"{_MINUTES}m", f"{decoys.witness} {decoys.values['HF_TOKEN']}").succeeded()
-    ctx.share(Lowered(before, decoys))
+    ctx.share(Lowered(decoys))
     _expect_writable(ctx)
     status = _status(ctx)
     ctx.expect(status.posture, "the posture").equals(DOWN)
@@ -77,9 +85,10 @@ def down_unlocks(ctx: Context) -> None:
 @check("shields.up.restores-policy", timeout=900, boundaries=[*_PARTS, GATEWAY])
 def up_restores_policy(ctx: Context) -> None:
     """Raising lowered shields locks again, and brings back the network policy that was in force."""
-    shields, lowered = _shields(ctx), _lowered(ctx)
+    shields, own = _shields(ctx), _own_policy(ctx)
+    _lowered(ctx)
     shields.up().succeeded()
-    lowered.policy_before.expect_unchanged(ctx, "from those before the shields were lowered")
+    own.records.expect_unchanged(ctx, "from those before the shields were lowered")
     _expect_locked(ctx)
 
 
@@ -104,14 +113,16 @@ def audit_is_complete(ctx: Context) -> None:
 )
 def writable_again(ctx: Context) -> None:
     """Lowered under the sandbox's own policy, shields leave a writable config and a live agent."""
-    stack, shields, before = clients(ctx), _shields(ctx), Records.read(ctx)
+    stack, shields, own = clients(ctx), _shields(ctx), _own_policy(ctx)
+    if _owner(ctx) != "root:root" and Records.read(ctx) != own.records:
+        shields.up()  # an earlier check failed, and left them lowered under the permissive policy
     if _owner(ctx) == "root:root":
-        file, policy = f"{ctx.scratch()}/policy-{secrets.token_hex(4)}.yaml", _document(ctx)
-        ctx.target.write_file(file, policy.encode())
+        file = f"{ctx.scratch()}/policy-{secrets.token_hex(4)}.yaml"
+        ctx.target.write_file(file, own.document.encode())
         shields.down(f"{_MINUTES}m", "seatrial has finished", file).succeeded()
     _expect_writable(ctx)
     shields.forget()  # or the timer would lock a kept instance
-    before.expect_unchanged(ctx, "under the sandbox's own policy")
+    own.records.expect_unchanged(ctx, "under the sandbox's own policy")
     ctx.expect(_status(ctx).posture, "the posture").equals(NOT_CONFIGURED)
     ctx.poll(AGENT_HEALTHY, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
 
@@ -137,8 +148,11 @@ def _lowered(ctx: Context) -> Lowered:
     return ctx.shared_if_any(Lowered) or ctx.fail("the shields could not be lowered beforehand")
 
 
-def _document(ctx: Context) -> str:
-    return PresetClient(ctx.target, clients(ctx).instance).document()
+def _own_policy(ctx: Context) -> OwnPolicy:
+    if (own := ctx.shared_if_any(OwnPolicy)) is None:
+        document = PresetClient(ctx.target, clients(ctx).instance).document()
+        ctx.share(own := OwnPolicy(Records.read(ctx), document))
+    return own
 
 
 def _owner(ctx: Context) -> str:
