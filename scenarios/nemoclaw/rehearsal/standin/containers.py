@@ -6,12 +6,41 @@ import os
 import time
 
 from .daemons import Daemon
-from .world import Json, World, load, part, read, save
+from .world import Json, World, load, part, read, save, write
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from socket import socket
 
 
 def run_program(world: World, args: list[str]) -> None:
     """A launcher in a sandbox passes its container's ID and its own name first."""
     part("programs", args[1]).main(Container(world, args[0]), args[2:])
+
+
+class Agent(Daemon):
+    """The agent's gateway. Inside the sandbox, it has the ID of the process that plays it."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__(f"{folder}/agent.pid")
+        self.fs = f"{folder}/fs"
+
+    def start(self, world: World, pages: dict[socket, str], *title: str) -> None:
+        super().start(world, pages, *title)
+        pid = int(read(self.pid_file))
+        write(f"{self.fs}/proc/{pid}/cmdline", "".join(f"{word}\0" for word in title))
+        if title[0].startswith("hermes"):
+            save(f"{self.fs}/sandbox/.hermes/runtime/gateway.pid", {"pid": pid})
+        else:
+            write(f"{self.fs}/tmp/nemoclaw-gateway.pid", f"{pid} {int(time.time())}\n")
+
+    def stop(self) -> None:
+        super().stop()
+        # So that nothing in the sandbox takes a later process with that ID for the agent.
+        if pid := read(self.pid_file).strip():
+            import shutil
+
+            shutil.rmtree(f"{self.fs}/proc/{pid}", ignore_errors=True)
 
 
 class Container:
@@ -20,7 +49,7 @@ class Container:
         self.id = container_id
         self.folder = world.path("containers", container_id)
         self.fs = f"{self.folder}/fs"
-        self.agent = Daemon(f"{self.folder}/agent.pid")
+        self.agent = Agent(self.folder)
         self.record = load(f"{self.folder}/container.json")
 
     @classmethod
@@ -51,7 +80,8 @@ class Container:
 
     @property
     def status(self) -> str:
-        return "exited" if self.world.fault("container-stopped") else "running"
+        stopped = self.record.get("stopped") or self.world.fault("container-stopped")
+        return "exited" if stopped else "running"
 
     def update(self, fields: Json) -> None:
         self.record |= fields

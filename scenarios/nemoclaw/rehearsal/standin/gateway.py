@@ -36,6 +36,10 @@ class Gateway:
         save(home(CONFIG, "gateways", name, "metadata.json"), metadata)
         write(home(CONFIG, "active_gateway"), name, 0o644)
 
+    def set_phase(self, sandbox: str, phase: str) -> None:
+        self.state["sandboxes"][sandbox]["summary"]["phase"] = phase
+        self.save()
+
     def add_provider(self, name: str, kind: str, variable: str, value: str) -> None:
         provider: Json = _resource(name) | {"type": kind, "credential_keys": [variable]}
         # Values stay out of the user's home, where a scan for leaks would rightly find them.

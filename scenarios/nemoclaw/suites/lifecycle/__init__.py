@@ -1,5 +1,8 @@
 """A sandbox survives what an operator does to it."""
 
-from .....engine import Suite
+from .operations import OPERATIONS
+from .rebuild import REBUILD
+from .restarts import LIFECYCLE
+from .snapshot import SNAPSHOT
 
-SUITES: list[Suite] = []
+SUITES = [LIFECYCLE, SNAPSHOT, REBUILD, OPERATIONS]

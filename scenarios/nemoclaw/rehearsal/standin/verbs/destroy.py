@@ -11,7 +11,11 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     if "--yes" not in flags:
         raise NotPlayed("the prompt of `destroy`")
     say(f"  Deleting sandbox '{sandbox.name}'...")
-    if not sandbox.world.fault("destroy-leaves-sandbox"):
+    if sandbox.world.fault("destroy-leaves-container"):
+        del sandbox.gateway.state["sandboxes"][sandbox.name]
+        sandbox.gateway.save()
+        sandbox.host.unregister(sandbox.name)
+    elif not sandbox.world.fault("destroy-leaves-sandbox"):
         if not sandbox.reachable or (
             sandbox.live and not sandbox.gateway.container(sandbox.name).remove()
         ):

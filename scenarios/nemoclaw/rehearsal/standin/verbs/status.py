@@ -7,12 +7,12 @@ from ..flags import Flags
 from ..request import REFUSAL
 from ..sandbox import Sandbox, summary
 from ..state import AGENTS
-from ..world import Exit, Json, NotPlayed, say
+from ..world import Exit, Json, say
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
-    if "--json" not in Flags(args, "--json", REFUSAL):
-        raise NotPlayed("`status` without --json")
+    flags = Flags(args, "--json", REFUSAL)
+    sandbox.revive_gateway()
     recorded = {field: sandbox.entry.get(field) for field in ("provider", "model")}
     route = sandbox.gateway.state["route"] if sandbox.live else None
     phase = sandbox.live["summary"]["phase"] if sandbox.live else None
@@ -36,11 +36,30 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         "failureLayer": "sandbox_container_stopped" if stopped else None,
         "dockerPaused": False,
     }
-    say(json.dumps(report, indent=2))
+    if sandbox.world.fault("status-overlooks-stop"):
+        report["failureLayer"] = None
+    say(json.dumps(report, indent=2) if "--json" in flags else _as_text(report))
     if sandbox.world.fault("status-kills-agent"):
         sandbox.gateway.container(sandbox.name).agent.stop()
     if not (health and health["ok"]):
         raise Exit
+
+
+def _as_text(report: Json) -> str:
+    route, health = report["liveRoute"] or report["recordedRoute"], report["inferenceHealth"]
+    lines = [
+        f"  Sandbox: {report['name']}",
+        f"    Model:    {route['model']}",
+        f"    Provider: {route['provider']}",
+        f"    Inference: {health.get('failureLabel', 'healthy') if health else 'not verified'}",
+        f"    Host GPU: {'yes' if report['hostGpuDetected'] else 'no'}",
+        f"    Sandbox GPU: {'enabled' if report['sandboxGpuEnabled'] else 'disabled'} (auto)",
+        f"    Policies: {', '.join(report['policies']) or 'none'}",
+        f"\n  Phase: {report['phase']}",
+    ]
+    if layer := report["failureLayer"]:
+        lines.insert(0, f"Failure layer: {layer}")
+    return "\n".join(lines)
 
 
 def _inference_health(sandbox: Sandbox) -> Json:

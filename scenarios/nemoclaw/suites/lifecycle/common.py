@@ -1,0 +1,109 @@
+"""What the lifecycle suites share: their clients, and their waits."""
+
+from typing import TypeVar
+
+from .....clients.nemoclaw.agent_process import AgentProcessClient
+from .....clients.nemoclaw.backups import BackupClient
+from .....clients.nemoclaw.operations import OperationsClient
+from .....engine import CommandResult, Context, PollPolicy, Unreachable
+from ...checks.probes import HEALTHY_STATUSES
+from ...instance import clients, sandbox_containers, wanted
+
+T = TypeVar("T")
+
+RUNNING = {"gateway.health": "healthy", "sandbox.status": "running"}
+ANSWERING = {**RUNNING, "inference.expected": "available"}
+
+SANDBOX_BACK = PollPolicy(
+    id="sandbox-ready-again",
+    operation="A restarted or rebuilt sandbox is Ready on the gateway",
+    owner="openshell",
+    signature="It is in any other phase",
+    attempts=30,
+    delay=5,
+)
+AGENT_BACK = PollPolicy(
+    id="agent-forward-ready-again",
+    operation="A restarted agent answers /health on its forwarded port",
+    owner="agent-runtime",
+    signature="Any answer but 200 or 401, or none",
+    attempts=40,
+    delay=3,
+)
+PORT_RELEASED = PollPolicy(
+    id="port-released",
+    operation="Nothing listens on the port of a stopped gateway or sandbox",
+    owner="openshell",
+    signature="The port still accepts connections",
+    attempts=45,
+    delay=2,
+)
+
+
+def operations(ctx: Context) -> OperationsClient:
+    return OperationsClient(ctx.target, clients(ctx).instance)
+
+
+def backups(ctx: Context) -> BackupClient:
+    return BackupClient(ctx.target, clients(ctx).instance)
+
+
+def agent_process(ctx: Context) -> AgentProcessClient:
+    return AgentProcessClient(clients(ctx).sandbox, wanted(ctx).agent)
+
+
+def agent_token(ctx: Context) -> str:
+    ctx.conceal(token := agent_process(ctx).token())
+    return token
+
+
+def earlier(ctx: Context, kind: type[T], what: str) -> T:
+    """What an earlier check of the suite shared, if it got that far."""
+    if (found := ctx.shared_if_any(kind)) is None:
+        remedy = "See the first check of this suite that did not pass."
+        ctx.block(f"This check needs {what}, and there was none.", remedy, code="earlier-check")
+    return found
+
+
+def expect_success(ctx: Context, result: CommandResult, command: str) -> None:
+    ending = result.summary() if result.exit_code else "exit 0"
+    ctx.expect(ending, f"the end of `{command}`").equals("exit 0")
+
+
+def expect_refusal(ctx: Context, result: CommandResult, command: str, cause: str) -> None:
+    """It failed, and for the intended cause. Exit 2 would mean that it was misspelt."""
+    ctx.expect(result.exit_code, f"the exit code of {command}").equals(1)
+    ctx.expect(result.output, "its explanation").contains(cause)
+
+
+def expect_running(ctx: Context) -> None:
+    """The step must declare SANDBOX_BACK."""
+    stack = clients(ctx)
+    ctx.poll(
+        SANDBOX_BACK,
+        lambda: stack.gateway.sandboxes().get(stack.instance.sandbox),
+        lambda phase: phase == "Ready",
+    )
+    states = [container.state for container in sandbox_containers(ctx)]
+    ctx.expect(states, "the sandbox's containers").equals(["running"])
+
+
+def expect_forwarded(ctx: Context) -> None:
+    """The step must declare AGENT_BACK."""
+
+    def status() -> int | str:
+        try:
+            return clients(ctx).agent.health_forwarded().status
+        except Unreachable as error:
+            return str(error)
+
+    ctx.poll(AGENT_BACK, status, lambda answer: answer in HEALTHY_STATUSES)
+
+
+def expect_released(ctx: Context, port: int) -> None:
+    """The step must declare PORT_RELEASED."""
+    ctx.poll(
+        PORT_RELEASED,
+        lambda: f"port {port} is {'open' if ctx.target.port_is_open(port) else 'closed'}",
+        lambda state: state.endswith("closed"),
+    )
