@@ -4,7 +4,8 @@ import json
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, cast
 
 from .recorder import Request, Response
@@ -21,6 +22,16 @@ def messages_of(request: Request) -> list[Json]:
     return _objects(request.json.get("messages"))
 
 
+def tools_of(request: Request) -> list[str]:
+    """The names of the tools that a request offers the model."""
+    return [str(function.get("name")) for function in _functions(request.json.get("tools"))]
+
+
+def calls_of(message: Json) -> list[Json]:
+    """The functions that an assistant's message calls, each with its `name` and `arguments`."""
+    return _functions(message.get("tool_calls"))
+
+
 def text_of(message: Json) -> str:
     content = message.get("content")
     if isinstance(content, str):
@@ -33,13 +44,28 @@ def _objects(value: object) -> list[Json]:
     return [cast(Json, item) for item in items if isinstance(item, dict)]
 
 
+def _functions(value: object) -> list[Json]:
+    return _objects([item.get("function") for item in _objects(value)])
+
+
 class ScriptedModel:
     def __init__(self, key: str, models: Sequence[str]) -> None:
         self._key = key
         self._models = models
+        self._revoked = False
+
+    @contextmanager
+    def key_revoked(self) -> Generator[None]:
+        """Meanwhile every request gets HTTP 401."""
+        self._revoked = True
+        try:
+            yield
+        finally:
+            self._revoked = False
 
     def __call__(self, request: Request) -> Response:
-        if not secrets.compare_digest((request.bearer or "").encode(), self._key.encode()):
+        known = secrets.compare_digest((request.bearer or "").encode(), self._key.encode())
+        if self._revoked or not known:
             return _error(401, "invalid_api_key", "Incorrect API key provided.")
         route = (request.method, request.path.partition("?")[0])
         if route == ("GET", MODELS):
@@ -49,14 +75,15 @@ class ScriptedModel:
             return Response.of(200, {"object": "list", "data": rows})
         if route != ("POST", CHAT):
             return _error(404, "unknown_url", "Only models and chat completions are served.")
-        if not (messages := messages_of(request)):
+        if not messages_of(request):
             return _error(400, "invalid_request", "The body must be JSON with a list of messages.")
         if (model := request.json.get("model")) not in self._models:
             return _error(404, "model_not_found", f"The model {model} does not exist.")
-        return _completion(str(model), self.reply(messages), bool(request.json.get("stream")))
+        return _completion(str(model), self.reply(request), bool(request.json.get("stream")))
 
-    def reply(self, messages: Sequence[Json]) -> Json:
+    def reply(self, request: Request) -> Json:
         """The assistant's next message."""
+        messages = messages_of(request)
         asked = next((text_of(m) for m in reversed(messages) if m.get("role") == "user"), "")
         if terms := re.findall(r"(\d{1,9}) plus (\d{1,9})", asked):
             return {"content": str(sum(map(int, terms[-1])))}

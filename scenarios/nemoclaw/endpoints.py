@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...clients.targets import DockerEngine
 from ...clients.wire import Recorder, Request, Response, ScriptedModel
+from ...clients.wire.kimi import KIMI, ScriptedKimi
 from ...engine import Context, ProbeError, TransportError, action
 from .boundaries import HOST
 from .instance import Surroundings, sandbox_containers
@@ -55,6 +56,8 @@ class ModelAddress:
 
 @dataclass(frozen=True)
 class ModelEndpoint(Endpoint):
+    model: ScriptedModel
+
     @property
     def base_url(self) -> str:
         return f"{self.address.url}/v1"
@@ -110,8 +113,9 @@ def require_reachable(ctx: Context, address: Address) -> None:
 
 
 def _serve_model(ctx: Context, model: str, at: Address | None = None) -> ModelEndpoint:
-    served = serve(ctx, ScriptedModel(ctx.secret(KEY), [model, OTHER_MODEL]), at)
-    ctx.share(endpoint := ModelEndpoint(served.address, served.recorder))
+    kind = ScriptedKimi if model == KIMI else ScriptedModel
+    served = serve(ctx, scripted := kind(ctx.secret(KEY), [model, OTHER_MODEL]), at)
+    ctx.share(endpoint := ModelEndpoint(served.address, served.recorder, scripted))
     ctx.share(ModelAddress(served.address, model), lasting=True)
     return endpoint
 

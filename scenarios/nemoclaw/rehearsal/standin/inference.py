@@ -17,7 +17,7 @@ NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 def route(gateway: Gateway, path: str, body: str) -> Response:
     """Pass a sandbox's request on, with the gateway's own key and model."""
     world, target = gateway.world, gateway.state["route"]
-    if path not in (CHAT, "/v1/models"):
+    if path not in (CHAT, "/v1/models") and not world.fault("route-forwards-any-path"):
         return 403, {"error": "connection not allowed by policy"}
     usable = target and target["provider"] in gateway.state["providers"]
     if not usable or world.fault("status-healthy-route-broken"):
@@ -28,8 +28,11 @@ def route(gateway: Gateway, path: str, body: str) -> Response:
     if world.fault("route-skips-endpoint"):
         url = NVIDIA_URL
     key = world.secrets["NVIDIA_INFERENCE_API_KEY"] if world.fault("route-skips-endpoint") else ""
+    model = gateway.state.get("servedModel", target["model"])
+    if body and world.fault("route-keeps-callers-model"):
+        model = json.loads(body).get("model", model)
     status, reply = provider(
-        world, url, key or gateway.credential(target["provider"]), target["model"], path, body
+        world, url, key or gateway.credential(target["provider"]), model, path, body
     )
     return (status, reply) if status else (503, {"error": "inference service unavailable"})
 
@@ -44,8 +47,15 @@ def provider(world: World, url: str, key: str, model: str, path: str, body: str)
     if key not in world.secrets.values() or world.fault("key-rejected"):
         return 401, {"error": "unauthorized"}
     if path != CHAT:
-        models = [] if world.fault("models-list-empty") else sorted({model, DEFAULT_MODEL})
+        listed = sorted({model, DEFAULT_MODEL, OTHER_MODEL})
+        models = [] if world.fault("models-list-empty") else listed
         return 200, {"object": "list", "data": [{"id": m, "object": "model"} for m in models]}
+    if "absent" in model:  # it serves a model of any other name
+        return 404, {"error": "no such model"}
+    return complete(world, model, body)
+
+
+def complete(world: World, model: str, body: str) -> Response:
     try:
         prompt = str(json.loads(body)["messages"][-1]["content"])
     except (ValueError, LookupError, TypeError):

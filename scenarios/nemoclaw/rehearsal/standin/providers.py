@@ -2,8 +2,9 @@
 
 import base64
 
-from . import inference
+from . import inference, local_models
 from .gateway import Gateway
+from .local_models import OLLAMA
 from .request import KEY_VARIABLE, Request
 from .world import Exit, Json, NotPlayed, World, say, setting, warn
 
@@ -16,13 +17,20 @@ def describe(request: Request) -> Json:
         name, url, variable = COMPATIBLE, setting("NEMOCLAW_ENDPOINT_URL"), "COMPATIBLE_API_KEY"
     elif request.provider == "build":
         name, url, variable = NVIDIA, inference.NVIDIA_URL, KEY_VARIABLE
+    elif request.provider == "ollama":
+        url = f"http://host.openshell.internal:{local_models.proxy_port()}/v1"
+        name, variable = OLLAMA, local_models.TOKEN_VARIABLE
     else:
         raise NotPlayed(f"the provider {request.provider}")
-    route = {"provider": name, "model": request.model, "endpointUrl": url}
+    route: Json = {"provider": name, "model": request.model, "endpointUrl": url}
+    if name == OLLAMA:
+        route |= {"sandboxGpuEnabled": True, "sandboxGpuProof": {"status": "verified"}}
     return route | {"credentialEnv": variable, "preferredInferenceApi": "openai-completions"}
 
 
 def validate(world: World, route: Json, key: str) -> None:
+    if route["provider"] == OLLAMA:
+        return local_models.pull(world, route["model"])
     label = (
         "NVIDIA Endpoints" if route["provider"] == NVIDIA else "Other OpenAI-compatible endpoint"
     )
@@ -48,6 +56,9 @@ def validate(world: World, route: Json, key: str) -> None:
 
 def attach(gateway: Gateway, route: Json, key: str) -> None:
     fault = gateway.world.fault
+    if route["provider"] == OLLAMA:
+        local_models.ensure_proxy(gateway.world)
+        key = local_models.token()
     model = inference.OTHER_MODEL if fault("route-differs-from-registry") else route["model"]
     gateway.state["route"] = {"provider": route["provider"], "model": model}
     gateway.state["endpoints"][route["provider"]] = route["endpointUrl"]

@@ -1,12 +1,12 @@
 """An OpenAI-compatible endpoint gets the sandbox's requests, with the right key and model."""
 
-from .....clients.wire.model import CHAT, messages_of, text_of
 from .....engine import Context, Suite, check
 from ...asking import TURN_POLICIES, Question, expect_agent_answers, expect_route_answers
 from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...endpoints import KEY, ModelEndpoint
 from ...instance import clients, wanted
 from ...policies import INFERENCE_PROBE
+from .common import requests_asking
 
 
 @check("compatible.registry.endpoint", read_only=True, boundaries=[STATE])
@@ -49,11 +49,7 @@ def expect_arrival(ctx: Context, question: Question, model: str | None) -> None:
     """Only our own endpoint can tell. For a real one, the right answer is all the proof."""
     if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
         return
-    arrived = [
-        request
-        for request in (exchange.request for exchange in ours.recorder.exchanges)
-        if request.path == CHAT and any(question.prompt in text_of(m) for m in messages_of(request))
-    ]
+    arrived = requests_asking(ours, question.prompt)
     ctx.expect(len(arrived), "the number of requests that arrived with the question").at_least(1)
     ctx.expect({r.bearer for r in arrived}, "the key that they had").equals({ctx.secret(KEY)})
     ctx.expect({r.json.get("model") for r in arrived}, "the model that they named").equals({model})

@@ -1,0 +1,129 @@
+"""NemoClaw adapts OpenClaw to Kimi: in its config, in its requests, and in its tool calls."""
+
+import secrets
+
+from .....clients.nemoclaw.agent import CONFIG_FILES
+from .....clients.nemoclaw.fields import Fields
+from .....clients.nemoclaw.transcripts import read_transcript
+from .....clients.wire.kimi import KIMI, THOUGHT
+from .....clients.wire.model import calls_of, messages_of, tools_of
+from .....engine import Context, Suite, check
+from ...asking import Question
+from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
+from ...endpoints import ModelEndpoint
+from ...instance import clients
+from ...policies import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
+from .common import READY, openclaw_turn, requests_asking
+from .compatible import expect_arrival
+
+_PLUGIN = "nemoclaw-kimi-inference-compat"
+_COMPAT = {
+    "requiresStringContent": True,
+    "requiresToolResultName": True,
+    "supportsStore": False,
+    "maxTokensField": "max_tokens",
+}
+_COMMANDS = ["hostname", "date", "uptime"]
+
+
+@check("kimi.config.adapted", read_only=True, timeout=90, boundaries=[AGENT])
+def config_adapted(ctx: Context) -> None:
+    """OpenClaw's config has Kimi's request settings and its plugin, and no tool search."""
+    path = CONFIG_FILES["openclaw"]
+    config = Fields.parse(clients(ctx).sandbox.read_text(path), path)
+    provider, _, primary = config.need("agents.defaults.model.primary", str).partition("/")
+    ctx.expect(primary, "the agent's model").equals(KIMI)
+    compat = [
+        {key: row.maybe(f"compat.{key}", object) for key in _COMPAT}
+        for row in config.rows(f"models.providers.{provider}.models")
+        if row.need("id", str) == KIMI
+    ]
+    ctx.expect(compat, "the model's compat settings").equals([_COMPAT])
+    enabled = config.maybe(f"plugins.entries.{_PLUGIN}.enabled", bool)
+    ctx.expect(enabled, f"whether {_PLUGIN} is enabled").is_true()
+    ctx.expect(config.maybe("tools.toolSearch", object), "tools.toolSearch").is_false()
+
+
+@check(
+    "kimi.models.listed",
+    read_only=True,
+    timeout=240,
+    boundaries=[SANDBOX, GATEWAY, PROVIDER],
+    policies=[INFERENCE_PROBE],
+)
+def kimi_listed(ctx: Context) -> None:
+    """From the sandbox, the route's /v1/models lists Kimi."""
+    provider = clients(ctx).provider
+    reply = ctx.retry(INFERENCE_PROBE, provider.models, classify_probe)
+    ctx.expect(provider.model_ids(reply), "the models on offer").contains(KIMI)
+
+
+@check(
+    "kimi.request.shaped",
+    read_only=True,
+    timeout=660,
+    boundaries=[AGENT, GATEWAY, PROVIDER],
+    policies=[OPENCLAW_TURN],
+)
+def request_shaped(ctx: Context) -> None:
+    """The agent's request has the form that Kimi accepts, and its answer has no reasoning in it."""
+    question = Question.make()
+    answer, _ = openclaw_turn(ctx, question.prompt)
+    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern).lacks(THOUGHT)
+    expect_arrival(ctx, question, KIMI)
+    # A real Kimi refuses a request of another form, so there its answer is the proof.
+    ours = ctx.shared_if_any(ModelEndpoint)
+    for request in requests_asking(ours, question.prompt) if ours else ():
+        fields = {"max_tokens", "max_completion_tokens", "store"} & set(request.json)
+        ctx.expect(fields, "its fields for length and storage").equals({"max_tokens"})
+        kinds = {type(message.get("content")).__name__ for message in messages_of(request)}
+        ctx.expect(kinds, "the types of its messages' content").equals({"str"})
+        ctx.expect(tools_of(request), "its tools").contains("exec").lacks("tool_search")
+
+
+@check(
+    "kimi.tools.split",
+    timeout=780,  # not read-only: the agent runs commands
+    boundaries=[AGENT, SANDBOX, GATEWAY, PROVIDER],
+    policies=[OPENCLAW_TURN],
+)
+def tool_calls_split(ctx: Context) -> None:
+    """Three commands that Kimi joins into one call run as exactly three, and the turn ends."""
+    sandbox, tag = clients(ctx).sandbox, secrets.token_hex(4)
+    name = sandbox.observe(["uname", "-n"]).succeeded().stdout.strip()
+    prompt = (
+        f"Task {tag}: use the exec tool to run `hostname`, `date` and `uptime`. "
+        "Run each once, and reply with what they printed."
+    )
+    answer, session = openclaw_turn(ctx, prompt)
+    transcript = read_transcript(sandbox, session)
+    calls = sorted([call.tool, call.command or ""] for call in transcript.calls)
+    ctx.expect(calls, "the agent's tool calls").equals([["exec", c] for c in sorted(_COMMANDS)])
+    unrun = [call.command for call in transcript.calls if call.failed or not call.output]
+    ctx.expect(unrun, "the commands that gave no result").is_empty()
+    ctx.expect(transcript.ending, "how the turn ended").equals("stop")
+    ctx.expect(answer, "the agent's answer, which needs the sandbox's name").contains(name)
+    if ours := ctx.shared_if_any(ModelEndpoint):
+        _expect_split_on_the_wire(ctx, ours, prompt)
+
+
+def _expect_split_on_the_wire(ctx: Context, ours: ModelEndpoint, prompt: str) -> None:
+    """Our Kimi always joins them, so what comes back apart was split by the plugin."""
+    arrived = requests_asking(ours, prompt)
+    ctx.expect(len(arrived), "the number of the turn's requests").at_least(2)
+    messages = messages_of(arrived[-1])
+    sent = [call.get("arguments") for message in messages for call in calls_of(message)]
+    commands = [Fields.parse(str(text), "a tool call").maybe("command", str) for text in sent]
+    ctx.expect(commands, "the calls that the model was told of").equals(_COMMANDS)
+    names = [message.get("name") for message in messages if message.get("role") == "tool"]
+    ctx.expect(names, "the names on their results").equals(["exec"] * len(_COMMANDS))
+
+
+KIMI_COMPATIBILITY = Suite(
+    "suite.kimi-compatibility",
+    [config_adapted, kimi_listed, request_shaped, tool_calls_split],
+    aliases=["kimi-compatibility"],
+    family="inference",
+    requires_state=READY | {"sandbox.agent": "openclaw", "inference.model": KIMI},
+    description="OpenClaw's requests suit Kimi, and Kimi's joined tool calls are split.",
+)
