@@ -9,6 +9,8 @@ from functools import cached_property
 from http.server import BaseHTTPRequestHandler
 from typing import Any, cast
 
+from .websocket import WebSocket, accept_key
+
 LARGEST_BODY = 16 * 2**20
 _IDLE_SECONDS = 120
 
@@ -27,6 +29,11 @@ class Request:
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
         return token.strip() if scheme.casefold() == "bearer" else None
 
+    @property
+    def wants_websocket(self) -> bool:
+        upgrade = self.headers.get("upgrade", "").casefold()
+        return upgrade == "websocket" and "sec-websocket-key" in self.headers
+
     @cached_property
     def json(self) -> dict[str, Any]:
         """Empty if the body is no JSON object."""
@@ -42,16 +49,24 @@ class Response:
     status: int
     chunks: Iterable[bytes]
     content_type: str = "application/json"
+    conversation: Callable[[WebSocket], None] | None = None
 
     @classmethod
     def of(cls, status: int, document: object) -> "Response":
         return cls(status, [json.dumps(document).encode()])
+
+    @classmethod
+    def upgrading(cls, conversation: Callable[[WebSocket], None]) -> "Response":
+        """For a request that `wants_websocket`."""
+        return cls(101, [], conversation=conversation)
 
 
 @dataclass(frozen=True)
 class Exchange:
     request: Request
     status: int
+    messages: list[str] = field(default_factory=list[str], repr=False)
+    """What the client has said so far, if the request opened a WebSocket."""
 
 
 class Recorder:
@@ -64,10 +79,12 @@ class Recorder:
     def serve(self, connection: socket.socket) -> None:
         _Handler(connection, ("", 0), cast(Any, self))
 
-    def respond(self, request: Request) -> Response:
+    def respond(self, request: Request, messages: list[str] | None = None) -> Response:
         response = self._answer(request)
         # Before the answer is sent, so that whoever has the answer finds the record.
-        self.exchanges.append(Exchange(request, response.status))
+        self.exchanges.append(
+            Exchange(request, response.status, [] if messages is None else messages)
+        )
         return response
 
 
@@ -85,7 +102,12 @@ class _Handler(BaseHTTPRequestHandler):
         except ValueError as error:
             return self.send_error(400, explain=str(error))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self._send(recorder.respond(Request(self.command, slash + rest, headers, body)))
+        heard: list[str] = []
+        response = recorder.respond(Request(self.command, slash + rest, headers, body), heard)
+        if response.conversation is None:
+            return self._send(response)
+        self._upgrade(headers["sec-websocket-key"])
+        response.conversation(WebSocket(self.rfile.read, self.wfile.write, heard))
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
@@ -103,6 +125,14 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 <= size <= room:
             raise ValueError("a body can have up to 16 MiB")
         return self.rfile.read(size)
+
+    def _upgrade(self, key: str) -> None:
+        self.send_response(101)
+        self.send_header("Upgrade", "websocket")
+        self.send_header("Connection", "Upgrade")
+        self.send_header("Sec-WebSocket-Accept", accept_key(key))
+        self.end_headers()
+        self.close_connection = True
 
     def _send(self, response: Response) -> None:
         self.send_response(response.status)

@@ -1,10 +1,12 @@
-"""The tokens of messaging channels: the operator's test tokens, or ones that the run makes up."""
+"""Messaging channels, and their tokens: the operator's test tokens, or made-up ones."""
 
 import secrets
 from dataclasses import dataclass
 
-from ...engine import Context, Step, Tier
-from ...engine.steps import Probe
+from ...clients.nemoclaw.messaging import MessagingClient
+from ...engine import Context, Probe, Step, Tier, probe
+from .boundaries import AGENT, GATEWAY, STATE
+from .instance import clients, wanted
 
 TOKEN_PREFIXES = {
     "TELEGRAM_BOT_TOKEN": "1000000001:",
@@ -43,6 +45,35 @@ def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
     return {variable: "1" for name, variable in skipped.items() if ctx.is_planted(name)}
 
 
+def messaging(ctx: Context) -> MessagingClient:
+    return MessagingClient(ctx.target, clients(ctx).instance)
+
+
+def _presence(channel: str) -> Probe:
+    @probe(f"messaging.{channel}", timeout=240, boundaries=[AGENT, GATEWAY, STATE])
+    def presence(ctx: Context) -> str:
+        """The agent has this channel turned on, and the registry and the gateway its tokens."""
+        stack, config = clients(ctx), messaging(ctx).config(wanted(ctx).agent, channel)
+        if not config.enabled:
+            return "off in the agent's configuration"
+        places = {
+            "the registry": list(stack.state.entry().token_hashes),
+            "the gateway": [key for keys in stack.gateway.providers().values() for key in keys],
+        }
+        lacking = [
+            f"{place} lacks {variable}"
+            for place, known in places.items()
+            for variable in config.tokens
+            if variable not in known
+        ]
+        return ", ".join(lacking) or "configured"
+
+    return presence
+
+
+_PRESENCE = {channel: _presence(channel) for channel in ("telegram", "discord", "slack")}
+
+
 def channel_facts(*channels: str) -> dict[Probe, object]:
     """What an expected state says of these channels."""
-    return {}
+    return {_PRESENCE[channel]: "configured" for channel in channels}

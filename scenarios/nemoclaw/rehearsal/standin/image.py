@@ -16,6 +16,11 @@ TOKEN_FIELDS = {
     "SLACK_BOT_TOKEN": "botToken",
     "SLACK_APP_TOKEN": "appToken",
 }
+CONNECTED = {
+    "telegram": "[default] provider ready",
+    "discord": "logged in to discord",
+    "slack": "socket mode connected",
+}
 
 
 def placeholder(variable: str) -> str:
@@ -31,6 +36,7 @@ def fill(container: Container, request: Request, search: str | None) -> None:
         agent = "hermes" if agent == "openclaw" else "openclaw"
     tokens = [variable for channel in request.channels for variable in CHANNELS[channel]]
     variables = [*tokens, search_variable(search)] if search else tokens
+    started = [channel for channel in request.channels if _client_starts(container, channel)]
 
     folder = f"{container.fs}/sandbox/.{agent}"
     os.makedirs(f"{folder}/workspace")
@@ -38,7 +44,9 @@ def fill(container: Container, request: Request, search: str | None) -> None:
     if agent == "openclaw":
         save(f"{folder}/openclaw.json", _openclaw_config(container, request, search))
     else:
-        _write_hermes_config(container, folder, request.model, variables)
+        _write_hermes_config(container, folder, request, variables)
+        platforms = {channel: {"state": "connected"} for channel in started}
+        save(f"{folder}/runtime/gateway_state.json", {"platforms": platforms})
     programs = {name[:-3] for name in os.listdir(f"{FOLDER}/programs") if name[0].isalpha()}
     for program in programs - set(AGENTS) | {agent}:
         path = f"{container.fs}/usr/local/bin/{program}"
@@ -50,6 +58,8 @@ def fill(container: Container, request: Request, search: str | None) -> None:
     env |= {variable: f"openshell:resolve:env:v1_{variable}" for variable in variables}
     argv = [agent, "gateway", "run"]
     log = "[gateway] listening\n"
+    for channel in started if agent == "openclaw" else ():
+        log += f"[{channel}] [default] starting provider\n[{channel}] {CONNECTED[channel]}\n"
     if fault("bot-token-in-sandbox-env"):
         env |= {variable: setting(variable) for variable in tokens}
     if fault("key-in-sandbox-env"):
@@ -68,13 +78,45 @@ def fill(container: Container, request: Request, search: str | None) -> None:
 
     write(f"{container.fs}/tmp/gateway.log", log)
     environ = "".join(f"{name}={value}\0" for name, value in env.items())
+    known_as = "nemoclaw" if fault("telegram-bridge-wrong-sandbox") else request.name
+    environ += f"NEMOCLAW_SANDBOX_NAME={known_as}\0"
     if fault("key-in-agent-env"):
         environ += f"{KEY_VARIABLE}={request.key}\0"
     for pid, words in ((31, ["bash", "/usr/local/bin/nemoclaw-start"]), (57, argv)):
         write(f"{container.fs}/proc/{pid}/cmdline", "".join(f"{word}\0" for word in words))
         write(f"{container.fs}/proc/{pid}/environ", environ)
-    container.update({"env": env})
+    container.update({"env": env, "providers": _attached(container, request, search)})
     container.log("CONFIG:LOADED [INFO] Policy loaded")
+
+
+def _attached(container: Container, request: Request, search: str | None) -> dict[str, str]:
+    """The provider behind each variable's placeholders."""
+    providers = {
+        variable: f"{request.name}-{suffix}"
+        for channel in request.channels
+        if not container.world.fault(f"{channel}-provider-not-attached")
+        for variable, (suffix, _) in CHANNELS[channel].items()
+    }
+    return providers | (
+        {search_variable(search): f"{request.name}-{search}-search"} if search else {}
+    )
+
+
+def _given(container: Container, variable: str) -> str:
+    """What the agent's configuration has for a token."""
+    fault = container.world.fault
+    if fault("slack-silently-skipped") or fault("hermes-slack-silently-skipped"):
+        return f"openshell:resolve:env:{variable}"
+    if fault("telegram-placeholder-misspelt"):
+        return placeholder(variable.replace("_BOT", ""))
+    return "" if fault("discord-token-left-empty") else placeholder(variable)
+
+
+def _client_starts(container: Container, channel: str) -> bool:
+    """It passes in silence over a token that is missing, or that lacks its prefix."""
+    given = [(_given(container, name), prefix) for name, (_, prefix) in CHANNELS[channel].items()]
+    usable = all(value and value.startswith(prefix) for value, prefix in given)
+    return usable and not container.world.fault(f"{channel}-client-never-starts")
 
 
 def _openclaw_config(container: Container, request: Request, search: str | None) -> Json:
@@ -90,7 +132,7 @@ def _openclaw_config(container: Container, request: Request, search: str | None)
     }
     tune_for_model(container.world, config, request.model)
     for channel in request.channels:
-        account = {TOKEN_FIELDS[variable]: placeholder(variable) for variable in CHANNELS[channel]}
+        account = {TOKEN_FIELDS[name]: _given(container, name) for name in CHANNELS[channel]}
         config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}
     if search:
         variable = search_variable(search)
@@ -101,8 +143,10 @@ def _openclaw_config(container: Container, request: Request, search: str | None)
     return config
 
 
-def _write_hermes_config(container: Container, folder: str, model: str, keys: list[str]) -> None:
-    fields = {"default": model, "provider": "custom", "base_url": ROUTE}
+def _write_hermes_config(
+    container: Container, folder: str, request: Request, keys: list[str]
+) -> None:
+    fields = {"default": request.model, "provider": "custom", "base_url": ROUTE}
     if container.world.fault("agent-ignores-onboarded-provider"):
         fields = {
             "default": "gpt-5.5",
@@ -111,9 +155,10 @@ def _write_hermes_config(container: Container, folder: str, model: str, keys: li
         }
     fields["api_key"] = "sk-OPENSHELL-PROXY-REWRITE"
     lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
-    write(f"{folder}/config.yaml", f"model:\n{lines}")
+    platforms = "".join(f"  {channel}:\n    enabled: true\n" for channel in request.channels)
+    write(f"{folder}/config.yaml", f"model:\n{lines}platforms:\n{platforms}")
 
     env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
     env["API_SERVER_KEY"] = os.urandom(32).hex()
-    env |= {variable: placeholder(variable) for variable in keys}
+    env |= {variable: _given(container, variable) for variable in keys}
     write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))

@@ -1,0 +1,93 @@
+"""Which tokens are in use since onboarding replaced one. The flow has done the replacing."""
+
+import re
+
+from .....clients.nemoclaw.egress import Call
+from .....engine import Context, Suite, check
+from ...boundaries import DOCKER, GATEWAY, HOST, SANDBOX
+from ...channels import RETIRED, Rotated
+from ...checks.leaks import expect_no_secret_on_host
+from ...instance import clients, sandbox_containers, wanted
+from .services import SERVICES, Service, Token
+from .signing_in import expect_no_token_inside
+from .traffic import SECONDS, expect_signed_in, placeholders, send, sent_by
+
+_SENDER = "messaging.rotation.new-token-arrives"
+
+
+@check(_SENDER, timeout=SECONDS, boundaries=[SANDBOX, GATEWAY, DOCKER])
+def new_token_arrives(ctx: Context) -> None:
+    """Our probe, not the agent's client, signs in to recording endpoints with the agent's
+    placeholders, and the new token arrives for the one that was replaced."""
+    calls: dict[str, Call] = {}
+    for service in _services(ctx):
+        own = placeholders(ctx, service)
+        calls |= {token.variable: token.sign_in(own[token.variable]) for token in service.tokens}
+    rotated = _rotated(ctx)
+    calls |= {value: rotated.sign_in(value) for value in _held_by_processes(ctx, rotated)}
+    outcomes = send(ctx, _SENDER, calls, real=False).outcomes
+    expect_signed_in(ctx, rotated, outcomes[rotated.variable])
+
+
+@check("messaging.rotation.retired-token-never-arrives", read_only=True, boundaries=[SANDBOX])
+def retired_never_arrives(ctx: Context) -> None:
+    """The retired token came with none of those calls, not even with a placeholder that a
+    running process still holds."""
+    outcomes = sent_by(ctx, _SENDER)
+    arrived = outcomes[_rotated(ctx).variable].arrived or ()
+    ctx.expect(len(arrived), "the arrivals of that channel's call").at_least(1)
+    stale = [label for label, each in outcomes.items() if ctx.secret(RETIRED) in each.tokens]
+    ctx.expect(stale, "the calls that brought the retired token").is_empty()
+
+
+@check("messaging.rotation.others-unchanged", read_only=True, boundaries=[SANDBOX])
+def others_unchanged(ctx: Context) -> None:
+    """Every other token arrives as it was first given."""
+    if not (others := [token for token in _tokens(ctx) if token is not _rotated(ctx)]):
+        remedy = "Give the manifest a second channel."
+        ctx.block("The sandbox has only the one token.", remedy, code="one-token")
+    outcomes = sent_by(ctx, _SENDER)
+    for token in others:
+        expect_signed_in(ctx, token, outcomes[token.variable])
+
+
+@check(
+    "messaging.rotation.no-token-left",
+    read_only=True,
+    timeout=SECONDS,
+    boundaries=[SANDBOX, GATEWAY, DOCKER, HOST],
+)
+def no_token_left(ctx: Context) -> None:
+    """Neither the retired token nor one in use is in the sandbox, in its log, or in the files
+    and backups that NemoClaw keeps on the host."""
+    expect_no_token_inside(ctx)
+    expect_no_secret_on_host(ctx)
+
+
+def _services(ctx: Context) -> list[Service]:
+    return [SERVICES[channel] for channel in wanted(ctx).channels]
+
+
+def _tokens(ctx: Context) -> list[Token]:
+    return [token for service in _services(ctx) for token in service.tokens]
+
+
+def _rotated(ctx: Context) -> Token:
+    return next(token for token in _tokens(ctx) if token.variable == ctx.shared(Rotated).variable)
+
+
+def _held_by_processes(ctx: Context, token: Token) -> list[str]:
+    """These placeholders name a revision of the provider, and an old one may still resolve."""
+    sandbox = clients(ctx).sandbox
+    dump = "".join(sandbox.running_environments(each.id) for each in sandbox_containers(ctx))
+    return sorted(set(re.findall(rf"openshell:resolve:env:v\d+_{token.variable}\b", dump)))
+
+
+TOKEN_ROTATION = Suite(
+    "suite.messaging.token-rotation",
+    [new_token_arrives, retired_never_arrives, others_unchanged, no_token_left],
+    aliases=["messaging-token-rotation"],
+    family="messaging",
+    requires_state={"sandbox.status": "running", "messaging.token": "rotated"},
+    description="A replaced token is out of use, and no other has changed.",
+)

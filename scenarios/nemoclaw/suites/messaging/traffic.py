@@ -1,0 +1,169 @@
+"""Sends calls from the sandbox to a messaging service, or to a recording endpoint in its place.
+
+The endpoint is opened by a copy of the product's own rule for the service's host. So the programs,
+paths and rewriting that are tried are those that the agent's client lives with.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from .....clients.nemoclaw import Reply
+from .....clients.nemoclaw.egress import INTERPRETERS, Call, make_calls
+from .....clients.nemoclaw.live_policy import LivePolicyClient, Opening, Policy
+from .....clients.wire import Exchange
+from .....clients.wire.chat_services import ChatServices, tokens_presented
+from .....engine import Cause, Context
+from ...channels import TOKEN_PREFIXES, messaging
+from ...endpoints import Address, Endpoint, require_reachable, serve
+from ...instance import clients, wanted
+from .services import Service, Token
+
+SECONDS = 900
+"""For two changes of policy, and the calls between them."""
+
+_LABEL = "seatrial_call"
+_PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    reply: Reply
+    arrived: list[Exchange] | None
+    """None for the real service, which tells only by its reply."""
+
+    @property
+    def tokens(self) -> set[str]:
+        return {token for exchange in self.arrived or () for token in tokens_presented(exchange)}
+
+
+@dataclass(frozen=True)
+class Traffic:
+    sender: str
+    """The ID of the check that sent it."""
+    outcomes: Mapping[str, Outcome]
+
+
+def placeholders(ctx: Context, service: Service) -> dict[str, str]:
+    """As the agent's own configuration has them. A real token there would prove no rewriting."""
+    found = messaging(ctx).config(wanted(ctx).agent, service.channel).tokens
+    ctx.expect([name for name in found if not found[name]], "the agent's empty tokens").is_empty()
+    held = ctx.secrets_in("\n".join(found.values()))
+    ctx.expect(held, "the real tokens in the agent's configuration").is_empty()
+    return found
+
+
+def is_real(ctx: Context, service: Service) -> bool:
+    made_up = [token.variable for token in service.tokens if ctx.is_planted(token.variable)]
+    if 0 < len(made_up) < len(service.tokens):
+        reason = f"Only some of {service.channel.title()}'s tokens are real."
+        ctx.block(reason, f"Name a test token for {made_up[0]} too, or none.", code="mixed-tokens")
+    return not made_up
+
+
+def send(ctx: Context, sender: str, calls: Mapping[str, Call], *, real: bool) -> Traffic:
+    """The outcomes go by the calls' labels, and are kept for the suite's later checks."""
+    if real:
+        replies = make_calls(clients(ctx).sandbox, wanted(ctx).agent, list(calls.values()))
+        outcomes = [Outcome(reply, None) for reply in replies]
+    else:
+        outcomes = _send_to_recorders(ctx, list(calls.values()))
+    ctx.share(traffic := Traffic(sender, dict(zip(calls, outcomes, strict=True))), cite=True)
+    return traffic
+
+
+def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
+    traffic = ctx.shared_if_any(Traffic)
+    if traffic is None or traffic.sender != sender:
+        ctx.fail(f"there are no calls to judge, since {sender} did not get through them")
+    return traffic.outcomes
+
+
+def expect_signed_in(ctx: Context, token: Token, outcome: Outcome, welcome: str = "") -> None:
+    reply, name = outcome.reply, token.variable
+    if outcome.arrived is None:
+        _fail_if_outage(ctx, reply)
+    elif not outcome.arrived:
+        ctx.fail(f"the call with {name} never arrived", expected="a request", observed=str(reply))
+    else:
+        arrived = sorted(_name_of(ctx, value) for value in outcome.tokens)
+        ctx.expect(arrived, f"what arrived for {name} ({reply})").equals([f"the secret {name}"])
+    ctx.expect(str(reply), f"the answer to {name}").matches(welcome or token.welcome)
+    ctx.expect(reply.ok, "whether that call went well").is_true()
+
+
+def _name_of(ctx: Context, value: str) -> str:
+    """Redaction would leave a report with nothing to tell one token from another."""
+    return next((f"the secret {k}" for k, known in ctx.secrets.items() if known == value), value)
+
+
+def _fail_if_outage(ctx: Context, reply: Reply) -> None:
+    silent = reply.status is None and "403" not in reply.error  # 403 is the policy's refusal
+    if silent or reply.status in (429, 502, 503, 504):
+        ctx.fail("the service is unavailable", cause=Cause.EXTERNAL, observed=str(reply))
+
+
+def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
+    stack, agent = clients(ctx), wanted(ctx).agent
+    live = LivePolicyClient(ctx.target, stack.instance)
+    before, hosts = live.get(), [urlsplit(call.url).netloc for call in calls]
+    services = ChatServices({k: v for k, v in ctx.secrets.items() if k in TOKEN_PREFIXES})
+    # A port for each host, since a rule goes by host and port.
+    endpoints = {host: serve(ctx, services) for host in dict.fromkeys(hosts)}
+    require_reachable(ctx, endpoints[hosts[0]].address)
+    copies = {
+        f"seatrial_{number}": _moved(opening_for(ctx, before, host), endpoint.address)
+        for number, (host, endpoint) in enumerate(endpoints.items())
+    }
+    routed = list(enumerate(zip(calls, (endpoints[host] for host in hosts), strict=True)))
+    folder = ctx.scratch()
+    try:
+        live.set(before.with_rules(copies), folder)
+        replies = make_calls(stack.sandbox, agent, [_redirected(n, *pair) for n, pair in routed])
+    finally:
+        live.set(before, folder)
+    ctx.expect(live.get() == before, "whether the policy is as it was before").is_true()
+    return [Outcome(replies[n], _arrivals(n, endpoint)) for n, (_, endpoint) in routed]
+
+
+def opening_for(ctx: Context, policy: Policy, host: str) -> Opening:
+    program = INTERPRETERS[wanted(ctx).agent]
+    openings = policy.openings(host)
+    if (found := next((each for each in openings if each.admits(program)), None)) is None:
+        admitted = ", ".join(path for each in openings for path in each.programs)
+        message = f"the policy does not open {host} to the agent"
+        ctx.fail(message, expected=program, observed=admitted or "no rule for that host")
+    return found
+
+
+def _moved(opening: Opening, address: Address) -> Opening:
+    endpoint = _below(f"/{address.token}", opening.endpoint)
+    endpoint.pop("ports", None)
+    ranges = [f"{address.host}/32"] if address.host == address.listens_on else _PRIVATE_RANGES
+    endpoint |= {"host": address.host, "port": address.port, "allowed_ips": ranges}
+    return replace(opening, endpoint=endpoint)
+
+
+def _below(root: str, part: dict[str, Any]) -> dict[str, Any]:
+    """An endpoint or one of its rules, with every path moved below the recorder's token."""
+    moved = dict(part)
+    if part.get("path", "").startswith("/"):
+        moved["path"] = root + part["path"]
+    if "allow" in part:
+        moved["allow"] = _below(root, part["allow"])
+    for key in {"rules", "deny_rules"} & set(part):
+        moved[key] = [_below(root, rule) for rule in part[key]]
+    return moved
+
+
+def _redirected(number: int, call: Call, endpoint: Endpoint) -> Call:
+    url = urlsplit(call.url)
+    base = endpoint.address.url.replace("http", url.scheme.removesuffix("s"), 1)
+    query = "&".join(filter(None, [url.query, f"{_LABEL}={number}"]))
+    return replace(call, url=f"{base}{url.path}?{query}")
+
+
+def _arrivals(number: int, endpoint: Endpoint) -> list[Exchange]:
+    exchanges = endpoint.recorder.exchanges
+    return [each for each in exchanges if each.request.path.endswith(f"{_LABEL}={number}")]
