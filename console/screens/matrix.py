@@ -71,6 +71,8 @@ class MatrixPage(Page):
             yield line(words.badge(verdict))
         yield from labelled(words.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
         yield from labelled(words.ALTERED, "it ran with a fault, or only in part", width=2)
+        short = (f"{brief} for {tier}" for tier, brief in words.BRIEF_TIERS.items() if brief != tier)
+        yield from paragraph(f"A narrow cell has {', '.join(short)}.")
         yield BLANK
         yield from paragraph(
             "The filter takes parts of names, globs and terms, such as agent=hermes."
@@ -81,6 +83,9 @@ class MatrixPage(Page):
         self._matrix = Matrix(self.console.request.catalog)
         self._legend.can_focus = False
         self._narrow("")
+        # Decided once, so that the panes stay still while one types a filter.
+        self.set_class(any(len(grid.rows) > 4 for grid in self._grids), "many-rows")
+        self.set_class(any(len(grid.columns) > 3 for grid in self._grids), "many-columns")
         self.set_timer(_SETTLE_SECONDS, self._matrix.prepare)
 
     @property
@@ -105,13 +110,13 @@ class MatrixPage(Page):
     def _view(self) -> Rows[Entry] | GridView:
         return self.list if self._as_list else self.grid
 
-    def _cell(self, entry: Entry) -> tuple[Span, Span]:
-        mark = "■ " if entry in self.selected else "  "
-        return (mark, "accent"), words.last_result(self.console.history.last.get(entry.id))
+    def _cell(self, entry: Entry, brief: bool = False) -> tuple[Span, Span]:
+        mark = "■" if entry in self.selected else " "
+        return (mark, "accent"), words.last_result(self.console.history.last.get(entry.id), brief)
 
     def _list_row(self, entry: Entry, width: int) -> Spans:
         mark, (text, role) = self._cell(entry)
-        return spans(mark, fit(entry.id, width - 16), " ", (text, role))
+        return spans(mark, " ", fit(entry.id, width - 16), " ", (text, role))
 
     def _narrow(self, query: str) -> None:
         entry = self.entry
@@ -158,7 +163,8 @@ class MatrixPage(Page):
             for verdict, name in zip(verdicts, names, strict=True)
             for part in (words.sign(verdict), (f" {name}  ", "muted"))
         ]
-        self._legend.show([line(*legend, (f"{words.ALTERED} altered", "muted"))])
+        rest = f"{words.ALTERED} altered  {words.NO_SCENARIO} no scenario"
+        self._legend.show([line(*legend, (rest, "muted"))])
 
     def _show_plan(self) -> None:
         subject = self.entry or (self.shown and self.grid.place)

@@ -3,11 +3,12 @@
 from datetime import datetime
 
 from ...engine.history import LastResult
-from ...engine.vocabulary import Verdict
+from ...engine.vocabulary import Tier, Verdict
 from .text import Span
 
 SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
 RUNNING, WAITING, NO_SCENARIO, ALTERED = "▸", "·", "-", "*"
+BRIEF_TIERS = {Tier.LIVE: "live", Tier.WIRING: "wire", Tier.MANUAL: "man", Tier.REHEARSAL: "reh"}
 
 REHEARSAL = (
     "A rehearsal runs every check against a small stand-in for the product. It needs no Docker or "
@@ -23,11 +24,11 @@ def badge(verdict: Verdict) -> Span:
     return f"{SIGNS[verdict]} {verdict}", verdict
 
 
-def last_result(last: LastResult | None) -> Span:
+def last_result(last: LastResult | None, brief: bool = False) -> Span:
     if last is None:
-        return f"{WAITING} never run", "muted"
-    mark = ALTERED if last.altered else ""
-    return f"{SIGNS[last.verdict]} {last.scenario.tier}{mark}", last.verdict
+        return f"{WAITING} never{'' if brief else ' run'}", "muted"
+    tier, mark = last.scenario.tier, ALTERED if last.altered else ""
+    return f"{SIGNS[last.verdict]} {BRIEF_TIERS[tier] if brief else tier}{mark}", last.verdict
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,6 @@
 """The matrix as a grid. Its labels stay in place while the cells scroll both ways."""
 
-import textwrap
+import re
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -13,7 +13,9 @@ from ..views.text import Span, Spans, fit, spans
 from ..views.words import NO_SCENARIO
 from .rows import Rows
 
-CELL = 16
+_FULL_CELL, _BRIEF_CELL = 16, 8
+_SHORTEST_LABEL = 34
+"""Longer labels give way to more columns, but only down to this."""
 _HEADING_ROWS = 3
 
 
@@ -23,7 +25,8 @@ class GridView(Rows[str]):
         Binding("right,l", "sideways(1)", show=False),
     ]
 
-    def __init__(self, cell: Callable[[Entry], tuple[Span, Span]], *, id: str) -> None:
+    def __init__(self, cell: Callable[[Entry, bool], tuple[Span, Span]], *, id: str) -> None:
+        """`cell` gives a scenario's mark and text, and is told whether to be brief."""
         super().__init__(lambda row, _: spans(fit(row, self._label_width)), id=id)
         self._cell = cell
         self.grid: Grid | None = None
@@ -56,7 +59,7 @@ class GridView(Rows[str]):
 
     def clicked_at(self, x: int) -> None:
         if x >= self._label_width:
-            column = self._first + (x - self._label_width) // CELL
+            column = self._first + (x - self._label_width) // self._cell_width
             self.action_sideways(column - self.column if column in self._shown else 0)
 
     def on_resize(self) -> None:
@@ -69,27 +72,45 @@ class GridView(Rows[str]):
         segments = self.segments(
             [(fit(label, self._label_width - 1) + " ", "strong" if here else "")]
         )
+        width = self._cell_width
+        brief = width == _BRIEF_CELL
         for column in self._shown:
             entry = self.grid.cells.get((label, self.grid.columns[column]))
-            mark, (text, role) = (
-                self._cell(entry) if entry else (("  ", ""), (NO_SCENARIO, "muted"))
+            (mark, mark_role), (text, role) = (
+                self._cell(entry, brief) if entry else (("", ""), (NO_SCENARIO, "muted"))
             )
+            cell = [(mark.ljust(self._gap), mark_role), (fit(text, width - self._gap), role)]
             backdrop = self.cursor_backdrop if here and column == self.column else ""
-            segments += self.segments([mark, (fit(text, CELL - 2), role)], backdrop)
+            segments += self.segments(cell, backdrop)
         return Strip(segments).adjust_cell_length(self.room, self.rich_style)
 
     @property
+    def _columns(self) -> int:
+        return len(self.grid.columns) if self.grid else 0
+
+    @property
+    def _cell_width(self) -> int:
+        spare = self.room - self._longest_label - 3
+        return _FULL_CELL if self._columns * _FULL_CELL <= spare else _BRIEF_CELL
+
+    @property
+    def _gap(self) -> int:
+        """Before a cell's text. It holds the mark of a selected scenario."""
+        return 2 if self._cell_width == _FULL_CELL else 1
+
+    @property
     def _label_width(self) -> int:
-        return max(8, min(self._longest_label + 2, self.room - CELL - 1))
+        left_over = self.room - self._columns * self._cell_width - 1
+        most = min(max(left_over, _SHORTEST_LABEL), self.room - self._cell_width - 1)
+        return max(8, min(self._longest_label + 2, most))
 
     @property
     def _shown(self) -> range:
-        columns = len(self.grid.columns) if self.grid else 0
-        return range(self._first, min(columns, self._first + self._fitting))
+        return range(self._first, min(self._columns, self._first + self._fitting))
 
     @property
     def _fitting(self) -> int:
-        return max(1, (self.room - self._label_width - 1) // CELL)
+        return max(1, (self.room - self._label_width - 1) // self._cell_width)
 
     def _lay_out(self) -> None:
         if self.grid is None:
@@ -97,19 +118,34 @@ class GridView(Rows[str]):
         columns = self.grid.columns
         first = max(min(self._first, self.column), self.column - self._fitting + 1)
         self._first = max(0, min(first, len(columns) - self._fitting))
-        labels = [
-            textwrap.wrap(columns[n], CELL - 3, max_lines=_HEADING_ROWS, placeholder="…")
-            for n in self._shown
-        ]
-        height = max(map(len, labels), default=1)
+        labels = [_stacked(columns[n], self._cell_width - self._gap) for n in self._shown]
+        # The rows must not jump as the columns scroll.
+        height = _HEADING_ROWS if len(labels) < len(columns) else max(map(len, labels))
         self.heading = [self._heading_row(labels, height - 1 - number) for number in range(height)]
 
     def _heading_row(self, labels: list[list[str]], from_bottom: int) -> Spans:
-        assert self.grid is not None
-        more_left = "◂" if self._first and not from_bottom else ""
-        more_right = "▸" if self._shown.stop < len(self.grid.columns) and not from_bottom else ""
-        row: Spans = [(more_left.rjust(self._label_width), "accent")]
-        for column, label in zip(self._shown, labels, strict=True):
+        shown, gap = self._shown, self._gap
+        scrolls = len(shown) < self._columns and not from_bottom
+        which = f"columns {shown.start + 1}-{shown.stop} of {self._columns}" if scrolls else ""
+        row: Spans = [
+            (fit(which, self._label_width - 1), "muted"),
+            ("◂" if scrolls and shown.start else " ", "accent"),
+        ]
+        for column, label in zip(shown, labels, strict=True):
             text = label[-1 - from_bottom] if from_bottom < len(label) else ""
-            row.append((f"  {fit(text, CELL - 2)}", "strong" if column == self.column else "muted"))
-        return [*row, (more_right, "accent")]
+            role = "strong" if column == self.column else "muted"
+            row.append((" " * gap + fit(text, self._cell_width - gap), role))
+        return [*row, ("▸" if scrolls and shown.stop < self._columns else "", "accent")]
+
+
+def _stacked(name: str, width: int) -> list[str]:
+    """A column's name, broken at its hyphens and spaces."""
+    rows: list[str] = []
+    for seam, word in re.findall(r"([- ]?)([^- ]+)", name):
+        if rows and len(rows[-1] + seam + word) <= width:
+            rows[-1] += seam + word
+        else:
+            rows.append(word)
+    if len(rows) > _HEADING_ROWS:
+        rows[_HEADING_ROWS - 1 :] = ["-".join(rows[_HEADING_ROWS - 1 :])]
+    return [row if len(row) <= width else f"{row[: width - 1]}…" for row in rows] or [name]
