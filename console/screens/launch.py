@@ -13,20 +13,25 @@ from textual.widgets import Button, Input
 
 from ...engine.errors import UsageError
 from ...engine.machines import user_path
+from ...engine.pack import Fault
 from ...engine.vocabulary import Json, Phase, Verdict
 from ..jobs import headless_command
 from ..request import Request
 from ..views import words
+from ..views.faults import faults_for
 from ..views.plan import Readiness, effects_view, readiness_view
 from ..views.text import BLANK, Line, line, paragraph
-from ..widgets.form import Choice, Form, Toggle, caption, row
+from ..widgets.form import Choice, Form, Opener, Toggle, caption, row
 from ..widgets.pager import Pager
+from .picker import Option, Picker
 
 if TYPE_CHECKING:
     from ..app import Console
 
 _SETTLE_SECONDS = 0.2
 _MOST_NAMED = 3
+_LEAST_HEIGHT, _OTHER_ROWS = 28, 15
+_NO_FAULT = "none"
 
 
 class LaunchDialog(ModalScreen[Request | None]):
@@ -35,10 +40,9 @@ class LaunchDialog(ModalScreen[Request | None]):
     AUTO_FOCUS = "#run"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
-        Binding("left", "app.focus_previous"),
-        Binding("right", "app.focus_next"),
-        Binding("up", "app.focus_previous"),
-        Binding("down", "app.focus_next"),
+        Binding("left", "sideways(-1)"),
+        Binding("right", "sideways(1)"),
+        Binding("up,down", "app.focus('target')"),
     ]
 
     def __init__(self, request: Request) -> None:
@@ -53,21 +57,30 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     def compose(self) -> ComposeResult:
         given = self._given
-        catalog = given.catalog
+        catalog, entries = given.catalog, given.entries()
         self._target = Choice({name: name for name in self.console.targets}, given.target.name)
+        self._target.id = "target"
         phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
         self._until = Choice(phases, given.until or "")
-        self._fault = Choice({"": "none", **{name: name for name in sorted(catalog.faults)}}, "")
+        self._fault = Opener(_NO_FAULT)
+        self._faults = {fault.name: (fault, note) for fault, note in faults_for(catalog, entries)}
         self._manifest = Input(str(given.manifest or ""), "the scenario's own", compact=True)
         self._existing = Toggle("Test the existing install", given.existing_install)
         self._disposable = Toggle("The install may be replaced")
         self._fail_fast = Toggle("Stop at a failed scenario", given.fail_fast)
         self._suites = {
             suite.id: Toggle(suite.id.removeprefix("suite."), suite.id in given.suites)
-            for suite in catalog.suites_for(given.entries())
+            for suite in catalog.suites_for(entries)
+        }
+        own = {suite.id for entry in entries for suite in entry.suites}
+        groups = {
+            "Only these of its suites:": [name for name in self._suites if name in own],
+            "Other suites, in their place:": [name for name in self._suites if name not in own],
         }
         with Vertical(classes="dialog wide") as frame:
             frame.border_title = f"Run {words.counted(len(given.selection), 'scenario')}"
+            frame.border_subtitle = "↑↓ options · ←→ buttons · esc cancel"
+            frame.styles.height = max(_LEAST_HEIGHT, len(self._suites) + _OTHER_ROWS)
             with Horizontal(id="choices"):
                 with Form(id="form"):
                     yield row("Target", self._target)
@@ -75,8 +88,9 @@ class LaunchDialog(ModalScreen[Request | None]):
                     yield row("Manifest", self._manifest)
                     yield row("Fault", self._fault, id="fault")
                     yield from (self._existing, self._disposable, self._fail_fast)
-                    yield caption("Only these suites:")
-                    yield from self._suites.values()
+                    for title, names in groups.items():
+                        yield from [caption(title)] if names else ()
+                        yield from (self._suites[name] for name in names)
                 yield self.summary
             with Horizontal(classes="buttons"):
                 yield Button("Run", id="run", compact=True)
@@ -98,13 +112,34 @@ class LaunchDialog(ModalScreen[Request | None]):
         return request.but(
             until=self._until.chosen or None,
             manifest=user_path(manifest) if manifest else None,
-            faults=[] if real or not self._fault.chosen else [self._fault.chosen],
+            faults=[] if real or self._fault.value == _NO_FAULT else [self._fault.value],
             install="existing" if existing else None,
             overrides=(*request.overrides, *unset),
             disposable=[target] if real and self._disposable.value else [],
             fail_fast=self._fail_fast.value,
             suites=[name for name, toggle in self._suites.items() if toggle.value],
         )
+
+    def action_sideways(self, by: int) -> None:
+        """Along the buttons, which are one key away however long the form is."""
+        buttons = [button for button in self.query(Button) if button.display]
+        place = buttons.index(self.focused) + by if isinstance(self.focused, Button) else 0
+        self.set_focus(buttons[place % len(buttons)])
+
+    def on_opener_opened(self) -> None:
+        options = [
+            Option(name, f"{fault.description} {caveat}", "may not show here" if caveat else "")
+            for name, (fault, caveat) in self._faults.items()
+        ]
+        none = Option(_NO_FAULT, "A fault breaks the stand-in on purpose, to show a check failing.")
+        picker = Picker("Fault", [none, *options], self._fault.value)
+        self.console.push_screen(picker, self._fault_picked)
+
+    def _fault_picked(self, name: str | None) -> None:
+        if name:
+            self._fault.value = name
+            self._fault.refresh()
+            self._changed()
 
     def on_select_changed(self) -> None:
         self._changed()
@@ -114,7 +149,7 @@ class LaunchDialog(ModalScreen[Request | None]):
     def _changed(self) -> None:
         request = self.request
         rehearsal = request.target.rehearsal
-        self.query_one("#fault").display = rehearsal
+        self.query_one("#fault").display = rehearsal and bool(self._faults)
         self.query_one("#rehearse").display = self._disposable.display = not rehearsal
         self.query_one("#run", Button).label = "Run" if rehearsal else "Run…"
         self._describe(request, self.console.known_readiness(request))
@@ -136,7 +171,8 @@ class LaunchDialog(ModalScreen[Request | None]):
         except UsageError as error:
             self.summary.show(paragraph(str(error), Verdict.FAIL))
         else:
-            self.summary.show(_summary(request, plans, readiness), keep_place=True)
+            faults = [self._faults[name] for name in request.faults]
+            self.summary.show(_summary(request, plans, faults, readiness), keep_place=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         if event.button.id == "cancel":
@@ -160,7 +196,7 @@ def _all_blocked(readiness: Readiness) -> bool:
     return isinstance(readiness, list) and not any(item["ready"] for item in readiness)
 
 
-def _summary(request: Request, plans: list[Json], readiness: Readiness) -> Iterator[Line]:
+def _summary(request: Request, plans: list[Json], faults: list[tuple[Fault, str]], readiness: Readiness) -> Iterator[Line]:
     target = request.target
     for plan in plans[:_MOST_NAMED]:
         yield line((plan["id"], "title"), hang=2)
@@ -169,8 +205,9 @@ def _summary(request: Request, plans: list[Json], readiness: Readiness) -> Itera
     if target.rehearsal or _all_blocked(readiness):
         opening = "" if target.rehearsal else f"This cannot run on {target.name} yet. "
         yield from (BLANK, *paragraph(opening + words.REHEARSAL))
-    for name in request.faults:
-        yield from (BLANK, *paragraph(f"Fault: {request.catalog.fault(name).description}"))
+    for fault, caveat in faults:
+        yield from (BLANK, *paragraph(f"Fault: {fault.description}"))
+        yield from paragraph(caveat, Verdict.BLOCKED) if caveat else ()
     yield BLANK
     yield from readiness_view(target.name, readiness)
     yield BLANK

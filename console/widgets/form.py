@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Label, Select, Static
 
 from ...engine.inert import one_line
+from ..views.text import fit
 
 
 class Form(VerticalScroll, can_focus=False):
@@ -32,6 +33,28 @@ class Choice(Select[str], inherit_bindings=False):
     @property
     def chosen(self) -> str:
         return self.value if isinstance(self.value, str) else self._initial
+
+
+class Opener(Static, can_focus=True):
+    """A field with too many values for a `Choice`. It asks its screen to offer them."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "open", show=False)]
+    ALLOW_SELECT = False
+
+    class Opened(Message):
+        pass
+
+    def __init__(self, value: str) -> None:
+        super().__init__()
+        self.value = value
+
+    def render(self) -> Text:
+        return Text.assemble(fit(self.value, self.size.width - 3), (" ▼", "dim"))
+
+    def action_open(self) -> None:
+        self.post_message(self.Opened())
+
+    on_click = action_open
 
 
 class Toggle(Static, can_focus=True):

@@ -51,7 +51,7 @@ class Rows(Canvas, Generic[T], can_focus=True):
 
     @property
     def cursor_backdrop(self) -> str:
-        return "cursor" if self.has_focus else "idle cursor"
+        return "cursor" if self.has_focus or not self.can_focus else "idle cursor"
 
     def show(self, items: Sequence[T], cursor: int | None = None) -> None:
         self.items = items
