@@ -20,8 +20,8 @@ from ..engine.gate import Exit
 from ..engine.history import History
 from ..engine.inert import one_line, plain
 from ..engine.ledger import owed_runs
-from ..engine.machines import parse_target
-from ..engine.vocabulary import Json, Verdict
+from ..engine.machines import TargetSpec, parse_target
+from ..engine.vocabulary import Json, Tier, Verdict
 from .jobs import RunJob, ask_doctor, headless_command
 from .keys import KEYS, bindings, check_keymap
 from .request import Request
@@ -114,9 +114,11 @@ class Console(App[None]):
             tabs[name] = spans((f" {self.key(f'show_{name}')} {page.HEADING} ", role))
         if any(watched.going for watched in self._all_watched):
             tabs["run"] += spans((words.RUNNING, "accent"))
-        target = self.request.target
-        kind = "stand-in" if target.rehearsal else "real"
-        return tabs, (f"target {target.name} ({kind})", "" if target.rehearsal else Verdict.BLOCKED)
+        target, rehearsal = self.request.target.name, self.request.target.rehearsal
+        if self.current_mode == "run" and self.watched and (run := self.watched.result).id:
+            target, rehearsal = run.target, Tier.REHEARSAL in run.tiers
+        kind = "stand-in" if rehearsal else "real"
+        return tabs, (f"target {target} ({kind})", "" if rehearsal else Verdict.BLOCKED)
 
     def key(self, name: str) -> str:
         """The key that does this, as the operator has bound it."""
@@ -162,9 +164,14 @@ class Console(App[None]):
 
     @property
     def targets(self) -> list[str]:
-        named = self.request.settings.targets
-        usable = [name for name in named if _is_usable(name, named)]
+        usable = filter(self.target_named, self.request.settings.targets)
         return list(dict.fromkeys(["local", "rehearsal", *usable, self.request.target.name]))
+
+    def target_named(self, name: str) -> TargetSpec | None:
+        try:
+            return parse_target(name, self.request.settings.targets)
+        except UsageError:
+            return None
 
     def next_target(self) -> None:
         names = self.targets
@@ -197,8 +204,8 @@ class Console(App[None]):
         self._update_page()
 
     def settings_saved(self, changes: Mapping[str, str]) -> None:
-        request = self.request.reloaded()
-        kept = "target" not in changes and _is_usable(request.targets[0], request.settings.targets)
+        request = self.request = self.request.reloaded()
+        kept = "target" not in changes and self.target_named(request.targets[0])
         self.request = request if kept else request.but(targets=[])
         self.request = self.request.but(targets=[self.request.target.name])
         if "theme" in changes:
@@ -208,7 +215,9 @@ class Console(App[None]):
 
     # Runs
 
-    def launch(self, arguments: Sequence[str], plans: Sequence[Json], *, confirm: bool) -> None:
+    def launch(
+        self, arguments: Sequence[str], plans: Sequence[Json], target: str, *, confirm: bool
+    ) -> None:
         def start(answer: str | None) -> None:
             if answer == "run":
                 job = RunJob(arguments, self.request.out_folder)
@@ -218,22 +227,20 @@ class Console(App[None]):
         if not confirm:
             start("run")
             return
+        spec = self.target_named(target)
+        # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
+        title = (
+            "Run what this record names?" if spec and spec.rehearsal else "Run on a real machine?"
+        )
         text = [
+            line(("Target ", "strong"), (target, Verdict.BLOCKED), hang=7),
+            BLANK,
             *effects_view(plans),
             BLANK,
             *paragraph(headless_command(arguments)[:2000], "muted"),
         ]
         buttons = {"back": "Do not run", "run": "Run it"}
-        self.push_screen(Dialog("Run on a real machine?", text, buttons), start)
-
-    def rerun(self, watched: Watched) -> None:
-        scenarios, options = watched.to_rerun, watched.result.options
-        # A journal from elsewhere could name any target, or any pack to import.
-        on_stand_in = options[:2] == ["--target", "rehearsal"] and options.count("--target") == 1
-        foreign_code = watched.job is None and any(word.startswith("--pack") for word in options)
-        arguments = [*(scenario.id for scenario in scenarios), *options]
-        plans = [scenario.plan for scenario in scenarios]
-        self.launch(arguments, plans, confirm=foreign_code or not on_stand_in)
+        self.push_screen(Dialog(title, text, buttons), start)
 
     def open_run(self, folder: Path) -> None:
         own = (watched for watched in self.started if watched.follower.folder == folder)
@@ -324,11 +331,3 @@ class Console(App[None]):
 def _key_names(*owners: Screen[Any] | App[Any]) -> list[str]:
     declared = (binding for owner in owners for binding in owner.BINDINGS)
     return [binding.id for binding in declared if isinstance(binding, Binding) and binding.id]
-
-
-def _is_usable(name: str, named: Mapping[str, str]) -> bool:
-    try:
-        parse_target(name, named)
-    except UsageError:
-        return False
-    return True

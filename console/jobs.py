@@ -30,6 +30,7 @@ def headless_command(arguments: Sequence[str]) -> str:
 class RunJob:
     def __init__(self, arguments: Sequence[str], out: Path) -> None:
         run_id = new_run_id()
+        self.arguments = list(arguments)
         self.folder = out / "runs" / run_id
         self.cancelled = False
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the job

@@ -38,6 +38,12 @@ class Watched:
         return self.going and self.job is not None and not self.job.cancelled
 
     @property
+    def options(self) -> list[str]:
+        """As they were given, if we started it. The journal has them only redacted."""
+        given = self.job.arguments if self.job else []
+        return given[given.index("--target") :] if "--target" in given else self.result.options
+
+    @property
     def to_rerun(self) -> list[ScenarioResult]:
         """The scenarios that failed or, where none did, those that did not pass."""
         scenarios = self.result.scenarios.values()

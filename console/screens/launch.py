@@ -196,7 +196,9 @@ def _all_blocked(readiness: Readiness) -> bool:
     return isinstance(readiness, list) and not any(item["ready"] for item in readiness)
 
 
-def _summary(request: Request, plans: list[Json], faults: list[tuple[Fault, str]], readiness: Readiness) -> Iterator[Line]:
+def _summary(
+    request: Request, plans: list[Json], faults: list[tuple[Fault, str]], readiness: Readiness
+) -> Iterator[Line]:
     target = request.target
     for plan in plans[:_MOST_NAMED]:
         yield line((plan["id"], "title"), hang=2)

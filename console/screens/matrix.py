@@ -71,7 +71,9 @@ class MatrixPage(Page):
             yield line(words.badge(verdict))
         yield from labelled(words.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
         yield from labelled(words.ALTERED, "it ran with a fault, or only in part", width=2)
-        short = (f"{brief} for {tier}" for tier, brief in words.BRIEF_TIERS.items() if brief != tier)
+        short = (
+            f"{brief} for {tier}" for tier, brief in words.BRIEF_TIERS.items() if brief != tier
+        )
         yield from paragraph(f"A narrow cell has {', '.join(short)}.")
         yield BLANK
         yield from paragraph(
@@ -288,9 +290,12 @@ class MatrixPage(Page):
 
     def _launch(self, request: Request | None) -> None:
         if request:
-            self.console.use_target(request.target.name)
+            target = request.target
+            self.console.use_target(target.name)
             plans = request.plan().document()["scenarios"]
-            self.console.launch(request.run_arguments, plans, confirm=not request.target.rehearsal)
+            self.console.launch(
+                request.run_arguments, plans, target.name, confirm=not target.rehearsal
+            )
 
     def action_copy_command(self) -> None:
         if request := self._request():

@@ -18,6 +18,7 @@ from ..watched import Watched
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
+from .rerun import rerun
 
 
 class RunPage(Page):
@@ -211,11 +212,11 @@ class RunPage(Page):
 
     def action_rerun(self) -> None:
         if self._watched:
-            self.console.rerun(self._watched)
+            rerun(self.console, self._watched)
 
     def action_copy_command(self) -> None:
         if watched := self._watched:
-            self.console.copy_command([*watched.result.scenarios, *watched.result.options])
+            self.console.copy_command([*watched.result.scenarios, *watched.options])
 
 
 def _size(watched: Watched, path: str) -> int:
