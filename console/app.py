@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -34,7 +35,7 @@ from .screens.settings import SettingsPage
 from .theme import DARK, THEMES
 from .views import words
 from .views.plan import Readiness, effects_view
-from .views.text import BLANK, Line, Span, Spans, heading, line, paragraph, spans
+from .views.text import BLANK, Line, Span, Spans, line, paragraph, spans
 from .watched import Watched
 
 TICK_SECONDS = 0.2
@@ -110,10 +111,10 @@ class Console(App[None]):
     def top_bar(self) -> tuple[dict[str, Spans], Span]:
         tabs = {"": spans((" seatrial ", "title"))}
         for name, page in PAGES.items():
-            role = "tab" if name == self.current_mode else "muted"
-            tabs[name] = spans((f" {self.key(f'show_{name}')} {page.HEADING} ", role))
-        if any(watched.going for watched in self._all_watched):
-            tabs["run"] += spans((words.RUNNING, "accent"))
+            label, role = f" {self.key(f'show_{name}')} {page.HEADING} ", "muted"
+            if name == "run" and any(watched.going for watched in self._all_watched):
+                label, role = f"{label}{words.RUNNING} ", "accent"
+            tabs[name] = spans((label, "tab" if name == self.current_mode else role))
         target, rehearsal = self.request.target.name, self.request.target.rehearsal
         if self.current_mode == "run" and self.watched and (run := self.watched.result).id:
             target, rehearsal = run.target, Tier.REHEARSAL in run.tiers
@@ -256,7 +257,7 @@ class Console(App[None]):
     def copy_command(self, arguments: Sequence[str]) -> None:
         command = plain(headless_command(arguments))
         self.copy_to_clipboard(command)
-        self.tell(f"Copied: {command[:300]}")
+        self.tell(f"Copied: {textwrap.shorten(command, 240, placeholder=' …')}")
 
     # Keys
 
@@ -280,6 +281,7 @@ class Console(App[None]):
             self.push_screen(Help(f"{page.HEADING} help", self._help(page), {"close": "Close"}))
 
     def _help(self, page: Page) -> Iterator[Line]:
+        yield from (*page.about(), BLANK)
         yield line(("Keys", "title"), ("  and their names, for [keys] in the settings", "muted"))
         for name in _key_names(page, self):
             key = KEYS[name]
@@ -287,7 +289,6 @@ class Console(App[None]):
                 (self.key(name).ljust(7), "accent"), key.help.ljust(47), (name, "muted"), hang=7
             )
         yield line(("^p".ljust(7), "accent"), "Find a command by its name")
-        yield from (BLANK, heading("About this screen"), *page.about())
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for owner in (screen, self):

@@ -29,6 +29,8 @@ class Matrix:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._places = _places(catalog.entries)
+        self.whole = {grid.pack: grid for grid in self._lay_out(catalog.entries)}
+        """Each pack's grid before any filter."""
 
     def narrow(self, query: str) -> list[Entry]:
         """The scenarios that meet every word: a part of a name, a glob, or `KEY=VALUE`.
@@ -50,6 +52,10 @@ class Matrix:
         return entries
 
     def grids(self, entries: Sequence[Entry]) -> list[Grid]:
+        everything = len(entries) == len(self._catalog.entries)
+        return list(self.whole.values()) if everything else self._lay_out(entries)
+
+    def _lay_out(self, entries: Sequence[Entry]) -> list[Grid]:
         grids: dict[Pack, Grid] = {}
         for entry in entries:
             grid = grids.get(entry.pack) or grids.setdefault(entry.pack, Grid(entry.pack))

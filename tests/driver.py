@@ -18,8 +18,10 @@ class Driver:
 
     @property
     def words(self):
-        """The screen without its frames and line breaks."""
-        return " ".join(self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─"), " ")).split())
+        """The screen without its frames, scrollbars and line breaks."""
+        return " ".join(
+            self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─▁▂▃▄▅▆▇"), " ")).split()
+        )
 
     async def until(self, condition):
         give_up = time.monotonic() + 90

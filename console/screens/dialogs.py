@@ -51,3 +51,6 @@ class Dialog(ModalScreen[str | None]):
 
 class Help(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,q,f1", "dismiss")]
+
+    def on_mount(self) -> None:
+        self.query_one(".dialog").border_subtitle = "↑↓ scroll · esc close"

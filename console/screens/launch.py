@@ -42,7 +42,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         Binding("escape", "dismiss"),
         Binding("left", "sideways(-1)"),
         Binding("right", "sideways(1)"),
-        Binding("up,down", "app.focus('target')"),
+        Binding("up,down", "to_form"),
     ]
 
     def __init__(self, request: Request) -> None:
@@ -59,7 +59,6 @@ class LaunchDialog(ModalScreen[Request | None]):
         given = self._given
         catalog, entries = given.catalog, given.entries()
         self._target = Choice({name: name for name in self.console.targets}, given.target.name)
-        self._target.id = "target"
         phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
         self._until = Choice(phases, given.until or "")
         self._fault = Opener(_NO_FAULT)
@@ -119,6 +118,9 @@ class LaunchDialog(ModalScreen[Request | None]):
             fail_fast=self._fail_fast.value,
             suites=[name for name, toggle in self._suites.items() if toggle.value],
         )
+
+    def action_to_form(self) -> None:
+        self.set_focus(self._target)
 
     def action_sideways(self, by: int) -> None:
         """Along the buttons, which are one key away however long the form is."""

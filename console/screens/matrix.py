@@ -19,6 +19,7 @@ from ..request import Request
 from ..views import words
 from ..views.plan import plan_view
 from ..views.text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from ..widgets.form import SearchBox
 from ..widgets.grid import GridView
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
@@ -27,6 +28,8 @@ from .page import Page
 
 _SETTLE_SECONDS = 0.25
 """The target is asked only once the cursor has rested."""
+_FEW = 3
+"""So many rows or columns fit into the smaller pane."""
 
 
 class MatrixPage(Page):
@@ -44,9 +47,7 @@ class MatrixPage(Page):
         self.grid = GridView(self._cell, id="grid")
         self.list = Rows(self._list_row, id="list")
         self.preview = Pager(id="preview")
-        self._filter = Input(
-            placeholder="/ filter by name or KEY=VALUE", compact=True, select_on_focus=False
-        )
+        self._filter = SearchBox("/ filter by name or KEY=VALUE")
         self._legend = Pager(id="legend")
         self._grids: list[Grid] = []
         self._as_list = False
@@ -62,32 +63,21 @@ class MatrixPage(Page):
                 yield self.preview
 
     def about(self) -> Iterator[Line]:
+        short = (f"{brief} ({tier})" for tier, brief in words.BRIEF_TIERS.items() if brief != tier)
         yield from paragraph(
-            "Each cell is a scenario, with its last verdict and that verdict's tier. The plan "
-            "follows the cursor. Tab moves between the panes, and a double click runs."
+            "Each cell is a scenario, with its last verdict and that verdict's tier: in a narrow "
+            f"cell live, {', '.join(short)}. The arrows move, Tab changes pane, and a double "
+            "click runs. The filter takes parts of names, globs and terms, such as agent=hermes."
         )
         yield BLANK
-        for verdict in Verdict:
-            yield line(words.badge(verdict))
+        yield line(*words.BADGES)
         yield from labelled(words.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
         yield from labelled(words.ALTERED, "it ran with a fault, or only in part", width=2)
-        short = (
-            f"{brief} for {tier}" for tier, brief in words.BRIEF_TIERS.items() if brief != tier
-        )
-        yield from paragraph(f"A narrow cell has {', '.join(short)}.")
-        yield BLANK
-        yield from paragraph(
-            "The filter takes parts of names, globs and terms, such as agent=hermes."
-        )
-        yield from paragraph(words.REHEARSAL)
 
     def on_mount(self) -> None:
         self._matrix = Matrix(self.console.request.catalog)
         self._legend.can_focus = False
         self._narrow("")
-        # Decided once, so that the panes stay still while one types a filter.
-        self.set_class(any(len(grid.rows) > 4 for grid in self._grids), "many-rows")
-        self.set_class(any(len(grid.columns) > 3 for grid in self._grids), "many-columns")
         self.set_timer(_SETTLE_SECONDS, self._matrix.prepare)
 
     @property
@@ -137,12 +127,23 @@ class MatrixPage(Page):
         if self.list.display:
             self.list.show(self.shown, self.shown.index(entry) if entry in self.shown else 0)
         else:
-            own = (grid for grid in self._grids if entry and grid.pack is entry.pack)
+            before = entry or self.grid.grid
+            own = (grid for grid in self._grids if before and grid.pack is before.pack)
             self.grid.show_grid(next(own, self._grids[0]), entry)
+        self._share_room()
         if had_focus:
             (self.list if self.list.display else self.grid).focus()
         self._show_counts()
         self._show_plan()
+
+    def _share_room(self) -> None:
+        """By the unfiltered size, so that the panes stay still while one types."""
+        rows, columns = len(self.console.request.catalog.entries), 1
+        if self.grid.grid and not self._as_list:
+            whole = self._matrix.whole[self.grid.grid.pack]
+            rows, columns = len(whole.rows), len(whole.columns)
+        self.set_class(rows > _FEW, "many-rows")
+        self.set_class(columns > _FEW, "many-columns")
 
     def _show_counts(self) -> None:
         pane, grid = self.query_one("#scenarios"), self.grid.grid

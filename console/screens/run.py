@@ -15,6 +15,7 @@ from ..views import run as view
 from ..views import words
 from ..views.text import BLANK, Line, Spans, heading, labelled, line, paragraph
 from ..watched import Watched
+from ..widgets.form import SearchBox
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
@@ -34,7 +35,7 @@ class RunPage(Page):
         self.status = Pager(id="status")
         self.steps = Rows(self._row, id="steps")
         self.details = Pager(id="details")
-        self._search = Input(placeholder="search the evidence", compact=True, id="search")
+        self._search = SearchBox("search the evidence", id="search")
         self._watched: Watched | None = None
         self._following = True
         """Until the operator moves it, the cursor goes with the run, and then to its failure."""
@@ -60,8 +61,7 @@ class RunPage(Page):
         yield BLANK
         yield from labelled(words.RUNNING, "running", width=2)
         yield from labelled(words.WAITING, "not started, or a step with no verdict", width=2)
-        for verdict in Verdict:
-            yield line(words.badge(verdict))
+        yield line(*words.BADGES)
 
     def update(self) -> None:
         watched = self.console.watched
@@ -96,7 +96,9 @@ class RunPage(Page):
             return watched.going
         if action == "rerun":
             return not watched.going and bool(watched.to_rerun)
-        return action != "next_problem" or not watched.going
+        if action == "next_problem":
+            return not watched.going and any(map(_is_problem, self.steps.items))
+        return True
 
     # Drawing
 

@@ -17,7 +17,7 @@ from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
 
-_STARTED, _VERDICT, _TIER = 13, 16, 11
+_STARTED, _VERDICT, _TIER = 13, 16, 12
 _MOST_SCENARIOS = 20
 
 
@@ -45,7 +45,8 @@ class RunsPage(Page):
     def about(self) -> Iterator[Line]:
         yield from paragraph(
             f"The newest {MOST_RUNS} runs in the output folder, from the console or the command "
-            "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`."
+            "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`. "
+            f"A {words.ALTERED} marks one that ran with a fault, or only in part."
         )
 
     def on_screen_resume(self) -> None:
@@ -101,6 +102,8 @@ def _row(run: PastRun, width: int) -> Spans:
     text, role = (
         (f"{words.RUNNING} running", "accent") if run.going else words.badge(result.verdict)
     )
+    altered = result.faults or any(each.plan["notes"] for each in result.scenarios.values())
+    tier = result.tiers[0] if len(result.tiers) == 1 else "mixed"
     what = words.counted(len(result.scenarios), "scenario")
     room = width - _STARTED - _VERDICT - _TIER
     if len(result.scenarios) == 1:
@@ -110,6 +113,6 @@ def _row(run: PastRun, width: int) -> Spans:
     return spans(
         fit(words.moment(result.started).partition("-")[2], _STARTED),
         (fit(text, _VERDICT), role),
-        fit(result.tiers[0] if len(result.tiers) == 1 else "mixed", _TIER),
+        fit(tier + (words.ALTERED if altered else ""), _TIER),
         fit(what, room),
     )

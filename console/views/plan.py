@@ -25,12 +25,10 @@ def plan_view(
     yield from paragraph(plan["description"]) if plan["description"] else ()
     checks = sum(step["kind"] == "check" for step in steps_in(plan))
     size = f"{words.counted(len(plan['phases']), 'phase')}, {words.counted(checks, 'check')}"
-    yield line((f"{size}. ", "muted"), *_last(last))
-    faults = [f"It ran with the fault {name}." for name in last.run.faults] if last else []
-    for note in (*faults, *last.scenario.plan["notes"]) if last else ():
-        yield line((f"{words.ALTERED} {note}", "muted"), hang=2)
+    yield line((f"{size}.{'' if last else ' Never run.'}", "muted"))
     yield BLANK
     yield from readiness_view(target, readiness, hint)
+    yield from _last(last) if last else ()
     yield BLANK
     for label, text in overview(plan):
         if label not in _SHOWN_ELSEWHERE:
@@ -44,16 +42,14 @@ def plan_view(
     yield from _manifest(plan)
 
 
-def _last(last: LastResult | None) -> list[tuple[str, str]]:
-    if last is None:
-        return [("Never run.", "muted")]
+def _last(last: LastResult) -> Iterator[Line]:
     scenario = last.scenario
     when = f" at tier {scenario.tier}, {words.moment(last.run.started)}"
-    return [
-        ("Last ", "muted"),
-        words.badge(last.verdict),
-        (f"{when}, in {words.duration(scenario.seconds)}.", "muted"),
-    ]
+    took = f", in {words.duration(scenario.seconds)}."
+    yield line(("Last ", "muted"), words.badge(last.verdict), (when + took, "muted"))
+    faults = [f"It ran with the fault {name}." for name in last.run.faults]
+    for note in (*faults, *scenario.plan["notes"]):
+        yield line((f"{words.ALTERED} {note}", "muted"), hang=2)
 
 
 def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterator[Line]:

@@ -167,7 +167,7 @@ def _phases(scenario: ScenarioResult) -> Line:
 
 
 def _current(run: RunResult, scenario: ScenarioResult, now: float) -> Line:
-    place = f"Scenario {list(run.scenarios).index(scenario.id) + 1} of {len(run.scenarios)}: "
+    place = f"Scenario {list(run.scenarios).index(scenario.id) + 1} of {len(run.scenarios)}"
     running = [step for step in scenario.steps.values() if is_running(step)]
     if not running:
         return line((place, "muted"))
@@ -175,7 +175,10 @@ def _current(run: RunResult, scenario: ScenarioResult, now: float) -> Line:
     more = f" and {len(running) - 1} more" if running[1:] else ""
     retry = _countdown(step, now)
     return line(
-        (place, "muted"), step.id, (f", {retry}" if retry else "", Verdict.BLOCKED), (more, "muted")
+        (f"{place}: ", "muted"),
+        step.id,
+        (f", {retry}" if retry else "", Verdict.BLOCKED),
+        (more, "muted"),
     )
 
 

@@ -24,9 +24,12 @@ def badge(verdict: Verdict) -> Span:
     return f"{SIGNS[verdict]} {verdict}", verdict
 
 
+BADGES = [part for verdict in Verdict for part in (badge(verdict), ("   ", ""))]
+
+
 def last_result(last: LastResult | None, brief: bool = False) -> Span:
     if last is None:
-        return f"{WAITING} never{'' if brief else ' run'}", "muted"
+        return "never" if brief else f"{WAITING} never run", "muted"
     tier, mark = last.scenario.tier, ALTERED if last.altered else ""
     return f"{SIGNS[last.verdict]} {BRIEF_TIERS[tier] if brief else tier}{mark}", last.verdict
 

@@ -16,6 +16,11 @@ class Canvas(ScrollView):
     def room(self) -> int:
         return max(1, self.scrollable_content_region.width)
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        # Textual leaves a hidden scrollbar where it was, and later shows it there.
+        self.vertical_scrollbar.position = new_value
+
     def role(self, name: str) -> Style:
         return ROLES[self.app.theme].get(name) or Style()  # pyright: ignore[reportUnknownMemberType]
 

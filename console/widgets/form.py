@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalScroll
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Label, Select, Static
+from textual.widgets import Input, Label, Select, Static
 
 from ...engine.inert import one_line
 from ..views.text import fit
@@ -55,6 +55,18 @@ class Opener(Static, can_focus=True):
         self.post_message(self.Opened())
 
     on_click = action_open
+
+
+class SearchBox(Input):
+    """It takes every letter, so the footer shows the ways out of it."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,down", "submit", "done", key_display="enter"),
+        Binding("escape", "screen.back", "clear", id="back"),
+    ]
+
+    def __init__(self, placeholder: str, *, id: str | None = None) -> None:
+        super().__init__(placeholder=placeholder, compact=True, select_on_focus=False, id=id)
 
 
 class Toggle(Static, can_focus=True):

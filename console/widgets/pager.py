@@ -39,7 +39,7 @@ class Pager(Canvas, can_focus=True):
         self, blocks: Iterable[Block], *, keep_place: bool = False, tail: bool = False
     ) -> None:
         """With `tail`, the view stays at the end for as long as the reader leaves it there."""
-        at_end = not keep_place or self.scroll_y >= self.max_scroll_y
+        at_end = self._tailing or not keep_place or self.scroll_y >= self.max_scroll_y
         self._blocks = list(blocks)
         self._tailing = tail and at_end
         self._wrap()
@@ -61,10 +61,17 @@ class Pager(Canvas, can_focus=True):
         self.scroll_to(y=rows[self._match] - 2, animate=False, immediate=True)
         return self._match + 1, len(rows)
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        if new_value < min(old_value, self.max_scroll_y):
+            self._tailing = False
+
     def render_lines(self, crop: Region) -> list[Strip]:
         # Here and not on a resize, since not every change of width sends one.
         if max(1, self.room - 1) != self._wrapped_at:
             self._wrap()
+        if self._tailing:
+            self.scroll_to(y=self.max_scroll_y, animate=False, force=True)
         return super().render_lines(crop)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
@@ -82,8 +89,6 @@ class Pager(Canvas, can_focus=True):
             self._rows.extend(block.wrap(self._wrapped_at))
         self._texts = ["".join([text for text, _ in row]) for row in self._rows]
         self.virtual_size = Size(self._wrapped_at, len(self._rows))
-        if self._tailing:
-            self.scroll_end(animate=False)
         self.refresh()
 
     def _matching_rows(self) -> list[int]:

@@ -49,6 +49,23 @@ pack = Pack("slow", [
 ])
 """
 
+LARGE = """
+from seatrial.engine import *
+
+suites = [Suite(f"suite.s{n}", [check(f"s{n}.holds")(lambda ctx: None)]) for n in range(26)]
+bases = [Base(f"platform{n}-repo-docker") for n in range(10)]
+profiles = [Onboarding(f"cloud-nvidia-openclaw-resume-after-trouble{n}") for n in range(20)]
+scenarios = [Scenario(f"{b.id}__{p.id}").base(b).onboarding(p).suites(suites[25])
+             for p in profiles for b in bases]
+faults = [Fault(f"fault-{n}", f"Breaks part {n}.", s.id) for n, s in enumerate(reversed(scenarios))]
+pack = Pack("large", scenarios, parts=suites, faults=faults)
+"""
+
+
+@pytest.fixture
+def large(operator):
+    return {"packs": [Path(operator.write("large.py", LARGE))], **REHEARSAL}
+
 
 @pytest.fixture
 def slow(operator):
@@ -137,10 +154,48 @@ async def test_a_pack_lays_out_its_own_grid(driving):
         await console.sees("sketch", "toy on-demand", "p1", "toy__auto__p1")
 
 
+async def test_a_large_grid_fits_a_wide_terminal_and_scrolls_on_a_narrow_one(driving, large):
+    async with driving(WIDE, **large) as console:
+        await console.press("n")
+        await console.sees("cloud-nvidia-openclaw-resume-after-trouble19" + " never" * 10)
+    async with driving(**large) as console:
+        await console.press("n")
+        await console.sees("columns 1-5 of 10", "trouble6 never", "Ready to run")
+        await console.press("end", *["right"] * 9)
+        await console.sees("columns 6-10 of 10", "platform9-repo-docker__cloud", "trouble19")
+
+
+async def test_filtering_stays_in_the_pack_even_from_an_empty_cell(driving, operator):
+    sparse = operator.write("sparse.py", LARGE.replace("b in bases]", "b in bases][:11]"))
+    async with driving(packs=[Path(sparse)], **REHEARSAL) as console:
+        await console.press("n", "down", "right")
+        await console.sees("No scenario covers this pair")
+        await console.press("slash", *"cloud")
+        await console.sees("large (n: next", "enter done esc clear")
+        await console.press("down")
+        await console.sees("space select")
+
+
+async def test_the_launch_puts_a_scenarios_own_suites_and_faults_first(driving, large):
+    async with driving(**large) as console:
+        await console.press("n", "r")
+        await console.sees("Only these of its suites:")
+        assert console.words.index("[ ] s25") < console.words.index("[ ] s0")
+        await console.press("up", "down", "down", "down", "enter")
+        await console.sees("none fault-199 fault-0 may not show here")
+        await console.press(*"part 150")
+        await console.sees("Breaks part 150.")
+        await console.press("enter")
+        await console.sees("Fault: Breaks part 150.", "shows it;")
+        await console.press("right", "right", "enter")
+        assert "--fault fault-150" in console.app.clipboard
+
+
 async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving, operator):
     async with driving(**REHEARSAL) as console:
         await console.press("r")
         await console.click_on("none")
+        await console.sees("type to filter")
         await console.press(*"route-differs", "enter")
         await console.sees("Fault: The gateway routes")
         await console.click("#copy")
@@ -205,6 +260,21 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
     assert (result.status, console.app.watched.job.exit_code) == ("interrupted", 130)
     assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
     assert not is_alive((operator.folder / "pid").read_text())
+
+
+async def test_output_is_tailed_until_the_reader_scrolls_up(driving, operator, slow):
+    counts = "seq -f line-%g 99; until [ -e more ]; do sleep 0.05; done; seq -f more-%g 99"
+    operator.write("slow.py", SLOW.replace("echo first words", counts))
+    async with driving(**slow) as console:
+        await start(console, "slow__waits")
+        await console.sees("line-99")
+        await console.press("tab", "up", "up")
+        await console.until(lambda: "line-99" not in console.words)
+        (operator.folder / "more").touch()
+        await console.until(lambda: "more-99" in console.app.page.details.text)
+        await console.sees("line-97")
+        await console.press("end")
+        await console.sees("more-99")
 
 
 async def test_a_second_run_has_an_estimate(driving, operator, slow):
@@ -284,6 +354,55 @@ async def test_a_journal_from_elsewhere_gets_no_more_trust_than_text(driving, op
         await console.press("r")
         await console.sees("--pack theirs.py --headless", "Do not run")
         assert not console.app.started
+
+
+def recorded_with(operator, *options):
+    """A failed run's folder, as if it had been started with these options."""
+    journal = operator("run", "--fault", "install-fails").folder / "events.jsonl"
+    first, rest = journal.read_text().split("\n", 1)
+    started = json.loads(first) | {"target": options[1], "options": options}
+    journal.write_text(f"{json.dumps(started)}\n{rest}")
+    return Watched(journal.parent)
+
+
+@pytest.mark.parametrize("target", ["ssh://[user]@[private-host]", "their-lab"])
+async def test_a_rerun_asks_for_a_target_that_is_hidden_or_unknown(driving, operator, target):
+    options = "--target", target, "--until", "environment", "--disposable", target
+    async with driving(watched=recorded_with(operator, *options), **REHEARSAL) as console:
+        await console.sees("Checks:")
+        await console.press("r")
+        await console.sees("Rerun on which target?", target)
+        await console.press("up", "enter")
+        await console.sees("Run on a real machine?", "Target local")
+        await console.press("escape", "r")
+        await console.sees("Rerun on which target?")
+        assert not console.app.started
+        await console.press("enter")
+        await console.until(lambda: console.app.started)
+        result = await console.finished()
+        assert result.options == ["--target", "rehearsal", "--until", "environment"]
+
+
+async def test_a_rerun_never_uses_a_redacted_value(driving, operator):
+    options = "--target", "rehearsal", "--manifest", "/srv/[user]/own.yaml"
+    async with driving(watched=recorded_with(operator, *options)) as console:
+        await console.sees("Checks:", "target rehearsal (stand-in)")
+        await console.press("r")
+        await console.sees("This cannot be rerun from here", "/srv/[user]/own.yaml")
+        assert not console.app.started
+
+
+async def test_the_consoles_own_run_is_rerun_as_it_was_given(driving, operator, slow, monkeypatch):
+    monkeypatch.setenv("USER", "alice")
+    monkeypatch.setenv("DEMO", "hunter2-hunter2")
+    async with driving(packs=slow["packs"], targets=["rehearsal://alice"]) as console:
+        await start(console, "slow__hostile")
+        first = await console.finished()
+        assert first.target == "rehearsal://[user]"
+        await console.press("r")
+        await console.until(lambda: console.app.watched.result is not first)
+        assert (await console.finished()).verdict == "FAIL"
+    assert (operator.folder / "alice").exists() and not (operator.folder / "[user]").exists()
 
 
 async def test_empty_states_and_a_damaged_run_say_what_to_do(driving, operator):
