@@ -8,6 +8,7 @@ import time
 import pytest
 
 from seatrial.console.watched import Watched
+from seatrial.engine.plan import Plan
 from support import HERMES, NEGATIVE, REPO, Operator, approve
 
 pytestmark = pytest.mark.anyio
@@ -61,6 +62,17 @@ def history(recorded, operator, driving, monkeypatch):
     yield operator.out.relative_to(operator.folder) / "runs"
     monkeypatch.undo()
     time.tzset()
+
+
+@pytest.fixture(autouse=True)
+def steady_line_numbers(monkeypatch):
+    """Before the plan is laid out, since a number's length decides where a line wraps."""
+    document = Plan.document
+
+    def with_fixed_lines(plan):
+        return json.loads(re.sub(r'\.py:\d+"', '.py:42"', json.dumps(document(plan))))
+
+    monkeypatch.setattr(Plan, "document", with_fixed_lines)
 
 
 async def looks_as_approved(console, name):
