@@ -136,8 +136,16 @@ class Console(App[None]):
         return Content(one_line(text))
 
     def _update_page(self) -> None:
-        if (page := self.page) and page.is_mounted and self.is_running:
+        if page := self._uncovered_page:
             page.update()
+
+    @property
+    def _uncovered_page(self) -> Page | None:
+        """Drawing behind a dialog repaints the whole screen, so a page catches up afterwards."""
+        page = self.page
+        return (
+            page if self.is_running and page and page.is_mounted and page is self.screen else None
+        )
 
     @property
     def _all_watched(self) -> list[Watched]:
@@ -150,7 +158,7 @@ class Console(App[None]):
                 self._update_page()
             if was_active and not (watched.going or watched.busy):
                 self._run_ended(watched)
-        if (page := self.page) and page.is_mounted and self.is_running:
+        if page := self._uncovered_page:
             page.tick()
         if self._leaving and not any(watched.busy for watched in self.started):
             self.exit()

@@ -1,7 +1,10 @@
 """Opens the console on a terminal, and sees to its runs however it ends."""
 
+import gc
 import os
 import sys
+from collections.abc import Generator
+from contextlib import contextmanager
 
 from ..engine.gate import Exit
 from ..engine.vocabulary import RunStatus
@@ -24,7 +27,8 @@ def open_console(request: Request, watched: Watched | None = None) -> int:
     terminal.must_go_on = True
     started, left_going = [watched] if watched and watched.job else [], False
     try:
-        console = Console(request, watched)
+        with _kept_for_good():
+            console = Console(request, watched)
         started = console.started
         console.run()
         left_going = console.leaves_runs_going
@@ -36,6 +40,17 @@ def open_console(request: Request, watched: Watched | None = None) -> int:
     if console.return_code or not (watched and watched.job):
         return console.return_code or Exit.PASSED
     return Exit.INCOMPLETE if watched.job.exit_code is None else watched.job.exit_code
+
+
+@contextmanager
+def _kept_for_good() -> Generator[None]:
+    """Hides the packs from the garbage collector, whose walks of them would delay keys."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _finish(terminal: Terminal, watched: Watched, left_going: bool) -> None:

@@ -1,9 +1,11 @@
 """Scenarios as a face browses them: narrowed as one types, and laid out on a pack's axes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from fnmatch import translate
 from functools import cached_property
+from operator import itemgetter
 
 from .catalog import Catalog, Entry
 from .compiler import compile_plan
@@ -14,22 +16,28 @@ from .scenario import Scenario
 from .selection import matches, terms_of
 from .steps import check
 
+Place = tuple[str, str]
+"""A row and a column."""
+
 _ANY_SUITE = Suite("any", [check("any")(lambda _: None)])
 
 
-@dataclass
 class Grid:
-    pack: Pack
-    rows: list[str] = field(default_factory=list[str])
-    columns: list[str] = field(default_factory=list[str])
-    cells: dict[tuple[str, str], Entry] = field(default_factory=dict[tuple[str, str], Entry])
+    def __init__(self, pack: Pack, cells: dict[Place, Entry]) -> None:
+        self.pack, self.cells = pack, cells
+        self.rows = list(dict.fromkeys(map(itemgetter(0), cells)))
+        self.columns = list(dict.fromkeys(map(itemgetter(1), cells)))
+
+    def only(self, kept: set[Entry]) -> "Grid":
+        if kept.issuperset(self.cells.values()):
+            return self
+        return Grid(self.pack, {at: entry for at, entry in self.cells.items() if entry in kept})
 
 
 class Matrix:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._places = _places(catalog.entries)
-        self.whole = {grid.pack: grid for grid in self._lay_out(catalog.entries)}
+        self.whole = _lay_out(catalog.entries)
         """Each pack's grid before any filter."""
 
     def narrow(self, query: str) -> list[Entry]:
@@ -37,38 +45,31 @@ class Matrix:
 
         The last value may be unfinished. An unknown key raises `UsageError`.
         """
-        entries = self._catalog.entries
+        entries, by_name = self._catalog.entries, self._catalog.by_name
         words = query.casefold().split()
         for position, word in enumerate(words, 1):
             key, equals, value = word.partition("=")
             if equals:
                 typing = position == len(words) and not query.endswith(" ")
                 wanted = self._having(key, f"{value}*" if typing or not value else value)
-                entries = [entry for entry in entries if entry in wanted]
             elif set(word) & set("*?["):
-                entries = [entry for entry in entries if matches(word, entry.names)]
+                fits = re.compile(translate(word)).match
+                wanted = {entry for name, entry in by_name.items() if fits(name)}
             else:
-                entries = [entry for entry in entries if word in self._names[entry]]
+                wanted = {entry for name, entry in by_name.items() if word in name}
+            entries = [entry for entry in entries if entry in wanted]
         return entries
 
     def grids(self, entries: Sequence[Entry]) -> list[Grid]:
-        everything = len(entries) == len(self._catalog.entries)
-        return list(self.whole.values()) if everything else self._lay_out(entries)
-
-    def _lay_out(self, entries: Sequence[Entry]) -> list[Grid]:
-        grids: dict[Pack, Grid] = {}
-        for entry in entries:
-            grid = grids.get(entry.pack) or grids.setdefault(entry.pack, Grid(entry.pack))
-            grid.cells[self._places[entry]] = entry
-        for grid in grids.values():
-            grid.rows = list(dict.fromkeys(row for row, _ in grid.cells))
-            grid.columns = list(dict.fromkeys(column for _, column in grid.cells))
-        return list(grids.values())
+        """A grid for each pack that has any of these, with only their rows and columns."""
+        kept = set(entries)
+        narrowed = (grid.only(kept) for grid in self.whole.values())
+        return [grid for grid in narrowed if grid.cells]
 
     def why_empty(self, pack: Pack, row: str, column: str) -> list[str]:
         """Why a cell has no scenario: the rules that refuse the pair, if any do."""
-        catalog, place = self._catalog, (row, column)
-        if any(entry.pack is pack and self._places[entry] == place for entry in catalog.entries):
+        catalog = self._catalog
+        if (row, column) in self.whole[pack].cells:
             return ["The filter hides this scenario."]
         ids = {" ".join(pack.rows): row, " ".join(pack.columns): column}
         untested = ["No scenario covers this pair, so it is never tested."]
@@ -85,8 +86,8 @@ class Matrix:
         return untested
 
     def prepare(self) -> None:
-        """Build now what the first keystroke would have to."""
-        self.narrow("x pack=x")
+        """Build now what the first `KEY=VALUE` term would have to."""
+        self.narrow("pack=x")
 
     def _having(self, key: str, patterns: str) -> set[Entry]:
         if key not in self._index:
@@ -99,10 +100,6 @@ class Matrix:
         }
 
     @cached_property
-    def _names(self) -> dict[Entry, str]:
-        return {entry: " ".join(entry.names).casefold() for entry in self._catalog.entries}
-
-    @cached_property
     def _index(self) -> dict[str, dict[str, list[Entry]]]:
         index: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for entry in self._catalog.entries:
@@ -113,10 +110,9 @@ class Matrix:
         return dict(index)
 
 
-def _places(entries: Sequence[Entry]) -> dict[Entry, tuple[str, str]]:
-    """Each scenario's row and column. One with no row, or whose cell is taken, gets its own row."""
-    places: dict[Entry, tuple[str, str]] = {}
-    taken: set[tuple[Pack, str, str]] = set()
+def _lay_out(entries: Sequence[Entry]) -> dict[Pack, Grid]:
+    """A scenario with no row, or whose cell is taken, gets a row of its own."""
+    cells: dict[Pack, dict[Place, Entry]] = defaultdict(dict)
     for entry in entries:
         values = entry.axes
         for key, part in (("base", entry.base), ("onboarding", entry.onboarding)):
@@ -124,8 +120,7 @@ def _places(entries: Sequence[Entry]) -> dict[Entry, tuple[str, str]]:
                 values[key] = part.id
         row = " ".join([values[key] for key in entry.pack.rows if key in values])
         column = " ".join([values[key] for key in entry.pack.columns if key in values]) or "result"
-        if not row or (entry.pack, row, column) in taken:
+        if not row or (row, column) in cells[entry.pack]:
             row = entry.id
-        taken.add((entry.pack, row, column))
-        places[entry] = row, column
-    return places
+        cells[entry.pack][row, column] = entry
+    return {pack: Grid(pack, own) for pack, own in cells.items()}

@@ -78,7 +78,11 @@ class MatrixPage(Page):
         self._matrix = Matrix(self.console.request.catalog)
         self._legend.can_focus = False
         self._narrow("")
-        self.set_timer(_SETTLE_SECONDS, self._matrix.prepare)
+        self.set_timer(_SETTLE_SECONDS, self._prepare_filter)
+
+    @work(thread=True)
+    def _prepare_filter(self) -> None:
+        self._matrix.prepare()
 
     @property
     def entry(self) -> Entry | None:
@@ -167,7 +171,7 @@ class MatrixPage(Page):
             for part in (words.sign(verdict), (f" {name}  ", "muted"))
         ]
         rest = f"{words.ALTERED} altered  {words.NO_SCENARIO} no scenario"
-        self._legend.show([line(*legend, (rest, "muted"))])
+        self._legend.show([line(*legend, (rest, "muted"))], keep_place=True)
 
     def _show_plan(self) -> None:
         subject = self.entry or (self.shown and self.grid.place)

@@ -41,8 +41,8 @@ def rerun(console: "Console", watched: Watched) -> None:
         console.push_screen(Dialog("This cannot be rerun from here", blocks, {"close": "Close"}))
     elif foreign and (_is_redacted(options) or not console.target_named(target)):
         about = (
-            f"Its record names the target {watched.result.target}, which is hidden or not known here. "
-            "To run on another machine than these, name it in Settings."
+            f"Its record names the target {watched.result.target}, which is hidden or unknown "
+            "here. To run on another machine than these, name it in Settings."
         )
         choices = [Option(name, about) for name in console.targets]
         picker = Picker("Rerun on which target?", choices, console.request.target.name)

@@ -79,7 +79,6 @@ class RunPage(Page):
     def tick(self) -> None:
         super().tick()
         self.status.show(self._status_lines(), keep_place=True)
-        self.status.refresh(layout=True)
         if self._watched and self._watched.going:
             self.steps.refresh()
         self._show_details()

@@ -262,10 +262,12 @@ def _evidence(file: Path, limit: int) -> Iterator[Line]:
     try:
         with file.open("rb") as opened:
             skipped = opened.seek(max(0, opened.seek(0, os.SEEK_END) - limit))
-            text = opened.read(limit).decode(errors="replace")
+            lines = opened.read(limit).rsplit(b"\n", MOST_LINES + 2)
     except OSError as error:
         yield line((f"It cannot be read: {error.strerror}.", Verdict.FAIL))
         return
+    text = b"\n".join(lines[-MOST_LINES - 2 :]).decode(errors="replace")
+    # Counted again, since a carriage return also ends a line.
     rows = plain(text).expandtabs().removesuffix("\n").rsplit("\n", MOST_LINES)
     if skipped or len(rows) > MOST_LINES:
         rows = rows[1:] or rows

@@ -1,9 +1,11 @@
 """What all our widgets draw with."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from rich.segment import Segment
 from rich.style import Style
+from textual.geometry import Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
@@ -12,22 +14,38 @@ from ..views.text import Span
 
 
 class Canvas(ScrollView):
-    @property
-    def room(self) -> int:
-        return max(1, self.scrollable_content_region.width)
+    room = 1
+    """The width to draw in, as of the last `measure`."""
+    _theme, _base = "dark", Style()
+
+    def measure(self) -> None:
+        """Once a repaint: Textual works these out from the whole tree, too slowly for each line."""
+        self.room = max(1, self.scrollable_content_region.width)
+        self._theme, self._base = self.app.theme, self.rich_style  # pyright: ignore[reportUnknownMemberType]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.measure()
+        return super().render_lines(crop)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         # Textual leaves a hidden scrollbar where it was, and later shows it there.
         self.vertical_scrollbar.position = new_value
 
-    def role(self, name: str) -> Style:
-        return ROLES[self.app.theme].get(name) or Style()  # pyright: ignore[reportUnknownMemberType]
-
     def segments(self, row: Sequence[Span], backdrop: str = "") -> list[Segment]:
-        base = self.rich_style + self.role(backdrop)
-        return [Segment(text, base + self.role(role)) for text, role in row]
+        return [Segment(text, self._style(backdrop, role)) for text, role in row if text]
 
     def strip(self, row: Sequence[Span], backdrop: str = "") -> Strip:
-        filler = self.rich_style + self.role(backdrop)
-        return Strip(self.segments(row, backdrop)).adjust_cell_length(self.room, filler)
+        return self.filled(self.segments(row, backdrop), backdrop)
+
+    def filled(self, segments: list[Segment], backdrop: str = "") -> Strip:
+        strip = Strip(Segment.simplify(segments))
+        return strip.adjust_cell_length(self.room, self._style(backdrop, ""))
+
+    def _style(self, backdrop: str, role: str) -> Style:
+        return _combined(self._theme, self._base, backdrop, role)
+
+
+@cache
+def _combined(theme: str, base: Style, backdrop: str, role: str) -> Style:
+    return base + ROLES[theme].get(backdrop) + ROLES[theme].get(role)

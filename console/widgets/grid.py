@@ -48,13 +48,13 @@ class GridView(Rows[str]):
         places = (place for place, other in grid.cells.items() if other is entry)
         row, column = next(places, None) or next(iter(grid.cells))
         self.column, self._longest_label = grid.columns.index(column), max(map(len, grid.rows))
-        self._lay_out()
+        self.measure()
         self.show(grid.rows, grid.rows.index(row))
 
     def action_sideways(self, by: int) -> None:
         if self.grid:
             self.column = max(0, min(self.column + by, len(self.grid.columns) - 1))
-            self._lay_out()
+            self.measure()
             self.action_move(0)
 
     def clicked_at(self, x: int) -> None:
@@ -63,7 +63,7 @@ class GridView(Rows[str]):
             self.action_sideways(column - self.column if column in self._shown else 0)
 
     def on_resize(self) -> None:
-        self._lay_out()
+        self.measure()
         self.show(self.items)
 
     def render_row(self, row: int) -> Strip:
@@ -72,17 +72,19 @@ class GridView(Rows[str]):
         segments = self.segments(
             [(fit(label, self._label_width - 1) + " ", "strong" if here else "")]
         )
-        width = self._cell_width
+        width, gap = self._cell_width, self._gap
         brief = width == _BRIEF_CELL
         for column in self._shown:
             entry = self.grid.cells.get((label, self.grid.columns[column]))
             (mark, mark_role), (text, role) = (
                 self._cell(entry, brief) if entry else (("", ""), (NO_SCENARIO, "muted"))
             )
-            cell = [(mark.ljust(self._gap), mark_role), (fit(text, width - self._gap), role)]
+            # A blank mark takes the text's role, so that like cells merge into one segment.
+            lead = mark.ljust(gap), mark_role if mark.strip() else role
+            cell = [lead, (fit(text, width - gap), role)]
             backdrop = self.cursor_backdrop if here and column == self.column else ""
             segments += self.segments(cell, backdrop)
-        return Strip(segments).adjust_cell_length(self.room, self.rich_style)
+        return self.filled(segments)
 
     @property
     def _columns(self) -> int:
@@ -112,7 +114,8 @@ class GridView(Rows[str]):
     def _fitting(self) -> int:
         return max(1, (self.room - self._label_width - 1) // self._cell_width)
 
-    def _lay_out(self) -> None:
+    def measure(self) -> None:
+        super().measure()
         if self.grid is None:
             return
         columns = self.grid.columns

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.strip import Strip
 
 from ..views.text import Block, Spans, slice_spans
@@ -22,8 +22,6 @@ class Pager(Canvas, can_focus=True):
         super().__init__(id=id)
         self._blocks = list(blocks)
         self._rows: list[Spans] = []
-        self._texts: list[str] = []
-        """Each row as it is drawn, for searching."""
         self._starts: list[int] = []
         """The first row of each block."""
         self._wrapped_at = 0
@@ -33,15 +31,19 @@ class Pager(Canvas, can_focus=True):
 
     @property
     def text(self) -> str:
-        return "\n".join(self._texts)
+        return "\n".join(map(_text_of, self._rows))
 
     def show(
         self, blocks: Iterable[Block], *, keep_place: bool = False, tail: bool = False
     ) -> None:
         """With `tail`, the view stays at the end for as long as the reader leaves it there."""
+        blocks = list(blocks)
+        if keep_place and blocks == self._blocks and not (tail or self._tailing):
+            return
         at_end = self._tailing or not keep_place or self.scroll_y >= self.max_scroll_y
-        self._blocks = list(blocks)
+        self._blocks = blocks
         self._tailing = tail and at_end
+        super().measure()
         self._wrap()
         if not (keep_place or self._tailing):
             self._match = -1
@@ -66,13 +68,13 @@ class Pager(Canvas, can_focus=True):
         if new_value < min(old_value, self.max_scroll_y):
             self._tailing = False
 
-    def render_lines(self, crop: Region) -> list[Strip]:
+    def measure(self) -> None:
+        super().measure()
         # Here and not on a resize, since not every change of width sends one.
         if max(1, self.room - 1) != self._wrapped_at:
             self._wrap()
         if self._tailing:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True)
-        return super().render_lines(crop)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return sum(1 for block in self._blocks for _ in block.wrap(max(1, width - 1)))
@@ -87,7 +89,6 @@ class Pager(Canvas, can_focus=True):
         for block in self._blocks if self.size.width else ():
             self._starts.append(len(self._rows))
             self._rows.extend(block.wrap(self._wrapped_at))
-        self._texts = ["".join([text for text, _ in row]) for row in self._rows]
         self.virtual_size = Size(self._wrapped_at, len(self._rows))
         self.refresh()
 
@@ -98,15 +99,20 @@ class Pager(Canvas, can_focus=True):
         found: list[int] = []
         ends = [*self._starts[1:], len(self._rows)]
         for block, start, end in zip(self._blocks, self._starts, ends, strict=False):
-            rows = [row for row in range(start, end) if pattern.search(self._texts[row])]
+            rows = [row for row in range(start, end) if pattern.search(_text_of(self._rows[row]))]
             found += rows or ([start] if pattern.search(block.text) else [])
         return found
 
     def _highlighted(self, number: int) -> Spans:
-        row, text = self._rows[number], self._texts[number]
+        row = self._rows[number]
+        text = _text_of(row)
         marked: Spans = []
         done = 0
         for found in self._pattern.finditer(text) if self._pattern else ():
             marked += [*slice_spans(row, done, found.start()), (found[0], "found")]
             done = found.end()
         return [*marked, *slice_spans(row, done, len(text))]
+
+
+def _text_of(row: Spans) -> str:
+    return "".join([text for text, _ in row])
