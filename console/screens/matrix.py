@@ -106,13 +106,13 @@ class MatrixPage(Page):
     def _view(self) -> Rows[Entry] | GridView:
         return self.list if self._as_list else self.grid
 
-    def _cell(self, entry: Entry, brief: bool = False) -> tuple[Span, Span]:
-        mark = "■" if entry in self.selected else " "
-        return (mark, "accent"), words.last_result(self.console.history.last.get(entry.id), brief)
+    def _cell(self, entry: Entry, brief: bool = False) -> tuple[str, Span]:
+        mark = "■" if entry in self.selected else ""
+        return mark, words.last_result(self.console.history.last.get(entry.id), brief)
 
     def _list_row(self, entry: Entry, width: int) -> Spans:
         mark, (text, role) = self._cell(entry)
-        return spans(mark, " ", fit(entry.id, width - 16), " ", (text, role))
+        return spans((mark.ljust(2), "accent"), fit(entry.id, width - 16), " ", (text, role))
 
     def _narrow(self, query: str) -> None:
         entry = self.entry

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
@@ -22,6 +23,7 @@ def width_of(row: Sequence[Span]) -> int:
     return sum(cell_len(text) for text, _ in row)
 
 
+@lru_cache(maxsize=1024)
 def fit(text: str, width: int) -> str:
     """Exactly that wide. IDs differ at both ends, so it is the middle that gives way."""
     text = one_line(text)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 from rich.segment import Segment
 from rich.style import Style
@@ -33,14 +35,17 @@ class Canvas(ScrollView):
         self.vertical_scrollbar.position = new_value
 
     def segments(self, row: Sequence[Span], backdrop: str = "") -> list[Segment]:
-        return [Segment(text, self._style(backdrop, role)) for text, role in row if text]
+        """As few as may be, since Textual handles each of them several times."""
+        return [
+            Segment("".join([text for text, _ in run]), self._style(backdrop, role))
+            for role, run in groupby(row, itemgetter(1))
+        ]
 
     def strip(self, row: Sequence[Span], backdrop: str = "") -> Strip:
         return self.filled(self.segments(row, backdrop), backdrop)
 
     def filled(self, segments: list[Segment], backdrop: str = "") -> Strip:
-        strip = Strip(Segment.simplify(segments))
-        return strip.adjust_cell_length(self.room, self._style(backdrop, ""))
+        return Strip(segments).adjust_cell_length(self.room, self._style(backdrop, ""))
 
     def _style(self, backdrop: str, role: str) -> Style:
         return _combined(self._theme, self._base, backdrop, role)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -17,6 +18,7 @@ _FULL_CELL, _BRIEF_CELL = 16, 8
 _SHORTEST_LABEL = 34
 """Longer labels give way to more columns, but only down to this."""
 _HEADING_ROWS = 3
+_EMPTY = "", (NO_SCENARIO, "muted")
 
 
 class GridView(Rows[str]):
@@ -25,7 +27,7 @@ class GridView(Rows[str]):
         Binding("right,l", "sideways(1)", show=False),
     ]
 
-    def __init__(self, cell: Callable[[Entry, bool], tuple[Span, Span]], *, id: str) -> None:
+    def __init__(self, cell: Callable[[Entry, bool], tuple[str, Span]], *, id: str) -> None:
         """`cell` gives a scenario's mark and text, and is told whether to be brief."""
         super().__init__(lambda row, _: spans(fit(row, self._label_width)), id=id)
         self._cell = cell
@@ -69,21 +71,20 @@ class GridView(Rows[str]):
     def render_row(self, row: int) -> Strip:
         assert self.grid is not None
         here, label = row == self.cursor, self.grid.rows[row]
-        segments = self.segments(
-            [(fit(label, self._label_width - 1) + " ", "strong" if here else "")]
-        )
-        width, gap = self._cell_width, self._gap
-        brief = width == _BRIEF_CELL
-        for column in self._shown:
+        width, gap, shown = self._cell_width, self._gap, self._shown
+        name = fit(label, self._label_width - 1) + " ", "strong" if here else ""
+        cells: list[Spans] = []
+        for column in shown:
             entry = self.grid.cells.get((label, self.grid.columns[column]))
-            (mark, mark_role), (text, role) = (
-                self._cell(entry, brief) if entry else (("", ""), (NO_SCENARIO, "muted"))
-            )
+            mark, (text, role) = self._cell(entry, width == _BRIEF_CELL) if entry else _EMPTY
             # A blank mark takes the text's role, so that like cells merge into one segment.
-            lead = mark.ljust(gap), mark_role if mark.strip() else role
-            cell = [lead, (fit(text, width - gap), role)]
-            backdrop = self.cursor_backdrop if here and column == self.column else ""
-            segments += self.segments(cell, backdrop)
+            lead = mark.ljust(gap), "accent" if mark else role
+            cells.append([lead, (fit(text, width - gap), role)])
+        if not here:
+            return self.strip([name, *chain(*cells)])
+        segments = self.segments([name])
+        for column, cell in zip(shown, cells, strict=True):
+            segments += self.segments(cell, self.cursor_backdrop if column == self.column else "")
         return self.filled(segments)
 
     @property
