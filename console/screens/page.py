@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from ..views.text import Line
+from ..widgets.key_bar import KeyBar
 from ..widgets.top_bar import TopBar
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Page(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self._top_bar
         yield from self.compose_body()
-        yield Footer(compact=True)
+        yield KeyBar(compact=True)
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError

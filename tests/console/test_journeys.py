@@ -1,8 +1,10 @@
 """What an operator does in the console, with the real engine behind it."""
 
+import gc
 import json
 import shlex
 import tomllib
+import weakref
 from pathlib import Path
 
 import pytest
@@ -451,6 +453,18 @@ async def test_settings_are_saved_whole_or_not_at_all(driving, operator):
         "targets": {"lab.1": "rehearsal://lab"},
     }
     assert operator("doctor", BASELINE).code == 0
+
+
+async def test_the_footer_frees_the_keys_that_it_no_longer_shows(driving):
+    async with driving(**REHEARSAL) as console:
+        ever_shown = weakref.WeakSet()
+        for _ in range(6):
+            for key, shown in (("slash", "esc clear"), ("escape", "q quit")):
+                await console.press(key)
+                await console.sees(shown)
+                ever_shown.update(console.app.screen.query("FooterKey"))
+        gc.collect()
+        assert len(ever_shown) < 30
 
 
 async def test_a_rebound_key_works_and_is_shown(driving):
