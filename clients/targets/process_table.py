@@ -1,5 +1,6 @@
 """Finds and ends processes: on this machine, unless told how to reach another."""
 
+import math
 import os
 import re
 import signal
@@ -57,10 +58,11 @@ def stop_processes(
 
     for number in (signal.SIGTERM, signal.SIGKILL):
         signalled: set[int] = set()
-        give_up = time.monotonic() + GRACE_SECONDS
+        give_up = math.inf  # a slow listing must not use up the time before any signal is sent
         while (alive := remaining()) and time.monotonic() < give_up:
             if pids := known - signalled:
                 send(pids, number)
+            give_up = min(give_up, time.monotonic() + GRACE_SECONDS)
             signalled |= known
             time.sleep(0.01)
         if not alive:

@@ -1,4 +1,6 @@
 import codecs
+import shutil
+import subprocess
 
 import pytest
 
@@ -57,14 +59,55 @@ def test_a_config_is_read_with_its_includes(folder, saved):
     [
         ("Host box\nPort\n", r"config:2: this is no SSH setting"),
         ("Host box\nPort many\n", "port of box is no number"),
+        ("Match localnetwork 10.0.0.0/8\nCiphers x\nUser a\n", "config:3: cannot tell whether"),
         ("Include config\n", "includes itself"),
-        ("ProxyJump a b\n", "ProxyJump of box"),
+        ("ProxyJump a;b\n", "ProxyJump of box"),
     ],
 )
 def test_a_bad_config_is_named(folder, text, message):
     (folder / "config").write_text(text)
     with pytest.raises(TransportError, match=message):
         settings_for(SshAddress("box"))
+
+
+@pytest.mark.skipif(not shutil.which("ssh"), reason="there is no ssh to compare with")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Match Host prod\nHostName 10.0.0.1\nUser root\n",
+        "Match HOST g?u,prod !User root\nPort 7\nMatch user root\nPort 8\n",
+        "Host gpu\nHostName %h.lab\nMatch host gpu\nPort 7\nMatch originalhost gpu\nUser a\n",
+        "Match final all\nUser late\nHost gpu\nUser early\nHostName far\nHost far\nPort 9\n",
+        "Host prod\nInclude {folder}/more\nHost !prod *\nPort 5\n",
+        'Match exec "test %n = gpu"\nPort 7\nMatch exec false\nUser never\n',
+        "Host gpu\nProxyCommand nc a 1\nHost *\nProxyJump gate\nServerAliveInterval 1m30s\n",
+        "Host *\nProxyJump gate\nProxyCommand nc a 1\n",
+    ],
+)
+@pytest.mark.parametrize("host", ["gpu", "prod"])
+def test_a_config_means_what_it_does_to_openssh(folder, text, host):
+    (folder / "config").write_text(text.format(folder=folder) + "Host *\nServerAliveInterval 4\n")
+    (folder / "more").write_text("Host *\nUser other\n")
+    shown = subprocess.check_output(["ssh", "-TG", "-F", folder / "config", host], text=True)
+    theirs = dict(line.split(" ", 1) for line in shown.splitlines())
+    found = settings_for(SshAddress(host))
+    ours = {
+        "hostname": found.hostname,
+        "port": str(found.port),
+        "user": found.user,
+        "proxycommand": found.proxy_command,
+        "proxyjump": found.jumps[0].host if found.jumps else None,
+        "serveraliveinterval": str(found.alive_seconds),
+    }
+    assert ours == {key: theirs.get(key) for key in ours}
+
+
+def test_quotes_and_tokens_reach_a_proxy_and_a_path(folder):
+    lines = ['ProxyCommand "/my tool" %n 5%% "%h"', "HostName far", 'UserKnownHostsFile "%d/a b"']
+    (folder / "config").write_text("\n".join(lines))
+    found = settings_for(SshAddress("box"))
+    assert found.proxy_command == '"/my tool" box 5% "far"'
+    assert found.known_hosts[0] == folder.parent / "a b"
 
 
 @pytest.mark.parametrize("text", ["ssh://me@box:2222", "ssh://box", "ssh://a@corp@[::1]:22"])

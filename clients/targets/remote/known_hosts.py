@@ -11,7 +11,8 @@ from pathlib import Path
 from paramiko import PKey
 
 from ..errors import TransportError
-from .ssh_config import HostSettings, read_lines
+from .ssh_config import HostSettings
+from .ssh_options import matches, read_lines
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,4 @@ def _names(patterns: str, name: str) -> bool:
     if hashed := re.fullmatch(r"\|1\|([\w+/]{27}=)\|([\w+/]{27}=)", patterns, re.ASCII):
         salt, digest = map(b64decode, hashed.groups())
         return hmac.digest(salt, name.encode(), "sha1") == digest
-    matching = [p for p in patterns.lower().split(",") if _matches(p.removeprefix("!"), name)]
-    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
-
-
-def _matches(pattern: str, name: str) -> bool:
-    # Not fnmatch, to which the brackets of [host]:port mean something.
-    expression = re.escape(pattern).replace(r"\*", ".*").replace(r"\?", ".")
-    return re.fullmatch(expression, name) is not None
+    return matches(name.lower(), patterns.lower().split(","))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from ..errors import TransportError, Unreachable
+from ..errors import ProbeError, TransportError, Unreachable
 from ..messages import Stream
 from .pipe import CHUNK, Output, Pipe
 from .ssh_config import SshAddress
@@ -24,6 +24,10 @@ _CONNECT_FAILED = 2
 _OPEN_SECONDS = 30
 
 
+class _Silent(Unreachable):
+    """Neither accepted nor refused, as by a server that hangs."""
+
+
 class SshTarget(RemoteTarget):
     def __init__(self, address: SshAddress) -> None:
         self.name = str(address)
@@ -36,6 +40,8 @@ class SshTarget(RemoteTarget):
     def port_is_open(self, port: int) -> bool:
         try:
             self._dial("127.0.0.1", port, _OPEN_SECONDS).close()
+        except _Silent as error:
+            raise ProbeError(f"cannot tell whether port {port} is open: {error}") from error
         except Unreachable:
             return False
         return True
@@ -82,7 +88,7 @@ class SshTarget(RemoteTarget):
                 ) from error
             except (SSHException, OSError, EOFError) as error:
                 connection.require_answer()
-                raise Unreachable(f"nothing answered at {host}:{port} in time") from error
+                raise _Silent(f"nothing answered at {host}:{port} in time") from error
 
     def _require_link(self) -> None:
         if self._connection:

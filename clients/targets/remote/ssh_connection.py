@@ -77,7 +77,7 @@ def connect(address: SshAddress, via: list[SshAddress] | None = None, depth: int
             transport = Transport(link)  # pyright: ignore[reportArgumentType]
             below.callback(transport.close)
             _shake_hands(transport, host)
-        except (SSHException, OSError, EOFError) as error:
+        except (SSHException, OSError, EOFError, UnicodeError) as error:
             said = os.pread(complaints.fileno(), 500, 0).decode(errors="replace").strip()
             reason = said or getattr(error, "strerror", None) or str(error) or "it hung up"
             raise TransportError(

@@ -9,7 +9,8 @@ from paramiko import AgentKey, AuthenticationException, PKey, SSHException, Tran
 from paramiko.agent import AgentSSH
 
 from ..errors import TransportError
-from .ssh_config import HostSettings, read_lines
+from .ssh_config import HostSettings
+from .ssh_options import read_lines
 
 
 class _Agent(AgentSSH):

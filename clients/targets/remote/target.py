@@ -29,6 +29,7 @@ _TICK = 0.05
 _LINGER = 0.5
 _CHORE_SECONDS = 60
 _URGENT_SECONDS = 20
+_READ_ONLY_IN_BASH = ("UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO")
 
 
 class RemoteTarget(Target):
@@ -62,7 +63,8 @@ class RemoteTarget(Target):
         found = dict(entry.split("=", 1) for entry in entries if "=" in entry)
         if "PATH" not in found:
             raise TransportError(f"the login shell of {self.name} did not show its environment")
-        return {"HOME": "/"} | {k: v for k, v in found.items() if VARIABLE_NAME.fullmatch(k)}
+        names = [n for n in found if VARIABLE_NAME.fullmatch(n) and n not in _READ_ONLY_IN_BASH]
+        return {"HOME": "/"} | {name: found[name] for name in names}
 
     @property
     def environment(self) -> Mapping[str, str]:
