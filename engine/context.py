@@ -115,6 +115,11 @@ class Context(Trying):
         """The content of `context.env`, so far."""
         return dict(self._session.facts)
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether the instance would be left up if the scenario ended now."""
+        return self._session.is_kept()
+
     def export(self, **facts: object) -> None:
         self._tally.require_access()
         for name, value in facts.items():

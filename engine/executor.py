@@ -5,7 +5,6 @@ import traceback
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
 
@@ -153,10 +152,12 @@ class Executor:
     def _with_lost_listener(self, step: Step, outcome: Outcome) -> Outcome:
         """A product that cannot reach an endpoint of ours is not to blame for what follows."""
         lost = next(filter(None, (listener.lost for listener in self._session.listeners)), "")
-        if not lost or step.kind is Kind.CLEANUP or outcome.verdict is not Verdict.FAIL:
+        is_bad = outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED)
+        if not lost or step.kind is Kind.CLEANUP or not is_bad:
             return outcome
-        message = f"{outcome.message}, after a port that seatrial served there had closed: {lost}"
-        return replace(outcome, cause=Cause.TRANSPORT, message=message)
+        what = outcome.message.rstrip(".")
+        message = f"{what}, after a port that seatrial served there had closed: {lost}"
+        return Outcome.failed(Cause.TRANSPORT, message, outcome.expected, outcome.observed)
 
     def _failed_cleanup(self, outcome: Outcome) -> Outcome:
         cause = outcome.cause or Cause.HARNESS

@@ -5,6 +5,7 @@ none of the operator's secrets.
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -70,6 +71,12 @@ class Site:
     pending: dict[int, Deferred] = field(default_factory=dict[int, Deferred])
     running: set[str] = field(default_factory=set[str])
     kept: Kept | None = None
+    spared: set[int] = field(default_factory=set[int])
+    """The cleanups that would remove the kept instance, as opposed to what a suite changed."""
+
+    @property
+    def is_owed(self) -> bool:
+        return not self.kept or bool(self.pending.keys() - self.spared)
 
 
 class Ledger:
@@ -115,8 +122,8 @@ class Ledger:
 
     @property
     def owed(self) -> list[Site]:
-        """The sites to clean up, as opposed to those that were left up on purpose."""
-        return [site for site in self.sites.values() if not site.kept]
+        """The sites with something to undo, other than what was left up on purpose."""
+        return [site for site in self.sites.values() if site.is_owed]
 
     @classmethod
     def _read(cls, path: Path, descriptor: int) -> "Ledger":
@@ -131,7 +138,8 @@ class Ledger:
         return ledger
 
     def open_site(self, site: Site) -> Site:
-        record = {k: v for k, v in vars(site).items() if k not in ("pending", "running", "kept")}
+        later = ("pending", "running", "kept", "spared")
+        record = {key: value for key, value in vars(site).items() if key not in later}
         self._add({"site": site.token, "opened": record})
         return self.sites[site.token]
 
@@ -143,8 +151,8 @@ class Ledger:
         self._add({"site": site.token, "deferred": asdict(deferred)})
         os.fsync(self._file)
 
-    def keep(self, site: Site, kept: Kept | None) -> None:
-        self._add({"site": site.token, "kept": kept and asdict(kept)})
+    def keep(self, site: Site, kept: Kept | None, spared: Iterable[int] = ()) -> None:
+        self._add({"site": site.token, "kept": kept and asdict(kept), "spared": sorted(spared)})
 
     def settle(self, site: Site, number: int) -> None:
         self._note({"site": site.token, "settled": number})
@@ -184,7 +192,9 @@ class Ledger:
             deferred = Deferred(**record["deferred"])
             self.sites[token].pending[deferred.number] = deferred
         elif "kept" in record:
-            self.sites[token].kept = record["kept"] and Kept(**record["kept"])
+            site = self.sites[token]
+            site.kept = record["kept"] and Kept(**record["kept"])
+            site.spared = set(record.get("spared", site.pending))
         elif "settled" in record:
             self.sites[token].pending.pop(record["settled"], None)
         elif "running" in record:

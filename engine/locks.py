@@ -40,8 +40,13 @@ def try_lock(descriptor: int) -> bool:
 
 
 @contextmanager
-def hold_target(spec: TargetSpec, holder: str, host: Target | None = None) -> Generator[None]:
-    """With `host`, a remote target is also held there, against runs that start elsewhere."""
+def hold_target(
+    spec: TargetSpec, holder: str, host: Target | None = None, *, dead: str | None = None
+) -> Generator[None]:
+    """With `host`, a remote target is also held there, against runs that start elsewhere.
+
+    A hold of the `dead` does not count: sshd keeps it for hours after a link goes silent.
+    """
     if spec.rehearsal and spec.folder is None:
         yield  # a machine of its own, which nothing else can name
         return
@@ -54,8 +59,8 @@ def hold_target(spec: TargetSpec, holder: str, host: Target | None = None) -> Ge
         file.flush()
         claim = host.claim(_file_name("local"), f"{holder} (remotely)") if host else nullcontext()
         with claim as other:
-            if other is not None:
-                raise TargetBusy(spec, other)
+            if other not in (None, f"{dead} (remotely)"):
+                raise TargetBusy(spec, other or "")
             yield
 
 

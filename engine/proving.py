@@ -14,6 +14,7 @@ from typing import cast
 
 from .catalog import Catalog, Entry
 from .compiler import PlanOptions, compile_plan
+from .errors import UsageError
 from .faults import Fault
 from .ledger import Ledger, ledger_path
 from .plan import Plan
@@ -57,18 +58,23 @@ class Prover:
     def __init__(
         self, catalog: Catalog, entries: Sequence[Entry], options: RunOptions, only: Sequence[str]
     ) -> None:
-        """With `only`, just those faults are run, and no check is called unproven."""
+        """With `only`, just those faults are run."""
         self._catalog, self._options = catalog, options
         self._entries = {entry.id: entry for entry in entries}
         named = [catalog.fault(name) for name in only] or catalog.faults.values()
         faults = [(catalog.named(f.scenario), f) for f in named]
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
+        if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
+            raise UsageError(f"None of the selected scenarios shows {left[0]}.")
         folder = options.out / "proofs"
         self._controls = [
             Trial(id, None, folder / id) for id in (dict(chosen) if only else self._entries)
         ]
         self._faulty = [Trial(id, fault, folder / fault.name) for id, fault in chosen]
-        plans = () if only else compile_plan(catalog, entries).scenarios
+        # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
+        partial = {e.pack for e, _ in faults if e and e.id not in self._entries}
+        whole = [] if only else [entry for entry in entries if entry.pack not in partial]
+        plans = compile_plan(catalog, whole).scenarios if whole else ()
         steps = [planned.step for plan in plans for planned in plan.steps]
         self.proof = Proof(list(dict.fromkeys(s.id for s in steps if s.kind is Kind.CHECK)))
 

@@ -66,13 +66,13 @@ def recover(
     try:
         with (
             reach(spec) as host,
-            hold_target(spec, f"the cleanup of {header.run_id}", host),
+            hold_target(spec, f"the cleanup of {header.run_id}", host, dead=f"run {header.run_id}"),
             diverting_prints(),
         ):
             if journal.result.id and journal.result.status is RunStatus.UNFINISHED:
                 journal.append(RunFinished(status=RunStatus.KILLED))
             for site in list(ledger.sites.values()) if kept else ledger.owed:
-                if site.kept:
+                if site.kept and kept:
                     ledger.keep(site, None)  # half removed, it would be of no use
                 folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
                 with open_machine(spec, host, folder, catalog.packs.values()) as machine:
@@ -110,7 +110,8 @@ def _recover_site(session: Session, secret_variables: list[str], stop: Stop) -> 
     session.continue_numbering()
     session.keeps_output = all(os.environ.get(name) for name in secret_variables)
     for deferred in site.pending.values():
-        session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
-    for deferred, outcome in tear_down(session, [], stop.outcome):
+        if deferred.number not in site.spared:
+            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
+    for deferred, outcome in tear_down(session, [], stop.outcome, site.spared):
         shown = Outcome(outcome.verdict, redact(outcome.message), observed=redact(outcome.observed))
         yield Undone(site.scenario, deferred.label, shown)

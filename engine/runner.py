@@ -116,6 +116,12 @@ def run_plan(
 def _kept_ledger(run_id: str) -> Ledger:
     if (ledger := Ledger.take_over(ledger_path(run_id))) is None:
         raise UsageError(f"Another run is using the instance of {run_id}. Wait for it to end.")
+    if ledger.owed:
+        ledger.release()
+        raise UsageError(
+            f"What an earlier run changed in the instance of {run_id} has not been undone. "
+            "Run `seatrial clean`, which leaves the instance up."
+        )
     return ledger
 
 
@@ -236,8 +242,7 @@ class _Runner:
         visit.callback(session.close)
         session.known_to_run = self._known
         session.adopt(plan)
-        if options.reuse or options.keep == "always":
-            session.facts["E2E_KEPT"] = "1"  # so that no check destroys it
+        session.is_kept = lambda: self._keeps(plan)
         if site.kept:
             take_up(session, site.kept)
         else:
@@ -271,7 +276,7 @@ class _Runner:
         kept = state_to_keep(session) if self._keeps(plan) else None
         try:
             if kept:
-                self._ledger.keep(session.site, kept)
+                self._ledger.keep(session.site, kept, instance)
         except OSError:
             kept = kept if self._options.reuse else None  # unrecorded, it could never be removed
         tear_down(session, collectors, self._stop.cleanup_outcome, instance if kept else ())

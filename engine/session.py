@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -73,6 +73,7 @@ class Session:
         self.scratch = f"{shell.get('HOME', '/tmp').rstrip('/')}/.seatrial-{site.token}"
         self.axes: Mapping[str, str] = {}
         self.facts = {"E2E_SCENARIO": site.scenario}
+        self.is_kept: Callable[[], bool] = lambda: False
         self.shared: dict[type, tuple[object, list[str]]] = {}
         """Each shared value by its type, with the evidence of the step that shared it."""
         self.lasting: Json = {}

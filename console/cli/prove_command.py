@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.proving import Proof, Prover, Trial
 from ...engine.stop import Stop
@@ -29,8 +28,6 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     request = options.make_request(given | {"targets": ["rehearsal"]})
     entries = request.entries(all_by_default=True)
     prover = Prover(request.catalog, entries, request.run_options, only)
-    if only and not prover.size:
-        raise UsageError(f"None of the selected scenarios shows {only[0]}.")
     stdout, stop = Terminal.stdout(), Stop()
     lines = Terminal.stderr() if as_json else stdout
     lines.must_go_on = True

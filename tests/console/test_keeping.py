@@ -116,6 +116,21 @@ def test_an_interrupted_run_keeps_nothing(operator, run):
     assert (operator.finish(running).code, operator.leftovers()) == (130, [])
 
 
+def test_what_a_killed_reuse_changed_is_undone_before_the_next(operator, run):
+    run_id = run("--keep").result["run_id"]
+    for name in ("begun", "undone"):
+        (operator.folder / name).unlink()
+    operator.write("hold", "")
+    running = operator.start("run", "--reuse", run_id)
+    wait_until((operator.folder / "begun").exists)
+    running.kill()
+    running.communicate()
+    (operator.folder / "hold").unlink()
+    assert "has not been undone" in operator("run", "--reuse", run_id).stderr
+    assert (operator("clean").code, (operator.folder / "undone").exists()) == (0, True)
+    assert operator("run", "--reuse", run_id).code == 0
+
+
 def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
     run_id = operator(
         "run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding"
