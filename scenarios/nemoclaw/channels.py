@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from ...clients.nemoclaw.messaging import MessagingClient
-from ...engine import Context, Probe, Step, Tier, probe
+from ...engine import Context, Probe, Tier, probe
 from .boundaries import AGENT, GATEWAY, STATE
 from .instance import clients, wanted
 
@@ -14,9 +14,6 @@ TOKEN_PREFIXES = {
     "SLACK_BOT_TOKEN": "xoxb-",
     "SLACK_APP_TOKEN": "xapp-",
 }
-ON_REUSE: tuple[Step, ...] = ()
-
-
 RETIRED = "RETIRED_TOKEN"
 """The name under which the replaced token is still a secret of the run."""
 

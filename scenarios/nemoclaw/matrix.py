@@ -11,7 +11,6 @@ from ...engine import Base, ExpectedState, Onboarding, Scenario
 from . import bases, profiles, states
 from .checks import BASE_INSTALLED, ONBOARDED
 from .checks.platform import BY_PLATFORM
-from .suites import SUITES
 
 
 @dataclass(frozen=True)
@@ -110,7 +109,7 @@ def _suites(base: Base, row: _Row) -> Sequence[str]:
     # How NemoClaw was installed, and where, has no bearing on where it keeps a key.
     plain = row.profile is profiles.OPENCLAW and base is not _COMMONEST
     names = f"smoke {'cloud-inference' if plain else row.suites} {_BASE_SUITES.get(base, '')}"
-    return [f"suite.{name}" for name in names.split() if f"suite.{name}" in {s.id for s in SUITES}]
+    return [f"suite.{name}" for name in names.split()]
 
 
 def compose(name: str) -> Scenario | None:

@@ -6,7 +6,7 @@ from ...clients.nemoclaw.ollama import PORT_VARIABLE, OllamaClient
 from ...engine import Context, Step, TargetError, requirement
 from .boundaries import DOCKER, HOST
 from .instance import clients
-from .requirements import _signs_of_an_install  # pyright: ignore[reportPrivateUsage]
+from .requirements import signs_of_an_install
 
 TOKEN = "NEMOCLAW_OLLAMA_PROXY_TOKEN"
 
@@ -26,7 +26,7 @@ def ollama_unshared(ctx: Context) -> None:
         return
     remedy = f"If this machine's own install may be disturbed, add --disposable {ctx.target_name}."
     try:
-        found = _signs_of_an_install(ctx)
+        found = signs_of_an_install(ctx)
     except TargetError as error:
         reason = f"Cannot tell whether NemoClaw is installed here: {error}."
         ctx.block(reason, remedy, code="operator-install")

@@ -48,6 +48,8 @@ class Attempt:
     result: CommandResult | None
     exposed: Mapping[str, list[str]]
     """The programs that were seen with secrets as arguments while it ran."""
+    unwatched: str
+    """Why its processes could not be looked at, if that failed more often than it worked."""
     timeout: str = ""
 
     @property
@@ -89,16 +91,17 @@ def stopping_at(step: str) -> dict[str, str]:
 def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
     """Run a command that onboards, while sampling the arguments of the processes that it starts."""
     exposed: dict[str, list[str]] = {}
-    done = Event()
+    done, looks = Event(), list[str]()
 
     def watch() -> None:
         pause = _SAMPLE_SECONDS
         while ctx.secrets and not done.wait(pause):
             began = time.monotonic()
             try:
-                processes = ctx.own_processes()
-            except TransportError:
-                return  # the command fails for the same reason
+                processes, trouble = ctx.own_processes(), ""
+            except TransportError as error:
+                processes, trouble = [], str(error)
+            looks.append(trouble)
             for process in processes:
                 if names := ctx.secrets_in(process.arguments):
                     exposed[process.arguments.split()[0]] = names
@@ -108,12 +111,15 @@ def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
     watcher = Thread(target=watch, daemon=True)
     watcher.start()
     try:
-        ended = Attempt(command(), exposed)
+        result, timeout = command(), ""
     except TimedOut as error:
-        ended = Attempt(None, exposed, str(error))
+        result, timeout = None, str(error)
     finally:
         done.set()
         watcher.join()
+    ended = Attempt(
+        result, exposed, max(looks) if 2 * looks.count("") < len(looks) else "", timeout
+    )
     earlier = ctx.shared_if_any(History) or History()
     ctx.share(History([*earlier.attempts, ended]), cite=True)
     return ended

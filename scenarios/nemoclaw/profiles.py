@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ...clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ...engine import Onboarding, Profile, Secret, Tier
-from . import channels, flows, ollama
+from . import flows, ollama
 from .channels import TOKEN_PREFIXES
 from .endpoints import DEFAULT_MODEL, KEY, PLACEHOLDER_URL, serve_model_again
 from .flows import Flow
@@ -85,7 +85,7 @@ def profile(
         axes=axes | ({"lifecycle": flow.lifecycle} if flow.lifecycle else {}),
         requirements=[*flow.requirements, *(ollama.REQUIREMENTS if local else ())],
         actions=flow.steps,
-        on_reuse=[serve_model_again, *(channels.ON_REUSE if "messaging" in axes else ())],
+        on_reuse=[serve_model_again],
         runner=["nvidia-gpu"] if local else [],
         manifest=_bundled(manifest or id),
         loader=load_profile,

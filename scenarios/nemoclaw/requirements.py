@@ -64,10 +64,12 @@ def no_operator_install(ctx: Context) -> None:
         return
     remedy = f"{_OR_EXISTING} {_or_disposable(ctx)}"
     try:
-        found = _signs_of_an_install(ctx)
+        found = signs_of_an_install(ctx)
     except TargetError as error:
         reason = f"Cannot tell whether NemoClaw is installed here: {error}."
         ctx.block(reason, remedy, code="operator-install")
+    if any(re.search("seatrial-|st-other-", name) for name in found):
+        remedy = f"If a run kept its sandbox, `seatrial clean` names that run. {remedy}"
     if found:
         reason = f"Installing could replace this machine's own NemoClaw ({', '.join(found)})."
         ctx.block(reason, remedy, code="operator-install")
@@ -77,7 +79,7 @@ def _or_disposable(ctx: Context) -> str:
     return f"If this machine's own install may be replaced, add --disposable {ctx.target_name}."
 
 
-def _signs_of_an_install(ctx: Context) -> list[str]:
+def signs_of_an_install(ctx: Context) -> list[str]:
     home = ctx.target.environment["HOME"]
     folders = ("", f"{home}/.local/bin/", f"{home}/.npm-global/bin/", "/usr/local/bin/")
     names = [folder + name for folder in folders for name in ("nemoclaw", "openshell")]

@@ -141,6 +141,7 @@ LATER_RELEASE = f"""
 from seatrial.engine import Alteration, Fault, Pack
 changes = [
     Alteration("--help", r".*(shields|snapshot).*\\n", ""),
+    Alteration("shields status", r"(?s).+", "Unknown action: shields", status=1),
     Alteration("sandboxes.json", r'"policies": \\[[^]]*\\]', '"other": 1'),
     Alteration("policy list", " brew ", " brew-balanced "),
 ]

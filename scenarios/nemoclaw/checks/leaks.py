@@ -5,7 +5,7 @@ import re
 from ....clients.nemoclaw import SandboxClient, StateClient
 from ....clients.nemoclaw.agent import CONFIG_FILES
 from ....clients.nemoclaw.state import CANARY
-from ....engine import Context, check
+from ....engine import Context, TransportError, check
 from ....engine.secrets import encodings
 from ..boundaries import CLI, DOCKER, HOST, SANDBOX
 from ..instance import Surroundings, clients, sandbox_containers, wanted
@@ -18,6 +18,11 @@ _MOST_SUSPECTS = 50
 def expect_no_secret_on_host(ctx: Context) -> None:
     state = clients(ctx).state
     _expect_no_secret_in_files(ctx, state, "the host's", state.canary_file, CANARY)
+
+
+def expect_no_secret_in_sandbox(ctx: Context) -> None:
+    config = CONFIG_FILES[wanted(ctx).agent]
+    _expect_no_secret_in_files(ctx, clients(ctx).sandbox, "the sandbox's", config, "model")
 
 
 def _expect_no_secret_in_files(
@@ -48,6 +53,8 @@ def not_in_host_arguments(ctx: Context) -> None:
     """No host process had a secret as an argument: sampled during onboarding, and again now."""
     exposed = {k: v for each in ctx.shared(History).attempts for k, v in each.exposed.items()}
     ctx.expect(exposed, "onboarding's processes with a secret as an argument").is_empty()
+    if unwatched := max(each.unwatched for each in ctx.shared(History).attempts):
+        raise TransportError(f"onboarding's processes could mostly not be listed: {unwatched}")
     before = ctx.shared(Surroundings)
     new = [process for process in ctx.target.processes() if not before.had(process)]
     ctx.expect(len(new), "the number of processes started since").at_least(1)
@@ -90,8 +97,7 @@ def not_in_sandbox_arguments(ctx: Context) -> None:
 @check("onboarding.secrets.not-in-sandbox-files", read_only=True, timeout=600, boundaries=[SANDBOX])
 def not_in_sandbox_files(ctx: Context) -> None:
     """No file that the agent can read under /sandbox or /tmp holds a secret."""
-    config = CONFIG_FILES[wanted(ctx).agent]
-    _expect_no_secret_in_files(ctx, clients(ctx).sandbox, "the sandbox's", config, "model")
+    expect_no_secret_in_sandbox(ctx)
 
 
 def _fragments(secret: str) -> set[str]:

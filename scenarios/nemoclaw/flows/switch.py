@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ....engine import Context
-from ..endpoints import ModelEndpoint
+from ..endpoints import ModelEndpoint, require_reachable
 from ..instance import Switched, clients, wanted
 from ..onboard import expect_success, export_choices, onboarding_env, run_onboarding
 from .common import PLAIN, Flow, judges, onboards
@@ -22,7 +22,10 @@ def switch_provider(ctx: Context) -> None:
     ctx.share(Old(clients(ctx).state.entry().model, names))
     ctx.share(Switched(), lasting=True)
     export_choices(ctx)
-    run_onboarding(ctx, onboarding_env(ctx))
+    env = onboarding_env(ctx)
+    if endpoint := ctx.shared_if_any(ModelEndpoint):
+        require_reachable(ctx, endpoint.address)
+    run_onboarding(ctx, env)
 
 
 @judges("switch.completes")

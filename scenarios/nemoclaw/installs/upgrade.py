@@ -37,6 +37,8 @@ def install_earlier(ctx: Context) -> None:
     if not first.attempt.succeeded:
         ctx.share(first, cite=True)  # a bad key is an onboarding failure here too
         return
+    if first.retried:
+        ctx.conclude(first.retried)  # so that a retry shows
     ctx.share(Earlier(Marker.leave(ctx, bystander(ctx))))
 
 

@@ -15,6 +15,7 @@ FAULTS = [
         list-prints-key: nemoclaw list prints the API key on stderr.
         auth-profiles-in-sandbox: The sandbox holds an auth-profiles.json with a key in it.
         foreign-token-in-sandbox: The agent's config folder holds somebody else's token.
+        key-reaches-sandbox-later: Once the sandbox is in use, the API key is copied into it.
         credentials-list-shows-value: credentials list prints each key beside its provider.
         """,
     ),

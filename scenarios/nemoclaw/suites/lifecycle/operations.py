@@ -93,7 +93,7 @@ def agent_recovers(ctx: Context) -> None:
 )
 def destroy_clears(ctx: Context) -> None:
     """`destroy` takes this sandbox, and no other, from the registry, the gateway and Docker."""
-    if ctx.facts.get("E2E_KEPT") == "1":
+    if ctx.is_kept:
         reason = "This instance is being kept, so its sandbox is not destroyed."
         ctx.block(reason, "Run without --keep and --reuse.", code="instance-kept")
     stack = clients(ctx)

@@ -6,7 +6,7 @@ import re
 from .....clients.nemoclaw.agent import CONFIG_FILES
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
-from ...checks.leaks import expect_no_secret_on_host
+from ...checks.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
 from ...instance import clients, wanted
 
 _TOKEN_SHAPES = (
@@ -58,6 +58,12 @@ def list_shows_no_value(ctx: Context) -> None:
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 
+@check("credentials.sandbox.no-secret", read_only=True, timeout=600, boundaries=[SANDBOX])
+def none_in_sandbox(ctx: Context) -> None:
+    """After all that has been done with it since onboarding, no sandbox file holds a secret."""
+    expect_no_secret_in_sandbox(ctx)
+
+
 @check("credentials.output.no-secret", read_only=True, boundaries=[CLI, GATEWAY])
 def none_printed(ctx: Context) -> None:
     """No command that this scenario has run so far printed a secret."""
@@ -66,7 +72,14 @@ def none_printed(ctx: Context) -> None:
 
 CREDENTIALS = Suite(
     "suite.security.credentials",
-    [none_on_host, no_profile_keys, no_token_shapes, list_shows_no_value, none_printed],
+    [
+        none_on_host,
+        no_profile_keys,
+        no_token_shapes,
+        list_shows_no_value,
+        none_in_sandbox,
+        none_printed,
+    ],
     aliases=["credentials", "security-credentials"],
     requires_state={"credentials.expected": "present", "sandbox.status": "running"},
     description="Keys stay in the gateway.",

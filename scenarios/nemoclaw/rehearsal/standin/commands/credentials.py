@@ -4,7 +4,7 @@ from ..flags import Flags
 from ..gateway import Gateway
 from ..request import REFUSAL
 from ..state import Host
-from ..world import Exit, NotPlayed, World, say
+from ..world import Exit, NotPlayed, World, say, write
 
 
 def main(world: World, args: list[str]) -> None:
@@ -23,5 +23,8 @@ def main(world: World, args: list[str]) -> None:
         for name in names:
             value = f"  {gateway.credential(name)}" if fault("credentials-list-shows-value") else ""
             say(f"    {name}{value}")
+    if fault(late := "key-reaches-sandbox-later") and not world.fault_once(late):
+        for sandbox in gateway.sandboxes():
+            write(f"{gateway.container(sandbox).fs}/tmp/auth", gateway.credential(names[0]))
     if bridges:
         say(f"\n  {len(bridges)} per-sandbox messaging bridge(s) are also registered.")
