@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from ..targets import CommandResult, Target, mutates
 from .instance import Instance
 
-_LOG_LINES = "1000"
 _REPAIR_SECONDS = 600
 """The product itself waits five minutes for a sandbox to become Ready."""
 
@@ -52,14 +51,14 @@ class OperationsClient:
         return self.target.run(argv, stdin=f"{typed}\nexit\n", timeout=_REPAIR_SECONDS)
 
     @mutates  # it turns the audit log on
-    def logs(self) -> CommandResult:
-        return self._run("logs", "--tail", _LOG_LINES)
+    def logs(self, lines: int) -> CommandResult:
+        return self._run("logs", "--tail", str(lines))
 
     @mutates
     def follow_logs(self, into: str) -> int:
         """Start `logs --follow` with its output in that file, and return its process ID."""
         script = 'file=$1; shift; "$@" > "$file" 2>&1 < /dev/null & echo $!'
-        argv = [*self._command, "logs", "--follow", "--tail", _LOG_LINES]
+        argv = [*self._command, "logs", "--follow", "--tail", "1000"]
         return int(self.target.run(["sh", "-c", script, "sh", into, *argv]).succeeded().stdout)
 
     @mutates

@@ -78,6 +78,13 @@ FAULTS = [
         Alteration(r"^nemoclaw \S+ status$", r"Model: .*", "Model: unknown"),
     ),
     altered(
+        "logs-cut-short",
+        "logs exits 0 before a long output has all been written.",
+        _OPEN,
+        _OPERATIONS,
+        Alteration("logs --tail 1000", r"(?s).{20}\Z", ""),
+    ),
+    altered(
         "agent-answers-wrongly",
         "The agent's turn succeeds, with an answer to some other question.",
         _OPEN,

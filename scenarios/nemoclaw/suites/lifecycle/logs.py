@@ -29,15 +29,29 @@ EVENT_LOGGED = PollPolicy(
 def logs_are_recent(ctx: Context) -> None:
     """`logs` shows the agent's latest line and a request just refused, and no secret."""
     require_command(ctx, "<name> logs")
-    token, event, gateway = agent_token(ctx), _cause_event(ctx), clients(ctx).gateway
-    ctx.poll(EVENT_LOGGED, lambda: event in gateway.sandbox_log(50).succeeded().output, bool)
+    token, event = agent_token(ctx), _logged_event(ctx)
     latest = agent_process(ctx).last_log_lines(5)
     ctx.expect(latest, "the end of the agent's own log").is_not_empty()
-    result = operations(ctx).logs()
+    result = operations(ctx).logs(200)
     expect_success(ctx, result, "logs")
     ctx.expect(result.stdout, "the logs").contains(event).contains(latest[-1]).lacks(token)
     if ctx.secrets:
         ctx.expect(ctx.secrets_in(result.output), "the secrets in the logs").is_empty()
+
+
+@check(
+    "operations.logs.whole",
+    timeout=720,
+    boundaries=[CLI, GATEWAY, SANDBOX],
+    policies=[EVENT_LOGGED],
+)
+def logs_are_whole(ctx: Context) -> None:
+    """Asked for more than a pipe holds at once, `logs` still prints through to its newest line."""
+    require_command(ctx, "<name> logs")
+    event, result = _logged_event(ctx), operations(ctx).logs(1000)
+    expect_success(ctx, result, "logs")
+    ctx.expect(result.stdout[-200:], "the end of the logs").matches(r"\n\Z")
+    ctx.expect(result.stdout, "the logs").contains(event)
 
 
 @check(
@@ -76,6 +90,13 @@ def logs_are_followed(ctx: Context) -> None:
             ctx.target.stop_marked(process.mark)  # this one command, with its children
         ctx.note("--- the end of its output", (ctx.target.read_text(file) or "")[-4000:])
     ctx.expect(follower() is None, "whether the command ended when told to").is_true()
+
+
+def _logged_event(ctx: Context) -> str:
+    """A new event, once it has reached the gateway."""
+    event, gateway = _cause_event(ctx), clients(ctx).gateway
+    ctx.poll(EVENT_LOGGED, lambda: event in gateway.sandbox_log(200).succeeded().output, bool)
+    return event
 
 
 def _cause_event(ctx: Context) -> str:

@@ -20,7 +20,7 @@ from .common import (
     expect_success,
     operations,
 )
-from .logs import logs_are_followed, logs_are_recent
+from .logs import logs_are_followed, logs_are_recent, logs_are_whole
 
 _NO_EVIDENCE = "recovery succeeded, but final launch-readiness evidence could not be"
 _LACKS_RUNTIME_FOLDER = '[ "$(uname)" = Linux ] && [ ! -d "/run/user/$(id -u)" ]'
@@ -142,7 +142,7 @@ OPERATIONS = Suite(
     "suite.sandbox.operations",
     [
         *(list_matches_gateway, status_describes, agent_answers),
-        *(logs_are_recent, logs_are_followed, agent_recovers, destroy_clears),
+        *(logs_are_recent, logs_are_whole, logs_are_followed, agent_recovers, destroy_clears),
     ],
     aliases=["sandbox-operations"],
     family="lifecycle",
