@@ -31,15 +31,14 @@ class Policy:
     document: Json
 
     def openings(self, host: str) -> list[Opening]:
-        """Those for HTTPS to this host. The ones that name it come before any wildcard."""
+        """Those for HTTPS to this host, by its name or by a wildcard."""
         rules = Fields(self.document, "the policy")
-        found = [
+        return [
             Opening(_object(row), [b.need("path", str) for b in _binaries(rule)])
             for rule in (rules.members(_RULES) if rules.has(_RULES) else {}).values()
             for row in rule.rows("endpoints")
             if fnmatchcase(host, row.maybe("host", str) or "*") and 443 in _ports(row)
         ]
-        return sorted(found, key=lambda opening: opening.endpoint.get("host") != host)
 
     def with_rules(self, openings: dict[str, Opening]) -> "Policy":
         added = {

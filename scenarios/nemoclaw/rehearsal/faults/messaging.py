@@ -40,6 +40,7 @@ FAULTS = [
         telegram-rule-allows-nothing: The preset names Telegram's host, and allows no request.
         telegram-client-never-starts: The agent never starts its Telegram client.
         telegram-token-in-proxy-log: The proxy logs Telegram's address with the token in it.
+        provider-credentials-revoked: OpenShell will not lend an attached provider's token.
         policy-set-only-adds: A rule stays in force after a policy without it is set.
         """,
     ),
@@ -51,7 +52,7 @@ FAULTS = [
         discord-identify-not-rewritten: Discord's WebSocket gets the placeholder for a token.
         discord-tunnel-not-inspected: The preset hides Discord's traffic from the proxy.
         discord-provider-not-attached: The gateway holds the token, but not for this sandbox.
-        discord-token-left-empty: The agent's configuration has an empty token.
+        discord-token-left-empty: The agent is given nothing for its token.
         """,
     ),
     *played(

@@ -56,6 +56,8 @@ def fill(container: Container, request: Request, search: str | None) -> None:
     env = {"HOME": "/sandbox", "USER": "sandbox", "PATH": "/usr/local/bin:/usr/bin:/bin"}
     env |= {"OPENSHELL_SANDBOX": "1", "HTTPS_PROXY": "http://10.200.0.1:3128"}
     env |= {variable: f"openshell:resolve:env:v1_{variable}" for variable in variables}
+    if fault("discord-token-left-empty"):
+        del env["DISCORD_BOT_TOKEN"]
     argv = [agent, "gateway", "run"]
     log = "[gateway] listening\n"
     for channel in started if agent == "openclaw" else ():

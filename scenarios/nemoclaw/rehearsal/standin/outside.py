@@ -79,6 +79,8 @@ def rewritten(container: Container, text: str) -> str | None:
     fault, attached = container.world.fault, container.record["providers"]
     if not (wanted := re.findall(_PLACEHOLDER, text)):
         return text
+    if fault("provider-credentials-revoked"):
+        return None
     if not set(wanted) <= set(attached):
         return text if any(fault(f"{c}-unknown-placeholder-sent") for c in _CHANNELS) else None
     if fault("rotation-overwrites-other-token"):

@@ -6,9 +6,9 @@ from .....clients.nemoclaw.live_policy import LivePolicyClient
 from .....engine import Context, PollPolicy, Step, check
 from ...boundaries import AGENT, DOCKER, GATEWAY, SANDBOX
 from ...channels import messaging
-from ...instance import clients, sandbox_containers, wanted
+from ...instance import clients, wanted
 from .services import Service
-from .traffic import is_real, opening_for, placeholders
+from .traffic import agent_environments, is_real, openings_for, placeholders
 
 CLIENT_UP = PollPolicy(
     id="channel-client-up",
@@ -37,14 +37,17 @@ def checks(service: Service) -> list[Step]:
             lenders = [each for each in attached if token.variable in held.get(each, ())]
             what = f"the attached providers that hold {token.variable}"
             ctx.expect(lenders, what).equals([f"{name}-{token.provider}"])
-        dump = "".join(stack.sandbox.running_environments(c.id) for c in sandbox_containers(ctx))
-        seen = re.search(r"(?m)^process .*(openclaw|hermes|nemoclaw-start)", dump) is not None
-        ctx.expect(seen, "whether the dump shows the agent's environment").is_true()
+        dump = agent_environments(ctx)
         # Older releases tell the agent no name at all, which misdirects nothing.
         others = set(re.findall(r"(?m)^(?:NEMOCLAW_)?SANDBOX_NAME=(.+)$", dump)) - {name}
         ctx.expect(others, "the other sandboxes that its processes name").is_empty()
 
-    @check(service.check_id("config.placeholder"), read_only=True, timeout=180, boundaries=[AGENT])
+    @check(
+        service.check_id("config.placeholder"),
+        read_only=True,
+        timeout=240,
+        boundaries=[AGENT, DOCKER],
+    )
     def placeholder_fits(ctx: Context) -> None:
         """For each token the agent has that token's own placeholder, in a shape that both the
         channel's client and the proxy accept."""
@@ -59,8 +62,8 @@ def checks(service: Service) -> list[Step]:
         proxy see into the connections that carry a token."""
         policy = LivePolicyClient(ctx.target, clients(ctx).instance).get()
         hosts = (*service.hosts, *service.other_hosts)
-        endpoints = {host: opening_for(ctx, policy, host).endpoint for host in hosts}
-        blind = [host for host in service.hosts if endpoints[host].get("tls") == "skip"]
+        tls = {h: [o.endpoint.get("tls") for o in openings_for(ctx, policy, h)] for h in hosts}
+        blind = [host for host in service.hosts if "skip" in tls[host]]
         ctx.expect(blind, "the hosts for which no placeholder can be replaced").is_empty()
 
     @check(

@@ -7,10 +7,10 @@ from .....engine import Context, Suite, check
 from ...boundaries import DOCKER, GATEWAY, HOST, SANDBOX
 from ...channels import RETIRED, Rotated
 from ...checks.leaks import expect_no_secret_on_host
-from ...instance import clients, sandbox_containers, wanted
+from ...instance import wanted
 from .services import SERVICES, Service, Token
 from .signing_in import expect_no_token_inside
-from .traffic import SECONDS, expect_signed_in, placeholders, send, sent_by
+from .traffic import SECONDS, agent_environments, expect_signed_in, placeholders, send, sent_by
 
 _SENDER = "messaging.rotation.new-token-arrives"
 
@@ -78,8 +78,7 @@ def _rotated(ctx: Context) -> Token:
 
 def _held_by_processes(ctx: Context, token: Token) -> list[str]:
     """These placeholders name a revision of the provider, and an old one may still resolve."""
-    sandbox = clients(ctx).sandbox
-    dump = "".join(sandbox.running_environments(each.id) for each in sandbox_containers(ctx))
+    dump = agent_environments(ctx)
     return sorted(set(re.findall(rf"openshell:resolve:env:v\d+_{token.variable}\b", dump)))
 
 

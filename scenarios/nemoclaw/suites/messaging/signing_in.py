@@ -5,7 +5,7 @@ from ...boundaries import DOCKER, GATEWAY, SANDBOX
 from ...checks import leaks
 from ...instance import clients
 from .services import DISCORD, Service, discord_identify
-from .traffic import SECONDS, expect_signed_in, is_real, placeholders, send, sent_by
+from .traffic import SECONDS, expect_signed_in, fail_if_outage, is_real, placeholders, send, sent_by
 
 _SOCKET = "socket"
 _UNKNOWN = "SEATRIAL_NO_SUCH_TOKEN"
@@ -28,6 +28,7 @@ def checks(service: Service) -> list[Step]:
             calls[_SOCKET] = discord_identify(own[first.variable])
         outcomes = send(ctx, sender, calls, real=real).outcomes
         for token in service.tokens:
+            fail_if_outage(ctx, outcomes[token.variable])
             expect_signed_in(ctx, token, outcomes[token.variable])
 
     @check(service.check_id("unknown-placeholder.stopped"), read_only=True, boundaries=[SANDBOX])
@@ -36,6 +37,7 @@ def checks(service: Service) -> list[Step]:
         by the proxy and never arrives."""
         outcomes = sent_by(ctx, sender)
         known, unknown = outcomes[service.tokens[0].variable], outcomes[_UNKNOWN]
+        fail_if_outage(ctx, known)
         if unknown.arrived is not None:
             ctx.expect(len(known.arrived or ()), "the arrivals of the proper call").at_least(1)
             ctx.expect(len(unknown.arrived), "the arrivals of this one").equals(0)
@@ -45,8 +47,9 @@ def checks(service: Service) -> list[Step]:
     def socket_is_ready(ctx: Context) -> None:
         """Our probe's WebSocket gets through the proxy, identifies with the agent's placeholder,
         and is told READY."""
-        outcome = sent_by(ctx, sender)[_SOCKET]
-        expect_signed_in(ctx, service.tokens[0], outcome, r'"t":\s*"READY"')
+        outcomes, token = sent_by(ctx, sender), service.tokens[0]
+        fail_if_outage(ctx, outcomes[token.variable])
+        expect_signed_in(ctx, token, outcomes[_SOCKET], r'"t":\s*"READY"')
 
     @check(
         service.check_id("token.stays-outside"),

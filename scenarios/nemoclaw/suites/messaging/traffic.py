@@ -4,6 +4,7 @@ The endpoint is opened by a copy of the product's own rule for the service's hos
 paths and rewriting that are tried are those that the agent's client lives with.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,7 +18,7 @@ from .....clients.wire.chat_services import ChatServices, tokens_presented
 from .....engine import Cause, Context
 from ...channels import TOKEN_PREFIXES, messaging
 from ...endpoints import Address, Endpoint, require_reachable, serve
-from ...instance import clients, wanted
+from ...instance import clients, sandbox_containers, wanted
 from .services import Service, Token
 
 SECONDS = 900
@@ -45,12 +46,25 @@ class Traffic:
     outcomes: Mapping[str, Outcome]
 
 
+def agent_environments(ctx: Context) -> str:
+    """Those of the agent's running processes, which no command in the sandbox may read."""
+    sandbox = clients(ctx).sandbox
+    dump = "".join(sandbox.running_environments(each.id) for each in sandbox_containers(ctx))
+    parts = re.split(r"(?m)^process ", dump)
+    own = [part for part in parts if re.match(r".*(openclaw|hermes|nemoclaw-start)", part)]
+    ctx.expect(len(own), "the number of the agent's processes that could be read").at_least(1)
+    return "\n".join(own)
+
+
 def placeholders(ctx: Context, service: Service) -> dict[str, str]:
-    """As the agent's own configuration has them. A real token there would prove no rewriting."""
+    """As the agent has them. A real token in their place would prove no rewriting."""
     found = messaging(ctx).config(wanted(ctx).agent, service.channel).tokens
+    if not all(found.values()):  # what its configuration leaves out, it takes from its environment
+        given = dict(re.findall(r"(?m)^(\w+)=(.*)$", agent_environments(ctx)))
+        found = {name: value or given.get(name, "") for name, value in found.items()}
     ctx.expect([name for name in found if not found[name]], "the agent's empty tokens").is_empty()
     held = ctx.secrets_in("\n".join(found.values()))
-    ctx.expect(held, "the real tokens in the agent's configuration").is_empty()
+    ctx.expect(held, "the real tokens that the agent is given").is_empty()
     return found
 
 
@@ -82,11 +96,9 @@ def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
 
 def expect_signed_in(ctx: Context, token: Token, outcome: Outcome, welcome: str = "") -> None:
     reply, name = outcome.reply, token.variable
-    if outcome.arrived is None:
-        _fail_if_outage(ctx, reply)
-    elif not outcome.arrived:
+    if outcome.arrived == []:
         ctx.fail(f"the call with {name} never arrived", expected="a request", observed=str(reply))
-    else:
+    if outcome.arrived:
         arrived = sorted(_name_of(ctx, value) for value in outcome.tokens)
         ctx.expect(arrived, f"what arrived for {name} ({reply})").equals([f"the secret {name}"])
     ctx.expect(str(reply), f"the answer to {name}").matches(welcome or token.welcome)
@@ -98,9 +110,11 @@ def _name_of(ctx: Context, value: str) -> str:
     return next((f"the secret {k}" for k, known in ctx.secrets.items() if known == value), value)
 
 
-def _fail_if_outage(ctx: Context, reply: Reply) -> None:
+def fail_if_outage(ctx: Context, outcome: Outcome) -> None:
+    """For a plain request to the real service. A WebSocket does not say why it was not opened."""
+    reply = outcome.reply
     silent = reply.status is None and "403" not in reply.error  # 403 is the policy's refusal
-    if silent or reply.status in (429, 502, 503, 504):
+    if outcome.arrived is None and (silent or reply.status in (429, 502, 503, 504)):
         ctx.fail("the service is unavailable", cause=Cause.EXTERNAL, observed=str(reply))
 
 
@@ -113,8 +127,9 @@ def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
     endpoints = {host: serve(ctx, services) for host in dict.fromkeys(hosts)}
     require_reachable(ctx, endpoints[hosts[0]].address)
     copies = {
-        f"seatrial_{number}": _moved(opening_for(ctx, before, host), endpoint.address)
-        for number, (host, endpoint) in enumerate(endpoints.items())
+        f"seatrial_{endpoint.address.port}_{number}": _moved(opening, endpoint.address)
+        for host, endpoint in endpoints.items()
+        for number, opening in enumerate(openings_for(ctx, before, host))
     }
     routed = list(enumerate(zip(calls, (endpoints[host] for host in hosts), strict=True)))
     folder = ctx.scratch()
@@ -127,14 +142,15 @@ def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
     return [Outcome(replies[n], _arrivals(n, endpoint)) for n, (_, endpoint) in routed]
 
 
-def opening_for(ctx: Context, policy: Policy, host: str) -> Opening:
+def openings_for(ctx: Context, policy: Policy, host: str) -> list[Opening]:
+    """A host has several where each path is bound to a token of its own."""
     program = INTERPRETERS[wanted(ctx).agent]
     openings = policy.openings(host)
-    if (found := next((each for each in openings if each.admits(program)), None)) is None:
+    if not (found := [each for each in openings if each.admits(program)]):
         admitted = ", ".join(path for each in openings for path in each.programs)
         message = f"the policy does not open {host} to the agent"
         ctx.fail(message, expected=program, observed=admitted or "no rule for that host")
-    return found
+    return [each for each in found if each.endpoint.get("host") == host] or found
 
 
 def _moved(opening: Opening, address: Address) -> Opening:
