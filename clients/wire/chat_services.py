@@ -11,7 +11,7 @@ from .websocket import WebSocket
 
 _HELLO = {"op": 10, "d": {"heartbeat_interval": 41250}}
 _BOT = {"id": "1000000001", "username": "seatrial_bot", "bot": True}
-_READY = {"t": "READY", "s": 1, "op": 0, "d": {"v": 10, "user": _BOT, "guilds": []}}
+_READY = {"t": "READY", "s": 1, "op": 0, "d": {"v": 10, "user": _BOT}}
 _AUTHENTICATION_FAILED = 4004
 _SLACK_METHODS = {
     "/api/auth.test": "SLACK_BOT_TOKEN",

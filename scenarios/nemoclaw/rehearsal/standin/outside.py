@@ -76,7 +76,8 @@ def is_accepted(container: Container, variable: str, text: str) -> bool:
 
 def rewritten(container: Container, text: str) -> str | None:
     """None if it has a placeholder for which no attached provider holds a credential."""
-    fault, attached = container.world.fault, container.record["providers"]
+    fault = container.world.fault
+    attached: dict[str, str] = container.record["providers"]
     if not (wanted := re.findall(_PLACEHOLDER, text)):
         return text
     if fault("provider-credentials-revoked"):
