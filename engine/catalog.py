@@ -85,7 +85,8 @@ class Catalog:
                 f"{asker} was given a {type(reference).__name__} as its {noun}. "
                 f"Give a {kind.__name__}(...) or the ID of one."
             )
-        named = self._parts.get(reference.casefold(), {})
+        name = reference.casefold()
+        named = self._parts.get(name) or self._parts.get(f"suite.{name}", {})
         found = [part for part in named if isinstance(part, kind)]
         found = [part for part in found if named[part] is pack] or found
         if not found:

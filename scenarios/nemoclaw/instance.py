@@ -32,6 +32,8 @@ from .policies import CONTAINERS_GONE, DESTROY
 if TYPE_CHECKING:
     from ...onboarding import Translation
 
+_KILL = 'kill -9 "$1"; for _ in 1 2 3; do kill -0 "$1" 2>/dev/null && sleep 1; done'
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -209,6 +211,7 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
     for stack in stacks if ctx.target.port_is_open(port) else ():
         _ask_product(ctx, stack)
     ctx.stop_own_processes()
+    _stop_restarted_gateway(ctx, stacks[0])
     if docker_host:
         docker, instances = DockerEngine(ctx.target, docker_host), [s.instance for s in stacks]
         _remove_containers(ctx, docker, instances)
@@ -227,6 +230,13 @@ def _ask_product(ctx: Context, stack: Clients) -> None:
     with suppress(ProbeError, TimedOut):
         if name in stack.gateway.sandboxes():
             stack.gateway.delete_sandbox()
+
+
+def _stop_restarted_gateway(ctx: Context, stack: Clients) -> None:
+    """A command typed into a kept instance may have started it again, without the run's mark."""
+    pid, title = stack.state.gateway_pid(), f"[nemoclaw={stack.instance.gateway};"
+    if pid and any(str(p.pid) == pid and title in p.arguments for p in ctx.target.processes()):
+        ctx.target.run(["/bin/sh", "-c", _KILL, "sh", pid], timeout=20)
 
 
 def _remove_containers(ctx: Context, docker: DockerEngine, instances: list[Instance]) -> None:

@@ -72,6 +72,11 @@ def test_upstreams_manifests_fit_their_scenarios(name, manifest):
     )
 
 
+def test_a_suite_can_be_named_without_its_prefix():
+    for suite in SUITES:
+        assert CATALOG.part(Suite, suite.id.removeprefix("suite."), pack, "--suite") is suite
+
+
 def test_a_supported_pair_that_is_not_listed_can_be_asked_for():
     composed = plan("wsl-repo-docker__cloud-nvidia-hermes")
     assert composed.id not in [entry.id for entry in CATALOG.entries]
