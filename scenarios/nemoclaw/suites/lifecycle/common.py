@@ -1,6 +1,6 @@
 """What the lifecycle suites share: their clients, and their waits."""
 
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from .....clients.nemoclaw.agent_process import AgentProcessClient
 from .....clients.nemoclaw.backups import BackupClient
@@ -60,9 +60,13 @@ def agent_token(ctx: Context) -> str:
 def earlier(ctx: Context, kind: type[T], what: str) -> T:
     """What an earlier check of the suite shared, if it got that far."""
     if (found := ctx.shared_if_any(kind)) is None:
-        remedy = "See the first check of this suite that did not pass."
-        ctx.block(f"This check needs {what}, and there was none.", remedy, code="earlier-check")
+        block_on_earlier(ctx, what)
     return found
+
+
+def block_on_earlier(ctx: Context, missing: str) -> NoReturn:
+    remedy = "See the first check of this suite that did not pass."
+    ctx.block(f"This check needs {missing}, and there was none.", remedy, code="earlier-check")
 
 
 def expect_success(ctx: Context, result: CommandResult, command: str) -> None:

@@ -4,7 +4,7 @@ import re
 
 from .....clients.nemoclaw import Route
 from .....clients.nemoclaw.operations import StatusText
-from .....engine import CommandResult, Context, FailureClass, Suite, check
+from .....engine import Context, FailureClass, Suite, check
 from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...features import require_command
@@ -21,9 +21,6 @@ from .common import (
     operations,
 )
 from .logs import logs_are_followed, logs_are_recent, logs_are_whole
-
-_NO_EVIDENCE = "recovery succeeded, but final launch-readiness evidence could not be"
-_LACKS_RUNTIME_FOLDER = '[ "$(uname)" = Linux ] && [ ! -d "/run/user/$(id -u)" ]'
 
 
 @check("operations.list.matches-gateway", timeout=240, boundaries=[CLI, GATEWAY])
@@ -78,8 +75,7 @@ def agent_recovers(ctx: Context) -> None:
         process.kill(killed).succeeded()
     finally:
         result = operations(ctx).recover()
-    if not _only_lacks_evidence(ctx, result):
-        expect_success(ctx, result, "recover")
+    expect_success(ctx, result, "recover")
     ctx.expect(process.pid(), "the agent's process ID").differs_from(killed)
     expect_forwarded(ctx)
     expect_agent_answers(ctx, clients(ctx))
@@ -126,16 +122,6 @@ def _classify(status: StatusText) -> FailureClass | None:
     outage = re.match("unhealthy|unreachable", status.fields.get("Inference", ""))
     ready = status.fields.get("Phase") == "Ready"
     return FailureClass.TRANSIENT_EXTERNAL if outage and ready else None
-
-
-def _only_lacks_evidence(ctx: Context, result: CommandResult) -> bool:
-    """On Linux, `recover` ends by writing to a folder that only a login session has."""
-    if _NO_EVIDENCE not in result.output:
-        return False
-    if ctx.target.run(["sh", "-c", _LACKS_RUNTIME_FOLDER]).exit_code != 0:
-        return False
-    ctx.remark("With no /run/user folder `recover` cannot exit 0, so only its effect was judged.")
-    return True
 
 
 OPERATIONS = Suite(

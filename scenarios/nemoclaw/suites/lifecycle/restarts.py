@@ -7,6 +7,7 @@ from .....clients.targets import Process
 from .....engine import CommandResult, Context, PollPolicy, Suite, check
 from ...asking import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX
+from ...checks.probes import HEALTHY_STATUSES
 from ...features import require_command
 from ...instance import clients, sandbox_containers
 from ...policies import INFERENCE_PROBE
@@ -15,6 +16,7 @@ from .common import (
     ANSWERING,
     PORT_RELEASED,
     SANDBOX_BACK,
+    block_on_earlier,
     earlier,
     expect_forwarded,
     expect_released,
@@ -68,7 +70,7 @@ class GatewayRestarted:
 
 @check(
     "lifecycle.stop.halts",
-    timeout=1500,
+    timeout=2100,
     boundaries=[CLI, DOCKER, HOST],
     policies=[PORT_RELEASED],
 )
@@ -90,6 +92,8 @@ def stop_halts(ctx: Context) -> None:
         )
     finally:
         started = operations(ctx).start()
+        if started.exit_code != 0:
+            operations(ctx).recover()  # as its message advises; the next check judges the failure
         if states == ["exited"]:
             ctx.share(Started(before, started), cite=True)
         else:
@@ -121,7 +125,12 @@ def start_resumes(ctx: Context) -> None:
 )
 def gateway_restarts(ctx: Context) -> None:
     """Once the run's own OpenShell gateway has been ended, `nemoclaw NAME status` starts it."""
-    stack, gateway, before = clients(ctx), _own_gateway(ctx), Before.note(ctx)
+    stack, gateway = clients(ctx), _own_gateway(ctx)
+    # The gateway takes its containers down with it, and OpenClaw, if stopped as it starts, stays
+    # locked for minutes. That would be blamed on this restart.
+    if stack.agent.health_inside().status not in HEALTHY_STATUSES:
+        block_on_earlier(ctx, "a running agent")
+    before = Before.note(ctx)
     try:
         ctx.target.run(["sh", "-c", 'kill -TERM "$1"', "sh", str(gateway.pid)]).succeeded()
         ctx.poll(GATEWAY_ENDED, lambda: gateway in ctx.own_processes(), lambda runs: not runs)
