@@ -62,14 +62,6 @@ class OperationsClient:
         return int(self.target.run(["sh", "-c", script, "sh", into, *argv]).succeeded().stdout)
 
     @mutates
-    def add_preset(self, preset: str) -> CommandResult:
-        return self._run("policy", "add", preset, "--yes")
-
-    @mutates
-    def remove_preset(self, preset: str) -> CommandResult:
-        return self._run("policy", "remove", preset, "--yes")
-
-    @mutates
     def rebuild(self, env: Mapping[str, str], timeout: float) -> CommandResult:
         return self.target.run([*self._command, "rebuild", "--yes"], env=env, timeout=timeout)
 

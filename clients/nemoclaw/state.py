@@ -120,7 +120,8 @@ class StateClient:
         argv = search.for_fragments([self._instance.home])
         found = search.paths_found(self.target.run(argv, stdin=search.as_lines(fragments)))
         store = f"{self._instance.gateway_folder}/openshell.db"
-        return [path for path in found if not path.startswith(store)]
+        token = f"{self._instance.state_root}/ollama-proxy-token"  # the Ollama proxy's own store
+        return [path for path in found if not path.startswith(store) and path != token]
 
     def read_text(self, path: str) -> str:
         return self.target.read_text(path) or ""

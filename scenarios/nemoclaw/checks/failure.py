@@ -21,8 +21,13 @@ def exits_non_zero(ctx: Context) -> None:
 
 @check("onboarding.failure.step", read_only=True, boundaries=[STATE])
 def right_step(ctx: Context) -> None:
-    """The saved session has failed, at the expected step."""
+    """The saved session has stopped at the expected step."""
     session, step = saved_session(ctx), ctx.shared(ExpectedFailure).step
+    if session.status == "in_progress" and "endpoint validation failed" in last_result(ctx).output:
+        # After this one refusal NemoClaw leaves the session open on purpose, to be resumed.
+        begun = [key for key, status in session.steps.items() if status == "in_progress"]
+        ctx.expect(begun, "the step that was left open").equals([step])
+        return
     ctx.expect(session.failed_step, "the step that failed").equals(step)
     ctx.expect(session.status, "the session's status").equals("failed")
 

@@ -67,7 +67,7 @@ def _parse(args: list[str]) -> tuple[str, Flags]:
         raise Exit(f"error: unrecognized subcommand '{args[1]}'", 2)
     if command not in COMMANDS and not _module(command):
         raise NotPlayed(f"`openshell {command}`")
-    known, words = COMMANDS.get(command) or (_module(command).FLAGS, 1)
+    known, words = COMMANDS.get(command) or (_module(command).FLAGS, 2)
     flags = Flags(args[length:], f"-g,--gateway= {known}", REFUSAL, words)
     output = flags.get("-o", "table")
     if output not in ("table", "yaml", "json"):

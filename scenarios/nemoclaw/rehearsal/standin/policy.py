@@ -15,6 +15,7 @@ PRESETS = {
     "github": ("github", "/usr/bin/git", "github.com api.github.com"),
     "huggingface": ("huggingface", NODE, "huggingface.co cdn-lfs.huggingface.co"),
     "jira": ("atlassian", NODE, "*.atlassian.net auth.atlassian.com"),
+    "local-inference": ("local_inference", CURL, "host.openshell.internal"),
     "npm": ("npm_yarn", NODE, "registry.npmjs.org registry.yarnpkg.com"),
     PRICING: (PRICING, NODE, "raw.githubusercontent.com openrouter.ai"),
     "outlook": ("outlook_graph", NODE, "graph.microsoft.com login.microsoftonline.com"),
@@ -49,6 +50,7 @@ def choose(tier: str, agent: str, channels: list[str], search: str | None) -> li
     mode = setting("NEMOCLAW_POLICY_MODE", "suggested").lower()
     named = setting("NEMOCLAW_POLICY_PRESETS").replace(",", " ").split()
     required = [PERSONAL] if tier == "personal" else []
+    required += ["local-inference"] * (setting("NEMOCLAW_PROVIDER") == "ollama")
     if mode in ("skip", "none", "no"):
         return required + channels
     if mode in ("custom", "list"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .....clients.nemoclaw.presets import PresetClient
 from .....engine import CommandResult, Context, Suite, check
 from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
@@ -100,15 +101,15 @@ def sandbox_is_replaced(ctx: Context) -> None:
     for command in ("rebuild", "policy add", "policy remove"):
         require_command(ctx, f"<name> {command}")
     stack, original = clients(ctx), Policy.read(ctx)
-    preset = _unused_preset(ctx, original)
+    preset, presets = _unused_preset(ctx, original), PresetClient(ctx.target, stack.instance)
     try:
-        expect_success(ctx, operations(ctx).add_preset(preset), "policy add")
+        expect_success(ctx, presets.add(preset), "policy add")
         policy = Policy.read(ctx)
         if _OPEN_INTERNET not in policy.shown:  # its one rule takes the place of all others
             ctx.expect(policy.rules, f"the live rules with {preset}").differs_from(original.rules)
         _rebuild_and_observe(ctx, policy)
     finally:
-        operations(ctx).remove_preset(preset)
+        presets.remove(preset)
     added = policy.rules.keys() - original.rules.keys()
     left = added & stack.gateway.network_rules().keys()
     ctx.expect(left, f"the rules that `policy remove {preset}` left").is_empty()

@@ -94,8 +94,8 @@ class Onboarding:
                 if setting("NEMOCLAW_E2E_FORCE_FAIL_AT_STEP") == step:
                     raise Exit(f"  [e2e] Forced onboarding failure at step '{step}'.")
                 action()
-            except (Exit, KeyboardInterrupt):
-                self.give_up()
+            except (Exit, KeyboardInterrupt) as stop:
+                self.give_up(left_open="endpoint validation failed" in str(stop))
                 raise
             self.session.complete(step)
         self.session.finish()
@@ -214,8 +214,8 @@ class Onboarding:
         self.session.update({"policyPresets": presets})
         say(f"  [non-interactive] Applying policy presets: {', '.join(presets)}")
 
-    def give_up(self) -> None:
-        if not self.fault("interrupt-not-recorded"):
+    def give_up(self, left_open: bool) -> None:
+        if not (left_open or self.fault("interrupt-not-recorded")):
             self.session.fail()
         if self.fault("ghost-sandbox-after-failure"):
             self.host.register(self.request.name, {})
