@@ -105,7 +105,7 @@ PORT_CONFLICT = _before_the_gateway(
     "onboarding-failure-gateway-port-conflict",
     "preflight",
     "gateway-port-conflict",
-    r"Port \d+ is not available|gateway\.port\.uncontested",
+    r"Port \d+ is not available|Gateway port \d+ is occupied by|gateway\.port\.uncontested",
 )
 NO_NOTICE = _before_the_gateway(
     "onboarding-failure-notice-not-accepted",
