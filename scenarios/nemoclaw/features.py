@@ -13,7 +13,7 @@ class Usage:
 
 
 def require_command(ctx: Context, command: str) -> None:
-    """Block unless the help offers it. Write it as the help does: `<name> shields up`."""
+    """Block unless the help offers it. Write it as the help does: `<name> snapshot create`."""
     if (usage := ctx.shared_if_any(Usage)) is None:
         ctx.share(usage := Usage(clients(ctx).cli.help()))
     # A help that lists nothing is a defect, and not a release without this feature.
