@@ -1,144 +1,124 @@
-"""How the console scales. It runs the real command on a pseudo-terminal, and prints ratios.
+"""How the console scales: small against large, in one run. It needs Linux, for /proc.
 
 A time runs from starting the process, or from sending a key, until the terminal gets the answer.
 """
 
 import os
-import pty
-import select
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+from statistics import median
 
-ROUNDS = 7
-SEATRIAL = Path(sys.executable).with_name("seatrial")
+from terminal_session import Session
+
+from seatrial.engine.catalog import Catalog
+from seatrial.engine.loading import load_packs
+
+ROUNDS = 5
+BUILT_IN = len(Catalog(load_packs([])).entries)
 
 MANY = """
 from seatrial.engine import Base, Onboarding, Pack, Scenario, Suite, check
 
 suite = Suite("suite.many", [check("many.holds")(lambda ctx: ctx.expect(1).equals(1))])
-bases = [Base(f"b{{n}}", axes={{"platform": f"p{{n}}"}}) for n in range(10)]
-profiles = [Onboarding(f"row{{n}}", axes={{"agent": f"a{{n % 7}}"}}) for n in range({count} // 10)]
+bases = [Base(f"qb{{n}}", axes={{"platform": f"p{{n}}"}}) for n in range(10)]
+profiles = [Onboarding(f"qrow{{n}}", axes={{"agent": f"q{{n % 5}}"}}) for n in range({count} // 10)]
 pack = Pack("many", [Scenario(f"{{b.id}}__{{p.id}}").base(b).onboarding(p).suites(suite)
                      for p in profiles for b in bases])
 """
+# A hundred commands, since the evidence keeps only a MiB or so of each.
 LOUD = """
+from pathlib import Path
 from seatrial.engine import Pack, Scenario, Suite, check
 
-@check("loud.prints", timeout=600)
+@check("loud.prints", timeout=3000)
 def prints(ctx):
-    line = "a line of output, as a build prints thousands of"
-    script = f"for n in $(seq 100); do yes {{line}} | head -c {size}; sleep 0.05; done"
-    ctx.expect(ctx.target.run(["sh", "-c", script]).exit_code).equals(0)
+    script = "yes $0 of output, as a build prints thousands of | head -c {size}; sleep 0.1"
+    printed = sum(len(ctx.target.run(["sh", "-c", script, "lines"]).stdout) for _ in range(100))
+    Path("runner-status").write_text(Path("/proc/self/status").read_text())
+    ctx.expect(printed).equals(100 * {size})
 
 pack = Pack("loud", [Scenario("loud").suites(Suite("suite.loud", [prints]))])
 """
 
 
-class Session:
-    def __init__(self, folder, pack, *arguments):
-        (folder / "pack.py").write_text(pack)
-        self.master, slave = pty.openpty()
-        env = {"HOME": str(folder), "PATH": os.environ["PATH"], "TERM": "xterm-256color"}
-        self.seen, self.mark = b"", 0
-        self.began = time.perf_counter()
-        self.process = subprocess.Popen(
-            [SEATRIAL, *arguments, "--pack", "pack.py", "--target", "rehearsal"],
-            cwd=folder,
-            env=env | {"COLUMNS": "200", "LINES": "50"},
-            stdin=slave,
-            stdout=slave,
-            stderr=slave,
-        )
-        os.close(slave)
-
-    def wait_for(self, text):
-        while text.encode() not in self.seen[self.mark :]:
-            assert select.select([self.master], [], [], 60)[0], f"never saw {text}"
-            self.seen += os.read(self.master, 2**16)
-        return time.perf_counter() - self.began
-
-    def settle(self, seconds):
-        until = time.perf_counter() + seconds
-        while (left := until - time.perf_counter()) > 0:
-            if select.select([self.master], [], [], left)[0]:
-                self.seen += os.read(self.master, 2**16)
-
-    def key(self, keys, answer):
-        self.mark, self.began = len(self.seen), time.perf_counter()
-        os.write(self.master, keys.encode())
-        return self.wait_for(answer)
-
-    def peak_megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
-
-    def close(self):
-        self.process.terminate()
-        while self.process.poll() is None:
-            try:
-                self.settle(0.05)
-            except OSError:
-                self.process.wait()
-        os.close(self.master)
-
-
 def browse(folder, count):
-    session = Session(folder, MANY.format(count=count))
-    painted = session.wait_for(f"{count + 3} scenarios")
-    session.settle(2)
-    os.write(session.master, b"/")
-    session.settle(0.3)
-    # One key that keeps the whole pack, one that keeps a tenth, and one that ends a term.
-    keys = []
-    for before, key, left in (("r", "o", count), ("b", "3", count // 10), ("agent=", "a", count)):
-        os.write(session.master, f"\x15{before}".encode())
-        session.settle(1)
-        keys.append(session.key(key, f" {left} of"))
-    session.close()
-    return painted, max(keys)
+    total = count + BUILT_IN
+    with Session(folder, MANY.format(count=count)) as session:
+        times = {"first paint, ms": session.wait_for(f"{total} scenarios", " phases, ")}
+        session.settle(2)
+        session.key("/q", f" {count} of")
+        # What is typed already, the key that is timed, and how many scenarios it leaves.
+        for name, before, key, left in (
+            ("keeps all", "qrow0", "\x7f", count),
+            ("keeps a tenth", "qb", "3", count // 10),
+            ("ends a glob", "qb*w", "*", count),
+            ("ends a term", "agent=q", "3", count // 5),
+        ):
+            # Apart, since Textual acts on Ctrl-U only after the letters that arrive with it.
+            session.key("\x15", "filter by name")
+            session.key(before)
+            session.settle(1)
+            began = session.busy_time()
+            times[f"filter key that {name}, ms"] = session.key(key, f" {left} of {total}")
+            times[f"  CPU ms, when it {name}"] = session.busy_time() - began
+            session.settle(0.2)
+        return times
 
 
 def flood(folder, size):
-    session = Session(folder, LOUD.format(size=size), "run", "loud")
-    session.wait_for("a line of output")
-    keys = []
-    while b"Checks:" not in session.seen:
-        keys.append(session.key("?", "Run help"))
-        session.key("?", "Details")
-        session.settle(0.2)
-    session.key("\x1b[B\x1b[B", "loud.prints")
-    session.settle(1)
-    peak = session.peak_megabytes()
-    session.close()
-    return statistics.median(keys), max(keys), peak
+    report, keys = folder / "runner-status", []
+    report.unlink(missing_ok=True)
+    with Session(folder, LOUD.format(size=size), "run", "loud") as session:
+        session.wait_for("| lines of output")
+        while not report.exists():
+            # Zooming lays the output out anew. Only then does its pane start in column 1.
+            for answer in (";1H╭─ Details", ";1H╭─ Steps"):
+                keys.append(session.key("p", answer))
+                session.settle(0.3)
+        session.key("2", "Summary")
+        session.settle(1)
+        session.key("3", "Checks: 1 PASS")
+        session.settle(1)
+        session.key("j")
+        session.settle(0.5)
+        evidence = session.key("j", "Evidence")
+        return {
+            "zoom key, median ms": median(keys),
+            "zoom key, worst ms": max(keys),
+            "opening the evidence, ms": evidence,
+            "console's peak memory, MB": peak_megabytes(session.status()),
+            "runner's peak memory, MB": peak_megabytes(report.read_text()),
+        }
+
+
+def peak_megabytes(status):
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def medians(rounds):
+    return {name: median(times[name] for times in rounds) for name in rounds[0]}
+
+
+def table(title, columns):
+    print(f"\n{title:<36}{''.join(f'{name:>9}' for name in columns)}    ratio")
+    first, *_, last = columns.values()
+    for label in first:
+        figures = "".join(f"{column[label]:>9.0f}" for column in columns.values())
+        print(f"{label:<36}{figures}{last[label] / first[label]:>9.2f}", flush=True)
 
 
 def main():
+    load = os.getloadavg()[0]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         browse(folder, 50)  # fills the caches
+        # In turns, so that a change of load falls on both alike.
         rounds = [(browse(folder, 50), browse(folder, 10_000)) for _ in range(ROUNDS)]
-        quiet, loud = flood(folder, 100), flood(folder, 1_000_000)
-    few, many = (medians(side) for side in zip(*rounds, strict=True))
-    print(f"{'':<22}{'50':>10}{'10,000':>10}  scenarios")
-    compare("first paint, ms", few[0] * 1000, many[0] * 1000)
-    compare("filter key, ms", few[1] * 1000, many[1] * 1000)
-    print(f"{'':<22}{'10 kB':>10}{'100 MB':>10}  printed")
-    compare("help key, median ms", quiet[0] * 1000, loud[0] * 1000)
-    compare("help key, worst ms", quiet[1] * 1000, loud[1] * 1000)
-    compare("console's memory, MB", quiet[2], loud[2])
-
-
-def medians(rows):
-    return [statistics.median(column) for column in zip(*rows, strict=True)]
-
-
-def compare(label, small, large):
-    print(f"{label:<22}{small:>10.0f}{large:>10.0f}  {large / small:.2f}x")
+        few, many = map(medians, zip(*rounds, strict=True))
+        table("Scenarios", {"50": few, "10,000": many})
+        sizes = {"10 kB": 100, "10 MB": 10**5, "100 MB": 10**6}
+        table("Printed", {name: flood(folder, size) for name, size in sizes.items()})
+    print(f"\n{os.cpu_count()} cores; load {load:.1f} before, {os.getloadavg()[0]:.1f} after")
 
 
 if __name__ == "__main__":
