@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-install test-real prove bench lint format
+.PHONY: run console test test-install test-real prove prove-some bench lint format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -30,6 +30,10 @@ $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test
 	$(BIN)/seatrial prove --all
+
+# The whole proof does not fit into CI's time on two cores, so CI runs every tenth fault.
+prove-some: $(VENV)/.has-test
+	$(BIN)/seatrial prove $$($(BIN)/seatrial list --faults | awk 'NR % 10 == 2 { print "--fault=" $$1 }')
 
 bench: $(VENV)/.has-test
 	$(BIN)/python tests/benchmarks/console_speed.py

@@ -6,7 +6,7 @@ from seatrial.console.cli.run_command import command as run_command
 from seatrial.console.keys import KEYS
 from seatrial.console.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
-from support import REPO
+from support import BASELINE, REPO
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 COMMANDS = (REPO / "docs/commands.md").read_text()
@@ -26,7 +26,7 @@ def test_an_example_pack_passes(operator, code):
 
 def test_the_example_settings_load(operator):
     operator.write("seatrial.toml", re.search(r"(?s)```toml\n(.*?)```", COMMANDS)[1])
-    ran = operator("doctor", "--target", "scratch")
+    ran = operator("doctor", BASELINE, "--target", "scratch")
     assert (ran.code, ran.stderr) == (0, "")
 
 

@@ -56,7 +56,7 @@ class SettingsForm(Form):
         for name, address in (*self._named.items(), ("", "")):
             pair = (
                 Input(name, "a new name", compact=True, classes="label"),
-                Input(address, "local, rehearsal or rehearsal://DIR", compact=True),
+                Input(address, "ssh://HOST, docker://NAME, rehearsal://DIR", compact=True),
             )
             self.targets.append(pair)
             yield row(*pair)

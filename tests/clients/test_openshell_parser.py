@@ -14,11 +14,12 @@ import pytest
 
 from seatrial.clients import nemoclaw
 from seatrial.clients.nemoclaw import Clients, Instance
+from seatrial.clients.nemoclaw.live_policy import Policy
 from seatrial.clients.targets import CommandResult, LocalTarget, Target
 from support import REPO
 
 INSTANCE = Instance("seatrial-0123456789", 23456, "/nowhere")
-SAMPLES = {str: "openclaw", int: 23457, float: 30.0, bool: True}
+SAMPLES = {str: "openclaw", int: 23457, float: 30.0, bool: True, Policy: Policy({})}
 
 
 class Collector(LocalTarget):

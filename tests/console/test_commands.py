@@ -241,11 +241,12 @@ def test_doctor_says_what_would_unblock_and_changes_nothing(operator):
 
 
 def test_retries_lists_every_policy_of_every_plan(operator):
-    listed = {row["id"] for row in json.loads(operator("retries", "--json").stdout)}
+    rows = json.loads(operator("retries", "--json").stdout)
+    listed = {row["id"] for row in rows if row["kind"] not in ("no-retry", "not-performed")}
     plan = json.loads(operator("plan", "--all", "--json").stdout)
     stages = [
         stage for s in plan["scenarios"] for phase in s["phases"] for stage in phase["stages"]
     ]
     planned = {p["id"] for stage in stages for step in stage["steps"] for p in step["policies"]}
-    assert listed == planned | {"containers-removed"}
+    assert listed == planned | {"containers-removed", "filesystem-cleanup", "state-backup-destroy"}
     assert "cloud-inference-probe" in operator("retries").stdout

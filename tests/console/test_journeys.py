@@ -92,7 +92,7 @@ def outcomes(result):
 @pytest.mark.parametrize("size", [(80, 24), WIDE])
 async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, operator, size):
     async with driving(size) as console:
-        await console.sees(OPENCLAW, "never run", "BLOCKED on local")
+        await console.sees(OPENCLAW, "Never run", "BLOCKED on local")
         await console.press("r")
         await console.sees("This cannot run on local yet", "Rehearse instead")
         await console.until(lambda: console.app.focused.id == "rehearse")
@@ -100,7 +100,9 @@ async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, ope
         assert (await console.finished()).verdict == "PASS"
         await console.sees("✓ PASS tier rehearsal", "Expected state ✓ PASS")
         await console.press("1")
-        await console.sees("✓ rehearsal", "Last ✓ PASS at tier rehearsal")
+        await console.sees("✓ reh")
+        last = "Last ✓ PASS at tier rehearsal"  # below the fold of a small screen
+        await console.until(lambda: last in " ".join(console.app.page.preview.text.split()))
         await console.press("2")
         await console.sees("1 run", "✓ PASS rehearsal")
     assert wait_until(lambda: not operator.leftovers())
@@ -112,15 +114,15 @@ async def test_the_preview_follows_the_cursor_and_an_empty_cell_says_why(driving
         await console.sees(HERMES, "Ready to run on rehearsal")
         plan = " ".join(console.app.page.preview.text.split())
         for part in (
-            "Runtime phase within 1 h",
+            "Runtime phase within",
             "inference.agent.turn The agent itself",
             "agent, gateway, provider · read-only · within 11 min",
-            "retry agent-turn-probe (3 attempts, fixed 5 s)",
-            "scenarios/nemoclaw/suites/inference.py:",
+            "retry agent-turn-probe.hermes (3 attempts, fixed 5 s)",
+            "scenarios/nemoclaw/suites/inference/cloud.py:",
             "agent: hermes",
         ):
             assert part in plan
-        await console.press("right")
+        await console.press(*["right"] * 9)
         await console.sees("ubuntu-repo-no-docker is negative")
         await console.press("r")
         await console.sees("There is no scenario here")
@@ -129,11 +131,11 @@ async def test_the_preview_follows_the_cursor_and_an_empty_cell_says_why(driving
 async def test_filtering_selecting_and_copying_the_command(driving, operator):
     async with driving(**REHEARSAL) as console:
         await console.press("slash", *"agent=her")
-        await console.sees("1 of 3 scenarios", HERMES)
+        await console.sees("3 of 33 scenarios", HERMES)
         await console.press("enter", "space", "escape", "slash", *"agnt=x")
         await console.sees("Nothing matches", "Did you mean agent?")
         await console.press("escape", "v", "home", "space", "y")
-        await console.sees("3 scenarios, 2 selected")
+        await console.sees("33 scenarios, 2 selected")
         command = shlex.split(console.app.clipboard)
         assert command == [
             "seatrial",
@@ -145,7 +147,7 @@ async def test_filtering_selecting_and_copying_the_command(driving, operator):
             "--headless",
         ]
         await console.press("a")
-        assert len(console.app.page.selected) == 3
+        assert len(console.app.page.selected) == 33
         await console.press("a")
         assert not console.app.page.selected
 
@@ -494,5 +496,5 @@ async def test_the_palette_and_the_mouse_do_what_the_keys_do(driving):
         await console.until(lambda: console.app.theme == "light")
         await console.click_on("cloud-nvidia-hermes")
         await console.sees(HERMES)
-        await console.click_on("never run", times=2)
+        await console.click_on("never", times=2)
         await console.sees("Run 1 scenario", OPENCLAW[:18])

@@ -92,7 +92,7 @@ async def test_the_screens(driving, history, size, theme):
         await looks_as_approved(console, f"{name}-{size[0]}-{theme}")
 
     async with driving(size, targets=["rehearsal"], overrides=[f"theme={theme}"]) as console:
-        await console.sees("Ready to run", "✗ rehearsal*")
+        await console.sees("Ready to run", "✗ reh*")
         await picture("matrix")
         await console.press("question_mark")
         await picture("help")

@@ -15,7 +15,11 @@ def test_the_stand_in_plays_just_the_faults_that_alter_nothing():
     files = (REPO / "scenarios/nemoclaw/rehearsal/standin").rglob("*.py")
     source = "".join(file.read_text() for file in files)
     played = set(re.findall(r'fault(?:_once)?\(\s*"([\w-]+)"\s*\)', source))
-    assert played == {name for name, fault in FAULTS.items() if not fault.alters}
+    meant = {name for name, fault in FAULTS.items() if not fault.alters}
+    assert played <= meant
+    # A fault that every channel has is asked for by a name that is put together.
+    endings = {re.sub("^(telegram|discord|slack|rotation)-", "-", name) for name in meant - played}
+    assert [ending for ending in endings if f'{ending}"' not in source] == []
 
 
 @needs_shared

@@ -207,7 +207,9 @@ def test_onboarding_rejects(user: User, env: dict[str, str], phrase: str, step: 
     done = user.run(*ONBOARD, **env)
     assert done.returncode == 1
     assert phrase in done.stderr
-    if step:
+    if phrase == "HTTP 401":  # as the real one does, it leaves the session open
+        assert user.saved("onboard-session.json")["steps"][step]["status"] == "in_progress"
+    elif step:
         assert user.saved("onboard-session.json")["failure"]["step"] == step
     else:
         assert not user.state.exists()
