@@ -86,7 +86,8 @@ class Rows(Canvas, Generic[T], can_focus=True):
         """For a subclass whose rows have parts."""
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._reveal_cursor)
+        # From the top, so that a height which the list had only during layout leaves no trace.
+        self.call_after_refresh(self._reveal_cursor, from_top=True)
 
     def render_line(self, y: int) -> Strip:
         if y < len(self.heading):
@@ -102,8 +103,10 @@ class Rows(Canvas, Generic[T], can_focus=True):
     def _visible(self) -> int:
         return max(1, self.scrollable_content_region.height - len(self.heading))
 
-    def _reveal_cursor(self) -> None:
+    def _reveal_cursor(self, *, from_top: bool = False) -> None:
+        if not self.size.height:
+            return
         margin = min(2, (self._visible - 1) // 2)
         lowest = self.cursor + margin - self._visible + 1
-        top = max(min(self.scroll_offset.y, self.cursor - margin), lowest)
+        top = max(min(0 if from_top else self.scroll_offset.y, self.cursor - margin), lowest)
         self.scroll_to(y=top, animate=False, immediate=True)
