@@ -24,7 +24,7 @@ def main(world: World, args: list[str]) -> None:
             value = f"  {gateway.credential(name)}" if fault("credentials-list-shows-value") else ""
             say(f"    {name}{value}")
     if fault(late := "key-reaches-sandbox-later") and not world.fault_once(late):
-        for sandbox in gateway.sandboxes():
+        for sandbox in gateway.sandboxes:
             write(f"{gateway.container(sandbox).fs}/tmp/auth", gateway.credential(names[0]))
     if bridges:
         say(f"\n  {len(bridges)} per-sandbox messaging bridge(s) are also registered.")
