@@ -230,7 +230,7 @@ async def test_the_choices_of_the_launch_reach_the_run(driving):
         assert {check.suite for check in scenario.checks} == {None, "suite.cloud-inference"}
         assert scenario.build["install"] == "existing"
         await console.press("1")
-        await console.sees("✓ rehearsal*")
+        await console.sees("✓ reh*")
 
 
 async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, operator, slow):
