@@ -24,7 +24,7 @@ WIDE = (200, 50)
 SLOW = """
 from seatrial.engine import *
 
-SCRIPT = 'echo first words; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
+SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
 WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'
 POLICY = RetryPolicy(id="ask", operation="Asking", owner="me", signature="always", basis="reads",
                      idempotence="read-only", attempts=3, delay=200)
