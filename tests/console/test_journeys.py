@@ -268,7 +268,7 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
 
 async def test_output_is_tailed_until_the_reader_scrolls_up(driving, operator, slow):
     counts = "seq -f line-%g 99; until [ -e more ]; do sleep 0.05; done; seq -f more-%g 99"
-    operator.write("slow.py", SLOW.replace("echo first words", counts))
+    operator.write("slow.py", SLOW.replace("echo first words.", counts))
     async with driving(**slow) as console:
         await start(console, "slow__waits")
         await console.sees("line-99")
