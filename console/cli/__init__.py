@@ -16,6 +16,19 @@ _COMMANDS = {
     "clean": "Finish the cleanup that killed runs left.",
     "prove": "Run the faults, to show that every check can fail.",
     "retries": "List every retry and poll.",
+    "checklist": "Walk a manual case, or export and import it as Markdown.",
+    "coverage": "Show what is covered, and what to test next.",
+    "parity": "Check a parity map, or compare a legacy log with a run.",
+    "report": "Write a run's reports again, and show its summary.",
+    "history": "List earlier runs, with flaky checks and late passes.",
+    "compare": "Show what changed between two runs.",
+    "merge": "Join the shards of a run.",
+    "ci": "Lay scenarios out as GitHub Actions jobs.",
+    "apply": "Set up a lasting instance from a manifest.",
+    "state": "Capture, compare, verify or export an instance's state.",
+    "schema": "Print the JSON Schema of manifests.",
+    "new": "Start a pack or a manifest from a working example.",
+    "completion": "Print the shell's completion script.",
 }
 _INTERRUPTED, _FAILED, _USAGE = 130, 1, 2
 
