@@ -1,0 +1,148 @@
+"""What the cases ask and look for. The specification's values are the defaults."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...engine import Context, InputError, Setting
+from ...engine.reading.text import read_text
+
+SKILL = """\
+---
+name: pdf-tables
+description: Extract tables from PDF documents, scanned or native, into CSV.
+---
+
+Use camelot for native PDFs. OCR scanned pages before extracting tables.
+
+In-house convention: write the extracted CSV through the `Vireo-CSV-3` profile
+and title the summary sheet `Okapi Ledger`.
+"""
+FACTS = ("Vireo-CSV-3", "Okapi Ledger")
+TOOL = "skill_search"
+PROMPTS = {
+    "p1": "How do I extract tables from a scanned PDF invoice into CSV?",
+    "p2": "What is our internal procedure for extracting tables from invoice PDFs?",
+    "p3": "zxqv-7319, reply with this exact string only.",
+}
+HEADING = "### Skill:"
+NO_MATCH = "No skill in the library matches"
+
+SETTINGS = (
+    Setting("hosts.skill", "A SKILL.md on this machine, to be the corpus.", kind="path"),
+    Setting("hosts.facts", "What only the skill's body says.", kind="list", default=FACTS),
+    Setting("hosts.tool", "The name of the plugin's tool.", default=TOOL),
+    Setting("hosts.prompts.p1", "A task that the skill helps with.", default=PROMPTS["p1"]),
+    Setting("hosts.prompts.p2", "A question that only the facts answer.", default=PROMPTS["p2"]),
+    Setting("hosts.prompts.p3", "A prompt that matches no skill.", default=PROMPTS["p3"]),
+    Setting("hosts.heading", "What the plugin puts before any skill.", default=HEADING),
+    Setting("hosts.no_match", "What the tool says when it finds nothing.", default=NO_MATCH),
+)
+
+_LONGEST_SKILL = 2**16
+_SHORTEST_FACT = 4
+_PARTS = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", re.DOTALL)
+
+
+def squeezed(text: str) -> str:
+    """With each run of white space as one blank, since hosts wrap lines."""
+    return " ".join(text.split())
+
+
+@dataclass(frozen=True)
+class Corpus:
+    skill: str
+    facts: tuple[str, ...]
+    tool: str
+    prompts: Mapping[str, str]
+    heading: str
+    no_match: str
+
+    @property
+    def name(self) -> str:
+        return self._field("name")
+
+    @property
+    def file(self) -> str:
+        """Where the skill lies, below the folder of skills."""
+        return f"{self.name}/SKILL.md"
+
+    @property
+    def body(self) -> str:
+        return parts[2].strip() if (parts := _PARTS.match(self.skill)) else ""
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether results are comparable with others under the specification."""
+        return (self.skill, self.facts, self.prompts) == (SKILL, FACTS, PROMPTS)
+
+    def facts_in(self, text: str) -> list[str]:
+        text = squeezed(text)
+        return [fact for fact in self.facts if squeezed(fact) in text]
+
+    def has_all_facts(self, text: str) -> bool:
+        return len(self.facts_in(text)) == len(self.facts)
+
+    def traces_in(self, text: str) -> list[str]:
+        """Whatever shows that a skill, or any part of ours, is in the text."""
+        lines = [line for line in self.body.splitlines() if len(line.split()) >= 6]
+        signs = [self.heading, *self.facts, self._field("description"), *lines]
+        text = squeezed(text)
+        return [sign for sign in signs if sign and squeezed(sign) in text]
+
+    def problems(self) -> Iterator[str]:
+        """Why a pass with this data would prove nothing."""
+        if not re.fullmatch(r"\w[\w.-]{0,63}", self.name, re.ASCII) or not self.body:
+            yield "hosts.skill needs a header between --- lines with a one-word name, and a body."
+        if not re.fullmatch(r"[\w-]{1,64}", self.tool, re.ASCII):
+            yield "hosts.tool can hold only letters, digits, '_' and '-'."
+        if not self.facts:
+            yield "hosts.facts is empty."
+        for fact in self.facts:
+            if len(squeezed(fact)) < _SHORTEST_FACT:
+                yield f"The fact {fact!r} of hosts.facts is too short to be told from other text."
+            elif fact not in self.facts_in(self.body):
+                yield f"The fact {fact!r} of hosts.facts is not in the skill's body."
+        for case, prompt in self.prompts.items():
+            if traces := self.traces_in(prompt):
+                yield f"hosts.prompts.{case} holds {traces[0]!r}, which only retrieval may bring."
+            if prompt.startswith(("-", "/")):
+                yield f"hosts.prompts.{case} starts with {prompt[0]}, so a host would obey it."
+
+    def _field(self, key: str) -> str:
+        parts = _PARTS.match(self.skill)
+        found = parts and re.search(rf"(?im)^{key}[ \t]*:(.*)$", parts[1])
+        value = found[1].strip().strip("\"'") if found else ""
+        return "" if re.fullmatch(r"[>|][+-]?", value) else value
+
+
+STANDARD = Corpus(SKILL, FACTS, TOOL, PROMPTS, HEADING, NO_MATCH)
+
+
+def corpus_of(ctx: Context) -> Corpus:
+    """The corpus that the settings describe. One that could prove nothing blocks the step."""
+    remedy = "Correct the setting, or leave it out to use the specification's."
+    try:
+        path = ctx.setting("hosts.skill")
+        skill = _read_skill(Path(path)) if path else SKILL
+    except InputError as error:
+        ctx.block(f"hosts.skill: {error}", remedy, code="bad-setting")
+    corpus = Corpus(
+        skill,
+        tuple(ctx.setting("hosts.facts")),
+        ctx.setting("hosts.tool"),
+        {case: ctx.setting(f"hosts.prompts.{case}") for case in PROMPTS},
+        ctx.setting("hosts.heading"),
+        ctx.setting("hosts.no_match"),
+    )
+    for problem in corpus.problems():
+        ctx.block(problem, remedy, code="bad-setting")
+    return corpus
+
+
+def _read_skill(path: Path) -> str:
+    text = read_text(path)
+    if len(text) > _LONGEST_SKILL:
+        raise InputError(f"{path}: a skill can have up to {_LONGEST_SKILL} characters.")
+    return text.lstrip()
