@@ -69,6 +69,15 @@ class Switched:
     """The instance now has the manifest's second provider."""
 
 
+@dataclass(frozen=True)
+class Lasting:
+    """The instance is the operator's own, which `apply` sets up and nothing removes."""
+
+    instance: Instance
+    neighbours: frozenset[str]
+    """The other sandboxes that its gateway had before."""
+
+
 def _digest(process: Process) -> str:
     return hashlib.sha256(f"{process.pid} {process.arguments}".encode()).hexdigest()[:16]
 
@@ -83,6 +92,8 @@ def _bystander_name(ctx: Context) -> str:
 
 def clients(ctx: Context) -> Clients:
     """The six clients, for this run's instance. They cannot be had for any other."""
+    if lasting := ctx.shared_if_any(Lasting):
+        return Clients(ctx.target, lasting.instance)
     env = ctx.target.environment
     if env.get("NEMOCLAW_SANDBOX_NAME") != sandbox_name(ctx):
         ctx.fail("there is no instance; build on a base of this pack", cause=Cause.HARNESS)
@@ -104,6 +115,8 @@ def add_bystander(ctx: Context, *, expected: bool = True) -> Bystander:
 
 def besides_bystander(ctx: Context, found: Iterable[str]) -> list[str]:
     """Those of `found` that are not the bystander, which other checks judge."""
+    if lasting := ctx.shared_if_any(Lasting):
+        return [name for name in found if name not in lasting.neighbours]
     other = ctx.shared_if_any(Bystander)
     return [name for name in found if not (other and other.expected and name == other.name)]
 
@@ -138,10 +151,7 @@ def sandbox_containers(ctx: Context) -> list[Container]:
 def reserve_instance(ctx: Context) -> None:
     """Give the product a private home, its own ports and a unique sandbox name."""
     env = ctx.target.environment
-    docker_host = _answering_docker(ctx)
-    processes = frozenset(map(_digest, ctx.target.processes()))
-    ctx.share(Surroundings(docker_host, processes), lasting=True)
-
+    docker_host = note_surroundings(ctx).docker_host
     gateway_port, dashboard_port = ctx.target.free_ports(2)
     gateway_port = _port_from_manifest(ctx) or gateway_port
     scratch = ctx.scratch()
@@ -169,6 +179,12 @@ def reserve_instance(ctx: Context) -> None:
     ctx.export(E2E_SANDBOX_NAME=instance.sandbox, E2E_OPENSHELL_GATEWAY=instance.gateway)
     label = f"remove the sandbox {instance.sandbox} and the gateway {instance.gateway}"
     ctx.defer(label, remove_instance, docker_host=docker_host)
+
+
+def note_surroundings(ctx: Context) -> Surroundings:
+    found = Surroundings(_answering_docker(ctx), frozenset(map(_digest, ctx.target.processes())))
+    ctx.share(found, lasting=True)
+    return found
 
 
 def _answering_docker(ctx: Context) -> str | None:
