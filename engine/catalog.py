@@ -44,6 +44,11 @@ class Entry:
         return (self.id, *self.scenario.aliases)
 
     @property
+    def manual(self) -> bool:
+        """It is a checklist, which only a tester can pass."""
+        return any(suite.manual for suite in self.suites)
+
+    @property
     def axes(self) -> dict[str, str]:
         return {
             **(self.base.axes if self.base else {}),

@@ -72,6 +72,17 @@ def plan_problems(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterat
         )
 
 
+def mixed_steps(plan: ScenarioPlan, manual: bool) -> Iterator[str]:
+    """Either the engine runs a scenario or a tester walks it. Neither could finish a mixture."""
+    odd = next((planned.step for planned in plan.steps if planned.step.manual != manual), None)
+    if odd and manual:
+        yield f"It is a checklist, so nothing would run {odd.id}. Give that a scenario of its own."
+    elif odd:
+        yield f"{odd.id} is a manual step. Put it in a Checklist, in a scenario of its own."
+    elif manual and len(plan.suites) > 1:
+        yield "It has a Checklist and another suite. Give each a scenario of its own."
+
+
 def _unmet_state(plan: ScenarioPlan) -> Iterator[str]:
     facts = plan.state.values if plan.state else {}
     for suite in plan.suites:

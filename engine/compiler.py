@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from .catalog import Catalog, Entry
-from .compatibility import misplaced_steps, plan_problems
+from .compatibility import misplaced_steps, mixed_steps, plan_problems
 from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan import Plan, PlannedStep, ScenarioPlan
@@ -79,6 +79,7 @@ class _Compiler:
             steps = _inheriting(list(steps), onboarding)
         stages = {stage for phase in self._phases for stage in STAGES_OF[phase]}
         kept = [planned for planned in steps if planned.stage in stages]
+        real_as = profile.tier if profile else Tier.LIVE
 
         plan = ScenarioPlan(
             id=entry.id,
@@ -86,7 +87,7 @@ class _Compiler:
             aliases=scenario.aliases,
             packs=tuple(pack.name for pack in packs),
             axes=MappingProxyType({**entry.axes, **(base.axes if base else {})}),
-            tier=_weakest(scenario.best_tier, profile.tier if profile else Tier.LIVE),
+            tier=_weakest(scenario.best_tier, Tier.MANUAL if entry.manual else real_as),
             base=base,
             onboarding=onboarding,
             manifest=manifest and manifest.name,
@@ -100,7 +101,7 @@ class _Compiler:
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
             steps=tuple(replace(step, number=number) for number, step in enumerate(kept, 1)),
         )
-        problems = [*plan_problems(plan, scenario.secret_names)]
+        problems = [*plan_problems(plan, scenario.secret_names), *mixed_steps(plan, entry.manual)]
         problems += filter(None, (rule(plan) for pack in packs for rule in pack.rules))
         _refuse(entry, problems)
         return plan

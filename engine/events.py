@@ -24,6 +24,13 @@ class RunStarted(Event):
     """The command-line options with which one scenario can be run again."""
     tiers: dict[str, str]
     plan: Json
+    walked: bool = False
+    """A tester walks it as a checklist."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResumed(Event):
+    """A tester takes a checklist up again, to go on or to correct it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,10 +129,20 @@ class StepFinished(StepEvent):
     retries: list[Json] = field(default_factory=list[Json])
 
 
+@dataclass(frozen=True, kw_only=True)
+class Answered(StepFinished):
+    """A tester's verdict on a manual step. A later one corrects it."""
+
+    tester: str
+    via: str
+    facts: dict[str, str] = field(default_factory=dict[str, str])
+
+
 EVENT_TYPES: dict[str, type[Event]] = {
     kind.__name__: kind
     for kind in (
         RunStarted,
+        RunResumed,
         RunFinished,
         ScenarioStarted,
         ScenarioFinished,
@@ -139,5 +156,6 @@ EVENT_TYPES: dict[str, type[Event]] = {
         StepStarted,
         RetryScheduled,
         StepFinished,
+        Answered,
     )
 }

@@ -57,7 +57,7 @@ class Executor:
             while waiting or running:
                 while waiting and _may_join(waiting[0][1], running):
                     number, step = waiting.popleft()
-                    if refusal := self._stopped() or self._out_of_time():
+                    if refusal := self._stopped() or self._unattended(step) or self._out_of_time():
                         outcomes[number] = self.skip(number, refusal)
                     else:
                         self._start(number, step, running, returned)
@@ -76,6 +76,12 @@ class Executor:
             StepFinished(scenario=scenario, number=number, inherited=inherited, **vars(outcome))
         )
         return outcome
+
+    def _unattended(self, step: Step) -> Outcome | None:
+        if not step.manual:
+            return None
+        message = f"it needs a tester: seatrial checklist {self._session.site.scenario}"
+        return Outcome.not_executed("unattended", message)
 
     def _out_of_time(self) -> Outcome | None:
         if not self._deadline.spent:

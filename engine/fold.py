@@ -2,7 +2,15 @@
 
 from . import events
 from .outcome import Outcome
-from .results import NextAttempt, RunResult, ScenarioResult, StepResult, rerun_command
+from .results import (
+    UNFINISHED,
+    GivenAnswer,
+    NextAttempt,
+    RunResult,
+    ScenarioResult,
+    StepResult,
+    rerun_command,
+)
 from .vocabulary import Cause, Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 
 
@@ -10,6 +18,8 @@ def fold(run: RunResult, event: events.Event) -> None:
     match event:
         case events.RunStarted():
             _start(run, event)
+        case events.RunResumed() if run.walked:
+            _resume(run)
         case events.RunFinished():
             _finish(run, event)
         case events.ScenarioEvent():
@@ -21,7 +31,7 @@ def fold(run: RunResult, event: events.Event) -> None:
 def _start(run: RunResult, event: events.RunStarted) -> None:
     run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
     run.target, run.faults, run.plan = event.target, event.faults, event.plan
-    run.options = event.options
+    run.options, run.walked = event.options, event.walked
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))
@@ -33,7 +43,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
             id=plan["id"],
             plan=plan,
             tier=Tier(event.tiers[plan["id"]]),
-            rerun=rerun_command(plan["id"], event.options),
+            rerun=rerun_command(plan["id"], event.options, walked=event.walked),
             notes=list(plan["notes"]),
             steps={step.number: step for step in steps},
         )
@@ -49,7 +59,17 @@ def _planned(step: Json, stage: Stage) -> StepResult:
         layer=Layer(step["layer"]),
         group=step["group"],
         suite=step["suite"],
+        manual=step.get("manual", False),
     )
+
+
+def _resume(run: RunResult) -> None:
+    run.status, run.finished = RunStatus.UNFINISHED, None
+    for scenario in run.scenarios.values():
+        scenario.finished = None
+        for step in scenario.steps.values():
+            if step.finished is None:
+                step.outcome = UNFINISHED
 
 
 def _finish(run: RunResult, event: events.RunFinished) -> None:
@@ -97,6 +117,9 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
         case events.RetryScheduled():
             attempt = NextAttempt(event.attempt, event.attempts, event.time + event.delay)
             scenario.steps[event.number].next_attempt = attempt
+        case events.Answered():
+            _answer(scenario.steps[event.number], event)
+            scenario.facts = {k: v for k, v in (scenario.facts | event.facts).items() if v}
         case events.StepFinished():
             _finish_step(scenario.steps[event.number], event)
         case _:
@@ -110,6 +133,14 @@ def _keep(scenario: ScenarioResult, run_id: str) -> None:
     for number, step in list(scenario.steps.items()):
         if step.kind is Kind.CLEANUP and step.finished is None:
             del scenario.steps[number]
+
+
+def _answer(step: StepResult, event: events.Answered) -> None:
+    if not step.manual:
+        raise ValueError(f"{step.id} is no manual step")
+    step.started, step.outcome = event.time, UNFINISHED  # even a FAIL can be corrected
+    _finish_step(step, event)
+    step.answers.append(GivenAnswer(step.outcome, event.time, event.tester, event.via))
 
 
 def _finish_step(step: StepResult, event: events.StepFinished) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 from .faults import Fault
 from .parts import Frozen, Part
 from .plan import ScenarioPlan
+from .results import RunResult
 from .retry import NoRetry
 from .scenario import Scenario
 from .steps import Step, valid_id
@@ -77,6 +78,8 @@ class Pack(Frozen):
     rehearsal: Rehearsal | None = None
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
+    release_report: Callable[[Sequence[RunResult], Mapping[str, object]], str] | None = None
+    """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 from .errors import PlanError
 from .steps import Probe, Step, valid_id
@@ -60,6 +60,8 @@ class Suite(Part):
     family: str = ""
     irreversible: bool = False
     """It cannot put back what it changes, so it runs after the others."""
+    manual: ClassVar[bool] = False
+    """True of a `Checklist`."""
 
 
 @dataclass(frozen=True, eq=False)

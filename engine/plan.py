@@ -49,6 +49,7 @@ class PlannedStep:
             "effects": dict(step.effects),
             "source": step.source,
             **({"inherited": True} if self.inherited else {}),
+            **({"manual": True} if step.manual else {}),
         }
 
 

@@ -60,6 +60,9 @@ class Prover:
     ) -> None:
         """With `only`, just those faults are run."""
         self._catalog, self._options = catalog, options
+        entries = [entry for entry in entries if not entry.manual]  # no fault can fail a tester
+        if not entries:
+            raise UsageError("Only checklists are selected, and those have no faults to run.")
         self._entries = {entry.id: entry for entry in entries}
         named = [catalog.fault(name) for name in only] or catalog.faults.values()
         faults = [(catalog.named(f.scenario), f) for f in named]

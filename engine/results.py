@@ -16,6 +16,14 @@ class NextAttempt:
     at: float
 
 
+@dataclass(frozen=True)
+class GivenAnswer:
+    outcome: Outcome
+    time: float
+    tester: str
+    via: str
+
+
 @dataclass
 class StepResult:
     number: int
@@ -36,6 +44,9 @@ class StepResult:
     """The evidence files that it may be writing, until it has finished."""
     next_attempt: NextAttempt | None = None
     inherited: str = ""
+    manual: bool = False
+    answers: list[GivenAnswer] = field(default_factory=list[GivenAnswer])
+    """Oldest first. The last one stands."""
 
     @property
     def verdict(self) -> Verdict:
@@ -116,6 +127,7 @@ class RunResult:
     plan: Json = field(default_factory=Json)
     scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
     status: RunStatus = RunStatus.UNFINISHED
+    walked: bool = False
     started: float | None = None
     finished: float | None = None
 
@@ -136,8 +148,8 @@ class RunResult:
         return _between(self.started, self.finished)
 
 
-def rerun_command(scenario: str, options: list[str]) -> str:
-    return shlex.join(["seatrial", "run", scenario, *options])
+def rerun_command(scenario: str, options: list[str], *, walked: bool = False) -> str:
+    return shlex.join(["seatrial", "checklist" if walked else "run", scenario, *options])
 
 
 def _between(started: float | None, finished: float | None) -> float:

@@ -46,6 +46,8 @@ class Step:
     """The only phase in which it makes sense, if there is one."""
     effects: tuple[tuple[str, str], ...] = ()
     """What an action installs, changes and removes, for an operator who must agree to it."""
+    manual: bool = False
+    """A tester answers it, and no run calls its function."""
 
 
 @dataclass(frozen=True)

@@ -90,3 +90,4 @@ class RunStatus(StrEnum):
     INTERRUPTED = "interrupted"
     TERMINATED = "terminated"
     KILLED = "killed"
+    PAUSED = "paused"
