@@ -45,8 +45,8 @@ class HostCliClient:
         self._sandbox = instance.sandbox
         self._home = instance.home
 
-    def version(self) -> str:
-        result = self._run("--version").succeeded()
+    def version(self, program: str = "nemoclaw") -> str:
+        result = self.target.run([program, "--version"], timeout=120).succeeded()
         if not (found := _VERSION.search(result.output)):
             raise result.unreadable("a line such as `nemoclaw v0.0.114`")
         return found[1]

@@ -21,6 +21,7 @@ class Container:
     name: str
     state: str
     labels: Mapping[str, str]
+    image_id: str
 
 
 class DockerEngine:
@@ -52,8 +53,9 @@ class DockerEngine:
         wanted = [f"{key}={value}" for key, value in labels.items()]
         with self._api("list containers") as api:
             found = [
-                Container(row["Id"], row["Names"][0].lstrip("/"), row["State"], row["Labels"])
+                Container(row["Id"], own_name, row["State"], row["Labels"], row["ImageID"])
                 for row in api.containers(all=True, filters={"label": wanted})
+                for own_name in [row["Names"][0].lstrip("/")]
             ]
         found = [item for item in found if name in ("", item.name)]
         rows = "\n".join(f"{item.id[:12]} {item.name} {item.state}" for item in found)

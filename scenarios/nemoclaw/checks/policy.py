@@ -37,24 +37,24 @@ def presets_applied(ctx: Context) -> None:
         ctx.expect(active - allowed, f"the presets in {place} that nobody chose").is_empty()
 
     rules = stack.gateway.network_rules()
-    opens_everything = _is_live(_OPEN_INTERNET, rules)
+    opens_everything = is_live(_OPEN_INTERNET, rules)
     ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
         _OPEN_INTERNET in required
     )
-    chosen_rules = {rule for name in allowed for rule in _rule_names(name)}
+    chosen_rules = {rule for name in allowed for rule in rule_names(name)}
     others = {name: hosts for name, hosts in rules.items() if name not in chosen_rules}
-    unchosen = {name for name in shown.keys() - allowed - built_in if _is_live(name, others)}
+    unchosen = {name for name in shown.keys() - allowed - built_in if is_live(name, others)}
     unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
     ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
     if not opens_everything:  # that rule takes the place of all the others
-        dormant = {preset for preset in required if not _is_live(preset, rules)}
+        dormant = {preset for preset in required if not is_live(preset, rules)}
         ctx.expect(dormant, "the presets with no rule on the gateway").is_empty()
 
 
-def _is_live(preset: str, rules: dict[str, list[str]]) -> bool:
-    names = _rule_names(preset)
+def is_live(preset: str, rules: dict[str, list[str]]) -> bool:
+    names = rule_names(preset)
     return any(name in rules and (rules[name] or preset == _OPEN_INTERNET) for name in names)
 
 
-def _rule_names(preset: str) -> tuple[str, ...]:
+def rule_names(preset: str) -> tuple[str, ...]:
     return _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))

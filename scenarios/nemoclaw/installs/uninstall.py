@@ -3,6 +3,7 @@
 import secrets
 
 from ....engine import Context, cleanup
+from ..instance import Lasting
 
 _PROGRAMS = ("nemoclaw", "nemohermes", "nemo-deepagents", "../lib/node_modules/nemoclaw")
 _OPENSHELL = ("openshell", "openshell-gateway", "openshell-sandbox", "openshell-driver-vm")
@@ -26,6 +27,8 @@ exit $status
 
 def defer_uninstall(ctx: Context, *, as_root: bool = False) -> str:
     """Returns the path of a file that must be made when the installer has ended."""
+    if ctx.shared_if_any(Lasting):
+        return "/dev/null"  # what `apply` installs stays
     scratch = ctx.scratch()
     folders = dict.fromkeys([*ctx.target.environment["PATH"].split(":"), "/usr/local/bin"])
     outside = [f for f in folders if f.startswith("/") and not f.startswith(scratch)]

@@ -113,5 +113,6 @@ class Creation:
             "gatewayPort": self.host.port,
             "webSearchEnabled": self.search is not None,
             "webSearchProvider": self.search,
+            "dashboardRemoteBindPrepared": setting("NEMOCLAW_DASHBOARD_BIND") == "0.0.0.0",
             "policies": [],
         }

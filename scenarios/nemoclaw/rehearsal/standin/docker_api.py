@@ -57,7 +57,8 @@ class DockerServer(socketserver.ThreadingUnixStreamServer):
             offered = {*labels, *(f"{name}={value}" for name, value in labels.items())}
             if wanted <= offered and (container.status == "running" or query.get("all") in YES):
                 row = {"Id": container.id, "Names": [f"/{container.name}"], "Labels": labels}
-                rows.append(row | {"State": container.status})
+                image = f"sha256:{container.id[::-1]}"  # each sandbox has one built for it
+                rows.append(row | {"State": container.status, "ImageID": image})
         return 200, rows
 
 
