@@ -1,5 +1,6 @@
 """The `ctx` that every step is given."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -7,14 +8,15 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from ..clients.targets import Effect, Process, Target
 from .access import GuardedTarget
-from .events import BuildRecorded, Remarked, TierLowered
+from .events import BuildRecorded, Remarked, StateCaptured, TierLowered
+from .evidence import Evidence
 from .expectations import Expectation
 from .outcome import Outcome
 from .session import Session
-from .steps import Step
+from .steps import Step, valid_id
 from .tally import Tally
 from .trying import Trying
-from .vocabulary import Cause, Tier
+from .vocabulary import Cause, Json, Tier
 
 T = TypeVar("T")
 
@@ -53,6 +55,17 @@ class Context(Trying):
         """Add a sentence to the scenario's reports, for what a reader of its verdict must know."""
         self._tally.require_access()
         self._session.journal.append(Remarked(scenario=self._scenario, text=text))
+
+    def save_capture(self, name: str, document: Json) -> None:
+        """Store a record of the product's state as JSON, to which `result.yaml` points."""
+        self._tally.require_access()
+        journal = self._session.journal
+        path = f"{self._scenario}/captures/{valid_id('a capture', name)}.json"
+        file = Evidence(journal, path, "w")
+        file.write_redacted(f"{json.dumps(journal.redacted(document), indent=2)}\n")
+        file.close()
+        self._tally.cited += file.paths
+        journal.append(StateCaptured(scenario=self._scenario, id=name, evidence=file.paths))
 
     # Secrets
 

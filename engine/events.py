@@ -79,6 +79,12 @@ class ContextEmitted(ScenarioEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class StateCaptured(ScenarioEvent):
+    id: str
+    evidence: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class InstanceKept(ScenarioEvent):
     run_id: str
     """The run under which its cleanup waits."""
@@ -151,6 +157,7 @@ EVENT_TYPES: dict[str, type[Event]] = {
         Remarked,
         TierLowered,
         ContextEmitted,
+        StateCaptured,
         InstanceKept,
         StepAdded,
         StepStarted,

@@ -99,6 +99,8 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             scenario.tier = Tier(event.tier)
         case events.ContextEmitted():
             scenario.facts = event.facts
+        case events.StateCaptured() if event.evidence:
+            scenario.captures[event.id] = event.evidence[0]
         case events.InstanceKept():
             _keep(scenario, event.run_id)
         case events.StepAdded():

@@ -66,6 +66,10 @@ class Journal:
             if self._listener:
                 self._listener(event, self.result)
 
+    def redacted(self, document: object) -> object:
+        """Plain data, with each of its keys and texts redacted."""
+        return self._redact(document, set())
+
     def close(self) -> None:
         with self._lock:
             if self._file is not None:

@@ -78,6 +78,8 @@ class ScenarioResult:
     steps: dict[int, StepResult]
     build: Json = field(default_factory=Json)
     facts: dict[str, str] = field(default_factory=dict[str, str])
+    captures: dict[str, str] = field(default_factory=dict[str, str])
+    """The file of each capture of the product's state, relative to the run's folder."""
     kept: str = ""
     """The run under which its instance was left up."""
     stage: Stage | None = None

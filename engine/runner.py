@@ -57,6 +57,8 @@ class RunOptions:
     reuse: str | None = None
     """The run whose instances are used. They stay up."""
     choices: Json = field(default_factory=Json)
+    lasting: bool = False
+    """What it starts is the operator's: neither the run nor `clean` ends those processes."""
 
 
 @dataclass(frozen=True)
@@ -241,6 +243,7 @@ class _Runner:
         session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
         visit.callback(session.close)
         session.known_to_run = self._known
+        session.ends_processes = not options.lasting
         session.adopt(plan)
         session.is_kept = lambda: self._keeps(plan)
         if site.kept:

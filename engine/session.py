@@ -85,6 +85,7 @@ class Session:
         """The secrets that the product is given, as opposed to all that are redacted."""
         self.printed_secrets: dict[str, list[str]] = {}
         self.keeps_output = True
+        self.ends_processes = True
         self.listeners: list[Listener] = []
         self._ledger = ledger
         self._numbers = count(1)
@@ -190,7 +191,7 @@ class Session:
     def command_mark(self) -> Generator[str]:
         """A mark for one command, on record for as long as the command runs."""
         mark = f"{self.mark}{self._visit}-{next(self._commands)}."
-        if self._ledger:
+        if self._ledger and self.ends_processes:
             self._ledger.command_started(self.site, mark)
         try:
             yield mark

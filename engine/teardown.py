@@ -43,14 +43,15 @@ def _run_command(ctx: Context, argv: list[str]) -> None:
 
 
 @cleanup("cleanup.leftovers", timeout=300, policies=[_FOLDER_REMOVAL])
-def _sweep(ctx: Context, scratch: str) -> None:
+def _sweep(ctx: Context, scratch: str, processes: bool = True) -> None:
     def classify(result: CommandResult) -> FailureClass | None:
         if result.exit_code == 0:
             return None
         busy = re.search("not empty|busy", result.stderr)
         return FailureClass.TRANSIENT_EXTERNAL if busy else FailureClass.CLEANUP
 
-    ctx.stop_own_processes()
+    if processes:
+        ctx.stop_own_processes()
     argv = ("/bin/sh", "-c", _REMOVE_FOLDER, "sh", scratch)
     env = {**ctx.target.environment, "LC_ALL": "C"}
     remove = Command(argv, env, timeout=240, title=f"remove {scratch}")
@@ -68,7 +69,9 @@ BUILT_IN = {step.id: step for step in (_run_command, _sweep)}
 def defer_sweep(session: Session) -> None:
     """Recorded before anything else, so that it runs after everything else."""
     label = "stop the run's processes and remove its scratch folder"
-    session.defer(label, _sweep.id, {"scratch": session.scratch})
+    label = label if session.ends_processes else "remove the run's scratch folder"
+    arguments = {"scratch": session.scratch, "processes": session.ends_processes}
+    session.defer(label, _sweep.id, arguments)
 
 
 def tear_down(

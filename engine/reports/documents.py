@@ -93,6 +93,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
         "cleanup": [_step(step) for step in steps if step.kind is Kind.CLEANUP],
         "collected": [p for step in steps if step.kind is Kind.COLLECTOR for p in step.evidence],
+        "captures": dict(scenario.captures),
     }
 
 
