@@ -29,11 +29,11 @@ $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test
-	$(BIN)/seatrial prove --all
+	$(BIN)/seatrial prove --where pack=nemoclaw
 
 # The whole proof does not fit into CI's time on two cores, so CI runs every tenth fault.
 prove-some: $(VENV)/.has-test
-	$(BIN)/seatrial prove $$($(BIN)/seatrial list --faults | awk 'NR % 10 == 2 { print "--fault=" $$1 }')
+	$(BIN)/seatrial prove $$($(BIN)/seatrial list --faults --where pack=nemoclaw | awk 'NR % 10 == 2 { print "--fault=" $$1 }')
 
 bench: $(VENV)/.has-test
 	$(BIN)/python tests/benchmarks/console_speed.py

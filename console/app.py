@@ -167,7 +167,7 @@ class Console(App[None]):
         self.reload()
         if watched.result.id and not (watched is self.watched and self.current_mode == "run"):
             result = watched.result
-            self.tell(f"The run has ended: {result.verdict} at tier {', '.join(result.tiers)}.")
+            self.tell(f"The run has ended: {result.verdict} at tier {result.standing}.")
 
     # The target, and earlier runs
 

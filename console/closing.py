@@ -24,8 +24,9 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
             terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
     terminal.say()
     terminal.say(f"Reports: {run.folder}")
-    for tier in result.tiers:
-        scenarios = [scenario for scenario in result.scenarios.values() if scenario.tier is tier]
+    by_tier = sorted(result.scenarios.values(), key=lambda s: list(Tier).index(s.tier))
+    for tier in dict.fromkeys(scenario.standing for scenario in by_tier):
+        scenarios = [scenario for scenario in by_tier if scenario.standing == tier]
         checks = [check.verdict for scenario in scenarios for check in scenario.checks]
         counts = f"{_counts([s.verdict for s in scenarios])}; checks: {_counts(checks)}"
         terminal.say(f"Tier {tier}. Scenarios: {counts}.")
@@ -36,7 +37,7 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
     if decision.why:
         terminal.say(f"{decision.why} Exit {decision.code:d}.")
     ending = "" if result.status is RunStatus.FINISHED else f", {result.status}"
-    label = f"tier {', '.join(result.tiers)}"
+    label = f"tier {result.standing}"
     if result.tiers == [Tier.REHEARSAL]:
         label = f"REHEARSAL: {TIER_MEANINGS[Tier.REHEARSAL]}"
     terminal.say(
@@ -52,7 +53,8 @@ def _counts(verdicts: Sequence[Verdict]) -> str:
 
 def _scenario(terminal: Terminal, run: Run, scenario: ScenarioResult) -> None:
     terminal.say()
-    terminal.say(f"{scenario.id}: {scenario.verdict} [{scenario.tier}]", verdict=scenario.verdict)
+    title = f"{scenario.id}: {scenario.verdict} [{scenario.standing}]"
+    terminal.say(title, verdict=scenario.verdict)
     rows = [(row.title, row.verdict or "-", row.checks, row.notes) for row in layer_rows(scenario)]
     terminal.table([("Layer", "Result", "Checks", "Notes"), *rows], indent=2)
     if scenario.build:

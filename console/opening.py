@@ -65,7 +65,7 @@ def _finish(terminal: Terminal, watched: Watched, left_going: bool) -> None:
     job.wait()
     watched.catch_up()
     if (result := watched.result).id:
-        tiers = ", ".join(result.tiers)
+        tiers = result.standing
         terminal.say(
             f"Result: {result.verdict} (tier {tiers}). Reports: {folder}", verdict=result.verdict
         )

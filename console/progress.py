@@ -86,7 +86,7 @@ class Progress:
                     self._unsaid.append(scenario.steps[event.number])
                 while self._unsaid and self._unsaid[0].finished is not None:
                     if (step := self._unsaid.popleft()).reported:
-                        self._say(check_line(step, scenario.tier), verdict=step.verdict)
+                        self._say(check_line(step, scenario.standing), verdict=step.verdict)
             case _:
                 pass
 
@@ -112,9 +112,9 @@ class Progress:
         self._terminal.say(text, bold=bold, verdict=verdict)
 
 
-def check_line(step: StepResult, tier: Tier) -> str:
+def check_line(step: StepResult, standing: str) -> str:
     outcome = step.outcome
-    line = f"{step.verdict}: {step.id} [{tier}]{' (inherited)' if step.inherited else ''}"
+    line = f"{step.verdict}: {step.id} [{standing}]{' (inherited)' if step.inherited else ''}"
     if step.verdict is Verdict.PASS:
         return f"{line} passed-after-retry" if step.passed_late else line
     if step.verdict is Verdict.BLOCKED and outcome.follows:

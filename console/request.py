@@ -48,6 +48,7 @@ class Request:
     keep_on_failure: bool = False
     reuse: str | None = None
     run_id: str | None = None
+    dump: Path | None = None
 
     def with_kept_choices(self) -> "Request":
         """With --reuse, whatever made the instance what it is comes from the run that kept it."""
@@ -142,10 +143,11 @@ class Request:
     def target(self) -> TargetSpec:
         if len(set(self.targets)) > 1:
             raise UsageError("This version runs on one target at a time. Give one --target.")
-        usual = "rehearsal" if self.faults else self.settings.values["target"]
+        rehearsed = [f for f in self.faults if self.catalog.is_rehearsed(self.catalog.fault(f))]
+        usual = "rehearsal" if rehearsed else self.settings.values["target"]
         name = self.targets[0] if self.targets else usual
         target = parse_target(name, self.settings.targets, self.disposable)
-        if self.faults and not target.rehearsal:
+        if rehearsed and not target.rehearsal:
             raise UsageError(f"--fault breaks the stand-in, and {name} is no rehearsal target.")
         return target
 
@@ -222,6 +224,7 @@ class Request:
         """What follows `seatrial run` for just this request."""
         rest = {
             "--out": [self.out],
+            "--dump": [self.dump],
             "--allow-blocked": self.allow_blocked,
             "--require-tier": [self.require_tier],
             "--fail-fast": [self.fail_fast],

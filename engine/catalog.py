@@ -142,6 +142,9 @@ class Catalog:
             raise UsageError(f"There is no fault {name!r}. {suggest(name, self.faults)}")
         return self.faults[name]
 
+    def is_rehearsed(self, fault: Fault) -> bool:
+        return all(pack.rehearsed for pack in self.packs.values() if fault in pack.faults)
+
     def _entry(self, pack: Pack, scenario: Scenario) -> Entry:
         def one(kind: type[P], reference: P | str) -> P:
             return self.part(kind, reference, pack, f"Scenario {scenario.id}")

@@ -11,7 +11,7 @@ from .compatibility import misplaced_steps, mixed_steps, plan_problems
 from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan import Plan, PlannedStep, ScenarioPlan
-from .steps import Step
+from .steps import Step, requirement
 from .vocabulary import STAGES_OF, Kind, Layer, Phase, Stage, Tier
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class _Compiler:
         secrets = list(dict.fromkeys(secrets))
         optional = profile.optional_secrets if profile else ()
         needs = [*map(_secret_requirement, secrets), *map(_optional_secret, optional)]
+        needs += [] if entry.pack.rehearsed else [_real_target]
         steps = _expand(base, onboarding, groups, entry.state, suites, needs)
         if options.reuse:
             steps = _inheriting(list(steps), onboarding)
@@ -195,6 +196,14 @@ def _inheriting(steps: list[PlannedStep], onboarding: Onboarding | None) -> Iter
 
 def _weakest(one: Tier, other: Tier) -> Tier:
     return one if one.weaker_than(other) else other
+
+
+@requirement("requires.real-target")
+def _real_target(ctx: "Context") -> None:
+    """The target is a real machine, since nothing stands in for this product."""
+    if ctx.is_rehearsal:
+        remedy = "Run it on a real target, such as --target local."
+        ctx.block("This pack has no stand-in to rehearse with.", remedy, code="no-rehearsal")
 
 
 def _secret_requirement(name: str) -> Step:

@@ -9,9 +9,10 @@ from typing import Any, NoReturn, TypeVar, cast
 from ..clients.targets import Effect, Process, Target
 from .access import GuardedTarget
 from .events import BuildRecorded, Remarked, StateCaptured, TierLowered
-from .evidence import Evidence
+from .evidence import WIRE_SUFFIX, Evidence
 from .expectations import Expectation
 from .outcome import Outcome
+from .results import QUALIFIER
 from .session import Session
 from .steps import Step, valid_id
 from .tally import Tally
@@ -178,7 +179,26 @@ class Context(Trying):
         self._tally.require_access()
         self._session.journal.append(TierLowered(scenario=self._scenario, tier=Tier(tier)))
 
+    def qualify(self, words: str) -> None:
+        """Name what of ours is tested in place of the operator's. It is shown with the tier."""
+        self.record_build(**{QUALIFIER: words})
+
+    def record_wire(self, document: Json) -> None:
+        """Keep what passed between the product and an endpoint of ours: evidence, and --dump."""
+        self._tally.require_access()
+        name = f"{self._tally.number:02}-{self._tally.step.id}{WIRE_SUFFIX}"
+        self._tally.evidence.attach(name, document)
+
     # The machine
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self._session.machine.spec.rehearsal
+
+    @property
+    def faults(self) -> list[str]:
+        """The faults asked for, which a pack that is not `rehearsed` plays in its actions."""
+        return list(self._session.journal.result.faults)
 
     def setting(self, key: str) -> Any:
         if key not in self._session.settings:

@@ -1,17 +1,20 @@
 """A step's evidence file: what it ran, what came back, and what it expected."""
 
+import json
 from pathlib import Path
 from threading import Lock
 from typing import Literal, TextIO
 
 from ..clients.targets import CUT_NOTICE
 from ..clients.targets.messages import Stream
+from .expectations import redacted
 from .journal import Journal, clip
 from .redaction import RedactedStream, Redactor
 
 HEAD_BYTES = 2**20
 TAIL_BYTES = 2**18
 """How much of each stream of each command is kept."""
+WIRE_SUFFIX = ".wire.json"
 
 
 class Evidence:
@@ -21,13 +24,14 @@ class Evidence:
         self._journal = journal
         self._name = name
         self._file: TextIO | None = None
+        self._attached: list[str] = []
         self._closed = False
         self._lock = Lock()
 
     @property
     def paths(self) -> list[str]:
         """Relative to the run's folder. Empty if there was nothing to record."""
-        return [self._name] if self._file else []
+        return ([self._name] if self._file else []) + self._attached
 
     def note(self, title: str, body: str = "") -> None:
         text = self.redactor.redact(f"{title}\n{body}".rstrip("\n"))
@@ -50,6 +54,13 @@ class Evidence:
         other.note(text)
         other.close()
         return other.paths
+
+    def attach(self, file_name: str, document: object) -> None:
+        """Add a JSON file. Its texts are redacted one by one, so that it stays JSON."""
+        other = Evidence(self._journal, f"{self._name.rpartition('/')[0]}/{file_name}", "w")
+        other.write_redacted(json.dumps(redacted(document, self.redactor.redact), indent=1) + "\n")
+        other.close()
+        self._attached += other.paths
 
     def close(self) -> None:
         with self._lock:

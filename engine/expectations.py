@@ -112,7 +112,7 @@ class Expectation:
     def _show(self, value: object, near: object = None) -> str:
         """Redacted before it is quoted or cut, since either could disguise a secret."""
         redact = self._tally.evidence.redactor.redact
-        shown = _redacted(value, redact)
+        shown = redacted(value, redact)
         if not isinstance(shown, str):
             return clip(json.dumps(shown, ensure_ascii=False), _EXCERPT)
         if len(shown) <= _SHORT and shown.count("\n") <= 1:
@@ -136,15 +136,15 @@ def _same(one: object, other: object) -> bool:
     return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
 
 
-def _redacted(value: object, redact: Callable[[str], str]) -> object:
+def redacted(value: object, redact: Callable[[str], str]) -> object:
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, bytes):
         return redact(value.decode(errors="replace"))
     if isinstance(value, Mapping):
         items = cast(Mapping[object, object], value).items()
-        return {redact(str(key)): _redacted(item, redact) for key, item in items}
+        return {redact(str(key)): redacted(item, redact) for key, item in items}
     if isinstance(value, list | tuple | set | frozenset):
-        shown = [_redacted(item, redact) for item in cast(Iterable[object], value)]
+        shown = [redacted(item, redact) for item in cast(Iterable[object], value)]
         return sorted(shown, key=str) if isinstance(value, set | frozenset) else shown
     return redact(str(value))

@@ -76,6 +76,8 @@ class Pack(Frozen):
     public_hosts: Sequence[str] = ()
     """Names that look private, but are the same in every install."""
     rehearsal: Rehearsal | None = None
+    rehearsed: bool = True
+    """False: a rehearsal of it is BLOCKED, and it plays its faults itself, on a real target."""
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
     release_report: Callable[[Sequence[RunResult], Mapping[str, object]], str] | None = None

@@ -43,6 +43,8 @@ class Trial:
 class Proof:
     checks: list[str]
     trials: list[Trial] = field(default_factory=list[Trial])
+    blocked: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    """By pack, the scenarios that are proven on the other kind of target, and so were not run."""
 
     @property
     def unproven_checks(self) -> list[str]:
@@ -63,9 +65,18 @@ class Prover:
         entries = [entry for entry in entries if not entry.manual]  # no fault can fail a tester
         if not entries:
             raise UsageError("Only checklists are selected, and those have no faults to run.")
-        self._entries = {entry.id: entry for entry in entries}
         named = [catalog.fault(name) for name in only] or catalog.faults.values()
         faults = [(catalog.named(f.scenario), f) for f in named]
+        rehearsal, showing = options.target.rehearsal, {entry for entry, _ in faults}
+        blocked: dict[str, list[str]] = {}
+        for entry in entries:
+            if entry.pack.rehearsed != rehearsal and (entry in showing or not only):
+                blocked.setdefault(entry.pack.name, []).append(entry.id)
+        faults = [(e, f) for e, f in faults if not e or e.pack.name not in blocked]
+        # Real runs are slow, so only the scenarios that show a fault are run as they are.
+        entries = [e for e in entries if e.pack.rehearsed == rehearsal]
+        entries = [e for e in entries if rehearsal or e in showing]
+        self._entries = {entry.id: entry for entry in entries}
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
         if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
             raise UsageError(f"None of the selected scenarios shows {left[0]}.")
@@ -76,10 +87,11 @@ class Prover:
         self._faulty = [Trial(id, fault, folder / fault.name) for id, fault in chosen]
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
         partial = {e.pack for e, _ in faults if e and e.id not in self._entries}
-        whole = [] if only else [entry for entry in entries if entry.pack not in partial]
+        whole = [e for e in entries if e.pack not in partial] if rehearsal and not only else []
         plans = compile_plan(catalog, whole).scenarios if whole else ()
         steps = [planned.step for plan in plans for planned in plan.steps]
         self.proof = Proof(list(dict.fromkeys(s.id for s in steps if s.kind is Kind.CHECK)))
+        self.proof.blocked = blocked
 
     @property
     def size(self) -> int:

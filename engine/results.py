@@ -7,6 +7,8 @@ from .outcome import Outcome
 from .vocabulary import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
+QUALIFIER = "tested_with"
+"""The key of the build facts that `ctx.qualify` sets."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,16 @@ class ScenarioResult:
     finished: float | None = None
 
     @property
+    def qualifier(self) -> str:
+        """What of ours was tested in place of the operator's own, such as a probe plugin."""
+        return str(self.build.get(QUALIFIER, ""))
+
+    @property
+    def standing(self) -> str:
+        """The tier with its qualifier, which is what belongs beside a verdict."""
+        return ", ".join(filter(None, (self.tier, self.qualifier)))
+
+    @property
     def judged(self) -> list[StepResult]:
         return [step for step in self.steps.values() if step.kind is not Kind.COLLECTOR]
 
@@ -144,6 +156,11 @@ class RunResult:
     def tiers(self) -> list[Tier]:
         present = {scenario.tier for scenario in self.scenarios.values()}
         return [tier for tier in Tier if tier in present]
+
+    @property
+    def standing(self) -> str:
+        qualifiers = {scenario.qualifier for scenario in self.scenarios.values()} - {""}
+        return ", ".join([*self.tiers, *sorted(qualifiers)])
 
     @property
     def seconds(self) -> float:

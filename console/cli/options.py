@@ -113,6 +113,6 @@ planning = _together(
         "faults",
         metavar="NAME",
         multiple=True,
-        help="Break the rehearsal product in this way.",
+        help="Break the rehearsal product, the probe plugin or the scripted model in this way.",
     ),
 )

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.proving import Proof, Prover, Trial
 from ...engine.stop import Stop
@@ -16,7 +17,13 @@ from . import options
 @click.command("prove")
 @options.selection
 @options.out
-@click.option("--target", "targets", multiple=True, type=options.choice("rehearsal"), hidden=True)
+@click.option(
+    "--target",
+    "targets",
+    metavar="TARGET",
+    multiple=True,
+    help="A real one, for a pack that has no rehearsal.  [rehearsal]",
+)
 @click.option("--fault", "only", metavar="NAME", multiple=True, help="Run only these faults.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [one for each core]")
 @options.as_json
@@ -24,24 +31,39 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     """Break the rehearsal in every known way, and show which checks notice.
 
     Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail.
+    Exits 3 if a selected pack is proven on another kind of target.
     """
-    request = options.make_request(given | {"targets": ["rehearsal"]})
+    request = options.make_request(given)
+    if not request.targets:
+        usual = request.but(faults=only).target.name if only else "rehearsal"
+        request = request.but(targets=[usual])
+    rehearsal = request.target.rehearsal
+    if request.target.folder:
+        raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
     entries = request.entries(all_by_default=True)
     prover = Prover(request.catalog, entries, request.run_options, only)
     stdout, stop = Terminal.stdout(), Stop()
     lines = Terminal.stderr() if as_json else stdout
     lines.must_go_on = True
-    lines.say(f"{prover.size} rehearsals: each scenario as it is, and then each fault.")
+    runs = "rehearsals" if rehearsal else f"runs on {request.target.name}"
+    lines.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
     with stop.on_signals():
-        for trial in prover.run(jobs or os.cpu_count() or 1, stop):
+        for trial in prover.run((jobs or os.cpu_count() or 1) if rehearsal else 1, stop):
             _show(lines, trial)
     if stop.status:
         return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
     proof = prover.proof
     _close(lines, proof)
+    for pack, scenarios in proof.blocked.items():
+        again = f"seatrial prove --where pack={pack}{' --target local' if rehearsal else ''}"
+        why = "has no rehearsal" if rehearsal else "is proven only as a rehearsal"
+        said = f"{pack} {why}, so nothing was proven of {len(scenarios)} of its scenarios"
+        lines.say(f"BLOCKED: {said}. Run: {again}", verdict=Verdict.BLOCKED)
     if as_json:
         stdout.json(_document(proof))
-    return Exit.FAILED if proof.problems or proof.unproven_checks else Exit.PASSED
+    if proof.problems or proof.unproven_checks:
+        return Exit.FAILED
+    return Exit.INCOMPLETE if proof.blocked or not proof.trials else Exit.PASSED
 
 
 def _show(terminal: Terminal, trial: Trial) -> None:
@@ -93,4 +115,5 @@ def _document(proof: Proof) -> Json:
         "unproven_checks": proof.unproven_checks,
         "tolerated": rows(tolerated=True),
         "broken_scenarios": [trial.scenario for trial in proof.problems if not trial.fault],
+        "blocked_scenarios": [name for names in proof.blocked.values() for name in names],
     }

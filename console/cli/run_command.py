@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
+from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.ledger import owed_runs
 from ...engine.reports.documents import result_document
+from ...engine.reports.dump import write_dump
 from ...engine.reports.summary import summary_markdown
 from ...engine.results import RunResult
 from ...engine.runner import run_plan
@@ -42,6 +44,9 @@ from .plan_command import preview
 @click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
 @click.option("--keep-on-failure", is_flag=True, help="Leave it up only if the scenario failed.")
 @click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
+@click.option(
+    "--dump", type=options.UserPath(), metavar="FILE", help="Write the redacted wire record there."
+)
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
@@ -57,6 +62,8 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
         preview(request, as_json)
         return Exit.PASSED
     plan, run_options, gate = request.plan(), request.run_options, request.gate
+    if request.dump:
+        write_dump(request.dump, RunResult(), Path())  # so that no older record outlasts this run
     if has_terminal() and not (headless or as_json):
         job = RunJob(request.run_arguments, request.out_folder)
         browsing = request.but(
@@ -66,6 +73,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             faults=(),
             targets=[request.target.name],
             reuse=None,
+            dump=None,
             keep=False,
             keep_on_failure=False,
         )
@@ -86,6 +94,12 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
         _append_step_summary(run.result, stderr)
         if as_json:
             stdout.json(result_document(run.result))
+        if request.dump:
+            try:
+                write_dump(request.dump, run.result, run.folder)
+            except UsageError as error:
+                stderr.say(f"Error: {error}")
+                return decision.code if stop.status else Exit.FAILED
     if run.write_error:
         stderr.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
         return decision.code if stop.status else Exit.FAILED

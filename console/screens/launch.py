@@ -111,13 +111,17 @@ class LaunchDialog(ModalScreen[Request | None]):
         return request.but(
             until=self._until.chosen or None,
             manifest=user_path(manifest) if manifest else None,
-            faults=[] if real or self._fault.value == _NO_FAULT else [self._fault.value],
+            faults=[name for name in self._playable(real) if name == self._fault.value],
             install="existing" if existing else None,
             overrides=(*request.overrides, *unset),
             disposable=[target] if real and self._disposable.value else [],
             fail_fast=self._fail_fast.value,
             suites=[name for name, toggle in self._suites.items() if toggle.value],
         )
+
+    def _playable(self, real: bool) -> list[str]:
+        rehearsed = self._given.catalog.is_rehearsed
+        return [name for name, (fault, _) in self._faults.items() if rehearsed(fault) != real]
 
     def action_to_form(self) -> None:
         self.set_focus(self._target)
@@ -129,9 +133,11 @@ class LaunchDialog(ModalScreen[Request | None]):
         self.set_focus(buttons[place % len(buttons)])
 
     def on_opener_opened(self) -> None:
+        playable = self._playable(not self.request.target.rehearsal)
         options = [
             Option(name, f"{fault.description} {caveat}", "may not show here" if caveat else "")
             for name, (fault, caveat) in self._faults.items()
+            if name in playable
         ]
         none = Option(_NO_FAULT, "A fault breaks the stand-in on purpose, to show a check failing.")
         picker = Picker("Fault", [none, *options], self._fault.value)
@@ -151,8 +157,9 @@ class LaunchDialog(ModalScreen[Request | None]):
     def _changed(self) -> None:
         request = self.request
         rehearsal = request.target.rehearsal
-        self.query_one("#fault").display = rehearsal and bool(self._faults)
-        self.query_one("#rehearse").display = self._disposable.display = not rehearsal
+        self.query_one("#fault").display = bool(self._playable(not rehearsal))
+        self._disposable.display = not rehearsal
+        self.query_one("#rehearse").display = not rehearsal and _is_rehearsed(request)
         self.query_one("#run", Button).label = "Run" if rehearsal else "Run…"
         self._describe(request, self.console.known_readiness(request))
         self._ask_target(request)
@@ -163,7 +170,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         readiness = await self.console.readiness(request)
         self._describe(request, readiness)
         untouched = not self._offered and self.focused is self.query_one("#run")
-        if untouched and _all_blocked(readiness) and not request.target.rehearsal:
+        if untouched and _all_blocked(readiness) and self.query_one("#rehearse").display:
             self._offered = True
             self.query_one("#rehearse").focus()
 
@@ -194,6 +201,10 @@ class LaunchDialog(ModalScreen[Request | None]):
             self.dismiss(request)
 
 
+def _is_rehearsed(request: Request) -> bool:
+    return any(entry.pack.rehearsed for entry in request.entries())
+
+
 def _all_blocked(readiness: Readiness) -> bool:
     return isinstance(readiness, list) and not any(item["ready"] for item in readiness)
 
@@ -206,7 +217,7 @@ def _summary(
         yield line((plan["id"], "title"), hang=2)
     if plans[_MOST_NAMED:]:
         yield line((f"and {len(plans) - _MOST_NAMED} more", "muted"))
-    if target.rehearsal or _all_blocked(readiness):
+    if (target.rehearsal or _all_blocked(readiness)) and _is_rehearsed(request):
         opening = "" if target.rehearsal else f"This cannot run on {target.name} yet. "
         yield from (BLANK, *paragraph(opening + words.REHEARSAL))
     for fault, caveat in faults:

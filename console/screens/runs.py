@@ -79,7 +79,7 @@ class RunsPage(Page):
         yield from labelled("target", run.result.target)
         yield from labelled("fault", ", ".join(run.result.faults))
         for scenario in list(run.result.scenarios.values())[:_MOST_SCENARIOS]:
-            title = line((scenario.id, "title"), (f"  tier {scenario.tier}", "muted"))
+            title = line((scenario.id, "title"), (f"  tier {scenario.standing}", "muted"))
             yield from (BLANK, title, *view.layer_table(scenario, run.going))
 
     def action_open_run(self) -> None:
@@ -104,6 +104,8 @@ def _row(run: PastRun, width: int) -> Spans:
     )
     altered = result.faults or any(each.plan["notes"] for each in result.scenarios.values())
     tier = result.tiers[0] if len(result.tiers) == 1 else "mixed"
+    qualified = (words.short_standing(s) for s in result.scenarios.values() if s.qualifier)
+    tier = next(qualified, tier)
     what = words.counted(len(result.scenarios), "scenario")
     room = width - _STARTED - _VERDICT - _TIER
     if len(result.scenarios) == 1:

@@ -44,7 +44,7 @@ def plan_view(
 
 def _last(last: LastResult) -> Iterator[Line]:
     scenario = last.scenario
-    when = f" at tier {scenario.tier}, {words.moment(last.run.started)}"
+    when = f" at tier {scenario.standing}, {words.moment(last.run.started)}"
     took = f", in {words.duration(scenario.seconds)}."
     yield line(("Last ", "muted"), words.badge(last.verdict), (when + took, "muted"))
     faults = [f"It ran with the fault {name}." for name in last.run.faults]

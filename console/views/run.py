@@ -89,7 +89,7 @@ def outline_row(item: Item, width: int, going: bool, now: float) -> Spans:
     if going and scenario.finished is None:
         mark = words.RUNNING if scenario.started else words.WAITING
         state = f"{mark} {done}/{len(scenario.checks)}", "accent"
-    tier = f" {scenario.tier}"
+    tier = f" {words.short_standing(scenario)}"
     room = width - len(state[0]) - len(tier) - 2
     return spans((fit(scenario.id, room), "title"), " ", state, (tier, "muted"))
 
@@ -120,7 +120,7 @@ def _countdown(step: StepResult, now: float) -> str:
 def status(follower: Follower, history: History, cancelling: bool, now: float) -> list[Line]:
     """The lines above the outline."""
     run = follower.result
-    tiers = (f"  tier {', '.join(run.tiers)}", "strong")
+    tiers = (f"  tier {run.standing}", "strong")
     if Tier.REHEARSAL in run.tiers:
         tiers = f"{tiers[0]} (a stand-in product)", "strong"
     if not follower.going:
@@ -230,7 +230,7 @@ def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Ite
         state = "collected", "muted"
     yield line(state, " ", (step.id, "title"), hang=2)
     cause = outcome.cause and f"cause {outcome.cause}"
-    facts = [f"layer {step.layer}", cause, f"tier {scenario.tier}", step.suite]
+    facts = [f"layer {step.layer}", cause, f"tier {scenario.standing}", step.suite]
     yield line((" · ".join(filter(None, facts)), "muted"))
     if not (unsettled or outcome.passed):
         yield from paragraph(outcome.message, "strong")

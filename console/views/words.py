@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from ...engine.history import LastResult
+from ...engine.results import ScenarioResult
 from ...engine.vocabulary import Tier, Verdict
 from .text import Span
 
@@ -31,7 +32,15 @@ def last_result(last: LastResult | None, brief: bool = False) -> Span:
     if last is None:
         return "never" if brief else f"{WAITING} never run", "muted"
     tier, mark = last.scenario.tier, ALTERED if last.altered else ""
-    return f"{SIGNS[last.verdict]} {BRIEF_TIERS[tier] if brief else tier}{mark}", last.verdict
+    word = BRIEF_TIERS[tier] if brief else tier
+    if last.scenario.qualifier:
+        word = short_standing(last.scenario)[: 4 if brief else None]
+    return f"{SIGNS[last.verdict]} {word}{mark}", last.verdict
+
+
+def short_standing(scenario: ScenarioResult) -> str:
+    """Where there is room for one word, the qualifier's first matters more than the tier."""
+    return scenario.qualifier.partition(" ")[0] or scenario.tier
 
 
 def duration(seconds: float) -> str:

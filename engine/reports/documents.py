@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from ..results import RunResult, ScenarioResult, StepResult
+from ..results import QUALIFIER, RunResult, ScenarioResult, StepResult
 from ..vocabulary import STAGES_OF, Json, Kind, Layer, Phase, Verdict
 from . import layers
 
@@ -33,7 +33,7 @@ def phase_document(run: RunResult, scenario: ScenarioResult, phase: Phase) -> Js
         "run_id": run.id,
         "scenario": scenario.id,
         "phase": phase.value,
-        "tier": scenario.tier.value,
+        **_standing(scenario),
         **_section(steps),
     }
 
@@ -43,7 +43,7 @@ def layer_documents(run: RunResult) -> dict[str, Json]:
         scenarios = [
             {
                 "id": scenario.id,
-                "tier": scenario.tier.value,
+                **_standing(scenario),
                 **detail(scenario),
                 **_section(layers.steps_in(scenario, included)),
             }
@@ -76,13 +76,18 @@ def timestamp(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
+def _standing(scenario: ScenarioResult) -> Json:
+    qualified = {QUALIFIER: scenario.qualifier} if scenario.qualifier else {}
+    return {"tier": scenario.tier.value, **qualified}
+
+
 def _scenario(scenario: ScenarioResult) -> Json:
     layer = scenario.failure_layer
     steps = list(scenario.steps.values())
     return {
         "id": scenario.id,
         "verdict": scenario.verdict.value,
-        "tier": scenario.tier.value,
+        **_standing(scenario),
         "build": dict(scenario.build),
         "failure_layer": layer and layer.value,
         "notes": list(scenario.notes),

@@ -27,7 +27,7 @@ def junit_xml(run: RunResult) -> str:
 
 
 def _suite(scenario: ScenarioResult) -> Element:
-    suite = Element("testsuite", name=f"{scenario.id} [{scenario.tier}]")
+    suite = Element("testsuite", name=f"{scenario.id} [{scenario.standing}]")
     suite.set("time", f"{scenario.seconds:.3f}")
     if started := timestamp(scenario.started):
         suite.set("timestamp", started)

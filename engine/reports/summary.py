@@ -13,7 +13,7 @@ _MOST_FAILURES = 20
 
 
 def summary_markdown(run: RunResult) -> str:
-    tiers = ", ".join(run.tiers)
+    tiers = markdown(run.standing)
     blocks = ["## E2E Layered Plan Summary", f"**{run.verdict}** (tier: {tiers}) {_origin(run)}"]
     if run.status is RunStatus.UNFINISHED:
         blocks.append("> This run is still going, or was killed. If killed, run `seatrial clean`.")
@@ -38,7 +38,7 @@ def _origin(run: RunResult) -> str:
 
 
 def _scenario(scenario: ScenarioResult) -> Iterator[str]:
-    yield f"### {scenario.verdict} ({scenario.tier}): `{scenario.id}`"
+    yield f"### {scenario.verdict} ({markdown(scenario.standing)}): `{scenario.id}`"
     rows = ["| Layer | Result | Notes |", "|---|---|---|"]
     for row in layer_rows(scenario):
         notes = f"{row.notes} ({row.checks} checks passed)" if row.checks else row.notes
