@@ -1,0 +1,67 @@
+"""What a pack says about the scripts that it replaces."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from fnmatch import fnmatchcase
+
+from ..errors import PlanError
+from ..parts import Frozen
+from ..steps import Step
+from ..vocabulary import Layer
+
+_ASSERTION_GLOB = re.compile(r"[a-z0-9.*?]*[a-z0-9][a-z0-9.*?]*")
+
+
+def assertion_id(text: str) -> str:
+    """A legacy message's ID: its words in lower case, with dots between them."""
+    return ".".join(re.findall("[a-z0-9]+", text.lower())) or "assertion"
+
+
+def fits(name: str, globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(name.casefold(), glob.casefold()) for glob in globs)
+
+
+@dataclass(frozen=True)
+class Replaces(Frozen):
+    """A claim: this check observes all that these assertions of this script do."""
+
+    check: Step
+    script: str
+    assertions: Sequence[str]
+    """Their IDs, in which `*` stands for any text."""
+    _: KW_ONLY
+    scenario: str = "*"
+    """A glob of the scenarios in which the check observes that."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.check, Step):  # pyright: ignore[reportUnnecessaryIsInstance]
+            raise PlanError(f"Replaces(...) takes the check itself first, not {self.check!r}.")
+        for glob in self.assertions or [""]:
+            if not _ASSERTION_GLOB.fullmatch(glob):
+                raise PlanError(
+                    f"{self.check.id} claims {glob!r}, which is no assertion's ID. An ID is a "
+                    f"message's words in lower case with dots between, as in {assertion_id(glob)}."
+                )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Area(Frozen):
+    """Places the assertions that fit all of its globs, where the map itself does not."""
+
+    layer: Layer | None = None
+    domain: str = ""
+    scripts: Sequence[str] = ("*",)
+    buckets: Sequence[str] = ("*",)
+    assertions: Sequence[str] = ("*",)
+
+
+@dataclass(frozen=True)
+class Legacy(Frozen):
+    claims: Sequence[Replaces] = ()
+    _: KW_ONLY
+    areas: Sequence[Area] = ()
+    """The first that fits and has a layer gives the layer, and likewise the domain."""
+    labelled: str = ""
+    """Who judged the claims, such as `model-labelled`. It is shown with the effective counts."""

@@ -1,0 +1,53 @@
+"""A table of plain text, which the terminal, the console, Markdown and HTML each lay out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..inert import markdown, one_line
+
+Cell = str | int
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+    @property
+    def numeric(self) -> list[bool]:
+        columns = range(len(self.headings))
+        return [any(isinstance(row[column], int) for row in self.rows) for column in columns]
+
+    def lines(self) -> list[str]:
+        """In columns, headings first."""
+        rows = [[one_line(str(cell)) for cell in row] for row in (self.headings, *self.rows)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        aligns = [str.rjust if numeric else str.ljust for numeric in self.numeric]
+        return [
+            "  ".join(a(cell, w) for cell, a, w in zip(row, aligns, widths, strict=True)).rstrip()
+            for row in rows
+        ]
+
+    def markdown(self, level: int = 2) -> str:
+        blocks = [f"{'#' * level} {markdown(self.title)}"] if self.title else []
+        if self.rows:
+            rule = "".join("|---:" if numeric else "|---" for numeric in self.numeric) + "|"
+            blocks.append("\n".join([_row(self.headings), rule, *map(_row, self.rows)]))
+        if self.notes:
+            blocks.append("\n".join(f"- {markdown(note)}" for note in self.notes))
+        return "\n\n".join(blocks)
+
+
+def markdown_page(tables: Iterable[Table]) -> str:
+    return "\n\n".join(table.markdown() for table in tables) + "\n"
+
+
+def some(names: Iterable[str], most: int = 4, between: str = ", ") -> str:
+    names = list(dict.fromkeys(names))
+    return between.join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
+def _row(cells: Sequence[Cell]) -> str:
+    return f"| {' | '.join(markdown(str(cell)) for cell in cells)} |"

@@ -1,0 +1,127 @@
+"""Wraps an existing shell script as a check."""
+
+import inspect
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .context import Context
+from .errors import PlanError
+from .expectations import is_cut
+from .markers import Marker, read_markers
+from .steps import DEFAULT_TIMEOUT, Step, check
+from .vocabulary import Cause, Phase, Verdict
+
+MOST_MARKERS = 500
+"""How many are listed in the result. All are judged."""
+MOST_COPIED_FILES = 500
+MOST_COPIED_BYTES = 16 * 2**20
+
+
+def shell_check(
+    id: str,
+    script: str | os.PathLike[str],
+    *,
+    arguments: Sequence[str] = (),
+    secrets: Sequence[str] = (),
+    must_pass: Sequence[str] = (),
+    root: str | os.PathLike[str] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    phase: Phase | None = None,
+    description: str = "",
+) -> Step:
+    """A check that passes if the script exits 0, with a PASS marker and no other.
+
+    `must_pass` names markers that must be among them. A relative path starts at the caller's
+    file. A remote target gets a copy of the script, or of the folder `root` that holds it.
+    """
+    frame = inspect.currentframe()
+    caller = frame.f_back if frame else None
+    here = Path(caller.f_code.co_filename).parent if caller else Path()
+    file = (here / script).resolve()
+    folder = None if root is None else (here / root).resolve()
+    if not file.is_file():
+        raise PlanError(f"{id}: there is no script {file}.")
+    if folder and not file.is_relative_to(folder):
+        raise PlanError(f"{id}: the script {file} is not below its root {folder}.")
+    words, names, wanted = map(_words, (arguments, secrets, must_pass))
+
+    def run_script(ctx: Context) -> None:
+        place = f"{ctx.scratch()}/{id}"
+        ctx.target.run(["mkdir", "-p", place]).succeeded()
+        facts = "".join(f"{name}={value}\n" for name, value in ctx.facts.items())
+        ctx.target.write_file(f"{place}/context.env", facts.encode())
+        path = _copy(ctx, file, folder, f"{place}/files") if ctx.is_remote else str(file)
+        env = {**ctx.facts, "E2E_CONTEXT_DIR": place, **{name: ctx.secret(name) for name in names}}
+        result = ctx.target.run([*_interpreter(file), path, *words], env=env, cwd=place)
+        markers = list(read_markers(result.output))
+        ctx.record_markers(_listed(markers))
+        if is_cut(result.output):
+            ctx.fail("its output was too long to keep, so a FAIL may be lost", cause=Cause.HARNESS)
+        _judge(ctx, markers, wanted, result.exit_code, result.summary())
+
+    run_script.__doc__ = description or f"The script {file.name} prints PASS, and no FAIL."
+    step = check(id, timeout=timeout, phase=phase)(run_script)
+    return replace(step, source=file.name)
+
+
+def _words(given: Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _judge(
+    ctx: Context, markers: list[Marker], wanted: list[str], exit_code: int, ending: str
+) -> None:
+    of = {verdict: [m for m in markers if m.verdict is verdict] for verdict in Verdict}
+    if failed := [marker.text for marker in of[Verdict.FAIL]]:
+        more = f" (and {len(failed) - 1} more)" if failed[1:] else ""
+        ctx.fail(
+            f"the script reported a failure: {failed[0]}{more}",
+            expected="no FAIL marker",
+            observed="\n".join(f"FAIL {text}" for text in failed[:MOST_MARKERS]),
+        )
+    if exit_code != 0:
+        ctx.fail(f"the script exited {exit_code}", expected="exit 0", observed=ending)
+    if not of[Verdict.PASS]:
+        message = "the script printed no PASS or FAIL marker, so it proved nothing"
+        ctx.fail(message, cause=Cause.HARNESS, expected="a line such as PASS: id", observed=ending)
+    missing = [name for name in wanted if not any(m.names(name) for m in of[Verdict.PASS])]
+    ctx.expect(missing, "the PASS markers that it left out").is_empty()
+    if skipped := of[Verdict.NOT_EXECUTED]:
+        ctx.block(
+            f"The script skipped {len(skipped)} of its assertions, first: {skipped[0].text}",
+            "Give it what it lacks, or add --allow-blocked script-skipped.",
+            code="script-skipped",
+        )
+
+
+def _listed(markers: list[Marker]) -> list[tuple[Verdict, str]]:
+    """In their order. Where there are too many, it is passes that give way."""
+    kept = sorted(markers, key=lambda marker: list(Verdict).index(marker.verdict))[:MOST_MARKERS]
+    return [(marker.verdict, marker.text) for marker in sorted(kept, key=lambda m: m.line)]
+
+
+def _interpreter(file: Path) -> list[str]:
+    """From its first line, so that it need not be executable."""
+    with file.open(errors="replace") as opened:
+        first = opened.readline(500)
+    return (shlex.split(first[2:]) if first.startswith("#!") else []) or ["bash"]
+
+
+def _copy(ctx: Context, file: Path, root: Path | None, place: str) -> str:
+    files = sorted(path for path in root.rglob("*") if path.is_file()) if root else [file]
+    size = sum(path.stat().st_size for path in files)
+    if len(files) > MOST_COPIED_FILES or size > MOST_COPIED_BYTES:
+        ctx.fail(
+            f"{len(files)} files of {size:,} bytes are too much to copy; the limits are "
+            f"{MOST_COPIED_FILES} and {MOST_COPIED_BYTES:,}. Give it a smaller root",
+            cause=Cause.HARNESS,
+        )
+    copies = {path: Path(place, path.relative_to(root or file.parent)) for path in files}
+    folders = sorted({str(copy.parent) for copy in copies.values()})
+    ctx.target.run(["mkdir", "-p", *folders]).succeeded()
+    for path, copy in copies.items():
+        ctx.target.write_file(str(copy), path.read_bytes(), mode=path.stat().st_mode & 0o700)
+    return str(copies[file])
