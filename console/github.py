@@ -64,7 +64,7 @@ def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
     for _, scenario, step in sorted(failures, key=lambda item: item[0]):
         outcome = step.outcome
         lines = [
-            f"{scenario.id} [{scenario.tier}], layer {step.layer}, cause {outcome.cause}",
+            f"{scenario.id} [{scenario.standing}], layer {step.layer}, cause {outcome.cause}",
             outcome.message,
             outcome.expected and f"expected: {outcome.expected}",
             outcome.observed and f"observed: {outcome.observed}",
@@ -74,7 +74,7 @@ def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
 
 def _doubts(run: RunResult) -> Iterator[tuple[str, str]]:
     for scenario in worst_first(run):
-        name = f"{scenario.id} [{scenario.tier}]"
+        name = f"{scenario.id} [{scenario.standing}]"
         for step in scenario.blockers[:1]:
             yield f"BLOCKED {step.id}", f"{name}: {step.outcome.message} {step.outcome.remedy}"
         for first in scenario.failed_before[:1]:

@@ -77,7 +77,7 @@ def failures_to_keep(request: "Request") -> list[FailedBefore]:
                 run_id=run.id,
                 id=step.id,
                 layer=step.layer,
-                tier=scenario.tier,
+                tier=scenario.standing,
                 message=clip(one_line(step.outcome.message), 300),
             )
             for step in scenario.failures[:_MOST_FAILURES]

@@ -48,7 +48,7 @@ def brief_page(run: RunResult) -> str:
     """Stands in until a run ends, so that an older run's page never passes for this one's."""
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>seatrial</title>\n'
-        f"<h1>{run.verdict} (tier {', '.join(run.tiers)})</h1>\n"
+        f"<h1>{run.verdict} (tier {escape(run.standing)})</h1>\n"
         f"<p>The run {escape(run.id)} is {run.status}. <code>seatrial report</code> with its "
         "folder writes this page in full.</p></html>\n"
     )
@@ -71,6 +71,7 @@ def report_page(run: RunResult, folder: Path, parity: Json) -> str:
         excerpts=excerpts(scenarios, folder),
         parity=[*parity_tables(parity), *([gap_table(parity, TOP_GAPS)] if parity["map"] else [])],
         phases=list(_PHASES),
+        timestamp=timestamp,
         signs=_SIGNS,
         layer_rows=layer_rows,
         facts=scenario_facts,
@@ -99,11 +100,11 @@ def _inert(value: object) -> object:
 
 
 def _tallies(run: RunResult) -> Iterator[Json]:
-    for tier in run.tiers:
-        scenarios = [scenario for scenario in run.scenarios.values() if scenario.tier is tier]
+    for standing, tier in {each.standing: each.tier for each in run.scenarios.values()}.items():
+        scenarios = [each for each in run.scenarios.values() if each.standing == standing]
         verdicts = [scenario.verdict for scenario in scenarios]
         yield {
-            "tier": tier,
+            "tier": standing,
             "meaning": TIER_MEANINGS[tier],
             "scenarios": {verdict: verdicts.count(verdict) for verdict in Verdict},
             "checks": count_checks([step for each in scenarios for step in each.checks]),
