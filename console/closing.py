@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ..engine.gate import Decision
 from ..engine.reports.layers import TIER_MEANINGS, layer_rows
 from ..engine.reports.summary import build_line
+from ..engine.reports.tables import some
 from ..engine.results import ScenarioResult, StepResult, rerun_command
 from ..engine.runner import Run
 from ..engine.vocabulary import Kind, RunStatus, Tier, Verdict
@@ -32,6 +33,8 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
         terminal.say(f"Tier {tier}. Scenarios: {counts}.")
     if result.faults and result.verdict is Verdict.PASS:
         terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
+    if earlier := [f.run_id for s in result.scenarios.values() for f in s.failed_before]:
+        terminal.say(f"This is a rerun of what failed in {some(earlier)}.")
     if run.cleanup_owed:
         terminal.say("Cleanup is not complete. Run `seatrial clean`.")
     if decision.why:

@@ -87,6 +87,8 @@ class Progress:
                 while self._unsaid and self._unsaid[0].finished is not None:
                     if (step := self._unsaid.popleft()).reported:
                         self._say(check_line(step, scenario.standing), verdict=step.verdict)
+                    for verdict, text in step.markers:
+                        self._say(f"   - {verdict} {clip(one_line(text), 300)}", verdict=verdict)
             case _:
                 pass
 

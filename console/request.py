@@ -20,7 +20,8 @@ from ..engine.plan import Plan
 from ..engine.runner import RunOptions
 from ..engine.selection import select
 from ..engine.session import Preferences
-from ..engine.vocabulary import Phase, Tier
+from ..engine.vocabulary import Json, Phase, Tier
+from .rerunning import failures_to_keep
 from .settings import Settings, load_settings
 
 
@@ -49,6 +50,8 @@ class Request:
     reuse: str | None = None
     run_id: str | None = None
     dump: Path | None = None
+    rerun_failed: str | None = None
+    parity_map: Path | None = None
 
     def with_kept_choices(self) -> "Request":
         """With --reuse, whatever made the instance what it is comes from the run that kept it."""
@@ -165,6 +168,14 @@ class Request:
     def out_folder(self) -> Path:
         return self.out or Path(self.settings.values["out"])
 
+    @cached_property
+    def parity(self) -> Json | None:
+        if not (path := self.parity_map or self.settings.values["parity_map"]):
+            return None
+        from ..engine.parity.documents import parity_document
+
+        return parity_document(Path(path), self.catalog)
+
     @property
     def run_options(self) -> RunOptions:
         return RunOptions(
@@ -178,6 +189,8 @@ class Request:
             run_id=self.run_id,
             keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
             reuse=self.reuse,
+            failed_before=failures_to_keep(self),
+            parity=self.parity,
             choices={
                 "install": "existing" if self.existing_install else None,
                 "manifest": self.manifest and str(self.manifest.resolve()),
@@ -228,6 +241,8 @@ class Request:
             "--allow-blocked": self.allow_blocked,
             "--require-tier": [self.require_tier],
             "--fail-fast": [self.fail_fast],
+            "--rerun-failed": [self.rerun_failed],
+            "--parity-map": [self.parity_map],
             "--keep": [self.keep],
             "--keep-on-failure": [self.keep_on_failure],
         }

@@ -27,6 +27,7 @@ GENERAL = (
     Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
     Setting("require_tier", "The weakest tier that counts as a pass."),
     Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
+    Setting("parity_map", "The parity map that reports count.", kind="path"),
     Setting("theme", "The console's colours.", default="dark"),
     Setting("deadlines.environment", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.onboarding", "Seconds for that phase.", kind="number", default=3600),
@@ -209,7 +210,7 @@ def _convert(setting: Setting, entry: _Entry) -> object:
         case _, "":
             return setting.default
         case "path" | "program", str() if setting.kind == "path" or "/" in value:
-            return _path(value, entry.folder, on_target=setting.key != "out")
+            return _path(value, entry.folder, on_target=setting not in GENERAL)
         case _, str() if choices := CHOICES.get(setting.key):
             if value.casefold() not in choices:
                 raise refuse(" or ".join(choices))

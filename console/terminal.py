@@ -56,6 +56,15 @@ class Terminal:
                 f"{' ' * indent}{cells}".rstrip(), bold=heading and not number, verdict=verdict
             )
 
+    def annotate(self, level: str, title: str, message: str) -> None:
+        """A workflow command of our own for GitHub Actions, which its texts cannot leave."""
+        title, message = (
+            no_ci_commands(self._redactor.redact(text)).replace("%", "%25").replace("\n", "%0A")
+            for text in (title, message)
+        )
+        title, message = title.replace(":", "%3A").replace(",", "%2C"), message.replace("::", ": :")
+        self._write(f"::{level} title={title}::{message}")
+
     def json(self, document: object) -> None:
         self._write(json.dumps(document, indent=2).replace("##[", r"#\u0023["))
 

@@ -17,6 +17,7 @@ from .errors import InputError, PlanError, UsageError
 from .expectations import Expectation
 from .faults import Fault
 from .pack import Pack, Secret, Setting, StandIn
+from .parity.legacy import Area, Legacy, Replaces
 from .parts import (
     OPTIONAL,
     Base,
@@ -31,12 +32,14 @@ from .plan import ScenarioPlan
 from .polling import PollPolicy
 from .retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
 from .scenario import Scenario
+from .shell_checks import shell_check
 from .steps import Probe, Step, action, check, cleanup, collector, probe, requirement
 from .vocabulary import Cause, Layer, Phase, Tier, Verdict
 
 __all__ = [
     "OPTIONAL",
     "Alteration",
+    "Area",
     "Attempts",
     "Base",
     "Cause",
@@ -51,6 +54,7 @@ __all__ = [
     "Idempotence",
     "InputError",
     "Layer",
+    "Legacy",
     "NoRetry",
     "Onboarding",
     "Pack",
@@ -60,6 +64,7 @@ __all__ = [
     "Probe",
     "ProbeError",
     "Profile",
+    "Replaces",
     "RetryPolicy",
     "Scenario",
     "ScenarioPlan",
@@ -84,4 +89,5 @@ __all__ = [
     "probe",
     "provisions",
     "requirement",
+    "shell_check",
 ]

@@ -11,6 +11,7 @@ from .pack import Pack, Secret, Setting
 from .parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from .scenario import Scenario
 from .steps import Step
+from .vocabulary import Kind
 
 P = TypeVar("P", bound=Part)
 
@@ -47,6 +48,21 @@ class Entry:
     def manual(self) -> bool:
         """It is a checklist, which only a tester can pass."""
         return any(suite.manual for suite in self.suites)
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of its parts that a whole run takes, without compiling a plan."""
+        failure = self.state and self.state.failure
+        parts = [part for part in (self.base, self.onboarding) if part]
+        flow = self.onboarding.actions if self.onboarding else ()
+        groups = (*self.groups, *(failure.groups if failure else ()), *self.suites)
+        return [
+            *(step for part in parts for step in part.requirements),
+            *(self.base.actions if self.base else ()),
+            *(step for step in flow if not (failure and step.kind is Kind.CHECK)),
+            *(self.state.checks if self.state else ()),
+            *(step for group in groups for step in group.checks),
+        ]
 
     @property
     def axes(self) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from ..clients.targets import Effect, Process, Target
 from .access import GuardedTarget
-from .events import BuildRecorded, Remarked, StateCaptured, TierLowered
+from .events import BuildRecorded, MarkersRead, Remarked, StateCaptured, TierLowered
 from .evidence import WIRE_SUFFIX, Evidence
 from .expectations import Expectation
 from .outcome import Outcome
@@ -17,7 +17,7 @@ from .session import Session
 from .steps import Step, valid_id
 from .tally import Tally
 from .trying import Trying
-from .vocabulary import Cause, Json, Tier
+from .vocabulary import Cause, Json, Tier, Verdict
 
 T = TypeVar("T")
 
@@ -67,6 +67,13 @@ class Context(Trying):
         file.close()
         self._tally.cited += file.paths
         journal.append(StateCaptured(scenario=self._scenario, id=name, evidence=file.paths))
+
+    def record_markers(self, markers: Sequence[tuple[Verdict, str]]) -> None:
+        """List a wrapped script's own results under this step. They decide no verdict."""
+        self._tally.require_access()
+        number, pairs = self._tally.number, [[verdict, text] for verdict, text in markers]
+        event = MarkersRead(scenario=self._scenario, number=number, markers=pairs)
+        self._session.journal.append(event)
 
     # Secrets
 

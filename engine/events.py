@@ -91,6 +91,17 @@ class InstanceKept(ScenarioEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FailedBefore(ScenarioEvent):
+    """This is a rerun, and here is a failure that led to it."""
+
+    run_id: str
+    id: str
+    layer: str
+    tier: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class StepEvent(ScenarioEvent):
     number: int
 
@@ -116,6 +127,12 @@ class RetryScheduled(StepEvent):
     attempt: int
     attempts: int
     delay: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class MarkersRead(StepEvent):
+    markers: list[list[str]]
+    """The verdict and the text of each that a wrapped script printed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,9 +176,11 @@ EVENT_TYPES: dict[str, type[Event]] = {
         ContextEmitted,
         StateCaptured,
         InstanceKept,
+        FailedBefore,
         StepAdded,
         StepStarted,
         RetryScheduled,
+        MarkersRead,
         StepFinished,
         Answered,
     )

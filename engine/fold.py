@@ -103,6 +103,14 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
             scenario.captures[event.id] = event.evidence[0]
         case events.InstanceKept():
             _keep(scenario, event.run_id)
+        case events.FailedBefore():
+            scenario.failed_before.append(event)
+            scenario.notes.append(
+                f"This is a rerun. In {event.run_id}, at tier {event.tier}, {event.id} failed in "
+                f"{event.layer}: {event.message}"
+            )
+        case events.MarkersRead():
+            scenario.steps[event.number].markers = [(Verdict(v), text) for v, text in event.markers]
         case events.StepAdded():
             added = StepResult(
                 event.number,

@@ -1,21 +1,24 @@
 """Reads runs from their journals: finished ones, and ones that are still going."""
 
 import fcntl
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from . import jsonl
 from .errors import InputError, UsageError, suggest
-from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted
+from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted, StepAdded
 from .fold import fold
 from .journal import FILE_NAME
 from .machines import user_path
+from .reports.excerpts import evidence_file
 from .results import RunResult, ScenarioResult
 from .vocabulary import Json, RunStatus, Tier, Verdict
 
 MOST_RUNS = 200
 """How many of the newest runs a history reads."""
+_PLAIN_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 class Follower:
@@ -43,12 +46,7 @@ class Follower:
         return self.alive and self.result.status is RunStatus.UNFINISHED
 
     def evidence_file(self, path: str) -> Path | None:
-        """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
-        try:
-            file = (self.folder / path).resolve()
-            return file if file.is_relative_to(self.folder.resolve()) and file.is_file() else None
-        except (OSError, ValueError, RuntimeError):
-            return None
+        return evidence_file(self.folder, path)
 
     def _is_held(self) -> bool:
         try:
@@ -67,8 +65,19 @@ class Follower:
             raise InputError(f"{place}: no event of this type can stand here.")
         try:
             fold(result, kind(**{f.name: record[f.name] for f in fields(kind) if f.name in record}))
+            if kind in (RunStarted, StepAdded):
+                _require_plain_ids(result, record)
         except (TypeError, LookupError, ValueError, AttributeError) as error:
             raise InputError(f"{place}: this event is damaged ({error!r}).") from None
+
+
+def _require_plain_ids(run: RunResult, record: Json) -> None:
+    """IDs become folders and stand unescaped in reports, and a journal may come from anywhere."""
+    ids = [record["id"]] if "id" in record else [run.id, *run.scenarios]
+    if "id" not in record:
+        ids += [step.id for scenario in run.scenarios.values() for step in scenario.steps.values()]
+    if bad := [name for name in ids if not _PLAIN_ID.fullmatch(name)]:
+        raise ValueError(f"{bad[0][:80]} is no ID")
 
 
 def read_run(folder: Path) -> RunResult:
@@ -132,17 +141,21 @@ class History:
             for scenario in run.result.scenarios.values():
                 if scenario.finished is None and run.going:
                     continue
+                # Nobody was there to answer, so it says nothing new of a checklist.
+                unattended = not run.result.walked and any(c.manual for c in scenario.checks)
+                if unattended and scenario.id in self.last and not scenario.failures:
+                    continue
                 last = self.last[scenario.id] = LastResult(run.result, scenario, scenario.verdict)
                 if last.verdict is Verdict.PASS:
                     self._seconds[scenario.id, scenario.tier] = scenario.seconds
 
     @classmethod
     def read(cls, out: Path, earlier: "History | None" = None) -> "History":
-        """Runs that had finished by the earlier reading are not read again."""
+        """Runs that had finished by the earlier reading are not read again, but for checklists."""
         known = {
             run.folder: run
             for run in (earlier.runs if earlier else ())
-            if run.result.status is RunStatus.FINISHED
+            if run.result.status is RunStatus.FINISHED and not run.result.walked
         }
         runs = _read_runs(run_folders(out)[:MOST_RUNS], known)
         return cls(sorted(runs, key=lambda run: run.result.started or 0, reverse=True))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from .faults import Fault
+from .parity.legacy import Legacy
 from .parts import Frozen, Part
 from .plan import ScenarioPlan
 from .results import RunResult
@@ -82,6 +83,8 @@ class Pack(Frozen):
     no_retries: Sequence[NoRetry] = ()
     release_report: Callable[[Sequence[RunResult], Mapping[str, object]], str] | None = None
     """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
+    legacy: Legacy | None = None
+    """Which assertions of older scripts its checks replace."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

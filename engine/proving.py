@@ -138,7 +138,7 @@ class Prover:
     def _work(self, trial: Trial, plan: Plan, pipe: Connection) -> None:
         shutil.rmtree(trial.folder, ignore_errors=True)
         faults = [trial.fault.name] if trial.fault else []
-        options = replace(self._options, out=trial.folder, faults=faults)
+        options = replace(self._options, out=trial.folder, faults=faults, parity=None, page=False)
         stop = Stop()
         with stop.on_signals():
             try:

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 
+from .events import FailedBefore
 from .outcome import Outcome
 from .vocabulary import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 
@@ -49,6 +50,7 @@ class StepResult:
     manual: bool = False
     answers: list[GivenAnswer] = field(default_factory=list[GivenAnswer])
     """Oldest first. The last one stands."""
+    markers: list[tuple[Verdict, str]] = field(default_factory=list[tuple[Verdict, str]])
 
     @property
     def verdict(self) -> Verdict:
@@ -84,6 +86,7 @@ class ScenarioResult:
     """The file of each capture of the product's state, relative to the run's folder."""
     kept: str = ""
     """The run under which its instance was left up."""
+    failed_before: list[FailedBefore] = field(default_factory=list[FailedBefore])
     stage: Stage | None = None
     started: float | None = None
     finished: float | None = None

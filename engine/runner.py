@@ -59,6 +59,10 @@ class RunOptions:
     choices: Json = field(default_factory=Json)
     lasting: bool = False
     """What it starts is the operator's: neither the run nor `clean` ends those processes."""
+    failed_before: Sequence[events.FailedBefore] = ()
+    parity: Json | None = None
+    page: bool = True
+    """Whether report.html is written in full."""
 
 
 @dataclass(frozen=True)
@@ -169,8 +173,10 @@ class _Runner:
                 plan=plan.document(),
             )
         )
+        for failure in self._options.failed_before:
+            journal.append(failure)
         # Written now too, so that a killed run never leaves an older PASS as the newest report.
-        write_reports(journal, newest=True)
+        write_reports(journal, newest=True, parity=self._options.parity, page=False)
         try:
             with ExitStack() as held:
                 refusal, host = None, held.enter_context(reach(target))
@@ -185,7 +191,7 @@ class _Runner:
                     refusal = refusal or self._fail_fast(scenario)
             journal.append(events.RunFinished(status=self._stop.status or RunStatus.FINISHED))
         finally:
-            write_reports(journal, newest=is_newest(journal))
+            write_reports(journal, newest=is_newest(journal), page=self._options.page)
 
     def _stopped(self) -> Outcome | None:
         if error := self._journal.write_error:

@@ -9,6 +9,7 @@ import click
 from ...engine.machines import user_path
 from ...engine.vocabulary import Phase
 from ..request import Request
+from ..rerunning import with_failed_scenarios
 from ..terminal import Terminal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -39,7 +40,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def make_request(options: dict[str, Any]) -> Request:
-    request = Request(**options).with_kept_choices()
+    request = with_failed_scenarios(Request(**options)).with_kept_choices()
     for warning in request.settings.warnings:
         Terminal.stderr().say(f"Warning: {warning}")
     return request
@@ -61,6 +62,10 @@ overrides = click.option(
 
 out = click.option(
     "--out", type=UserPath(), metavar="DIR", help="For runs and reports.  [$E2E_CONTEXT_DIR, .e2e]"
+)
+
+parity_map = click.option(
+    "--parity-map", type=UserPath(), metavar="FILE", help="Count this map's legacy assertions."
 )
 
 selection = _together(

@@ -1,6 +1,5 @@
 """`seatrial run`"""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +10,12 @@ from ...engine.gate import Exit
 from ...engine.ledger import owed_runs
 from ...engine.reports.documents import result_document
 from ...engine.reports.dump import write_dump
-from ...engine.reports.summary import summary_markdown
 from ...engine.results import RunResult
 from ...engine.runner import run_plan
 from ...engine.stop import Stop
 from ...engine.vocabulary import Tier
 from ..closing import show_closing
+from ..github import tell_github
 from ..jobs import RunJob
 from ..opening import has_terminal, open_console
 from ..progress import Progress
@@ -31,6 +30,7 @@ from .plan_command import preview
 @options.target
 @options.planning
 @options.out
+@options.parity_map
 @click.option(
     "--allow-blocked",
     metavar="PATTERN",
@@ -47,6 +47,7 @@ from .plan_command import preview
 @click.option(
     "--dump", type=options.UserPath(), metavar="FILE", help="Write the redacted wire record there."
 )
+@click.option("--rerun-failed", metavar="RUN", help="Run the scenarios that failed in this run.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
@@ -74,6 +75,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             targets=[request.target.name],
             reuse=None,
             dump=None,
+            rerun_failed=None,
             keep=False,
             keep_on_failure=False,
         )
@@ -91,7 +93,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             run = run_plan(request.catalog, plan, run_options, stop, progress)
         decision = gate.decide(run.result)
         show_closing(lines, run, decision, run_options.rerun_options)
-        _append_step_summary(run.result, stderr)
+        tell_github(run.result, run.folder, lines)
         if as_json:
             stdout.json(result_document(run.result))
         if request.dump:
@@ -104,14 +106,3 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
         stderr.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
         return decision.code if stop.status else Exit.FAILED
     return decision.code
-
-
-def _append_step_summary(result: RunResult, stderr: Terminal) -> None:
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        try:
-            with Path(path).open("a", encoding="utf-8") as file:
-                file.write(
-                    f"\n{summary_markdown(result)}" if file.tell() else summary_markdown(result)
-                )
-        except OSError as error:
-            stderr.say(f"Warning: cannot append to GITHUB_STEP_SUMMARY ({path}): {error.strerror}.")

@@ -94,6 +94,10 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "seconds": scenario.seconds,
         "counts": layers.count_checks(steps),
         "rerun": scenario.rerun,
+        "failed_before": [
+            {key: getattr(failure, key) for key in ("run_id", "id", "layer", "tier", "message")}
+            for failure in scenario.failed_before
+        ],
         "checks": [_step(step) for step in steps if step.reported],
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
         "cleanup": [_step(step) for step in steps if step.kind is Kind.CLEANUP],
@@ -137,6 +141,17 @@ def _step(step: StepResult) -> Json:
         "follows": outcome.follows,
         "retries": step.retries,
         "inherited": step.inherited,
+        "answers": [
+            {
+                "verdict": answer.outcome.verdict.value,
+                "observed": answer.outcome.observed,
+                "time": timestamp(answer.time),
+                "tester": answer.tester,
+                "via": answer.via,
+            }
+            for answer in step.answers
+        ],
+        "markers": [{"verdict": verdict.value, "text": text} for verdict, text in step.markers],
     }
     return {
         "id": step.id,

@@ -2,34 +2,81 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..errors import InputError
 from ..journal import Journal
+from ..reading.text import read_text
 from ..results import RunResult, ScenarioResult
 from ..vocabulary import Json, Phase
-from .documents import layer_documents, phase_document, result_document
+from .documents import SCHEMA_VERSION, layer_documents, phase_document, result_document
+from .gaps import NO_PARITY, gap_document, gap_markdown
 from .junit import junit_xml
+from .page import brief_page, report_page
 from .summary import summary_markdown
 
+_PARITY_FILE = "parity-report.json"
+_PARITY_LIMIT = 64 * 2**20
 
-def write_reports(journal: Journal, *, newest: bool) -> None:
-    """Into the run's folder, and for the newest run into `OUT/reports` too."""
+
+def write_reports(
+    journal: Journal, *, newest: bool, parity: Json | None = None, page: bool = True
+) -> None:
+    """Into the run's folder, and for the newest run into `OUT/reports` too.
+
+    Without `page`, `report.html` only points to the others, which saves a tenth of a second.
+    """
     run, folder = journal.result, journal.folder
     assert folder is not None
-    files = {
-        "result.yaml": _yaml(result_document(run)),
-        "plan.json": _json(run.plan),
-        **{name: _json(document) for name, document in layer_documents(run).items()},
-        "summary.md": summary_markdown(run),
-        "junit.xml": junit_xml(run),
-    }
+    files = report_files(run, folder, parity, page=page)
     if newest:
         _write(journal, _newest_folder(folder), files)
     _write(journal, folder, files)
     for scenario in run.scenarios.values():
         if scenario.started is not None:
             write_scenario_results(journal, scenario.id)
+
+
+def report_files(
+    run: RunResult, folder: Path, parity: Json | None = None, *, page: bool = True
+) -> dict[str, str]:
+    """By name. Without `parity`, the run keeps the counts that it has."""
+    parity = parity or stored_parity(folder)
+    return {
+        "result.yaml": _yaml(result_document(run)),
+        "plan.json": _json(run.plan),
+        **{name: _json(document) for name, document in layer_documents(run).items()},
+        _PARITY_FILE: _json(parity),
+        "gap-report.json": _json(gap_document(parity)),
+        "gap-report.md": gap_markdown(parity),
+        "summary.md": summary_markdown(run, parity),
+        "junit.xml": junit_xml(run),
+        "report.html": report_page(run, folder, parity) if page else brief_page(run),
+    }
+
+
+def rewrite_reports(run: RunResult, folder: Path, files: Mapping[str, str]) -> OSError | None:
+    """For a run that has ended, here or elsewhere. Returns the first error."""
+    in_out = folder.parent.name == "runs" and _newest_run(folder) == run.id
+    folders = [folder, _newest_folder(folder)] if in_out else [folder]
+    return next(filter(None, [_store(each, files) for each in folders]), None)
+
+
+def stored_parity(folder: Path) -> Json:
+    """The map is read once, before a run begins, and its counts stay with the run."""
+    file = folder / _PARITY_FILE
+    if not file.is_file():
+        return NO_PARITY
+    try:
+        parity = json.loads(read_text(file, limit=_PARITY_LIMIT))
+        # One from elsewhere may be of any shape.
+        gap_document(parity)
+        gap_markdown(parity)
+    except (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return NO_PARITY
+    return parity if parity.get("schema_version") == SCHEMA_VERSION else NO_PARITY
 
 
 def write_scenario_results(journal: Journal, scenario_id: str) -> None:
@@ -47,11 +94,16 @@ def write_context(journal: Journal, scenario_id: str) -> None:
 def is_newest(journal: Journal) -> bool:
     """Whether `OUT/reports` still shows this run, and not one that began later."""
     assert journal.folder is not None
+    return _newest_run(journal.folder) in (journal.result.id, None)
+
+
+def _newest_run(run_folder: Path) -> str | None:
     try:
-        with (_newest_folder(journal.folder) / "result.yaml").open(encoding="utf-8") as file:
-            return journal.result.id in file.read(200)
+        with (_newest_folder(run_folder) / "result.yaml").open(encoding="utf-8") as file:
+            found = re.search(r"(?m)^run_id: '?([\w.-]+)", file.read(200))
     except (OSError, ValueError):
-        return True
+        return None
+    return found[1] if found else ""
 
 
 def _newest_folder(run_folder: Path) -> Path:
@@ -68,18 +120,25 @@ def _write_scenario(journal: Journal, scenario_id: str, files: Mapping[str, str]
 
 
 def _write(journal: Journal, folder: Path, files: Mapping[str, str]) -> None:
+    if error := _store(folder, files):
+        journal.write_error = journal.write_error or error
+
+
+def _store(folder: Path, files: Mapping[str, str]) -> OSError | None:
     """Each file appears whole or not at all. One that cannot be renewed is not left stale."""
+    first_error = None
     for name, text in files.items():
         draft = folder / f".{name}.{os.getpid()}"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8")
+            draft.write_text(text, encoding="utf-8", errors="replace")
             draft.replace(folder / name)
         except OSError as error:
-            journal.write_error = journal.write_error or error
+            first_error = first_error or error
             for path in (draft, folder / name):
                 if os.access(folder, os.W_OK) and path.is_file():
                     path.unlink()
+    return first_error
 
 
 def _json(document: Json) -> str:

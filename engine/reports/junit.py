@@ -1,5 +1,6 @@
 """`junit.xml`: a test suite for each scenario. Only a PASS reads as passed."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..results import RunResult, ScenarioResult, StepResult
@@ -35,7 +36,12 @@ def _suite(scenario: ScenarioResult) -> Element:
     facts = {"verdict": scenario.verdict, "tier": scenario.tier}
     for name, value in (facts | {f"build.{k}": v for k, v in scenario.build.items()}).items():
         SubElement(properties, "property", name=name, value=str(value))
-    suite.extend(_case(scenario, step) for step in scenario.steps.values() if step.reported)
+    for failure in scenario.failed_before:
+        value = f"{failure.id} in {failure.run_id}: {failure.message}"
+        SubElement(properties, "property", name="failed_before", value=value)
+    for step in scenario.steps.values():
+        if step.reported:
+            suite.extend([_case(scenario, step), *_marker_cases(scenario, step)])
     return suite
 
 
@@ -52,3 +58,11 @@ def _case(scenario: ScenarioResult, step: StepResult) -> Element:
         message = f"{step.verdict} ({outcome.reason}): {outcome.message} {outcome.remedy}"
         SubElement(case, "skipped", message=message.strip())
     return case
+
+
+def _marker_cases(scenario: ScenarioResult, step: StepResult) -> Iterator[Element]:
+    for verdict, text in step.markers:
+        case = Element("testcase", classname=f"{scenario.id}.{step.id}", name=text, time="0")
+        if verdict is not Verdict.PASS:
+            SubElement(case, "failure" if verdict is Verdict.FAIL else "skipped", message=text)
+        yield case

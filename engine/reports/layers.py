@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ..results import ScenarioResult, StepResult
 from ..vocabulary import Json, Kind, Layer, Tier, Verdict
+from .tables import some
 
 TIER_MEANINGS = {
     Tier.REHEARSAL: "a stand-in product was tested, so this says nothing about the real one",
@@ -77,9 +78,9 @@ def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
         late = [step.id for step in steps if step.passed_late]
         notes = subject + (f"; passed after a retry: {', '.join(late)}" if late else "")
     elif verdict is Verdict.FAIL:
-        notes = _some([_failure_name(step) for step in culprits])
+        notes = some([_failure_name(step) for step in culprits])
     elif verdict is Verdict.BLOCKED:
-        notes = _some([step.outcome.reason for step in culprits])
+        notes = some([step.outcome.reason for step in culprits])
     else:
         notes = culprits[0].outcome.message
     if any(step.inherited for step in steps):
@@ -91,8 +92,3 @@ def _failure_name(step: StepResult) -> str:
     if step.kind is Kind.CLEANUP:
         return step.description
     return f"{step.suite.removeprefix('suite.')}: {step.id}" if step.suite else step.id
-
-
-def _some(names: list[str], most: int = 4) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

@@ -4,57 +4,113 @@ from collections.abc import Iterator
 
 from ..inert import fenced, markdown
 from ..results import RunResult, ScenarioResult, StepResult
-from ..vocabulary import RunStatus, Verdict
+from ..vocabulary import Json, RunStatus, Verdict
+from .gaps import NO_PARITY, TOP_GAPS, gap_table, parity_tables
 from .layers import TIER_MEANINGS, layer_rows
+from .tables import Table, some
 
 SIZE_LIMIT = 900_000
 """Bytes. GitHub drops a step summary of over 1 MiB."""
 _MOST_FAILURES = 20
+_MOST_NOTES = 40
+_MOST_ROWS = 200
+_LAST_LINE = 60
 
 
-def summary_markdown(run: RunResult) -> str:
+def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None = None) -> str:
+    """Where room runs out, it is the scenarios that passed that give way first."""
     tiers = markdown(run.standing)
     blocks = ["## E2E Layered Plan Summary", f"**{run.verdict}** (tier: {tiers}) {_origin(run)}"]
-    if run.status is RunStatus.UNFINISHED:
-        blocks.append("> This run is still going, or was killed. If killed, run `seatrial clean`.")
-    elif run.status is not RunStatus.FINISHED:
-        blocks.append(f"> This run was {run.status} before it finished.")
-    if run.faults:
-        blocks.append(f"> Broken on purpose with {markdown(', '.join(run.faults))}.")
-    order = list(Verdict)
-    scenarios = sorted(run.scenarios.values(), key=lambda item: order.index(item.verdict))
-    size = 0
+    blocks += [f"> {markdown(warning)}" for warning in run_warnings(run)]
+    scenarios = worst_first(run)
+    if len(scenarios) > 1:
+        blocks.append(_overview(scenarios).markdown())
+    tables = [*parity_tables(parity), *([gap_table(parity, TOP_GAPS)] if parity["map"] else [])]
+    ending = [table.markdown() for table in tables]
+    room = (limit or SIZE_LIMIT) - sum(len(block.encode()) + 2 for block in (*blocks, *ending))
     for shown, scenario in enumerate(scenarios):
         section = "\n\n".join(_scenario(scenario))
-        if (size := size + len(section.encode())) > SIZE_LIMIT:
+        if (room := room - len(section.encode()) - 2) < _LAST_LINE:
             blocks.append(f"{len(scenarios) - shown} more scenarios are in `result.yaml`.")
             break
         blocks.append(section)
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, *ending]) + "\n"
+
+
+def worst_first(run: RunResult) -> list[ScenarioResult]:
+    order = list(Verdict)
+    return sorted(run.scenarios.values(), key=lambda item: order.index(item.verdict))
+
+
+def run_warnings(run: RunResult) -> Iterator[str]:
+    """What a reader must know before the verdict means anything."""
+    if run.walked and run.status is not RunStatus.FINISHED:
+        again = some(scenario.rerun for scenario in run.scenarios.values())
+        yield f"This checklist has not been finished. To go on with it, run: {again}"
+    elif run.status is RunStatus.UNFINISHED:
+        yield "This run is still going, or was killed. If it was killed, run: seatrial clean"
+    elif run.status is not RunStatus.FINISHED:
+        yield f"This run was {run.status} before it finished."
+    if run.faults:
+        yield f"Broken on purpose with {', '.join(run.faults)}."
+    if earlier := [f.run_id for each in run.scenarios.values() for f in each.failed_before]:
+        yield f"This is a rerun of what failed in {some(earlier)}."
+
+
+def scenario_facts(scenario: ScenarioResult) -> list[str]:
+    facts = [
+        f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.",
+        *scenario.notes[:_MOST_NOTES],
+    ]
+    if scenario.verdict is Verdict.BLOCKED and not any(c.started for c in scenario.checks):
+        facts[0] = "Nothing was tested."
+    if scenario.build:
+        facts.append(f"Build: {build_line(scenario)}")
+    return facts + [
+        f"Blocked ({step.outcome.reason}): {step.outcome.message} {step.outcome.remedy}"
+        for step in scenario.blockers[:_MOST_FAILURES]
+    ]
 
 
 def _origin(run: RunResult) -> str:
     return f"on {markdown(run.target)}, run `{run.id}`"
 
 
+def _overview(scenarios: list[ScenarioResult]) -> Table:
+    rows = [[s.id, s.verdict, s.standing, s.failure_layer or ""] for s in scenarios[:_MOST_ROWS]]
+    more = len(scenarios) - len(rows)
+    notes = [f"{more} more, none with a worse result."] if more else []
+    return Table("", ["Scenario", "Result", "Tier", "Failing layer"], rows, notes)
+
+
+def _parts(scenario: ScenarioResult) -> Iterator[str]:
+    """What was selected, and how each group of assertions and each suite ended."""
+    plan = scenario.plan
+    keys = {"base": "base", "onboarding": "onboarding profile", "expected_state": "expected state"}
+    if named := [f"{noun} {plan[key]['id']}" for key, noun in keys.items() if plan[key]]:
+        yield f"Plan: {', '.join(named)}"
+    for title, key in (("Onboarding assertions", "group"), ("Suites", "suite")):
+        verdicts: dict[str, list[Verdict]] = {}
+        for step in scenario.judged:
+            if name := getattr(step, key):
+                verdicts.setdefault(name, []).append(step.verdict)
+        if verdicts:
+            results = (f"{name} {Verdict.of(found)}" for name, found in verdicts.items())
+            yield f"{title}: {some(results, _MOST_ROWS)}"
+
+
 def _scenario(scenario: ScenarioResult) -> Iterator[str]:
     yield f"### {scenario.verdict} ({markdown(scenario.standing)}): `{scenario.id}`"
-    rows = ["| Layer | Result | Notes |", "|---|---|---|"]
-    for row in layer_rows(scenario):
-        notes = f"{row.notes} ({row.checks} checks passed)" if row.checks else row.notes
-        rows.append(f"| {row.title} | {row.verdict or '-'} | {markdown(notes)} |")
-    yield "\n".join(rows)
-
-    facts = [f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", *scenario.notes]
-    if scenario.verdict is Verdict.BLOCKED and not any(c.started for c in scenario.checks):
-        facts[0] = "Nothing was tested."
-    if scenario.build:
-        facts.append(f"Build: {build_line(scenario)}")
-    facts += [
-        f"Blocked ({step.outcome.reason}): {step.outcome.message} {step.outcome.remedy}"
-        for step in scenario.blockers[:_MOST_FAILURES]
+    rows = [
+        [
+            row.title,
+            row.verdict or "-",
+            f"{row.notes} ({row.checks} checks passed)" if row.checks else row.notes,
+        ]
+        for row in layer_rows(scenario)
     ]
-    yield "\n".join(f"- {markdown(fact)}" for fact in facts)
+    facts = [*scenario_facts(scenario), *_parts(scenario)]
+    yield Table("", ["Layer", "Result", "Notes"], rows, facts).markdown()
 
     failures = scenario.failures
     for step in failures[:_MOST_FAILURES]:
