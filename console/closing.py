@@ -20,7 +20,8 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
     for scenario in result.scenarios.values():
         _scenario(terminal, run, scenario)
         if scenario.verdict is not Verdict.PASS:
-            terminal.field("rerun", rerun_command(scenario.id, list(options)))
+            again = rerun_command(scenario.id, list(options)) if options else scenario.rerun
+            terminal.field("rerun", again)
         if scenario.kept:
             terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
     terminal.say()

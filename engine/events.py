@@ -22,6 +22,7 @@ class RunStarted(Event):
     faults: list[str]
     options: list[str]
     """The command-line options with which one scenario can be run again."""
+    rerun: str = ""
     tiers: dict[str, str]
     plan: Json
     walked: bool = False

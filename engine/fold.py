@@ -43,7 +43,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
             id=plan["id"],
             plan=plan,
             tier=Tier(event.tiers[plan["id"]]),
-            rerun=rerun_command(plan["id"], event.options, walked=event.walked),
+            rerun=event.rerun or rerun_command(plan["id"], event.options, walked=event.walked),
             notes=list(plan["notes"]),
             steps={step.number: step for step in steps},
         )

@@ -57,6 +57,8 @@ class RunOptions:
     reuse: str | None = None
     """The run whose instances are used. They stay up."""
     choices: Json = field(default_factory=Json)
+    rerun: str = ""
+    """The command that repeats it, where that is not `seatrial run`."""
     lasting: bool = False
     """What it starts is the operator's: neither the run nor `clean` ends those processes."""
     failed_before: Sequence[events.FailedBefore] = ()
@@ -167,6 +169,7 @@ class _Runner:
                 target=target.name,
                 faults=list(self._options.faults),
                 options=list(self._options.rerun_options),
+                rerun=self._options.rerun,
                 tiers={
                     s.id: Tier.REHEARSAL if target.rehearsal else s.tier for s in plan.scenarios
                 },
