@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...engine import Context, InputError, Setting
+from ...engine.machines import user_path
 from ...engine.reading.text import read_text
 
 SKILL = """\
@@ -120,25 +122,27 @@ class Corpus:
 STANDARD = Corpus(SKILL, FACTS, TOOL, PROMPTS, HEADING, NO_MATCH)
 
 
-def corpus_of(ctx: Context) -> Corpus:
-    """The corpus that the settings describe. One that could prove nothing blocks the step."""
-    remedy = "Correct the setting, or leave it out to use the specification's."
-    try:
-        path = ctx.setting("hosts.skill")
-        skill = _read_skill(Path(path)) if path else SKILL
-    except InputError as error:
-        ctx.block(f"hosts.skill: {error}", remedy, code="bad-setting")
+def read_corpus(settings: Mapping[str, Any]) -> Corpus:
+    """The corpus that the settings describe. Raises `InputError` if it could prove nothing."""
+    path = settings["hosts.skill"]
     corpus = Corpus(
-        skill,
-        tuple(ctx.setting("hosts.facts")),
-        ctx.setting("hosts.tool"),
-        {case: ctx.setting(f"hosts.prompts.{case}") for case in PROMPTS},
-        ctx.setting("hosts.heading"),
-        ctx.setting("hosts.no_match"),
+        _read_skill(user_path(path)) if path else SKILL,
+        tuple(settings["hosts.facts"]),
+        settings["hosts.tool"],
+        {case: settings[f"hosts.prompts.{case}"] for case in PROMPTS},
+        settings["hosts.heading"],
+        settings["hosts.no_match"],
     )
     for problem in corpus.problems():
-        ctx.block(problem, remedy, code="bad-setting")
+        raise InputError(problem)
     return corpus
+
+
+def corpus_of(ctx: Context) -> Corpus:
+    try:
+        return read_corpus({setting.key: ctx.setting(setting.key) for setting in SETTINGS})
+    except InputError as error:
+        ctx.block(str(error), "Correct the setting, or leave it out.", code="bad-setting")
 
 
 def _read_skill(path: Path) -> str:
