@@ -24,6 +24,8 @@ from ..engine.vocabulary import Json, Phase, Tier
 from .rerunning import failures_to_keep
 from .settings import Settings, load_settings
 
+_MOST_JOBS = 8
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -45,6 +47,7 @@ class Request:
     allow_blocked: Sequence[str] = ()
     require_tier: str | None = None
     fail_fast: bool = False
+    jobs: int | None = None
     keep: bool = False
     keep_on_failure: bool = False
     reuse: str | None = None
@@ -70,18 +73,23 @@ class Request:
         request = replace(
             self,
             reuse=header.run_id,
-            selection=self.selection if chosen else kept.scenarios,
+            selection=self.selection if chosen else list(kept.scenarios),
             packs=self.packs or [Path(path) for path in header.packs],
             overrides=list(dict.fromkeys([*choices["overrides"], *self.overrides])),
-            targets=self.targets or [header.target],
             install=choices["install"],
             manifest=manifest,
         )
-        if request.target.address != header.target:
-            raise UsageError(f"The instance of {header.run_id} is on {header.target}.")
         if other := [entry.id for entry in request.entries() if entry.id not in kept.scenarios]:
             kept_ones = ", ".join(kept.scenarios)
             raise UsageError(f"The run {header.run_id} kept {kept_ones}, and not {other[0]}.")
+        place, *others = dict.fromkeys(kept.scenarios[entry.id] for entry in request.entries())
+        if others:
+            raise UsageError(
+                f"The instances are on {place} and {others[0]}. Name the scenarios of one."
+            )
+        request = request.but(targets=self.targets or [place])
+        if [target.address for target in request.pool] != [place]:
+            raise UsageError(f"The instance of {header.run_id} is on {place}.")
         return request
 
     def but(self, **changes: Any) -> "Request":
@@ -143,16 +151,34 @@ class Request:
         return (self.install or self.settings.values["install"]) == "existing"
 
     @cached_property
-    def target(self) -> TargetSpec:
-        if len(set(self.targets)) > 1:
-            raise UsageError("This version runs on one target at a time. Give one --target.")
+    def pool(self) -> list[TargetSpec]:
         rehearsed = [f for f in self.faults if self.catalog.is_rehearsed(self.catalog.fault(f))]
-        usual = "rehearsal" if rehearsed else self.settings.values["target"]
-        name = self.targets[0] if self.targets else usual
-        target = parse_target(name, self.settings.targets, self.disposable)
-        if rehearsed and not target.rehearsal:
-            raise UsageError(f"--fault breaks the stand-in, and {name} is no rehearsal target.")
-        return target
+        names = self.targets or ["rehearsal" if rehearsed else self.settings.values["target"]]
+        specs = [parse_target(name, self.settings.targets, self.disposable) for name in names]
+        real = [spec.name for spec in specs if not spec.rehearsal]
+        if rehearsed and real:
+            raise UsageError(f"--fault breaks the stand-in, and {real[0]} is no rehearsal target.")
+        if 0 < len(real) < len(specs):
+            raise UsageError(f"A rehearsal cannot share a run with {real[0]}, which is real.")
+        return list({spec.address: spec for spec in specs}.values())
+
+    @property
+    def target(self) -> TargetSpec:
+        """For what is done on one machine."""
+        if len(self.pool) > 1:
+            raise UsageError("Only `seatrial run` takes a pool. Give one --target.")
+        return self.pool[0]
+
+    @property
+    def _usual_jobs(self) -> int:
+        if len(self.pool) > 1 or self.fail_fast:
+            return len(self.pool)
+        # Only a stand-in is known to keep to its own folder.
+        apart = all(
+            entry.pack.rehearsal or not entry.pack.rehearsed
+            for entry in self.entries(all_by_default=True)
+        )
+        return min(_MOST_JOBS, (os.cpu_count() or 1) + 1) if apart else 1
 
     @property
     def preferences(self) -> Preferences:
@@ -180,7 +206,9 @@ class Request:
     def run_options(self) -> RunOptions:
         return RunOptions(
             out=self.out_folder,
-            target=self.target,
+            target=self.pool[0],
+            more_targets=self.pool[1:],
+            jobs=self.jobs or self._usual_jobs,
             faults=self.faults,
             fail_fast=self.fail_fast,
             preferences=self.preferences,
@@ -219,7 +247,7 @@ class Request:
         """The options that decide what is tested, and where."""
         return _words(
             {
-                "--target": [self.target.name],
+                "--target": [target.name for target in self.pool],
                 "--pack": self.packs,
                 "--install": [self.install],
                 "--manifest": [self.manifest],
@@ -243,6 +271,7 @@ class Request:
             "--fail-fast": [self.fail_fast],
             "--rerun-failed": [self.rerun_failed],
             "--parity-map": [self.parity_map],
+            "--jobs": [self.jobs],
             "--keep": [self.keep],
             "--keep-on-failure": [self.keep_on_failure],
         }

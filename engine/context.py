@@ -171,10 +171,7 @@ class Context(Trying):
 
     def once(self, key: str, work: Callable[[], T]) -> T:
         """What `work` gave the first scenario of this run to ask, such as a moving ref's commit."""
-        known = self._session.known_to_run
-        if key not in known:
-            known[key] = work()
-        return cast(T, known[key])
+        return self._session.known_to_run.get(key, work)
 
     def record_build(self, **facts: object) -> None:
         """Say what is being tested: a commit, a version, a digest."""

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from ..clients.targets import TransportError
+from ..clients.targets import Target, TransportError
 from .catalog import Catalog
 from .deadline import Deadline
+from .environment import make_redactor
 from .events import RunStarted
 from .executor import Executor
 from .journal import Journal
@@ -16,7 +17,6 @@ from .outcome import Outcome
 from .plan import Plan, ScenarioPlan
 from .prints import diverting_prints
 from .results import StepResult
-from .runner import make_redactor
 from .session import Preferences, Session, new_token
 from .stop import Stop
 from .vocabulary import Cause, Json, Kind, Layer, Phase, Stage
@@ -40,19 +40,6 @@ def diagnose(
 def _diagnose(
     catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, stop: Stop
 ) -> Iterator[Diagnosis]:
-    journal = Journal(None, make_redactor(catalog, []))
-    tiers = {scenario.id: scenario.tier.value for scenario in plan.scenarios}
-    journal.append(
-        RunStarted(
-            run_id="doctor",
-            seatrial="",
-            target=spec.name,
-            faults=[],
-            options=[],
-            tiers=tiers,
-            plan=plan.document(),
-        )
-    )
     with reach(spec) as host:
         try:
             host.environment  # noqa: B018  (connects)
@@ -60,18 +47,38 @@ def _diagnose(
             yield from (Diagnosis(s.id, [_unreachable(error)], {}) for s in plan.scenarios)
             return
         for scenario in plan.scenarios:
-            with ExitStack() as visit:
-                # A kept rehearsal is left alone: a new one has the same abilities.
-                folder = temporary_folder(new_token()) if spec.rehearsal else None
-                if folder:
-                    visit.callback(remove_rehearsal, folder)
-                packs = catalog.packs.values()
-                opened = open_machine(spec, host, folder, packs, axes=scenario.axes)
-                site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
-                machine = visit.enter_context(opened)
-                yield _ask(
-                    Session(catalog, machine, journal, site, None, preferences), scenario, stop
-                )
+            yield examine(catalog, scenario, spec, host, preferences, stop)
+
+
+def examine(
+    catalog: Catalog,
+    scenario: ScenarioPlan,
+    spec: TargetSpec,
+    host: Target,
+    preferences: Preferences,
+    stop: Stop,
+) -> Diagnosis:
+    journal = Journal(None, make_redactor(catalog, []))
+    journal.append(
+        RunStarted(
+            run_id="doctor",
+            seatrial="",
+            target=spec.name,
+            faults=[],
+            options=[],
+            tiers={scenario.id: scenario.tier.value},
+            plan=Plan((scenario,)).document(),
+        )
+    )
+    with ExitStack() as visit:
+        # A kept rehearsal is left alone: a new one has the same abilities.
+        folder = temporary_folder(new_token()) if spec.rehearsal else None
+        if folder:
+            visit.callback(remove_rehearsal, folder)
+        opened = open_machine(spec, host, folder, catalog.packs.values(), axes=scenario.axes)
+        site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
+        machine = visit.enter_context(opened)
+        return _ask(Session(catalog, machine, journal, site, None, preferences), scenario, stop)
 
 
 def _ask(session: Session, scenario: ScenarioPlan, stop: Stop) -> Diagnosis:

@@ -1,9 +1,12 @@
 """What the product is told of the operator's shell: an allow-list, and the declared secrets."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 
+from .catalog import Catalog
 from .outcome import Outcome
 from .pack import Pack, Secret
+from .redaction import Redactor
 from .secrets import SHORTEST_SECRET
 
 ALLOWED = (
@@ -54,3 +57,12 @@ def find_secret(
         else f"Name a variable that holds a value meant for tests: --set secrets.{secret.name}=VAR."
     )
     return Outcome.blocked("missing-secret", f"The secret {secret.name} is not set.", remedy)
+
+
+def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
+    redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
+    for name in variables:
+        redactor.secrets.add(name, os.environ.get(name, "").strip())
+    redactor.learn_secrets(os.environ)
+    redactor.learn_identity(os.environ)
+    return redactor

@@ -27,6 +27,8 @@ class RunStarted(Event):
     plan: Json
     walked: bool = False
     """A tester walks it as a checklist."""
+    shard: Json | None = None
+    """Its `number` `of` how many, and the `whole` plan of which it is a part."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,7 @@ class ScenarioEvent(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioStarted(ScenarioEvent):
-    pass
+    target: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

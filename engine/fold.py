@@ -86,7 +86,7 @@ def _finish(run: RunResult, event: events.RunFinished) -> None:
 def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> None:
     match event:
         case events.ScenarioStarted():
-            scenario.started = event.time
+            scenario.started, scenario.target = event.time, event.target
         case events.ScenarioFinished():
             scenario.finished = event.time
         case events.StageStarted():

@@ -41,7 +41,7 @@ class Journal:
         self.redactor = redactor
         self.result = result or RunResult()
         self.write_error: OSError | None = None
-        self._listener = listener
+        self.listener: Listener | None = listener
         self._lock = RLock()
         self._file = jsonl.open_for_append(folder / FILE_NAME) if folder else None
         if self._file is not None:
@@ -62,9 +62,14 @@ class Journal:
                     jsonl.append_line(self._file, {"type": type(event).__name__, **vars(event)})
                 except OSError as error:
                     self.write_error = error
+            self.observe(event)
+
+    def observe(self, event: Event) -> None:
+        """Take in an event that is in the file already, such as one that a worker wrote."""
+        with self._lock:
             fold(self.result, event)
-            if self._listener:
-                self._listener(event, self.result)
+            if self.listener:
+                self.listener(event, self.result)
 
     def redacted(self, document: object) -> object:
         """Plain data, with each of its keys and texts redacted."""

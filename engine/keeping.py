@@ -13,7 +13,8 @@ from .vocabulary import Cause, Verdict
 @dataclass(frozen=True)
 class KeptRun:
     header: Header
-    scenarios: list[str]
+    scenarios: dict[str, str]
+    """The target on which each is."""
 
 
 def kept_runs() -> dict[str, KeptRun]:
@@ -24,9 +25,10 @@ def kept_runs() -> dict[str, KeptRun]:
             ledger = Ledger.look_at(path)
         except InputError:
             continue  # `clean` reports it
-        kept = {site.scenario: site.kept for site in ledger.sites.values() if site.kept}
-        for state in kept.values():
-            found |= dict.fromkeys(state.runs, KeptRun(ledger.header, list(kept)))
+        sites = ledger.sites.values()
+        places = {site.scenario: ledger.target_of(site) for site in sites if site.kept}
+        for state in filter(None, (site.kept for site in sites)):
+            found |= dict.fromkeys(state.runs, KeptRun(ledger.header, places))
     return found
 
 

@@ -68,6 +68,7 @@ class Site:
     packs: list[str]
     rehearsal_folder: str | None
     temporary: bool
+    target: str = ""
     pending: dict[int, Deferred] = field(default_factory=dict[int, Deferred])
     running: set[str] = field(default_factory=set[str])
     kept: Kept | None = None
@@ -84,6 +85,7 @@ class Ledger:
         self.header = header
         self.sites: dict[str, Site] = {}
         self.path = path
+        self.is_unreadable = False
         self._file = descriptor
         self._lock = Lock()
 
@@ -119,6 +121,21 @@ class Ledger:
     def look_at(cls, path: Path) -> "Ledger":
         """As it stands now, for reading only."""
         return cls._read(path, -1)
+
+    def read_again(self) -> None:
+        """Take in what forked workers have added."""
+        with suppress(InputError):
+            self.sites = self.look_at(self.path).sites
+            return
+        self.is_unreadable = True
+
+    def target_of(self, site: Site) -> str:
+        return site.target or self.header.target
+
+    @property
+    def targets(self) -> list[str]:
+        """Where it has anything."""
+        return list(dict.fromkeys(map(self.target_of, self.sites.values()))) or [self.header.target]
 
     @property
     def owed(self) -> list[Site]:
@@ -164,7 +181,7 @@ class Ledger:
         self._note({"site": site.token, "ended": mark})
 
     def delete_if_settled(self) -> None:
-        if not self.sites:
+        if not (self.sites or self.is_unreadable):
             self.path.unlink(missing_ok=True)
 
     def release(self) -> None:

@@ -47,8 +47,8 @@ def hold_target(
 
     A hold of the `dead` does not count: sshd keeps it for hours after a link goes silent.
     """
-    if spec.rehearsal and spec.folder is None:
-        yield  # a machine of its own, which nothing else can name
+    if spec.is_new_rehearsal:
+        yield
         return
     with (state_folder("locks") / _file_name(spec.address)).open("a+", encoding="utf-8") as file:
         if not try_lock(file.fileno()):

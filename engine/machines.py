@@ -32,6 +32,11 @@ class TargetSpec:
     """An ssh:// or docker:// address."""
 
     @property
+    def is_new_rehearsal(self) -> bool:
+        """Each scenario then gets a machine of its own, which nothing else can name."""
+        return self.rehearsal and self.folder is None
+
+    @property
     def address(self) -> str:
         if self.remote:
             return self.remote

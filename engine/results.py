@@ -84,6 +84,8 @@ class ScenarioResult:
     facts: dict[str, str] = field(default_factory=dict[str, str])
     captures: dict[str, str] = field(default_factory=dict[str, str])
     """The file of each capture of the product's state, relative to the run's folder."""
+    target: str = ""
+    """Where it ran, which in a pool is one of the run's targets."""
     kept: str = ""
     """The run under which its instance was left up."""
     failed_before: list[FailedBefore] = field(default_factory=list[FailedBefore])

@@ -1,70 +1,34 @@
-"""Runs a plan: orders the phases, passes each one's result on, and always cleans up."""
+"""Runs a plan, on one target or a pool, and keeps its record."""
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
-from ..clients.targets import Target, TransportError
 from . import events
 from .catalog import Catalog
-from .deadline import Deadline
-from .environment import variables_of
+from .environment import make_redactor, variables_of
 from .errors import UsageError
-from .executor import Executor
 from .journal import Journal, Listener
-from .keeping import state_to_keep, take_up
-from .ledger import Header, Ledger, Site, ledger_path
-from .locks import TargetBusy, hold_target
-from .machines import (
-    TargetSpec,
-    check_rehearsal_folder,
-    open_machine,
-    reach,
-    remove_rehearsal,
-    temporary_folder,
-)
+from .known import Known
+from .ledger import Header, Ledger, ledger_path
+from .machines import TargetSpec, check_rehearsal_folder
 from .outcome import Outcome
-from .phases import ORCHESTRATORS
-from .phases.orchestrator import consequence
-from .plan import Plan, ScenarioPlan
+from .plan import Plan
 from .prints import diverting_prints
-from .redaction import Redactor
-from .reports import is_newest, write_reports, write_scenario_results
+from .reports import is_newest, write_reports
 from .results import RunResult
-from .session import Preferences, Session, new_token
+from .run_options import RunOptions
+from .session import Preferences, new_token
+from .station import Ongoing, open_station, refuse
 from .steps import valid_id
 from .stop import Stop
-from .teardown import defer_sweep, tear_down
-from .vocabulary import Cause, Json, Kind, Phase, RunStatus, Tier, Verdict
+from .vocabulary import RunStatus, Tier, Verdict
 
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    out: Path
-    target: TargetSpec
-    faults: Sequence[str] = ()
-    fail_fast: bool = False
-    preferences: Preferences = field(default_factory=Preferences)
-    pack_paths: Sequence[Path] = ()
-    rerun_options: Sequence[str] = ()
-    run_id: str | None = None
-    keep: Literal["never", "on-failure", "always"] = "never"
-    reuse: str | None = None
-    """The run whose instances are used. They stay up."""
-    choices: Json = field(default_factory=Json)
-    rerun: str = ""
-    """The command that repeats it, where that is not `seatrial run`."""
-    lasting: bool = False
-    """What it starts is the operator's: neither the run nor `clean` ends those processes."""
-    failed_before: Sequence[events.FailedBefore] = ()
-    parity: Json | None = None
-    page: bool = True
-    """Whether report.html is written in full."""
+__all__ = ["Run", "RunOptions", "new_run_id", "run_plan"]
 
 
 @dataclass(frozen=True)
@@ -87,8 +51,8 @@ def run_plan(
     stop: Stop | None = None,
     listener: Listener | None = None,
 ) -> Run:
-    if options.target.folder:
-        check_rehearsal_folder(options.target.folder)
+    for rehearsal in filter(None, (target.folder for target in options.targets)):
+        check_rehearsal_folder(rehearsal)
     run_id = valid_id("a run", options.run_id or new_run_id())
     folder = options.out / "runs" / run_id
     variables = _secret_variables(catalog, plan, options.preferences)
@@ -117,8 +81,11 @@ def run_plan(
             raise UsageError(f"Cannot write to {place}: {error.strerror}.") from None
         resources.callback(journal.close)
         resources.enter_context(diverting_prints())
-        _Runner(catalog, options, stop or Stop(), journal, ledger).run(plan, run_id)
-    return Run(journal.result, folder, journal.write_error, bool(ledger.owed))
+        known = resources.enter_context(closing(Known()))
+        _run(Ongoing(catalog, options, stop or Stop(), journal, ledger, known), plan, run_id)
+    return Run(
+        journal.result, folder, journal.write_error, bool(ledger.owed) or ledger.is_unreadable
+    )
 
 
 def _kept_ledger(run_id: str) -> Ledger:
@@ -133,15 +100,6 @@ def _kept_ledger(run_id: str) -> Ledger:
     return ledger
 
 
-def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
-    redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
-    for name in variables:
-        redactor.secrets.add(name, os.environ.get(name, "").strip())
-    redactor.learn_secrets(os.environ)
-    redactor.learn_identity(os.environ)
-    return redactor
-
-
 def _secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) -> list[str]:
     """The variables of this shell that hold a secret of any scenario."""
     secrets = {catalog.secret(n) for s in plan.scenarios for n in (*s.secrets, *s.optional_secrets)}
@@ -149,173 +107,65 @@ def _secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) ->
     return sorted(name for name in names if os.environ.get(name))
 
 
-class _Runner:
-    def __init__(
-        self, catalog: Catalog, options: RunOptions, stop: Stop, journal: Journal, ledger: Ledger
-    ) -> None:
-        self._catalog = catalog
-        self._options = options
-        self._stop = stop
-        self._journal = journal
-        self._ledger = ledger
-        self._known: dict[str, object] = {}
-
-    def run(self, plan: Plan, run_id: str) -> None:
-        journal, target = self._journal, self._options.target
-        journal.append(
-            events.RunStarted(
-                run_id=run_id,
-                seatrial=version("seatrial"),
-                target=target.name,
-                faults=list(self._options.faults),
-                options=list(self._options.rerun_options),
-                rerun=self._options.rerun,
-                tiers={
-                    s.id: Tier.REHEARSAL if target.rehearsal else s.tier for s in plan.scenarios
-                },
-                plan=plan.document(),
-            )
+def _run(run: Ongoing, plan: Plan, run_id: str) -> None:
+    journal, options = run.journal, run.options
+    rehearsal = options.target.rehearsal
+    journal.append(
+        events.RunStarted(
+            run_id=run_id,
+            seatrial=version("seatrial"),
+            target=", ".join(target.name for target in options.targets),
+            faults=list(options.faults),
+            options=list(options.rerun_options),
+            tiers={s.id: Tier.REHEARSAL if rehearsal else s.tier for s in plan.scenarios},
+            plan=plan.document(),
+            shard=options.shard,
+            rerun=options.rerun,
         )
-        for failure in self._options.failed_before:
-            journal.append(failure)
-        # Written now too, so that a killed run never leaves an older PASS as the newest report.
-        write_reports(journal, newest=True, parity=self._options.parity, page=False)
-        try:
-            with ExitStack() as held:
-                refusal, host = None, held.enter_context(reach(target))
-                try:
-                    held.enter_context(hold_target(target, f"run {run_id}", host))
-                except TargetBusy as busy:
-                    refusal = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
-                except TransportError as error:
-                    refusal = Outcome.failed(Cause.TRANSPORT, str(error))
-                for scenario in plan.scenarios:
-                    self._run_scenario(scenario, host, refusal or self._stopped())
-                    refusal = refusal or self._fail_fast(scenario)
-            journal.append(events.RunFinished(status=self._stop.status or RunStatus.FINISHED))
-        finally:
-            write_reports(journal, newest=is_newest(journal), page=self._options.page)
-
-    def _stopped(self) -> Outcome | None:
-        if error := self._journal.write_error:
-            return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
-        return self._stop.outcome()
-
-    def _fail_fast(self, scenario: ScenarioPlan) -> Outcome | None:
-        if not self._options.fail_fast:
-            return None
-        if self._journal.result.scenarios[scenario.id].verdict is not Verdict.FAIL:
-            return None
-        return Outcome.not_executed("fail-fast", f"{scenario.id} failed, and --fail-fast is on")
-
-    def _run_scenario(self, plan: ScenarioPlan, host: Target, refusal: Outcome | None) -> None:
-        self._journal.append(events.ScenarioStarted(scenario=plan.id))
-        if refusal:
-            self._refuse(plan, refusal)
+    )
+    for failure in options.failed_before:
+        journal.append(failure)
+    # Written now too, so that a killed run never leaves an older PASS as the newest report.
+    write_reports(journal, newest=True, parity=options.parity, page=False)
+    try:
+        if len(places := _places(plan, options)) > 1:
+            _run_side_by_side(run, plan, places)
         else:
-            self._visit_machine(plan, host)
-        self._journal.append(events.ScenarioFinished(scenario=plan.id))
-
-    def _refuse(self, plan: ScenarioPlan, refusal: Outcome) -> None:
-        first = plan.steps[0]
-        for planned in plan.steps:
-            outcome = refusal if planned is first else consequence(first, refusal)
-            self._journal.append(
-                events.StepFinished(scenario=plan.id, number=planned.number, **vars(outcome))
-            )
-
-    def _visit_machine(self, plan: ScenarioPlan, host: Target) -> None:
-        with ExitStack() as visit:
-            try:
-                session = self._open_session(plan, host, visit)
-            except (Exception, SystemExit) as error:
-                failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
-                self._refuse(plan, failure)
-                return
-            instance = set(session.site.pending)
-            try:
-                for phase in self._phases(plan, session):
-                    if phase is not Phase.RUNTIME:
-                        instance = set(session.site.pending)
-            finally:
-                self._leave(plan, session, instance)
-
-    def _open_session(self, plan: ScenarioPlan, host: Target, visit: ExitStack) -> Session:
-        catalog, options, site = self._catalog, self._options, self._site(plan)
-        visit.callback(leave_site, self._ledger, site)
-        folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
-        faults = [catalog.fault(name) for name in options.faults]
-        machine = visit.enter_context(
-            open_machine(options.target, host, folder, catalog.packs.values(), faults, plan.axes)
-        )
-        machine.begin("")
-        session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
-        visit.callback(session.close)
-        session.known_to_run = self._known
-        session.ends_processes = not options.lasting
-        session.adopt(plan)
-        session.is_kept = lambda: self._keeps(plan)
-        if site.kept:
-            take_up(session, site.kept)
-        else:
-            defer_sweep(session)
-        return session
-
-    def _site(self, plan: ScenarioPlan) -> Site:
-        if self._options.reuse:
-            return next(s for s in self._ledger.sites.values() if s.kept and s.scenario == plan.id)
-        target, token = self._options.target, new_token()
-        temporary = target.rehearsal and target.folder is None
-        folder = temporary_folder(token) if temporary else target.folder
-        site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
-        return self._ledger.open_site(site)
-
-    def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
-        """Runs each, and then yields it."""
-        halt = None
-        for phase, seconds in plan.deadlines.items():
-            deadline = Deadline.after(seconds, f"the {phase} phase")
-            executor = Executor(session, deadline, self._stopped)
-            orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
-            orchestrator.run()
-            halt = orchestrator.halt
-            write_scenario_results(self._journal, plan.id)
-            yield phase
-
-    def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
-        """`instance` holds the cleanups that undo the environment and the onboarding."""
-        collectors = plan.collectors if self._acted(plan) else []
-        kept = state_to_keep(session) if self._keeps(plan) else None
-        try:
-            if kept:
-                self._ledger.keep(session.site, kept, instance)
-        except OSError:
-            kept = kept if self._options.reuse else None  # unrecorded, it could never be removed
-        tear_down(session, collectors, self._stop.cleanup_outcome, instance if kept else ())
-        if kept:
-            self._journal.append(events.InstanceKept(scenario=plan.id, run_id=kept.runs[0]))
-
-    def _keeps(self, plan: ScenarioPlan) -> bool:
-        options = self._options
-        if options.reuse:
-            return True
-        if self._stopped() or not self._acted(plan):
-            return False
-        failed = bool(self._journal.result.scenarios[plan.id].failures)
-        return options.keep == "always" or (options.keep == "on-failure" and failed)
-
-    def _acted(self, plan: ScenarioPlan) -> bool:
-        steps = self._journal.result.scenarios[plan.id].steps.values()
-        return any(step.started and step.kind is not Kind.REQUIREMENT for step in steps)
+            _run_in_turn(run, plan)
+        journal.append(events.RunFinished(status=run.stop.status or RunStatus.FINISHED))
+    finally:
+        write_reports(journal, newest=is_newest(journal), page=options.page)
 
 
-def leave_site(ledger: Ledger, site: Site) -> None:
-    """Close the site's account, unless something is still owed there."""
-    if site.pending:
-        return
-    if site.temporary and site.rehearsal_folder:
-        try:
-            remove_rehearsal(Path(site.rehearsal_folder))
-        except OSError:
-            return  # it stays in the ledger, and the run says that cleanup is owed
-    ledger.close_site(site)
+def _places(plan: Plan, options: RunOptions) -> list[TargetSpec]:
+    """A target for each worker."""
+    if options.target.is_new_rehearsal and not (options.more_targets or options.reuse):
+        return [options.target] * min(options.jobs, len(plan.scenarios))
+    return options.targets
+
+
+def _run_in_turn(run: Ongoing, plan: Plan) -> None:
+    with open_station(run, run.options.target) as station:
+        for scenario in plan.scenarios:
+            if refusal := _halted(run):
+                refuse(run.journal, scenario, refusal)
+            else:
+                station.run(scenario)
+
+
+def _run_side_by_side(run: Ongoing, plan: Plan, places: list[TargetSpec]) -> None:
+    from .pool import Pool
+
+    run.known.share()
+    try:
+        Pool(run, plan, partial(_halted, run)).run(places)
+    finally:
+        run.ledger.read_again()
+
+
+def _halted(run: Ongoing) -> Outcome | None:
+    """Why no more scenarios may start."""
+    for scenario in run.journal.result.scenarios.values() if run.options.fail_fast else ():
+        if scenario.verdict is Verdict.FAIL:
+            return Outcome.not_executed("fail-fast", f"{scenario.id} failed, and --fail-fast is on")
+    return run.stopped()

@@ -13,6 +13,7 @@ from .catalog import Catalog
 from .environment import find_secret, product_environment
 from .events import StepAdded
 from .journal import Journal
+from .known import Known
 from .ledger import Deferred, Ledger, Site
 from .machines import Machine
 from .outcome import Outcome
@@ -78,7 +79,7 @@ class Session:
         """Each shared value by its type, with the evidence of the step that shared it."""
         self.lasting: Json = {}
         """Those that a later run can take up, as plain data, by their type's name."""
-        self.known_to_run: dict[str, object] = {}
+        self.known_to_run = Known()
         self.secrets: dict[str, str | Outcome] = {}
         self.planted: dict[str, str] = {}
         self.credentials = SecretSet()

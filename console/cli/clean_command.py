@@ -82,9 +82,10 @@ def _run_id(run: str, request: Request) -> str:
 def _finish(
     terminal: Terminal, ledger: Ledger, request: Request, stop: Stop, *, kept: bool
 ) -> bool:
-    terminal.say(f"Run {ledger.header.run_id} on {ledger.header.target}", bold=True)
+    terminal.say(f"Run {ledger.header.run_id} on {', '.join(ledger.targets)}", bold=True)
+    only = request.target.address if request.targets else None
     try:
-        for undone in recover(ledger, request.preferences, stop, kept=kept):
+        for undone in recover(ledger, request.preferences, stop, kept=kept, target=only):
             outcome = undone.outcome
             terminal.field("done" if outcome.passed else "NOT DONE", undone.label)
             for text in filter(None, (outcome.message, outcome.observed)):

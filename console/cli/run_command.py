@@ -16,6 +16,7 @@ from ...engine.stop import Stop
 from ...engine.vocabulary import Tier
 from ..closing import show_closing
 from ..github import tell_github
+from ..in_turn import InTurn
 from ..jobs import RunJob
 from ..opening import has_terminal, open_console
 from ..progress import Progress
@@ -41,6 +42,12 @@ from .plan_command import preview
     "--require-tier", type=options.choice(*reversed(Tier)), help="Exit 3 for a weaker pass."
 )
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most scenarios at once.  [one a target]",
+)
 @click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
 @click.option("--keep-on-failure", is_flag=True, help="Leave it up only if the scenario failed.")
 @click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
@@ -72,7 +79,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             everything=False,
             where=(),
             faults=(),
-            targets=[request.target.name],
+            targets=[request.pool[0].name],
             reuse=None,
             dump=None,
             rerun_failed=None,
@@ -90,7 +97,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     progress = Progress(lines, stop)
     with stop.on_signals():
         with progress.heartbeat():
-            run = run_plan(request.catalog, plan, run_options, stop, progress)
+            run = run_plan(request.catalog, plan, run_options, stop, InTurn(progress))
         decision = gate.decide(run.result)
         show_closing(lines, run, decision, run_options.rerun_options)
         tell_github(run.result, run.folder, lines)

@@ -1,0 +1,205 @@
+"""Runs scenarios on one target: orders the phases, passes each one's result on, and cleans up."""
+
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..clients.targets import Target, TargetError, TransportError
+from . import events
+from .catalog import Catalog
+from .deadline import Deadline
+from .doctor import examine
+from .executor import Executor
+from .journal import Journal
+from .keeping import state_to_keep, take_up
+from .known import Known
+from .ledger import Ledger, Site
+from .locks import TargetBusy, hold_target
+from .machines import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
+from .outcome import Outcome
+from .phases import ORCHESTRATORS
+from .phases.orchestrator import consequence
+from .plan import ScenarioPlan
+from .reports import write_scenario_results
+from .run_options import RunOptions
+from .session import Session, new_token
+from .stop import Stop
+from .teardown import defer_sweep, tear_down
+from .vocabulary import Cause, Kind, Phase
+
+
+@dataclass(frozen=True)
+class Ongoing:
+    """What all the targets of a run have in common."""
+
+    catalog: Catalog
+    options: RunOptions
+    stop: Stop
+    journal: Journal
+    ledger: Ledger
+    known: Known
+
+    def stopped(self) -> Outcome | None:
+        if error := self.journal.write_error:
+            return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
+        return self.stop.outcome()
+
+
+@contextmanager
+def open_station(run: Ongoing, spec: TargetSpec) -> Generator["Station"]:
+    with ExitStack() as held:
+        refusal, host = None, held.enter_context(reach(spec))
+        try:
+            held.enter_context(hold_target(spec, f"run {run.journal.result.id}", host))
+        except TargetBusy as busy:
+            refusal = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
+        except TransportError as error:
+            refusal = Outcome.failed(Cause.TRANSPORT, str(error))
+        yield Station(run, spec, host, refusal)
+
+
+def refuse(journal: Journal, plan: ScenarioPlan, refusal: Outcome, target: str = "") -> None:
+    journal.append(events.ScenarioStarted(scenario=plan.id, target=target))
+    _settle_all(journal, plan, refusal)
+    journal.append(events.ScenarioFinished(scenario=plan.id))
+
+
+def _settle_all(journal: Journal, plan: ScenarioPlan, refusal: Outcome) -> None:
+    first = plan.steps[0]
+    for planned in plan.steps:
+        outcome = refusal if planned is first else consequence(first, refusal)
+        journal.append(
+            events.StepFinished(scenario=plan.id, number=planned.number, **vars(outcome))
+        )
+
+
+class Station:
+    def __init__(
+        self, run: Ongoing, spec: TargetSpec, host: Target, refusal: Outcome | None
+    ) -> None:
+        self._catalog, self._options, self._stop = run.catalog, run.options, run.stop
+        self._journal, self._ledger, self._known = run.journal, run.ledger, run.known
+        self._stopped = run.stopped
+        self._spec = spec
+        self._host = host
+        self._refusal = refusal
+
+    def can_run(self, plan: ScenarioPlan) -> bool:
+        """Whether the target answers, and meets the scenario's requirements. It only reads."""
+        if self._spec.remote and not self._refusal:
+            try:
+                self._host.script("answer", ":", timeout=30)
+            except TargetError as error:
+                self._refusal = Outcome.failed(Cause.TRANSPORT, f"the target was lost: {error}")
+        if self._refusal:
+            return False
+        preferences = self._options.preferences
+        return not examine(
+            self._catalog, plan, self._spec, self._host, preferences, self._stop
+        ).unmet
+
+    def run(self, plan: ScenarioPlan) -> None:
+        if refusal := self._refusal or self._stopped():
+            refuse(self._journal, plan, refusal, self._spec.name)
+            return
+        self._journal.append(events.ScenarioStarted(scenario=plan.id, target=self._spec.name))
+        self._visit_machine(plan)
+        self._journal.append(events.ScenarioFinished(scenario=plan.id))
+
+    def _visit_machine(self, plan: ScenarioPlan) -> None:
+        with ExitStack() as visit:
+            try:
+                session = self._open_session(plan, visit)
+            except (Exception, SystemExit) as error:
+                failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
+                _settle_all(self._journal, plan, failure)
+                return
+            instance = set(session.site.pending)
+            try:
+                for phase in self._phases(plan, session):
+                    if phase is not Phase.RUNTIME:
+                        instance = set(session.site.pending)
+            finally:
+                self._leave(plan, session, instance)
+
+    def _open_session(self, plan: ScenarioPlan, visit: ExitStack) -> Session:
+        catalog, options, site = self._catalog, self._options, self._site(plan)
+        visit.callback(leave_site, self._ledger, site)
+        folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
+        faults = [catalog.fault(name) for name in options.faults]
+        machine = visit.enter_context(
+            open_machine(self._spec, self._host, folder, catalog.packs.values(), faults, plan.axes)
+        )
+        machine.begin("")
+        session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
+        visit.callback(session.close)
+        session.known_to_run = self._known
+        session.ends_processes = not options.lasting
+        session.adopt(plan)
+        session.is_kept = lambda: self._keeps(plan)
+        if site.kept:
+            take_up(session, site.kept)
+        else:
+            defer_sweep(session)
+        return session
+
+    def _site(self, plan: ScenarioPlan) -> Site:
+        if self._options.reuse:
+            return next(s for s in self._ledger.sites.values() if s.kept and s.scenario == plan.id)
+        target, token = self._spec, new_token()
+        temporary = target.is_new_rehearsal
+        folder = temporary_folder(token) if temporary else target.folder
+        site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
+        site.target = target.address
+        return self._ledger.open_site(site)
+
+    def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
+        """Runs each, and then yields it."""
+        halt = None
+        for phase, seconds in plan.deadlines.items():
+            deadline = Deadline.after(seconds, f"the {phase} phase")
+            executor = Executor(session, deadline, self._stopped)
+            orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
+            orchestrator.run()
+            halt = orchestrator.halt
+            write_scenario_results(self._journal, plan.id)
+            yield phase
+
+    def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
+        """`instance` holds the cleanups that undo the environment and the onboarding."""
+        collectors = plan.collectors if self._acted(plan) else []
+        kept = state_to_keep(session) if self._keeps(plan) else None
+        try:
+            if kept:
+                self._ledger.keep(session.site, kept, instance)
+        except OSError:
+            kept = kept if self._options.reuse else None  # unrecorded, it could never be removed
+        tear_down(session, collectors, self._stop.cleanup_outcome, instance if kept else ())
+        if kept:
+            self._journal.append(events.InstanceKept(scenario=plan.id, run_id=kept.runs[0]))
+
+    def _keeps(self, plan: ScenarioPlan) -> bool:
+        options = self._options
+        if options.reuse:
+            return True
+        if self._stopped() or not self._acted(plan):
+            return False
+        failed = bool(self._journal.result.scenarios[plan.id].failures)
+        return options.keep == "always" or (options.keep == "on-failure" and failed)
+
+    def _acted(self, plan: ScenarioPlan) -> bool:
+        steps = self._journal.result.scenarios[plan.id].steps.values()
+        return any(step.started and step.kind is not Kind.REQUIREMENT for step in steps)
+
+
+def leave_site(ledger: Ledger, site: Site) -> None:
+    """Close the site's account, unless something is still owed there."""
+    if site.pending:
+        return
+    if site.temporary and site.rehearsal_folder:
+        try:
+            remove_rehearsal(Path(site.rehearsal_folder))
+        except OSError:
+            return  # it stays in the ledger, and the run says that cleanup is owed
+    ledger.close_site(site)
