@@ -12,7 +12,7 @@ from pathlib import Path
 from ..clients.targets import LocalTarget, RehearsalTarget, Target
 from .errors import UsageError, suggest
 from .faults import Fault
-from .pack import Pack
+from .pack import Pack, StandIn
 
 _KINDS = ("local", "rehearsal", "rehearsal://DIR", "ssh://HOST", "docker://CONTAINER")
 _MARKER = ".seatrial-rehearsal"
@@ -55,6 +55,14 @@ class Machine:
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
     faults: Sequence[Fault] = ()
+    stand_ins: Sequence[StandIn] = ()
+
+    def faults_asked_about(self) -> frozenset[str] | None:
+        """So far. None if a stand-in cannot tell."""
+        lists = [item.asked_about for item in self.stand_ins if item.asked_about]
+        if not lists or len(lists) < len(self.stand_ins):
+            return None
+        return frozenset(name for names in lists for name in names())
 
     def begin(self, point: str) -> None:
         """A stage or a step is starting, and with it any fault that waits for it."""
@@ -189,4 +197,5 @@ def open_machine(
             settings={key: value for item in stand_ins for key, value in item.settings.items()},
             environment=own,
             faults=faults,
+            stand_ins=stand_ins,
         )

@@ -1,6 +1,6 @@
 """A pack: everything that the engine is told about one product."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
@@ -49,6 +49,11 @@ class StandIn(Frozen):
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
     overlay: Path | None = None
     """Files below it are read in place of the machine's own, such as `etc/os-release`."""
+    asked_about: Callable[[], Iterable[str]] | None = None
+    """Each fault that it has looked up so far, so that no other can have changed what it did.
+
+    `prove` calls it before the first step, and again when the suites begin.
+    """
 
 
 Rehearsal = Callable[[Path, Sequence[str], Mapping[str, str]], AbstractContextManager[StandIn]]

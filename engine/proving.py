@@ -1,42 +1,18 @@
-"""Runs each fault on a rehearsal, to show that every check can fail, and where."""
+"""Runs each fault, to show that every check can fail, and where."""
 
-import multiprocessing
-import os
-import shutil
-import signal
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from pathlib import Path
-from typing import cast
 
 from .catalog import Catalog, Entry
 from .compiler import PlanOptions, compile_plan
 from .errors import UsageError
 from .faults import Fault
-from .ledger import Ledger, ledger_path
-from .plan import Plan
-from .recovery import recover
-from .results import ScenarioResult
-from .runner import RunOptions, run_plan
+from .forking import in_processes
+from .plan import ScenarioPlan
+from .runner import RunOptions
 from .stop import Stop
-from .vocabulary import Cause, Kind, RunStatus, Verdict
-
-_OBSERVED = (Cause.PRODUCT, Cause.EXTERNAL)
-"""A step that crashed, or lost its target, has not noticed anything."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One run: of a fault or, to compare with, of a scenario without any."""
-
-    scenario: str
-    fault: Fault | None
-    folder: Path
-    caught_by: list[str] = field(default_factory=list[str])
-    problem: str = ""
+from .trials import Finding, Trial, perform
+from .vocabulary import Kind, Stage
 
 
 @dataclass
@@ -80,11 +56,10 @@ class Prover:
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
         if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
             raise UsageError(f"None of the selected scenarios shows {left[0]}.")
-        folder = options.out / "proofs"
-        self._controls = [
-            Trial(id, None, folder / id) for id in (dict(chosen) if only else self._entries)
-        ]
-        self._faulty = [Trial(id, fault, folder / fault.name) for id, fault in chosen]
+        self._folder = options.out / "proofs"
+        self._chosen = chosen
+        self._controlled = list(dict(chosen) if only else self._entries)
+        self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
         partial = {e.pack for e, _ in faults if e and e.id not in self._entries}
         whole = [e for e in entries if e.pack not in partial] if rehearsal and not only else []
@@ -95,79 +70,86 @@ class Prover:
 
     @property
     def size(self) -> int:
-        return len(self._controls) + len(self._faulty)
+        return len(self._controlled) + len(self._chosen)
 
     def run(self, jobs: int, stop: Stop) -> Iterator[Trial]:
-        for batch in (self._controls, self._faulty):
-            broken = {trial.scenario for trial in self.proof.problems}
-            for trial in self._in_parallel(batch, jobs, stop):
-                if trial.scenario in broken:
-                    trial = replace(trial, caught_by=[], problem="its scenario fails without it")
-                self.proof.trials.append(trial)
-                yield trial
+        controls = [Trial(self._plan(id), None, self._folder / id) for id in self._controlled]
+        sound: dict[str, Finding] = {}
+        for trial in self._perform(controls, jobs, stop):
+            if not trial.problem:
+                sound[trial.scenario] = trial.finding
+            yield self._record(trial)
 
-    def _in_parallel(self, trials: Sequence[Trial], jobs: int, stop: Stop) -> Iterator[Trial]:
-        # Forked, so that the packs are loaded once. Each run wants a process to itself.
-        context = multiprocessing.get_context("fork")
-        waiting = [(trial, self._plan(trial)) for trial in reversed(trials)]
-        running: dict[object, tuple[BaseProcess, Trial]] = {}
-        while running or (waiting and not stop.status):
-            while waiting and len(running) < jobs and not stop.status:
-                (trial, plan), (ours, its) = waiting.pop(), context.Pipe(duplex=False)
-                process = context.Process(target=self._work, args=(trial, plan, its))
-                process.start()
-                its.close()
-                running[ours] = process, trial
-            for process, _ in running.values() if stop.status else ():
-                os.kill(cast(int, process.pid), signal.SIGTERM)
-            for ready in wait(cast(list[Connection], list(running)), 0.2):
-                process, trial = running.pop(ready)
-                ended = replace(trial, problem="its run ended without a result")
-                with cast(Connection, ready) as pipe, suppress(EOFError):
-                    caught_by, problem = pipe.recv()
-                    ended = replace(trial, caught_by=caught_by, problem=problem)
-                process.join()
-                if not stop.status:
-                    yield ended
+        shortcuts = self._sound_shortcuts(sound, jobs, stop)
+        trials: list[Trial] = []
+        for id, fault in self._chosen:
+            plan = self._plan(id)
+            if fault.suite and (id, fault.suite) in shortcuts:
+                plan = _shortened(self._plan(id, fault.suite), fault, sound[id].asked_early)
+            trials.append(Trial(plan, fault, self._folder / fault.name))
+        while trials:
+            again: list[Trial] = []
+            for trial in self._perform(trials, jobs, stop):
+                whole = self._plan(trial.scenario)
+                if trial.scenario not in sound:
+                    broken = Finding(problem="its scenario fails without it")
+                    yield self._record(replace(trial, finding=broken))
+                elif trial.problem and trial.plan is not whole:
+                    again.append(replace(trial, plan=whole))
+                else:
+                    yield self._record(trial)
+            trials = again
 
-    def _plan(self, trial: Trial) -> Plan:
-        suites = [trial.fault.suite] if trial.fault and trial.fault.suite else []
-        entry = self._entries[trial.scenario]
-        return compile_plan(self._catalog, [entry], PlanOptions(suites=suites))
+    def _sound_shortcuts(
+        self, sound: dict[str, Finding], jobs: int, stop: Stop
+    ) -> set[tuple[str, str]]:
+        """The suites that pass alone. One that did not would seem to catch any fault."""
+        pairs = [(id, f.suite) for id, f in self._chosen if f.suite and id in sound]
+        folders = {self._folder / f"{id}--{suite}": (id, suite) for id, suite in pairs}
+        trials = [Trial(_only_suite(self._plan(*pair)), None, f) for f, pair in folders.items()]
+        return {folders[t.folder] for t in self._perform(trials, jobs, stop) if not t.problem}
 
-    def _work(self, trial: Trial, plan: Plan, pipe: Connection) -> None:
-        shutil.rmtree(trial.folder, ignore_errors=True)
-        faults = [trial.fault.name] if trial.fault else []
-        options = replace(self._options, out=trial.folder, faults=faults, parity=None, page=False)
-        stop = Stop()
-        with stop.on_signals():
-            try:
-                run = run_plan(self._catalog, plan, options, stop)
-                # A fault may have foiled the cleanup, and `clean` runs without it.
-                if run.cleanup_owed and (ledger := Ledger.take_over(ledger_path(run.result.id))):
-                    recover(ledger, options.preferences, Stop())
-            except Exception as error:
-                pipe.send(([], f"it could not be run: {error}"))
-                return
-        if run.result.status is RunStatus.FINISHED:
-            pipe.send(_judge(trial.fault, run.result.scenarios[trial.scenario]))
+    def _perform(self, trials: Sequence[Trial], jobs: int, stop: Stop) -> Iterator[Trial]:
+        def work(trial: Trial, own_stop: Stop) -> Finding:
+            return perform(trial, self._catalog, self._options, own_stop)
+
+        for trial, finding in in_processes(work, trials, jobs, stop):
+            yield replace(
+                trial, finding=finding or Finding(problem="its run ended without a result")
+            )
+
+    def _record(self, trial: Trial) -> Trial:
+        self.proof.trials.append(trial)
+        return trial
+
+    def _plan(self, scenario: str, suite: str | None = None) -> ScenarioPlan:
+        if (scenario, suite) not in self._plans:
+            options = PlanOptions(suites=[suite] if suite else [])
+            plan = compile_plan(self._catalog, [self._entries[scenario]], options)
+            self._plans[scenario, suite] = plan.scenarios[0]
+        return self._plans[scenario, suite]
 
 
-def _judge(fault: Fault | None, result: ScenarioResult) -> tuple[list[str], str]:
-    failures = [step for step in result.failures if step.kind is not Kind.CLEANUP]
-    if fault is None or fault.tolerated:
-        if culprit := next((s for s in result.judged if s.verdict is not Verdict.PASS), None):
-            return [], f"it must pass, but {culprit.id} is {culprit.verdict}"
-        late = any(step.passed_late for step in result.judged)
-        return [], "no step passed after a retry" if fault and not late else ""
-    noticed = [step for step in failures if step.outcome.cause in _OBSERVED]
-    names = list(dict.fromkeys(step.id for step in noticed))
-    if crashed := [step.id for step in failures if step not in noticed]:
-        return names, f"{crashed[0]} broke down under it, and observed nothing"
-    if not noticed:
-        return [], "no check failed"
-    if fault.layer not in (None, *(step.layer for step in noticed)):
-        return names, f"it was caught in {noticed[0].layer}, not in {fault.layer}"
-    if fault.suite and not any(step.suite for step in noticed):
-        return names, f"it was caught before {fault.suite} began"
-    return names, ""
+def _shortened(
+    plan: ScenarioPlan, fault: Fault, asked_early: frozenset[str] | None
+) -> ScenarioPlan:
+    """Without the earlier layers' checks, if the fault cannot have touched them."""
+    late = {Stage.SUITES, *(planned.step.id for planned in plan.steps_of(Stage.SUITES))}
+    altered_early = bool(fault.alters) and fault.begins not in late
+    if asked_early is None or fault.name in asked_early or altered_early:
+        return plan
+    return _only_suite(
+        plan, guarded=any(p.guards_state and p.step.id == fault.begins for p in plan.steps)
+    )
+
+
+def _only_suite(plan: ScenarioPlan, *, guarded: bool = False) -> ScenarioPlan:
+    kept = [
+        planned
+        for planned in plan.steps
+        if planned.stage not in (Stage.ASSERTIONS, Stage.STATE)
+        and (guarded or not planned.guards_state)
+    ]
+    steps = tuple(replace(planned, number=number) for number, planned in enumerate(kept, 1))
+    note = "The onboarding assertions and the expected state are left to this proof's whole run."
+    return replace(plan, steps=steps, notes=(*plan.notes, note))

@@ -1,12 +1,12 @@
 """How a plan is to be run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from . import events
-from .machines import TargetSpec
+from .machines import Machine, TargetSpec
 from .session import Preferences
 from .vocabulary import Json
 
@@ -20,6 +20,8 @@ class RunOptions:
     jobs: int = 1
     """The most scenarios at once. Only a new rehearsal has room for several on one target."""
     shard: Json | None = None
+    opened: Callable[[Machine], None] | None = None
+    """Told of each scenario's machine."""
     faults: Sequence[str] = ()
     fail_fast: bool = False
     preferences: Preferences = field(default_factory=Preferences)

@@ -132,6 +132,8 @@ class Station:
             open_machine(self._spec, self._host, folder, catalog.packs.values(), faults, plan.axes)
         )
         machine.begin("")
+        if options.opened:
+            options.opened(machine)
         session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
         visit.callback(session.close)
         session.known_to_run = self._known

@@ -59,9 +59,9 @@ class LocalTarget(Target):
         return send(request)
 
     def docker_api(self, host: str, timeout: float) -> "APIClient":
-        from docker import APIClient
+        from .docker_client import DirectClient
 
-        return APIClient(base_url=host, version="auto", timeout=max(1, int(timeout)))
+        return DirectClient(host, timeout)
 
     def port_is_open(self, port: int) -> bool:
         try:

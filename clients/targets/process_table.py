@@ -89,22 +89,22 @@ def parse_ps(plain: str, with_environments: str) -> list[Process]:
 
 
 def _mark_in(environment: str) -> str:
-    found = _MARK.search(environment)
+    found = MARK_VARIABLE in environment and _MARK.search(environment)
     return found[1] if found else ""
 
 
 def _from_proc() -> Iterable[Process]:
-    def read(file: Path) -> str:
+    def read(pid: str, name: str) -> str:
         try:
-            return file.read_bytes().decode(errors="replace")
+            with open(f"{_PROC}/{pid}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (slow)
+                return file.read().decode(errors="replace")
         except OSError:
             return ""  # it is another user's, or ended while we looked
 
-    for folder in _PROC.iterdir():
-        if folder.name.isdigit():
-            files = read(folder / "stat"), read(folder / "cmdline")
-            if process := parse_stat(int(folder.name), *files, _mark_in(read(folder / "environ"))):
-                yield process
+    for pid in filter(str.isdigit, os.listdir(_PROC)):  # noqa: PTH208
+        mark = _mark_in(read(pid, "environ"))
+        if process := parse_stat(int(pid), read(pid, "stat"), read(pid, "cmdline"), mark):
+            yield process
 
 
 def _from_ps() -> Iterable[Process]:

@@ -7,8 +7,9 @@ import click
 
 from ...engine.errors import UsageError
 from ...engine.gate import Exit
-from ...engine.proving import Proof, Prover, Trial
+from ...engine.proving import Proof, Prover
 from ...engine.stop import Stop
+from ...engine.trials import Trial
 from ...engine.vocabulary import Json, RunStatus, Verdict
 from ..terminal import Terminal
 from . import options
@@ -25,7 +26,7 @@ from . import options
     help="A real one, for a pack that has no rehearsal.  [rehearsal]",
 )
 @click.option("--fault", "only", metavar="NAME", multiple=True, help="Run only these faults.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [one for each core]")
+@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [the cores, and one]")
 @options.as_json
 def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:
     """Break the rehearsal in every known way, and show which checks notice.
@@ -48,7 +49,7 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     runs = "rehearsals" if rehearsal else f"runs on {request.target.name}"
     lines.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
     with stop.on_signals():
-        for trial in prover.run((jobs or os.cpu_count() or 1) if rehearsal else 1, stop):
+        for trial in prover.run((jobs or (os.cpu_count() or 1) + 1) if rehearsal else 1, stop):
             _show(lines, trial)
     if stop.status:
         return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED

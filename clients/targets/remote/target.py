@@ -101,14 +101,14 @@ class RemoteTarget(Target):
 
     @contextmanager
     def docker_api(self, host: str, timeout: float) -> Generator["APIClient"]:
-        from docker import APIClient
+        from ..docker_client import DirectClient
 
         # As Docker's own ssh:// does: it works for every kind of address, and with its rights.
         dial = Command(("docker", "--host", host, "system", "dial-stdio"), self.environment)
         try:
             with (
                 bridge(lambda: self._start(dial)) as path,
-                APIClient(f"unix://{path}", "auto", max(1, int(timeout))) as api,
+                DirectClient(f"unix://{path}", timeout) as api,
             ):
                 yield api
         except Exception:

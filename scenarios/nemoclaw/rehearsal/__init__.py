@@ -32,4 +32,5 @@ def stand_in(folder: Path, faults: Sequence[str], axes: Mapping[str, str]) -> Ge
                 "nemoclaw.launchable_ref": "main",
             },
             overlay=machine.overlay,
+            asked_about=machine.faults_asked_about,
         )

@@ -9,4 +9,6 @@ if __name__ == "__main__":
     root, module, function, *args = sys.argv[1:]
     world = __import__("standin.world", fromlist=["World"]).World(root)
     program = getattr(__import__(f"standin.{module}", fromlist=[function]), function)
-    sys.exit(world.run(program, args))
+    status = world.run(program, args)
+    sys.stdout.flush()
+    os._exit(status)  # taking the interpreter apart would add a tenth to the call

@@ -35,6 +35,12 @@ class Machine:
     overlay: Path
     docker_host: str
     secrets: dict[str, str] = field(repr=False)
+    asked_in_set_up: frozenset[str]
+
+    def faults_asked_about(self) -> list[str]:
+        """The programs note them from the first call on, so only a proof has this file."""
+        (file := self.root / "asked").touch()
+        return [*self.asked_in_set_up, *file.read_text().split()]
 
 
 def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Machine:
@@ -75,6 +81,7 @@ def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Mac
         overlay=root / "overlay",
         docker_host=f"unix://{_socket_path(root)}",
         secrets=world.secrets,
+        asked_in_set_up=frozenset(world.asked),
     )
 
 

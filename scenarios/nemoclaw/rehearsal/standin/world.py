@@ -41,6 +41,7 @@ class World:
         self.root = root
         self.version = NEMOCLAW_VERSION
         """Of the `nemoclaw` that was started."""
+        self.asked: set[str] = set()
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.root, *parts)
@@ -55,6 +56,10 @@ class World:
         return load(self.path("platform.json"))
 
     def fault(self, name: str) -> bool:
+        self.asked.add(name)
+        if os.path.exists(self.path("asked")):
+            with open(self.path("asked"), "ab") as file:
+                file.write(f"{name}\n".encode())
         return name in load(self.path("faults.json"))
 
     def fault_once(self, name: str) -> bool:

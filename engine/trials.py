@@ -1,0 +1,94 @@
+"""One run of a proof, with a fault or without, and what is made of its result."""
+
+import shutil
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .catalog import Catalog
+from .events import Event, StageStarted
+from .faults import Fault
+from .ledger import Ledger, ledger_path
+from .machines import Machine
+from .plan import Plan, ScenarioPlan
+from .recovery import recover
+from .results import RunResult, ScenarioResult
+from .runner import RunOptions, run_plan
+from .stop import Stop
+from .vocabulary import Cause, Kind, RunStatus, Stage, Verdict
+
+_OBSERVED = (Cause.PRODUCT, Cause.EXTERNAL)
+"""A step that crashed, or lost its target, has not noticed anything."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    caught_by: list[str] = field(default_factory=list[str])
+    problem: str = ""
+    asked_early: frozenset[str] | None = None
+    """The faults that the stand-in had asked about when the suites began, if it can tell."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: ScenarioPlan
+    fault: Fault | None
+    folder: Path
+    finding: Finding = Finding()
+
+    @property
+    def scenario(self) -> str:
+        return self.plan.id
+
+    @property
+    def caught_by(self) -> list[str]:
+        return self.finding.caught_by
+
+    @property
+    def problem(self) -> str:
+        return self.finding.problem
+
+
+def perform(trial: Trial, catalog: Catalog, options: RunOptions, stop: Stop) -> Finding:
+    machines: list[Machine] = []
+    asked: list[frozenset[str] | None] = [None]
+
+    def watch(event: Event, _: RunResult) -> None:
+        if isinstance(event, StageStarted) and event.stage in (Stage.BASE_SETUP, Stage.SUITES):
+            asked.append(machines[0].faults_asked_about())
+
+    shutil.rmtree(trial.folder, ignore_errors=True)
+    faults = [trial.fault.name] if trial.fault else []
+    options = replace(
+        options, out=trial.folder, faults=faults, parity=None, page=False, opened=machines.append
+    )
+    try:
+        run = run_plan(catalog, Plan((trial.plan,)), options, stop, watch)
+        # A fault may have foiled the cleanup, and `clean` runs without it.
+        if run.cleanup_owed and (ledger := Ledger.take_over(ledger_path(run.result.id))):
+            recover(ledger, options.preferences, Stop())
+            ledger.release()
+    except Exception as error:
+        return Finding(problem=f"it could not be run: {error}")
+    if run.result.status is not RunStatus.FINISHED:
+        return Finding(problem=f"its run was {run.result.status}")
+    return Finding(*_judge(trial.fault, run.result.scenarios[trial.scenario]), asked[-1])
+
+
+def _judge(fault: Fault | None, result: ScenarioResult) -> tuple[list[str], str]:
+    failures = [step for step in result.failures if step.kind is not Kind.CLEANUP]
+    if fault is None or fault.tolerated:
+        if culprit := next((s for s in result.judged if s.verdict is not Verdict.PASS), None):
+            return [], f"it must pass, but {culprit.id} is {culprit.verdict}"
+        late = any(step.passed_late for step in result.judged)
+        return [], "no step passed after a retry" if fault and not late else ""
+    noticed = [step for step in failures if step.outcome.cause in _OBSERVED]
+    names = list(dict.fromkeys(step.id for step in noticed))
+    if crashed := [step.id for step in failures if step not in noticed]:
+        return names, f"{crashed[0]} broke down under it, and observed nothing"
+    if not noticed:
+        return [], "no check failed"
+    if fault.layer not in (None, *(step.layer for step in noticed)):
+        return names, f"it was caught in {noticed[0].layer}, not in {fault.layer}"
+    if fault.suite and not any(step.suite for step in noticed):
+        return names, f"it was caught before {fault.suite} began"
+    return names, ""
