@@ -1,0 +1,1 @@
+"""Manual checklists: scenarios that a tester walks, recorded as any other run is."""

@@ -1,0 +1,36 @@
+"""What pasted text loses, beyond what the redactor knows of.
+
+It may come from another machine, whose home folder, keys and endpoints this shell has never seen.
+"""
+
+import re
+
+_PUBLIC = re.compile(r"(?i)(?:localhost|127\.0\.0\.1|\[::1\]|github\.com)(?::\d+)?")
+_URL_HOST = re.compile(r"(?i)(?<=[a-z]://)(?:[^\s/@]{1,200}@)?([\w.-]+|\[[\da-f:]+\])(?::\d+)?")
+_HOST_AND_PORT = re.compile(
+    r"(?i)(?<![\w./-])(?:\d{1,3}(?:\.\d{1,3}){3}|(?:[a-z][\w-]{0,62}\.){2,8}[a-z]{2,12}):\d{2,5}\b"
+)
+_HOST_AND_PATH = re.compile(r"(?i)(?<![\w./-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}(?::\d+)?/v\d")
+_HOME = re.compile(
+    r"(?<![\w.])/(?:Users|home)/[^\s/\"']+|(?i:\b[a-z]:[\\/]+Users[\\/]+[^\\/\"'\n]+)"
+)
+_ASSIGNED_SECRET = re.compile(
+    r"(?i)((?:key|token|secret|password)\\?[\"']?[ \t]*[=:][ \t]*\\?[\"']?)[^\s\"'\\\[]{8,}"
+)
+
+
+def has_address(text: str) -> bool:
+    return any(form.search(text) for form in (_URL_HOST, _HOST_AND_PORT, _HOST_AND_PATH))
+
+
+def without_addresses(text: str) -> str:
+    def hide(found: re.Match[str]) -> str:
+        return found[0] if _PUBLIC.fullmatch(found[0]) else "[private-host]"
+
+    text = _HOST_AND_PORT.sub(hide, _URL_HOST.sub(hide, text))
+    return _HOST_AND_PATH.sub(lambda found: f"[private-host]/{found[0].partition('/')[2]}", text)
+
+
+def impersonal(text: str) -> str:
+    text = _ASSIGNED_SECRET.sub(r"\1[redacted]", text)
+    return _HOME.sub("~", without_addresses(text))
