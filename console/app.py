@@ -16,16 +16,19 @@ from textual.content import Content
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from ..engine.catalog import Entry
 from ..engine.errors import UsageError
 from ..engine.gate import Exit
 from ..engine.history import History
 from ..engine.inert import one_line, plain
 from ..engine.ledger import owed_runs
 from ..engine.machines import TargetSpec, parse_target
+from ..engine.manual.walk import Walk
 from ..engine.vocabulary import Json, Tier, Verdict
 from .jobs import RunJob, ask_doctor, headless_command
 from .keys import KEYS, bindings, check_keymap
 from .request import Request
+from .screens.checklists import ChecklistsPage
 from .screens.dialogs import Dialog, Help
 from .screens.matrix import MatrixPage
 from .screens.page import Page
@@ -43,6 +46,7 @@ PAGES: dict[str, type[Page]] = {
     "matrix": MatrixPage,
     "runs": RunsPage,
     "run": RunPage,
+    "checklists": ChecklistsPage,
     "settings": SettingsPage,
 }
 
@@ -56,8 +60,10 @@ class Console(App[None]):
         *(f"show_{name}" for name in PAGES), "toggle_theme", "help", "leave"
     )
 
-    def __init__(self, request: Request, watched: Watched | None = None) -> None:
-        """With `watched`, it opens on that run."""
+    def __init__(
+        self, request: Request, watched: Watched | None = None, walk: Walk | None = None
+    ) -> None:
+        """With `watched` it opens on that run, and with `walk` on that checklist."""
         super().__init__()
         check_keymap(request.settings.keys)
         self.request = request.but(targets=[request.target.name])
@@ -70,6 +76,7 @@ class Console(App[None]):
         self.crash: Exception | None = None
         self._readiness: dict[tuple[str, ...], Readiness] = {}
         self._leaving = False
+        self._first_walk = walk
         for theme in THEMES.values():
             self.register_theme(theme)
         self.theme = request.settings.values["theme"]
@@ -79,7 +86,10 @@ class Console(App[None]):
 
     def on_mount(self) -> None:
         self.set_keymap(self.request.settings.keys)
-        self.switch_mode("run" if self.watched else "matrix")
+        if self._first_walk:
+            self.walk(self._first_walk)
+        else:
+            self.switch_mode("run" if self.watched else "matrix")
         self.set_interval(TICK_SECONDS, self._tick)
         self.read_history()
         if not self.is_headless:
@@ -103,7 +113,7 @@ class Console(App[None]):
 
     @property
     def page(self) -> Page | None:
-        return next((screen for screen in self.screen_stack if isinstance(screen, Page)), None)
+        return next((s for s in reversed(self.screen_stack) if isinstance(s, Page)), None)
 
     def show(self, mode: str) -> None:
         self.switch_mode(mode)
@@ -118,6 +128,8 @@ class Console(App[None]):
         target, rehearsal = self.request.target.name, self.request.target.rehearsal
         if self.current_mode == "run" and self.watched and (run := self.watched.result).id:
             target, rehearsal = run.target, Tier.REHEARSAL in run.tiers
+        if self.current_mode == "checklists":
+            return tabs, ("by hand", "")
         kind = "stand-in" if rehearsal else "real"
         return tabs, (f"target {target} ({kind})", "" if rehearsal else Verdict.BLOCKED)
 
@@ -251,6 +263,12 @@ class Console(App[None]):
         buttons = {"back": "Do not run", "run": "Run it"}
         self.push_screen(Dialog(title, text, buttons), start)
 
+    def walk(self, checklist: Entry | Walk) -> None:
+        self.show("checklists")
+        page = self.screen_stack[0]
+        assert isinstance(page, ChecklistsPage)
+        page.call_later(page.take_up, checklist)  # once it is mounted
+
     def open_run(self, folder: Path) -> None:
         own = (watched for watched in self.started if watched.follower.folder == folder)
         watched = next(own, None) or Watched(folder)
@@ -277,6 +295,9 @@ class Console(App[None]):
 
     def action_show_run(self) -> None:
         self.show("run")
+
+    def action_show_checklists(self) -> None:
+        self.show("checklists")
 
     def action_show_settings(self) -> None:
         self.show("settings")

@@ -7,6 +7,7 @@ from collections.abc import Generator
 from contextlib import contextmanager
 
 from ..engine.gate import Exit
+from ..engine.manual.walk import Walk
 from ..engine.vocabulary import RunStatus
 from .request import Request
 from .terminal import Terminal
@@ -19,7 +20,7 @@ def has_terminal() -> bool:
     return attended and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
-def open_console(request: Request, watched: Watched | None = None) -> int:
+def open_console(request: Request, watched: Watched | None = None, walk: Walk | None = None) -> int:
     """Returns the exit code of the run that it was opened to start, if there is one."""
     from .app import Console
 
@@ -28,7 +29,7 @@ def open_console(request: Request, watched: Watched | None = None) -> int:
     started, left_going = [watched] if watched and watched.job else [], False
     try:
         with _kept_for_good():
-            console = Console(request, watched)
+            console = Console(request, watched, walk)
         started = console.started
         console.run()
         left_going = console.leaves_runs_going

@@ -67,7 +67,9 @@ def _stage(stage: Json) -> Iterator[str]:
         holder = own
         indent = " " * (8 if own else 6)
         traits = ["read-only" if step["read_only"] else "runs alone", f"{step['timeout']:g} s"]
-        if step["boundaries"]:
+        if step.get("manual"):
+            traits = ["by hand"]
+        elif step["boundaries"]:
             traits.append(", ".join(step["boundaries"]))
         yield f"{indent}{step['kind']} {step['id']}  [{'; '.join(traits)}]"
         indent += "    "

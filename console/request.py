@@ -16,6 +16,7 @@ from ..engine.history import run_name
 from ..engine.keeping import find_kept
 from ..engine.loading import load_packs
 from ..engine.machines import TargetSpec, parse_target
+from ..engine.manual.walk import Desk
 from ..engine.plan import Plan
 from ..engine.runner import RunOptions
 from ..engine.selection import select
@@ -225,6 +226,11 @@ class Request:
                 "overrides": list(self.overrides),
             },
         )
+
+    @property
+    def desk(self) -> Desk:
+        options = _words({"--pack": self.packs, "--set": self.overrides, "--out": [self.out]})
+        return Desk(self.catalog, self.settings.values, self.out_folder, options)
 
     @property
     def gate(self) -> Gate:

@@ -16,6 +16,7 @@ from .context import Context
 from .errors import InputError, PlanError, UsageError
 from .expectations import Expectation
 from .faults import Fault
+from .manual.authoring import Checklist, Field, Materials, Question, manual_step
 from .pack import Pack, Secret, Setting, StandIn
 from .parity.legacy import Area, Legacy, Replaces
 from .parts import (
@@ -43,6 +44,7 @@ __all__ = [
     "Attempts",
     "Base",
     "Cause",
+    "Checklist",
     "CommandResult",
     "Context",
     "Expectation",
@@ -50,11 +52,13 @@ __all__ = [
     "ExpectedState",
     "FailureClass",
     "Fault",
+    "Field",
     "Group",
     "Idempotence",
     "InputError",
     "Layer",
     "Legacy",
+    "Materials",
     "NoRetry",
     "Onboarding",
     "Pack",
@@ -64,6 +68,7 @@ __all__ = [
     "Probe",
     "ProbeError",
     "Profile",
+    "Question",
     "Replaces",
     "RetryPolicy",
     "Scenario",
@@ -85,6 +90,7 @@ __all__ = [
     "check",
     "cleanup",
     "collector",
+    "manual_step",
     "mutates",
     "probe",
     "provisions",

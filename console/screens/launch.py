@@ -70,6 +70,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         self._suites = {
             suite.id: Toggle(suite.id.removeprefix("suite."), suite.id in given.suites)
             for suite in catalog.suites_for(entries)
+            if not suite.manual
         }
         own = {suite.id for entry in entries for suite in entry.suites}
         groups = {

@@ -17,6 +17,7 @@ from ...engine.vocabulary import Verdict
 from ..keys import bindings
 from ..request import Request
 from ..views import words
+from ..views.checklist import matrix_view
 from ..views.plan import plan_view
 from ..views.text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 from ..widgets.form import SearchBox
@@ -189,6 +190,9 @@ class MatrixPage(Page):
         except UsageError as error:
             yield from paragraph(str(error), Verdict.FAIL)
             return
+        if entry.manual:
+            yield from matrix_view(plan, console.history.last.get(entry.id), console.key("launch"))
+            return
         if (readiness := console.known_readiness(request)) is None:
             self._ask_target(request)
         hint = f"Press {console.key('next_target')} to try the rehearsal, a stand-in."
@@ -290,7 +294,9 @@ class MatrixPage(Page):
             self.console.tell("This scenario has not been run yet.")
 
     def action_launch(self) -> None:
-        if request := self._request():
+        if (entry := self.entry) and entry.manual and not self.selected:
+            self.console.walk(entry)
+        elif request := self._request():
             self.console.push_screen(LaunchDialog(request), self._launch)
 
     def _launch(self, request: Request | None) -> None:

@@ -17,6 +17,12 @@ _REDACTIONS = ("[user]", "[private-host]", "[redacted")
 
 def rerun(console: "Console", watched: Watched) -> None:
     names = [scenario.id for scenario in watched.to_rerun]
+    if watched.result.walked and names:
+        if (entry := console.request.catalog.named(names[0])) and entry.manual:
+            console.walk(entry)
+        else:
+            console.tell("No loaded pack has this checklist.", "warning")
+        return
     plans = [scenario.plan for scenario in watched.to_rerun]
     options = watched.options
     # A journal from elsewhere could name any target, or any pack to import.

@@ -138,6 +138,8 @@ def status(follower: Follower, history: History, cancelling: bool, now: float) -
 
 
 def ending(run: RunResult) -> str:
+    if run.walked and run.status is not RunStatus.FINISHED:
+        return "left half way; resume it from Checklists"
     if run.status is RunStatus.UNFINISHED:
         return "killed; run `seatrial clean`"
     took = f"after {words.duration(run.seconds)}" if run.finished else ""
@@ -243,6 +245,9 @@ def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Ite
         )
     yield BLANK
     yield from labelled("about", step.description)
+    for answer in step.answers:
+        given = f"{answer.outcome.verdict} by {answer.tester}, {words.moment(answer.time)}"
+        yield from labelled("answer" if answer is step.answers[-1] else "earlier", given)
     for record in step.retries:
         tries = [item.get("failureClass", "passed") for item in record["attempts"]]
         if tries != ["passed"]:
