@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
 from ...engine.machines import user_path
 from ...engine.vocabulary import Phase
 from ..request import Request
 from ..rerunning import with_failed_scenarios
 from ..terminal import Terminal
+from . import completing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,6 +26,11 @@ class UserPath(click.ParamType[Path]):
         if value == "":
             self.fail("the path is empty", param, ctx)
         return user_path(value)
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[CompletionItem]:
+        return [CompletionItem(incomplete, type="file")]
 
 
 def choice(*values: str) -> click.Choice[str]:
@@ -69,7 +76,7 @@ parity_map = click.option(
 )
 
 selection = _together(
-    click.argument("selection", nargs=-1),
+    click.argument("selection", nargs=-1, shell_complete=completing.scenarios),
     click.option("--all", "everything", is_flag=True, help="Select every scenario."),
     click.option(
         "--where",
@@ -87,6 +94,7 @@ target = _together(
         "targets",
         metavar="TARGET",
         multiple=True,
+        shell_complete=completing.targets,
         help="local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
         "or a name from the settings.  [local]",
     ),
@@ -110,6 +118,7 @@ planning = _together(
         "suites",
         metavar="ID",
         multiple=True,
+        shell_complete=completing.suites,
         help="Run these suites instead.  [$E2E_SUITE_FILTER]",
     ),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
@@ -118,6 +127,7 @@ planning = _together(
         "faults",
         metavar="NAME",
         multiple=True,
+        shell_complete=completing.faults,
         help="Break the rehearsal product, the probe plugin or the scripted model in this way.",
     ),
 )
