@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from . import values
@@ -26,12 +26,19 @@ class OpenSection(Section):
     model_config = ConfigDict(extra="allow")
 
 
+def _about(text: str, default: Any = None) -> Any:
+    """A key's default, and what an editor shows for it. `...` makes the key required."""
+    return Field(default, description=text)
+
+
 class Metadata(Section):
-    name: values.Text
+    name: values.Text = _about(
+        "Also the sandbox's name, if it can be one and sandboxName is not given.", ...
+    )
 
 
 class Install(Section):
-    source: values.InstallSource | None = None
+    source: values.InstallSource | None = _about("Where NemoClaw is installed from.")
 
 
 class Runtime(Section):
@@ -54,42 +61,46 @@ class Setup(Section):
 
 
 class Features(OpenSection):
-    web_search: values.WebSearch | None = None
+    web_search: values.WebSearch | None = _about(
+        "true takes the first service that the agent supports."
+    )
     model: values.ModelId | None = None
     policy_presets: tuple[values.PresetName, ...] | None = None
 
 
 class Gateway(OpenSection):
-    port: values.Port | None = None
-    bind_address: values.Text | None = None
-    dashboard_bind_address: values.Text | None = None
+    port: values.Port | None = _about("Each port has a gateway, and so a route, of its own.")
+    bind_address: values.Text | None = _about("Only 127.0.0.1 can run.")
+    dashboard_bind_address: values.Text | None = _about("127.0.0.1, or 0.0.0.0 to expose it.")
 
 
 class Inference(Section):
     """Who answers the agent's model calls."""
 
     provider: values.ProviderName
-    model: values.ModelId | None = None
-    endpoint_url: values.EndpointUrl | None = None
+    model: values.ModelId | None = _about("Without one, NemoClaw chooses.")
+    endpoint_url: values.EndpointUrl | None = _about("For openai-compatible.")
 
 
 class Onboarding(Inference):
     agent: values.Agent
-    sandbox_name: values.SandboxName | None = None
+    sandbox_name: values.SandboxName | None = _about("A test run names its own.")
     model_route: values.ModelRoute | None = None
-    policy_tier: values.PolicyTier = "balanced"
-    policy_mode: values.PolicyMode | None = None
-    policy_presets: tuple[values.PresetName, ...] | None = None
+    policy_tier: values.PolicyTier = _about("What the sandbox may reach.", "balanced")
+    policy_mode: values.PolicyMode | None = _about("Where the presets come from.")
+    policy_presets: tuple[values.PresetName, ...] | None = _about("They replace the tier's.")
     messaging: tuple[values.Channel, ...] = ()
     features: Features = Features()
     gateway: Gateway = Gateway()
-    lifecycle: values.Lifecycle | None = None
-    switch_to: Inference | None = None
+    lifecycle: values.Lifecycle | None = _about("A flow for a test to go through.")
+    switch_to: Inference | None = _about("Where double-provider-switch goes.")
 
 
 class State(OpenSection):
     workspace_ref: values.Text | None = None
-    credential_refs: tuple[values.VariableName, ...] | None = None
+    credential_refs: tuple[values.VariableName, ...] | None = _about(
+        "Names of variables, never their values. Leave it out to imply the needed ones."
+    )
 
 
 class Spec(Section):

@@ -18,7 +18,7 @@ TIERS: dict[str, tuple[str, ...]] = {
     "open": (*_DEVELOPMENT, "weather", "public-reference", *_MESSAGING, "jira", "outlook"),
     "personal": (_PERSONAL,),
 }
-_PRESETS = frozenset({
+PRESETS = frozenset({
     *TIERS["open"], *_SEARCH, *_HERMES_TOOLS, *_OPENCLAW_ONLY, _PERSONAL, _OBSERVABILITY,
     "claude-code", "github", "gmail", "googlechat", "local-inference", "local-memory",
 })  # fmt: skip
@@ -47,8 +47,8 @@ class Policy:
     def known(self) -> frozenset[str]:
         """The names that the product accepts for this agent, though it may drop some of them."""
         if self.agent == "langchain-deepagents-code":
-            return _PRESETS - {*_MESSAGING, "googlechat"}
-        return _PRESETS
+            return PRESETS - {*_MESSAGING, "googlechat"}
+        return PRESETS
 
     @property
     def needed(self) -> tuple[str, ...]:

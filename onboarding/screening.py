@@ -35,6 +35,10 @@ _WORDS = re.compile(rf"{_PART}(?:[-_./ ](?:{_PART}|\d{{1,2}})){{0,5}}")
 _USE_A_REFERENCE = "Keep it in a variable, and name that in spec.state.credentialRefs."
 
 
+def looks_secret(text: str) -> bool:
+    return bool(_TOKEN.search(text))
+
+
 def is_wordlike(text: str) -> bool:
     """Whether `text` is safe to repeat in a message."""
     return len(text) <= 48 and not _TOKEN.search(text) and bool(_WORDS.fullmatch(text))

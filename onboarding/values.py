@@ -5,12 +5,17 @@ from typing import Annotated, Any, Literal, get_args
 from unicodedata import category
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler
+from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
 from ..engine.errors import suggest
 from .catalog import KNOWN_VARIABLES, RESERVED_SANDBOX_NAMES
+from .policy import PRESETS
 from .screening import is_wordlike, shown
+
+_MODEL_ID = "[A-Za-z0-9._:/-]+"
+_SANDBOX_NAME = "[a-z](-?[a-z0-9])*"
+_VARIABLE = "[A-Za-z_][A-Za-z0-9_]*"
 
 
 class AnyCase:
@@ -48,7 +53,7 @@ def _text(value: object) -> str:
 
 
 def _model_id(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9._:/-]+", text):
+    if not re.fullmatch(_MODEL_ID, text):
         raise ValueError("a model ID has only letters, digits and the characters . _ : / -")
     return text
 
@@ -64,9 +69,9 @@ def _endpoint_url(text: str) -> str:
     return text
 
 
-def _sandbox_name(text: str) -> str:
+def checked_sandbox_name(text: str) -> str:
     name = text.lower()
-    if len(name) > 19 or not re.fullmatch(r"[a-z](-?[a-z0-9])*", name):
+    if len(name) > 19 or not re.fullmatch(_SANDBOX_NAME, name):
         raise ValueError(
             "must be 1 to 19 characters: a letter, then letters, digits and single inner hyphens."
         )
@@ -78,7 +83,7 @@ def _sandbox_name(text: str) -> str:
 def _variable_name(text: str) -> str:
     if text.upper() in KNOWN_VARIABLES:
         return text.upper()
-    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text) or not (
+    if not re.fullmatch(_VARIABLE, text) or not (
         is_wordlike(text) or (text.isupper() and max(map(len, text.split("_"))) <= 16)
     ):
         raise ValueError("must be the name of a variable, such as BRAVE_API_KEY, not its secret.")
@@ -96,12 +101,31 @@ def _web_search(value: object) -> object:
     return _choose(value, ("brave", "tavily", "true", "false"))
 
 
-Text = Annotated[str, BeforeValidator(_text)]
-ModelId = Annotated[Text, AfterValidator(_model_id)]
-EndpointUrl = Annotated[Text, AfterValidator(_endpoint_url)]
-SandboxName = Annotated[Text, AfterValidator(_sandbox_name)]
-VariableName = Annotated[Text, AfterValidator(_variable_name)]
-PresetName = Annotated[Text, AfterValidator(lambda text: text.lower())]
+def _in_schema(**keywords: object) -> WithJsonSchema:
+    """What an editor can check of a validator's rule."""
+    return WithJsonSchema({"type": "string", **keywords})
+
+
+Text = Annotated[str, BeforeValidator(_text), _in_schema(type=["string", "number"], pattern=r"\S")]
+ModelId = Annotated[
+    Text, AfterValidator(_model_id), _in_schema(type=["string", "number"], pattern=f"^{_MODEL_ID}$")
+]
+EndpointUrl = Annotated[
+    Text, AfterValidator(_endpoint_url), _in_schema(pattern="^https?://[^@/?# ]+(/[^?# ]*)?$")
+]
+SandboxName = Annotated[
+    Text,
+    AfterValidator(checked_sandbox_name),
+    _in_schema(pattern=f"^{_SANDBOX_NAME}$", maxLength=19),
+]
+VariableName = Annotated[
+    Text,
+    AfterValidator(_variable_name),
+    _in_schema(pattern=f"^{_VARIABLE}$", examples=sorted(KNOWN_VARIABLES)),
+]
+PresetName = Annotated[
+    Text, AfterValidator(lambda text: text.lower()), _in_schema(examples=sorted(PRESETS))
+]
 Port = Annotated[int, Field(ge=1024, le=65535)]
 WebSearch = Annotated[Literal["brave", "tavily"] | bool, BeforeValidator(_web_search)]
 

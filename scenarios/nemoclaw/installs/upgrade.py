@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ....clients.nemoclaw import programs
 from ....engine import Context
+from ..durable.capture import Capture
+from ..durable.in_runs import record
 from ..instance import add_bystander, bystander
 from ..markers import Marker
 from ..onboard import first_onboarding, onboarding_env
@@ -15,13 +17,14 @@ from .running import Source, checkout_source, release_source, run_installer
 @dataclass(frozen=True)
 class Earlier:
     marker: Marker
+    capture: Capture
 
 
 @dataclass(frozen=True)
 class Upgrade:
     """What the upgrade suite inspects. The earlier sandbox is the scenario's bystander."""
 
-    marker: Marker
+    earlier: Earlier
     succeeded: bool
     summary: str
 
@@ -39,7 +42,8 @@ def install_earlier(ctx: Context) -> None:
         return
     if first.retried:
         ctx.conclude(first.retried)  # so that a retry shows
-    ctx.share(Earlier(Marker.leave(ctx, bystander(ctx))))
+    marker = Marker.leave(ctx, bystander(ctx))
+    ctx.share(Earlier(marker, record(ctx, bystander(ctx), "before-upgrade")))
 
 
 @installing("upgrade", "the checkout or the newest release", BUILDS)
@@ -55,7 +59,7 @@ def install_over_it(ctx: Context) -> None:
     ended = run_installer(ctx, _newer(ctx), env)
     if earlier := ctx.shared_if_any(Earlier):
         summary = ctx.redacted(str(ended))
-        ctx.share(Upgrade(earlier.marker, ended.succeeded, summary), cite=True, lasting=True)
+        ctx.share(Upgrade(earlier, ended.succeeded, summary), cite=True, lasting=True)
 
 
 def _newer(ctx: Context) -> Source:

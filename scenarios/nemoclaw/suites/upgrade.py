@@ -1,8 +1,11 @@
 """What became of a sandbox that an older release made. The base has done the upgrade."""
 
+import posixpath
+
 from ....engine import Context, Suite, check
 from ..asking import TURN_POLICIES, expect_agent_answers
-from ..boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
+from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
+from ..durable.in_runs import changes, expect_settings_kept, record
 from ..features import require_command
 from ..installs import Upgrade
 from ..instance import bystander, clients
@@ -25,10 +28,27 @@ def earlier_is_ready(ctx: Context) -> None:
     ctx.expect(phase, "the earlier sandbox's phase").equals("Ready")
 
 
-@check("upgrade.sandbox.keeps-files", read_only=True, timeout=90, boundaries=[SANDBOX])
+@check(
+    "upgrade.sandbox.keeps-files",
+    read_only=True,
+    timeout=600,
+    boundaries=[SANDBOX, STATE, GATEWAY, DOCKER],
+)
 def earlier_keeps_files(ctx: Context) -> None:
-    """A file written to its workspace before the upgrade is still there."""
-    ctx.shared(Upgrade).marker.expect_in(ctx, bystander(ctx))
+    """Its workspace has lost no file, and one written before the upgrade is as it was."""
+    earlier, after = ctx.shared(Upgrade).earlier, record(ctx, bystander(ctx), "after-upgrade")
+    own = posixpath.basename(earlier.marker.path)
+    found = changes(ctx, earlier.capture, after, ["files"])
+    seen = [posixpath.basename(path) for path in earlier.capture.parts["files"]]
+    ctx.expect(seen, "the workspace's files before").contains(own)
+    harmed = [str(each) for each in found if each.kind == "lost" or each.fact.endswith(own)]
+    ctx.expect(harmed, "what became of the workspace's files").is_empty()
+
+
+@check("upgrade.sandbox.keeps-settings", read_only=True, boundaries=[STATE, GATEWAY])
+def earlier_keeps_settings(ctx: Context) -> None:
+    """It has the same provider, model, endpoint, channels and credentials."""
+    expect_settings_kept(ctx, ctx.shared(Upgrade).earlier.capture, bystander(ctx))
 
 
 @check(
@@ -69,8 +89,8 @@ SUITES = [
     Suite(
         "suite.upgrade",
         [
-            *(installer_succeeded, earlier_is_ready, earlier_keeps_files, earlier_agent_answers),
-            *(none_is_stale, stale_is_named),
+            *(installer_succeeded, earlier_is_ready, earlier_keeps_files, earlier_keeps_settings),
+            *(earlier_agent_answers, none_is_stale, stale_is_named),
         ],
         aliases=["upgrade"],
         family="lifecycle",

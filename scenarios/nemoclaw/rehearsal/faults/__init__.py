@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from .....engine import Alteration, Fault, Scenario, Suite
 from . import (
     bases,
+    captures,
     health,
     inference,
     lifecycle,
@@ -27,6 +28,7 @@ _AREAS = (
     messaging,
     security,
     lifecycle,
+    captures,
     support,
 )
 

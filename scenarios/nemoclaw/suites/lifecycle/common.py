@@ -1,5 +1,7 @@
 """What the lifecycle suites share: their clients, and their waits."""
 
+import hashlib
+from collections.abc import Mapping
 from typing import NoReturn, TypeVar
 
 from .....clients.nemoclaw.agent_process import AgentProcessClient
@@ -7,7 +9,10 @@ from .....clients.nemoclaw.backups import BackupClient
 from .....clients.nemoclaw.operations import OperationsClient
 from .....engine import CommandResult, Context, PollPolicy, Unreachable
 from ...checks.probes import HEALTHY_STATUSES
+from ...durable.capture import Capture
+from ...durable.in_runs import changes
 from ...instance import clients, sandbox_containers, wanted
+from .notes import Notes
 
 T = TypeVar("T")
 
@@ -78,6 +83,28 @@ def expect_refusal(ctx: Context, result: CommandResult, command: str, cause: str
     """It failed, and for the intended cause. Exit 2 would mean that it was misspelt."""
     ctx.expect(result.exit_code, f"the exit code of {command}").equals(1)
     ctx.expect(result.output, "its explanation").contains(cause)
+
+
+def expect_notes(ctx: Context, capture: Capture, notes: Notes, texts: Mapping[str, str]) -> None:
+    """Shows that the capture saw the workspace, so that what a later one lacks was lost."""
+    ctx.expect(capture.why_unknown("files"), "why the workspace could not be read").is_empty()
+    files = capture.parts["files"].items()
+    found = {path.partition(notes.prefix)[2]: held for path, held in files if notes.prefix in path}
+    written = {name: hashlib.sha256(f"{t}\n".encode()).hexdigest() for name, t in texts.items()}
+    ctx.expect(found, "the digests of the workspace's notes").equals(written)
+
+
+def expect_same_files(
+    ctx: Context, before: Capture, after: Capture, notes: Notes, unjudged: Mapping[str, str]
+) -> None:
+    """No file is lost, and no note differs. The agent may write files of its own meanwhile."""
+    harmed = [
+        str(change)
+        for change in changes(ctx, before, after, ["files"])
+        if (change.kind == "lost" or notes.prefix in change.fact)
+        and change.fact.partition(notes.prefix)[2] not in unjudged
+    ]
+    ctx.expect(harmed, "what became of the workspace's files").is_empty()
 
 
 def expect_running(ctx: Context) -> None:

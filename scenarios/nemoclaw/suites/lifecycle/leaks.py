@@ -42,10 +42,5 @@ class Credentials:
         ctx.expect(leaks, "the credentials in the backup").is_empty()
 
 
-def without_decoy(notes: dict[str, str]) -> dict[str, str]:
-    """A backup may drop that file or empty it, so what a restore makes of it is not judged."""
-    return {name: text for name, text in notes.items() if name != _DECOY}
-
-
 def _forms(secret: str) -> list[str]:
     return sorted(form for form in encodings(secret) if "\n" not in form)

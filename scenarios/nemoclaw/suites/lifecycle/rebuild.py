@@ -6,6 +6,9 @@ from .....clients.nemoclaw.presets import PresetClient
 from .....engine import CommandResult, Context, Suite, check
 from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
+from ...durable.capture import Capture
+from ...durable.in_runs import changes, expect_settings_kept, observe, record
+from ...durable.taking import NETWORK
 from ...features import require_command
 from ...instance import clients, wanted
 from ...onboard import onboarding_env
@@ -17,12 +20,14 @@ from .common import (
     backups,
     earlier,
     expect_forwarded,
+    expect_notes,
     expect_refusal,
     expect_running,
+    expect_same_files,
     expect_success,
     operations,
 )
-from .leaks import Credentials, without_decoy
+from .leaks import Credentials
 from .notes import Notes, fresh
 
 _PRESETS = ("github", "weather", "jira", "outlook")  # no tier has the first
@@ -37,37 +42,25 @@ _CHOICES = tuple(
 
 
 @dataclass(frozen=True)
-class Policy:
-    """The sandbox's network policy, in each place that has it."""
-
-    shown: set[str]
-    recorded: set[str] | None
-    rules: dict[str, set[str]]
-
-    @classmethod
-    def read(cls, ctx: Context) -> "Policy":
-        stack = clients(ctx)
-        recorded = stack.state.entry().policies
-        return cls(
-            {name for name, active in stack.cli.presets().items() if active},
-            None if recorded is None else set(recorded),
-            {name: set(hosts) for name, hosts in stack.gateway.network_rules().items()},
-        )
-
-
-@dataclass(frozen=True)
 class Contents:
     """What a sandbox had, before or after."""
 
-    texts: dict[str, str]
-    policy: Policy
+    capture: Capture
+    shown: set[str]
+    """The presets that `policy list` calls active."""
     backups: set[str]
+
+    @classmethod
+    def read(cls, ctx: Context, name: str) -> "Contents":
+        return cls(record(ctx, clients(ctx), name), _shown_presets(ctx), backups(ctx).folders())
 
 
 @dataclass(frozen=True)
 class Rebuilt:
     before: Contents
     after: Contents
+    notes: Notes
+    known_text: str
     credentials: Credentials = field(repr=False)
     recorded_version: object
 
@@ -83,7 +76,7 @@ def refusal_changes_nothing(ctx: Context) -> None:
         expect_refusal(ctx, result, "a rebuild without Docker", "Docker")
         after = stack.gateway.sandbox_id(), stack.state.entry()
         ctx.expect(after, "the sandbox's ID and registry entry").equals(before)
-        ctx.expect(notes.read(ctx), "the files left in the workspace").equals(texts)
+        expect_notes(ctx, observe(ctx, stack, "files"), notes, texts)
 
 
 @check(
@@ -100,17 +93,18 @@ def sandbox_is_replaced(ctx: Context) -> None:
     """
     for command in ("rebuild", "policy add", "policy remove"):
         require_command(ctx, f"<name> {command}")
-    stack, original = clients(ctx), Policy.read(ctx)
-    preset, presets = _unused_preset(ctx, original), PresetClient(ctx.target, stack.instance)
+    stack, shown = clients(ctx), _shown_presets(ctx)
+    preset, presets = _unused_preset(ctx, shown), PresetClient(ctx.target, stack.instance)
+    original = stack.gateway.network_rules()
     try:
         expect_success(ctx, presets.add(preset), "policy add")
-        policy = Policy.read(ctx)
-        if _OPEN_INTERNET not in policy.shown:  # its one rule takes the place of all others
-            ctx.expect(policy.rules, f"the live rules with {preset}").differs_from(original.rules)
-        _rebuild_and_observe(ctx, policy)
+        rules = stack.gateway.network_rules()
+        if _OPEN_INTERNET not in shown:  # its one rule takes the place of all others
+            ctx.expect(rules, f"the live rules with {preset}").differs_from(original)
+        _rebuild_and_observe(ctx)
     finally:
         presets.remove(preset)
-    added = policy.rules.keys() - original.rules.keys()
+    added = rules.keys() - original.keys()
     left = added & stack.gateway.network_rules().keys()
     ctx.expect(left, f"the rules that `policy remove {preset}` left").is_empty()
 
@@ -119,19 +113,28 @@ def sandbox_is_replaced(ctx: Context) -> None:
 def workspace_is_kept(ctx: Context) -> None:
     """The new sandbox has the old one's workspace."""
     rebuilt = _rebuilt(ctx)
-    ctx.expect(rebuilt.after.texts, "the workspace's files").equals(rebuilt.before.texts)
+    before, after = rebuilt.before.capture, rebuilt.after.capture
+    # A backup may drop the decoy or empty it.
+    expect_same_files(ctx, before, after, rebuilt.notes, rebuilt.credentials.decoy_note)
 
 
 @check("rebuild.policy.kept", boundaries=[CLI, STATE, GATEWAY])
 def policy_is_kept(ctx: Context) -> None:
     """It has the same presets, an added one too: on the gateway, in the CLI and in the registry."""
     rebuilt = _rebuilt(ctx)
-    before, after = rebuilt.before.policy, rebuilt.after.policy
-    names = before.rules.keys() | after.rules.keys()
-    changed = {name for name in names if before.rules.get(name) != after.rules.get(name)}
-    ctx.expect(changed, "the gateway's rules that came, went or changed").is_empty()
+    before, after = rebuilt.before, rebuilt.after
+    live = changes(ctx, before.capture, after.capture, ["policy"])
+    rules = [str(change) for change in live if change.fact.startswith(NETWORK)]
+    ctx.expect(rules, "what became of the gateway's rules").is_empty()
     ctx.expect(after.shown, "the presets in `policy list`").equals(before.shown)
-    ctx.expect(after.recorded, "the presets in the registry").equals(before.recorded)
+    recorded = [str(change) for change in changes(ctx, before.capture, after.capture, ["presets"])]
+    ctx.expect(recorded, "what became of the presets in the registry").is_empty()
+
+
+@check("rebuild.settings.kept", boundaries=[STATE, GATEWAY])
+def settings_are_kept(ctx: Context) -> None:
+    """It has the same provider, model, endpoint, channels and credentials."""
+    expect_settings_kept(ctx, _rebuilt(ctx).before.capture, clients(ctx))
 
 
 @check("rebuild.backup.no-credentials", timeout=300, boundaries=[STATE])
@@ -141,7 +144,7 @@ def backup_holds_no_credentials(ctx: Context) -> None:
     made = rebuilt.after.backups - rebuilt.before.backups
     ctx.expect(made, "the new backups with a manifest").is_not_empty()
     for folder in sorted(made):
-        rebuilt.credentials.expect_none_in(ctx, folder, rebuilt.before.texts["note"])
+        rebuilt.credentials.expect_none_in(ctx, folder, rebuilt.known_text)
 
 
 @check("rebuild.agent.renewed", timeout=180, boundaries=[AGENT, STATE])
@@ -167,11 +170,12 @@ def agent_answers(ctx: Context) -> None:
     expect_agent_answers(ctx, clients(ctx))
 
 
-def _rebuild_and_observe(ctx: Context, policy: Policy) -> None:
-    stack, store, notes = clients(ctx), backups(ctx), Notes()
-    before = Contents(fresh("note", "folder/nested"), policy, store.folders())
+def _rebuild_and_observe(ctx: Context) -> None:
+    stack, notes, texts = clients(ctx), Notes(), fresh("note", "folder/nested")
     old_id, credentials = stack.gateway.sandbox_id(), Credentials.gather(ctx)
-    with notes.holding(ctx, before.texts | credentials.decoy_note):
+    with notes.holding(ctx, texts | credentials.decoy_note):
+        before = Contents.read(ctx, "before-rebuild")
+        expect_notes(ctx, before.capture, notes, texts | credentials.decoy_note)
         true_record = stack.state.amend_entry(agentVersion=_OLD_VERSION)
         try:
             result = _rebuild(ctx)
@@ -180,8 +184,8 @@ def _rebuild_and_observe(ctx: Context, policy: Policy) -> None:
             version = stack.state.amend_entry(**true_record)["agentVersion"]
         expect_running(ctx)
         ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
-        after = Contents(without_decoy(notes.read(ctx)), Policy.read(ctx), store.folders())
-    ctx.share(Rebuilt(before, after, credentials, version), cite=True)
+        after = Contents.read(ctx, "after-rebuild")
+    ctx.share(Rebuilt(before, after, notes, texts["note"], credentials, version), cite=True)
     ctx.expect(result.output, "its report").contains("rebuilt successfully").lacks_match(_BAD_SIGNS)
 
 
@@ -195,9 +199,13 @@ def _rebuilt(ctx: Context) -> Rebuilt:
     return earlier(ctx, Rebuilt, "a rebuild")
 
 
-def _unused_preset(ctx: Context, policy: Policy) -> str:
+def _shown_presets(ctx: Context) -> set[str]:
+    return {name for name, active in clients(ctx).cli.presets().items() if active}
+
+
+def _unused_preset(ctx: Context, shown: set[str]) -> str:
     for preset in _PRESETS:
-        if preset not in policy.shown:
+        if preset not in shown:
             return preset
     ctx.block(
         "The sandbox already has every preset that this check could add.",
@@ -210,7 +218,7 @@ REBUILD = Suite(
     "suite.rebuild",
     [
         *(refusal_changes_nothing, sandbox_is_replaced, workspace_is_kept, policy_is_kept),
-        *(backup_holds_no_credentials, agent_is_renewed, agent_answers),
+        *(settings_are_kept, backup_holds_no_credentials, agent_is_renewed, agent_answers),
     ],
     aliases=["rebuild"],
     family="lifecycle",

@@ -7,10 +7,20 @@ from .....clients.nemoclaw.backups import Snapshot
 from .....engine import Context, Suite, check
 from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, PROVIDER, SANDBOX, STATE
+from ...durable.capture import Capture
+from ...durable.in_runs import observe, record
 from ...features import require_command
 from ...instance import clients
-from .common import ANSWERING, backups, earlier, expect_refusal, expect_success
-from .leaks import Credentials, without_decoy
+from .common import (
+    ANSWERING,
+    backups,
+    earlier,
+    expect_notes,
+    expect_refusal,
+    expect_same_files,
+    expect_success,
+)
+from .leaks import Credentials
 from .notes import Notes, fresh
 
 
@@ -18,6 +28,7 @@ from .notes import Notes, fresh
 class Saved:
     snapshot: Snapshot
     texts: dict[str, str]
+    capture: Capture
 
 
 @dataclass(frozen=True)
@@ -38,12 +49,17 @@ def created_and_listed(ctx: Context) -> None:
         _label(): fresh("edited", "deleted", "folder/nested"),
         _label(): fresh("edited", "deleted", "folder/nested", "between"),
     }
-    for label, texts in workspaces.items():
+    captures: dict[str, Capture] = {}
+    for age, (label, texts) in zip(("older", "newer"), workspaces.items(), strict=True):
         with notes.holding(ctx, texts | credentials.decoy_note):
+            captures[label] = record(ctx, clients(ctx), f"snapshot-{age}")
+            expect_notes(ctx, captures[label], notes, texts | credentials.decoy_note)
             expect_success(ctx, store.create(label), "snapshot create")
     listed = {row.label: row for row in store.listed()}
     ctx.expect(list(listed), "the labels in `snapshot list`").contains_all(workspaces)
-    older, newer = (Saved(listed[label], texts) for label, texts in workspaces.items())
+    older, newer = (
+        Saved(listed[name], texts, captures[name]) for name, texts in workspaces.items()
+    )
     ctx.share(Taken(notes, credentials, older, newer), cite=True)
     for saved in (older, newer):
         copies = store.files_holding(saved.snapshot.folder, saved.texts.values())
@@ -76,7 +92,7 @@ def unknown_restores_nothing(ctx: Context) -> None:
     notes, texts, label = _taken(ctx, "restore").notes, fresh("edited", "later"), _label()
     with notes.holding(ctx, texts):
         result = backups(ctx).restore(label)
-        ctx.expect(notes.read(ctx), "the workspace's files").equals(texts)
+        expect_notes(ctx, observe(ctx, clients(ctx), "files"), notes, texts)
     expect_refusal(ctx, result, "restoring an unknown snapshot", label)
 
 
@@ -84,7 +100,7 @@ def unknown_restores_nothing(ctx: Context) -> None:
 def newest_is_restored(ctx: Context) -> None:
     """`snapshot restore` undoes edits and deletions, and removes files written since."""
     taken = _taken(ctx, "restore")
-    _expect_restored(ctx, taken.notes, "", taken.newer)
+    _expect_restored(ctx, taken, "", taken.newer, "newer")
 
 
 @check(
@@ -96,14 +112,16 @@ def newest_is_restored(ctx: Context) -> None:
 def older_is_restored(ctx: Context) -> None:
     """A timestamp brings back the older snapshot's workspace, and the agent still answers."""
     taken = _taken(ctx, "restore")
-    _expect_restored(ctx, taken.notes, taken.older.snapshot.timestamp, taken.older)
+    _expect_restored(ctx, taken, taken.older.snapshot.timestamp, taken.older, "older")
     expect_agent_answers(ctx, clients(ctx))
 
 
-def _expect_restored(ctx: Context, notes: Notes, selector: str, saved: Saved) -> None:
-    with notes.holding(ctx, fresh("edited", "between", "later", "folder/later")):
+def _expect_restored(ctx: Context, taken: Taken, selector: str, saved: Saved, age: str) -> None:
+    with taken.notes.holding(ctx, fresh("edited", "between", "later", "folder/later")):
         expect_success(ctx, backups(ctx).restore(selector), "snapshot restore")
-        ctx.expect(without_decoy(notes.read(ctx)), "the workspace's files").equals(saved.texts)
+        restored = record(ctx, clients(ctx), f"restored-{age}")
+    # A backup may drop the decoy or empty it.
+    expect_same_files(ctx, saved.capture, restored, taken.notes, taken.credentials.decoy_note)
 
 
 def _taken(ctx: Context, verb: str) -> Taken:

@@ -1,0 +1,153 @@
+"""`seatrial apply`"""
+
+import shlex
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ...engine.catalog import Catalog
+from ...engine.compiler import PlanOptions, compile_plan
+from ...engine.errors import InputError, UsageError
+from ...engine.gate import Exit
+from ...engine.looking import NoAnswer
+from ...engine.plan import Plan
+from ...engine.reports.documents import result_document
+from ...engine.runner import Run, run_plan
+from ...engine.stop import Stop
+from ...engine.vocabulary import Phase
+from ...scenarios.nemoclaw.durable.capture import read_capture
+from ...scenarios.nemoclaw.durable.difference import compare, summarised
+from ...scenarios.nemoclaw.lasting.aftermath import what_exists
+from ...scenarios.nemoclaw.lasting.scenario import applying, require_judgeable
+from ...scenarios.nemoclaw.lasting.steps import AFTER, BEFORE, Agreed, choose_instance
+from ...scenarios.nemoclaw.lasting.survey import survey
+from ...scenarios.nemoclaw.lasting.wish import Wish
+from .. import lasting
+from ..applying import how_to_use, show_preview
+from ..closing import show_closing
+from ..opening import has_terminal
+from ..progress import Progress
+from ..request import Request
+from ..terminal import Terminal
+from ..views.state import difference_view
+from . import options
+from .state_command import reads_instance, show
+
+
+@click.command("apply")
+@click.argument("manifest", type=options.UserPath())
+@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@click.option(
+    "--replace", "may_replace", is_flag=True, help="Make the sandbox again if it has drifted."
+)
+@click.option("--plan-only", is_flag=True, help="Show the preview, and change nothing.")
+@click.option("--allow-blocked", metavar="PATTERN", multiple=True, help="As for `run`.")
+@click.option("--fault", "faults", metavar="NAME", multiple=True, help="As for `run`.")
+@options.out
+@options.as_json
+@reads_instance
+def command(
+    manifest: Path,
+    sandbox: str | None,
+    yes: bool,
+    may_replace: bool,
+    plan_only: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Set up the sandbox that MANIFEST describes, in your own NemoClaw, and check it.
+
+    It stays: no cleanup removes it. If it is already as described, it is only checked. The exit
+    codes are those of `run`.
+    """
+    wish, request = Wish.read(manifest, sandbox), options.make_request(given)
+    require_judgeable(wish)
+    rehearsal = request.target.rehearsal
+    for name in request.faults:
+        request.catalog.fault(name)
+    situation = lasting.ask(
+        request, lambda ctx: survey(ctx, wish, may_replace=may_replace, rehearsal=rehearsal)
+    )
+    agreed = Agreed(wish, situation)
+    catalog = Catalog([applying(lasting.nemoclaw_pack(request), agreed, rehearsal=rehearsal)])
+    deadlines = {phase: request.settings.values[f"deadlines.{phase}"] for phase in Phase}
+    plan = compile_plan(catalog, catalog.entries, PlanOptions(deadlines=deadlines))
+
+    lines = Terminal.stderr() if as_json else Terminal.stdout()
+    show_preview(lines, request, agreed, plan.scenarios[0])
+    if plan_only:
+        if as_json:
+            Terminal.stdout().json(plan.document())
+        lines.say("This is a preview. Nothing was changed, and nothing has passed.")
+        return Exit.PASSED
+    if not (yes or situation.action == "keep" or _consents()):
+        lines.say("Nothing was changed.")
+        return Exit.INCOMPLETE
+    again = ["seatrial", "apply", str(manifest), "--sandbox", wish.sandbox, *request.options]
+    run, code = _run(lines, request, catalog, plan, shlex.join(again))
+    _say_what_is_there(lines, request, agreed, run, code)
+    if as_json:
+        Terminal.stdout().json(result_document(run.result))
+    return code
+
+
+def _consents() -> bool:
+    if not has_terminal():
+        raise UsageError("Nothing was changed, since there is no terminal to ask on. Add --yes.")
+    return click.confirm("Go ahead?", err=True)
+
+
+def _run(
+    lines: Terminal, request: Request, catalog: Catalog, plan: Plan, again: str
+) -> tuple[Run, Exit]:
+    run_options = replace(
+        request.run_options,
+        out=request.out_folder / "applied",  # apart from the tests' history and newest reports
+        preferences=lasting.preferences_of(request),
+        lasting=not request.target.is_new_rehearsal,
+        rerun=again,
+    )
+    stop = Stop()
+    progress, lines.must_go_on = Progress(lines, stop), True
+    with stop.on_signals():
+        with progress.heartbeat():
+            run = run_plan(catalog, plan, run_options, stop, progress)
+        decision = request.gate.decide(run.result)
+        show_closing(lines, run, decision, ())
+    if run.write_error:
+        lines.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
+    return run, Exit.FAILED if run.write_error and not stop.status else decision.code
+
+
+def _say_what_is_there(
+    lines: Terminal, request: Request, agreed: Agreed, run: Run, code: Exit
+) -> None:
+    [scenario] = run.result.scenarios.values()
+    began = any(step.started and step.id == choose_instance.id for step in scenario.steps.values())
+    lines.say()
+    if BEFORE in scenario.captures and AFTER in scenario.captures:
+        with suppress(InputError):  # the record is then said to be incomplete
+            before, after = (
+                read_capture(run.folder / scenario.captures[k]) for k in (BEFORE, AFTER)
+            )
+            lines.say("Beside the sandbox that it replaced:", bold=True)
+            show(lines, difference_view(summarised(compare(before, after)), most=40))
+    if request.target.is_new_rehearsal:
+        lines.say("That rehearsal is gone. One in a folder stays: --target rehearsal://DIR.")
+    elif agreed.situation.action == "keep" or not began:
+        lines.say("Nothing was changed.")
+    elif code is Exit.PASSED:
+        lines.say(f"The sandbox {agreed.wish.sandbox} is up, and stays. To use it:")
+        lines.say(f"  {how_to_use(request, agreed)} status")
+    else:
+        lines.say("Nothing was removed. This exists now:", bold=True)
+        try:
+            found = lasting.ask(request, lambda ctx: what_exists(ctx, agreed))
+        except NoAnswer as error:
+            found = {"unknown": str(error)}
+        for label, text in found.items():
+            lines.field(label, text)
+        lines.say("Mend the cause, and apply it again; with --replace, if the sandbox is there.")

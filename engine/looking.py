@@ -1,0 +1,102 @@
+"""One read-only look at a target, outside any run. It leaves no record, there or here."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TypeVar
+
+from ..clients.targets import TransportError
+from .catalog import Catalog
+from .context import Context
+from .deadline import Deadline
+from .environment import make_redactor
+from .errors import UsageError
+from .events import Event
+from .executor import Executor
+from .journal import Journal
+from .ledger import Site
+from .locks import TargetBusy, hold_target
+from .machines import (
+    TargetSpec,
+    check_rehearsal_folder,
+    open_machine,
+    reach,
+    remove_rehearsal,
+    temporary_folder,
+)
+from .outcome import Outcome
+from .prints import diverting_prints
+from .session import Preferences, Session, new_token
+from .steps import requirement
+from .stop import Stop
+from .vocabulary import Cause
+
+T = TypeVar("T")
+
+_SECONDS = 900
+
+
+class NoAnswer(Exception):
+    """The look was blocked, failed or was stopped."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.message)
+        self.outcome = outcome
+
+
+class _NoJournal(Journal):
+    def append(self, event: Event) -> None:
+        pass
+
+
+def look(
+    catalog: Catalog,
+    spec: TargetSpec,
+    preferences: Preferences,
+    stop: Stop,
+    question: Callable[[Context], T],
+) -> T:
+    """`question` runs as a step that may only read. A `UsageError` of its own passes through."""
+    answers: list[T] = []
+    refusals: list[UsageError] = []
+
+    @requirement("look", timeout=_SECONDS)
+    def ask(ctx: Context) -> None:
+        try:
+            answers.append(question(ctx))
+        except UsageError as error:
+            refusals.append(error)
+
+    try:
+        with ExitStack() as visit:
+            visit.enter_context(diverting_prints())
+            session = _open_session(catalog, spec, preferences, visit)
+            deadline = Deadline.after(2 * _SECONDS, "the look")
+            outcome = Executor(session, deadline, stop.outcome).run([(1, ask)])[1]
+    except TargetBusy as busy:
+        outcome = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
+    except TransportError as error:
+        outcome = Outcome.failed(Cause.TRANSPORT, str(error))
+    if refusals:
+        raise refusals[0]
+    if not outcome.passed:
+        raise NoAnswer(outcome)
+    return answers[0]
+
+
+def _open_session(
+    catalog: Catalog, spec: TargetSpec, preferences: Preferences, visit: ExitStack
+) -> Session:
+    folder = spec.folder
+    if folder:
+        check_rehearsal_folder(folder)
+    if folder and folder.exists() and any(folder.iterdir()):
+        # Only one process at a time can play its services. A real target needs no such lock.
+        visit.enter_context(hold_target(spec, "a look at its state"))
+    elif spec.rehearsal:
+        folder = temporary_folder(new_token())  # as empty as the one that is not there yet
+        visit.callback(remove_rehearsal, folder)
+    host = visit.enter_context(reach(spec))
+    machine = visit.enter_context(open_machine(spec, host, folder, catalog.packs.values()))
+    site = Site("look", new_token(), list(catalog.packs), None, temporary=False)
+    journal = _NoJournal(None, make_redactor(catalog, []))
+    return Session(catalog, machine, journal, site, None, preferences)

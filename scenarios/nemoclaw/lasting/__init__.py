@@ -1,0 +1,1 @@
+"""The operator's own instances, which outlast any run: finding, reading and setting them up."""

@@ -1,0 +1,87 @@
+"""The steps that `apply` has beside those of a test run."""
+
+import secrets
+from dataclasses import dataclass
+
+from ....clients.nemoclaw import Instance
+from ....clients.nemoclaw.ollama import PORT_VARIABLE
+from ....engine import Context, Phase, action, check, requirement
+from ..boundaries import DOCKER, GATEWAY, HOST, SANDBOX, STATE
+from ..durable.drift import find_drift
+from ..durable.taking import take_capture
+from ..instance import Lasting, clients, note_surroundings
+from ..ollama import TOKEN, ollama
+from .finding import capture_of, home_of
+from .survey import Situation, assess
+from .wish import Wish
+
+BEFORE, AFTER = "before-apply", "after-apply"
+_OLLAMA_PROXY_PORT = "11435"
+
+
+@dataclass(frozen=True)
+class Agreed:
+    """What the operator saw in the preview."""
+
+    wish: Wish
+    situation: Situation
+
+    def instance(self, home: str) -> Instance:
+        return Instance(self.wish.sandbox, self.situation.gateway_port, home)
+
+
+@requirement("requires.instance.as-previewed", timeout=600, boundaries=[STATE, GATEWAY, DOCKER])
+def as_previewed(ctx: Context) -> None:
+    """The gateway has the same sandboxes as when the preview was made."""
+    agreed = ctx.shared(Agreed)
+    before = agreed.situation
+    if assess(ctx, agreed.wish, before.gateway_port, may_replace=True, ports={}) != before:
+        reason = "The target has changed since the preview."
+        ctx.block(reason, "Run the command again.", code="target-changed")
+
+
+@action("base.instance.choose", timeout=600, boundaries=[HOST, DOCKER], phase=Phase.ENVIRONMENT)
+def choose_instance(ctx: Context) -> None:
+    """Point the product at the sandbox and its gateway, in the operator's own home."""
+    agreed, env = ctx.shared(Agreed), ctx.target.environment
+    situation, instance = agreed.situation, agreed.instance(home_of(ctx))
+    note_surroundings(ctx)
+    ctx.share(agreed.wish.choices)
+    ctx.share(Lasting(instance, situation.neighbours))
+    installed_to = f"{instance.home}/.local/bin:{instance.home}/.npm-global/bin"
+    ctx.set_env(
+        **situation.ports,
+        PATH=f"{ctx.scratch()}/bin:{env['PATH']}:{installed_to}",
+        NEMOCLAW_SANDBOX_NAME=instance.sandbox,
+        NEMOCLAW_GATEWAY_PORT=str(instance.gateway_port),
+        # Whatever the operator's shell says.
+        NEMOCLAW_RECREATE_SANDBOX="1" if situation.action == "replace" else "0",
+    )
+    ctx.export(E2E_SANDBOX_NAME=instance.sandbox, E2E_OPENSHELL_GATEWAY=instance.gateway)
+    if agreed.wish.choices.provider == "ollama":
+        _adopt_proxy_token(ctx)
+    if situation.action == "replace":
+        ctx.save_capture(BEFORE, capture_of(ctx, instance).shareable(ctx.redacted).document())
+
+
+def _adopt_proxy_token(ctx: Context) -> None:
+    """Other sandboxes may rely on the one that is there. A new one is made before it can print."""
+    file = ollama(ctx).token_file
+    stored = (ctx.target.read_text(file) or "").strip()
+    ctx.plant_secret(TOKEN, token := stored or secrets.token_hex(24))
+    ctx.set_env(**{PORT_VARIABLE: ctx.target.environment.get(PORT_VARIABLE, _OLLAMA_PROXY_PORT)})
+    if not stored:
+        ctx.target.write_file(file, f"{token}\n".encode())
+
+
+@check(
+    "onboarding.manifest.matches",
+    read_only=True,
+    timeout=600,
+    boundaries=[STATE, GATEWAY, DOCKER, SANDBOX],
+)
+def matches_manifest(ctx: Context) -> None:
+    """A capture of the instance shows no drift from the manifest."""
+    wish, capture = ctx.shared(Agreed).wish, take_capture(ctx, clients(ctx).instance)
+    ctx.save_capture(AFTER, capture.shareable(ctx.redacted).document())
+    ctx.expect(find_drift(wish.choices, wish.sandbox, capture).problems, "the drift").is_empty()

@@ -1,0 +1,140 @@
+"""Works out what `apply` would have to do, and blocks if that could cost the operator anything."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ....clients.nemoclaw import Clients, Instance, Route
+from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
+from ....clients.nemoclaw.ollama import PORT_VARIABLE
+from ....clients.targets import DockerEngine
+from ....engine import Context
+from ..durable.drift import find_drift, same_endpoint
+from ..requirements import docker_running, signs_of_an_install
+from .finding import capture_of, find_instance, home_of, instances
+from .wish import Wish
+
+_OWN_GATEWAY = "Put a free port in spec.onboarding.gateway.port, for a gateway of its own."
+
+
+@dataclass(frozen=True)
+class Situation:
+    gateway_port: int
+    action: Literal["create", "keep", "replace"]
+    neighbours: frozenset[str]
+    """The gateway's other sandboxes."""
+    installed: bool
+    drift: list[str] = field(default_factory=list[str], compare=False)
+    ports: dict[str, str] = field(default_factory=dict[str, str], compare=False)
+    """Variables that keep a rehearsal off the ports of a real NemoClaw."""
+
+
+def survey(ctx: Context, wish: Wish, *, may_replace: bool, rehearsal: bool) -> Situation:
+    docker_running.function(ctx)
+    port = _gateway_port(ctx, wish, rehearsal)
+    names: list[str] = ["NEMOCLAW_DASHBOARD_PORT", PORT_VARIABLE] if rehearsal else []
+    ports = dict(zip(names, map(str, ctx.target.free_ports(len(names))), strict=True))
+    return assess(ctx, wish, port, may_replace=may_replace, ports=ports)
+
+
+def assess(
+    ctx: Context, wish: Wish, port: int, *, may_replace: bool, ports: dict[str, str]
+) -> Situation:
+    instance = Instance(wish.sandbox, port, home_of(ctx))
+    stack, name = Clients(ctx.target, instance), instance.sandbox
+    installed = bool(ctx.target.which(ctx.setting("nemoclaw.command")) or signs_of_an_install(ctx))
+    registered = stack.state.entries()
+    live = _live_sandboxes(ctx, stack, list(registered))
+    neighbours = frozenset({*registered, *live} - {name})
+    if name not in registered and name not in live:
+        _require_unused_name(ctx, instance)
+        action, drift = "create", list[str]()
+    else:
+        drift = find_drift(wish.choices, name, capture_of(ctx, instance)).problems
+        saved = stack.state.session()
+        if saved and saved.sandbox == name and saved.status != "complete":
+            drift.append("Its last onboarding did not finish.")
+        action = "replace" if drift else "keep"
+    if action == "replace" and not may_replace:
+        ctx.block(
+            "\n".join(
+                [f"The sandbox {name} exists, and is not known to be as the manifest says.", *drift]
+            ),
+            "Add --replace to have NemoClaw make it again, or name another with --sandbox.",
+            code="sandbox-exists",
+        )
+    if action != "keep" and neighbours:
+        _require_same_route(ctx, wish, stack, neighbours)
+    return Situation(instance.gateway_port, action, neighbours, installed, drift, ports)
+
+
+def _gateway_port(ctx: Context, wish: Wish, rehearsal: bool) -> int:
+    known, stated = instances(ctx), wish.choices.gateway_port
+    if any(each.sandbox == wish.sandbox for each in known):
+        instance = find_instance(ctx, wish.sandbox)
+        if stated not in (None, instance.gateway_port):
+            ctx.block(
+                f"The sandbox {wish.sandbox} is on the gateway at port {instance.gateway_port}, "
+                f"and cannot be moved to {stated}.",
+                "Change the manifest's gateway.port, or name another sandbox with --sandbox.",
+                code="sandbox-exists",
+            )
+        return instance.gateway_port
+    env, port = ctx.target.environment, DEFAULT_GATEWAY_PORT
+    if rehearsal:
+        port = known[0].gateway_port if known else ctx.target.free_ports(1)[0]
+    elif env.get("NEMOCLAW_GATEWAY_PORT", "").isdecimal():
+        port = int(env["NEMOCLAW_GATEWAY_PORT"])
+    return stated or port
+
+
+def _live_sandboxes(ctx: Context, stack: Clients, registered: list[str]) -> list[str]:
+    instance = stack.instance
+    listening = ctx.target.port_is_open(instance.gateway_port)
+    if listening and stack.gateway.status().status == "connected":
+        return list(stack.gateway.sandboxes())
+    if registered:
+        ctx.block(
+            f"The gateway {instance.gateway} does not answer, so what onboarding would do to "
+            f"{', '.join(registered)} cannot be told.",
+            f"`nemoclaw {registered[0]} status` starts it again.",
+            code="gateway-down",
+        )
+    if listening:
+        reason = f"Something other than this user's gateway has port {instance.gateway_port}."
+        ctx.block(reason, _OWN_GATEWAY, code="port-in-use")
+    return []
+
+
+def _require_unused_name(ctx: Context, instance: Instance) -> None:
+    if found := DockerEngine(ctx.target).containers(instance.container_labels):
+        ctx.block(
+            f"The container {found[0].name} is a sandbox of that name, though no registry of this "
+            "user's has it.",
+            "Name another with --sandbox.",
+            code="sandbox-exists",
+        )
+
+
+def _require_same_route(
+    ctx: Context, wish: Wish, stack: Clients, neighbours: frozenset[str]
+) -> None:
+    """A gateway has one route and one endpoint for each provider, and onboarding sets both."""
+    choices, entries = wish.choices, stack.state.entries()
+    wanted, live = Route(choices.gateway_provider, choices.model or ""), stack.gateway.route()
+    for name in sorted(neighbours):
+        entry, harm = entries.get(name), ""
+        own = Route(entry.provider or "", entry.model or "") if entry else None
+        if entry is None:
+            harm = "no registry says which endpoint it uses"
+        elif other := next((each for each in (own, live) if each and each != wanted), None):
+            asked = choices.model or "whichever model NemoClaw chooses"
+            harm = f"it would go from {other.model} on {other.provider} to {asked}"
+        elif choices.endpoint_url and not same_endpoint(entry.endpoint_url, choices.endpoint_url):
+            harm = "its requests would go to this manifest's endpoint"
+        if harm:
+            ctx.block(
+                f"The sandbox {name} shares the route of the gateway {stack.instance.gateway}, "
+                f"and {harm}.",
+                f"{_OWN_GATEWAY} Or name the same provider, model and endpoint.",
+                code="shared-route",
+            )
