@@ -18,6 +18,7 @@ from .vocabulary import Json, RunStatus, Tier, Verdict
 
 MOST_RUNS = 200
 """How many of the newest runs a history reads."""
+_DATED = re.compile(r"\d{8}-\d{6}-")
 _PLAIN_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
@@ -89,8 +90,17 @@ def read_run(folder: Path) -> RunResult:
 
 
 def run_folders(out: Path) -> list[Path]:
-    """Newest first."""
-    return sorted((path.parent for path in out.glob(f"runs/*/{FILE_NAME}")), reverse=True)
+    """Newest first. An ID begins with its time, but only to the second."""
+    journals = sorted(out.glob(f"runs/*/{FILE_NAME}"), key=_age, reverse=True)
+    return [journal.parent for journal in journals]
+
+
+def _age(journal: Path) -> tuple[str, float]:
+    name = journal.parent.name
+    try:
+        return (name[:15], journal.stat().st_mtime) if _DATED.match(name) else (name, 0)
+    except OSError:
+        return name, 0
 
 
 def run_name(text: str) -> str:
@@ -118,6 +128,8 @@ class PastRun:
     going: bool = False
     damage: str = ""
     """Why its journal cannot be read. The result is then empty."""
+    alive: bool = False
+    """Its process has not ended, if only because it is writing the reports."""
 
 
 @dataclass(frozen=True)
@@ -157,7 +169,7 @@ class History:
             for run in (earlier.runs if earlier else ())
             if run.result.status is RunStatus.FINISHED and not run.result.walked
         }
-        runs = _read_runs(run_folders(out)[:MOST_RUNS], known)
+        runs = read_runs(run_folders(out)[:MOST_RUNS], known)
         return cls(sorted(runs, key=lambda run: run.result.started or 0, reverse=True))
 
     def estimate(self, scenario: str, tier: Tier) -> float | None:
@@ -165,9 +177,9 @@ class History:
         return self._seconds.get((scenario, tier))
 
 
-def _read_runs(folders: list[Path], known: dict[Path, PastRun]) -> Iterator[PastRun]:
+def read_runs(folders: list[Path], known: dict[Path, PastRun] | None = None) -> Iterator[PastRun]:
     for folder in folders:
-        if folder in known:
+        if known and folder in known:
             yield known[folder]
             continue
         follower = Follower(folder)
@@ -177,4 +189,4 @@ def _read_runs(folders: list[Path], known: dict[Path, PastRun]) -> Iterator[Past
             yield PastRun(folder, RunResult(), damage=str(error))
         else:
             if follower.result.id:
-                yield PastRun(folder, follower.result, follower.going)
+                yield PastRun(folder, follower.result, follower.going, alive=follower.alive)

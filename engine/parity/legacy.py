@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 
 from ..errors import PlanError
 from ..parts import Frozen
@@ -19,7 +20,12 @@ def assertion_id(text: str) -> str:
 
 
 def fits(name: str, globs: Sequence[str]) -> bool:
-    return any(fnmatchcase(name.casefold(), glob.casefold()) for glob in globs)
+    return _any_of(tuple(globs)).match(name) is not None
+
+
+@cache
+def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs)) or "(?!)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

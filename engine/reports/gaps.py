@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import compress
 
 from ..journal import clip
 from ..vocabulary import Json, Layer
@@ -78,17 +79,18 @@ def domain_table(parity: Json) -> Table:
 def gap_table(parity: Json, most: int | None = None) -> Table:
     gaps: list[Json] = parity["gaps"]
     rows: list[list[Cell]] = [
-        [gap["deferred"], clip(gap["layer"], 80), gap_name(gap), needs(gap)] for gap in gaps[:most]
+        [gap["deferred"], clip(gap["layer"], 80), clip(gap["domain"], 80), needs(gap)]
+        for gap in gaps[:most]
     ]
     notes = _rest(len(gaps), most or len(gaps)) if gaps else ["Nothing is deferred."]
-    if any(gap["inferred"] for gap in gaps[:most]):
-        notes.append("A ~ marks a layer or domain that is inferred, since the map gives none.")
+    inferred = [gap["inferred"] for gap in gaps[:most]]
+    if any(inferred) and all(inferred):
+        notes.append("These layers and domains are inferred, since the map gives none.")
+    elif any(inferred):
+        for row in compress(rows, inferred):
+            row[2] = f"{row[2]} (inferred)"
     title = "Top Gaps" if most else "Gaps"
     return Table(title, ["Deferred", "Layer", "Domain", "Needs"], rows, notes)
-
-
-def gap_name(gap: Json) -> str:
-    return f"{clip(gap['domain'], 80)}{'~' if gap['inferred'] else ''}"
 
 
 def needs(gap: Json) -> str:

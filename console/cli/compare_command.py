@@ -1,0 +1,36 @@
+"""`seatrial compare`"""
+
+from typing import Any
+
+import click
+
+from ...engine.comparison import Comparison
+from ...engine.history import find_run, read_run
+from ...engine.machines import user_path
+from ...engine.reports.changes import change_tables
+from ...engine.reports.tables import markdown_page
+from ..github import append_summary
+from ..tables import print_tables
+from ..terminal import Terminal
+from . import options
+
+
+@click.command("compare")
+@click.argument("before")
+@click.argument("after")
+@options.out
+@options.as_json
+def command(before: str, after: str, as_json: bool, **given: Any) -> int:
+    """Show what changed between two runs. Each is an ID, a run's folder or an output folder.
+
+    Exits 1 if something is newly failing, 3 if something is no longer run, and otherwise 0.
+    """
+    out = options.make_request(given).out_folder
+    old, new = (read_run(find_run(name, user_path(name), out)) for name in (before, after))
+    comparison = Comparison(old, new)
+    if as_json:
+        Terminal.stdout().json(comparison.document())
+    else:
+        print_tables(change_tables(comparison))
+    append_summary(lambda _: markdown_page(change_tables(comparison)))
+    return comparison.exit_code

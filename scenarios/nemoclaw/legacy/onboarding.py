@@ -1,0 +1,62 @@
+"""Onboarding twice, resuming it, and repairing it."""
+
+from ..checks import created
+from ..flows import double, repair, resume
+from ..flows.common import interrupted_at_policies
+from ..onboard import completed
+from ..suites import smoke
+from .claiming import BASELINE, claims
+
+_RESUMED = "*-resume-after-interrupt"
+_INTERRUPTED = {
+    interrupted_at_policies: "first.onboard.exited.* first.run.*policy.* "
+    "onboard.session.file.created *.after.interrupted.run"
+}
+
+CLAIMS = [
+    # There the second onboarding recreates the first sandbox, and the third adds another. The
+    # third also begins with another gateway selected, which no flow of ours does.
+    *claims(
+        "double-onboard",
+        "*-double-same-provider",
+        {
+            completed: "first.onboard.completed.* first.onboard.exited.*",
+            double.recreated: "second.onboard.completed.* second.onboard.exited.* "
+            "*gateway.runtime.*.on.second.onboard.* *.after.recreate",
+            double.first_survives: "first.sandbox.*.after.creating.*",
+            double.second_survives: "sandbox.sandbox.b.*created",
+        },
+    ),
+    *claims(
+        "double-onboard",
+        BASELINE,
+        {
+            created.gateway_created: "gateway.is.*.after.first.onboard",
+            created.sandbox_created: "sandbox.sandbox.a.*.in.openshell "
+            "registry.contains.sandbox.a registry.does.not.contain.sandbox.a",
+        },
+    ),
+    *claims(
+        "onboard-resume",
+        _RESUMED,
+        {
+            **_INTERRUPTED,
+            resume.continues: "resume.completed.* resume.exited.* resume.*.sandbox.creation*",
+            created.sandbox_created: "registry.*.resumed.*",
+            smoke.reports_healthy: "sandbox.sandbox.name.*.after.resume",
+        },
+    ),
+    *claims(
+        "onboard-repair",
+        "*-repair-existing-config",
+        {
+            **_INTERRUPTED,
+            repair.recreates: "resume.completed.* resume.exited.repair.* "
+            "repair.resume.recreated.* repair.resume.*.sandbox.creation",
+            smoke.reports_healthy: "repaired.sandbox.*",
+        },
+    ),
+    *claims(
+        "onboard-repair", _RESUMED, {resume.conflict_refused: "resume.rejected.*.sandbox.name"}
+    ),
+]
