@@ -47,6 +47,14 @@ class Showing:
     steps: frozenset[str]
     """Those that failed or, if none did, those that passed."""
 
+    @property
+    def rank(self) -> int:
+        return _PRECEDENCE.index(self.result)
+
+    @property
+    def real(self) -> bool:
+        return self.tier is not Tier.REHEARSAL
+
 
 @dataclass
 class Covered:
@@ -63,7 +71,7 @@ class Covered:
         key = showing.scenario, showing.standing
         before = self.latest.pop(key, showing)
         mended = before.result == Verdict.FAIL and before.steps <= showing.steps
-        stands = showing.result in (Verdict.PASS, Verdict.FAIL) or _rank(showing) <= _rank(before)
+        stands = showing.result in (Verdict.PASS, Verdict.FAIL) or showing.rank <= before.rank
         self.latest[key] = showing if stands or (mended and showing.result == PARTIAL) else before
 
     @property
@@ -73,12 +81,12 @@ class Covered:
             return _together([member.results for member in self.members])
         best: dict[str, Showing] = {}
         newest_first = reversed(self.latest.values())
-        for showing in sorted(newest_first, key=_rank):
+        for showing in sorted(newest_first, key=lambda showing: showing.rank):
             best.setdefault(showing.standing, showing)
         return dict(sorted(best.items()))
 
     def at(self, *, real: bool) -> list[Showing]:
-        return [each for each in self.results.values() if (each.tier is not Tier.REHEARSAL) == real]
+        return [each for each in self.results.values() if each.real == real]
 
     def passed(self, *, real: bool) -> bool:
         results = {showing.result for showing in self.at(real=real)}
@@ -205,16 +213,12 @@ class Coverage:
         tell(self.of[Axis.PLANS].get(entry.id), scenario.judged, entry.steps, whole)
 
 
-def _rank(showing: Showing) -> int:
-    return _PRECEDENCE.index(showing.result)
-
-
 def _together(members: list[dict[str, Showing]]) -> dict[str, Showing]:
     """A family has passed only where each of its suites has."""
     found: dict[str, Showing] = {}
     for standing in sorted({standing for member in members for standing in member}):
         showings = [member[standing] for member in members if standing in member]
-        first = min(showings, key=_rank)
+        first = min(showings, key=lambda showing: showing.rank)
         passes = sum(showing.result == Verdict.PASS for showing in showings)
         short = first.result == Verdict.PASS and passes < len(members)
         found[standing] = replace(first, result=PARTIAL) if short else first

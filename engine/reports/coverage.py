@@ -40,7 +40,7 @@ def totals_table(coverage: Coverage, parity: Json) -> Table:
         totals["Replaced assertions"] = coverage.replaced(parity)
     rows = [[name, t["defined"], t["rehearsed"], t["passed_on_real"]] for name, t in totals.items()]
     notes = [
-        f"From {coverage.runs} earlier runs, leaving out those with a fault.",
+        f"Earlier runs that count, since they had no fault: {coverage.runs}.",
         "A rehearsal tests a stand-in, and says nothing about the real product.",
         f"{PARTIAL} is no pass: only a part was run, as with --install existing or --suite.",
     ]
