@@ -74,7 +74,7 @@ class _Compiler:
         secrets = list(dict.fromkeys(secrets))
         optional = profile.optional_secrets if profile else ()
         needs = [*map(_secret_requirement, secrets), *map(_optional_secret, optional)]
-        needs += [] if entry.pack.rehearsed else [_real_target]
+        needs += [] if entry.pack.rehearsed or entry.manual else [_real_target]
         steps = _expand(base, onboarding, groups, entry.state, suites, needs)
         if options.reuse:
             steps = _inheriting(list(steps), onboarding)
