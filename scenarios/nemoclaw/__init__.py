@@ -4,6 +4,7 @@ from ...engine import Pack, Setting
 from . import rehearsal
 from .installs import remove_installed_programs
 from .instance import clients, remove_instance
+from .legacy import LEGACY
 from .matrix import SCENARIOS, compose
 from .no_retries import NO_RETRIES
 from .profiles import SECRETS
@@ -19,6 +20,7 @@ pack = Pack(
     compose=compose,
     rules=[manifest_fits_scenario, pair_is_supported],
     no_retries=NO_RETRIES,
+    legacy=LEGACY,
     cleanups=[remove_instance, remove_installed_programs],
     secrets=SECRETS,
     settings=[
@@ -48,6 +50,9 @@ pack = Pack(
     pass_env=["NEMOCLAW_RECREATE_SANDBOX"],
     env={"NEMOCLAW_DISABLE_TELEMETRY": "1", "OPENSHELL_TELEMETRY_ENABLED": "false"},
     public_hosts=["inference.local", "host.openshell.internal", "10.200.0.1"],
+    build_facts=dict.fromkeys(
+        ("install", "commit", "dirty", "nemoclaw", "openshell", "openclaw", "hermes"), "install"
+    ),
     rehearsal=rehearsal.stand_in,
     faults=rehearsal.all_faults(SCENARIOS, SUITES),
 )
