@@ -60,18 +60,23 @@ class RunJob:
 
 
 async def ask_doctor(arguments: Sequence[str]) -> list[Json]:
-    """Each scenario's diagnosis. Raises `UsageError` with whatever kept `doctor` from answering."""
+    """Each scenario's diagnosis."""
+    return (await ask(["doctor", *arguments, "--json"]))["scenarios"]
+
+
+async def ask(arguments: Sequence[str]) -> Json:
+    """What a command prints as JSON. Raises `UsageError` with whatever kept it from answering."""
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        process = _start(["doctor", *arguments, "--json"], stdout, stderr)
+        process = _start(arguments, stdout, stderr)
         try:
             while process.poll() is None:
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
             process.terminate()  # when the question is no longer wanted
         try:
-            return json.loads(_content(stdout))["scenarios"]
+            return json.loads(_content(stdout))
         except ValueError:
-            raise UsageError(_content(stderr) or "doctor gave no answer.") from None
+            raise UsageError(_content(stderr) or f"{arguments[0]} gave no answer.") from None
 
 
 def _start(

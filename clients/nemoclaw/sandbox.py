@@ -8,7 +8,7 @@ from .instance import Instance
 from .replies import CURL, Reply
 
 WRITABLE_FOLDERS = ("/sandbox", "/tmp")
-_EXEC_OVERHEAD = 15
+EXEC_OVERHEAD = 15
 _EACH_ENVIRONMENT = r"""
 for p in /proc/[0-9]*; do
   grep -qs . "$p/environ" && echo "process $(tr '\0\n' '  ' < "$p/cmdline")" && cat "$p/environ"
@@ -30,16 +30,19 @@ class SandboxClient:
         self, argv: Sequence[str], *, stdin: str = "", timeout: int = 60, keep_output: bool = True
     ) -> CommandResult:
         """Run a command that the caller knows to change nothing."""
+        return self.target.run(
+            self.command_line(argv, timeout),
+            stdin=stdin,
+            timeout=timeout + EXEC_OVERHEAD,
+            keep_output=keep_output,
+        )
+
+    def command_line(self, argv: Sequence[str], timeout: int) -> list[str]:
         instance = self._instance
         # Neither ending the local client nor `--timeout` ends the command there; `timeout` does.
         options = ["-g", instance.gateway, "-n", instance.sandbox, "--timeout", str(timeout + 5)]
         limited = ["timeout", "-k", "2", str(timeout), *argv]
-        return self.target.run(
-            ["openshell", "sandbox", "exec", *options, "--no-tty", "--", *limited],
-            stdin=stdin,
-            timeout=timeout + _EXEC_OVERHEAD,
-            keep_output=keep_output,
-        )
+        return ["openshell", "sandbox", "exec", *options, "--no-tty", "--", *limited]
 
     def read_text(self, path: str) -> str:
         """Kept out of the evidence, since an agent's files hold tokens of its own making."""

@@ -17,6 +17,7 @@ from .world import (
     read,
     say,
     setting,
+    write,
 )
 
 TYPE_CHECKING = False
@@ -57,7 +58,7 @@ def main(world: World, args: list[str]) -> None:
         authentication = {"mode": "gateway", "status": "not_required"}
         _show(status | {"authentication": authentication, "version": OPENSHELL_VERSION})
     else:
-        _ask(_connect(world, name, "transport error"), command, flags, args[end + 1 :])
+        _ask(_connect(world, name, "transport error"), command, flags, args[end + 1 :], name)
 
 
 def _parse(args: list[str]) -> tuple[str, Flags]:
@@ -81,7 +82,7 @@ def _module(command: str) -> "Any":
     return part("gateway_commands", command.replace(" ", "_"))
 
 
-def _ask(gateway: Gateway, command: str, flags: Flags, remote: list[str]) -> None:
+def _ask(gateway: Gateway, command: str, flags: Flags, remote: list[str], known_as: str) -> None:
     name = flags.words[0] if flags.words else flags.get("-n")
     match command:
         case _ if command not in COMMANDS:
@@ -114,6 +115,8 @@ def _ask(gateway: Gateway, command: str, flags: Flags, remote: list[str]) -> Non
             phase = gateway.sandboxes[name]["summary"]["phase"]
             if phase != "Ready":
                 raise _error(f"sandbox '{name}' is not ready (phase: {phase})")
+            settings = setting("XDG_CONFIG_HOME", home(".config"))
+            write(f"{settings}/openshell/gateways/{known_as}/last_sandbox", f"default\n{name}")
             raise Exit(
                 status=execute(gateway.container(name), remote, flags.number("--timeout", 0))
             )
