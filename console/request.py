@@ -21,6 +21,7 @@ from ..engine.plan import Plan
 from ..engine.runner import RunOptions
 from ..engine.selection import select
 from ..engine.session import Preferences
+from ..engine.sharding import Shard, read_timings
 from ..engine.vocabulary import Json, Phase, Tier
 from .rerunning import failures_to_keep
 from .settings import Settings, load_settings
@@ -49,6 +50,8 @@ class Request:
     require_tier: str | None = None
     fail_fast: bool = False
     jobs: int | None = None
+    shard: str | None = None
+    timings: Path | None = None
     keep: bool = False
     keep_on_failure: bool = False
     reuse: str | None = None
@@ -136,6 +139,14 @@ class Request:
         return select(self.catalog, names, self.where)
 
     def plan(self, *, all_by_default: bool = False) -> Plan:
+        whole = self._whole_plan(all_by_default)
+        return Shard.parse(self.shard).of_plan(whole, self.seconds) if self.shard else whole
+
+    @cached_property
+    def seconds(self) -> dict[str, float]:
+        return read_timings(self.timings) if self.timings else {}
+
+    def _whole_plan(self, all_by_default: bool = False) -> Plan:
         values = self.settings.values
         options = PlanOptions(
             manifest=self.manifest,
@@ -210,6 +221,7 @@ class Request:
             target=self.pool[0],
             more_targets=self.pool[1:],
             jobs=self.jobs or self._usual_jobs,
+            shard=Shard.parse(self.shard).record(self._whole_plan()) if self.shard else None,
             faults=self.faults,
             fail_fast=self.fail_fast,
             preferences=self.preferences,
@@ -278,6 +290,8 @@ class Request:
             "--rerun-failed": [self.rerun_failed],
             "--parity-map": [self.parity_map],
             "--jobs": [self.jobs],
+            "--shard": [self.shard],
+            "--timings": [self.timings],
             "--keep": [self.keep],
             "--keep-on-failure": [self.keep_on_failure],
         }

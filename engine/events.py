@@ -28,7 +28,7 @@ class RunStarted(Event):
     walked: bool = False
     """A tester walks it as a checklist."""
     shard: Json | None = None
-    """Its `number` `of` how many, and the `whole` plan of which it is a part."""
+    """Its `number` `of` how many, and the `plan` of all the shards together."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,6 +162,11 @@ class Answered(StepFinished):
     tester: str
     via: str
     facts: dict[str, str] = field(default_factory=dict[str, str])
+
+
+def record(event: Event) -> Json:
+    """Its line in the journal."""
+    return {"type": type(event).__name__, **vars(event)}
 
 
 EVENT_TYPES: dict[str, type[Event]] = {

@@ -31,7 +31,7 @@ def fold(run: RunResult, event: events.Event) -> None:
 def _start(run: RunResult, event: events.RunStarted) -> None:
     run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
     run.target, run.faults, run.plan = event.target, event.faults, event.plan
-    run.options, run.walked = event.options, event.walked
+    run.options, run.walked, run.shard = event.options, event.walked, event.shard
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))

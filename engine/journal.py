@@ -10,7 +10,7 @@ from threading import RLock
 from typing import Any, cast
 
 from . import jsonl
-from .events import Event
+from .events import Event, record
 from .fold import fold
 from .redaction import Redactor
 from .results import RunResult
@@ -51,7 +51,7 @@ class Journal:
     def append(self, event: Event) -> None:
         """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
         redacted = {
-            name: self._redact(value, _OWN_PLAN_KEYS if name == "plan" else set())
+            name: self._redact(value, _OWN_PLAN_KEYS if name in ("plan", "shard") else set())
             for name, value in vars(event).items()
             if name not in _OWN_FIELDS
         }
@@ -59,7 +59,7 @@ class Journal:
             event = replace(event, **{**redacted, "time": round(time.time(), 3)})
             if self._file is not None and self.write_error is None:
                 try:
-                    jsonl.append_line(self._file, {"type": type(event).__name__, **vars(event)})
+                    jsonl.append_line(self._file, record(event))
                 except OSError as error:
                     self.write_error = error
             self.observe(event)

@@ -90,6 +90,11 @@ class Pack(Frozen):
     """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
     legacy: Legacy | None = None
     """Which assertions of older scripts its checks replace."""
+    build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
+    """The build facts that say what was tested, each with the axis along which it may vary.
+
+    `merge` refuses runs that differ in one. By default that is every fact, within a base.
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()

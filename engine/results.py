@@ -147,6 +147,7 @@ class RunResult:
     scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
     status: RunStatus = RunStatus.UNFINISHED
     walked: bool = False
+    shard: Json | None = None
     started: float | None = None
     finished: float | None = None
 

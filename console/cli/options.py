@@ -8,7 +8,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from ...engine.machines import user_path
-from ...engine.vocabulary import Phase
+from ...engine.vocabulary import Phase, Tier
 from ..request import Request
 from ..rerunning import with_failed_scenarios
 from ..terminal import Terminal
@@ -104,6 +104,27 @@ target = _together(
         multiple=True,
         help="That target's own install may be replaced.",
     ),
+)
+
+timings = click.option(
+    "--timings",
+    type=UserPath(),
+    metavar="FILE",
+    help="Balance the shares by the seconds in this result.yaml.",
+)
+
+sharding = _together(
+    click.option("--shard", metavar="I/N", help="Only this share of the selection."), timings
+)
+
+gating = _together(
+    click.option(
+        "--allow-blocked",
+        metavar="PATTERN",
+        multiple=True,
+        help="An expected gap, by scenario, check or reason code.",
+    ),
+    click.option("--require-tier", type=choice(*reversed(Tier)), help="Exit 3 for a weaker pass."),
 )
 
 planning = _together(

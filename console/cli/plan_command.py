@@ -13,6 +13,7 @@ from . import options
 @click.command("plan")
 @options.selection
 @options.planning
+@options.sharding
 @options.target
 @options.out
 @options.as_json

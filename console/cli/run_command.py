@@ -13,7 +13,6 @@ from ...engine.reports.dump import write_dump
 from ...engine.results import RunResult
 from ...engine.runner import run_plan
 from ...engine.stop import Stop
-from ...engine.vocabulary import Tier
 from ..closing import show_closing
 from ..github import tell_github
 from ..in_turn import InTurn
@@ -32,15 +31,8 @@ from .plan_command import preview
 @options.planning
 @options.out
 @options.parity_map
-@click.option(
-    "--allow-blocked",
-    metavar="PATTERN",
-    multiple=True,
-    help="An expected gap, by scenario, check or reason code.",
-)
-@click.option(
-    "--require-tier", type=options.choice(*reversed(Tier)), help="Exit 3 for a weaker pass."
-)
+@options.gating
+@options.sharding
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
 @click.option(
     "--jobs",
@@ -79,6 +71,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             everything=False,
             where=(),
             faults=(),
+            shard=None,
             targets=[request.pool[0].name],
             reuse=None,
             dump=None,

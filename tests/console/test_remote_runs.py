@@ -1,11 +1,12 @@
 """Whole runs on ssh:// and docker:// targets, as an operator starts them."""
 
+import os
 import secrets
 import signal
 
 import pytest
 
-from real.parts import USER
+from real.parts import UID, USER, Server
 from seatrial.clients.targets.process_table import list_processes
 from support import wait_until
 
@@ -115,3 +116,46 @@ def test_doctor_says_why_it_cannot_connect(operator, far):
     (operator.home / ".ssh/known_hosts").unlink()
     ran = operator("doctor", "slow", *far)
     assert (ran.code, "is unknown" in ran.stdout) == (1, True)
+
+
+POOL = """
+import pathlib, time
+from seatrial.engine import Pack, Scenario, Suite, check
+
+@check("far.first")
+def first(ctx):
+    ctx.expect(ctx.target.run(["id", "-u"]).stdout).contains("54321")
+
+@check("far.second", timeout=200)
+def second(ctx):
+    pathlib.Path(f"reached-{time.time_ns()}").touch()
+    while not pathlib.Path("go").exists():
+        time.sleep(0.02)
+    ctx.expect(ctx.target.run(["true"]).exit_code).equals(0)
+
+suite = Suite("suite.both", [first, second])
+pack = Pack("far", [Scenario(f"far-{n}").suites(suite) for n in range(5)])
+"""
+
+
+@pytest.mark.parametrize("lose_one", [False, True])
+def test_two_targets_share_a_run_and_losing_one_loses_no_result(
+    operator, parts, sshd, cable, lose_one
+):
+    (home := parts.scratch / f"second-home-{lose_one}").mkdir()
+    os.chown(home, UID, UID)
+    with Server(parts, f"SetEnv HOME={home}").running() as other:
+        sshd.introduce(operator.home, "one", port=cable.port)
+        other.introduce(operator.home, "two")
+        pool = ("--target", "ssh://one", "--target", "ssh://two")
+        running = operator.start("run", "far-*", "--pack", operator.write("far.py", POOL), *pool)
+        wait_until(lambda: len(list(operator.folder.glob("reached-*"))) == 2)
+        if lose_one:
+            cable.unplug()
+        operator.write("go", "")
+        ran = operator.finish(running)
+    scenarios = ran.result["scenarios"]
+    outcomes = sorted([c["cause"] or c["verdict"] for c in s["checks"]] for s in scenarios)
+    last = ["PASS", "transport" if lose_one else "PASS"]
+    assert (ran.code, outcomes) == (int(lose_one), [["PASS", "PASS"]] * 4 + [last])
+    assert {s["target"] for s in scenarios} == {"ssh://one", "ssh://two"}
