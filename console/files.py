@@ -1,10 +1,15 @@
 """Files that a command writes for the operator."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from ..engine.errors import UsageError
+from ..engine.vocabulary import Json
+
+APPLIED_RUNS = "applied"
+"""In the output folder. It keeps `apply` out of the tests' history and newest reports."""
 
 
 def require_writable(path: Path, *, replaceable: bool) -> None:
@@ -33,3 +38,8 @@ def write_whole(path: Path, text: str, mode: int = 0o666) -> None:
                 draft.unlink()
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_capture(path: Path, document: Json) -> None:
+    """For its owner alone, since it names hosts and files."""
+    write_whole(path, f"{json.dumps(document, indent=2)}\n", 0o600)

@@ -1,7 +1,7 @@
 """What an instance keeps, read without changing it.
 
-No `nemoclaw` command is used: even `policy list` first moves old state files, resets their modes,
-and starts the gateway to look for a sandbox that the registry lacks.
+No `nemoclaw` command would do, beyond `--version`: even `policy list` first moves old state files,
+resets their modes, and starts the gateway to look for a sandbox that the registry lacks.
 """
 
 import re
@@ -12,13 +12,24 @@ from ..targets import CUT_NOTICE, CommandResult, ProbeError, Target
 from .agent import CONFIG_FILES
 from .fields import Fields
 from .instance import DEFAULT_GATEWAY_PORT, Instance
-from .sandbox import SandboxClient
+from .sandbox import EXEC_OVERHEAD, SandboxClient
 
 Json = dict[str, Any]
 
 MOST_FILES = 50_000
 
 _END = "read to the end"
+_SECONDS = 120
+# `sandbox exec` makes its sandbox the default of later `openshell` commands, in the gateway's file
+# last_sandbox. So it gets a passing folder of settings, with links to the files that it needs.
+_WITHOUT_A_TRACE = """
+own=${XDG_CONFIG_HOME:-$HOME/.config}/openshell/gateways/$1
+passing=$(mktemp -d) || exit
+trap 'rm -rf "$passing"' EXIT; trap 'exit 1' HUP INT TERM
+links=$passing/openshell/gateways/$1; shift
+mkdir -p "$links" && ln -s "$own/metadata.json" "$own/mtls" "$links" || exit
+XDG_CONFIG_HOME=$passing "$@"
+"""
 _CONFIG = f"""
 [ ! -f "$2" ] || sed -n 's/^\\(export \\)\\{{0,1\\}}\\([A-Z_][A-Z0-9_]*\\)=..*/\\2/p' "$2" || exit
 echo ---; cat "$1" && printf '\\n{_END}\\n'
@@ -103,12 +114,13 @@ class DurableClient:
         return found
 
     def _read(self, script: str, *arguments: str) -> str:
-        argv = ["sh", "-c", script, "sh", *arguments]
-        result = self._sandbox.observe(argv, timeout=120, keep_output=False)
+        inner = self._sandbox.command_line(["sh", "-c", script, "sh", *arguments], _SECONDS)
+        argv = ["/bin/sh", "-c", _WITHOUT_A_TRACE, "sh", self._instance.gateway, *inner]
+        result = self.target.run(argv, timeout=_SECONDS + EXEC_OVERHEAD, keep_output=False)
         text = result.raw_stdout.decode(errors="backslashreplace")
         if result.exit_code != 0 or not text.endswith(f"{_END}\n") or CUT_NOTICE in text:
             # Only stderr is passed on, since stdout may hold the agent's own secrets.
-            complaint = CommandResult(result.argv, result.exit_code, b"", result.raw_stderr)
+            complaint = CommandResult(tuple(inner), result.exit_code, b"", result.raw_stderr)
             raise complaint.unreadable("all of what was asked for")
         return text.removesuffix(f"{_END}\n")
 

@@ -28,6 +28,7 @@ from ...scenarios.nemoclaw.lasting.wish import Wish
 from .. import lasting
 from ..applying import how_to_use, show_preview
 from ..closing import show_closing
+from ..files import APPLIED_RUNS
 from ..opening import has_terminal
 from ..progress import Progress
 from ..request import Request
@@ -105,7 +106,7 @@ def _run(
 ) -> tuple[Run, Exit]:
     run_options = replace(
         request.run_options,
-        out=request.out_folder / "applied",  # apart from the tests' history and newest reports
+        out=request.out_folder / APPLIED_RUNS,
         preferences=lasting.preferences_of(request),
         lasting=not request.target.is_new_rehearsal,
         rerun=again,

@@ -1,6 +1,5 @@
 """`seatrial state`"""
 
-import json
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -17,7 +16,7 @@ from ...scenarios.nemoclaw.durable.difference import compare, summarised
 from ...scenarios.nemoclaw.durable.drift import Drift, find_drift
 from ...scenarios.nemoclaw.lasting.finding import NoSuchSandbox, capture_of, find_instance
 from .. import lasting
-from ..files import require_writable, write_whole
+from ..files import require_writable, write_capture, write_whole
 from ..terminal import Terminal
 from ..views import state as view
 from ..views.text import Line
@@ -81,7 +80,7 @@ def capture_command(output: Path | None, force: bool, sandbox: str | None, **giv
         require_writable(output, replaceable=force or _is_spare(output))
     capture = _capture(None, sandbox, given)
     if output:
-        write_whole(output, f"{json.dumps(capture.document(), indent=2)}\n", 0o600)
+        write_capture(output, capture.document())
         read = f"{len(capture.parts)} of {len(PARTS)} parts"
         Terminal.stdout().say(f"Wrote {output}: {read} of {view.capture_title(capture)}.")
     else:
@@ -128,10 +127,10 @@ def verify_command(
     for warning in wish.warnings:
         Terminal.stderr().say(f"Warning: {warning}")
     try:
-        capture = _capture(file, None if file else wish.sandbox, given)
-        drift = find_drift(wish.choices, wish.sandbox, capture)
+        drift = find_drift(wish.choices, wish.sandbox, _capture(file, wish.sandbox, given))
     except NoSuchSandbox as error:
-        drift = Drift.of_missing(wish.sandbox, str(error))
+        Terminal.stderr().say(str(error))
+        drift = Drift.of_missing(wish.sandbox, error.target)
     if as_json:
         Terminal.stdout().json(drift.document())
     else:
@@ -156,6 +155,8 @@ def export_command(
     if output := _file(output):
         require_writable(output, replaceable=force or not output.is_file())
     capture = _capture(file, sandbox, given)
+    if sandbox and sandbox.lower() != capture.sandbox:
+        raise UsageError(f"{file} is a capture of {capture.sandbox}, and not of {sandbox}.")
     text, gaps = export_manifest(capture)
     if output:
         write_whole(output, text)
@@ -186,11 +187,12 @@ def _is_spare(path: Path) -> bool:
 
 
 def _capture(file: Path | None, sandbox: str | None, given: dict[str, Any]) -> Capture:
-    if file and (sandbox or given["targets"]):
-        raise UsageError("--capture takes the place of --target and --sandbox. Give one of them.")
+    if file and given["targets"]:
+        raise UsageError("--capture takes the place of --target. Give one of them.")
     if file:
         return read_capture(file)
     request = options.make_request(given)
     if request.target.rehearsal:
         Terminal.stderr().say("REHEARSAL: this is the state of a stand-in.")
+        request = request.but(targets=[request.target.address])  # so that the capture says so too
     return lasting.ask(request, lambda ctx: capture_of(ctx, find_instance(ctx, sandbox)))

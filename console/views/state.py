@@ -89,7 +89,9 @@ def drift_view(drift: Drift) -> Iterator[Line]:
         Verdict.FAIL: f"differs from the manifest in {words.counted(drifted, 'setting')}",
         Verdict.BLOCKED: "could not all be read, so it is not verified",
     }[drift.verdict]
-    yield line((f"{drift.verdict}:", drift.verdict), f" {drift.sandbox} {sentence}.")
+    yield line(
+        (f"{drift.verdict}:", drift.verdict), f" {drift.sandbox} on {drift.target} {sentence}."
+    )
     for finding in sorted(drift.findings, key=lambda f: list(_FINDING_ROLES).index(f.state)):
         label = (finding.state.ljust(_KIND), _FINDING_ROLES[finding.state])
         yield line(label, (finding.key, "strong"), f": {finding.wanted}", hang=_KIND)

@@ -43,6 +43,7 @@ class Finding:
 @dataclass(frozen=True)
 class Drift:
     sandbox: str
+    target: str
     findings: list[Finding]
     other_rules: list[str]
     """Live network rules of no preset: the agent's own, or any added by hand. None is judged."""
@@ -62,6 +63,7 @@ class Drift:
         return {
             "schema_version": SCHEMA_VERSION,
             "sandbox": self.sandbox,
+            "target": self.target,
             "verdict": self.verdict.value,
             "findings": [{**vars(finding), "state": finding.state} for finding in self.findings],
             "other_rules": self.other_rules,
@@ -71,11 +73,12 @@ class Drift:
     def of_document(cls, document: Json) -> "Drift":
         rows = document["findings"]
         findings = [Finding(r["key"], r["wanted"], r["drifted"], r["unknown"]) for r in rows]
-        return cls(document["sandbox"], findings, document["other_rules"])
+        return cls(document["sandbox"], document["target"], findings, document["other_rules"])
 
     @classmethod
-    def of_missing(cls, sandbox: str, why: str) -> "Drift":
-        return cls(sandbox, [Finding("sandboxName", sandbox, [why], [])], [])
+    def of_missing(cls, sandbox: str, target: str) -> "Drift":
+        finding = Finding("sandboxName", sandbox, ["the registry has no such sandbox"], [])
+        return cls(sandbox, target, [finding], [])
 
 
 Look = Callable[[Facts], str | None]
@@ -87,7 +90,8 @@ def find_drift(choices: "Translation", sandbox: str, capture: Capture) -> Drift:
 
     of_presets = {rule for name in (*PRESETS, _RENAMED_BREW) for rule in rule_names(name)}
     others = sorted(_rules(capture.parts.get("policy", {})).keys() - of_presets)
-    return Drift(sandbox, list(_Auditor(choices, capture).findings(sandbox)), others)
+    findings = list(_Auditor(choices, capture).findings(sandbox))
+    return Drift(sandbox, capture.target, findings, others)
 
 
 def same_endpoint(one: str | None, other: str | None) -> bool:

@@ -16,8 +16,8 @@ NO_MEMBERS = ("{}", "[]")
 
 _HIDDEN = "(hidden, "
 _SECRET_KEY = re.compile(
-    r"(?i)(key|token|secret|pass(word|wd|phrase)?|credential|auth(orization)?|cookie|(?<![a-z])pin)$"
-    r"|(key|secret|password|credential)s$"
+    r"(?i)(key|token|secret|pass(word|wd|phrase)?|pwd?|credential|auth(orization)?|cookie)$"
+    r"|(?<![a-z])pin$|(key|secret|password|credential)s$"
 )
 _PLACEHOLDER = re.compile(r"(?:openshell:resolve:env:|\w+-OPENSHELL-RESOLVE-ENV-)(?:v\d+_)?(\w+)")
 # Any key of a configuration may hold a secret, so text is shown only under these.

@@ -9,7 +9,9 @@ from ..durable.taking import take_capture
 
 
 class NoSuchSandbox(UsageError):
-    pass
+    def __init__(self, target: str, message: str) -> None:
+        super().__init__(message)
+        self.target = target
 
 
 def home_of(ctx: Context) -> str:
@@ -24,11 +26,11 @@ def find_instance(ctx: Context, name: str | None) -> Instance:
     """With no name, the only one."""
     known, target = instances(ctx), ctx.target_name
     if not known:
-        raise NoSuchSandbox(f"NemoClaw has no sandbox on {target}. `seatrial apply` sets one up.")
+        raise NoSuchSandbox(target, f"{target} has no sandbox. `seatrial apply` sets one up.")
     found = [each for each in known if name is None or each.sandbox == name.lower()]
     if not found:
         hint = suggest(name or "", (each.sandbox for each in known))
-        raise NoSuchSandbox(f"There is no sandbox {name} on {target}. {hint}")
+        raise NoSuchSandbox(target, f"There is no sandbox {name} on {target}. {hint}")
     if len(found) == 1:
         return found[0]
     if name is None:
