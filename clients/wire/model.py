@@ -19,33 +19,33 @@ _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
 
 def messages_of(request: Request) -> list[Json]:
-    return _objects(request.json.get("messages"))
+    return objects_in(request.json.get("messages"))
 
 
 def tools_of(request: Request) -> list[str]:
     """The names of the tools that a request offers the model."""
-    return [str(function.get("name")) for function in _functions(request.json.get("tools"))]
+    return [str(function.get("name")) for function in functions_in(request.json.get("tools"))]
 
 
 def calls_of(message: Json) -> list[Json]:
     """The functions that an assistant's message calls, each with its `name` and `arguments`."""
-    return _functions(message.get("tool_calls"))
+    return functions_in(message.get("tool_calls"))
 
 
 def text_of(message: Json) -> str:
     content = message.get("content")
     if isinstance(content, str):
         return content
-    return "\n".join(str(part.get("text", "")) for part in _objects(content))
+    return "\n".join(str(part.get("text", "")) for part in objects_in(content))
 
 
-def _objects(value: object) -> list[Json]:
+def objects_in(value: object) -> list[Json]:
     items = cast(list[object], value) if isinstance(value, list) else []
     return [cast(Json, item) for item in items if isinstance(item, dict)]
 
 
-def _functions(value: object) -> list[Json]:
-    return _objects([item.get("function") for item in _objects(value)])
+def functions_in(value: object) -> list[Json]:
+    return objects_in([item.get("function") for item in objects_in(value)])
 
 
 class ScriptedModel:
@@ -66,7 +66,7 @@ class ScriptedModel:
     def __call__(self, request: Request) -> Response:
         known = secrets.compare_digest((request.bearer or "").encode(), self._key.encode())
         if self._revoked or not known:
-            return _error(401, "invalid_api_key", "Incorrect API key provided.")
+            return error_response(401, "invalid_api_key", "Incorrect API key provided.")
         route = (request.method, request.path.partition("?")[0])
         if route == ("GET", MODELS):
             rows = [
@@ -74,11 +74,15 @@ class ScriptedModel:
             ]
             return Response.of(200, {"object": "list", "data": rows})
         if route != ("POST", CHAT):
-            return _error(404, "unknown_url", "Only models and chat completions are served.")
+            return error_response(
+                404, "unknown_url", "Only models and chat completions are served."
+            )
         if not messages_of(request):
-            return _error(400, "invalid_request", "The body must be JSON with a list of messages.")
+            return error_response(
+                400, "invalid_request", "The body must be JSON with a list of messages."
+            )
         if (model := request.json.get("model")) not in self._models:
-            return _error(404, "model_not_found", f"The model {model} does not exist.")
+            return error_response(404, "model_not_found", f"The model {model} does not exist.")
         return _completion(str(model), self.reply(request), bool(request.json.get("stream")))
 
     def reply(self, request: Request) -> Json:
@@ -91,7 +95,7 @@ class ScriptedModel:
         return {"content": word[1] if word else "OK"}
 
 
-def _error(status: int, code: str, message: str) -> Response:
+def error_response(status: int, code: str, message: str) -> Response:
     return Response.of(status, {"error": {"message": message, "code": code}})
 
 

@@ -1,0 +1,125 @@
+"""OpenClaw. Its 2.0 generation began with 2026.8, and takes `auto` through a context engine."""
+
+import json
+from typing import Any, ClassVar
+
+from ..targets import CommandResult, Target
+from .base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from .install import Install
+from .plugin import Layout
+
+_FIRST_OF_2 = (2026, 8)
+_PROFILE = "e2e"
+_HOOK_GRANTS = {"allowConversationAccess": True, "allowPromptInjection": True}
+
+
+class _OpenClaw(Host):
+    program = "openclaw"
+    file_reader = ("read", "path")
+    mode_variable = "SKILLSEARCH_MODE"
+    generation: ClassVar[int]
+
+    @classmethod
+    def _inspect(cls, target: Target, command: str, python: str) -> Install:
+        version = cls._stated_version(target, command, r"(?m)^OpenClaw (\d{4}\.\d+\S*)")
+        year, month = version.replace("-", ".").split(".")[:2]
+        if (1 if (int(year), int(month)) < _FIRST_OF_2 else 2) != cls.generation:
+            raise cls.unusable("wrong-generation", f"OpenClaw {version} is not {cls.title}.")
+        is_from_npm = "/node_modules/openclaw/" in target.real_path(command)
+        facts = {"host_install": "npm package openclaw" if is_from_npm else "unknown"}
+        if (node := target.run(["node", "--version"])).exit_code == 0:
+            facts["node"] = node.stdout.strip().removeprefix("v")
+        return Install(command, version, facts=facts)
+
+    @property
+    def settings_file(self) -> str:
+        return f"{self.home}/.openclaw-{_PROFILE}/openclaw.json"
+
+    def _install_plugin(self) -> None:
+        """It is loaded from where it lies, since it may need the node_modules around it."""
+
+    def _document(self, route: Route, settings: PluginSettings, config: Json) -> Json:
+        plugin_id = self.options.plugin_id
+        provider = {
+            "baseUrl": route.base_url,
+            "apiKey": PLACEHOLDER_KEY,
+            "api": "openai-completions",
+            "models": [{"id": route.model, "name": route.model}],
+        }
+        agent = {
+            "workspace": self.workspace,
+            "model": f"local/{route.model}",
+            "skipBootstrap": True,
+        }
+        return {
+            "plugins": {
+                "load": {"paths": [self.plugin.folder]},
+                "allow": [plugin_id],
+                # Granted in both modes, so that nothing but the plugin keeps a channel shut.
+                "entries": {plugin_id: {"enabled": True, "config": config, "hooks": _HOOK_GRANTS}},
+            },
+            "models": {"mode": "merge", "providers": {"local": provider}},
+            "agents": {"defaults": agent},
+            "gateway": {"mode": "local"},
+            "logging": {"file": f"{self._log_folders[0]}/openclaw.log"},
+            "update": {"checkOnStart": False},
+        }
+
+    def _write_config(self, route: Route, settings: PluginSettings, config: Json) -> None:
+        self._write_json(self.settings_file, self._document(route, settings, config))
+
+    def _config_in(self, document: Any) -> object:
+        return document["plugins"]["entries"][self.options.plugin_id]["config"]
+
+    def _environment(self) -> dict[str, str]:
+        return {**super()._environment(), "OPENCLAW_NO_AUTO_UPDATE": "1"}
+
+    @property
+    def _log_folders(self) -> list[str]:
+        return [f"{self.root}/logs"]
+
+    def _arguments(self, prompt: str, conversation: str) -> list[str]:
+        turn = ["--thinking", "off", "--session-id", conversation, "--json", "-m", prompt]
+        return ["--profile", _PROFILE, "agent", "--local", *turn]
+
+    def _reply(self, result: CommandResult) -> str:
+        # Lines of log may come before the document.
+        start = f"\n{result.stdout}".find("\n{")
+        try:
+            document, _ = json.JSONDecoder().raw_decode(result.stdout, max(start, 0))
+            return "\n".join(payload.get("text") or "" for payload in document["payloads"])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return ""
+
+
+class OpenClaw1(_OpenClaw):
+    name = "openclaw-1"
+    title = "OpenClaw 1.x"
+    install_command = "npm install --global openclaw@2026.7.1"
+    layout = Layout("plugin-openclaw", "openclaw.plugin.json", "dist/index.js")
+    generation = 1
+
+    def _document(self, route: Route, settings: PluginSettings, config: Json) -> Json:
+        document = super()._document(route, settings, config)
+        document["agents"]["list"] = [{"id": "main", "workspace": self.workspace}]
+        return document
+
+
+class OpenClaw2(_OpenClaw):
+    name = "openclaw-2"
+    title = "OpenClaw 2.0"
+    install_command = "npm install --global openclaw@2026.8.1"
+    layout = Layout("plugin-openclaw2", "openclaw.plugin.json", "dist/index.js")
+    generation = 2
+
+    @property
+    def facts(self) -> dict[str, object]:
+        return {"openclaw_tool_search": "off"}
+
+    def _document(self, route: Route, settings: PluginSettings, config: Json) -> Json:
+        document = super()._document(route, settings, config)
+        document["plugins"]["slots"] = {"contextEngine": self.options.plugin_id}
+        document["agents"]["entries"] = {"main": {"workspace": self.workspace}}
+        document["models"]["catalogRefresh"] = {"enabled": False}
+        # With it on, later releases keep a plugin's tools off the list that the model is sent.
+        return {**document, "tools": {"toolSearch": False}, "telemetry": {"enabled": False}}

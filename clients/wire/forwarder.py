@@ -1,0 +1,80 @@
+"""Passes chat requests on to the operator's endpoint. Only here do its address and key meet."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from ipaddress import ip_address
+from itertools import islice
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from .model import error_response
+from .proxy import Interrupted
+from .recorder import Request, Response
+
+if TYPE_CHECKING:
+    import httpx
+
+_CONNECT_SECONDS = 15
+_MOST_ERROR_CHUNKS = 16
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Forwarder:
+    def __init__(self, base_url: str, key: str, fields: Mapping[str, object], seconds: float):
+        """`fields`, such as the model's name, are set in every request."""
+        address = urlsplit(base_url)
+        self._url = address._replace(path=f"{address.path.rstrip('/')}/chat/completions").geturl()
+        self._is_near = is_loopback(address.hostname or "")
+        self._key = key
+        self._fields = fields
+        self._seconds = seconds
+
+    def __call__(self, request: Request) -> Response:
+        import httpx
+
+        give_up = time.monotonic() + self._seconds
+        # It follows no redirect, which could take the conversation elsewhere.
+        client = httpx.Client(
+            timeout=httpx.Timeout(self._seconds, connect=min(_CONNECT_SECONDS, self._seconds)),
+            transport=httpx.HTTPTransport() if self._is_near else None,  # so no proxy is asked
+        )
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        body = json.dumps({**request.json, **self._fields}).encode()
+        try:
+            asking = client.build_request("POST", self._url, headers=headers, content=body)
+            answer = client.send(asking, stream=True)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            client.close()
+            # The error's own text may name the address.
+            return error_response(502, "no_answer", f"No answer came: {type(error).__name__}.")
+        chunks = _chunks(client, answer, give_up)
+        kind = answer.headers.get("content-type", "application/json")
+        if answer.is_success:
+            return Response(answer.status_code, chunks, kind)
+        return Response(answer.status_code, self._without_key(chunks), kind)
+
+    def _without_key(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """An endpoint may quote the key that it refuses, and hosts write errors to disk."""
+        yield b"".join(islice(chunks, _MOST_ERROR_CHUNKS)).replace(self._key.encode(), b"[key]")
+
+
+def _chunks(client: "httpx.Client", answer: "httpx.Response", give_up: float) -> Iterator[bytes]:
+    import httpx
+
+    try:
+        for chunk in answer.iter_bytes():
+            yield chunk
+            if time.monotonic() > give_up:
+                raise Interrupted("the answer was not complete in time")
+    except httpx.HTTPError as error:
+        raise Interrupted(f"the answer broke off: {type(error).__name__}") from None
+    finally:
+        answer.close()
+        client.close()

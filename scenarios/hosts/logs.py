@@ -1,0 +1,88 @@
+"""What the host's logs must and must not say: of a misspelt mode, a failed source, and its key."""
+
+import re
+from urllib.parse import urlsplit
+
+from ...clients.hosts import PluginSettings
+from ...engine import Context, check
+from .conditions import condition
+from .setup import Bench
+from .turns import Turn, finished, take_turn
+
+TYPO = "atuo"
+LONGEST_TURN = 3600
+"""A step's own limit. The setting `hosts.timeout` is the one that counts."""
+
+_FAILED = re.compile(r"(?i)fail|error|refused|unreachable|unavailable|timed out")
+_HUB = re.compile(r"(?i)(?<![\w./-])hub(?![\w/-])")
+_HEADER = r"(?i)authorization\\?[\"']?\s*[:=,]\s*\\?[\"']?(?:bearer|basic) +[\w+/=-]{8}"
+
+
+def _expect_typo_signal(ctx: Context, turn: Turn) -> None:
+    output = finished(ctx, turn)
+    refused = output.result.exit_code != 0 and not turn.wire.main
+    key = ctx.shared(Bench).host.options.renamed_keys.get("mode") or "mode"
+    # A host that fails for another reason has not noticed the typo.
+    signal = re.compile(rf"\b{TYPO}\b" + (rf"|\.{key}\b" if refused else ""))
+    said = f"{output.logs}\n{output.result.stdout if refused else ''}"
+    lines = [line for line in said.splitlines() if signal.search(line)]
+    ctx.expect(lines, f"the lines that quote {TYPO}, or refuse to load the mode").is_not_empty()
+
+
+@check("hosts.typo.config-noticed", timeout=LONGEST_TURN, boundaries=["host", "logs"])
+def typo_in_config(ctx: Context) -> None:
+    """With a misspelt mode in its settings, the plugin fails to load or a log quotes the typo."""
+    _expect_typo_signal(ctx, take_turn(ctx, "typo", "p1", PluginSettings(mode=TYPO)))
+
+
+@check("hosts.typo.variable-noticed", timeout=LONGEST_TURN, boundaries=["host", "logs"])
+def typo_in_variable(ctx: Context) -> None:
+    """A misspelt mode is noticed in the environment too, where no schema sees it."""
+    if not (variable := ctx.shared(Bench).host.mode_variable):
+        remedy = "Run this suite on OpenClaw."
+        ctx.block("No variable sets the mode on this host.", remedy, code="no-mode-variable")
+    turn = take_turn(ctx, "typo-variable", "p1", PluginSettings(mode=None), {variable: TYPO})
+    _expect_typo_signal(ctx, turn)
+
+
+def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
+    """Hosts have hubs of their own, so the word alone is not enough."""
+    address = re.compile(rf"{re.escape(urlsplit(turn.settings.hub_endpoint).netloc)}\b")
+    about = ("source", ctx.shared(Bench).host.options.plugin_id.casefold())
+
+    def names_source(line: str) -> bool:
+        is_ours = any(word in line.casefold() for word in about)
+        return bool(address.search(line) or (is_ours and _HUB.search(line)))
+
+    lines = finished(ctx, turn).logs.splitlines()
+    return [line for line in lines if _FAILED.search(line) and names_source(line)]
+
+
+def _require_logs(ctx: Context, turn: Turn) -> None:
+    host = ctx.shared(Bench).host
+    if not (host.shows_plugin_logs or _failure_lines(ctx, turn)):
+        ctx.block(
+            f"{host.title} shows a plugin's log neither on stderr nor in a file.",
+            "Have the plugin also write its warnings to stderr.",
+            code="no-plugin-log",
+        )
+
+
+@condition("source.failure-logged")
+def failure_logged(ctx: Context, turn: Turn) -> None:
+    """A log names the source that failed."""
+    _require_logs(ctx, turn)
+    ctx.expect(
+        _failure_lines(ctx, turn), "the log lines that name the hub's failure"
+    ).is_not_empty()
+
+
+@condition("source.no-key-in-logs")
+def no_key_in_logs(ctx: Context, turn: Turn) -> None:
+    """The logs hold neither that source's key nor an authorization header."""
+    output = finished(ctx, turn)
+    printed = f"{output.logs}\n{output.result.stdout}"
+    ctx.expect(ctx.secrets_in(printed), "the secrets in the logs").is_empty()
+    ctx.expect(printed, "the logs").lacks_match(_HEADER)
+    _require_logs(ctx, turn)
+    ctx.expect(output.logs, "the logs that were searched").is_not_empty()

@@ -1,0 +1,116 @@
+"""The model behind the recording proxy: the operator's endpoint, or else our scripted one."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ...clients.hosts import Host, Route
+from ...clients.hosts.base import PLACEHOLDER_KEY
+from ...clients.wire import Forwarder, ModelProxy, QuotingModel
+from ...clients.wire.forwarder import is_loopback
+from ...engine import Context, Tier
+from ...engine.secrets import SHORTEST_SECRET
+from . import faults
+from .corpus import Corpus
+
+URL_VARIABLE = "SKILLSEARCH_E2E_BASE_URL"
+MODEL_VARIABLE = "SKILLSEARCH_E2E_MODEL"
+KEY_VARIABLE = "SKILLSEARCH_E2E_API_KEY"
+
+_SCRIPTED = "scripted"
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str = field(repr=False)
+    model: str
+    key: str = field(repr=False)
+
+
+def choose_endpoint(ctx: Context) -> Endpoint | None:
+    """None means the scripted model. Either way, the result then says which it was."""
+    names = (URL_VARIABLE, MODEL_VARIABLE, KEY_VARIABLE)
+    url, model, key = (os.environ.get(name, "").strip() for name in names)
+    if not (url or model):
+        ctx.lower_tier(Tier.WIRING)
+        ctx.record_build(model=_SCRIPTED)
+        return None
+    endpoint = Endpoint(url, model, key or PLACEHOLDER_KEY)
+    if problem := _problem(endpoint):
+        remedy = f"Correct it, or unset {URL_VARIABLE} and {MODEL_VARIABLE} for a scripted model."
+        ctx.block(problem, remedy, code="bad-endpoint")
+    for private in _private_parts(endpoint):
+        ctx.conceal(private)
+    if played := sorted(faults.IN_MODEL.intersection(ctx.faults)):
+        remedy = f"Unset {URL_VARIABLE} and {MODEL_VARIABLE}."
+        ctx.block(f"Only the scripted model can play {played[0]}.", remedy, code="fault-not-played")
+    thinking = ", reasoning off" if ctx.setting("hosts.no_thinking") else ""
+    ctx.record_build(model=f"{ctx.setting('hosts.model_description')}, {model}{thinking}")
+    return endpoint
+
+
+def _problem(endpoint: Endpoint) -> str:
+    """It never quotes the address or the key."""
+    if not (endpoint.url and endpoint.model):
+        return f"Only one of {URL_VARIABLE} and {MODEL_VARIABLE} is set."
+    try:
+        address = urlsplit(endpoint.url)
+        is_address = address.scheme in ("http", "https") and address.hostname and address.port != 0
+    except ValueError:
+        return f"{URL_VARIABLE} cannot be read as an address."
+    if not is_address or len(endpoint.url.split()) > 1:
+        return f"{URL_VARIABLE} must be an http:// or https:// address, usually ending in /v1."
+    if address.username is not None:
+        return f"{URL_VARIABLE} holds a login. The key belongs in {KEY_VARIABLE}."
+    if not (endpoint.key.isascii() and endpoint.key.isprintable()):
+        return f"{KEY_VARIABLE} holds a character that no header can carry."
+    if len(endpoint.key) < SHORTEST_SECRET:
+        return f"{KEY_VARIABLE} is too short to be told from other text, so it cannot be redacted."
+    return ""
+
+
+def _private_parts(endpoint: Endpoint) -> list[str]:
+    address = urlsplit(endpoint.url)
+    host = address.hostname or ""
+    parts = [endpoint.url.rstrip("/"), *([address.netloc] if address.port else [])]
+    # A name with no dot may be an everyday word.
+    parts += [host] if "." in host and not is_loopback(host) else []
+    return parts + ([] if endpoint.key == PLACEHOLDER_KEY else [endpoint.key])
+
+
+class Model:
+    """What a scenario's host talks to, from its onboarding to its end."""
+
+    def __init__(self, ctx: Context, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._faults = ctx.faults
+        cues = () if faults.IGNORES_SKILL in self._faults else corpus.facts
+        self._scripted = QuotingModel(PLACEHOLDER_KEY, _SCRIPTED, {}, cues)
+        if endpoint := choose_endpoint(ctx):
+            extra = _NO_THINKING if ctx.setting("hosts.no_thinking") else {}
+            fields = {"model": endpoint.model, **extra}
+            seconds = ctx.setting("hosts.timeout")
+            self.proxy = ModelProxy(Forwarder(endpoint.url, endpoint.key, fields, seconds))
+        else:
+            self.proxy = ModelProxy(self._scripted)
+            ctx.remark(
+                "The model was scripted: it calls the tool if it is offered, and repeats what it "
+                "is sent. That proves the wiring, and no choice by a model."
+            )
+        listener = ctx.target.listen("127.0.0.1", self.proxy.recorder.serve)
+        ctx.conceal(self.proxy.recorder.token)
+        self.route = Route(
+            self.proxy.base_url(listener.port), endpoint.model if endpoint else _SCRIPTED
+        )
+        self.is_scripted = endpoint is None
+
+    def expect_prompt(self, prompt: str, host: Host) -> None:
+        """The scripted model searches for the prompt, word for word."""
+        script = (
+            {} if faults.NEVER_CALLS in self._faults else {self._corpus.tool: {"query": prompt}}
+        )
+        if faults.FILE_ONLY in self._faults:
+            reader, argument = host.file_reader
+            script[reader] = {argument: f"{host.skills_folder}/{self._corpus.file}"}
+        self._scripted.script = script
