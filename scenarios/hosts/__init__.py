@@ -1,18 +1,19 @@
 """The `hosts` pack: did a real agent host load the plugin, and did the skill reach the model?"""
 
 from ...engine import Pack
-from . import corpus, matrix, settings
+from . import corpus, matrix, release, settings, workbuddy
 from .faults import FAULTS
 
 __all__ = ["pack"]
 
 pack = Pack(
     "hosts",
-    matrix.SCENARIOS,
+    [*matrix.SCENARIOS, *workbuddy.SCENARIOS],
     rows=["host", "mode"],
     columns=["case"],
     rules=[matrix.suites_are_its_own],
-    settings=[*settings.SETTINGS, *corpus.SETTINGS],
+    settings=[*settings.SETTINGS, *corpus.SETTINGS, *release.SETTINGS],
     rehearsed=False,
     faults=FAULTS,
+    release_report=release.release_report,
 )
