@@ -17,8 +17,10 @@ class ToolCall:
     name: str
     arguments: str
 
-    def argument(self, name: str) -> object:
-        return _object(self.arguments).get(name)
+    @property
+    def text(self) -> str:
+        """The arguments that are text, whatever the tool calls them."""
+        return " ".join(v for v in _object(self.arguments).values() if isinstance(v, str))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from ...engine import Pack
 from . import corpus, matrix, release, settings, workbuddy
 from .faults import FAULTS
+from .identity import IDENTIFYING
 
 __all__ = ["pack"]
 
@@ -13,6 +14,7 @@ pack = Pack(
     columns=["case"],
     rules=[matrix.suites_are_its_own],
     settings=[*settings.SETTINGS, *corpus.SETTINGS, *release.SETTINGS],
+    build_facts=dict.fromkeys(IDENTIFYING, "host"),
     rehearsed=False,
     faults=FAULTS,
     release_report=release.release_report,

@@ -90,6 +90,15 @@ def tool_called(ctx: Context, turn: Turn) -> None:
     ctx.expect(turn.queries, f"the calls of {turn.corpus.tool}").is_not_empty()
 
 
+@condition("on-demand.query-related", answered)
+def query_related(ctx: Context, turn: Turn) -> None:
+    """A query shares a word with the prompt, or with the skill's name or description."""
+    ctx.expect(turn.queries, f"the queries of {turn.corpus.tool}").satisfies(
+        lambda queries: any(turn.corpus.is_about(turn.prompt, query) for query in queries),
+        "one that is about the task",
+    )
+
+
 @condition("on-demand.facts-returned", answered)
 def facts_returned(ctx: Context, turn: Turn) -> None:
     """A result of the plugin's tool carries the skill's facts to the model."""
@@ -131,7 +140,14 @@ def one_channel(ctx: Context, turn: Turn) -> None:
 
 WORKS = {
     "auto": (plugin_loaded, skill_injected, tool_hidden, tool_not_called),
-    "on-demand": (plugin_loaded, tool_offered, nothing_injected, tool_called, facts_returned),
+    "on-demand": (
+        plugin_loaded,
+        tool_offered,
+        nothing_injected,
+        tool_called,
+        query_related,
+        facts_returned,
+    ),
 }
 """What each mode must do, which includes leaving the other one inert."""
 

@@ -1,5 +1,6 @@
 """What the cases ask and look for. The specification's values are the defaults."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ SETTINGS = (
 _LONGEST_SKILL = 2**16
 _SHORTEST_FACT = 4
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", re.DOTALL)
+_EMPTY_WORDS = {"and", "are", "can", "for", "from", "how", "into", "our", "the", "what", "with"}
+_STEM = 5
 
 
 def squeezed(text: str) -> str:
@@ -78,6 +81,18 @@ class Corpus:
     def is_standard(self) -> bool:
         """Whether results are comparable with others under the specification."""
         return (self.skill, self.facts, self.prompts) == (SKILL, FACTS, PROMPTS)
+
+    @property
+    def digest(self) -> str:
+        asked = repr((self.skill, self.facts, sorted(self.prompts.items())))
+        return f"sha256:{hashlib.sha256(asked.encode()).hexdigest()}"
+
+    def is_about(self, prompt: str, query: str) -> bool:
+        """Whether a word of the query begins as one in the prompt, or in the skill's header."""
+        topic = f"{prompt} {self.name} {self._field('description')}".casefold()
+        # Scripts that leave no blanks between words have no short ones to leave out.
+        words = re.findall(r"[a-z0-9]{3,}|[^\W\x00-\x7f]{2}", query.casefold())
+        return any(word[:_STEM] in topic for word in words if word not in _EMPTY_WORDS)
 
     def facts_in(self, text: str) -> list[str]:
         text = squeezed(text)

@@ -4,6 +4,7 @@ from ...engine import Fault, Layer
 
 FILE_ONLY = "facts-only-from-file"
 NEVER_CALLS = "tool-never-called"
+STRAYS = "query-off-topic"
 IGNORES_SKILL = "reply-ignores-skill"
 
 
@@ -14,6 +15,9 @@ def _fault(name: str, mode: str, case: str, description: str) -> Fault:
 FAULTS = (
     _fault("plugin-not-loaded", "auto", "p3", "The plugin fails as the host imports it."),
     _fault("both-channels-active", "on-demand", "p4", "The plugin injects and offers its tool."),
+    _fault("tool-offered-in-auto", "auto", "p1", "The plugin offers its tool in either mode."),
+    _fault("plugin-ends-host", "on-demand", "p1", "The plugin ends the host's process mid-turn."),
+    _fault(STRAYS, "on-demand", "p1", "The model calls the tool, and asks for something else."),
     _fault(NEVER_CALLS, "on-demand", "p1", "The model is offered the tool, and never calls it."),
     _fault("empty-injection", "auto", "p1", "The plugin gives the skill's heading and no body."),
     _fault(FILE_ONLY, "on-demand", "p2", "The plugin gives only a path, which the model reads."),
@@ -28,6 +32,6 @@ FAULTS = (
     _fault("settings-lost-on-restart", "auto", "p6", "The plugin changes its mode as it exits."),
 )
 
-_OF_THE_MODEL = {NEVER_CALLS, IGNORES_SKILL}
+_OF_THE_MODEL = {NEVER_CALLS, STRAYS, IGNORES_SKILL}
 IN_MODEL = {*_OF_THE_MODEL, FILE_ONLY}
 IN_PLUGIN = {fault.name for fault in FAULTS} - _OF_THE_MODEL

@@ -18,6 +18,7 @@ MODEL_VARIABLE = "SKILLSEARCH_E2E_MODEL"
 KEY_VARIABLE = "SKILLSEARCH_E2E_API_KEY"
 
 _SCRIPTED = "scripted"
+_OFF_TOPIC = "zebra migration"
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
@@ -107,9 +108,8 @@ class Model:
 
     def expect_prompt(self, prompt: str, host: Host) -> None:
         """The scripted model searches for the prompt, word for word."""
-        script = (
-            {} if faults.NEVER_CALLS in self._faults else {self._corpus.tool: {"query": prompt}}
-        )
+        query = _OFF_TOPIC if faults.STRAYS in self._faults else prompt
+        script = {} if faults.NEVER_CALLS in self._faults else {self._corpus.tool: {"query": query}}
         if faults.FILE_ONLY in self._faults:
             reader, argument = host.file_reader
             script[reader] = {argument: f"{host.skills_folder}/{self._corpus.file}"}

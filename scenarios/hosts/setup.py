@@ -109,6 +109,7 @@ def create_profile(ctx: Context) -> None:
         **host.facts,
         host_command=host.command_line,
         corpus="standard" if corpus.is_standard else "custom",
+        **({} if corpus.is_standard else {"corpus_digest": corpus.digest}),
         gate="off",
         remote_sources="disabled",
     )

@@ -14,6 +14,7 @@ from .setup import Bench
 @dataclass(frozen=True)
 class Turn:
     name: str
+    prompt: str
     corpus: Corpus
     wire: Conversation
     output: Output | None
@@ -34,7 +35,7 @@ class Turn:
     @property
     def queries(self) -> list[str]:
         calls = self.wire.calls_to(self.corpus.tool)
-        return [str(call.argument("query") or call.arguments) for call in calls]
+        return [call.text for call in calls]
 
     @property
     def results(self) -> list[str]:
@@ -86,19 +87,19 @@ def take_turn(
         output = None
     wire = Conversation(model.proxy.calls[first:])
     cause = Cause.PRODUCT if model.is_scripted else Cause.EXTERNAL
-    turn = Turn(name, bench.corpus, wire, output, settings, config, cause)
-    _record(ctx, turn, prompt)
+    turn = Turn(name, prompt, bench.corpus, wire, output, settings, config, cause)
+    _record(ctx, turn)
     ctx.share(turn, cite=True)
     return turn
 
 
-def _record(ctx: Context, turn: Turn, prompt: str) -> None:
+def _record(ctx: Context, turn: Turn) -> None:
     output = turn.output
     ctx.note("The host's logs:", output.logs if output else "")
     ctx.record_wire(
         {
             "turn": turn.name,
-            "prompt": prompt,
+            "prompt": turn.prompt,
             "plugin_config": turn.config,
             "observed": turn.observations if turn.wire.main else None,
             "exit_code": output and output.result.exit_code,

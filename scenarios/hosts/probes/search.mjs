@@ -25,10 +25,11 @@ export class Search {
       this.warn(`unknown mode "${mode}"; using on_demand`);
     }
     this.injects = mode === "auto" || broken("both-channels-active");
-    this.offersTool = mode !== "auto" || broken("both-channels-active");
+    this.offersTool = mode !== "auto" || broken("both-channels-active") || broken("tool-offered-in-auto");
   }
 
   async find(query) {
+    if (broken("plugin-ends-host")) process.exit(1);
     if (!(await this.hubAnswers()) && broken("source-failure-loses-skills")) return "";
     const asked = words(query);
     for (const folder of this.config.skillsDirs) {

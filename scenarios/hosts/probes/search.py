@@ -3,6 +3,7 @@
 import atexit
 import json
 import logging
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -46,9 +47,13 @@ class Search:
         if mode not in ("auto", "on_demand") and not broken("silent-mode-typo"):
             _warn(f"unknown mode {mode!r}; using on_demand")
         self.injects = mode == "auto" or broken("both-channels-active")
-        self.offers_tool = mode != "auto" or broken("both-channels-active")
+        self.offers_tool = (
+            mode != "auto" or broken("both-channels-active") or broken("tool-offered-in-auto")
+        )
 
     def find(self, query: str) -> str:
+        if broken("plugin-ends-host"):
+            os._exit(1)
         if not self._hub_answers() and broken("source-failure-loses-skills"):
             return ""
         asked = _words(self._rewritten(query))
