@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -24,11 +24,12 @@ from ..engine.inert import one_line, plain
 from ..engine.ledger import owed_runs
 from ..engine.machines import TargetSpec, parse_target
 from ..engine.manual.walk import Walk
-from ..engine.vocabulary import Json, Tier, Verdict
-from .jobs import RunJob, ask_doctor, headless_command
-from .keys import KEYS, bindings, check_keymap
+from ..engine.vocabulary import Json, Verdict
+from .jobs import RunJob, ask_pool, headless_command
+from .keys import KEYS, action_of, bindings, check_keymap
 from .request import Request
 from .screens.checklists import ChecklistsPage
+from .screens.coverage import CoveragePage
 from .screens.dialogs import Dialog, Help
 from .screens.matrix import MatrixPage
 from .screens.page import Page
@@ -36,9 +37,11 @@ from .screens.run import RunPage
 from .screens.runs import RunsPage
 from .screens.settings import SettingsPage
 from .theme import DARK, THEMES
+from .typed_keys import TypedKeys
 from .views import words
 from .views.plan import Readiness, effects_view
-from .views.text import BLANK, Line, Span, Spans, line, paragraph, spans
+from .views.tabs import Tab
+from .views.text import BLANK, Line, line, paragraph
 from .watched import Watched
 
 TICK_SECONDS = 0.2
@@ -46,6 +49,7 @@ PAGES: dict[str, type[Page]] = {
     "matrix": MatrixPage,
     "runs": RunsPage,
     "run": RunPage,
+    "coverage": CoveragePage,
     "checklists": ChecklistsPage,
     "settings": SettingsPage,
 }
@@ -66,7 +70,8 @@ class Console(App[None]):
         """With `watched` it opens on that run, and with `walk` on that checklist."""
         super().__init__()
         check_keymap(request.settings.keys)
-        self.request = request.but(targets=[request.target.name])
+        self.request = _with_targets_named(request)
+        self._given_targets = self.request.targets
         self.watched = watched
         self.history = History([])
         self.now: Callable[[], float] = time.time
@@ -77,6 +82,7 @@ class Console(App[None]):
         self._readiness: dict[tuple[str, ...], Readiness] = {}
         self._leaving = False
         self._first_walk = walk
+        self.typed = TypedKeys(self, super().on_event)
         for theme in THEMES.values():
             self.register_theme(theme)
         self.theme = request.settings.values["theme"]
@@ -90,6 +96,7 @@ class Console(App[None]):
             self.walk(self._first_walk)
         else:
             self.switch_mode("run" if self.watched else "matrix")
+        self.run_worker(self.typed.serve(), group="keys")
         self.set_interval(TICK_SECONDS, self._tick)
         self.read_history()
         if not self.is_headless:
@@ -100,6 +107,12 @@ class Console(App[None]):
             self.tell(warning, "warning")
         if owed_runs():
             self.tell("An earlier run left cleanup undone. Run `seatrial clean`.", "warning")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
+            self.typed.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
 
     def _handle_exception(self, error: Exception) -> None:
         # Textual would print every local variable of every frame.
@@ -118,20 +131,19 @@ class Console(App[None]):
     def show(self, mode: str) -> None:
         self.switch_mode(mode)
 
-    def top_bar(self) -> tuple[dict[str, Spans], Span]:
-        tabs = {"": spans((" seatrial ", "title"))}
-        for name, page in PAGES.items():
-            label, role = f" {self.key(f'show_{name}')} {page.HEADING} ", "muted"
-            if name == "run" and any(watched.going for watched in self._all_watched):
-                label, role = f"{label}{words.RUNNING} ", "accent"
-            tabs[name] = spans((label, "tab" if name == self.current_mode else role))
-        target, rehearsal = self.request.target.name, self.request.target.rehearsal
-        if self.current_mode == "run" and self.watched and (run := self.watched.result).id:
-            target, rehearsal = run.target, Tier.REHEARSAL in run.tiers
-        if self.current_mode == "checklists":
-            return tabs, ("by hand", "")
-        kind = "stand-in" if rehearsal else "real"
-        return tabs, (f"target {target} ({kind})", "" if rehearsal else Verdict.BLOCKED)
+    @property
+    def tabs(self) -> list[Tab]:
+        going = any(watched.going for watched in self._all_watched)
+        return [
+            Tab(
+                name,
+                self.key(f"show_{name}"),
+                page.HEADING,
+                current=name == self.current_mode,
+                running=going and name == "run",
+            )
+            for name, page in PAGES.items()
+        ]
 
     def key(self, name: str) -> str:
         """The key that does this, as the operator has bound it."""
@@ -184,9 +196,12 @@ class Console(App[None]):
     # The target, and earlier runs
 
     @property
-    def targets(self) -> list[str]:
+    def pools(self) -> dict[str, Sequence[str]]:
+        """Where a run can go, by its label: each known target, and what was given at the start."""
         usable = filter(self.target_named, self.request.settings.targets)
-        return list(dict.fromkeys(["local", "rehearsal", *usable, self.request.target.name]))
+        pools = [[name] for name in ("local", "rehearsal", *usable)]
+        given = [self._given_targets] if all(map(self.target_named, self._given_targets)) else []
+        return {words.listed(names): names for names in (*pools, *given, self.request.targets)}
 
     def target_named(self, name: str) -> TargetSpec | None:
         try:
@@ -195,11 +210,11 @@ class Console(App[None]):
             return None
 
     def next_target(self) -> None:
-        names = self.targets
-        self.use_target(names[(names.index(self.request.target.name) + 1) % len(names)])
+        pools = list(self.pools.values())
+        self.use_targets(pools[(pools.index(self.request.targets) + 1) % len(pools)])
 
-    def use_target(self, name: str) -> None:
-        self.request = self.request.but(targets=[name], faults=[])
+    def use_targets(self, names: Sequence[str]) -> None:
+        self.request = self.request.but(targets=names, faults=[])
         self._update_page()
 
     def known_readiness(self, request: Request) -> Readiness:
@@ -209,7 +224,7 @@ class Console(App[None]):
         arguments = (*request.scenario_words, *request.options)
         if (found := self._readiness.get(arguments)) is None:
             try:
-                found = await ask_doctor(arguments)
+                found = await ask_pool(request)
             except UsageError as error:
                 found = str(error)
             self._readiness[arguments] = found
@@ -226,9 +241,8 @@ class Console(App[None]):
 
     def settings_saved(self, changes: Mapping[str, str]) -> None:
         request = self.request = self.request.reloaded()
-        kept = "target" not in changes and self.target_named(request.targets[0])
-        self.request = request if kept else request.but(targets=[])
-        self.request = self.request.but(targets=[self.request.target.name])
+        kept = "target" not in changes and all(map(self.target_named, request.targets))
+        self.request = _with_targets_named(request if kept else request.but(targets=[]))
         if "theme" in changes:
             self.theme = request.settings.values["theme"]
         self.reload()
@@ -237,7 +251,12 @@ class Console(App[None]):
     # Runs
 
     def launch(
-        self, arguments: Sequence[str], plans: Sequence[Json], target: str, *, confirm: bool
+        self,
+        arguments: Sequence[str],
+        plans: Sequence[Json],
+        targets: Sequence[str],
+        *,
+        confirm: bool,
     ) -> None:
         def start(answer: str | None) -> None:
             if answer == "run":
@@ -248,13 +267,12 @@ class Console(App[None]):
         if not confirm:
             start("run")
             return
-        spec = self.target_named(target)
+        specs = [self.target_named(name) for name in targets]
+        rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
         # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
-        title = (
-            "Run what this record names?" if spec and spec.rehearsal else "Run on a real machine?"
-        )
+        title = "Run what this record names?" if rehearsal else "Run on a real machine?"
         text = [
-            line(("Target ", "strong"), (target, Verdict.BLOCKED), hang=7),
+            line(("Target ", "strong"), (words.listed(targets), Verdict.BLOCKED), hang=7),
             BLANK,
             *effects_view(plans),
             BLANK,
@@ -287,20 +305,7 @@ class Console(App[None]):
 
     # Keys
 
-    def action_show_matrix(self) -> None:
-        self.show("matrix")
-
-    def action_show_runs(self) -> None:
-        self.show("runs")
-
-    def action_show_run(self) -> None:
-        self.show("run")
-
-    def action_show_checklists(self) -> None:
-        self.show("checklists")
-
-    def action_show_settings(self) -> None:
-        self.show("settings")
+    action_show = show
 
     def action_toggle_theme(self) -> None:
         self.theme = "light" if self.theme == "dark" else "dark"
@@ -323,7 +328,7 @@ class Console(App[None]):
         for owner in (screen, self):
             for name in _key_names(owner):
                 if owner.check_action(name, ()):
-                    run = partial(self.run_action, name, owner)
+                    run = partial(self.run_action, action_of(name), owner)
                     yield SystemCommand(KEYS[name].help, f"Key: {self.key(name)}", run)
 
     async def action_quit(self) -> None:
@@ -356,6 +361,11 @@ class Console(App[None]):
             for job in filter(None, (watched.job for watched in going)):
                 job.cancel()
             self._watch(going[-1])
+
+
+def _with_targets_named(request: Request) -> Request:
+    """So that they stay, whatever becomes of the setting that chose them."""
+    return request.but(targets=[target.name for target in request.pool])
 
 
 def _key_names(*owners: Screen[Any] | App[Any]) -> list[str]:

@@ -17,6 +17,7 @@ from typing import IO
 from ..engine.errors import UsageError
 from ..engine.runner import new_run_id
 from ..engine.vocabulary import Json
+from .request import Request
 
 # -P: a file in the working folder must not stand in for a module of ours.
 _SEATRIAL = (sys.executable, "-P", "-m", __package__ or "")
@@ -59,9 +60,20 @@ class RunJob:
         self._process.wait()
 
 
-async def ask_doctor(arguments: Sequence[str]) -> list[Json]:
-    """Each scenario's diagnosis."""
-    return (await ask(["doctor", *arguments, "--json"]))["scenarios"]
+async def ask_pool(request: Request) -> list[Json]:
+    """Each scenario's diagnosis: ready if one target is, since the pool would pick that one."""
+    answers: list[list[Json]] = []
+    for target in request.pool:
+        one = request.but(targets=[target.name])
+        answer = await ask(["doctor", *one.scenario_words, *one.options, "--json"])
+        answers.append(answer["scenarios"])
+    return [
+        {
+            "ready": any(item["ready"] for item in found),
+            "problems": [problem for item in found for problem in item["problems"]],
+        }
+        for found in zip(*answers, strict=True)
+    ]
 
 
 async def ask(arguments: Sequence[str]) -> Json:

@@ -13,23 +13,22 @@ class Key(NamedTuple):
     keys: str
     help: str
     footer: str = ""
-    opens_input: bool = False
-    """Then it acts before the next key is read, so that text typed ahead is not taken as keys."""
 
 
 KEYS = {
     "show_matrix": Key("1", "Show the matrix"),
     "show_runs": Key("2", "Show earlier runs"),
     "show_run": Key("3", "Show the current run"),
+    "show_coverage": Key("4", "Show coverage and gaps"),
     "show_checklists": Key("5", "Show the manual checklists"),
-    "show_settings": Key("4", "Show the settings"),
+    "show_settings": Key("7", "Show the settings"),
     "toggle_theme": Key("ctrl+t", "Switch between dark and light"),
     "help": Key("question_mark,f1", "Explain this screen", "help"),
     "leave": Key("q", "Quit", "quit"),
     "select": Key("space", "Select or unselect this scenario", "select"),
     "select_all": Key("a", "Select all that are shown, or none"),
     "launch": Key("r", "Run the selection, or this scenario", "run"),
-    "filter": Key("slash", "Filter by name or KEY=VALUE", "filter", opens_input=True),
+    "filter": Key("slash", "Filter by name or KEY=VALUE", "filter"),
     "toggle_view": Key("v", "Switch between grid and list", "view"),
     "next_pack": Key("n", "Show the next pack's grid"),
     "next_target": Key("t", "Switch to the next target", "target"),
@@ -43,18 +42,22 @@ KEYS = {
     "rerun": Key("r", "Run the scenarios that failed again", "rerun"),
     "next_problem": Key("right_square_bracket", "Go to the next failure or block", "next problem"),
     "previous_problem": Key("left_square_bracket", "Go to the previous failure or block"),
-    "search": Key("slash", "Search this step's evidence", "search", opens_input=True),
+    "search": Key("slash", "Search this step's evidence", "search"),
     "next_match": Key("n", "Go to the next match"),
     "previous_match": Key("N", "Go to the previous match"),
     "open_run": Key("enter", "Open this run", "open"),
+    "compare_runs": Key("c", "Switch between its summary and what changed", "compare"),
+    "mark_run": Key("space", "Mark this run, to compare others with it", "mark"),
+    "previous_view": Key("left,h", "Show the previous kind of coverage", "prev"),
+    "next_view": Key("right,l", "Show the next kind of coverage", "next"),
     "walk": Key("enter", "Start this checklist, or go on with it", "walk"),
     "walk_anew": Key("a", "Start a new run of this checklist", "anew"),
     "export_form": Key("x", "Export it as a Markdown form", "export"),
     "import_form": Key("i", "Import a filled-in form", "import"),
-    "answer_pass": Key("p", "Answer PASS", "pass", opens_input=True),
-    "answer_fail": Key("f", "Answer FAIL", "fail", opens_input=True),
-    "answer_blocked": Key("b", "Answer BLOCKED", "blocked", opens_input=True),
-    "answer_not_executed": Key("n", "Answer not executed", "not run", opens_input=True),
+    "answer_pass": Key("p", "Answer PASS", "pass"),
+    "answer_fail": Key("f", "Answer FAIL", "fail"),
+    "answer_blocked": Key("b", "Answer BLOCKED", "blocked"),
+    "answer_not_executed": Key("n", "Answer not executed", "not run"),
     "save_answer": Key("ctrl+s", "Save what you entered", "save answer"),
     "drop_answer": Key("escape", "Close the answer without saving", "cancel"),
     "copy_text": Key("c", "Copy this step's prompt or command", "copy"),
@@ -67,15 +70,18 @@ KEYS = {
 
 
 def bindings(*names: str) -> list[BindingType]:
-    """Each calls the action of its own name."""
+    """Each calls the action of its own name, but for those that show a page."""
     return [_binding(name, KEYS[name]) for name in names]
+
+
+def action_of(name: str) -> str:
+    page = name.removeprefix("show_")
+    return name if page == name else f"show('{page}')"
 
 
 def _binding(name: str, key: Key) -> Binding:
     label, shown = key.footer or key.help, bool(key.footer)
-    return Binding(
-        key.keys, name, label, shown, priority=key.opens_input, tooltip=key.help, id=name
-    )
+    return Binding(key.keys, action_of(name), label, shown, tooltip=key.help, id=name)
 
 
 def check_keymap(keymap: Mapping[str, str]) -> None:

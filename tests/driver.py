@@ -1,16 +1,38 @@
 """Drives the console through Textual's pilot, and reads what is on its screen."""
 
+import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key, Paste
+from textual.keys import _character_to_key, key_to_character
+
 from seatrial.console.app import Console
 from seatrial.console.request import Request
+
+PATIENCE = 40
 
 
 class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
-        self.press, self.click = pilot.press, pilot.click
+        self.click = pilot.click
+
+    async def press(self, *keys):
+        """All at once, as a quick typist's keys reach a busy machine."""
+        for key in keys:
+            name = _character_to_key(key) if len(key) == 1 else key
+            await self.app.on_event(Key(name, key if len(key) == 1 else key_to_character(key)))
+        await self._taken()
+
+    async def paste(self, text):
+        await self.app.on_event(Paste(text))
+        await self._taken()
+
+    async def _taken(self):
+        taken = asyncio.create_task(self.app.typed.waiting.join())
+        await self.until(lambda: taken.done() or self.app.return_code is not None, every=0.005)
+        taken.cancel()
 
     @property
     def screen(self):
@@ -23,14 +45,15 @@ class Driver:
             self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─▁▂▃▄▅▆▇"), " ")).split()
         )
 
-    async def until(self, condition):
-        give_up = time.monotonic() + 90
+    async def until(self, condition, every=0.05):
+        give_up = time.monotonic() + PATIENCE
         while not condition():
+            assert self.app.crash is None
             assert time.monotonic() < give_up, f"it never happened:\n{self.screen}"
-            await self.pilot.pause(0.05)
+            await asyncio.sleep(every)
 
     async def sees(self, *texts):
-        await self.until(lambda: all(text in self.words for text in texts))
+        await self.until(lambda: all(map(self.words.__contains__, texts)))
 
     async def click_on(self, text, **how):
         await self.sees(text)

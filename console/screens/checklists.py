@@ -25,7 +25,7 @@ from ...engine.vocabulary import RunStatus, Verdict
 from ..keys import bindings
 from ..views import checklist as view
 from ..views import words
-from ..views.text import BLANK, Line, Spans, fit, heading, line, paragraph, spans
+from ..views.text import BLANK, Line, Span, Spans, fit, heading, line, paragraph, spans
 from ..widgets.form import SearchBox
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
@@ -77,6 +77,9 @@ class ChecklistsPage(Page):
         yield BLANK
         yield line(*words.BADGES)
 
+    def asides(self) -> list[Span]:
+        return view.BY_HAND
+
     def on_mount(self) -> None:
         self._entries = [entry for entry in self.console.request.catalog.entries if entry.manual]
         self._narrow("")
@@ -87,11 +90,6 @@ class ChecklistsPage(Page):
     def update(self) -> None:
         self.list.refresh()
         self.on_moved()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self.focused is self._filter:
-            return action not in ("filter", "walk")
-        return True
 
     @property
     def _desk(self) -> Desk:

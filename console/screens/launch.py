@@ -32,6 +32,7 @@ _SETTLE_SECONDS = 0.2
 _MOST_NAMED = 3
 _LEAST_HEIGHT, _OTHER_ROWS = 28, 15
 _NO_FAULT = "none"
+_JOBS = (1, 2, 3, 4, 6, 8)
 
 
 class LaunchDialog(ModalScreen[Request | None]):
@@ -58,7 +59,10 @@ class LaunchDialog(ModalScreen[Request | None]):
     def compose(self) -> ComposeResult:
         given = self._given
         catalog, entries = given.catalog, given.entries()
-        self._target = Choice({name: name for name in self.console.targets}, given.target.name)
+        self._pools = self.console.pools
+        self._target = Choice({name: name for name in self._pools}, words.listed(given.targets))
+        counts = {str(number): str(number) for number in sorted({*_JOBS, given.jobs or 1})}
+        self._jobs = Choice({"": "as usual", **counts}, str(given.jobs or ""))
         phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
         self._until = Choice(phases, given.until or "")
         self._fault = Opener(_NO_FAULT)
@@ -84,6 +88,7 @@ class LaunchDialog(ModalScreen[Request | None]):
             with Horizontal(id="choices"):
                 with Form(id="form"):
                     yield row("Target", self._target)
+                    yield from [row("At once", self._jobs)] if entries[1:] else ()
                     yield row("Until", self._until)
                     yield row("Manifest", self._manifest)
                     yield row("Fault", self._fault, id="fault")
@@ -103,9 +108,9 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     @property
     def request(self) -> Request:
-        target, manifest = self._target.chosen, self._manifest.value.strip()
-        request = self._given.but(targets=[target], faults=[], disposable=[])
-        real = not request.target.rehearsal
+        targets, manifest = self._pools[self._target.chosen], self._manifest.value.strip()
+        request = self._given.but(targets=targets, faults=[], disposable=[])
+        real = not request.pool[0].rehearsal
         existing = self._existing.value
         # A setting cannot be unset by leaving an option out.
         unset = ["install="] if not existing and request.settings.values["install"] else []
@@ -115,7 +120,8 @@ class LaunchDialog(ModalScreen[Request | None]):
             faults=[name for name in self._playable(real) if name == self._fault.value],
             install="existing" if existing else None,
             overrides=(*request.overrides, *unset),
-            disposable=[target] if real and self._disposable.value else [],
+            disposable=targets if real and self._disposable.value else [],
+            jobs=int(self._jobs.chosen or 0) or None,
             fail_fast=self._fail_fast.value,
             suites=[name for name, toggle in self._suites.items() if toggle.value],
         )
@@ -134,7 +140,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         self.set_focus(buttons[place % len(buttons)])
 
     def on_opener_opened(self) -> None:
-        playable = self._playable(not self.request.target.rehearsal)
+        playable = self._playable(not self.request.pool[0].rehearsal)
         options = [
             Option(name, f"{fault.description} {caveat}", "may not show here" if caveat else "")
             for name, (fault, caveat) in self._faults.items()
@@ -157,7 +163,7 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     def _changed(self) -> None:
         request = self.request
-        rehearsal = request.target.rehearsal
+        rehearsal = request.pool[0].rehearsal
         self.query_one("#fault").display = bool(self._playable(not rehearsal))
         self._disposable.display = not rehearsal
         self.query_one("#rehearse").display = not rehearsal and _is_rehearsed(request)
@@ -213,25 +219,25 @@ def _all_blocked(readiness: Readiness) -> bool:
 def _summary(
     request: Request, plans: list[Json], faults: list[tuple[Fault, str]], readiness: Readiness
 ) -> Iterator[Line]:
-    target = request.target
+    target, name = request.pool[0], words.listed(request.targets)
     for plan in plans[:_MOST_NAMED]:
         yield line((plan["id"], "title"), hang=2)
     if plans[_MOST_NAMED:]:
         yield line((f"and {len(plans) - _MOST_NAMED} more", "muted"))
     if (target.rehearsal or _all_blocked(readiness)) and _is_rehearsed(request):
-        opening = "" if target.rehearsal else f"This cannot run on {target.name} yet. "
+        opening = "" if target.rehearsal else f"This cannot run on {name} yet. "
         yield from (BLANK, *paragraph(opening + words.REHEARSAL))
     for fault, caveat in faults:
         yield from (BLANK, *paragraph(f"Fault: {fault.description}"))
         yield from paragraph(caveat, Verdict.BLOCKED) if caveat else ()
     yield BLANK
-    yield from readiness_view(target.name, readiness)
+    yield from readiness_view(name, readiness)
     yield BLANK
     if target.rehearsal:
-        place = (
-            f"in {target.folder}" if target.folder else "in a temporary folder, and then removed"
+        places = (
+            str(each.folder or "a temporary folder, and then removed") for each in request.pool
         )
-        yield from paragraph(f"The stand-in is set up {place}.")
+        yield from paragraph(f"The stand-in is set up in {' and '.join(places)}.")
     else:
         yield from effects_view(plans)
     yield BLANK

@@ -96,10 +96,8 @@ class MatrixPage(Page):
         self._show_plan()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        typing = self.focused is self._filter
-        if action == "back":
-            return typing or bool(self._filter.value) or self.has_class("zoomed")
-        return not (action == "filter" and typing)
+        filtering = self.focused is self._filter or bool(self._filter.value)
+        return action != "back" or filtering or self.has_class("zoomed")
 
     # Drawing
 
@@ -197,8 +195,9 @@ class MatrixPage(Page):
             self._ask_target(request)
         hint = f"Press {console.key('next_target')} to try the rehearsal, a stand-in."
         last = console.history.last.get(entry.id)
+        offered = entry.pack.rehearsed and not request.pool[0].rehearsal
         yield from plan_view(
-            plan, request.target.name, readiness, last, "" if request.target.rehearsal else hint
+            plan, words.listed(request.targets), readiness, last, hint if offered else ""
         )
 
     def _no_scenario(self) -> Iterator[Line]:
@@ -301,12 +300,10 @@ class MatrixPage(Page):
 
     def _launch(self, request: Request | None) -> None:
         if request:
-            target = request.target
-            self.console.use_target(target.name)
+            self.console.use_targets(request.targets)
             plans = request.plan().document()["scenarios"]
-            self.console.launch(
-                request.run_arguments, plans, target.name, confirm=not target.rehearsal
-            )
+            real = not request.pool[0].rehearsal
+            self.console.launch(request.run_arguments, plans, request.targets, confirm=real)
 
     def action_copy_command(self) -> None:
         if request := self._request():

@@ -1,4 +1,4 @@
-"""What the four main screens have in common."""
+"""What the main screens have in common."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ..views.text import Line
+from ..views import words
+from ..views.tabs import target_asides, top_bar
+from ..views.text import Line, Span
 from ..widgets.key_bar import KeyBar
 from ..widgets.top_bar import TopBar
 
@@ -37,12 +39,17 @@ class Page(Screen[None]):
         """The start of its help."""
         raise NotImplementedError
 
+    def asides(self) -> list[Span]:
+        """Ways to put what the top bar says on its right, the fullest first."""
+        request = self.console.request
+        return target_asides(words.listed(request.targets), request.pool[0].rehearsal)
+
     def update(self) -> None:
         """The history, the target or a run has changed."""
 
     def tick(self) -> None:
         """A moment has passed."""
-        self._top_bar.show(*self.console.top_bar())
+        self._top_bar.show(*top_bar(self.console.tabs, self.asides(), self.console.size.width))
 
     def on_screen_resume(self) -> None:
         self.update()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..jobs import headless_command
+from ..views import words
 from ..views.text import BLANK, paragraph
 from ..watched import Watched
 from .dialogs import Dialog
@@ -28,42 +29,44 @@ def rerun(console: "Console", watched: Watched) -> None:
     # A journal from elsewhere could name any target, or any pack to import.
     foreign = watched.job is None
     imports = foreign and any(word.startswith("--pack") for word in options)
-    target = _target_in(options)
+    targets = _targets_in(options)
     # Leave to replace one machine's install does not pass to another.
     portable = _without(options, "--target", "--disposable")
 
-    def start(name: str, given: Sequence[str]) -> None:
-        spec = console.target_named(name)
-        harmless = spec and spec.rehearsal and name in console.targets and not imports
-        console.launch([*names, *given], plans, name, confirm=not harmless)
+    def start(pool: Sequence[str], given: Sequence[str]) -> None:
+        specs = [console.target_named(name) for name in pool]
+        known = pool in console.pools.values()
+        harmless = known and not imports and all(spec and spec.rehearsal for spec in specs)
+        console.launch([*names, *given], plans, pool, confirm=not harmless)
 
-    def start_on(name: str | None) -> None:
-        if name:
-            start(name, ["--target", name, *portable])
+    def start_on(label: str | None) -> None:
+        if label:
+            pool = console.pools[label]
+            start(pool, [*(word for name in pool for word in ("--target", name)), *portable])
 
+    usable = targets and all(map(console.target_named, targets))
     if foreign and _is_redacted(portable):
         text = "Its record leaves out private values. Fill them in, and run this in a shell:"
         blocks = [*paragraph(text), BLANK, *paragraph(headless_command([*names, *options]))]
         console.push_screen(Dialog("This cannot be rerun from here", blocks, {"close": "Close"}))
-    elif foreign and (_is_redacted(options) or not console.target_named(target)):
+    elif foreign and (_is_redacted(options) or not usable):
         about = (
             f"Its record names the target {watched.result.target}, which is hidden or unknown "
             "here. To run on another machine than these, name it in Settings."
         )
-        choices = [Option(name, about) for name in console.targets]
-        picker = Picker("Rerun on which target?", choices, console.request.target.name)
+        choices = [Option(name, about) for name in console.pools]
+        picker = Picker("Rerun on which target?", choices, words.listed(console.request.targets))
         console.push_screen(picker, start_on)
     else:
-        start(target, options)
+        start(targets, options)
 
 
-def _target_in(options: Sequence[str]) -> str:
-    """Empty unless they name one target, in the way that a run records it."""
-    match options:
-        case ["--target", name, *rest] if not any(word.startswith("--target") for word in rest):
-            return name
-        case _:
-            return ""
+def _targets_in(options: Sequence[str]) -> list[str]:
+    """Empty unless they name all their targets first, which is how a run records them."""
+    found: list[str] = []
+    while options[1:] and options[0] == "--target":
+        found, options = [*found, options[1]], options[2:]
+    return [] if any(word.startswith("--target") for word in options) else found
 
 
 def _is_redacted(options: Sequence[str]) -> bool:

@@ -9,11 +9,13 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widgets import Input
 
-from ...engine.vocabulary import Kind, Verdict
+from ...engine.vocabulary import Kind, Tier, Verdict
 from ..keys import KEYS, bindings
 from ..views import run as view
 from ..views import words
-from ..views.text import BLANK, Line, Spans, heading, labelled, line, paragraph
+from ..views.checklist import BY_HAND
+from ..views.tabs import target_asides
+from ..views.text import BLANK, Line, Span, Spans, heading, labelled, line, paragraph
 from ..watched import Watched
 from ..widgets.form import SearchBox
 from ..widgets.pager import Pager
@@ -63,6 +65,11 @@ class RunPage(Page):
         yield from labelled(words.WAITING, "not started, or a step with no verdict", width=2)
         yield line(*words.BADGES)
 
+    def asides(self) -> list[Span]:
+        if not (self._watched and (run := self._watched.result).id):
+            return super().asides()
+        return BY_HAND if run.walked else target_asides(run.target, Tier.REHEARSAL in run.tiers)
+
     def update(self) -> None:
         watched = self.console.watched
         if watched is not self._watched:
@@ -87,7 +94,7 @@ class RunPage(Page):
         watched = self._watched
         if action == "back" or action not in KEYS:
             return True
-        if watched is None or (action == "search" and self.focused is self._search):
+        if watched is None:
             return False
         if action == "cancel_run":
             return watched.cancellable

@@ -17,7 +17,7 @@ from ...engine.vocabulary import Verdict
 from ..keys import KEYS, bindings
 from ..views import checklist as view
 from ..views import words
-from ..views.text import BLANK, Line, Spans, labelled, line, paragraph, spans
+from ..views.text import BLANK, Line, Span, Spans, labelled, line, paragraph, spans
 from ..widgets.answer_form import AnswerForm
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
@@ -71,6 +71,9 @@ class WalkPage(Page):
         yield BLANK
         yield line(*words.BADGES)
         yield from labelled(words.WAITING, "not answered yet", width=2)
+
+    def asides(self) -> list[Span]:
+        return view.BY_HAND
 
     def on_mount(self) -> None:
         self.steps.show([*self.walk.sheet.tasks, None])

@@ -12,6 +12,8 @@ from ...engine.vocabulary import Json, RunStatus, Verdict
 from . import words
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 
+BY_HAND: list[Span] = [("by hand", "")]
+"""In place of a target."""
 _LABEL = 10
 
 

@@ -1,5 +1,6 @@
 """How verdicts and times are put. A verdict always has a sign or a word, not only a colour."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from ...engine.history import LastResult
@@ -52,6 +53,10 @@ def duration(seconds: float) -> str:
 
 def moment(seconds: float | None) -> str:
     return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M") if seconds else ""
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(names)
 
 
 def counted(number: int, noun: str) -> str:

@@ -15,7 +15,9 @@ from ..theme import ROLES
 from ..views.text import Span
 
 
-class Canvas(ScrollView):
+class Canvas(ScrollView, inherit_bindings=False):
+    """It never scrolls sideways, so it leaves Left and Right to its page."""
+
     room = 1
     """The width to draw in, as of the last `measure`."""
     _theme, _base = "dark", Style()

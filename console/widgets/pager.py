@@ -14,8 +14,12 @@ from .canvas import Canvas
 
 class Pager(Canvas, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "scroll_down", show=False),
-        Binding("k", "scroll_up", show=False),
+        Binding("down,j", "scroll_down", show=False),
+        Binding("up,k", "scroll_up", show=False),
+        Binding("pagedown", "page_down", show=False),
+        Binding("pageup", "page_up", show=False),
+        Binding("end", "scroll_end", show=False),
+        Binding("home", "scroll_home", show=False),
     ]
 
     def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:

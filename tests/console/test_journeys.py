@@ -433,7 +433,7 @@ async def test_settings_are_saved_whole_or_not_at_all(driving, operator):
     user_file().write_text('allow_blocked = ["kept"]\n[keys]\nlaunch = "g"\n')
     before = user_file().read_text()
     async with driving() as console:
-        await console.press("4")
+        await console.press("7")
         await console.sees("Your settings")
         page = console.app.page.form
         page.fields["theme"].value, page.fields["target"].value = "light", "lab.1"

@@ -99,7 +99,7 @@ async def test_the_screens(driving, history, size, theme):
         await console.press("escape", "r")
         await console.sees("Run 1 scenario", "Ready to run on rehearsal. ")
         await picture("launch")
-        await console.press("escape", "4")
+        await console.press("escape", "7")
         await picture("settings")
         await console.press("2")
         await console.sees("2 runs")

@@ -1,0 +1,60 @@
+"""The top bar: the pages and the target, as fully as the width allows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...engine.vocabulary import Verdict
+from . import words
+from .text import Span, Spans, spans, width_of
+
+
+class Tab(NamedTuple):
+    mode: str
+    key: str
+    title: str
+    current: bool
+    running: bool
+
+
+def target_asides(name: str, rehearsal: bool) -> list[Span]:
+    """The fullest first."""
+    if not rehearsal:
+        return [(text, Verdict.BLOCKED) for text in (f"target {name} (real)", f"{name} (real)")]
+    brief = name if name.startswith("rehearsal") else f"{name} (stand-in)"
+    return [(f"target {name} (stand-in)", ""), (brief, "")]
+
+
+def top_bar(
+    tabs: Sequence[Tab], asides: Sequence[Span], width: int
+) -> tuple[dict[str, Spans], Span]:
+    """Each tab's text by its mode, and what stands on the right. The target gives way last."""
+    options = [(row, aside) for row in _rows(tabs) for aside in asides]
+    fitting = (
+        (row, aside)
+        for row, aside in options
+        if sum(map(width_of, row.values())) + width_of([aside]) < width
+    )
+    return next(fitting, options[-1])
+
+
+def _rows(tabs: Sequence[Tab]) -> Iterator[dict[str, Spans]]:
+    roomy = {tab.mode: _label(tab, " ", " ") for tab in tabs}
+    yield {"": spans((" seatrial ", "title")), **roomy}
+    after_current = [False, *(tab.current for tab in tabs)]
+    for named in (True, False):
+        yield {
+            tab.mode: _label(
+                tab if named or tab.current else tab._replace(title=""),
+                "" if follows else " ",
+                " " if tab.current or tab is tabs[-1] else "",
+            )
+            for tab, follows in zip(tabs, after_current, strict=False)
+        }
+
+
+def _label(tab: Tab, before: str, after: str) -> Spans:
+    between = words.RUNNING if tab.running else " " if tab.title else ""
+    if tab.current:
+        return spans((f"{before}{tab.key}{between}{tab.title}{after}", "tab"))
+    role = "accent" if tab.running else "muted"
+    return spans((before + tab.key, "accent"), (between + tab.title + after, role))
