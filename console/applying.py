@@ -59,6 +59,8 @@ def _rows(request: Request, agreed: Agreed, plan: ScenarioPlan) -> Iterator[tupl
         yield "changes", "Makes this gateway the selected one. NemoClaw may update OpenShell."
         if situation.action == "replace":
             yield "removes", "The old sandbox. NemoClaw tries to carry its workspace over."
+        if situation.unfinished:
+            yield "removes", "The record of its unfinished onboarding, so as to begin afresh."
         if neighbours:
             yield "shares", f"The route and the provider's key, which it sets, with {neighbours}."
     yield "checks", str(sum(planned.step.kind is Kind.CHECK for planned in plan.steps))

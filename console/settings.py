@@ -19,6 +19,7 @@ from ..engine.reading.text import read_text
 
 SCHEMA_VERSION = 1
 PROJECT_FILE = Path("seatrial.toml")
+SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 
 GENERAL = (
     Setting("target", "The target when no --target is given.", default="local"),
@@ -39,8 +40,21 @@ CHOICES = {
     "require_tier": ("live", "manual", "wiring", "rehearsal"),
     "theme": ("dark", "light"),
 }
+_VERSION_KEY = ("schema_version",)
 _TABLES = ("targets", "keys", "secrets")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_][a-z_]{0,31}")
+_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_TOML_ADVICE = {
+    "Invalid value": "Put text in quotes. A switch is true or false.",
+    "Cannot overwrite": "That key is set twice.",
+    "Cannot declare": "That table is there twice.",
+    "Invalid hex": "Write a path with backslashes in 'single quotes'.",
+    "Unescaped": "Write a path with backslashes in 'single quotes'.",
+}
+# tomllib's time and memory grow with the square of a key's depth, and it recurses into brackets.
+_TOO_DEEP = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){32}|(?:[\[{]\s*+){32}"""
+)
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -78,6 +92,9 @@ def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) 
         *map(_from_flag, overrides),
     ):
         _apply(settings, known, entry)
+    if (target := settings.values["target"]) not in settings.targets:
+        alike = (name for name in settings.targets if name.casefold() == target.casefold())
+        settings.values["target"] = next(alike, target)
     return settings
 
 
@@ -96,24 +113,38 @@ def check_entries(from_packs: Sequence[Setting], entries: Mapping[str, object]) 
 def _from_file(path: Path) -> Iterator[_Entry]:
     if not os.path.lexists(path):
         return
-    text = read_text(path)
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        raise InputError(f"{path}: this is not TOML: {error}.") from None
-    version = document.pop("schema_version", SCHEMA_VERSION)
-    if version != SCHEMA_VERSION:
+    text = read_text(path, limit=SIZE_LIMIT)
+    entries = _parse(text, path)
+    if str(entries.pop(_VERSION_KEY, SCHEMA_VERSION)) != str(SCHEMA_VERSION):
         raise InputError(
-            f"{path}: this seatrial reads settings of schema_version {SCHEMA_VERSION}, "
-            "and this file is of another. Upgrade seatrial."
+            f"{path}:{_line_of(text, _VERSION_KEY)}: this seatrial reads settings of "
+            f"schema_version {SCHEMA_VERSION}, and this file is of another. Upgrade seatrial."
         )
+    if past_limit := list(entries)[MOST_ENTRIES:]:
+        line = _line_of(text, past_limit[0])
+        raise InputError(f"{path}:{line}: a file can hold at most {MOST_ENTRIES} settings.")
     seen: set[str] = set()
-    for keys, value in _flatten(document):
+    for keys, value in entries.items():
         place = f"{path}:{_line_of(text, keys)}"
         if (folded := fold_key(".".join(keys))) in seen:
             raise InputError(f"{place}: {folded} is set twice, in different spellings.")
         seen.add(folded)
         yield _Entry(".".join(keys), value, place, path.parent)
+
+
+def _parse(text: str, path: Path) -> dict[tuple[str, ...], object]:
+    if deep := _TOO_DEEP.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{path}:{line}: this is nested too deeply.")
+    try:
+        return dict(_flatten(tomllib.loads(text)))
+    except RecursionError:
+        raise InputError(f"{path}: this is nested too deeply.") from None
+    except ValueError as error:
+        cause, place = _TOML_PLACE.sub("", str(error)), _TOML_PLACE.search(str(error))
+        line = (place and place[1]) or text.rstrip().count("\n") + 1
+        advice = next((f" {v}" for k, v in _TOML_ADVICE.items() if cause.startswith(k)), "")
+        raise InputError(f"{path}:{line}: this is not TOML: {cause}.{advice}") from None
 
 
 def _flatten(table: Mapping[str, object]) -> Iterator[tuple[tuple[str, ...], object]]:
@@ -164,7 +195,7 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         if section == "targets":
             settings.targets[name] = entry.value.strip()
         elif section == "keys":
-            settings.keys[fold_key(name)] = entry.value.strip()
+            settings.keys[fold_key(name)] = _key_names(entry.value)
         elif _VARIABLE.fullmatch(entry.value.strip()):
             settings.secrets[name] = entry.value.strip()
         else:
@@ -184,6 +215,12 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         return
     hint = suggest(entry.key, [*known, *(f"{table}.{name or 'NAME'}" for table in _TABLES)])
     raise InputError(f"{entry.place}: there is no setting {entry.key}. {hint}")
+
+
+def _key_names(text: str) -> str:
+    """`Ctrl+G` is `ctrl+g`, but `N` and `n` are two keys."""
+    keys = (key.strip() for key in text.split(","))
+    return ",".join(key if len(key) == 1 else key.lower() for key in keys)
 
 
 def _convert(setting: Setting, entry: _Entry) -> object:

@@ -66,7 +66,7 @@ def _endpoint_url(text: str) -> str:
         usable = False
     if not usable or not text.isprintable() or re.search("[ ?#]", text):
         raise ValueError("must be an http or https URL with no query or fragment.")
-    return text
+    return f"{url.scheme}://{url.netloc.lower()}{url.path}"
 
 
 def checked_sandbox_name(text: str) -> str:

@@ -57,14 +57,18 @@ class AgentConfig:
     """The names, and only those, of what its .env file sets."""
 
 
-def registered_instances(target: Target, home: str) -> list[Instance]:
-    """Every sandbox in this home, whichever gateway's registry has it."""
+def gateway_ports(target: Target, home: str) -> list[int]:
+    """Those beside the default one, of which this home has a record."""
     script = '[ ! -d "$1" ] || ls "$1"'
     folders = target.script("list the gateways", script, f"{home}/.nemoclaw/gateways").split()
-    ports = {DEFAULT_GATEWAY_PORT, *(int(name) for name in folders if name.isdecimal())}
+    return [int(name) for name in folders if name.isdecimal()]
+
+
+def registered_instances(target: Target, home: str) -> list[Instance]:
+    """Every sandbox in this home, whichever gateway's registry has it."""
     return [
         Instance(name, port, home)
-        for port in sorted(ports)
+        for port in sorted({DEFAULT_GATEWAY_PORT, *gateway_ports(target, home)})
         for name in DurableClient(target, Instance("", port, home)).records()
     ]
 
@@ -80,6 +84,11 @@ class DurableClient:
         text = self.target.read_text(f"{self._instance.state_folder}/sandboxes.json")
         entries = {} if text is None else Fields.parse(text, "sandboxes.json").members("sandboxes")
         return {k: v for k, v in entries.items() if not v.maybe("pendingRouteReservation", bool)}
+
+    def onboarding_pid(self) -> int | None:
+        """The process that took the lock. It may have died since."""
+        text = self.target.read_text(f"{self._instance.state_folder}/onboard.lock") or ""
+        return int(found[1]) if (found := re.search(r'"pid":\s*(\d{1,9})', text)) else None
 
     def policy(self) -> Json:
         """The whole of the live policy."""

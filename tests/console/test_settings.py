@@ -33,6 +33,7 @@ def test_each_source_overrides_the_one_before(project, monkeypatch):
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n\r\n").encode(),
         CLEAN.replace("allow_blocked", "Allow-Blocked").replace("[targets]", "[TARGETS]").encode(),
+        CLEAN.replace('"lab"', '"Lab"').replace(" = ", "\t=\t").encode(),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(project, saved):
@@ -54,8 +55,20 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(project, saved):
         ("allow_blocked = [1]", "must be a list of texts"),
         ("require_tier = 'gold'", "must be live or"),
         ("target = 'a'\nTarget = 'b'", "seatrial.toml:2: target is set twice"),
-        ("target = ", "seatrial.toml: this is not TOML"),
+        ("\ntarget = ", "seatrial.toml:2: this is not TOML"),
+        ("out = 'a'\nout = 'b'\n", "seatrial.toml:2: this is not TOML: Cannot overwrite"),
+        ("[demo]\nloud = no\n", "seatrial.toml:2: this is not TOML: Invalid value. Put text in"),
+        ("[demo]\ncheckout = 3.10\n", "seatrial.toml:2: demo.checkout must be text in quotes"),
+        ('out = "C:\\Users"\n', "seatrial.toml:1: this is not TOML: Invalid hex value. Write a"),
         ("schema_version = 2", "Upgrade seatrial"),
+        pytest.param("#\n" * 40_000, "seatrial.toml:32769: the file is too large", id="large"),
+        pytest.param("\n" + "a." * 30_000 + "a = 1", "toml:2: this is nested too", id="dotted"),
+        pytest.param("\na = " + "[" * 30_000, "toml:2: this is nested too", id="brackets"),
+        pytest.param(
+            "".join(f"targets.t{n} = 'local'\n" for n in range(501)),
+            "seatrial.toml:501: a file can hold at most 500 settings",
+            id="many",
+        ),
         ("[secrets]\nKEY = 'nvapi-hunter2'", "seatrial.toml:2: secrets.KEY must name the variable"),
     ],
 )
@@ -71,3 +84,9 @@ def test_the_settings_of_a_pack_that_is_not_loaded_only_warn(project):
     assert load_settings([]).warnings == [
         "seatrial.toml:2: no loaded pack has the setting hosts.hermes.command."
     ]
+
+
+def test_letter_case_counts_only_in_a_key_of_one_letter(project):
+    project.write_text("theme = 'Light'\n[keys]\nlaunch = 'Ctrl+G, F5, N'\n")
+    settings = load_settings([])
+    assert (settings.values["theme"], settings.keys) == ("light", {"launch": "ctrl+g,f5,N"})

@@ -95,10 +95,11 @@ def find_drift(choices: "Translation", sandbox: str, capture: Capture) -> Drift:
 
 
 def same_endpoint(one: str | None, other: str | None) -> bool:
-    """NemoClaw drops a route's own path, and calls the host by the name that containers use."""
+    """NemoClaw drops a default port and a route's own path, and names the host as containers do."""
 
     def base(url: str | None) -> str:
         url = re.sub(r"(/(chat/completions|completions|responses|models))?/*$", "", url or "")
+        url = re.sub(r"^(?:(http://[^/]+):80|(https://[^/]+):443)(?=/|$)", r"\1\2", url)
         return re.sub(r"(?<=://)(localhost|127\.0\.0\.1)(?=[:/]|$)", "host.openshell.internal", url)
 
     return base(one) == base(other)

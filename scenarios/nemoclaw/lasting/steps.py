@@ -60,6 +60,9 @@ def choose_instance(ctx: Context) -> None:
     ctx.export(E2E_SANDBOX_NAME=instance.sandbox, E2E_OPENSHELL_GATEWAY=instance.gateway)
     if agreed.wish.choices.provider == "ollama":
         _adopt_proxy_token(ctx)
+    if situation.unfinished:
+        # What --fresh does, without its ending the dashboard forwards of other sandboxes.
+        ctx.target.run(["rm", "-f", clients(ctx).state.session_file]).succeeded()
     if situation.action == "replace":
         ctx.save_capture(BEFORE, capture_of(ctx, instance).shareable(ctx.redacted).document())
 

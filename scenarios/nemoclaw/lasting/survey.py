@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ....clients.nemoclaw import Clients, Instance, Route
+from ....clients.nemoclaw.durable import DurableClient, gateway_ports
 from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ....clients.nemoclaw.ollama import PORT_VARIABLE
 from ....clients.targets import DockerEngine
@@ -23,6 +24,8 @@ class Situation:
     neighbours: frozenset[str]
     """The gateway's other sandboxes."""
     installed: bool
+    unfinished: bool
+    """An onboarding of this sandbox was cut short, and NemoClaw would go on with its choices."""
     drift: list[str] = field(default_factory=list[str], compare=False)
     ports: dict[str, str] = field(default_factory=dict[str, str], compare=False)
     """Variables that keep a rehearsal off the ports of a real NemoClaw."""
@@ -64,12 +67,31 @@ def assess(
         )
     if action != "keep" and neighbours:
         _require_same_route(ctx, wish, stack, neighbours)
-    return Situation(instance.gateway_port, action, neighbours, installed, drift, ports)
+    unfinished = action != "keep" and _own_unfinished_onboarding(ctx, stack)
+    return Situation(port, action, neighbours, installed, unfinished, drift, ports)
+
+
+def _own_unfinished_onboarding(ctx: Context, stack: Clients) -> bool:
+    pid = DurableClient(ctx.target, stack.instance).onboarding_pid()
+    if pid and any(
+        each.pid == pid and "onboard" in each.arguments for each in ctx.target.processes()
+    ):
+        reason = f"NemoClaw is onboarding now, in process {pid}."
+        ctx.block(reason, "Wait for it to end.", code="target-busy")
+    if (saved := stack.state.session()) is None or saved.status != "in_progress":
+        return False
+    if saved.sandbox not in (None, stack.instance.sandbox):
+        ctx.block(
+            f"The onboarding of {saved.sandbox} was cut short, and NemoClaw would go on with it.",
+            f"Finish it with `nemoclaw onboard --resume`, or delete {stack.state.session_file}.",
+            code="unfinished-onboarding",
+        )
+    return True
 
 
 def _gateway_port(ctx: Context, wish: Wish, rehearsal: bool) -> int:
-    known, stated = instances(ctx), wish.choices.gateway_port
-    if any(each.sandbox == wish.sandbox for each in known):
+    stated = wish.choices.gateway_port
+    if any(each.sandbox == wish.sandbox for each in instances(ctx)):
         instance = find_instance(ctx, wish.sandbox)
         if stated not in (None, instance.gateway_port):
             ctx.block(
@@ -81,7 +103,7 @@ def _gateway_port(ctx: Context, wish: Wish, rehearsal: bool) -> int:
         return instance.gateway_port
     env, port = ctx.target.environment, DEFAULT_GATEWAY_PORT
     if rehearsal:
-        port = known[0].gateway_port if known else ctx.target.free_ports(1)[0]
+        port = min(gateway_ports(ctx.target, home_of(ctx)) or ctx.target.free_ports(1))
     elif env.get("NEMOCLAW_GATEWAY_PORT", "").isdecimal():
         port = int(env["NEMOCLAW_GATEWAY_PORT"])
     return stated or port
