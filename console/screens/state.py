@@ -148,7 +148,7 @@ class StatePage(Page):
     @property
     def _target_options(self) -> list[str]:
         request = self.console.request
-        return [f"--target={request.target.name}", *(f"--set={s}" for s in request.overrides)]
+        return [f"--target={request.pool[0].name}", *(f"--set={s}" for s in request.overrides)]
 
     # Keys
 
@@ -184,7 +184,7 @@ class StatePage(Page):
 
         request = self.console.request
         offered = {_FILE.key: str(request.out_folder / CAPTURES / time.strftime("%F-%H%M%S.json"))}
-        about = f"It only reads {request.target.name}, and holds no secret."
+        about = f"It only reads {request.pool[0].name}, and holds no secret."
         self.console.push_screen(FieldsDialog("Capture", about, [_SANDBOX, _FILE], offered, take))
 
     @work(group="capture")
