@@ -35,7 +35,13 @@ prove: $(VENV)/.has-test
 prove-some: $(VENV)/.has-test
 	$(BIN)/seatrial prove $$($(BIN)/seatrial list --faults --where pack=nemoclaw | awk 'NR % 10 == 2 { print "--fault=" $$1 }')
 
-bench: $(VENV)/.has-test
+# As root it starts an sshd, for the row on SSH.
+ifeq ($(shell id -u),0)
+bench: $(VENV)/real/.fetched
+bench: ISOLATED := tests/real/isolated.sh $(VENV)/real
+endif
+bench: $(VENV)/.has-test $(VENV)/.has-bench
+	$(ISOLATED) $(BIN)/python tests/benchmarks/engine_speed.py
 	$(BIN)/python tests/benchmarks/console_speed.py
 
 lint: $(VENV)/.has-lint

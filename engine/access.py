@@ -20,7 +20,10 @@ from ..clients.targets import (
     TimedOut,
 )
 from ..clients.targets.listening import Serve
+from ..clients.targets.messages import Stream
 from .evidence import OutputLog
+from .expectations import is_cut
+from .leaks import LeakWatch
 from .session import Session
 from .tally import Tally
 
@@ -56,8 +59,14 @@ class GuardedTarget(Target):
                 "machine can read it; pass it with env= or stdin="
             )
         self.record(self._heading(command))
-        log = OutputLog(tally.evidence)
+        log, watch = OutputLog(tally.evidence), LeakWatch(session.credentials)
         shown = command.keep_output and session.keeps_output
+
+        def on_output(stream: Stream, chunk: bytes) -> None:
+            watch.add(stream, chunk)
+            if shown:
+                log.add(stream, chunk)
+
         started = time.monotonic()
         with tally.call(), session.command_mark() as mark:
             bounded = replace(
@@ -65,14 +74,14 @@ class GuardedTarget(Target):
                 timeout=self._budget(command.timeout),
                 mark=mark,
                 cancel=tally.revoked,
-                on_output=log.add if shown else None,
+                on_output=on_output,
             )
             try:
                 result = self._target.execute(bounded)
             finally:
                 log.close()
-        if shown and session.secrets:
-            self._note_secrets(result)
+        if printed := watch.names():
+            self._note_secrets(result, printed, shown)
         size = len(result.raw_stdout) + len(result.raw_stderr)
         hidden = "" if shown else f"; {size} bytes of output, not kept"
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
@@ -128,9 +137,11 @@ class GuardedTarget(Target):
             self._tally.misuse("a run may stop only the processes that it started")
         return self._target.stop_marked(mark)
 
-    def _note_secrets(self, result: CommandResult) -> None:
-        credentials = self._session.credentials
-        if names := credentials.names_in(result.stdout) or credentials.names_in(result.stderr):
+    def _note_secrets(self, result: CommandResult, names: list[str], shown: bool) -> None:
+        if is_cut(result.raw_stdout) or is_cut(result.raw_stderr):
+            self._tally.in_cut_output.update(names)
+        if shown:
+            self.record(f"  its output held {', '.join(names)}")
             self._session.printed_secrets[f"{result.label} in {self._tally.step.id}"] = names
 
     def _budget(self, wanted: float) -> float:
@@ -147,7 +158,7 @@ class GuardedTarget(Target):
         usual = self._session.env
         added = [
             f"{name}={shlex.quote(redact(value))}"
-            for name, value in command.env.items()
+            for name, value in (command.env.items() if command.env != usual else ())
             if usual.get(name) != value
         ]
         words = [*added, *(shlex.quote(redact(word)) for word in command.argv)]

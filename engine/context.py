@@ -1,6 +1,5 @@
 """The `ctx` that every step is given."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -9,8 +8,8 @@ from typing import Any, NoReturn, TypeVar, cast
 from ..clients.targets import Effect, Process, Target
 from .access import GuardedTarget
 from .events import BuildRecorded, MarkersRead, Remarked, StateCaptured, TierLowered
-from .evidence import WIRE_SUFFIX, Evidence
-from .expectations import Expectation
+from .evidence import WIRE_SUFFIX
+from .expectations import Expectation, is_cut
 from .outcome import Outcome
 from .results import QUALIFIER
 from .session import Session
@@ -60,13 +59,11 @@ class Context(Trying):
     def save_capture(self, name: str, document: Json) -> None:
         """Store a record of the product's state as JSON, to which `result.yaml` points."""
         self._tally.require_access()
-        journal = self._session.journal
         path = f"{self._scenario}/captures/{valid_id('a capture', name)}.json"
-        file = Evidence(journal, path, "w")
-        file.write_redacted(f"{json.dumps(journal.redacted(document), indent=2)}\n")
-        file.close()
-        self._tally.cited += file.paths
-        journal.append(StateCaptured(scenario=self._scenario, id=name, evidence=file.paths))
+        files = self._tally.evidence.attach(path, document)
+        self._session.journal.append(
+            StateCaptured(scenario=self._scenario, id=name, evidence=files)
+        )
 
     def record_markers(self, markers: Sequence[tuple[Verdict, str]]) -> None:
         """List a wrapped script's own results under this step. They decide no verdict."""
@@ -111,8 +108,10 @@ class Context(Trying):
 
     def secrets_in(self, dump: str) -> list[str]:
         """The names of this scenario's secrets that `dump` holds, in any encoding."""
-        self._tally.require_whole(dump)
         self._require_secrets()
+        if self._tally.in_cut_output and is_cut(dump):
+            return sorted(self._tally.in_cut_output)
+        self._tally.require_whole(dump)
         return self._session.credentials.names_in(dump)
 
     def secrets_printed(self) -> dict[str, list[str]]:
@@ -191,7 +190,7 @@ class Context(Trying):
         """Keep what passed between the product and an endpoint of ours: evidence, and --dump."""
         self._tally.require_access()
         name = f"{self._tally.number:02}-{self._tally.step.id}{WIRE_SUFFIX}"
-        self._tally.evidence.attach(name, document)
+        self._tally.evidence.attach(f"{self._scenario}/evidence/{name}", document)
 
     # The machine
 

@@ -1,14 +1,16 @@
 """A step's evidence file: what it ran, what came back, and what it expected."""
 
 import json
+from io import FileIO
 from pathlib import Path
 from threading import Lock
-from typing import Literal, TextIO
+from typing import Literal
 
 from ..clients.targets import CUT_NOTICE
 from ..clients.targets.messages import Stream
 from .expectations import redacted
 from .journal import Journal, clip
+from .jsonl import write_all
 from .redaction import RedactedStream, Redactor
 
 HEAD_BYTES = 2**20
@@ -23,7 +25,7 @@ class Evidence:
         self.redactor = journal.redactor
         self._journal = journal
         self._name = name
-        self._file: TextIO | None = None
+        self._file: FileIO | None = None
         self._attached: list[str] = []
         self._closed = False
         self._lock = Lock()
@@ -42,9 +44,8 @@ class Evidence:
             if not text or self._closed or self._journal.folder is None:
                 return
             try:
-                self._file = self._file or _open(self._journal.folder / self._name, self._mode)
-                self._file.write(text)
-                self._file.flush()
+                self._file = self._file or _open(f"{self._journal.folder}/{self._name}", self._mode)
+                write_all(self._file.fileno(), text.encode(errors="replace"))
             except OSError as error:
                 self._journal.write_error = self._journal.write_error or error
 
@@ -55,12 +56,13 @@ class Evidence:
         other.close()
         return other.paths
 
-    def attach(self, file_name: str, document: object) -> None:
+    def attach(self, path: str, document: object) -> list[str]:
         """Add a JSON file. Its texts are redacted one by one, so that it stays JSON."""
-        other = Evidence(self._journal, f"{self._name.rpartition('/')[0]}/{file_name}", "w")
-        other.write_redacted(json.dumps(redacted(document, self.redactor.redact), indent=1) + "\n")
+        other = Evidence(self._journal, path, "w")
+        other.write_redacted(json.dumps(redacted(document, self.redactor.redact), indent=2) + "\n")
         other.close()
         self._attached += other.paths
+        return other.paths
 
     def close(self) -> None:
         with self._lock:
@@ -72,22 +74,25 @@ class Evidence:
                 self._journal.write_error = self._journal.write_error or error
 
 
-def _open(path: Path, mode: Literal["a", "w"]) -> TextIO:
-    if not path.parent.is_dir():
-        path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open(mode, encoding="utf-8")
+def _open(path: str, mode: Literal["a", "w"]) -> FileIO:
+    try:
+        return FileIO(path, mode)
+    except FileNotFoundError:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        return FileIO(path, mode)
 
 
 class OutputLog:
     """Streams a command's output into the evidence: `|` before stdout, `!` before stderr."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self._streams: dict[Stream, _StreamLog] = {
-            "stdout": _StreamLog(evidence, "  | "),
-            "stderr": _StreamLog(evidence, "  ! "),
-        }
+        self._evidence = evidence
+        self._streams: dict[Stream, _StreamLog] = {}
 
     def add(self, stream: Stream, chunk: bytes) -> None:
+        if stream not in self._streams:
+            prefix = "  | " if stream == "stdout" else "  ! "
+            self._streams[stream] = _StreamLog(self._evidence, prefix)
         self._streams[stream].add(chunk)
 
     def close(self) -> None:
@@ -123,10 +128,10 @@ class _StreamLog:
 
     def _write(self, text: str) -> None:
         if text:
-            lines = text.removesuffix("\n").split("\n")
-            self._evidence.write_redacted("".join(f"{self._prefix}{line}\n" for line in lines))
+            lines = text.removesuffix("\n").replace("\n", f"\n{self._prefix}")
+            self._evidence.write_redacted(f"{self._prefix}{lines}\n")
 
 
 def _redact_tail(redactor: Redactor, tail: bytearray) -> str:
     """Its start is dropped, because that may be the second half of a secret."""
-    return redactor.redact(tail.decode(errors="replace"))[4096 + 4 * redactor.secrets.longest :]
+    return redactor.redact(tail.decode(errors="replace"))[redactor.secrets.reach :]

@@ -1,5 +1,6 @@
 """Runs steps, each in a thread that can be given up on, and journals how they end."""
 
+import contextvars
 import threading
 import traceback
 from collections import deque
@@ -19,6 +20,7 @@ from .retry import FailureClass, Idempotence, RetryLog, RetryPolicy
 from .session import Session
 from .steps import Step
 from .tally import Tally
+from .threads import Threads
 from .vocabulary import Cause, Json, Kind, Verdict
 
 MOST_AT_ONCE = 8
@@ -52,6 +54,7 @@ class Executor:
         outcomes: dict[int, Outcome] = {}
         running: list[Tally] = []
         returned: SimpleQueue[Tally] = SimpleQueue()
+        threads = Threads()
         usual_hook, threading.excepthook = threading.excepthook, partial(_thread_crashed, running)
         try:
             while waiting or running:
@@ -60,12 +63,14 @@ class Executor:
                     if refusal := self._stopped() or self._unattended(step) or self._out_of_time():
                         outcomes[number] = self.skip(number, refusal)
                     else:
-                        self._start(number, step, running, returned)
+                        running.append(tally := self._begin(number, step))
+                        threads.start(partial(self._work, tally), partial(returned.put, tally))
                 for tally in self._ended(running, returned):
                     running.remove(tally)
                     outcomes[tally.number] = self._finish(tally)
         finally:
             threading.excepthook = usual_hook
+            threads.close()
             for tally in running:
                 tally.revoke(_PATIENCE)
         return outcomes
@@ -92,9 +97,7 @@ class Executor:
         self._has_failed = True  # running out of time is a failure, and is reported once
         return Outcome.failed(Cause.HARNESS, message)
 
-    def _start(
-        self, number: int, step: Step, running: list[Tally], returned: SimpleQueue[Tally]
-    ) -> None:
+    def _begin(self, number: int, step: Step) -> Tally:
         session = self._session
         scenario = session.site.scenario
         file = f"{scenario}/evidence/{number:02}-{step.id}.log"
@@ -102,16 +105,12 @@ class Executor:
         tally = Tally(step, number, self._deadline.nest(step.timeout, step.id), evidence)
         session.machine.begin(step.id)
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
+        return tally
 
-        def work() -> None:
-            try:
-                with printing_to(evidence):
-                    _perform(Context(session, tally), tally)
-            finally:
-                returned.put(tally)
-
-        running.append(tally)
-        threading.Thread(target=work, name=step.id, daemon=True).start()
+    def _work(self, tally: Tally) -> None:
+        with printing_to(tally.evidence):
+            # In an empty context, so that no step inherits variables from its thread's last one.
+            contextvars.Context().run(_perform, Context(self._session, tally), tally)
 
     def _ended(self, running: list[Tally], returned: SimpleQueue[Tally]) -> list[Tally]:
         """Wait a moment, and return the steps that have finished or must be given up on."""

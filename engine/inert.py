@@ -14,6 +14,8 @@ _MARKDOWN = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=ww
 
 def plain(text: str) -> str:
     """Text with no escape sequence, and no control character but newline and tab."""
+    if text.isprintable():
+        return str(text)
     return _CONTROL.sub("\ufffd", _LINE_BREAK.sub("\n", strip_escapes(text)))
 
 
@@ -23,7 +25,7 @@ def one_line(text: str) -> str:
 
 def no_ci_commands(text: str) -> str:
     """Breaks up the markers that GitHub Actions and Azure Pipelines obey in a log."""
-    return _CI_COMMAND.sub(r"\g<0> ", text)
+    return _CI_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##" in text else text
 
 
 def markdown(text: str) -> str:

@@ -3,8 +3,7 @@
 import fcntl
 import os
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 from threading import RLock
 from typing import Any, cast
@@ -22,7 +21,7 @@ Listener = Callable[[Event, RunResult], None]
 
 # The engine's own words. Everything else may have come from a product or a person.
 _OWN_FIELDS = {
-    *("run_id", "scenario", "id", "kind", "stage", "tier", "tiers", "status"),
+    *("run_id", "scenario", "number", "id", "kind", "stage", "tier", "tiers", "status"),
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
 }
 _OWN_PLAN_KEYS = {"id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"}
@@ -50,13 +49,14 @@ class Journal:
 
     def append(self, event: Event) -> None:
         """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
-        redacted = {
-            name: self._redact(value, _OWN_PLAN_KEYS if name in ("plan", "shard") else set())
-            for name, value in vars(event).items()
-            if name not in _OWN_FIELDS
-        }
+        fields = dict(vars(event))
+        for name, value in fields.items():
+            if value and name not in _OWN_FIELDS:
+                own_keys = _OWN_PLAN_KEYS if name in ("plan", "shard") else ()
+                fields[name] = self._redact(value, own_keys)
         with self._lock:
-            event = replace(event, **{**redacted, "time": round(time.time(), 3)})
+            fields["time"] = round(time.time(), 3)
+            event = type(event)(**fields)
             if self._file is not None and self.write_error is None:
                 try:
                     jsonl.append_line(self._file, record(event))
@@ -71,18 +71,14 @@ class Journal:
             if self.listener:
                 self.listener(event, self.result)
 
-    def redacted(self, document: object) -> object:
-        """Plain data, with each of its keys and texts redacted."""
-        return self._redact(document, set())
-
     def close(self) -> None:
         with self._lock:
             if self._file is not None:
                 os.close(self._file)
                 self._file = None
 
-    def _redact(self, value: object, own_keys: set[str]) -> Any:
-        if value is None or isinstance(value, int | float) or value == "":
+    def _redact(self, value: object, own_keys: Container[str]) -> Any:
+        if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, Mapping):
             return {

@@ -9,6 +9,8 @@ from typing import cast
 from .errors import InputError
 from .vocabulary import Json
 
+_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+
 
 def open_for_append(path: Path, mode: int = 0o644) -> int:
     return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode)
@@ -21,9 +23,12 @@ def drop_torn_line(descriptor: int) -> None:
 
 
 def append_line(descriptor: int, record: Json) -> None:
-    line = f"{json.dumps(record, separators=(',', ':'), default=str)}\n".encode()
-    while line:
-        line = line[os.write(descriptor, line) :]
+    write_all(descriptor, f"{_encode(record)}\n".encode())
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 class LineReader:

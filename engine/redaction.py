@@ -3,36 +3,46 @@
 import codecs
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from .inert import plain
 from .secrets import SecretSet, Span
 
 _SECRET_VARIABLE = re.compile(r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$")
-_SECRET_SHAPES = (
-    re.compile(
+# Each with words of which a match must hold one, since looking for those is far quicker.
+_SECRET_SHAPES = {
+    ("authorization", "api-key", "cookie"): re.compile(
         r"(?i)(?:authorization|api-key|cookie)\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([^\"'\n]+)"
     ),
-    re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
-    re.compile(r"[#?&](?:access_)?token=([\w.~%+/=-]{16,})"),
-    re.compile(r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'),
-    re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
-    re.compile(r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"),
-)
+    ("bearer",): re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
+    ("token=",): re.compile(r"[#?&](?:access_)?token=([\w.~%+/=-]{16,})"),
+    ('token"', 'secret"', 'password"', 'key"'): re.compile(
+        r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'
+    ),
+    ("@",): re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
+    ("api-", "sk-", "_", "xox", "xapp-"): re.compile(
+        r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"
+    ),
+}
+_HINTS = [(hint, shape) for hints, shape in _SECRET_SHAPES.items() for hint in hints]
 _PRIVATE_HOST = re.compile(
     r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d{1,3}){2}(?!\w|\.\d)"
     r"|(?:(?<=://)|(?<=@))[\w.-]+\.(?:internal|intranet|corp|lan|local|home\.arpa)(?![\w-]|\.\w)"
 )
+_HOST_HINTS = ("10.", "192.168.", "172.", "://", "@")
 _SHARED_ACCOUNTS = {"admin", "ci", "root", "runner", "sandbox", "test", "ubuntu", "user", "node"}
 """Account names that identify nobody, and that ordinary output uses as words."""
+_SHORT_TEXT = 200
 _LONG_LINE = 2**16
 _LINE_CONTEXT = 1024
 
 
 class Redactor:
     def __init__(self, public_hosts: Iterable[str] = ()) -> None:
-        self.secrets = SecretSet()
+        self.secrets = SecretSet(changed=self._renew)
         self._public_hosts = set(public_hosts)
-        self._personal: dict[re.Pattern[str], str] = {}
+        self._personal: dict[str, tuple[re.Pattern[str], str]] = {}
+        self._renew()
 
     def learn_identity(self, environment: Mapping[str, str]) -> None:
         """Hide a machine's home folder and its user's name."""
@@ -51,15 +61,25 @@ class Redactor:
     def hide(self, word: str, stand_in: str) -> None:
         """Replace a word that is no secret, but that a shared report should not carry."""
         pattern = re.compile(rf"(?<![\w.-]){re.escape(word)}(?![\w-])")
-        self._personal = {**self._personal, pattern: stand_in}
+        self._personal = {**self._personal, word: (pattern, stand_in)}
+        self._renew()
 
     def redact(self, text: str) -> str:
+        return self._remembering(text) if len(text) <= _SHORT_TEXT else self._redact(text)
+
+    def _renew(self) -> None:
+        """A new memory, not an emptied one, which another thread could put a stale answer into."""
+        self._remembering = lru_cache(maxsize=2048)(self._redact)
+
+    def _redact(self, text: str) -> str:
         # Escapes go first: dropping one later could join the two halves of a secret.
         text = plain(text)
         return self.mask(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
-        shaped = [Span(*m.span(1), "") for shape in _SECRET_SHAPES for m in shape.finditer(text)]
+        folded = text.casefold()
+        shapes = {shape for hint, shape in _HINTS if hint in folded}
+        shaped = [Span(*m.span(1), "") for shape in shapes for m in shape.finditer(text)]
         known = self.secrets.spans(text) + self.secrets.partial_spans(text)
         return sorted(known + shaped, key=lambda s: (s.start, not s.name))
 
@@ -71,9 +91,13 @@ class Redactor:
                 parts += [text[done:start], f"[redacted {name}]" if name else "[redacted]"]
             done = max(done, end)
         text = "".join([*parts, text[done:]])
-        for pattern, stand_in in self._personal.items():
-            text = pattern.sub(stand_in, text)
-        return _PRIVATE_HOST.sub(self._host, text)
+        for word, (pattern, stand_in) in self._personal.items():
+            if word in text:
+                text = pattern.sub(stand_in, text)
+        for hint in _HOST_HINTS:
+            if hint in text:
+                return _PRIVATE_HOST.sub(self._host, text)
+        return text
 
     def _host(self, found: re.Match[str]) -> str:
         return found[0] if found[0] in self._public_hosts else "[private-host]"

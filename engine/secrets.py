@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
@@ -17,6 +18,8 @@ _LONG = 12
 _PART = 16
 """So many characters of a secret in a row are masked even without the rest."""
 _BLOCK = 10
+_SEARCHED = 2**21
+"""So many characters at once, since a search copies them."""
 _GAP = " \t\r\n\0\ufffd│"
 _WITHOUT_GAPS = str.maketrans("", "", _GAP)
 
@@ -53,7 +56,8 @@ def encodings(value: str) -> set[str]:
 
 
 class SecretSet:
-    def __init__(self) -> None:
+    def __init__(self, changed: Callable[[], None] = lambda: None) -> None:
+        self._changed = changed
         # Replaced, never changed in place, because other threads read them.
         self._short: dict[str, str] = {}
         self._long: dict[str, str] = {}
@@ -73,10 +77,12 @@ class SecretSet:
             for form in long
             for at in range(0, len(form) - _BLOCK + 1, _PART - _BLOCK + 1)
         ]
+        self._changed()
 
     @property
-    def longest(self) -> int:
-        return max(map(len, (*self._short, *self._long)), default=0)
+    def reach(self) -> int:
+        """How far a secret may stretch, when it is wrapped or coloured."""
+        return 4096 + 4 * max(map(len, (*self._short, *self._long)), default=0)
 
     def spans(self, text: str) -> list[Span]:
         squeezed = text.translate(_WITHOUT_GAPS) if self._long else ""
@@ -103,7 +109,11 @@ class SecretSet:
 
     def names_in(self, text: str) -> list[str]:
         """The secrets that are there whole, even if only inside or around terminal escapes."""
-        return sorted({span.name for form in {text, plain(text)} for span in self.spans(form)})
+        if not (self._short or self._long):
+            return []
+        blocks = (text[at : at + _SEARCHED + self.reach] for at in range(0, len(text), _SEARCHED))
+        forms = (form for block in blocks for form in {block, plain(block)})
+        return sorted({span.name for form in forms for span in self.spans(form)})
 
     def unfinished_from(self, text: str) -> int:
         """Where a secret may have begun that runs past the end of `text`; else its length."""

@@ -165,7 +165,7 @@ class Station:
             orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
             orchestrator.run()
             halt = orchestrator.halt
-            write_scenario_results(self._journal, plan.id)
+            write_scenario_results(self._journal, plan.id, [phase])
             yield phase
 
     def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:

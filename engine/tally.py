@@ -28,6 +28,8 @@ class Tally:
         self.retries: list[Json] = []
         self.unconcluded: list[RetryLog] = []
         self.cited: list[str] = []
+        self.in_cut_output: set[str] = set()
+        """The secrets that were in an output which was too long to keep."""
         self.allowed = _allowed(step)
         self._calls = 0
         self._changed = Condition()

@@ -1,34 +1,36 @@
 """Holds a stream of any size in bounded memory."""
 
 from collections import deque
+from io import BytesIO
 
 from .messages import CUT_NOTICE
 
-HEAD_BYTES = 60 * 2**20
-TAIL_BYTES = 4 * 2**20
+WHOLE_BYTES = 64 * 2**20
+END_BYTES = 4 * 2**20
 
 
 class Capture:
-    """Keeps the head and the tail, and says so where it dropped the middle."""
+    """Keeps a stream whole up to a limit. Of a longer one it keeps both ends, and says so."""
 
-    def __init__(self, head: int = HEAD_BYTES, tail: int = TAIL_BYTES) -> None:
-        self._head = bytearray()
-        self._head_limit = head
+    def __init__(self, whole: int = WHOLE_BYTES, end: int = END_BYTES) -> None:
+        self._head = BytesIO()
         self._tail: deque[bytes] = deque()
         self._tail_size = 0
-        self._tail_limit = tail
-        self._cut = False
+        self._whole, self._end = whole, end
 
     def add(self, chunk: bytes) -> None:
-        if len(self._head) < self._head_limit:
-            self._head += chunk
+        if self._tail:
+            self._tail.append(chunk)
+            self._tail_size += len(chunk)
+            while self._tail_size - len(self._tail[0]) >= self._end:
+                self._tail_size -= len(self._tail.popleft())
             return
-        self._tail.append(chunk)
-        self._tail_size += len(chunk)
-        while self._tail_size - len(self._tail[0]) >= self._tail_limit:
-            self._tail_size -= len(self._tail.popleft())
-            self._cut = True
+        self._head.write(chunk)
+        if self._head.tell() > self._whole:
+            self._tail.append(self._head.getvalue()[-self._end :])
+            self._tail_size = self._end
+            self._head.truncate(self._end)
 
     def content(self) -> bytes:
-        notice = f"\n{CUT_NOTICE}\n".encode() if self._cut else b""
-        return b"".join([self._head, notice, *self._tail])
+        head = self._head.getvalue()
+        return b"".join([head, f"\n{CUT_NOTICE}\n".encode(), *self._tail]) if self._tail else head

@@ -25,6 +25,7 @@ def spawn(command: Command) -> CommandResult:
     try:
         process = subprocess.Popen(
             command.argv,
+            executable=_program(command),
             env={**command.env, MARK_VARIABLE: command.mark},
             cwd=command.cwd,
             stdin=subprocess.PIPE if command.stdin else subprocess.DEVNULL,
@@ -47,6 +48,17 @@ def spawn(command: Command) -> CommandResult:
         pipes.finish()
     code = process.returncode
     return CommandResult(command.argv, 128 - code if code < 0 else code, *pipes.contents())
+
+
+def _program(command: Command) -> str | None:
+    """Where it is on the PATH, if that is plain. Popen's own search costs a tenth of a start."""
+    name = command.argv[0]
+    for folder in command.env.get("PATH", "").split(":") if "/" not in name else ():
+        if not folder.startswith("/"):
+            break
+        if os.access(path := f"{folder}/{name}", os.X_OK):
+            return None if os.access(f"{path}/.", os.F_OK) else path
+    return None
 
 
 def _not_started(command: Command, error: OSError) -> CommandResult:

@@ -1,5 +1,6 @@
 """The `seatrial` command. Each subcommand is a module, imported when it is used."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -106,6 +107,7 @@ def main() -> None:
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(spare)
+    gc.set_threshold(50_000)  # nearly all that a command makes, it keeps
     try:
         code = seatrial.main(prog_name="seatrial", standalone_mode=False)
     except click.ClickException as error:

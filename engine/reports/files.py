@@ -3,15 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..errors import InputError
 from ..journal import Journal
 from ..reading.text import read_text
-from ..results import RunResult, ScenarioResult
+from ..results import RunResult
 from ..vocabulary import Json, Phase
 from .documents import SCHEMA_VERSION, layer_documents, phase_document, result_document
+from .formats import as_json, as_yaml
 from .gaps import NO_PARITY, gap_document, gap_markdown
 from .junit import junit_xml
 from .page import brief_page, report_page
@@ -45,11 +46,11 @@ def report_files(
     """By name. Without `parity`, the run keeps the counts that it has."""
     parity = parity or stored_parity(folder)
     return {
-        "result.yaml": _yaml(result_document(run)),
-        "plan.json": _json(run.plan),
-        **{name: _json(document) for name, document in layer_documents(run).items()},
-        _PARITY_FILE: _json(parity),
-        "gap-report.json": _json(gap_document(parity)),
+        "result.yaml": as_yaml(result_document(run)),
+        "plan.json": as_json(run.plan),
+        **{name: as_json(document) for name, document in layer_documents(run).items()},
+        _PARITY_FILE: as_json(parity),
+        "gap-report.json": as_json(gap_document(parity)),
         "gap-report.md": gap_markdown(parity),
         "summary.md": summary_markdown(run, parity),
         "junit.xml": junit_xml(run),
@@ -79,9 +80,12 @@ def stored_parity(folder: Path) -> Json:
     return parity if parity.get("schema_version") == SCHEMA_VERSION else NO_PARITY
 
 
-def write_scenario_results(journal: Journal, scenario_id: str) -> None:
-    run = journal.result
-    _write_scenario(journal, scenario_id, _phase_files(run, run.scenarios[scenario_id]))
+def write_scenario_results(
+    journal: Journal, scenario_id: str, phases: Iterable[Phase] = Phase
+) -> None:
+    run, scenario = journal.result, journal.result.scenarios[scenario_id]
+    files = {f"{p}.result.json": as_json(phase_document(run, scenario, p)) for p in phases}
+    _write_scenario(journal, scenario_id, files)
     write_context(journal, scenario_id)
 
 
@@ -100,7 +104,7 @@ def is_newest(journal: Journal) -> bool:
 def _newest_run(run_folder: Path) -> str | None:
     try:
         with (_newest_folder(run_folder) / "result.yaml").open(encoding="utf-8") as file:
-            found = re.search(r"(?m)^run_id: '?([\w.-]+)", file.read(200))
+            found = re.search(r"(?m)^run_id: \W?([\w.-]+)", file.read(200))
     except (OSError, ValueError):
         return None
     return found[1] if found else ""
@@ -108,10 +112,6 @@ def _newest_run(run_folder: Path) -> str | None:
 
 def _newest_folder(run_folder: Path) -> Path:
     return run_folder.parent.parent / "reports"
-
-
-def _phase_files(run: RunResult, scenario: ScenarioResult) -> dict[str, str]:
-    return {f"{p}.result.json": _json(phase_document(run, scenario, p)) for p in Phase}
 
 
 def _write_scenario(journal: Journal, scenario_id: str, files: Mapping[str, str]) -> None:
@@ -139,16 +139,3 @@ def _store(folder: Path, files: Mapping[str, str]) -> OSError | None:
                 if os.access(folder, os.W_OK) and path.is_file():
                     path.unlink()
     return first_error
-
-
-def _json(document: Json) -> str:
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-
-
-def _yaml(document: Json) -> str:
-    import yaml
-
-    # Through JSON, so that no enum, and no anchor for a shared list, reaches the file.
-    data = json.loads(json.dumps(document))
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    return yaml.dump(data, Dumper=dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -35,7 +35,7 @@ def test_the_ps_reading_of_processes_agrees_with_the_usual_one():
 
 
 def test_an_oversized_stream_keeps_both_ends_and_says_so():
-    capture = Capture(head=4, tail=4)
+    capture = Capture(whole=8, end=4)
     for chunk in (b"head", b"lost", b"gone", b"tail"):
         capture.add(chunk)
     assert capture.content() == f"head\n{CUT_NOTICE}\ntail".encode()

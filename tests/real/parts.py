@@ -69,6 +69,12 @@ class Parts:
 def parts():
     if "SEATRIAL_REAL_PARTS" not in os.environ:
         pytest.skip("`make test-real` provides the real programs")
+    with fetched_parts() as fetched:
+        yield fetched
+
+
+@contextmanager
+def fetched_parts():
     # Where another user can read it, and short enough for a socket's path.
     scratch = Path(tempfile.mkdtemp(prefix="seatrial-real-", dir="/tmp"))
     scratch.chmod(0o755)
@@ -158,6 +164,10 @@ def containers(parts, docker_host):
 
 @pytest.fixture(scope="session")
 def account(parts):
+    return make_account(parts)
+
+
+def make_account(parts):
     """A user who exists only in these namespaces, and whose login prints a greeting."""
     home = parts.scratch / "home"
     (home / "bin").mkdir(parents=True)
