@@ -10,7 +10,7 @@ from textual.keys import _character_to_key, key_to_character
 from seatrial.console.app import Console
 from seatrial.console.request import Request
 
-PATIENCE = 40
+PATIENCE = 15
 
 
 class Driver:

@@ -41,11 +41,6 @@ _FILE = Field("file", "File")
 class ChecklistsPage(Page):
     HEADING = "Checklists"
     AUTO_FOCUS = "#checklists"
-    DEFAULT_CSS = """
-    ChecklistsPage #shelf SearchBox { background: $background; }
-    ChecklistsPage #shelf SearchBox:focus { background: $panel; }
-    ChecklistsPage.narrow #shelf { height: 3fr; }
-    """
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         *("walk", "walk_anew", "filter", "export_form", "import_form"),
         *("open_last", "copy_command", "reload", "back"),

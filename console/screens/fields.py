@@ -24,10 +24,6 @@ from ..widgets.note import Note
 class FieldsDialog(ModalScreen[bool]):
     """It stays open, with the reason, for as long as `take` raises a `UsageError`."""
 
-    DEFAULT_CSS = """
-    FieldsDialog Note { max-height: 50vh; }
-    FieldsDialog Form { height: auto; max-height: 55vh; }
-    """
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss(False)"),

@@ -79,6 +79,8 @@ class MatrixPage(Page):
         self._matrix = Matrix(self.console.request.catalog)
         self._legend.can_focus = False
         self._narrow("")
+        if self.console.request.packs:  # whoever names a pack wants to see that one
+            self._show_pack(self._grids[-1])
         self.set_timer(_SETTLE_SECONDS, self._prepare_filter)
 
     @work(thread=True)
@@ -253,8 +255,10 @@ class MatrixPage(Page):
 
     def action_next_pack(self) -> None:
         if self._grids and self.grid.grid in self._grids:
-            following = self._grids[(self._grids.index(self.grid.grid) + 1) % len(self._grids)]
-            self._arrange(next(iter(following.cells.values())))
+            self._show_pack(self._grids[(self._grids.index(self.grid.grid) + 1) % len(self._grids)])
+
+    def _show_pack(self, grid: Grid) -> None:
+        self._arrange(next(iter(grid.cells.values())))
 
     def action_select(self) -> None:
         if entry := self.entry:

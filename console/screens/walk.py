@@ -32,12 +32,6 @@ _WHILE_ANSWERING = ("save_answer", "drop_answer")
 class WalkPage(Page):
     HEADING = "Checklist"
     AUTO_FOCUS = "#task"
-    DEFAULT_CSS = """
-    WalkPage.narrow #outline { display: none; }
-    WalkPage.broad #outline { width: 2fr; max-width: 76; }
-    WalkPage.broad #sheet { width: 3fr; }
-    WalkPage #task { max-width: 112; }
-    """
     BINDINGS: ClassVar[list[BindingType]] = bindings(
         *("end_walk", *_ANSWERS, "copy_text", "previous_step", "next_step"),
         *(*_WHILE_ANSWERING, "edit_environment", "back"),
@@ -198,7 +192,11 @@ class WalkPage(Page):
         if task := self.steps.current:
             self.set_focus(self.form.open(task, verdict, self._draft(task, verdict)))
             self._draw(keep_place=True)
-            self.details.call_after_refresh(self.details.scroll_end, animate=False)
+            self._show_what_to_look_for()
+
+    def _show_what_to_look_for(self) -> None:
+        """The form leaves a small screen room for only the end of the step."""
+        self.details.call_after_refresh(self.details.scroll_end, animate=False)
 
     def _draft(self, task: Task, verdict: Verdict) -> tuple[str, str]:
         """What was typed and not saved, or else what this same verdict was saved with."""
@@ -229,6 +227,7 @@ class WalkPage(Page):
             self.walk.answer(task, self.form.answer, VIA)
         except UsageError as error:
             self.form.complain(str(error), error.part if isinstance(error, Refused) else "")
+            self._show_what_to_look_for()
             return
         self._drafts.pop(task.number, None)
         self._close_form()

@@ -37,15 +37,6 @@ class _TextBox(TextArea):
 class AnswerForm(Vertical):
     """Enter in the observation is a new line, so that no pasted text can ever save an answer."""
 
-    DEFAULT_CSS = """
-    AnswerForm { height: auto; border-top: solid $edge; padding-right: 1; }
-    AnswerForm TextArea { height: 4; }
-    .broad AnswerForm TextArea { height: 10; }
-    AnswerForm TextArea, AnswerForm Input { background: $panel; }
-    AnswerForm TextArea:focus, AnswerForm Input:focus { background: $cursor; }
-    AnswerForm TextArea .text-area--placeholder { color: $muted; text-style: italic; }
-    """
-
     def __init__(self) -> None:
         super().__init__()
         self.verdict = Verdict.NOT_EXECUTED

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ....engine import Tier, Verdict
 from ....engine.results import RunResult, ScenarioResult
+from ..identity import IDENTIFYING
 
 HOSTS = {
     "openclaw-1": "OpenClaw 1.x",
@@ -17,12 +18,7 @@ HOSTS = {
 MODES = ("auto", "on-demand")
 CASES = ("p1", "p2", "p3", "p4", "p5", "p6")
 
-_NEEDED = ("host_version", "plugin", "model")
-_TELLING = (
-    *(*_NEEDED, "plugin_version", "plugin_commit", "plugin_digest", "corpus"),
-    *("hermes_prefetch_budget", "hermes_rewrite", "raven_variant", "openclaw_tool_search"),
-)
-"""A result says nothing about a set-up that differs in any of these."""
+_NEEDED = ("host_version", "plugin", "model", "corpus")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +52,7 @@ class Result:
     @property
     def identity(self) -> dict[str, str]:
         build = self.scenario.build
-        return {key: str(build[key]).casefold() for key in _TELLING if key in build}
+        return {key: str(build[key]).casefold() for key in IDENTIFYING if key in build}
 
     @property
     def stopped_early(self) -> bool:

@@ -3,10 +3,14 @@
 import json
 import platform
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from ....clients.hosts.install import Unusable
+from ....clients.hosts.plugin import Layout, commit_of, find_plugin
 from ....clients.targets import LocalTarget, TargetError
 from ....engine import Field, Materials
+from ....engine.machines import user_path
 from ..corpus import read_corpus
 
 SKILLS = "~/.workbuddy-ai/skills"
@@ -16,6 +20,8 @@ CLOSED_ENDPOINT = "http://127.0.0.1:59999"
 CANARY_START = "canary-"
 CANARY = f"{CANARY_START}7f3a91"
 """A key that opens nothing. It is short, since a longer one would be redacted from the step."""
+
+_LAYOUT = Layout("plugin-workbuddy", manifest="dist/hook.mjs", entry="dist/hook.mjs")
 
 FIELDS = (
     Field("plugin_version", "Plugin version", "as the marketplace shows it"),
@@ -67,6 +73,7 @@ def prepare(settings: Mapping[str, Any], *, failing_source: bool) -> Materials:
         build={
             "plugin": "user",
             "corpus": "standard" if corpus.is_standard else "custom",
+            **({} if corpus.is_standard else {"corpus_digest": corpus.digest}),
             "remote_sources": "one unreachable" if failing_source else "disabled",
             "gate": "off",
         },
@@ -75,7 +82,19 @@ def prepare(settings: Mapping[str, Any], *, failing_source: bool) -> Materials:
 
 def gather(settings: Mapping[str, Any]) -> dict[str, str]:
     system = f"macOS {mac}" if (mac := platform.mac_ver()[0]) else platform.system()
-    return {"os": f"{system} {platform.machine()}", "node": _answer_of("node", "--version")}
+    machine = {"os": f"{system} {platform.machine()}", "node": _answer_of("node", "--version")}
+    return machine | (_from_checkout(root) if (root := settings["hosts.plugin"]) else {})
+
+
+def _from_checkout(root: str) -> dict[str, str]:
+    """With uncommitted changes, no commit is offered: none would be what is installed."""
+    target, found = LocalTarget(), dict[str, str]()
+    with suppress(Unusable, TargetError):
+        plugin = find_plugin(target, str(user_path(root)), _LAYOUT)
+        found["plugin_version"] = plugin.version.removeprefix("unknown")
+        if (commit := commit_of(target, plugin.folder)) and not commit["plugin_dirty"]:
+            found["plugin_commit"] = str(commit["plugin_commit"])
+    return found
 
 
 def _answer_of(*argv: str) -> str:

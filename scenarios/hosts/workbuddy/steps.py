@@ -8,6 +8,14 @@ _LAST_LOG_LINES = f"tail -n 3 {DATA}/skillsearch.log"
 _READ_LOG = "Read the hook's log, which gets a JSON line for each turn, and paste that turn's line."
 _OPEN_CALLS = "Unfold the tool calls of that turn."
 
+
+def _injected(digits: str) -> list[str]:
+    """How a log's line reads whose count of injected characters starts with one of these."""
+    return [f"injected_chars{gap}{digit}" for gap in ('":', '": ', ": ", "=") for digit in digits]
+
+
+_NOTHING_INJECTED, _SOMETHING_INJECTED = _injected("0"), _injected("123456789")
+
 INSTALLED = manual_step(
     "workbuddy.plugin.installed",
     "The plugin is installed from the marketplace.",
@@ -139,7 +147,7 @@ HOOK_INJECTED = manual_step(
     look_for="A new line for that turn, which names `{{skill}}` as injected. Its "
     "`injected_chars` is at least {{body_length}}, the length of the skill's body.",
     must_show=["{{skill}}", "injected_chars"],
-    must_lack=['injected_chars":0', 'injected_chars": 0', "injected_chars: 0"],
+    must_lack=_NOTHING_INJECTED,
     proves={"auto_channel_filled": "yes", "sentinel_via_retrieval": "by the log only"},
 )
 
@@ -151,15 +159,17 @@ HOOK_FOUND_NOTHING = manual_step(
     look_for="A new line for that turn, with `injected_chars` at 0. Without a new line the hook "
     "did not run, which is a FAIL.",
     must_show=["injected_chars"],
+    must_lack=_SOMETHING_INJECTED,
     proves={"auto_channel_filled": "no", "sentinel_via_retrieval": "no"},
 )
 
 HOOK_INERT = manual_step(
     "workbuddy.hook.inert",
     "The hook injects nothing.",
-    do="Read the hook's log. Paste any line of that turn, or say that there is none.",
+    do="Read the hook's log. Paste only that turn's line, or say that there is none.",
     copy=_LAST_LOG_LINES,
     look_for="No line of that turn has `injected_chars` above 0.",
+    must_lack=_SOMETHING_INJECTED,
     proves={"auto_channel_filled": "no"},
 )
 
@@ -178,6 +188,7 @@ NEXT_TURN_INERT = manual_step(
     do="Send this in the same task, and then read the hook's log again.",
     copy="{{p2}}",
     look_for="No line of either turn has `injected_chars` above 0.",
+    must_lack=_SOMETHING_INJECTED,
 )
 
 NEXT_TURN_UNCALLED = manual_step(

@@ -1,0 +1,68 @@
+"""A small checklist, and a tester who walks any."""
+
+import re
+from contextlib import closing
+
+from seatrial.engine import Verdict
+from seatrial.engine.history import read_run
+from seatrial.engine.manual.answers import Answer
+from seatrial.engine.manual.walk import Walk
+
+VIEWER = """
+from seatrial.engine import *
+
+STEPS = [
+    manual_step("viewer.opens", "It shows the note.", do="Open [/x] this.", look_for="`{{word}}`.",
+                copy="{{folder}}/note.txt", must_show=["{{word}}"], must_lack=["error"],
+                proves={"opened": "yes"}),
+    manual_step("viewer.prints", "It prints.", do="Print it.", look_for="A page.",
+                question=Question("in_colour", "Is it in colour?")),
+    manual_step("viewer.closes", "It closes.", do="Close it.", look_for="No window."),
+]
+
+def prepare(settings):
+    return Materials(files={"note.txt": settings["viewer.word"]},
+                     words={"word": settings["viewer.word"]})
+
+checklist = Checklist("suite.viewer", STEPS, prepare=prepare,
+                      fields=[Field("build", "Build", choices=["Stable", "Nightly"])])
+pack = Pack("viewer", [Scenario("viewer__note").suites(checklist)],
+            settings=[Setting("viewer.word", "What the note says.", default="okapi")])
+"""
+VIEWER_ENVIRONMENT = {"tester": "Kim", "date": "2024-05-06", "build": "Stable"}
+WORKBUDDY_ENVIRONMENT = {
+    "tester": "Kim",
+    "date": "2024-05-06",
+    "plugin_version": "0.3.0",
+    "plugin_commit": "0123abc",
+    "host_version": "5.3.13",
+    "host_install": "marketplace, git",
+    "os": "macOS 15",
+    "node": "v22",
+    "model": "a gateway, Qwen",
+}
+
+
+def passing(task):
+    asked = task.instructions
+    noted = False if asked.question else None
+    return Answer(Verdict.PASS, " ".join(["Seen:", *asked.must_show]), noted=noted)
+
+
+def walked(request, name, environment, answers=None):
+    """The run of a walk in which every step passes, but for these. None leaves a step open."""
+    with closing(Walk(request.desk, request.catalog.named(name))) as walk:
+        walk.record_environment(environment)
+        for task in walk.sheet.tasks:
+            if answer := (answers or {}).get(task.id, passing(task)):
+                walk.answer(task, answer, "console")
+    return read_run(walk.folder)
+
+
+def filled_in(form, sheet, environment):
+    """A blank form, as a tester leaves it for whom every step passed."""
+    for item in sheet.fields:
+        form = form.replace(f"\n- {item.label}: \n", f"\n- {item.label}: {environment[item.key]}\n")
+    answers = (passing(task).observed for task in sheet.tasks)
+    form = re.sub(r"(?<=~text\n)", lambda _: next(answers), form)
+    return form.replace("- Verdict: ", "- Verdict: PASS").replace("- Answer: ", "- Answer: no")
