@@ -11,4 +11,5 @@ if __name__ == "__main__":
     program = getattr(__import__(f"standin.{module}", fromlist=[function]), function)
     status = world.run(program, args)
     sys.stdout.flush()
+    sys.stderr.flush()
     os._exit(status)  # taking the interpreter apart would add a tenth to the call
