@@ -79,13 +79,24 @@ def _policy_lacks(spec: Spec) -> Iterator[str]:
             yield f"Change {key}: {policy.agent} has no preset {shown(name)}{hint}."
 
 
+def _switches(spec: Spec) -> bool:
+    first, second = spec.onboarding, spec.onboarding.switch_to
+    if second is None or second.provider != first.provider:
+        return second is not None
+    # NemoClaw refuses another endpoint for a provider that a second sandbox uses.
+    same_endpoint = second.endpoint_url == first.endpoint_url
+    return same_endpoint and second.model not in (None, choices.model(spec))
+
+
 def _lifecycle_lacks(spec: Spec) -> Iterator[str]:
     onboarding, lifecycle = spec.onboarding, spec.onboarding.lifecycle
-    second = onboarding.switch_to
     if lifecycle == "token-rotation" and not onboarding.messaging:
         yield f"Add a channel to {_AT}.messaging: {lifecycle} needs a token to rotate."
-    if lifecycle == _SWITCH and (second is None or second.provider == onboarding.provider):
-        yield f"Name a second provider in {_AT}.switchTo.provider: {lifecycle} switches to it."
+    if lifecycle == _SWITCH and not _switches(spec):
+        yield (
+            f"Name a second provider in {_AT}.switchTo.provider, or another model of the same "
+            f"endpoint: {lifecycle} switches to it."
+        )
     keyless = not PROVIDERS[onboarding.provider].credentials
     if lifecycle == "invalid-provider-key-negative" and keyless:
         yield f"Change {_AT}.provider: {onboarding.provider} takes no key that could be invalid."

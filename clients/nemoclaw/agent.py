@@ -5,7 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass, field, replace
 
-from ..targets import HttpResponse, ProbeError
+from ..targets import CommandResult, HttpResponse, ProbeError
 from .fields import Fields
 from .provider import chat_request
 from .replies import CURL, Reply, chat_text
@@ -16,6 +16,9 @@ CONFIG_FILES = {
     "openclaw": "/sandbox/.openclaw/openclaw.json",
     "hermes": "/sandbox/.hermes/config.yaml",
 }
+SCOPE_UPGRADE = re.compile(
+    r"(?i)scope upgrade pending approval|pairing required: device is asking for more scopes"
+)
 _TURN_SECONDS = 180
 
 # What `nemoclaw NAME exec` sets up. That command is not used, because it also repairs things.
@@ -88,9 +91,16 @@ class AgentClient:
         command = ["openclaw", "agent", "--agent", "main", "--json", "--session-id", session]
         argv = ["bash", "-c", _WITH_RUNTIME_ENV, "bash", *command, "-m", prompt]
         result = self._sandbox.observe(argv, timeout=_TURN_SECONDS)
+        # Refused by its gateway, OpenClaw may run the turn by itself and exit 0.
+        if pending := SCOPE_UPGRADE.search(result.output):
+            return Reply(False, None, "", pending[0])
         if result.exit_code != 0:
             return Reply(False, None, "", result.summary())
         return Reply(True, None, _openclaw_text(result.stdout))
+
+    def approve_scope_upgrade(self, sandbox: str) -> CommandResult:
+        """Part of the turn that asked for the scopes, so it is allowed wherever a turn is."""
+        return self._sandbox.target.run(["nemoclaw", sandbox, "recover"], timeout=120)
 
 
 def _openclaw_route(text: str, path: str) -> AgentRoute:

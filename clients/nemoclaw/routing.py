@@ -57,8 +57,7 @@ class RoutingClient:
     @mutates
     def switch(self, route: Route, secrets: Mapping[str, str]) -> CommandResult:
         """Always verified: `--no-verify` would let a route that cannot work pass."""
-        argv = ["nemoclaw", "inference", "set", "--sandbox", self._name]
-        argv += ["--provider", route.provider, "--model", route.model]
+        argv = self._setting(route)
         url, env = self._state.entry().endpoint_url or "", dict[str, str]()
         if route.provider == COMPATIBLE and urlsplit(url).hostname == HOST_ALIAS:
             # The host cannot resolve that name. Given these, it verifies from the sandbox instead.
@@ -66,6 +65,15 @@ class RoutingClient:
             argv += ["--inference-api", "openai-completions"]
             env = {name: value for name, value in secrets.items() if name == _KEY}
         return self.target.run(argv, env=env, timeout=300)
+
+    @mutates
+    def put_back(self, route: Route) -> CommandResult:
+        """For cleanup, when the endpoint that would verify it may be gone."""
+        return self.target.run([*self._setting(route), "--no-verify"], timeout=300)
+
+    def _setting(self, route: Route) -> list[str]:
+        argv = ["nemoclaw", "inference", "set", "--sandbox", self._name]
+        return [*argv, "--provider", route.provider, "--model", route.model]
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def report(self) -> RouteReport:

@@ -8,12 +8,13 @@ from .fields import Fields
 from .instance import Instance
 
 UP, DOWN, NOT_CONFIGURED = "UP", "DOWN", "NOT CONFIGURED"
+DRIFTED = "UP (DRIFTED)"
 
 
 @dataclass(frozen=True)
 class ShieldsStatus:
     posture: str
-    """UP, DOWN or NOT_CONFIGURED. If the command found fault with it, all that it said."""
+    """UP, DOWN, NOT_CONFIGURED or DRIFTED. If the command found another fault, all that it said."""
     reason: str = ""
     seconds_left: int | None = None
 
@@ -39,7 +40,9 @@ class ShieldsClient:
         fields = dict(re.findall(r"(?m)^ *([A-Z][\w -]+): +(.*?) *$", result.output))
         if "Shields" not in fields:
             raise result.unreadable("a line that starts with `Shields:`")
-        if result.exit_code != 0:
+        if fields["Shields"].startswith("UP (DRIFTED") and result.exit_code != 0:
+            return ShieldsStatus(DRIFTED)
+        if result.exit_code != 0 or "DRIFTED" in fields["Shields"]:
             return ShieldsStatus(result.summary())
         left = re.fullmatch(r"(\d+)m (\d+)s", fields.get("Auto-lockdown in", ""))
         return ShieldsStatus(
@@ -57,6 +60,13 @@ class ShieldsClient:
         """Without a file, the product puts its permissive network policy in force."""
         policy = ["--policy", policy_file] if policy_file else []
         return self._run("down", "--timeout", timeout, "--reason", reason, *policy)
+
+    @mutates
+    def unlock_as_root(self, container: str, file: str) -> None:
+        """Behind the product's back. Only the mode changes."""
+        script = 'chattr -i "$1" 2>/dev/null; chmod 666 "$1"'
+        argv = ["docker", "exec", "-u", "0", container, "sh", "-c", script, "sh", file]
+        self.target.run(argv).succeeded()
 
     @mutates
     def forget(self) -> None:

@@ -4,7 +4,8 @@ import random
 import secrets
 from dataclasses import dataclass
 
-from ...clients.nemoclaw import Clients
+from ...clients.nemoclaw import Clients, Reply
+from ...clients.nemoclaw.agent import SCOPE_UPGRADE
 from ...clients.nemoclaw.replies import chat_text
 from ...engine import Context
 from .instance import wanted
@@ -47,11 +48,31 @@ def expect_route_answers(ctx: Context, stack: Clients) -> Question:
 
 def expect_agent_answers(ctx: Context, stack: Clients) -> Question:
     """The step must declare TURN_POLICIES."""
-    name, model, question = wanted(ctx).agent, routed_model(ctx, stack), Question.make()
-    reply = ctx.retry(
-        HERMES_TURN if name == "hermes" else OPENCLAW_TURN,
-        lambda: stack.agent.turn(name, model, question.prompt, f"seatrial-{secrets.token_hex(6)}"),
-        classify_turn,
-    )
-    ctx.expect(reply.body, "the agent's answer").matches(question.answer_pattern)
+    model, question = routed_model(ctx, stack), Question.make()
+    if wanted(ctx).agent == "hermes":
+        answer = ctx.retry(
+            HERMES_TURN,
+            lambda: stack.agent.turn("hermes", model, question.prompt, ""),
+            classify_turn,
+        ).body
+    else:
+        answer, _ = openclaw_turn(ctx, stack, question.prompt)
+    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
     return question
+
+
+def openclaw_turn(ctx: Context, stack: Clients, prompt: str) -> tuple[str, str]:
+    """The answer, and the session whose transcript tells of it. Declare OPENCLAW_TURN."""
+    sessions, replies = list[str](), list[Reply]()
+
+    def turn() -> Reply:
+        sessions.append(f"seatrial-{secrets.token_hex(6)}")
+        replies.append(stack.agent.turn("openclaw", "", prompt, sessions[-1]))
+        return replies[-1]
+
+    def reconcile() -> bool:
+        if not SCOPE_UPGRADE.search(replies[-1].error):
+            return True
+        return stack.agent.approve_scope_upgrade(stack.instance.sandbox).exit_code == 0
+
+    return ctx.retry(OPENCLAW_TURN, turn, classify_turn, reconcile=reconcile).body, sessions[-1]

@@ -1,7 +1,8 @@
 """The scenarios: which base meets which onboarding, and what must then hold.
 
 The full product has over 200 pairs. Those listed put every base with the one profile that suits
-it best, and every other profile on the commonest base. Any other pair can be asked for by name.
+it best, and every other profile on the commonest base. Any other pair can be asked for by name,
+and so can the key-free twins of the NVIDIA profiles.
 """
 
 from collections.abc import Sequence
@@ -22,11 +23,15 @@ class _Row:
 
 
 def _channel(profile: Onboarding) -> _Row:
-    agent, channel = profile.axes["agent"], profile.axes["messaging"]
-    return _Row(profile, states.with_channel(agent, channel), f"messaging.{channel}")
+    provider, agent, channel = (profile.axes[axis] for axis in ("provider", "agent", "messaging"))
+    return _Row(profile, states.with_channel(provider, agent, channel), f"messaging.{channel}")
 
 
-_ROWS = {
+def _twin(profile: Onboarding, state: ExpectedState = states.COMPATIBLE) -> _Row:
+    return _Row(profiles.key_free(profile), state, _LISTED[profile].suites)
+
+
+_LISTED = {
     row.profile: row
     for row in (
         _Row(profiles.OPENCLAW, states.OPENCLAW, "cloud-inference security.credentials"),
@@ -57,7 +62,7 @@ _ROWS = {
         _Row(profiles.REPAIR, states.OPENCLAW),
         _Row(profiles.DOUBLE, states.OPENCLAW),
         _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
-        _Row(profiles.ROTATION, states.ROTATED, "messaging.token-rotation"),
+        _Row(profiles.ROTATION, states.rotated("nvidia"), "messaging.token-rotation"),
         _Row(profiles.INVALID_KEY, states.INVALID_KEY),
         _Row(profiles.REJECTED_KEY, states.REJECTED_KEY),
         _Row(profiles.DEAD_ENDPOINT, states.DEAD_ENDPOINT),
@@ -66,6 +71,14 @@ _ROWS = {
         _Row(profiles.NO_NOTICE, states.NO_NOTICE),
     )
 }
+_TWINS = (
+    *map(_twin, (profiles.RESUME, profiles.REPAIR, profiles.DOUBLE, profiles.SWITCH)),
+    _twin(profiles.CUSTOM_POLICIES),
+    _twin(profiles.NO_PRESETS, states.NO_PRESETS),
+    _twin(profiles.ROTATION, states.rotated("openai-compatible")),
+    *map(_channel, map(profiles.key_free, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK))),
+)
+_ROWS = _LISTED | {row.profile: row for row in _TWINS}
 _COMMONEST = bases.UBUNTU_REPO_DOCKER
 _BEST_PROFILE = dict.fromkeys(bases.BASES, profiles.OPENCLAW) | {bases.GPU_REPO: profiles.OLLAMA}
 _BASE_SUITES = {
@@ -120,6 +133,6 @@ def compose(name: str) -> Scenario | None:
 
 _PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _COMMONEST}
 SCENARIOS = [
-    *(_scenario(_COMMONEST, p) for p in _ROWS if p is profiles.OPENCLAW or p not in _PLACED),
+    *(_scenario(_COMMONEST, p) for p in _LISTED if p is profiles.OPENCLAW or p not in _PLACED),
     *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _COMMONEST),
 ]

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from ...clients.nemoclaw import Reply
+from ...clients.nemoclaw.agent import SCOPE_UPGRADE
 from ...clients.nemoclaw.host_cli import SandboxHealth
 from ...engine import FailureClass, Idempotence, PollPolicy, RetryPolicy
 
@@ -17,25 +18,26 @@ INFERENCE_PROBE = RetryPolicy(
     attempts=3,
     delay=5,
 )
-OPENCLAW_TURN = RetryPolicy(
-    id="agent-turn-probe",
-    operation="One turn of OpenClaw",
+HERMES_TURN = RetryPolicy(
+    id="agent-turn-probe.hermes",
+    operation="One turn of Hermes",
     owner="inference-provider",
     signature="A failed turn that names HTTP 408, 429, 502, 503 or 504, or a network error",
     basis="each attempt asks a question in a new conversation",
     idempotence=Idempotence.READ_ONLY,
     attempts=3,
+    delay=5,
+)
+OPENCLAW_TURN = replace(
+    HERMES_TURN,
+    id="agent-turn-probe",
+    operation="One turn of OpenClaw",
+    signature=f"{HERMES_TURN.signature}; or a pending scope upgrade",
+    basis=f"{HERMES_TURN.basis}, and after a scope upgrade `nemoclaw NAME recover` must succeed",
+    idempotence=Idempotence.RECONCILED_MUTATION,
     delay=15,
     backoff="linear",
-    disposition="A wrong answer is terminal. So is a pending scope upgrade",
-)
-HERMES_TURN = replace(
-    OPENCLAW_TURN,
-    id="agent-turn-probe.hermes",
-    operation="One turn of Hermes",
-    delay=5,
-    backoff="fixed",
-    disposition="",
+    disposition="A wrong answer is terminal",
 )
 RELEASE_LOOKUP = RetryPolicy(
     id="github-publication-read",
@@ -164,6 +166,8 @@ def classify_turn(reply: Reply) -> FailureClass | None:
     """An agent that answers 500 itself, or whose own port is closed, is no provider's fault."""
     if reply.ok:
         return None
+    if SCOPE_UPGRADE.search(reply.error):
+        return FailureClass.TRANSIENT_EXTERNAL
     if re.search(r"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error", reply.error):
         return FailureClass.DETERMINISTIC
     return _classify_text(str(reply))

@@ -1,6 +1,7 @@
 """Onboarding profiles, and the loader that turns a manifest into what a plan needs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -102,6 +103,20 @@ def _bundled(name: str) -> Path:
 def _on_nvidia(name: str, description: str, flow: Flow) -> Onboarding:
     """The plain manifest, taken through a flow."""
     return profile(f"{_OPENCLAW}-{name}", description, manifest=_OPENCLAW, flow=flow)
+
+
+def key_free(nvidia: Onboarding) -> Onboarding:
+    """The same profile on the scripted model."""
+    assert nvidia.manifest is not None
+    id = nvidia.id.replace(_OPENCLAW, _KEY_FREE)
+    return replace(
+        nvidia,
+        id=id,
+        description=f"{nvidia.description} It needs no key.",
+        aliases=[f"onboard-{id}"],
+        axes={**nvidia.axes, "provider": "openai-compatible"},
+        manifest=_bundled(Path(nvidia.manifest).stem.replace(_OPENCLAW, _KEY_FREE)),
+    )
 
 
 def _with_channel(parent: str, agent: str, channel: str) -> Onboarding:

@@ -35,8 +35,13 @@ def ready(
     )
 
 
-def with_channel(agent: str, channel: str) -> ExpectedState:
-    return ready("nvidia", agent, channel, channel_facts(channel))
+def with_channel(provider: str, agent: str, channel: str) -> ExpectedState:
+    return ready(provider, agent, channel, channel_facts(channel))
+
+
+def rotated(provider: str) -> ExpectedState:
+    facts = {**channel_facts("telegram"), probes.token_history: "rotated"}
+    return ready(provider, "openclaw", "rotated", facts)
 
 
 def upgraded(state: ExpectedState) -> ExpectedState:
@@ -51,9 +56,6 @@ OLLAMA = ready("ollama", "openclaw")
 COMPATIBLE = ready("openai-compatible", "openclaw")
 KIMI = ready(
     "openai-compatible", "openclaw", "kimi", {probes.inference_model: "moonshotai/kimi-k2.6"}
-)
-ROTATED = ready(
-    "nvidia", "openclaw", "rotated", {**channel_facts("telegram"), probes.token_history: "rotated"}
 )
 
 

@@ -84,6 +84,21 @@ def test_a_supported_pair_that_is_not_listed_can_be_asked_for():
 
 
 @pytest.mark.parametrize(
+    "variant",
+    [
+        *("resume-after-interrupt", "repair-existing-config", "token-rotation"),
+        *("double-same-provider", "double-provider-switch", "telegram", "discord", "slack"),
+        *("custom-policies", "policy-custom-missing-presets"),
+    ],
+)
+def test_a_key_free_twin_has_the_suites_of_its_nvidia_profile(variant):
+    twin = plan(f"ubuntu-repo-docker__openai-compatible-openclaw-{variant}")
+    assert twin.id not in [entry.id for entry in CATALOG.entries]
+    assert twin.manifest.startswith("openai-compatible-openclaw")
+    assert twin.suites == plan(f"ubuntu-repo-docker__cloud-nvidia-openclaw-{variant}").suites
+
+
+@pytest.mark.parametrize(
     ("name", "why"),
     [
         ("macos-repo-docker__local-ollama-openclaw", "needs a runner with nvidia-gpu"),

@@ -42,6 +42,14 @@ class Before:
         ctx.expect(list(stack.state.entries()), "the registry's sandboxes").contains(name)
         self.marker.expect_in(ctx, stack)
 
+    def expect_same_gateway(self, ctx: Context, stack: Clients) -> None:
+        if self.gateway_pid is None:
+            ctx.remark(
+                "The gateway is a service or a container, so a restart of it would not show."
+            )
+        else:
+            ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(self.gateway_pid)
+
 
 def onboards(name: str, policies: Sequence[Policy] = ()) -> Callable[[Body], Step]:
     boundaries = [CLI, GATEWAY, SANDBOX, PROVIDER]

@@ -1,18 +1,12 @@
 """Onboarding runs again with the same provider: for a second sandbox, then over the first."""
 
-from dataclasses import dataclass
-
 from ....engine import Context
 from ..asking import expect_route_answers
 from ..instance import add_bystander, bystander, clients
 from ..onboard import expect_success, onboarding_env, run_onboarding
 from ..policies import INFERENCE_PROBE
+from .bystanding import bystander_survives, note_bystander
 from .common import PLAIN, Before, Flow, judges, onboards
-
-
-@dataclass(frozen=True)
-class Second:
-    before: Before
 
 
 @onboards("double.second-sandbox")
@@ -28,7 +22,7 @@ def first_survives(ctx: Context) -> None:
     expect_success(ctx, "the second onboarding")
     stack, before = clients(ctx), ctx.shared(Before)
     before.expect_untouched(ctx, stack)
-    ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(before.gateway_pid)
+    before.expect_same_gateway(ctx, stack)
     ports = [each.state.entry().agent_port for each in (stack, bystander(ctx))]
     ctx.expect(ports[1], "the second sandbox's port").differs_from(ports[0])
     expect_route_answers(ctx, stack)
@@ -37,7 +31,7 @@ def first_survives(ctx: Context) -> None:
 @onboards("double.recreate")
 def recreate_first(ctx: Context) -> None:
     """Leave a file in the second sandbox, and onboard the first again with --recreate-sandbox."""
-    ctx.share(Second(Before.note(ctx, bystander(ctx))))
+    note_bystander(ctx)
     run_onboarding(ctx, onboarding_env(ctx), ["--recreate-sandbox"])
 
 
@@ -47,17 +41,15 @@ def recreated(ctx: Context) -> None:
     expect_success(ctx, "onboarding again")
     stack, before = clients(ctx), ctx.shared(Before)
     ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(before.sandbox_id)
-    ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(before.gateway_pid)
+    before.expect_same_gateway(ctx, stack)
 
 
-@judges("double.bystander-survives", [INFERENCE_PROBE])
-def second_survives(ctx: Context) -> None:
-    """The second sandbox is as it was, and still gets answers."""
-    ctx.shared(Second).before.expect_untouched(ctx, bystander(ctx))
-    expect_route_answers(ctx, bystander(ctx))
-
+second_survives = bystander_survives("double")
 
 DOUBLE = Flow(
-    [*PLAIN.steps, add_second, first_survives, recreate_first, recreated, second_survives],
+    [
+        *(*PLAIN.steps, add_second, first_survives),
+        *(recreate_first, recreated, second_survives),
+    ],
     "double-same-provider",
 )

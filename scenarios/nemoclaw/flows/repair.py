@@ -3,15 +3,23 @@
 from dataclasses import dataclass
 
 from ....engine import Context
-from ..instance import clients
+from ..instance import add_bystander, clients
 from ..onboard import expect_success, onboard, onboarding_env, run_onboarding, stopping_at
 from ..policies import SANDBOX_GONE
+from .bystanding import bystander_ready, bystander_survives, note_bystander
 from .common import Flow, interrupted_at_policies, judges, onboards, varying
 
 
 @dataclass(frozen=True)
 class Lost:
     sandbox_id: str
+
+
+@onboards("repair.interrupt")
+def onboard_until_policies(ctx: Context) -> None:
+    """Leave a file in that sandbox. Onboard the run's own, and cut it off at its last step."""
+    note_bystander(ctx)
+    run_onboarding(ctx, onboarding_env(ctx) | stopping_at("policies"))
 
 
 @onboards("repair.run", [SANDBOX_GONE])
@@ -35,7 +43,12 @@ def recreates(ctx: Context) -> None:
 
 
 REPAIR = Flow(
-    [onboard, interrupted_at_policies, delete_and_resume, recreates],
+    [
+        *(onboard, bystander_ready),
+        *(onboard_until_policies, interrupted_at_policies),
+        *(delete_and_resume, recreates, bystander_survives("repair")),
+    ],
     "repair-existing-config",
-    [varying("repair", lambda _: stopping_at("policies"))],
+    # The bystander comes first, since only the latest onboarding can be resumed.
+    [varying("repair", lambda ctx: add_bystander(ctx).env)],
 )

@@ -68,7 +68,7 @@ def continues(ctx: Context) -> None:
     expect_success(ctx, "`onboard --resume`")
     stack, before = clients(ctx), ctx.shared(Before)
     before.expect_untouched(ctx, stack)
-    ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(before.gateway_pid)
+    before.expect_same_gateway(ctx, stack)
 
 
 RESUME = Flow(

@@ -4,12 +4,14 @@ from ....engine import Context
 from ..channels import RETIRED, TOKEN_PREFIXES, Rotated, made_up_token
 from ..instance import clients, wanted
 from ..onboard import expect_success, onboarding_env, run_onboarding
+from .bystanding import bystander_ready, bystander_survives, note_bystander, onboard_bystander
 from .common import PLAIN, Before, Flow, judges, onboards
 
 
 @onboards("rotation.run")
 def rotate(ctx: Context) -> None:
-    """Onboard again, with a new token for the first channel."""
+    """Leave a file in the second sandbox, and onboard the first with one token replaced."""
+    note_bystander(ctx)
     variable = next(item.name for item in wanted(ctx).credentials if item.name in TOKEN_PREFIXES)
     ctx.share(Rotated(variable, clients(ctx).state.entry().token_hashes), lasting=True)
     ctx.plant_secret(RETIRED, ctx.secret(variable))
@@ -42,4 +44,10 @@ def settles(ctx: Context) -> None:
     ctx.shared(Before).expect_untouched(ctx, clients(ctx))
 
 
-ROTATION = Flow([*PLAIN.steps, rotate, recorded, repeat, settles], "token-rotation")
+ROTATION = Flow(
+    [
+        *(*PLAIN.steps, onboard_bystander, bystander_ready),
+        *(rotate, recorded, repeat, settles, bystander_survives("rotation")),
+    ],
+    "token-rotation",
+)

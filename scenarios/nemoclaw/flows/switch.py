@@ -1,26 +1,32 @@
-"""Onboarding runs again with another provider."""
+"""Onboarding runs again with another provider, or another model of the same one."""
 
 from dataclasses import dataclass
 
 from ....engine import Context
 from ..endpoints import ModelEndpoint, require_reachable
-from ..instance import Switched, clients, wanted
-from ..onboard import expect_success, export_choices, onboarding_env, run_onboarding
+from ..instance import Switched, bystander, clients, wanted
+from ..onboard import expect_success, export_choices, last_result, onboarding_env, run_onboarding
+from .bystanding import bystander_ready, bystander_survives, note_bystander, onboard_bystander
 from .common import PLAIN, Flow, judges, onboards
 
 
 @dataclass(frozen=True)
 class Old:
     model: str | None
-    key_names: list[str]
+    key_names: set[str]
+    """Those that the second provider does not take."""
+    requests: int
+    """How many our endpoint had been sent."""
 
 
 @onboards("switch.run")
 def switch_provider(ctx: Context) -> None:
-    """Onboard the same sandbox again, with the manifest's second provider."""
-    names = [credential.name for credential in wanted(ctx).credentials[:1]]
-    ctx.share(Old(clients(ctx).state.entry().model, names))
+    """Leave a file in the second sandbox, and onboard the first with the manifest's switchTo."""
+    note_bystander(ctx)
+    old_keys, running = _key_names(ctx), ctx.shared_if_any(ModelEndpoint)
     ctx.share(Switched(), lasting=True)
+    requests = len(running.recorder.exchanges) if running else 0
+    ctx.share(Old(clients(ctx).state.entry().model, old_keys - _key_names(ctx), requests))
     export_choices(ctx)
     env = onboarding_env(ctx)
     if endpoint := ctx.shared_if_any(ModelEndpoint):
@@ -39,20 +45,41 @@ def completes(ctx: Context) -> None:
 
 @judges("switch.nothing-carried-over")
 def nothing_carried_over(ctx: Context) -> None:
-    """The new endpoint was never sent the old provider's model or key."""
+    """Since the switch began, the new endpoint was sent neither the old model nor an old key."""
     old, endpoint = ctx.shared(Old), ctx.shared_if_any(ModelEndpoint)
     if endpoint is None:
         ctx.expect(clients(ctx).state.entry().model, "the model").differs_from(old.model)
         ctx.remark("The second provider is a real one, so what it was sent is not known.")
         return
-    requests = [exchange.request for exchange in endpoint.recorder.exchanges]
+    requests = [exchange.request for exchange in endpoint.recorder.exchanges[old.requests :]]
     ctx.expect(len(requests), "the number of requests that arrived").at_least(1)
     models = {request.json.get("model") for request in requests} - {None}
     ctx.expect(models, "the models asked for").lacks(old.model)
     sent = "\n".join(f"{dict(request.headers)} {request.body!r}" for request in requests)
-    ctx.expect(set(ctx.secrets_in(sent)) & set(old.key_names), "the old keys sent").is_empty()
+    ctx.expect(set(ctx.secrets_in(sent)) & old.key_names, "the old keys sent").is_empty()
+
+
+@judges("switch.bystander-warned")
+def bystander_warned(ctx: Context) -> None:
+    """If the second sandbox now gets another model than it was given, onboarding said so."""
+    other = bystander(ctx)
+    route, given = other.route(), ctx.shared(Old).model
+    ctx.expect(other.state.entry().model, "the second sandbox's recorded model").equals(given)
+    if route is None or route.model != given:
+        ctx.expect(last_result(ctx).output, "onboarding's output").matches(
+            rf"(?i)warning.*{other.instance.sandbox}"
+        )
+
+
+def _key_names(ctx: Context) -> set[str]:
+    return {credential.name for credential in wanted(ctx).credentials[:1]}
 
 
 SWITCH = Flow(
-    [*PLAIN.steps, switch_provider, completes, nothing_carried_over], "double-provider-switch"
+    [
+        *(*PLAIN.steps, onboard_bystander, bystander_ready),
+        *(switch_provider, completes, nothing_carried_over),
+        *(bystander_survives("switch"), bystander_warned),
+    ],
+    "double-provider-switch",
 )

@@ -18,6 +18,19 @@ FAULTS = [
         model-echoes-prompt: The model repeats the prompt instead of answering it.
         """,
     ),
+    altered(
+        "scope-upgrade-never-approved",
+        "The agent's gateway refuses every turn for want of a scope, and OpenClaw answers alone.",
+        on(),
+        "suite.cloud-inference",
+        Alteration("openclaw agent", r"\A(?=\{)", "scope upgrade pending approval\n"),
+    ),
+    Fault(
+        "scope-upgrade-pending",
+        "The agent's turns wait for a scope, until `recover` approves it.",
+        on(),
+        tolerated=True,
+    ),
     *played(
         on(KEY_FREE),
         "suite.openai-compatible-inference",

@@ -120,6 +120,7 @@ FAULTS = [
         """
         repair-blocked-by-backup: A resume fails to back up the lost container, and gives up.
         interrupt-not-recorded: The saved run does not say that it was cut off.
+        repair-unregisters-others: A repair drops the other sandboxes from the registry.
         """,
     ),
     *played(
@@ -138,6 +139,9 @@ FAULTS = [
         provider-switch-reuses-model-id: The new endpoint is validated with the old model.
         provider-switch-sends-old-key: The new endpoint is sent the old provider's key.
         provider-switch-keeps-sandbox: After a switch, the agent still has the old provider's model.
+        second-onboard-makes-nothing: Onboarding beside another sandbox exits 0, and makes none.
+        provider-switch-deletes-others: A switch deletes the gateway's other sandboxes.
+        provider-switch-unannounced: A switch changes another sandbox's model, with no warning.
         """,
     ),
     *played(
@@ -146,6 +150,7 @@ FAULTS = [
         """
         rotation-ignored: Onboarding with a new token reports success, and records nothing.
         rebuilds-needlessly: Onboarding with the same tokens replaces the sandbox.
+        rotation-wipes-other-workspaces: A rotation empties the other sandboxes' workspaces.
         """,
     ),
     Fault(

@@ -47,6 +47,10 @@ FAULTS = [
         shields-down-stays-locked: shields down reports success, and the config stays locked.
         shields-up-keeps-open-policy: The permissive network policy outlasts shields up.
         shields-audit-keeps-token: The audit log keeps a token that was given in a reason.
+        shields-timer-dead: Lowered shields stay down when their time is up.
+        shields-timer-keeps-open-policy: The timer locks the config, and leaves the network open.
+        shields-drift-unnoticed: shields status says UP of a config that root has unlocked.
+        shields-up-leaves-drift: shields up does not lock a config that root has unlocked.
         """,
     ),
     *played(
@@ -55,6 +59,7 @@ FAULTS = [
         """
         message-text-reaches-shell: A chat message is spliced into a shell command line.
         exec-arguments-reach-shell: nemoclaw exec joins its arguments into a shell command line.
+        ssh-input-reaches-shell: Text that is piped over SSH is spliced into a command line.
         """,
     ),
     altered(

@@ -17,7 +17,12 @@ def is_locked(container: Container, path: str) -> bool:
     if container.world.fault("shields-spare-workspace") and "/workspace/" in path:
         return False
     guarded = path.startswith(("/sandbox/.openclaw/", "/sandbox/.hermes/"))
-    return guarded and container.record.get("locked", False)
+    return guarded and container.record.get("locked", False) and not is_loosened(container, path)
+
+
+def is_loosened(container: Container, path: str) -> bool:
+    """Whether root has let everybody write to it."""
+    return os.path.isfile(container.fs + path) and bool(os.stat(container.fs + path).st_mode & 2)
 
 
 def may_write(container: Container, path: str) -> bool:

@@ -1,10 +1,11 @@
 """A model answers: through the route, and apart from that, through the agent."""
 
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers, expect_route_answers, routed_model
-from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
+from ...asking import expect_route_answers, routed_model
+from ...boundaries import GATEWAY, PROVIDER, SANDBOX
 from ...instance import clients
 from ...policies import INFERENCE_PROBE, classify_probe
+from .common import agent_turn
 
 
 @check(
@@ -35,17 +36,7 @@ def route_answers(ctx: Context) -> None:
     expect_route_answers(ctx, clients(ctx))
 
 
-@check(
-    "inference.agent.turn",
-    read_only=True,
-    timeout=660,
-    boundaries=[AGENT, GATEWAY, PROVIDER],
-    policies=TURN_POLICIES,
-)
-def agent_answers(ctx: Context) -> None:
-    """The agent itself, with its own configuration, gets the right answer to a sum."""
-    expect_agent_answers(ctx, clients(ctx))
-
+agent_answers = agent_turn("inference.agent.turn")
 
 CLOUD_INFERENCE = Suite(
     "suite.cloud-inference",

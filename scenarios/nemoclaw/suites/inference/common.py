@@ -1,15 +1,14 @@
 """What several inference suites ask of the route, the endpoint and the agent."""
 
-import secrets
-
-from .....clients.nemoclaw import Reply, Route
+from .....clients.nemoclaw import Route
 from .....clients.nemoclaw.routing import RoutingClient
 from .....clients.wire import Request
 from .....clients.wire.model import CHAT, messages_of, text_of
-from .....engine import Context
+from .....engine import Context, Step, check
+from ...asking import TURN_POLICIES, expect_agent_answers
+from ...boundaries import AGENT, GATEWAY, PROVIDER
 from ...endpoints import ModelEndpoint
 from ...instance import clients
-from ...policies import OPENCLAW_TURN, classify_turn
 
 READY = {
     "gateway.health": "healthy",
@@ -41,12 +40,16 @@ def requests_asking(ours: ModelEndpoint, prompt: str) -> list[Request]:
     ]
 
 
-def openclaw_turn(ctx: Context, prompt: str) -> tuple[str, str]:
-    """The answer, and the session whose transcript tells of it. Declare OPENCLAW_TURN."""
-    agent, sessions = clients(ctx).agent, list[str]()
+def agent_turn(id: str) -> Step:
+    @check(
+        id,
+        read_only=True,
+        timeout=660,
+        boundaries=[AGENT, GATEWAY, PROVIDER],
+        policies=TURN_POLICIES,
+    )
+    def agent_answers(ctx: Context) -> None:
+        """The agent itself, with its own configuration, gets the right answer to a sum."""
+        expect_agent_answers(ctx, clients(ctx))
 
-    def turn() -> Reply:
-        sessions.append(f"seatrial-{secrets.token_hex(6)}")
-        return agent.turn("openclaw", "", prompt, sessions[-1])
-
-    return ctx.retry(OPENCLAW_TURN, turn, classify_turn).body, sessions[-1]
+    return agent_answers

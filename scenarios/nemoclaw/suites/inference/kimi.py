@@ -8,12 +8,12 @@ from .....clients.nemoclaw.transcripts import read_transcript
 from .....clients.wire.kimi import KIMI, THOUGHT
 from .....clients.wire.model import calls_of, messages_of, tools_of
 from .....engine import Context, Suite, check
-from ...asking import Question
+from ...asking import Question, openclaw_turn
 from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...endpoints import ModelEndpoint
 from ...instance import clients
 from ...policies import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
-from .common import READY, openclaw_turn, requests_asking
+from .common import READY, requests_asking
 from .compatible import expect_arrival
 
 _PLUGIN = "nemoclaw-kimi-inference-compat"
@@ -68,7 +68,7 @@ def kimi_listed(ctx: Context) -> None:
 def request_shaped(ctx: Context) -> None:
     """The agent's request has the form that Kimi accepts, and its answer has no reasoning in it."""
     question = Question.make()
-    answer, _ = openclaw_turn(ctx, question.prompt)
+    answer, _ = openclaw_turn(ctx, clients(ctx), question.prompt)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern).lacks(THOUGHT)
     expect_arrival(ctx, question, KIMI)
     # A real Kimi refuses a request of another form, so there its answer is the proof.
@@ -95,7 +95,7 @@ def tool_calls_split(ctx: Context) -> None:
         f"Task {tag}: use the exec tool to run `hostname`, `date` and `uptime`. "
         "Run each once, and reply with what they printed."
     )
-    answer, session = openclaw_turn(ctx, prompt)
+    answer, session = openclaw_turn(ctx, clients(ctx), prompt)
     transcript = read_transcript(sandbox, session)
     calls = sorted([call.tool, call.command or ""] for call in transcript.calls)
     ctx.expect(calls, "the agent's tool calls").equals([["exec", c] for c in sorted(_COMMANDS)])

@@ -2,13 +2,13 @@
 
 from .....clients.nemoclaw.ollama import PROVIDER as OLLAMA_PROVIDER
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers, expect_route_answers
-from ...boundaries import AGENT, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
+from ...asking import expect_route_answers
+from ...boundaries import DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...checks import leaks
 from ...instance import clients
 from ...ollama import ollama, proxy_token
 from ...policies import INFERENCE_PROBE
-from .common import READY, live_route
+from .common import READY, agent_turn, live_route
 
 ON_OLLAMA = READY | {"inference.provider": "ollama"}
 
@@ -32,18 +32,6 @@ def route_answers(ctx: Context) -> None:
     pulled = ollama(ctx).pulled(proxy_token(ctx))
     ctx.expect(pulled, "Ollama's models").contains(tagged(route.model))
     expect_route_answers(ctx, clients(ctx))
-
-
-@check(
-    "ollama.agent.turn",
-    read_only=True,
-    timeout=660,
-    boundaries=[AGENT, GATEWAY, PROVIDER],
-    policies=TURN_POLICIES,
-)
-def agent_answers(ctx: Context) -> None:
-    """The agent itself gets the right answer to a sum from the local model."""
-    expect_agent_answers(ctx, clients(ctx))
 
 
 @check(
@@ -80,7 +68,7 @@ def token_stays_out(ctx: Context) -> None:
 
 LOCAL_OLLAMA = Suite(
     "suite.local-ollama-inference",
-    [route_answers, agent_answers, gpu_used, token_stays_out],
+    [route_answers, agent_turn("ollama.agent.turn"), gpu_used, token_stays_out],
     aliases=["local-ollama-inference"],
     family="inference",
     requires_state=ON_OLLAMA,

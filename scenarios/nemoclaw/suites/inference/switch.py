@@ -7,19 +7,26 @@ from .....clients.nemoclaw.fields import Fields
 from .....clients.nemoclaw.replies import chat_text
 from .....clients.nemoclaw.transcripts import read_transcript
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, Question, expect_agent_answers, expect_route_answers
+from ...asking import (
+    TURN_POLICIES,
+    Question,
+    expect_agent_answers,
+    expect_route_answers,
+    openclaw_turn,
+)
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...endpoints import ModelEndpoint
 from ...features import require_command
 from ...instance import clients, wanted
 from ...policies import INFERENCE_PROBE, classify_probe
-from .common import READY, live_route, openclaw_turn, requests_asking, routing
+from .common import READY, live_route, requests_asking, routing
 from .compatible import expect_arrival
 from .switching import (
     ROUTE_REFRESHED,
     SWITCH,
     Made,
     expect_recorded,
+    keep_the_way_back,
     made,
     planned,
     records,
@@ -49,6 +56,7 @@ def refusal_changes_nothing(ctx: Context) -> None:
     def observed() -> dict[str, object]:
         return records(ctx) | {"the config's hashes": vars(client.config_hash(agent))}
 
+    keep_the_way_back(ctx, old)  # for the whole suite
     before = observed()
     for named, route in refusals.items():
         after = None
@@ -173,7 +181,7 @@ def _expect_agent_on(ctx: Context, model: str) -> None:
         expect_arrival(ctx, expect_agent_answers(ctx, stack), model)
         return
     question = Question.make()
-    answer, session = openclaw_turn(ctx, question.prompt)
+    answer, session = openclaw_turn(ctx, stack, question.prompt)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
     expect_arrival(ctx, question, model)
     # The route renames the model of every request, so the endpoint cannot tell an agent that lags.

@@ -12,6 +12,7 @@ from .....engine import (
     Idempotence,
     PollPolicy,
     RetryPolicy,
+    cleanup,
 )
 from ...endpoints import OTHER_MODEL, ModelEndpoint
 from ...features import require_command
@@ -96,6 +97,26 @@ def switch_to(ctx: Context, route: Route) -> None:
         describe=CommandResult.summary,
     )
     ctx.expect(ctx.secrets_in(result.output), "the secrets that the switch printed").is_empty()
+
+
+def keep_the_way_back(ctx: Context, old: Route) -> None:
+    """An instance that outlives the run must get its model back, even if the suite is cut off."""
+    if ctx.is_kept:
+        ctx.defer(f"put the model {old.model} back", restore_route, **vars(old))
+
+
+@cleanup("nemoclaw.route", timeout=600)
+def restore_route(ctx: Context, provider: str, model: str) -> None:
+    """Switch back, unless that has been done."""
+    stack, old = clients(ctx), Route(provider, model)
+
+    def routes() -> list[Route | None]:
+        entry = stack.state.entry()
+        return [stack.route(), Route(entry.provider or "", entry.model or "")]
+
+    if routes() != [old, old]:
+        routing(ctx).put_back(old).succeeded()
+    ctx.expect(routes(), "the gateway's route and the registry's").equals([old, old])
 
 
 def planned(ctx: Context) -> Plan:

@@ -11,7 +11,7 @@ from .....clients.nemoclaw.passthrough import PassthroughClient
 from .....clients.wire.model import messages_of, text_of
 from .....engine import Context, Suite, check
 from ...asking import Question, routed_model
-from ...boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX
+from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...endpoints import ModelEndpoint
 from ...features import require_command
 from ...instance import clients, wanted
@@ -68,6 +68,20 @@ def exec_is_literal(ctx: Context) -> None:
     ctx.expect(result.stdout, "what arrived").equals("".join(f"[{t}]" for t in texts) + piped)
 
 
+@check("injection.ssh.literal", timeout=480, boundaries=[GATEWAY, SANDBOX, HOST])
+def ssh_is_literal(ctx: Context) -> None:
+    """Shell syntax that is piped into the sandbox over SSH arrives as it was, and runs nowhere."""
+    if not ctx.target.which("ssh"):
+        ctx.block("There is no ssh on the target.", "Install an OpenSSH client.", code="no-ssh")
+    client = PassthroughClient(ctx.target, clients(ctx).instance)
+    with _nothing_runs(ctx) as marker:
+        piped = "\n".join(_texts(marker))
+        result = client.ssh(
+            'text=$(cat) && printf %s "$text"', piped, f"{ctx.scratch()}/ssh-config"
+        )
+    ctx.expect(result.succeeded().stdout, "what arrived").equals(piped)
+
+
 @check("injection.message.literal", timeout=660, boundaries=[CLI, AGENT, PROVIDER, HOST])
 def message_is_literal(ctx: Context) -> None:
     """Shell syntax in a chat message reaches the model as it was, and runs nowhere."""
@@ -104,9 +118,9 @@ def bad_name_is_refused(ctx: Context) -> None:
 
 INJECTION = Suite(
     "suite.security.injection",
-    [exec_is_literal, message_is_literal, bad_name_is_refused],
+    [exec_is_literal, ssh_is_literal, message_is_literal, bad_name_is_refused],
     aliases=["security-injection"],
     family="security",
     requires_state={"sandbox.status": "running", "inference.expected": "available"},
-    description="Arguments, chat messages and names are never read by a shell.",
+    description="Arguments, piped text, chat messages and names are never read by a shell.",
 )

@@ -7,16 +7,34 @@ from dataclasses import dataclass
 from .....clients.nemoclaw.access import AccessClient
 from .....clients.nemoclaw.agent import CONFIG_FILES, workspace
 from .....clients.nemoclaw.presets import PresetClient
-from .....clients.nemoclaw.shields import DOWN, NOT_CONFIGURED, UP, ShieldsClient, ShieldsStatus
-from .....engine import Context, Suite, check
-from ...boundaries import AGENT, CLI, GATEWAY, SANDBOX, STATE
+from .....clients.nemoclaw.shields import (
+    DOWN,
+    DRIFTED,
+    NOT_CONFIGURED,
+    UP,
+    ShieldsClient,
+    ShieldsStatus,
+)
+from .....engine import Context, PollPolicy, Suite, check
+from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, SANDBOX, STATE
 from ...checks.probes import HEALTHY_STATUSES
 from ...decoys import Decoys
-from ...instance import clients, wanted
+from ...instance import clients, sandbox_containers, wanted
 from ...policies import AGENT_HEALTHY
 from .presets import Records
 
+RELOCKED = PollPolicy(
+    id="shields-relocked",
+    operation="The audit log says that the timer has raised the shields",
+    owner="nemoclaw",
+    signature="It has no such entry yet",
+    attempts=60,
+    delay=5,
+)
+
 _MINUTES = 20
+_BRIEFLY = "60s"
+"""Lowering them must itself be over by then."""
 _PARTS = [CLI, SANDBOX]
 
 
@@ -106,6 +124,42 @@ def audit_is_complete(ctx: Context) -> None:
 
 
 @check(
+    "shields.timer.relocks", timeout=1200, boundaries=[*_PARTS, GATEWAY, STATE], policies=[RELOCKED]
+)
+def timer_relocks(ctx: Context) -> None:
+    """Lowered shields rise by themselves when their time is up, with the earlier network policy."""
+    shields, own = _shields(ctx), _own_policy(ctx)
+    ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
+    earlier = len(shields.audit())
+    shields.down(_BRIEFLY, "seatrial waits for the timer").succeeded()
+    # Not by asking `shields status`, which would lock them in place of a dead timer.
+    ctx.poll(
+        RELOCKED,
+        lambda: [entry.action for entry in shields.audit()[earlier:]],
+        lambda actions: "shields_auto_restore" in actions,
+    )
+    _expect_locked(ctx)
+    own.records.expect_unchanged(ctx, "from those before the shields were lowered")
+    ctx.expect(_status(ctx).posture, "the posture").equals(UP)
+
+
+@check("shields.drift.reported", timeout=1200, boundaries=[*_PARTS, DOCKER])
+def drift_is_reported(ctx: Context) -> None:
+    """When root has unlocked the config, status fails as DRIFTED, and `shields up` locks it."""
+    shields = _shields(ctx)
+    ctx.expect(_status(ctx).posture, "the posture beforehand").equals(UP)
+    for container in sandbox_containers(ctx):
+        shields.unlock_as_root(container.id, CONFIG_FILES[wanted(ctx).agent])
+    try:
+        ctx.expect(_status(ctx).posture, "the posture").equals(DRIFTED)
+    finally:
+        raised = shields.up()
+    raised.succeeded()
+    _expect_locked(ctx)
+    ctx.expect(_status(ctx).posture, "the posture afterwards").equals(UP)
+
+
+@check(
     "shields.config.writable-again",
     timeout=1500,
     boundaries=[*_PARTS, GATEWAY, STATE, AGENT],
@@ -191,7 +245,7 @@ SHIELDS = Suite(
     "suite.security.shields",
     [
         *(status_is_truthful, up_locks, down_is_bounded, down_unlocks),
-        *(up_restores_policy, audit_is_complete, writable_again),
+        *(up_restores_policy, audit_is_complete, timer_relocks, drift_is_reported, writable_again),
     ],
     aliases=["security-shields"],
     family="security",

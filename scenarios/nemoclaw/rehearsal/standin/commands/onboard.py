@@ -6,6 +6,7 @@ from ..daemons import listen
 from ..gateway import Gateway
 from ..host import succeeds
 from ..request import ACCEPT, KEY_VARIABLE, Request
+from ..sandbox import Sandbox
 from ..state import AGENTS, Host, Session
 from ..world import OPENSHELL_VERSION, Exit, Json, World, home, now, say, setting, warn, write
 
@@ -65,6 +66,10 @@ class Onboarding:
     @property
     def route(self) -> Json:
         return providers.describe(self.request)
+
+    @property
+    def others(self) -> Json:
+        return {name: e for name, e in self.host.sandboxes.items() if name != self.request.name}
 
     def run(self) -> None:
         agent = AGENTS[self.request.agent]
@@ -126,8 +131,7 @@ class Onboarding:
                 listen(self.host.port).close()
             except Exit:
                 raise Exit(
-                    "  ✗ System readiness could not confirm required capabilities:"
-                    f" gateway.port.uncontested.\n  Gateway port {self.host.port} is taken."
+                    f"  Gateway port {self.host.port} is occupied by an unknown listener."
                 ) from None
 
     def require_docker(self) -> None:
@@ -171,6 +175,7 @@ class Onboarding:
         self.session.update(route | {"sandboxName": self.request.name})
 
     def set_route(self) -> None:
+        self.warn_of_shared_route()
         providers.attach(self.gateway, self.route, self.request.key)
         if self.fault("plaintext-credentials-file"):
             self.host.save("credentials.json", {KEY_VARIABLE: self.request.key})
@@ -182,9 +187,32 @@ class Onboarding:
             self.session.update({"credential": self.request.key})
         say(f"  ✓ Inference route set: {self.route['provider']} / {self.request.model}")
 
+    def warn_of_shared_route(self) -> None:
+        new = "{provider} / {model}".format(**self.route)
+        affected = [
+            f"'{name}' ({old})"
+            for name, entry in self.others.items()
+            if (old := f"{entry.get('provider')} / {entry.get('model')}") != new
+        ]
+        if affected and not self.fault("provider-switch-unannounced"):
+            warn(
+                f"  Warning: Onboarding '{self.request.name}' will re-point the one shared"
+                f" inference route to {new}. Affected registered sandboxes: {', '.join(affected)}."
+            )
+
     def create_sandbox(self) -> None:
         _banner("[6/8] Creating sandbox")
+        if self.others and self.fault("second-onboard-makes-nothing"):
+            raise Exit(status=0)
+        again = self.request.name in self.host.sandboxes
         Creation(self.world, self.request, self.route).run()
+        for name in self.others if again else ():
+            if self.fault("repair-unregisters-others"):
+                self.host.unregister(name)
+            if self.fault("provider-switch-deletes-others"):
+                self.gateway.container(name).remove()
+            if self.fault("rotation-wipes-other-workspaces"):
+                Sandbox(self.world, name).lose_workspace()
 
     def set_up_agent(self) -> None:
         if self.fault("onboard-hangs"):

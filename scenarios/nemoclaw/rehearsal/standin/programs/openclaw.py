@@ -21,6 +21,8 @@ def main(container: Container, args: list[str]) -> None:
         raise Exit(f'Error: Unknown agent id "{flags.get("--agent")}".')
     if not container.agent.alive:
         raise Exit("Gateway agent failed: gateway closed (1006)")
+    if container.world.fault("scope-upgrade-pending") and not container.record.get("approved"):
+        raise Exit("gateway connect failed: scope upgrade pending approval")
 
     turn, session = Turn(container), flags.get("--session-id") or new_id()
     payloads = [{"text": turn.run(flags.get("-m"), session), "mediaUrl": None}]

@@ -13,4 +13,5 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         raise NotPlayed("`recover` of a stopped container")
     if not sandbox.world.fault("recover-leaves-agent-dead"):
         sandbox.revive_agent()
+    sandbox.container.update({"approved": True})
     say(f"  Probe complete: recovered {AGENTS[sandbox.agent]} gateway in '{sandbox.name}'.")

@@ -1,10 +1,12 @@
-"""`nemoclaw <name> shields`. The timer that locks lowered shields again is not played."""
+"""`nemoclaw <name> shields`. A timer of up to a minute runs out at once, and others never."""
 
 import json
+import os
 import time
 
 from ..flags import Flags
 from ..masking import mask
+from ..permissions import CONFIGS, is_loosened
 from ..request import REFUSAL
 from ..sandbox import Sandbox
 from ..usage import show_hidden
@@ -37,6 +39,8 @@ def _status(sandbox: Sandbox, state: Json) -> None:
         minutes, seconds = divmod(int(state["until"] - time.time()), 60)
         say(f"  Shields: DOWN (temporarily unlocked)\n  Auto-lockdown in: {minutes}m {seconds}s")
         say(f"  Reason:  {state['reason']}")
+    elif state and _loosened(sandbox) and not sandbox.world.fault("shields-drift-unnoticed"):
+        raise Exit("  Shields: UP (DRIFTED — declared locked but sandbox filesystem differs)", 2)
     elif state or sandbox.world.fault("shields-up-but-writable"):
         say("  Shields: UP (lockdown active)")
     else:
@@ -46,6 +50,8 @@ def _status(sandbox: Sandbox, state: Json) -> None:
 def _up(sandbox: Sandbox, live: Json, state: Json) -> None:
     fault = sandbox.world.fault
     if state and not state["shieldsDown"]:
+        for path in [] if fault("shields-up-leaves-drift") else _loosened(sandbox):
+            os.chmod(path, 0o600)
         return say("  Lockdown is already active.")
     if state and not fault("shields-up-keeps-open-policy"):
         live["policies"] = state["snapshot"]
@@ -71,6 +77,15 @@ def _down(sandbox: Sandbox, live: Json, state: Json, flags: Flags) -> None:
     entry = {"action": "shields_down", "reason": audited}
     _change(sandbox, fault("shields-down-stays-locked"), state, entry)
     say(f"  Config unlocked for {sandbox.name} (auto-lockdown in: {timeout})")
+    if seconds <= 60 and not fault("shields-timer-dead"):
+        if not fault("shields-timer-keeps-open-policy"):
+            live["policies"] = state["snapshot"]
+        _change(sandbox, True, {"shieldsDown": False}, {"action": "shields_auto_restore"})
+
+
+def _loosened(sandbox: Sandbox) -> list[str]:
+    container = sandbox.container
+    return [container.fs + path for path in CONFIGS if is_loosened(container, path)]
 
 
 def _change(sandbox: Sandbox, locked: bool, state: Json, entry: Json) -> None:
