@@ -36,6 +36,7 @@ from .screens.page import Page
 from .screens.run import RunPage
 from .screens.runs import RunsPage
 from .screens.settings import SettingsPage
+from .screens.state import StatePage
 from .theme import DARK, THEMES
 from .typed_keys import TypedKeys
 from .views import words
@@ -51,6 +52,7 @@ PAGES: dict[str, type[Page]] = {
     "run": RunPage,
     "coverage": CoveragePage,
     "checklists": ChecklistsPage,
+    "state": StatePage,
     "settings": SettingsPage,
 }
 

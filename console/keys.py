@@ -21,6 +21,7 @@ KEYS = {
     "show_run": Key("3", "Show the current run"),
     "show_coverage": Key("4", "Show coverage and gaps"),
     "show_checklists": Key("5", "Show the manual checklists"),
+    "show_state": Key("6", "Show manifests and captures"),
     "show_settings": Key("7", "Show the settings"),
     "toggle_theme": Key("ctrl+t", "Switch between dark and light"),
     "help": Key("question_mark,f1", "Explain this screen", "help"),
@@ -65,6 +66,10 @@ KEYS = {
     "next_step": Key("right,l", "Go to the next step", "next"),
     "edit_environment": Key("e", "Correct the tester or the environment"),
     "end_walk": Key("enter", "Finish or pause the checklist", "done"),
+    "mark_capture": Key("space", "Mark this capture, to compare others with it", "mark"),
+    "verify_state": Key("v", "Verify the target against this manifest", "verify"),
+    "capture_state": Key("c", "Capture a sandbox of the target", "capture"),
+    "open_file": Key("o", "Open a manifest or a capture by its path", "open"),
     "save": Key("ctrl+s", "Save the settings", "save"),
 }
 
