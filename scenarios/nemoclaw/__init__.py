@@ -10,6 +10,7 @@ from .no_retries import NO_RETRIES
 from .profiles import SECRETS
 from .rules import manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
+from .suites.inference.switching import restore_route
 
 __all__ = ["clients", "pack"]
 
@@ -21,7 +22,7 @@ pack = Pack(
     rules=[manifest_fits_scenario, pair_is_supported],
     no_retries=NO_RETRIES,
     legacy=LEGACY,
-    cleanups=[remove_instance, remove_installed_programs],
+    cleanups=[remove_instance, remove_installed_programs, restore_route],
     secrets=SECRETS,
     settings=[
         Setting("nemoclaw.checkout", "The NemoClaw checkout to install from.", kind="path"),

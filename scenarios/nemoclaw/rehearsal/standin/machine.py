@@ -70,6 +70,7 @@ def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Mac
         world.install(world.path("bin", name), "host", "companion", name)
     for name in ("docker", "uname", "nvidia-smi"):
         world.install(world.path("bin", name), "host", name.replace("-", "_"))
+    world.install(world.path("bin/ssh"), "ssh")
     world.install(world.path("bin/curl"), "releases", "curl")
     write(world.path("bin/sudo"), SUDO, 0o755)
     local_models.set_up(world)
