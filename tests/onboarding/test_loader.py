@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from seatrial.engine.errors import InputError
 from seatrial.onboarding import load_manifest, translate
+from seatrial.onboarding.loader import PROFILES
 
 UPSTREAM = Path(__file__).parents[3] / "shared" / "upstream" / "manifests"
 HEAD = "extends: cloud-nvidia-openclaw\nspec:\n  onboarding:\n"
@@ -162,3 +163,19 @@ def test_what_only_resembles_a_secret_is_accepted(variant):
     assert (
         load_manifest(variant(features=features)).spec.onboarding.features.model_extra == features
     )
+
+
+def test_a_manifest_as_people_save_it_reads_like_a_clean_one(write):
+    clean = (PROFILES / "cloud-nvidia-openclaw.yaml").read_text()
+    path = write(clean)
+    expected = load_manifest(path)
+    shouted = clean.replace(": openclaw", ": OpenClaw").replace(": nvidia", ":\tNVIDIA ")
+    assert shouted != clean
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-be"):
+        path.write_text(shouted, encoding, newline="\r\n")
+        assert load_manifest(path) == expected
+
+
+def test_only_the_path_of_an_endpoint_keeps_its_case(variant):
+    manifest = load_manifest(variant(endpointUrl="HTTPS://Models.Example/V1"))
+    assert manifest.spec.onboarding.endpoint_url == "https://models.example/V1"
