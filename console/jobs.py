@@ -3,7 +3,6 @@
 So a run gives the same result from either face, and neither's crash takes the other with it.
 """
 
-import asyncio
 import json
 import shlex
 import signal
@@ -78,6 +77,8 @@ async def ask_pool(request: Request) -> list[Json]:
 
 async def ask(arguments: Sequence[str]) -> Json:
     """What a command prints as JSON. Raises `UsageError` with whatever kept it from answering."""
+    import asyncio  # not at the top, where every headless run would pay for it
+
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         process = _start(arguments, stdout, stderr)
         try:

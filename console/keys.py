@@ -43,6 +43,7 @@ KEYS = {
     "rerun": Key("r", "Run the scenarios that failed again", "rerun"),
     "next_problem": Key("right_square_bracket", "Go to the next failure or block", "next problem"),
     "previous_problem": Key("left_square_bracket", "Go to the previous failure or block"),
+    "unfold": Key("enter,space", "Show or hide this scenario's steps", "steps"),
     "search": Key("slash", "Search this step's evidence", "search"),
     "next_match": Key("n", "Go to the next match"),
     "previous_match": Key("N", "Go to the previous match"),

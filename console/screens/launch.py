@@ -11,6 +11,7 @@ from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input
 
+from ...engine.catalog import Entry
 from ...engine.errors import UsageError
 from ...engine.machines import user_path
 from ...engine.pack import Fault
@@ -71,12 +72,12 @@ class LaunchDialog(ModalScreen[Request | None]):
         self._existing = Toggle("Test the existing install", given.existing_install)
         self._disposable = Toggle("The install may be replaced")
         self._fail_fast = Toggle("Stop at a failed scenario", given.fail_fast)
+        own = {suite.id for entry in entries for suite in entry.suites}
         self._suites = {
             suite.id: Toggle(suite.id.removeprefix("suite."), suite.id in given.suites)
             for suite in catalog.suites_for(entries)
-            if not suite.manual
+            if not suite.manual and (suite.id in own or _can_run(given, entries[0], suite.id))
         }
-        own = {suite.id for entry in entries for suite in entry.suites}
         groups = {
             "Only these of its suites:": [name for name in self._suites if name in own],
             "Other suites, in their place:": [name for name in self._suites if name not in own],
@@ -90,9 +91,13 @@ class LaunchDialog(ModalScreen[Request | None]):
                     yield row("Target", self._target)
                     yield from [row("At once", self._jobs)] if entries[1:] else ()
                     yield row("Until", self._until)
-                    yield row("Manifest", self._manifest)
+                    if any(entry.onboarding and entry.onboarding.loader for entry in entries):
+                        yield row("Manifest", self._manifest)
                     yield row("Fault", self._fault, id="fault")
-                    yield from (self._existing, self._disposable, self._fail_fast)
+                    if any(entry.base and entry.base.existing for entry in entries):
+                        yield self._existing
+                    yield self._disposable
+                    yield from [self._fail_fast] if entries[1:] else ()
                     for title, names in groups.items():
                         yield from [caption(title)] if names else ()
                         yield from (self._suites[name] for name in names)
@@ -206,6 +211,14 @@ class LaunchDialog(ModalScreen[Request | None]):
             self.console.copy_command(request.run_arguments)
         else:
             self.dismiss(request)
+
+
+def _can_run(request: Request, entry: Entry, suite: str) -> bool:
+    try:
+        request.but(selection=[entry.id], suites=[suite]).plan()
+    except UsageError:
+        return False
+    return True
 
 
 def _is_rehearsed(request: Request) -> bool:

@@ -8,10 +8,12 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container, Vertical
+from textual.content import Content
 from textual.widgets import Input
 
 from ...engine.catalog import Entry
 from ...engine.errors import UsageError
+from ...engine.inert import one_line
 from ...engine.matrix import Grid, Matrix
 from ...engine.vocabulary import Verdict
 from ..keys import bindings
@@ -49,7 +51,7 @@ class MatrixPage(Page):
         self.list = Rows(self._list_row, id="list")
         self.preview = Pager(id="preview")
         self._filter = SearchBox("/ filter by name or KEY=VALUE")
-        self._legend = Pager(id="legend")
+        self._legend = Pager([_legend()], id="legend")
         self._grids: list[Grid] = []
         self._as_list = False
         self._problem = ""
@@ -151,28 +153,25 @@ class MatrixPage(Page):
         self.set_class(columns > _FEW, "many-columns")
 
     def _show_counts(self) -> None:
-        pane, grid = self.query_one("#scenarios"), self.grid.grid
-        title = "Scenarios"
-        if grid and self.grid.display:
-            title = grid.pack.name
-            if len(self._grids) > 1:
-                title += f" ({self.console.key('next_pack')}: next of {len(self._grids)} packs)"
-        total = len(self.console.request.catalog.entries)
+        pane, total = self.query_one("#scenarios"), len(self.console.request.catalog.entries)
         counts = words.counted(total, "scenario")
         counts = counts if len(self.shown) == total else f"{len(self.shown)} of {counts}"
-        pane.border_title = self.console.literal(title)
+        pane.border_title = self._packs() if self.grid.display else "Scenarios"
         pane.border_subtitle = counts + (
             f", {len(self.selected)} selected" if self.selected else ""
         )
-        names = ("pass", "fail", "blocked", "not executed")
-        verdicts = (Verdict.PASS, Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED)
-        legend = [
-            part
-            for verdict, name in zip(verdicts, names, strict=True)
-            for part in (words.sign(verdict), (f" {name}  ", "muted"))
+
+    def _packs(self) -> Content:
+        """Each with how many of its scenarios are shown. The one in view stands out."""
+        names = [
+            Content.styled(
+                one_line(f"{grid.pack.name} {len(grid.cells)}"),
+                "bold" if grid is self.grid.grid else "$muted",
+            )
+            for grid in self._grids
         ]
-        rest = f"{words.ALTERED} altered  {words.NO_SCENARIO} no scenario"
-        self._legend.show([line(*legend, (rest, "muted"))], keep_place=True)
+        hint = [Content.styled(f"{self.console.key('next_pack')}: next pack", "$muted")]
+        return Content.styled(" · ", "$muted").join(names + hint if names[1:] else names)
 
     def _show_plan(self) -> None:
         subject = self.entry or (self.shown and self.grid.place)
@@ -195,12 +194,15 @@ class MatrixPage(Page):
             return
         if (readiness := console.known_readiness(request)) is None:
             self._ask_target(request)
-        hint = f"Press {console.key('next_target')} to try the rehearsal, a stand-in."
-        last = console.history.last.get(entry.id)
-        offered = entry.pack.rehearsed and not request.pool[0].rehearsal
-        yield from plan_view(
-            plan, words.listed(request.targets), readiness, last, hint if offered else ""
-        )
+        last, place = console.history.last.get(entry.id), words.listed(request.targets)
+        yield from plan_view(plan, place, readiness, last, self._way_out(entry))
+
+    def _way_out(self, entry: Entry) -> str:
+        """What to try where the target blocks it."""
+        press = f"Press {self.console.key('next_target')}"
+        if self.console.request.pool[0].rehearsal:
+            return "" if entry.pack.rehearsed else f"{press} for another target."
+        return f"{press} to try the rehearsal, a stand-in." if entry.pack.rehearsed else ""
 
     def _no_scenario(self) -> Iterator[Line]:
         grid, place = self.grid.grid, self.grid.place
@@ -319,3 +321,13 @@ class MatrixPage(Page):
             return self.console.request.but(selection=ids)
         self.console.tell("There is no scenario here. Move to one, or select some.")
         return None
+
+
+def _legend() -> Line:
+    verdicts = (Verdict.PASS, Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED)
+    signs = [
+        part
+        for verdict in verdicts
+        for part in (words.sign(verdict), (f" {verdict.lower().replace('_', ' ')}  ", "muted"))
+    ]
+    return line(*signs, (f"{words.ALTERED} altered  {words.NO_SCENARIO} no scenario", "muted"))

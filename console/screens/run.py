@@ -9,11 +9,13 @@ from textual.binding import BindingType
 from textual.containers import Container, Vertical
 from textual.widgets import Input
 
+from ...engine.results import RunResult, ScenarioResult, StepResult
 from ...engine.vocabulary import Kind, Tier, Verdict
 from ..keys import KEYS, bindings
 from ..views import run as view
 from ..views import words
 from ..views.checklist import BY_HAND
+from ..views.run_status import status
 from ..views.tabs import target_asides
 from ..views.text import BLANK, Line, Span, Spans, heading, labelled, line, paragraph
 from ..watched import Watched
@@ -28,8 +30,8 @@ class RunPage(Page):
     HEADING = "Run"
     AUTO_FOCUS = "#steps"
     BINDINGS: ClassVar[list[BindingType]] = bindings(
-        *("cancel_run", "follow", "rerun", "next_problem", "search", "zoom", "copy_command"),
-        *("previous_problem", "next_match", "previous_match", "back"),
+        *("cancel_run", "follow", "rerun", "next_problem", "unfold", "search", "zoom"),
+        *("copy_command", "previous_problem", "next_match", "previous_match", "back"),
     )
 
     def __init__(self) -> None:
@@ -41,6 +43,8 @@ class RunPage(Page):
         self._watched: Watched | None = None
         self._following = True
         """Until the operator moves it, the cursor goes with the run, and then to its failure."""
+        self._unfolded: set[str] = set()
+        """Of several scenarios, those that show their steps."""
         self._drawn: tuple[object, object] = None, None
 
     def compose_body(self) -> ComposeResult:
@@ -58,7 +62,8 @@ class RunPage(Page):
         yield from paragraph(
             "While a run goes, the cursor follows it and the details stream the step's output. "
             "When it ends, the cursor is on the first failure. A scenario's own row has its "
-            "layer table. Tab moves between the panes. The run goes on while you look elsewhere."
+            "layer table. Of several scenarios, each is one row until you unfold it. Tab moves "
+            "between the panes. The run goes on while you look elsewhere."
         )
         yield BLANK
         yield from labelled(words.RUNNING, "running", width=2)
@@ -73,7 +78,7 @@ class RunPage(Page):
     def update(self) -> None:
         watched = self.console.watched
         if watched is not self._watched:
-            self._watched, self._following = watched, True
+            self._watched, self._following, self._unfolded = watched, True, set()
             self.steps.show([])
             self._close_search()
         self.query_one(".split").display = bool(watched and watched.result.id)
@@ -103,14 +108,17 @@ class RunPage(Page):
         if action == "rerun":
             return not watched.going and bool(watched.to_rerun)
         if action == "next_problem":
-            return not watched.going and any(map(_is_problem, self.steps.items))
+            return not watched.going and any(map(_problems, watched.result.scenarios.values()))
+        if action == "unfold":
+            return len(watched.result.scenarios) > 1
         return True
 
     # Drawing
 
     def _row(self, item: view.Item, width: int) -> Spans:
         going = bool(self._watched and self._watched.going)
-        return view.outline_row(item, width, going, self.console.now())
+        pooled = bool(self._watched and view.is_pooled(self._watched.result))
+        return view.outline_row(item, width, going, self.console.now(), pooled=pooled)
 
     def _status_lines(self) -> list[Line]:
         console, watched = self.console, self._watched
@@ -122,26 +130,31 @@ class RunPage(Page):
         if not watched.result.id:
             return problem or [line((f"{words.RUNNING} Starting…", "accent"))]
         cancelling = bool(watched.job and watched.job.cancelled)
+        chosen = self.steps.current and self.steps.current.scenario
         return [
-            *view.status(watched.follower, console.history, cancelling, console.now()),
+            *status(watched.follower, console.history, chosen, cancelling, console.now()),
             *problem,
         ]
 
-    def _show_outline(self, watched: Watched) -> None:
-        before, items = self.steps.current, view.outline(watched.result)
-        keys = [item.key for item in items]
+    def _show_outline(self, watched: Watched, wanted: view.Item | None = None) -> None:
+        """The cursor goes to `wanted`, or with the run, or stays on its row."""
+        run, before = watched.result, self.steps.current
         if self._following:
-            self.steps.show(items, _place_of_interest(items, watched.going, self.steps.cursor))
-        elif before and before.key in keys and keys.index(before.key) != self.steps.cursor:
-            self.steps.show(items, keys.index(before.key))
-        else:
-            self.steps.show(items)
+            wanted = _of_interest(run, watched.going, before, self._unfolded)
+        if wanted and wanted.step:
+            self._unfolded.add(wanted.scenario.id)
+        items = view.outline(run, self._unfolded if len(run.scenarios) > 1 else run.scenarios)
+        key = (item := wanted or before) and item.key
+        place = next((n for n, item in enumerate(items) if item.key == key), None)
+        self.steps.show(items, place if wanted or place != self.steps.cursor else None)
         self._show_details()
 
     def _show_details(self) -> None:
         item, watched = self.steps.current, self._watched
         if item is None or watched is None:
             return
+        if watched.going and not item.stage and len(watched.result.scenarios) > 1:
+            item = _running_in(item.scenario) or item
         step = item.step
         state: object = (step.finished, step.started, watched.going) if step else watched.version
         if live := bool(step and watched.going and view.is_running(step)):
@@ -161,19 +174,33 @@ class RunPage(Page):
         self._show_details()
 
     def on_chosen(self) -> None:
-        self.action_zoom()
+        if (here := self.steps.current) and not here.stage and self.check_action("unfold", ()):
+            self.action_unfold()
+        else:
+            self.action_zoom()
 
     def action_follow(self) -> None:
         self._following = True
         self.update()
 
     def action_next_problem(self, direction: int = 1) -> None:
-        items, cursor = self.steps.items, self.steps.cursor
-        around = [(cursor + direction * n) % len(items) for n in range(1, len(items) + 1)]
-        if problems := [place for place in around if _is_problem(items[place])]:
-            self.steps.action_move(problems[0] - cursor)
+        watched, here = self._watched, self.steps.current
+        if watched is None or here is None:
+            return
+        items = view.outline(watched.result, watched.result.scenarios)
+        cursor = [item.key for item in items].index(here.key)
+        around = (items[(cursor + direction * n) % len(items)] for n in range(1, len(items) + 1))
+        if found := next((item for item in around if item.step and _is_problem(item.step)), None):
+            self._following = False
+            self._show_outline(watched, found)
         else:
             self.console.tell("Nothing failed or was blocked.")
+
+    def action_unfold(self) -> None:
+        if self._watched and (here := self.steps.current):
+            self._following = False
+            self._unfolded ^= {here.scenario.id}
+            self._show_outline(self._watched, view.Item(here.scenario))
 
     def action_previous_problem(self) -> None:
         self.action_next_problem(-1)
@@ -234,21 +261,33 @@ def _size(watched: Watched, path: str) -> int:
     return 0
 
 
-def _is_problem(item: view.Item) -> bool:
-    step = item.step
-    if step is None or step.kind is Kind.COLLECTOR or step.outcome.follows:
+def _is_problem(step: StepResult) -> bool:
+    if step.kind is Kind.COLLECTOR or step.outcome.follows:
         return False
     return step.verdict in (Verdict.FAIL, Verdict.BLOCKED)
 
 
-def _place_of_interest(items: list[view.Item], going: bool, cursor: int) -> int:
-    steps = [(place, item.step) for place, item in enumerate(items) if item.step]
+def _problems(scenario: ScenarioResult) -> list[StepResult]:
+    return list(filter(_is_problem, scenario.steps.values()))
+
+
+def _running_in(scenario: ScenarioResult) -> view.Item | None:
+    step = view.current_step(scenario)
+    return step and view.Item(scenario, step.stage, step)
+
+
+def _of_interest(
+    run: RunResult, going: bool, before: view.Item | None, unfolded: set[str]
+) -> view.Item | None:
+    """What runs, staying with one scenario while that does. Afterwards, the first failure."""
+    scenarios = list(run.scenarios.values())
     if going:
-        return next((place for place, step in steps if view.is_running(step)), cursor)
-    failed = (n for n, step in steps if step.verdict is Verdict.FAIL and _is_problem(items[n]))
-    unpassed = (
-        n
-        for n, item in enumerate(items)
-        if item.stage is None and item.scenario.verdict is not Verdict.PASS
-    )
-    return next(failed, None) or next(unpassed, 0)
+        running = filter(view.is_running, [before.scenario, *scenarios] if before else scenarios)
+        if (scenario := next(running, None)) is None:
+            return None
+        shows_steps = scenario.id in unfolded or not scenarios[1:]
+        return _running_in(scenario) if shows_steps else view.Item(scenario)
+    for scenario in scenarios:
+        if failed := [step for step in scenario.failures if _is_problem(step)]:
+            return view.Item(scenario, failed[0].stage, failed[0])
+    return view.Item(next((s for s in scenarios if s.verdict is not Verdict.PASS), scenarios[0]))

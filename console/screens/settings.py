@@ -1,20 +1,23 @@
 """The user's settings: preferences, named targets, and what each pack asks for."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
+from textual.widget import Widget
 from textual.widgets import Button, Input
 
 from ...engine.errors import UsageError
 from ...engine.machines import parse_target
-from ...engine.pack import Pack
+from ...engine.pack import Pack, Setting
 from ..keys import bindings
 from ..settings import CHOICES, fold_key, user_entries, user_file
 from ..user_settings import save_user_settings
+from ..views import words
 from ..views.text import BLANK, Line, paragraph
-from ..widgets.form import Choice, Form, caption, row
+from ..widgets.form import Choice, Form, Section, caption, row
 from .page import Page
 
 _HINTS = {"target": "local, rehearsal, or a name from below", "out": ".e2e"}
@@ -62,10 +65,12 @@ class SettingsForm(Form):
             yield row(*pair)
         for pack in self._packs:
             if settings := [setting for setting in pack.settings if setting.kind != "list"]:
-                yield caption(f"The {pack.name} pack", "section")
-            for setting in settings:
-                yield row(setting.key, self._input(setting.key, setting.description))
+                title = f"The {pack.name} pack: {words.counted(len(settings), 'setting')}"
+                yield Section(title, partial(self._pack_rows, settings))
         yield Button("Save", id="save", compact=True)
+
+    def _pack_rows(self, settings: Sequence[Setting]) -> list[Widget]:
+        return [row(item.key, self._input(item.key, item.description)) for item in settings]
 
     def _input(self, key: str, hint: str) -> Input:
         field = self.fields[key] = Input(self._saved.get(fold_key(key), ""), hint, compact=True)

@@ -1,16 +1,16 @@
 """A run as it goes and as it ended: its outline, its progress, and each step's story."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine.history import Follower, History
+from ...engine.history import Follower
 from ...engine.inert import plain
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import build_line
 from ...engine.results import RunResult, ScenarioResult, StepResult
-from ...engine.vocabulary import STAGES_OF, Cause, Kind, RunStatus, Stage, Tier, Verdict
+from ...engine.vocabulary import STAGES_OF, Cause, Kind, Phase, RunStatus, Stage, Verdict
 from . import words
 from .text import (
     BLANK,
@@ -32,8 +32,8 @@ MOST_BYTES = 2**22
 MOST_LINES = 20_000
 """Limits on how much of an evidence file is shown, while it is written and afterwards."""
 
-_GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
-_BAR = 8
+GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
+_ASIDE = len(Phase.ENVIRONMENT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +49,13 @@ class Item:
         return self.scenario.id, self.stage, self.step.number if self.step else 0
 
 
-def outline(run: RunResult) -> list[Item]:
+def outline(run: RunResult, unfolded: Container[str]) -> list[Item]:
+    """Only the scenarios with these IDs show their steps."""
     items: list[Item] = []
     for scenario in run.scenarios.values():
         items.append(Item(scenario))
+        if scenario.id not in unfolded:
+            continue
         # Cleanups are recorded oldest first, and run newest first.
         cleanups = [step for step in scenario.steps.values() if step.kind is Kind.CLEANUP]
         steps = [step for step in scenario.steps.values() if step.kind is not Kind.CLEANUP]
@@ -65,11 +68,21 @@ def outline(run: RunResult) -> list[Item]:
     return items
 
 
-def is_running(step: StepResult) -> bool:
-    return step.started is not None and step.finished is None
+def is_running(part: StepResult | ScenarioResult) -> bool:
+    return part.started is not None and part.finished is None
 
 
-def outline_row(item: Item, width: int, going: bool, now: float) -> Spans:
+def current_step(scenario: ScenarioResult) -> StepResult | None:
+    """Of those that are running, one that waits for a retry says most."""
+    running = [step for step in scenario.steps.values() if is_running(step)]
+    return next((step for step in running if step.next_attempt), next(iter(running), None))
+
+
+def is_pooled(run: RunResult) -> bool:
+    return run.options.count("--target") > 1
+
+
+def outline_row(item: Item, width: int, going: bool, now: float, *, pooled: bool) -> Spans:
     scenario, step = item.scenario, item.step
     if step:
         name = step.description if step.kind is Kind.CLEANUP else step.id
@@ -84,14 +97,24 @@ def outline_row(item: Item, width: int, going: bool, now: float) -> Spans:
         )
     if item.stage:
         return spans(" ", (item.stage, "strong"))
-    done = sum(check.finished is not None for check in scenario.checks)
-    state = words.badge(scenario.verdict)
-    if going and scenario.finished is None:
-        mark = words.RUNNING if scenario.started else words.WAITING
-        state = f"{mark} {done}/{len(scenario.checks)}", "accent"
-    tier = f" {words.short_standing(scenario)}"
-    room = width - len(state[0]) - len(tier) - 2
-    return spans((fit(scenario.id, room), "title"), " ", state, (tier, "muted"))
+    state, aside = words.badge(scenario.verdict), words.short_standing(scenario)
+    if going and scenario.started is None:
+        state, aside = (f"{words.WAITING} waiting", "muted"), ""
+    elif going and scenario.finished is None:
+        done = sum(check.finished is not None for check in scenario.checks)
+        state = f"{words.RUNNING} {done}/{len(scenario.checks)}", "accent"
+        aside = _doing(scenario, now, pooled)
+    aside = fit(aside, max(_ASIDE, min(len(aside), width // 3)))
+    room = width - len(state[0]) - len(aside) - 2
+    return spans((fit(scenario.id, room), "title"), " ", state, " ", (aside, "muted"))
+
+
+def _doing(scenario: ScenarioResult, now: float, pooled: bool) -> str:
+    step = current_step(scenario)
+    if step and (retry := countdown(step, now)):
+        return retry
+    phase = next((name for name, stages in GROUPS.items() if scenario.stage in stages), "")
+    return f"on {scenario.target}" if pooled else phase
 
 
 def _step_sign(step: StepResult, going: bool) -> Span:
@@ -102,7 +125,7 @@ def _step_sign(step: StepResult, going: bool) -> Span:
 
 def _aside(step: StepResult, going: bool, now: float) -> str:
     if going and step.started and step.finished is None:
-        return f" {_countdown(step, now) or words.duration(now - step.started)}"
+        return f" {countdown(step, now) or words.duration(now - step.started)}"
     if step.passed_late:
         return " after a retry"
     if step.verdict in (Verdict.FAIL, Verdict.BLOCKED) and step.kind is not Kind.COLLECTOR:
@@ -110,31 +133,11 @@ def _aside(step: StepResult, going: bool, now: float) -> str:
     return f" {words.duration(step.seconds)}" if step.seconds >= 1 else ""
 
 
-def _countdown(step: StepResult, now: float) -> str:
+def countdown(step: StepResult, now: float) -> str:
     if (attempt := step.next_attempt) is None:
         return ""
     wait = f" in {words.duration(attempt.at - now)}" if attempt.at > now else ""
     return f"attempt {attempt.number} of {attempt.of}{wait}"
-
-
-def status(follower: Follower, history: History, cancelling: bool, now: float) -> list[Line]:
-    """The lines above the outline."""
-    run = follower.result
-    tiers = (f"  tier {run.standing}", "strong")
-    if Tier.REHEARSAL in run.tiers:
-        tiers = f"{tiers[0]} (a stand-in product)", "strong"
-    if not follower.going:
-        return [line(words.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
-    current = next((s for s in run.scenarios.values() if s.finished is None), None)
-    clock = words.duration(now - (run.started or now))
-    estimates = [history.estimate(s.id, s.tier) for s in run.scenarios.values()]
-    if None not in estimates:
-        clock += f" of about {words.duration(sum(filter(None, estimates)))}"
-    state = (
-        ("Cancelling, and cleaning up", Verdict.BLOCKED) if cancelling else ("Running", "accent")
-    )
-    lines = [line((f"{words.RUNNING} {state[0]}", state[1]), f"  {clock}", tiers)]
-    return [*lines, _phases(current), _current(run, current, now)] if current else lines
 
 
 def ending(run: RunResult) -> str:
@@ -144,44 +147,6 @@ def ending(run: RunResult) -> str:
         return "killed; run `seatrial clean`"
     took = f"after {words.duration(run.seconds)}" if run.finished else ""
     return took if run.status is RunStatus.FINISHED else f"{run.status} {took}".strip()
-
-
-def _tally(run: RunResult) -> Line:
-    verdicts = [check.verdict for scenario in run.scenarios.values() for check in scenario.checks]
-    counts = [f"{verdicts.count(verdict)} {verdict}" for verdict in Verdict if verdict in verdicts]
-    place = f"fault {', '.join(run.faults)}" if run.faults else f"target {run.target}"
-    return line((f"Checks: {', '.join(counts)}; {place}", "muted"))
-
-
-def _phases(scenario: ScenarioResult) -> Line:
-    parts: Spans = []
-    for name, stages in _GROUPS.items():
-        if steps := [step for step in scenario.judged if step.stage in stages]:
-            filled = _BAR * sum(step.finished is not None for step in steps) // len(steps)
-            role = "strong" if scenario.stage in stages else "muted"
-            parts += [
-                (f"{name} ", role),
-                ("━" * filled, "accent"),
-                ("┄" * (_BAR - filled), "muted"),
-                (" ", ""),
-            ]
-    return line(*parts)
-
-
-def _current(run: RunResult, scenario: ScenarioResult, now: float) -> Line:
-    place = f"Scenario {list(run.scenarios).index(scenario.id) + 1} of {len(run.scenarios)}"
-    running = [step for step in scenario.steps.values() if is_running(step)]
-    if not running:
-        return line((place, "muted"))
-    step = next((step for step in running if step.next_attempt), running[0])
-    more = f" and {len(running) - 1} more" if running[1:] else ""
-    retry = _countdown(step, now)
-    return line(
-        (f"{place}: ", "muted"),
-        step.id,
-        (f", {retry}" if retry else "", Verdict.BLOCKED),
-        (more, "muted"),
-    )
 
 
 def detail(item: Item, follower: Follower) -> Iterator[Block]:
@@ -218,6 +183,7 @@ def _scenario(scenario: ScenarioResult, follower: Follower) -> Iterator[Block]:
         yield from labelled("remedy", step.outcome.remedy)
     for note in scenario.notes:
         yield from labelled("note", note)
+    yield from labelled("target", scenario.target if is_pooled(follower.result) else "")
     yield from labelled("build", build_line(scenario))
     yield from labelled("rerun", scenario.rerun)
     yield from labelled("reports", str(follower.folder))

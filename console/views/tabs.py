@@ -7,6 +7,8 @@ from ...engine.vocabulary import Verdict
 from . import words
 from .text import Span, Spans, spans, width_of
 
+_MARGINS = 2
+
 
 class Tab(NamedTuple):
     mode: str
@@ -32,29 +34,20 @@ def top_bar(
     fitting = (
         (row, aside)
         for row, aside in options
-        if sum(map(width_of, row.values())) + width_of([aside]) < width
+        if sum(map(width_of, row.values())) + width_of([aside]) + _MARGINS <= width
     )
     return next(fitting, options[-1])
 
 
 def _rows(tabs: Sequence[Tab]) -> Iterator[dict[str, Spans]]:
-    roomy = {tab.mode: _label(tab, " ", " ") for tab in tabs}
-    yield {"": spans((" seatrial ", "title")), **roomy}
-    after_current = [False, *(tab.current for tab in tabs)]
-    for named in (True, False):
-        yield {
-            tab.mode: _label(
-                tab if named or tab.current else tab._replace(title=""),
-                "" if follows else " ",
-                " " if tab.current or tab is tabs[-1] else "",
-            )
-            for tab, follows in zip(tabs, after_current, strict=False)
-        }
+    yield {"": spans((" seatrial ", "title")), **{tab.mode: _label(tab, " ") for tab in tabs}}
+    for shown in (tabs, [tab if tab.current else tab._replace(title="") for tab in tabs]):
+        yield {tab.mode: [(" ", ""), *_label(tab, "")] for tab in shown}
 
 
-def _label(tab: Tab, before: str, after: str) -> Spans:
+def _label(tab: Tab, padding: str) -> Spans:
     between = words.RUNNING if tab.running else " " if tab.title else ""
+    key, title = padding + tab.key, between + tab.title + padding
     if tab.current:
-        return spans((f"{before}{tab.key}{between}{tab.title}{after}", "tab"))
-    role = "accent" if tab.running else "muted"
-    return spans((before + tab.key, "accent"), (between + tab.title + after, role))
+        return spans((key + title, "tab"))
+    return spans((key, "accent"), (title, "accent" if tab.running else "muted"))

@@ -1,6 +1,6 @@
 """The parts of a form, each one line high."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rich.text import Text
@@ -90,6 +90,33 @@ class Toggle(Static, can_focus=True):
         self.value = not self.value
         self.update(self._text)
         self.post_message(self.Changed())
+
+    on_click = action_flip
+
+
+class Section(Static, can_focus=True):
+    """A heading whose rows are made when it is first opened, since Textual mounts them slowly."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "flip", show=False)]
+    ALLOW_SELECT = False
+
+    def __init__(self, title: str, make_rows: Callable[[], list[Widget]]) -> None:
+        super().__init__(classes="section")
+        self._title, self._make_rows = one_line(title), make_rows
+        self._rows: list[Widget] = []
+        self._open = False
+
+    def render(self) -> Text:
+        return Text(f"{'▾' if self._open else '▸'} {self._title}")
+
+    async def action_flip(self) -> None:
+        self._open = not self._open
+        self.refresh()
+        if not self._rows and isinstance(self.parent, Widget):
+            self._rows = self._make_rows()
+            await self.parent.mount_all(self._rows, after=self)
+        for each in self._rows:
+            each.display = self._open
 
     on_click = action_flip
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import chain
 from typing import ClassVar
 
@@ -17,7 +18,8 @@ from .rows import Rows
 _FULL_CELL, _BRIEF_CELL = 16, 8
 _SHORTEST_LABEL = 34
 """Longer labels give way to more columns, but only down to this."""
-_HEADING_ROWS = 3
+_HEADING_ROWS, _ON_A_TALL_SCREEN, _TALL = 3, 5, 30
+_AXIS_GAP = 2
 _EMPTY = "", (NO_SCENARIO, "muted")
 
 
@@ -35,6 +37,7 @@ class GridView(Rows[str]):
         self.column = 0
         self._first = 0
         self._longest_label = 0
+        self._axis_widths: list[int] = []
 
     @property
     def place(self) -> tuple[str, str] | None:
@@ -49,7 +52,9 @@ class GridView(Rows[str]):
         self.grid = grid
         places = (place for place, other in grid.cells.items() if other is entry)
         row, column = next(places, None) or next(iter(grid.cells))
-        self.column, self._longest_label = grid.columns.index(column), max(map(len, grid.rows))
+        self.column, self._axis_widths = grid.columns.index(column), _axis_widths(grid)
+        aligned = sum(self._axis_widths) + _AXIS_GAP * (len(self._axis_widths) - 1)
+        self._longest_label = max(aligned, max(map(len, grid.rows)))
         self.measure()
         self.show(grid.rows, grid.rows.index(row))
 
@@ -72,7 +77,7 @@ class GridView(Rows[str]):
         assert self.grid is not None
         here, label = row == self.cursor, self.grid.rows[row]
         width, gap, shown = self._cell_width, self._gap, self._shown
-        name = fit(label, self._label_width - 1) + " ", "strong" if here else ""
+        name = fit(self._aligned(label), self._label_width - 1) + " ", "strong" if here else ""
         cells: list[Spans] = []
         for column in shown:
             entry = self.grid.cells.get((label, self.grid.columns[column]))
@@ -86,6 +91,13 @@ class GridView(Rows[str]):
         for column, cell in zip(shown, cells, strict=True):
             segments += self.segments(cell, self.cursor_backdrop if column == self.column else "")
         return self.filled(segments)
+
+    def _aligned(self, label: str) -> str:
+        """With each of the row's axes in a column of its own."""
+        values = label.split(" ")
+        if len(values) != len(self._axis_widths):
+            return label
+        return (" " * _AXIS_GAP).join(map(str.ljust, values, self._axis_widths))
 
     @property
     def _columns(self) -> int:
@@ -122,15 +134,19 @@ class GridView(Rows[str]):
         columns = self.grid.columns
         first = max(min(self._first, self.column), self.column - self._fitting + 1)
         self._first = max(0, min(first, len(columns) - self._fitting))
-        labels = [_stacked(columns[n], self._cell_width - self._gap) for n in self._shown]
+        most = _ON_A_TALL_SCREEN if self.size.height >= _TALL else _HEADING_ROWS
+        labels = [_stacked(name, self._cell_width - self._gap, most) for name in columns]
         # The rows must not jump as the columns scroll.
-        height = _HEADING_ROWS if len(labels) < len(columns) else max(map(len, labels))
+        height = max(map(len, labels))
+        labels = [_stacked(columns[n], self._cell_width - self._gap, most) for n in self._shown]
         self.heading = [self._heading_row(labels, height - 1 - number) for number in range(height)]
 
     def _heading_row(self, labels: list[list[str]], from_bottom: int) -> Spans:
         shown, gap = self._shown, self._gap
         scrolls = len(shown) < self._columns and not from_bottom
         which = f"columns {shown.start + 1}-{shown.stop} of {self._columns}" if scrolls else ""
+        if self.grid and not (scrolls or from_bottom):
+            which = self._aligned(" ".join(self.grid.pack.rows))
         row: Spans = [
             (fit(which, self._label_width - 1), "muted"),
             ("◂" if scrolls and shown.start else " ", "accent"),
@@ -142,7 +158,17 @@ class GridView(Rows[str]):
         return [*row, ("▸" if scrolls and shown.stop < self._columns else "", "accent")]
 
 
-def _stacked(name: str, width: int) -> list[str]:
+def _axis_widths(grid: Grid) -> list[int]:
+    """Empty for rows of one axis."""
+    axes = grid.pack.rows
+    if not axes[1:]:
+        return []
+    rows = [values for row in grid.rows if len(values := row.split(" ")) == len(axes)]
+    return [max(map(len, values)) for values in zip(axes, *rows, strict=True)]
+
+
+@lru_cache(maxsize=1024)
+def _stacked(name: str, width: int, most: int) -> list[str]:
     """A column's name, broken at its hyphens and spaces."""
     rows: list[str] = []
     for seam, word in re.findall(r"([- ]?)([^- ]+)", name):
@@ -150,6 +176,6 @@ def _stacked(name: str, width: int) -> list[str]:
             rows[-1] += seam + word
         else:
             rows.append(word)
-    if len(rows) > _HEADING_ROWS:
-        rows[_HEADING_ROWS - 1 :] = ["-".join(rows[_HEADING_ROWS - 1 :])]
+    if len(rows) > most:
+        rows[most - 1 :] = ["-".join(rows[most - 1 :])]
     return [row if len(row) <= width else f"{row[: width - 1]}…" for row in rows] or [name]

@@ -1,0 +1,100 @@
+"""The lines above a run's outline: how far it has got, or how it ended."""
+
+from collections import Counter
+from itertools import accumulate
+
+from ...engine.history import Follower, History
+from ...engine.results import RunResult, ScenarioResult
+from ...engine.vocabulary import Tier, Verdict
+from . import words
+from .run import GROUPS, countdown, current_step, ending, is_running
+from .text import Line, Spans, line
+
+_BAR = 8
+
+
+def status(
+    follower: Follower,
+    history: History,
+    chosen: ScenarioResult | None,
+    cancelling: bool,
+    now: float,
+) -> list[Line]:
+    """The phases are those of `chosen` while it runs, and else of the first that does."""
+    run = follower.result
+    stand_in = " (a stand-in product)" if Tier.REHEARSAL in run.tiers else ""
+    tiers = f"  tier {run.standing}{stand_in}", "strong"
+    if not follower.going:
+        return [line(words.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
+    clock = words.duration(now - (run.started or now))
+    if (estimate := _estimate(run, history)) is not None:
+        clock += f" of about {words.duration(estimate)}"
+    state, role = (
+        ("Cancelling, and cleaning up", Verdict.BLOCKED) if cancelling else ("Running", "accent")
+    )
+    lines = [line((f"{words.RUNNING} {state}", role), f"  {clock}", tiers)]
+    scenarios = list(run.scenarios.values())
+    lines += [_census(scenarios)] if scenarios[1:] else []
+    running = (each for each in (chosen, *scenarios) if each and is_running(each))
+    current = next(running, None) or chosen or scenarios[0]
+    return [*lines, _phases(current), _current(run, current, now)]
+
+
+def _estimate(run: RunResult, history: History) -> float | None:
+    """From each scenario's last pass, shared among as many as have been seen to run at once."""
+    scenarios = run.scenarios.values()
+    known = [took for s in scenarios if (took := history.estimate(s.id, s.tier)) is not None]
+    if len(known) < len(scenarios):
+        return None
+    changes = sorted(
+        (time, by) for s in scenarios for time, by in ((s.started, 1), (s.finished, -1)) if time
+    )
+    at_once = max([1, *accumulate(by for _, by in changes)])
+    return max(sum(known) / at_once, *known)
+
+
+def _census(scenarios: list[ScenarioResult]) -> Line:
+    ended = Counter(each.verdict for each in scenarios if each.finished)
+    running = sum(map(is_running, scenarios))
+    waiting = len(scenarios) - running - ended.total()
+    counts = [
+        (running, words.RUNNING, "running", "accent"),
+        *((ended[verdict], words.SIGNS[verdict], verdict, verdict) for verdict in Verdict),
+        (waiting, words.WAITING, "waiting", "muted"),
+    ]
+    return line(*((f"{sign} {n} {name}  ", role) for n, sign, name, role in counts if n))
+
+
+def _tally(run: RunResult) -> Line:
+    verdicts = [check.verdict for scenario in run.scenarios.values() for check in scenario.checks]
+    counts = [f"{verdicts.count(verdict)} {verdict}" for verdict in Verdict if verdict in verdicts]
+    place = f"fault {', '.join(run.faults)}" if run.faults else f"target {run.target}"
+    return line((f"Checks: {', '.join(counts)}; {place}", "muted"))
+
+
+def _phases(scenario: ScenarioResult) -> Line:
+    parts: Spans = []
+    for name, stages in GROUPS.items():
+        if steps := [step for step in scenario.judged if step.stage in stages]:
+            filled = _BAR * sum(step.finished is not None for step in steps) // len(steps)
+            role = "strong" if scenario.stage in stages else "muted"
+            parts += [
+                (f"{name} ", role),
+                ("━" * filled, "accent"),
+                ("┄" * (_BAR - filled), "muted"),
+                (" ", ""),
+            ]
+    return line(*parts)
+
+
+def _current(run: RunResult, scenario: ScenarioResult, now: float) -> Line:
+    place = f"Scenario {list(run.scenarios).index(scenario.id) + 1} of {len(run.scenarios)}"
+    if (step := current_step(scenario)) is None:
+        return line((place, "muted"))
+    others, retry = sum(map(is_running, scenario.steps.values())) - 1, countdown(step, now)
+    return line(
+        (f"{place}: ", "muted"),
+        step.id,
+        (f", {retry}" if retry else "", Verdict.BLOCKED),
+        (f" and {others} more" if others else "", "muted"),
+    )
