@@ -3,23 +3,23 @@
 import fcntl
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import jsonl
 from .errors import InputError, UsageError, suggest
-from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted, StepAdded
+from .events import EVENT_TYPES, SCHEMA_VERSION, RunStarted
 from .fold import fold
 from .journal import FILE_NAME
 from .machines import user_path
 from .reports.excerpts import evidence_file
 from .results import RunResult, ScenarioResult
+from .stored import stored_event
 from .vocabulary import Json, RunStatus, Tier, Verdict
 
 MOST_RUNS = 200
 """How many of the newest runs a history reads."""
 _DATED = re.compile(r"\d{8}-\d{6}-")
-_PLAIN_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 class Follower:
@@ -65,20 +65,10 @@ class Follower:
         if kind is None or (kind is RunStarted) == bool(result.id):
             raise InputError(f"{place}: no event of this type can stand here.")
         try:
-            fold(result, kind(**{f.name: record[f.name] for f in fields(kind) if f.name in record}))
-            if kind in (RunStarted, StepAdded):
-                _require_plain_ids(result, record)
-        except (TypeError, LookupError, ValueError, AttributeError) as error:
-            raise InputError(f"{place}: this event is damaged ({error!r}).") from None
-
-
-def _require_plain_ids(run: RunResult, record: Json) -> None:
-    """IDs become folders and stand unescaped in reports, and a journal may come from anywhere."""
-    ids = [record["id"]] if "id" in record else [run.id, *run.scenarios]
-    if "id" not in record:
-        ids += [step.id for scenario in run.scenarios.values() for step in scenario.steps.values()]
-    if bad := [name for name in ids if not _PLAIN_ID.fullmatch(name)]:
-        raise ValueError(f"{bad[0][:80]} is no ID")
+            fold(result, stored_event(kind, record))
+        except (TypeError, LookupError, ValueError) as error:
+            cause = f"{error} is unknown" if isinstance(error, LookupError) else error
+            raise InputError(f"{place}: this event is damaged: {cause}.") from None
 
 
 def read_run(folder: Path) -> RunResult:

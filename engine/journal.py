@@ -1,5 +1,6 @@
 """The journal: the only record of a run, appended to as things happen."""
 
+import errno
 import fcntl
 import os
 import time
@@ -74,6 +75,9 @@ class Journal:
     def close(self) -> None:
         with self._lock:
             if self._file is not None:
+                if not os.fstat(self._file).st_nlink:
+                    gone = OSError(errno.ENOENT, f"{FILE_NAME} was removed during the run")
+                    self.write_error = self.write_error or gone
                 os.close(self._file)
                 self._file = None
 

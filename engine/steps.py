@@ -22,9 +22,13 @@ DEFAULT_TIMEOUT = 60
 _ID = re.compile(r"\w[\w.-]{0,119}", re.ASCII)
 
 
+def is_id(name: str) -> bool:
+    return bool(_ID.fullmatch(name))
+
+
 def valid_id(what: str, name: object) -> str:
     """IDs become file names and words in commands, so they keep to a safe alphabet."""
-    if not isinstance(name, str) or not _ID.fullmatch(name):
+    if not isinstance(name, str) or not is_id(name):
         raise PlanError(
             f"{name!r} cannot be the ID of {what}: use up to 120 letters, digits, '.', '_' and '-'."
         )

@@ -6,19 +6,18 @@ from typing import Any
 
 import click
 
-from ...engine import events, jsonl
+from ...engine import jsonl
 from ...engine.errors import InputError
-from ...engine.fold import fold
 from ...engine.gate import Exit
 from ...engine.history import find_run
 from ...engine.machines import user_path
 from ...engine.merging import merge_runs
 from ...engine.plan import SCHEMA_VERSION
+from ...engine.reading.shapes import require_shape
 from ...engine.reading.text import read_text
 from ...engine.reports.documents import result_document
-from ...engine.results import RunResult
-from ...engine.steps import valid_id
-from ...engine.vocabulary import Json, Tier
+from ...engine.stored import require_plan
+from ...engine.vocabulary import Json
 from ..closing import show_closing
 from ..github import tell_github
 from ..terminal import Terminal
@@ -66,16 +65,11 @@ def command(runs: tuple[str, ...], expect: Path | None, as_json: bool, **given: 
 def _read_plan(path: Path) -> Json:
     try:
         plan = json.loads(read_text(path, limit=_PLAN_LIMIT))
+        require_shape(plan, Json, "the plan")
         jsonl.require_version(path, plan.get("schema_version"), SCHEMA_VERSION)
-        tiers = {scenario["id"]: Tier.LIVE.value for scenario in plan["scenarios"]}
-        start = events.RunStarted(
-            run_id="plan", seatrial="", target="", faults=[], options=[], tiers=tiers, plan=plan
-        )
-        fold(result := RunResult(), start)
-        for name in result.scenarios:
-            valid_id("a scenario", name)
+        require_plan(plan)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: this is not JSON: {error.msg}.") from None
-    except (TypeError, LookupError, ValueError, AttributeError, RecursionError):
-        raise InputError(f"{path}: this is not the output of `seatrial plan --json`.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: this is no output of `seatrial plan --json`: {error}.") from None
     return plan

@@ -55,7 +55,7 @@ class Parts:
         try:
             wait_until(lambda: process.poll() is not None or ready())
             assert process.poll() is None, log.read_text()
-            yield log
+            yield log, process
         finally:
             process.terminate()
             process.wait()
@@ -95,12 +95,19 @@ def openshell(parts):
 
 @pytest.fixture(scope="session")
 def docker_host(parts):
-    folder = parts.scratch / "docker"
-    folder.mkdir()
+    with docker_engine(parts) as (host, _):
+        yield host
+
+
+@contextmanager
+def docker_engine(parts):
+    folder = Path(tempfile.mkdtemp(dir=parts.scratch))
+    folder.chmod(0o755)
     (folder / "daemon.json").write_text("{}")
     host = f"unix://{folder}/docker.sock"
     options = ["--config-file", folder / "daemon.json", "--host", host, "--group", str(UID)]
-    options += ["--data-root", folder / "data", "--exec-root", "/run/docker"]
+    options += ["--data-root", folder / "data", "--exec-root", f"/run/{folder.name}"]
+    options += ["--pidfile", folder / "pid"]
     options += ["--iptables=false", "--ip-forward=false", "--ip-masq=false"]
     if Path("/etc/docker").is_dir():  # an old engine keeps a key there
         parts.run("mount", "-t", "tmpfs", "tmpfs", "/etc/docker")
@@ -109,8 +116,8 @@ def docker_host(parts):
         with suppress(docker.errors.DockerException), docker.APIClient(host) as api:
             return api.ping()
 
-    with parts.daemon("dockerd", *options, ready=answers):
-        yield host
+    with parts.daemon("dockerd", *options, ready=answers) as (_, process):
+        yield host, process
 
 
 class Containers:
@@ -206,9 +213,10 @@ class Server:
     @contextmanager
     def running(self):
         options = [word for setting in self.settings for word in ("-o", setting)]
-        with self.parts.daemon(
-            "sshd", "-De", "-f", "/dev/null", *options, ready=self._listens
-        ) as self.log:
+        with self.parts.daemon("sshd", "-De", "-f", "/dev/null", *options, ready=self._listens) as (
+            self.log,
+            _,
+        ):
             yield self
 
     def _listens(self):
