@@ -23,7 +23,7 @@ PARSERS = {
     "nemoclaw credentials list": lambda c: c.cli.credentials(),
     "nemoclaw first policy list": lambda c: c.cli.presets(),
     "openclaw agent": lambda c: c.agent.turn("openclaw", "m", "Hello?", "s1"),
-    "curl chat": lambda c: chat_text(c.provider.chat("m", "Hello?").body),
+    "curl chat": lambda c: chat_text(c.sandbox.http("https://inference.local").body),
     "sandboxes.json": lambda c: c.state.entry(),
     "onboard-session.json": lambda c: c.state.session(),
 }
