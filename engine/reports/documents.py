@@ -88,6 +88,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "id": scenario.id,
         "verdict": scenario.verdict.value,
         **_standing(scenario),
+        "target": scenario.target or None,
         "build": dict(scenario.build),
         "failure_layer": layer and layer.value,
         "notes": list(scenario.notes),

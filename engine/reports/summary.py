@@ -29,7 +29,7 @@ def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None
     ending = [table.markdown() for table in tables]
     room = (limit or SIZE_LIMIT) - sum(len(block.encode()) + 2 for block in (*blocks, *ending))
     for shown, scenario in enumerate(scenarios):
-        section = "\n\n".join(_scenario(scenario))
+        section = "\n\n".join(_scenario(run, scenario))
         if (room := room - len(section.encode()) - 2) < _LAST_LINE:
             blocks.append(f"{len(scenarios) - shown} more scenarios are in `result.yaml`.")
             break
@@ -57,13 +57,15 @@ def run_warnings(run: RunResult) -> Iterator[str]:
         yield f"This is a rerun of what failed in {some(earlier)}."
 
 
-def scenario_facts(scenario: ScenarioResult) -> list[str]:
+def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
     facts = [
         f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.",
         *scenario.notes[:_MOST_NOTES],
     ]
     if scenario.verdict is Verdict.BLOCKED and not any(c.started for c in scenario.checks):
         facts[0] = "Nothing was tested."
+    if scenario.target not in ("", run.target):
+        facts.append(f"Target: {scenario.target}")
     if scenario.build:
         facts.append(f"Build: {build_line(scenario)}")
     return facts + [
@@ -99,7 +101,7 @@ def _parts(scenario: ScenarioResult) -> Iterator[str]:
             yield f"{title}: {some(results, _MOST_ROWS)}"
 
 
-def _scenario(scenario: ScenarioResult) -> Iterator[str]:
+def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
     yield f"### {scenario.verdict} ({markdown(scenario.standing)}): `{scenario.id}`"
     rows = [
         [
@@ -109,7 +111,7 @@ def _scenario(scenario: ScenarioResult) -> Iterator[str]:
         ]
         for row in layer_rows(scenario)
     ]
-    facts = [*scenario_facts(scenario), *_parts(scenario)]
+    facts = [*scenario_facts(run, scenario), *_parts(scenario)]
     yield Table("", ["Layer", "Result", "Notes"], rows, facts).markdown()
 
     failures = scenario.failures

@@ -24,7 +24,7 @@ CLAIMS = [
     *claims(
         "cloud-inference-e2e",
         BASELINE,
-        _COMMANDS | {cloud.route_answers: "chat.completion.* live.chat.*"},
+        {cloud.route_answers: "chat.completion.* live.chat.*"},
     ),
     *claims(
         "full-e2e",

@@ -12,19 +12,20 @@ CLAIMS = [
         "*",
         {
             operations.list_matches_gateway: "tc.sbx.01.*",
-            operations.agent_answers: "tc.sbx.02.*",
             operations.status_describes: "tc.sbx.03.*",
             logs.logs_are_recent: "tc.sbx.04.log.streaming*",
             logs.logs_are_followed: "tc.sbx.04.log.follow*",
             operations.destroy_clears: "tc.sbx.05.*",
         },
     ),
+    # With NVIDIA's model, which the scenario that has the other operations does not use.
+    *claims("sandbox-operations", BASELINE, {cloud.agent_answers: "tc.sbx.02.*"}),
     *claims(
         "snapshot-commands",
         "*",
         {
-            snapshot.created_and_listed: "snapshot.create.exited.* snapshot.create.succeeded "
-            "snapshot.list.* second.snapshot.create.*",
+            snapshot.created_and_listed: "snapshot.create.exited.* snapshot.list.* "
+            "second.snapshot.create.*",
             snapshot.newest_is_restored: "snapshot.restore.exited.* latest.*",
             snapshot.older_is_restored: "targeted.snapshot.restore.exited.* first.snapshot.*",
         },

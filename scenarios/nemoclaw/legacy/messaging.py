@@ -45,7 +45,7 @@ CLAIMS = [
         "messaging-providers",
         "slack",
         {
-            "config.placeholder": "m.s5f.real.*",
+            "config.placeholder": "m.s5f.*",
             "token.arrives": "m.s15.*.ok.true.* m.s15.slack.api.* m.s15.openshell.* m.s15a.* "
             "m.s16.*.ok.true.* m.s16.openshell.* m.s16a.*",
             "unknown-placeholder.stopped": "m.s15c.*.failed.closed.*",
@@ -63,9 +63,6 @@ CLAIMS = [
     *claims(
         "token-rotation",
         "*-token-rotation",
-        {
-            rotation.recorded: "telegram.credential.hash.* phase.2.onboard.*",
-            rotation.settles: "phase.3.onboard.*",
-        },
+        {rotation.recorded: "telegram.credential.hash.* phase.2.onboard.*"},
     ),
 ]

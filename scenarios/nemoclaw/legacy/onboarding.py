@@ -7,7 +7,7 @@ from ..onboard import completed
 from ..suites import smoke
 from .claiming import BASELINE, claims
 
-_RESUMED = "*-resume-after-interrupt"
+_RESUMED, _REPAIRED = "*-resume-after-interrupt", "*-repair-existing-config"
 _INTERRUPTED = {
     interrupted_at_policies: "first.onboard.exited.* first.run.*policy.* "
     "onboard.session.file.created *.after.interrupted.run"
@@ -15,14 +15,14 @@ _INTERRUPTED = {
 
 CLAIMS = [
     # There the second onboarding recreates the first sandbox, and the third adds another. The
-    # third also begins with another gateway selected, which no flow of ours does.
+    # third also begins with another gateway selected, which no flow of ours does. That the
+    # gateway is reused is not claimed: the check cannot tell where it is a container or a service.
     *claims(
         "double-onboard",
         "*-double-same-provider",
         {
             completed: "first.onboard.completed.* first.onboard.exited.*",
-            double.recreated: "second.onboard.completed.* second.onboard.exited.* "
-            "*gateway.runtime.*.on.second.onboard.* *.after.recreate",
+            double.recreated: "second.onboard.completed.* second.onboard.exited.* *.after.recreate",
             double.first_survives: "first.sandbox.*.after.creating.*",
             double.second_survives: "sandbox.sandbox.b.*created",
         },
@@ -36,11 +36,12 @@ CLAIMS = [
             "registry.contains.sandbox.a registry.does.not.contain.sandbox.a",
         },
     ),
+    # Only in the repair flow is it the first onboarding that stops at the policies.
+    *claims("onboard-resume", _REPAIRED, _INTERRUPTED),
     *claims(
         "onboard-resume",
         _RESUMED,
         {
-            **_INTERRUPTED,
             resume.continues: "resume.completed.* resume.exited.* resume.*.sandbox.creation*",
             created.sandbox_created: "registry.*.resumed.*",
             smoke.reports_healthy: "sandbox.sandbox.name.*.after.resume",
@@ -48,7 +49,7 @@ CLAIMS = [
     ),
     *claims(
         "onboard-repair",
-        "*-repair-existing-config",
+        _REPAIRED,
         {
             **_INTERRUPTED,
             repair.recreates: "resume.completed.* resume.exited.repair.* "

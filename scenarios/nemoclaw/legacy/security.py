@@ -1,6 +1,7 @@
 """Shields, and credentials in the sandbox."""
 
-from ..checks import installed, probes
+from ..checks import installed
+from ..suites import smoke
 from ..suites.security import credentials, shields
 from .claiming import BASELINE, claims
 
@@ -10,11 +11,11 @@ CLAIMS = [
         "shields-config",
         "*-openclaw*",
         {
-            shields.up_locks: "shields.up.succeeded config.file.*.after.shields.up.* "
+            shields.up_locks: "config.file.*.after.shields.up.* "
             "config.file.ownership.* config.file.should.be.immutable.* "
             "config.file.*.shields.up workspace.*.shields.up* "
             "shields.status.reports.up shields.status.should.show.up.*",
-            shields.down_unlocks: "shields.down.succeeded config.file.mode.is.660.restored.* "
+            shields.down_unlocks: "config.file.mode.is.660.restored.* "
             "config.file.*.perms.down config.file.*.after.shields.down workspace.*.shields.down* "
             "shields.status.reports.down shields.status.should.show.down.* "
             "shields.status.*.reason* shields.status.shows.timeout.*",
@@ -30,7 +31,7 @@ CLAIMS = [
         BASELINE,
         {
             credentials.no_token_shapes: "c7.*",
-            probes.sandbox_status.step: "sandbox.sandbox.name.*running*",
+            smoke.reports_healthy: "sandbox.sandbox.name.*running*",
             installed.cli_installed: "nemoclaw.*found*",
             installed.openshell_installed: "openshell.*found*",
         },
