@@ -5,13 +5,13 @@ script's own set-up, or about more than the check looks at stay gaps.
 """
 
 from ....engine import Legacy
-from . import baseline, lifecycle, messaging, onboarding, routing, security
+from . import baseline, inference, lifecycle, messaging, onboarding, routing, security
 from .areas import AREAS
 
 LEGACY = Legacy(
     [
         claim
-        for domain in (baseline, onboarding, lifecycle, messaging, security, routing)
+        for domain in (baseline, onboarding, lifecycle, messaging, security, routing, inference)
         for claim in domain.CLAIMS
     ],
     areas=AREAS,

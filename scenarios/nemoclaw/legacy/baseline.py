@@ -12,15 +12,18 @@ _ASK_FOR_DOCKER = (
     *("full-e2e", "cloud-onboard-e2e", "cloud-inference-e2e", "double-onboard", "onboard-resume"),
     *("onboard-repair", "sandbox-survival", "shields-config", "messaging-providers"),
 )
-_COMMANDS = {
-    installed.cli_installed: "nemoclaw.installed.at.* nemoclaw.*on.path*",
-    installed.openshell_installed: "openshell.installed.* openshell.*on.path*",
-}
-_HELP = {installed.cli_help: "nemoclaw.help.*"}
 
 CLAIMS = [
     *(c for s in _ASK_FOR_DOCKER for c in claims(s, "*", {docker_running: "docker.is.running"})),
-    *claims("cloud-onboard-e2e", "ubuntu-curl-docker__*", _COMMANDS | _HELP),
+    *claims(
+        "cloud-onboard-e2e",
+        "ubuntu-curl-docker__*",
+        {
+            installed.cli_installed: "nemoclaw.*on.path*",
+            installed.openshell_installed: "openshell.*on.path*",
+            installed.cli_help: "nemoclaw.help.*",
+        },
+    ),
     *claims(
         "cloud-inference-e2e",
         BASELINE,
@@ -30,8 +33,9 @@ CLAIMS = [
         "full-e2e",
         BASELINE,
         {
-            **_COMMANDS,
-            **_HELP,
+            installed.cli_installed: "nemoclaw.installed.at.* nemoclaw.*on.path*",
+            installed.openshell_installed: "openshell.installed.* openshell.*on.path*",
+            installed.cli_help: "nemoclaw.help.*",
             smoke.listed: "nemoclaw.list.*",
             smoke.reports_healthy: "nemoclaw.sandbox.name.status.*",
             created.provider_configured: "inference.*configured.* openshell.inference.get.*",

@@ -1,9 +1,9 @@
-"""Everyday operations, snapshots, and surviving a restart of the gateway."""
+"""Everyday operations, snapshots, rebuilding, and surviving a restart of the gateway."""
 
 from ..checks import created
 from ..suites import smoke
 from ..suites.inference import cloud
-from ..suites.lifecycle import logs, operations, restarts, snapshot
+from ..suites.lifecycle import logs, operations, rebuild, restarts, snapshot
 from .claiming import BASELINE, claims
 
 CLAIMS = [
@@ -28,6 +28,15 @@ CLAIMS = [
             "second.snapshot.create.*",
             snapshot.newest_is_restored: "snapshot.restore.exited.* latest.*",
             snapshot.older_is_restored: "targeted.snapshot.restore.exited.* first.snapshot.*",
+        },
+    ),
+    *claims(
+        "sandbox-rebuild",
+        "*",
+        {
+            rebuild.sandbox_is_replaced: "rebuild.failed rebuild.completed",
+            rebuild.workspace_is_kept: "marker.file.*.rebuild*",
+            rebuild.agent_is_renewed: "registry.agentversion.*",
         },
     ),
     *claims(
