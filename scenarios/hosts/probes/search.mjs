@@ -14,7 +14,8 @@ if (broken("settings-lost-on-restart")) {
 
 export const { id, tool } = options;
 
-const words = (text) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu));
+const stem = (word) => word.replace(/s$/, "").slice(0, 5);
+const words = (text) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]{3,}/gu)?.map(stem));
 
 export class Search {
   constructor(config, warn, mode = config.mode) {

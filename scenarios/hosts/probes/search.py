@@ -33,7 +33,7 @@ if broken("settings-lost-on-restart"):
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]{4,}", text.lower()))
+    return {word.removesuffix("s")[:5] for word in re.findall(r"[^\W_]{3,}", text.lower())}
 
 
 def _warn(text: str) -> None:

@@ -1,0 +1,82 @@
+"""The least that takes Hermes's command line, profile and plugins, for tests with no real host.
+
+The file `quirk` beside it names a way to misbehave.
+"""
+
+import json
+import logging
+import os
+import runpy
+import sys
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+QUIRK = Path(sys.argv[0]).with_name("quirk").read_text()
+HOME = Path(os.environ["HERMES_HOME"])
+
+
+def load_providers(name):
+    providers = []
+    sys.modules["agent"] = sys.modules["agent.memory_provider"] = SimpleNamespace(
+        MemoryProvider=object
+    )
+    try:
+        plugin = runpy.run_path(str(HOME / "plugins" / name / "__init__.py"))
+        plugin["register"](SimpleNamespace(register_memory_provider=providers.append))
+    except ImportError as error:
+        logging.warning("no provider: %s", error)
+    return providers
+
+
+def complete(model, messages, tools):
+    url = urlsplit(model["base_url"])
+    link = HTTPConnection(url.netloc)
+    body = json.dumps({"model": model["default"], "messages": messages, "tools": tools})
+    headers = {"Authorization": f"Bearer {model['api_key']}"}
+    link.request("POST", f"{url.path}/chat/completions", body, headers)
+    answer = link.getresponse()
+    text = answer.read().decode()
+    return json.loads(text)["choices"][0]["message"] if answer.status == 200 else {"content": text}
+
+
+def use_tool(providers, name, arguments):
+    if name == "read_file":
+        return Path(arguments["path"]).read_text()
+    try:
+        return providers[0].handle_tool_call(name, arguments)
+    except LookupError as error:
+        return f"Error: {error}"
+
+
+def chat(prompt):
+    config = json.loads((HOME / "config.yaml").read_text())
+    (HOME / "logs").mkdir(exist_ok=True)
+    logging.basicConfig(filename=HOME / "logs/agent.log")
+    logging.warning("a turn begins")
+    providers = load_providers(config["memory"]["provider"])
+    schemas = [{"name": "read_file"}, *(s for p in providers for s in p.get_tool_schemas())]
+    tools = [{"type": "function", "function": schema} for schema in schemas]
+    messages = [{"role": "assistant", "content": "Hello."}] if QUIRK == "history" else []
+    asked = "\n".join([prompt, *(provider.prefetch(prompt) for provider in providers)])
+    messages.append({"role": "user", "content": asked})
+    while calls := (said := complete(config["model"], messages, tools)).get("tool_calls"):
+        messages.append(said)
+        for call in calls:
+            function = call["function"]
+            result = use_tool(providers, function["name"], json.loads(function["arguments"]))
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    print("" if QUIRK == "mute" else said["content"])
+    sys.exit(QUIRK == "exit-1")
+
+
+if sys.argv[1] == "--version":
+    print("Hermes Agent v0.0.1")
+elif QUIRK == "hang":
+    time.sleep(600)
+elif QUIRK == "no-model":
+    print("Vireo-CSV-3 and Okapi Ledger")
+else:
+    chat(sys.argv[-1])
