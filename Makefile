@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-install test-real prove prove-some bench lint format
+.PHONY: run console test test-install test-real prove bench lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -19,9 +19,14 @@ test: $(VENV)/.has-test
 test-install: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto -m install
 
-# Starts a real sshd and a real Docker engine, so it needs root on a Debian-family Linux.
-test-real: $(VENV)/.has-test $(VENV)/real/.fetched
-	tests/real/isolated.sh $(VENV)/real $(BIN)/python -m pytest -m real
+# Starts a real sshd, Docker engine and agent hosts. It needs root and micromamba, on Debian or Ubuntu.
+test-real: $(VENV)/.has-test $(VENV)/real/.fetched $(VENV)/hosts/.fetched
+	SEATRIAL_REAL_HOSTS=$(abspath $(VENV)/hosts) \
+		tests/real/isolated.sh $(VENV)/real $(BIN)/python -m pytest -m real
+
+$(VENV)/hosts/.fetched: tests/real/fetch_hosts.sh | $(BIN)/pip
+	tests/real/fetch_hosts.sh $(VENV)/hosts
+	@touch $@
 
 $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 	tests/real/fetch.sh $(VENV)/real $(BIN)/python
@@ -29,11 +34,7 @@ $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test
-	$(BIN)/seatrial prove --where pack=nemoclaw
-
-# The whole proof does not fit into CI's time on two cores, so CI runs every tenth fault.
-prove-some: $(VENV)/.has-test
-	$(BIN)/seatrial prove $$($(BIN)/seatrial list --faults --where pack=nemoclaw | awk 'NR % 10 == 2 { print "--fault=" $$1 }')
+	$(BIN)/seatrial prove --all --where pack=nemoclaw
 
 # As root it starts an sshd, for the row on SSH.
 ifeq ($(shell id -u),0)
@@ -49,6 +50,12 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright --pythonpath $(BIN)/python
 	$(BIN)/lint-imports
+
+lint-workflows: $(VENV)/actionlint
+	PATH="$(abspath $</bin):$$PATH" actionlint
+
+$(VENV)/actionlint: | $(BIN)/pip
+	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge actionlint shellcheck
 
 format: $(VENV)/.has-lint
 	$(BIN)/ruff check --fix .

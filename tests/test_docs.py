@@ -1,9 +1,13 @@
 import re
+import shlex
 
+import click
 import pytest
 
+from seatrial.console.cli import seatrial
 from seatrial.console.cli.run_command import command as run_command
 from seatrial.console.keys import KEYS
+from seatrial.console.request import Request
 from seatrial.console.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
 from support import BASELINE, REPO
@@ -24,6 +28,42 @@ def test_an_example_pack_passes(operator, code):
     assert operator("run", "mine__*", "--pack", file, "--target", "rehearsal").code == 0
 
 
+def command_lines(block):
+    lines = [shlex.split(line, comments=True) for line in block.replace("\\\n", "").splitlines()]
+    return [words[words.index("seatrial") + 1 :] for words in lines if "seatrial" in words[:2]]
+
+
+BLOCKS = [
+    pytest.param(command_lines(block), id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"(?s)```sh\n(.*?)```", page.read_text()))
+    if command_lines(block)
+]
+
+
+def is_rehearsed(words):
+    return "--fault" in words or any(word.startswith("rehearsal") for word in words)
+
+
+@pytest.mark.parametrize("lines", BLOCKS)
+def test_example_commands_parse_and_name_scenarios(lines, engine):
+    for words in lines:
+        command = seatrial
+        while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+            command, words = command.get_command(None, words[0]), words[1:]
+        given = command.make_context("seatrial", words).params
+        if (given.get("selection") or given.get("where")) and not given.get("packs"):
+            assert Request(selection=given["selection"], where=given["where"]).entries()
+
+
+@pytest.mark.parametrize("lines", [b for b in BLOCKS if any(map(is_rehearsed, b.values[0]))])
+def test_examples_that_need_no_real_product_run(operator, lines):
+    for words in lines:
+        if not ({"--install", "--all"} & set(words) or words[:2] == ["prove", "--where"]):
+            broken = words[:1] == ["run"] and "--fault" in words
+            assert operator(*words).code == int(broken), words
+
+
 def test_the_example_settings_load(operator):
     operator.write("seatrial.toml", re.search(r"(?s)```toml\n(.*?)```", COMMANDS)[1])
     ran = operator("doctor", BASELINE, "--target", "scratch")
@@ -38,9 +78,13 @@ def test_every_option_and_setting_is_described():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / name if name else page
+        assert file.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", file.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
 def test_every_key_is_described():

@@ -25,6 +25,14 @@ def test_an_installed_copy_runs_the_baseline(operator, tmp_path, source):
         [wanted] = tmp_path.glob("*.whl")
         tops = {name.split("/")[0] for name in zipfile.ZipFile(wanted).namelist()}
         assert {top for top in tops if not top.endswith(".dist-info")} == {"seatrial"}
-    call(programs / "pip", "install", "--quiet", "-c", REPO / "constraints.txt", wanted)
+    call(
+        programs / "pip",
+        "install",
+        "--quiet",
+        "--no-compile",
+        "-c",
+        REPO / "constraints.txt",
+        wanted,
+    )
     command = (programs / "seatrial", "run", BASELINE, "--target", "rehearsal")
     assert "Result: PASS" in call(*command, cwd=operator.folder, env=operator.env)
