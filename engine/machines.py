@@ -1,7 +1,6 @@
 """Turns what `--target` says into a machine to run on."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -14,7 +13,7 @@ from .errors import UsageError, suggest
 from .faults import Fault
 from .pack import Pack, StandIn
 
-_KINDS = ("local", "rehearsal", "rehearsal://DIR", "ssh://HOST", "docker://CONTAINER")
+_LOCAL_KINDS = ("local", "rehearsal", "rehearsal://DIR")
 _MARKER = ".seatrial-rehearsal"
 _REHEARSAL_PACE = 0.02
 _HIDDEN_FROM_REHEARSAL = ("DOCKER_", "XDG_")
@@ -103,18 +102,15 @@ def _parse(text: str, named: Mapping[str, str]) -> TargetSpec:
         return TargetSpec(text)
     if scheme == "rehearsal" and (rest or not separator):
         return TargetSpec(text, rehearsal=True, folder=user_path(rest).resolve() if rest else None)
-    if scheme == "ssh" and separator:
-        from ..clients.targets.remote import SshAddress
+    from ..clients.targets.remote import KINDS
 
-        try:
-            return TargetSpec(text, remote=str(SshAddress.parse(rest)))
-        except ValueError as error:  # not quoted, since it may hold a password
-            raise UsageError(f"This ssh:// target cannot be read: {error}.") from None
-    if scheme == "docker" and separator:
-        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", rest, re.ASCII):
-            raise UsageError(f"Write {address!r} as docker://CONTAINER, with its name or its ID.")
-        return TargetSpec(text, remote=f"docker://{rest}")
-    raise UsageError(f"There is no target {address!r}. {suggest(text, [*_KINDS, *named])}")
+    if not (separator and scheme in KINDS):
+        known = [*_LOCAL_KINDS, *(kind.example for kind in KINDS.values()), *named]
+        raise UsageError(f"There is no target {address!r}. {suggest(text, known)}")
+    try:
+        return TargetSpec(text, remote=KINDS[scheme].at(rest).name)
+    except ValueError as error:  # not quoted, since it may hold a password
+        raise UsageError(f"This {scheme}:// target cannot be read: {error}.") from None
 
 
 @contextmanager
@@ -123,11 +119,10 @@ def reach(spec: TargetSpec) -> Generator[Target]:
     if spec.remote is None:
         yield LocalTarget()
         return
-    from ..clients.targets.remote import ContainerTarget, SshAddress, SshTarget
+    from ..clients.targets.remote import KINDS
 
     scheme, _, rest = spec.remote.partition("://")
-    host = SshTarget(SshAddress.parse(rest)) if scheme == "ssh" else ContainerTarget(rest)
-    with closing(host):
+    with closing(KINDS[scheme].at(rest)) as host:
         yield host
 
 

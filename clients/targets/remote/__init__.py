@@ -5,4 +5,7 @@ from .ssh import SshTarget
 from .ssh_config import SshAddress
 from .target import RemoteTarget
 
-__all__ = ["ContainerTarget", "RemoteTarget", "SshAddress", "SshTarget"]
+KINDS: dict[str, type[RemoteTarget]] = {"ssh": SshTarget, "docker": ContainerTarget}
+"""By the scheme of their addresses. A new kind of target needs only a line here."""
+
+__all__ = ["KINDS", "ContainerTarget", "RemoteTarget", "SshAddress", "SshTarget"]

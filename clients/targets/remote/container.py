@@ -1,5 +1,6 @@
 """A running container on the operator's Docker engine."""
 
+import re
 import socket
 import struct
 from collections.abc import Generator, Sequence
@@ -34,6 +35,14 @@ cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -Eq ": (0+|(0+FFFF0000)?0100
 
 
 class ContainerTarget(RemoteTarget):
+    example = "docker://CONTAINER"
+
+    @classmethod
+    def at(cls, place: str) -> "ContainerTarget":
+        if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", place, re.ASCII):
+            raise ValueError(f"write it as {cls.example}, with a name or an ID")
+        return cls(place)
+
     def __init__(self, container: str) -> None:
         self.name = f"docker://{container}"
         self._container = container

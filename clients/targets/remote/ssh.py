@@ -29,6 +29,12 @@ class _Silent(Unreachable):
 
 
 class SshTarget(RemoteTarget):
+    example = "ssh://HOST"
+
+    @classmethod
+    def at(cls, place: str) -> "SshTarget":
+        return cls(SshAddress.parse(place))
+
     def __init__(self, address: SshAddress) -> None:
         self.name = str(address)
         self._address = address

@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from signal import Signals
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import urlsplit
 
 from ..base import Target
@@ -36,6 +36,13 @@ class RemoteTarget(Target):
     """It connects when first used, and again after a loss. Nothing that was cut off is repeated."""
 
     name: str
+    """Its address, in one spelling."""
+    example: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def at(cls, place: str) -> "RemoteTarget":
+        """From what follows the `://`. Raises `ValueError`, with the cause."""
 
     @abstractmethod
     def _spawn(self, argv: Sequence[str], *, urgent: bool = False) -> Pipe | None:
