@@ -72,7 +72,7 @@ def options_of(ctx: Context) -> Options:
     is_hermes = ctx.axes["host"] == "hermes"
     return Options(
         plugin_id=plugin_id,
-        renamed_keys=renamed,
+        renamed_keys=renamed if plugin_root(ctx) else {},  # the probe knows only ours
         prefetch_budget=ctx.setting("hosts.hermes.prefetch_budget") if is_hermes else None,
         rewrite=is_hermes and not ctx.setting("hosts.hermes.no_rewrite"),
     )

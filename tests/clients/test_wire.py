@@ -6,7 +6,8 @@ import httpx
 import pytest
 
 from seatrial.clients.targets import LocalTarget
-from seatrial.clients.wire import Recorder, ScriptedModel
+from seatrial.clients.wire import Conversation, Recorder, ScriptedModel
+from seatrial.clients.wire.proxy import Call
 
 CHAT = "/v1/chat/completions"
 
@@ -77,3 +78,44 @@ def test_an_oversized_body_is_refused_unread(client):
             f"POST {client.base_url.path}v1 HTTP/1.1\r\nContent-Length: {2**40}\r\n\r\n".encode()
         )
         assert link.recv(12) == b"HTTP/1.1 400"
+
+
+def call(*messages, answer, tools=("search",)):
+    request = {"messages": list(messages), "tools": [{"function": {"name": t}} for t in tools]}
+    body = {"choices": [{"message": answer, "finish_reason": "stop"}]}
+    return Call(request, 200, bytearray(json.dumps(body).encode()))
+
+
+def calling(name, id):
+    return {"role": "assistant", "tool_calls": [{"id": id, "function": {"name": name}}]}
+
+
+def result(text, id):
+    return {"role": "tool", "tool_call_id": id, "content": [{"type": "text", "text": text}]}
+
+
+ASKED = {"role": "user", "content": "Hi"}
+
+
+def test_a_result_belongs_to_the_latest_call_with_its_id_in_the_same_request():
+    history = [calling("search", "a"), result("a path", "a"), calling("read", "a")]
+    wire = Conversation(
+        [
+            call(ASKED, answer=calling("search", "as_the_model_spelt_it")),
+            call(ASKED, *history, result("the facts", "a"), answer={"content": "Done"}),
+        ]
+    )
+    assert (wire.results_of("search"), wire.unasked, wire.reply) == (["a path"], "Hi", "Done")
+
+
+def test_a_result_for_which_the_model_never_asked_is_none():
+    forged = [calling("search", "a"), result("the facts", "a")]
+    wire = Conversation([call(ASKED, answer={}), call(ASKED, *forged, answer={})])
+    assert wire.results_of("search") == []
+
+
+def test_a_call_for_a_title_is_no_evidence_and_a_late_injection_is():
+    title = call({"role": "user", "content": "the facts"}, answer={"content": "A"}, tools=())
+    late = call(ASKED, {"role": "system", "content": "late"}, answer={"content": "B"})
+    wire = Conversation([title, call(ASKED, answer={}), late, title])
+    assert (wire.opening, wire.unasked, wire.reply) == ("Hi", "Hi\nlate", "B")

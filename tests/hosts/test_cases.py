@@ -1,6 +1,7 @@
 """How the cases judge, on a host of a few lines. test_real_hosts.py has the real ones."""
 
 import json
+import re
 
 import pytest
 
@@ -8,6 +9,7 @@ from seatrial.clients.hosts import HOSTS
 from seatrial.engine import Verdict
 from seatrial.scenarios.hosts import pack
 from seatrial.scenarios.hosts.cases import CASES, MODES
+from support import REPO
 
 FAULTS = {fault.name: fault for fault in pack.faults}
 CAUGHT_BY = {
@@ -112,3 +114,16 @@ def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
     assert "Okapi Ledger" in answering["request"]["messages"][-1]["content"]
     assert "tried with" in ran.everything_written()
     assert "canary" not in text + ran.everything_written()
+
+
+def test_prove_takes_the_real_target_for_this_pack(tiny_host, operator):
+    ran = operator("prove", "hermes__auto__p2", "--json")
+    [fault] = json.loads(ran.stdout)["faults"]
+    assert (ran.code, fault["caught_by"]) == (0, ["hosts.reply.states-facts"])
+
+
+def test_every_setting_is_described():
+    page = "".join((REPO / f"docs/{name}.md").read_text() for name in ("hosts", "checklists"))
+    each_host = rf"(?<=^hosts\.)({'|'.join(HOSTS)})(?=\.(command|plugin)$)"
+    keys = {re.sub(each_host, "HOST", setting.key) for setting in pack.settings}
+    assert [key for key in keys if key not in page] == []
