@@ -51,7 +51,8 @@ def shell_check(
     def run_script(ctx: Context) -> None:
         place = f"{ctx.scratch()}/{id}"
         ctx.target.run(["mkdir", "-p", place]).succeeded()
-        facts = "".join(f"{name}={value}\n" for name, value in ctx.facts.items())
+        # Scripts source this file, and some of its values come from the product.
+        facts = "".join(f"{name}={shlex.quote(value)}\n" for name, value in ctx.facts.items())
         ctx.target.write_file(f"{place}/context.env", facts.encode())
         path = _copy(ctx, file, folder, f"{place}/files") if ctx.is_remote else str(file)
         env = {**ctx.facts, "E2E_CONTEXT_DIR": place, **{name: ctx.secret(name) for name in names}}

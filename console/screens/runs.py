@@ -1,17 +1,20 @@
 """Earlier runs."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
 
+from ...engine.comparison import Comparison
 from ...engine.history import MOST_RUNS, PastRun
 from ...engine.vocabulary import Verdict
 from ..keys import bindings
 from ..views import run as view
 from ..views import words
+from ..views.comparison import comparison_view
 from ..views.text import BLANK, Block, Line, Spans, fit, heading, labelled, line, paragraph, spans
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
@@ -19,17 +22,23 @@ from .page import Page
 
 _STARTED, _VERDICT, _TIER = 13, 16, 12
 _MOST_SCENARIOS = 20
+_MARK = "◂"
 
 
 class RunsPage(Page):
     HEADING = "Runs"
     AUTO_FOCUS = "#runs"
-    BINDINGS: ClassVar[list[BindingType]] = bindings("open_run", "reload", "back")
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        "open_run", "compare_runs", "mark_run", "zoom", "reload", "back"
+    )
 
     def __init__(self) -> None:
         super().__init__()
-        self.runs = Rows(_row, id="runs")
+        self.runs = Rows(self._row, id="runs")
         self.summary = Pager()
+        self._comparing = False
+        self._marked: Path | None = None
+        """The run that others are compared with."""
         titles = ("Started", _STARTED), ("Verdict", _VERDICT), ("Tier", _TIER)
         self.runs.heading = [spans(("".join(fit(*title) for title in titles) + "What", "muted"))]
 
@@ -38,15 +47,15 @@ class RunsPage(Page):
             with Container(id="history", classes="pane master") as frame:
                 frame.border_title = "Runs"
                 yield self.runs
-            with Container(classes="pane detail") as frame:
-                frame.border_title = "Summary"
+            with Container(id="about", classes="pane detail"):
                 yield self.summary
 
     def about(self) -> Iterator[Line]:
         yield from paragraph(
             f"The newest {MOST_RUNS} runs in the output folder, from the console or the command "
             "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`. "
-            f"A {words.ALTERED} marks one that ran with a fault, or only in part."
+            f"A {words.ALTERED} marks one that ran with a fault, or only in part. A comparison is "
+            "with the marked run or, if none is, with the last one before that shares a scenario."
         )
 
     def on_screen_resume(self) -> None:
@@ -61,7 +70,33 @@ class RunsPage(Page):
         self.on_moved()
 
     def on_moved(self) -> None:
-        self.summary.show(self._summary(self.runs.current))
+        run = self.runs.current
+        comparing = self._comparing and run is not None
+        self.query_one("#about").border_title = "Comparison" if comparing else "Summary"
+        self.summary.show(self._comparison(run) if run and comparing else self._summary(run))
+
+    def _comparison(self, run: PastRun) -> Iterator[Block]:
+        runs = self.console.history.runs
+        marked = [each for each in runs if each.folder == self._marked]
+        older = runs[[each.folder for each in runs].index(run.folder) + 1 :]
+        alike = [each for each in older if each.result.scenarios.keys() & run.result.scenarios]
+        other = next(iter(marked or alike), None)
+        if damage := run.damage or (other.damage if other else ""):
+            yield from paragraph(damage, Verdict.FAIL)
+        elif other is None:
+            mark = self.console.key("mark_run")
+            yield from paragraph(f"No earlier run shares a scenario. Mark one with {mark}.")
+        elif other.folder == run.folder:
+            yield from paragraph("This run is marked. Move to another to compare them.")
+        else:
+            pair = sorted((other.result, run.result), key=lambda result: result.started or 0)
+            yield from comparison_view(Comparison(*pair))
+
+    def _row(self, run: PastRun, width: int) -> Spans:
+        if run.folder != self._marked:
+            return _row(run, width)
+        (started, _), *rest = _row(run, width)
+        return [(started[:-2], "found"), (started[-2:].replace("  ", f"{_MARK} "), "accent"), *rest]
 
     def _summary(self, run: PastRun | None) -> Iterator[Block]:
         if run is None:
@@ -88,11 +123,29 @@ class RunsPage(Page):
 
     on_chosen = action_open_run
 
+    def action_compare_runs(self) -> None:
+        self._comparing = not self._comparing
+        self.on_moved()
+
+    def action_mark_run(self) -> None:
+        if run := self.runs.current:
+            self._marked = None if run.folder == self._marked else run.folder
+            self._comparing = self._marked is not None
+            self.runs.refresh()
+            self.on_moved()
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        (self.summary if self.has_class("zoomed") else self.runs).focus()
+
     def action_reload(self) -> None:
         self.console.reload()
 
     def action_back(self) -> None:
-        self.console.show("matrix")
+        if self.has_class("zoomed"):
+            self.action_zoom()
+        else:
+            self.console.show("matrix")
 
 
 def _row(run: PastRun, width: int) -> Spans:

@@ -35,7 +35,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Span:
-    """A phase on the timeline. Places are hundredths of the whole run."""
+    """A phase on the timeline. Places are hundredths of the longest scenario."""
 
     phase: str
     verdict: Verdict
@@ -131,20 +131,20 @@ def _grids(run: RunResult) -> Iterator[Grid]:
         yield Grid(pack, list(dict(places)), rows)
 
 
-def _timeline(run: RunResult) -> list[tuple[ScenarioResult, list[Span]]]:
-    steps = [step for scenario in run.scenarios.values() for step in scenario.steps.values()]
-    begin, end = _extent(steps) or (0, 0)
-    scale = 100 / max(end - begin, 0.001)
-
-    def spans(scenario: ScenarioResult) -> Iterator[Span]:
+def _timeline(run: RunResult) -> Iterator[tuple[ScenarioResult, list[Span]]]:
+    """Each scenario begins at the left, or in a long run its phases would be slivers."""
+    wholes = [(s, _extent(list(s.steps.values())) or (0, 0)) for s in run.scenarios.values()]
+    scale = 100 / max([0.001, *(end - begin for _, (begin, end) in wholes)])
+    for scenario, (begin, _) in wholes:
+        spans: list[Span] = []
         for phase, stages in _PHASES.items():
             own = [step for step in scenario.judged if step.stage in stages]
             if extent := _extent(own):
                 first, last = extent
                 left, width = (round(time * scale, 2) for time in (first - begin, last - first))
-                yield Span(phase, Verdict.of(s.verdict for s in own), last - first, left, width)
-
-    return [(scenario, list(spans(scenario))) for scenario in run.scenarios.values()]
+                verdict = Verdict.of(step.verdict for step in own)
+                spans.append(Span(phase, verdict, last - first, left, width))
+        yield scenario, spans
 
 
 def _extent(steps: Sequence[StepResult]) -> tuple[float, float] | None:

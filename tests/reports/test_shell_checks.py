@@ -51,12 +51,13 @@ def test_a_failure_among_very_many_passes_is_listed(engine, wrapped):
 def test_a_script_gets_the_context_and_only_the_secrets_that_it_names(engine, wrapped, monkeypatch):
     @action("demo.onboard")
     def onboard(ctx):
-        ctx.export(E2E_SANDBOX_NAME="my box")
+        ctx.export(E2E_SANDBOX_NAME="box", E2E_MODEL="a $(echo b)")
 
     monkeypatch.setenv("MY_KEY", "first-secret-value")
     monkeypatch.setenv("OTHER_KEY", "second-secret-value")
     script = """
-        sed 's/^/PASS: /' "$E2E_CONTEXT_DIR/context.env"
+        grep -v MODEL "$E2E_CONTEXT_DIR/context.env" | sed 's/^/PASS: /'
+        env -i sh -c '. "$1/context.env"; echo "PASS: $E2E_MODEL"' sh "$E2E_CONTEXT_DIR"
         echo "PASS: $E2E_SANDBOX_NAME, $1, ${#MY_KEY}, ${OTHER_KEY:-none}"
         echo "PASS: key $MY_KEY"
     """
@@ -64,9 +65,9 @@ def test_a_script_gets_the_context_and_only_the_secrets_that_it_names(engine, wr
     scenario = Scenario("demo__one").onboarding(Onboarding("demo", actions=[onboard]))
     scenario = scenario.secrets("MY_KEY", "OTHER_KEY").suites(Suite("suite.demo", [check]))
     *texts, key = [text for _, text in engine.scenario(scenario).checks[0].markers]
-    context = (engine.last.folder / "demo__one/context.env").read_text().splitlines()
-    assert "E2E_SCENARIO=demo__one" in context and "first-secret-value" not in key
-    assert texts == [*context, "my box, $(word), 18, none"]
+    context = ["E2E_SCENARIO=demo__one", "E2E_SANDBOX_NAME=box"]
+    assert texts == [*context, "a $(echo b)", "box, $(word), 18, none"]
+    assert "first-secret-value" not in key
 
 
 def test_a_missing_script_is_refused_when_the_pack_loads():

@@ -16,6 +16,14 @@ _ASK_FOR_DOCKER = (
 CLAIMS = [
     *(c for s in _ASK_FOR_DOCKER for c in claims(s, "*", {docker_running: "docker.is.running"})),
     *claims(
+        "messaging-providers",
+        "*",
+        {
+            installed.cli_installed: "nemoclaw.installed.at.*",
+            installed.openshell_installed: "openshell.installed.*",
+        },
+    ),
+    *claims(
         "cloud-onboard-e2e",
         "ubuntu-curl-docker__*",
         {
