@@ -23,7 +23,7 @@ from . import options
     "targets",
     metavar="TARGET",
     multiple=True,
-    help="A real one, for a pack that has no rehearsal.  [rehearsal]",
+    help="A real one, for a pack that has no rehearsal.  [rehearsal, if any pack has one]",
 )
 @click.option("--fault", "only", metavar="NAME", multiple=True, help="Run only these faults.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [the cores, and one]")
@@ -35,13 +35,14 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     Exits 3 if a selected pack is proven on another kind of target.
     """
     request = options.make_request(given)
+    entries = request.entries(all_by_default=True)
     if not request.targets:
-        usual = request.but(faults=only).target.name if only else "rehearsal"
+        rehearsed = not only and any(entry.pack.rehearsed for entry in entries)
+        usual = "rehearsal" if rehearsed else request.but(faults=only).target.name
         request = request.but(targets=[usual])
     rehearsal = request.target.rehearsal
     if request.target.folder:
         raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
-    entries = request.entries(all_by_default=True)
     prover = Prover(request.catalog, entries, request.run_options, only)
     stdout, stop = Terminal.stdout(), Stop()
     lines = Terminal.stderr() if as_json else stdout
