@@ -72,7 +72,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
             where=(),
             faults=(),
             shard=None,
-            targets=[request.pool[0].name],
+            targets=[target.name for target in request.pool],
             reuse=None,
             dump=None,
             rerun_failed=None,
