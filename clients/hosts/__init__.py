@@ -6,6 +6,7 @@ from .hermes import Hermes
 from .install import Install, Unusable
 from .openclaw import OpenClaw1, OpenClaw2
 from .plugin import Plugin, find_plugin
+from .probe import Probe
 from .raven import Raven
 
 HOSTS: dict[str, type[Host]] = {
@@ -14,13 +15,13 @@ HOSTS: dict[str, type[Host]] = {
 
 __all__ = [
     "HOSTS",
-    "Hermes",
     "Host",
     "Install",
     "Options",
     "Output",
     "Plugin",
     "PluginSettings",
+    "Probe",
     "Route",
     "Unusable",
     "find_plugin",

@@ -12,7 +12,8 @@ from uuid import uuid4
 
 from ..targets import CommandResult, Target, mutates, provisions
 from .install import Install, Unusable, ask_apart, user_packages
-from .plugin import Layout, Plugin
+from .plugin import FAMILY_FOLDER, PYTHON_ENGINE, Layout, Plugin, find_plugin
+from .probe import Probe, python_engine
 
 Json = dict[str, Any]
 
@@ -115,6 +116,25 @@ class Host(ABC):
     @abstractmethod
     def settings_file(self) -> str:
         """The file that holds the plugin's settings."""
+
+    def probe_files(self, probe: Probe) -> dict[str, str]:
+        """Laid out as a SkillCorpus checkout, so that it takes the same way in as any plugin."""
+        options = probe.options(self.name, self.options.plugin_id, self.settings_file)
+        folders = {self.layout.folder: self._probe(options)}
+        if self.layout.has_python_engine:
+            folders[PYTHON_ENGINE] = python_engine(options)
+        return {
+            f"{FAMILY_FOLDER}/{folder}/{name}": text
+            for folder, files in folders.items()
+            for name, text in files.items()
+        }
+
+    @provisions
+    def make_probe(self, probe: Probe) -> Plugin:
+        root = f"{self.root}/probe"
+        for name, text in self.probe_files(probe).items():
+            self.target.write_file(f"{root}/{name}", text.encode(), mode=0o644)
+        return find_plugin(self.target, root, self.layout)
 
     @provisions
     def make_profile(self, plugin: Plugin) -> None:
@@ -221,6 +241,10 @@ class Host(ABC):
 
     def _reply(self, result: CommandResult) -> str:
         return result.stdout
+
+    @abstractmethod
+    def _probe(self, options: Json) -> dict[str, str]:
+        """The files of our probe plugin for this host."""
 
     @abstractmethod
     def _install_plugin(self) -> None: ...

@@ -40,7 +40,8 @@ class Install:
     """The interpreter that the command runs on, where it is known."""
     facts: dict[str, str] = field(default_factory=dict[str, str])
     """What else a report must say of it."""
-    has_auto_slot: bool = True
+    no_auto: Unusable | None = None
+    """Why it cannot run `auto`, if it cannot."""
 
 
 def user_packages(target: Target) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 from ...clients.hosts import HOSTS, Options
 from ...engine import Context, Setting
 
-_OWN_PYTHON = ("hermes", "raven")
+_OWN_PYTHON = [name for name, host in HOSTS.items() if host.is_python]
 _KEY_PAIR = re.compile(r"(\w+)\s*=\s*(\w*)", re.ASCII)
 
 SETTINGS = (

@@ -4,13 +4,12 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ...clients.hosts import HOSTS, Host, Install, Plugin, Unusable, find_plugin
+from ...clients.hosts import HOSTS, Host, Install, Plugin, Probe, Unusable, find_plugin
 from ...clients.hosts.plugin import commit_of
 from ...engine import Context, action, requirement
 from . import faults
 from .corpus import Corpus, corpus_of
 from .model import Model, choose_endpoint
-from .probes import probe_files
 from .settings import named_python, options_of, plugin_root
 
 PROBE = "probe plugin"
@@ -67,12 +66,8 @@ def host_is_installed(ctx: Context) -> None:
         return  # the engine blocks it, and no real host is to be started there
     install = _install(ctx)
     ctx.record_build(os=ctx.target.run(["uname", "-srm"]).succeeded().stdout.strip())
-    if ctx.axes["mode"] == "auto" and not install.has_auto_slot:
-        ctx.block(
-            "This is stock Raven, which has no context_segments slot for a plugin to inject by.",
-            "Name a Raven that has the slot: --set hosts.raven.command=PATH.",
-            code="no-context-segments",
-        )
+    if ctx.axes["mode"] == "auto" and (gap := install.no_auto):
+        ctx.block(str(gap), gap.remedy, code=gap.code)
     if options_of(ctx).prefetch_budget and not install.python:
         reason = f"The prefetch cap is raised in Hermes's Python, and {install.command} names none."
         ctx.block(reason, "Name it: --set hosts.hermes.python=PATH.", code="no-interpreter")
@@ -118,10 +113,7 @@ def create_profile(ctx: Context) -> None:
 
 
 def _probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:
-    root = f"{host.root}/probe"
-    for name, text in probe_files(host, corpus, ctx.faults).items():
-        ctx.target.write_file(f"{root}/{name}", text.encode(), mode=0o644)
-    plugin = find_plugin(ctx.target, root, host.layout)
+    plugin = host.make_probe(Probe(corpus.tool, corpus.heading, corpus.no_match, ctx.faults))
     ctx.record_build(plugin_digest=plugin.digest)
     ctx.remark(
         "Our probe plugin was loaded, so this tests the host and says nothing about your plugin. "

@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from ..targets import Target
-from .base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from .install import Install, Unusable, ask_apart, interpreter_of, python_package
-from .plugin import Layout
+from ...targets import Target
+from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from ..install import Install, Unusable, ask_apart, interpreter_of, python_package
+from ..plugin import Layout
+from ..probe import VERSION, source
 
 _MANIFEST = "raven-plugin.toml"
 # The module has moved between releases. A missing library is an error, and no missing slot.
@@ -25,6 +26,26 @@ for name in ("raven.plugin.manifest", "raven.plugins.manifest"):
 else:
     print("other")
 """
+_PROBE_MANIFEST = """\
+[plugin]
+id = "{id}"
+version = "{version}"
+enabled_by_default = true
+
+[[plugin.contributes.tools]]
+name = "{tool}"
+factory = "seatrial_probe_raven:make_tool"
+
+[[plugin.contributes.context_segments]]
+name = "skills"
+factory = "seatrial_probe_raven:make_segment"
+replaces = "skills"
+"""
+_NO_SLOT = Unusable(
+    "no-context-segments",
+    "This is stock Raven, which has no context_segments slot for a plugin to inject by.",
+    "Name a Raven that has the slot: --set hosts.raven.command=PATH.",
+)
 
 
 class Raven(Host):
@@ -46,7 +67,9 @@ class Raven(Host):
             variant = asked.succeeded().stdout.strip().rpartition("\n")[2]
             if variant in ("stock", "patched"):
                 facts = {**install.facts, "raven_variant": variant}
-                return replace(install, facts=facts, has_auto_slot=variant == "patched")
+                return replace(
+                    install, facts=facts, no_auto=_NO_SLOT if variant == "stock" else None
+                )
         raise cls.unusable("wrong-host", f"`{command}` is not EverMind's Raven.")
 
     @property
@@ -61,6 +84,13 @@ class Raven(Host):
     @property
     def _plugin_folder(self) -> str:
         return f"{self.home}/.raven/plugins/{self.options.plugin_id}"
+
+    def _probe(self, options: Json) -> dict[str, str]:
+        named = {"id": options["id"], "version": VERSION, "tool": options["tool"]["name"]}
+        return {
+            f"seatrial_probe_raven/{_MANIFEST}": _PROBE_MANIFEST.format(**named),
+            "seatrial_probe_raven/__init__.py": source(__name__, "probe.py"),
+        }
 
     def _install_plugin(self) -> None:
         self.plugin.tree.copy_to(self.target, self._plugin_folder)

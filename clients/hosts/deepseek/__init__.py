@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ..targets import Target
-from .base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from .install import Install, python_package
-from .plugin import Layout
+from ...targets import Target
+from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from ..install import Install, python_package
+from ..plugin import Layout
+from ..probe import in_javascript, source
 
 _KEY_VARIABLE = "E2E_KEY"
 # The first is the host's own skill tool, which must not be what serves the corpus.
@@ -41,6 +42,9 @@ class DeepSeek(Host):
     def _plugin_folder(self) -> str:
         """Only from there do a plugin's imports of the host's packages resolve."""
         return f"{self._state}/profiles/plugins/{self.options.plugin_id}"
+
+    def _probe(self, options: Json) -> dict[str, str]:
+        return in_javascript(options, "lib", source(__name__, "probe.mjs"))
 
     def _install_plugin(self) -> None:
         self.plugin.tree.copy_to(self.target, self._plugin_folder)

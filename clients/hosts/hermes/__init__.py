@@ -1,12 +1,14 @@
 """Hermes. The plugin is its memory provider, whose `prefetch` the host waits only 8 s for."""
 
+import json
 import time
 from typing import Any
 
-from ..targets import Target
-from .base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from .install import Install, python_package
-from .plugin import Layout
+from ...targets import Target
+from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from ..install import Install, python_package
+from ..plugin import Layout
+from ..probe import ABOUT, VERSION, source
 
 # No setting of Hermes changes the cap.
 _WITH_BUDGET = """
@@ -51,6 +53,11 @@ class Hermes(Host):
     @property
     def _state(self) -> str:
         return f"{self.home}/.hermes"
+
+    def _probe(self, options: Json) -> dict[str, str]:
+        manifest = {"name": options["id"], "version": VERSION, "description": ABOUT}
+        lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in manifest.items())
+        return {"plugin.yaml": lines, "__init__.py": source(__name__, "probe.py")}
 
     def _install_plugin(self) -> None:
         self.plugin.tree.copy_to(self.target, f"{self._state}/plugins/{self.options.plugin_id}")

@@ -3,10 +3,11 @@
 import json
 from typing import Any, ClassVar
 
-from ..targets import CommandResult, Target
-from .base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from .install import Install
-from .plugin import Layout
+from ...targets import CommandResult, Target
+from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from ..install import Install
+from ..plugin import Layout
+from ..probe import ABOUT, in_javascript, source
 
 _FIRST_OF_2 = (2026, 8)
 _PROFILE = "e2e"
@@ -34,6 +35,21 @@ class _OpenClaw(Host):
     @property
     def settings_file(self) -> str:
         return f"{self.home}/.openclaw-{_PROFILE}/openclaw.json"
+
+    def _probe(self, options: Json) -> dict[str, str]:
+        entry, extensions = source(__name__, "probe.mjs"), {"extensions": ["./dist/index.js"]}
+        files = in_javascript(options, "dist", entry, openclaw=extensions)
+        return {**files, self.layout.manifest: json.dumps(self._probe_manifest(options))}
+
+    def _probe_manifest(self, options: Json) -> Json:
+        modes = {} if "silent-mode-typo" in options["faults"] else {"enum": ["auto", "on_demand"]}
+        return {
+            "id": options["id"],
+            "description": ABOUT,
+            "activation": {"onStartup": True},
+            "contracts": {"tools": [options["tool"]["name"]]},
+            "configSchema": {"type": "object", "properties": {"mode": {"type": "string", **modes}}},
+        }
 
     def _install_plugin(self) -> None:
         """It is loaded from where it lies, since it may need the node_modules around it."""
@@ -115,6 +131,10 @@ class OpenClaw2(_OpenClaw):
     @property
     def facts(self) -> dict[str, object]:
         return {"openclaw_tool_search": "off"}
+
+    def _probe_manifest(self, options: Json) -> Json:
+        tools = {options["tool"]["name"]: {"profiles": ["coding", "messaging", "full"]}}
+        return {**super()._probe_manifest(options), "kind": "context-engine", "toolMetadata": tools}
 
     def _document(self, route: Route, settings: PluginSettings, config: Json) -> Json:
         document = super()._document(route, settings, config)
