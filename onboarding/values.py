@@ -1,6 +1,7 @@
 """The kinds of value in a manifest. Their errors repeat only what cannot be a secret."""
 
 import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal, get_args
 from unicodedata import category
 from urllib.parse import urlsplit
@@ -59,14 +60,12 @@ def _model_id(text: str) -> str:
 
 
 def _endpoint_url(text: str) -> str:
-    try:
+    with suppress(ValueError):
         url = urlsplit(text)
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not text.isprintable() or re.search("[ ?#]", text):
-        raise ValueError("must be an http or https URL with no query or fragment.")
-    return f"{url.scheme}://{url.netloc.lower()}{url.path}"
+        if usable and text.isprintable() and not re.search("[ ?#]", text):
+            return f"{url.scheme}://{url.netloc.lower()}{url.path}"
+    raise ValueError("must be an http or https URL with no query or fragment.")
 
 
 def checked_sandbox_name(text: str) -> str:
