@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from ..targets import CommandResult, Target, mutates
 from .fields import Fields
@@ -51,7 +50,7 @@ class GatewayClient:
             return GatewayStatus(f"unreachable ({result.summary()})")
         status = Fields(result.json(), "`openshell status`")
         server = status.maybe("server", str) or ""
-        port = re.search(r":(\d+)$", urlsplit(server).netloc)
+        port = re.match(r"\w+://[^/]*:(\d{1,5})(?:/|$)", server)
         return GatewayStatus(
             status.need("status", str), status.maybe("gateway", str), int(port[1]) if port else None
         )
