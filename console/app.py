@@ -152,6 +152,9 @@ class Console(App[None]):
         keys = self.request.settings.keys.get(name) or KEYS[name].keys
         return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
 
+    def get_key_display(self, binding: Binding) -> str:
+        return super().get_key_display(binding).replace("⏎", "enter")  # many fonts lack the sign
+
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         self.notify(
             plain(text), severity=severity, markup=False, timeout=8 if severity == "error" else 4

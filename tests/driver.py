@@ -10,7 +10,9 @@ from textual.keys import _character_to_key, key_to_character
 from seatrial.console.app import Console
 from seatrial.console.request import Request
 
-PATIENCE = 15
+PATIENCE = 25
+WIDE = (200, 50)
+REHEARSAL = {"targets": ["rehearsal"]}
 
 
 class Driver:
@@ -59,6 +61,11 @@ class Driver:
         await self.sees(text)
         y, row = next((y, row) for y, row in enumerate(self.screen.split("\n")) if text in row)
         await self.click(offset=(row.index(text) + 1, y), **how)
+
+    async def start(self, name):
+        await self.press("slash", *name, "enter", "r")
+        await self.sees("Run 1 scenario")
+        await self.press("enter")
 
     async def finished(self):
         await self.until(lambda: self.app.watched and not self.app.watched.busy)

@@ -51,6 +51,8 @@ class LaunchDialog(ModalScreen[Request | None]):
         super().__init__()
         self._given = request
         self.summary = Pager(id="summary")
+        self._run = Button("Run", id="run", compact=True)
+        self._rehearse = Button("Rehearse instead", id="rehearse", compact=True)
         self._offered = False
 
     @property
@@ -103,8 +105,7 @@ class LaunchDialog(ModalScreen[Request | None]):
                         yield from (self._suites[name] for name in names)
                 yield self.summary
             with Horizontal(classes="buttons"):
-                yield Button("Run", id="run", compact=True)
-                yield Button("Rehearse instead", id="rehearse", compact=True)
+                yield from (self._run, self._rehearse)
                 yield Button("Copy command", id="copy", compact=True)
                 yield Button("Cancel", id="cancel", compact=True)
 
@@ -171,8 +172,8 @@ class LaunchDialog(ModalScreen[Request | None]):
         rehearsal = request.pool[0].rehearsal
         self.query_one("#fault").display = bool(self._playable(not rehearsal))
         self._disposable.display = not rehearsal
-        self.query_one("#rehearse").display = not rehearsal and _is_rehearsed(request)
-        self.query_one("#run", Button).label = "Run" if rehearsal else "Run…"
+        self._rehearse.display = not rehearsal and _is_rehearsed(request)
+        self._run.label = "Run" if rehearsal else "Run…"
         self._describe(request, self.console.known_readiness(request))
         self._ask_target(request)
 
@@ -181,10 +182,10 @@ class LaunchDialog(ModalScreen[Request | None]):
         await asyncio.sleep(_SETTLE_SECONDS)
         readiness = await self.console.readiness(request)
         self._describe(request, readiness)
-        untouched = not self._offered and self.focused is self.query_one("#run")
-        if untouched and _all_blocked(readiness) and self.query_one("#rehearse").display:
+        untouched = not self._offered and self.focused is self._run
+        if untouched and _all_blocked(readiness) and self._rehearse.display:
             self._offered = True
-            self.query_one("#rehearse").focus()
+            self._rehearse.focus()
 
     def _describe(self, request: Request, readiness: Readiness) -> None:
         try:

@@ -7,8 +7,9 @@ from typing import ClassVar
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container, Vertical
+from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
+from textual.timer import Timer
 from textual.widgets import Input
 
 from ...engine.catalog import Entry
@@ -26,11 +27,14 @@ from ..widgets.form import SearchBox
 from ..widgets.grid import GridView
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
+from ..widgets.top_bar import TopBar
 from .launch import LaunchDialog
 from .page import Page
 
 _SETTLE_SECONDS = 0.25
 """The target is asked only once the cursor has rested."""
+_TYPING_SECONDS = 0.15
+"""While one types, the plan waits this long for the next key."""
 _FEW = 3
 """So many rows or columns fit into the smaller pane."""
 
@@ -52,15 +56,20 @@ class MatrixPage(Page):
         self.preview = Pager(id="preview")
         self._filter = SearchBox("/ filter by name or KEY=VALUE")
         self._legend = Pager([_legend()], id="legend")
+        self._counts = TopBar()
+        self._counts.id = "counts"
+        self._titled: object = self
         self._grids: list[Grid] = []
         self._as_list = False
         self._problem = ""
         self._previewed: object = None
+        self._plan_timer: Timer | None = None
 
     def compose_body(self) -> ComposeResult:
         with Container(classes="split"):
             with Vertical(id="scenarios", classes="pane master"):
-                yield from (self._filter, self.grid, self.list, self._legend)
+                yield Horizontal(self._filter, self._counts, id="query")
+                yield from (self.grid, self.list, self._legend)
             with Container(classes="pane detail") as frame:
                 frame.border_title = "Plan"
                 yield self.preview
@@ -115,7 +124,7 @@ class MatrixPage(Page):
 
     def _list_row(self, entry: Entry, width: int) -> Spans:
         mark, (text, role) = self._cell(entry)
-        return spans((mark.ljust(2), "accent"), fit(entry.id, width - 16), " ", (text, role))
+        return spans((mark.ljust(2), "accent"), fit(entry.id, width - 19), " ", (text, role))
 
     def _narrow(self, query: str) -> None:
         entry = self.entry
@@ -140,8 +149,14 @@ class MatrixPage(Page):
         self._share_room()
         if had_focus:
             (self.list if self.list.display else self.grid).focus()
+        self._show_packs()
         self._show_counts()
-        self._show_plan()
+        if self._plan_timer:
+            self._plan_timer.stop()
+        if self.focused is self._filter:
+            self._plan_timer = self.set_timer(_TYPING_SECONDS, self._show_plan)
+        else:
+            self._show_plan()
 
     def _share_room(self) -> None:
         """By the unfiltered size, so that the panes stay still while one types."""
@@ -153,25 +168,24 @@ class MatrixPage(Page):
         self.set_class(columns > _FEW, "many-columns")
 
     def _show_counts(self) -> None:
-        pane, total = self.query_one("#scenarios"), len(self.console.request.catalog.entries)
+        """Not on the pane's border, since a change there redraws the whole pane."""
+        total = len(self.console.request.catalog.entries)
         counts = words.counted(total, "scenario")
         counts = counts if len(self.shown) == total else f"{len(self.shown)} of {counts}"
-        pane.border_title = self._packs() if self.grid.display else "Scenarios"
-        pane.border_subtitle = counts + (
-            f", {len(self.selected)} selected" if self.selected else ""
-        )
+        selected = f", {len(self.selected)} selected" if self.selected else ""
+        self._counts.show({}, (counts + selected, "muted"))
 
-    def _packs(self) -> Content:
-        """Each with how many of its scenarios are shown. The one in view stands out."""
+    def _show_packs(self) -> None:
+        current = self.grid.grid.pack if self.grid.grid and not self._as_list else None
         names = [
-            Content.styled(
-                one_line(f"{grid.pack.name} {len(grid.cells)}"),
-                "bold" if grid is self.grid.grid else "$muted",
-            )
-            for grid in self._grids
+            Content.styled(one_line(pack.name), "bold" if pack is current else "$muted")
+            for pack in self._matrix.whole
         ]
         hint = [Content.styled(f"{self.console.key('next_pack')}: next pack", "$muted")]
-        return Content.styled(" · ", "$muted").join(names + hint if names[1:] else names)
+        title = Content.styled(" · ", "$muted").join(names + hint if names[1:] else names)
+        if current is not self._titled:
+            self._titled = current
+            self.query_one("#scenarios").border_title = title if current else "Scenarios"
 
     def _show_plan(self) -> None:
         subject = self.entry or (self.shown and self.grid.place)
@@ -218,8 +232,9 @@ class MatrixPage(Page):
     @work(exclusive=True)
     async def _ask_target(self, request: Request) -> None:
         await asyncio.sleep(_SETTLE_SECONDS)
-        await self.console.readiness(request)
-        self._show_plan()
+        if self.is_active:  # otherwise it asks when it is shown again
+            await self.console.readiness(request)
+            self._show_plan()
 
     # Events and keys
 
@@ -233,6 +248,7 @@ class MatrixPage(Page):
         self._narrow(event.value)
 
     def on_input_submitted(self) -> None:
+        self._show_plan()
         (self._view if self.shown else self._filter).focus()
 
     def action_filter(self) -> None:

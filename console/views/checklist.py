@@ -29,7 +29,7 @@ def step_view(task: Task, step: StepResult | None) -> Iterator[Line]:
     yield BLANK
     yield from _prose("Look for", asked.look_for)
     if asked.question:
-        yield from _prose("Also note", asked.question.text)
+        yield from _prose("Note", asked.question.text)
     for earlier in reversed(step.answers[:-1] if step else ()):
         yield from (BLANK, *_answer(earlier, "Earlier"))
 

@@ -35,7 +35,8 @@ def last_result(last: LastResult | None, brief: bool = False) -> Span:
     tier, mark = last.scenario.tier, ALTERED if last.altered else ""
     word = BRIEF_TIERS[tier] if brief else tier
     if last.scenario.qualifier:
-        word = short_standing(last.scenario)[: 4 if brief else None]
+        qualifier = short_standing(last.scenario)
+        word = qualifier[: 5 - len(mark)] if brief else f"{tier} {qualifier}"
     return f"{SIGNS[last.verdict]} {word}{mark}", last.verdict
 
 

@@ -61,7 +61,7 @@ class SearchBox(Input):
     """It takes every letter, so the footer shows the ways out of it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down", "submit", "done", key_display="enter"),
+        Binding("enter,down", "submit", "done"),
         Binding("escape", "screen.back", "clear", id="back"),
     ]
 

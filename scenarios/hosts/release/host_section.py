@@ -40,7 +40,7 @@ def host_section(set_up: SetUp) -> Iterator[str]:
         return
     yield f"## {host_name(set_up)}: tier {text(first.scenario.standing)}"
     yield bullets(_set_up(set_up, first))
-    yield table(["Case", *_SEEN.values(), "Result"], map(_row, results))
+    yield table(["Case", *_SEEN.values(), "Result"], map(_row, filter(_has_begun, results)))
     replaced = [r for case in CASES for mode in MODES for r in set_up.failed_before(mode, case)]
     for title, items in (
         ("Failures", [item for result in results for item in _failures(result)]),
@@ -64,13 +64,19 @@ def _set_up(set_up: SetUp, first: Result) -> Iterator[str]:
         yield f"Answers were given by {text(' and '.join(sorted(ways)))}."
 
 
+def _has_begun(result: Result) -> bool:
+    return result.verdict is not Verdict.NOT_EXECUTED or any(
+        step.verdict is Verdict.PASS for step in result.scenario.checks
+    )
+
+
 def _row(result: Result) -> list[str]:
     def shown(value: object) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         return "-" if value is None else text(value)
 
-    turn = (step for step in result.scenario.steps.values() if step.id == _TURN and step.started)
+    turn = (step for step in result.scenario.steps.values() if step.id == _TURN and step.seconds)
     took = "".join(f", {step.seconds:.0f} s" for step in turn)
     seen = (shown(result.fact(key)) for key in _SEEN)
     return [case_name(result), *seen, word(result.verdict) + took]

@@ -56,8 +56,9 @@ def release_page(
 def _cautions(tested: Sequence[Result]) -> Iterator[str]:
     own = [result for result in tested if result.fact("plugin") == "user"]
     if not own:
-        yield "**No plugin of yours was tested.** Nothing here supports a release of one."
-    if len(own) < len(tested):
+        probed = " The hosts ran a small probe plugin of seatrial's." if tested else ""
+        yield f"**No plugin of yours was tested**, so nothing here supports a release.{probed}"
+    elif len(own) < len(tested):
         yield (
             "A result marked *probe plugin* tested the host with a small plugin of seatrial's. "
             "It says nothing about yours."
@@ -83,6 +84,10 @@ def _environment(tested: Sequence[Result], tester: str) -> str:
 
         return find
 
+    def sources(result: Result) -> object:
+        found = result.fact("remote_sources")
+        return found if found in (None, "disabled") else f"{found} in {result.place[1].upper()}"
+
     def runtimes(result: Result) -> str:
         found = ((name, result.fact(name.lower())) for name in ("Node", "Python"))
         return ", ".join(f"{name} {version}" for name, version in found if version)
@@ -96,7 +101,7 @@ def _environment(tested: Sequence[Result], tester: str) -> str:
         "Tester": lambda result: result.fact("tester") or tester,
         "OS": fact("os"),
         "Node and Python": runtimes,
-        "Remote sources": fact("remote_sources"),
+        "Remote sources": sources,
         "Model": fact("model"),
         "Gate": fact("gate"),
     }

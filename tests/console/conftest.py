@@ -1,0 +1,59 @@
+"""Small packs for the console to show and run."""
+
+from pathlib import Path
+
+import pytest
+
+from driver import REHEARSAL
+
+SLOW = """
+from seatrial.engine import *
+
+SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
+WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'
+POLICY = RetryPolicy(id="ask", operation="Asking", owner="me", signature="always", basis="reads",
+                     idempotence="read-only", attempts=3, delay=200)
+
+@check("slow.waits", timeout=200)
+def waits(ctx):
+    ctx.defer("wipe the board", ["sh", "-c", WIPE])
+    ctx.expect(ctx.target.run(["sh", "-c", SCRIPT]).exit_code).equals(0)
+
+@check("slow.retries", timeout=600, policies=[POLICY])
+def retries(ctx):
+    ctx.retry(POLICY, int, lambda _: "transient-external")
+
+@check("slow.hostile")
+def hostile(ctx):
+    script = r'''printf '[/x] [PASS] [@click=quit]go[/] \\033[2J\\033]0;t\\007\\377 %s\\n' "$K"'''
+    printed = ctx.target.run(["sh", "-c", script], env={"K": ctx.secret("DEMO")}).stdout
+    ctx.expect(printed, "[/x] [bold]").equals("[red]")
+
+pack = Pack("slow", [
+    Scenario("slow__waits").suites(Suite("s1", [waits])),
+    Scenario("slow__retries").suites(Suite("s2", [retries])),
+    Scenario("slow__hostile", "[/x] \\x1b[2J").suites(Suite("s3", [hostile])).secrets("DEMO"),
+])
+"""
+
+LARGE = """
+from seatrial.engine import *
+
+suites = [Suite(f"suite.s{n}", [check(f"s{n}.holds")(lambda ctx: None)]) for n in range(26)]
+bases = [Base(f"platform{n}-repo-docker") for n in range(10)]
+profiles = [Onboarding(f"cloud-nvidia-openclaw-resume-after-trouble{n}") for n in range(20)]
+scenarios = [Scenario(f"{b.id}__{p.id}").base(b).onboarding(p).suites(suites[25])
+             for p in profiles for b in bases]
+faults = [Fault(f"fault-{n}", f"Breaks part {n}.", s.id) for n, s in enumerate(reversed(scenarios))]
+pack = Pack("large", scenarios, parts=suites, faults=faults)
+"""
+
+
+@pytest.fixture
+def large(operator):
+    return {"packs": [Path(operator.write("large.py", LARGE))], **REHEARSAL}
+
+
+@pytest.fixture
+def slow(operator):
+    return {"packs": [Path(operator.write("slow.py", SLOW))], **REHEARSAL}
