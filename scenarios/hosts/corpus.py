@@ -92,7 +92,8 @@ class Corpus:
         topic = f"{prompt} {self.name} {self._field('description')}".casefold()
         # Scripts that leave no blanks between words have no short ones to leave out.
         words = re.findall(r"[a-z0-9]{3,}|[^\W\x00-\x7f]{2}", query.casefold())
-        return any(word[:_STEM] in topic for word in words if word not in _EMPTY_WORDS)
+        stems = {word[:_STEM] for word in words if word not in _EMPTY_WORDS}
+        return any(re.search(f"(?<![a-z0-9]){stem}", topic) for stem in stems)
 
     def facts_in(self, text: str) -> list[str]:
         text = squeezed(text)

@@ -102,7 +102,7 @@ def test_data_that_could_prove_nothing_is_refused(tiny_host, run_case, setting, 
 
 @pytest.mark.parametrize(
     ("query", "related"),
-    [("PDF to csv", True), ("table extraction", True), ("how are the zebras", False), ("", False)],
+    [("PDF to csv", True), ("table extraction", True), ("how do zebras act", False), ("", False)],
 )
 def test_a_query_is_related_by_a_word_that_means_something(query, related):
     assert STANDARD.is_about(PROMPTS["p1"], query) is related
