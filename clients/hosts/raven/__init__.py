@@ -103,7 +103,8 @@ class Raven(Host):
             "agents": {"defaults": agent},
             "providers": {"custom": {"apiKey": PLACEHOLDER_KEY, "apiBase": route.base_url}},
             "memory": {"backend": None},
-            "skillForge": {"rewriteEnabled": False, "llmGateEnabled": False},
+            # Its own retrieval ignores `enabled`, and injects bundled skills as a plugin would.
+            "skillForge": {"rewriteEnabled": False, "llmGateEnabled": False, "router": {"topK": 0}},
             "plugins": {"disabled": ["everos-memory"], "config": {self.options.plugin_id: config}},
         }
         self._write_json(self.settings_file, document)
