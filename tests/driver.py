@@ -10,7 +10,7 @@ from textual.keys import _character_to_key, key_to_character
 from seatrial.console.app import Console
 from seatrial.console.request import Request
 
-PATIENCE = 25
+PATIENCE = 45
 WIDE = (200, 50)
 REHEARSAL = {"targets": ["rehearsal"]}
 

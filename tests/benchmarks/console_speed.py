@@ -54,9 +54,7 @@ def browse(folder, count):
             ("ends a glob", "qb*w", "*", count),
             ("ends a term", "agent=q", "3", count // 5),
         ):
-            # Apart, since Textual acts on Ctrl-U only after the letters that arrive with it.
-            session.key("\x15", "filter by name")
-            session.key(before)
+            session.key(f"\x15{before}")
             session.settle(1)
             began = session.busy_time()
             times[f"filter key that {name}, ms"] = session.key(key, f" {left} of {total}")

@@ -12,7 +12,7 @@ from seatrial.engine import *
 SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
 WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'
 POLICY = RetryPolicy(id="ask", operation="Asking", owner="me", signature="always", basis="reads",
-                     idempotence="read-only", attempts=3, delay=200)
+                     idempotence="read-only", attempts=3, delay=9000)  # a rehearsal waits 2%
 
 @check("slow.waits", timeout=200)
 def waits(ctx):

@@ -62,7 +62,8 @@ async def test_the_choices_of_the_launch_are_in_its_command(driving):
 async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, operator, slow):
     (operator.folder / "go").touch()
     async with driving(packs=slow["packs"]) as console:
-        await console.press("n", "r", "enter")
+        await console.press("n", "r")
+        await console.click("#run")
         await console.sees("Run on a real machine?", "Installs - NemoClaw", "Removes afterwards")
         await console.press("enter")
         await console.start("slow__waits")

@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ....clients.hosts import HOSTS as DRIVEN
 from ....engine import Tier, Verdict
 from ....engine.results import RunResult, ScenarioResult
 from ..identity import IDENTIFYING
 
-HOSTS = {
-    "openclaw-1": "OpenClaw 1.x",
-    "openclaw-2": "OpenClaw 2.0",
-    "hermes": "Hermes",
-    "raven": "Raven",
-    "deepseek": "DeepSeek Harness",
-    "workbuddy": "WorkBuddy",
-}
+HOSTS = {**{name: host.title for name, host in DRIVEN.items()}, "workbuddy": "WorkBuddy"}
 MODES = ("auto", "on-demand")
 CASES = ("p1", "p2", "p3", "p4", "p5", "p6")
 
