@@ -36,7 +36,7 @@ CLAIMS = [
             "registry.contains.sandbox.a registry.does.not.contain.sandbox.a",
         },
     ),
-    # Only in the repair flow is it the first onboarding that stops at the policies.
+    # Only in the repair flow is it a fresh onboarding that stops at the policies.
     *claims("onboard-resume", _REPAIRED, _INTERRUPTED),
     *claims(
         "onboard-resume",

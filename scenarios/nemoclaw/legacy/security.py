@@ -6,7 +6,8 @@ from ..suites.security import credentials, shields
 from .claiming import BASELINE, claims
 
 CLAIMS = [
-    # No check holds the mode of the config's folder, the timer, or the state of a new sandbox.
+    # No check holds the mode of the config's folder, how soon the timer acts, or the state of a
+    # new sandbox.
     *claims(
         "shields-config",
         "*-openclaw*",
@@ -22,6 +23,7 @@ CLAIMS = [
             shields.up_restores_policy: "shields.up.restored.* failed.to.restore.shields.up.*",
             shields.audit_is_complete: "audit.has.1.* expected.1.* audit.trail.* "
             "*audit.entries.are.* audit.file.not.found.*",
+            shields.timer_relocks: "config.*locked.after.auto.restore.*",
         },
     ),
     # C6 wants no auth-profiles.json at all, while the check allows one that holds no key. C1 to
