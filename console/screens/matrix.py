@@ -78,7 +78,8 @@ class MatrixPage(Page):
         short = (f"{brief} ({tier})" for tier, brief in words.BRIEF_TIERS.items() if brief != tier)
         yield from paragraph(
             "Each cell is a scenario, with its last verdict and that verdict's tier: in a narrow "
-            f"cell live, {', '.join(short)}. The arrows move, Tab changes pane, and a double "
+            f"cell live, {', '.join(short)}; probe is a host that ran our plugin and not yours. "
+            "The arrows move, Tab changes pane, and a double "
             "click runs. The filter takes parts of names, globs and terms, such as agent=hermes."
         )
         yield BLANK

@@ -1,6 +1,7 @@
 """Earlier runs."""
 
 from collections.abc import Iterator
+from os.path import commonprefix
 from pathlib import Path
 from typing import ClassVar
 
@@ -20,7 +21,7 @@ from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
 
-_STARTED, _VERDICT, _TIER = 13, 16, 12
+_STARTED, _VERDICT, _TIER = 13, 16, 14
 _MOST_SCENARIOS = 20
 _MARK = "◂"
 
@@ -160,6 +161,8 @@ def _row(run: PastRun, width: int) -> Spans:
     qualified = (words.short_standing(s) for s in result.scenarios.values() if s.qualifier)
     tier = next(qualified, tier)
     what = words.counted(len(result.scenarios), "scenario")
+    if family := commonprefix(list(result.scenarios)).rpartition("__")[0]:
+        what = f"{len(result.scenarios)} of {family}"
     room = width - _STARTED - _VERDICT - _TIER
     if len(result.scenarios) == 1:
         [scenario] = result.scenarios.values()

@@ -26,7 +26,6 @@ def plan_view(
     checks = sum(step["kind"] == "check" for step in steps_in(plan))
     size = f"{words.counted(len(plan['phases']), 'phase')}, {words.counted(checks, 'check')}"
     yield line((f"{size}.{'' if last else ' Never run.'}", "muted"))
-    yield BLANK
     yield from readiness_view(target, readiness, hint)
     yield from _last(last) if last else ()
     yield BLANK

@@ -10,7 +10,7 @@ from ...engine.inert import plain
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import build_line
 from ...engine.results import RunResult, ScenarioResult, StepResult
-from ...engine.vocabulary import STAGES_OF, Cause, Kind, Phase, RunStatus, Stage, Verdict
+from ...engine.vocabulary import STAGES_OF, Cause, Kind, RunStatus, Stage, Verdict
 from . import words
 from .text import (
     BLANK,
@@ -33,7 +33,8 @@ MOST_LINES = 20_000
 """Limits on how much of an evidence file is shown, while it is written and afterwards."""
 
 GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
-_ASIDE = len(Phase.ENVIRONMENT)
+_ASIDE = 12
+"""What follows the state in a scenario's row is at least this wide, so that the states line up."""
 
 
 @dataclass(frozen=True, eq=False)

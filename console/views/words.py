@@ -32,17 +32,16 @@ BADGES = [part for verdict in Verdict for part in (badge(verdict), ("   ", ""))]
 def last_result(last: LastResult | None, brief: bool = False) -> Span:
     if last is None:
         return "never" if brief else f"{WAITING} never run", "muted"
-    tier, mark = last.scenario.tier, ALTERED if last.altered else ""
-    word = BRIEF_TIERS[tier] if brief else tier
-    if last.scenario.qualifier:
-        qualifier = short_standing(last.scenario)
-        word = qualifier[: 5 - len(mark)] if brief else f"{tier} {qualifier}"
-    return f"{SIGNS[last.verdict]} {word}{mark}", last.verdict
+    scenario, sign, mark = last.scenario, SIGNS[last.verdict], ALTERED if last.altered else ""
+    if not brief:
+        return f"{sign} {short_standing(scenario)}{mark}", last.verdict
+    # With room for one word, the qualifier's first matters more than the tier.
+    word = scenario.qualifier.partition(" ")[0][:5] or f" {BRIEF_TIERS[scenario.tier]}"
+    return f"{sign}{word}{mark}", last.verdict
 
 
 def short_standing(scenario: ScenarioResult) -> str:
-    """Where there is room for one word, the qualifier's first matters more than the tier."""
-    return scenario.qualifier.partition(" ")[0] or scenario.tier
+    return " ".join([scenario.tier, *scenario.qualifier.split()[:1]])
 
 
 def duration(seconds: float) -> str:

@@ -15,7 +15,7 @@ from ..views.text import Span, Spans, fit, spans
 from ..views.words import NO_SCENARIO
 from .rows import Rows
 
-_FULL_CELL, _BRIEF_CELL = 16, 8
+_FULL_CELL, _BRIEF_CELL = 17, 8
 _SHORTEST_LABEL = 34
 """Longer labels give way to more columns, but only down to this."""
 _HEADING_ROWS, _ON_A_TALL_SCREEN, _TALL = 3, 5, 30

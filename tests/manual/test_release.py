@@ -92,12 +92,13 @@ def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
         "**BLOCKED** (manual): P2 blocked; P3, P4, P5, P6 not executed; P1 passed"
     ]
     assert auto_cells(page, "Raven") == ["not executed"]
-    assert rows(page, "Environment", "Tester") == [["Tester", "Lee (Hermes); Kim (WorkBuddy)"]]
+    assert "| Tester | Lee | Hermes |\n|  | Kim | WorkBuddy |" in page
     assert rows(page, "Hermes", "P1")[0][4:6] == ["yes", "no"]
     assert rows(page, "WorkBuddy", "P1")[0][4:6] == ["by the log only", "no"]
     assert [row[0] for row in rows(page, "The three layers", "Host")] == [
         "Host, tier wiring",
         "Host, tier manual",
+        "Host, never started",
     ]
     gaps = {row[2]: row[3] for row in rows(page, "Cases not executed", "WorkBuddy")}
     assert "a build with the MCP view" in gaps["P2"] and "not answered 1 of" in gaps["P3"]

@@ -105,17 +105,22 @@ def _environment(tested: Sequence[Result], tester: str) -> str:
         "Model": fact("model"),
         "Gate": fact("gate"),
     }
-    return table(["Item", "Value"], ([name, _by_host(tested, f)] for name, f in lines.items()))
+    rows = (row for name, find in lines.items() for row in _by_host(tested, name, find))
+    return table(["Item", "Value", "Hosts"], rows)
 
 
-def _by_host(tested: Sequence[Result], find: Callable[[Result], object]) -> str:
-    """One value, or else each with the hosts that had it."""
+def _by_host(
+    tested: Sequence[Result], item: str, find: Callable[[Result], object]
+) -> list[list[str]]:
+    """A row for each value, with the hosts that had it."""
     hosts: dict[str, dict[str, None]] = defaultdict(dict)
     for result in tested:
         hosts[text(find(result) or UNKNOWN)][HOSTS[result.host]] = None
-    if len(hosts) <= 1:
-        return next(iter(hosts), UNKNOWN)
-    return "; ".join(f"{value} ({', '.join(names)})" for value, names in hosts.items())
+    everyone = len({result.host for result in tested})
+    return [
+        ["" if place else item, value, "all" if len(names) == everyone > 1 else ", ".join(names)]
+        for place, (value, names) in enumerate(hosts.items())
+    ] or [[item, UNKNOWN, ""]]
 
 
 def _summary_row(set_up: SetUp) -> list[str]:
@@ -161,14 +166,13 @@ def _layers(
             yield [layer, meaning, "not executed: no result file was given"]
     counts: dict[str, Counter[Verdict]] = defaultdict(Counter)
     for set_up in release.set_ups:
-        if set_up.first and not set_up.first.stopped_early:
-            verdicts = (set_up.verdict(mode, case) for mode in MODES for case in CASES)
-            counts[set_up.first.scenario.standing].update(verdicts)
-    for standing, found in counts.items():
+        first, layer = set_up.first, "Host, never started"
+        if first and not first.stopped_early:
+            layer = f"Host, tier {text(first.scenario.standing)}"
+        counts[layer].update(set_up.verdict(mode, case) for mode in MODES for case in CASES)
+    for layer, found in sorted(counts.items(), reverse=True):
         cases = ", ".join(f"{found[v]} {word(v).strip('*')}" for v in Verdict if found[v])
-        yield [f"Host, tier {text(standing)}", "A real host loaded the plugin", f"Cases: {cases}"]
-    if not counts:
-        yield ["Host", "A real host loaded the plugin", "not executed"]
+        yield [layer, "A real host loaded the plugin", f"Cases: {cases}"]
 
 
 def _not_executed(release: Release) -> str:
