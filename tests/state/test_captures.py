@@ -6,6 +6,7 @@ import pytest
 
 from seatrial.console.views.state import difference_view
 from seatrial.engine import InputError, UsageError
+from seatrial.onboarding.loader import PROFILES
 from seatrial.scenarios.nemoclaw.durable.capture import PARTS, read_capture
 from seatrial.scenarios.nemoclaw.durable.difference import compare, summarised
 from seatrial.scenarios.nemoclaw.durable.drift import find_drift, same_endpoint
@@ -171,3 +172,10 @@ def test_a_damaged_capture_is_refused(capture, tmp_path, old, new, words):
     (path := tmp_path / "a.json").write_text(json.dumps(capture().document()).replace(old, new))
     with pytest.raises(InputError, match=words):
         read_capture(path)
+
+
+def test_falling_back_on_nemoclaws_default_name_is_said(manifest):
+    wish = Wish.read(manifest(), sandbox="Other")
+    assert (wish.sandbox, wish.warnings) == ("other", ())
+    wish = Wish.read(PROFILES / "cloud-nvidia-openclaw.yaml")
+    assert wish.sandbox == "my-assistant" and "my-assistant" in wish.warnings[0]

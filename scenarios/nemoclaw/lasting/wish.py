@@ -30,9 +30,12 @@ class Wish:
         choices = translate(manifest)
         if choices.lacks:
             raise InputError("\n  - ".join([f"{path} cannot run as written:", *choices.lacks]))
-        ignored = [f"The lifecycle {lifecycle} has no effect outside a test."] if lifecycle else []
+        notes = [f"The lifecycle {lifecycle} has no effect outside a test."] if lifecycle else []
         name = _named(sandbox) if sandbox is not None else _own_name(manifest)
-        return cls(path, manifest, choices, name, (*ignored, *choices.warnings))
+        if name is None:
+            name = "hermes" if choices.agent == "hermes" else "my-assistant"
+            notes.append(f"metadata.name cannot name a sandbox, so this is about {name}.")
+        return cls(path, manifest, choices, name, (*notes, *choices.warnings))
 
 
 def _named(sandbox: str) -> str:
@@ -42,9 +45,9 @@ def _named(sandbox: str) -> str:
         raise UsageError(f"--sandbox: {error}") from None
 
 
-def _own_name(manifest: Manifest) -> str:
+def _own_name(manifest: Manifest) -> str | None:
     if name := manifest.spec.onboarding.sandbox_name:
         return name
     with suppress(ValueError):
         return checked_sandbox_name(manifest.metadata.name)
-    return "hermes" if manifest.spec.onboarding.agent == "hermes" else "my-assistant"
+    return None
