@@ -35,11 +35,12 @@ _CONFIG = f"""
 echo ---; cat "$1" && printf '\\n{_END}\\n'
 """
 # A link is noted, and not followed. The trailing slash enters a top folder that is one.
+# The attestations are OpenClaw's own notes of when it last saw each workspace.
 _FILES = f"""
 [ -d "$1" ] && [ -r "$1" ] && [ -x "$1" ] || {{ echo "$1 cannot be entered" >&2; exit 1; }}
 sum=sha256sum; command -v $sum >/dev/null || sum="shasum -a 256"
 for top in "$1"/workspace "$1"/workspace-* "$1"/memories "$1"/skills "$1"/hooks; do
-  [ -d "$top" ] || continue
+  [ -d "$top" ] && [ "$top" != "$1/workspace-attestations" ] || continue
   find "$top/" -name .git -prune -o -name node_modules -prune -o -name __pycache__ -prune \\
     -o -type f -exec $sum {{}} + -o -type l -exec sh -c "$2" sh {{}} + || exit
 done

@@ -46,6 +46,20 @@ def test_a_change_is_named_once_unless_the_places_disagree(capture, after, expec
     assert changes(capture(), capture(**after)) == expected
 
 
+def test_what_nemoclaw_writes_beside_a_change_is_listed_under_it(capture):
+    summary, header = "workspace/POLICY.md", "X-NemoClaw-Upstream-Provider"
+    before, rewritten = capture(files={summary: "a"}), {summary: "b"}
+    after = capture(
+        files=rewritten,
+        presets={"npm": None},
+        inference={"model": "two"},
+        config={f"models.providers.inference.headers.{header}": "x"},
+    )
+    assert changes(before, after) == {"inference.model": "changed", "presets.npm": "lost"}
+    assert changes(before, capture(files=rewritten)) == {f"files.{summary}": "changed"}
+    assert f"files.{summary}" in changes(before, capture(presets={"npm": None}))
+
+
 def test_two_unknowns_are_not_the_same_and_an_unknown_is_no_loss(capture):
     blind = capture(files="the sandbox is stopped")
     for difference in (compare(blind, blind), compare(capture(), blind)):

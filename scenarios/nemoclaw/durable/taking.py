@@ -78,7 +78,11 @@ class _Reader:
 
     def _recorded(self, **keys: str) -> Facts:
         found = {name: self._record.maybe(key, object) for name, key in keys.items()}
-        return {name: str(value) for name, value in found.items() if value is not None}
+        return {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in found.items()
+            if value is not None
+        }
 
     def programs(self) -> Facts:
         return {
