@@ -10,6 +10,11 @@ from .instance import Instance
 UP, DOWN, NOT_CONFIGURED = "UP", "DOWN", "NOT CONFIGURED"
 DRIFTED = "UP (DRIFTED)"
 
+_CHMOD = """case $(lsattr "$1" 2>/dev/null | cut -d " " -f 1) in
+*i*) chattr -i "$1" && chmod "$2" "$1" && chattr +i "$1" ;;
+*) chmod "$2" "$1" ;;
+esac"""
+
 
 @dataclass(frozen=True)
 class ShieldsStatus:
@@ -62,10 +67,9 @@ class ShieldsClient:
         return self._run("down", "--timeout", timeout, "--reason", reason, *policy)
 
     @mutates
-    def unlock_as_root(self, container: str, file: str) -> None:
-        """Behind the product's back. Only the mode changes."""
-        script = 'chattr -i "$1" 2>/dev/null; chmod 666 "$1"'
-        argv = ["docker", "exec", "-u", "0", container, "sh", "-c", script, "sh", file]
+    def chmod_as_root(self, container: str, file: str, mode: str) -> None:
+        """Behind the product's back."""
+        argv = ["docker", "exec", "-u", "0", container, "sh", "-c", _CHMOD, "sh", file, mode]
         self.target.run(argv).succeeded()
 
     @mutates

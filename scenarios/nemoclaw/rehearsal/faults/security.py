@@ -50,7 +50,6 @@ FAULTS = [
         shields-timer-dead: Lowered shields stay down when their time is up.
         shields-timer-keeps-open-policy: The timer locks the config, and leaves the network open.
         shields-drift-unnoticed: shields status says UP of a config that root has unlocked.
-        shields-up-leaves-drift: shields up does not lock a config that root has unlocked.
         """,
     ),
     *played(

@@ -145,18 +145,19 @@ def timer_relocks(ctx: Context) -> None:
 
 @check("shields.drift.reported", timeout=1200, boundaries=[*_PARTS, DOCKER])
 def drift_is_reported(ctx: Context) -> None:
-    """When root has unlocked the config, status fails as DRIFTED, and `shields up` locks it."""
-    shields = _shields(ctx)
+    """When root has let everybody write to the locked config, status fails as DRIFTED."""
+
+    def chmod(mode: str) -> None:
+        for container in sandbox_containers(ctx):
+            _shields(ctx).chmod_as_root(container.id, CONFIG_FILES[wanted(ctx).agent], mode)
+
     ctx.expect(_status(ctx).posture, "the posture beforehand").equals(UP)
-    for container in sandbox_containers(ctx):
-        shields.unlock_as_root(container.id, CONFIG_FILES[wanted(ctx).agent])
+    chmod("o+w")
     try:
         ctx.expect(_status(ctx).posture, "the posture").equals(DRIFTED)
     finally:
-        raised = shields.up()
-    raised.succeeded()
-    _expect_locked(ctx)
-    ctx.expect(_status(ctx).posture, "the posture afterwards").equals(UP)
+        chmod("o-w")  # by design, neither `shields up` nor `down` touches such a config
+    ctx.expect(_status(ctx).posture, "the posture once that is undone").equals(UP)
 
 
 @check(
@@ -245,7 +246,8 @@ SHIELDS = Suite(
     "suite.security.shields",
     [
         *(status_is_truthful, up_locks, down_is_bounded, down_unlocks),
-        *(up_restores_policy, audit_is_complete, timer_relocks, drift_is_reported, writable_again),
+        *(up_restores_policy, audit_is_complete, timer_relocks),
+        *(drift_is_reported, writable_again),
     ],
     aliases=["security-shields"],
     family="security",

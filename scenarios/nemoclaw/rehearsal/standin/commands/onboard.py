@@ -108,6 +108,8 @@ class Onboarding:
         self.decay()
 
     def is_done(self, step: str) -> bool:
+        if step == "gateway" and not self.gateway.process.alive:
+            return False
         if step != "sandbox" or not self.session.is_complete(step):
             return self.session.is_complete(step)
         if self.request.name in self.gateway.sandboxes:
@@ -245,6 +247,8 @@ class Onboarding:
     def give_up(self, left_open: bool) -> None:
         if not (left_open or self.fault("interrupt-not-recorded")):
             self.session.fail()
+        if left_open and not self.host.sandboxes and not self.fault("refused-key-stored"):
+            self.gateway.process.stop()
         if self.fault("ghost-sandbox-after-failure"):
             self.host.register(self.request.name, {})
         if self.fault("ghost-gateway-after-interrupt") and not self.gateway.process.alive:

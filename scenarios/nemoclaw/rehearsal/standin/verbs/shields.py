@@ -1,7 +1,6 @@
 """`nemoclaw <name> shields`. A timer of up to a minute runs out at once, and others never."""
 
 import json
-import os
 import time
 
 from ..flags import Flags
@@ -50,8 +49,6 @@ def _status(sandbox: Sandbox, state: Json) -> None:
 def _up(sandbox: Sandbox, live: Json, state: Json) -> None:
     fault = sandbox.world.fault
     if state and not state["shieldsDown"]:
-        for path in [] if fault("shields-up-leaves-drift") else _loosened(sandbox):
-            os.chmod(path, 0o600)
         return say("  Lockdown is already active.")
     if state and not fault("shields-up-keeps-open-policy"):
         live["policies"] = state["snapshot"]
@@ -83,9 +80,8 @@ def _down(sandbox: Sandbox, live: Json, state: Json, flags: Flags) -> None:
         _change(sandbox, True, {"shieldsDown": False}, {"action": "shields_auto_restore"})
 
 
-def _loosened(sandbox: Sandbox) -> list[str]:
-    container = sandbox.container
-    return [container.fs + path for path in CONFIGS if is_loosened(container, path)]
+def _loosened(sandbox: Sandbox) -> bool:
+    return any(is_loosened(sandbox.container, path) for path in CONFIGS)
 
 
 def _change(sandbox: Sandbox, locked: bool, state: Json, entry: Json) -> None:
