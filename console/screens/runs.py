@@ -1,7 +1,6 @@
 """Earlier runs."""
 
 from collections.abc import Iterator
-from os.path import commonprefix
 from pathlib import Path
 from typing import ClassVar
 
@@ -161,7 +160,8 @@ def _row(run: PastRun, width: int) -> Spans:
     qualified = (words.short_standing(s) for s in result.scenarios.values() if s.qualifier)
     tier = next(qualified, tier)
     what = words.counted(len(result.scenarios), "scenario")
-    if family := commonprefix(list(result.scenarios)).rpartition("__")[0]:
+    family, *others = {name.rpartition("__")[0] for name in result.scenarios} or {""}
+    if family and not others:
         what = f"{len(result.scenarios)} of {family}"
     room = width - _STARTED - _VERDICT - _TIER
     if len(result.scenarios) == 1:

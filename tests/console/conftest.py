@@ -8,11 +8,14 @@ from driver import REHEARSAL
 
 SLOW = """
 from seatrial.engine import *
+from seatrial.engine import machines
+
+machines._REHEARSAL_PACE = 1  # or the countdown would be over before a busy machine had shown it
 
 SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
 WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'
 POLICY = RetryPolicy(id="ask", operation="Asking", owner="me", signature="always", basis="reads",
-                     idempotence="read-only", attempts=3, delay=9000)  # a rehearsal waits 2%
+                     idempotence="read-only", attempts=3, delay=200)
 
 @check("slow.waits", timeout=200)
 def waits(ctx):
