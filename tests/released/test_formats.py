@@ -1,0 +1,85 @@
+"""What users have stored must open whole in every later version. The samples are never edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from seatrial.console.request import Request
+from seatrial.engine.history import read_run
+from seatrial.engine.reports.documents import result_document
+from seatrial.engine.sharding import read_timings
+from seatrial.onboarding.loader import load_manifest
+from seatrial.scenarios.nemoclaw.durable.capture import read_capture
+
+SAMPLES = Path(__file__).with_name("formats-1")
+PACK = ("--pack", SAMPLES / "sample_pack.py")
+
+
+def cut_to(now, then):
+    """Without the keys that have been added since."""
+    if isinstance(then, dict):
+        return {key: cut_to(now[key], then[key]) for key in then}
+    if isinstance(then, list):
+        return [cut_to(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+@pytest.mark.parametrize("name", ["shard", "checklist"])
+def test_a_run_gives_the_result_that_it_gave_then(name):
+    then = yaml.safe_load((SAMPLES / name / "result.yaml").read_text())
+    assert cut_to(result_document(read_run(SAMPLES / name)), then) == then
+
+
+def test_a_shard_merges_and_gives_timings(operator):
+    merged = operator("merge", SAMPLES / "shard").result
+    assert [s["verdict"] for s in merged["scenarios"]] == ["FAIL", "NOT_EXECUTED"]
+    assert list(read_timings(SAMPLES / "checklist/result.yaml")) == ["sample__by-hand"]
+
+
+def test_a_filled_in_form_imports(operator):
+    ran = operator("checklist", "sample__by-hand", *PACK, "--import", SAMPLES / "form.md")
+    assert (ran.code, ran.checks("PASS")["sample.looks"]["observed"]) == (0, "It is lit.")
+
+
+def test_a_kept_instance_is_reused_and_cleaned_up(operator):
+    text = (SAMPLES / "ledger.jsonl").read_text().replace("/example/w", str(operator.folder))
+    run_id = json.loads(text.splitlines()[0])["run_id"]
+    ledgers = Path(operator.env["XDG_STATE_HOME"]) / "seatrial/ledgers"
+    ledgers.mkdir(parents=True)
+    (ledgers / f"{run_id}.jsonl").write_text(text.replace("/example/home", str(operator.home)))
+    shutil.copy(PACK[1], operator.folder)
+    thing = operator.folder / operator.write("thing", "")
+    assert (operator("run", "--reuse", run_id).code, thing.exists()) == (0, True)
+    assert (operator("clean", run_id).code, thing.exists(), operator.leftovers()) == (0, False, [])
+
+
+def test_settings_load(engine, operator, monkeypatch):
+    shutil.copy(SAMPLES / "settings.toml", operator.folder / "seatrial.toml")
+    monkeypatch.chdir(operator.folder)
+    settings = Request().settings
+    names = ("install", "allow_blocked", "theme", "deadlines.cleanup", "nemoclaw.timeout")
+    assert [settings.values[name] for name in names] == [
+        "existing",
+        ["no-docker"],
+        "light",
+        120,
+        900,
+    ]
+    assert (settings.values["hosts.hermes.command"], settings.warnings) == ("hermes-next", [])
+    assert (settings.keys, settings.targets) == ({"launch": "R"}, {"gpu": "ssh://gpu-box"})
+    assert settings.secrets == {"NVIDIA_INFERENCE_API_KEY": "KEY_FOR_TESTS"}
+
+
+def test_a_manifest_loads():
+    onboarding = load_manifest(SAMPLES / "manifest.yaml").spec.onboarding
+    assert (onboarding.agent, onboarding.provider) == ("openclaw", "nvidia")
+
+
+def test_a_capture_keeps_every_fact():
+    stored = json.loads((SAMPLES / "capture.json").read_text())["parts"]
+    assert read_capture(SAMPLES / "capture.json").parts == {
+        k: v["facts"] for k, v in stored.items()
+    }
