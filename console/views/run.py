@@ -105,7 +105,7 @@ def outline_row(item: Item, width: int, going: bool, now: float, *, pooled: bool
         done = sum(check.finished is not None for check in scenario.checks)
         state = f"{words.RUNNING} {done}/{len(scenario.checks)}", "accent"
         aside = _doing(scenario, now, pooled)
-    aside = fit(aside, max(_ASIDE, min(len(aside), width // 3)))
+    aside = fit(aside, max(_ASIDE, min(len(aside), width // 2)))
     room = width - len(state[0]) - len(aside) - 2
     return spans((fit(scenario.id, room), "title"), " ", state, " ", (aside, "muted"))
 
