@@ -17,7 +17,8 @@ class Deadline:
         return cls(time.monotonic() + seconds, seconds, owner)
 
     def nest(self, seconds: float, owner: str) -> "Deadline":
-        return min(Deadline.after(seconds, owner), self, key=lambda deadline: deadline.ends)
+        inner = Deadline.after(seconds, owner)
+        return inner if inner.ends <= self.ends else self
 
     @property
     def expired(self) -> bool:

@@ -113,6 +113,8 @@ class Expectation:
         """Redacted before it is quoted or cut, since either could disguise a secret."""
         redact = self._tally.evidence.redactor.redact
         shown = redacted(value, redact)
+        if type(shown) is int:
+            return str(shown)
         if not isinstance(shown, str):
             return clip(json.dumps(shown, ensure_ascii=False), _EXCERPT)
         if len(shown) <= _SHORT and shown.count("\n") <= 1:

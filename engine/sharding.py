@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 from .errors import InputError, UsageError
 from .plan import Plan
@@ -44,7 +43,7 @@ def split(ids: Iterable[str], count: int, seconds: Mapping[str, float]) -> list[
     ids = sorted(ids)
     seconds = {id: seconds.get(id.casefold(), 0) for id in ids}
     known = [value for value in seconds.values() if value]
-    usual = median(known) if known else 1
+    usual = sorted(known)[len(known) // 2] if known else 1
     shares: list[set[str]] = [set() for _ in range(count)]
     loads = [(0.0, number) for number in range(count)]
     for id in sorted(ids, key=lambda id: -(seconds[id] or usual)):

@@ -1,12 +1,12 @@
 """Runs one command on this machine, within its deadline."""
 
 import os
-import selectors
+import select
 import subprocess
 import time
 from contextlib import suppress
 from threading import Thread
-from typing import IO, cast
+from typing import IO
 
 from .capture import Capture
 from .errors import Cancelled, TransportError
@@ -92,23 +92,24 @@ class _Pipes:
         self._on_output = command.on_output
         self._unsent = memoryview(command.stdin)
         self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
-        self._selector = selectors.PollSelector()
-        for name in ("stdin", "stdout", "stderr"):
-            if pipe := getattr(process, name):
-                os.set_blocking(pipe.fileno(), False)
-                event = selectors.EVENT_WRITE if name == "stdin" else selectors.EVENT_READ
-                self._selector.register(pipe, event, name)
-
-    @property
-    def open(self) -> bool:
-        return bool(self._selector.get_map())
+        self._poll = select.poll()
+        self.open: dict[int, tuple[IO[bytes], Stream | None]] = {}
+        pipes: list[tuple[IO[bytes] | None, Stream | None]]
+        pipes = [(process.stdin, None), (process.stdout, "stdout"), (process.stderr, "stderr")]
+        for pipe, stream in pipes:
+            if pipe:
+                self.open[pipe.fileno()] = pipe, stream
+                self._poll.register(pipe, select.POLLIN if stream else select.POLLOUT)
+        if process.stdin:
+            os.set_blocking(process.stdin.fileno(), False)
 
     def pump(self, timeout: float | None, *, keep: bool = True) -> None:
-        for key, _ in self._selector.select(timeout):
-            more = self._send(key.fd) if key.data == "stdin" else self._read(key, keep)
-            if not more:
-                self._selector.unregister(key.fileobj)
-                cast(IO[bytes], key.fileobj).close()
+        for descriptor, _ in self._poll.poll(timeout and timeout * 1000):
+            pipe, stream = self.open[descriptor]
+            if not (self._read(descriptor, stream, keep) if stream else self._send(descriptor)):
+                self._poll.unregister(descriptor)
+                del self.open[descriptor]
+                pipe.close()
 
     def finish(self) -> None:
         until = time.monotonic() + _LINGER
@@ -132,12 +133,12 @@ class _Pipes:
             pass
         return len(self._unsent) > 0
 
-    def _read(self, key: selectors.SelectorKey, keep: bool) -> bool:
-        chunk = os.read(key.fd, _CHUNK)
+    def _read(self, descriptor: int, stream: Stream, keep: bool) -> bool:
+        chunk = os.read(descriptor, _CHUNK)
         if chunk and keep:
-            self._captures[key.data].add(chunk)
+            self._captures[stream].add(chunk)
             if self._on_output:
-                self._on_output(key.data, chunk)
+                self._on_output(stream, chunk)
         return bool(chunk)
 
     def _discard(self) -> None:

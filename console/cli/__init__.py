@@ -117,6 +117,7 @@ def main() -> None:
         code = _INTERRUPTED
     except Exception as error:
         code = _explain(error)
+    gc.freeze()  # or Python would search all of it for cycles, on its way out
     sys.exit(int(code or 0))
 
 

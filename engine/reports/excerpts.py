@@ -29,8 +29,9 @@ def excerpts(scenarios: Sequence[ScenarioResult], folder: Path) -> dict[str, str
 def evidence_file(folder: Path, path: str) -> Path | None:
     """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
     try:
-        file = (folder / path).resolve()
-        return file if file.is_relative_to(folder.resolve()) and file.is_file() else None
+        real = os.path.realpath(folder / path)
+        inside = real.startswith(f"{os.path.realpath(folder)}/")
+        return file if inside and (file := Path(real)).is_file() else None
     except (OSError, ValueError, RuntimeError):
         return None
 

@@ -63,7 +63,7 @@ def test_settings_load(engine, operator, monkeypatch):
     names = ("install", "allow_blocked", "theme", "deadlines.cleanup", "nemoclaw.timeout")
     assert [settings.values[name] for name in names] == [
         "existing",
-        ["no-docker"],
+        ("no-docker",),
         "light",
         120,
         900,
