@@ -10,6 +10,8 @@ import pytest
 from real.parts import USER, Server
 from seatrial.clients.targets import DockerEngine, TransportError, Unreachable
 from seatrial.clients.targets.remote import SshAddress, SshTarget
+from seatrial.clients.targets.remote.ssh_connection import connect
+from support import wait_until
 
 pytestmark = pytest.mark.real
 
@@ -154,3 +156,18 @@ def test_docker_is_reached_through_the_connection(sshd, home, docker_host, conta
         assert [(item.name, item.state) for item in found] == [(container.name, "running")]
         with pytest.raises(Unreachable):
             DockerEngine(target, "unix:///no/such.sock").version()
+
+
+def test_an_end_of_input_that_comes_after_the_command_has_ended_is_harmless(sshd, home):
+    sshd.introduce(home, "box")
+    with closing(connect(SshAddress.parse("box"))) as connection:
+        channel = connection.open(30)
+        channel.exec_command("read word")
+        with channel.lock:  # the two halves of `shutdown_write`, with the close between them
+            late = channel._send_eof()
+        connection.transport._send_user_message(late)
+        wait_until(lambda: channel.closed)
+        for _ in range(3):
+            connection.require_answer()
+            channel.transport._send_user_message(late)
+        assert connection.transport.is_active()

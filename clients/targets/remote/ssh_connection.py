@@ -8,8 +8,9 @@ import subprocess
 import tempfile
 from contextlib import ExitStack, suppress
 from threading import Event, Lock, Thread, Timer
+from typing import Any, cast
 
-from paramiko import Channel, SSHException, Transport
+from paramiko import Channel, Message, SSHException, Transport
 
 from ..errors import TransportError
 from .known_hosts import known_keys, verify
@@ -17,9 +18,32 @@ from .ssh_config import HostSettings, SshAddress, settings_for
 from .ssh_login import log_in
 
 _MOST_JUMPS = 8
+_CHANNEL_CLOSE = bytes([97])
 
 # With no handler, Python would print paramiko's tracebacks. What they say is raised as well.
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+class _SilentAfterClose:
+    """One channel's way to the transport.
+
+    paramiko decides on a message under a lock, and sends it outside. So when a command ends just as
+    its input does, our EOF can follow our CLOSE, for which sshd drops the whole connection.
+    """
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport: Any = transport
+        self._sending = Lock()
+        self._has_closed = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def _send_user_message(self, message: Message) -> None:
+        with self._sending:
+            if not self._has_closed:
+                self._has_closed = message.asbytes().startswith(_CHANNEL_CLOSE)
+                self._transport._send_user_message(message)
 
 
 class Connection:
@@ -34,7 +58,9 @@ class Connection:
     def open(self, timeout: float, *, to: tuple[str, int] | None = None) -> Channel:
         """A channel to that host and port, or else one for a command."""
         kind, origin = "direct-tcpip" if to else "session", ("127.0.0.1", 0)
-        return self.transport.open_channel(kind, to, origin, timeout=timeout)  # pyright: ignore[reportUnknownMemberType]
+        channel = self.transport.open_channel(kind, to, origin, timeout=timeout)  # pyright: ignore[reportUnknownMemberType]
+        channel.transport = cast(Transport, _SilentAfterClose(self.transport))
+        return channel
 
     def require_answer(self) -> None:
         """paramiko's own keep-alive expects none, so it would never notice a dead link."""
