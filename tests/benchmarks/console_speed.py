@@ -45,6 +45,7 @@ def browse(folder, count):
     total = count + BUILT_IN
     with Session(folder, MANY.format(count=count)) as session:
         times = {"first paint, ms": session.wait_for(f"{total} scenarios", " phases, ")}
+        times["  CPU ms, until then"] = session.busy_time()
         session.settle(2)
         session.key("/q", f" {count} of")
         # What is typed already, the key that is timed, and how many scenarios it leaves.

@@ -116,6 +116,7 @@ def test_a_probe_pass_is_no_pass_of_the_operators_plugin(automated, report):
 def test_no_pass_is_put_together_from_two_set_ups(automated, report, key):
     page = report(automated(CASES[:5]), automated(CASES[5:], build=OWN | {key: "other"}))
     assert [cell.split()[0] for cell in auto_cells(page)] == ["incomplete"] * 2
+    assert len({row[0] for row in rows(page, "Hosts and modes", "Hermes")}) == 2
 
 
 def test_the_newest_result_stands_and_a_replaced_failure_is_told(automated, report):

@@ -54,13 +54,19 @@ class Result:
         return self.verdict is not Verdict.PASS and not all(k in self.identity for k in _NEEDED)
 
 
-@dataclass
+@dataclass(eq=False)
 class SetUp:
     """One host at one version and tier, with one plugin, model and corpus."""
 
     host: str
     first: Result | None = None
     results: list[Result] = field(default_factory=list[Result])
+    number: int = 0
+    """Which it is, if the same version of its host has several set-ups."""
+
+    @property
+    def version(self) -> object:
+        return self.first and self.first.fact("host_version")
 
     def takes(self, result: Result) -> bool:
         if self.first is None or result.host != self.host:
@@ -137,6 +143,9 @@ def join(runs: Sequence[RunResult]) -> Release:
     ordered = [
         each for host in HOSTS for each in [s for s in set_ups if s.host == host] or [SetUp(host)]
     ]
+    for each in ordered:
+        alike = [s for s in ordered if (s.host, s.version) == (each.host, each.version)]
+        each.number = alike.index(each) + 1 if alike[1:] else 0
     used = {result.run.id: result.run for result in results}
     return Release(ordered, left_out, list(used.values()))
 

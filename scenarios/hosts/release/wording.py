@@ -48,8 +48,8 @@ def day(seconds: float) -> str:
 
 
 def host_name(set_up: SetUp) -> str:
-    version = set_up.first and set_up.first.fact("host_version")
-    return HOSTS[set_up.host] + (f" ({text(version)})" if version else "")
+    version = f" ({text(set_up.version)})" if set_up.version else ""
+    return HOSTS[set_up.host] + version + (f", set-up {set_up.number}" if set_up.number else "")
 
 
 def plugin_name(result: Result) -> str:
