@@ -4,6 +4,7 @@ from ....clients.nemoclaw.state import OnboardSession
 from ....engine import Context, check
 from ..boundaries import CLI, GATEWAY, STATE
 from ..instance import besides_bystander, clients, wanted
+from ..onboard import last_result
 
 
 def saved_session(ctx: Context) -> OnboardSession:
@@ -26,6 +27,8 @@ def session_complete(ctx: Context) -> None:
     ctx.expect(session.status, "the session's status").equals("complete")
     ctx.expect(session.sandbox, "the session's sandbox").equals(clients(ctx).instance.sandbox)
     still_open = {k: v for k, v in session.steps.items() if v not in ("complete", "skipped")}
+    if still_open.get("sandbox") == "pending" and "Skipping sandbox (" in last_result(ctx).output:
+        del still_open["sandbox"]  # for a sandbox that it reuses, the step is never begun
     ctx.expect(still_open, "the steps left open").is_empty()
 
 

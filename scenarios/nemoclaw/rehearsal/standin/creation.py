@@ -19,7 +19,8 @@ class Creation:
         self.gateway = Gateway.named(world, self.host.gateway_name)
         self.search = request.web_search(world)
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """False if the sandbox that is there will do."""
         name = self.request.name
         messaging = self.attach_credentials()
         if self.fault("onboard-fails"):
@@ -30,13 +31,14 @@ class Creation:
             raise Exit("  CDI device injection failed: unresolvable CDI devices nvidia.com/gpu=all")
         if name in self.gateway.sandboxes:
             if not (reason := self.reason_to_recreate(messaging)):
-                say(f"  [non-interactive] Sandbox '{name}' exists and is ready — reusing it")
-                return
+                say(f"  [resume] Skipping sandbox ({name})")
+                return False
             say(f"  {reason}")
             doomed = self.gateway.sandboxes if self.fault("recreate-deletes-others") else [name]
             if not all(self.gateway.container(each).remove() for each in list(doomed)):
                 raise Exit(f"  Failed to delete sandbox '{name}'.")
         self.create(messaging)
+        return True
 
     def reason_to_recreate(self, messaging: Json | None) -> str:
         entry = self.host.sandboxes.get(self.request.name, {})

@@ -86,8 +86,13 @@ class Session:
         self._enter(step, {"lastStepStarted": step})
 
     def complete(self, step: str) -> None:
+        if self.data["steps"][step]["status"] == "pending":
+            return
         self.data["steps"][step] |= {"status": "complete", "completedAt": now()}
         self.update({"lastCompletedStep": step})
+
+    def take_back(self, step: str) -> None:
+        self.data["steps"][step] |= {"status": "pending", "startedAt": None}
 
     def skip(self, step: str) -> None:
         self.data["steps"][step]["status"] = "skipped"

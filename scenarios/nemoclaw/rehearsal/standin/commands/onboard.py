@@ -207,7 +207,8 @@ class Onboarding:
         if self.others and self.fault("second-onboard-makes-nothing"):
             raise Exit(status=0)
         again = self.request.name in self.host.sandboxes
-        Creation(self.world, self.request, self.route).run()
+        if not Creation(self.world, self.request, self.route).run():
+            self.session.take_back("sandbox")
         for name in self.others if again else ():
             if self.fault("repair-unregisters-others"):
                 self.host.unregister(name)
