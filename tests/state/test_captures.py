@@ -46,16 +46,11 @@ def test_a_change_is_named_once_unless_the_places_disagree(capture, after, expec
     assert changes(capture(), capture(**after)) == expected
 
 
-def test_what_nemoclaw_writes_beside_a_change_is_listed_under_it(capture):
-    summary, header = "workspace/POLICY.md", "X-NemoClaw-Upstream-Provider"
+def test_the_policy_summary_is_listed_under_a_preset_only_if_one_changed(capture):
+    summary = "workspace/POLICY.md"
     before, rewritten = capture(files={summary: "a"}), {summary: "b"}
-    after = capture(
-        files=rewritten,
-        presets={"npm": None},
-        inference={"model": "two"},
-        config={f"models.providers.inference.headers.{header}": "x"},
-    )
-    assert changes(before, after) == {"inference.model": "changed", "presets.npm": "lost"}
+    after = capture(files=rewritten, presets={"npm": None})
+    assert changes(before, after) == {"presets.npm": "lost"}
     assert changes(before, capture(files=rewritten)) == {f"files.{summary}": "changed"}
     assert f"files.{summary}" in changes(before, capture(presets={"npm": None}))
 

@@ -16,12 +16,7 @@ SCHEMA_VERSION = 1
 _NOTHING_LEFT = (EMPTY, STRIPPED, hashlib.sha256().hexdigest())
 # NemoClaw widens this rule of the agent's own for as long as the preset is applied.
 _ALSO_TOUCHES = {"npm": ("npm_registry",)}
-# What NemoClaw writes whenever a fact of that part is changed: a summary for the agent to read, and
-# a header that names the provider.
-_ALSO_WRITES = {
-    "presets": "files.workspace/POLICY.md",
-    "inference": "config.models.providers.inference.headers.X-NemoClaw-Upstream-Provider",
-}
+_POLICY_SUMMARY = "files.workspace/POLICY.md"  # which NemoClaw rewrites for the agent to read
 
 
 @dataclass(frozen=True)
@@ -119,9 +114,9 @@ def _was_filled(fact: str, value: str | None, other: Facts) -> bool:
 
 
 def _follows(change: Change, cause: Change) -> bool:
-    if change.name == _ALSO_WRITES[cause.part]:
-        return change.kind != "lost"
     if cause.part == "presets":
+        if change.name == _POLICY_SUMMARY:
+            return change.kind != "lost"
         rule = change.fact.removeprefix(NETWORK) if change.part == "policy" else None
         if rule in _ALSO_TOUCHES.get(cause.fact, ()):
             return change.kind == "changed"

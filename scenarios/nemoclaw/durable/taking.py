@@ -22,7 +22,7 @@ NETWORK = "network."
 """Starts the name of each network rule's fact."""
 
 # The product rewrites these of its own accord.
-_NOISE = re.compile(r"(meta|wizard)\.|gateway\.auth\.token$")
+_NOISE = re.compile(r"(meta|wizard)\.|gateway\.auth\.token$|.*\.X-NemoClaw-Upstream-Provider$")
 _OWN_PROVIDER = re.compile(r"(.+)-(?:\w+-bridge|slack-app|\w+-search)")
 
 
