@@ -55,8 +55,8 @@ def browse(folder, count):
             ("ends a glob", "qb*w", "*", count),
             ("ends a term", "agent=q", "3", count // 5),
         ):
-            session.key(f"\x15{before}")
-            session.settle(1)
+            session.key(f"\x15{before}", f"{before} ")
+            session.rest()
             began = session.busy_time()
             times[f"filter key that {name}, ms"] = session.key(key, f" {left} of {total}")
             times[f"  CPU ms, when it {name}"] = session.busy_time() - began

@@ -68,6 +68,13 @@ class Session:
         while (left := until - time.perf_counter()) > 0:
             self._read(left)
 
+    def rest(self):
+        """Until it has no more to do than to blink its cursor."""
+        before = 0
+        while (now := self.busy_time()) - before > 40:
+            before = now
+            self.settle(1)
+
     def busy_time(self):
         """Milliseconds that its main thread has run. Other work on the machine adds little."""
         return int(Path(f"/proc/{self._process.pid}/schedstat").read_text().split()[0]) / 1e6

@@ -9,6 +9,7 @@ import os
 import re
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -98,7 +99,8 @@ async def looks_as_approved(console, name):
     if os.environ.get("SEATRIAL_APPROVE"):
         file.write_text(picture)
     if without_numbers(picture) != without_numbers(file.read_text()):
-        pytest.fail(f"This is not as approved in {file.name}:\n{console.screen}", pytrace=False)
+        (seen := Path(file.name).resolve()).write_text(picture)
+        pytest.fail(f"{seen} is not as approved in {file}:\n{console.screen}", pytrace=False)
 
 
 @pytest.mark.parametrize(
