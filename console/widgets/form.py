@@ -61,12 +61,16 @@ class SearchBox(Input):
     """It takes every letter, so the footer shows the ways out of it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter,down", "submit", "done"),
+        Binding("enter,down", "submit", "done", key_display="enter"),
         Binding("escape", "screen.back", "clear", id="back"),
     ]
 
     def __init__(self, placeholder: str, *, id: str | None = None) -> None:
         super().__init__(placeholder=placeholder, compact=True, select_on_focus=False, id=id)
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        # Textual finds no character for this name, and would offer the key in the footer.
+        return key == "slash" or super().check_consume_key(key, character)
 
 
 class Toggle(Static, can_focus=True):

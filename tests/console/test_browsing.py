@@ -80,6 +80,6 @@ async def test_filtering_stays_in_the_pack_even_from_an_empty_cell(driving, larg
         await console.press("down", "right")
         await console.sees("No scenario covers this pair")
         await console.press("slash", *"cloud")
-        await console.sees("platform0-repo-docker__cloud", "enter done esc clear")
+        await console.sees("platform0-repo-docker__cloud", "enter done esc clear f1 help")
         await console.press("down")
         await console.sees("space select")
