@@ -124,5 +124,6 @@ def _row_end(text: str, start: int, room: int, earliest: int) -> int:
     if space > start + room // 3:
         return space
     # An ID or a path is broken where it has a seam.
-    seams = [text.rfind(seam, start + room // 3, end) + len(seam) for seam in ("__", "/", "-")]
-    return next((place for place in seams if place > start + room // 3 + 1), end)
+    soonest = start + max(earliest, room // 3)
+    seams = [text.rfind(seam, soonest, end) + len(seam) for seam in ("__", "/", "-", ".", "=")]
+    return next((place for place in seams if place > soonest + 1), end)

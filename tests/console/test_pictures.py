@@ -64,6 +64,7 @@ def history(recorded, operator, driving, monkeypatch):
     for path, text in recorded.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
+    monkeypatch.setattr("seatrial.engine.manual.walk.new_run_id", lambda: "c-checklist")
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()
     yield operator.out.relative_to(operator.folder) / "runs"
@@ -92,6 +93,7 @@ async def looks_as_approved(console, name):
         field.cursor_blink = False
     for widget in screen.query("Canvas, Form"):
         widget.styles.scrollbar_visibility = "hidden"
+    screen.refresh()  # reading a dialog as text may have drawn it without the page behind it
     await console.pilot.pause(0.5)
     await console.pilot.wait_for_scheduled_animations()
     picture = console.app.export_screenshot(simplify=True)
