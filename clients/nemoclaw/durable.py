@@ -58,6 +58,10 @@ class AgentConfig:
     """The names, and only those, of what its .env file sets."""
 
 
+def is_pending(record: Fields) -> bool:
+    return bool(record.maybe("pendingRouteReservation", bool))
+
+
 def gateway_ports(target: Target, home: str) -> list[int]:
     """Those beside the default one, of which this home has a record."""
     script = '[ ! -d "$1" ] || ls "$1"'
@@ -84,7 +88,8 @@ class DurableClient:
         """The whole entry of each sandbox in this gateway's registry."""
         text = self.target.read_text(f"{self._instance.state_folder}/sandboxes.json")
         entries = {} if text is None else Fields.parse(text, "sandboxes.json").members("sandboxes")
-        return {k: v for k, v in entries.items() if not v.maybe("pendingRouteReservation", bool)}
+        # A replacement that failed leaves the mark of a reservation on a sandbox that still runs.
+        return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
 
     def onboarding_pid(self) -> int | None:
         """The process that took the lock. It may have died since."""

@@ -88,6 +88,7 @@ def command(
         lines.say("Nothing was changed.")
         return Exit.INCOMPLETE
     again = ["seatrial", "apply", str(manifest), "--sandbox", wish.sandbox, *request.options]
+    again += ["--replace"] if may_replace else []
     run, code = _run(lines, request, catalog, plan, shlex.join(again))
     _say_what_is_there(lines, request, agreed, run, code)
     if as_json:
@@ -144,11 +145,13 @@ def _say_what_is_there(
         lines.say(f"The sandbox {agreed.wish.sandbox} is up, and stays. To use it:")
         lines.say(f"  {how_to_use(request, agreed)} status")
     else:
-        lines.say("Nothing was removed. This exists now:", bold=True)
+        lines.say("Nothing is undone. This exists now:", bold=True)
         try:
             found = lasting.ask(request, lambda ctx: what_exists(ctx, agreed))
         except NoAnswer as error:
             found = {"unknown": str(error)}
         for label, text in found.items():
             lines.field(label, text)
+        if BEFORE in scenario.captures:
+            lines.field("before", str(run.folder / scenario.captures[BEFORE]))
         lines.say("Mend the cause, and apply it again; with --replace, if the sandbox is there.")

@@ -55,6 +55,16 @@ def test_the_policy_summary_is_listed_under_a_preset_only_if_one_changed(capture
     assert f"files.{summary}" in changes(before, capture(presets={"npm": None}))
 
 
+def test_a_runs_capture_compares_with_the_operators_own(capture):
+    def taken(host):
+        return capture(inference={"endpoint": f"http://{host}"}, files={"workspace/10.0.0.1": "a"})
+
+    shared = taken("10.0.0.1").shareable(lambda text: text.replace("10.0.0.1", "[private-host]"))
+    assert "10.0.0.1" not in str(shared)
+    assert changes(shared, taken("10.0.0.1")) == changes(taken("10.0.0.1"), shared) == {}
+    assert changes(shared, taken("10.0.0.2")) == {"inference.endpoint": "changed"}
+
+
 def test_two_unknowns_are_not_the_same_and_an_unknown_is_no_loss(capture):
     blind = capture(files="the sandbox is stopped")
     for difference in (compare(blind, blind), compare(capture(), blind)):
@@ -75,6 +85,7 @@ def test_losses_are_shown_first(capture):
     ("key", "change"),
     [
         ("sandboxName", {"image": {"id": None}}),
+        ("sandboxName", {"sandbox": {"onboarding": "unfinished"}}),
         ("agent", {"sandbox": {"agent": "hermes"}}),
         ("provider", {"route": {"provider": "ollama-local"}}),
         ("model", {"inference": {"model": "two"}}),

@@ -49,6 +49,13 @@ class Machine:
         config = json.loads((self.agent_folder / "openclaw.json").read_text())
         return [*made_up.values(), config["gateway"]["auth"]["token"]]
 
+    def mark_as_pending(self):
+        """As the real product leaves a sandbox that it failed to replace."""
+        [path] = self.folder.glob("home/.nemoclaw/gateways/*/sandboxes.json")
+        registry = json.loads(path.read_text())
+        registry["sandboxes"]["team"]["pendingRouteReservation"] = True
+        path.write_text(json.dumps(registry))
+
     def remove(self):
         assert self("clean").code == 0
 
@@ -89,6 +96,7 @@ def saw(tmp_path_factory):
 
         saw.replaced = here("apply", file, "--yes", "--replace")
         here.nemoclaw("team", "stop")
+        here.mark_as_pending()
         saw.stopped = here("state", "capture", "-o", "stopped.json")
     finally:
         here.remove()
@@ -169,7 +177,8 @@ def test_an_export_applies_elsewhere_and_verifies(saw):
 
 def test_what_a_stopped_sandbox_hides_is_unknown_and_not_empty(saw):
     unknown = {name for name, part in parts(saw, "stopped.json").items() if "facts" not in part}
-    assert (saw.stopped.code, unknown) == (3, {"config", "files"})
+    assert (saw.stopped.code, unknown) == (3, {"config", "files", "credentials"})
+    assert parts(saw, "stopped.json")["sandbox"]["facts"]["onboarding"] == "unfinished"
 
 
 def test_nothing_written_or_said_holds_a_secret(saw):

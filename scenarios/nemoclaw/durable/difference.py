@@ -8,7 +8,7 @@ from typing import Literal
 from ....engine.vocabulary import Json
 from ..checks.policy import rule_names
 from .capture import PARTS, Capture, Facts
-from .hiding import EMPTY, NO_MEMBERS, STRIPPED
+from .hiding import EMPTY, NO_MEMBERS, STRIPPED, hidden, is_hidden
 from .taking import NETWORK
 
 SCHEMA_VERSION = 1
@@ -102,10 +102,19 @@ def summarised(difference: Difference) -> Difference:
 
 
 def _changes(part: str, before: Facts, after: Facts) -> Iterator[Change]:
+    before, after = _revealed(before, after), _revealed(after, before)
     for fact in sorted(before.keys() | after.keys()):
         old, new = before.get(fact), after.get(fact)
         if old != new and not (_was_filled(fact, old, after) or _was_filled(fact, new, before)):
             yield Change(part, fact, old, new)
+
+
+def _revealed(facts: Facts, other: Facts) -> Facts:
+    """A run's capture hides private hosts and folders, which the operator's own shows."""
+    if not any(is_hidden(text) for pair in facts.items() for text in pair):
+        return facts
+    known = {hidden(text): text for pair in other.items() for text in pair}
+    return {known.get(name, name): known.get(value, value) for name, value in facts.items()}
 
 
 def _was_filled(fact: str, value: str | None, other: Facts) -> bool:

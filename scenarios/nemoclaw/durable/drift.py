@@ -114,7 +114,11 @@ class _Auditor:
         yield self._judge(
             "sandboxName",
             sandbox,
-            sandbox=_has("name", sandbox),
+            sandbox=lambda facts: (
+                "an unfinished onboarding"
+                if "onboarding" in facts
+                else _has("name", sandbox)(facts)
+            ),
             image=lambda facts: None if facts else "no container",
         )
         yield self._recorded("agent", "agent", choices.agent)

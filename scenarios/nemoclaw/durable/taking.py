@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import cast
 
 from ....clients.nemoclaw import Clients, Instance
-from ....clients.nemoclaw.durable import DurableClient
+from ....clients.nemoclaw.durable import DurableClient, is_pending
 from ....clients.nemoclaw.fields import Fields
 from ....clients.targets import DockerEngine
 from ....engine import Context, ProbeError, TargetError, TransportError
@@ -101,6 +101,7 @@ class _Reader:
             "gateway_port": str(self._instance.gateway_port),
             "web_search": search if record.maybe("webSearchEnabled", bool) else "off",
             "dashboard_address": "0.0.0.0" if exposed else "127.0.0.1",
+            **({"onboarding": "unfinished"} if is_pending(record) else {}),
             **{f"mount.{row.need('target', str)}": row.need("source", str) for row in mounts},
             **self._recorded(
                 agent_version="agentVersion",
@@ -161,8 +162,7 @@ class _Reader:
         return {name: "stopped" if name in stopped else ENABLED for name in names}
 
     def credentials(self) -> Facts:
-        self._record  # noqa: B018
-        hashes = self._stack.state.entry().token_hashes
+        hashes = self._stack.state.entry().token_hashes if self.channels() else {}
         facts: Facts = {}
         for provider, variables in self._stack.gateway.providers().items():
             owner = _OWN_PROVIDER.fullmatch(provider)

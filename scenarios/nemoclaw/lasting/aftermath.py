@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ....clients.nemoclaw import Clients
+from ....clients.nemoclaw.durable import DurableClient, is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, TargetError
 from .finding import home_of
@@ -26,6 +27,11 @@ def what_exists(ctx: Context, agreed: Agreed) -> dict[str, str]:
         live = stack.gateway.route()
         return f"{live.model} on {live.provider}" if live else "none"
 
+    def registry() -> str:
+        if (record := DurableClient(ctx.target, instance).records().get(name)) is None:
+            return f"lacks {name}"
+        return f"has {name}{', marked as unfinished' if is_pending(record) else ''}"
+
     def containers() -> str:
         found = DockerEngine(ctx.target).containers(instance.container_labels)
         return ", ".join(f"{item.name} ({item.state})" for item in found) or "none"
@@ -40,8 +46,7 @@ def what_exists(ctx: Context, agreed: Agreed) -> dict[str, str]:
     if ctx.target.port_is_open(instance.gateway_port):
         looks |= {"sandbox": sandbox, "route": route}
         looks["keys"] = lambda: ", ".join(stack.gateway.providers()) or "none"
-    looks["registry"] = lambda: f"{'has' if name in stack.state.entries() else 'lacks'} {name}"
-    looks |= {"container": containers, "session": session}
+    looks |= {"registry": registry, "container": containers, "session": session}
     return {label: _said(look) for label, look in looks.items()}
 
 

@@ -118,7 +118,8 @@ def _live_sandboxes(ctx: Context, stack: Clients, registered: list[str]) -> list
         ctx.block(
             f"The gateway {instance.gateway} does not answer, so what onboarding would do to "
             f"{', '.join(registered)} cannot be told.",
-            f"`nemoclaw {registered[0]} status` starts it again.",
+            f"`NEMOCLAW_GATEWAY_PORT={instance.gateway_port} nemoclaw {registered[0]} status` "
+            "starts it again.",
             code="gateway-down",
         )
     if listening:
