@@ -12,6 +12,8 @@ from seatrial.scenarios.nemoclaw.durable.difference import compare, summarised
 from seatrial.scenarios.nemoclaw.durable.drift import find_drift, same_endpoint
 from seatrial.scenarios.nemoclaw.durable.export import export_manifest
 from seatrial.scenarios.nemoclaw.durable.hiding import Screen, settings_of
+from seatrial.scenarios.nemoclaw.lasting.steps import Agreed
+from seatrial.scenarios.nemoclaw.lasting.survey import Situation
 from seatrial.scenarios.nemoclaw.lasting.wish import Wish
 
 EMPTY_FILE = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -199,3 +201,18 @@ def test_falling_back_on_nemoclaws_default_name_is_said(manifest):
     assert (wish.sandbox, wish.warnings) == ("other", ())
     wish = Wish.read(PROFILES / "cloud-nvidia-openclaw.yaml")
     assert wish.sandbox == "my-assistant" and "my-assistant" in wish.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("action", "more", "mode", "presets"),
+    [
+        ("create", "", "suggested", None),
+        ("replace", "", "suggested", "npm,pypi,huggingface,brew,openclaw-pricing"),
+        ("replace", "policyPresets: [github]", "suggested", "github"),
+        ("replace", "policyTier: restricted", "skip", None),
+    ],
+)
+def test_a_replacement_does_not_inherit_the_old_presets(manifest, action, more, mode, presets):
+    situation = Situation(8080, action, frozenset(), installed=True, unfinished=False)
+    env = Agreed(Wish.read(manifest(more)), situation).choices.env
+    assert (env["NEMOCLAW_POLICY_MODE"], env.get("NEMOCLAW_POLICY_PRESETS")) == (mode, presets)

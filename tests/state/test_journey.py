@@ -164,7 +164,7 @@ def test_apply_costs_no_sandbox_anything_unless_told_to(saw):
 def test_a_failure_says_what_exists_now(saw):
     now = " ".join(saw.failed.stdout.partition("This exists now:")[2].split())
     assert saw.failed.code == 1
-    assert "is connected sandbox the gateway has no team" in now
+    assert "registry lacks team container none session in progress" in now
 
 
 def test_an_export_applies_elsewhere_and_verifies(saw):

@@ -10,7 +10,7 @@ from ....engine.vocabulary import Json
 from ..checks.policy import is_live, rule_names
 from .capture import Capture, Facts
 from .hiding import is_hidden
-from .taking import APPLIED, ENABLED, NETWORK, hosts_of
+from .taking import APPLIED, ENABLED, NETWORK, UNFINISHED, hosts_of
 
 if TYPE_CHECKING:
     from ....onboarding import Translation
@@ -116,7 +116,7 @@ class _Auditor:
             sandbox,
             sandbox=lambda facts: (
                 "an unfinished onboarding"
-                if "onboarding" in facts
+                if facts.get("onboarding") == UNFINISHED
                 else _has("name", sandbox)(facts)
             ),
             image=lambda facts: None if facts else "no container",

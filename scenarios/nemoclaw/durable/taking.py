@@ -17,7 +17,7 @@ from ....engine.vocabulary import Json
 from .capture import PARTS, Capture, Facts
 from .hiding import Screen, fingerprint, settings_of
 
-APPLIED, ENABLED = "applied", "enabled"
+APPLIED, ENABLED, UNFINISHED = "applied", "enabled", "unfinished"
 NETWORK = "network."
 """Starts the name of each network rule's fact."""
 
@@ -101,7 +101,7 @@ class _Reader:
             "gateway_port": str(self._instance.gateway_port),
             "web_search": search if record.maybe("webSearchEnabled", bool) else "off",
             "dashboard_address": "0.0.0.0" if exposed else "127.0.0.1",
-            **({"onboarding": "unfinished"} if is_pending(record) else {}),
+            "onboarding": UNFINISHED if is_pending(record) else "finished",
             **{f"mount.{row.need('target', str)}": row.need("source", str) for row in mounts},
             **self._recorded(
                 agent_version="agentVersion",

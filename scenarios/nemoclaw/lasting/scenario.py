@@ -91,7 +91,7 @@ def _base(pack: Pack, agreed: Agreed, rehearsal: bool) -> Base:
 
 
 def _profile(agreed: Agreed, rehearsal: bool) -> Profile:
-    choices = agreed.wish.choices
+    choices = agreed.choices
     names = [credential.name for credential in choices.credentials]
     return Profile(
         value=agreed,

@@ -1,11 +1,12 @@
 """The steps that `apply` has beside those of a test run."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ....clients.nemoclaw import Instance
 from ....clients.nemoclaw.ollama import PORT_VARIABLE
 from ....engine import Context, Phase, action, check, requirement
+from ....onboarding import Translation
 from ..boundaries import DOCKER, GATEWAY, HOST, SANDBOX, STATE
 from ..durable.drift import find_drift
 from ..durable.taking import take_capture
@@ -17,6 +18,7 @@ from .wish import Wish
 
 BEFORE, AFTER = "before-apply", "after-apply"
 _OLLAMA_PROXY_PORT = "11435"
+_MODE, _PRESETS = "NEMOCLAW_POLICY_MODE", "NEMOCLAW_POLICY_PRESETS"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,17 @@ class Agreed:
 
     wish: Wish
     situation: Situation
+
+    @property
+    def choices(self) -> Translation:
+        """NemoClaw carries a replaced sandbox's presets over, unless it is told which to apply."""
+        choices = self.wish.choices
+        stated = _PRESETS in choices.env or choices.env[_MODE] != "suggested"
+        if self.situation.action != "replace" or stated:
+            return choices
+        presets = ",".join(choices.allowed_presets)
+        explicit = {_PRESETS: presets} if presets else {_MODE: "skip"}
+        return replace(choices, env={**choices.env, **explicit})
 
     def instance(self, home: str) -> Instance:
         return Instance(self.wish.sandbox, self.situation.gateway_port, home)
@@ -46,7 +59,7 @@ def choose_instance(ctx: Context) -> None:
     agreed, env = ctx.shared(Agreed), ctx.target.environment
     situation, instance = agreed.situation, agreed.instance(home_of(ctx))
     note_surroundings(ctx)
-    ctx.share(agreed.wish.choices)
+    ctx.share(agreed.choices)
     ctx.share(Lasting(instance, situation.neighbours))
     installed_to = f"{instance.home}/.local/bin:{instance.home}/.npm-global/bin"
     ctx.set_env(
