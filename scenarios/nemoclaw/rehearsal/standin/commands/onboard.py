@@ -133,6 +133,7 @@ class Onboarding:
                 listen(self.host.port).close()
             except Exit:
                 raise Exit(
+                    "  ✗ The gateway port is held by an incompatible or ambiguous owner.\n"
                     f"  Gateway port {self.host.port} is occupied by an unknown listener."
                 ) from None
 
