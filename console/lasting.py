@@ -12,6 +12,7 @@ from ..engine.looking import NoAnswer, look
 from ..engine.session import Preferences
 from ..engine.stop import Stop
 from ..engine.vocabulary import RunStatus, Verdict
+from ..scenarios.nemoclaw.lasting.finding import search_path
 from .request import Request
 from .terminal import Terminal
 
@@ -50,7 +51,7 @@ def ask(request: Request, question: Callable[[Context], T]) -> T:
     """Raises `NoAnswer`."""
     stop, catalog = Stop(), Catalog([nemoclaw_pack(request)])
     with stop.on_signals():
-        return look(catalog, request.target, preferences_of(request), stop, question)
+        return look(catalog, request.target, preferences_of(request), stop, question, search_path)
 
 
 def explain(error: NoAnswer) -> Exit:

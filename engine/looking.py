@@ -1,6 +1,6 @@
 """One read-only look at a target, outside any run. It leaves no record, there or here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TypeVar
 
@@ -54,8 +54,12 @@ def look(
     preferences: Preferences,
     stop: Stop,
     question: Callable[[Context], T],
+    search_path: Callable[[Mapping[str, str]], str],
 ) -> T:
-    """`question` runs as a step that may only read. A `UsageError` of its own passes through."""
+    """`question` runs as a step that may only read. A `UsageError` of its own passes through.
+
+    `search_path` makes its PATH from the target's variables.
+    """
     answers: list[T] = []
     refusals: list[UsageError] = []
 
@@ -70,6 +74,7 @@ def look(
         with ExitStack() as visit:
             visit.enter_context(diverting_prints())
             session = _open_session(catalog, spec, preferences, visit)
+            session.env = {**session.env, "PATH": search_path(session.env)}
             deadline = Deadline.after(2 * _SECONDS, "the look")
             outcome = Executor(session, deadline, stop.outcome).run([(1, ask)])[1]
     except TargetBusy as busy:

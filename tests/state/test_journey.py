@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from support import Operator, text_under
+from support import Operator, text_under, wait_until
 
 MODEL, OTHER_MODEL = "nvidia/nemotron-3-super-120b-a12b", "meta/llama-3.3-70b-instruct"
 MANIFEST = f"""
@@ -101,7 +101,7 @@ def saw(tmp_path_factory):
     finally:
         here.remove()
         there.remove()
-    saw.leftovers = operator.leftovers()
+    saw.operator = operator
     return saw
 
 
@@ -186,7 +186,10 @@ def test_nothing_written_or_said_holds_a_secret(saw):
     everything = "\n".join([*said, text_under(saw.folder)])
     assert len(saw.secrets) > 2 and "TELEGRAM_BOT_TOKEN" in everything
     assert [secret for secret in saw.secrets if secret in everything] == []
-    assert saw.leftovers == []
+
+
+def test_nothing_outlives_a_rehearsal_that_is_cleaned(saw):
+    wait_until(lambda: saw.operator.leftovers() == [])  # its daemons notice within a moment
 
 
 def test_apply_fails_a_sandbox_that_is_not_as_the_manifest_says(operator):

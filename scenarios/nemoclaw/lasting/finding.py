@@ -1,5 +1,7 @@
 """Finds a sandbox of the operator's, and captures it."""
 
+from collections.abc import Mapping
+
 from ....clients.nemoclaw import Instance
 from ....clients.nemoclaw.durable import registered_instances
 from ....engine import Context, UsageError
@@ -16,6 +18,12 @@ class NoSuchSandbox(UsageError):
 
 def home_of(ctx: Context) -> str:
     return ctx.target.environment["HOME"].rstrip("/")
+
+
+def search_path(env: Mapping[str, str]) -> str:
+    """With the folders that the installer uses, which a shell has only after the next login."""
+    home = env["HOME"].rstrip("/")
+    return f"{env['PATH']}:{home}/.local/bin:{home}/.npm-global/bin"
 
 
 def instances(ctx: Context) -> list[Instance]:

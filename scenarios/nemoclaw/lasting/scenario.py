@@ -63,7 +63,8 @@ def applying(pack: Pack, agreed: Agreed, *, rehearsal: bool) -> Pack:
         .asserts(_CLI, *([_STILL_TRUE] if keeps else ONBOARDED), _MATCHES)
         .expects(state)
     )
-    return replace(pack, scenarios=[scenario], compose=None, rules=[])
+    env = pack.env if rehearsal else {**pack.env, "PATH": agreed.situation.path}
+    return replace(pack, scenarios=[scenario], compose=None, rules=[], env=env)
 
 
 def _base(pack: Pack, agreed: Agreed, rehearsal: bool) -> Base:

@@ -12,7 +12,7 @@ from ..durable.drift import find_drift
 from ..durable.taking import take_capture
 from ..instance import Lasting, clients, note_surroundings
 from ..ollama import TOKEN, ollama
-from .finding import capture_of, home_of
+from .finding import capture_of, home_of, search_path
 from .survey import Situation, assess
 from .wish import Wish
 
@@ -61,10 +61,9 @@ def choose_instance(ctx: Context) -> None:
     note_surroundings(ctx)
     ctx.share(agreed.choices)
     ctx.share(Lasting(instance, situation.neighbours))
-    installed_to = f"{instance.home}/.local/bin:{instance.home}/.npm-global/bin"
     ctx.set_env(
         **situation.ports,
-        PATH=f"{ctx.scratch()}/bin:{env['PATH']}:{installed_to}",
+        PATH=f"{ctx.scratch()}/bin:{search_path(env)}",
         NEMOCLAW_SANDBOX_NAME=instance.sandbox,
         NEMOCLAW_GATEWAY_PORT=str(instance.gateway_port),
         # Whatever the operator's shell says.

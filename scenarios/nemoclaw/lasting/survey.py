@@ -29,6 +29,8 @@ class Situation:
     drift: list[str] = field(default_factory=list[str], compare=False)
     ports: dict[str, str] = field(default_factory=dict[str, str], compare=False)
     """Variables that keep a rehearsal off the ports of a real NemoClaw."""
+    path: str = field(default="", compare=False)
+    """The PATH on which the programs were looked for."""
 
 
 def survey(ctx: Context, wish: Wish, *, may_replace: bool, rehearsal: bool) -> Situation:
@@ -68,7 +70,8 @@ def assess(
     if action != "keep" and neighbours:
         _require_same_route(ctx, wish, stack, neighbours)
     unfinished = action != "keep" and _own_unfinished_onboarding(ctx, stack)
-    return Situation(port, action, neighbours, installed, unfinished, drift, ports)
+    path = ctx.target.environment["PATH"]
+    return Situation(port, action, neighbours, installed, unfinished, drift, ports, path)
 
 
 def _own_unfinished_onboarding(ctx: Context, stack: Clients) -> bool:
