@@ -82,6 +82,7 @@ class _Compiler:
         kept = [planned for planned in steps if planned.stage in stages]
         real_as = profile.tier if profile else Tier.LIVE
 
+        changes = list(self._changes(existing))
         plan = ScenarioPlan(
             id=entry.id,
             description=scenario.description,
@@ -98,7 +99,8 @@ class _Compiler:
             suites=suites,
             secrets=tuple(secrets),
             runner=tuple(dict.fromkeys(runner)),
-            notes=tuple(self._notes(existing, profile)),
+            notes=(*changes, *(profile.warnings if profile else ())),
+            altered=bool(changes),
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
             steps=tuple(replace(step, number=number) for number, step in enumerate(kept, 1)),
         )
@@ -123,7 +125,7 @@ class _Compiler:
             self._profiles[loader, manifest] = loader(manifest)
         return manifest, self._profiles[loader, manifest]
 
-    def _notes(self, existing: Base | None, profile: Profile | None) -> Iterator[str]:
+    def _changes(self, existing: Base | None) -> Iterator[str]:
         """What a reader of the verdict must know about how this differs from the scenario."""
         options = self._options
         if existing:
@@ -136,7 +138,6 @@ class _Compiler:
             yield "The suites named for this run stand in for the scenario's own."
         if options.until is not Phase.RUNTIME:
             yield f"Nothing after the {options.until} phase is run or judged (--until)."
-        yield from profile.warnings if profile else ()
 
 
 def _refuse(entry: Entry, problems: Iterable[str]) -> None:

@@ -48,6 +48,11 @@ class Showing:
     """Those that failed or, if none did, those that passed."""
 
     @property
+    def qualified(self) -> bool:
+        """Something of ours, such as a probe plugin, stood in for what was to be tested."""
+        return self.standing != self.tier
+
+    @property
     def rank(self) -> int:
         return _PRECEDENCE.index(self.result)
 
@@ -89,7 +94,7 @@ class Covered:
         return [each for each in self.results.values() if each.real == real]
 
     def passed(self, *, real: bool) -> bool:
-        results = {showing.result for showing in self.at(real=real)}
+        results = {each.result for each in self.at(real=real) if not (real and each.qualified)}
         return Verdict.PASS in results and Verdict.FAIL not in results
 
 

@@ -131,7 +131,7 @@ class LastResult:
     @property
     def altered(self) -> bool:
         """It ran with a fault, or not as the scenario stands, so the verdict says less."""
-        return bool(self.run.faults or self.scenario.plan["notes"])
+        return bool(self.run.faults or self.scenario.plan.get("altered"))
 
 
 class History:

@@ -72,6 +72,8 @@ class ScenarioPlan:
     secrets: tuple[str, ...]
     runner: tuple[str, ...]
     notes: tuple[str, ...]
+    altered: bool = False
+    """An option makes it other than the scenario as it stands."""
     deadlines: Mapping[Phase, float]
     """The phases that will run, in order, with their limits in seconds."""
     steps: tuple[PlannedStep, ...]
@@ -118,6 +120,7 @@ class ScenarioPlan:
             "secrets": list(self.secrets),
             "runner": list(self.runner),
             "notes": list(self.notes),
+            **({"altered": True} if self.altered else {}),
             "phases": [self._phase_section(phase) for phase in self.deadlines],
         }
 

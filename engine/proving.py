@@ -152,4 +152,4 @@ def _only_suite(plan: ScenarioPlan, *, guarded: bool = False) -> ScenarioPlan:
     ]
     steps = tuple(replace(planned, number=number) for number, planned in enumerate(kept, 1))
     note = "The onboarding assertions and the expected state are left to this proof's whole run."
-    return replace(plan, steps=steps, notes=(*plan.notes, note))
+    return replace(plan, steps=steps, notes=(*plan.notes, note), altered=True)

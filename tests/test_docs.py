@@ -41,8 +41,13 @@ BLOCKS = [
 ]
 
 
+def needs_a_real_product(words):
+    return any(re.match(r"--install|--all|(hermes|openclaw-2)__", word) for word in words)
+
+
 def is_rehearsed(words):
-    return "--fault" in words or any(word.startswith("rehearsal") for word in words)
+    rehearsed = "--fault" in words or any(word.startswith("rehearsal") for word in words)
+    return rehearsed and not needs_a_real_product(words)
 
 
 @pytest.mark.parametrize("lines", BLOCKS)
@@ -59,9 +64,10 @@ def test_example_commands_parse_and_name_scenarios(lines, engine):
 @pytest.mark.parametrize("lines", [b for b in BLOCKS if any(map(is_rehearsed, b.values[0]))])
 def test_examples_that_need_no_real_product_run(operator, lines):
     for words in lines:
-        if not ({"--install", "--all"} & set(words) or words[:2] == ["prove", "--where"]):
+        if not (needs_a_real_product(words) or words[:2] == ["prove", "--where"]):
             broken = words[:1] == ["run"] and "--fault" in words
-            assert operator(*words).code == int(broken), words
+            consent = ["--yes"] if words[:1] == ["apply"] else []
+            assert operator(*words, *consent).code == int(broken), words
 
 
 def test_the_example_settings_load(operator):

@@ -7,6 +7,7 @@ import click
 from ...engine.doctor import Diagnosis, diagnose
 from ...engine.gate import Exit
 from ...engine.ledger import owed_runs
+from ...engine.plan import Plan
 from ...engine.stop import Stop
 from ...engine.vocabulary import Json, RunStatus, Verdict
 from ..terminal import Terminal
@@ -26,6 +27,9 @@ def command(as_json: bool, **given: Any) -> int:
     """
     request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
     plan, target = request.plan(all_by_default=True), request.target
+    if target.rehearsal and not request.scenario_words:
+        packs = request.catalog.packs
+        plan = Plan(tuple(each for each in plan.scenarios if packs[each.packs[0]].rehearsed))
     with stop.on_signals():
         found = diagnose(request.catalog, plan, target, request.preferences, stop)
     if stop.status:

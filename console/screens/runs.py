@@ -155,7 +155,7 @@ def _row(run: PastRun, width: int) -> Spans:
     text, role = (
         (f"{words.RUNNING} running", "accent") if run.going else words.badge(result.verdict)
     )
-    altered = result.faults or any(each.plan["notes"] for each in result.scenarios.values())
+    altered = result.faults or any(each.plan.get("altered") for each in result.scenarios.values())
     tier = result.tiers[0] if len(result.tiers) == 1 else "mixed"
     qualified = (words.short_standing(s) for s in result.scenarios.values() if s.qualifier)
     tier = next(qualified, tier)

@@ -44,6 +44,9 @@ def totals_table(coverage: Coverage, parity: Json) -> Table:
         "A rehearsal tests a stand-in, and says nothing about the real product.",
         f"{PARTIAL} is no pass: only a part was run, as with --install existing or --suite.",
     ]
+    shown = (s for covered in coverage.of[Axis.PLANS].values() for s in covered.at(real=True))
+    if any(showing.qualified for showing in shown):
+        notes.append("A pass with a probe in place of your own is listed, and is not counted.")
     return Table("Coverage", ["", "Defined", "Rehearsed", "Passed on a real product"], rows, notes)
 
 

@@ -73,7 +73,10 @@ def collected():
                 client = known.get(kind) or call(kind, known)
                 for method in (n for n, f in vars(kind).items() if n[0] != "_" and callable(f)):
                     with suppress(Exception):  # no answer is one that it can read
-                        call(getattr(client, method), known)
+                        answer = call(getattr(client, method), known)
+                        if isinstance(answer, list) and answer[0] == "openshell":  # to run later
+                            target.lines.add(tuple(answer[1:]))
+                            target.places.add((Path(inspect.getfile(kind)).name, method))
     return target
 
 

@@ -2,6 +2,11 @@ import json
 
 import pytest
 
+from seatrial.engine import Pack, Scenario, Suite, check
+from seatrial.engine.catalog import Catalog
+from seatrial.engine.coverage import Axis, Coverage
+from seatrial.engine.history import History
+
 
 def results(document, axis, name):
     [item] = [each for each in document[axis] if each["id"] == name]
@@ -81,3 +86,16 @@ def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, operat
         *("Coverage", "Base scenarios", "Onboarding profiles", "Test plans", "Suite families"),
         *("Suites", "Parity Coverage", "Effective Parity", "Deferred by Domain", "Top Gaps"),
     ]
+
+
+def test_a_pass_with_a_probe_is_listed_and_not_counted(engine):
+    @check("demo.probed")
+    def probed(ctx):
+        ctx.qualify("probe plugin")
+        ctx.expect(1).equals(1)
+
+    scenario = Scenario("demo").suites(Suite("suite.demo", [probed]))
+    engine.run(scenario)
+    coverage = Coverage(Catalog([Pack("demo", [scenario])]), History.read(engine.out))
+    totals = coverage.totals(Axis.PLANS)
+    assert (totals["passed_on_real"], totals["passed_by_tier"]) == (0, {"live, probe plugin": 1})
