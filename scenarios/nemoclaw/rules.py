@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...engine import ScenarioPlan
+from .suites.lifecycle.operations import OPERATIONS
 
 if TYPE_CHECKING:
     from ...onboarding import Translation
@@ -51,6 +52,13 @@ def pair_is_supported(plan: ScenarioPlan) -> str | None:
         return (
             f"{flow} from an empty machine, and {plan.base.id} has a sandbox. Choose another base."
         )
+    return None
+
+
+def destroy_comes_last(plan: ScenarioPlan) -> str | None:
+    """Or the next suite would blame the product for the sandbox that is gone."""
+    if OPERATIONS in plan.suites[:-1]:
+        return f"{OPERATIONS.id} destroys the sandbox, so name it after {plan.suites[-1].id}."
     return None
 
 
