@@ -81,7 +81,7 @@ class Journal:
                 os.close(self._file)
                 self._file = None
 
-    def _redact(self, value: object, own_keys: Container[str]) -> Any:
+    def _redact(self, value: object, own_keys: Container[object]) -> Any:
         if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, Mapping):

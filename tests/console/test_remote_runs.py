@@ -156,6 +156,7 @@ def test_two_targets_share_a_run_and_losing_one_loses_no_result(
         ran = operator.finish(running)
     scenarios = ran.result["scenarios"]
     outcomes = sorted([c["cause"] or c["verdict"] for c in s["checks"]] for s in scenarios)
-    last = ["PASS", "transport" if lose_one else "PASS"]
+    # The check that was running fails, and so does the cleanup after it.
+    last = ["PASS", "transport", "transport"] if lose_one else ["PASS", "PASS"]
     assert (ran.code, outcomes) == (int(lose_one), [["PASS", "PASS"]] * 4 + [last])
     assert {s["target"] for s in scenarios} == {"ssh://one", "ssh://two"}
