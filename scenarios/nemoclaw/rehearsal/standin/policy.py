@@ -45,8 +45,10 @@ def key(preset: str, agent: str) -> str:
     return "telegram" if (preset, agent) == ("telegram", "hermes") else PRESETS[preset][0]
 
 
-def choose(tier: str, agent: str, channels: list[str], search: str | None) -> list[str]:
-    """The presets that non-interactive onboarding settles on."""
+def choose(
+    tier: str, agent: str, channels: list[str], search: str | None, earlier: list[str]
+) -> list[str]:
+    """What non-interactive onboarding settles on. A sandbox keeps its `earlier` ones by default."""
     mode = setting("NEMOCLAW_POLICY_MODE", "suggested").lower()
     named = setting("NEMOCLAW_POLICY_PRESETS").replace(",", " ").split()
     required = [PERSONAL] if tier == "personal" else []
@@ -65,7 +67,7 @@ def choose(tier: str, agent: str, channels: list[str], search: str | None) -> li
     unwanted = {"brave", "tavily"} - {search}
     if agent != "openclaw" or tier in ("restricted", "personal"):
         unwanted.add(PRICING)
-    wanted = named or [*TIERS[tier], *filter(None, [search]), PRICING]
+    wanted = named or earlier or [*TIERS[tier], *filter(None, [search]), PRICING]
     return [name for name in dict.fromkeys(required + wanted + channels) if name not in unwanted]
 
 

@@ -58,6 +58,7 @@ class Onboarding:
         self.session = Session(host, request.resume)
         self.agent_field = None if request.agent == "openclaw" else request.agent
         self.saw_docker = False
+        self.earlier_presets: list[str] = []
 
     @property
     def gateway(self) -> Gateway:
@@ -208,6 +209,7 @@ class Onboarding:
         if self.others and self.fault("second-onboard-makes-nothing"):
             raise Exit(status=0)
         again = self.request.name in self.host.sandboxes
+        self.earlier_presets = self.host.sandboxes.get(self.request.name, {}).get("policies", [])
         if not Creation(self.world, self.request, self.route).run():
             self.session.take_back("sandbox")
         for name in self.others if again else ():
@@ -229,7 +231,9 @@ class Onboarding:
         search = self.host.sandboxes[request.name]["webSearchProvider"]
         if self.fault("refused-policy-half-applied"):
             self.apply(["npm"])
-        presets = policy.choose(request.tier, request.agent, request.channels, search)
+        presets = policy.choose(
+            request.tier, request.agent, request.channels, search, self.earlier_presets
+        )
         if self.fault("tier-presets-missing"):
             lost = [name for name in presets if name in policy.TIERS[request.tier]][-2:]
             presets = [name for name in presets if name not in lost]
