@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class _Defaults:
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_int, parse_float, parse_constant = int, float, float
 
 
