@@ -55,7 +55,7 @@ class StateClient:
         return {
             name: _entry(entry)
             for name, entry in (registry.members("sandboxes") if registry else {}).items()
-            if not entry.maybe("pendingRouteReservation", bool)
+            if entry.maybe("createdAt", str) or not entry.maybe("pendingRouteReservation", bool)
         }
 
     def entry(self) -> RegistryEntry:

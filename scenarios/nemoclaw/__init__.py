@@ -8,7 +8,7 @@ from .legacy import LEGACY
 from .matrix import SCENARIOS, compose
 from .no_retries import NO_RETRIES
 from .profiles import SECRETS
-from .rules import manifest_fits_scenario, pair_is_supported
+from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
 from .suites.inference.switching import restore_route
 
@@ -19,7 +19,7 @@ pack = Pack(
     SCENARIOS,
     parts=SUITES,
     compose=compose,
-    rules=[manifest_fits_scenario, pair_is_supported],
+    rules=[manifest_fits_scenario, pair_is_supported, destroy_comes_last],
     no_retries=NO_RETRIES,
     legacy=LEGACY,
     cleanups=[remove_instance, remove_installed_programs, restore_route],

@@ -114,6 +114,12 @@ def test_an_unsupported_pair_is_refused_when_it_is_planned(name, why):
         plan(name)
 
 
+def test_no_suite_can_follow_the_one_that_destroys_the_sandbox():
+    assert len(plan(BASELINE, suites=["security.shields", "sandbox.operations"]).suites) == 2
+    with pytest.raises(PlanError, match=r"name it after suite\.security\.shields"):
+        plan(BASELINE, suites=["sandbox.operations", "security.shields"])
+
+
 def test_a_manifest_cannot_take_the_point_out_of_a_scenario(tmp_path):
     (tmp_path / "m.yaml").write_text("extends: cloud-nvidia-openclaw\n")
     for name, lack in (

@@ -177,7 +177,7 @@ def test_an_export_applies_elsewhere_and_verifies(saw):
 
 def test_what_a_stopped_sandbox_hides_is_unknown_and_not_empty(saw):
     unknown = {name for name, part in parts(saw, "stopped.json").items() if "facts" not in part}
-    assert (saw.stopped.code, unknown) == (3, {"config", "files", "credentials"})
+    assert (saw.stopped.code, unknown) == (3, {"config", "files"})
     assert parts(saw, "stopped.json")["sandbox"]["facts"]["onboarding"] == "unfinished"
 
 
