@@ -16,6 +16,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import cast
 
+from .events import Event
 from .machines import TargetSpec
 from .plan import Plan
 from .station import Ongoing, open_station
@@ -58,7 +59,7 @@ class Worker:
         def work() -> None:
             for worker in (self, *earlier):
                 worker.pipe.close()  # or the run's death would go unnoticed
-            journal.listener = lambda event, _: self._far_end.send(event)
+            journal.listener = lambda event, _: _tell(self._far_end, event)
             offers: SimpleQueue[Offer | None] = SimpleQueue()
             Thread(target=_listen, args=(self._far_end, offers, stop), daemon=True).start()
             with open_station(run, self.target) as station:
@@ -66,7 +67,7 @@ class Worker:
                     scenario = next(s for s in plan.scenarios if s.id == offer.scenario)
                     if taken := offer.last_resort or station.can_run(scenario):
                         station.run(scenario)
-                    self._far_end.send(Answer(taken, journal.write_error))
+                    _tell(self._far_end, Answer(taken, journal.write_error))
 
         self._process = multiprocessing.get_context("fork").Process(target=work)
         self._process.start()
@@ -94,6 +95,13 @@ class Worker:
     def _send(self, message: Offer | _Halt | None) -> None:
         with suppress(OSError):  # its death shows as the end of the pipe
             self.pipe.send(message)
+
+
+def _tell(pipe: Connection, message: Event | Answer) -> None:
+    try:
+        pipe.send(message)
+    except OSError:
+        os._exit(1)  # the run was killed, which is no failure of the step that notices
 
 
 def _listen(pipe: Connection, offers: SimpleQueue[Offer | None], stop: Stop) -> None:
