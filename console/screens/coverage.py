@@ -98,13 +98,13 @@ class CoveragePage(Page):
     def _draw(self, cursor: int | None = None) -> None:
         roles = {name: "tab" if name == self.view else "muted" for name in _VIEWS}
         self._views.show({n: spans((f" {t} ", roles[n])) for n, t in _VIEWS.items()}, ("", ""))
-        items = self._items()
+        items, was_empty = self._items(), not self.rows.items
         self.set_class(not items, "zoomed")
         self.rows.show(items, cursor)
         self._entitle()
         self.query_one("#covered").border_subtitle = str(len(items))
         self.detail.show(self._detail(), keep_place=cursor is None)
-        if cursor is not None or not items or self.focused is None:
+        if cursor is not None or was_empty or not items or self.focused is None:
             self.set_focus(self.rows if items else self.detail)
         self.refresh_bindings()
 
