@@ -84,6 +84,8 @@ class GuardedTarget(Target):
             self._note_secrets(result, printed, shown)
         size = len(result.raw_stdout) + len(result.raw_stderr)
         hidden = "" if shown else f"; {size} bytes of output, not kept"
+        if result.still_open:
+            self.record("  a process that it left may print more, which is not read")
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
         return result
 

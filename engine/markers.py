@@ -16,7 +16,7 @@ _LEADING = re.compile(
 # A failure counts wherever it stands, since one that is missed could leave a pass.
 _ANY_FAILURE = re.compile(r"(?:\bFAIL:|\[FAIL\])(.*)")
 _COUNT = re.compile(r"\d+(?:$|[\s,;|/]+(?:PASS|FAIL|SKIP|TOTAL)\b)", re.IGNORECASE)
-_NONE = re.compile(r"0\b")
+_NO_FAILURES = re.compile(r"(?i)0(?:[\s,;|/]+(?:PASS|SKIP|TOTAL)\b[\s:=]*\d+)*[\s.|]*")
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ def read_markers(output: str) -> Iterator[Marker]:
 def _markers_in(line: str, number: int) -> Iterator[Marker]:
     if found := _LEADING.match(line):
         verdict, text = _VERDICTS[found[1] or found[2] or found[3]], found[4].strip()
-        if not _COUNT.match(text) or (verdict is Verdict.FAIL and not _NONE.match(text)):
+        if not (_NO_FAILURES.fullmatch if verdict is Verdict.FAIL else _COUNT.match)(text):
             yield Marker(verdict, text, number)
         if verdict is Verdict.FAIL:
             return
     if found := _ANY_FAILURE.search(line):
         text = found[1].strip()
-        if not (_COUNT.match(text) and _NONE.match(text)):
+        if not _NO_FAILURES.fullmatch(text):
             yield Marker(Verdict.FAIL, text, number)

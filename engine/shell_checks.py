@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..clients.targets import Command
 from .context import Context
 from .errors import PlanError
 from .expectations import is_cut
@@ -18,6 +19,8 @@ MOST_MARKERS = 500
 """How many are listed in the result. All are judged."""
 MOST_COPIED_FILES = 500
 MOST_COPIED_BYTES = 16 * 2**20
+LINGER = 10
+"""Seconds for a filter, as in `exec > >(tee log)`, to pass on what the script printed last."""
 
 
 def shell_check(
@@ -56,12 +59,19 @@ def shell_check(
         ctx.target.write_file(f"{place}/context.env", facts.encode())
         path = _copy(ctx, file, folder, f"{place}/files") if ctx.is_remote else str(file)
         env = {**ctx.facts, "E2E_CONTEXT_DIR": place, **{name: ctx.secret(name) for name in names}}
-        result = ctx.target.run([*_interpreter(file), path, *words], env=env, cwd=place)
+        argv, env = (*_interpreter(file), path, *words), {**ctx.target.environment, **env}
+        result = ctx.target.execute(Command(argv, env, cwd=place, timeout=timeout, linger=LINGER))
         markers = list(read_markers(result.output))
         ctx.record_markers(_listed(markers))
         if is_cut(result.output):
             ctx.fail("its output was too long to keep, so a FAIL may be lost", cause=Cause.HARNESS)
         _judge(ctx, markers, wanted, result.exit_code, result.summary())
+        if result.still_open:
+            ctx.block(
+                "A process that the script left still holds its output, so a FAIL may yet come.",
+                "Redirect that process's output, or add --allow-blocked script-output-open.",
+                code="script-output-open",
+            )
 
     run_script.__doc__ = description or f"The script {file.name} prints PASS, and no FAIL."
     step = check(id, timeout=timeout, phase=phase)(run_script)

@@ -65,7 +65,10 @@ class LocalTarget(Target):
 
     def port_is_open(self, port: int) -> bool:
         try:
-            socket.create_connection(("127.0.0.1", port), timeout=5).close()
+            try:
+                _knock(port)
+            except ConnectionResetError:  # its listener was closing just then
+                _knock(port)
         except ConnectionRefusedError:
             return False
         except OSError as error:
@@ -82,3 +85,7 @@ class LocalTarget(Target):
         if not mark:
             raise ValueError("an empty mark would match every process")
         return stop_processes(lambda process: process.mark.startswith(mark))
+
+
+def _knock(port: int) -> None:
+    socket.create_connection(("127.0.0.1", port), timeout=5).close()

@@ -31,6 +31,8 @@ class Command:
     stdin: bytes = field(default=b"", repr=False)
     cwd: str | None = None
     timeout: float = 60
+    linger: float = 0.2
+    """Once it has exited, how long its children are given to finish writing to its streams."""
     keep_output: bool = True
     """False keeps the output out of the evidence."""
     title: str = ""
@@ -44,6 +46,10 @@ class Command:
     def program(self) -> str:
         return self.argv[0].rpartition("/")[2]
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancel is not None and self.cancel.is_set()
+
     def timed_out(self) -> TimedOut:
         return TimedOut(f"`{self.program}` was still running after {round(self.timeout, 1):g} s")
 
@@ -55,6 +61,8 @@ class CommandResult:
     """As a shell reports it: 127 for a missing program, 128 + N for death by signal N."""
     raw_stdout: bytes = field(default=b"", repr=False)
     raw_stderr: bytes = field(default=b"", repr=False)
+    still_open: bool = False
+    """A process that it left holds its streams, and may print what is not here."""
 
     @cached_property
     def stdout(self) -> str:

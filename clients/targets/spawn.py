@@ -14,8 +14,6 @@ from .messages import MARK_VARIABLE, Command, CommandResult, Stream
 from .process_table import stop_processes
 
 _TICK = 0.05
-_LINGER = 0.2
-"""After the command exits, how long its pipes are still read while a child holds them open."""
 _CHUNK = 2**16
 
 
@@ -45,9 +43,9 @@ def spawn(command: Command) -> CommandResult:
         process.poll()
         raise
     finally:
-        pipes.finish()
-    code = process.returncode
-    return CommandResult(command.argv, 128 - code if code < 0 else code, *pipes.contents())
+        still_open = pipes.finish()
+    code = 128 - process.returncode if process.returncode < 0 else process.returncode
+    return CommandResult(command.argv, code, *pipes.contents(), still_open)
 
 
 def _program(command: Command) -> str | None:
@@ -74,7 +72,7 @@ def _not_started(command: Command, error: OSError) -> CommandResult:
 def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -> None:
     deadline = time.monotonic() + command.timeout
     while process.poll() is None:
-        if command.cancel is not None and command.cancel.is_set():
+        if command.is_cancelled:
             raise Cancelled
         if time.monotonic() >= deadline:
             raise command.timed_out()
@@ -89,7 +87,7 @@ class _Pipes:
     """Feeds stdin and drains both outputs together, so that no full pipe can stall the command."""
 
     def __init__(self, process: subprocess.Popen[bytes], command: Command) -> None:
-        self._on_output = command.on_output
+        self._command = command
         self._unsent = memoryview(command.stdin)
         self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
         self._poll = select.poll()
@@ -111,15 +109,19 @@ class _Pipes:
                 del self.open[descriptor]
                 pipe.close()
 
-    def finish(self) -> None:
-        until = time.monotonic() + _LINGER
+    def finish(self) -> bool:
+        """Returns whether a daemon keeps the outputs open."""
+        until = time.monotonic() + self._command.linger
         while self.open:
             self.pump(_TICK)
-            if time.monotonic() > until:
+            if time.monotonic() > until or self._command.is_cancelled:
                 break
-        if self.open:
-            # A daemon kept the pipes. Closing them would kill it at its next write.
-            Thread(target=self._discard, daemon=True).start()
+        if not self.open:
+            return False
+        still_open = any(stream for _, stream in self.open.values())
+        # Closing the pipes would kill the daemon at its next write.
+        Thread(target=self._discard, daemon=True).start()
+        return still_open
 
     def contents(self) -> tuple[bytes, bytes]:
         return self._captures.pop("stdout").content(), self._captures.pop("stderr").content()
@@ -137,8 +139,8 @@ class _Pipes:
         chunk = os.read(descriptor, _CHUNK)
         if chunk and keep:
             self._captures[stream].add(chunk)
-            if self._on_output:
-                self._on_output(stream, chunk)
+            if self._command.on_output:
+                self._command.on_output(stream, chunk)
         return bool(chunk)
 
     def _discard(self) -> None:

@@ -186,6 +186,17 @@ def test_daemons_that_keep_the_streams_neither_hold_us_up_nor_die(target, folder
     assert alive(target, pids) == set()
 
 
+def test_what_a_child_prints_late_is_read_or_said_to_be_missing(target, mark):
+    def late(seconds, linger):
+        script = f"{{ sleep {seconds}; echo late; }} & echo early"
+        command = Command(("sh", "-c", script), target.environment, linger=linger, mark=mark)
+        result = target.execute(command)
+        return result.stdout.split(), result.still_open
+
+    assert late(1, linger=60) == (["early", "late"], False)
+    assert late(100, linger=0.2) == (["early"], True)
+
+
 def test_processes_show_their_arguments_and_only_marked_ones_are_stopped(target, mark):
     script = "sleep $1 >/dev/null 2>&1 & echo $!"
     ours, other = (int(sh(target, script, "301", mark=m).stdout) for m in (mark, f"x{mark}"))

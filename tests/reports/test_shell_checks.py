@@ -26,6 +26,9 @@ def wrapped(operator):
         ("echo 'PASS: a'; printf 'trying... FAIL: b' >&2", "FAIL", "a failure: b"),
         ("echo 'PASS: a'; printf 'FAIL: b\\rPASS: b\\n'", "FAIL", "a failure: b"),
         ("echo 'PASS: a'; echo '  FAIL: 2'", "FAIL", "a failure: 2"),
+        ("echo 'PASS: a'; echo 'FAIL: 0 total replies came'", "FAIL", "a failure: 0 total"),
+        ("echo 'PASS: a'; echo 'FAIL: 0 | SKIP: 0 | Total: 1'", "PASS", ""),
+        ("echo 'PASS: a'; exec > >(sleep 1; cat); echo 'FAIL: b'", "FAIL", "a failure: b"),
         ("echo 'PASS: a'; exit 4", "FAIL", "exited 4"),
         ("echo 'PASS: a'; echo 'SKIP: b'", "BLOCKED", "skipped 1"),
     ],
@@ -41,6 +44,12 @@ def test_a_script_that_stops_early_misses_a_marker_that_it_must_print(engine, wr
     check = wrapped("echo 'PASS: a - fine'; echo 'PASS: b.more'", must_pass=["a", "b"])
     step = engine.check(check)
     assert step.verdict == "FAIL" and step.outcome.observed == '["b"]'
+
+
+def test_a_script_whose_output_stays_open_is_no_pass(engine, wrapped, monkeypatch):
+    monkeypatch.setattr("seatrial.engine.shell_checks.LINGER", 0.3)
+    step = engine.check(wrapped("echo 'PASS: a'; { sleep 100; echo 'FAIL: b'; } &"))
+    assert (step.verdict, step.outcome.reason) == ("BLOCKED", "script-output-open")
 
 
 def test_a_failure_among_very_many_passes_is_listed(engine, wrapped):

@@ -24,6 +24,7 @@ CLEAN_READER = ("env", "-i", *READER)
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
+_TICK = 0.05
 _BEGIN = 'say() { printf \'%s%s;\' "$note" "$1"; }; say $$; say $$ >&2\n'
 # The status follows the output on both streams, which shows that none is still on its way.
 # A daemon may keep those streams: the second `cat` takes its output once we have hung up.
@@ -82,14 +83,14 @@ class Started(Pipe):
                     continue
                 self.pid = int(pid)
                 begun.add(stream)
-            if stream in self.codes:
-                continue  # from a daemon that the command left
-            if self._watched:
+            if self._watched and stream not in self.codes:
                 data, code, held[stream] = self._split(data)
                 yield stream, data
                 if code is not None:
                     self.codes[stream] = code
-                    yield stream, b""  # so that the reader looks at `codes`
+                    # Even if it is empty, so that the reader looks at `codes`.
+                    late, held[stream] = held[stream], b""
+                    yield stream, late
             elif data:
                 yield stream, data
 
@@ -127,7 +128,8 @@ class Running:
         """False if a daemon that the command left still holds its streams."""
         until = time.monotonic() + seconds
         for reader in self._readers:
-            reader.join(max(0, until - time.monotonic()))
+            while reader.is_alive() and time.monotonic() < until and not self._command.is_cancelled:
+                reader.join(_TICK)
         return not self._open_outputs
 
     def close(self) -> None:
@@ -135,14 +137,15 @@ class Running:
             self._closed = True
         self.shell.close()
 
-    def result(self) -> CommandResult:
+    def result(self, still_open: bool) -> CommandResult:
         command, codes = self._command, self.shell.codes
         if len(codes) < len(self._captures):
             raise self._failure or TransportError(self._why_no_status())
         if codes["stdout"] == "folder":
             raise TransportError(f"cannot enter the folder {command.cwd}")
-        streams = (capture.content() for capture in self._captures.values())
-        return CommandResult(command.argv, int(codes["stdout"]), *streams)
+        with self._lock:
+            stdout, stderr = (capture.content() for capture in self._captures.values())
+        return CommandResult(command.argv, int(codes["stdout"]), stdout, stderr, still_open)
 
     def _why_no_status(self) -> str:
         if self.shell.pid is not None:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from docker import APIClient
 
 _TICK = 0.05
-_LINGER = 0.5
+_ON_ITS_WAY = 0.3
 _CHORE_SECONDS = 60
 _URGENT_SECONDS = 20
 _READ_ONLY_IN_BASH = ("UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO")
@@ -185,8 +185,9 @@ class RemoteTarget(Target):
                 raise
             if not running.shell.codes:
                 self._require_link()
-            result = running.result()
-            if not running.shell_exits(_LINGER) and running.shell.pid and not urgent:
+            still_open = not running.shell_exits(command.linger + _ON_ITS_WAY)
+            result = running.result(still_open)
+            if still_open and running.shell.pid and not urgent:
                 # It would hold its place for as long as the daemon lives.
                 with suppress(TransportError):
                     self._signal([running.shell.pid], Signals.SIGKILL)
@@ -216,5 +217,5 @@ class RemoteTarget(Target):
 
 
 def _require_wanted(command: Command) -> None:
-    if command.cancel is not None and command.cancel.is_set():
+    if command.is_cancelled:
         raise Cancelled
