@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -10,6 +13,8 @@ from .errors import InputError
 from .vocabulary import Json
 
 _encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+_OPENING = re.compile(r'\{"(?:type|site)":')
+"""How a record of a journal or of a ledger begins."""
 
 
 def open_for_append(path: Path, mode: int = 0o644) -> int:
@@ -57,10 +62,21 @@ class LineReader:
         try:
             record = json.loads(line)
         except (ValueError, RecursionError):
-            record = None
+            record = _after_torn_start(line.decode(errors="replace")) if self._number > 1 else None
         if not isinstance(record, dict):
             raise InputError(f"{self._path}:{self._number}: this line is not a JSON object.")
         return cast(Json, record)
+
+
+def _after_torn_start(line: str) -> object:
+    """The record that one writer added behind another's half line, if that is what this is."""
+    decoder = json.JSONDecoder()
+    for opening in islice(_OPENING.finditer(line, 1), 100) if line.startswith("{") else ():
+        with suppress(ValueError, RecursionError):
+            record, end = decoder.raw_decode(line, opening.start())
+            if end == len(line):
+                return record
+    return None
 
 
 def require_version(path: Path, found: object, known: int) -> None:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import wait
 
-from .events import Event, ScenarioFinished, StepFinished
+from .events import Event, ScenarioFinished, StepAdded, StepFinished
 from .machines import TargetSpec
 from .outcome import Outcome
 from .plan import Plan, ScenarioPlan
 from .station import Ongoing, refuse
-from .vocabulary import Cause
-from .workers import Answer, Offer, Worker
+from .vocabulary import Cause, Json, Kind
+from .workers import Answer, Crash, Offer, Worker
 
 _TICK = 0.05
+_LEAVING: Json = {"id": "cleanup.leave", "kind": Kind.CLEANUP, "description": "leave the target"}
 
 
 class Pool:
@@ -63,12 +64,15 @@ class Pool:
 
     def _hear(self, worker: Worker) -> None:
         try:
-            message: Event | Answer = worker.pipe.recv()
+            message: Event | Answer | Crash = worker.pipe.recv()
         except (EOFError, OSError):
             self._bury(worker)
             return
         if isinstance(message, Event):
             self._journal.observe(message)
+            return
+        if isinstance(message, Crash):
+            self._bury(worker, f"crashed: {message.error}")
             return
         offer, worker.offer = worker.offer, None
         self._journal.write_error = self._journal.write_error or message.write_error
@@ -76,7 +80,7 @@ class Pool:
             self._declined[offer.scenario].add(worker.target)
             self._waiting.insert(0, self._scenario(offer))
 
-    def _bury(self, worker: Worker) -> None:
+    def _bury(self, worker: Worker, how: str = "") -> None:
         """What it had finished stands, what it was doing fails, and `clean` has the rest."""
         self._workers.remove(worker)
         code = worker.dismiss()
@@ -84,10 +88,14 @@ class Pool:
             return
         plan = self._scenario(worker.offer)
         result = self._journal.result.scenarios[plan.id]
-        died = Outcome.failed(Cause.HARNESS, f"the process that ran it ended with status {code}")
+        how = how or f"ended with status {code}"
+        died = Outcome.failed(Cause.HARNESS, f"the process that ran it {how}")
         if result.started is None:
             refuse(self._journal, plan, died)
         elif result.finished is None:
+            if all(step.finished is not None for step in result.judged):
+                number = max(result.steps) + 1
+                self._journal.append(StepAdded(scenario=plan.id, number=number, **_LEAVING))
             unfinished = [step for step in result.judged if step.finished is None]
             culprits = [step for step in unfinished if step.started] or unfinished[:1]
             left = Outcome.not_executed("earlier-failure", died.message)

@@ -38,6 +38,11 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class Crash:
+    error: str
+
+
+@dataclass(frozen=True)
 class _Halt:
     status: RunStatus
     abandon_cleanup: bool
@@ -69,7 +74,16 @@ class Worker:
                         station.run(scenario)
                     _tell(self._far_end, Answer(taken, journal.write_error))
 
-        self._process = multiprocessing.get_context("fork").Process(target=work)
+        def work_and_exit() -> None:
+            # Python's own way out would wait for the threads of a step that was given up on.
+            try:
+                work()
+            except BaseException as error:
+                _tell(self._far_end, Crash(f"{type(error).__name__}: {error}"))
+                os._exit(1)
+            os._exit(0)
+
+        self._process = multiprocessing.get_context("fork").Process(target=work_and_exit)
         self._process.start()
         self._far_end.close()
 
@@ -97,7 +111,7 @@ class Worker:
             self.pipe.send(message)
 
 
-def _tell(pipe: Connection, message: Event | Answer) -> None:
+def _tell(pipe: Connection, message: Event | Answer | Crash) -> None:
     try:
         pipe.send(message)
     except OSError:

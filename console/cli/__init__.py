@@ -3,6 +3,8 @@
 import gc
 import os
 import sys
+import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -117,8 +119,20 @@ def main() -> None:
         code = _INTERRUPTED
     except Exception as error:
         code = _explain(error)
+    if threading.active_count() > 1:
+        _limit_exit(int(code or 0))
     gc.freeze()  # or Python would search all of it for cycles, on its way out
     sys.exit(int(code or 0))
+
+
+def _limit_exit(code: int) -> None:
+    """Python waits for some threads, and those of a step that was given up on may never end."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    timer = threading.Timer(2, os._exit, [code])
+    timer.daemon = True
+    timer.start()
 
 
 def _explain(error: Exception) -> int:

@@ -9,6 +9,7 @@ import pytest
 from seatrial.engine import Base, Scenario, Suite, check, requirement
 from seatrial.engine.history import read_run
 from seatrial.engine.machines import parse_target
+from seatrial.engine.station import Station
 from support import is_alive, wait_until
 
 REHEARSAL = parse_target("rehearsal")
@@ -110,3 +111,36 @@ def test_stopping_the_run_stops_its_workers(operator, number, code):
         assert operator("clean").code == 0
     assert (ran.code, len(workers), operator.leftovers()) == (code, 2, [])
     assert {s["verdict"] for s in ran.result["scenarios"]} == {"NOT_EXECUTED"}
+
+
+def test_a_worker_that_crashes_after_its_last_step_is_no_pass(engine, monkeypatch):
+    def visit_and_crash(*arguments):
+        visit(*arguments)
+        raise RuntimeError("out of luck")
+
+    visit = Station._visit_machine
+    monkeypatch.setattr(Station, "_visit_machine", visit_and_crash)
+    result = engine.run(scenario("a", passes), scenario("b", passes), target=REHEARSAL, jobs=2)
+    [failure] = result.scenarios["a"].failures
+    assert (failure.id, "out of luck" in failure.outcome.message) == ("cleanup.leave", True)
+
+
+STUCK = """
+import time
+from concurrent.futures import ThreadPoolExecutor
+from seatrial.engine import Pack, Scenario, Suite, check
+
+@check("demo.sticks", timeout=0.5)
+def sticks(ctx):
+    ctx.expect(ThreadPoolExecutor().submit(time.sleep, 1000).result()).equals(None)
+
+suite = Suite("suite.sticks", [sticks])
+pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(2)])
+"""
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_thread_that_never_ends_does_not_keep_the_run_from_ending(operator, jobs):
+    pack = operator.write("demo.py", STUCK)
+    ran = operator("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", jobs)
+    assert (ran.code, operator.leftovers()) == (1, [])
