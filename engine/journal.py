@@ -25,7 +25,10 @@ _OWN_FIELDS = {
     *("run_id", "scenario", "number", "id", "kind", "stage", "tier", "tiers", "status"),
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
 }
-_OWN_PLAN_KEYS = {"id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"}
+_OWN_PLAN_KEYS = {
+    *("id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"),
+    *("axes", "build_facts", "digest"),
+}
 
 
 class Journal:
@@ -85,10 +88,9 @@ class Journal:
         if value is None or isinstance(value, int | float):
             return value
         if isinstance(value, Mapping):
+            redact_key = self.redactor.redact_key
             return {
-                self.redactor.redact(str(key)): item
-                if key in own_keys
-                else self._redact(item, own_keys)
+                redact_key(str(key)): item if key in own_keys else self._redact(item, own_keys)
                 for key, item in cast(Mapping[object, object], value).items()
             }
         if isinstance(value, list | tuple):

@@ -19,7 +19,7 @@ _SECRET_SHAPES = {
     ('token"', 'secret"', 'password"', 'key"'): re.compile(
         r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'
     ),
-    ("@",): re.compile(r"://([^/\s:@]+:[^/\s@]+)@"),
+    ("@",): re.compile(r"://([^/\s:@]*:[^/\s@]+)@"),
     ("api-", "sk-", "_", "xox", "xapp-"): re.compile(
         r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"
     ),
@@ -66,6 +66,10 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         return self._remembering(text) if len(text) <= _SHORT_TEXT else self._redact(text)
+
+    def redact_key(self, key: str) -> str:
+        """Readers look things up by it, so it stays if it only happens to be a user's name."""
+        return key if key in self._personal and key.isidentifier() else self.redact(key)
 
     def _renew(self) -> None:
         """A new memory, not an emptied one, which another thread could put a stale answer into."""

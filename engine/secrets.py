@@ -45,6 +45,7 @@ def encodings(value: str) -> set[str]:
         json.dumps(value, ensure_ascii=False)[1:-1],
         repr(value)[1:-1],
         data.hex(),
+        data.hex().upper(),
         *(line.strip() for line in value.splitlines() if len(line.strip()) >= _LONG),
     }
     for offset in range(3):

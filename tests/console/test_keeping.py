@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import BASELINE, KEY_FREE, wait_until
+from support import BASELINE, KEY_FREE, text_under, wait_until
 
 PACK = """
 import os, pathlib, time
@@ -141,3 +141,32 @@ def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
     assert again.scenario["build"]["inherited"] == run_id
     assert operator(*reuse, BASELINE).code == 2
     assert (operator("clean", reuse[2]).code, operator.leftovers()) == (0, [])
+
+
+WITH_A_SECRET = """
+from seatrial.engine import *
+
+@action("log-in")
+def log_in(ctx):
+    ctx.set_env(LOGIN=f"me:{ctx.secret('MY_KEY')}")
+
+@check("knows")
+def knows(ctx):
+    script = 'test "$LOGIN" = "me:$WANTED"'
+    result = ctx.target.run(["sh", "-c", script], env={"WANTED": ctx.secret("MY_KEY")})
+    ctx.expect(result.exit_code).equals(0)
+
+pack = Pack("mine", [
+    Scenario("mine").secrets("MY_KEY").onboarding(Onboarding("plain", actions=[log_in]))
+    .suites(Suite("suite.mine", [knows]))
+])
+"""
+
+
+def test_a_kept_instance_stores_no_secret_and_has_it_again_when_reused(operator):
+    key = "s3cret-of-the-operator"
+    kept = operator(
+        "run", "mine", "--pack", operator.write("mine.py", WITH_A_SECRET), "--keep", MY_KEY=key
+    )
+    assert kept.code == 0 and key not in text_under(operator.home.parent)
+    assert operator("run", "--reuse", kept.result["run_id"], MY_KEY=key).code == 0

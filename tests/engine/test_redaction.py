@@ -26,6 +26,7 @@ DISGUISES = {
     "base64, offset 2": base64.b64encode(b"u:" + RAW).decode(),
     "base64, wrapped": base64.encodebytes(RAW).decode(),
     "base64, url-safe": base64.urlsafe_b64encode(RAW).decode(),
+    "hex, in capitals": RAW.hex().upper(),
     "coloured": f"{SECRET[:30]}\x1b[1m{SECRET[30:]}",
     "wrapped in a box": f"{SECRET[:30]}\r\n  │ {SECRET[30:]}",
 }
@@ -86,6 +87,7 @@ def test_secrets_that_overlap_leave_no_remainder():
         '{"authorization": "Token hunter2hunter2"}',
         "> X-Api-Key: hunter2hunter2",
         "https://me:hunter2hunter2@proxy.example.com",
+        "redis://:hunter2hunter2@cache.example.com",
         "open http://127.0.0.1:18789/#token=hunter2hunter2hunter2",
         "someone's nvapi-hunter2hunter2hunter2hunter2",
     ],
