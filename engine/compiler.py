@@ -100,6 +100,7 @@ class _Compiler:
             secrets=tuple(secrets),
             runner=tuple(dict.fromkeys(runner)),
             notes=(*changes, *(profile.warnings if profile else ())),
+            build_facts=entry.pack.build_facts,
             altered=bool(changes),
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
             steps=tuple(replace(step, number=number) for number, step in enumerate(kept, 1)),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
+from .outcome import MISSING_SHARD
 from .results import RunResult, ScenarioResult, StepResult
 from .vocabulary import RunStatus, Tier, Verdict
 
@@ -59,6 +60,8 @@ class Gate:
     def _allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
         outcome = step.outcome
         names = [scenario.id, *scenario.plan["aliases"], step.id, outcome.reason, outcome.follows]
+        if outcome.reason == MISSING_SHARD:  # it may have failed, which no allowance foresaw
+            return MISSING_SHARD in map(str.casefold, self.allow_blocked)
         return any(
             fnmatchcase(name.casefold(), pattern.casefold())
             for name in filter(None, names)

@@ -9,8 +9,7 @@ from . import events, jsonl
 from .errors import InputError, UsageError
 from .history import Follower, read_run
 from .journal import FILE_NAME, Journal
-from .outcome import Outcome
-from .pack import Pack
+from .outcome import MISSING_SHARD, Outcome
 from .plan import steps_in
 from .redaction import Redactor
 from .reports import write_reports
@@ -19,7 +18,7 @@ from .results import RunResult, ScenarioResult
 from .runner import Run, new_run_id
 from .vocabulary import Json, RunStatus, Tier
 
-_MISSING = Outcome.not_executed("missing-shard", "no run that was merged holds this scenario")
+_MISSING = Outcome.not_executed(MISSING_SHARD, "no run that was merged holds this scenario")
 
 
 @dataclass(frozen=True)
@@ -28,25 +27,24 @@ class _Part:
     result: RunResult
 
 
-def merge_runs(
-    folders: Sequence[Path], out: Path, packs: Mapping[str, Pack], expected: Json | None = None
-) -> Run:
+def merge_runs(folders: Sequence[Path], out: Path, expected: Json | None = None) -> Run:
     """Whatever `expected`, a plan, or the shards' own record lists and none holds is missing."""
     parts = [
         _Part(folder, read_run(folder)) for folder in dict.fromkeys(map(Path.resolve, folders))
     ]
     parts.sort(key=lambda part: part.result.started or 0)
-    for problem in (*_misfits(parts), *_different_builds(parts, packs)):
+    for problem in (*_misfits(parts), *_different_builds(parts)):
         raise UsageError(f"These runs cannot be merged: {problem}.")
     wholes = [expected, *(part.result.shard and part.result.shard["plan"] for part in parts)]
-    plans = {s["id"]: s for whole in wholes if whole for s in whole["scenarios"]}
+    planned = [scenario for whole in wholes if whole for scenario in whole["scenarios"]]
     held = {s.id: s for part in parts for s in part.result.scenarios.values()}
-    for id in [id for id in held if id in plans]:
-        if _step_ids(plans[id]) != _step_ids(held[id].plan):
+    for plan in planned:
+        if plan["id"] in held and _substance(plan) != _substance(held[plan["id"]].plan):
             raise UsageError(
-                f"These runs cannot be merged: {id} ran other steps than were planned."
+                f"These runs cannot be merged: {plan['id']} ran with other steps or another "
+                "manifest than were planned."
             )
-    plans |= {id: scenario.plan for id, scenario in held.items()}
+    plans = {plan["id"]: plan for plan in (*planned, *(s.plan for s in held.values()))}
 
     folder = out / "runs" / (run_id := new_run_id())
     try:
@@ -56,10 +54,10 @@ def merge_runs(
         for part in parts:
             _copy_evidence(part, folder)
         result = read_run(folder)
+        journal = Journal(folder.resolve(), Redactor(), result=result)
     except (OSError, InputError) as error:
         shutil.rmtree(folder, ignore_errors=True)
         raise UsageError(f"The merged run cannot be written to {out}: {error}") from None
-    journal = Journal(folder.resolve(), Redactor(), result=result)
     parities = (stored_parity(part.folder) for part in parts)
     write_reports(journal, newest=True, parity=next((p for p in parities if p != NO_PARITY), None))
     journal.close()
@@ -90,21 +88,19 @@ def _misfits(parts: Sequence[_Part]) -> Iterator[str]:
 
 
 def _outline(shard: Json) -> object:
+    return shard["of"], {plan["id"]: _substance(plan) for plan in shard["plan"]["scenarios"]}
+
+
+def _substance(scenario: Json) -> object:
     """Without the texts, which each machine has redacted in its own way."""
-    return shard["of"], {
-        scenario["id"]: _step_ids(scenario) for scenario in shard["plan"]["scenarios"]
-    }
+    return [step["id"] for step in steps_in(scenario)], scenario.get("digest")
 
 
-def _step_ids(scenario: Json) -> list[str]:
-    return [step["id"] for step in steps_in(scenario)]
-
-
-def _different_builds(parts: Sequence[_Part], packs: Mapping[str, Pack]) -> Iterator[str]:
+def _different_builds(parts: Sequence[_Part]) -> Iterator[str]:
     seen: dict[object, dict[str, object]] = {}
     for run in (part.result for part in parts):
         for scenario in run.scenarios.values():
-            for lineage, name, value in _identity(scenario, packs.get(scenario.plan["pack"])):
+            for lineage, name, value in _identity(scenario):
                 values = seen.setdefault((lineage, name), {})
                 for other, theirs in values.items():
                     if other != run.id and theirs != value:
@@ -115,10 +111,10 @@ def _different_builds(parts: Sequence[_Part], packs: Mapping[str, Pack]) -> Iter
                 values[run.id] = value
 
 
-def _identity(scenario: ScenarioResult, pack: Pack | None) -> Iterator[tuple[object, str, object]]:
+def _identity(scenario: ScenarioResult) -> Iterator[tuple[object, str, object]]:
     plan = scenario.plan
     axes = {**plan["axes"], "base": plan["base"] and plan["base"]["id"]}
-    facts = pack.build_facts if pack and pack.build_facts else dict.fromkeys(scenario.build, "base")
+    facts = plan.get("build_facts") or dict.fromkeys(scenario.build, "base")
     for name, axis in facts.items():
         if name in scenario.build:
             yield (plan["pack"], axes.get(axis)), name, scenario.build[name]

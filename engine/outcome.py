@@ -5,6 +5,8 @@ from typing import Self
 
 from .vocabulary import Cause, Verdict
 
+MISSING_SHARD = "missing-shard"
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -1,7 +1,9 @@
 """A plan: exactly what will run, in order. The preview and the runner both read it."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from hashlib import sha256
 
 from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
 from .retry import RetryPolicy
@@ -72,6 +74,7 @@ class ScenarioPlan:
     secrets: tuple[str, ...]
     runner: tuple[str, ...]
     notes: tuple[str, ...]
+    build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
     altered: bool = False
     """An option makes it other than the scenario as it stands."""
     deadlines: Mapping[Phase, float]
@@ -120,6 +123,8 @@ class ScenarioPlan:
             "secrets": list(self.secrets),
             "runner": list(self.runner),
             "notes": list(self.notes),
+            **({"build_facts": dict(self.build_facts)} if self.build_facts else {}),
+            **({"digest": _digest(self.profile.document)} if self.profile else {}),
             **({"altered": True} if self.altered else {}),
             "phases": [self._phase_section(phase) for phase in self.deadlines],
         }
@@ -150,6 +155,11 @@ def steps_in(scenario: Json) -> list[Json]:
     """Every step of a scenario's plan document, in order."""
     stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
     return [step for stage in stages for step in stage["steps"]]
+
+
+def _digest(manifest: Json) -> str:
+    """By which two machines' plans are compared, though each redacts in its own way."""
+    return sha256(json.dumps(manifest, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
 def _axes_section(part: Base | Onboarding) -> Json:

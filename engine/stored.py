@@ -24,6 +24,7 @@ _STEP = {
     "effects": dict[str, str],
     "source": str,
 }
+_FAILURE = {"step": str, "reason": str, "message": str}
 _SCENARIO = {
     **_PART,
     "pack": str,
@@ -31,12 +32,13 @@ _SCENARIO = {
     "axes": dict[str, str],
     "base": Maybe({**_PART, "axes": dict[str, str]}),
     "onboarding": Maybe({**_PART, "axes": dict[str, str]}),
-    "expected_state": Maybe({**_PART, "facts": Json, "failure": Json | None}),
+    "expected_state": Maybe({**_PART, "facts": Json, "failure": Maybe(_FAILURE)}),
     "onboarding_assertions": [{**_PART, "checks": [str]}],
     "suites": [{**_PART, "checks": [str], "family": str}],
     "secrets": [str],
     "runner": [str],
     "notes": [str],
+    "build_facts": IfThere(dict[str, str]),
     "phases": [{"id": str, "deadline": float, "stages": [{"id": str, "steps": [_STEP]}]}],
 }
 _RETRY = {"operation": str, "outcome": str, "attempts": [Json]}

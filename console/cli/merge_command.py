@@ -47,7 +47,7 @@ def command(runs: tuple[str, ...], expect: Path | None, as_json: bool, **given: 
     request = options.make_request(given)
     folders = [find_run(name, user_path(name), request.out_folder) for name in runs]
     expected = expect and _read_plan(expect)
-    run = merge_runs(folders, request.out_folder, request.catalog.packs, expected)
+    run = merge_runs(folders, request.out_folder, expected)
     lines = Terminal.stderr() if as_json else Terminal.stdout()
     decision = request.gate.decide(run.result)
     show_closing(lines, run, decision, ())

@@ -60,7 +60,7 @@ def report_files(
 
 def rewrite_reports(run: RunResult, folder: Path, files: Mapping[str, str]) -> OSError | None:
     """For a run that has ended, here or elsewhere. Returns the first error."""
-    in_out = folder.parent.name == "runs" and _newest_run(folder) == run.id
+    in_out = folder.parent.name == "runs" and newest_run(folder) == run.id
     folders = [folder, _newest_folder(folder)] if in_out else [folder]
     return next(filter(None, [_store(each, files) for each in folders]), None)
 
@@ -98,10 +98,10 @@ def write_context(journal: Journal, scenario_id: str) -> None:
 def is_newest(journal: Journal) -> bool:
     """Whether `OUT/reports` still shows this run, and not one that began later."""
     assert journal.folder is not None
-    return _newest_run(journal.folder) in (journal.result.id, None)
+    return newest_run(journal.folder) in (journal.result.id, None)
 
 
-def _newest_run(run_folder: Path) -> str | None:
+def newest_run(run_folder: Path) -> str | None:
     try:
         with (_newest_folder(run_folder) / "result.yaml").open(encoding="utf-8") as file:
             found = re.search(r"(?m)^run_id: \W?([\w.-]+)", file.read(200))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..outcome import MISSING_SHARD
 from ..results import RunResult, ScenarioResult, StepResult
 from ..vocabulary import Cause, Kind, RunStatus, Verdict
 from .documents import timestamp
@@ -56,7 +57,8 @@ def _case(scenario: ScenarioResult, step: StepResult) -> Element:
         failure.text = failure_details(step)
     elif step.verdict is not Verdict.PASS:
         message = f"{step.verdict} ({outcome.reason}): {outcome.message} {outcome.remedy}"
-        SubElement(case, "skipped", message=message.strip())
+        tag = "error" if outcome.reason == MISSING_SHARD else "skipped"
+        SubElement(case, tag, message=message.strip())
     return case
 
 

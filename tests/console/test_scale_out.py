@@ -9,7 +9,7 @@ import pytest
 from seatrial.engine import InputError, UsageError
 from seatrial.engine.merging import merge_runs
 from seatrial.engine.sharding import Shard, read_timings, split
-from support import Operator
+from support import KEY_FREE, REPO, Operator
 
 PACK = """
 import os
@@ -75,11 +75,34 @@ def test_a_missing_shard_is_not_executed(sharded):
     assert "missing-shard" in (merged.folder / "result.yaml").read_text()
 
 
+def test_only_its_own_code_excuses_a_missing_shard(sharded):
+    assert sharded("merge", "s1", "s3", "--allow-blocked", "*").code == 3
+    assert "<error" in (sharded.out / "reports/junit.xml").read_text()
+    assert sharded("merge", "s1", "s3", "--allow-blocked", "missing-shard").code == 0
+
+
+def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
+    (plan := tmp_path / "plan.json").write_text(sharded("plan", *RUN[1:], "--json").stdout)
+    assert sharded("merge", "--expect", plan, "s1", "s2", "s3").code == 1
+    sharded(*RUN, "--shard", "2/3", "--suite", "suite.s0", "--out", tmp_path / "less")
+    refused = sharded("merge", "--expect", plan, tmp_path / "less")
+    assert (refused.code, "demo-1 ran with other steps" in refused.stderr) == (2, True)
+
+
+def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
+    operator.write("plan.json", operator("plan", KEY_FREE, "--json").stdout)
+    manifest = (REPO / "onboarding/profiles/openai-compatible-openclaw.yaml").read_text()
+    other = operator.write("other.yaml", manifest.replace("name: ", "name: other-", 1))
+    operator("run", KEY_FREE, "--manifest", other, "--out", "ran", "--target", "rehearsal")
+    refused = operator("merge", "--expect", "plan.json", "ran")
+    assert (refused.code, "another manifest" in refused.stderr) == (2, True)
+
+
 def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(sharded, tmp_path):
     cut = shutil.copytree(folder_of(sharded, "s1"), tmp_path / "cut")
     journal = cut / "events.jsonl"
     journal.write_bytes(journal.read_bytes()[:-20])
-    result = merge_runs([cut], tmp_path / "out", {}).result
+    result = merge_runs([cut], tmp_path / "out").result
     assert (result.scenarios["demo-0"].verdict, result.status) == ("PASS", "killed")
 
 
@@ -96,7 +119,7 @@ def test_runs_that_do_not_belong_together_are_refused(sharded, tmp_path, options
     sharded(*RUN, *options, "--out", tmp_path / "other", **env)
     folders = [folder_of(sharded, "s1"), folder_of(sharded, tmp_path / "other")]
     with pytest.raises(UsageError, match=problem):
-        merge_runs(folders, tmp_path / "out", {})
+        merge_runs(folders, tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

@@ -47,6 +47,11 @@ def test_no_prefix_of_a_journal_reads_as_a_pass(engine, tmp_path):
         ('"schema_version":1', '"schema_version":2', "events.jsonl:1: schema_version 2 is newer"),
         ('{"type":"ScenarioStarted"', "{broken", "events.jsonl:2: this line is not a JSON object"),
         ('"verdict":"PASS"', '"verdict":"GREAT"', "this event is damaged"),
+        (
+            '"expected_state":null',
+            '"expected_state":{"id":"s","description":"","facts":{},"failure":{"step":1}}',
+            "step has the wrong type",
+        ),
     ],
 )
 def test_a_newer_or_damaged_journal_is_refused_by_line(engine, old, new, words):
@@ -55,6 +60,27 @@ def test_a_newer_or_damaged_journal_is_refused_by_line(engine, old, new, words):
     journal.write_text(journal.read_text().replace(old, new))
     with pytest.raises(InputError, match=words):
         read_run(engine.last.folder)
+
+
+def test_a_line_that_a_killed_worker_left_half_written_costs_no_other(engine):
+    engine.checks(passes)
+    journal = engine.last.folder / "events.jsonl"
+    ending = '{"type":"StepFinished"'
+    journal.write_text(journal.read_text().replace(ending, f'{ending},"scenario":"de{ending}'))
+    assert read_run(engine.last.folder) == engine.last.result
+
+
+@pytest.mark.parametrize("user", ["base", "steps", "commit"])
+def test_a_user_named_like_a_field_can_read_their_run(engine, monkeypatch, user):
+    @check("demo.builds")
+    def builds(ctx):
+        ctx.record_build(commit="abc")
+        ctx.expect(1).equals(1)
+
+    monkeypatch.setenv("USER", user)
+    engine.checks(builds)
+    [scenario] = read_run(engine.last.folder).scenarios.values()
+    assert (scenario.verdict, scenario.build["commit"]) == ("PASS", "abc")
 
 
 def test_a_journal_that_cannot_be_written_stops_the_run_and_cleanup_still_happens(

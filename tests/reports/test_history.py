@@ -94,6 +94,13 @@ def test_pruning_spares_what_is_still_needed_and_what_is_not_ours(shop, cli, ope
     assert set(old.parent.iterdir()) == {owing, newest, notes} and (precious / "file").exists()
 
 
+def test_pruning_spares_the_merged_run_that_the_reports_show(shop, cli):
+    first, _ = shop.run(), shop.run()
+    merged = json.loads(cli("merge", first.id, "--json").stdout)["run_id"]
+    assert history(cli, "--prune", "--keep", "1")["removed"] == [first.id]
+    assert first.folder.with_name(merged).is_dir()
+
+
 def test_pruning_by_age_leaves_the_newest_run(shop, cli, monkeypatch):
     old, _ = shop.run(), shop.run()
     next_week = time.time() + 7 * 86_400
