@@ -16,6 +16,7 @@ from ..engine.vocabulary import STAGES_OF, Kind, Stage, Tier, Verdict
 from .terminal import Terminal
 
 LONGEST_SILENCE = 15.0
+_BURST_SECONDS = 0.05
 
 _PHASE_OF = {stage: phase for phase, stages in STAGES_OF.items() for stage in stages}
 
@@ -33,6 +34,9 @@ class Progress:
         # Checks overlap, but their lines keep the plan's order.
         self._unsaid: deque[StepResult] = deque()
         self._running: dict[int, StepResult] = {}
+        self._burst: list[tuple[str, bool, str]] = []
+        """Lines that came too fast to be worth writing one by one."""
+        self._is_beating = False
 
     def __call__(self, event: events.Event, run: RunResult) -> None:
         with self._lock:
@@ -45,12 +49,16 @@ class Progress:
     def heartbeat(self) -> Generator[None]:
         done = Event()
         thread = Thread(target=self._beat, args=[done], daemon=True)
+        self._is_beating = True
         thread.start()
         try:
             yield
         finally:
             done.set()
             thread.join()
+            with self._lock:
+                self._is_beating = False
+                self._flush()
 
     def _run_started(self, run: RunResult) -> None:
         self._say(f"seatrial {run.seatrial}, run {run.id}, target {run.target}")
@@ -94,8 +102,9 @@ class Progress:
 
     def _beat(self, done: Event) -> None:
         announced = False
-        while not done.wait(min(0.2, self._silence / 2)):
+        while not done.wait(min(0.1, self._silence / 2)):
             with self._lock:
+                self._flush()
                 if self._stop.status and not announced:
                     announced = True
                     self._say(
@@ -110,8 +119,15 @@ class Progress:
                     self._say(f"   still in {self._place}: {', '.join(steps)}".rstrip(": "))
 
     def _say(self, text: str, *, bold: bool = False, verdict: str = "") -> None:
-        self._spoke_at = time.monotonic()
-        self._terminal.say(text, bold=bold, verdict=verdict)
+        self._burst.append((text, bold, verdict))
+        if not self._is_beating or time.monotonic() - self._spoke_at >= _BURST_SECONDS:
+            self._flush()
+
+    def _flush(self) -> None:
+        for text, bold, verdict in self._burst:
+            self._spoke_at = time.monotonic()
+            self._terminal.say(text, bold=bold, verdict=verdict)
+        self._burst.clear()
 
 
 def check_line(step: StepResult, standing: str) -> str:

@@ -53,14 +53,14 @@ class Journal:
 
     def append(self, event: Event) -> None:
         """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
-        fields = dict(vars(event))
+        event, given = object.__new__(type(event)), event  # a copy, at a tenth of the cost
+        (fields := vars(event)).update(vars(given))
         for name, value in fields.items():
             if value and name not in _OWN_FIELDS:
                 own_keys = _OWN_PLAN_KEYS if name in ("plan", "shard") else ()
                 fields[name] = self._redact(value, own_keys)
         with self._lock:
             fields["time"] = round(time.time(), 3)
-            event = type(event)(**fields)
             if self._file is not None and self.write_error is None:
                 try:
                     jsonl.append_line(self._file, record(event))

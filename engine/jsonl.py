@@ -12,7 +12,7 @@ from typing import cast
 from .errors import InputError
 from .vocabulary import Json
 
-_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
+_encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 _OPENING = re.compile(r'\{"(?:type|site)":')
 """How a record of a journal or of a ledger begins."""
 

@@ -10,6 +10,7 @@ from .vocabulary import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
 """The key of the build facts that `ctx.qualify` sets."""
+_CHECK, _COLLECTOR = Kind.CHECK, Kind.COLLECTOR  # before Python 3.12, looking one up is slow
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,8 @@ class StepResult:
     @property
     def reported(self) -> bool:
         """Whether it is listed with the checks. Other steps are, when they are the trouble."""
-        if self.kind in (Kind.CHECK, Kind.COLLECTOR):
-            return self.kind is Kind.CHECK
+        if self.kind in (_CHECK, _COLLECTOR):
+            return self.kind is _CHECK
         return self.verdict in (Verdict.FAIL, Verdict.BLOCKED) and not self.outcome.follows
 
 
@@ -105,11 +106,11 @@ class ScenarioResult:
 
     @property
     def judged(self) -> list[StepResult]:
-        return [step for step in self.steps.values() if step.kind is not Kind.COLLECTOR]
+        return [step for step in self.steps.values() if step.kind is not _COLLECTOR]
 
     @property
     def checks(self) -> list[StepResult]:
-        return [step for step in self.steps.values() if step.kind is Kind.CHECK]
+        return [step for step in self.steps.values() if step.kind is _CHECK]
 
     @property
     def verdict(self) -> Verdict:

@@ -95,7 +95,8 @@ class Tally:
         """Take the step's access away, and wait for the commands that it is running to die."""
         with self._changed:
             self.revoked.set()
-            self._changed.wait_for(lambda: self._calls == 0, patience)
+            if self._calls:
+                self._changed.wait_for(lambda: self._calls == 0, patience)
 
 
 def _allowed(step: Step) -> Effect:

@@ -6,7 +6,6 @@ import subprocess
 import time
 from contextlib import suppress
 from threading import Thread
-from typing import IO
 
 from .capture import Capture
 from .errors import Cancelled, TransportError
@@ -20,22 +19,15 @@ _CHUNK = 2**16
 def spawn(command: Command) -> CommandResult:
     if command.cwd is not None and not os.access(command.cwd, os.X_OK):
         raise TransportError(f"cannot enter the folder {command.cwd}")
+    pipes = _Pipes(command)
     try:
-        process = subprocess.Popen(
-            command.argv,
-            executable=_program(command),
-            env={**command.env, MARK_VARIABLE: command.mark},
-            cwd=command.cwd,
-            stdin=subprocess.PIPE if command.stdin else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            bufsize=0,
-            start_new_session=True,
-        )
-    except OSError as error:
-        return _not_started(command, error)
+        process = _start(command, pipes)
+    except BaseException as error:
+        pipes.close()
+        if isinstance(error, OSError):
+            return _not_started(command, error)
+        raise
 
-    pipes = _Pipes(process, command)
     try:
         _wait(process, pipes, command)
     except BaseException:
@@ -46,6 +38,27 @@ def spawn(command: Command) -> CommandResult:
         still_open = pipes.finish()
     code = 128 - process.returncode if process.returncode < 0 else process.returncode
     return CommandResult(command.argv, code, *pipes.contents(), still_open)
+
+
+def _start(command: Command, pipes: "_Pipes") -> subprocess.Popen[bytes]:
+    """With bare descriptors, since Popen's own pipes cost a third of a start."""
+    theirs: list[int] = []
+    try:
+        for stream in (None, "stdout", "stderr"):
+            theirs.append(pipes.add(stream))
+        return subprocess.Popen(
+            command.argv,
+            executable=_program(command),
+            env={**command.env, MARK_VARIABLE: command.mark},
+            cwd=command.cwd,
+            stdin=theirs[0],
+            stdout=theirs[1],
+            stderr=theirs[2],
+            start_new_session=True,
+        )
+    finally:
+        for descriptor in theirs:
+            os.close(descriptor)
 
 
 def _program(command: Command) -> str | None:
@@ -71,43 +84,54 @@ def _not_started(command: Command, error: OSError) -> CommandResult:
 
 def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -> None:
     deadline = time.monotonic() + command.timeout
-    while process.poll() is None:
-        if command.is_cancelled:
-            raise Cancelled
-        if time.monotonic() >= deadline:
-            raise command.timed_out()
+    while True:
         if pipes.open:
             pipes.pump(_TICK)
         else:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_TICK)
+        if process.poll() is not None:
+            return
+        if command.is_cancelled:
+            raise Cancelled
+        if time.monotonic() >= deadline:
+            raise command.timed_out()
 
 
 class _Pipes:
     """Feeds stdin and drains both outputs together, so that no full pipe can stall the command."""
 
-    def __init__(self, process: subprocess.Popen[bytes], command: Command) -> None:
+    def __init__(self, command: Command) -> None:
         self._command = command
         self._unsent = memoryview(command.stdin)
         self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
         self._poll = select.poll()
-        self.open: dict[int, tuple[IO[bytes], Stream | None]] = {}
-        pipes: list[tuple[IO[bytes] | None, Stream | None]]
-        pipes = [(process.stdin, None), (process.stdout, "stdout"), (process.stderr, "stderr")]
-        for pipe, stream in pipes:
-            if pipe:
-                self.open[pipe.fileno()] = pipe, stream
-                self._poll.register(pipe, select.POLLIN if stream else select.POLLOUT)
-        if process.stdin:
-            os.set_blocking(process.stdin.fileno(), False)
+        self.open: dict[int, Stream | None] = {}
+        """Our end of each. None stands for stdin."""
+
+    def add(self, stream: Stream | None) -> int:
+        """Returns the command's end."""
+        if not (stream or self._unsent):
+            return os.open(os.devnull, os.O_RDWR)
+        reading, writing = os.pipe()
+        ours, theirs = (reading, writing) if stream else (writing, reading)
+        self.open[ours] = stream
+        self._poll.register(ours, select.POLLIN if stream else select.POLLOUT)
+        if not stream:
+            os.set_blocking(ours, False)
+        return theirs
 
     def pump(self, timeout: float | None, *, keep: bool = True) -> None:
         for descriptor, _ in self._poll.poll(timeout and timeout * 1000):
-            pipe, stream = self.open[descriptor]
+            stream = self.open[descriptor]
             if not (self._read(descriptor, stream, keep) if stream else self._send(descriptor)):
                 self._poll.unregister(descriptor)
                 del self.open[descriptor]
-                pipe.close()
+                os.close(descriptor)
+
+    def close(self) -> None:
+        while self.open:
+            os.close(self.open.popitem()[0])
 
     def finish(self) -> bool:
         """Returns whether a daemon keeps the outputs open."""
@@ -118,7 +142,7 @@ class _Pipes:
                 break
         if not self.open:
             return False
-        still_open = any(stream for _, stream in self.open.values())
+        still_open = any(self.open.values())
         # Closing the pipes would kill the daemon at its next write.
         Thread(target=self._discard, daemon=True).start()
         return still_open
