@@ -1,6 +1,5 @@
 """Saves the user's own settings file."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import tomli_w
 
 from ..engine.errors import InputError
 from ..engine.pack import Setting
+from ..engine.writing import replace_file
 from .settings import SCHEMA_VERSION, check_entries, fold_key, user_entries, user_file
 
 
@@ -21,17 +21,8 @@ def save_user_settings(from_packs: Sequence[Setting], changes: Mapping[str, str]
     for key, value in entries.items():
         section, dot, name = key.partition(".")
         (document.setdefault(section, {}) if dot else document)[name or section] = value
-    # Resolved, so that a link into a folder of dotfiles stays a link.
-    path = user_file().resolve()
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    path = user_file()
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            tomli_w.dump(document, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        replace_file(path, tomli_w.dumps(document))
     except OSError as error:
-        if os.path.lexists(draft):
-            draft.unlink()
         raise InputError(f"Not saved: cannot write {path}: {error.strerror}.") from None

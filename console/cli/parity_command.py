@@ -23,8 +23,8 @@ from ...engine.parity.placing import Placer
 from ...engine.reports.layers import TIER_MEANINGS
 from ...engine.reports.tables import Table, markdown_page, some
 from ...engine.vocabulary import Json, Tier
+from ..files import write_whole
 from ..github import append_summary
-from ..saving import save
 from ..tables import print_tables
 from ..terminal import Terminal
 from . import options
@@ -127,7 +127,7 @@ def compare(
     if there is no evidence either way.
     """
     if report:
-        save(report, "")  # so that no older agreement outlasts an error
+        write_whole(report, "")  # so that no older agreement outlasts an error
     request = options.make_request(given)
     if not (path := request.parity_map or request.settings.values["parity_map"]):
         raise UsageError("Give a parity map with --map FILE, or the setting parity_map.")
@@ -139,7 +139,7 @@ def compare(
         results = comparing.results_of_run(read_run(find_run(run, place, request.out_folder)))
     found = comparing.compare(entry, Placer(request.catalog), markers, results, strict=strict)
     if report:
-        save(report, json.dumps(found, indent=2) + "\n")
+        write_whole(report, json.dumps(found, indent=2) + "\n")
     if as_json:
         Terminal.stdout().json(found)
     else:

@@ -12,8 +12,8 @@ from ...engine.history import Follower, find_run, read_run, run_folders
 from ...engine.machines import user_path
 from ...engine.reports.documents import result_document
 from ...engine.reports.files import report_files, rewrite_reports
+from ..files import write_whole
 from ..request import Request
-from ..saving import save
 from ..terminal import Terminal
 from . import options
 
@@ -110,6 +110,6 @@ def _release_report(request: Request, names: Sequence[str]) -> str:
 
 def _deliver(text: str, output: Path | None) -> None:
     if output:
-        save(output, text)
+        write_whole(output, text)
     else:
         Terminal.stdout().say(text.removesuffix("\n"))

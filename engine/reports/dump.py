@@ -7,6 +7,7 @@ from ..errors import UsageError
 from ..evidence import WIRE_SUFFIX
 from ..results import RunResult, ScenarioResult
 from ..vocabulary import Json
+from ..writing import replace_file
 
 SCHEMA_VERSION = 1
 
@@ -20,8 +21,7 @@ def write_dump(file: Path, run: RunResult, folder: Path) -> None:
             "faults": run.faults,
             "scenarios": scenarios,
         }
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+        replace_file(file, json.dumps(document, indent=1) + "\n")
     except OSError as error:
         raise UsageError(f"--dump {file} cannot be written: {error.strerror}.") from None
     except ValueError:

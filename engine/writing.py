@@ -1,0 +1,48 @@
+"""Writes a file so that it appears whole or not at all."""
+
+import errno
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+
+def replace_file(path: Path, text: str, *, private: bool = False) -> None:
+    """A link stays a link, and a file keeps its mode. A `private` one is for its owner alone."""
+    content = text.encode(errors="replace")
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and (not stat.S_ISREG(old.st_mode) or str(path).startswith(_STREAMS)):
+        with path.open("ab") as stream:  # whoever holds it open would not see a new file
+            stream.write(content)
+        return
+    if old and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+    place = path.resolve()
+    place.parent.mkdir(parents=True, exist_ok=True)
+    draft = place.with_name(f".seatrial-{os.urandom(8).hex()}")
+    mode = 0o600 if old or private else 0o666
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            if old:
+                _inherit(file.fileno(), old, private)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(place)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _inherit(descriptor: int, old: os.stat_result, private: bool) -> None:
+    """As far as it is allowed: only root gives a file away, and some disks have no modes."""
+    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    with suppress(OSError):
+        os.fchmod(descriptor, old.st_mode & (0o700 if private else 0o777))
