@@ -6,6 +6,7 @@ import sys
 from collections.abc import Generator
 from contextlib import contextmanager
 
+from ..engine.environment import is_ci
 from ..engine.gate import Exit
 from ..engine.manual.walk import Walk
 from ..engine.vocabulary import RunStatus
@@ -16,7 +17,7 @@ from .watched import Watched
 
 def has_terminal() -> bool:
     """CI systems often give a job a terminal, with nobody at it."""
-    attended = not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+    attended = not is_ci(os.environ) and os.environ.get("TERM") != "dumb"
     return attended and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 

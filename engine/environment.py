@@ -19,6 +19,11 @@ ALLOWED = (
 FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
 
 
+def is_ci(shell: Mapping[str, str]) -> bool:
+    values = (shell.get(name, "").casefold() for name in ("CI", "GITHUB_ACTIONS"))
+    return any(value not in ("", "0", "false") for value in values)
+
+
 def product_environment(
     target: Mapping[str, str], shell: Mapping[str, str], packs: Sequence[Pack], also: Iterable[str]
 ) -> dict[str, str]:

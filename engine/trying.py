@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ..clients.targets import Cancelled
+from .environment import is_ci
 from .events import RetryScheduled
 from .outcome import Outcome
 from .polling import PollPolicy, poll
@@ -28,9 +29,7 @@ class Trying:
 
     @property
     def in_ci(self) -> bool:
-        shell = self._session.machine.operator_shell
-        values = (shell.get(name, "").casefold() for name in ("CI", "GITHUB_ACTIONS"))
-        return any(value not in ("", "0", "false") for value in values)
+        return is_ci(self._session.machine.operator_shell)
 
     def retry(
         self,

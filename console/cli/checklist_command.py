@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ...engine.catalog import Entry
+from ...engine.environment import is_ci
 from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.history import History, find_run, read_run
@@ -90,7 +91,7 @@ def command(
 
 
 def _is_attended() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and not os.environ.get("CI"))
+    return bool(sys.stdin and sys.stdin.isatty() and not is_ci(os.environ))
 
 
 def _entry(request: Request, name: str) -> Entry:
