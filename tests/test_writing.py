@@ -73,4 +73,4 @@ def test_a_report_to_stdout_joins_the_file_behind_it(operator):
         subprocess.run(command, cwd=operator.folder, env=operator.env, stdout=stdout, check=True)
         stdout.write("after\n")
     text = log.read_text()
-    assert text.startswith("before\n") and NEGATIVE in text and text.endswith("after\n")
+    assert text.startswith("before\n") and "**PASS**" in text and text.endswith("after\n")
