@@ -1,45 +1,67 @@
 """Runs the shell steps of the shipped workflows in order, each job in a folder of its own."""
 
+import base64
 import json
+import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 import yaml
 
-from support import NEGATIVE, REPO, SEATRIAL
+from support import NEGATIVE, REPO, SEATRIAL, is_alive, text_under, wait_until
 
-PORT_CONFLICT = "ubuntu-repo-docker__cloud-nvidia-openclaw-gateway-port-conflict"
+FAULT = "docker-down-exit-zero"
+KEYS = {"NVIDIA_API_KEY": "nvapi-0123456789abcdefghij", "BRAVE_API_KEY": "BSAq7Zk2Lm9Xw4Tt8Rr1"}
 
 
 class Dispatch:
-    """GitHub's part: variables, outputs, artifacts and the summary."""
+    """GitHub's part: variables, outputs, artifacts, attempts and the summary."""
 
     def __init__(self, operator, name, **inputs):
         self.operator = operator
         self.workflow = yaml.safe_load((REPO / ".github/workflows" / name).read_text())
+        declared = self.workflow[True]["workflow_dispatch"]["inputs"]  # YAML reads `on` as true
+        inputs = {key: each.get("default") or "" for key, each in declared.items()} | inputs
         self.values = {f"inputs.{key}": value for key, value in inputs.items()}
+        self.values |= {f"secrets.{name}": value for name, value in KEYS.items()}
         self.artifacts, self.product = operator.tmp / "artifacts", operator.tmp / "product"
-        self.summary = ""
+        self.attempt, self.runner = 1, "github-hosted"
+        self.summary = self.log = ""
+        self.results = {}
 
-    def job(self, name, /, **matrix):
-        """Returns the exit code of each shell step."""
+    def job(self, name, /, lost_at=None, **matrix):
+        """Returns the exit code of each shell step. At the step `lost_at`, the runner vanishes."""
         job = self.workflow["jobs"][name]
-        folder = self.operator.folder / f"{name}-{matrix.get('name', '')}"
+        folder = self.operator.folder / f"{name}-{matrix.get('name', '')}-{self.attempt}"
+        self.temp = folder.with_name(f"{folder.name}-temp")
         folder.mkdir()
+        self.temp.mkdir()
         self.values |= {f"matrix.{key}": value for key, value in matrix.items()}
-        codes = []
+        self.values |= {"github.run_attempt": str(self.attempt), "runner.temp": str(self.temp)}
+        codes, self.failed = [], False
         for step in job["steps"]:
-            if any(codes) and step.get("if") != "always()":
+            if lost_at and step.get("name") == lost_at:
+                self.failed = True
+                break
+            if self.failed and step.get("if") != "always()":
                 continue
             if "run" in step:
                 env = {**self.workflow["env"], **job.get("env", {}), **step.get("env", {})}
-                codes.append(self._shell(step["run"], folder, env))
+                place = folder / step.get("working-directory", "")
+                codes.append(self._shell(step["run"], place, env))
+                self.failed |= codes[-1] != 0
             else:
                 self._action(step["uses"], step.get("with", {}), folder)
+        for key, value in job.get("outputs", {}).items():
+            self.values[f"needs.{name}.outputs.{key}"] = self._filled(value)
+        (results := self.results.setdefault(name, {}))[matrix.get("name")] = self.failed
+        self.values[f"needs.{name}.result"] = "failure" if any(results.values()) else "success"
         return codes
 
     def _filled(self, text):
@@ -47,35 +69,53 @@ class Dispatch:
 
     def _shell(self, script, folder, env):
         assert "${{" not in script
-        output, summary = folder / "output", folder / "summary"
+        output, summary = self.temp / "output", self.temp / "summary"
         summary.write_text("")
         env = {name: self._filled(value) for name, value in env.items()} | self.operator.env
-        env |= {"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": "github-hosted"}
+        env |= {"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": self.runner}
         env |= {"GITHUB_OUTPUT": str(output), "GITHUB_STEP_SUMMARY": str(summary)}
+        env["RUNNER_TEMP"] = str(self.temp)
         env["PATH"] += f":{Path(SEATRIAL).parent}"
-        code = subprocess.call(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env)
+        ran = bash(script, folder, env)
+        self.log += ran.stdout
         self.summary += summary.read_text()
         if output.exists():
             self.outputs = dict(line.split("=", 1) for line in output.read_text().splitlines())
-        return code
+        return ran.returncode
 
     def _action(self, action, given, folder):
         given = {key: self._filled(str(value)) for key, value in given.items()}
         path = folder / given.get("path", "")
-        if "upload-artifact" in action:
-            (stored := self.artifacts / given["name"]).mkdir(parents=True)
+        if "upload-artifact" in action and path.exists():
+            stored = self.artifacts / given["name"]
+            if "overwrite" in given:
+                shutil.rmtree(stored, ignore_errors=True)
+            stored.mkdir(parents=True)
             copy = shutil.copy if path.is_file() else copy_into
             copy(path, stored)
         elif "download-artifact" in action:
             joined = "name" in given or "merge-multiple" in given
+            self.failed |= "name" in given and not (self.artifacts / given["name"]).exists()
             for stored in self.artifacts.iterdir():
                 if fnmatch(stored.name, given.get("name") or given.get("pattern", "*")):
                     copy_into(stored, path if joined else path / stored.name)
-        elif "repository" in given and self.product.exists():
+        elif action == "./.github/actions/install":
+            (self.temp / "seatrial").symlink_to(sys.prefix)
+        elif "checkout" in action and "repository" not in given:
+            copy_into(REPO / ".github", path / ".github")
+        elif "checkout" in action and self.product.exists():
             copy_into(self.product, path)
 
     def result(self, artifact):
         return yaml.safe_load((self.artifacts / artifact / "reports/result.yaml").read_text())
+
+
+def bash(script, folder, env):
+    argv = ["bash", "-eo", "pipefail", "-c", script]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    ran = subprocess.run(argv, cwd=folder, env=env, text=True, timeout=240, **pipes)
+    print(ran.stdout)
+    return ran
 
 
 def copy_into(source, folder):
@@ -89,12 +129,94 @@ def test_the_scenario_workflow_fans_out_and_merges(operator, lost, code, verdict
     assert run.job("plan") == [0]
     jobs = json.loads(run.outputs["matrix"])["include"]
     for job in jobs[lost:]:
-        assert run.job("run", name=job["name"], scenarios=job["scenarios"]) == [0, 0]
+        assert run.job("run", name=job["name"], scenarios=job["scenarios"]) == [0, 0, 0]
     run.summary = ""
-    assert run.job("merge") == [code]
-    result = run.result("reports")
+    assert run.job("merge") == [code, 0]
+    result = run.result("reports-1")
     assert (len(jobs), len(result["scenarios"]), result["verdict"]) == (2, 2, verdict)
     assert "port-conflict" in run.summary
+
+
+def planned(operator):
+    """A dispatch that has its plan, and the matrix row of its one job."""
+    run = Dispatch(operator, "scenarios.yaml", scenarios=NEGATIVE, target="rehearsal")
+    assert run.job("plan") == [0]
+    [job] = json.loads(run.outputs["matrix"])["include"]
+    return run, {"name": job["name"], "scenarios": job["scenarios"]}
+
+
+def test_a_rerun_is_merged_and_the_first_failure_stays_in_sight(operator):
+    run, job = planned(operator)
+    run.attempt = 9  # which sorts after 10 as text
+    operator.install(
+        "seatrial",
+        f'[ "$1" = run ] && shift && set -- run --fault {FAULT} "$@"\nexec {SEATRIAL} "$@"',
+    )
+    assert run.job("run", **job) + run.job("merge") == [0, 1, 0, 1, 0]
+    [first] = run.result("reports-9")["scenarios"]
+    failed = next(check["id"] for check in first["checks"] if check["verdict"] == "FAIL")
+    (operator.bin / "seatrial").unlink()
+    run.attempt, run.summary = 10, ""
+    assert run.job("run", **job) + run.job("merge") == [0, 0, 0, 0, 0]
+    assert [run.result(f"reports-{n}")["verdict"] for n in (9, 10)] == ["FAIL", "PASS"]
+    assert run.result(f"shard-{job['name']}-9/{job['name']}/9")["verdict"] == "FAIL"
+    assert f"::warning::Attempt 9 of {job['name']}: FAIL." in run.log
+    assert failed in run.summary.partition("Attempt 9")[2]
+
+
+@pytest.mark.parametrize(("lost_at", "code"), [("Run", 3), ("Record that this attempt began", 1)])
+def test_an_older_pass_does_not_stand_in_for_a_lost_attempt(operator, lost_at, code):
+    run = Dispatch(
+        operator, "scenarios.yaml", scenarios=f"{NEGATIVE} *-port-conflict", target="rehearsal"
+    )
+    run.job("plan")
+    jobs = json.loads(run.outputs["matrix"])["include"]
+    for job in jobs:
+        assert not any(run.job("run", name=job["name"], scenarios=job["scenarios"]))
+    run.attempt = 2
+    run.job("run", lost_at=lost_at, name=jobs[0]["name"])
+    assert run.job("merge") == [code, 0]
+
+
+def test_a_job_cleans_up_after_no_run_but_its_own(operator):
+    pack = operator.write("waiting.py", WAITING)
+    other = operator.start("run", "demo__waits", "--pack", pack)
+    try:
+        wait_until((operator.home / "made").exists)
+    finally:
+        other.kill()
+        operator.finish(other)
+    run, job = planned(operator)
+    assert run.job("run", **job) == [0, 0, 0]
+    assert (operator.home / "made").exists()
+    assert operator("clean").code == 0 and not (operator.home / "made").exists()
+
+
+WAITING = """
+import pathlib, time
+from seatrial.engine import Pack, Scenario, Suite, check
+
+@check("demo.waits")
+def waits(ctx):
+    "It makes a file, and waits to be killed."
+    made = pathlib.Path.home() / "made"
+    ctx.defer("the file", ["rm", "-f", made])
+    made.touch()
+    time.sleep(60)
+
+pack = Pack("demo", [Scenario("demo__waits").suites(Suite("suite.demo", [waits]))])
+"""
+
+
+@pytest.mark.parametrize("runner", ["github-hosted", "self-hosted"])
+@pytest.mark.parametrize(("name", "job"), [("scenarios.yaml", "run"), ("parity.yaml", "scenario")])
+def test_the_defaults_give_up_only_a_hosted_runner(operator, name, job, runner):
+    operator.install("seatrial", 'echo "on $SEATRIAL_TARGET: $*"')
+    run = Dispatch(operator, name)
+    run.runner = runner
+    assert not any(run.job(job, name="one", scenarios=NEGATIVE))
+    assert "on local: run" in run.log
+    assert ("--disposable local" in run.log) == (runner == "github-hosted")
 
 
 MAP = """
@@ -107,17 +229,117 @@ scripts:
 """
 
 
-@pytest.mark.parametrize(("marker", "code"), [("PASS", 0), ("FAIL", 1)])
-def test_the_parity_workflow_compares_both_sides(operator, marker, code):
+def parity(operator, script):
     run = Dispatch(
         operator, "parity.yaml", script="test-old.sh", scenario=NEGATIVE, target="rehearsal"
     )
-    run.values["secrets.NVIDIA_API_KEY"] = key = "nvapi-0123456789abcdefghij"
     (run.product / "test/e2e/docs").mkdir(parents=True)
     (run.product / "test/e2e/docs/parity-map.yaml").write_text(MAP)
-    script = f'echo "  {marker}: nemoclaw is on PATH"; echo "PASS: has $NVIDIA_API_KEY"'
     (run.product / "test/e2e/test-old.sh").write_text(script)
-    assert run.job("legacy") + run.job("scenario") + run.job("compare") == [0, 0, code, 0, 0]
-    assert key not in (run.artifacts / "legacy/legacy.log").read_text()
-    assert json.loads((run.artifacts / "parity/coverage.json").read_text())["parity"]["declared"]
+    return run
+
+
+def kept(run):
+    return (run.artifacts / f"legacy-{run.attempt}/legacy.log").read_text()
+
+
+@pytest.mark.parametrize(("marker", "code"), [("PASS", 0), ("FAIL", 1)])
+def test_the_parity_workflow_compares_both_sides(operator, marker, code):
+    run = parity(operator, f'echo "  {marker}: nemoclaw is on PATH"')
+    assert run.job("legacy") + run.job("scenario") + run.job("compare") == [0, 0, 0, code, 0, 0]
+    assert json.loads((run.artifacts / "parity-1/coverage.json").read_text())["parity"]["declared"]
     assert "test-old.sh" in run.summary
+
+
+def test_parity_compares_the_newest_attempt_of_each_side(operator):
+    run = parity(operator, 'echo "FAIL: nemoclaw is on PATH"; exit 7')
+    assert run.job("legacy") + run.job("scenario") == [0, 7, 0]
+    (run.product / "test/e2e/test-old.sh").write_text('echo "PASS: nemoclaw is on PATH"')
+    run.attempt = 2
+    assert run.job("legacy") + run.job("compare") == [0, 0, 0, 0, 0]
+    assert "FAIL" in text_under(run.artifacts / "legacy-1")
+    run.attempt = 3
+    run.job("legacy", lost_at="Run the script")
+    run.job("compare")
+    assert run.failed and not (run.artifacts / "parity-3/divergence.json").exists()
+
+
+def test_no_secret_of_a_legacy_script_is_shown_or_kept(operator):
+    token = "a1b2c3d4e5f6g7h8i9j0"
+    script = f"""
+        echo "PASS: plain $NVIDIA_API_KEY $BRAVE_API_KEY"
+        echo "PASS: encoded $(printf %s "$NVIDIA_API_KEY" | base64)"
+        printf 'PASS: coloured %s\\033[0m%s\\n' "${{BRAVE_API_KEY:0:9}}" "${{BRAVE_API_KEY:9}}"
+        echo "PASS: dashboard http://localhost/#token={token}" >&2
+    """
+    run = parity(operator, script)
+    assert run.job("legacy") == [0, 0]
+    encoded = base64.b64encode(KEYS["NVIDIA_API_KEY"].encode()).decode()
+    for text in (kept(run), run.log):
+        assert text.count("[redacted") == 5
+        assert not [secret for secret in (*KEYS.values(), encoded[:24], token) if secret in text]
+
+
+@pytest.mark.parametrize("last", ["FAIL: the end", "Cookie: a=b FAIL: the end"])
+def test_a_failure_on_an_unfinished_last_line_is_kept(operator, last):
+    run = parity(operator, f"echo 'PASS: the start'; echo noise; printf '{last}'")
+    assert run.job("legacy") == [0, 0]
+    assert kept(run) == "PASS: the start\nFAIL: the end\n"
+    assert f"| {last[:5]}" in run.log
+
+
+def test_a_legacy_log_that_was_cut_is_not_kept(operator):
+    run = parity(operator, "echo 'PASS: the start'; yes \"$(printf %01000d 0)\" | head -c 68000000")
+    assert run.job("legacy") == [0, 1]
+    assert not run.artifacts.exists()
+
+
+def test_a_background_child_does_not_hold_up_the_step(operator):
+    run = parity(operator, 'sleep 300 & echo "PASS: started $!"')
+    assert run.job("legacy") == [0, 0]
+    child = int(kept(run).split()[-1])
+    assert is_alive(child)
+    os.kill(child, signal.SIGKILL)
+
+
+def test_a_legacy_script_cannot_command_the_runner(operator):
+    run = parity(operator, r"printf '##[error]a\nb ##[group]c\n::error::d\ne\r::error::f\n'")
+    assert run.job("legacy") == [0, 0]
+    assert "error]a" in run.log and not re.search(r"(?m)##\[|^\s*::", run.log)
+
+
+def test_a_legacy_script_does_not_run_on_a_self_hosted_runner(operator):
+    run = parity(operator, "touch ~/ran")
+    run.runner = "self-hosted"
+    assert run.job("legacy") == [1] and not (operator.home / "ran").exists()
+
+
+@pytest.mark.parametrize(("word", "count"), [("BRAVE_API_KEY", 1), ("BRAVE_", 0)])
+def test_the_search_key_reaches_a_script_that_names_it_and_the_scenario(operator, word, count):
+    operator.install("seatrial", 'echo "the scenario has $BRAVE_API_KEY"')
+    run = parity(operator, f'echo "PASS: found $(env | grep -c ^{word})"')
+    assert run.job("legacy") + run.job("scenario") == [0, 0, 0]
+    assert kept(run) == f"PASS: found {count}\n"
+    assert f"the scenario has {KEYS['BRAVE_API_KEY']}" in run.log
+
+
+@pytest.mark.install
+def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_path):
+    checkout, temp, added = tmp_path / "checkout", tmp_path / "runner temp", tmp_path / "path"
+    subprocess.run(["git", "clone", "--quiet", REPO, checkout], check=True)
+    action = yaml.safe_load((REPO / ".github/actions/install/action.yaml").read_text())
+    env = {**os.environ, "RUNNER_TEMP": str(temp), "GITHUB_PATH": str(added)}
+    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"  # as setup-python does
+    for step in action["runs"]["steps"]:
+        assert "run" not in step or bash(step["run"], checkout, env).returncode == 0
+    [folder] = added.read_text().splitlines()
+    assert [path.name for path in Path(folder).iterdir()] == ["seatrial"]
+    shutil.rmtree(checkout)
+    env = operator.env | {"PATH": f"{folder}:{operator.env['PATH']}"}
+    ran = bash(f"seatrial run {NEGATIVE} --target rehearsal", operator.folder, env)
+    assert (ran.returncode, "Result: PASS" in ran.stdout) == (0, True)
+    # The parity workflow starts its script with this Python.
+    script = operator.write("old.sh", "echo 'PASS: ran'")
+    argv = [temp / "seatrial/bin/python", REPO / ".github/scripts/run_legacy.py", script, "log"]
+    subprocess.run(argv, cwd=operator.folder, env=env, check=True)
+    assert (operator.folder / "log").read_text() == "PASS: ran\n"

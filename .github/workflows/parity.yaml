@@ -16,9 +16,11 @@ on:
         type: boolean
         default: false
       target:
-        description: Where the scenario runs
+        description: Where the scenario runs. The script always installs the product on its runner
         type: choice
         options: [local, rehearsal]
+        default: local
+        required: true
       repository:
         description: The NemoClaw repository
         default: NVIDIA/NemoClaw
@@ -38,11 +40,24 @@ env:
   MAP: product/test/e2e/docs/parity-map.yaml
 
 # Each side installs the product, so each has a runner to itself.
+# Artifacts are named by attempt, so that a re-run replaces no record of a failure.
 jobs:
   legacy:
     runs-on: ubuntu-latest
     timeout-minutes: 120
+    outputs:
+      attempt: ${{ github.run_attempt }}
     steps:
+      - name: Refuse a runner that is not thrown away afterwards
+        run: |
+          if [ "$RUNNER_ENVIRONMENT" != github-hosted ]; then
+            echo "::error::A legacy script replaces the machine's install, so it needs a GitHub-hosted runner."
+            exit 1
+          fi
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/install
       - uses: actions/checkout@v4
         with:
           repository: ${{ inputs.repository }}
@@ -50,27 +65,28 @@ jobs:
           path: product
           persist-credentials: false
       - name: Run the script
+        working-directory: product
         env:
           NVIDIA_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
+          BRAVE_API_KEY: ${{ secrets.BRAVE_API_KEY }}
           NEMOCLAW_NON_INTERACTIVE: "1"
           NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE: "1"
         run: |
-          # Only its markers are kept: GitHub masks a secret in a log, but not in an artifact.
-          (cd product && bash "test/e2e/$SCRIPT") 2>&1 | while IFS= read -r line; do
-            line=${line//"${NVIDIA_API_KEY:-no key}"/[redacted]}
-            printf '| %s\n' "$line"
-            case $line in *PASS* | *FAIL*) printf '%s\n' "$line" >> legacy.log ;; esac
-          done
+          # Onboarding may take up a key that it finds, so only a script that names this one gets it.
+          grep -q BRAVE_API_KEY "test/e2e/$SCRIPT" || unset BRAVE_API_KEY
+          exec "$RUNNER_TEMP/seatrial/bin/python" ../.github/scripts/run_legacy.py \
+            "test/e2e/$SCRIPT" "$RUNNER_TEMP/legacy.log"
       - if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: legacy
-          path: legacy.log
-          overwrite: true
+          name: legacy-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/legacy.log
 
   scenario:
     runs-on: ubuntu-latest
     timeout-minutes: 200
+    outputs:
+      attempt: ${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -87,16 +103,18 @@ jobs:
           SCENARIO: ${{ inputs.scenario }}
           SEATRIAL_TARGET: ${{ inputs.target }}
           NVIDIA_INFERENCE_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
+          BRAVE_API_KEY: ${{ secrets.BRAVE_API_KEY }}
         run: |
-          options=(--out out --parity-map "$MAP")
-          [ "$SEATRIAL_TARGET" = local ] && options+=(--set nemoclaw.checkout=product --disposable local)
+          options=(--out "$RUNNER_TEMP/out" --parity-map "$MAP")
+          [ "$SEATRIAL_TARGET" = local ] && options+=(--set nemoclaw.checkout=product)
+          # Only GitHub's own runners are thrown away afterwards.
+          [ "$RUNNER_ENVIRONMENT" = github-hosted ] && options+=(--disposable local)
           exec seatrial run --headless "${options[@]}" -- "$SCENARIO"
       - if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: scenario
-          path: out
-          overwrite: true
+          name: scenario-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/out
 
   compare:
     needs: [legacy, scenario]
@@ -118,7 +136,13 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
-          path: sides
+          name: legacy-${{ needs.legacy.outputs.attempt }}
+          path: sides/legacy
+      - uses: actions/download-artifact@v4
+        if: always()
+        with:
+          name: scenario-${{ needs.scenario.outputs.attempt }}
+          path: sides/scenario
       - name: Compare
         run: |
           mkdir -p parity
@@ -135,6 +159,5 @@ jobs:
       - if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: parity
+          name: parity-${{ github.run_attempt }}
           path: parity
-          overwrite: true

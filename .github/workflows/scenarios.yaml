@@ -10,9 +10,11 @@ on:
       suites:
         description: Run these suites instead, with commas between them
       target:
-        description: The runner itself, or the stand-in
+        description: Install the product on the runner itself, or use the stand-in
         type: choice
         options: [local, rehearsal]
+        default: local
+        required: true
       repository:
         description: The NemoClaw repository
         default: NVIDIA/NemoClaw
@@ -32,11 +34,13 @@ env:
   SEATRIAL_TARGET: ${{ inputs.target }}
   E2E_SUITE_FILTER: ${{ inputs.suites }}
 
+# Artifacts are named by attempt, so that a re-run replaces no record of a failure.
 jobs:
   plan:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     outputs:
+      attempt: ${{ github.run_attempt }}
       matrix: ${{ steps.plan.outputs.matrix }}
       commit: ${{ steps.product.outputs.commit }}
     steps:
@@ -64,7 +68,7 @@ jobs:
           echo "matrix=${matrix//$'\n'/}" >> "$GITHUB_OUTPUT"
       - uses: actions/upload-artifact@v4
         with:
-          name: plan
+          name: plan-${{ github.run_attempt }}
           path: plan.json
 
   run:
@@ -75,7 +79,18 @@ jobs:
     strategy:
       fail-fast: false
       matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
+    env:
+      SHARD: shards/${{ matrix.name }}/${{ github.run_attempt }}
     steps:
+      # If the runner is lost, this keeps the merge from taking an older attempt for the newest.
+      - name: Record that this attempt began
+        run: |
+          mkdir -p "$RUNNER_TEMP/$SHARD"
+          date > "$RUNNER_TEMP/$SHARD/began"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.name }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/shards
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
@@ -95,19 +110,24 @@ jobs:
           BRAVE_API_KEY: ${{ contains(matrix.secrets, 'BRAVE_API_KEY') && secrets.BRAVE_API_KEY || '' }}
         run: |
           read -ra names <<< "$SCENARIOS"
-          options=(--out out)
+          options=(--out "$RUNNER_TEMP/$SHARD")
           [ "$SEATRIAL_TARGET" = local ] && options+=(--set nemoclaw.checkout=product)
           # Only GitHub's own runners are thrown away afterwards.
           [ "$RUNNER_ENVIRONMENT" = github-hosted ] && options+=(--disposable local)
           exec seatrial run --headless "${options[@]}" -- "${names[@]}"
       - name: Finish any cleanup that a cancelled run left
         if: always()
-        run: seatrial clean
+        run: |
+          # By name, since a self-hosted runner may hold what other people's runs left.
+          shopt -s nullglob
+          for journal in "$RUNNER_TEMP/$SHARD"/runs/*/events.jsonl; do
+            seatrial clean "${journal%/*}"
+          done
       - if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: shard-${{ matrix.name }}
-          path: out/runs
+          name: shard-${{ matrix.name }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/shards
           overwrite: true
 
   merge:
@@ -122,17 +142,48 @@ jobs:
       - uses: ./.github/actions/install
       - uses: actions/download-artifact@v4
         with:
-          name: plan
+          name: plan-${{ needs.plan.outputs.attempt }}
       - uses: actions/download-artifact@v4
         with:
           pattern: shard-*
           path: shards
           merge-multiple: true
-      - name: Merge, and write the summary
-        run: seatrial merge --expect plan.json --out out shards/*
+      - name: Merge the newest attempt of each job, and write the summary
+        env:
+          JOBS: ${{ needs.run.result }}
+        run: |
+          shopt -s nullglob
+          runs=()
+          for job in shards/*; do
+            attempts=("$job"/*)
+            newest=$(printf '%s\n' "${attempts[@]##*/}" | sort -n | tail -n 1)
+            runs+=("$job/$newest"/runs/*)
+          done
+          seatrial merge --expect plan.json --out out "${runs[@]}"
+          if [ "$JOBS" != success ]; then
+            problem="The results pass, but the jobs ended in $JOBS: one failed outside its run, or never began."
+            echo "::error::$problem"
+            printf '\n**%s**\n' "$problem" >> "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+      - name: Show the earlier attempts
+        if: always()
+        run: |
+          shopt -s nullglob
+          for job in shards/*; do
+            attempts=("$job"/*)
+            mapfile -t numbers < <(printf '%s\n' "${attempts[@]##*/}" | sort -n)
+            for number in "${numbers[@]:0:${#numbers[@]}-1}"; do
+              verdict=$(sed -n 's/^verdict: //p' "$job/$number/reports/result.yaml" || true)
+              note="Attempt $number of ${job#*/}: ${verdict:-no result}. See the artifact shard-${job#*/}-$number."
+              echo "::warning::$note"
+              printf '\n%s\n' "$note" >> "$GITHUB_STEP_SUMMARY"
+              # For its tables alone: the merge has given the verdict.
+              seatrial compare "$job/$number" "$job/${numbers[-1]}" || true
+            done
+          done
       - if: always()
         uses: actions/upload-artifact@v4
         with:
-          name: reports
+          name: reports-${{ github.run_attempt }}
           path: out
-          overwrite: true

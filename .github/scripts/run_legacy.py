@@ -1,0 +1,55 @@
+"""`run_legacy.py SCRIPT LOG` runs a legacy script, and keeps its markers for `parity compare`.
+
+GitHub masks a secret in a job's log, but not in an artifact, and not once it is encoded.
+"""
+
+import math
+import os
+import sys
+from pathlib import Path
+
+from seatrial.clients.targets.messages import Command
+from seatrial.clients.targets.spawn import spawn
+from seatrial.console.terminal import Terminal
+from seatrial.engine.catalog import Catalog
+from seatrial.engine.environment import make_redactor
+from seatrial.engine.expectations import is_cut
+from seatrial.engine.loading import load_packs
+from seatrial.engine.markers import read_markers
+from seatrial.engine.redaction import RedactedStream
+from seatrial.engine.vocabulary import Verdict
+from seatrial.engine.writing import replace_file
+
+WORDS = {Verdict.PASS: "PASS", Verdict.FAIL: "FAIL", Verdict.NOT_EXECUTED: "SKIP"}
+
+
+def main(script: str, log: str) -> int:
+    redactor = make_redactor(Catalog(load_packs()), ["NVIDIA_API_KEY", "BRAVE_API_KEY"])
+    stream, terminal = RedactedStream(redactor), Terminal.stdout()
+
+    def show(text: str) -> None:
+        if text:
+            terminal.say("\n".join(f"| {line}" for line in text.removesuffix("\n").split("\n")))
+
+    result = spawn(
+        Command(
+            ("bash", "-c", 'exec bash -- "$0" 2>&1', script),
+            env=os.environ,
+            timeout=math.inf,  # the job has its own
+            mark=os.urandom(8).hex(),
+            on_output=lambda _, chunk: show(stream.feed(chunk)),
+        )
+    )
+    show(stream.close())
+    if is_cut(result.output):
+        terminal.say("Error: the script's output was too long to keep, so a FAIL may be lost.")
+        return 1
+    # Read before they are redacted, since a mask can reach to the line's end and cover a FAIL.
+    markers = read_markers(result.output)
+    lines = (f"{WORDS[marker.verdict]}: {redactor.redact(marker.text)}\n" for marker in markers)
+    replace_file(Path(log), "".join(lines))
+    return result.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
