@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..targets import CommandResult, Target, mutates, provisions
+from ..targets import CommandResult, ProbeError, Target, mutates, provisions
 from .fields import Fields
 from .gateway import Route
 from .instance import Instance
@@ -13,6 +13,10 @@ INSTALL_FLAGS = ("--non-interactive", "--yes-i-accept-third-party-software")
 
 _VERSION = re.compile(r"^nemoclaw v?(\d+\.\d+\.\d+\S*)$", re.MULTILINE)
 _PRESET_ROW = re.compile(r"^\s*([●○]) (\S+)", re.MULTILINE)
+# Without the gateway, Docker or Podman, `policy list` shows the registry's presets and exits 0.
+_NOT_LIVE = re.compile(
+    r"(?m)^[ ⚠]*(?:Could not query|Failure (?:layer|stage):).*|^ *● .*\(gateway unreachable\)\]"
+)
 _PROVIDERS_HEADING = "Providers registered with the OpenShell gateway:"
 
 
@@ -69,8 +73,11 @@ class HostCliClient:
         return self._run("upgrade-sandboxes", "--check", timeout=240)
 
     def presets(self) -> dict[str, bool]:
-        """Each policy preset, and whether the product shows it as active."""
+        """Each policy preset, and whether the product finds it active on the gateway."""
         result = self._run(self._sandbox, "policy", "list").succeeded()
+        if notice := _NOT_LIVE.search(result.output):
+            message = "`nemoclaw NAME policy list` did not read the live policy"
+            raise ProbeError(message, expected="the gateway's presets", observed=notice[0].strip())
         if not (rows := _PRESET_ROW.findall(result.output)):
             raise result.unreadable("a row for each preset")
         return {name: bullet == "●" for bullet, name in rows}

@@ -149,3 +149,39 @@ def test_a_shim_and_a_link_are_followed_to_the_source_tree(tmp_path):
     target.write_file(f"{tmp_path}/other", b"#!/bin/sh\nexit 0\n")
     assert programs.source_tree(target, f"{tmp_path}/shim") == str(tree.resolve())
     assert programs.source_tree(target, f"{tmp_path}/other") is None
+
+
+ROWS = "  Policy presets for sandbox 'a':\n    ○ npm — npm registry\n"
+
+
+def answering(stdout="", **answer):
+    return Clients(Replay(stdout=stdout, **answer), Instance("a", 8080, "/nowhere"))
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "  ⚠ Could not query gateway — showing local state only.",
+        "  \x1b[33m⚠ Could not query gateway\x1b[0m",
+        "  Failure layer: docker_unreachable — no daemon\n" + "  advice\n" * 8,
+        "  Failure stage: socket — Podman is not ready",
+        "    ● pypi [source unverified (gateway unreachable)] — Python packages",
+    ],
+)
+def test_presets_from_the_registry_alone_are_not_the_live_ones(notice, stream):
+    answer = {"stdout": ROWS, "stderr": ""}
+    answer[stream] += f"\n{notice}\n"
+    with pytest.raises(ProbeError, match="did not read the live policy") as refusal:
+        answering(**answer).cli.presets()
+    assert refusal.value.observed
+
+
+def test_presets_on_which_the_registry_and_the_gateway_differ_are_read():
+    rows = [
+        "    ● pypi [source unverified] — Python (active on gateway, missing from local state)",
+        "    ○ brew — Homebrew (recorded locally, not active on gateway)",
+        "    ○ own — Could not query its host before. Failure layer: none",
+    ]
+    shown = answering(ROWS + "\n".join(rows)).cli.presets()
+    assert shown == {"npm": False, "pypi": True, "brew": False, "own": False}
