@@ -111,12 +111,7 @@ def _openclaw_route(text: str, path: str) -> AgentRoute:
 
 
 def _hermes_route(text: str, path: str) -> AgentRoute:
-    import yaml
-
-    try:
-        config = Fields(yaml.safe_load(text), path)
-    except yaml.YAMLError:
-        raise ProbeError(f"{path} is not YAML") from None
+    config = Fields.parse_yaml(text, path)
     return AgentRoute(
         config.maybe("model.base_url", str),
         config.need("model.default", str),

@@ -105,9 +105,7 @@ class DurableClient:
         path = _config_file(agent)
         text = self._read(_CONFIG, path, f"{path.rpartition('/')[0]}/.env")
         names, _, content = text.partition("---\n")
-        document = (
-            _hermes_config(content, path) if agent == "hermes" else Fields.parse(content, path)
-        )
+        document = (Fields.parse_yaml if agent == "hermes" else Fields.parse)(content, path)
         return AgentConfig(document.need("", cast(type[Json], dict)), names.split())
 
     def files(self, agent: str) -> dict[str, str]:
@@ -149,12 +147,3 @@ def _config_file(agent: str) -> str:
     if agent not in CONFIG_FILES:
         raise ProbeError(f"seatrial does not know where the agent {agent} keeps its files")
     return CONFIG_FILES[agent]
-
-
-def _hermes_config(text: str, path: str) -> Fields:
-    import yaml
-
-    try:
-        return Fields(yaml.safe_load(text), path)
-    except (yaml.YAMLError, ValueError, RecursionError):
-        raise ProbeError(f"{path} is not YAML") from None

@@ -1,4 +1,4 @@
-"""Reads the product's JSON strictly: a missing or mistyped field is never taken as empty."""
+"""Reads the product's JSON and YAML strictly: a missing or mistyped field is never empty."""
 
 import json
 from typing import TypeVar, cast
@@ -21,6 +21,16 @@ class Fields:
             raise ProbeError(
                 f"{source} is not JSON", expected="JSON", observed=str(error)
             ) from None
+
+    @classmethod
+    def parse_yaml(cls, text: str, source: str) -> "Fields":
+        import yaml
+
+        try:
+            return cls(yaml.safe_load(text), source)
+        except Exception:  # for a bad date or tag, PyYAML raises whatever its converter does
+            # Its message is left out, since it quotes the line, which may hold a key.
+            raise ProbeError(f"{source} is not YAML", expected="YAML") from None
 
     def need(self, path: str, kind: type[T]) -> T:
         """The value at a dotted path; the empty path is the whole."""

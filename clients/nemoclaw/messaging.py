@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from ..targets import ProbeError, Target
+from ..targets import Target
 from .agent import CONFIG_FILES
 from .fields import Fields
 from .instance import Instance
@@ -89,12 +89,7 @@ class MessagingClient:
 
 
 def _hermes_config(text: str, env: str, channel: str) -> ChannelConfig:
-    import yaml
-
-    try:
-        config = Fields(yaml.safe_load(text), CONFIG_FILES["hermes"])
-    except yaml.YAMLError:
-        raise ProbeError(f"{CONFIG_FILES['hermes']} is not YAML") from None
+    config = Fields.parse_yaml(text, CONFIG_FILES["hermes"])
     values = dict(re.findall(r"(?m)^(?:export +)?(\w+)=(.*)$", env))
     return ChannelConfig(
         config.maybe(f"platforms.{channel}.enabled", bool) is True,

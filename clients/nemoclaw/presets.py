@@ -79,13 +79,7 @@ class PresetClient:
         return self._run(["get"]).succeeded().stdout
 
     def filesystem(self) -> FilesystemPolicy:
-        import yaml
-
-        result = self._run(["get"]).succeeded()
-        try:
-            policy = Fields(yaml.safe_load(result.stdout), "the policy")
-        except yaml.YAMLError:
-            raise result.unreadable("YAML") from None
+        policy = Fields.parse_yaml(self.document(), "the policy")
         return FilesystemPolicy(
             policy.words("filesystem_policy.read_only"),
             policy.words("filesystem_policy.read_write"),

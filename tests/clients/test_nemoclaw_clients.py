@@ -6,6 +6,9 @@ import pytest
 
 from seatrial.clients.nemoclaw import Clients, Instance, Reply, Route, programs
 from seatrial.clients.nemoclaw.agent import _openclaw_text
+from seatrial.clients.nemoclaw.durable import DurableClient
+from seatrial.clients.nemoclaw.messaging import MessagingClient
+from seatrial.clients.nemoclaw.presets import PresetClient
 from seatrial.clients.nemoclaw.replies import chat_text
 from seatrial.clients.targets import CommandResult, LocalTarget, ProbeError
 from support import SHARED, needs_shared
@@ -185,3 +188,24 @@ def test_presets_on_which_the_registry_and_the_gateway_differ_are_read():
     ]
     shown = answering(ROWS + "\n".join(rows)).cli.presets()
     assert shown == {"npm": False, "pypi": True, "brew": False, "own": False}
+
+
+YAML_READERS = {
+    "route": lambda target, instance: Clients(target, instance).agent.route("hermes"),
+    "channel": lambda *where: MessagingClient(*where).config("hermes", "slack"),
+    "policy": lambda *where: PresetClient(*where).filesystem(),
+    "capture": lambda *where: DurableClient(*where).config("hermes"),
+}
+
+
+@pytest.mark.parametrize("reader", YAML_READERS)
+@pytest.mark.parametrize(
+    "value",
+    ["[hunter2", "2026-13-45", "!!bool hunter2", "!!timestamp hunter2", "[" * 600],
+    ids=["unclosed", "no-date", "no-bool", "no-timestamp", "too-deep"],
+)
+def test_yaml_that_cannot_be_read_is_refused_and_not_quoted(reader, value):
+    target = Replay(stdout=f"---\nkey: {value}\n# read to the end\n")
+    with pytest.raises(ProbeError, match="is not YAML") as refusal:
+        YAML_READERS[reader](target, Instance("a", 8080, "/nowhere"))
+    assert "hunter2" not in f"{refusal.value} {refusal.value.observed}"
