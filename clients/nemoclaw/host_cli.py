@@ -35,6 +35,9 @@ class SandboxHealth:
     failure_layer: str | None
     inference_ok: bool | None
     inference_failure: str | None
+    recorded: Route | None
+    live: Route | None
+    drifted: bool
 
 
 @dataclass(frozen=True)
@@ -116,6 +119,10 @@ class HostCliClient:
             status.maybe("failureLayer", str),
             status.maybe("inferenceHealth.ok", bool),
             status.maybe("inferenceHealth.failureLabel", str),
+            # Not the provider and model at the top, which repeat the live route if there is one.
+            _route(status, "recordedRoute"),
+            _route(status, "liveRoute"),
+            status.has("routeDrift"),
         )
 
     @mutates
@@ -153,6 +160,11 @@ class HostCliClient:
 
     def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
         return self.target.run(["nemoclaw", *arguments], timeout=timeout)
+
+
+def _route(status: Fields, name: str) -> Route | None:
+    provider, model = (status.maybe(f"{name}.{key}", str) for key in ("provider", "model"))
+    return Route(provider, model) if provider and model else None
 
 
 def _stamping(end_stamp: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The inference route: changing it, and what the product and the agent's files say of it."""
+"""The inference route: changing it, and what the agent's files and processes say of it."""
 
 import hashlib
 import posixpath
@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 from ..targets import CommandResult, ProbeError, Target, mutates
 from .agent import CONFIG_FILES
-from .fields import Fields
 from .gateway import Route
 from .instance import Instance
 from .sandbox import SandboxClient
@@ -26,18 +25,6 @@ for p in /proc/[0-9]*; do echo "${p##*/} $(tr '\0\n' '  ' < "$p/cmdline")"; done
 _AGENT_PROCESS = re.compile(
     r"(?m)^(\d+) (?:\S+ )?\S*(?:openclaw|hermes)(?:(?:-gateway)? *$|\S* gateway run)"
 )
-
-
-@dataclass(frozen=True)
-class RouteReport:
-    """What `nemoclaw NAME status` says."""
-
-    exit_code: int
-    recorded: Route | None
-    live: Route | None
-    drifted: bool
-    healthy: bool | None
-    failure: str | None
 
 
 @dataclass(frozen=True)
@@ -75,19 +62,6 @@ class RoutingClient:
         argv = ["nemoclaw", "inference", "set", "--sandbox", self._name]
         return [*argv, "--provider", route.provider, "--model", route.model]
 
-    @mutates  # it repairs the gateway, the agent and the forwards
-    def report(self) -> RouteReport:
-        result = self.target.run(["nemoclaw", self._name, "status", "--json"], timeout=300)
-        status = Fields(result.json(), "`nemoclaw NAME status`")
-        return RouteReport(
-            result.exit_code,
-            _route(status, ""),
-            _route(status, "liveRoute."),
-            status.has("routeDrift"),
-            status.maybe("inferenceHealth.ok", bool),
-            status.maybe("inferenceHealth.failureLabel", str),
-        )
-
     def config_hash(self, agent: str) -> ConfigHash:
         folder, name = posixpath.split(CONFIG_FILES[agent])
         config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], keep_output=False)
@@ -107,8 +81,3 @@ class RoutingClient:
             message = "the sandbox shows no process of the agent's"
             raise ProbeError(message, expected="the agent's gateway", observed=listing)
         return min(map(int, ids))
-
-
-def _route(status: Fields, prefix: str) -> Route | None:
-    provider, model = (status.maybe(prefix + key, str) for key in ("provider", "model"))
-    return Route(provider, model) if provider and model else None

@@ -209,3 +209,10 @@ def test_yaml_that_cannot_be_read_is_refused_and_not_quoted(reader, value):
     with pytest.raises(ProbeError, match="is not YAML") as refusal:
         YAML_READERS[reader](target, Instance("a", 8080, "/nowhere"))
     assert "hunter2" not in f"{refusal.value} {refusal.value.observed}"
+
+
+def test_the_live_route_does_not_pass_for_the_recorded_one():
+    live = {"provider": "p", "model": "live"}
+    status = {"name": "a", **live, "liveRoute": live, "recordedRoute": {**live, "model": "old"}}
+    health = answering(json.dumps(status)).cli.status()
+    assert (health.recorded, health.live) == (Route("p", "old"), Route("p", "live"))

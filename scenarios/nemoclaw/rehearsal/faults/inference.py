@@ -75,6 +75,13 @@ FAULTS = [
         Alteration("status --json", "seatrial/scripted", "seatrial/earlier"),
     ),
     altered(
+        "status-forgets-recorded-route",
+        "status names the live route, and has none on record.",
+        on(KEY_FREE),
+        _ROUTING,
+        Alteration("status --json", r'"recordedRoute": \{[^}]*\}', '"recordedRoute": null'),
+    ),
+    altered(
         "status-healthy-key-refused",
         "status calls inference healthy, and exits 0, while the provider refuses the key.",
         on(KEY_FREE),

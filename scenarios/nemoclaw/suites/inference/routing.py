@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 from .....clients.nemoclaw import Clients, Reply
 from .....clients.nemoclaw.provider import ROUTE_URL, chat_request
 from .....clients.nemoclaw.replies import chat_text
-from .....clients.nemoclaw.routing import HOST_ALIAS, RouteReport
-from .....engine import Context, FailureClass, Suite, check
+from .....clients.nemoclaw.routing import HOST_ALIAS
+from .....engine import Context, Suite, check
 from ...asking import Question, expect_route_answers
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...endpoints import ModelEndpoint
 from ...instance import clients, wanted
 from ...ollama import ollama
-from ...policies import INFERENCE_PROBE, STATUS_PROBE, classify_probe
-from .common import READY, live_route, requests_asking, requests_since, routing
+from ...policies import INFERENCE_PROBE, STATUS_PROBE, classify_probe, classify_status
+from .common import READY, live_route, requests_asking, requests_since
 from .compatible import expect_arrival
 
 _NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
@@ -89,17 +89,17 @@ def other_paths_refused(ctx: Context) -> None:
 def status_agrees(ctx: Context) -> None:
     """`status` names the gateway's route, and calls it healthy only while it works."""
     route = live_route(ctx)  # first, because status repairs
-    report = ctx.retry(STATUS_PROBE, routing(ctx).report, _classify_report)
+    report = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
     ctx.expect(report.live, "the route that it calls live").equals(route)
     ctx.expect(report.recorded, "the route that it has on record").equals(route)
-    found = [report.drifted, report.healthy, report.exit_code]
+    found = [report.drifted, report.inference_ok, report.exit_code]
     ctx.expect(found, "its drift, health and exit code").equals([False, True, 0])
     if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
         ctx.remark("`status` was not tried on a broken route: a real provider cannot be broken.")
         return
     with ours.model.key_revoked():
-        broken = routing(ctx).report()
-    ctx.expect(broken.healthy, "its health while the provider refuses the key").is_false()
+        broken = clients(ctx).cli.status()
+    ctx.expect(broken.inference_ok, "its health while the provider refuses the key").is_false()
     ctx.expect(broken.exit_code, "its exit code meanwhile").differs_from(0)
 
 
@@ -131,11 +131,6 @@ def _expect_none_arrived(ctx: Context, tag: str) -> None:
     if ours := ctx.shared_if_any(ModelEndpoint):
         arrived = [request.path for request in requests_since(ours, 0) if tag in request.path]
         ctx.expect(arrived, "what reached the provider all the same").is_empty()
-
-
-def _classify_report(report: RouteReport) -> FailureClass | None:
-    outage = report.failure in ("unhealthy", "unreachable")
-    return FailureClass.TRANSIENT_EXTERNAL if outage else None
 
 
 INFERENCE_ROUTING = Suite(
