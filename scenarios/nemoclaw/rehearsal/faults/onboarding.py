@@ -1,7 +1,7 @@
 """Faults of onboarding: when it succeeds, when it must fail, and in its flows."""
 
-from .....engine import Fault, Layer
-from .places import KEY_FREE, on, played
+from .....engine import Alteration, Fault, Layer
+from .places import KEY_FREE, altered, on, played
 
 
 def _flow(name: str) -> str:
@@ -104,6 +104,13 @@ FAULTS = [
         """
         refused-policy-half-applied: A preset is applied before the policy is refused.
         """,
+    ),
+    altered(
+        "refused-policy-not-seen",
+        "policy list cannot reach the gateway, and shows the registry's presets.",
+        _flow("policy-custom-missing-presets"),
+        Layer.NEGATIVE,
+        Alteration("policy list", r"\Z", r"\n  ⚠ Could not query gateway"),
     ),
     *played(
         _flow("resume-after-interrupt"),
