@@ -1,6 +1,7 @@
 """What became of a sandbox that an older release made. The base has done the upgrade."""
 
 import posixpath
+import re
 
 from ....engine import Context, Suite, check
 from ..asking import TURN_POLICIES, expect_agent_answers
@@ -11,6 +12,8 @@ from ..installs import Upgrade
 from ..instance import bystander, clients
 
 _UP_TO_DATE = "All sandboxes are up to date"
+# Other parts of the report name the sandboxes that it could not find, or could not check.
+_STALE = r"Stale sandboxes:((?:\n {4}\S.*)+)"
 
 
 @check("upgrade.installer.succeeded", read_only=True, boundaries=[CLI])
@@ -74,7 +77,7 @@ def none_is_stale(ctx: Context) -> None:
 
 @check("upgrade.check.names-stale", timeout=420, boundaries=[CLI, STATE])
 def stale_is_named(ctx: Context) -> None:
-    """With the registry saying that an old release built it, the same command names it."""
+    """With the registry saying that an old release built it, the same command calls it stale."""
     require_command(ctx, "upgrade-sandboxes")
     stack = clients(ctx)
     before = stack.state.amend_entry(nemoclawVersion="0.0.1", agentVersion="2020.1.1")
@@ -82,7 +85,9 @@ def stale_is_named(ctx: Context) -> None:
         report = stack.cli.upgrade_report().output
     finally:
         stack.state.amend_entry(**before)
-    ctx.expect(report, "its report").contains(stack.instance.sandbox).lacks(_UP_TO_DATE)
+    ctx.expect(report, "its report").lacks(_UP_TO_DATE).matches(_STALE)
+    stale = re.findall(r"(?m)^ +(\S+)", "".join(re.findall(_STALE, report)))
+    ctx.expect(stale, "the sandboxes that it calls stale").contains(stack.instance.sandbox)
 
 
 SUITES = [

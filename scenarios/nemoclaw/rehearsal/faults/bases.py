@@ -101,6 +101,13 @@ FAULTS = [
         """,
     ),
     altered(
+        "stale-sandbox-unchecked",
+        "upgrade-sandboxes --check names a stale sandbox only as one that it could not check.",
+        _UPGRADE,
+        "suite.upgrade",
+        Alteration("upgrade-sandboxes --check", "Stale sandboxes", "Unknown version"),
+    ),
+    altered(
         "upgrade-unregisters-sandbox",
         "The registry loses the earlier sandbox.",
         _UPGRADE,
