@@ -1,11 +1,11 @@
 """The agent in the sandbox: OpenClaw or Hermes."""
 
-import json
 import re
 import shlex
 from dataclasses import dataclass, field, replace
 
-from ..targets import CommandResult, HttpResponse, ProbeError
+from ..openclaw import answer_in
+from ..targets import CommandResult, HttpResponse
 from .fields import Fields
 from .provider import chat_request
 from .replies import CURL, Reply, chat_text
@@ -96,7 +96,7 @@ class AgentClient:
             return Reply(False, None, "", pending[0])
         if result.exit_code != 0:
             return Reply(False, None, "", result.summary())
-        return Reply(True, None, _openclaw_text(result.stdout))
+        return Reply(True, None, answer_in(result.stdout))
 
     def approve_scope_upgrade(self, sandbox: str) -> CommandResult:
         """Part of the turn that asked for the scopes, so it is allowed wherever a turn is."""
@@ -117,16 +117,3 @@ def _hermes_route(text: str, path: str) -> AgentRoute:
         config.need("model.default", str),
         config.maybe("model.api_key", str),
     )
-
-
-def _openclaw_text(output: str) -> str:
-    """The answer's payloads alone: the rest of the document holds numbers and the prompt."""
-    for start in re.finditer(r"^\{", output, re.MULTILINE):  # plugins log before the document
-        try:
-            document = Fields(json.JSONDecoder().raw_decode(output, start.start())[0], "the turn")
-        except ValueError:
-            continue
-        for path in ("result.payloads", "payloads"):
-            if document.has(path):
-                return "\n".join(row.maybe("text", str) or "" for row in document.rows(path))
-    raise ProbeError("the agent's turn gave no answer", expected="JSON payloads", observed=output)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ..openclaw import answer_in
 from ..targets import CommandResult, Target, mutates
-from .fields import Fields
 from .instance import Instance
 
 
@@ -39,6 +39,4 @@ class PassthroughClient:
         """OpenClaw's answer to a message. Hermes has no such command."""
         options = ["--agent", "main", "--json", "--session-id", session, "-m", text]
         result = self.target.run(["nemoclaw", self._sandbox, "agent", *options], timeout=300)
-        turn = Fields(result.succeeded().json(), "the turn")
-        payloads = turn.rows("result.payloads" if turn.has("result") else "payloads")
-        return "\n".join(row.maybe("text", str) or "" for row in payloads)
+        return answer_in(result.succeeded().stdout)

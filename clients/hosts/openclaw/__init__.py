@@ -3,7 +3,8 @@
 import json
 from typing import Any, ClassVar
 
-from ...targets import CommandResult, Target
+from ...openclaw import answer_in
+from ...targets import CommandResult, ProbeError, Target
 from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
 from ..install import Install
 from ..plugin import Layout
@@ -99,12 +100,9 @@ class _OpenClaw(Host):
         return ["--profile", _PROFILE, "agent", "--local", *turn]
 
     def _reply(self, result: CommandResult) -> str:
-        # Lines of log may come before the document.
-        start = f"\n{result.stdout}".find("\n{")
         try:
-            document, _ = json.JSONDecoder().raw_decode(result.stdout, max(start, 0))
-            return "\n".join(payload.get("text") or "" for payload in document["payloads"])
-        except (ValueError, LookupError, TypeError, AttributeError):
+            return answer_in(result.stdout)
+        except ProbeError:
             return ""
 
 
