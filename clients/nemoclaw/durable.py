@@ -13,6 +13,7 @@ from .agent import CONFIG_FILES
 from .fields import Fields
 from .instance import DEFAULT_GATEWAY_PORT, Instance
 from .sandbox import EXEC_OVERHEAD, SandboxClient
+from .state import StateClient
 
 Json = dict[str, Any]
 
@@ -58,10 +59,6 @@ class AgentConfig:
     """The names, and only those, of what its .env file sets."""
 
 
-def is_pending(record: Fields) -> bool:
-    return bool(record.maybe("pendingRouteReservation", bool))
-
-
 def gateway_ports(target: Target, home: str) -> list[int]:
     """Those beside the default one, of which this home has a record."""
     script = '[ ! -d "$1" ] || ls "$1"'
@@ -74,7 +71,7 @@ def registered_instances(target: Target, home: str) -> list[Instance]:
     return [
         Instance(name, port, home)
         for port in sorted({DEFAULT_GATEWAY_PORT, *gateway_ports(target, home)})
-        for name in DurableClient(target, Instance("", port, home)).records()
+        for name in StateClient(target, Instance("", port, home)).records()
     ]
 
 
@@ -83,13 +80,6 @@ class DurableClient:
         self.target = target
         self._instance = instance
         self._sandbox = SandboxClient(target, instance)
-
-    def records(self) -> dict[str, Fields]:
-        """The whole entry of each sandbox in this gateway's registry."""
-        text = self.target.read_text(f"{self._instance.state_folder}/sandboxes.json")
-        entries = {} if text is None else Fields.parse(text, "sandboxes.json").members("sandboxes")
-        # A replacement that failed leaves the mark of a reservation on a sandbox that still runs.
-        return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
 
     def onboarding_pid(self) -> int | None:
         """The process that took the lock. It may have died since."""

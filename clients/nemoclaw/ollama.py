@@ -9,6 +9,7 @@ from .fields import Fields
 from .instance import Instance
 from .provider import chat_request
 from .routing import HOST_ALIAS
+from .state import StateClient
 
 PORT_VARIABLE = "NEMOCLAW_OLLAMA_PROXY_PORT"
 PROVIDER = "ollama-local"
@@ -70,12 +71,10 @@ class OllamaClient:
 
     def sandbox_gpu(self) -> SandboxGpu:
         """From the registry, which is all that `status` shows of it."""
-        text = self._read(f"{self._instance.state_folder}/sandboxes.json")
-        entry = Fields.parse(text, "the registry")
-        prefix = f"sandboxes.{self._instance.sandbox}"
+        record = StateClient(self.target, self._instance).record()
         return SandboxGpu(
-            bool(entry.maybe(f"{prefix}.sandboxGpuEnabled", bool)),
-            entry.maybe(f"{prefix}.sandboxGpuProof.status", str),
+            bool(record.maybe("sandboxGpuEnabled", bool)),
+            record.maybe("sandboxGpuProof.status", str),
         )
 
     def reached_from(self, container: str, port: int) -> bool:

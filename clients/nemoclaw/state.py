@@ -49,21 +49,25 @@ class StateClient:
         self.target = target
         self._instance = instance
 
+    def records(self) -> dict[str, Fields]:
+        """The whole entry of each sandbox in this gateway's registry. A reservation is not one."""
+        registry = self._read(self._registry_file)
+        entries = registry.members("sandboxes") if registry else {}
+        # A replacement that failed leaves the mark of a reservation on a sandbox that still runs.
+        return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
+
+    def record(self) -> Fields:
+        records, name = self.records(), self._instance.sandbox
+        if name not in records:
+            found = ", ".join(records) or "no sandbox"
+            raise ProbeError("the registry lacks the sandbox", expected=name, observed=found)
+        return records[name]
+
     def entries(self) -> dict[str, RegistryEntry]:
-        """The sandboxes in this gateway's registry. A route reservation is not one."""
-        registry = self._read(f"{self._instance.state_folder}/{_REGISTRY}")
-        return {
-            name: _entry(entry)
-            for name, entry in (registry.members("sandboxes") if registry else {}).items()
-            if entry.maybe("createdAt", str) or not entry.maybe("pendingRouteReservation", bool)
-        }
+        return {name: _entry(record) for name, record in self.records().items()}
 
     def entry(self) -> RegistryEntry:
-        entries, name = self.entries(), self._instance.sandbox
-        if name not in entries:
-            found = ", ".join(entries) or "no sandbox"
-            raise ProbeError("the registry lacks the sandbox", expected=name, observed=found)
-        return entries[name]
+        return _entry(self.record())
 
     def names_in_any_registry(self) -> list[str]:
         """Reservations included, and whichever gateway's registry they went to."""
@@ -97,7 +101,7 @@ class StateClient:
     @mutates
     def amend_entry(self, **fields: object) -> dict[str, object]:
         """Change the registry behind the product's back. Returns the values that were there."""
-        path = f"{self._instance.state_folder}/{_REGISTRY}"
+        path = self._registry_file
         self.entry()
         registry = json.loads(self.read_text(path))
         entry = registry["sandboxes"][self._instance.sandbox]
@@ -141,9 +145,17 @@ class StateClient:
         paths.append(f"{instance.gateway_folder}/openshell-gateway.log")
         return {path: self.target.read_text(path) for path in paths}
 
+    @property
+    def _registry_file(self) -> str:
+        return f"{self._instance.state_folder}/{_REGISTRY}"
+
     def _read(self, path: str) -> Fields | None:
         text = self.target.read_text(path)
         return None if text is None else Fields.parse(text, posixpath.basename(path))
+
+
+def is_pending(record: Fields) -> bool:
+    return bool(record.maybe("pendingRouteReservation", bool))
 
 
 def _entry(entry: Fields) -> RegistryEntry:

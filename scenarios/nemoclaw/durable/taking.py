@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import cast
 
 from ....clients.nemoclaw import Clients, Instance
-from ....clients.nemoclaw.durable import DurableClient, is_pending
+from ....clients.nemoclaw.durable import DurableClient
 from ....clients.nemoclaw.fields import Fields
+from ....clients.nemoclaw.state import is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, ProbeError, TargetError, TransportError
 from ....engine.reports.documents import timestamp
@@ -64,8 +65,7 @@ class _Reader:
 
     @cached_property
     def _record(self) -> Fields:
-        if (record := self._store.records().get(self._instance.sandbox)) is None:
-            raise ProbeError("the registry lacks the sandbox")
+        record = self._stack.state.record()
         if record.maybe("gatewayPort", int) not in (None, self._instance.gateway_port):
             raise ProbeError(
                 "its record is in another gateway's registry; `nemoclaw list` moves it"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ....clients.nemoclaw import Clients
-from ....clients.nemoclaw.durable import DurableClient, is_pending
+from ....clients.nemoclaw.state import is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, TargetError
 from .finding import home_of
@@ -28,7 +28,7 @@ def what_exists(ctx: Context, agreed: Agreed) -> dict[str, str]:
         return f"{live.model} on {live.provider}" if live else "none"
 
     def registry() -> str:
-        if (record := DurableClient(ctx.target, instance).records().get(name)) is None:
+        if (record := stack.state.records().get(name)) is None:
             return f"lacks {name}"
         return f"has {name}{', marked as unfinished' if is_pending(record) else ''}"
 

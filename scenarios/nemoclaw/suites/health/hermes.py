@@ -19,7 +19,7 @@ def api_is_healthy(ctx: Context) -> None:
 @check("hermes.dashboard.answers", read_only=True, boundaries=[AGENT, HOST, STATE])
 def dashboard_answers(ctx: Context) -> None:
     """The dashboard answers on a forwarded port of its own."""
-    port = _entry(ctx).need("dashboardPort", int)
+    port = clients(ctx).state.record().need("dashboardPort", int)
     ctx.expect(port, "the dashboard's port").differs_from(clients(ctx).state.entry().agent_port)
     answer = ctx.target.http(f"http://127.0.0.1:{port}/api/status")
     ctx.expect(answer.status, "the status of /api/status").equals(200)
@@ -29,7 +29,7 @@ def dashboard_answers(ctx: Context) -> None:
 def version_is_recorded(ctx: Context) -> None:
     """The Hermes in the sandbox is the version that the registry has on record."""
     ctx.expect(clients(ctx).agent.version("hermes"), "the version that runs").equals(
-        _entry(ctx).need("agentVersion", str)
+        clients(ctx).state.record().need("agentVersion", str)
     )
 
 
@@ -47,13 +47,6 @@ def api_takes_own_key_only(ctx: Context) -> None:
     reply = stack.sandbox.http(url, json=chat_request("none", "Hello"), bearer="wrong")
     ctx.expect(reply.status or str(reply), "the status for a wrong key").equals(401)
     expect_agent_answers(ctx, stack)
-
-
-def _entry(ctx: Context) -> Fields:
-    stack = clients(ctx)
-    stack.state.entry()  # raises if there is none
-    text = stack.state.read_text(f"{stack.instance.state_folder}/sandboxes.json")
-    return Fields.parse(text, "the registry").members("sandboxes")[stack.instance.sandbox]
 
 
 HERMES_HEALTH = Suite(
