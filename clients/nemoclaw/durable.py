@@ -86,11 +86,6 @@ class DurableClient:
         text = self.target.read_text(f"{self._instance.state_folder}/onboard.lock") or ""
         return int(found[1]) if (found := re.search(r'"pid":\s*(\d{1,9})', text)) else None
 
-    def policy(self) -> Json:
-        """The whole of the live policy."""
-        sandbox = self._ask("sandbox", "get", self._instance.sandbox)
-        return sandbox.need("policy", cast(type[Json], dict))
-
     def config(self, agent: str) -> AgentConfig:
         path = _config_file(agent)
         text = self._read(_CONFIG, path, f"{path.rpartition('/')[0]}/.env")
@@ -126,11 +121,6 @@ class DurableClient:
             complaint = CommandResult(tuple(inner), result.exit_code, b"", result.raw_stderr)
             raise complaint.unreadable("all of what was asked for")
         return text.removesuffix(f"{_END}\n")
-
-    def _ask(self, *arguments: str) -> Fields:
-        argv = ["openshell", *arguments, "-o", "json", "-g", self._instance.gateway]
-        result = self.target.run(argv, timeout=30, keep_output=False).succeeded()
-        return Fields(result.json(), f"`{result.label}`")
 
 
 def _config_file(agent: str) -> str:

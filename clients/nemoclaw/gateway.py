@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from ..targets import CommandResult, Target, mutates
 from .fields import Fields
@@ -63,15 +64,22 @@ class GatewayClient:
     def sandbox_id(self) -> str:
         return self._json("sandbox", "get", self._instance.sandbox).need("id", str)
 
+    def policy(self, *, keep_output: bool = False) -> Fields:
+        """The whole of the sandbox's live policy."""
+        sandbox = self._json("sandbox", "get", self._instance.sandbox, keep_output=keep_output)
+        return Fields(sandbox.need("policy", object), "the live policy")
+
+    def rules_in_full(self) -> dict[str, object]:
+        """Its network rules, with their methods and programs."""
+        return self.policy().need("network_policies", cast(type[dict[str, object]], dict))
+
     def network_rules(self) -> dict[str, list[str]]:
-        """The sandbox's live policy: each rule's hosts. A rule for address ranges has none."""
-        sandbox = self._json("sandbox", "get", self._instance.sandbox)
-        if not sandbox.has("policy.network_policies"):
-            sandbox.need("policy", object)
-            return {}
+        """Each rule's hosts. A rule for address ranges has none."""
+        policy = self.policy(keep_output=True)
+        rules = policy.members("network_policies") if policy.has("network_policies") else {}
         return {
             name: [host for row in rule.rows("endpoints") if (host := row.maybe("host", str))]
-            for name, rule in sandbox.members("policy.network_policies").items()
+            for name, rule in rules.items()
         }
 
     def providers(self) -> dict[str, list[str]]:
@@ -96,10 +104,10 @@ class GatewayClient:
     def delete_sandbox(self) -> CommandResult:
         return self._run("sandbox", "delete", self._instance.sandbox, timeout=120)
 
-    def _json(self, *arguments: str) -> Fields:
-        result = self._run(*arguments, "-o", "json").succeeded()
+    def _json(self, *arguments: str, keep_output: bool = True) -> Fields:
+        result = self._run(*arguments, "-o", "json", keep_output=keep_output).succeeded()
         return Fields(result.json(), f"`openshell {' '.join(arguments[:2])}`")
 
-    def _run(self, *arguments: str, timeout: float = 30) -> CommandResult:
+    def _run(self, *arguments: str, timeout: float = 30, keep_output: bool = True) -> CommandResult:
         argv = ["openshell", *arguments, "-g", self._instance.gateway]
-        return self.target.run(argv, timeout=timeout)
+        return self.target.run(argv, timeout=timeout, keep_output=keep_output)

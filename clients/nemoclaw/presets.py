@@ -1,9 +1,8 @@
-"""A sandbox's policy: `nemoclaw NAME policy` changes it, and the gateway says what came of that."""
+"""A sandbox's policy: `nemoclaw NAME policy` reads and changes it."""
 
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from ..targets import CommandResult, Target, mutates
 from .fields import Fields
@@ -85,14 +84,6 @@ class PresetClient:
             policy.words("filesystem_policy.read_write"),
             policy.maybe("landlock.compatibility", str) != "hard_requirement",
         )
-
-    def live_rules(self) -> dict[str, object]:
-        """The gateway's network rules in full, with their methods and programs."""
-        instance = self._instance
-        argv = ["openshell", "sandbox", "get", instance.sandbox, "-o", "json", "-g"]
-        result = self.target.run([*argv, instance.gateway], timeout=30, keep_output=False)
-        sandbox = Fields(result.succeeded().json(), "`openshell sandbox get`")
-        return sandbox.need("policy.network_policies", cast(type[dict[str, object]], dict))
 
     def _run(self, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> CommandResult:
         argv = ["nemoclaw", self._instance.sandbox, "policy", *arguments]

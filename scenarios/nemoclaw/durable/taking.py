@@ -141,7 +141,7 @@ class _Reader:
         }
 
     def policy(self) -> Facts:
-        policy = Fields(self._store.policy(), "the policy")
+        policy = self._stack.gateway.policy()
         facts: Facts = {}
         for name, rule in _members(policy, "network_policies").items():
             rows = rule.rows("endpoints") if rule.has("endpoints") else []

@@ -65,7 +65,7 @@ def built_in_comes_and_goes(ctx: Context) -> None:
         client.add(name).succeeded()
         if (recorded := stack.state.entry().policies) is not None:
             ctx.expect(set(recorded), "the registry's presets").equals({*before.presets, name})
-        rules = client.live_rules()
+        rules = stack.gateway.rules_in_full()
         lost = [rule for rule, content in before.rules.items() if rules.get(rule) != content]
         ctx.expect(lost, "the earlier rules that it changed").is_empty()
         shown = stack.cli.presets()

@@ -23,7 +23,7 @@ class Records:
     @classmethod
     def read(cls, ctx: Context) -> "Records":
         stack = clients(ctx)
-        rules = PresetClient(ctx.target, stack.instance).live_rules()
+        rules = stack.gateway.rules_in_full()
         return cls(rules, sorted(stack.state.entry().policies or []))
 
     def expect_unchanged(self, ctx: Context, when: str) -> None:
