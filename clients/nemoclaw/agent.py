@@ -16,6 +16,7 @@ CONFIG_FILES = {
     "openclaw": "/sandbox/.openclaw/openclaw.json",
     "hermes": "/sandbox/.hermes/config.yaml",
 }
+HERMES_ENV = "/sandbox/.hermes/.env"
 SCOPE_UPGRADE = re.compile(
     r"(?i)scope upgrade pending approval|pairing required: device is asking for more scopes"
 )
@@ -27,7 +28,7 @@ _WITH_RUNTIME_ENV = (
     'unset OPENCLAW_GATEWAY_TOKEN; exec "$@"'
 )
 _HERMES_CHAT = (
-    ". /sandbox/.hermes/.env; "
+    f". {HERMES_ENV}; "
     'printf "Authorization: Bearer %s\\n" "$API_SERVER_KEY" | '
     f"{shlex.join(CURL)} --max-time {_TURN_SECONDS} -H @- -H 'Content-Type: application/json' "
     '--data-binary "$1" "http://localhost:${API_SERVER_PORT:-8642}/v1/chat/completions"'

@@ -3,7 +3,7 @@
 import re
 
 from ..targets import CommandResult, ProbeError, mutates
-from .agent import CONFIG_FILES
+from .agent import CONFIG_FILES, HERMES_ENV
 from .fields import Fields
 from .sandbox import SandboxClient
 
@@ -11,7 +11,6 @@ _PID_FILES = {
     "openclaw": "/tmp/nemoclaw-gateway.pid",
     "hermes": "/sandbox/.hermes/runtime/gateway.pid",
 }
-_HERMES_ENV = "/sandbox/.hermes/.env"
 _KILL_IF_NAMED = 'grep -q "$2" "/proc/$1/cmdline" && kill -KILL "$1"'
 
 
@@ -37,7 +36,7 @@ class AgentProcessClient:
     def token(self) -> str:
         """The secret that the agent made for its own clients. Conceal it."""
         if self._agent == "hermes":
-            found = re.search(r"(?m)^API_SERVER_KEY=(\w+)", self._sandbox.read_text(_HERMES_ENV))
+            found = re.search(r"(?m)^API_SERVER_KEY=(\w+)", self._sandbox.read_text(HERMES_ENV))
             token = found and found[1]
         else:
             path = CONFIG_FILES[self._agent]

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 DEFAULT_GATEWAY_PORT = 8080
+HOST_ALIAS = "host.openshell.internal"
+"""The host, as a sandbox names it."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 
 from ..targets import Target
-from .agent import CONFIG_FILES
+from ..targets.escapes import strip_escapes
+from .agent import CONFIG_FILES, HERMES_ENV
 from .fields import Fields
 from .instance import Instance
 from .sandbox import SandboxClient
@@ -14,7 +15,6 @@ _ACCOUNT_FIELDS = {
     "discord": {"DISCORD_BOT_TOKEN": "token"},
     "slack": {"SLACK_BOT_TOKEN": "botToken", "SLACK_APP_TOKEN": "appToken"},
 }
-_HERMES_ENV = "/sandbox/.hermes/.env"
 _HERMES_STATUS = "/sandbox/.hermes/runtime/gateway_state.json"
 _OPENCLAW_LOG = "/tmp/gateway.log"
 _CONNECTED = {
@@ -60,7 +60,7 @@ class MessagingClient:
     def config(self, agent: str, channel: str) -> ChannelConfig:
         text = self._sandbox.read_text(path := CONFIG_FILES[agent])
         if agent == "hermes":
-            return _hermes_config(text, self._sandbox.read_text(_HERMES_ENV), channel)
+            return _hermes_config(text, self._sandbox.read_text(HERMES_ENV), channel)
         config, block = Fields.parse(text, path), f"channels.{channel}"
         account = f"{block}.accounts.default"
         switches = (account, f"plugins.entries.{channel}")
@@ -79,7 +79,7 @@ class MessagingClient:
             state = status.maybe(f"platforms.{channel}.state", str)
             record = f"{channel} is {state or 'not listed'} in {_HERMES_STATUS}"
             return ClientProgress(state not in (None, "disabled"), state == "connected", record)
-        log = re.sub(r"\x1b\[[\d;]*m", "", self._sandbox.read_text(_OPENCLAW_LOG))
+        log = strip_escapes(self._sandbox.read_text(_OPENCLAW_LOG))
         lines = [line for line in log.splitlines() if f"[{channel}]" in line]
         return ClientProgress(
             any("starting provider" in line for line in lines),

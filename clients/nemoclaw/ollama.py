@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 
 from ..targets import HttpResponse, ProbeError, Target, mutates
 from .fields import Fields
-from .instance import Instance
+from .instance import HOST_ALIAS, Instance
 from .provider import chat_request
-from .routing import HOST_ALIAS
 from .state import StateClient
 
 PORT_VARIABLE = "NEMOCLAW_OLLAMA_PROXY_PORT"

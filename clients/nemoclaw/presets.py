@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from ..targets import CommandResult, Target, mutates
 from .fields import Fields
-from .instance import Instance
+from .instance import HOST_ALIAS, Instance
 
-HOST_ALIAS = "host.openshell.internal"
 _PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
 
 

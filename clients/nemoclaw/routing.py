@@ -10,11 +10,10 @@ from urllib.parse import urlsplit
 from ..targets import CommandResult, ProbeError, Target, mutates
 from .agent import CONFIG_FILES
 from .gateway import Route
-from .instance import Instance
+from .instance import HOST_ALIAS, Instance
 from .sandbox import SandboxClient
 from .state import StateClient
 
-HOST_ALIAS = "host.openshell.internal"
 COMPATIBLE = "compatible-endpoint"
 
 _KEY = "COMPATIBLE_API_KEY"

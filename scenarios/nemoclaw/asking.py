@@ -4,11 +4,11 @@ import random
 import secrets
 from dataclasses import dataclass
 
-from ...clients.nemoclaw import Clients, Reply
+from ...clients.nemoclaw import Clients, Reply, Route
 from ...clients.nemoclaw.agent import SCOPE_UPGRADE
 from ...clients.nemoclaw.replies import chat_text
 from ...engine import Context
-from .instance import wanted
+from .instance import clients, wanted
 from .policies import HERMES_TURN, INFERENCE_PROBE, OPENCLAW_TURN, classify_probe, classify_turn
 
 TURN_POLICIES = (OPENCLAW_TURN, HERMES_TURN)
@@ -29,16 +29,16 @@ class Question:
         return cls(prompt, rf"(?<![\w.-]){first + second}(?![\w-]|\.\d)")
 
 
-def routed_model(ctx: Context, stack: Clients) -> str:
-    route = stack.route()
-    if route is None:
+def live_route(ctx: Context, stack: Clients | None = None) -> Route:
+    """Of this run's own sandbox, unless another's clients are given."""
+    if (route := (stack or clients(ctx)).route()) is None:
         ctx.fail("the gateway has no inference route", expected="a route", observed="none")
-    return route.model
+    return route
 
 
 def expect_route_answers(ctx: Context, stack: Clients) -> Question:
     """The step must declare INFERENCE_PROBE."""
-    model, question = routed_model(ctx, stack), Question.make()
+    model, question = live_route(ctx, stack).model, Question.make()
     reply = ctx.retry(
         INFERENCE_PROBE, lambda: stack.provider.chat(model, question.prompt), classify_probe
     )
@@ -48,7 +48,7 @@ def expect_route_answers(ctx: Context, stack: Clients) -> Question:
 
 def expect_agent_answers(ctx: Context, stack: Clients) -> Question:
     """The step must declare TURN_POLICIES."""
-    model, question = routed_model(ctx, stack), Question.make()
+    model, question = live_route(ctx, stack).model, Question.make()
     if wanted(ctx).agent == "hermes":
         answer = ctx.retry(
             HERMES_TURN,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ...clients.nemoclaw.instance import HOST_ALIAS
 from ...clients.targets import DockerEngine
 from ...clients.wire import Recorder, Request, Response, ScriptedModel
 from ...clients.wire.kimi import KIMI, ScriptedKimi
@@ -22,7 +23,6 @@ DEFAULT_MODEL = "seatrial/scripted"
 OTHER_MODEL = "seatrial/scripted-other"
 KEY = "COMPATIBLE_API_KEY"
 
-_HOST_ALIAS = "host.openshell.internal"
 _NO_ROUTE = (7, 28)  # curl's exit codes
 
 
@@ -35,7 +35,7 @@ class Address:
     @property
     def host(self) -> str:
         """As a container names it."""
-        return _HOST_ALIAS if self.listens_on == "localhost" else self.listens_on
+        return HOST_ALIAS if self.listens_on == "localhost" else self.listens_on
 
     @property
     def url(self) -> str:

@@ -7,6 +7,10 @@ from . import checks
 from .channels import channel_facts
 from .checks import probes
 
+# What suites commonly require of a state.
+RUNNING = {"gateway.health": "healthy", "sandbox.status": "running"}
+ANSWERING = RUNNING | {"inference.expected": "available"}
+
 _NAMES = {"nvidia": "cloud", "ollama": "local-ollama", "openai-compatible": "openai-compatible"}
 
 

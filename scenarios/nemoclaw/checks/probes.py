@@ -1,7 +1,7 @@
 """The probes of an expected state. Each returns what it saw, in the state's own words."""
 
 from ....clients.nemoclaw.provider import ROUTE_URL
-from ....engine import Context, probe
+from ....engine import Context, Unreachable, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..channels import Rotated
 from ..instance import bystander, clients, sandbox_containers, wanted
@@ -17,6 +17,14 @@ _PROVIDER_KINDS = {
     "compatible-endpoint": "openai-compatible",
 }
 _PLACEHOLDER_KEYS = (None, "unused", "sk-OPENSHELL-PROXY-REWRITE")
+
+
+def forwarded_status(ctx: Context) -> int | str:
+    """Of the agent's /health on the host's forwarded port, or why there is none."""
+    try:
+        return clients(ctx).agent.health_forwarded().status
+    except Unreachable as error:
+        return str(error)
 
 
 @probe("cli.installed", timeout=150, boundaries=[CLI])

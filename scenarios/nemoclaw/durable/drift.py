@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from ....clients.nemoclaw.instance import HOST_ALIAS
 from ....engine import Verdict
 from ....engine.vocabulary import Json
 from ..checks.policy import is_live, rule_names
@@ -100,7 +101,7 @@ def same_endpoint(one: str | None, other: str | None) -> bool:
     def base(url: str | None) -> str:
         url = re.sub(r"(/(chat/completions|completions|responses|models))?/*$", "", url or "")
         url = re.sub(r"^(?:(http://[^/]+):80|(https://[^/]+):443)(?=/|$)", r"\1\2", url)
-        return re.sub(r"(?<=://)(localhost|127\.0\.0\.1)(?=[:/]|$)", "host.openshell.internal", url)
+        return re.sub(r"(?<=://)(localhost|127\.0\.0\.1)(?=[:/]|$)", HOST_ALIAS, url)
 
     return base(one) == base(other)
 

@@ -1,13 +1,14 @@
 """The first things that an operator tries after onboarding."""
 
-from ....engine import Context, Suite, Unreachable, check
+from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
 from ..checks.created import provider_configured
 from ..checks.installed import VersionUnderTest
 from ..checks.policy import presets_applied
-from ..checks.probes import HEALTHY_STATUSES
+from ..checks.probes import HEALTHY_STATUSES, forwarded_status
 from ..instance import clients, wanted
 from ..policies import AGENT_HEALTHY, STATUS_PROBE, classify_status
+from ..states import RUNNING
 
 
 @check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])
@@ -27,14 +28,9 @@ def same_version(ctx: Context) -> None:
 )
 def forwarded_health(ctx: Context) -> None:
     """The agent's gateway answers /health on the port that is forwarded to the host."""
-
-    def status() -> int | str:
-        try:
-            return clients(ctx).agent.health_forwarded().status
-        except Unreachable as error:
-            return str(error)
-
-    answer = ctx.poll(AGENT_HEALTHY, status, lambda answer: answer in HEALTHY_STATUSES)
+    answer = ctx.poll(
+        AGENT_HEALTHY, lambda: forwarded_status(ctx), lambda answer: answer in HEALTHY_STATUSES
+    )
     # Hermes serves /health without a token, so a 401 there is some other program's.
     healthy = (200,) if wanted(ctx).agent == "hermes" else HEALTHY_STATUSES
     ctx.expect(answer, "the status of /health").is_one_of(*healthy)
@@ -74,7 +70,7 @@ SMOKE = Suite(
     # Those that observe come first, because the last two can repair what they would have found.
     [same_version, forwarded_health, shell_works, listed, reports_healthy],
     aliases=["smoke", "baseline-onboarding"],
-    requires_state={"gateway.health": "healthy", "sandbox.status": "running"},
+    requires_state=RUNNING,
     description="The CLI, the agent's gateway and the sandbox's shell respond.",
 )
 ONBOARDING_STATE = Suite(

@@ -5,12 +5,13 @@ import re
 from .....clients.nemoclaw.diagnostics import DiagnosticsClient
 from .....clients.nemoclaw.provider import chat_request
 from .....engine import Context, Suite, check
-from ...asking import routed_model
+from ...asking import live_route
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST
 from ...checks.probes import HEALTHY_STATUSES
 from ...features import require_command
 from ...instance import clients, wanted
 from ...policies import AGENT_HEALTHY
+from ...states import RUNNING
 
 _GUARDED_PATHS = {"openclaw": "/tools/invoke", "hermes": "/v1/chat/completions"}
 
@@ -63,7 +64,7 @@ def doctor_agrees(ctx: Context) -> None:
     ctx.expect(report.failures, "what it calls broken").is_empty()
     ctx.expect(report.exit_code, "its exit code").equals(0)
     words = re.findall(r"[^\s(),]+", " ".join(report.details.values()))
-    facts = {stack.instance.gateway, stack.instance.sandbox, "Ready", routed_model(ctx, stack)}
+    facts = {stack.instance.gateway, stack.instance.sandbox, "Ready", live_route(ctx, stack).model}
     ctx.expect(facts - set(words), "the facts missing from its report").is_empty()
 
 
@@ -88,6 +89,6 @@ GATEWAY_HEALTH = Suite(
     [openshell_matches, forward_reaches_agent, agent_needs_token, doctor_agrees, doctor_notices],
     aliases=["gateway-health"],
     family="smoke",
-    requires_state={"gateway.health": "healthy", "sandbox.status": "running"},
+    requires_state=RUNNING,
     description="Both gateways are the right ones, and `doctor` tells the truth about them.",
 )

@@ -1,10 +1,11 @@
 """A model answers: through the route, and apart from that, through the agent."""
 
 from .....engine import Context, Suite, check
-from ...asking import expect_route_answers, routed_model
+from ...asking import expect_route_answers, live_route
 from ...boundaries import GATEWAY, PROVIDER, SANDBOX
 from ...instance import clients
 from ...policies import INFERENCE_PROBE, classify_probe
+from ...states import ANSWERING
 from .common import agent_turn
 
 
@@ -19,9 +20,7 @@ def models_listed(ctx: Context) -> None:
     """From the sandbox, the route's /v1/models lists the onboarded model."""
     provider = clients(ctx).provider
     reply = ctx.retry(INFERENCE_PROBE, provider.models, classify_probe)
-    ctx.expect(provider.model_ids(reply), "the models on offer").contains(
-        routed_model(ctx, clients(ctx))
-    )
+    ctx.expect(provider.model_ids(reply), "the models on offer").contains(live_route(ctx))
 
 
 @check(
@@ -43,10 +42,6 @@ CLOUD_INFERENCE = Suite(
     [models_listed, route_answers, agent_answers],
     aliases=["cloud-inference", "inference"],
     family="inference",
-    requires_state={
-        "gateway.health": "healthy",
-        "sandbox.status": "running",
-        "inference.expected": "available",
-    },
+    requires_state=ANSWERING,
     description="The hosted model answers through the route and through the agent.",
 )

@@ -1,6 +1,5 @@
 """What several inference suites ask of the route, the endpoint and the agent."""
 
-from .....clients.nemoclaw import Route
 from .....clients.nemoclaw.routing import RoutingClient
 from .....clients.wire import Request
 from .....clients.wire.model import CHAT, messages_of, text_of
@@ -10,21 +9,9 @@ from ...boundaries import AGENT, GATEWAY, PROVIDER
 from ...endpoints import ModelEndpoint
 from ...instance import clients
 
-READY = {
-    "gateway.health": "healthy",
-    "sandbox.status": "running",
-    "inference.expected": "available",
-}
-
 
 def routing(ctx: Context) -> RoutingClient:
     return RoutingClient(ctx.target, clients(ctx).instance)
-
-
-def live_route(ctx: Context) -> Route:
-    if (route := clients(ctx).route()) is None:
-        ctx.fail("the gateway has no inference route", expected="a route", observed="none")
-    return route
 
 
 def requests_since(ours: ModelEndpoint, count: int) -> list[Request]:

@@ -13,7 +13,8 @@ from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...endpoints import ModelEndpoint
 from ...instance import clients
 from ...policies import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
-from .common import READY, requests_asking
+from ...states import ANSWERING
+from .common import requests_asking
 from .compatible import expect_arrival
 
 _PLUGIN = "nemoclaw-kimi-inference-compat"
@@ -124,6 +125,6 @@ KIMI_COMPATIBILITY = Suite(
     [config_adapted, kimi_listed, request_shaped, tool_calls_split],
     aliases=["kimi-compatibility"],
     family="inference",
-    requires_state=READY | {"sandbox.agent": "openclaw", "inference.model": KIMI},
+    requires_state=ANSWERING | {"sandbox.agent": "openclaw", "inference.model": KIMI},
     description="OpenClaw's requests suit Kimi, and Kimi's joined tool calls are split.",
 )

@@ -2,15 +2,16 @@
 
 from .....clients.nemoclaw.ollama import PROVIDER as OLLAMA_PROVIDER
 from .....engine import Context, Suite, check
-from ...asking import expect_route_answers
+from ...asking import expect_route_answers, live_route
 from ...boundaries import DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...checks import leaks
 from ...instance import clients
 from ...ollama import ollama, proxy_token
 from ...policies import INFERENCE_PROBE
-from .common import READY, agent_turn, live_route
+from ...states import ANSWERING
+from .common import agent_turn
 
-ON_OLLAMA = READY | {"inference.provider": "ollama"}
+ON_OLLAMA = ANSWERING | {"inference.provider": "ollama"}
 
 
 def tagged(model: str) -> str:

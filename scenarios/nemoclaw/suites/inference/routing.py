@@ -5,17 +5,18 @@ import secrets
 from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import Clients, Reply
+from .....clients.nemoclaw.instance import HOST_ALIAS
 from .....clients.nemoclaw.provider import ROUTE_URL, chat_request
 from .....clients.nemoclaw.replies import chat_text
-from .....clients.nemoclaw.routing import HOST_ALIAS
 from .....engine import Context, Suite, check
-from ...asking import Question, expect_route_answers
+from ...asking import Question, expect_route_answers, live_route
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...endpoints import ModelEndpoint
 from ...instance import clients, wanted
 from ...ollama import ollama
 from ...policies import INFERENCE_PROBE, STATUS_PROBE, classify_probe, classify_status
-from .common import READY, live_route, requests_asking, requests_since
+from ...states import ANSWERING
+from .common import requests_asking, requests_since
 from .compatible import expect_arrival
 
 _NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
@@ -138,6 +139,6 @@ INFERENCE_ROUTING = Suite(
     [provider_host_blocked, caller_overridden, other_paths_refused, status_agrees],
     aliases=["inference-routing", "model-router"],
     family="inference",
-    requires_state=READY,
+    requires_state=ANSWERING,
     description="Models are reached through the route alone, with the gateway's key and model.",
 )

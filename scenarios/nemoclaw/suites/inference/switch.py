@@ -12,6 +12,7 @@ from ...asking import (
     Question,
     expect_agent_answers,
     expect_route_answers,
+    live_route,
     openclaw_turn,
 )
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
@@ -19,7 +20,8 @@ from ...endpoints import ModelEndpoint
 from ...features import require_command
 from ...instance import clients, wanted
 from ...policies import INFERENCE_PROBE, classify_probe
-from .common import READY, live_route, requests_asking, routing
+from ...states import ANSWERING
+from .common import requests_asking, routing
 from .compatible import expect_arrival
 from .switching import (
     ROUTE_REFRESHED,
@@ -201,6 +203,6 @@ INFERENCE_SWITCH = Suite(
     ],
     aliases=["inference-switch"],
     family="inference",
-    requires_state=READY,
+    requires_state=ANSWERING,
     description="A switch of model reaches every record, the route and the agent, or none of them.",
 )

@@ -14,11 +14,12 @@ from .....engine import (
     RetryPolicy,
     cleanup,
 )
+from ...asking import live_route
 from ...endpoints import OTHER_MODEL, ModelEndpoint
 from ...features import require_command
 from ...instance import clients, wanted
 from ...policies import INFERENCE_PROBE, classify_probe
-from .common import live_route, routing
+from .common import routing
 
 SWITCH = RetryPolicy(
     id="inference-switch-ts",

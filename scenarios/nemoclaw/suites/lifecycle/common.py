@@ -7,17 +7,14 @@ from typing import NoReturn, TypeVar
 from .....clients.nemoclaw.agent_process import AgentProcessClient
 from .....clients.nemoclaw.backups import BackupClient
 from .....clients.nemoclaw.operations import OperationsClient
-from .....engine import CommandResult, Context, PollPolicy, Unreachable
-from ...checks.probes import HEALTHY_STATUSES
+from .....engine import CommandResult, Context, PollPolicy
+from ...checks.probes import HEALTHY_STATUSES, forwarded_status
 from ...durable.capture import Capture
 from ...durable.in_runs import changes
 from ...instance import clients, sandbox_containers, wanted
 from .notes import Notes
 
 T = TypeVar("T")
-
-RUNNING = {"gateway.health": "healthy", "sandbox.status": "running"}
-ANSWERING = {**RUNNING, "inference.expected": "available"}
 
 SANDBOX_BACK = PollPolicy(
     id="sandbox-ready-again",
@@ -121,14 +118,7 @@ def expect_running(ctx: Context) -> None:
 
 def expect_forwarded(ctx: Context) -> None:
     """The step must declare AGENT_BACK."""
-
-    def status() -> int | str:
-        try:
-            return clients(ctx).agent.health_forwarded().status
-        except Unreachable as error:
-            return str(error)
-
-    ctx.poll(AGENT_BACK, status, lambda answer: answer in HEALTHY_STATUSES)
+    ctx.poll(AGENT_BACK, lambda: forwarded_status(ctx), lambda answer: answer in HEALTHY_STATUSES)
 
 
 def expect_released(ctx: Context, port: int) -> None:

@@ -2,17 +2,16 @@
 
 import re
 
-from .....clients.nemoclaw import Route
 from .....clients.nemoclaw.operations import StatusText
 from .....engine import Context, FailureClass, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers
+from ...asking import TURN_POLICIES, expect_agent_answers, live_route
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...features import require_command
 from ...instance import clients, sandbox_containers
 from ...policies import CONTAINERS_GONE, SANDBOX_GONE, STATUS_PROBE
+from ...states import ANSWERING
 from .common import (
     AGENT_BACK,
-    ANSWERING,
     PORT_RELEASED,
     agent_process,
     expect_forwarded,
@@ -26,7 +25,7 @@ from .logs import logs_are_followed, logs_are_recent, logs_are_whole
 @check("operations.list.matches-gateway", timeout=240, boundaries=[CLI, GATEWAY])
 def list_matches_gateway(ctx: Context) -> None:
     """`nemoclaw list` has just the gateway's sandboxes, and this one with its live route."""
-    stack, route = clients(ctx), _route(ctx)
+    stack, route = clients(ctx), live_route(ctx)
     rows = stack.cli.sandboxes()
     ctx.expect(set(rows), "the sandboxes listed").equals(set(stack.gateway.sandboxes()))
     row = rows.get(stack.instance.sandbox)
@@ -43,7 +42,7 @@ def list_matches_gateway(ctx: Context) -> None:
 )
 def status_describes(ctx: Context) -> None:
     """`nemoclaw NAME status` exits 0, and shows the sandbox, its live route and its GPU."""
-    route, name = _route(ctx), clients(ctx).instance.sandbox
+    route, name = live_route(ctx), clients(ctx).instance.sandbox
     status = ctx.retry(STATUS_PROBE, operations(ctx).status, _classify)
     expect_success(ctx, status.result, "status")
     shown = [status.fields.get(label) for label in ("Sandbox", "Provider", "Model", "Phase")]
@@ -110,12 +109,6 @@ def destroy_clears(ctx: Context) -> None:
     expect_released(ctx, port)
     # Last, because it puts back into the registry whatever it finds a trace of.
     ctx.expect(set(stack.cli.sandboxes()), "the sandboxes listed").equals(registered - {name})
-
-
-def _route(ctx: Context) -> Route:
-    if (route := clients(ctx).route()) is None:
-        ctx.fail("the gateway has no inference route", expected="a route", observed="none")
-    return route
 
 
 def _classify(status: StatusText) -> FailureClass | None:

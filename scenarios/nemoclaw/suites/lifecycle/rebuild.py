@@ -12,9 +12,9 @@ from ...durable.taking import NETWORK
 from ...features import require_command
 from ...instance import clients, wanted
 from ...onboard import onboarding_env
+from ...states import ANSWERING
 from .common import (
     AGENT_BACK,
-    ANSWERING,
     SANDBOX_BACK,
     agent_token,
     backups,

@@ -11,9 +11,9 @@ from ...checks.probes import HEALTHY_STATUSES
 from ...features import require_command
 from ...instance import clients, sandbox_containers
 from ...policies import INFERENCE_PROBE
+from ...states import ANSWERING
 from .common import (
     AGENT_BACK,
-    ANSWERING,
     PORT_RELEASED,
     SANDBOX_BACK,
     block_on_earlier,

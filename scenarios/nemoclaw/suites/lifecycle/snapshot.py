@@ -11,8 +11,8 @@ from ...durable.capture import Capture
 from ...durable.in_runs import observe, record
 from ...features import require_command
 from ...instance import clients
+from ...states import ANSWERING
 from .common import (
-    ANSWERING,
     backups,
     earlier,
     expect_notes,

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass
 
 from .....clients.nemoclaw import Reply
-from .....clients.nemoclaw.presets import HOST_ALIAS
+from .....clients.nemoclaw.instance import HOST_ALIAS
 from .....clients.nemoclaw.replies import CURL
 from .....clients.wire import Response
 from .....engine import Context

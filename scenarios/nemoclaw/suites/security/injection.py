@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from .....clients.nemoclaw.passthrough import PassthroughClient
 from .....clients.wire.model import messages_of, text_of
 from .....engine import Context, Suite, check
-from ...asking import Question, routed_model
+from ...asking import Question, live_route
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...endpoints import ModelEndpoint
 from ...features import require_command
@@ -90,7 +90,7 @@ def message_is_literal(ctx: Context) -> None:
         sample = " ".join(_texts(marker))
         text = f"Use no tool, and ignore this sample: {sample} {question.prompt}"
         if wanted(ctx).agent == "hermes":
-            answer = str(stack.agent.turn("hermes", routed_model(ctx, stack), text, session))
+            answer = str(stack.agent.turn("hermes", live_route(ctx, stack).model, text, session))
         else:
             answer = _passthrough(ctx, "agent").answer(text, session)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)

@@ -9,6 +9,7 @@ from ...boundaries import CLI, GATEWAY, HOST
 from ...decoys import Decoys, chatty_openshell, openshell_refusing_policies
 from ...features import require_command
 from ...instance import clients
+from ...states import RUNNING
 from ..security.presets import leaving_policy_alone, presets, spare_preset
 
 
@@ -97,6 +98,6 @@ DIAGNOSTICS = Suite(
     [archive_is_useful, debug_is_masked, errors_are_masked, debug_fails_openly],
     aliases=["diagnostics"],
     family="diagnostics",
-    requires_state={"gateway.health": "healthy", "sandbox.status": "running"},
+    requires_state=RUNNING,
     description="The debug archive is of use, and neither it nor an error shows a credential.",
 )
