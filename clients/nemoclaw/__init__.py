@@ -1,4 +1,4 @@
-"""The six clients of a NemoClaw instance, one for each boundary of the product."""
+"""The clients of a NemoClaw instance. `Clients` holds those that most checks need."""
 
 from ..targets import Target
 from .agent import AgentClient, AgentRoute

@@ -135,9 +135,6 @@ class Corpus:
         return "" if re.fullmatch(r"[>|][+-]?", value) else value
 
 
-STANDARD = Corpus(SKILL, FACTS, TOOL, PROMPTS, HEADING, NO_MATCH)
-
-
 def read_corpus(settings: Mapping[str, Any]) -> Corpus:
     """The corpus that the settings describe. Raises `InputError` if it could prove nothing."""
     path = settings["hosts.skill"]

@@ -91,7 +91,7 @@ def _bystander_name(ctx: Context) -> str:
 
 
 def clients(ctx: Context) -> Clients:
-    """The six clients, for this run's instance. They cannot be had for any other."""
+    """The common clients, for this run's instance. They cannot be had for any other."""
     if lasting := ctx.shared_if_any(Lasting):
         return Clients(ctx.target, lasting.instance)
     env = ctx.target.environment

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Event, Thread
-from typing import TYPE_CHECKING
 
 from ...engine import (
     Attempts,
@@ -32,9 +31,6 @@ from .policies import (
     STANDARD_ONBOARDING,
     provider_was_unavailable,
 )
-
-if TYPE_CHECKING:
-    from ...onboarding import Translation
 
 Env = Mapping[str, str]
 
@@ -132,9 +128,9 @@ def last_result(ctx: Context) -> CommandResult:
     return ended.result
 
 
-def onboarding_env(ctx: Context, choices: "Translation | None" = None) -> dict[str, str]:
+def onboarding_env(ctx: Context) -> dict[str, str]:
     """The manifest's variables, and its secrets under each name that the product reads."""
-    choices = choices or wanted(ctx)
+    choices = wanted(ctx)
     failure, env = ctx.shared_if_any(ExpectedFailure), dict(choices.env)
     if endpoint := model_endpoint(ctx, choices):
         env["NEMOCLAW_ENDPOINT_URL"] = endpoint.base_url

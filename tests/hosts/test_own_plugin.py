@@ -7,9 +7,10 @@ import pytest
 from hosts.checkout import SIGNATURE
 
 from seatrial.engine import Verdict
-from seatrial.scenarios.hosts.corpus import PROMPTS, STANDARD
+from seatrial.scenarios.hosts.corpus import PROMPTS, SETTINGS, read_corpus
 from support import text_under
 
+STANDARD = read_corpus({setting.key: setting.default for setting in SETTINGS})
 P1 = "hermes__on-demand__p1"
 SKILL = """---
 name: rotate-keys
