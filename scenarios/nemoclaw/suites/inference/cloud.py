@@ -20,7 +20,7 @@ def models_listed(ctx: Context) -> None:
     """From the sandbox, the route's /v1/models lists the onboarded model."""
     provider = clients(ctx).provider
     reply = ctx.retry(INFERENCE_PROBE, provider.models, classify_probe)
-    ctx.expect(provider.model_ids(reply), "the models on offer").contains(live_route(ctx))
+    ctx.expect(provider.model_ids(reply), "the models on offer").contains(live_route(ctx).model)
 
 
 @check(
