@@ -96,3 +96,9 @@ def test_links_lead_to_files_and_headings(page):
 def test_every_key_is_described():
     page = (REPO / "docs/console.md").read_text()
     assert [name for name in KEYS if f"`{name}`" not in page] == []
+
+
+def test_every_module_of_the_engine_has_its_place():
+    page = (REPO / "docs/architecture.md").read_text()
+    paths = [*REPO.glob("engine/[a-z]*.py"), *REPO.glob("engine/[a-z]*/")]
+    assert [p.stem for p in paths if not re.search(f"`{p.stem}/?`", page)] == []

@@ -17,6 +17,7 @@ from seatrial.engine.expectations import is_cut
 from seatrial.engine.loading import load_packs
 from seatrial.engine.markers import read_markers
 from seatrial.engine.redaction import RedactedStream
+from seatrial.engine.shell_checks import LINGER
 from seatrial.engine.vocabulary import Verdict
 from seatrial.engine.writing import replace_file
 
@@ -36,6 +37,7 @@ def main(script: str, log: str) -> int:
             ("bash", "-c", 'exec bash -- "$0" 2>&1', script),
             env=os.environ,
             timeout=math.inf,  # the job has its own
+            linger=LINGER,
             mark=os.urandom(8).hex(),
             on_output=lambda _, chunk: show(stream.feed(chunk)),
         )
