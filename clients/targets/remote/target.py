@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import urlsplit
 
 from ..base import Target
-from ..errors import Cancelled, ProbeError, TimedOut, TransportError, Unreachable
+from ..errors import Cancelled, ProbeError, TimedOut, TransportError
 from ..listening import Listener, Serve
 from ..messages import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
 from ..process_table import stop_processes
@@ -102,7 +102,7 @@ class RemoteTarget(Target):
         try:
             with bridge(lambda: self._dial(host, port, request.timeout)) as path:
                 return send(request, via=path)
-        except (Unreachable, TimedOut):
+        except (ProbeError, TimedOut):
             self._require_link()
             raise
 
