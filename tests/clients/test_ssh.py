@@ -1,15 +1,17 @@
 """How an ssh:// target finds, trusts and logs in to a real sshd."""
 
 import shutil
+import socket
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from real.parts import USER, Server
-from seatrial.clients.targets import DockerEngine, TransportError, Unreachable
-from seatrial.clients.targets.remote import SshAddress, SshTarget
+from seatrial.clients.targets import DockerEngine, ProbeError, TransportError, Unreachable
+from seatrial.clients.targets.remote import SshAddress, SshTarget, ssh
 from seatrial.clients.targets.remote.ssh_connection import connect
 from support import wait_until
 
@@ -86,6 +88,17 @@ def test_accept_new_remembers_the_key(sshd, home):
     assert sshd.host_keys["ed25519"] in (home / ".ssh/known_hosts").read_text()
 
 
+def test_a_new_key_is_never_added_to_the_global_file(sshd, home):
+    shared = home / "global"
+    files = ("UserKnownHostsFile none", f"GlobalKnownHostsFile {shared}")
+    sshd.introduce(home, "box", "StrictHostKeyChecking accept-new", *files, known=False)
+    with pytest.raises(TransportError, match=r"is unknown.*UserKnownHostsFile is none"):
+        whoami()
+    assert not shared.exists()
+    shared.write_text(f"[127.0.0.1]:{sshd.port} {sshd.host_keys['ed25519']}\n")
+    assert whoami() == USER
+
+
 def test_a_hashed_entry_for_the_servers_second_key_is_enough(parts, sshd, home):
     sshd.introduce(home, "box", known=False)
     file = home / ".ssh/known_hosts"
@@ -108,6 +121,52 @@ def test_a_key_with_a_passphrase_works_through_the_agent(parts, sshd, home, monk
         assert whoami("named") == USER
         monkeypatch.setenv("SSH_AUTH_SOCK", str(agent))
         assert whoami() == USER
+
+
+@pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])
+@pytest.mark.parametrize("held", ["file", "agent"])
+def test_a_key_and_its_certificate_are_both_offered(parts, account, home, kind, held):
+    key, authority, agent = home / "key", home / "authority", parts.scratch / f"{kind}-{held}"
+    public, trusted = parts.key(key, kind), parts.key(authority)
+    parts.run("ssh-keygen", "-s", authority, "-I", "test", "-n", USER, f"{key}.pub")
+    with (
+        Server(parts).running() as server,
+        parts.daemon("ssh-agent", "-D", "-a", agent, ready=agent.exists),
+    ):
+        server.introduce(home, "box", f"IdentityFile {key}", f"IdentityAgent {agent}")
+        if held == "agent":
+            parts.run("ssh-add", key, SSH_AUTH_SOCK=str(agent))
+            key.unlink()
+        for line in (public, f"cert-authority {trusted}"):
+            server.authorized.write_text(f"{line}\n")
+            assert whoami() == USER
+
+
+def test_a_damaged_certificate_does_not_hide_its_key(sshd, home):
+    shutil.copy(sshd.identity, home / "key")
+    (home / "key-cert.pub").write_text("damaged")
+    sshd.introduce(home, "box", f"IdentityFile {home}/key")
+    assert whoami() == USER
+
+
+def test_a_login_that_gets_no_answer_is_not_a_refused_key(parts, account, home):
+    slow = ("AuthorizedKeysCommand /usr/bin/sleep 6", f"AuthorizedKeysCommandUser {USER}")
+    with Server(parts, *slow).running() as server:
+        server.authorized.write_text("")
+        server.introduce(home, "box", "ConnectTimeout 2")
+        with pytest.raises(TransportError, match="did not answer the login in 2 s"):
+            whoami()
+
+
+@pytest.mark.parametrize("greeting", [b"", b"SSH-2.0-stuck\r\n"])
+def test_a_handshake_that_stalls_says_so(sshd, home, greeting):
+    with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
+        sshd.introduce(home, "box", "ConnectTimeout 1", port=server.getsockname()[1])
+        asked = pool.submit(whoami)
+        with server.accept()[0] as connection:
+            connection.sendall(greeting)
+            with pytest.raises(TransportError, match="did not finish the SSH handshake in 1 s"):
+                asked.result()
 
 
 def test_jump_hosts_are_passed_in_order_and_each_is_verified(parts, sshd, home):
@@ -146,6 +205,41 @@ def test_a_server_that_forwards_nothing_does_not_make_ports_look_closed(parts, a
         server.introduce(home, "box")
         with pytest.raises(TransportError, match="AllowTcpForwarding"):
             target.port_is_open(server.port)
+
+
+def test_a_port_that_hangs_holds_up_nothing_and_never_looks_closed(sshd, home, monkeypatch):
+    monkeypatch.setattr(ssh, "_OPEN_SECONDS", 5)
+    sshd.introduce(home, "box")
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+        socket.create_connection(full.getsockname()),  # so the next one gets no reply
+        reached() as target,
+        ThreadPoolExecutor(9) as pool,
+    ):
+        [closed] = target.free_ports(1)
+        hanging = pool.submit(target.port_is_open, full.getsockname()[1])
+        time.sleep(0.2)
+        assert target.run(["true"]).exit_code == 0
+        assert list(pool.map(target.port_is_open, [closed, sshd.port, closed] * 8)) == (
+            [False, True, False] * 8
+        )
+        assert not hanging.done()
+        with pytest.raises(ProbeError, match="cannot tell whether"):
+            hanging.result()
+
+
+def test_refusals_that_come_together_keep_their_own_reasons(parts, account, home):
+    with Server(parts, "PermitOpen 127.0.0.1:1").running() as server, reached() as target:
+        server.introduce(home, "box")
+
+        def state(port):
+            try:
+                return target.port_is_open(port)
+            except TransportError:
+                return "forbidden"
+
+        with ThreadPoolExecutor(16) as pool:
+            assert list(pool.map(state, [1, 2] * 100)) == [False, "forbidden"] * 100
 
 
 def test_docker_is_reached_through_the_connection(sshd, home, docker_host, containers):

@@ -45,24 +45,27 @@ def verify(host: HostSettings, key: PKey, known: list[KnownKey]) -> None:
             f"{other.file}:{other.line} has another. Someone may be in between. "
             f"If the machine was replaced, run `{forget}`, then `ssh {host.address}` once"
         )
+    if host.new_keys_file is None:  # ssh refuses too, whatever StrictHostKeyChecking says
+        raise TransportError(
+            f"the host key of {host.address} is unknown: it is {shown}, and cannot be accepted "
+            "while UserKnownHostsFile is none. Name a file there"
+        )
     if host.strict not in ("no", "off", "false", "accept-new"):
         raise TransportError(
             f"the host key of {host.address} is unknown: it is {shown}. Check that fingerprint "
             f"with the machine's owner, and accept it by running `ssh {host.address}` once"
         )
-    _remember(host, key)
+    _remember(host.new_keys_file, f"{host.known_as} {key.get_name()} {key.get_base64()}\n")
 
 
-def _remember(host: HostSettings, key: PKey) -> None:
-    for file in host.known_hosts[:1]:
-        try:
-            file.parent.mkdir(mode=0o700, exist_ok=True)
-            unfinished = file.is_file() and file.read_bytes()[-1:] not in (b"", b"\n")
-            with file.open("a", encoding="utf-8") as opened:
-                line = f"{host.known_as} {key.get_name()} {key.get_base64()}\n"
-                opened.write(f"\n{line}" if unfinished else line)
-        except OSError as error:
-            raise TransportError(f"cannot add a host key to {file}: {error.strerror}") from None
+def _remember(file: Path, line: str) -> None:
+    try:
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        unfinished = file.is_file() and file.read_bytes()[-1:] not in (b"", b"\n")
+        with file.open("a", encoding="utf-8") as opened:
+            opened.write(f"\n{line}" if unfinished else line)
+    except OSError as error:
+        raise TransportError(f"cannot add a host key to {file}: {error.strerror}") from None
 
 
 def _read(file: Path, name: str) -> Iterator[KnownKey]:

@@ -40,7 +40,7 @@ class SshTarget(RemoteTarget):
         self._address = address
         self._connection: Connection | None = None
         self._sessions: set[_Channel] = set()
-        # paramiko has one slot for why a channel was refused, so they are opened one at a time.
+        # For connecting and for counting sessions. A port may take long, so it waits outside.
         self._opening = Lock()
 
     def port_is_open(self, port: int) -> bool:
@@ -84,17 +84,17 @@ class SshTarget(RemoteTarget):
 
         with self._opening:
             connection = self._connected()
-            try:
-                return _Channel(connection, connection.open(timeout, to=(host, port)))
-            except ChannelException as error:
-                if error.code == _CONNECT_FAILED:
-                    raise Unreachable(f"nothing answers at {host}:{port}") from error
-                raise TransportError(
-                    f"{self.name} forwards no ports. Set AllowTcpForwarding in its sshd_config"
-                ) from error
-            except (SSHException, OSError, EOFError) as error:
-                connection.require_answer()
-                raise _Silent(f"nothing answered at {host}:{port} in time") from error
+        try:
+            return _Channel(connection, connection.open(timeout, to=(host, port)))
+        except ChannelException as error:
+            if error.code == _CONNECT_FAILED:
+                raise Unreachable(f"nothing answers at {host}:{port}") from error
+            raise TransportError(
+                f"{self.name} forwards no ports. Set AllowTcpForwarding in its sshd_config"
+            ) from error
+        except (SSHException, OSError, EOFError) as error:
+            connection.require_answer()
+            raise _Silent(f"nothing answered at {host}:{port} in time") from error
 
     def _require_link(self) -> None:
         if self._connection:

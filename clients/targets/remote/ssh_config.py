@@ -57,6 +57,8 @@ class HostSettings:
     """Its name in known_hosts."""
     known_hosts: list[Path]
     """The user's own come first."""
+    new_keys_file: Path | None
+    """The first of the user's own, if there is one."""
     strict: str
     connect_seconds: float
     alive_seconds: float
@@ -89,6 +91,7 @@ def settings_for(address: SshAddress) -> HostSettings:
     agent = word("identityagent", "SSH_AUTH_SOCK")
     if agent == "SSH_AUTH_SOCK" or agent.startswith("$"):
         agent = os.environ.get(agent.strip("${}"), "")
+    own_hosts = paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
     return HostSettings(
         address=address,
         hostname=hostname,
@@ -100,10 +103,8 @@ def settings_for(address: SshAddress) -> HostSettings:
         jumps=jumps,
         proxy_command=found.expand(word("proxycommand")) or None,
         known_as=word("hostkeyalias") or (hostname if port == 22 else f"[{hostname}]:{port}"),
-        known_hosts=[
-            *paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2"),
-            *paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts"),
-        ],
+        known_hosts=[*own_hosts, *paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")],
+        new_keys_file=own_hosts[0] if own_hosts else None,
         strict=word("stricthostkeychecking", "yes").casefold(),
         connect_seconds=number("connecttimeout", 20),
         alive_seconds=number("serveraliveinterval", 10),

@@ -7,10 +7,11 @@ import socket
 import subprocess
 import tempfile
 from contextlib import ExitStack, suppress
-from threading import Event, Lock, Thread, Timer
+from threading import Event, Lock, Thread, Timer, local
 from typing import Any, cast
 
-from paramiko import Channel, Message, SSHException, Transport
+from paramiko import Channel, ChannelException, Message, SSHException, Transport
+from paramiko.common import CONNECTION_FAILED_CODE
 
 from ..errors import TransportError
 from .known_hosts import known_keys, verify
@@ -22,6 +23,38 @@ _CHANNEL_CLOSE = bytes([97])
 
 # With no handler, Python would print paramiko's tracebacks. What they say is raised as well.
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+class _Transport(Transport):
+    """Keeps why each channel was refused.
+
+    paramiko has one slot for that, so channels that open at once would get each other's reasons.
+    """
+
+    def __init__(self, link: Any) -> None:
+        super().__init__(link)
+        self._refusals: dict[int, int] = {}
+        self._this_thread = local()
+
+    def open(self, timeout: float, to: tuple[str, int] | None) -> Channel:
+        kind, origin = "direct-tcpip" if to else "session", ("127.0.0.1", 0)
+        self._this_thread.channel = -1
+        try:
+            return self.open_channel(kind, to, origin, timeout=timeout)  # pyright: ignore[reportUnknownMemberType]
+        except SSHException as error:
+            if (code := self._refusals.pop(self._this_thread.channel, None)) is None:
+                raise SSHException(str(error)) from error
+            raise ChannelException(code, CONNECTION_FAILED_CODE.get(code, "refused")) from None
+
+    def _next_channel(self) -> int:
+        self._this_thread.channel = number = cast(Any, super())._next_channel()
+        return number
+
+    def _parse_channel_open_failure(self, message: Message) -> None:
+        copy = Message(message.get_remainder())
+        number = copy.get_int()
+        self._refusals[number] = copy.get_int()
+        cast(Any, super())._parse_channel_open_failure(message)
 
 
 class _SilentAfterClose:
@@ -47,7 +80,7 @@ class _SilentAfterClose:
 
 
 class Connection:
-    def __init__(self, host: HostSettings, transport: Transport, below: ExitStack) -> None:
+    def __init__(self, host: HostSettings, transport: _Transport, below: ExitStack) -> None:
         self.transport = transport
         self._host = host
         self._below = below
@@ -57,8 +90,7 @@ class Connection:
 
     def open(self, timeout: float, *, to: tuple[str, int] | None = None) -> Channel:
         """A channel to that host and port, or else one for a command."""
-        kind, origin = "direct-tcpip" if to else "session", ("127.0.0.1", 0)
-        channel = self.transport.open_channel(kind, to, origin, timeout=timeout)  # pyright: ignore[reportUnknownMemberType]
+        channel = self.transport.open(timeout, to)
         channel.transport = cast(Transport, _SilentAfterClose(self.transport))
         return channel
 
@@ -100,7 +132,7 @@ def connect(address: SshAddress, via: list[SshAddress] | None = None, depth: int
         complaints = below.enter_context(tempfile.TemporaryFile())
         try:
             link = _reach(host, via or host.jumps, depth, below, complaints.fileno())
-            transport = Transport(link)  # pyright: ignore[reportArgumentType]
+            transport = _Transport(link)
             below.callback(transport.close)
             _shake_hands(transport, host)
         except (SSHException, OSError, EOFError, UnicodeError) as error:
@@ -151,7 +183,10 @@ def _shake_hands(transport: Transport, host: HostSettings) -> None:
     options.key_types = sorted(
         options.key_types, key=lambda kind: ("ssh-rsa" if "rsa" in kind else kind) not in kinds
     )
-    transport.banner_timeout = transport.auth_timeout = host.connect_seconds
+    # Later than the limit of the whole, which can say what happened.
+    transport.banner_timeout = transport.handshake_timeout = host.connect_seconds + 5
     transport.start_client(timeout=host.connect_seconds)  # pyright: ignore[reportUnknownMemberType]
+    if not transport.initial_kex_done:  # at its limit, start_client just returns
+        raise TimeoutError(f"it did not finish the SSH handshake in {host.connect_seconds:g} s")
     verify(host, transport.get_remote_server_key(), known)
     log_in(transport, host)
