@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..clients.targets import LocalTarget, RehearsalTarget, Target
+from ..clients.targets.local import user_path
 from .errors import UsageError, suggest
 from .faults import Fault
 from .pack import Pack, StandIn
@@ -79,11 +80,6 @@ class Machine:
         if self.spec.remote and path.partition("/")[0] == "~":
             return self.target.environment["HOME"].rstrip("/") + path[1:]
         return str(user_path(path)) if path.startswith("~") else path
-
-
-def user_path(text: str) -> Path:
-    """Expands `~`. Unlike with `Path.expanduser`, an unknown ~name is no error."""
-    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def parse_target(

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from docker import APIClient
 
 
+def user_path(text: str) -> Path:
+    """Expands `~`. Unlike with `Path.expanduser`, an unknown ~name is no error."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 class LocalTarget(Target):
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         # A service or a cron job may start with neither of these.

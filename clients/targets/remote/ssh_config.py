@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import TransportError
-from .ssh_options import Options, home_path
+from ..local import user_path
+from .ssh_options import Options
 
 _ADDRESS = re.compile(
     r"(?:ssh://)?(?:(?P<user>\w[\w.@+-]*)@)?"
@@ -81,7 +82,7 @@ def settings_for(address: SshAddress) -> HostSettings:
 
     def paths(key: str, *usual: str) -> list[Path]:
         names = dict.fromkeys(found.values.get(key, usual))
-        return [home_path(found.expand(name)) for name in names if name.casefold() != "none"]
+        return [user_path(found.expand(name)) for name in names if name.casefold() != "none"]
 
     hostname, port = found.hostname, number("port", 22)
     try:
@@ -99,7 +100,7 @@ def settings_for(address: SshAddress) -> HostSettings:
         user=found.user,
         identities=paths("identityfile", *_USUAL_KEYS),
         identities_only=word("identitiesonly").casefold() == "yes",
-        agent=str(home_path(found.expand(agent))) if agent else None,
+        agent=str(user_path(found.expand(agent))) if agent else None,
         jumps=jumps,
         proxy_command=found.expand(word("proxycommand")) or None,
         known_as=word("hostkeyalias") or (hostname if port == 22 else f"[{hostname}]:{port}"),

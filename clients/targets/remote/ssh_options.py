@@ -17,6 +17,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import TransportError
+from ..local import user_path
 
 _LINE = re.compile(r"\s*(\w+)(?:\s*=\s*|\s+)(.+?)\s*")
 _COMMENT = re.compile(r"(?:^|\s+)#.*")
@@ -36,7 +37,7 @@ class Options:
     _is_final: bool = False
 
     def read(self) -> None:
-        for file in map(home_path, _FILES):
+        for file in map(user_path, _FILES):
             self._read(file, file.parent, 0)
         if self._wants_final and not self._is_final:
             self._is_final = True
@@ -91,7 +92,7 @@ class Options:
                 )
             elif key == "include":
                 for pattern in words:
-                    for name in sorted(glob.glob(str(folder / home_path(pattern)))):  # noqa: PTH207
+                    for name in sorted(glob.glob(str(folder / user_path(pattern)))):  # noqa: PTH207
                         self._read(Path(name), folder, depth + 1)
             else:
                 self.values.setdefault(key, []).extend(words)
@@ -151,10 +152,6 @@ def read_lines(file: Path) -> list[str]:
         raise TransportError(f"cannot read {file}: {error.strerror}") from None
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     return data.decode(encoding, errors="replace").splitlines()
-
-
-def home_path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def _split(line: str, place: str) -> tuple[str, list[str]]:
