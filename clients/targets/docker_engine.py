@@ -100,7 +100,28 @@ class DockerEngine:
             raise ProbeError(f"Docker could not {what}: {error.explanation}") from error
         except (DockerException, OSError) as error:
             self.target.record(f"docker {what} at {self.host}", str(error))
+            if refusal := _refusal(error):
+                raise ProbeError(f"the Docker engine at {self.host} refused: {refusal}") from error
             raise Unreachable(f"no Docker engine answers at {self.host}") from error
+
+
+def config_folder(environment: Mapping[str, str]) -> str:
+    return environment.get("DOCKER_CONFIG") or f"{environment.get('HOME', '')}/.docker"
+
+
+def _refusal(error: BaseException | None) -> str:
+    """Why something that did answer could not be used. The SDK wraps it as it does silence."""
+    from ssl import SSLError
+
+    from docker.errors import APIError
+
+    while error is not None:
+        if isinstance(error, SSLError):
+            return f"TLS failed: {error}"
+        if isinstance(error, APIError):
+            return str(error.explanation or error)
+        error = error.__cause__ or error.__context__
+    return ""
 
 
 def _configured_host(target: Target) -> str:
@@ -108,7 +129,7 @@ def _configured_host(target: Target) -> str:
     environment = target.environment
     if host := environment.get("DOCKER_HOST"):
         return host
-    folder = environment.get("DOCKER_CONFIG") or f"{environment.get('HOME', '')}/.docker"
+    folder = config_folder(environment)
     context = environment.get("DOCKER_CONTEXT") or _read(target, f"{folder}/config.json").get(
         "currentContext"
     )

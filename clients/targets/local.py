@@ -66,7 +66,7 @@ class LocalTarget(Target):
     def docker_api(self, host: str, timeout: float) -> "APIClient":
         from .docker_client import DirectClient
 
-        return DirectClient(host, timeout)
+        return DirectClient(host, timeout, self._environment)
 
     def port_is_open(self, port: int) -> bool:
         try:

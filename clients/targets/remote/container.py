@@ -1,5 +1,6 @@
 """A running container on the operator's Docker engine."""
 
+import os
 import re
 import socket
 import struct
@@ -61,6 +62,16 @@ class ContainerTarget(RemoteTarget):
     def _api(self) -> "APIClient":
         import docker
 
+        # Over SSH the SDK has no socket to give, and follows little of the SSH config.
+        host = os.environ.get("DOCKER_HOST") or docker.ContextAPI.kwargs_from_context().get(
+            "base_url"
+        )
+        if str(host).strip().startswith("ssh:"):
+            raise TransportError(
+                f"{self.name} cannot use a Docker engine that is reached over SSH. Forward its "
+                "socket with `ssh -NL /tmp/docker.sock:/var/run/docker.sock HOST`, and set "
+                "DOCKER_HOST=unix:///tmp/docker.sock"
+            )
         return docker.from_env(version="auto", timeout=_API_SECONDS).api
 
     @cached_property
