@@ -40,11 +40,17 @@ class Forwarder:
         import httpx
 
         give_up = time.monotonic() + self._seconds
-        # It follows no redirect, which could take the conversation elsewhere.
-        client = httpx.Client(
-            timeout=httpx.Timeout(self._seconds, connect=min(_CONNECT_SECONDS, self._seconds)),
-            transport=httpx.HTTPTransport() if self._is_near else None,  # so no proxy is asked
-        )
+        try:
+            client = self._client()
+        except OSError:
+            return _unusable("SSL_CERT_FILE names no readable file of certificates")
+        except ImportError:
+            return _unusable("a SOCKS proxy is set, which needs `pip install socksio`")
+        except (httpx.InvalidURL, ValueError):  # the text may quote a proxy's password
+            return _unusable(
+                "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY has an entry that httpx cannot "
+                "read, such as an unknown scheme, or an IPv6 range or brackets in NO_PROXY"
+            )
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
         body = json.dumps({**request.json, **self._fields}).encode()
         try:
@@ -60,9 +66,24 @@ class Forwarder:
             return Response(answer.status_code, chunks, kind)
         return Response(answer.status_code, self._without_key(chunks), kind)
 
+    def _client(self) -> "httpx.Client":
+        """It follows no redirect, which could take the conversation elsewhere."""
+        import httpx
+
+        # With a transport of its own, no proxy is asked. Plain HTTP needs no certificates either.
+        is_secure = self._url.startswith("https:")
+        return httpx.Client(
+            timeout=httpx.Timeout(self._seconds, connect=min(_CONNECT_SECONDS, self._seconds)),
+            transport=httpx.HTTPTransport(trust_env=is_secure) if self._is_near else None,
+        )
+
     def _without_key(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """An endpoint may quote the key that it refuses, and hosts write errors to disk."""
         yield b"".join(islice(chunks, _MOST_ERROR_CHUNKS)).replace(self._key.encode(), b"[key]")
+
+
+def _unusable(reason: str) -> Response:
+    return error_response(502, "not_sent", f"The request was not sent: {reason}.")
 
 
 def _chunks(client: "httpx.Client", answer: "httpx.Response", give_up: float) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """Forwarding to the operator's endpoint."""
 
+import sys
 from contextlib import closing
 
 import httpx
@@ -67,6 +68,30 @@ def test_an_error_reaches_the_host_without_the_key(endpoint, proxy, host, troubl
     assert (answer.status_code, len(endpoint.heard)) == (status, 1)
     assert KEY not in answer.text
     assert Conversation(proxy.calls).model_problem.startswith(f"HTTP {status}")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "named"),
+    [
+        ("all_proxy", "socks5://me:hush@127.0.0.1:1", "SOCKS"),
+        ("all_proxy", "socks://me:hush@127.0.0.1:1", "ALL_PROXY"),
+        ("no_proxy", "[::1]", "NO_PROXY"),
+        ("no_proxy", "fd00::/8", "NO_PROXY"),
+        ("SSL_CERT_FILE", "/no/such.pem", "SSL_CERT_FILE"),
+        ("SSL_CERT_FILE", __file__, "SSL_CERT_FILE"),
+    ],
+)
+def test_a_variable_that_httpx_cannot_use_is_named(
+    endpoint, proxy, host, monkeypatch, name, value, named
+):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv(name, value)
+    assert host.post("chat/completions", json=ASKING).status_code == 200  # loopback needs none
+    monkeypatch.setattr(proxy._model, "_is_near", False)
+    assert host.post("chat/completions", json=ASKING).status_code == 502
+    problem = Conversation(proxy.calls).model_problem
+    assert named in problem and "hush" not in problem
 
 
 def test_only_chat_is_forwarded(endpoint, proxy, host):
