@@ -100,8 +100,8 @@ class DockerEngine:
             raise ProbeError(f"Docker could not {what}: {error.explanation}") from error
         except (DockerException, OSError) as error:
             self.target.record(f"docker {what} at {self.host}", str(error))
-            if refusal := _refusal(error):
-                raise ProbeError(f"the Docker engine at {self.host} refused: {refusal}") from error
+            if reason := refusal(error):
+                raise ProbeError(f"the Docker engine at {self.host} refused: {reason}") from error
             raise Unreachable(f"no Docker engine answers at {self.host}") from error
 
 
@@ -109,7 +109,7 @@ def config_folder(environment: Mapping[str, str]) -> str:
     return environment.get("DOCKER_CONFIG") or f"{environment.get('HOME', '')}/.docker"
 
 
-def _refusal(error: BaseException | None) -> str:
+def refusal(error: BaseException | None) -> str:
     """Why something that did answer could not be used. The SDK wraps it as it does silence."""
     from ssl import SSLError
 

@@ -92,6 +92,11 @@ def over_ssh(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     monkeypatch.delenv("DOCKER_HOST", raising=False)
+    # Should a test go wrong, it must not reach this machine's own engine.
+    nowhere = f"unix://{tmp_path}/none"
+    monkeypatch.setattr("docker.utils.utils.DEFAULT_UNIX_SOCKET", f"http+{nowhere}")
+    monkeypatch.setattr("docker.ContextAPI.DEFAULT_CONTEXT", None)
+    monkeypatch.setattr("seatrial.clients.targets.docker_engine.DEFAULT_HOST", nowhere)
     with closing(LocalTarget().listen("127.0.0.1", lambda near: near.recv(2**16))) as listener:
         yield f"ssh://127.0.0.1:{listener.port}"
 
@@ -104,6 +109,12 @@ def test_a_container_on_an_engine_over_ssh_is_refused(over_ssh, tmp_path, monkey
     (meta / "meta.json").write_text(json.dumps(context))
     monkeypatch.setenv(variable, over_ssh if variable == "DOCKER_HOST" else "far")
     with pytest.raises(TransportError, match=r"reached over SSH.*ssh -NL"):
+        ContainerTarget("box").run(["true"])
+
+
+def test_a_container_is_not_looked_for_elsewhere_when_its_context_is_gone(over_ssh, monkeypatch):
+    monkeypatch.setenv("DOCKER_CONTEXT", "gone")
+    with pytest.raises(TransportError, match="context 'gone' names no engine"):
         ContainerTarget("box").run(["true"])
 
 

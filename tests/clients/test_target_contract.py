@@ -285,6 +285,19 @@ def test_http_reaches_a_port_that_only_the_container_has(target):
     assert target.http("http://127.0.0.1:8099/page").text == "inside"
 
 
+@pytest.mark.parametrize("kind", REMOTE[:2])
+def test_an_answer_that_a_loss_cuts_is_not_the_servers_fault(target, lose):
+    def begin(connection):
+        connection.recv(2**16)
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut")
+        threading.Event().wait(0.5)
+        lose[0]()
+
+    listener = target.listen("127.0.0.1", begin)
+    with pytest.raises(TransportError):
+        target.http(f"http://127.0.0.1:{listener.port}/")
+
+
 @pytest.mark.parametrize("kind", REMOTE)
 def test_a_loss_is_never_an_exit_code_or_an_absence(target, lose, kind):
     listener = None if kind == "busybox" else target.listen("127.0.0.1", echo_or_trickle)

@@ -9,7 +9,9 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..errors import TransportError
+from ..docker_engine import DockerEngine, refusal
+from ..errors import ProbeError, TransportError
+from ..local import LocalTarget
 from ..messages import Command
 from .pipe import Output, Pipe
 from .target import RemoteTarget
@@ -60,19 +62,23 @@ class ContainerTarget(RemoteTarget):
 
     @cached_property
     def _api(self) -> "APIClient":
-        import docker
+        from docker import APIClient, ContextAPI
 
+        from ..docker_client import DirectClient
+
+        # Not the SDK's choice, which is the default engine whenever it misses a context.
+        host = DockerEngine(LocalTarget()).host
         # Over SSH the SDK has no socket to give, and follows little of the SSH config.
-        host = os.environ.get("DOCKER_HOST") or docker.ContextAPI.kwargs_from_context().get(
-            "base_url"
-        )
-        if str(host).strip().startswith("ssh:"):
+        if host.strip().startswith("ssh:"):
             raise TransportError(
                 f"{self.name} cannot use a Docker engine that is reached over SSH. Forward its "
                 "socket with `ssh -NL /tmp/docker.sock:/var/run/docker.sock HOST`, and set "
                 "DOCKER_HOST=unix:///tmp/docker.sock"
             )
-        return docker.from_env(version="auto", timeout=_API_SECONDS).api
+        context = {} if os.environ.get("DOCKER_HOST") else ContextAPI.kwargs_from_context()
+        if context.get("base_url") == host and (tls := context.get("tls")):
+            return APIClient(host, "auto", _API_SECONDS, tls)
+        return DirectClient(host, _API_SECONDS, os.environ)
 
     @cached_property
     def _can_dial(self) -> bool:
@@ -106,7 +112,11 @@ class ContainerTarget(RemoteTarget):
             ) from None
         except APIError as error:
             raise TransportError(f"Docker refused {self.name}: {error.explanation}") from error
+        except ProbeError as error:
+            raise TransportError(f"cannot reach {self.name}: {error}") from error
         except (DockerException, OSError) as error:
+            if reason := refusal(error):
+                raise TransportError(f"Docker refused {self.name}: {reason}") from error
             raise TransportError(
                 f"no Docker engine answers for {self.name}. Start it, or set DOCKER_HOST"
             ) from error

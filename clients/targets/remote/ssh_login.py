@@ -80,16 +80,20 @@ def _agent_keys(host: HostSettings, stack: ExitStack) -> list[AgentKey]:
     except (OSError, SSHException):
         return []  # as with ssh, the files may still do
     for key in keys:
-        if key.inner_key:  # or paramiko may send the bare key under its certificate's name
-            key.public_blob = key.inner_key.public_blob
+        # Or paramiko may send the bare key under its certificate's name.
+        key.public_blob = _inner(key).public_blob
     return keys
+
+
+def _inner(key: AgentKey) -> PKey:
+    return getattr(key, "inner_key", None) or key
 
 
 def _keys(host: HostSettings, in_agent: list[AgentKey]) -> Iterator[tuple[str, PKey | None]]:
     """The named ones first, since a server allows only a few attempts."""
     others: dict[str, list[AgentKey]] = {}
     for key in in_agent:  # paramiko shows an RSA certificate as its bare key, so several may match
-        others.setdefault((key.inner_key or key).get_base64(), []).append(key)
+        others.setdefault(_inner(key).get_base64(), []).append(key)
     for file in filter(Path.is_file, host.identities):
         public = " ".join(read_lines(file.with_name(f"{file.name.removesuffix('.pub')}.pub")))
         if held := next((others.pop(word) for word in public.split() if word in others), None):
