@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import struct
+import time
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _FRAME = struct.Struct("!BxxxI")
 _STDERR = 2
 _API_SECONDS = 30
+_STOP_SECONDS = 3
 
 _DIAL = """
 if command -v bash >/dev/null; then
@@ -75,9 +77,10 @@ class ContainerTarget(RemoteTarget):
                 "socket with `ssh -NL /tmp/docker.sock:/var/run/docker.sock HOST`, and set "
                 "DOCKER_HOST=unix:///tmp/docker.sock"
             )
-        context = {} if os.environ.get("DOCKER_HOST") else ContextAPI.kwargs_from_context()
-        if context.get("base_url") == host and (tls := context.get("tls")):
-            return APIClient(host, "auto", _API_SECONDS, tls)
+        if not os.environ.get("DOCKER_HOST"):
+            context = ContextAPI.kwargs_from_context()
+            if context.get("base_url") == host and (tls := context.get("tls")):
+                return APIClient(host, "auto", _API_SECONDS, tls)
         return DirectClient(host, _API_SECONDS, os.environ)
 
     @cached_property
@@ -97,8 +100,22 @@ class ContainerTarget(RemoteTarget):
 
     def _require_link(self) -> None:
         with self._asking() as api:
-            if not api.inspect_container(self._container)["State"]["Running"]:
-                raise TransportError(f"the container {self._container} has stopped")
+            # Its programs end a moment before Docker says that it has stopped.
+            give_up = time.monotonic() + (0 if self._starts_programs(api) else _STOP_SECONDS)
+            while api.inspect_container(self._container)["State"]["Running"]:
+                if time.monotonic() >= give_up:
+                    return
+                time.sleep(0.05)
+        raise TransportError(f"the container {self._container} has stopped")
+
+    def _starts_programs(self, api: Any) -> bool:
+        from docker.errors import APIError
+
+        try:
+            made = api.exec_create(self._container, ["/bin/sh", "-c", "echo alive"])
+            return api.exec_start(made["Id"]).strip() == b"alive"
+        except APIError:
+            return False
 
     @contextmanager
     def _asking(self) -> Generator[Any]:

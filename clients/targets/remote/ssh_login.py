@@ -81,7 +81,7 @@ def _agent_keys(host: HostSettings, stack: ExitStack) -> list[AgentKey]:
         return []  # as with ssh, the files may still do
     for key in keys:
         # Or paramiko may send the bare key under its certificate's name.
-        key.public_blob = _inner(key).public_blob
+        key.public_blob = _inner(key).public_blob  # pyright: ignore[reportAttributeAccessIssue]
     return keys
 
 
