@@ -1,13 +1,8 @@
-"""Runs steps, each in a thread that can be given up on, and journals how they end."""
+"""Runs steps within their deadlines, and journals how they end."""
 
 import contextvars
-import threading
 import traceback
-from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import partial
-from queue import Empty, SimpleQueue
 
 from ..clients.targets import Cancelled, ProbeError, TimedOut, TransportError
 from .context import Context
@@ -16,17 +11,12 @@ from .events import StepFinished, StepStarted
 from .evidence import Evidence
 from .outcome import Ended, Outcome
 from .prints import printing_to
+from .relay import Relay
 from .retry import FailureClass, Idempotence, RetryLog, RetryPolicy
 from .session import Session
 from .steps import Step
 from .tally import Tally
-from .threads import Threads
 from .vocabulary import Cause, Json, Kind, Verdict
-
-MOST_AT_ONCE = 8
-_TICK = 0.05
-_PATIENCE = 10
-"""How long a step's commands are given to die once it has lost its access."""
 
 _CLEANUP_ONCE = RetryPolicy(
     id="cleanup",
@@ -47,33 +37,13 @@ class Executor:
         self._deadline = deadline
         self._stopped = stopped
         self._has_failed = False
+        self._outcomes: dict[int, Outcome] = {}
 
     def run(self, steps: Iterable[tuple[int, Step]]) -> dict[int, Outcome]:
         """Run numbered steps in order. Neighbours that only read may overlap."""
-        waiting = deque(steps)
-        outcomes: dict[int, Outcome] = {}
-        running: list[Tally] = []
-        returned: SimpleQueue[Tally] = SimpleQueue()
-        threads = Threads()
-        usual_hook, threading.excepthook = threading.excepthook, partial(_thread_crashed, running)
-        try:
-            while waiting or running:
-                while waiting and _may_join(waiting[0][1], running):
-                    number, step = waiting.popleft()
-                    if refusal := self._stopped() or self._unattended(step) or self._out_of_time():
-                        outcomes[number] = self.skip(number, refusal)
-                    else:
-                        running.append(tally := self._begin(number, step))
-                        threads.start(partial(self._work, tally), partial(returned.put, tally))
-                for tally in self._ended(running, returned):
-                    running.remove(tally)
-                    outcomes[tally.number] = self._finish(tally)
-        finally:
-            threading.excepthook = usual_hook
-            threads.close()
-            for tally in running:
-                tally.revoke(_PATIENCE)
-        return outcomes
+        self._outcomes = {}
+        Relay(self, steps).run()
+        return self._outcomes
 
     def skip(self, number: int, outcome: Outcome, inherited: str = "") -> Outcome:
         scenario = self._session.site.scenario
@@ -97,7 +67,10 @@ class Executor:
         self._has_failed = True  # running out of time is a failure, and is reported once
         return Outcome.failed(Cause.HARNESS, message)
 
-    def _begin(self, number: int, step: Step) -> Tally:
+    def begin(self, number: int, step: Step) -> Tally | None:
+        if refusal := self._stopped() or self._unattended(step) or self._out_of_time():
+            self._outcomes[number] = self.skip(number, refusal)
+            return None
         session = self._session
         scenario = session.site.scenario
         file = f"{scenario}/evidence/{number:02}-{step.id}.log"
@@ -107,30 +80,18 @@ class Executor:
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
         return tally
 
-    def _work(self, tally: Tally) -> None:
+    def work(self, tally: Tally) -> None:
         with printing_to(tally.evidence):
             # In an empty context, so that no step inherits variables from its thread's last one.
             contextvars.Context().run(_perform, Context(self._session, tally), tally)
 
-    def _ended(self, running: list[Tally], returned: SimpleQueue[Tally]) -> list[Tally]:
-        """Wait a moment, and return the steps that have finished or must be given up on."""
-        if not running:
-            return []
-        ended: list[Tally] = []
-        with suppress(Empty):
-            if (tally := returned.get(timeout=_TICK)) in running:
-                ended.append(tally)
-        stop = self._stopped()
-        for tally in running:
-            if tally not in ended and (stop or tally.deadline.expired):
-                late = Outcome.failed(Cause.HARNESS, f"it was still running at {tally.deadline}")
-                tally.settle(stop or late)
-                tally.revoked.set()
-                ended.append(tally)
-        return ended
+    def objection(self, tally: Tally) -> Outcome | None:
+        if (stop := self._stopped()) or not tally.deadline.expired:
+            return stop
+        return Outcome.failed(Cause.HARNESS, f"it was still running at {tally.deadline}")
 
-    def _finish(self, tally: Tally) -> Outcome:
-        tally.revoke(_PATIENCE)
+    def finish(self, tally: Tally) -> None:
+        tally.revoke()
         outcome = tally.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
         outcome = self._with_lost_listener(tally.step, outcome)
         self._has_failed |= outcome.verdict is Verdict.FAIL
@@ -152,7 +113,7 @@ class Executor:
                 **vars(outcome),
             )
         )
-        return outcome
+        self._outcomes[tally.number] = outcome
 
     def _with_lost_listener(self, step: Step, outcome: Outcome) -> Outcome:
         """A product that cannot reach an endpoint of ours is not to blame for what follows."""
@@ -170,19 +131,6 @@ class Executor:
             return Outcome.failed(cause, outcome.message, outcome.expected, outcome.observed)
         hidden = "it failed; export the run's secrets, so that they can be redacted, to see why"
         return Outcome.failed(cause, hidden)
-
-
-def _thread_crashed(running: list[Tally], crash: threading.ExceptHookArgs) -> None:
-    """Whose thread it was is unknown, so each step that may have started it fails."""
-    if not isinstance(crash.exc_value, Ended | Cancelled):
-        for tally in tuple(running):
-            tally.settle(Outcome.failed(Cause.HARNESS, f"a thread crashed: {crash.exc_value!r}"))
-
-
-def _may_join(step: Step, running: list[Tally]) -> bool:
-    if not running:
-        return True
-    return step.read_only and running[0].step.read_only and len(running) < MOST_AT_ONCE
 
 
 def _perform(ctx: Context, tally: Tally) -> None:

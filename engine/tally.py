@@ -14,6 +14,9 @@ from .retry import RetryLog
 from .steps import Step
 from .vocabulary import Cause, Json, Kind, Verdict
 
+_PATIENCE = 10
+"""How long a step's commands are given to die once it has lost its access."""
+
 
 class Tally:
     def __init__(self, step: Step, number: int, deadline: Deadline, evidence: Evidence) -> None:
@@ -91,12 +94,12 @@ class Tally:
                 self._calls -= 1
                 self._changed.notify_all()
 
-    def revoke(self, patience: float) -> None:
+    def revoke(self) -> None:
         """Take the step's access away, and wait for the commands that it is running to die."""
         with self._changed:
             self.revoked.set()
             if self._calls:
-                self._changed.wait_for(lambda: self._calls == 0, patience)
+                self._changed.wait_for(lambda: self._calls == 0, _PATIENCE)
 
 
 def _allowed(step: Step) -> Effect:

@@ -167,3 +167,16 @@ def test_a_long_summary_keeps_its_failures_and_says_what_it_left_out(engine, mon
     good = [Scenario(f"good{n}").suites(Suite("s", [passes])) for n in range(8)]
     summary = summary_markdown(engine.run(*good, Scenario("bad").suites(Suite("s", [crashes]))))
     assert "`bad`" in summary and "more scenarios are in `result.yaml`" in summary
+
+
+def test_an_error_between_two_steps_reaches_the_caller_and_starts_no_more(engine):
+    def listen(event, run):
+        if isinstance(event, StepStarted):
+            begun.append(run.scenarios[event.scenario].steps[event.number].id)
+            if begun[-1] == "demo.fails":
+                raise RuntimeError("the listener broke")
+
+    begun = []
+    with pytest.raises(RuntimeError, match="the listener broke"):
+        engine.checks(passes, fails, blocks, listener=listen)
+    assert [id for id in begun if id.startswith("demo.")] == ["demo.passes", "demo.fails"]

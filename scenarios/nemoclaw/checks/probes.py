@@ -1,7 +1,7 @@
 """The probes of an expected state. Each returns what it saw, in the state's own words."""
 
 from ....clients.nemoclaw.provider import ROUTE_URL
-from ....engine import Context, Unreachable, probe
+from ....engine import Context, ProbeError, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..channels import Rotated
 from ..instance import bystander, clients, sandbox_containers, wanted
@@ -23,7 +23,7 @@ def forwarded_status(ctx: Context) -> int | str:
     """Of the agent's /health on the host's forwarded port, or why there is none."""
     try:
         return clients(ctx).agent.health_forwarded().status
-    except Unreachable as error:
+    except ProbeError as error:  # a restart can also cut an answer short
         return str(error)
 
 
