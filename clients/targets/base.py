@@ -120,10 +120,15 @@ class Target(ABC):
     def free_ports(self, count: int) -> list[int]:
         """Distinct loopback ports on which nothing listens now."""
         candidates = random.SystemRandom().sample(_QUIET_PORTS, 200)
-        ports = list(islice(filterfalse(self.port_is_open, candidates), count))
+        ours = filter(self._claim_port, candidates)
+        ports = list(islice(filterfalse(self.port_is_open, ours), count))
         if len(ports) < count:
             raise TransportError("too few loopback ports are free")
         return ports
+
+    def _claim_port(self, port: int) -> bool:
+        """False if it has been given to another scenario, which may not be listening yet."""
+        return True
 
     def read_text(self, path: str) -> str | None:
         content = self.read_file(path)

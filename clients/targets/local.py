@@ -1,5 +1,6 @@
 """The machine on which seatrial itself runs."""
 
+import errno
 import os
 import socket
 import stat
@@ -16,6 +17,9 @@ from .spawn import spawn
 
 if TYPE_CHECKING:
     from docker import APIClient
+
+_MOST_PORT_CLAIMS = 32
+_port_claims: list[int] = []
 
 
 def user_path(text: str) -> Path:
@@ -67,6 +71,18 @@ class LocalTarget(Target):
         from .docker_client import DirectClient
 
         return DirectClient(host, timeout, self._environment)
+
+    def _claim_port(self, port: int) -> bool:
+        # A name in Linux's abstract namespace, which every process sees, and which dies with ours.
+        with socket.socket(socket.AF_UNIX) as claim:
+            try:
+                claim.bind(f"\0seatrial-port-{port}")
+            except OSError as error:
+                return error.errno != errno.EADDRINUSE
+            _port_claims.append(claim.detach())
+        if len(_port_claims) > _MOST_PORT_CLAIMS:
+            os.close(_port_claims.pop(0))
+        return True
 
     def port_is_open(self, port: int) -> bool:
         try:
