@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 from seatrial.scenarios.nemoclaw.channels import TOKEN_PREFIXES, made_up_token
-from seatrial.scenarios.nemoclaw.rehearsal.standin import machine
+from seatrial.scenarios.nemoclaw.rehearsal.standin import backups, machine
 
 TRANSCRIPTS = Path(__file__).parents[3] / "shared" / "transcripts"
 ACCEPT = "--yes-i-accept-third-party-software"
@@ -283,3 +283,8 @@ def test_a_root_keeps_its_state_until_it_is_deleted(user: User) -> None:
     assert user.run("openshell", "status", "-o", "json").returncode == 0
     shutil.rmtree(user.machine.root)
     assert stops_listening(user.port)
+
+
+def test_a_backup_is_stamped_from_one_reading_of_the_clock(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(time, "time", lambda: 86_401.125)
+    assert backups.new_stamp() == "1970-01-02T00-00-01-125Z"

@@ -5,10 +5,16 @@ import shutil
 import time
 
 from .sandbox import Sandbox
-from .world import Json, load, now, save
+from .world import Json, load, save
 
 MANIFEST = "rebuild-manifest.json"
 STATE_FOLDERS = ("workspace", "agents", "memory", "memories", "sessions", "skills")
+
+
+def new_stamp() -> str:
+    # The clock is read once: a bare gmtime() lags, and could sort a newer backup first.
+    seconds, millis = divmod(int(time.time() * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H-%M-%S', time.gmtime(seconds))}-{millis:03}Z"
 
 
 class Backups:
@@ -23,7 +29,7 @@ class Backups:
 
     def make(self, label: str = "", *, keep_logins: bool = False, keep_token: bool = False) -> Json:
         sandbox, source = self.sandbox, self.sandbox.state_folder
-        stamp = f"{now('%Y-%m-%dT%H-%M-%S')}-{int(time.time() * 1000) % 1000:03}Z"
+        stamp = new_stamp()
         folder = f"{self.root}/{stamp}"
         saved = [name for name in STATE_FOLDERS if os.path.isdir(f"{source}/{name}")]
         logins = None if keep_logins else shutil.ignore_patterns("auth-profiles.json", "auth.json")
