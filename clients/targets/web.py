@@ -5,7 +5,7 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 from functools import cache
-from ssl import SSLContext, SSLEOFError, SSLError
+from ssl import SSLContext, SSLEOFError, SSLError, SSLZeroReturnError
 from threading import Timer
 from typing import Any
 
@@ -15,6 +15,8 @@ from .errors import ProbeError, TimedOut, Unreachable
 from .messages import READ_LIMIT, HttpRequest, HttpResponse
 
 _HEADER_VALUE = re.compile(r"(?:[!-~](?:[\t -~]*[!-~])?)?")
+# Early 3.11 releases, such as Debian 12's, raise the second for a handshake that met only EOF.
+_HUNG_UP = (SSLEOFError, SSLZeroReturnError)
 
 
 class _Watch(ExitStack):
@@ -46,7 +48,7 @@ class _Watch(ExitStack):
                 self.was_answered = True
             case "start_tls.failed":
                 cause = info["exception"].__cause__
-                self.was_answered = isinstance(cause, SSLError) and type(cause) is not SSLEOFError
+                self.was_answered = isinstance(cause, SSLError) and not isinstance(cause, _HUNG_UP)
             case "receive_response_headers.started" if not self.was_answered:
                 with suppress(OSError):
                     self.was_answered = bool(self._socket.recv(1, socket.MSG_PEEK))
