@@ -251,7 +251,6 @@ class Console(App[None]):
         if "theme" in changes:
             self.theme = request.settings.values["theme"]
         self.reload()
-        self.tell("Saved.")
 
     # Runs
 

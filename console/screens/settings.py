@@ -123,6 +123,8 @@ class SettingsPage(Page):
             return
         await self.form.recompose()
         self.focus_next()
+        # Or a slow redraw in the new theme would use up the message's time on screen.
+        self.call_after_refresh(console.tell, "Saved.")
 
     on_button_pressed = on_input_submitted = action_save
 
