@@ -158,7 +158,7 @@ def test_a_base_is_judged_apart_from_the_onboarding_that_its_installer_fails(ope
 
 def test_a_moving_ref_is_resolved_once_in_a_run(operator):
     names = ("ubuntu-curl-docker__cloud-nvidia-openclaw", "ubuntu-curl-docker__cloud-nvidia-hermes")
-    ran = operator("run", *names, "--target", "rehearsal", "--until", "environment")
+    ran = operator("run", *names, "--target", "rehearsal", "--until", "environment", "--jobs", "1")
     assert [scenario["build"]["commit"] for scenario in ran.result["scenarios"]] == ["b" * 40] * 2
     assert sum(file.read_text().count("commits/lkg") for file in ran.folder.rglob("*.log")) == 1
 
