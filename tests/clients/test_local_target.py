@@ -1,5 +1,6 @@
 import json
 import random
+import socket
 import sys
 from hashlib import sha256
 
@@ -57,6 +58,8 @@ def test_docker_follows_the_current_context_and_absence_is_no_empty_list(tmp_pat
 
 @pytest.mark.skipif(sys.platform != "linux", reason="ports are claimed on Linux only")
 def test_a_port_that_nothing_listens_on_yet_is_not_given_out_twice(monkeypatch):
-    [taken], other = LocalTarget().free_ports(1), 19_999
+    [taken] = LocalTarget().free_ports(1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        other = listener.getsockname()[1]
     monkeypatch.setattr(random.SystemRandom, "sample", lambda *_: [taken, other])
     assert LocalTarget().free_ports(1) == [other]

@@ -195,6 +195,7 @@ def test_what_a_child_prints_late_is_read_or_said_to_be_missing(target, mark):
 
     assert late(1, linger=60) == (["early", "late"], False)
     assert late(100, linger=0.2) == (["early"], True)
+    assert target.stop_marked(mark) == []
 
 
 def test_processes_show_their_arguments_and_only_marked_ones_are_stopped(target, mark):

@@ -125,7 +125,10 @@ async def test_the_screens(driving, history, size, theme):
         await picture("failure", "enter", "Observed")
         left = dict.fromkeys(["workbuddy.tool.result", "workbuddy.hook.inert"])
         walked(console.app.request, "workbuddy__on-demand__p1", WORKBUDDY_ENVIRONMENT, left)
-        await picture("checklists", "5 end up up up up up", "8/10 to resume")
+        await console.press("5")
+        await console.sees("never walked")
+        await console.pilot.pause(0.5)  # the list's first layout scrolls it from the top
+        await picture("checklists", "end up up up up up", "8/10 to resume")
         await picture("step", "enter", "Step 9 of 10")
         await picture("hosts", "1 n end", "host mode", "○ man", "Last ○")
 

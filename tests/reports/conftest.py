@@ -18,6 +18,8 @@ def cli(engine, operator, monkeypatch):
     monkeypatch.chdir(operator.folder)
     for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "E2E_CONTEXT_DIR", "E2E_SUITE_FILTER"):
         monkeypatch.delenv(name, raising=False)
+    # With any thread left from another test, it would end pytest two seconds later.
+    monkeypatch.setattr(command_line, "_limit_exit", lambda code: None)
 
     def call(*arguments, **env):
         streams = {1: io.StringIO(), 2: io.StringIO()}
