@@ -50,7 +50,9 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, operator, slow):
         await console.press("space", "down", "space", "r")
         await console.sees("Ready to run on rehearsal://a, rehearsal://b")
         await console.press("enter")
-        await console.sees("▸ 2 running", "slow__waits ▸ 0/1 on rehearsal://", "| first words")
+        await console.sees("▸ 2 running", "slow__waits ▸ 0/1 on rehearsal://")
+        await console.press("home", "f")  # it follows whichever happened to start first
+        await console.sees("| first words")
         await console.sees("slow__retries ▸ 0/1 attempt 2 of 3 in")
         assert len(console.app.page.steps.items) == 2
         (operator.folder / "go").touch()
