@@ -223,6 +223,11 @@ class Context(Trying):
         return self._session.machine.spec.remote is not None
 
     @property
+    def is_container(self) -> bool:
+        """Whether the target is a docker:// container."""
+        return (self._session.machine.spec.remote or "").startswith("docker://")
+
+    @property
     def seconds_left(self) -> float:
         """How long a command may still take, by this step's deadline and its phase's."""
         return self._tally.deadline.budget(float("inf"))
