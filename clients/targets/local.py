@@ -65,7 +65,7 @@ class LocalTarget(Target):
     def request(self, request: HttpRequest) -> HttpResponse:
         from .web import send
 
-        return send(request)
+        return send(request, environment=self._environment)
 
     def docker_api(self, host: str, timeout: float) -> "APIClient":
         from .docker_client import DirectClient

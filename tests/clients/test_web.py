@@ -1,7 +1,10 @@
 """What one HTTP request makes of a server that misbehaves."""
 
 import socket
+import ssl
 import struct
+import subprocess
+import threading
 import time
 import traceback
 from contextlib import closing, contextmanager
@@ -85,3 +88,81 @@ def test_a_request_that_cannot_be_sent_says_nothing_of_the_server():
         for address, method in [(url, "G T"), (url.replace("http", "htp"), "GET")]:
             with pytest.raises(ValueError, match="cannot be sent"):
                 target.http(address, method=method)
+
+
+@pytest.mark.parametrize(
+    ("charset", "body"),
+    [
+        ("; charset=ISO-8859-1", "café".encode("latin-1")),
+        ('; charset="utf-16"', "café".encode("utf-16")),
+        ("; charset=no-such-charset", "café".encode()),
+        ("", "café".encode()),
+    ],
+)
+def test_the_text_follows_the_charset_of_the_answer(charset, body):
+    with answering(OK + f"Content-Type: text/plain{charset}\r\n\r\n".encode() + body) as url:
+        assert target.http(url).text == "café"
+
+
+@pytest.mark.parametrize("charset", [b"hex", b"idna"])
+def test_a_charset_that_gives_no_text_is_a_bad_answer(charset):
+    answer = OK + b"Content-Type: text/plain; charset=" + charset + b"\r\n\r\nab"
+    with answering(answer) as url, pytest.raises(ProbeError, match="charset"):
+        target.http(url)
+
+
+def test_a_slow_name_look_up_ends_at_the_deadline_and_nothing_is_sent_later(monkeypatch):
+    release, look_up = threading.Event(), socket.getaddrinfo
+
+    def slowly(_, *arguments):
+        release.wait(60)
+        return look_up("127.0.0.1", *arguments)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setattr(socket, "getaddrinfo", slowly)
+        with pytest.raises(TimedOut):
+            target.http(f"http://slow.test:{server.getsockname()[1]}/", method="POST", timeout=0.2)
+        release.set()
+        server.settimeout(20)
+        with server.accept()[0] as late:
+            assert late.recv(100) == b""
+
+
+@pytest.fixture
+def private_server(tmp_path):
+    """The URL of a server whose self-signed certificate is trusted/server.pem."""
+    certificate, key = tmp_path / "trusted/server.pem", tmp_path / "key.pem"
+    certificate.parent.mkdir()
+    make = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    argv = ["openssl", *make.split(), "-keyout", key, "-out", certificate]
+    subprocess.run(argv, check=True, capture_output=True)
+    name = subprocess.check_output(["openssl", "x509", "-noout", "-hash", "-in", certificate])
+    certificate.with_name(f"{name.decode().strip()}.0").symlink_to(certificate)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    def serve(connection):
+        with context.wrap_socket(connection.dup(), server_side=True) as secure:
+            secure.recv(2**16)
+            secure.sendall(OK + b"Content-Length: 2\r\n\r\nhi")
+
+    with closing(target.listen("127.0.0.1", serve)) as listener:
+        yield f"https://127.0.0.1:{listener.port}/"
+
+
+@pytest.mark.parametrize(
+    ("name", "path"), [("SSL_CERT_FILE", "trusted/server.pem"), ("SSL_CERT_DIR", "trusted")]
+)
+def test_a_private_certificate_is_trusted_only_when_named(private_server, tmp_path, name, path):
+    assert LocalTarget({name: str(tmp_path / path)}).http(private_server).text == "hi"
+    with pytest.raises(ProbeError, match="CERTIFICATE_VERIFY_FAILED"):
+        LocalTarget({}).http(private_server)
+
+
+@pytest.mark.parametrize("path", ["/no/such.pem", __file__])
+def test_an_unusable_certificate_file_is_named_and_stops_only_https(path):
+    misled = LocalTarget({"SSL_CERT_FILE": path})
+    with answering(OK + b"\r\n") as url:
+        assert misled.http(url).status == 200
+        with pytest.raises(ValueError, match="SSL_CERT_FILE"):
+            misled.http(url.replace("http", "https"))
