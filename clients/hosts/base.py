@@ -60,7 +60,7 @@ class Host(ABC):
     layout: ClassVar[Layout]
     is_python: ClassVar[bool] = False
     file_reader: ClassVar[tuple[str, str]] = ("read_file", "path")
-    """The agent's own tool for that, and its argument."""
+    """The agent's tool that reads a file, and its argument. A real model may always call it."""
     mode_variable: ClassVar[str] = ""
     """Sets the plugin's mode behind the back of the host's schema."""
     shows_plugin_logs: ClassVar[bool] = True

@@ -1,78 +1,12 @@
 """One turn of an agent, as its calls to the model show it. It reads the same for every host."""
 
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
 
+from .answers import Answer
+from .calls import Call
 from .model import Json, functions_in, objects_in, text_of
-from .proxy import Call
-
-_LONGEST_ERROR = 2000
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    name: str
-    arguments: str
-
-    @property
-    def text(self) -> str:
-        """The arguments that are text, whatever the tool calls them."""
-        return " ".join(v for v in _object(self.arguments).values() if isinstance(v, str))
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    tool_calls: list[ToolCall]
-    problem: str
-    """Why this is no whole answer."""
-
-
-def answer_of(call: Call) -> Answer:
-    """The model's message, whether it came whole or as a stream of events."""
-    raw = bytes(call.answer).decode(errors="replace")
-    if call.status != 200:
-        said = f"HTTP {call.status}: {raw[:_LONGEST_ERROR]}" if call.status else "no answer in time"
-        return Answer("", [], said)
-    events = [line[5:] for line in raw.split("\n") if line.startswith("data:")]
-    documents = [_object(event) for event in events or [raw]]
-    choices = [choice for item in documents for choice in objects_in(item.get("choices"))[:1]]
-    parts = objects_in([choice.get("delta") or choice.get("message") for choice in choices])
-    problem = call.broken
-    if errors := [item["error"] for item in documents if item.get("error")]:
-        problem = f"an error in the answer: {json.dumps(errors[0])[:_LONGEST_ERROR]}"
-    elif not any(choice.get("finish_reason") for choice in choices):
-        problem = problem or "an answer that is no finished chat completion"
-    return Answer("".join(map(text_of, parts)), _assembled(parts), problem)
-
-
-def _assembled(parts: Sequence[Json]) -> list[ToolCall]:
-    """A stream gives each call in pieces, which share an index."""
-    calls: dict[str, ToolCall] = {}
-    for part in parts:
-        for place, piece in enumerate(objects_in(part.get("tool_calls"))):
-            for function in functions_in([piece]):
-                index = str(piece.get("index", place))
-                before = calls.get(index, ToolCall("", ""))
-                name = before.name or str(function.get("name") or "")
-                calls[index] = ToolCall(name, before.arguments + _arguments(function))
-    return list(calls.values())
-
-
-def _arguments(function: Json) -> str:
-    given = function.get("arguments") or ""
-    return given if isinstance(given, str) else json.dumps(given)
-
-
-def _object(text: str) -> Json:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return cast(dict[str, Any], value) if isinstance(value, dict) else {}
+from .tool_calls import ToolCall
 
 
 def _messages(call: Call) -> list[Json]:
@@ -92,14 +26,13 @@ def _results(messages: Sequence[Json]) -> Iterator[tuple[str, str]]:
 class Conversation:
     def __init__(self, calls: Sequence[Call]) -> None:
         self.calls = list(calls)
-        self.main = [call for call in calls if functions_in(call.request.get("tools"))]
+        self.main = [call for call in calls if call.tools]
         """Calls for a title or a rewritten query offer no tools, and are no evidence."""
 
     @property
     def tools_offered(self) -> list[list[str]]:
         """For each request, the names of its tools."""
-        offers = (functions_in(call.request.get("tools")) for call in self.main)
-        return [[str(function.get("name")) for function in offer] for offer in offers]
+        return [call.tools for call in self.main]
 
     @property
     def opening(self) -> str:
@@ -120,13 +53,27 @@ class Conversation:
 
     @cached_property
     def answers(self) -> list[Answer]:
-        return [answer_of(call) for call in self.main]
+        return [call.read_answer() for call in self.main]
 
     @property
     def reply(self) -> str:
         """What the model said last, if that was whole and asked for no tool."""
-        last = self.answers[-1] if self.answers else None
-        return last.text if last and not (last.problem or last.tool_calls) else ""
+        if not self.answers or self.ends_with_withheld_call:
+            return ""
+        last = self.answers[-1]
+        return "" if last.problem or last.tool_calls else last.text
+
+    @property
+    def withheld(self) -> list[ToolCall]:
+        """The model's calls that the proxy kept from the host."""
+        return [tool_call for call in self.calls for tool_call in call.withheld]
+
+    @property
+    def ends_with_withheld_call(self) -> bool:
+        """Whether the model's last answer asked for nothing but tools that were not run."""
+        if not (self.main and self.main[-1].withheld):
+            return False
+        return all(call in self.main[-1].withheld for call in self.answers[-1].tool_calls)
 
     @property
     def model_problem(self) -> str:
@@ -144,14 +91,18 @@ class Conversation:
         return list(dict.fromkeys(results)) if self.calls_to(tool) else []
 
     def document(self) -> list[Json]:
+        def listed(calls: Sequence[ToolCall]) -> list[Json]:
+            return [{"name": call.name, "arguments": call.arguments} for call in calls]
+
         def entry(call: Call) -> Json:
-            answer = answer_of(call)
-            calls = [{"name": c.name, "arguments": c.arguments} for c in answer.tool_calls]
+            answer = call.read_answer()
+            calls = listed(answer.tool_calls)
             return {
                 "main": any(call is other for other in self.main),
                 "request": call.request,
                 "status": call.status,
                 "answer": {"text": answer.text, "tool_calls": calls, "problem": answer.problem},
+                "withheld": listed(call.withheld),
             }
 
         return [entry(call) for call in self.calls]

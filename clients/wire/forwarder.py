@@ -8,8 +8,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from .calls import Interrupted
 from .model import error_response
-from .proxy import Interrupted
 from .recorder import Request, Response
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 15
 _MOST_ERROR_CHUNKS = 16
+_RETRY_HEADERS = ("retry-after", "x-should-retry", "ratelimit", "x-ratelimit")
+"""How the headers start that tell a client whether to ask again, and when."""
 
 
 def is_loopback(host: str) -> bool:
@@ -52,9 +54,9 @@ class Forwarder:
                 "read, such as an unknown scheme, or an IPv6 range or brackets in NO_PROXY"
             )
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
-        body = json.dumps({**request.json, **self._fields}).encode()
+        content = json.dumps({**request.json, **self._fields}).encode()
         try:
-            asking = client.build_request("POST", self._url, headers=headers, content=body)
+            asking = client.build_request("POST", self._url, headers=headers, content=content)
             answer = client.send(asking, stream=True)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             client.close()
@@ -62,9 +64,16 @@ class Forwarder:
             return error_response(502, "no_answer", f"No answer came: {type(error).__name__}.")
         chunks = _chunks(client, answer, give_up)
         kind = answer.headers.get("content-type", "application/json")
-        if answer.is_success:
-            return Response(answer.status_code, chunks, kind)
-        return Response(answer.status_code, self._without_key(chunks), kind)
+        body = chunks if answer.is_success else self._without_key(chunks)
+        return Response(answer.status_code, body, kind, headers=self._retry_headers(answer))
+
+    def _retry_headers(self, answer: "httpx.Response") -> dict[str, str]:
+        """No other header is passed on, since it may hold a cookie or the endpoint's address."""
+        return {
+            name: value
+            for name, value in answer.headers.items()
+            if name.startswith(_RETRY_HEADERS) and value.isascii() and self._key not in value
+        }
 
     def _client(self) -> "httpx.Client":
         """It follows no redirect, which could take the conversation elsewhere."""

@@ -83,7 +83,11 @@ class ScriptedModel:
             )
         if (model := request.json.get("model")) not in self._models:
             return error_response(404, "model_not_found", f"The model {model} does not exist.")
-        return _completion(str(model), self.reply(request), bool(request.json.get("stream")))
+        reply, completion = self.reply(request), Completion(str(model))
+        ending = "tool_calls" if "tool_calls" in reply else "stop"
+        if request.json.get("stream"):
+            return Response(200, completion.events(reply, ending, _USAGE), "text/event-stream")
+        return completion.whole(reply, ending, _USAGE)
 
     def reply(self, request: Request) -> Json:
         """The assistant's next message."""
@@ -99,20 +103,30 @@ def error_response(status: int, code: str, message: str) -> Response:
     return Response.of(status, {"error": {"message": message, "code": code}})
 
 
-def _completion(model: str, reply: Json, stream: bool) -> Response:
-    head = {"id": f"chatcmpl-{secrets.token_hex(8)}", "created": int(time.time()), "model": model}
-    message = {"role": "assistant", **reply}
-    ending = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in reply else "stop"}
-    if not stream:
-        body = {"object": "chat.completion", "choices": [{**ending, "message": message}]}
-        return Response.of(200, {**head, **body, "usage": _USAGE})
+class Completion:
+    """Writes one chat completion, whole or as a stream of events."""
 
-    def events() -> Iterator[bytes]:
-        first: Json = {"choices": [{"index": 0, "delta": message, "finish_reason": None}]}
-        last: Json = {"choices": [{**ending, "delta": {}}], "usage": _USAGE}
-        for body in (first, last):
-            chunk = {**head, "object": "chat.completion.chunk", **body}
-            yield f"data: {json.dumps(chunk)}\n\n".encode()
+    def __init__(self, model: str) -> None:
+        id = f"chatcmpl-{secrets.token_hex(8)}"
+        self._head = {"id": id, "created": int(time.time()), "model": model}
+
+    def whole(self, reply: Json, ending: str, usage: Json | None) -> Response:
+        """`reply` is the assistant's message, and `ending` its finish reason."""
+        choice = {"index": 0, "message": {"role": "assistant", **reply}, "finish_reason": ending}
+        return Response.of(200, self._document("chat.completion", choice, usage))
+
+    def events(self, reply: Json, ending: str, usage: Json | None) -> Iterator[bytes]:
+        """The same as a stream, up to its end."""
+        yield self.event({"role": "assistant", **reply})
+        yield self.event({}, ending, usage)
         yield b"data: [DONE]\n\n"
 
-    return Response(200, events(), "text/event-stream")
+    def event(self, delta: Json, ending: str | None = None, usage: Json | None = None) -> bytes:
+        """One event of a stream."""
+        choice = {"index": 0, "delta": delta, "finish_reason": ending}
+        chunk = self._document("chat.completion.chunk", choice, usage)
+        return f"data: {json.dumps(chunk)}\n\n".encode()
+
+    def _document(self, kind: str, choice: Json, usage: Json | None) -> Json:
+        counted = {"usage": usage} if usage else {}
+        return {**self._head, "object": kind, "choices": [choice], **counted}

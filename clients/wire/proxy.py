@@ -1,52 +1,40 @@
-"""Stands between an agent and its model, and keeps what each of them said. Never a header."""
+"""Stands between an agent and its model, and keeps what each of them said."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
-from .model import CHAT, Json, error_response
-from .recorder import LARGEST_BODY, Recorder, Request, Response
-
-
-class Interrupted(ConnectionError):
-    """Raised among an answer's chunks: there is no more of it, and the client is cut off."""
-
-
-@dataclass
-class Call:
-    request: Json = field(repr=False)
-    status: int = 0
-    """Zero until the model has begun to answer."""
-    answer: bytearray = field(default_factory=bytearray, repr=False)
-    broken: str = ""
-    """Why the answer stopped short."""
+from .calls import Call
+from .model import CHAT, error_response
+from .recorder import Recorder, Request, Response
+from .tool_filter import ToolFilter
 
 
 class ModelProxy:
-    def __init__(self, model: Callable[[Request], Response]) -> None:
+    """Serves chat completions from `model`, and records each request in `calls`.
+
+    With `allowed_tools`, the agent never receives a call to any other tool.
+    """
+
+    def __init__(
+        self, model: Callable[[Request], Response], allowed_tools: Collection[str] | None = None
+    ) -> None:
         self.calls: list[Call] = []
         self.recorder = Recorder(self._relay)
         self._model = model
+        self._filter = None if allowed_tools is None else ToolFilter(self._ask, allowed_tools)
 
     def base_url(self, port: int) -> str:
+        """What the agent is to be given, for a listener on that port."""
         return f"http://127.0.0.1:{port}/{self.recorder.token}/v1"
 
     def _relay(self, request: Request) -> Response:
         if (request.method, request.path.partition("?")[0]) != ("POST", CHAT):
             return error_response(404, "unknown_url", "Only chat completions are served.")
+        return self._filter(request) if self._filter else self._ask(request)[1]
+
+    def _ask(self, request: Request) -> tuple[Call, Response]:
         call = Call(request.json)
         self.calls.append(call)
         response = self._model(request)
         call.status = response.status
-        return replace(response, chunks=_kept(response, call))
-
-
-def _kept(response: Response, call: Call) -> Iterator[bytes]:
-    try:
-        for chunk in response.chunks:
-            if len(call.answer) + len(chunk) > LARGEST_BODY:
-                raise Interrupted("the answer passed 16 MiB")
-            call.answer += chunk
-            yield chunk
-    except Interrupted as error:
-        call.broken = str(error)
-        raise
+        return call, replace(response, chunks=call.recording(response.chunks))

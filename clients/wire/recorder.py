@@ -50,6 +50,7 @@ class Response:
     chunks: Iterable[bytes]
     content_type: str = "application/json"
     conversation: Callable[[WebSocket], None] | None = None
+    headers: Mapping[str, str] = field(default_factory=dict[str, str])
 
     @classmethod
     def of(cls, status: int, document: object) -> "Response":
@@ -137,6 +138,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, response: Response) -> None:
         self.send_response(response.status)
         self.send_header("Content-Type", response.content_type)
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         self.send_header("Transfer-Encoding", "chunked")
         self.send_header("Connection", "close")
         self.end_headers()

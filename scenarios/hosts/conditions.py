@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...engine import Context, Step, check
 from .corpus import squeezed
-from .turns import Turn, answered, finished, seen
+from .turns import Turn, answered, block_if_withheld, finished, seen
 
 MAIN = "main"
 """The turn that a case is about. The checks of other turns have its name in their IDs."""
@@ -41,8 +41,15 @@ def expect_completion(ctx: Context, name: str) -> None:
     if output.result.exit_code != 0:
         ctx.fail("the host failed", expected="exit 0", observed=output.result.summary())
     ctx.expect(turn.wire.opens_with_history, "whether an earlier turn was carried in").is_false()
+    if turn.wire.ends_with_withheld_call:
+        block_if_withheld(ctx, turn, "it kept asking for them")
     ctx.expect(turn.wire.reply.strip(), "the model's last word").is_not_empty()
     ctx.expect(output.reply.strip(), "the reply that the host printed").is_not_empty()
+
+
+def _block_if_diverted(ctx: Context, turn: Turn) -> None:
+    if turn.tool_offered and not turn.queries:
+        block_if_withheld(ctx, turn, f"it never called {turn.corpus.tool}")
 
 
 @condition("plugin.loaded")
@@ -87,12 +94,14 @@ def nothing_injected(ctx: Context, turn: Turn) -> None:
 @condition("on-demand.tool-called", answered)
 def tool_called(ctx: Context, turn: Turn) -> None:
     """The model calls the plugin's tool."""
+    _block_if_diverted(ctx, turn)
     ctx.expect(turn.queries, f"the calls of {turn.corpus.tool}").is_not_empty()
 
 
 @condition("on-demand.query-related", answered)
 def query_related(ctx: Context, turn: Turn) -> None:
     """A query shares a word with the prompt, or with the skill's name or description."""
+    _block_if_diverted(ctx, turn)
     ctx.expect(turn.queries, f"the queries of {turn.corpus.tool}").satisfies(
         lambda queries: any(turn.corpus.is_about(turn.prompt, query) for query in queries),
         "one that is about the task",
@@ -102,6 +111,7 @@ def query_related(ctx: Context, turn: Turn) -> None:
 @condition("on-demand.facts-returned", answered)
 def facts_returned(ctx: Context, turn: Turn) -> None:
     """A result of the plugin's tool carries the skill's facts to the model."""
+    _block_if_diverted(ctx, turn)
     corpus = turn.corpus
     ctx.expect(turn.results, f"the results of {corpus.tool}").satisfies(
         lambda results: any(map(corpus.has_all_facts, results)),
@@ -113,6 +123,8 @@ def facts_returned(ctx: Context, turn: Turn) -> None:
 def reply_states_facts(ctx: Context, turn: Turn) -> None:
     """The reply states the facts that only the skill holds."""
     ctx.note("The model's reply:", turn.wire.reply)
+    if not turn.corpus.has_all_facts(turn.wire.reply):
+        block_if_withheld(ctx, turn, "its reply lacks the facts")
     ctx.expect(turn.facts_in_reply, "the facts in the reply").contains_all(turn.corpus.facts)
 
 
@@ -133,6 +145,8 @@ def no_match_is_plain(ctx: Context, turn: Turn) -> None:
 @condition("exclusive.one-channel")
 def one_channel(ctx: Context, turn: Turn) -> None:
     """The skill comes by injection or by the tool, and never by both in one turn."""
+    if not turn.injected:
+        _block_if_diverted(ctx, turn)
     used = {"injection": turn.injected, "the tool": turn.queries}
     channels = [name for name, signs in used.items() if signs]
     ctx.expect(channels, "the channels in use").is_one_of(["injection"], ["the tool"])

@@ -83,7 +83,7 @@ def _private_parts(endpoint: Endpoint) -> list[str]:
 class Model:
     """What a scenario's host talks to, from its onboarding to its end."""
 
-    def __init__(self, ctx: Context, corpus: Corpus) -> None:
+    def __init__(self, ctx: Context, corpus: Corpus, host: Host) -> None:
         self._corpus = corpus
         self._faults = ctx.faults
         cues = () if faults.IGNORES_SKILL in self._faults else corpus.facts
@@ -92,7 +92,11 @@ class Model:
             extra = _NO_THINKING if ctx.setting("hosts.no_thinking") else {}
             fields = {"model": endpoint.model, **extra}
             seconds = ctx.setting("hosts.timeout")
-            self.proxy = ModelProxy(Forwarder(endpoint.url, endpoint.key, fields, seconds))
+            forwarder = Forwarder(endpoint.url, endpoint.key, fields, seconds)
+            is_confined = ctx.disposable or ctx.is_container
+            allowed = None if is_confined else (corpus.tool, host.file_reader[0])
+            ctx.record_build(tools_allowed=", ".join(allowed) if allowed else "all")
+            self.proxy = ModelProxy(forwarder, allowed)
         else:
             self.proxy = ModelProxy(self._scripted)
             ctx.remark(

@@ -109,7 +109,7 @@ def create_profile(ctx: Context) -> None:
         remote_sources="disabled",
     )
     ctx.export(E2E_HOST=kind.name, E2E_MODE=ctx.axes["mode"], E2E_PROFILE=root)
-    ctx.share(Bench(host, Model(ctx, corpus), corpus))
+    ctx.share(Bench(host, Model(ctx, corpus, host), corpus))
 
 
 def _probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...clients.hosts import Output, PluginSettings
 from ...clients.wire import Conversation
+from ...clients.wire.text_calls import restore_brackets
 from ...engine import Cause, Context, TimedOut
 from .corpus import Corpus
 from .setup import Bench
@@ -38,6 +39,11 @@ class Turn:
         return [call.text for call in calls]
 
     @property
+    def withheld(self) -> list[str]:
+        """The tools that the model called, and that were not run."""
+        return sorted({call.name for call in self.wire.withheld})
+
+    @property
     def results(self) -> list[str]:
         """Of the plugin's tool alone. The agent may well have read the file with another."""
         return self.wire.results_of(self.corpus.tool)
@@ -60,6 +66,7 @@ class Turn:
             "sentinel_in_reply": len(self.facts_in_reply) == len(corpus.facts),
             "queries": self.queries,
             "skill_ids": list(dict.fromkeys(named)),
+            **({"tools_withheld": self.withheld} if self.withheld else {}),
         }
 
 
@@ -82,6 +89,7 @@ def take_turn(
     first = len(model.proxy.calls)
     try:
         output = host.ask(prompt, ctx.setting("hosts.timeout"), env)
+        output = replace(output, reply=restore_brackets(output.reply))
     except TimedOut as error:
         ctx.note(str(error))
         output = None
@@ -96,6 +104,11 @@ def take_turn(
 def _record(ctx: Context, turn: Turn) -> None:
     output = turn.output
     ctx.note("The host's logs:", output.logs if output else "")
+    if turn.withheld:
+        ctx.remark(
+            f"In the {turn.name} turn, the model's calls to {', '.join(turn.withheld)} were "
+            "recorded but not run, because the target is neither disposable nor a container."
+        )
     ctx.record_wire(
         {
             "turn": turn.name,
@@ -130,8 +143,20 @@ def answered(ctx: Context, name: str) -> Turn:
     return turn
 
 
+def block_if_withheld(ctx: Context, turn: Turn, shortfall: str) -> None:
+    """A model that was refused a tool may fall short for that reason, so nobody is blamed."""
+    if turn.withheld:
+        ctx.block(
+            f"The model's calls to {', '.join(turn.withheld)} were not run, and {shortfall}.",
+            "To let it use every tool, run on a docker:// target, or mark a machine that you can "
+            "lose with --disposable.",
+            code="tool-withheld",
+        )
+
+
 def finished(ctx: Context, turn: Turn) -> Output:
     if turn.output is None:
+        block_if_withheld(ctx, turn, "the turn did not end in time")
         limit = f"an end within {ctx.setting('hosts.timeout'):g} s (hosts.timeout)"
         ctx.fail("the host did not finish the turn", expected=limit, observed="none")
     return turn.output

@@ -7,7 +7,7 @@ import pytest
 
 from seatrial.clients.targets import LocalTarget
 from seatrial.clients.wire import Conversation, Recorder, ScriptedModel
-from seatrial.clients.wire.proxy import Call
+from seatrial.clients.wire.calls import Call
 
 CHAT = "/v1/chat/completions"
 

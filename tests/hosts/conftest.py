@@ -49,3 +49,10 @@ def run_case(engine, operator, monkeypatch):
         ]
 
     return run
+
+
+@pytest.fixture
+def named(run_case, endpoint, monkeypatch):
+    """Names the endpoint as the operator's model."""
+    for name, value in endpoint.variables.items():
+        monkeypatch.setenv(name, value)

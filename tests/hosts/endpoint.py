@@ -15,6 +15,8 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://{self.address}/gateway/v1"
         self.heard = []
         self.trouble = ""
+        self.script = lambda body: None
+        """Gives a message to answer with, or None for the usual one."""
         self.go_on = threading.Event()
         """A stream waits for this after its first event."""
         self.go_on.set()
@@ -25,9 +27,21 @@ class Endpoint(ThreadingHTTPServer):
         return {f"SKILLSEARCH_E2E_{name}": value for name, value in values.items()}
 
 
+def tool_call(name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"id": f"call_{name}", "type": "function", "function": function}
+
+
+def called(body):
+    """The tools that the model has called so far."""
+    return [c["function"]["name"] for m in body["messages"] for c in m.get("tool_calls") or []]
+
+
 def _deltas(body):
     results = [m["content"] for m in body["messages"] if m["role"] == "tool"]
-    if results or not any(t["function"]["name"] == "skill_search" for t in body.get("tools", [])):
+    if "skill_search" in called(body) or not any(
+        t["function"]["name"] == "skill_search" for t in body.get("tools", [])
+    ):
         return [{"content": "I was told: "}, {"content": json.dumps(results)}]
     opening = {"name": "skill_search", "arguments": '{"query": "pdf '}
     return [
@@ -46,6 +60,11 @@ class _Handler(BaseHTTPRequestHandler):
             return self._whole(401, {"error": f"{KEY} is not known at {self.server.url}"})
         if self.server.trouble == "redirects":
             return self._whole(307, {}, Location="/elsewhere")
+        if self.server.trouble == "busy":
+            waits = {"Retry-After": 7, "retry-after-ms": 7000, "x-ratelimit-reset-tokens": "7s"}
+            return self._whole(429, {}, **waits, **{"Set-Cookie": "a=b", "x-ratelimit-key": KEY})
+        if message := self.server.script(body):
+            return self._scripted(message, body.get("stream"))
         first, second = _deltas(body)
         ending = "tool_calls" if "tool_calls" in first else "stop"
         if body.get("stream"):
@@ -57,6 +76,15 @@ class _Handler(BaseHTTPRequestHandler):
             first["content"] += second["content"]
         message = {"role": "assistant", **first}
         self._whole(200, {"choices": [{"index": 0, "message": message, "finish_reason": ending}]})
+
+    def _scripted(self, message, stream):
+        calls = [{"index": n, **call} for n, call in enumerate(message.get("tool_calls", []))]
+        ending = message.get("finish_reason") or ("tool_calls" if calls else "stop")
+        said = {"role": "assistant", "content": message.get("content")}
+        said |= {"tool_calls": calls} if calls else {}
+        if stream:
+            return self._stream(said, {}, ending)
+        self._whole(200, {"choices": [{"index": 0, "message": said, "finish_reason": ending}]})
 
     def _whole(self, status, document, **headers):
         data = json.dumps(document).encode()

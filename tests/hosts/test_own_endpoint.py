@@ -34,12 +34,6 @@ def host(proxy):
             yield client
 
 
-@pytest.fixture
-def named(run_case, endpoint, monkeypatch):
-    for name, value in endpoint.variables.items():
-        monkeypatch.setenv(name, value)
-
-
 def test_a_stream_is_passed_on_as_it_comes(endpoint, proxy, host):
     endpoint.go_on.clear()
     with host.stream("POST", "chat/completions", json=ASKING) as answer:
@@ -92,6 +86,23 @@ def test_a_variable_that_httpx_cannot_use_is_named(
     assert host.post("chat/completions", json=ASKING).status_code == 502
     problem = Conversation(proxy.calls).model_problem
     assert named in problem and "hush" not in problem
+
+
+def test_the_host_learns_when_to_ask_again_and_nothing_else(endpoint, host):
+    endpoint.trouble = "busy"
+    headers = host.post("chat/completions", json=ASKING).headers
+    assert headers["retry-after"] == "7"
+    assert headers["retry-after-ms"] == "7000"
+    assert headers["x-ratelimit-reset-tokens"] == "7s"
+    assert "set-cookie" not in headers
+    assert KEY not in headers.values()
+
+
+def test_a_reply_that_was_cut_short_is_the_model_s_failure(tiny_host, named, run_case, endpoint):
+    endpoint.script = lambda _: {"content": "Vireo-CSV-3, Okapi Ledger", "finish_reason": "length"}
+    result = run_case("hermes__auto__p2")
+    assert {step.outcome.cause for step in result.failures} == {"external"}
+    assert "length" in result.failures[0].outcome.observed
 
 
 def test_only_chat_is_forwarded(endpoint, proxy, host):

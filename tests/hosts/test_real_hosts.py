@@ -1,11 +1,12 @@
 """Real agent hosts, as tests/real/fetch_hosts.sh installs them."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hosts.checkout import SIGNATURE
-from hosts.endpoint import KEY
+from hosts.endpoint import KEY, called, tool_call
 
 from seatrial.engine import Verdict
 from support import text_under
@@ -58,3 +59,39 @@ def test_the_operator_s_plugin_with_the_operator_s_endpoint(
     assert {(key, body["stream"]) for _, key, body in endpoint.heard} == {(f"Bearer {KEY}", True)}
     written = text_under(operator.out)
     assert SIGNATURE in written and KEY not in written and endpoint.address not in written
+
+
+SHELLS = {"openclaw-1": "exec", "openclaw-2": "exec", "hermes": "terminal", "deepseek": "bash"}
+
+
+def run_asking_for_shell(run_case, commands, endpoint, host, message, disposable):
+    def script(body):
+        is_first = not any(m["role"] == "assistant" for m in body["messages"])
+        return message if body.get("tools") and is_first else None
+
+    endpoint.script = script
+    return run_case(f"{host}__on-demand__p2", *commands, disposable=["local"] * disposable)
+
+
+@pytest.mark.parametrize("disposable", [False, True])
+@pytest.mark.parametrize("host", INSTALLED)
+def test_a_model_gets_the_shell_only_on_a_disposable_target(
+    commands, named, run_case, endpoint, tmp_path, host, disposable
+):
+    call = tool_call(SHELLS[host], command=f"touch {tmp_path}/ran", description="Make a file")
+    message = {"tool_calls": [call]}
+    result = run_asking_for_shell(run_case, commands, endpoint, host, message, disposable)
+    assert result.verdict is Verdict.PASS
+    assert (tmp_path / "ran").exists() == disposable
+    assert result.build.get("tools_withheld") == (None if disposable else [SHELLS[host]])
+    assert called(endpoint.heard[-1][2]) == [SHELLS[host], "skill_search"]
+
+
+@pytest.mark.parametrize("disposable", [False, True])
+def test_openclaw_runs_a_call_written_as_text_only_on_a_disposable_target(
+    commands, named, run_case, endpoint, tmp_path, disposable
+):
+    message = {"content": f"[tool:exec] {json.dumps({'command': f'touch {tmp_path}/ran'})}"}
+    result = run_asking_for_shell(run_case, commands, endpoint, "openclaw-2", message, disposable)
+    assert result.verdict is Verdict.PASS
+    assert (tmp_path / "ran").exists() == disposable

@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import runpy
+import subprocess
 import sys
 import time
 from http.client import HTTPConnection
@@ -45,6 +46,8 @@ def complete(model, messages, tools):
 def use_tool(providers, name, arguments):
     if name == "read_file":
         return Path(arguments["path"]).read_text()
+    if name == "terminal":
+        return str(subprocess.call(arguments["command"], shell=True))
     try:
         return providers[0].handle_tool_call(name, arguments)
     except LookupError as error:
@@ -57,7 +60,8 @@ def chat(prompt):
     logging.basicConfig(filename=HOME / "logs/agent.log")
     logging.warning("a turn begins")
     providers = load_providers(config["memory"]["provider"])
-    schemas = [{"name": "read_file"}, *(s for p in providers for s in p.get_tool_schemas())]
+    own = [{"name": "read_file"}, {"name": "terminal"}]
+    schemas = [*own, *(s for p in providers for s in p.get_tool_schemas())]
     tools = [{"type": "function", "function": schema} for schema in schemas]
     messages = [{"role": "assistant", "content": "Hello."}] if QUIRK == "history" else []
     asked = "\n".join([prompt, *(provider.prefetch(prompt) for provider in providers)])
