@@ -8,7 +8,6 @@ from typing import Literal
 
 from ..clients.targets import CUT_NOTICE
 from ..clients.targets.messages import Stream
-from .expectations import redacted
 from .journal import Journal, clip
 from .jsonl import write_all
 from .redaction import RedactedStream, Redactor
@@ -59,7 +58,7 @@ class Evidence:
     def attach(self, path: str, document: object) -> list[str]:
         """Add a JSON file. Its texts are redacted one by one, so that it stays JSON."""
         other = Evidence(self._journal, path, "w")
-        other.write_redacted(json.dumps(redacted(document, self.redactor.redact), indent=2) + "\n")
+        other.write_redacted(json.dumps(self.redactor.redact_data(document), indent=2) + "\n")
         other.close()
         self._attached += other.paths
         return other.paths

@@ -4,27 +4,12 @@ import codecs
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import cast
 
 from .inert import plain
+from .secret_patterns import has_secret_name, shaped_spans, shaped_values
 from .secrets import SecretSet, Span
 
-_SECRET_VARIABLE = re.compile(r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$")
-# Each with words of which a match must hold one, since looking for those is far quicker.
-_SECRET_SHAPES = {
-    ("authorization", "api-key", "cookie"): re.compile(
-        r"(?i)(?:authorization|api-key|cookie)\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([^\"'\n]+)"
-    ),
-    ("bearer",): re.compile(r"[Bb]earer[ \t]+([\w.~+/=-]{16,})"),
-    ("token=",): re.compile(r"[#?&](?:access_)?token=([\w.~%+/=-]{16,})"),
-    ('token"', 'secret"', 'password"', 'key"'): re.compile(
-        r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'
-    ),
-    ("@",): re.compile(r"://([^/\s:@]*:[^/\s@]+)@"),
-    ("api-", "sk-", "_", "xox", "xapp-"): re.compile(
-        r"\b((?:nvapi-|sk-|gh[pousr]_|hf_|xox[abp]-|xapp-)[\w-]{20,})"
-    ),
-}
-_HINTS = [(hint, shape) for hints, shape in _SECRET_SHAPES.items() for hint in hints]
 _PRIVATE_HOST = re.compile(
     r"(?<![\w.])(?:10\.\d{1,3}|192\.168|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d{1,3}){2}(?!\w|\.\d)"
     r"|(?:(?<=://)|(?<=@))[\w.-]+\.(?:internal|intranet|corp|lan|local|home\.arpa)(?![\w-]|\.\w)"
@@ -35,6 +20,13 @@ _SHARED_ACCOUNTS = {"admin", "ci", "root", "runner", "sandbox", "test", "ubuntu"
 _SHORT_TEXT = 200
 _LONG_LINE = 2**16
 _LINE_CONTEXT = 1024
+_LONG_NUMBER = 8
+"""Fewer digits than this also turn up by chance inside times and sizes."""
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    """Whether a variable or a setting is plainly secret, by its name or by its value's shape."""
+    return has_secret_name(name, value.strip()) or any(shaped_values(value))
 
 
 class Redactor:
@@ -53,10 +45,12 @@ class Redactor:
                 self.hide(user, "[user]")
 
     def learn_secrets(self, environment: Mapping[str, str]) -> None:
-        """Mask every variable whose name says that it is secret, declared or not."""
+        """Mask every variable that is plainly secret, declared or not."""
         for name, value in environment.items():
-            if _SECRET_VARIABLE.search(name) and len(value) >= 12 and not value.startswith("/"):
-                self.secrets.add(name, value)
+            if has_secret_name(name, value.strip()):
+                self.secrets.add(name, value.strip())
+            for part in shaped_values(value):
+                self.secrets.add(name, part)
 
     def hide(self, word: str, stand_in: str) -> None:
         """Replace a word that is no secret, but that a shared report should not carry."""
@@ -66,6 +60,31 @@ class Redactor:
 
     def redact(self, text: str) -> str:
         return self._remembering(text) if len(text) <= _SHORT_TEXT else self._redact(text)
+
+    def redact_data(self, value: object) -> object:
+        """Plain data with every key and value redacted. A number that is a secret becomes text."""
+        if isinstance(value, str):
+            return self.redact(str(value))
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int | float):
+            return self._redact_number(value)
+        if isinstance(value, bytes | bytearray):
+            return self.redact(value.decode(errors="replace"))
+        if isinstance(value, Mapping):
+            items = cast(Mapping[object, object], value).items()
+            return {self.redact(str(key)): self.redact_data(item) for key, item in items}
+        if isinstance(value, list | tuple | set | frozenset):
+            shown = [self.redact_data(item) for item in cast(Iterable[object], value)]
+            return sorted(shown, key=str) if isinstance(value, set | frozenset) else shown
+        return self.redact(str(value))
+
+    def _redact_number(self, number: float) -> object:
+        digits = str(number).removeprefix("-").removesuffix(".0")
+        for start, end, name in self.secrets.spans(digits):
+            if end - start >= min(len(digits), _LONG_NUMBER):
+                return _mask_for(name)
+        return number
 
     def redact_key(self, key: str) -> str:
         """Readers look things up by it, so it stays if it only happens to be a user's name."""
@@ -81,18 +100,15 @@ class Redactor:
         return self.mask(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
-        folded = text.casefold()
-        shapes = {shape for hint, shape in _HINTS if hint in folded}
-        shaped = [Span(*m.span(1), "") for shape in shapes for m in shape.finditer(text)]
         known = self.secrets.spans(text) + self.secrets.partial_spans(text)
-        return sorted(known + shaped, key=lambda s: (s.start, not s.name))
+        return sorted(known + shaped_spans(text), key=lambda s: (s.start, not s.name))
 
     def mask(self, text: str, spans: Iterable[Span]) -> str:
         parts: list[str] = []
         done = 0
         for start, end, name in spans:
             if start >= done:
-                parts += [text[done:start], f"[redacted {name}]" if name else "[redacted]"]
+                parts += [text[done:start], _mask_for(name)]
             done = max(done, end)
         text = "".join([*parts, text[done:]])
         for word, (pattern, stand_in) in self._personal.items():
@@ -105,6 +121,10 @@ class Redactor:
 
     def _host(self, found: re.Match[str]) -> str:
         return found[0] if found[0] in self._public_hosts else "[private-host]"
+
+
+def _mask_for(name: str) -> str:
+    return f"[redacted {name}]" if name else "[redacted]"
 
 
 class RedactedStream:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
@@ -59,12 +60,21 @@ def encodings(value: str) -> set[str]:
 class SecretSet:
     def __init__(self, changed: Callable[[], None] = lambda: None) -> None:
         self._changed = changed
+        self._lock = Lock()
+        self._values: set[str] = set()
         # Replaced, never changed in place, because other threads read them.
         self._short: dict[str, str] = {}
         self._long: dict[str, str] = {}
         self._blocks: list[tuple[str, int, str]] = []
 
     def add(self, name: str, value: str) -> None:
+        """Safe from several threads, and cheap if the value is already known."""
+        if value not in self._values:
+            with self._lock:
+                self._add(name, value)
+                self._values.add(value)
+
+    def _add(self, name: str, value: str) -> None:
         short, long = dict(self._short), dict(self._long)
         for form in encodings(value):
             if len(squeezed := form.translate(_WITHOUT_GAPS)) >= _LONG:

@@ -1,13 +1,14 @@
 import base64
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote, quote_plus
 
 import pytest
 
 from seatrial.engine import check
 from seatrial.engine.inert import fenced, markdown, no_ci_commands, plain
-from seatrial.engine.redaction import RedactedStream, Redactor
+from seatrial.engine.redaction import RedactedStream, Redactor, is_secret_variable
 from support import text_under
 
 SECRET = 'Zq9/+k "é\\ ' + "".join(random.Random(1).choices("abcdefXYZ0123456789", k=60))
@@ -94,6 +95,91 @@ def test_secrets_that_overlap_leave_no_remainder():
 )
 def test_credentials_that_nobody_declared_are_masked_by_their_shape(text):
     assert "hunter2" not in redactor().redact(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("AWS_SECRET_ACCESS_KEY", "/k3Jd/8sLq+Zr7Xw2Vb9Nm4Tc6Yh1Gf5Pa0Ue3Io"),
+        ("SECRET_KEY_BASE", "wqhzkdmvbrtxplcn"),
+        ("API_TOKEN_2", "second-token-value"),
+        ("API_KEY_STAGING", "staging-key-value"),
+        ("DB_PASS", "hunter2"),
+        ("MYSQL_PWD", "w1nt"),
+        ("PGPASSWORD", "sesame"),
+        ("SIM_PIN", "739205"),
+        ("REGISTRY_AUTH", "dXNlcjpwYXNz"),
+        ("SENTRY_DSN", "https://5f2a9c81d7@errors.example.com/4"),
+        ("VAULT_SECRET_ID", "3f2a-91bc-77de"),
+        ("t.password", "sesame"),
+        ("shop.clientSecret", "sesame"),
+        ("FORGE", "github_pat_11" + "Ab3" * 20),
+        ("LAB", "glpat-" + "Ab3x" * 5),
+        ("CLOUD", "AKIA" + "Q7ZX" * 4),
+        ("MAPS", "AIza" + "Ab3x_" * 7),
+        ("SESSION", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl"),
+        ("DEPLOY", f"-----BEGIN EC PRIVATE KEY-----\n{'Ab3x' * 16}\n-----END EC PRIVATE KEY-----"),
+        ("DATABASE_URL", "postgres://shop:s3same@db.example.com/shop"),
+    ],
+)
+def test_a_variable_that_is_plainly_secret_is_masked(name, value):
+    known = Redactor()
+    known.learn_secrets({name: value})
+    assert is_secret_variable(name, value)
+    assert "[redacted" in known.redact(f"got {value}.")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("KEYBOARD_LAYOUT", "us-international"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+        ("MAX_TOKENS", "4096"),
+        ("MAX_OUTPUT_TOKENS", "10000000"),
+        ("TOKEN_LIMIT", "10000000"),
+        ("SSH_AUTH_SOCK", "/tmp/ssh-Xk3Jd8sLq/agent.4121"),
+        ("PWD", "/Work3/Shop"),
+        ("OLDPWD", "/Work3/Shop"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/Users/Mira/key-3.json"),
+        ("TLS_KEY", "/certs/server.key"),
+        ("GIT_CONFIG_KEY_0", "safe.directory"),
+        ("GIT_AUTHOR_NAME", "Mira Okafor 2nd"),
+        ("GIT_ASKPASS", "ask-for-it"),
+        ("CREDENTIAL_ENV", "NVIDIA_API_KEY"),
+        ("AUTH_URL", "https://login.example.com/v2"),
+        ("USE_AUTH", "basic"),
+        ("ASK_PASSWORD", "False"),
+        ("SORT_KEY", "created_at"),
+        ("DATABASE_URL", "postgres://db.example.com:5432/shop"),
+        ("t.colour", "green"),
+    ],
+)
+def test_an_ordinary_variable_is_not_masked(name, value):
+    known = Redactor()
+    known.learn_secrets({name: value})
+    assert not is_secret_variable(name, value)
+    assert known.redact(value) == value
+
+
+def test_only_the_password_of_a_url_is_learnt():
+    known = Redactor()
+    known.learn_secrets({"DB": "postgres://shop:s3same@db.example.com/shop"})
+    assert known.redact("s3same for db.example.com/shop") == "[redacted DB] for db.example.com/shop"
+
+
+def test_data_loses_its_secrets_in_keys_bytes_and_numbers():
+    known, mask = redactor("48151623", "7391"), "[redacted KEY]"
+    data = {48151623: (b"48151623", {"7391"}), "n": [7391, -48151623.0, 9948151623]}
+    assert known.redact_data(data) == {mask: [mask, [mask]], "n": [mask] * 3}
+    ordinary = [None, True, 12, 0.173915, 1739100000]
+    assert known.redact_data(ordinary) == ordinary
+
+
+def test_secrets_added_from_many_threads_are_all_kept():
+    known, values = Redactor(), [f"value-{n}-of-many" for n in range(100)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(known.secrets.add, values * 2, values * 2))
+    assert known.secrets.names_in(" ".join(values)) == sorted(values)
 
 
 def test_homes_users_and_private_hosts_go_and_the_rest_stays():
