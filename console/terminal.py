@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from typing import TextIO
 
@@ -32,10 +32,18 @@ class Terminal:
 
     def say(self, text: str = "", *, bold: bool = False, verdict: str = "") -> None:
         """With `verdict`, the first mention of that word is coloured."""
+        self._write(self._styled(text, bold, verdict))
+
+    def say_all(self, lines: Iterable[tuple[str, bool, str]]) -> None:
+        """As `say` for each `(text, bold, verdict)`, in one write."""
+        if styled := [self._styled(*line) for line in lines]:
+            self._write("\n".join(styled))
+
+    def _styled(self, text: str, bold: bool, verdict: str) -> str:
         text = no_ci_commands(self._redactor.redact(text))
         if self._colour and verdict in _COLOURS:
             text = text.replace(verdict, click.style(verdict, _COLOURS[verdict], bold=True), 1)
-        self._write(click.style(text, bold=True) if bold and self._colour else text)
+        return click.style(text, bold=True) if bold and self._colour else text
 
     def field(self, label: str, text: str, *, indent: int = 2, width: int = 9) -> None:
         """A labelled text of any length. None of its lines starts at the margin."""

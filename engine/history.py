@@ -1,7 +1,5 @@
 """Reads runs from their journals: finished ones, and ones that are still going."""
 
-import fcntl
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +11,14 @@ from .fold import fold
 from .journal import FILE_NAME
 from .machines import user_path
 from .reports.excerpts import evidence_file
+from .reports.folders import is_going
 from .results import RunResult, ScenarioResult
+from .run_order import order_of, order_of_results
 from .stored import stored_event
 from .vocabulary import Json, RunStatus, Tier, Verdict
 
 MOST_RUNS = 200
 """How many of the newest runs a history reads."""
-_DATED = re.compile(r"\d{8}-\d{6}-")
 
 
 class Follower:
@@ -35,7 +34,7 @@ class Follower:
     def catch_up(self) -> bool:
         """Fold in what is new, and return whether anything changed."""
         # Asked first: a run that is gone by now has written all that it ever will.
-        was_alive, self.alive = self.alive, self._is_held()
+        was_alive, self.alive = self.alive, is_going(self.folder)
         changed = was_alive != self.alive
         for line, record in self._lines.new_records():
             self._fold(line, record)
@@ -48,14 +47,6 @@ class Follower:
 
     def evidence_file(self, path: str) -> Path | None:
         return evidence_file(self.folder, path)
-
-    def _is_held(self) -> bool:
-        try:
-            with self._path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
 
     def _fold(self, line: int, record: Json) -> None:
         result, place = self.result, f"{self._path}:{line}"
@@ -80,17 +71,9 @@ def read_run(folder: Path) -> RunResult:
 
 
 def run_folders(out: Path) -> list[Path]:
-    """Newest first. An ID begins with its time, but only to the second."""
-    journals = sorted(out.glob(f"runs/*/{FILE_NAME}"), key=_age, reverse=True)
-    return [journal.parent for journal in journals]
-
-
-def _age(journal: Path) -> tuple[str, float]:
-    name = journal.parent.name
-    try:
-        return (name[:15], journal.stat().st_mtime) if _DATED.match(name) else (name, 0)
-    except OSError:
-        return name, 0
+    """Newest first."""
+    folders = (journal.parent for journal in out.glob(f"runs/*/{FILE_NAME}"))
+    return sorted(folders, key=lambda folder: (order_of(folder), folder.name), reverse=True)
 
 
 def run_name(text: str) -> str:
@@ -160,7 +143,11 @@ class History:
             if run.result.status is RunStatus.FINISHED and not run.result.walked
         }
         runs = read_runs(run_folders(out)[:MOST_RUNS], known)
-        return cls(sorted(runs, key=lambda run: run.result.started or 0, reverse=True))
+        return cls(
+            sorted(
+                runs, key=lambda run: order_of_results(run.folder, run.result.started), reverse=True
+            )
+        )
 
     def estimate(self, scenario: str, tier: Tier) -> float | None:
         """How long its last pass at that tier took."""

@@ -12,7 +12,7 @@ from .journal import FILE_NAME, Journal
 from .outcome import MISSING_SHARD, Outcome
 from .plan import steps_in
 from .redaction import Redactor
-from .reports import write_reports
+from .reports import create_run_folder, write_reports
 from .reports.files import NO_PARITY, stored_parity
 from .results import RunResult, ScenarioResult
 from .runner import Run, new_run_id
@@ -46,10 +46,8 @@ def merge_runs(folders: Sequence[Path], out: Path, expected: Json | None = None)
             )
     plans = {plan["id"]: plan for plan in (*planned, *(s.plan for s in held.values()))}
 
-    folder = out / "runs" / (run_id := new_run_id())
+    folder = create_run_folder(out, run_id := new_run_id())
     try:
-        folder.mkdir(parents=True)
-        (out / "reports").mkdir(exist_ok=True)
         _write_journal(folder, _records(run_id, parts, plans, held))
         for part in parts:
             _copy_evidence(part, folder)

@@ -9,7 +9,7 @@ from .errors import UsageError
 from .history import PastRun, read_runs, run_folders
 from .journal import FILE_NAME
 from .ledger import ledger_path
-from .reports.files import newest_run
+from .reports.folders import shown_run
 from .vocabulary import RunStatus
 
 _DAY = 86_400
@@ -48,7 +48,7 @@ def _spared(run: PastRun) -> str:
         return "it is a link to another place"
     if run.damage:
         return "its journal cannot be read, so it may not be ours"
-    if newest_run(run.folder) == run.result.id:
+    if shown_run(run.folder.parent.parent) == run.result.id:
         return "the folder `reports` shows it"
     if run.alive:
         return "it is still going"

@@ -19,7 +19,7 @@ from .machines import TargetSpec, check_rehearsal_folder
 from .outcome import Outcome
 from .plan import Plan
 from .prints import diverting_prints
-from .reports import is_newest, write_reports
+from .reports import create_run_folder, is_newest, write_reports
 from .results import RunResult
 from .run_options import RunOptions
 from .session import Preferences, new_token
@@ -73,8 +73,7 @@ def run_plan(
             ledger = _kept_ledger(options.reuse) if options.reuse else Ledger.create(header)
             resources.callback(ledger.release)
             resources.callback(ledger.delete_if_settled)
-            folder.mkdir(parents=True)
-            (options.out / "reports").mkdir(exist_ok=True)
+            create_run_folder(options.out, run_id)
             journal = Journal(folder.resolve(), redactor, listener)
         except OSError as error:
             place = error.filename or options.out

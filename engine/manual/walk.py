@@ -13,7 +13,7 @@ from ..errors import UsageError
 from ..evidence import Evidence
 from ..history import Follower, History, PastRun, read_run
 from ..journal import FILE_NAME, Journal
-from ..reports import is_newest, write_reports
+from ..reports import create_run_folder, is_newest, write_reports
 from ..results import RunResult, ScenarioResult, StepResult
 from ..runner import make_redactor, new_run_id
 from ..vocabulary import RunStatus, Verdict
@@ -237,6 +237,8 @@ class Walk:
         try:
             if (self.folder / FILE_NAME).exists() and follower.catch_up() and follower.alive:
                 raise UsageError(f"The run {self.folder.name} is open elsewhere. Close it there.")
+            if not self.folder.exists():
+                create_run_folder(self._desk.out, self.folder.name)
             self._files.parent.mkdir(parents=True, exist_ok=True)
             for name, text in self.sheet.materials.files.items():
                 (self._files / name).parent.mkdir(parents=True, exist_ok=True)

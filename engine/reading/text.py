@@ -42,6 +42,14 @@ def read_text(path: Path, *, limit: int = DEFAULT_LIMIT) -> str:
     return _normalise(text)
 
 
+def read_start(path: Path) -> str:
+    """The first few kilobytes of a file of our own, or nothing if no regular file can be read."""
+    try:
+        return _read_bytes(path, 4096).decode(errors="replace")
+    except InputError:
+        return ""
+
+
 def _read_bytes(path: Path, most: int) -> bytes:
     try:
         # Look before opening: opening a pipe waits for a writer that may never come.

@@ -1,8 +1,6 @@
 """Writes the reports where users' scripts look for them."""
 
 import json
-import os
-import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from ..reading.text import read_text
 from ..results import RunResult
 from ..vocabulary import Json, Phase
 from .documents import SCHEMA_VERSION, layer_documents, phase_document, result_document
+from .folders import shown_run, store_reports
 from .formats import as_json, as_yaml
 from .gaps import NO_PARITY, gap_document, gap_markdown
 from .junit import junit_xml
@@ -60,9 +59,9 @@ def report_files(
 
 def rewrite_reports(run: RunResult, folder: Path, files: Mapping[str, str]) -> OSError | None:
     """For a run that has ended, here or elsewhere. Returns the first error."""
-    in_out = folder.parent.name == "runs" and newest_run(folder) == run.id
+    in_out = folder.parent.name == "runs" and shown_run(folder.parent.parent) == run.id
     folders = [folder, _newest_folder(folder)] if in_out else [folder]
-    return next(filter(None, [_store(each, files) for each in folders]), None)
+    return next(filter(None, [store_reports(each, files) for each in folders]), None)
 
 
 def stored_parity(folder: Path) -> Json:
@@ -98,16 +97,7 @@ def write_context(journal: Journal, scenario_id: str) -> None:
 def is_newest(journal: Journal) -> bool:
     """Whether `OUT/reports` still shows this run, and not one that began later."""
     assert journal.folder is not None
-    return newest_run(journal.folder) in (journal.result.id, None)
-
-
-def newest_run(run_folder: Path) -> str | None:
-    try:
-        with (_newest_folder(run_folder) / "result.yaml").open(encoding="utf-8") as file:
-            found = re.search(r"(?m)^run_id: \W?([\w.-]+)", file.read(200))
-    except (OSError, ValueError):
-        return None
-    return found[1] if found else ""
+    return shown_run(journal.folder.parent.parent) in (journal.result.id, None)
 
 
 def _newest_folder(run_folder: Path) -> Path:
@@ -120,22 +110,5 @@ def _write_scenario(journal: Journal, scenario_id: str, files: Mapping[str, str]
 
 
 def _write(journal: Journal, folder: Path, files: Mapping[str, str]) -> None:
-    if error := _store(folder, files):
+    if error := store_reports(folder, files):
         journal.write_error = journal.write_error or error
-
-
-def _store(folder: Path, files: Mapping[str, str]) -> OSError | None:
-    """Each file appears whole or not at all. One that cannot be renewed is not left stale."""
-    first_error = None
-    for name, text in files.items():
-        draft = folder / f".{name}.{os.getpid()}"
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            draft.write_text(text, encoding="utf-8", errors="replace")
-            draft.replace(folder / name)
-        except OSError as error:
-            first_error = first_error or error
-            for path in (draft, folder / name):
-                if os.access(folder, os.W_OK) and path.is_file():
-                    path.unlink()
-    return first_error
