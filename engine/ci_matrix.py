@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from .catalog import Entry
 from .errors import UsageError
 from .plan import ScenarioPlan
 from .sharding import split
@@ -12,6 +13,15 @@ MOST_JOBS = 256
 USUAL_RUNNER = "ubuntu-latest"
 _HOSTED = {USUAL_RUNNER: {"linux", "debian-family-linux", "docker"}, "macos-latest": {"macos"}}
 """What GitHub's own runners offer. Their Macs have no Docker."""
+
+
+def why_no_job(entry: Entry, plan: ScenarioPlan, rehearsal: bool, lacking: Sequence[str]) -> str:
+    """Empty if a job can run the scenario. `lacking` lists the needs that no runner meets."""
+    if entry.manual:
+        return "a checklist needs a tester"
+    if rehearsal:
+        return "" if entry.pack.rehearsed else "the pack has no stand-in to rehearse with"
+    return next((f"no runner offers {need}" for need in plan.runner if need in lacking), "")
 
 
 def ci_matrix(

@@ -137,6 +137,47 @@ def test_the_scenario_workflow_fans_out_and_merges(operator, lost, code, verdict
     assert "port-conflict" in run.summary
 
 
+@pytest.mark.parametrize("target", ["local", "rehearsal"])
+def test_the_merge_expects_just_the_scenarios_that_have_a_job(operator, target):
+    run = Dispatch(operator, "scenarios.yaml", scenarios="*", target=target)
+    assert run.job("plan") == [0]
+    jobs = {job["scenarios"] for job in json.loads(run.outputs["matrix"])["include"]}
+    plan = json.loads((run.artifacts / "plan-1/plan.json").read_text())
+    assert {scenario["id"] for scenario in plan["scenarios"]} == jobs
+    assert NEGATIVE in " ".join([*jobs, *(a for s in plan["scenarios"] for a in s["aliases"])])
+    for left_out in ("hermes__auto__p1", "workbuddy__"):
+        assert left_out not in " ".join(jobs)
+        assert left_out in run.summary
+
+
+def test_a_host_s_job_goes_to_a_runner_that_has_the_host(operator):
+    ran = operator("ci", "matrix", "*__auto__p1", "--runner", "hermes=ubuntu-latest")
+    runners = {job["name"]: job["runner"] for job in json.loads(ran.stdout)["include"]}
+    assert runners["hermes__auto__p1"] == ["ubuntu-latest"]
+    assert runners["deepseek__auto__p1"] == ["self-hosted", "agent-host", "deepseek"]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["--without", "agent-hots"], "agent-host"),
+        (["hermes__*", "--without", "hermes"], "no runner offers hermes"),
+        (["hermes__*", "--plan", "mine.json"], "mine.json"),
+    ],
+)
+def test_a_matrix_that_cannot_be_made_says_why(operator, words, said):
+    (operator.folder / "mine.json").write_text("mine")
+    ran = operator("ci", "matrix", *words)
+    assert ran.code == 2
+    assert said in ran.stderr
+    assert (operator.folder / "mine.json").read_text() == "mine"
+
+
+def test_the_install_action_leaves_its_python_off_the_path():
+    action = yaml.safe_load((REPO / ".github/actions/install/action.yaml").read_text())
+    assert action["runs"]["steps"][0]["with"]["update-environment"] is False
+
+
 def planned(operator):
     """A dispatch that has its plan, and the matrix row of its one job."""
     run = Dispatch(operator, "scenarios.yaml", scenarios=NEGATIVE, target="rehearsal")
@@ -329,7 +370,7 @@ def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_pat
     subprocess.run(["git", "clone", "--quiet", REPO, checkout], check=True)
     action = yaml.safe_load((REPO / ".github/actions/install/action.yaml").read_text())
     env = {**os.environ, "RUNNER_TEMP": str(temp), "GITHUB_PATH": str(added)}
-    env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"  # as setup-python does
+    env["PYTHON"] = sys.executable  # the output of setup-python
     for step in action["runs"]["steps"]:
         assert "run" not in step or bash(step["run"], checkout, env).returncode == 0
     [folder] = added.read_text().splitlines()

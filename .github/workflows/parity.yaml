@@ -54,11 +54,11 @@ jobs:
             echo "::error::A legacy script replaces the machine's install, so it needs a GitHub-hosted runner."
             exit 1
           fi
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ inputs.repository }}
           ref: ${{ inputs.ref }}
@@ -77,7 +77,7 @@ jobs:
           exec "$RUNNER_TEMP/seatrial/bin/python" ../.github/scripts/run_legacy.py \
             "test/e2e/$SCRIPT" "$RUNNER_TEMP/legacy.log"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: legacy-${{ github.run_attempt }}
           path: ${{ runner.temp }}/legacy.log
@@ -88,11 +88,11 @@ jobs:
     outputs:
       attempt: ${{ github.run_attempt }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ inputs.repository }}
           ref: ${{ inputs.ref }}
@@ -102,6 +102,8 @@ jobs:
         env:
           SCENARIO: ${{ inputs.scenario }}
           SEATRIAL_TARGET: ${{ inputs.target }}
+          # For looking up releases. seatrial does not pass it to the product.
+          GITHUB_TOKEN: ${{ github.token }}
           NVIDIA_INFERENCE_API_KEY: ${{ secrets.NVIDIA_API_KEY }}
           BRAVE_API_KEY: ${{ secrets.BRAVE_API_KEY }}
         run: |
@@ -111,7 +113,7 @@ jobs:
           [ "$RUNNER_ENVIRONMENT" = github-hosted ] && options+=(--disposable local)
           exec seatrial run --headless "${options[@]}" -- "$SCENARIO"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: scenario-${{ github.run_attempt }}
           path: ${{ runner.temp }}/out
@@ -124,21 +126,21 @@ jobs:
     env:
       STRICT: ${{ inputs.strict && '--strict' || '' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           repository: ${{ inputs.repository }}
           ref: ${{ inputs.ref }}
           path: product
           persist-credentials: false
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: legacy-${{ needs.legacy.outputs.attempt }}
           path: sides/legacy
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         if: always()
         with:
           name: scenario-${{ needs.scenario.outputs.attempt }}
@@ -157,7 +159,7 @@ jobs:
           mkdir -p parity
           seatrial coverage --parity-map "$MAP" --out sides/scenario --json > parity/coverage.json
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: parity-${{ github.run_attempt }}
           path: parity

@@ -44,14 +44,14 @@ jobs:
       matrix: ${{ steps.plan.outputs.matrix }}
       commit: ${{ steps.product.outputs.commit }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
       - name: Pin the build, so that every job tests the same one
         id: product
         if: inputs.target == 'local'
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           repository: ${{ inputs.repository }}
           ref: ${{ inputs.ref }}
@@ -63,10 +63,10 @@ jobs:
           SCENARIOS: ${{ inputs.scenarios }}
         run: |
           read -ra names <<< "$SCENARIOS"
-          seatrial plan --json -- "${names[@]}" > plan.json
-          matrix=$(seatrial ci matrix -- "${names[@]}")
+          # This workflow installs no agent host. The summary names what is left out.
+          matrix=$(seatrial ci matrix --without agent-host --plan plan.json -- "${names[@]}")
           echo "matrix=${matrix//$'\n'/}" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: plan-${{ github.run_attempt }}
           path: plan.json
@@ -87,16 +87,16 @@ jobs:
         run: |
           mkdir -p "$RUNNER_TEMP/$SHARD"
           date > "$RUNNER_TEMP/$SHARD/began"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.name }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/shards
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
       - if: inputs.target == 'local'
-        uses: actions/checkout@v4
+        uses: actions/checkout@v7
         with:
           repository: ${{ inputs.repository }}
           ref: ${{ needs.plan.outputs.commit }}
@@ -105,6 +105,8 @@ jobs:
       - name: Run
         env:
           SCENARIOS: ${{ matrix.scenarios }}
+          # For looking up releases. seatrial does not pass it to the product.
+          GITHUB_TOKEN: ${{ github.token }}
           # A job gets only the secrets that its scenarios need.
           NVIDIA_INFERENCE_API_KEY: ${{ contains(matrix.secrets, 'NVIDIA_INFERENCE_API_KEY') && secrets.NVIDIA_API_KEY || '' }}
           BRAVE_API_KEY: ${{ contains(matrix.secrets, 'BRAVE_API_KEY') && secrets.BRAVE_API_KEY || '' }}
@@ -124,7 +126,7 @@ jobs:
             seatrial clean "${journal%/*}"
           done
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.name }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/shards
@@ -136,14 +138,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: ./.github/actions/install
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: plan-${{ needs.plan.outputs.attempt }}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
@@ -172,18 +174,18 @@ jobs:
           shopt -s nullglob
           for job in shards/*; do
             attempts=("$job"/*)
-            mapfile -t numbers < <(printf '%s\n' "${attempts[@]##*/}" | sort -n)
+            read -ra numbers <<< "$(printf '%s\n' "${attempts[@]##*/}" | sort -n | tr '\n' ' ')"
             for number in "${numbers[@]:0:${#numbers[@]}-1}"; do
               verdict=$(sed -n 's/^verdict: //p' "$job/$number/reports/result.yaml" || true)
               note="Attempt $number of ${job#*/}: ${verdict:-no result}. See the artifact shard-${job#*/}-$number."
               echo "::warning::$note"
               printf '\n%s\n' "$note" >> "$GITHUB_STEP_SUMMARY"
               # For its tables alone: the merge has given the verdict.
-              seatrial compare "$job/$number" "$job/${numbers[-1]}" || true
+              seatrial compare "$job/$number" "$job/${numbers[${#numbers[@]}-1]}" || true
             done
           done
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: reports-${{ github.run_attempt }}
           path: out

@@ -7,7 +7,11 @@ from .cases import CASES, MODE_VARIABLE, MODES, SUITES
 
 _BASES = {
     name: Base(
-        name, description=host.title, axes={"host": name}, requirements=[setup.host_is_installed]
+        name,
+        description=host.title,
+        axes={"host": name},
+        runner=["agent-host", name],
+        requirements=[setup.host_is_installed],
     )
     for name, host in HOSTS.items()
 }

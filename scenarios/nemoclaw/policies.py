@@ -49,7 +49,7 @@ RELEASE_LOOKUP = RetryPolicy(
     attempts=3,
     delay=1,
     backoff="linear",
-    disposition="Waits as long as GitHub asks, up to 10 s",
+    disposition="Waits as long as GitHub asks, up to 60 s. A longer wait is BLOCKED",
 )
 STANDARD_ONBOARDING = RetryPolicy(
     id="provider-install-standard",

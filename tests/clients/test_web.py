@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from seatrial.clients.targets import LocalTarget, ProbeError, TimedOut, Unreachable
+from seatrial.clients.targets.remote import SshAddress, SshTarget
 
 target = LocalTarget()
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -166,3 +167,23 @@ def test_an_unusable_certificate_file_is_named_and_stops_only_https(path):
         assert misled.http(url).status == 200
         with pytest.raises(ValueError, match="SSL_CERT_FILE"):
             misled.http(url.replace("http", "https"))
+
+
+@pytest.mark.real
+def test_trust_charset_and_deadline_hold_over_ssh(sshd, private_server, tmp_path, monkeypatch):
+    sshd.introduce(tmp_path, "box")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with closing(SshTarget(SshAddress("box"))) as remote:
+        with pytest.raises(ProbeError, match="CERTIFICATE_VERIFY_FAILED"):
+            remote.http(private_server)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "trusted/server.pem"))
+        assert remote.http(private_server).text == "hi"
+        with answering(OK + b"Content-Type: text/plain; charset=latin-1\r\n\r\ncaf\xe9") as url:
+            assert remote.http(url).text == "café"
+        # A listener with a full queue lets a connection hang.
+        with (
+            socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+            socket.create_connection(full.getsockname()),
+            pytest.raises(TimedOut),
+        ):
+            remote.http(f"http://127.0.0.1:{full.getsockname()[1]}/", timeout=0.5)

@@ -82,7 +82,10 @@ def test_a_model_gets_the_shell_only_on_a_disposable_target(
     message = {"tool_calls": [call]}
     result = run_asking_for_shell(run_case, commands, endpoint, host, message, disposable)
     assert result.verdict is Verdict.PASS
-    assert (tmp_path / "ran").exists() == disposable
+    results = [m["content"] for m in endpoint.heard[-1][2]["messages"] if m["role"] == "tool"]
+    assert ("This call was not run" in results[0]) != disposable
+    if not (disposable and host == "deepseek"):  # its own sandbox may refuse the command
+        assert (tmp_path / "ran").exists() == disposable
     assert result.build.get("tools_withheld") == (None if disposable else [SHELLS[host]])
     assert called(endpoint.heard[-1][2]) == [SHELLS[host], "skill_search"]
 
