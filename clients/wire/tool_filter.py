@@ -7,7 +7,7 @@ answer, built from the text and the allowed calls. The model is told which calls
 import json
 import secrets
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ MOST_REQUESTS = 6
 """How often the model is asked, for one request of the host's."""
 
 _GAVE_UP = "seatrial ended this turn, because the model kept calling tools that are not allowed."
-_KEEP_ALIVE_SECONDS = 1
+_SILENT_SECONDS = 10
 
 
 class ToolFilter:
@@ -37,35 +37,33 @@ class ToolFilter:
         """Messages that the host never saw, by how many of the model's it had seen before them."""
 
     def __call__(self, request: Request) -> Response:
+        completion, steps = Completion(str(request.json.get("model"))), self._settle(request)
+        is_streamed = bool(request.json.get("stream"))
+        # Until the stream begins, an error can still reach the host with its status and headers.
+        begin_stream = time.monotonic() + _SILENT_SECONDS
+        while (answer := next(steps)) is None:
+            if is_streamed and time.monotonic() >= begin_stream:
+                return Response(200, _stream(completion, steps), "text/event-stream")
+        if isinstance(answer, Response):
+            return answer
+        if not answer.finish_reason:
+            return error_response(502, "no_answer", f"The model gave {answer.problem}.")
+        if is_streamed:
+            return Response(200, _stream(completion, [answer]), "text/event-stream")
+        return completion.whole(_message_for_host(answer), answer.finish_reason, answer.usage)
+
+    def _settle(self, request: Request) -> Iterator[Answer | Response | None]:
+        """Yield None for each chunk that arrives, and last the host's answer or an HTTP error."""
         # A request with no tools, such as one for a title, is not part of the conversation.
         refusals = self._refusals if request.json.get("tools") else {}
         position = sum(map(_is_from_model, messages_of(request)))
         for stale in [key for key in refusals if key >= position]:  # a new turn, or a retry
             del refusals[stale]
-        call, response = self._ask(_with_refusals(request, refusals))
-        if response.status >= 300:
-            return response
-        waiting = self._settle(request, call, response, refusals, position)
-        completion = Completion(str(request.json.get("model")))
-        if request.json.get("stream"):
-            return Response(200, _stream(completion, waiting), "text/event-stream")
-        answer = next(step for step in waiting if step)
-        if not answer.finish_reason:
-            return error_response(502, "no_answer", f"The model gave {answer.problem}.")
-        return completion.whole(_message_for_host(answer), answer.finish_reason, answer.usage)
-
-    def _settle(
-        self,
-        request: Request,
-        call: Call,
-        response: Response,
-        refusals: dict[int, list[Json]],
-        position: int,
-    ) -> Iterator[Answer | None]:
-        """Yield None for each chunk that arrives, and last the answer that the host may have."""
-        for number in range(MOST_REQUESTS):
-            if number:
-                call, response = self._ask(_with_refusals(request, refusals))
+        for _ in range(MOST_REQUESTS):
+            call, response = self._ask(_with_refusals(request, refusals))
+            if response.status >= 300:
+                yield response
+                return
             with suppress(Interrupted):  # the call has recorded it
                 yield from (None for _ in response.chunks)
             answer = call.read_answer()
@@ -87,19 +85,20 @@ class ToolFilter:
         yield Answer(_GAVE_UP, finish_reason="stop")
 
 
-def _stream(completion: Completion, waiting: Iterator[Answer | None]) -> Iterator[bytes]:
+def _stream(completion: Completion, steps: Iterable[Answer | Response | None]) -> Iterator[bytes]:
     """Empty events tell the host that a slow model is still writing."""
     due = 0.0
-    for answer in waiting:
-        if answer is None:
+    for step in steps:
+        if step is None:
             if time.monotonic() >= due:
-                due = time.monotonic() + _KEEP_ALIVE_SECONDS
+                due = time.monotonic() + _SILENT_SECONDS
                 yield completion.event({})
-        elif answer.finish_reason:
-            message = _message_for_host(answer)
-            yield from completion.events(message, answer.finish_reason, answer.usage)
+        elif isinstance(step, Answer) and step.finish_reason:
+            yield from completion.events(_message_for_host(step), step.finish_reason, step.usage)
         else:
-            raise Interrupted(answer.problem)
+            if isinstance(step, Response):
+                list(step.chunks)  # so that the error is recorded
+            raise Interrupted("the model gave no whole answer")
 
 
 def _is_from_model(message: Json) -> bool:

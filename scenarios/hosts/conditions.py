@@ -136,7 +136,10 @@ def no_match_is_plain(ctx: Context, turn: Turn) -> None:
     """The model leaves the tool alone, or is told plainly that nothing matches."""
     corpus = turn.corpus
     what = f"whether {corpus.tool} gave a result, beside whether it was called"
-    ctx.expect(bool(turn.results), what).equals(bool(turn.queries))
+    # A host may rightly ignore a call in an answer that was cut short.
+    whole = [answer for answer in turn.wire.answers if not answer.problem or turn.results]
+    was_called = any(call.name == corpus.tool for answer in whole for call in answer.tool_calls)
+    ctx.expect(bool(turn.results), what).equals(was_called)
     for result in turn.results:
         ctx.expect(corpus.traces_in(result), "what it found").is_empty()
         ctx.expect(squeezed(result), "its answer").contains(squeezed(corpus.no_match))

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import httpx
 import pytest
-from hosts.endpoint import KEY, MODEL
+from hosts.endpoint import KEY, MODEL, tool_call
 
 from seatrial.clients.targets import LocalTarget
 from seatrial.clients.wire import Conversation, Forwarder, ModelProxy
@@ -103,6 +103,13 @@ def test_a_reply_that_was_cut_short_is_the_model_s_failure(tiny_host, named, run
     result = run_case("hermes__auto__p2")
     assert {step.outcome.cause for step in result.failures} == {"external"}
     assert "length" in result.failures[0].outcome.observed
+
+
+def test_a_host_may_ignore_a_call_that_was_cut_short(tiny_host, named, run_case, endpoint):
+    tiny_host.write_text("retries")
+    cut = {"tool_calls": [tool_call("skill_search", query="a")], "finish_reason": "length"}
+    endpoint.script = lambda _: cut if len(endpoint.heard) == 1 else {"content": "Sunny."}
+    assert run_case("hermes__on-demand__p3").verdict is Verdict.PASS
 
 
 def test_only_chat_is_forwarded(endpoint, proxy, host):

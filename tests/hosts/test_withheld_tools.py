@@ -8,8 +8,7 @@ import pytest
 from hosts.endpoint import KEY, called, tool_call
 
 from seatrial.clients.targets import LocalTarget
-from seatrial.clients.wire import Conversation, Forwarder, ModelProxy
-from seatrial.clients.wire.tool_filter import MOST_REQUESTS
+from seatrial.clients.wire import Conversation, Forwarder, ModelProxy, tool_filter
 from seatrial.engine import Context, Verdict
 from support import text_under
 
@@ -32,7 +31,7 @@ def post(proxy, request):
 
     with (
         closing(LocalTarget().listen("127.0.0.1", proxy.recorder.serve)) as listener,
-        httpx.Client(trust_env=False, verify=False, timeout=60) as client,
+        httpx.Client(trust_env=False, timeout=60) as client,
     ):
         yield send
 
@@ -104,19 +103,34 @@ def test_an_answer_that_was_cut_short_is_filtered_and_stays_cut_short(endpoint, 
     assert '"finish_reason": "length"' in answer.text
 
 
-def test_an_error_reaches_the_host_with_its_wait(endpoint, post):
-    endpoint.trouble = "busy"
+def test_an_error_after_a_withheld_call_reaches_the_host_with_its_wait(endpoint, post):
+    def script(_):
+        endpoint.trouble = "busy"
+        return {"tool_calls": [SHELL]}
+
+    endpoint.script = script
     answer = post(ASKED)
     assert answer.status_code == 429
     assert answer.headers["retry-after"] == "7"
 
 
 @pytest.mark.parametrize("post", [True], indirect=True)
-def test_a_stream_that_breaks_off_breaks_off_for_the_host_too(endpoint, proxy, post):
+def test_a_stream_that_breaks_off_is_an_error_for_the_host(endpoint, proxy, post, monkeypatch):
     endpoint.trouble = "breaks-off"
+    assert post(ASKED).status_code == 502
+    monkeypatch.setattr(tool_filter, "_SILENT_SECONDS", 0)
     with pytest.raises(httpx.RemoteProtocolError):
         post(ASKED)
     assert "broke off" in Conversation(proxy.calls).model_problem
+
+
+@pytest.mark.parametrize("post", [True], indirect=True)
+def test_a_slow_model_s_stream_is_kept_alive_and_still_filtered(endpoint, post, monkeypatch):
+    monkeypatch.setattr(tool_filter, "_SILENT_SECONDS", 0)
+    endpoint.script = first({"tool_calls": [SHELL]})
+    answer = post(ASKED)
+    assert '"delta": {}' in answer.text.partition("\n")[0]
+    assert names_in(answer) == ["skill_search"]
 
 
 @pytest.fixture
@@ -161,7 +175,7 @@ def test_a_model_that_cannot_do_without_the_shell_blocks_the_case(
     assert result.verdict is Verdict.BLOCKED
     assert {step.outcome.reason for step in result.blockers} == {"tool-withheld"}
     assert not (tmp_path / "ran").exists()
-    assert max(len(called(body)) for _, _, body in endpoint.heard) < MOST_REQUESTS
+    assert max(len(called(body)) for _, _, body in endpoint.heard) < tool_filter.MOST_REQUESTS
 
 
 @pytest.mark.parametrize(

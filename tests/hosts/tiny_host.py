@@ -40,7 +40,12 @@ def complete(model, messages, tools):
     link.request("POST", f"{url.path}/chat/completions", body, headers)
     answer = link.getresponse()
     text = answer.read().decode()
-    return json.loads(text)["choices"][0]["message"] if answer.status == 200 else {"content": text}
+    if answer.status != 200:
+        return {"content": text}
+    [choice] = json.loads(text)["choices"]
+    if QUIRK == "retries" and choice["finish_reason"] == "length":
+        return complete(model, messages, tools)
+    return choice["message"]
 
 
 def use_tool(providers, name, arguments):
