@@ -11,20 +11,27 @@ from ..engine.gate import Exit
 from ..engine.manual.walk import Walk
 from ..engine.vocabulary import RunStatus
 from .request import Request
+from .streams import has_escapes, in_background, open_output
 from .terminal import Terminal
 from .watched import Watched
 
 
+def can_prompt() -> bool:
+    """Whether someone can answer on stdin. CI often gives a job a terminal, with nobody at it."""
+    at_terminal = bool(sys.stdin and sys.stdin.isatty())
+    return at_terminal and not is_ci(os.environ) and not in_background(0)
+
+
 def has_terminal() -> bool:
-    """CI systems often give a job a terminal, with nobody at it."""
-    attended = not is_ci(os.environ) and os.environ.get("TERM") != "dumb"
-    return attended and all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    """Whether the console can be opened."""
+    return can_prompt() and has_escapes() and bool(sys.stdout and sys.stdout.isatty())
 
 
 def open_console(request: Request, watched: Watched | None = None, walk: Walk | None = None) -> int:
     """Returns the exit code of the run that it was opened to start, if there is one."""
     from .app import Console
 
+    sys.__stderr__ = open_output(2)  # pyright: ignore  # Textual draws on it
     terminal = Terminal.stdout()
     terminal.must_go_on = True
     started, left_going = [watched] if watched and watched.job else [], False

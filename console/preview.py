@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..engine.plan import steps_in
 from ..engine.vocabulary import Json
-from .terminal import Terminal
+from .terminal import Terminal, labelled
 
 _WIDTH = 100
 STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
@@ -14,19 +14,28 @@ STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
 
 def show_plan(terminal: Terminal, plan: Json) -> None:
     for scenario in plan["scenarios"]:
-        terminal.say(scenario["id"], bold=True)
-        for label, text in overview(scenario):
-            if text:
-                terminal.field(label, "\n".join(textwrap.wrap(text, _WIDTH - 17)), width=14)
-        for number, phase in enumerate(scenario["phases"], 1):
-            terminal.say()
-            terminal.say(
-                f"  Phase {number}: {phase['id']} (within {phase['deadline']:g} s)", bold=True
-            )
-            for stage in phase["stages"]:
-                terminal.say("\n".join(_stage(stage)))
-        terminal.say()
+        terminal.say_all((text, bold, "") for text, bold in _scenario(scenario))
     terminal.say("This is a preview. Nothing was run, and nothing has passed.")
+
+
+def _scenario(scenario: Json) -> Iterator[tuple[str, bool]]:
+    """Each text, and whether it is bold."""
+    yield scenario["id"], True
+    for label, text in overview(scenario):
+        if text:
+            yield labelled(label, "\n".join(_wrapped(text, _WIDTH - 17)), width=14), False
+    for number, phase in enumerate(scenario["phases"], 1):
+        yield "", False
+        yield f"  Phase {number}: {phase['id']} (within {phase['deadline']:g} s)", True
+        yield "\n".join(line for stage in phase["stages"] for line in _stage(stage)), False
+    yield "", False
+
+
+def _wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
+    """Most texts fit on a line, and `textwrap` is slow to find that out."""
+    if len(first) + len(text) <= width and text.isprintable():
+        return [first + text.rstrip()] if text.strip() else []
+    return textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest)
 
 
 def overview(scenario: Json) -> Iterator[tuple[str, str]]:
@@ -73,12 +82,8 @@ def _stage(stage: Json) -> Iterator[str]:
             traits.append(", ".join(step["boundaries"]))
         yield f"{indent}{step['kind']} {step['id']}  [{'; '.join(traits)}]"
         indent += "    "
-        yield from textwrap.wrap(
-            step["description"], _WIDTH, initial_indent=indent, subsequent_indent=indent
-        )
+        yield from _wrapped(step["description"], _WIDTH, indent, indent)
         for verb, text in step["effects"].items():
-            yield from textwrap.wrap(
-                f"{verb}: {text}", _WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  "
-            )
+            yield from _wrapped(f"{verb}: {text}", _WIDTH, indent, f"{indent}  ")
         for policy in step["policies"]:
             yield f"{indent}{policy['kind']} {policy['id']}: {policy['bound']}"

@@ -11,6 +11,7 @@ import click
 from ..engine.errors import UsageError
 from ..engine.inert import no_ci_commands, plain
 from ..engine.redaction import Redactor
+from .streams import has_escapes, open_output
 
 _COLOURS = {"PASS": "green", "FAIL": "red", "BLOCKED": "yellow", "NOT_EXECUTED": "bright_black"}
 
@@ -18,7 +19,7 @@ _COLOURS = {"PASS": "green", "FAIL": "red", "BLOCKED": "yellow", "NOT_EXECUTED":
 class Terminal:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
-        self._colour = stream.isatty() and not os.environ.get("NO_COLOR")
+        self._colour = stream.isatty() and has_escapes() and not os.environ.get("NO_COLOR")
         self.must_go_on = False
         """Set for a run, which must finish and clean up whatever becomes of its output."""
 
@@ -47,22 +48,18 @@ class Terminal:
 
     def field(self, label: str, text: str, *, indent: int = 2, width: int = 9) -> None:
         """A labelled text of any length. None of its lines starts at the margin."""
-        lines = plain(text).split("\n")
-        self.say("\n".join(
-            f"{' ' * indent}{'' if number else label:<{width}} {line}".rstrip()
-            for number, line in enumerate(lines)
-        ))  # fmt: skip
+        self.say(labelled(label, text, indent=indent, width=width))
 
     def table(
         self, rows: Sequence[Sequence[str]], *, indent: int = 0, heading: bool = True
     ) -> None:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines: list[tuple[str, bool, str]] = []
         for number, row in enumerate(rows):
             cells = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
             verdict = next((cell for cell in row if cell in _COLOURS), "")
-            self.say(
-                f"{' ' * indent}{cells}".rstrip(), bold=heading and not number, verdict=verdict
-            )
+            lines.append((f"{' ' * indent}{cells}".rstrip(), heading and not number, verdict))
+        self.say_all(lines)
 
     def annotate(self, level: str, title: str, message: str) -> None:
         """A workflow command of our own for GitHub Actions, which its texts cannot leave."""
@@ -72,6 +69,10 @@ class Terminal:
         )
         title, message = title.replace(":", "%3A").replace(",", "%2C"), message.replace("::", ": :")
         self._write(f"::{level} title={title}::{message}")
+
+    def verbatim(self, text: str) -> None:
+        """A file's content that is already safe, and that redaction would spoil."""
+        self._write(text.removesuffix("\n"))
 
     def json(self, document: object) -> None:
         self._write(json.dumps(document, indent=2).replace("##[", r"#\u0023["))
@@ -93,7 +94,15 @@ class Terminal:
                 raise UsageError(f"Cannot write the output: {error.strerror}.") from None
 
 
+def labelled(label: str, text: str, *, indent: int = 2, width: int = 9) -> str:
+    """The lines that `Terminal.field` prints."""
+    return "\n".join(
+        f"{' ' * indent}{'' if number else label:<{width}} {line}".rstrip()
+        for number, line in enumerate(plain(text).split("\n"))
+    )
+
+
 @cache
 def _copy_of(descriptor: int) -> Terminal:
     """A copy, because the engine takes the originals away from the steps that it runs."""
-    return Terminal(os.fdopen(os.dup(descriptor), "w", errors="replace"))
+    return Terminal(open_output(os.dup(descriptor)))

@@ -4,8 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from seatrial.console.cli.checklist_command import _is_attended
-from seatrial.console.opening import has_terminal
+from seatrial.console.opening import can_prompt, has_terminal
 from seatrial.engine import check
 
 
@@ -31,5 +30,5 @@ def test_every_part_reads_the_variables_alike(engine, monkeypatch, ci, actions, 
     with monkeypatch.context() as patch:
         for stream in ("sys.stdin", "sys.stdout"):
             patch.setattr(stream, SimpleNamespace(isatty=lambda: True))
-        attended = has_terminal(), _is_attended()
+        attended = has_terminal(), can_prompt()
     assert attended == (not expected, not expected)

@@ -1,7 +1,5 @@
 """`seatrial checklist`"""
 
-import os
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,6 @@ from typing import Any
 import click
 
 from ...engine.catalog import Entry
-from ...engine.environment import is_ci
 from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.history import History, find_run, read_run
@@ -20,10 +17,11 @@ from ...engine.manual.walk import Walk, unfinished_walk, walks_of
 from ...engine.results import rerun_command
 from ...engine.selection import select
 from ...engine.vocabulary import RunStatus, Verdict
-from ..opening import has_terminal, open_console
+from ..opening import can_prompt, has_terminal, open_console
 from ..progress import check_line
 from ..prompts import Prompts
 from ..request import Request
+from ..streams import in_background, open_input
 from ..terminal import Terminal
 from ..views.checklist import state_of
 from . import options
@@ -76,7 +74,7 @@ def command(
         with closing(Walk(desk, entry)) as walk:
             import_form(filled, form_sheet(desk, entry), walk)
         return _closing(request, walk, terminal)
-    if not (plain or _is_attended()):
+    if in_background(0) or not (plain or can_prompt()):
         return _unattended(Walk(desk, entry), terminal)
 
     history = History.read(desk.out)
@@ -84,14 +82,10 @@ def command(
     folder = find_run(run, user_path(run), desk.out) if run else left and left.folder
     with closing(Walk(desk, entry, folder)) as walk:
         if plain or not has_terminal():
-            Prompts(walk, terminal, sys.stdin.buffer).run(walk.offered(history))
+            Prompts(walk, terminal, open_input(0)).run(walk.offered(history))
         elif code := open_console(request, walk=walk):
             return code
     return _closing(request, walk, terminal)
-
-
-def _is_attended() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and not is_ci(os.environ))
 
 
 def _entry(request: Request, name: str) -> Entry:

@@ -95,7 +95,7 @@ def test_run_opens_the_console_and_exits_with_the_runs_code(operator, run):
     assert opened.ends() == 0
 
 
-@pytest.mark.parametrize("unattended", [{"CI": "true"}, {"TERM": "dumb"}])
+@pytest.mark.parametrize("unattended", [{"CI": "true"}, {"TERM": "dumb"}, {"TERM": ""}])
 def test_a_terminal_with_nobody_at_it_gets_lines(operator, run, unattended):
     (operator.folder / "go").touch()
     screen = Screen(operator, *run, NO_COLOR="1", **unattended)
