@@ -3,15 +3,21 @@
 import json
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 from .errors import InputError
+from .reading.density import TOO_DENSE, is_too_dense
 from .vocabulary import Json
 
+SIZE_LIMIT, LINE_LIMIT = 512 * 2**20, 128 * 2**20
+MOST_LINES = 1_000_000
+
+_CHUNK = 2**16
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
 _OPENING = re.compile(r'\{"(?:type|site)":')
 """How a record of a journal or of a ledger begins."""
@@ -22,9 +28,18 @@ def open_for_append(path: Path, mode: int = 0o644) -> int:
 
 
 def drop_torn_line(descriptor: int) -> None:
-    """Cut off a half-written last line, which would spoil the next one."""
-    content = os.pread(descriptor, os.fstat(descriptor).st_size, 0)
-    os.ftruncate(descriptor, content.rfind(b"\n") + 1)
+    """Cut off a half-written last line, which would spoil the next one.
+
+    A file past the limits is left as it is, for its reader to refuse.
+    """
+    size = end = os.fstat(descriptor).st_size
+    while size <= SIZE_LIMIT and size - end <= LINE_LIMIT:
+        start = max(0, end - _CHUNK)
+        kept = os.pread(descriptor, end - start, start).rfind(b"\n") + 1
+        if kept or not start:
+            os.ftruncate(descriptor, start + kept)
+            return
+        end = start
 
 
 def append_line(descriptor: int, record: Json) -> None:
@@ -47,16 +62,37 @@ class LineReader:
     def new_records(self) -> Iterator[tuple[int, Json]]:
         """Each record that was not read before, with its line number."""
         try:
-            with self._path.open("rb") as file:
-                file.seek(self._offset)
-                *lines, _ = file.read().split(b"\n")
+            with open(self._path, "rb", opener=_without_waiting) as file:
+                yield from self._records(file)
         except OSError as error:
             raise InputError(f"{self._path}: cannot be read: {error.strerror}.") from None
-        for line in lines:
-            self._offset += len(line) + 1
+        except MemoryError:
+            raise InputError(f"{self._path}: there is too little memory to read it.") from None
+
+    def _records(self, file: BinaryIO) -> Iterator[tuple[int, Json]]:
+        found = os.fstat(file.fileno())
+        if not stat.S_ISREG(found.st_mode):
+            raise InputError(f"{self._path}: this is not a regular file.")
+        if found.st_size > SIZE_LIMIT:
+            raise InputError(f"{self._path}: the file is too large: over {SIZE_LIMIT:,} bytes.")
+        file.seek(self._offset)
+        # What is added meanwhile waits for the next call, so that this one ends.
+        while self._offset < found.st_size and (line := file.readline(LINE_LIMIT + 1)):
+            if len(line) > LINE_LIMIT:
+                raise self._too_large(f"this line has over {LINE_LIMIT:,} bytes")
+            if not line.endswith(b"\n"):
+                return
+            if self._number == MOST_LINES:
+                raise self._too_large(f"it has over {MOST_LINES:,} lines")
+            if is_too_dense(line.decode("latin-1")):
+                raise self._too_large(TOO_DENSE)
+            self._offset += len(line)
             self._number += 1
-            if line.strip():
-                yield self._number, self._parse(line)
+            if not line.isspace():
+                yield self._number, self._parse(line.rstrip())
+
+    def _too_large(self, cause: str) -> InputError:
+        return InputError(f"{self._path}:{self._number + 1}: the file is too large: {cause}.")
 
     def _parse(self, line: bytes) -> Json:
         try:
@@ -66,6 +102,11 @@ class LineReader:
         if not isinstance(record, dict):
             raise InputError(f"{self._path}:{self._number}: this line is not a JSON object.")
         return cast(Json, record)
+
+
+def _without_waiting(name: str, flags: int) -> int:
+    """Opening a pipe would otherwise wait for a writer that may never come."""
+    return os.open(name, flags | os.O_NONBLOCK)
 
 
 def _after_torn_start(line: str) -> object:

@@ -21,6 +21,7 @@ from .placing import Placed, Placer
 
 SCHEMA_VERSION = 1
 LOG_LIMIT = 64 * 2**20
+_MOST_LINES, _MOST_MARKERS = 4_000_000, 500_000
 MISSING = "MISSING"
 AGREES, DIVERGES, BOTH_FAIL, NO_EVIDENCE = "agrees", "diverges", "both fail", "no evidence"
 
@@ -50,7 +51,7 @@ def results_of_log(path: Path) -> list[Seen]:
     """From headless output, or from any log whose markers begin with an ID."""
     found: list[Seen] = []
     scenario = ""
-    for number, line in enumerate(read_text(path, limit=LOG_LIMIT).split("\n"), 1):
+    for number, line in enumerate(_read_log(path).split("\n"), 1):
         if line.startswith("== "):
             scenario = line[3:].strip()
         elif own := _HEADLESS_LINE.match(line):
@@ -63,9 +64,18 @@ def results_of_log(path: Path) -> list[Seen]:
 
 
 def read_legacy_log(path: Path) -> list[Marker]:
-    if not (markers := list(read_markers(read_text(path, limit=LOG_LIMIT)))):
+    if not (markers := list(read_markers(_read_log(path)))):
         raise InputError(f"{path}: this log has no PASS or FAIL line, so it shows nothing.")
     return markers
+
+
+def _read_log(path: Path) -> str:
+    text = read_text(path, limit=LOG_LIMIT, is_log=True)
+    if text.count("\n") > _MOST_LINES:
+        raise InputError(f"{path}: the log is too large: it has over {_MOST_LINES:,} lines.")
+    if sum(map(text.count, ("PASS", "FAIL", "SKIP"))) > _MOST_MARKERS:
+        raise InputError(f"{path}: the log is too large: it has over {_MOST_MARKERS:,} markers.")
+    return text
 
 
 def find_script(parity: ParityMap, name: str) -> Script:

@@ -12,6 +12,8 @@ from .legacy import assertion_id
 
 SCHEMA_VERSION = 1
 SIZE_LIMIT = 4 * 2**20
+MOST_VALUES = 400_000
+MOST_ASSERTIONS = 50_000
 
 MAPPED, DEFERRED, RETIRED = STATUSES = ("mapped", "deferred", "retired")
 LAYERS = (
@@ -92,13 +94,14 @@ class ParityMap:
 
 def read_map(path: Path) -> ParityMap:
     """Raises `InputError` only for a file that is no parity map at all."""
-    return _Reader(read_yaml(path, limit=SIZE_LIMIT)).read()
+    return _Reader(read_yaml(path, limit=SIZE_LIMIT, most_values=MOST_VALUES)).read()
 
 
 class _Reader:
     def __init__(self, document: YamlDocument) -> None:
         self._document = document
         self._faults: list[tuple[int, str]] = []
+        self._assertions = 0
 
     def read(self) -> ParityMap:
         path, data = self._document.path, self._document.data
@@ -150,6 +153,12 @@ class _Reader:
 
     def _assertion(self, keys: KeyPath, data: Value) -> Record:
         record = self._record(keys, data)
+        self._assertions += 1
+        if self._assertions > MOST_ASSERTIONS:
+            raise InputError(
+                f"{self._document.path}:{record.line}: the map is too large: it passes "
+                f"{MOST_ASSERTIONS:,} assertions here."
+            )
         if not record.readable:
             self._faults.append((record.line, "an assertion needs fields, such as `legacy:`."))
         return record

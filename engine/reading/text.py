@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 
 from ..errors import InputError
+from .density import TOO_DENSE, is_too_dense
 
 DEFAULT_LIMIT = 1_048_576
 
@@ -17,10 +18,11 @@ _BY_MARK = {
 }
 
 
-def read_text(path: Path, *, limit: int = DEFAULT_LIMIT) -> str:
+def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -> str:
     """The text of a UTF-8, UTF-16 or UTF-32 file, with LF line ends and no byte order mark.
 
-    `limit` is in bytes. Raises `InputError`, which never quotes the content.
+    `limit` is in bytes. Raises `InputError`, which never quotes the content. Any file but a
+    log is going to be parsed, and is refused if that would take too much memory.
     """
     raw = _read_bytes(path, limit + 1)
     encoding = _encoding(raw)
@@ -39,6 +41,8 @@ def read_text(path: Path, *, limit: int = DEFAULT_LIMIT) -> str:
     if "\0" in text:
         offset = len(text.partition("\0")[0].encode(encoding))
         raise error_at(offset, "this is binary data, not text. Save the file as UTF-8.")
+    if not is_log and is_too_dense(text):
+        raise InputError(f"{path}:1: the file is too large: {TOO_DENSE}.")
     return _normalise(text)
 
 

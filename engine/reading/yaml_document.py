@@ -21,6 +21,7 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 
 MAX_DEPTH = 64
 MAX_REPEATED = 250_000  # values and characters that aliases may add to a document
+MAX_VALUES = 1_500_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS: dict[str, Scalar] = {
@@ -58,14 +59,16 @@ class YamlDocument:
         return self.lines.get(keys, 1)
 
 
-def read_yaml(path: Path, *, limit: int = DEFAULT_LIMIT) -> YamlDocument:
+def read_yaml(
+    path: Path, *, limit: int = DEFAULT_LIMIT, most_values: int = MAX_VALUES
+) -> YamlDocument:
     """Read a file of one YAML document and at most `limit` bytes, or raise `InputError`."""
     text = read_text(path, limit=limit)
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise InputError(f"{path}:{line}: remove the control character U+{ord(control[0]):04X}.")
     try:
-        root = _Composer(path, text).document()
+        root = _Composer(path, text, most_values).document()
     except yaml.MarkedYAMLError as error:
         # The original shows a snippet of the source, so it must not be chained.
         raise InputError(f"{path}:{_syntax_problem(error, text)}") from None
@@ -88,8 +91,9 @@ class _Node:
 
 
 class _Composer:
-    def __init__(self, path: Path, text: str) -> None:
+    def __init__(self, path: Path, text: str, most_values: int) -> None:
         self._path = path
+        self._most_values, self._values = most_values, 0
         self._events: Iterator[yaml.Event] = cast(Any, yaml).parse(text, Loader=_LOADER)
         self._anchors: dict[str, _Node] = {}
         self._repeated = 0
@@ -111,6 +115,10 @@ class _Composer:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         self._limit_depth(event, depth)
+        self._values += 1 + depth // 8  # a deep value costs more, since its path is kept
+        if self._values > self._most_values:
+            cause = f"the file is too large: it passes {self._most_values:,} keys and values here."
+            raise self._error(event, cause)
         if isinstance(event, yaml.ScalarEvent):
             node = _Node(_scalar(event), _line(event), size=1 + len(event.value))
         elif isinstance(event, yaml.SequenceStartEvent):
