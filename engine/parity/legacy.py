@@ -1,6 +1,7 @@
 """What a pack says about the scripts that it replaces."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from fnmatch import translate
@@ -11,12 +12,32 @@ from ..parts import Frozen
 from ..steps import Step
 from ..vocabulary import Layer
 
-_ASSERTION_GLOB = re.compile(r"[a-z0-9.*?]*[a-z0-9][a-z0-9.*?]*")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 
 
 def assertion_id(text: str) -> str:
-    """A legacy message's ID: its words in lower case, with dots between them."""
-    return ".".join(re.findall("[a-z0-9]+", text.lower())) or "assertion"
+    """A legacy message's ID: its words in lower case, with dots between them.
+
+    A message with no word, such as an emoji, goes by the code points that are not ASCII.
+    """
+    if text.isascii():
+        return ".".join(_ASCII_WORD.findall(text.lower())) or "assertion"
+    text = unicodedata.normalize("NFC", text.lower())
+    return ".".join(_words(text) or [f"u{ord(each):x}" for each in text if not each.isascii()])
+
+
+def _words(text: str) -> list[str]:
+    """In any script. A combining mark, such as a Hindi vowel, belongs to the letter before it."""
+    kept = [" "]
+    for each in text:
+        is_mark = unicodedata.category(each).startswith("M") and kept[-1] != " "
+        kept.append(each if each.isalnum() or is_mark else " ")
+    return "".join(kept).split()
+
+
+def _is_glob(glob: str) -> bool:
+    pieces = re.findall(r"[^.*?]+", glob)
+    return bool(pieces) and all(_words(piece.lower()) == [piece] for piece in pieces)
 
 
 def fits(name: str, globs: Sequence[str]) -> bool:
@@ -45,7 +66,7 @@ class Replaces(Frozen):
         if not isinstance(self.check, Step):  # pyright: ignore[reportUnnecessaryIsInstance]
             raise PlanError(f"Replaces(...) takes the check itself first, not {self.check!r}.")
         for glob in self.assertions or [""]:
-            if not _ASSERTION_GLOB.fullmatch(glob):
+            if not _is_glob(glob):
                 raise PlanError(
                     f"{self.check.id} claims {glob!r}, which is no assertion's ID. An ID is a "
                     f"message's words in lower case with dots between, as in {assertion_id(glob)}."

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from seatrial.engine import Replaces, check
+from seatrial.engine.parity.legacy import assertion_id, fits
 from seatrial.engine.parity.maps import SIZE_LIMIT
 
 CLEAN = Path(__file__).with_name("shop_map.yaml").read_text()
@@ -178,3 +180,21 @@ def test_an_unreadable_map_is_refused_before_anything_runs(shop, checked, conten
     for ran in refusals:
         assert ran.code == 2 and f"map.yaml{place}" in ran.stderr and cause in ran.stderr
     assert not ran.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Gateway_2 is UP ($NAME)", "gateway.2.is.up.name"),
+        ("⚠️ Gateway — up", "gateway.up"),
+        ("网关已启动", "网关已启动"),
+        ("Ключ не УТЁК", "ключ.не.утёк"),
+        ("कुंजी मिली", "कुंजी.मिली"),
+        ("Cafe\u0301 opens", "café.opens"),
+        ("✅", "u2705"),
+    ],
+)
+def test_an_assertion_in_any_script_has_an_id_that_a_pack_can_claim(message, expected):
+    assert assertion_id(message) == expected
+    claim = Replaces(check("demo.any")(lambda ctx: None), "test.sh", [f"{expected}*"])
+    assert fits(expected, claim.assertions)
