@@ -12,7 +12,11 @@ class Section(BaseModel):
     """A map with a fixed set of keys, written in camelCase."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, extra="forbid", frozen=True, hide_input_in_errors=True
+        alias_generator=to_camel,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        protected_namespaces=(),  # before 2.10, pydantic warns of any field called model_*
     )
 
     @classmethod
