@@ -5,8 +5,12 @@ import os
 from pathlib import Path
 
 from ..engine.errors import UsageError
+from ..engine.recognising import is_replaceable
+from ..engine.reports.dump import dump_document, write_dump
+from ..engine.results import RunResult
 from ..engine.vocabulary import Json
-from ..engine.writing import replace_file
+from ..engine.writing import STDOUT, replace_file
+from .terminal import Terminal
 
 APPLIED_RUNS = "applied"
 """In the output folder. It keeps `apply` out of the tests' history and newest reports."""
@@ -20,11 +24,25 @@ def require_writable(path: Path, *, replaceable: bool) -> None:
         raise UsageError(f"{path} exists. Name another file, or add --force to replace it.")
 
 
+def require_earlier_output(path: Path, pattern: str, what: str, *, remedy: str = "") -> None:
+    """Refuses a file that holds anything but `what`, which begins as `pattern` says."""
+    if not is_replaceable(path, pattern):
+        raise UsageError(f"{path} exists, and is not {what}. Name another file{remedy}.")
+
+
 def write_whole(path: Path, text: str, *, private: bool = False) -> None:
     try:
         replace_file(path, text, private=private)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def deliver_dump(path: Path, run: RunResult, folder: Path) -> None:
+    """For `--dump`. An empty `run` empties an earlier dump, before the run begins."""
+    if path != STDOUT:
+        write_dump(path, run, folder)
+    elif run.id:
+        Terminal.stdout().json(dump_document(run, folder))
 
 
 def write_capture(path: Path, document: Json) -> None:

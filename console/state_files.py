@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from ..engine.run_order import order_of
 from .files import APPLIED_RUNS
 
 CAPTURES = "captures"
@@ -35,7 +36,7 @@ def find_state_files(out: Path) -> list[StateFile]:
 
     found = [StateFile(path, kind, str(path)) for path in _nearby(out) if (kind := _kind(path))]
     runs = [run for folder in (out, out / APPLIED_RUNS) for run in folder.glob("runs/*")]
-    for run in nlargest(_MOST_RUNS, runs, key=lambda run: run.name):
+    for run in nlargest(_MOST_RUNS, runs, key=order_of):
         for path in sorted(run.glob("*/captures/*.json")):
             found.append(StateFile(path, "capture", f"{path.stem}, run {run.name}"))
     bundled = sorted(PROFILES.glob("*.yaml"), key=lambda path: path.stem)

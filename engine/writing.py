@@ -6,7 +6,19 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+STDOUT = Path("-")
+"""What stands for stdout, where an option names a file to write."""
+
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+
+
+def holds_data(path: Path) -> bool:
+    """Whether `replace_file` would lose something. It appends to a stream or a device."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISREG(found.st_mode) and found.st_size > 0 and not str(path).startswith(_STREAMS)
 
 
 def replace_file(path: Path, text: str, *, private: bool = False) -> None:

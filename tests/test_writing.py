@@ -10,13 +10,10 @@ from seatrial.console.files import write_capture, write_whole
 from seatrial.console.settings import user_file
 from seatrial.console.user_settings import save_user_settings
 from seatrial.engine.errors import InputError, UsageError
-from seatrial.engine.reports.dump import write_dump
-from seatrial.engine.results import RunResult
 from support import NEGATIVE, SEATRIAL
 
 WRITERS = {
     "text": lambda path: write_whole(path, "new text\n"),
-    "dump": lambda path: write_dump(path, RunResult(), path.parent),
     "settings": lambda _: save_user_settings([], {"theme": "light"}),
 }
 OLD = 'theme = "dark"\n'

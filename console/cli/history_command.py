@@ -11,7 +11,7 @@ import click
 from ...engine.errors import UsageError
 from ...engine.history import MOST_RUNS, History, PastRun
 from ...engine.journal import clip
-from ...engine.pruning import old_runs, remove
+from ...engine.pruning import old_runs, plan_removal, remove
 from ...engine.reports.documents import SCHEMA_VERSION, timestamp
 from ...engine.reports.tables import Table, some
 from ...engine.selection import matches
@@ -174,15 +174,19 @@ def _late_table(found: list[Late]) -> Table:
 
 
 def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_json: bool) -> None:
-    old = old_runs(out, keep, days)
+    old, foreign = old_runs(out, keep, days), dict[str, list[str]]()
     lines = Terminal.stderr() if as_json else Terminal.stdout()
     for run in old:
         if run.spared:
             lines.say(f"Left {run.folder.name}: {run.spared}.")
             continue
+        removal, but = plan_removal(run), ""
         if not dry_run:
-            remove(run)
-        lines.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}")
+            remove(removal)
+        if removal.foreign:
+            names = foreign[run.folder.name] = [str(path) for path in removal.foreign]
+            but = f", except what seatrial did not write: {some(names)}"
+        lines.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}{but}")
     if not old:
         lines.say(f"No run in {out} is that old.")
     if as_json:
@@ -192,5 +196,6 @@ def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_js
                 "dry_run": dry_run,
                 "removed": [run.folder.name for run in old if not run.spared],
                 "left": {run.folder.name: run.spared for run in old if run.spared},
+                "left_files": foreign,
             }
         )

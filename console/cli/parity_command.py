@@ -20,10 +20,12 @@ from ...engine.parity.checking import check_map
 from ...engine.parity.inventory import read_inventory
 from ...engine.parity.maps import SCHEMA_VERSION, STATUSES, read_map
 from ...engine.parity.placing import Placer
+from ...engine.recognising import json_with
 from ...engine.reports.layers import TIER_MEANINGS
 from ...engine.reports.tables import Table, markdown_page, some
 from ...engine.vocabulary import Json, Tier
-from ..files import write_whole
+from ...engine.writing import STDOUT
+from ..files import require_earlier_output, write_whole
 from ..github import append_summary
 from ..tables import print_tables
 from ..terminal import Terminal
@@ -126,7 +128,10 @@ def compare(
     Exits 0 only if each mapped assertion passes on both sides, 1 if one differs or fails, and 3
     if there is no evidence either way.
     """
+    if report == STDOUT:
+        report, as_json = None, True
     if report:
+        require_earlier_output(report, json_with("script", "bucket"), "an earlier comparison")
         write_whole(report, "")  # so that no older agreement outlasts an error
     request = options.make_request(given)
     if not (path := request.parity_map or request.settings.values["parity_map"]):

@@ -1,6 +1,7 @@
 """`seatrial report`"""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,13 @@ import click
 from ...engine.errors import UsageError
 from ...engine.history import Follower, find_run, read_run, run_folders
 from ...engine.machines import user_path
+from ...engine.recognising import REPORTS, json_with
+from ...engine.reports import was_refused
 from ...engine.reports.documents import result_document
 from ...engine.reports.files import report_files, rewrite_reports
-from ..files import write_whole
+from ...engine.run_order import order_of_results
+from ...engine.writing import STDOUT
+from ..files import require_earlier_output, write_whole
 from ..request import Request
 from ..terminal import Terminal
 from . import options
@@ -23,6 +28,7 @@ _FILES = {
     "html": "report.html",
     "junit": "junit.xml",
 }
+_RESULT = json_with("run_id", "verdict", "status", "tiers")
 
 
 @click.command("report")
@@ -32,8 +38,9 @@ _FILES = {
 )
 @click.option("--release", is_flag=True, help="Join any number of runs in a pack's release report.")
 @click.option(
-    "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write it there instead."
+    "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write it there; - is stdout."
 )
+@click.option("--force", is_flag=True, help="Replace that file, whatever it holds.")
 @options.parity_map
 @options.out
 @options.packs
@@ -44,6 +51,7 @@ def command(
     kind: str | None,
     release: bool,
     output: Path | None,
+    force: bool,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -55,8 +63,12 @@ def command(
     if bool(kind) + release + as_json > 1:
         raise UsageError("Give only one of --format, --release and --json.")
     request = options.make_request(given)
+    output = None if output == STDOUT else output
     if release:
-        _deliver(_release_report(request, runs), output)
+        text = _release_report(request, runs)
+        # A pack words its own report, so an earlier one is known by its title.
+        title = re.escape(text.lstrip().partition("\n")[0])
+        _deliver(text, output, rf"\s*{title}\n", force)
         return 0
     if len(runs) > 1:
         raise UsageError("Give one run. `seatrial merge` joins shards, and `compare` compares two.")
@@ -66,6 +78,10 @@ def command(
         follower.result if follower.result.id else read_run(follower.folder),
         follower.folder,
     )
+    if was_refused(out := user_path(runs[0]) if runs else request.out_folder):
+        Terminal.stderr().say(
+            f"Warning: the last run in {out} was refused. This is the earlier run {run.id}."
+        )
     # A run keeps the map that it was made with, whatever the settings have come to name.
     files = report_files(run, folder, request.parity if request.parity_map else None)
     if follower.alive:
@@ -77,9 +93,10 @@ def command(
     if as_json and not output:
         Terminal.stdout().json(result_document(run))
     elif as_json:
-        _deliver(json.dumps(result_document(run), indent=2) + "\n", output)
+        _deliver(json.dumps(result_document(run), indent=2) + "\n", output, _RESULT, force)
     else:
-        _deliver(files[_FILES[kind or "summary"]], output)
+        name = _FILES[kind or "summary"]
+        _deliver(files[name], output, REPORTS[name], force)
     return 0
 
 
@@ -97,7 +114,9 @@ def _folders(request: Request, names: Sequence[str]) -> list[Path]:
 
 
 def _release_report(request: Request, names: Sequence[str]) -> str:
-    runs = sorted(map(read_run, _folders(request, names)), key=lambda run: run.started or 0)
+    read = [(folder, read_run(folder)) for folder in _folders(request, names)]
+    read.sort(key=lambda each: order_of_results(each[0], each[1].started))
+    runs = [run for _, run in read]
     tested = {scenario.plan["pack"] for run in runs for scenario in run.scenarios.values()}
     writers = {
         name: p.release_report for name, p in request.catalog.packs.items() if p.release_report
@@ -108,8 +127,11 @@ def _release_report(request: Request, names: Sequence[str]) -> str:
     return "\n".join(write(runs, request.settings.values) for write in wanted)
 
 
-def _deliver(text: str, output: Path | None) -> None:
+def _deliver(text: str, output: Path | None, earlier: str, force: bool) -> None:
     if output:
+        if not force:
+            what = "an earlier report of this kind"
+            require_earlier_output(output, earlier, what, remedy=", or add --force to replace it")
         write_whole(output, text)
     else:
         Terminal.stdout().say(text.removesuffix("\n"))

@@ -11,6 +11,7 @@ from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
 from ...engine.looking import NoAnswer
 from ...engine.vocabulary import Verdict
+from ...engine.writing import STDOUT
 from ...scenarios.nemoclaw.durable.capture import PARTS, Capture, read_capture
 from ...scenarios.nemoclaw.durable.difference import compare, summarised
 from ...scenarios.nemoclaw.durable.drift import Drift, find_drift
@@ -23,7 +24,6 @@ from ..views.text import Line
 from . import completing, options
 
 _EXITS = {Verdict.PASS: Exit.PASSED, Verdict.FAIL: Exit.FAILED, Verdict.BLOCKED: Exit.INCOMPLETE}
-_STDOUT = Path("-")
 
 _output = click.option(
     "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write here, not to stdout."
@@ -162,7 +162,7 @@ def export_command(
         write_whole(output, text)
         Terminal.stdout().say(f"Wrote {output}: the manifest of {view.capture_title(capture)}.")
     else:
-        click.echo(text, nl=False)  # as it is, since it must keep a private endpoint
+        Terminal.stdout().verbatim(text)  # since it must keep a private endpoint
     for gap in gaps:
         Terminal.stderr().say(f"Warning: the manifest does not cover this. {gap}")
     return Exit.INCOMPLETE if gaps else Exit.PASSED
@@ -175,7 +175,7 @@ def show(terminal: Terminal, lines: Iterable[Line]) -> None:
 
 
 def _file(output: Path | None) -> Path | None:
-    return None if output == _STDOUT else output
+    return None if output == STDOUT else output
 
 
 def _is_spare(path: Path) -> bool:

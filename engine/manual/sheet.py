@@ -20,6 +20,9 @@ Words = Mapping[str, str | Sequence[str]]
 
 _WORD = re.compile(r"\{\{(\w+)\}\}")
 
+MATERIALS_LIST = ".materials"
+"""Beside a walk's `files`. It names those that seatrial wrote, as a tester may add others."""
+
 
 @dataclass(frozen=True)
 class Task:

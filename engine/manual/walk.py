@@ -17,10 +17,11 @@ from ..reports import create_run_folder, is_newest, write_reports
 from ..results import RunResult, ScenarioResult, StepResult
 from ..runner import make_redactor, new_run_id
 from ..vocabulary import RunStatus, Verdict
+from ..writing import replace_file
 from .answers import WHY_LABELS, Answer, Refused, check_answer, facts_of, outcome_of, read_field
 from .authoring import DATE, REVISION, TESTER, Field, Settings
 from .pasted import impersonal
-from .sheet import Task, make_sheet
+from .sheet import MATERIALS_LIST, Task, make_sheet
 
 TARGET = "by-hand"
 
@@ -242,7 +243,11 @@ class Walk:
             self._files.parent.mkdir(parents=True, exist_ok=True)
             for name, text in self.sheet.materials.files.items():
                 (self._files / name).parent.mkdir(parents=True, exist_ok=True)
+                (self._files / name).unlink(missing_ok=True)  # it may have become a link
                 (self._files / name).write_text(text, encoding="utf-8")
+            replace_file(
+                self._files.with_name(MATERIALS_LIST), "\n".join(self.sheet.materials.files)
+            )
             self._journal = Journal(self.folder, self._redactor)
         except OSError as error:
             place = error.filename or self.folder

@@ -5,27 +5,37 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..evidence import WIRE_SUFFIX
+from ..recognising import is_replaceable, json_with
 from ..results import RunResult, ScenarioResult
 from ..vocabulary import Json
 from ..writing import replace_file
 
 SCHEMA_VERSION = 1
+_EARLIER_DUMP = json_with() + r'\s*"run_id": "[^"]*",\s*"faults": \['
 
 
 def write_dump(file: Path, run: RunResult, folder: Path) -> None:
+    """It replaces no file but an earlier dump."""
+    if not is_replaceable(file, _EARLIER_DUMP):
+        raise UsageError(f"--dump {file} exists, and is not an earlier dump. Name another file.")
     try:
-        scenarios = [_scenario(scenario, folder) for scenario in run.scenarios.values()]
-        document = {
-            "schema_version": SCHEMA_VERSION,
-            "run_id": run.id,
-            "faults": run.faults,
-            "scenarios": scenarios,
-        }
-        replace_file(file, json.dumps(document, indent=1) + "\n")
+        replace_file(file, json.dumps(dump_document(run, folder), indent=1) + "\n")
     except OSError as error:
         raise UsageError(f"--dump {file} cannot be written: {error.strerror}.") from None
-    except ValueError:
-        raise UsageError(f"--dump {file} cannot be written: a wire record is damaged.") from None
+
+
+def dump_document(run: RunResult, folder: Path) -> Json:
+    """Raises `UsageError` if a wire record cannot be read."""
+    try:
+        scenarios = [_scenario(scenario, folder) for scenario in run.scenarios.values()]
+    except (OSError, ValueError):
+        raise UsageError("--dump cannot be written: a wire record is lost or damaged.") from None
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "run_id": run.id,
+        "faults": run.faults,
+        "scenarios": scenarios,
+    }
 
 
 def _scenario(scenario: ScenarioResult, folder: Path) -> Json:

@@ -1,14 +1,17 @@
 """Writes the reports where users' scripts look for them."""
 
 import json
+import re
+import shlex
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..journal import Journal
 from ..reading.text import read_text
 from ..results import RunResult
-from ..vocabulary import Json, Phase
+from ..vocabulary import Json, Phase, RunStatus, Verdict
 from .documents import SCHEMA_VERSION, layer_documents, phase_document, result_document
 from .folders import shown_run, store_reports
 from .formats import as_json, as_yaml
@@ -19,6 +22,8 @@ from .summary import summary_markdown
 
 _PARITY_FILE = "parity-report.json"
 _PARITY_LIMIT = 64 * 2**20
+_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_PLAIN = re.compile(r"(?:~/)?[\w@%+=:,./?*#^\[\]-]*")
 
 
 def write_reports(
@@ -30,13 +35,35 @@ def write_reports(
     """
     run, folder = journal.result, journal.folder
     assert folder is not None
-    files = report_files(run, folder, parity, page=page)
+    begun = [scenario.id for scenario in run.scenarios.values() if scenario.started is not None]
+    if run.status is RunStatus.UNFINISHED and not begun:
+        files = _first_files(run, folder, parity)
+    else:
+        files = report_files(run, folder, parity, page=page)
     if newest:
         _write(journal, _newest_folder(folder), files)
     _write(journal, folder, files)
-    for scenario in run.scenarios.values():
-        if scenario.started is not None:
-            write_scenario_results(journal, scenario.id)
+    for scenario_id in begun:
+        write_scenario_results(journal, scenario_id)
+
+
+def _first_files(run: RunResult, folder: Path, parity: Json | None) -> dict[str, str]:
+    """They say that the run is unfinished, and leave the list of its steps to `plan.json`."""
+    bare = replace(run, scenarios={})
+    tiers = [tier.value for tier in run.tiers]
+    listed = {
+        "scenarios": [
+            {"id": each.id, "verdict": Verdict.NOT_EXECUTED.value, "tier": each.tier.value}
+            for each in run.scenarios.values()
+        ]
+    }
+    return {
+        **report_files(bare, folder, parity, page=False),
+        **{name: as_json(document | listed) for name, document in layer_documents(bare).items()},
+        "result.yaml": as_yaml(result_document(bare) | {"tiers": tiers} | listed),
+        "summary.md": summary_markdown(run, parity or stored_parity(folder)),
+        "report.html": brief_page(run),
+    }
 
 
 def report_files(
@@ -90,8 +117,14 @@ def write_scenario_results(
 
 def write_context(journal: Journal, scenario_id: str) -> None:
     facts = {"E2E_SCENARIO": scenario_id, **journal.result.scenarios[scenario_id].facts}
-    lines = "".join(f"{name}={' '.join(value.splitlines())}\n" for name, value in facts.items())
-    _write_scenario(journal, scenario_id, {"context.env": lines})
+    lines = (f"{name}={_quoted(value)}\n" for name, value in facts.items() if _NAME.fullmatch(name))
+    _write_scenario(journal, scenario_id, {"context.env": "".join(lines)})
+
+
+def _quoted(value: str) -> str:
+    """For a shell that sources it. Redaction writes `~/` for the home folder, and `[...]`."""
+    value = " ".join(value.splitlines())
+    return value if _PLAIN.fullmatch(value) else shlex.quote(value)
 
 
 def is_newest(journal: Journal) -> bool:

@@ -11,8 +11,8 @@ from pathlib import Path
 from ..errors import UsageError
 from ..journal import FILE_NAME
 from ..reading.text import read_start
+from ..recognising import REPORTS, is_foreign, is_our_report
 from ..run_order import record_order
-from .recognising import REPORTS, is_foreign, is_our_report
 from .refusal import STATUS, refusal_files
 
 _RESULT = "result.yaml"

@@ -9,6 +9,7 @@ from seatrial.engine.errors import UsageError
 from seatrial.engine.history import History, read_run
 from seatrial.engine.manual.answers import Answer, Refused
 from seatrial.engine.manual.walk import Walk, unfinished_walk
+from seatrial.engine.pruning import OldRun, plan_removal, remove
 from support import text_under
 from testers import VIEWER_ENVIRONMENT, passing, walked
 
@@ -186,3 +187,11 @@ def test_unattended_a_manual_step_is_not_executed(engine):
 def test_an_authors_mistake_is_named(declare, words):
     with pytest.raises(PlanError, match=words):
         declare()
+
+
+def test_pruning_removes_a_walks_materials_and_leaves_the_testers_files(viewer):
+    old, _ = (walked(viewer, "viewer__note", VIEWER_ENVIRONMENT) for _ in range(2))
+    folder = viewer.out_folder / "runs" / old.id
+    (picture := folder / "viewer__note/files/screen.png").write_text("my own")
+    remove(plan_removal(OldRun(folder)))
+    assert [path for path in folder.rglob("*") if path.is_file()] == [picture]

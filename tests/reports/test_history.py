@@ -91,7 +91,9 @@ def test_pruning_spares_what_is_still_needed_and_what_is_not_ours(shop, cli, ope
     assert history(cli, "--prune", "--older-than", "1")["removed"] == []
     assert set(old.parent.iterdir()) == everything
     assert list(history(cli, "--prune", "--keep", "1")["left"]) == [owing.name]
-    assert set(old.parent.iterdir()) == {owing, newest, notes} and (precious / "file").exists()
+    assert set(old.parent.iterdir()) == {old, owing, newest, notes}
+    assert list(old.iterdir()) == [old / "link"]
+    assert (precious / "file").exists()
 
 
 def test_pruning_spares_the_merged_run_that_the_reports_show(shop, cli):

@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from ..reading.text import read_start
+from .reading.text import read_start
+from .writing import holds_data
 
 
 def json_with(*keys: str) -> str:
@@ -33,6 +34,11 @@ REPORTS = {
 def begins_as(path: Path, pattern: str) -> bool:
     """Whether this is a regular file whose text begins so."""
     return bool(re.match(pattern, read_start(path), re.DOTALL))
+
+
+def is_replaceable(path: Path, pattern: str) -> bool:
+    """Whether writing an output there loses nothing but an earlier output that begins so."""
+    return not holds_data(path) or begins_as(path, pattern)
 
 
 def is_our_report(path: Path) -> bool:
