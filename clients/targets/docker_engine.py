@@ -5,6 +5,7 @@ import json
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from ipaddress import ip_network
 from typing import Any, cast
 
@@ -53,9 +54,10 @@ class DockerEngine:
         wanted = [f"{key}={value}" for key, value in labels.items()]
         with self._api("list containers") as api:
             found = [
-                Container(row["Id"], own_name, row["State"], row["Labels"], row["ImageID"])
+                Container(
+                    row["Id"], _own_name(row), row["State"], row["Labels"] or {}, row["ImageID"]
+                )
                 for row in api.containers(all=True, filters={"label": wanted})
-                for own_name in [row["Names"][0].lstrip("/")]
             ]
         found = [item for item in found if name in ("", item.name)]
         rows = "\n".join(f"{item.id[:12]} {item.name} {item.state}" for item in found)
@@ -66,19 +68,14 @@ class DockerEngine:
 
     @mutates
     def remove(self, container: Container) -> None:
-        from docker.errors import NotFound
-
         self.target.record(f"docker remove {container.name}")
-        with self._api(f"remove {container.name}") as api:
-            try:
-                api.remove_container(container.id, force=True)
-            except NotFound:
-                self.target.record("it was already gone")
+        with self._api(f"remove {container.name}") as api, self._unless_gone():
+            api.remove_container(container.id, force=True)
 
     def image_tags(self, prefix: str) -> list[str]:
         with self._api("list images") as api:
             tags: list[str] = [tag for row in api.images() for tag in row["RepoTags"] or ()]
-        found = [tag for tag in tags if tag.startswith(prefix)]
+        found = [tag for tag in tags if tag.startswith(prefix) and tag != "<none>:<none>"]
         self.target.record(f"docker images named {prefix}*", "\n".join(found) or "(none)")
         return found
 
@@ -86,8 +83,22 @@ class DockerEngine:
     def untag(self, tag: str) -> None:
         """The image goes with its last name."""
         self.target.record(f"docker remove image {tag}")
-        with self._api(f"remove {tag}") as api:
+        with self._api(f"remove {tag}") as api, self._unless_gone():
             api.remove_image(tag)
+
+    @contextmanager
+    def _unless_gone(self) -> Generator[None]:
+        from docker.errors import APIError
+
+        try:
+            yield
+        except APIError as error:
+            if error.status_code == HTTPStatus.NOT_FOUND:
+                self.target.record("it was already gone")
+            elif "is already in progress" in str(error.explanation):
+                self.target.record("Docker is already removing it")
+            else:
+                raise
 
     @contextmanager
     def _api(self, what: str) -> Generator[Any]:
@@ -103,6 +114,12 @@ class DockerEngine:
             if reason := refusal(error):
                 raise ProbeError(f"the Docker engine at {self.host} refused: {reason}") from error
             raise Unreachable(f"no Docker engine answers at {self.host}") from error
+
+
+def _own_name(row: Mapping[str, Any]) -> str:
+    """Docker also lists each link to a container, as /OTHER/ALIAS. A dead one may have no name."""
+    names: list[str] = [name.removeprefix("/") for name in row["Names"] or ()]
+    return next((name for name in names if "/" not in name), "")
 
 
 def config_folder(environment: Mapping[str, str]) -> str:
