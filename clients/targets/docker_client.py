@@ -1,32 +1,57 @@
 """The Docker SDK's client, going straight to the engine."""
 
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from docker import APIClient
 from docker.tls import TLSConfig
-from paramiko import SSHException
 
 from .docker_engine import config_folder
-from .errors import ProbeError
+from .errors import ProbeError, TransportError
 
 
 class DirectClient(APIClient):
     def __init__(
         self, url: str, timeout: float, environment: Mapping[str, str] | None = None
     ) -> None:
-        tls = _tls(environment or {}) if not url.startswith(("unix:", "ssh:")) else None
-        try:
+        self._link = ExitStack()
+        with ExitStack() as link:
+            if url.startswith("ssh:"):
+                url = f"unix://{link.enter_context(_over_ssh(url))}"
+            tls = _tls(environment or {}) if not url.startswith("unix:") else None
             super().__init__(url, "auto", max(1, int(timeout)), tls or False)
-        except SSHException as error:  # the SDK lets paramiko's errors through
-            raise ProbeError(f"cannot log in to the Docker engine at {url}: {error}") from error
+            self._link = link.pop_all()
+
+    def close(self) -> None:
+        with self._link:
+            super().close()
 
     def mount(self, prefix: Any, adapter: Any) -> None:
         # No proxy of the operator's may answer for the engine, and looking for one is slow.
         # It is set here since the constructor already asks the engine for its version.
         self.trust_env = False
         super().mount(prefix, adapter)
+
+
+@contextmanager
+def _over_ssh(url: str) -> Generator[str]:
+    """A socket that leads to the engine. The SDK's own SSH follows little of the SSH config."""
+    from .remote import SshTarget
+
+    parts = urlsplit(url)
+    try:
+        target = SshTarget.at(parts.netloc)
+    except ValueError as error:
+        raise ProbeError(f"the Docker engine's ssh:// address cannot be read: {error}") from None
+    host = f"unix://{parts.path}" if parts.path.strip("/") else None
+    try:
+        with closing(target), target.docker_socket(host) as path:
+            yield path
+    except TransportError as error:
+        raise ProbeError(f"cannot log in to the Docker engine at {url}: {error}") from error
 
 
 def _tls(environment: Mapping[str, str]) -> TLSConfig | None:

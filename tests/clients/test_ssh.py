@@ -1,21 +1,36 @@
 """How an ssh:// target finds, trusts and logs in to a real sshd."""
 
+import os
+import re
 import shutil
 import socket
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from real.parts import USER, Server
-from seatrial.clients.targets import DockerEngine, ProbeError, TransportError, Unreachable
+from seatrial.clients.targets import (
+    Command,
+    DockerEngine,
+    LocalTarget,
+    ProbeError,
+    TimedOut,
+    TransportError,
+    Unreachable,
+)
+from seatrial.clients.targets.process_table import list_processes
 from seatrial.clients.targets.remote import SshAddress, SshTarget, ssh
-from seatrial.clients.targets.remote.ssh_connection import connect
 from support import wait_until
 
 pytestmark = pytest.mark.real
+
+CONNECT = "from seatrial.clients.targets.remote import SshTarget; target = SshTarget.at('box')"
+FOLDER = re.compile(r"/tmp/seatrial-ssh-\w+")
 
 
 @pytest.fixture
@@ -34,6 +49,19 @@ def whoami(address="box"):
         return target.run(["id", "-un"]).stdout.strip()
 
 
+def holder(target, name):
+    with target.claim(name, "a visitor") as other:
+        return other
+
+
+def lose(target, cable):
+    cut = Command(
+        ("sh", "-c", "echo; sleep 1"), target.environment, on_output=lambda *_: cable.cut()
+    )
+    with pytest.raises(TransportError, match="was lost"):
+        target.execute(cut)
+
+
 def test_the_path_is_that_of_a_login_whose_greeting_is_left_out(sshd, home, account):
     sshd.introduce(home, "box")
     with reached() as target:
@@ -44,12 +72,41 @@ def test_the_path_is_that_of_a_login_whose_greeting_is_left_out(sshd, home, acco
 
 
 @pytest.mark.parametrize("limit", [10, 3])
-def test_one_connection_serves_more_commands_than_it_has_channels(parts, account, home, limit):
+def test_more_commands_run_than_the_server_has_sessions(parts, account, home, limit):
     with Server(parts, f"MaxSessions {limit}").running() as server, reached() as target:
         server.introduce(home, "box")
         with ThreadPoolExecutor(30) as pool:
             codes = pool.map(lambda _: target.run(["sleep", "0.3"]).exit_code, range(30))
-        assert (list(codes), server.logins) == ([0] * 30, 1)
+        assert list(codes) == [0] * 30
+
+
+def test_one_connection_serves_commands_that_follow_each_other(sshd, home):
+    sshd.introduce(home, "box")
+    logins = sshd.logins
+    with reached() as target:
+        for _ in range(25):
+            target.run(["true"]).succeeded()
+    assert sshd.logins == logins + 1
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_few_sessions_hinder_neither_a_timeout_nor_cleanup(parts, account, home, limit):
+    with Server(parts, f"MaxSessions {limit}").running() as server, reached() as target:
+        server.introduce(home, "box")
+        with target.claim("few", "us"), closing(target.listen("127.0.0.1", print)):
+            with pytest.raises(TimedOut, match="`sleep` was still running"):
+                target.run(["sleep", "186"], timeout=0.5)
+            daemon = Command(("sh", "-c", "sleep 186 &"), target.environment, mark="few.1.")
+            assert target.execute(daemon).still_open
+            assert target.stop_marked("few.") == []
+            assert [p for p in target.processes() if p.arguments == "sleep 186"] == []
+
+
+def test_a_server_with_no_sessions_names_the_setting(parts, account, home):
+    with Server(parts, "MaxSessions 0").running() as server:
+        server.introduce(home, "box")
+        with pytest.raises(TransportError, match="MaxSessions"):
+            whoami()
 
 
 def test_the_address_overrules_the_config(sshd, home):
@@ -78,8 +135,162 @@ def test_a_revoked_host_key_is_refused(sshd, home):
     sshd.introduce(home, "box")
     with (home / ".ssh/known_hosts").open("a") as file:
         file.write(f"@revoked * {sshd.host_keys['ed25519']}\n")
-    with pytest.raises(TransportError, match=r"is revoked at .*known_hosts:2"):
+    with pytest.raises(TransportError, match="is marked @revoked"):
         whoami()
+
+
+@pytest.mark.parametrize("form", ["list", "krl"])
+def test_a_key_in_revoked_host_keys_is_refused(parts, sshd, home, form):
+    def revoke(key):
+        (home / "list").write_text(f"{key}\n")
+        parts.run("ssh-keygen", "-k", "-f", home / "krl", home / "list")
+
+    sshd.introduce(home, "box", f"RevokedHostKeys {home / form}", "StrictHostKeyChecking no")
+    with pytest.raises(TransportError, match=r"revoked keys file.*No such file"):
+        whoami()
+    revoke(parts.key(home / "other"))
+    assert whoami() == USER
+    revoke(sshd.host_keys["ed25519"])
+    with pytest.raises(TransportError, match=f"is revoked by file {home / form}"):
+        whoami()
+
+
+def test_variables_and_tokens_in_paths_are_expanded(parts, sshd, home):
+    shutil.copy(sshd.identity, home / f"key of {USER}")
+    files = ('IdentityFile "${HOME}/key of %r"', "UserKnownHostsFile ${HOME}/%n.pinned")
+    sshd.introduce(home, "box", *files, "StrictHostKeyChecking accept-new", known=False)
+    assert whoami() == USER
+    (home / "box.pinned").write_text(f"[127.0.0.1]:{sshd.port} {parts.key(home / 'other')}\n")
+    with pytest.raises(TransportError, match="has changed"):
+        whoami()
+
+
+def test_the_usual_key_is_found_in_an_odd_home(sshd, home, monkeypatch):
+    odd = home / 'a [b] 5% "c"'
+    odd.mkdir()
+    monkeypatch.setenv("HOME", str(odd))
+    sshd.introduce(odd, "box", "IdentitiesOnly true")
+    shutil.copy(sshd.identity, odd / ".ssh/id_ed25519")
+    assert whoami() == USER
+
+
+def test_settings_for_a_terminal_do_not_get_in_the_way(sshd, home):
+    forward = f"LocalForward {sshd.port} 127.0.0.1:1", "ExitOnForwardFailure yes"
+    shared = "ControlMaster auto", f"ControlPath {home}/%C", "ControlPersist yes"
+    session = "RemoteCommand tmux", "RequestTTY force", "LogLevel QUIET", "StdinNull yes"
+    sshd.introduce(home, "box", *forward, *shared, *session, "ForkAfterAuthentication yes")
+    assert whoami() == USER
+
+
+@pytest.mark.parametrize(
+    ("only", "other"),
+    [
+        ("Ciphers chacha20-poly1305@openssh.com", "Ciphers aes128-ctr"),
+        ("KexAlgorithms sntrup761x25519-sha512@openssh.com", "KexAlgorithms curve25519-sha256"),
+    ],
+)
+def test_algorithms_are_those_of_ssh_and_of_the_config(parts, account, home, only, other):
+    with Server(parts, only).running() as server:
+        server.introduce(home, "box")
+        server.introduce(home, "narrow", other)
+        assert whoami() == USER
+        with pytest.raises(TransportError, match=f"no matching.*{only.split()[1]}"):
+            whoami("narrow")
+
+
+def test_a_server_that_wants_two_keys_gets_them_or_says_so(parts, account, home):
+    second = home / "pkcs8"
+    parts.run("ssh-keygen", "-q", "-t", "ecdsa", "-m", "PKCS8", "-N", "", "-f", second)
+    with Server(parts, "AuthenticationMethods publickey,publickey").running() as server:
+        with server.authorized.open("a") as file:
+            file.write((home / "pkcs8.pub").read_text())
+        server.introduce(home, "one")
+        server.introduce(home, "box", f"IdentityFile {server.identity}", f"IdentityFile {second}")
+        assert whoami() == USER
+        with pytest.raises(TransportError, match="AuthenticationMethods ask for more"):
+            whoami("one")
+
+
+@pytest.mark.parametrize("means", ["namespace", "nss_wrapper"])
+def test_a_uid_without_an_account_logs_in(parts, sshd, home, means):
+    with Server(parts).running() as jump:
+        sshd.introduce(home, "box", "ProxyJump jump")
+        jump.introduce(home, "jump")
+        env = {"HOME": str(home), "PATH": os.defpath}
+        if means == "nss_wrapper":
+            (home / "unshare").symlink_to(shutil.which("false"))
+            env = parts.env | {"HOME": str(home), "PATH": f"{home}:{os.defpath}"}
+        nobody = [shutil.which("unshare"), "--map-user=61999", "--map-group=61999"]
+        program = f"{CONNECT}; print(target.run(['id', '-un']).stdout, end='')"
+        said = subprocess.check_output([*nobody, sys.executable, "-c", program], env=env, text=True)
+    assert said == f"{USER}\n"
+
+
+def test_the_local_processes_are_listed_and_end_with_the_target(parts, sshd, home):
+    sshd.introduce(home, "box", f"ProxyCommand {parts.program('busybox')} nc %h %p")
+    with reached() as target:
+        assert target.local_pids() == set()
+        target.run(["true"])
+        pids = target.local_pids()
+        listed = [p.arguments for p in list_processes() if p.pid in pids]
+    assert any(" -N " in arguments for arguments in listed)
+    assert any("busybox nc" in arguments for arguments in listed)
+    wait_until(lambda: not pids & {process.pid for process in list_processes()})
+
+
+def test_ssh_and_its_folder_do_not_outlive_a_killed_seatrial(sshd, home):
+    sshd.introduce(home, "box")
+    program = f"{CONNECT}; target.environment; print(*target.local_pids(), flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
+        pids = set(map(int, process.stdout.readline().split()))
+        [folder] = {
+            m for p in list_processes() if p.pid in pids for m in FOLDER.findall(p.arguments)
+        }
+        process.kill()
+    wait_until(lambda: not pids & {process.pid for process in list_processes()})
+    assert not Path(folder).exists()
+
+
+def test_a_lock_that_a_loss_dropped_is_taken_again(sshd, home, cable):
+    sshd.introduce(home, "box", port=cable.port)
+    sshd.introduce(home, "direct")
+    with reached() as target, reached("direct") as rival, target.claim("again", "us"):
+        lose(target, cable)
+        assert target.run(["true"]).exit_code == 0
+        assert holder(rival, "again") == "us"
+
+
+def test_a_lock_that_the_server_still_keeps_for_us_is_taken_over(sshd, home, cable):
+    sshd.introduce(home, "box", "ServerAliveInterval 1", port=cable.port)
+    sshd.introduce(home, "direct")
+    with reached() as target, reached("direct") as rival:
+        with target.claim("kept", "us"):
+            cable.is_silent = True
+            with pytest.raises(TransportError, match="was lost"):
+                target.run(["true"])
+            cable.is_silent = False
+            assert holder(rival, "kept") == "us"
+            assert target.run(["true"]).exit_code == 0
+            assert holder(rival, "kept") == "us"
+        wait_until(lambda: holder(rival, "kept") is None)
+
+
+def test_nothing_runs_while_another_run_has_the_lock_that_we_lost(sshd, home, cable):
+    sshd.introduce(home, "box", port=cable.port)
+    sshd.introduce(home, "direct")
+    with reached() as target, reached("direct") as rival, target.claim("taken", "us"):
+        lose(target, cable)
+        wait_until(lambda: holder(rival, "taken") is None)
+        wait_until(lambda: not [p for p in rival.processes() if p.mark.startswith("lock-")])
+        with rival.claim("taken", "run 2") as other:
+            assert other is None
+            with pytest.raises(TransportError, match="run 2 has taken the target"):
+                target.run(["true"])
+            with pytest.raises(TransportError, match="run 2 has taken the target"):
+                target.port_is_open(1)
+        wait_until(lambda: not [p for p in rival.processes() if p.mark.startswith("lock-")])
+        assert target.run(["true"]).exit_code == 0
 
 
 def test_accept_new_remembers_the_key(sshd, home):
@@ -92,7 +303,7 @@ def test_a_new_key_is_never_added_to_the_global_file(sshd, home):
     shared = home / "global"
     files = ("UserKnownHostsFile none", f"GlobalKnownHostsFile {shared}")
     sshd.introduce(home, "box", "StrictHostKeyChecking accept-new", *files, known=False)
-    with pytest.raises(TransportError, match=r"is unknown.*UserKnownHostsFile is none"):
+    with pytest.raises(TransportError, match=r"is unknown.*UserKnownHostsFile"):
         whoami()
     assert not shared.exists()
     shared.write_text(f"[127.0.0.1]:{sshd.port} {sshd.host_keys['ed25519']}\n")
@@ -153,19 +364,20 @@ def test_a_login_that_gets_no_answer_is_not_a_refused_key(parts, account, home):
     slow = ("AuthorizedKeysCommand /usr/bin/sleep 6", f"AuthorizedKeysCommandUser {USER}")
     with Server(parts, *slow).running() as server:
         server.authorized.write_text("")
-        server.introduce(home, "box", "ConnectTimeout 2")
-        with pytest.raises(TransportError, match="did not answer the login in 2 s"):
+        server.introduce(home, "box", "ServerAliveInterval 1")
+        with pytest.raises(TransportError, match=r"cannot connect to ssh://box.*timed out"):
             whoami()
 
 
 @pytest.mark.parametrize("greeting", [b"", b"SSH-2.0-stuck\r\n"])
 def test_a_handshake_that_stalls_says_so(sshd, home, greeting):
     with socket.create_server(("127.0.0.1", 0)) as server, ThreadPoolExecutor() as pool:
-        sshd.introduce(home, "box", "ConnectTimeout 1", port=server.getsockname()[1])
+        settings = ("ConnectTimeout 1", "ServerAliveInterval 1")
+        sshd.introduce(home, "box", *settings, port=server.getsockname()[1])
         asked = pool.submit(whoami)
         with server.accept()[0] as connection:
             connection.sendall(greeting)
-            with pytest.raises(TransportError, match="did not finish the SSH handshake in 1 s"):
+            with pytest.raises(TransportError, match=r"cannot connect to ssh://box.*timed out"):
                 asked.result()
 
 
@@ -252,16 +464,10 @@ def test_docker_is_reached_through_the_connection(sshd, home, docker_host, conta
             DockerEngine(target, "unix:///no/such.sock").version()
 
 
-def test_an_end_of_input_that_comes_after_the_command_has_ended_is_harmless(sshd, home):
+def test_an_engine_at_an_ssh_address_is_reached_by_the_ssh_config(sshd, home, docker_host):
     sshd.introduce(home, "box")
-    with closing(connect(SshAddress.parse("box"))) as connection:
-        channel = connection.open(30)
-        channel.exec_command("read word")
-        with channel.lock:  # the two halves of `shutdown_write`, with the close between them
-            late = channel._send_eof()
-        connection.transport._send_user_message(late)
-        wait_until(lambda: channel.closed)
-        for _ in range(3):
-            connection.require_answer()
-            channel.transport._send_user_message(late)
-        assert connection.transport.is_active()
+    engine = DockerEngine(LocalTarget(), f"ssh://box{docker_host.removeprefix('unix://')}")
+    assert engine.version() == DockerEngine(LocalTarget(), docker_host).version()
+    (home / ".ssh/known_hosts").unlink()
+    with pytest.raises(ProbeError, match=r"cannot log in to the Docker engine.*is unknown"):
+        engine.version()

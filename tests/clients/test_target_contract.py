@@ -4,7 +4,7 @@ import hashlib
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -196,6 +196,54 @@ def test_what_a_child_prints_late_is_read_or_said_to_be_missing(target, mark):
     assert late(1, linger=60) == (["early", "late"], False)
     assert late(100, linger=0.2) == (["early"], True)
     assert target.stop_marked(mark) == []
+
+
+def test_either_stream_that_is_held_counts_as_open_and_a_detached_child_does_not(target, mark):
+    assert sh(target, "sleep 100 >/dev/null &", mark=mark).still_open
+    assert sh(target, "sleep 100 2>/dev/null &", mark=mark).still_open
+    assert not sh(target, "sleep 100 >/dev/null 2>&1 &", mark=mark).still_open
+    assert not sh(target, "head -c 3000000 /dev/zero", linger=0).still_open
+    assert target.stop_marked(mark) == []
+
+
+@pytest.mark.parametrize("kind", REMOTE)
+def test_output_that_a_loss_cuts_is_not_whole(target, lose):
+    def on_output(stream, chunk):
+        if b"late" in chunk:
+            lose[0]()
+
+    with suppress(TransportError):
+        script = "{ sleep 0.5; echo late; sleep 20; } &"
+        assert sh(target, script, linger=60, on_output=on_output).still_open
+
+
+HIDDEN = "env -i setsid sleep 302 </dev/null >/dev/null 2>&1 & echo $!"
+
+
+@pytest.mark.parametrize("kind", REMOTE)
+def test_a_daemon_without_the_variable_is_found_and_only_ours_is_ended(target, mark):
+    marks = (f"{mark}1.", f"{mark}2.", f"x{mark}1.", "")
+    first, second, rival, unmarked = pids = [int(sh(target, HIDDEN, mark=m).stdout) for m in marks]
+    wait_until(
+        lambda: sum(p.arguments == "sleep 302" for p in target.processes() if p.pid in pids) == 4
+    )
+    assert [p.mark for p in target.processes() if p.pid == first] == [f"{mark}1."]
+    assert target.stop_marked(f"{mark}1.") == []
+    assert alive(target, pids) == {second, rival, unmarked}
+    # As `seatrial clean` would, which has started none of them.
+    with closing(type(target).at(target.name.partition("://")[2])) as later:
+        assert later.stop_marked(mark) == []
+    assert alive(target, pids) == {rival, unmarked}
+    sh(target, f"kill {rival} {unmarked}")
+
+
+@pytest.mark.parametrize("kind", REMOTE[:2])
+def test_a_daemon_that_sets_its_title_is_ended(target, mark):
+    script = """perl -e '$0 = "worker"; sleep 300' >/dev/null 2>&1 & echo $!"""
+    pid = int(sh(target, script, mark=f"{mark}1.").stdout)
+    wait_until(lambda: [p for p in target.processes() if p.pid == pid and p.arguments == "worker"])
+    assert target.stop_marked(mark) == []
+    assert alive(target, [pid]) == set()
 
 
 def test_processes_show_their_arguments_and_only_marked_ones_are_stopped(target, mark):

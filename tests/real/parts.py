@@ -174,6 +174,30 @@ def account(parts):
     return make_account(parts)
 
 
+@pytest.fixture
+def shell_account(parts, account):
+    """Gives the user another shell, and a new home with those files."""
+    passwd = parts.scratch / "passwd"
+    usual = passwd.read_text()
+
+    def change(shell, files):
+        home = Path(tempfile.mkdtemp(dir=parts.scratch))
+        for name, text in files.items():
+            (home / name).parent.mkdir(parents=True, exist_ok=True)
+            (home / name).write_text(f"{text}\n")
+        parts.run("chown", "-R", f"{UID}:{UID}", home)
+        # A copy, since the user may not be able to reach the fetched one.
+        program = home / shell
+        shutil.copy(parts.program("busybox" if shell == "ash" else shell), program)
+        for library in parts.root.glob("usr/lib/*-linux-gnu/libpcre2-32*"):
+            shutil.copy(library, home)
+        passwd.write_text(usual.replace(f"{account}:/bin/bash", f"{home}:{program}"))
+        return home
+
+    yield change
+    passwd.write_text(usual)
+
+
 def make_account(parts):
     """A user who exists only in these namespaces, and whose login prints a greeting."""
     home = parts.scratch / "home"
@@ -267,7 +291,10 @@ class Cable:
             while data := source.recv(2**16):
                 if not self.is_silent:
                     sink.sendall(data)
-            sink.shutdown(socket.SHUT_RDWR)
+            if self.is_silent:  # the other side does not hear of the end either
+                self._sockets.append(sink.dup())
+            else:
+                sink.shutdown(socket.SHUT_RDWR)
 
     def cut(self):
         """New connections still get through."""

@@ -5,7 +5,7 @@ import re
 import socket
 import struct
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -49,6 +49,7 @@ class ContainerTarget(RemoteTarget):
         return cls(place)
 
     def __init__(self, container: str) -> None:
+        super().__init__()
         self.name = f"docker://{container}"
         self._container = container
 
@@ -87,7 +88,9 @@ class ContainerTarget(RemoteTarget):
     def _can_dial(self) -> bool:
         return bool(self.which("bash") or self.which("nc"))
 
-    def _spawn(self, argv: Sequence[str], *, urgent: bool = False) -> Pipe:
+    def _spawn(
+        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+    ) -> Pipe:
         with self._asking() as api:
             made = api.exec_create(self._container, list(argv), stdin=True)
             return _Exec(api.exec_start(made["Id"], socket=True))

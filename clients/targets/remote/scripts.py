@@ -2,17 +2,27 @@
 
 ABSENT = 3
 
-# Variables reach a command only through the shell that a user logs in with, which may be fish.
-LOGIN_ENVIRONMENT = r"""
-export SEATRIAL_SEPARATOR="$1" SEATRIAL_LOOK='exec awk "$SEATRIAL_AWK"' SEATRIAL_AWK='BEGIN {
+_LOOK = r"""
+export SEATRIAL_SEPARATOR="$1"
+export SEATRIAL_LOOK='exec "$(PATH=$PATH:/usr/bin:/bin; command -v awk)" "$SEATRIAL_AWK"'
+export SEATRIAL_AWK='BEGIN {
   for (name in ENVIRON) if (name !~ /^(SEATRIAL_|LC_SEATRIAL_|AWK(LIB)?PATH$|(OLD)?PWD$|SHLVL$|_$)/)
     printf "%s%s=%s", ENVIRON["SEATRIAL_SEPARATOR"], name, ENVIRON[name]
   printf "%s", ENVIRON["SEATRIAL_SEPARATOR"]
 }'
-# A container's image sets its PATH, which a login there would only reset.
-[ -n "$SSH_CONNECTION" ] || eval "$SEATRIAL_LOOK"
-"${SHELL:-/bin/sh}" -l -c 'exec /bin/sh -c "$SEATRIAL_LOOK"' || /bin/sh -l -c "$SEATRIAL_LOOK"
 """
+PLAIN_ENVIRONMENT = _LOOK + 'eval "$SEATRIAL_LOOK"'
+
+# The shell that a user logs in with may be fish or csh, so it only starts /bin/sh. The same line
+# is on its stdin, for csh, which takes no -c with -l, and for a profile that starts another shell.
+LOGIN_ENVIRONMENT = (
+    _LOOK
+    + r"""
+line='exec /bin/sh -c "$SEATRIAL_LOOK"'
+case $SHELL in *csh) set -- -l ;; *) set -- -l -c "$line" ;; esac
+printf '%s\n' "$line" "$line" "$line" | "${SHELL:-/bin/sh}" "$@"
+"""
+)
 
 READ_FILE = f"""
 if [ -e "$1" ]; then

@@ -16,10 +16,19 @@ from threading import Event, Lock, Thread
 from ..capture import Capture
 from ..errors import TransportError
 from ..messages import MARK_VARIABLE, Command, CommandResult, Stream
+from .limit_marks import set_limit
 from .pipe import CHUNK, Output, Pipe
 
-# `read` takes one byte at a time, so it leaves the rest of stdin to the command.
-READER = ("/bin/sh", "-c", 'IFS= read -r line && eval "$(printf %b "$line")"')
+GREETING = b"seatrial-ready-"
+# It greets, and runs the first line that starts with a colon. `read` takes one byte at a time, so
+# it leaves the rest of stdin to the command. csh and fish pass this on unchanged, since it has no
+# `!`, backslash or line break.
+READER = (
+    "/bin/sh",
+    "-c",
+    "printf %s- seatrial ready; while IFS= read -r line; do "
+    'case $line in :*) eval "$(printf %b "$line")"; exit; esac; done',
+)
 CLEAN_READER = ("env", "-i", *READER)
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -27,11 +36,13 @@ VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _TICK = 0.05
 _BEGIN = 'say() { printf \'%s%s;\' "$note" "$1"; }; say $$; say $$ >&2\n'
 # The status follows the output on both streams, which shows that none is still on its way.
+# A last note says that nothing holds the stream any more. The end of the pipe would not tell,
+# since a lost link ends it too, and a job of the user's startup files may keep it open.
 # A daemon may keep those streams: the second `cat` takes its output once we have hung up.
 # The traps outlast a command that signals its whole process group.
 _WATCHED = """
 trap '' HUP INT TERM
-relay() { cat || exec cat >/dev/null; }
+relay() { PATH=$PATH:/usr/bin:/bin; cat || exec cat >/dev/null; say end; }
 { {
   if enter; then (trap - HUP INT TERM; start 2>&4 3>&- 4>&-); code=$?; else code=folder; fi
   say $code; say $code >&4
@@ -46,6 +57,8 @@ class Started(Pipe):
         self.pid: int | None = None
         """Of the shell, which also leads the command's session."""
         self.codes: dict[Stream, str] = {}
+        self.ended: set[Stream] = set()
+        """The streams that no process holds any more, and that have been read whole."""
         self.noise = bytearray()
         self._pipe = pipe
         self._watched = watched
@@ -83,15 +96,19 @@ class Started(Pipe):
                     continue
                 self.pid = int(pid)
                 begun.add(stream)
-            if self._watched and stream not in self.codes:
-                data, code, held[stream] = self._split(data)
+            while self._watched and stream not in self.ended:
+                data, note, rest = self._split(data)
                 yield stream, data
-                if code is not None:
-                    self.codes[stream] = code
-                    # Even if it is empty, so that the reader looks at `codes`.
-                    late, held[stream] = held[stream], b""
-                    yield stream, late
-            elif data:
+                if note is None:
+                    held[stream] = rest
+                    break
+                if stream in self.codes:
+                    self.ended.add(stream)
+                else:
+                    self.codes[stream] = note
+                data = rest
+                yield stream, b""  # so that the reader looks at `codes` and `ended`
+            if data and not self._watched:
                 yield stream, data
 
     def _split(self, data: bytes) -> tuple[bytes, str | None, bytes]:
@@ -113,6 +130,7 @@ class Running:
         self.shell = Started(pipe, command, watched=True)
         self.over = Event()
         """Set once the command has ended, or nothing more can be heard of it."""
+        self._drained = Event()
         self._command = command
         self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
         self._failure: BaseException | None = None
@@ -120,37 +138,44 @@ class Running:
         self._lock = Lock()
         outputs = self.shell.outputs()
         self._open_outputs = len(outputs)
-        self._readers = [Thread(target=self._read, args=(o,), daemon=True) for o in outputs]
-        for thread in (*self._readers, Thread(target=self._feed, daemon=True)):
-            thread.start()
+        for output in outputs:
+            Thread(target=self._read, args=(output,), daemon=True).start()
+        Thread(target=self._feed, daemon=True).start()
 
-    def shell_exits(self, seconds: float) -> bool:
-        """False if a daemon that the command left still holds its streams."""
-        until = time.monotonic() + seconds
-        for reader in self._readers:
-            while reader.is_alive() and time.monotonic() < until and not self._command.is_cancelled:
-                reader.join(_TICK)
-        return not self._open_outputs
+    @property
+    def still_open(self) -> bool:
+        """Whether a process that the command left may yet print something."""
+        return len(self.shell.ended) < len(self._captures)
+
+    def linger(self) -> None:
+        """Give the processes that the command left their time to finish printing."""
+        until = time.monotonic() + self._command.linger
+        while not self._drained.wait(_TICK):
+            if time.monotonic() > until or self._command.is_cancelled:
+                return
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
         self.shell.close()
 
-    def result(self, still_open: bool) -> CommandResult:
+    def result(self) -> CommandResult:
         command, codes = self._command, self.shell.codes
         if len(codes) < len(self._captures):
             raise self._failure or TransportError(self._why_no_status())
+        if self._failure and self.still_open:
+            raise self._failure
         if codes["stdout"] == "folder":
             raise TransportError(f"cannot enter the folder {command.cwd}")
         with self._lock:
+            still_open = self.still_open
             stdout, stderr = (capture.content() for capture in self._captures.values())
         return CommandResult(command.argv, int(codes["stdout"]), stdout, stderr, still_open)
 
     def _why_no_status(self) -> str:
         if self.shell.pid is not None:
             return f"the shell that ran `{self._command.program}` was ended from outside"
-        said = self.shell.noise.decode(errors="replace").strip()[-300:]
+        said = self.shell.noise.replace(GREETING, b"").decode(errors="replace").strip()[-300:]
         return f"the target started no /bin/sh: {said or 'it gave no reason'}"
 
     def _feed(self) -> None:
@@ -169,6 +194,7 @@ class Running:
             self._open_outputs -= 1
             if self._failure or not self._open_outputs:
                 self.over.set()
+                self._drained.set()
 
     def _take(self, stream: Stream, chunk: bytes) -> None:
         with self._lock:
@@ -178,6 +204,8 @@ class Running:
                     self._command.on_output(stream, chunk)
             if len(self.shell.codes) == len(self._captures):
                 self.over.set()
+            if not self.still_open:
+                self._drained.set()
 
 
 def _chunks(data: bytes) -> Iterator[bytes]:
@@ -192,10 +220,11 @@ def _script(command: Command, note: str, watched: bool) -> str:
     exports = shlex.join(f"{name}={value}" for name, value in variables.items())
     words = shlex.join(command.argv)
     enter = "true" if command.cwd is None else f"cd -- {shlex.quote(command.cwd)}"
+    limit = set_limit(command.mark) if command.mark else "true"
     return (
-        f"note={shlex.quote(note)}\n"
+        f":; note={shlex.quote(note)}\n"
         f"enter() {{ {enter}; }}\n"
-        f"start() {{ unset PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
+        f"start() {{ {limit}; unset PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
         f"{_BEGIN}{_WATCHED if watched else 'enter && start'}"
     )
 

@@ -1,26 +1,25 @@
-"""A machine that is reached over SSH, through one connection."""
+"""A machine that is reached with OpenSSH's own client."""
 
 import shlex
+import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from threading import Lock
-from typing import TYPE_CHECKING
 
 from ..errors import ProbeError, TransportError, Unreachable
-from ..messages import Stream
-from .pipe import CHUNK, Output, Pipe
+from ..process_table import list_processes
+from .pipe import Pipe
+from .shell import GREETING
+from .ssh_channel import Channel
 from .ssh_config import SshAddress
+from .ssh_connection import Connection
 from .target import RemoteTarget
 
-if TYPE_CHECKING:
-    from paramiko import Channel
-
-    from .ssh_connection import Connection
-
-MOST_SESSIONS = 10
+_MOST_SESSIONS = 10
 """sshd's default for MaxSessions. Forwarded ports do not count against it."""
+_MOST_CONNECTIONS = 16
 _KEPT_FOR_URGENT = 2
-_CONNECT_FAILED = 2
+_FULL_SECONDS = 1
+"""If no session has come free in so long, another connection is opened."""
 _OPEN_SECONDS = 30
 
 
@@ -36,14 +35,17 @@ class SshTarget(RemoteTarget):
         return cls(SshAddress.parse(place))
 
     def __init__(self, address: SshAddress) -> None:
+        super().__init__()
         self.name = str(address)
         self._address = address
-        self._connection: Connection | None = None
-        self._sessions: set[_Channel] = set()
+        self._sessions: dict[Connection, list[Channel]] = {}
+        self._unused: set[Connection] = set()
+        self._full_since: float | None = None
         # For connecting and for counting sessions. A port may take long, so it waits outside.
         self._opening = Lock()
 
     def port_is_open(self, port: int) -> bool:
+        self._keep_lock()
         try:
             self._dial("127.0.0.1", port, _OPEN_SECONDS).close()
         except _Silent as error:
@@ -52,95 +54,97 @@ class SshTarget(RemoteTarget):
             return False
         return True
 
+    def local_pids(self) -> set[int]:
+        leaders = {pid for connection in list(self._sessions) if (pid := connection.pid)}
+        table = list_processes() if leaders else []
+        found = {process.pid for process in table if process.leader in leaders}
+        while children := {process.pid for process in table if process.parent in found} - found:
+            found |= children
+        return found
+
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
+        for connection in list(self._sessions):
+            connection.close()
 
-    def _spawn(self, argv: Sequence[str], *, urgent: bool = False) -> Pipe | None:
-        from paramiko import ChannelException, SSHException
-
+    def _spawn(
+        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+    ) -> Pipe | None:
+        # The user's startup files may have left a PATH without `env`.
+        line = f"exec {shlex.join(['/usr/bin/env', *argv[1:]] if argv[0] == 'env' else argv)}"
         with self._opening:
-            connection = self._connected()
-            self._sessions = {session for session in self._sessions if not session.is_closed}
-            if len(self._sessions) >= MOST_SESSIONS - (0 if urgent else _KEPT_FOR_URGENT):
-                return None
+            channel = self._open_session(line, urgent)
+        if channel:
             try:
-                channel = connection.open(_OPEN_SECONDS)
-            except ChannelException:
-                return None  # the server allows fewer, or has not yet freed the last one
-            except (SSHException, OSError, EOFError) as error:
-                raise connection.lose() from error
-            self._sessions.add(pipe := _Channel(connection, channel))
-        try:
-            channel.exec_command(f"exec {shlex.join(argv)}")
-        except (SSHException, OSError, EOFError) as error:
-            pipe.close()
-            connection.require_answer()
-            raise TransportError(f"{self.name} does not let this user run commands") from error
-        return pipe
+                channel.await_start(GREETING, line, require_wanted)
+            except BaseException:
+                channel.close()
+                raise
+        return channel
+
+    def _open_session(self, line: str, urgent: bool) -> Channel | None:
+        self._forget_ended()
+        most = _MOST_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
+        stalled = self._full_since and time.monotonic() - self._full_since > _FULL_SECONDS
+        for connection, sessions in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
+            if len(sessions) < _MOST_SESSIONS and (channel := self._run_on(connection, line)):
+                return channel
+        if not self._sessions or (stalled and len(self._sessions) < most):
+            return self._run_on(self._connect(), line)
+        self._full_since = self._full_since or time.monotonic()
+        return None
+
+    def _run_on(self, connection: Connection, line: str) -> Channel | None:
+        if channel := connection.run(line):
+            self._sessions[connection].append(channel)
+            self._unused.discard(connection)
+            self._full_since = None
+        elif connection in self._unused:
+            raise TransportError(
+                f"{self.name} lets this user run no commands. See MaxSessions in its sshd_config"
+            )
+        return channel
+
+    def _no_room(self, program: str) -> TransportError:
+        return TransportError(
+            f"{self.name} had no session free for `{program}` on {len(self._sessions)} "
+            "connections. Raise MaxSessions in its sshd_config"
+        )
 
     def _dial(self, host: str, port: int, timeout: float) -> Pipe:
-        from paramiko import ChannelException, SSHException
-
-        with self._opening:
-            connection = self._connected()
+        connection = self._connected()
         try:
-            return _Channel(connection, connection.open(timeout, to=(host, port)))
-        except ChannelException as error:
-            if error.code == _CONNECT_FAILED:
-                raise Unreachable(f"nothing answers at {host}:{port}") from error
-            raise TransportError(
-                f"{self.name} forwards no ports. Set AllowTcpForwarding in its sshd_config"
-            ) from error
-        except (SSHException, OSError, EOFError) as error:
+            found = connection.forward(host, port, timeout)
+        except TimeoutError:
             connection.require_answer()
-            raise _Silent(f"nothing answered at {host}:{port} in time") from error
+            raise _Silent(f"nothing answered at {host}:{port} in time") from None
+        if isinstance(found, Channel):
+            return found
+        if found == "connect failed":
+            raise Unreachable(f"nothing answers at {host}:{port}")
+        raise TransportError(
+            f"{self.name} does not forward to {host}:{port} ({found or 'no reason given'}). "
+            "See AllowTcpForwarding and PermitOpen in its sshd_config"
+        )
 
     def _require_link(self) -> None:
-        if self._connection:
-            self._connection.require_answer()
+        for connection in list(self._sessions):
+            connection.require_answer()
 
-    def _connected(self) -> "Connection":
-        if self._connection is None or not self._connection.transport.is_active():
-            from .ssh_connection import connect
+    def _connected(self) -> Connection:
+        with self._opening:
+            self._forget_ended()
+            return next(iter(self._sessions), None) or self._connect()
 
-            self.close()
-            self._sessions.clear()
-            self._connection = connect(self._address)
-        return self._connection
+    def _connect(self) -> Connection:
+        connection = Connection(self._address)
+        self._sessions[connection] = []
+        self._unused.add(connection)
+        return connection
 
-
-class _Channel(Pipe):
-    def __init__(self, connection: "Connection", channel: "Channel") -> None:
-        self.is_closed = False
-        self._connection = connection
-        self._channel = channel
-
-    def send(self, data: bytes) -> None:
-        try:
-            self._channel.sendall(data)
-        except EOFError as error:
-            raise BrokenPipeError from error
-
-    def end_input(self) -> None:
-        with suppress(EOFError):
-            self._channel.shutdown_write()
-
-    def outputs(self) -> list[Output]:
-        channel = self._channel
-        return [self._read("stdout", channel.recv), self._read("stderr", channel.recv_stderr)]
-
-    def close(self) -> None:
-        self.is_closed = True
-        with suppress(OSError, EOFError):
-            self._channel.close()
-        # paramiko wakes a reader only once the server has agreed, which waits for the command.
-        self._channel.in_buffer.close()
-        self._channel.in_stderr_buffer.close()
-
-    def _read(self, stream: Stream, receive: Callable[[int], bytes]) -> Output:
-        with suppress(OSError, EOFError):
-            while chunk := receive(CHUNK):
-                yield stream, chunk
-        if not (self._channel.eof_received or self.is_closed):
-            self._connection.require_answer()
+    def _forget_ended(self) -> None:
+        for connection, sessions in list(self._sessions.items()):
+            sessions[:] = [session for session in sessions if not session.is_closed]
+            if not connection.is_running:
+                connection.close()
+                del self._sessions[connection]
+                self._unused.discard(connection)

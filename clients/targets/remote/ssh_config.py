@@ -1,25 +1,42 @@
-"""What an `ssh://` address means, by the operator's `~/.ssh/config`."""
+"""Builds the `ssh` command for an address, from the configuration that `ssh -G` reports."""
 
+import ctypes
+import glob
 import os
+import pwd
 import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import TransportError
-from ..local import user_path
-from .ssh_options import Options
 
 _ADDRESS = re.compile(
     r"(?:ssh://)?(?:(?P<user>\w[\w.@+-]*)@)?"
     r"(?:(?P<host>\w[\w.-]*)|\[(?P<ipv6>[0-9A-Fa-f:.]+)\])(?::(?P<port>\d{1,5}))?/?",
     re.ASCII,
 )
-_USUAL_KEYS = ("~/.ssh/id_rsa", "~/.ssh/id_ecdsa", "~/.ssh/id_ed25519")
-_USED = """hostname port user identityfile identitiesonly identityagent proxyjump proxycommand tag
-userknownhostsfile globalknownhostsfile hostkeyalias stricthostkeychecking connecttimeout
-serveraliveinterval serveralivecountmax"""
-_SPAN = "([0-9]{1,9})([smhSMH]?)"
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
+_MOST_JUMPS = 8
+_CONFIG_SECONDS = 60
+_CONNECT_SECONDS = 20
+_ALIVE_SECONDS = 10
+_AGENT_SECONDS = 60
+"""An agent may ask its owner before it signs."""
+_SYSTEM_CONFIG = "/etc/ssh/ssh_config"
+_NSS_WRAPPER = "libnss_wrapper.so"
+_HOME_PREFIX = re.compile(r"^(~|%d)(?=/)")
+_UNATTENDED = {
+    "batchmode": "yes",
+    "loglevel": "DEBUG1",  # the first level that names the host's key and the keys that were tried
+    "clearallforwardings": "yes",
+    "controlpersist": "no",
+    "forkafterauthentication": "no",
+    "remotecommand": "none",
+}
 
 
 @dataclass(frozen=True)
@@ -42,72 +59,152 @@ class SshAddress:
         return f"ssh://{user}{host}{port}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class HostSettings:
-    address: SshAddress
-    hostname: str
-    port: int
-    user: str
-    identities: list[Path]
-    identities_only: bool
-    agent: str | None
-    """The path of its socket."""
-    jumps: list[SshAddress]
-    proxy_command: str | None
-    known_as: str
-    """Its name in known_hosts."""
-    known_hosts: list[Path]
-    """The user's own come first."""
-    new_keys_file: Path | None
-    """The first of the user's own, if there is one."""
-    strict: str
-    connect_seconds: float
-    alive_seconds: float
-    alive_count: int
+@dataclass(frozen=True)
+class SshCommand:
+    """The command that logs in to one host."""
+
+    program: list[str]
+    """`ssh` and its options, without the host."""
+    route: list[SshAddress]
+    """The jump hosts in order, and then the host itself."""
+    login_seconds: float
+    """How long all of these logins may take together."""
+
+    def argv(self, *options: str) -> list[str]:
+        return [*self.program, *options, "--", self.route[-1].host]
 
 
-def settings_for(address: SshAddress) -> HostSettings:
-    given = {"user": address.user, "port": address.port}
-    found = Options(address.host, _USED.split(), {k: [str(v)] for k, v in given.items() if v})
-    found.read()
-    word = found.word
-
-    def number(key: str, default: int) -> int:
-        text = word(key) or "0"
-        if not re.fullmatch(f"(?:{_SPAN})+", text):
-            raise TransportError(f"in the SSH config, {key} of {address.host} is no number: {text}")
-        return (
-            sum(int(n) * _SECONDS[unit.lower()] for n, unit in re.findall(_SPAN, text)) or default
-        )
-
-    def paths(key: str, *usual: str) -> list[Path]:
-        names = dict.fromkeys(found.values.get(key, usual))
-        return [user_path(found.expand(name)) for name in names if name.casefold() != "none"]
-
-    hostname, port = found.hostname, number("port", 22)
+def ssh_command(address: SshAddress, folder: Path) -> SshCommand:
+    """The command needs the files that this writes to `folder`, which must be private."""
+    if not (ssh := shutil.which("ssh")):
+        raise TransportError(f"{address} needs the `ssh` command. Install an OpenSSH client")
+    home = os.path.expanduser("~")  # noqa: PTH111
     try:
-        jumps = [SshAddress.parse(j) for j in found.expand(word("proxyjump")).split(",") if j]
+        own_home, launcher = pwd.getpwuid(os.getuid()).pw_dir, []
+    except KeyError:
+        own_home, launcher = home, _account_launcher(home, folder)
+    if Path(own_home) == Path(home):
+        return _Builder(launcher, [ssh], None).build(address)
+    # ssh takes its home from the passwd entry, and with -F it skips the system's file.
+    files = (f"{home}/.ssh/config", _SYSTEM_CONFIG)
+    lines = "".join(f"Include {_quoted(glob.escape(file))}\n" for file in files)
+    (folder / "config").write_bytes(os.fsencode(lines))
+    return _Builder(launcher, [ssh, "-F", str(folder / "config")], home).build(address)
+
+
+def messages(log: str) -> str:
+    """The last things that ssh said, without its debugging output."""
+    noise = r"debug\d|OpenSSH_|@|Authenticated to|Transferred:|Bytes per second|\s*$"
+    lines = [line.strip() for line in log.splitlines() if not re.match(noise, line)]
+    return "; ".join(line.removesuffix(".") for line in lines[-5:])
+
+
+@dataclass(frozen=True)
+class _Builder:
+    launcher: list[str]
+    ssh: list[str]
+    home: str | None
+    """$HOME, if it is not the home that ssh would use."""
+
+    def build(
+        self, address: SshAddress, via: Sequence[SshAddress] = (), depth: int = 0
+    ) -> SshCommand:
+        if depth > _MOST_JUMPS:
+            raise TransportError(f"the jump hosts of {address} lead in a circle")
+        program = [*self.ssh, "-T"]
+        program += ["-l", address.user] if address.user else []
+        program += ["-p", str(address.port)] if address.port else []
+        shown, log = self._ask(program, address)
+        config = dict(shown)
+        timeout = config["connecttimeout"]
+        seconds = int(timeout) if timeout not in ("none", "0") else _CONNECT_SECONDS
+        # An older ssh would refuse an option that it does not list.
+        options = [f"{key}={value}" for key, value in _UNATTENDED.items() if key in config]
+        options.append(f"ConnectTimeout={seconds}")
+        if config["serveraliveinterval"] == "0":
+            options.append(f"ServerAliveInterval={_ALIVE_SECONDS}")
+        if config["stricthostkeychecking"] == "false":  # which would also accept a changed key
+            options.append("StrictHostKeyChecking=accept-new")
+        if self.home:
+            options += _in_home(self.home, shown, log)
+        route, login_seconds = [address], 3 * seconds + _AGENT_SECONDS
+        # As ssh does for ProxyJump, except that each jump host gets the options above too.
+        if jumps := via or _jumps(address, config):
+            jump = self.build(jumps[-1], jumps[:-1], depth + 1)
+            argv = [word.replace("%", "%%") for word in jump.argv("-S", "none")]
+            proxy = shlex.join([*argv[:-2], "-W", "[%h]:%p", *argv[-2:]])
+            options += [f"ProxyCommand={proxy}", "ProxyUseFdpass=no"]
+            route, login_seconds = [*jump.route, address], login_seconds + jump.login_seconds
+        program += [f"-o{option}" for option in options]
+        return SshCommand([*(() if depth else self.launcher), *program], route, login_seconds)
+
+    def _ask(self, program: list[str], address: SshAddress) -> tuple[list[tuple[str, str]], str]:
+        """The settings that `ssh -G` prints, and its log."""
+        argv = [*self.launcher, *program, "-vvvG", "--", address.host]
+        try:
+            ended = subprocess.run(argv, input=b"", capture_output=True, timeout=_CONFIG_SECONDS)
+        except subprocess.TimeoutExpired:
+            raise TransportError(
+                f"`ssh -G {address.host}` did not end in {_CONFIG_SECONDS} s. "
+                "Look for a `Match exec` in the SSH config"
+            ) from None
+        shown, log = re.findall(r"(?m)^(\w+) (.*)", os.fsdecode(ended.stdout)), ended.stderr
+        if not shown:
+            said = messages(log.decode(errors="replace"))
+            if self.launcher:
+                said += (
+                    f". UID {os.getuid()} has no passwd entry, which ssh needs. "
+                    "Add one, or install nss_wrapper"
+                )
+            raise TransportError(f"cannot read the SSH config for {address}: {said}")
+        return shown, os.fsdecode(log)
+
+
+def _jumps(address: SshAddress, config: dict[str, str]) -> list[SshAddress]:
+    tokens = {"h": config["hostname"], "n": address.host, "p": config["port"], "r": config["user"]}
+    text = re.sub("%([hnpr])", lambda found: tokens[found[1]], config.get("proxyjump", ""))
+    try:
+        return [SshAddress.parse(jump) for jump in text.split(",") if jump]
     except ValueError as error:
         raise TransportError(f"in the SSH config, ProxyJump of {address.host}: {error}") from None
-    agent = word("identityagent", "SSH_AUTH_SOCK")
-    if agent == "SSH_AUTH_SOCK" or agent.startswith("$"):
-        agent = os.environ.get(agent.strip("${}"), "")
-    own_hosts = paths("userknownhostsfile", "~/.ssh/known_hosts", "~/.ssh/known_hosts2")
-    return HostSettings(
-        address=address,
-        hostname=hostname,
-        port=port,
-        user=found.user,
-        identities=paths("identityfile", *_USUAL_KEYS),
-        identities_only=word("identitiesonly").casefold() == "yes",
-        agent=str(user_path(found.expand(agent))) if agent else None,
-        jumps=jumps,
-        proxy_command=found.expand(word("proxycommand")) or None,
-        known_as=word("hostkeyalias") or (hostname if port == 22 else f"[{hostname}]:{port}"),
-        known_hosts=[*own_hosts, *paths("globalknownhostsfile", "/etc/ssh/ssh_known_hosts")],
-        new_keys_file=own_hosts[0] if own_hosts else None,
-        strict=word("stricthostkeychecking", "yes").casefold(),
-        connect_seconds=number("connecttimeout", 20),
-        alive_seconds=number("serveraliveinterval", 10),
-        alive_count=number("serveralivecountmax", 3),
-    )
+
+
+def _in_home(home: str, shown: list[tuple[str, str]], log: str) -> list[str]:
+    """Options that make ssh look for keys and known hosts under `home`."""
+
+    def moved(path: str) -> str:
+        return _quoted(_HOME_PREFIX.sub(lambda _: home.replace("%", "%%"), path))
+
+    options = [f"{k}={moved(v)}" for k, v in shown if k in ("identityfile", "certificatefile")]
+    # These are shown expanded. Only the log says how they were written.
+    expansions = re.findall(r"expanded UserKnownHostsFile '(.*)' -> '(.*)'", log)
+    written = {after: before for before, after in expansions}
+    files = re.split(r" (?=[/~])", dict(shown).get("userknownhostsfile", "none"))
+    paths = [written.get(file, file.replace("%", "%%")) for file in files]
+    if any(map(_HOME_PREFIX.match, paths)):
+        options.append(f"UserKnownHostsFile={' '.join(map(moved, paths))}")
+    return options
+
+
+def _quoted(word: str) -> str:
+    return '"{}"'.format(word.replace("\\", "\\\\").replace('"', '\\"'))
+
+
+def _account_launcher(home: str, folder: Path) -> list[str]:
+    """The words that start ssh with a passwd entry of its own, as it will not run without one."""
+    name = os.environ.get("LOGNAME") or os.environ.get("USER") or f"uid{os.getuid()}"
+    passwd = folder / "passwd"
+    passwd.write_bytes(os.fsencode(f"{name}:x:{os.getuid()}:{os.getgid()}::{home}:/bin/sh\n"))
+    with suppress(OSError):
+        ctypes.CDLL(_NSS_WRAPPER)  # only to learn whether it is installed
+        files = [f"NSS_WRAPPER_PASSWD={passwd}", "NSS_WRAPPER_GROUP=/etc/group"]
+        return ["env", f"LD_PRELOAD={_NSS_WRAPPER}", *files]
+    # The mount is seen only in this namespace, and the user gains no rights outside it.
+    namespace = ["env", "unshare", "--map-current-user", "--keep-caps", "--mount"]
+    return [
+        *namespace,
+        "/bin/sh",
+        "-c",
+        'mount -n --bind "$0" /etc/passwd && exec "$@"',
+        str(passwd),
+    ]

@@ -1,192 +1,193 @@
-"""Opens an SSH connection, by way of any jump hosts, and notices when it goes silent."""
+"""One login to a host: an `ssh` process that carries many channels."""
 
-import logging
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
-from threading import Event, Lock, Thread, Timer, local
-from typing import Any, cast
-
-from paramiko import Channel, ChannelException, Message, SSHException, Transport
-from paramiko.common import CONNECTION_FAILED_CODE
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from threading import Lock
 
 from ..errors import TransportError
-from .known_hosts import known_keys, verify
-from .ssh_config import HostSettings, SshAddress, settings_for
-from .ssh_login import log_in
+from .ssh_channel import Channel
+from .ssh_config import SshAddress, SshCommand, messages, ssh_command
+from .ssh_control import Control
 
-_MOST_JUMPS = 8
-_CHANNEL_CLOSE = bytes([97])
+_ANSWER_SECONDS = 120
+"""A last resort. By default ssh gives up a silent link after 30 s."""
 
-# With no handler, Python would print paramiko's tracebacks. What they say is raised as well.
-logging.getLogger("paramiko").addHandler(logging.NullHandler())
-
-
-class _Transport(Transport):
-    """Keeps why each channel was refused.
-
-    paramiko has one slot for that, so channels that open at once would get each other's reasons.
-    """
-
-    def __init__(self, link: Any) -> None:
-        super().__init__(link)
-        self._refusals: dict[int, int] = {}
-        self._this_thread = local()
-
-    def open(self, timeout: float, to: tuple[str, int] | None) -> Channel:
-        kind, origin = "direct-tcpip" if to else "session", ("127.0.0.1", 0)
-        self._this_thread.channel = -1
-        try:
-            return self.open_channel(kind, to, origin, timeout=timeout)  # pyright: ignore[reportUnknownMemberType]
-        except SSHException as error:
-            if (code := self._refusals.pop(self._this_thread.channel, None)) is None:
-                raise SSHException(str(error)) from error
-            raise ChannelException(code, CONNECTION_FAILED_CODE.get(code, "refused")) from None
-
-    def _next_channel(self) -> int:
-        self._this_thread.channel = number = cast(Any, super())._next_channel()
-        return number
-
-    def _parse_channel_open_failure(self, message: Message) -> None:
-        copy = Message(message.get_remainder())
-        number = copy.get_int()
-        self._refusals[number] = copy.get_int()
-        cast(Any, super())._parse_channel_open_failure(message)
-
-
-class _SilentAfterClose:
-    """One channel's way to the transport.
-
-    paramiko decides on a message under a lock, and sends it outside. So when a command ends just as
-    its input does, our EOF can follow our CLOSE, for which sshd drops the whole connection.
-    """
-
-    def __init__(self, transport: Transport) -> None:
-        self._transport: Any = transport
-        self._sending = Lock()
-        self._has_closed = False
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def _send_user_message(self, message: Message) -> None:
-        with self._sending:
-            if not self._has_closed:
-                self._has_closed = message.asbytes().startswith(_CHANNEL_CLOSE)
-                self._transport._send_user_message(message)
+# Stdin ends when seatrial does, even by SIGKILL. Otherwise ssh would keep the target's lock.
+_UNTIL_STDIN_ENDS = """
+exec 3<&0 </dev/null
+{ read -r _ <&3; rm -rf "$0"; kill -s KILL 0; } &
+exec "$@" 3<&-
+"""
 
 
 class Connection:
-    def __init__(self, host: HostSettings, transport: _Transport, below: ExitStack) -> None:
-        self.transport = transport
-        self._host = host
-        self._below = below
-        self._closed = Event()
-        self._asking = Lock()
-        Thread(target=self._watch, daemon=True).start()
+    """Logs in when it is made. Raises `TransportError`, with the cause."""
 
-    def open(self, timeout: float, *, to: tuple[str, int] | None = None) -> Channel:
-        """A channel to that host and port, or else one for a command."""
-        channel = self.transport.open(timeout, to)
-        channel.transport = cast(Transport, _SilentAfterClose(self.transport))
-        return channel
+    def __init__(self, address: SshAddress) -> None:
+        self._address = address
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closing = Lock()
+        self._retrying = Lock()
+        # Not in TMPDIR, whose path may be too long for a socket.
+        self._folder = Path(tempfile.mkdtemp(prefix="seatrial-ssh-", dir="/tmp"))
+        self._socket, self._log = self._folder / "control", self._folder / "log"
+        try:
+            self._log_in(ssh_command(address, self._folder))
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def pid(self) -> int | None:
+        """Of ssh, which leads a session of its own. None once the connection is closed."""
+        return process.pid if (process := self._process) else None
+
+    @property
+    def is_running(self) -> bool:
+        return (process := self._process) is not None and process.poll() is None
+
+    def run(self, command: str) -> Channel | None:
+        """Start a command in the user's shell. None if the server refuses another session."""
+        try:
+            return self._open(lambda control, ends: control.run(command, ends), 3, _ANSWER_SECONDS)
+        except TimeoutError as error:
+            raise self._lose() from error
+
+    def forward(self, host: str, port: int, timeout: float) -> Channel | str:
+        """A channel to a port, or the server's reason for refusing. May raise `TimeoutError`."""
+        with self._retrying:  # only to wait for a retry below
+            pass
+        found = self._forward(host, port, timeout)
+        # The log does not say which reason is ours, so ask again until there is only one.
+        while isinstance(found, set) and len(found) > 1:
+            with self._retrying:
+                found = self._forward(host, port, timeout)
+        return "".join(found) if isinstance(found, set) else found
+
+    def require_process(self) -> None:
+        """Raise if ssh has ended. This sends nothing to the server."""
+        try:
+            Control(str(self._socket), _ANSWER_SECONDS).close()
+        except OSError as error:
+            raise self._lose() from error
 
     def require_answer(self) -> None:
-        """paramiko's own keep-alive expects none, so it would never notice a dead link."""
-        with self._asking:
-            silence = Timer(self._host.alive_seconds * self._host.alive_count, self.close)
-            silence.daemon = True
-            silence.start()
-            try:
-                self.transport.global_request("keepalive@openssh.com")
-            except (SSHException, OSError, EOFError):
-                self.close()
-            silence.cancel()
-        if self._closed.is_set() or not self.transport.is_active():
-            raise self.lose()
-
-    def lose(self) -> TransportError:
-        self.close()
-        return TransportError(f"the connection to {self._host.address} was lost")
+        """Raise unless the server answers. It refuses port 0 at once."""
+        try:
+            self._forward("127.0.0.1", 0, _ANSWER_SECONDS)
+        except TimeoutError as error:
+            raise self._lose() from error
 
     def close(self) -> None:
-        self._closed.set()
-        with suppress(OSError, EOFError):
-            self.transport.close()
-            self._below.close()
+        with self._closing:
+            if process := self._process:
+                self._process = None
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.communicate()
+            shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _watch(self) -> None:
-        with suppress(TransportError):  # whatever uses the connection finds it closed
-            while not self._closed.wait(self._host.alive_seconds):
-                self.require_answer()
-
-
-def connect(address: SshAddress, via: list[SshAddress] | None = None, depth: int = 0) -> Connection:
-    if depth > _MOST_JUMPS:
-        raise TransportError(f"the jump hosts of {address} lead in a circle")
-    host = settings_for(address)
-    with ExitStack() as below:
-        complaints = below.enter_context(tempfile.TemporaryFile())
+    def _forward(self, host: str, port: int, timeout: float) -> Channel | set[str]:
+        """If it is refused, the reasons for all the refusals that ssh has logged meanwhile."""
         try:
-            link = _reach(host, via or host.jumps, depth, below, complaints.fileno())
-            transport = _Transport(link)
-            below.callback(transport.close)
-            _shake_hands(transport, host)
-        except (SSHException, OSError, EOFError, UnicodeError) as error:
-            said = os.pread(complaints.fileno(), 500, 0).decode(errors="replace").strip()
-            reason = said or getattr(error, "strerror", None) or str(error) or "it hung up"
-            raise TransportError(
-                f"cannot connect to {address} ({host.hostname}, port {host.port}): {reason}"
-            ) from error
-        return Connection(host, transport, below.pop_all())
+            log = self._log.open("rb")
+        except FileNotFoundError as error:
+            raise self._lose() from error
+        with log:
+            log.seek(0, os.SEEK_END)
+            if channel := self._open(lambda c, ends: c.connect(host, port, ends), 2, timeout):
+                return channel
+            said = log.read().decode(errors="replace")
+        return set(re.findall(r"(?m)^channel \d+: open failed: ([\w ]+)", said))
 
+    def _open(
+        self, request: Callable[[Control, list[socket.socket]], bool], streams: int, timeout: float
+    ) -> Channel | None:
+        with ExitStack() as unless_opened, ExitStack() as passed_on:
+            pairs = [socket.socketpair() for _ in range(streams)]
+            ours = [unless_opened.enter_context(pair[0]) for pair in pairs]
+            theirs = [passed_on.enter_context(pair[1]) for pair in pairs]
+            try:
+                control = unless_opened.enter_context(closing(Control(str(self._socket), timeout)))
+                if not request(control, theirs):
+                    return None
+            except TimeoutError:
+                raise
+            except OSError as error:
+                raise self._lose() from error
+            unless_opened.pop_all()
+            return Channel(control, ours, self.require_process)
 
-def _reach(
-    host: HostSettings, jumps: list[SshAddress], depth: int, below: ExitStack, stderr: int
-) -> socket.socket | Channel:
-    if jumps:
-        jump = connect(jumps[-1], jumps[:-1], depth + 1)
-        below.callback(jump.close)
-        return jump.open(host.connect_seconds, to=(host.hostname, host.port))
-    if host.proxy_command:
-        ours, its = socket.socketpair()
-        # In a session of its own, so that Ctrl-C leaves it for the cleanup.
-        with its:
-            proxy = subprocess.Popen(
-                ["/bin/sh", "-c", host.proxy_command],
-                stdin=its.fileno(),
-                stdout=its.fileno(),
-                stderr=stderr,
+    def _lose(self) -> TransportError:
+        self.close()
+        return TransportError(f"the connection to {self._address} was lost")
+
+    def _log_in(self, command: SshCommand) -> None:
+        argv = command.argv("-N", "-oControlMaster=yes", "-S", str(self._socket))
+        log = self._log
+        with log.open("ab") as file:
+            # In a session of its own, so that Ctrl-C leaves it for the cleanup.
+            self._process = process = subprocess.Popen(
+                ["/bin/sh", "-c", _UNTIL_STDIN_ENDS, self._folder, *argv],
+                stdin=subprocess.PIPE,
+                stdout=file,
+                stderr=file,
                 start_new_session=True,
             )
-        below.callback(_stop, proxy)
-        return below.enter_context(ours)
-    link = socket.create_connection((host.hostname, host.port), host.connect_seconds)
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each command waits 40 ms
-    return below.enter_context(link)
+        give_up = time.monotonic() + command.login_seconds
+        while not self._socket.exists():
+            if process.poll() is not None:
+                raise TransportError(_explain(command.route, log.read_text(errors="replace")))
+            if time.monotonic() > give_up:
+                raise TransportError(
+                    f"cannot connect to {self._address}: the login did not finish in "
+                    f"{command.login_seconds:g} s. {messages(log.read_text(errors='replace'))}"
+                )
+            time.sleep(0.005)
 
 
-def _stop(proxy: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(proxy.pid, signal.SIGKILL)
-    proxy.wait()
-
-
-def _shake_hands(transport: Transport, host: HostSettings) -> None:
-    known = known_keys(host)
-    kinds = {entry.kind for entry in known if not entry.revoked}
-    # A server has several keys, and must be asked for one of a kind that we know.
-    options = transport.get_security_options()
-    options.key_types = sorted(
-        options.key_types, key=lambda kind: ("ssh-rsa" if "rsa" in kind else kind) not in kinds
-    )
-    # Later than the limit of the whole, which can say what happened.
-    transport.banner_timeout = transport.handshake_timeout = host.connect_seconds + 5
-    transport.start_client(timeout=host.connect_seconds)  # pyright: ignore[reportUnknownMemberType]
-    if not transport.initial_kex_done:  # at its limit, start_client just returns
-        raise TimeoutError(f"it did not finish the SSH handshake in {host.connect_seconds:g} s")
-    verify(host, transport.get_remote_server_key(), known)
-    log_in(transport, host)
+def _explain(route: list[SshAddress], log: str) -> str:
+    """Why ssh ended: its own words, and what it tells only to someone at a terminal."""
+    *passed, last = re.split(r"(?m)^Authenticated to ", log)
+    host, said = route[min(len(passed), len(route) - 1)], messages(log) or "ssh gave no reason"
+    key = "".join(re.findall(r"Server host (?:key|certificate): (\S+ [^\s,]+)", last)[:1])
+    if "REVOKED HOST KEY" in last:
+        return f"the host key of {host} ({key}) is marked @revoked in a known_hosts file"
+    if revoked := re.search(r"revoked by file .*", last):
+        return f"the host key of {host} ({key}) is {revoked[0]}"
+    if changed := re.search(r"(?s)HAS CHANGED.*Offending \S+ key in ([^\n]+)", last):
+        forget = "".join(re.findall(r"ssh-keygen -f .*", last)[:1]) or "ssh-keygen -R"
+        return (
+            f"the host key of {host} has changed: it is {key}, and {changed[1]} has another. "
+            f"Someone may be in between. If the machine was replaced, run `{forget}`, "
+            f"then `ssh {host}` once"
+        )
+    if "Host key verification failed" in last and "revoked keys file" not in last:
+        return (
+            f"the host key of {host} is unknown: it is {key}. Check that fingerprint with the "
+            f"machine's owner, and accept it by running `ssh {host}` once, with a "
+            f"UserKnownHostsFile to keep it in. ssh said: {said}"
+        )
+    if "Permission denied (" in last:
+        offered = re.findall(r"Offering public key: (.*?) \S+ SHA256:", last)
+        read = filter(os.path.exists, re.findall(r"Trying private key: (.*)", last))
+        tried = ", ".join(dict.fromkeys([*offered, *read])) or "none, as none was found"
+        problem = (
+            "accepted one key, but its AuthenticationMethods ask for more"
+            if "with partial success" in last
+            else "accepted no key"
+        )
+        return (
+            f"{host} {problem}. Tried: {tried}. Name a key with IdentityFile in ~/.ssh/config, "
+            f"or, if it has a passphrase, add it with ssh-add. ssh said: {said}"
+        )
+    return f"cannot connect to {host}: {said}"

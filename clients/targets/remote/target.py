@@ -4,10 +4,12 @@ import posixpath
 import secrets
 import time
 from abc import abstractmethod
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from signal import Signals
+from threading import Lock
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import urlsplit
 
@@ -18,16 +20,18 @@ from ..messages import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResp
 from ..process_table import stop_processes
 from . import processes, scripts
 from .bridge import bridge
+from .limit_marks import KnownMarks
 from .listener import RemoteListener, far_end_command
-from .pipe import Pipe, stdout_of
+from .lock import RemoteLock
+from .pipe import Pipe
 from .shell import CLEAN_READER, READER, VARIABLE_NAME, Running, Started
 
 if TYPE_CHECKING:
     from docker import APIClient
 
 _TICK = 0.05
-_ON_ITS_WAY = 0.3
 _CHORE_SECONDS = 60
+_PROFILE_SECONDS = 60
 _URGENT_SECONDS = 20
 _READ_ONLY_IN_BASH = ("UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO")
 
@@ -39,16 +43,25 @@ class RemoteTarget(Target):
     """Its address, in one spelling."""
     example: ClassVar[str]
 
+    def __init__(self) -> None:
+        self._marks = KnownMarks()
+        self._lock: tuple[Command, RemoteLock] | None = None
+        """The command that took the target's lock for us, while we should hold it."""
+        self._locking = Lock()
+
     @classmethod
     @abstractmethod
     def at(cls, place: str) -> "RemoteTarget":
         """From what follows the `://`. Raises `ValueError`, with the cause."""
 
     @abstractmethod
-    def _spawn(self, argv: Sequence[str], *, urgent: bool = False) -> Pipe | None:
+    def _spawn(
+        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+    ) -> Pipe | None:
         """Start a program. None means that there is no room for another just now.
 
         What ends a command is `urgent`, so that it need not wait for that command's place.
+        `require_wanted` is called during a wait, and raises to end it.
         """
 
     @abstractmethod
@@ -62,16 +75,41 @@ class RemoteTarget(Target):
     @abstractmethod
     def close(self) -> None: ...
 
-    @cached_property
-    def _login_environment(self) -> dict[str, str]:
+    def local_pids(self) -> set[int]:
+        """The processes on this machine that keep the link to the target, and must be left."""
+        return set()
+
+    def _no_room(self, program: str) -> TransportError:
+        return TransportError(f"{self.name} had no room for `{program}` in time")
+
+    def _variables(self, script: str, *, urgent: bool) -> dict[str, str]:
+        """What one of the scripts that print the environment shows. Nothing if it hangs."""
         separator = f"--{secrets.token_hex(8)}--"
-        look = Command(("/bin/sh", "-c", scripts.LOGIN_ENVIRONMENT, "sh", separator))
-        entries = self._chore(look, reader=READER).stdout.split(separator)[1:-1]
+        look = Command(("/bin/sh", "-c", script, "sh", separator), timeout=_PROFILE_SECONDS)
+        try:
+            entries = self._execute(look, READER, urgent=urgent).stdout.split(separator)[1:-1]
+        except TimedOut:
+            return {}
         found = dict(entry.split("=", 1) for entry in entries if "=" in entry)
-        if "PATH" not in found:
-            raise TransportError(f"the login shell of {self.name} did not show its environment")
         names = [n for n in found if VARIABLE_NAME.fullmatch(n) and n not in _READ_ONLY_IN_BASH]
         return {"HOME": "/"} | {name: found[name] for name in names}
+
+    @cached_property
+    def _plain_environment(self) -> dict[str, str]:
+        """That of `ssh HOST COMMAND` or `docker exec`, which read no profile."""
+        found = self._variables(scripts.PLAIN_ENVIRONMENT, urgent=True)
+        if "PATH" not in found:
+            raise TransportError(f"the shell of {self.name} did not show its environment")
+        return found
+
+    @cached_property
+    def _login_environment(self) -> dict[str, str]:
+        # A container's image sets its PATH, which a login there would only reset.
+        if "SSH_CONNECTION" not in (plain := self._plain_environment):
+            return plain
+        found = self._variables(scripts.LOGIN_ENVIRONMENT, urgent=False)
+        # A profile that exits or hangs does not stop `ssh HOST true` either.
+        return found if "PATH" in found else plain
 
     @property
     def environment(self) -> Mapping[str, str]:
@@ -97,6 +135,7 @@ class RemoteTarget(Target):
     def request(self, request: HttpRequest) -> HttpResponse:
         from ..web import send
 
+        self._keep_lock()
         url = urlsplit(request.url)
         host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
         try:
@@ -110,14 +149,18 @@ class RemoteTarget(Target):
     def docker_api(self, host: str, timeout: float) -> Generator["APIClient"]:
         from ..docker_client import DirectClient
 
+        with self.docker_socket(host) as path, DirectClient(f"unix://{path}", timeout) as api:
+            yield api
+
+    @contextmanager
+    def docker_socket(self, host: str | None) -> Generator[str]:
+        """The path of a socket here that leads to an engine there, by default the user's own."""
         # As Docker's own ssh:// does: it works for every kind of address, and with its rights.
-        dial = Command(("docker", "--host", host, "system", "dial-stdio"), self.environment)
+        argv = ("docker", *(("--host", host) if host else ()), "system", "dial-stdio")
+        dial = Command(argv, self.environment)
         try:
-            with (
-                bridge(lambda: self._start(dial)) as path,
-                DirectClient(f"unix://{path}", timeout) as api,
-            ):
-                yield api
+            with bridge(lambda: self._start(dial)) as path:
+                yield path
         except Exception:
             self._require_link()
             raise
@@ -129,50 +172,76 @@ class RemoteTarget(Target):
         return RemoteListener(self._start(command), address, serve)
 
     def processes(self) -> list[Process]:
-        listing = self._chore(self._script(processes.LIST), urgent=True)
+        listing = self._urgent(processes.LIST)
         if listing.exit_code != 0:
             raise TransportError(f"cannot list processes: {listing.stderr.strip()}")
-        return processes.parse_listing(listing.stdout)
+        return processes.parse_listing(listing.stdout, self._marks)
 
     def stop_marked(self, mark: str) -> list[Process]:
         if not mark:
             raise ValueError("an empty mark would match every process")
+        self._marks.add(mark)
         return stop_processes(lambda p: p.mark.startswith(mark), self.processes, self._signal)
 
     @contextmanager
     def claim(self, file_name: str, holder: str) -> Generator[str | None]:
-        with closing(self._start(self._script(scripts.LOCK, file_name, holder))) as pipe:
-            answer = b""
-            for chunk in stdout_of(pipe):
-                if (answer := answer + chunk).endswith(b"\n"):
-                    break
-            word, _, other = answer.decode(errors="replace").strip().partition(" ")
-            if word not in ("ours", "busy"):
-                raise TransportError(f"{self.name} did not say whether another run holds it")
-            yield other if word == "busy" else None
+        script = self._script(scripts.LOCK, file_name, holder)
+        command = replace(script, mark=f"lock-{secrets.token_hex(8)}.")
+        lock = self._take_lock(command)
+        self._lock = (command, lock) if lock.other is None else None
+        try:
+            yield lock.other
+        finally:
+            with self._locking:
+                (self._lock[1] if self._lock else lock).close()
+                self._lock = None
+
+    def _take_lock(self, command: Command) -> RemoteLock:
+        pipe = self._wait_for_room(command, CLEAN_READER, urgent=True)
+        return RemoteLock(Started(pipe, command), self.name)
+
+    def _keep_lock(self) -> None:
+        """Take the target's lock again if a lost link has dropped it."""
+        with self._locking:
+            if not (self._lock and self._lock[1].dropped.is_set()):
+                return
+            command, lock = self._lock
+            lock.close()
+            # If the target has not noticed the loss, our earlier shell still has the lock.
+            self.stop_marked(command.mark)
+            if (lock := self._take_lock(command)).other is not None:
+                lock.close()
+                raise TransportError(
+                    f"the connection to {self.name} was lost, and {lock.other or 'another run'} "
+                    "has taken the target since"
+                )
+            self._lock = (command, lock)
 
     def _script(self, text: str, *arguments: str, stdin: bytes = b"") -> Command:
         argv = ("/bin/sh", "-c", text, "sh", *arguments)
         return Command(argv, self.environment, stdin, timeout=_CHORE_SECONDS)
 
-    def _chore(
-        self, command: Command, *, reader: Sequence[str] = CLEAN_READER, urgent: bool = False
-    ) -> CommandResult:
+    def _urgent(self, text: str, *arguments: str) -> CommandResult:
+        """Run a script that finds or ends processes, which may be those of a hanging profile."""
+        command = Command(("/bin/sh", "-c", text, "sh", *arguments), self._plain_environment)
+        return self._chore(command, urgent=True)
+
+    def _chore(self, command: Command, *, urgent: bool = False) -> CommandResult:
         """Run a command of our own. If that hangs, it is not the product that is slow."""
         try:
-            return self._execute(command, reader, urgent=urgent)
+            return self._execute(command, CLEAN_READER, urgent=urgent)
         except TimedOut as error:
             raise TransportError(f"{self.name} does not answer") from error
 
     def _start(self, command: Command) -> Pipe:
         """Start a program to talk to. It must end when its stdin does."""
-        deadline = time.monotonic() + _CHORE_SECONDS
-        return Started(self._wait_for_room(command, CLEAN_READER, deadline, False), command)
+        return Started(self._wait_for_room(command, CLEAN_READER, urgent=False), command)
 
     def _execute(self, command: Command, reader: Sequence[str], *, urgent: bool) -> CommandResult:
+        running = Running(self._wait_for_room(command, reader, urgent=urgent), command)
+        # From here, since the time that a login takes is not the command's.
         seconds = min(command.timeout, _URGENT_SECONDS) if urgent else command.timeout
         deadline = time.monotonic() + seconds
-        running = Running(self._wait_for_room(command, reader, deadline, urgent), command)
         with closing(running):
             try:
                 while not running.over.wait(_TICK):
@@ -185,22 +254,30 @@ class RemoteTarget(Target):
                 raise
             if not running.shell.codes:
                 self._require_link()
-            still_open = not running.shell_exits(command.linger + _ON_ITS_WAY)
-            result = running.result(still_open)
-            if still_open and running.shell.pid and not urgent:
-                # It would hold its place for as long as the daemon lives.
+            running.linger()
+            if running.still_open and running.shell.codes and running.shell.pid and not urgent:
+                # It would hold its place for as long as the daemon lives. This round trip also
+                # lets in an end of the output that was only on its way.
                 with suppress(TransportError):
                     self._signal([running.shell.pid], Signals.SIGKILL)
-            return result
+            return running.result()
 
-    def _wait_for_room(
-        self, command: Command, reader: Sequence[str], deadline: float, urgent: bool
-    ) -> Pipe:
-        while (pipe := self._spawn(reader, urgent=urgent)) is None:
-            _require_wanted(command)
-            if time.monotonic() >= deadline:
-                raise TransportError(f"{self.name} had no room for `{command.program}` in time")
+    def _wait_for_room(self, command: Command, reader: Sequence[str], *, urgent: bool) -> Pipe:
+        """What is `urgent` only looks at processes or ends our own, so it needs no lock."""
+        self._marks.add(command.mark)
+        require_wanted = partial(_require_wanted, command)
+        give_up = time.monotonic() + max(command.timeout, _CHORE_SECONDS)
+        while (pipe := self._spawn(reader, require_wanted, urgent=urgent)) is None:
+            require_wanted()
+            if time.monotonic() >= give_up:
+                raise self._no_room(command.program)
             time.sleep(_TICK / 5)
+        try:
+            if not urgent:
+                self._keep_lock()  # only now, since `_spawn` may have connected again
+        except BaseException:
+            pipe.close()
+            raise
         return pipe
 
     def _end(self, running: Running, mark: str) -> None:
@@ -213,7 +290,7 @@ class RemoteTarget(Target):
 
     def _signal(self, pids: Iterable[int], number: Signals) -> None:
         words = (number.name.removeprefix("SIG"), *map(str, pids))
-        self._chore(self._script('kill -s "$@"', *words), urgent=True)
+        self._urgent('kill -s "$@"', *words)
 
 
 def _require_wanted(command: Command) -> None:
