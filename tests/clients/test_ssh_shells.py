@@ -1,12 +1,13 @@
 """Commands run under whatever shell and startup files the user has on the target."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
 import pytest
 
 from real.parts import Server
-from seatrial.clients.targets import TransportError
-from seatrial.clients.targets.remote import SshTarget
+from seatrial.clients.targets import TimedOut, TransportError
+from seatrial.clients.targets.remote import SshTarget, ssh
 from seatrial.clients.targets.remote import target as remote_target
 
 pytestmark = pytest.mark.real
@@ -70,6 +71,7 @@ def test_a_profile_that_runs_no_command_is_left_out(logged_in, profile, monkeypa
     [
         "read answer; read another",
         "head -n 1 >/dev/null",
+        "cat >/dev/null",
         "read -n 1 key",
         "exec /bin/dash",
         "set -eux; cd /",
@@ -86,6 +88,28 @@ def test_startup_files_do_not_disturb_a_command(logged_in, bashrc):
 def test_the_time_that_startup_files_take_is_not_the_commands(logged_in):
     with logged_in("bash", {".bashrc": "sleep 3"}) as target:
         assert target.run(["true"], timeout=2).exit_code == 0
+
+
+def test_startup_files_that_read_stdin_to_its_end_lose_no_input(logged_in, monkeypatch):
+    monkeypatch.setattr(ssh, "_TRIAL_SECONDS", 0.5)
+    inputs = [bytes([number]) * 3_000_000 for number in range(4)]
+    with logged_in("zsh", {".zshenv": "cat >/dev/null"}) as target, ThreadPoolExecutor() as pool:
+        results = pool.map(lambda data: target.run(["cat"], stdin=data).raw_stdout, inputs)
+        assert list(results) == inputs
+        with pytest.raises(TimedOut):
+            target.run(["sleep", "100"], timeout=0.5)
+
+
+def test_without_forwarding_slow_startup_files_work_and_endless_ones_are_named(
+    logged_in, monkeypatch
+):
+    monkeypatch.setattr(ssh, "_TRIAL_SECONDS", 0.5)
+    with logged_in("bash", {".bashrc": "sleep 1"}, "AllowTcpForwarding no") as target:
+        assert_commands_run(target)
+        target.write_file(f"{target.environment['HOME']}/.bashrc", b"cat >/dev/null")
+        monkeypatch.setattr(ssh, "_STARTUP_SECONDS", 1)
+        with pytest.raises(TransportError, match="If they read stdin to its end"):
+            target.run(["true"])
 
 
 def test_a_shell_that_ends_before_the_command_says_so(logged_in):

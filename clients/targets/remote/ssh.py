@@ -3,15 +3,16 @@
 import shlex
 import time
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from threading import Lock
 
 from ..errors import ProbeError, TransportError, Unreachable
 from ..process_table import list_processes
 from .pipe import Pipe
-from .shell import GREETING
-from .ssh_channel import Channel
+from .ssh_channel import Channel, NotStarted
 from .ssh_config import SshAddress
 from .ssh_connection import Connection
+from .ssh_input import ForwardedInput
 from .target import RemoteTarget
 
 _MOST_SESSIONS = 10
@@ -21,6 +22,21 @@ _KEPT_FOR_URGENT = 2
 _FULL_SECONDS = 1
 """If no session has come free in so long, another connection is opened."""
 _OPEN_SECONDS = 30
+_STARTUP_SECONDS = 60
+_TRIAL_SECONDS = 5
+
+
+class _Input(Enum):
+    """How commands get their stdin."""
+
+    UNTRIED = auto()
+    SESSION = auto()
+    PORT_UNTRIED = auto()
+    PORT = auto()
+
+
+_Session = tuple[Channel, str | ForwardedInput]
+"""With what its startup files get on stdin."""
 
 
 class _Silent(Unreachable):
@@ -40,6 +56,7 @@ class SshTarget(RemoteTarget):
         self._address = address
         self._sessions: dict[Connection, list[Channel]] = {}
         self._unused: set[Connection] = set()
+        self._input = _Input.UNTRIED
         self._full_since: float | None = None
         # For connecting and for counting sessions. A port may take long, so it waits outside.
         self._opening = Lock()
@@ -70,39 +87,57 @@ class SshTarget(RemoteTarget):
         self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
     ) -> Pipe | None:
         # The user's startup files may have left a PATH without `env`.
-        line = f"exec {shlex.join(['/usr/bin/env', *argv[1:]] if argv[0] == 'env' else argv)}"
+        argv = ["/usr/bin/env", *argv[1:]] if argv[0] == "env" else argv
+        way = self._input
         with self._opening:
-            channel = self._open_session(line, urgent)
-        if channel:
-            try:
-                channel.await_start(GREETING, line, require_wanted)
-            except BaseException:
-                channel.close()
+            started = self._open_session(argv, way in (_Input.PORT, _Input.PORT_UNTRIED), urgent)
+        if started is None:
+            return None
+        channel, stdin = started
+        try:
+            seconds = _TRIAL_SECONDS if way is _Input.UNTRIED else _STARTUP_SECONDS
+            channel.await_start(stdin, seconds, require_wanted)
+        except BaseException as error:
+            channel.close()
+            if not isinstance(error, NotStarted):
                 raise
+            if way is _Input.UNTRIED and not error.has_ended:
+                self._input = _Input.PORT_UNTRIED  # they may be waiting for the end of stdin
+            elif way is _Input.PORT_UNTRIED and error.has_ended:
+                self._input = _Input.SESSION  # there is no bash; they may only be slow
+            else:
+                raise
+            return self._spawn(argv, require_wanted, urgent=urgent)
+        self._input = _Input.SESSION if isinstance(stdin, str) else _Input.PORT
         return channel
 
-    def _open_session(self, line: str, urgent: bool) -> Channel | None:
+    def _open_session(self, argv: Sequence[str], by_port: bool, urgent: bool) -> _Session | None:
         self._forget_ended()
         most = _MOST_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
         stalled = self._full_since and time.monotonic() - self._full_since > _FULL_SECONDS
-        for connection, sessions in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
-            if len(sessions) < _MOST_SESSIONS and (channel := self._run_on(connection, line)):
-                return channel
+        for connection, open_now in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
+            if len(open_now) < _MOST_SESSIONS and (new := self._run_on(connection, argv, by_port)):
+                return new
         if not self._sessions or (stalled and len(self._sessions) < most):
-            return self._run_on(self._connect(), line)
+            return self._run_on(self._connect(), argv, by_port)
         self._full_since = self._full_since or time.monotonic()
         return None
 
-    def _run_on(self, connection: Connection, line: str) -> Channel | None:
+    def _run_on(
+        self, connection: Connection, argv: Sequence[str], by_port: bool
+    ) -> _Session | None:
+        forwarded = connection.forwarded_input() if by_port else None
+        line = f"exec {shlex.join(forwarded.wrap(argv) if forwarded else argv)}"
         if channel := connection.run(line):
             self._sessions[connection].append(channel)
             self._unused.discard(connection)
             self._full_since = None
-        elif connection in self._unused:
+            return channel, forwarded or line
+        if connection in self._unused:
             raise TransportError(
                 f"{self.name} lets this user run no commands. See MaxSessions in its sshd_config"
             )
-        return channel
+        return None
 
     def _no_room(self, program: str) -> TransportError:
         return TransportError(

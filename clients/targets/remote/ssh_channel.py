@@ -9,12 +9,21 @@ from contextlib import suppress
 from ..errors import TransportError
 from ..messages import Stream
 from .pipe import CHUNK, Output, Pipe
+from .shell import GREETING
 from .ssh_control import Control
-
-LOGIN_SHELL_SECONDS = 60
+from .ssh_input import ForwardedInput
 
 _PATIENCE = 0.25
 _STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
+
+
+class NotStarted(TransportError):
+    """The user's shell did not get as far as running the command."""
+
+    def __init__(self, problem: str, printed: bytes, *, has_ended: bool) -> None:
+        said = printed.decode(errors="replace").strip()[-300:] or "nothing"
+        super().__init__(f"the user's shell on the target {problem}. It printed: {said}")
+        self.has_ended = has_ended
 
 
 class Channel(Pipe):
@@ -28,18 +37,23 @@ class Channel(Pipe):
         self._input, *self._outputs = ends
         self._require_link = require_link
 
-    def await_start(self, greeting: bytes, line: str, require_wanted: Callable[[], None]) -> None:
-        """Wait until the user's shell has run its startup files, and `line` prints `greeting`.
+    def await_start(
+        self, stdin: str | ForwardedInput, seconds: float, require_wanted: Callable[[], None]
+    ) -> None:
+        """Wait until the user's shell has run its startup files, and `READER` has greeted.
 
-        Until then, those files may take what is sent. If they wait for input they get `line`, so
-        that another shell which they start in place of the first one runs it.
+        Until then, those files may take what is sent. If they wait for input they get `stdin`, the
+        command line, so that another shell which they start in place of the first one runs it.
+        With a `ForwardedInput` they get the end of their input instead.
         """
+        if isinstance(stdin, ForwardedInput):
+            self.end_input()
         stdout = self._outputs[0]
         said = dict.fromkeys(self._outputs, b"")
         poll, still_open = select.poll(), {end.fileno(): end for end in self._outputs}
         for end in self._outputs:
             poll.register(end, select.POLLIN)
-        give_up = time.monotonic() + LOGIN_SHELL_SECONDS
+        give_up = time.monotonic() + seconds
         prompt_at = time.monotonic() + _PATIENCE
         while still_open and time.monotonic() < give_up:
             require_wanted()
@@ -48,24 +62,24 @@ class Channel(Pipe):
                 if not (chunk := end.recv(CHUNK)):
                     poll.unregister(still_open.pop(descriptor))
                 said[end] = said[end][-CHUNK:] + chunk
-            if greeting in said[stdout]:
+            if GREETING in said[stdout]:
+                if isinstance(stdin, ForwardedInput):
+                    self._input.close()
+                    self._input = stdin.take(said[stdout])
                 return
-            if time.monotonic() >= prompt_at:
+            if isinstance(stdin, str) and time.monotonic() >= prompt_at:
                 prompt_at = time.monotonic() + _PATIENCE
                 with suppress(OSError):
-                    self.send(f" {line}\n".encode())
+                    self.send(f" {stdin}\n".encode())
         self._require_link()
         problem = (
-            f"did not start a command in {LOGIN_SHELL_SECONDS} s. "
-            "Its startup files may hang, or read stdin to its end"
+            f"did not start a command in {seconds:g} s. Its startup files may hang. "
+            "If they read stdin to its end, the target needs bash and remote port forwarding"
             if still_open
             else "ended without running the command. "
             "Its startup files may exit, or the account may not run commands"
         )
-        printed = b" ".join(said.values()).decode(errors="replace").strip()[-300:]
-        raise TransportError(
-            f"the user's shell on the target {problem}. It printed: {printed or 'nothing'}"
-        )
+        raise NotStarted(problem, b" ".join(said.values()), has_ended=not still_open)
 
     def send(self, data: bytes) -> None:
         self._input.sendall(data)

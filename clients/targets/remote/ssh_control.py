@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 _HELLO, _VERSION = 0x00000001, 4
 _NEW_SESSION, _NEW_STDIO_FORWARD = 0x10000002, 0x10000008
-_SESSION_OPENED = 0x80000006
+_OPEN_FORWARD, _REMOTE_FORWARD, _UNIX_SOCKET = 0x10000006, 2, 0xFFFFFFFE
+_SESSION_OPENED, _REMOTE_PORT = 0x80000006, 0x80000007
 _NO_ESCAPE_CHARACTER = 0xFFFFFFFF
 
 
@@ -41,6 +42,12 @@ class Control:
         """Join an input and an output to a port. False if the server refuses."""
         self._send(_NEW_STDIO_FORWARD, 0, "", host, port)
         return self._attach(streams)
+
+    def listen(self, path: str) -> int | None:
+        """Forward a new loopback port there to a socket here. None if the server refuses."""
+        self._send(_OPEN_FORWARD, 0, _REMOTE_FORWARD, "127.0.0.1", 0, path, _UNIX_SOCKET)
+        answer = self._receive()
+        return int.from_bytes(answer[8:]) if int.from_bytes(answer[:4]) == _REMOTE_PORT else None
 
     def close(self) -> None:
         self._socket.close()
