@@ -17,6 +17,7 @@ from seatrial.engine.redaction import Redactor
 from seatrial.engine.reports.files import report_files
 from seatrial.engine.reports.formats import as_json, as_yaml
 from seatrial.engine.selection import select
+from seatrial.engine.vocabulary import Verdict
 
 holds = check("demo.holds")(lambda ctx: ctx.expect(1).equals(1))
 fails = check("demo.fails")(lambda ctx: ctx.expect(1).equals(2))
@@ -28,6 +29,18 @@ def test_what_the_report_writers_write_is_read_back_the_same():
         document = {"data": any_data(dice), any_text(dice): any_data(dice)}
         assert json.loads(as_json(document)) == document
         assert repr(yaml.safe_load(as_yaml(document))) == repr(document)
+
+
+def test_the_report_writers_take_what_a_product_may_report():
+    document = {"number": 2**70, "text": "a\ud800", "verdict": Verdict.PASS}
+    expected = {"number": 2**70, "text": "a?", "verdict": "PASS"}
+    assert json.loads(as_json(document)) == expected
+    assert yaml.safe_load(as_yaml(document)) == expected
+
+
+def test_a_message_can_be_searched_for_in_the_yaml():
+    message = "日本 " + "word " * 50 + "end"
+    assert message in as_yaml({"message": message})
 
 
 def test_a_selection_is_the_scenarios_that_match_once_each():
