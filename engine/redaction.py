@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import cast
 
 from .inert import plain
-from .secret_patterns import has_secret_name, shaped_spans, shaped_values
+from .secret_patterns import has_secret_name, shaped_spans, shaped_values, unfinished_key_from
 from .secrets import SecretSet, Span
 
 _PRIVATE_HOST = re.compile(
@@ -100,8 +100,8 @@ class Redactor:
         return self.mask(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
-        known = self.secrets.spans(text) + self.secrets.partial_spans(text)
-        return sorted(known + shaped_spans(text), key=lambda s: (s.start, not s.name))
+        spans = self.secrets.spans(text) + shaped_spans(text)
+        return sorted(spans, key=lambda span: (span.start, not span.name))
 
     def mask(self, text: str, spans: Iterable[Span]) -> str:
         parts: list[str] = []
@@ -158,7 +158,7 @@ class RedactedStream:
 
     def _safe_cut(self, text: str, spans: list[Span]) -> int:
         """The last line start, or failing that any place, that no secret may straddle."""
-        cut = self._redactor.secrets.unfinished_from(text)
+        cut = min(self._redactor.secrets.unfinished_from(text), unfinished_key_from(text))
         line_start = text.rfind("\n", 0, cut) + 1
         cut = line_start if cut - line_start < _LONG_LINE // 2 else cut - _LINE_CONTEXT
         for span in reversed(spans):

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cache
 
+from .decoding import compiled
 from .secrets import SHORTEST_SECRET, Span
 
 _TOKEN_PREFIXES = (
@@ -13,6 +13,8 @@ _TOKEN_PREFIXES = (
     *("xoxa-", "xoxb-", "xoxp-", "xoxs-", "xapp-", "pypi-AgE", "dckr_pat_", "dop_v1_", "shpat_"),
     *("AIza", "GOCSPX-", "ya29.", "hvs.", "tskey-", "AGE-SECRET-KEY-"),
 )
+_KEY_HEADER = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
+_LONGEST_KEY = 2**14
 # Each pattern is listed under words of which a match must hold one, in lower case. Looking for
 # those is far quicker than the pattern, and most runs never need to compile it.
 _SHAPES = {
@@ -24,7 +26,7 @@ _SHAPES = {
     ('token"', 'secret"', 'password"', 'key"'): (
         r'(?i)(?:token|secret|password|api_?key)"\s*:\s*"([^"\n]{16,})"'
     ),
-    ("@",): r"://([^/\s:@]*+:[^/\s]+)@",
+    ("@",): r'://([^/\s:@"]*+:[^/\s"]+)@',
     tuple(map(str.lower, _TOKEN_PREFIXES)): (
         rf"\b((?:{'|'.join(map(re.escape, _TOKEN_PREFIXES))})[\w-]{{20,}})"
     ),
@@ -35,10 +37,16 @@ _SHAPES = {
     ("hooks.slack.com/", "/api/webhooks/"): (
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"
     ),
-    ("private key",): r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----\s*+([^-]{16,})",
+    ("private key",): (
+        rf"{_KEY_HEADER}((?s:(?!-----).){{16,{_LONGEST_KEY}}}+(?=-----END)"
+        r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++)"
+    ),
 }
 _HINTS = [(hint, shape) for hints, shape in _SHAPES.items() for hint in hints]
-_compiled = cache(re.compile)
+# Most hints end in a mark, and a text without that mark is spared all of them.
+_HINTS_BY_END = [
+    (end, [pair for pair in _HINTS if pair[0][-1] == end]) for end in {h[-1] for h, _ in _HINTS}
+]
 
 _PASSWORD_WORDS = {"pass", "pw", "pwd", "sshpass", "passcode", "passphrase", "psk", "secrets"}
 _PASSWORD_ENDINGS = ("password", "passwords", "passwd", "secret", "dbpass")
@@ -66,16 +74,33 @@ _ROOT_FOLDERS = {"home", "Users", "private", "Library", "run", "var", "etc", "op
 def shaped_spans(text: str) -> list[Span]:
     """The places in `text` that have the shape of a credential."""
     folded = text.lower()
-    shapes = {shape for hint, shape in _HINTS if hint in folded}
-    return [Span(*m.span(1), "") for shape in shapes for m in _compiled(shape).finditer(text)]
+    shapes = {
+        shape
+        for end, hints in _HINTS_BY_END
+        if end in folded
+        for hint, shape in hints
+        if hint in folded
+    }
+    return [Span(*m.span(1), "") for shape in shapes for m in compiled(shape).finditer(text)]
+
+
+def unfinished_key_from(text: str) -> int:
+    """Where a private key begins whose end is still to come; else the length of `text`."""
+    start = text.rfind("-----BEGIN ", -_LONGEST_KEY)
+    is_open = start >= 0 and "-----END" not in text[start:]
+    return start if is_open and compiled(_KEY_HEADER).match(text, start) else len(text)
 
 
 def shaped_values(value: str) -> Iterator[str]:
     """The credentials inside a variable's value, such as the password of a URL."""
     for start, end, _ in shaped_spans(value):
-        found = value[start:end]
-        found = found.partition(":")[2] if value.endswith("://", 0, start) else found
-        if len(found) >= SHORTEST_SECRET and found.lower() not in _ORDINARY_VALUES:
+        found = value[start:end].strip()
+        if value[:start].endswith("://"):
+            password = found.partition(":")[2]
+            if len(password) >= SHORTEST_SECRET and password.lower() not in _ORDINARY_VALUES:
+                yield password
+        # After "cookie:" in a commit message, for example, there are only words.
+        elif any(len(word) >= 12 for word in found.split()):
             yield found
 
 
