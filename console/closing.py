@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..engine.gate import Decision
 from ..engine.reports.layers import TIER_MEANINGS, layer_rows
-from ..engine.reports.summary import build_line
+from ..engine.reports.summary import build_line, scope_lines
 from ..engine.reports.tables import some
 from ..engine.results import ScenarioResult, StepResult, rerun_command
 from ..engine.runner import Run
@@ -36,6 +36,8 @@ def show_closing(terminal: Terminal, run: Run, decision: Decision, options: Sequ
         terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
     if earlier := [f.run_id for s in result.scenarios.values() for f in s.failed_before]:
         terminal.say(f"This is a rerun of what failed in {some(earlier)}.")
+    for line in scope_lines(result):
+        terminal.say(f"Note: {line}")
     if run.cleanup_owed:
         terminal.say("Cleanup is not complete. Run `seatrial clean`.")
     if decision.why:

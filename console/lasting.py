@@ -9,7 +9,7 @@ from ..engine import Context, Pack
 from ..engine.catalog import Catalog
 from ..engine.gate import Exit
 from ..engine.looking import NoAnswer, look
-from ..engine.session import Preferences
+from ..engine.preferences import Preferences
 from ..engine.stop import Stop
 from ..engine.vocabulary import RunStatus, Verdict
 from ..scenarios.nemoclaw.lasting.finding import search_path

@@ -16,13 +16,17 @@ from ..engine.vocabulary import STAGES_OF, Kind, Stage, Tier, Verdict
 from .terminal import Terminal
 
 LONGEST_SILENCE = 15.0
-_BURST_SECONDS = 0.05
+_TICK = 0.05
 
 _PHASE_OF = {stage: phase for phase, stages in STAGES_OF.items() for stage in stages}
 
 
 class Progress:
-    """A listener of the journal."""
+    """A listener of the journal.
+
+    While `heartbeat` lasts, its thread does the writing, so a slow reader never holds up the
+    supervisor.
+    """
 
     def __init__(self, terminal: Terminal, stop: Stop, silence: float = LONGEST_SILENCE) -> None:
         self._terminal = terminal
@@ -34,8 +38,8 @@ class Progress:
         # Checks overlap, but their lines keep the plan's order.
         self._unsaid: deque[StepResult] = deque()
         self._running: dict[int, StepResult] = {}
-        self._burst: list[tuple[str, bool, str]] = []
-        """Lines that came too fast to be worth writing one by one."""
+        self._unwritten: list[tuple[str, bool, str]] = []
+        self._said: set[tuple[str, int, Verdict]] = set()
         self._is_beating = False
 
     def __call__(self, event: events.Event, run: RunResult) -> None:
@@ -44,6 +48,8 @@ class Progress:
                 self._run_started(run)
             elif isinstance(event, events.ScenarioEvent):
                 self._scenario_event(event, run.scenarios[event.scenario])
+        if not self._is_beating:
+            self._flush()
 
     @contextmanager
     def heartbeat(self) -> Generator[None]:
@@ -56,9 +62,8 @@ class Progress:
         finally:
             done.set()
             thread.join()
-            with self._lock:
-                self._is_beating = False
-                self._flush()
+            self._is_beating = False
+            self._flush()
 
     def _run_started(self, run: RunResult) -> None:
         self._say(f"seatrial {run.seatrial}, run {run.id}, target {run.target}")
@@ -93,18 +98,25 @@ class Progress:
                 if self._running.pop(event.number, None) is None:
                     self._unsaid.append(scenario.steps[event.number])
                 while self._unsaid and self._unsaid[0].finished is not None:
-                    if (step := self._unsaid.popleft()).reported:
-                        self._say(check_line(step, scenario.standing), verdict=step.verdict)
-                    for verdict, text in step.markers:
-                        self._say(f"   - {verdict} {clip(one_line(text), 300)}", verdict=verdict)
+                    self._say_result(scenario, self._unsaid.popleft())
             case _:
                 pass
 
+    def _say_result(self, scenario: ScenarioResult, step: StepResult) -> None:
+        """A step ends twice if a thread of its own fails later, or if its cleanup is replayed."""
+        if (said := (scenario.id, step.number, step.verdict)) in self._said:
+            return
+        self._said.add(said)
+        if step.reported:
+            self._say(check_line(step, scenario.standing), verdict=step.verdict)
+        for verdict, text in step.markers:
+            self._say(f"   - {verdict} {clip(one_line(text), 300)}", verdict=verdict)
+
     def _beat(self, done: Event) -> None:
         announced = False
-        while not done.wait(min(0.1, self._silence / 2)):
+        while not done.wait(min(_TICK, self._silence / 2)):
+            self._flush()
             with self._lock:
-                self._flush()
                 if self._stop.status and not announced:
                     announced = True
                     self._say(
@@ -119,15 +131,13 @@ class Progress:
                     self._say(f"   still in {self._place}: {', '.join(steps)}".rstrip(": "))
 
     def _say(self, text: str, *, bold: bool = False, verdict: str = "") -> None:
-        self._burst.append((text, bold, verdict))
-        if not self._is_beating or time.monotonic() - self._spoke_at >= _BURST_SECONDS:
-            self._flush()
+        self._unwritten.append((text, bold, verdict))
+        self._spoke_at = time.monotonic()
 
     def _flush(self) -> None:
-        for text, bold, verdict in self._burst:
-            self._spoke_at = time.monotonic()
-            self._terminal.say(text, bold=bold, verdict=verdict)
-        self._burst.clear()
+        with self._lock:
+            lines, self._unwritten = self._unwritten, []
+        self._terminal.say_all(lines)
 
 
 def check_line(step: StepResult, standing: str) -> str:

@@ -8,23 +8,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..engine.catalog import Catalog, Entry
+from ..engine.catalog import Catalog, Entry, load_catalog
 from ..engine.compiler import PlanOptions, compile_plan
 from ..engine.errors import UsageError, suggest
 from ..engine.gate import Gate
 from ..engine.history import run_name
 from ..engine.keeping import find_kept
-from ..engine.loading import load_packs
 from ..engine.machines import TargetSpec, parse_target
 from ..engine.manual.walk import Desk
 from ..engine.plan import Plan
+from ..engine.preferences import Preferences
+from ..engine.redaction import is_secret_variable
 from ..engine.runner import RunOptions
 from ..engine.selection import select
-from ..engine.session import Preferences
 from ..engine.sharding import Shard, read_timings
 from ..engine.vocabulary import Json, Phase, Tier
-from .rerunning import failures_to_keep
-from .settings import Settings, load_settings
+from .rerunning import failures_to_keep, require_failed_steps
+from .scope import scope_of
+from .settings import Settings, load_settings, read_overrides
 
 _MOST_JOBS = 8
 
@@ -79,7 +80,7 @@ class Request:
             reuse=header.run_id,
             selection=self.selection if chosen else list(kept.scenarios),
             packs=self.packs or [Path(path) for path in header.packs],
-            overrides=list(dict.fromkeys([*choices["overrides"], *self.overrides])),
+            overrides=list(dict.fromkeys([*choices.get("overrides", ()), *self.overrides])),
             install=choices["install"],
             manifest=manifest,
         )
@@ -112,7 +113,7 @@ class Request:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return Catalog(load_packs(self.packs))
+        return load_catalog(self.packs)
 
     @cached_property
     def settings(self) -> Settings:
@@ -140,6 +141,7 @@ class Request:
 
     def plan(self, *, all_by_default: bool = False) -> Plan:
         whole = self._whole_plan(all_by_default)
+        require_failed_steps(self, whole)
         return Shard.parse(self.shard).of_plan(whole, self.seconds) if self.shard else whole
 
     @cached_property
@@ -150,7 +152,7 @@ class Request:
         values = self.settings.values
         options = PlanOptions(
             manifest=self.manifest,
-            suites=self._suites,
+            suites=self.suite_names,
             until=Phase(self.until or Phase.RUNTIME),
             existing_install=self.existing_install,
             reuse=self.reuse,
@@ -160,7 +162,8 @@ class Request:
 
     @property
     def existing_install(self) -> bool:
-        return (self.install or self.settings.values["install"]) == "existing"
+        usual = None if self.reuse else self.settings.values["install"]
+        return (self.install or usual) == "existing"
 
     @cached_property
     def pool(self) -> list[TargetSpec]:
@@ -186,14 +189,14 @@ class Request:
         if len(self.pool) > 1 or self.fail_fast:
             return len(self.pool)
         # Only a stand-in is known to keep to its own folder.
-        apart = all(
-            entry.pack.rehearsal or not entry.pack.rehearsed
-            for entry in self.entries(all_by_default=True)
-        )
+        entries = self.entries(all_by_default=True)
+        apart = all(entry.pack.rehearsal or not entry.can_be_rehearsed for entry in entries)
         return min(_MOST_JOBS, (os.cpu_count() or 1) + 1) if apart else 1
 
     @property
     def preferences(self) -> Preferences:
+        if self.reuse and (shell := find_kept(self.reuse).header.shell):
+            return shell.preferences(read_overrides(self.catalog, self.overrides))
         values = self.settings.values
         return Preferences(
             settings=values,
@@ -214,8 +217,8 @@ class Request:
 
         return parity_document(Path(path), self.catalog)
 
-    @property
-    def run_options(self) -> RunOptions:
+    def run_options(self, plan: Plan) -> RunOptions:
+        """How to run this request's plan."""
         return RunOptions(
             out=self.out_folder,
             target=self.pool[0],
@@ -226,16 +229,18 @@ class Request:
             fail_fast=self.fail_fast,
             preferences=self.preferences,
             pack_paths=self.packs,
-            rerun_options=self.options,
+            rerun_options=[_without_secret(word) for word in self.options],
             run_id=self.run_id,
             keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
             reuse=self.reuse,
-            failed_before=failures_to_keep(self),
+            failed_before=failures_to_keep(self, plan),
+            trusted_variables=read_overrides(self.catalog, self.overrides).pass_env,
+            gate=self.gate,
+            scope=scope_of(self, plan),
             parity=self.parity,
             choices={
                 "install": "existing" if self.existing_install else None,
                 "manifest": self.manifest and str(self.manifest.resolve()),
-                "overrides": list(self.overrides),
             },
         )
 
@@ -251,9 +256,13 @@ class Request:
         return Gate([*values["allow_blocked"], *self.allow_blocked], Tier(tier) if tier else None)
 
     @property
-    def _suites(self) -> list[str]:
+    def suite_names(self) -> list[str]:
+        """The suites that run in place of each scenario's own, if any do."""
         given = self.suites or [os.environ.get("E2E_SUITE_FILTER", "")]
-        return [name.strip() for names in given for name in names.split(",") if name.strip()]
+        names = [name.strip() for names in given for name in names.split(",") if name.strip()]
+        if self.suites and not names:
+            raise UsageError("--suite was given an empty value. Name a suite, or leave it out.")
+        return names
 
     @property
     def scenario_words(self) -> list[str]:
@@ -269,7 +278,7 @@ class Request:
                 "--pack": self.packs,
                 "--install": [self.install],
                 "--manifest": [self.manifest],
-                "--suite": self._suites,
+                "--suite": self.suite_names,
                 "--until": [self.until],
                 "--fault": self.faults,
                 "--set": self.overrides,
@@ -295,7 +304,16 @@ class Request:
             "--keep": [self.keep],
             "--keep-on-failure": [self.keep_on_failure],
         }
-        return [*self.scenario_words, *self.options, *_words(rest)]
+        # What came from a variable or a file is left to come from there, so that the run names it.
+        typed = {"--target": self.targets, "--suite": self.suites}
+        pairs = zip(self.options[::2], self.options[1::2], strict=True)
+        options = [word for pair in pairs if typed.get(pair[0], True) for word in pair]
+        return [*self.scenario_words, *options, *_words(rest)]
+
+
+def _without_secret(word: str) -> str:
+    key, _, value = word.partition("=")
+    return f"{key}=VALUE" if value and is_secret_variable(key, value) else word
 
 
 def _words(given: Mapping[str, Sequence[object]]) -> list[str]:

@@ -1,16 +1,18 @@
-"""`--rerun-failed`: what failed in an earlier run, and how that run was made."""
+"""`--rerun-failed`: what failed or never ran in an earlier run, and how that run was made."""
 
 import shlex
 from typing import TYPE_CHECKING
 
 from ..engine.errors import UsageError
 from ..engine.events import FailedBefore
+from ..engine.gate import Gate
 from ..engine.history import find_run, read_run
 from ..engine.inert import one_line
 from ..engine.journal import clip
 from ..engine.machines import user_path
-from ..engine.results import RunResult
-from ..engine.vocabulary import Phase
+from ..engine.plan import Plan
+from ..engine.results import RunResult, ScenarioResult, StepResult
+from ..engine.vocabulary import Kind, Phase, Verdict
 
 if TYPE_CHECKING:
     from .request import Request
@@ -31,13 +33,10 @@ def with_failed_scenarios(request: "Request") -> "Request":
     """Selects them, with the earlier run's options wherever this one gives none."""
     if request.rerun_failed is None:
         return request
-    run = _earlier(request, request.rerun_failed)
-    failed = [scenario.id for scenario in run.scenarios.values() if scenario.failures]
-    if not failed:
+    run = _earlier(request)
+    if not (failed := _to_rerun(run)):
         raise UsageError(f"Nothing failed in {run.id}, whose verdict is {run.verdict}.")
-    used: dict[str, list[str]] = {}
-    for option, value in zip(run.options[::2], run.options[1::2], strict=False):
-        used.setdefault(option, []).append(value)
+    used = _options_of(run)
     if not request.targets and used.get("--target") in _HARMLESS_TARGETS:
         request = request.but(targets=used["--target"])
     if lacking := [
@@ -64,12 +63,41 @@ def with_failed_scenarios(request: "Request") -> "Request":
     return request.but(selection=failed, everything=False)
 
 
-def failures_to_keep(request: "Request") -> list[FailedBefore]:
+def require_failed_steps(request: "Request", plan: Plan) -> None:
+    """Refuse a rerun whose options leave out a step that failed, or that never ran."""
+    if request.rerun_failed is None:
+        return
+    run = _earlier(request)
+    used = _options_of(run)
+    narrowing = {
+        "--suite or E2E_SUITE_FILTER": request.suite_names != used.get("--suite", []),
+        "--until": (request.until or Phase.RUNTIME) not in used.get("--until", [Phase.RUNTIME]),
+        "--install existing": request.existing_install and "--install" not in used,
+    }
+    if not (options := [option for option, differs in narrowing.items() if differs]):
+        return
+    for scenario in plan.scenarios:
+        planned = {each.step.id for each in scenario.steps}
+        for step in _unsettled(run, run.scenarios[scenario.id]):
+            if step.id not in planned and step.kind is not Kind.CLEANUP:
+                raise UsageError(
+                    f"{step.id} is {step.verdict} in {run.id}, and this rerun would leave it out. "
+                    f"Drop {options[0]}, or run the scenario without --rerun-failed."
+                )
+
+
+def left_out_of_rerun(request: "Request", plan: Plan) -> list[str]:
+    """The scenarios that had not passed, and that this rerun does not select."""
+    planned = {scenario.id for scenario in plan.scenarios}
+    return [name for name in _to_rerun(_earlier(request)) if name not in planned]
+
+
+def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
     """Oldest first, through any number of reruns."""
     if request.rerun_failed is None:
         return []
-    run, kept = _earlier(request, request.rerun_failed), list[FailedBefore]()
-    for scenario in (run.scenarios[entry.id] for entry in request.entries()):
+    run, kept = _earlier(request), list[FailedBefore]()
+    for scenario in (run.scenarios[planned.id] for planned in plan.scenarios):
         kept += scenario.failed_before
         kept += [
             FailedBefore(
@@ -85,5 +113,27 @@ def failures_to_keep(request: "Request") -> list[FailedBefore]:
     return kept
 
 
-def _earlier(request: "Request", name: str) -> RunResult:
+def _to_rerun(run: RunResult) -> list[str]:
+    return [s.id for s in run.scenarios.values() if s.finished is None or _unsettled(run, s)]
+
+
+def _unsettled(run: RunResult, scenario: ScenarioResult) -> list[StepResult]:
+    """The steps that did not pass, but for the gaps which that run allowed."""
+    gate = Gate.of(run)
+    return [
+        step
+        for step in scenario.judged
+        if step.verdict is Verdict.FAIL or not (step.outcome.passed or gate.allows(scenario, step))
+    ]
+
+
+def _options_of(run: RunResult) -> dict[str, list[str]]:
+    used: dict[str, list[str]] = {}
+    for option, value in zip(run.options[::2], run.options[1::2], strict=False):
+        used.setdefault(option, []).append(value)
+    return used
+
+
+def _earlier(request: "Request") -> RunResult:
+    name = request.rerun_failed or ""
     return read_run(find_run(name, user_path(name), request.out_folder))

@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,13 +13,16 @@ from typing import Any, cast
 
 from platformdirs import user_config_path
 
+from ..engine.catalog import Catalog
 from ..engine.errors import InputError, suggest
 from ..engine.machines import user_path
 from ..engine.pack import Setting
+from ..engine.preferences import Preferences
 from ..engine.reading.text import read_text
 
 SCHEMA_VERSION = 1
 PROJECT_FILE = Path("seatrial.toml")
+COMMAND_LINE = "the command line"
 SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 
 GENERAL = (
@@ -70,6 +74,12 @@ class _Entry:
     folder: Path | None = None
     """What a relative path is relative to. Only entries from files have one."""
 
+    @property
+    def source(self) -> str:
+        if self.folder:
+            return f"the file {self.place}"
+        return COMMAND_LINE if self.place == "--set" else f"the variable {self.place}"
+
 
 @dataclass
 class Settings:
@@ -80,6 +90,8 @@ class Settings:
     keys: dict[str, str] = field(default_factory=dict[str, str])
     """The console's keys, by the name of what they do."""
     warnings: list[str] = field(default_factory=list[str])
+    sources: dict[str, str] = field(default_factory=dict[str, str])
+    """Where each value that is not a default was set, such as "the variable SEATRIAL_TARGET"."""
 
 
 def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) -> Settings:
@@ -96,6 +108,29 @@ def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) 
         alike = (name for name in settings.targets if name.casefold() == target.casefold())
         settings.values["target"] = next(alike, target)
     return settings
+
+
+def out_folder_despite_errors(overrides: Sequence[str]) -> Path:
+    """The `out` setting, from whichever of its sources can be read."""
+    known = {setting.key: setting for setting in GENERAL if setting.key == "out"}
+    settings = Settings({"out": known["out"].default})
+    files = (_from_file(user_file()), _from_file(PROJECT_FILE))
+    for source in (*files, _from_environment(known), map(_from_flag, overrides)):
+        with suppress(InputError):
+            for entry in source:
+                if fold_key(entry.key) == "out":
+                    _apply(settings, known, entry)
+    return Path(settings.values["out"])
+
+
+def read_overrides(catalog: Catalog, overrides: Sequence[str]) -> Preferences:
+    """Just what these `--set` options say, with no default, file or variable."""
+    known = {setting.key: setting for setting in (*GENERAL, *catalog.settings)}
+    given = Settings({})
+    for entry in map(_from_flag, overrides):
+        _apply(given, known, entry)
+    pass_env = given.values.get("pass_env", ())
+    return Preferences(settings=given.values, pass_env=pass_env, secret_variables=given.secrets)
 
 
 def user_entries() -> dict[str, object]:
@@ -207,6 +242,7 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
     setting = next((known[key] for key in known if fold_key(key) == fold_key(entry.key)), None)
     if setting is not None:
         settings.values[setting.key] = _convert(setting, entry)
+        settings.sources[setting.key] = entry.source
         return
     sections = [*_TABLES, *(fold_key(key.partition(".")[0]) for key in known)]
     if entry.folder and name and not get_close_matches(section, sections, cutoff=0.75):

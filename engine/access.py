@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..clients.targets import (
+    Alterations,
     Command,
     CommandResult,
     Effect,
@@ -24,8 +25,11 @@ from ..clients.targets.messages import Stream
 from .evidence import OutputLog
 from .expectations import is_cut
 from .leaks import LeakWatch
+from .output_use import OutputUse, Reading
 from .session import Session
+from .stray_failures import current_step
 from .tally import Tally
+from .vocabulary import Kind
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -42,6 +46,13 @@ class GuardedTarget(Target):
         return self._session.machine.target
 
     @property
+    def _alterations(self) -> Alterations:
+        machine = self._session.machine
+        # On a real machine, a cleanup must act on what is really there.
+        is_exempt = self._tally.step.kind is Kind.CLEANUP and not machine.spec.rehearsal
+        return Alterations() if is_exempt else machine.alterations
+
+    @property
     def environment(self) -> Mapping[str, str]:
         return dict(self._session.env)
 
@@ -49,7 +60,8 @@ class GuardedTarget(Target):
         self._tally.permit(effect, what)
 
     def record(self, title: str, body: str = "") -> None:
-        self._tally.evidence.note(title, body)
+        hide = self._tally.outputs.without_unkept
+        self._tally.evidence.note(hide(title), hide(body))
 
     def execute(self, command: Command) -> CommandResult:
         session, tally = self._session, self._tally
@@ -60,7 +72,7 @@ class GuardedTarget(Target):
             )
         self.record(self._heading(command))
         log, watch = OutputLog(tally.evidence), LeakWatch(session.credentials)
-        shown = command.keep_output and session.keeps_output
+        shown = command.keep_output and command.log_output and session.keeps_output
 
         def on_output(stream: Stream, chunk: bytes) -> None:
             watch.add(stream, chunk)
@@ -77,7 +89,7 @@ class GuardedTarget(Target):
                 on_output=on_output,
             )
             try:
-                result = self._target.execute(bounded)
+                result = self._run(bounded)
             finally:
                 log.close()
         if printed := watch.names():
@@ -87,10 +99,28 @@ class GuardedTarget(Target):
         if result.still_open:
             self.record("  a process that it left may print more, which is not read")
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
-        return result
+        if not command.keep_output:
+            result = replace(result, keep_output=False)
+        tally.outputs.ran(reading := Reading(result, self._output_use))
+        return reading.watched()
+
+    def _run(self, command: Command) -> CommandResult:
+        target, answers = self._target, self._session.machine.answers
+        if answers is None:
+            return self._alterations.execute(target, command)
+        question = (command.argv, tuple(command.env.items()), command.stdin, command.cwd)
+        if question not in answers:
+            answers[question] = target.execute(command)
+        return answers[question]
+
+    def _output_use(self) -> OutputUse:
+        """A result may be read by a later step, to which it was shared."""
+        reader = current_step() if self._tally.revoked.is_set() else None
+        return (reader or self._tally).outputs
 
     def read_file(self, path: str) -> bytes | None:
-        content = self._target.read_file(path)
+        content = self._alterations.read_file(self._target, path)
+        self._tally.outputs.latest = None
         self.record(f"read {path}: {'absent' if content is None else f'{len(content)} bytes'}")
         return content
 
@@ -101,8 +131,10 @@ class GuardedTarget(Target):
 
     def request(self, request: HttpRequest) -> HttpResponse:
         title = f"{request.method} {request.url}"
+        self._tally.outputs.latest = None
         try:
-            response = self._target.request(replace(request, timeout=self._budget(request.timeout)))
+            bounded = replace(request, timeout=self._budget(request.timeout))
+            response = self._alterations.request(self._target, bounded)
         except TargetError as error:
             self.record(f"{title}: no answer", str(error))
             raise

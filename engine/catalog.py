@@ -1,14 +1,19 @@
 """Everything that the loaded packs define, by name."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar, cast
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from .errors import PlanError, UsageError, suggest
 from .faults import Fault
+from .journal import FILE_NAME
+from .loading import load_packs
 from .pack import Pack, Secret, Setting
 from .parts import Base, ExpectedState, Group, Onboarding, Part, Suite
+from .recognising import REPORTS
 from .scenario import Scenario
 from .steps import Step
 from .vocabulary import Kind
@@ -35,6 +40,8 @@ class Entry:
     state: ExpectedState | None
     groups: tuple[Group, ...]
     suites: tuple[Suite, ...]
+    can_be_rehearsed: bool = False
+    """The packs that define its base and its onboarding have stand-ins, or else its own has."""
 
     @property
     def id(self) -> str:
@@ -74,7 +81,11 @@ class Entry:
 
 
 class Catalog:
-    def __init__(self, packs: Sequence[Pack]) -> None:
+    """The loaded packs, with their scenarios, parts, faults and settings."""
+
+    def __init__(self, packs: Sequence[Pack], load: Callable[[], "Catalog"] | None = None) -> None:
+        """`load` makes the same catalog again in a worker that is not forked."""
+        self._load = load
         self.packs = _by_name("packs", ((pack.name, pack) for pack in packs))
         self._parts: dict[str, dict[Part, Pack]] = defaultdict(dict)
         self._owners: dict[Part, Pack] = {}
@@ -95,6 +106,14 @@ class Catalog:
             "faults", ((fault.name, fault) for pack in packs for fault in pack.faults)
         )
         self.settings: list[Setting] = [setting for pack in packs for setting in pack.settings]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._load, ()
+
+    def has_stand_in(self, part: Part, usual: Pack) -> bool:
+        """Whether the pack that defines this part, or else the `usual` one, has a stand-in."""
+        pack = self._owners.get(part, usual)
+        return pack.rehearsed and pack.rehearsal is not None
 
     def part(self, kind: type[P], reference: P | str, pack: Pack, asker: str) -> P:
         """The part that `asker` means. A pack's own parts come before those of other packs."""
@@ -159,24 +178,41 @@ class Catalog:
         return self.faults[name]
 
     def is_rehearsed(self, fault: Fault) -> bool:
-        return all(pack.rehearsed for pack in self.packs.values() if fault in pack.faults)
+        """Whether the fault is shown in a rehearsal, and not on a real target."""
+        entry = self.named(fault.scenario)
+        return entry is None or entry.can_be_rehearsed
 
     def _entry(self, pack: Pack, scenario: Scenario) -> Entry:
+        if scenario.id.casefold() in (*REPORTS, FILE_NAME):
+            raise PlanError(
+                f"A scenario cannot be called {scenario.id!r}: its folder would take the place of "
+                "the run's file of that name. Rename it."
+            )
+
         def one(kind: type[P], reference: P | str) -> P:
             return self.part(kind, reference, pack, f"Scenario {scenario.id}")
 
         def maybe(kind: type[P], reference: P | str | None) -> P | None:
             return None if reference is None else one(kind, reference)
 
+        base = maybe(Base, scenario.base_ref)
+        onboarding = maybe(Onboarding, scenario.onboarding_ref)
+        borrowed = [self.has_stand_in(part, pack) for part in (base, onboarding) if part]
         return Entry(
             pack,
             scenario,
-            maybe(Base, scenario.base_ref),
-            maybe(Onboarding, scenario.onboarding_ref),
+            base,
+            onboarding,
             maybe(ExpectedState, scenario.state_ref),
             tuple(dict.fromkeys(one(Group, reference) for reference in scenario.group_refs)),
             tuple(dict.fromkeys(one(Suite, reference) for reference in scenario.suite_refs)),
+            can_be_rehearsed=pack.rehearsed and all(borrowed or [pack.rehearsal is not None]),
         )
+
+
+def load_catalog(paths: Sequence[Path] = ()) -> Catalog:
+    """The installed packs, and those in these files."""
+    return Catalog(load_packs(paths), partial(load_catalog, [path.resolve() for path in paths]))
 
 
 def _parts_of(pack: Pack) -> Iterator[Part]:

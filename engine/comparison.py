@@ -59,7 +59,7 @@ class Comparison:
     def cautions(self) -> Iterator[str]:
         """Whatever, other than the product, may explain a change."""
         before, after = self.before, self.after
-        if (before.started or 0) > (after.started or 0):
+        if before.order > after.order:
             yield "The first run is the later one."
         for run in (before, after):
             if run.faults:

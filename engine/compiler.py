@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from .compatibility import misplaced_steps, mixed_steps, plan_problems
 from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan import Plan, PlannedStep, ScenarioPlan
-from .steps import Step, requirement
+from .steps import Step
 from .vocabulary import STAGES_OF, Kind, Layer, Phase, Stage, Tier
 
 if TYPE_CHECKING:
@@ -47,6 +48,12 @@ def compile_plan(
     return Plan(tuple(scenarios))
 
 
+def _compile_one(catalog: Catalog, scenario: str, options: PlanOptions) -> ScenarioPlan:
+    if (entry := catalog.named(scenario)) is None:
+        raise PlanError(f"The scenario {scenario} was gone when a worker loaded its pack.")
+    return compile_plan(catalog, [entry], options).scenarios[0]
+
+
 class _Compiler:
     def __init__(self, catalog: Catalog, options: PlanOptions) -> None:
         self._catalog = catalog
@@ -74,7 +81,6 @@ class _Compiler:
         secrets = list(dict.fromkeys(secrets))
         optional = profile.optional_secrets if profile else ()
         needs = [*map(_secret_requirement, secrets), *map(_optional_secret, optional)]
-        needs += [] if entry.pack.rehearsed or entry.manual else [_real_target]
         steps = _expand(base, onboarding, groups, entry.state, suites, needs)
         if options.reuse:
             steps = _inheriting(list(steps), onboarding)
@@ -102,6 +108,16 @@ class _Compiler:
             notes=(*changes, *(profile.warnings if profile else ())),
             build_facts=entry.pack.build_facts,
             altered=bool(changes),
+            can_be_rehearsed=entry.can_be_rehearsed or entry.manual,
+            unrehearsed=frozenset(
+                step.id
+                for part in (*groups, *suites, entry.state)
+                if entry.can_be_rehearsed
+                and part
+                and not self._catalog.has_stand_in(part, entry.pack)
+                for step in part.checks
+            ),
+            compile_again=partial(_compile_one, self._catalog, entry.id, options),
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
             steps=tuple(replace(step, number=number) for number, step in enumerate(kept, 1)),
         )
@@ -198,14 +214,6 @@ def _inheriting(steps: list[PlannedStep], onboarding: Onboarding | None) -> Iter
 
 def _weakest(one: Tier, other: Tier) -> Tier:
     return one if one.weaker_than(other) else other
-
-
-@requirement("requires.real-target")
-def _real_target(ctx: "Context") -> None:
-    """The target is a real machine, since nothing stands in for this product."""
-    if ctx.is_rehearsal:
-        remedy = "Run it on a real target, such as --target local."
-        ctx.block("This pack has no stand-in to rehearse with.", remedy, code="no-rehearsal")
 
 
 def _secret_requirement(name: str) -> Step:

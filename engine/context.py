@@ -12,7 +12,7 @@ from .evidence import WIRE_SUFFIX
 from .expectations import Expectation, is_cut
 from .outcome import Outcome
 from .results import QUALIFIER
-from .session import Session
+from .session import NOT_RECORDED, Session
 from .steps import Step, valid_id
 from .tally import Tally
 from .trying import Trying
@@ -75,7 +75,7 @@ class Context(Trying):
     # Secrets
 
     def secret(self, name: str) -> str:
-        found = self._session.secrets.get(name)
+        found = self._own_session.secrets.get(name)
         if found is None:
             self._tally.misuse(f'{name} is not declared; add .secrets("{name}") to the scenario')
         if isinstance(found, Outcome):
@@ -88,14 +88,14 @@ class Context(Trying):
 
     def is_declared(self, name: str) -> bool:
         """False for an optional secret for which the settings name no variable."""
-        return name in self._session.secrets
+        return name in self._own_session.secrets
 
     def is_planted(self, name: str) -> bool:
         return name in self._session.planted
 
     def conceal(self, value: str) -> None:
         """Redact a secret that the product made for itself. Do it before anything prints it."""
-        self._session.journal.redactor.secrets.add("", value)
+        self._session.conceal(value)
 
     def redacted(self, text: str) -> str:
         """For text that is to be stored. Whatever a step notes or expects is redacted anyway."""
@@ -104,7 +104,7 @@ class Context(Trying):
     @property
     def secrets(self) -> Mapping[str, str]:
         """Every secret that this scenario has declared or planted."""
-        return {k: v for k, v in self._session.secrets.items() if isinstance(v, str)}
+        return {k: v for k, v in self._own_session.secrets.items() if isinstance(v, str)}
 
     def secrets_in(self, dump: str) -> list[str]:
         """The names of this scenario's secrets that `dump` holds, in any encoding."""
@@ -112,7 +112,9 @@ class Context(Trying):
         if self._tally.in_cut_output and is_cut(dump):
             return sorted(self._tally.in_cut_output)
         self._tally.require_whole(dump)
-        return self._session.credentials.names_in(dump)
+        if not (names := self._session.credentials.names_in(dump)):
+            self._tally.outputs.claim_absence(dump, "the search for secrets")
+        return names
 
     def secrets_printed(self) -> dict[str, list[str]]:
         """Each command of this scenario that has printed a secret into its evidence, and which."""
@@ -128,12 +130,12 @@ class Context(Trying):
     @property
     def axes(self) -> Mapping[str, str]:
         """The scenario's place in the matrix, such as its platform."""
-        return self._session.axes
+        return self._own_session.axes
 
     @property
     def facts(self) -> Mapping[str, str]:
         """The content of `context.env`, so far."""
-        return dict(self._session.facts)
+        return dict(self._own_session.facts)
 
     @property
     def is_kept(self) -> bool:
@@ -156,7 +158,7 @@ class Context(Trying):
         self._tally.require_access()
         if lasting:
             self._session.make_lasting(value)
-        self._session.shared[type(value)] = (value, self._tally.evidence.paths if cite else [])
+        self._own_session.shared[type(value)] = (value, self._tally.evidence.paths if cite else [])
 
     def shared(self, kind: type[T]) -> T:
         if (value := self.shared_if_any(kind)) is None:
@@ -164,7 +166,7 @@ class Context(Trying):
         return value
 
     def shared_if_any(self, kind: type[T]) -> T | None:
-        value, evidence = self._session.shared_value(kind)
+        value, evidence = self._own_session.shared_value(kind)
         self._tally.cited += evidence
         return cast(T | None, value)
 
@@ -175,6 +177,7 @@ class Context(Trying):
     def record_build(self, **facts: object) -> None:
         """Say what is being tested: a commit, a version, a digest."""
         self._tally.require_access()
+        self._tally.build.update(facts)
         self._session.journal.append(BuildRecorded(scenario=self._scenario, build=facts))
 
     def lower_tier(self, tier: Tier) -> None:
@@ -206,12 +209,17 @@ class Context(Trying):
     def setting(self, key: str) -> Any:
         if key not in self._session.settings:
             self._tally.misuse(f"no pack declares the setting {key}")
+        if key in self._session.unknown_settings:
+            message = f"The run's value of {key} was not stored. Give it with --set {key}=VALUE."
+            self._tally.end(Outcome.not_executed(NOT_RECORDED, message))
         return self._session.settings[key]
 
     @property
     def disposable(self) -> bool:
         """Whether the operator allows this target's own install to be replaced."""
-        return self._session.machine.spec.disposable
+        spec = self._session.machine.spec
+        is_unprotected = spec.rehearsal and self._tally.step.id in self._session.unrehearsed
+        return spec.disposable and not is_unprotected
 
     @property
     def target_name(self) -> str:
@@ -272,6 +280,12 @@ class Context(Trying):
             self._session.defer(
                 label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
             )
+
+    @property
+    def _own_session(self) -> Session:
+        """For what differs between scenarios, so that `doctor` asks this step again for each."""
+        self._tally.is_scenario_specific = True
+        return self._session
 
     @property
     def _scenario(self) -> str:

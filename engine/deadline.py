@@ -1,7 +1,8 @@
 """Deadlines that nest: a part never outlasts the whole that it belongs to."""
 
-import time
 from dataclasses import dataclass
+
+from ..clients.targets import clock
 
 _LONGEST_RESERVE = 5.0
 
@@ -14,7 +15,7 @@ class Deadline:
 
     @classmethod
     def after(cls, seconds: float, owner: str) -> "Deadline":
-        return cls(time.monotonic() + seconds, seconds, owner)
+        return cls(clock.now() + seconds, seconds, owner)
 
     def nest(self, seconds: float, owner: str) -> "Deadline":
         inner = Deadline.after(seconds, owner)
@@ -22,7 +23,7 @@ class Deadline:
 
     @property
     def expired(self) -> bool:
-        return time.monotonic() >= self.ends
+        return clock.now() >= self.ends
 
     @property
     def spent(self) -> bool:
@@ -32,7 +33,7 @@ class Deadline:
     def budget(self, wanted: float) -> float:
         """What a command or request may take, so that there is still time to record its end."""
         reserve = min(_LONGEST_RESERVE, self.seconds / 10)
-        return max(0.0, min(wanted, self.ends - reserve - time.monotonic()))
+        return max(0.0, min(wanted, self.ends - reserve - clock.now()))
 
     def __str__(self) -> str:
         return f"the {self.seconds:g} s deadline of {self.owner}"

@@ -1,31 +1,35 @@
 """What a target can run now. It asks each scenario's requirements, which only read."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
-from ..clients.targets import Target, TransportError
+from ..clients.targets import CommandResult, Target, TransportError
 from .catalog import Catalog
 from .deadline import Deadline
+from .descendants import Descendants
 from .environment import make_redactor
-from .events import RunStarted
 from .executor import Executor
 from .journal import Journal
 from .ledger import Site
 from .machines import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
 from .outcome import Outcome
-from .plan import Plan, ScenarioPlan
-from .prints import diverting_prints
-from .results import StepResult
-from .session import Preferences, Session, new_token
+from .plan import NO_STAND_IN, Plan, ScenarioPlan
+from .preferences import Preferences
+from .session import Session, new_token
+from .steps import Step
 from .stop import Stop
-from .vocabulary import Cause, Json, Kind, Layer, Phase, Stage
+from .vocabulary import Cause, Json, Kind, Phase
+from .worker import Channel, Worker, follow
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """Whether one scenario can start."""
+
     scenario: str
-    unmet: list[StepResult]
+    unmet: dict[str, Outcome]
+    """By the requirement's ID."""
     found: Json
     """What the requirements recorded of the machine."""
 
@@ -33,65 +37,95 @@ class Diagnosis:
 def diagnose(
     catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, stop: Stop
 ) -> list[Diagnosis]:
-    with diverting_prints():
-        return list(_diagnose(catalog, plan, spec, preferences, stop))
+    """Examine each scenario in a worker. One whose requirement ends the worker cannot start."""
+    found: list[Diagnosis] = []
+    descendants = Descendants()
+    while (left := plan.scenarios[len(found) :]) and not stop.status:
+        worker = Worker(partial(_diagnose, catalog, Plan(left), spec, preferences))
+        found += (item for item in follow(worker, stop) if isinstance(item, Diagnosis))
+        if len(found) < len(plan.scenarios):
+            died = Outcome.failed(Cause.HARNESS, f"the worker process {worker.failure}")
+            found.append(Diagnosis(plan.scenarios[len(found)].id, {"requirements": died}, {}))
+    descendants.stop()
+    return found
 
 
 def _diagnose(
-    catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, stop: Stop
-) -> Iterator[Diagnosis]:
+    catalog: Catalog, plan: Plan, spec: TargetSpec, preferences: Preferences, channel: Channel
+) -> None:
     with reach(spec) as host:
         try:
             host.environment  # noqa: B018  (connects)
         except TransportError as error:
-            yield from (Diagnosis(s.id, [_unreachable(error)], {}) for s in plan.scenarios)
+            unmet = {"requires.target": Outcome.failed(Cause.TRANSPORT, str(error))}
+            for scenario in plan.scenarios:
+                channel.send(Diagnosis(scenario.id, unmet, {}))
             return
+        examiner = Examiner(catalog, spec, host, preferences, channel.stop)
         for scenario in plan.scenarios:
-            yield examine(catalog, scenario, spec, host, preferences, stop)
+            channel.send(examiner.examine(scenario))
 
 
-def examine(
-    catalog: Catalog,
-    scenario: ScenarioPlan,
-    spec: TargetSpec,
-    host: Target,
-    preferences: Preferences,
-    stop: Stop,
-) -> Diagnosis:
-    journal = Journal(None, make_redactor(catalog, []))
-    journal.append(
-        RunStarted(
-            run_id="doctor",
-            seatrial="",
-            target=spec.name,
-            faults=[],
-            options=[],
-            tiers={scenario.id: scenario.tier.value},
-            plan=Plan((scenario,)).document(),
-        )
-    )
-    with ExitStack() as visit:
-        # A kept rehearsal is left alone: a new one has the same abilities.
-        folder = temporary_folder(new_token()) if spec.rehearsal else None
-        if folder:
-            visit.callback(remove_rehearsal, folder)
-        opened = open_machine(spec, host, folder, catalog.packs.values(), axes=scenario.axes)
-        site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
-        machine = visit.enter_context(opened)
-        return _ask(Session(catalog, machine, journal, site, None, preferences), scenario, stop)
+class Examiner:
+    """Asks requirements of one machine, which is taken not to change meanwhile.
 
+    A command is run once. So is a requirement, unless it looks at its scenario's own axes, secrets
+    or shared values.
+    """
 
-def _ask(session: Session, scenario: ScenarioPlan, stop: Stop) -> Diagnosis:
-    session.adopt(scenario)
-    deadline = Deadline.after(scenario.deadlines[Phase.ENVIRONMENT], "the diagnosis")
-    asked = [(s.number, s.step) for s in scenario.steps if s.step.kind is Kind.REQUIREMENT]
-    Executor(session, deadline, stop.outcome).run(asked)
-    result = session.journal.result.scenarios[scenario.id]
-    unmet = [result.steps[n] for n, _ in asked if not result.steps[n].outcome.passed]
-    return Diagnosis(scenario.id, unmet, result.build)
+    def __init__(
+        self, catalog: Catalog, spec: TargetSpec, host: Target, preferences: Preferences, stop: Stop
+    ) -> None:
+        self._catalog, self._spec, self._host = catalog, spec, host
+        self._preferences, self._stop = preferences, stop
+        self._journal = Journal.discarding(make_redactor(catalog, [], preferences))
+        self._commands: dict[object, CommandResult] = {}
+        self._answers: dict[object, tuple[Outcome, Json]] = {}
 
+    def examine(self, scenario: ScenarioPlan) -> Diagnosis:
+        """Ask this scenario's requirements."""
+        spec, catalog = self._spec, self._catalog
+        if spec.rehearsal and not scenario.can_be_rehearsed:
+            return Diagnosis(scenario.id, {"requires.real-target": NO_STAND_IN}, {})
+        with ExitStack() as visit:
+            # A kept rehearsal is left alone: a new one has the same abilities.
+            folder = temporary_folder(new_token()) if spec.rehearsal else None
+            if folder:
+                visit.callback(remove_rehearsal, folder)
+                self._commands, self._answers = {}, {}  # it is another machine
+            opened = open_machine(
+                spec, self._host, folder, catalog.packs.values(), (), scenario.axes
+            )
+            machine = replace(visit.enter_context(opened), answers=self._commands)
+            site = Site(scenario.id, new_token(), list(scenario.packs), None, temporary=False)
+            session = Session(catalog, machine, self._journal, site, None, self._preferences)
+            session.adopt(scenario)
+            return self._ask(session, scenario)
 
-def _unreachable(error: TransportError) -> StepResult:
-    outcome = Outcome.failed(Cause.TRANSPORT, str(error))
-    step = (0, "requires.target", Kind.REQUIREMENT, "The target answers.")
-    return StepResult(*step, Stage.BASE_SETUP, Layer.BASE, outcome=outcome)
+    def _ask(self, session: Session, scenario: ScenarioPlan) -> Diagnosis:
+        steps = {s.number: s.step for s in scenario.steps if s.step.kind is Kind.REQUIREMENT}
+
+        def question(step: Step) -> object:
+            return step.function, scenario.packs
+
+        answers = {
+            n: self._answers[q] for n, s in steps.items() if (q := question(s)) in self._answers
+        }
+        deadline = Deadline.after(scenario.deadlines[Phase.ENVIRONMENT], "the diagnosis")
+        executor = Executor(session, deadline, self._stop.outcome)
+        outcomes = executor.run((n, step) for n, step in steps.items() if n not in answers)
+        for number, outcome in outcomes.items():
+            tally = executor.finished.get(number)
+            answers[number] = outcome, tally.build if tally else {}
+            if tally and not tally.is_scenario_specific:
+                self._answers[question(steps[number])] = answers[number]
+        redact = self._journal.redactor.redact
+        unmet = {
+            step.id: replace(
+                outcome, message=redact(outcome.message), remedy=redact(outcome.remedy)
+            )
+            for number, step in steps.items()
+            if not (outcome := answers[number][0]).passed
+        }
+        found = {name: value for _, build in answers.values() for name, value in build.items()}
+        return Diagnosis(scenario.id, unmet, self._journal.redacted(found))

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from .catalog import Catalog
 from .outcome import Outcome
 from .pack import Pack, Secret
-from .redaction import Redactor
+from .plan import Plan
+from .preferences import Preferences
+from .redaction import Redactor, is_secret_variable
 from .secrets import SHORTEST_SECRET
 
 ALLOWED = (
@@ -23,6 +25,11 @@ FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
 def is_ci(shell: Mapping[str, str]) -> bool:
     values = (shell.get(name, "").casefold() for name in ("CI", "GITHUB_ACTIONS"))
     return any(value not in ("", "0", "false") for value in values)
+
+
+def passed_variables(packs: Sequence[Pack], also: Iterable[str]) -> set[str]:
+    """The names of the variables that can reach the product."""
+    return {*ALLOWED, *also, *(name for pack in packs for name in pack.pass_env)}
 
 
 def product_environment(
@@ -65,10 +72,36 @@ def find_secret(
     return Outcome.blocked("missing-secret", f"The secret {secret.name} is not set.", remedy)
 
 
-def make_redactor(catalog: Catalog, variables: Sequence[str]) -> Redactor:
+def secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) -> list[str]:
+    """The variables of this shell that hold a secret of any scenario."""
+    secrets = {catalog.secret(n) for s in plan.scenarios for n in (*s.secrets, *s.optional_secrets)}
+    names = {name for s in secrets for name in variables_of(s, preferences.secret_variables)}
+    return sorted(name for name in names if os.environ.get(name))
+
+
+def run_redactor(
+    catalog: Catalog, plan: Plan, preferences: Preferences, concealed: Iterable[str] = ()
+) -> Redactor:
+    """The redactor with which each process of a run begins."""
+    redactor = make_redactor(catalog, secret_variables(catalog, plan, preferences), preferences)
+    for scenario in plan.scenarios:
+        for endpoint in scenario.profile.private if scenario.profile else ():
+            redactor.hide(endpoint, "[private-endpoint]")
+    for value in concealed:
+        redactor.secrets.add("", value)
+    return redactor
+
+
+def make_redactor(
+    catalog: Catalog, variables: Sequence[str], preferences: Preferences | None = None
+) -> Redactor:
+    """One that knows these variables, and every variable and setting that is plainly secret."""
     redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
     for name in variables:
         redactor.secrets.add(name, os.environ.get(name, "").strip())
+    for key, value in preferences.settings.items() if preferences else ():
+        if isinstance(value, str) and is_secret_variable(key, value):
+            redactor.secrets.add(key, value)
     redactor.learn_secrets(os.environ)
     redactor.learn_identity(os.environ)
     return redactor

@@ -29,6 +29,12 @@ class RunStarted(Event):
     """A tester walks it as a checklist."""
     shard: Json | None = None
     """Its `number` `of` how many, and the `plan` of all the shards together."""
+    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
+    """Whatever narrows the run or excuses a gap: each `option`, its `source` and its `effect`."""
+    settings: Json = field(default_factory=Json)
+    """Those that bear on what is tested, in which the shards of a run must agree."""
+    allow_blocked: list[str] = field(default_factory=list[str])
+    require_tier: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +45,8 @@ class RunResumed(Event):
 @dataclass(frozen=True, kw_only=True)
 class RunFinished(Event):
     status: str
+    problem: str = ""
+    """Why the run fails, where no step says so."""
 
 
 @dataclass(frozen=True, kw_only=True)

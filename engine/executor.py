@@ -1,20 +1,22 @@
 """Runs steps within their deadlines, and journals how they end."""
 
 import contextvars
-import traceback
+import inspect
+import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from ..clients.targets import Cancelled, ProbeError, TimedOut, TransportError
 from .context import Context
 from .deadline import Deadline
 from .events import StepFinished, StepStarted
 from .evidence import Evidence
-from .outcome import Ended, Outcome
+from .outcome import Outcome
 from .prints import printing_to
 from .relay import Relay
 from .retry import FailureClass, Idempotence, RetryLog, RetryPolicy
 from .session import Session
 from .steps import Step
+from .stray_failures import step_began, step_returned
 from .tally import Tally
 from .vocabulary import Cause, Json, Kind, Verdict
 
@@ -38,6 +40,8 @@ class Executor:
         self._stopped = stopped
         self._has_failed = False
         self._outcomes: dict[int, Outcome] = {}
+        self.finished: dict[int, Tally] = {}
+        """The requirements that have run, by number."""
 
     def run(self, steps: Iterable[tuple[int, Step]]) -> dict[int, Outcome]:
         """Run numbered steps in order. Neighbours that only read may overlap."""
@@ -75,13 +79,14 @@ class Executor:
         scenario = session.site.scenario
         file = f"{scenario}/evidence/{number:02}-{step.id}.log"
         evidence = Evidence(session.journal, file)
-        tally = Tally(step, number, self._deadline.nest(step.timeout, step.id), evidence)
+        deadline = self._deadline.nest(step.timeout, step.id)
+        tally = Tally(step, number, deadline, evidence, self._record)
         session.machine.begin(step.id)
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
         return tally
 
     def work(self, tally: Tally) -> None:
-        with printing_to(tally.evidence):
+        with printing_to(tally.evidence, tally.outputs.without_unkept):
             # In an empty context, so that no step inherits variables from its thread's last one.
             contextvars.Context().run(_perform, Context(self._session, tally), tally)
 
@@ -92,7 +97,16 @@ class Executor:
 
     def finish(self, tally: Tally) -> None:
         tally.revoke()
-        outcome = tally.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
+        with tally.concluding() as outcome:
+            self._outcomes[tally.number] = self._record(tally, outcome)
+        if tally.step.kind is Kind.REQUIREMENT:
+            self.finished[tally.number] = tally
+
+    def _record(self, tally: Tally, outcome: Outcome) -> Outcome:
+        if tally.outputs.has_unkept:
+            texts = ("message", "expected", "observed", "remedy")
+            hide = tally.outputs.without_unkept
+            outcome = replace(outcome, **{name: hide(getattr(outcome, name)) for name in texts})
         outcome = self._with_lost_listener(tally.step, outcome)
         self._has_failed |= outcome.verdict is Verdict.FAIL
         retries = list(tally.retries)
@@ -113,7 +127,7 @@ class Executor:
                 **vars(outcome),
             )
         )
-        self._outcomes[tally.number] = outcome
+        return outcome
 
     def _with_lost_listener(self, step: Step, outcome: Outcome) -> Outcome:
         """A product that cannot reach an endpoint of ours is not to blame for what follows."""
@@ -129,27 +143,23 @@ class Executor:
         cause = outcome.cause or Cause.HARNESS
         if self._session.keeps_output:
             return Outcome.failed(cause, outcome.message, outcome.expected, outcome.observed)
-        hidden = "it failed; export the run's secrets, so that they can be redacted, to see why"
+        hidden = "it failed. Why is not shown, since the run's secrets are not at hand to redact"
         return Outcome.failed(cause, hidden)
 
 
 def _perform(ctx: Context, tally: Tally) -> None:
+    worker = os.getpid()
+    step_began(tally, ctx)
     try:
         returned = tally.step.function(ctx)
-    except (Ended, Cancelled):
-        return
-    except TimedOut as error:
-        outcome = Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
-    except ProbeError as error:
-        outcome = Outcome.failed(Cause.PRODUCT, str(error), error.expected, error.observed)
-    except TransportError as error:
-        outcome = Outcome.failed(Cause.TRANSPORT, str(error))
-    except BaseException as error:
-        tally.evidence.note("".join(traceback.format_exception(error)))
-        outcome = Outcome.failed(Cause.HARNESS, f"it crashed: {type(error).__name__}: {error}")
-    else:
+        step_returned(tally)
         outcome = _completed(tally, returned)
-    if not tally.revoked.is_set():
+    except BaseException as error:
+        step_returned(tally)
+        outcome = tally.outcome_of(error)
+    if os.getpid() != worker:
+        os._exit(0 if outcome and outcome.passed else 1)  # a fork must not run the later steps too
+    if outcome and not tally.revoked.is_set():
         tally.settle(outcome)
 
 
@@ -158,13 +168,20 @@ def _completed(tally: Tally, returned: object) -> Outcome:
         return tally.outcome
     if returned is False:
         return Outcome.failed(Cause.HARNESS, "it returned False; use ctx.expect(...) to judge")
+    if returned is not None and (
+        inspect.isawaitable(returned)
+        or inspect.isgenerator(returned)
+        or inspect.isasyncgen(returned)
+    ):
+        getattr(returned, "close", lambda: None)()
+        return Outcome.failed(Cause.HARNESS, "its body never ran: write it with no async or yield")
     if tally.unmatched:
         return Outcome.failed(Cause.HARNESS, "ctx.expect(...) was given no matcher, such as equals")
     if tally.unconcluded:
         return Outcome.failed(Cause.HARNESS, "ctx.attempt(...) was not followed by ctx.conclude")
     if tally.step.kind is Kind.CHECK and not tally.expectations:
         return Outcome.failed(Cause.HARNESS, "it made no expectation, so it proved nothing")
-    return Outcome(Verdict.PASS)
+    return tally.outputs.unproven() or Outcome(Verdict.PASS)
 
 
 def _comparison(outcome: Outcome) -> str:

@@ -32,6 +32,8 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
     run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
     run.target, run.faults, run.plan = event.target, event.faults, event.plan
     run.options, run.walked, run.shard = event.options, event.walked, event.shard
+    run.scope, run.settings, run.allow_blocked = event.scope, event.settings, event.allow_blocked
+    run.require_tier = Tier(event.require_tier) if event.require_tier else None
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))
@@ -73,7 +75,7 @@ def _resume(run: RunResult) -> None:
 
 
 def _finish(run: RunResult, event: events.RunFinished) -> None:
-    run.status = RunStatus(event.status)
+    run.status, run.problem = RunStatus(event.status), event.problem
     # A killed run is closed by `clean`, at a time that says nothing about the run.
     run.finished = None if run.status is RunStatus.KILLED else event.time
     for scenario in run.scenarios.values():
@@ -121,9 +123,11 @@ def _fold_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) -> Non
                 Layer.CLEANUP,
             )
             scenario.steps.setdefault(event.number, added)
-        case events.StepStarted() if scenario.steps[event.number].verdict is not Verdict.FAIL:
+        case events.StepStarted():
             step = scenario.steps[event.number]
-            step.started, step.writing = event.time, event.evidence
+            step.writing = event.evidence
+            if step.verdict is not Verdict.FAIL:  # a cleanup that is tried again keeps its failure
+                step.started = event.time
         case events.RetryScheduled():
             attempt = NextAttempt(event.attempt, event.attempts, event.time + event.delay)
             scenario.steps[event.number].next_attempt = attempt

@@ -28,8 +28,15 @@ class Decision:
 
 @dataclass(frozen=True)
 class Gate:
+    """What the user accepts as success, beyond a plain pass."""
+
     allow_blocked: Sequence[str] = ()
     require_tier: Tier | None = None
+
+    @classmethod
+    def of(cls, run: RunResult) -> "Gate":
+        """The one with which that run was made."""
+        return cls(run.allow_blocked, run.require_tier)
 
     def decide(self, run: RunResult) -> Decision:
         if run.status is RunStatus.INTERRUPTED:
@@ -37,10 +44,13 @@ class Gate:
         if run.status is RunStatus.TERMINATED:
             return Decision(Exit.TERMINATED)
         if run.verdict is Verdict.FAIL:
-            return Decision(Exit.FAILED)
+            return Decision(Exit.FAILED, run.problem)
         scenarios = run.scenarios.values()
         passing = [s for s in scenarios if any(check.outcome.passed for check in s.checks)]
         for scenario in passing:
+            if self.require_tier and scenario.qualifier:
+                why = f"{scenario.id} ran with {scenario.qualifier}, which satisfies no tier."
+                return Decision(Exit.INCOMPLETE, why)
             if self.require_tier and scenario.tier.weaker_than(self.require_tier):
                 why = f"{scenario.id} ran at tier {scenario.tier}; {self.require_tier} is required."
                 return Decision(Exit.INCOMPLETE, why)
@@ -50,14 +60,15 @@ class Gate:
             return Decision(Exit.INCOMPLETE)
         for scenario in scenarios:
             for step in scenario.judged:
-                if not step.outcome.passed and not self._allows(scenario, step):
+                if not step.outcome.passed and not self.allows(scenario, step):
                     why = f"The gap at {step.id} ({step.outcome.reason}) is not an allowed one."
                     return Decision(Exit.INCOMPLETE, why)
         if not passing:
             return Decision(Exit.INCOMPLETE, "Every gap is allowed, but no check passed.")
         return Decision(Exit.PASSED, "Every gap is an allowed one.")
 
-    def _allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
+    def allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
+        """Whether it is an expected gap that this step was blocked or not executed."""
         outcome = step.outcome
         names = [scenario.id, *scenario.plan["aliases"], step.id, outcome.reason, outcome.follows]
         if outcome.reason == MISSING_SHARD:  # it may have failed, which no allowance foresaw

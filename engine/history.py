@@ -60,6 +60,9 @@ class Follower:
         except (TypeError, LookupError, ValueError) as error:
             cause = f"{error} is unknown" if isinstance(error, LookupError) else error
             raise InputError(f"{place}: this event is damaged: {cause}.") from None
+        if kind is RunStarted and result.started:
+            order = order_of_results(self.folder, result.started)
+            result.clock_offset = order / 1000 - result.started
 
 
 def read_run(folder: Path) -> RunResult:

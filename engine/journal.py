@@ -10,10 +10,11 @@ from threading import RLock
 from typing import Any, cast
 
 from . import jsonl
-from .events import Event, record
+from .events import EVENT_TYPES, Event, record
 from .fold import fold
 from .redaction import Redactor
 from .results import RunResult
+from .vocabulary import Json
 
 FILE_NAME = "events.jsonl"
 LONGEST_TEXT = 4000
@@ -24,6 +25,7 @@ Listener = Callable[[Event, RunResult], None]
 _OWN_FIELDS = {
     *("run_id", "scenario", "number", "id", "kind", "stage", "tier", "tiers", "status"),
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
+    *("expectations", "attempt", "attempts", "delay", "schema_version", "walked", "require_tier"),
 }
 _OWN_PLAN_KEYS = {
     *("id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"),
@@ -46,13 +48,64 @@ class Journal:
         self.write_error: OSError | None = None
         self.listener: Listener | None = listener
         self._lock = RLock()
+        self._is_discarding = False
+        self._on_unwritten: Callable[[Event], None] | None = None
+        self._read_up_to: int | None = None
+        self._own_lines: set[bytes] = set()
         self._file = jsonl.open_for_append(folder / FILE_NAME) if folder else None
         if self._file is not None:
             fcntl.flock(self._file, fcntl.LOCK_EX)  # tells readers that the run is alive
             jsonl.drop_torn_line(self._file)
 
+    @classmethod
+    def discarding(cls, redactor: Redactor) -> "Journal":
+        """A journal that keeps nothing, for steps that belong to no run."""
+        journal = cls(None, redactor)
+        journal._is_discarding = True
+        return journal
+
+    @property
+    def descriptors(self) -> list[int]:
+        """Of the lock by which readers know that the run is alive."""
+        return [] if self._file is None else [self._file]
+
+    def join(self, folder: Path, on_unwritten: Callable[[Event], None]) -> None:
+        """In a worker, append to its supervisor's journal. What cannot be written is handed on."""
+        self.folder, self._on_unwritten = folder, on_unwritten
+        try:
+            self._file = os.open(folder / FILE_NAME, os.O_WRONLY | os.O_APPEND)
+        except OSError as error:
+            self.write_error = error
+
+    def follow(self) -> None:
+        """From now on, `catch_up` takes in what workers append."""
+        self._read_up_to = os.fstat(self._file).st_size if self._file is not None else None
+
+    def catch_up(self) -> None:
+        """Take in the events that workers have appended since the last call."""
+        if self._file is None or self._read_up_to is None:
+            return
+        size = max(0, os.fstat(self._file).st_size - self._read_up_to)
+        whole, newline, _ = os.pread(self._file, size, self._read_up_to).rpartition(b"\n")
+        self._read_up_to += len(whole + newline)
+        for line in whole.split(b"\n") if newline else ():
+            # A worker that was killed while writing has left half a line before this one.
+            if not any(map(line.endswith, self._own_lines)):
+                self._take_in(line)
+        self._own_lines.clear()
+
+    def _take_in(self, line: bytes) -> None:
+        try:
+            fields = jsonl.parse_line(line)
+            self.observe(EVENT_TYPES[fields.pop("type")](**fields))
+        except (ValueError, LookupError, TypeError):
+            damaged = OSError(errno.EIO, f"another program has changed {FILE_NAME}")
+            self.write_error = self.write_error or damaged
+
     def append(self, event: Event) -> None:
         """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
+        if self._is_discarding:
+            return
         event, given = object.__new__(type(event)), event  # a copy, at a tenth of the cost
         (fields := vars(event)).update(vars(given))
         for name, value in fields.items():
@@ -61,12 +114,22 @@ class Journal:
                 fields[name] = self._redact(value, own_keys)
         with self._lock:
             fields["time"] = round(time.time(), 3)
-            if self._file is not None and self.write_error is None:
-                try:
-                    jsonl.append_line(self._file, record(event))
-                except OSError as error:
-                    self.write_error = error
+            if not self._write(event) and self._on_unwritten:
+                self._on_unwritten(event)
             self.observe(event)
+
+    def _write(self, event: Event) -> bool:
+        if self._file is None or self.write_error:
+            return False
+        line = jsonl.encode_line(record(event))
+        try:
+            jsonl.write_all(self._file, line)
+        except OSError as error:
+            self.write_error = error
+            return False
+        if self._read_up_to is not None:
+            self._own_lines.add(line[:-1])
+        return True
 
     def observe(self, event: Event) -> None:
         """Take in an event that is in the file already, such as one that a worker wrote."""
@@ -75,18 +138,27 @@ class Journal:
             if self.listener:
                 self.listener(event, self.result)
 
+    def notice_removal(self) -> None:
+        """Set `write_error` if the file has been deleted, since writing to it would still work."""
+        if self._file is not None and not os.fstat(self._file).st_nlink:
+            gone = OSError(errno.ENOENT, f"{FILE_NAME} was removed during the run")
+            self.write_error = self.write_error or gone
+
     def close(self) -> None:
         with self._lock:
             if self._file is not None:
-                if not os.fstat(self._file).st_nlink:
-                    gone = OSError(errno.ENOENT, f"{FILE_NAME} was removed during the run")
-                    self.write_error = self.write_error or gone
+                self.notice_removal()
                 os.close(self._file)
                 self._file = None
 
+    def redacted(self, document: Json) -> Json:
+        """As it would be stored."""
+        return self._redact(document, ())
+
     def _redact(self, value: object, own_keys: Container[object]) -> Any:
         if value is None or isinstance(value, int | float):
-            return value
+            # The plan's numbers are our own, and its readers need them to stay numbers.
+            return value if own_keys else self.redactor.redact_data(value)
         if isinstance(value, Mapping):
             redact_key = self.redactor.redact_key
             return {

@@ -43,7 +43,23 @@ def drop_torn_line(descriptor: int) -> None:
 
 
 def append_line(descriptor: int, record: Json) -> None:
-    write_all(descriptor, f"{_encode(record)}\n".encode())
+    write_all(descriptor, encode_line(record))
+
+
+def encode_line(record: Json) -> bytes:
+    """The record as one line, with its line break."""
+    return f"{_encode(record)}\n".encode()
+
+
+def parse_line(line: bytes) -> Json:
+    """The record on a line, even behind a killed writer's half line. Raises `ValueError`."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = _after_torn_start(line.decode(errors="replace"))
+    if not isinstance(record, dict):
+        raise ValueError("this line is not a JSON object")
+    return cast(Json, record)
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -96,12 +112,9 @@ class LineReader:
 
     def _parse(self, line: bytes) -> Json:
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = _after_torn_start(line.decode(errors="replace")) if self._number > 1 else None
-        if not isinstance(record, dict):
-            raise InputError(f"{self._path}:{self._number}: this line is not a JSON object.")
-        return cast(Json, record)
+            return parse_line(line)
+        except ValueError as error:
+            raise InputError(f"{self._path}:{self._number}: {error}.") from None
 
 
 def _without_waiting(name: str, flags: int) -> int:

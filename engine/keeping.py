@@ -48,8 +48,8 @@ def state_to_keep(session: Session) -> Kept:
         return replace(before, runs=[*before.runs, run.id])
     return Kept(
         runs=[run.id],
-        env=_without_secrets(session, session.changed_env),
-        facts=_without_secrets(session, session.facts),
+        env=session.without_secrets(session.changed_env),
+        facts=session.without_secrets(session.facts),
         planted=session.planted,
         shared=session.lasting,
         outcomes={step.id: vars(step.outcome) for step in result.judged if not step.suite},
@@ -59,8 +59,8 @@ def state_to_keep(session: Session) -> Kept:
 
 
 def take_up(session: Session, kept: Kept) -> None:
-    session.env |= _with_secrets(session, kept.env)
-    session.facts |= _with_secrets(session, kept.facts)
+    session.env |= session.with_secrets(kept.env)
+    session.facts |= session.with_secrets(kept.facts)
     session.lasting |= kept.shared
     for name, value in kept.planted.items():
         session.plant(name, value)
@@ -68,25 +68,6 @@ def take_up(session: Session, kept: Kept) -> None:
     scenario, append = session.site.scenario, session.journal.append
     append(events.TierLowered(scenario=scenario, tier=kept.tier))
     append(events.BuildRecorded(scenario=scenario, build={**kept.build, "inherited": kept.runs[0]}))
-
-
-def _without_secrets(session: Session, values: dict[str, str]) -> dict[str, str]:
-    """Each of the operator's secrets gives way to its name. A value that encodes one is lost."""
-    for name, secret in _operators_secrets(session).items():
-        values = {key: value.replace(secret, f"\0{name}\0") for key, value in values.items()}
-    held = session.credentials.names_in
-    return {key: value for key, value in values.items() if {*held(value)} <= {*session.planted}}
-
-
-def _with_secrets(session: Session, values: dict[str, str]) -> dict[str, str]:
-    for name, secret in _operators_secrets(session).items():
-        values = {key: value.replace(f"\0{name}\0", secret) for key, value in values.items()}
-    return {key: value for key, value in values.items() if "\0" not in value}
-
-
-def _operators_secrets(session: Session) -> dict[str, str]:
-    found = session.secrets.items()
-    return {name: v for name, v in found if isinstance(v, str) and name not in session.planted}
 
 
 def inherited_outcome(kept: Kept, step_id: str) -> Outcome:

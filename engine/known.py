@@ -1,44 +1,90 @@
-"""Values that are worked out once in a run, whichever of its processes asks first."""
+"""What all the workers of a run must know: the values of `ctx.once`, and what is concealed.
 
-import fcntl
-import io
-import os
+A worker tells its supervisor, which tells every worker. Of two values for a key, the first stands.
+"""
+
 import pickle
 from collections.abc import Callable
-from contextlib import suppress
-from tempfile import TemporaryFile
-from typing import IO, TypeVar, cast
+from dataclasses import dataclass
+from threading import Condition, Thread
+from typing import TypeVar, cast
+
+from .redaction import Redactor
+from .worker import Broadcast, Channel
 
 T = TypeVar("T")
 
 
+@dataclass(frozen=True)
+class Once(Broadcast):
+    """A value of `ctx.once`. The supervisor never unpickles it."""
+
+    key: str
+    pickled: bytes
+
+
+@dataclass(frozen=True)
+class Concealed(Broadcast):
+    """A value that every worker must redact."""
+
+    value: str
+
+
 class Known:
-    def __init__(self) -> None:
-        self._file: IO[bytes] | None = None
+    """One worker's view. Without a channel, nothing is shared."""
+
+    def __init__(
+        self, redactor: Redactor, channel: Channel | None = None, *, has_peers: bool = False
+    ) -> None:
+        self._redactor = redactor
+        self._channel = channel
+        self._has_peers = has_peers
         self._values: dict[str, object] = {}
-
-    def share(self) -> None:
-        """With the processes that are forked from now on."""
-        self._file = TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        fcntl.fcntl(self._file, fcntl.F_SETFL, os.O_APPEND)
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
+        self._pickled: dict[str, bytes] = {}
+        self._concealed: set[str] = set()
+        self._heard = Condition()
+        if channel:
+            Thread(target=self._listen, args=[channel], daemon=True).start()
 
     def get(self, key: str, work: Callable[[], T]) -> T:
-        if key not in self._read():
+        """The run's value for this key, which `work` gives if there is none yet."""
+        if key not in self._values and key not in self._pickled:
             value = work()
-            if self._file:
-                self._file.write(pickle.dumps((key, value)))
-            self._read().setdefault(key, value)  # of two that raced, the first to write stands
+            pickled = self._pickle(value)
+            if pickled:
+                self._tell(Once(key, pickled), lambda: key in self._pickled)
+            if self._pickled.get(key, pickled) == pickled:
+                self._values.setdefault(key, value)
+        if key not in self._values:
+            self._values[key] = pickle.loads(self._pickled[key])
         return cast(T, self._values[key])
 
-    def _read(self) -> dict[str, object]:
-        if self._file:
-            descriptor = self._file.fileno()
-            records = io.BytesIO(os.pread(descriptor, os.fstat(descriptor).st_size, 0))
-            with suppress(EOFError):
-                while True:
-                    self._values.setdefault(*pickle.load(records))
-        return self._values
+    def conceal(self, value: str) -> None:
+        """Return once every worker has been told to redact this value."""
+        self._tell(Concealed(value), lambda: value in self._concealed)
+
+    def _pickle(self, value: object) -> bytes:
+        try:
+            return pickle.dumps(value)
+        except Exception:
+            if self._has_peers:
+                raise
+            return b""  # a lone worker can keep any object
+
+    def _tell(self, message: Broadcast, has_come_back: Callable[[], bool]) -> None:
+        if self._channel:
+            self._channel.send(message)
+        if self._has_peers:
+            with self._heard:
+                self._heard.wait_for(has_come_back)
+
+    def _listen(self, channel: Channel) -> None:
+        while True:
+            message = channel.broadcasts.get()
+            with self._heard:
+                if isinstance(message, Once):
+                    self._pickled[message.key] = message.pickled
+                elif isinstance(message, Concealed):
+                    self._redactor.secrets.add("", message.value)
+                    self._concealed.add(message.value)
+                self._heard.notify_all()

@@ -1,7 +1,7 @@
 """What a run must undo, written down before it is made, where `clean` finds it after a kill.
 
-It holds real paths, so it is private to the user and stays out of the run's folder. It holds
-none of the operator's secrets.
+It holds real paths and the values that the run concealed, so it is private to the user and stays
+out of the run's folder. It holds none of the user's own secrets.
 """
 
 import os
@@ -14,9 +14,10 @@ from threading import Lock
 from . import jsonl
 from .errors import InputError
 from .locks import state_folder, try_lock
+from .recorded_shell import RecordedShell
 from .vocabulary import Json
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,8 @@ class Header:
     """Which variables held secrets, so that `clean` can redact them too."""
     choices: Json = field(default_factory=Json)
     """What a run that reuses this one's instance must choose too."""
+    shell: RecordedShell | None = None
+    """None in a ledger of version 1."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +44,8 @@ class Deferred:
     """The working folder at that moment, which relative paths depend on."""
     env: dict[str, str]
     """How the product's environment differed from the usual at that moment."""
+    settings: Json | None = None
+    """Where they are not the header's, because a run with --reuse recorded this cleanup."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +74,8 @@ class Site:
     rehearsal_folder: str | None
     temporary: bool
     target: str = ""
+    secrets: list[str] = field(default_factory=list[str])
+    """The names of those that the scenario declares."""
     pending: dict[int, Deferred] = field(default_factory=dict[int, Deferred])
     running: set[str] = field(default_factory=set[str])
     kept: Kept | None = None
@@ -84,6 +91,7 @@ class Ledger:
     def __init__(self, path: Path, descriptor: int, header: Header) -> None:
         self.header = header
         self.sites: dict[str, Site] = {}
+        self.concealed: list[str] = []
         self.path = path
         self.is_unreadable = False
         self._file = descriptor
@@ -118,12 +126,22 @@ class Ledger:
         return None
 
     @classmethod
+    def join(cls, path: Path) -> "Ledger":
+        """In a worker, the ledger that its supervisor holds."""
+        return cls._read(path, os.open(path, os.O_WRONLY | os.O_APPEND))
+
+    @property
+    def descriptor(self) -> int:
+        """Of the lock by which `clean` knows that the run is alive."""
+        return self._file
+
+    @classmethod
     def look_at(cls, path: Path) -> "Ledger":
         """As it stands now, for reading only."""
         return cls._read(path, -1)
 
     def read_again(self) -> None:
-        """Take in what forked workers have added."""
+        """Take in what workers have added."""
         with suppress(InputError):
             self.sites = self.look_at(self.path).sites
             return
@@ -147,7 +165,8 @@ class Ledger:
         (line, first), *rest = list(jsonl.LineReader(path).new_records()) or [(1, {})]
         jsonl.require_version(path, first.pop("schema_version", None), SCHEMA_VERSION)
         try:
-            ledger = cls(path, descriptor, Header(**first))
+            shell = first.pop("shell", None)
+            ledger = cls(path, descriptor, Header(**first, shell=shell and RecordedShell(**shell)))
             for line, record in rest:  # noqa: B007
                 ledger._apply(record)
         except (TypeError, KeyError) as error:
@@ -170,6 +189,11 @@ class Ledger:
 
     def keep(self, site: Site, kept: Kept | None, spared: Iterable[int] = ()) -> None:
         self._add({"site": site.token, "kept": kept and asdict(kept), "spared": sorted(spared)})
+
+    def conceal(self, site: Site, value: str) -> None:
+        """Keep a value that `clean` and `--reuse` must redact too."""
+        if value not in self.concealed:
+            self._add({"site": site.token, "concealed": value})
 
     def settle(self, site: Site, number: int) -> None:
         self._note({"site": site.token, "settled": number})
@@ -212,6 +236,8 @@ class Ledger:
             site = self.sites[token]
             site.kept = record["kept"] and Kept(**record["kept"])
             site.spared = set(record.get("spared", site.pending))
+        elif "concealed" in record:
+            self.concealed.append(record["concealed"])
         elif "settled" in record:
             self.sites[token].pending.pop(record["settled"], None)
         elif "running" in record:

@@ -17,7 +17,7 @@ ENTRY_POINT_GROUP = "seatrial.packs"
 def load_packs(paths: Sequence[Path] = ()) -> list[Pack]:
     installed = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
     packs = [_load(f"{entry.name} ({entry.value})", entry.load) for entry in installed]
-    packs.sort(key=lambda pack: not pack.rehearsed)  # first, what a newcomer can run at once
+    packs.sort(key=lambda pack: not pack.rehearsal)  # first, what a newcomer can run at once
     for path in {path.resolve(): path for path in paths}.values():
         file = _source_file(path)
         packs.append(_load(str(path), lambda file=file: _import(file), file.parent))

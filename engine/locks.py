@@ -4,7 +4,7 @@ import fcntl
 import hashlib
 import os
 from collections.abc import Generator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -40,15 +40,10 @@ def try_lock(descriptor: int) -> bool:
 
 
 @contextmanager
-def hold_target(
-    spec: TargetSpec, holder: str, host: Target | None = None, *, dead: str | None = None
-) -> Generator[None]:
-    """With `host`, a remote target is also held there, against runs that start elsewhere.
-
-    A hold of the `dead` does not count: sshd keeps it for hours after a link goes silent.
-    """
+def hold_target(spec: TargetSpec, holder: str) -> Generator[list[int]]:
+    """Hold a target against this machine's other runs. Gives the descriptors of the lock."""
     if spec.is_new_rehearsal:
-        yield
+        yield []
         return
     with (state_folder("locks") / _file_name(spec.address)).open("a+", encoding="utf-8") as file:
         if not try_lock(file.fileno()):
@@ -57,11 +52,19 @@ def hold_target(
         file.truncate(0)
         file.write(f"{holder} (process {os.getpid()})")
         file.flush()
-        claim = host.claim(_file_name("local"), f"{holder} (remotely)") if host else nullcontext()
-        with claim as other:
-            if other not in (None, f"{dead} (remotely)"):
-                raise TargetBusy(spec, other or "")
-            yield
+        yield [file.fileno()]
+
+
+@contextmanager
+def claim_remote(spec: TargetSpec, host: Target, holder: str, *, dead: str) -> Generator[None]:
+    """Hold a remote target on that machine too, against runs that start elsewhere.
+
+    A hold of the `dead` does not count: sshd keeps it for hours after a link goes silent.
+    """
+    with host.claim(_file_name("local"), f"{holder} (remotely)") as other:
+        if other not in (None, f"{dead} (remotely)"):
+            raise TargetBusy(spec, other or "")
+        yield
 
 
 def _file_name(address: str) -> str:

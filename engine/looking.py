@@ -10,7 +10,6 @@ from .context import Context
 from .deadline import Deadline
 from .environment import make_redactor
 from .errors import UsageError
-from .events import Event
 from .executor import Executor
 from .journal import Journal
 from .ledger import Site
@@ -24,8 +23,9 @@ from .machines import (
     temporary_folder,
 )
 from .outcome import Outcome
+from .preferences import Preferences
 from .prints import diverting_prints
-from .session import Preferences, Session, new_token
+from .session import Session, new_token
 from .steps import requirement
 from .stop import Stop
 from .vocabulary import Cause
@@ -41,11 +41,6 @@ class NoAnswer(Exception):
     def __init__(self, outcome: Outcome) -> None:
         super().__init__(outcome.message)
         self.outcome = outcome
-
-
-class _NoJournal(Journal):
-    def append(self, event: Event) -> None:
-        pass
 
 
 def look(
@@ -103,5 +98,5 @@ def _open_session(
     host = visit.enter_context(reach(spec))
     machine = visit.enter_context(open_machine(spec, host, folder, catalog.packs.values()))
     site = Site("look", new_token(), list(catalog.packs), None, temporary=False)
-    journal = _NoJournal(None, make_redactor(catalog, []))
+    journal = Journal.discarding(make_redactor(catalog, [], preferences))
     return Session(catalog, machine, journal, site, None, preferences)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..clients.targets import LocalTarget, RehearsalTarget, Target
+from ..clients.targets import Alterations, CommandResult, LocalTarget, RehearsalTarget, Target
 from ..clients.targets.local import user_path
 from .errors import UsageError, suggest
 from .faults import Fault
@@ -56,6 +56,9 @@ class Machine:
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
     faults: Sequence[Fault] = ()
     stand_ins: Sequence[StandIn] = ()
+    alterations: Alterations = field(default_factory=Alterations)
+    answers: dict[object, CommandResult] | None = None
+    """If set, each command is run once and its result is kept here. For steps that only read."""
 
     def faults_asked_about(self) -> frozenset[str] | None:
         """So far. None if a stand-in cannot tell."""
@@ -67,8 +70,8 @@ class Machine:
     def begin(self, point: str) -> None:
         """A stage or a step is starting, and with it any fault that waits for it."""
         for fault in self.faults:
-            if fault.begins == point and isinstance(self.target, RehearsalTarget):
-                self.target.alterations += tuple(fault.alters)
+            if fault.begins == point:
+                self.alterations.extend(fault.alters)
 
     @property
     def operator_shell(self) -> Mapping[str, str]:
@@ -162,7 +165,7 @@ def open_machine(
 ) -> Generator[Machine]:
     """The real machine, or with `folder` a rehearsal in it. The caller removes the folder."""
     if folder is None:
-        yield Machine(host, spec)
+        yield Machine(host, spec, faults=faults)
         return
     check_rehearsal_folder(folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -3,10 +3,12 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from . import events, jsonl
 from .errors import InputError, UsageError
+from .gate import Gate
 from .history import Follower, read_run
 from .journal import FILE_NAME, Journal
 from .outcome import MISSING_SHARD, Outcome
@@ -27,13 +29,19 @@ class _Part:
     result: RunResult
 
 
-def merge_runs(folders: Sequence[Path], out: Path, expected: Json | None = None) -> Run:
+def merge_runs(
+    folders: Sequence[Path],
+    out: Path,
+    expected: Json | None,
+    gate: Gate,
+    scope: Sequence[dict[str, str]],
+) -> Run:
     """Whatever `expected`, a plan, or the shards' own record lists and none holds is missing."""
     parts = [
         _Part(folder, read_run(folder)) for folder in dict.fromkeys(map(Path.resolve, folders))
     ]
     parts.sort(key=lambda part: part.result.started or 0)
-    for problem in (*_misfits(parts), *_different_builds(parts)):
+    for problem in (*_misfits(parts), *_different_settings(parts), *_different_builds(parts)):
         raise UsageError(f"These runs cannot be merged: {problem}.")
     wholes = [expected, *(part.result.shard and part.result.shard["plan"] for part in parts)]
     planned = [scenario for whole in wholes if whole for scenario in whole["scenarios"]]
@@ -48,7 +56,7 @@ def merge_runs(folders: Sequence[Path], out: Path, expected: Json | None = None)
 
     folder = create_run_folder(out, run_id := new_run_id())
     try:
-        _write_journal(folder, _records(run_id, parts, plans, held))
+        _write_journal(folder, _records(run_id, parts, plans, held, gate, scope))
         for part in parts:
             _copy_evidence(part, folder)
         result = read_run(folder)
@@ -83,6 +91,25 @@ def _misfits(parts: Sequence[_Part]) -> Iterator[str]:
     for id, shard in shards[1:]:
         if _outline(shard) != _outline(shards[0][1]):
             yield f"{shards[0][0]} and {id} are shards of different plans"
+
+
+def _different_settings(parts: Sequence[_Part]) -> Iterator[str]:
+    seen: dict[str, tuple[str, object]] = {}
+    runs = [part.result for part in parts]
+    # A run from before settings were recorded has only those that --set gave.
+    all_recorded = all(run.settings for run in runs)
+    given = [_overrides(run) for run in runs]
+    for run, own in zip(runs, given, strict=True):
+        by_option = {key: own.get(key) for each in given for key in each}
+        for key, value in (run.settings if all_recorded else by_option).items():
+            first, theirs = seen.setdefault(key, (run.id, value))
+            if theirs != value:
+                yield f"the setting {key} is {theirs!r} in {first}, and {value!r} in {run.id}"
+
+
+def _overrides(run: RunResult) -> dict[str, str]:
+    given = (text.partition("=") for option, text in pairwise(run.options) if option == "--set")
+    return {key: value for key, _, value in given}
 
 
 def _outline(shard: Json) -> object:
@@ -123,9 +150,14 @@ def _records(
     parts: Sequence[_Part],
     plans: Mapping[str, Json],
     held: Mapping[str, ScenarioResult],
+    gate: Gate,
+    scope: Sequence[dict[str, str]],
 ) -> Iterator[Json]:
     first, runs = parts[0].result, [part.result for part in parts]
     usual = Tier.REHEARSAL if Tier.REHEARSAL in first.tiers else Tier.LIVE
+    # The merge has its own rules for the exit code, and says for itself which shards are missing.
+    replaced = ("--shard", "--allow-blocked", "--require-tier")
+    inherited = [i for run in runs for i in run.scope if not i["option"].startswith(replaced)]
     yield events.record(
         events.RunStarted(
             time=first.started or 0,
@@ -136,6 +168,10 @@ def _records(
             options=first.options,
             tiers={id: held[id].tier if id in held else usual for id in plans},
             plan={**first.plan, "scenarios": list(plans.values())},
+            scope=list({str(item): item for item in (*inherited, *scope)}.values()),
+            settings={key: value for run in runs for key, value in run.settings.items()},
+            allow_blocked=list(gate.allow_blocked),
+            require_tier=gate.require_tier,
         )
     )
     latest = first.started or 0
@@ -158,9 +194,9 @@ def _records(
             )
     # A shard that was cut short leaves the whole unfinished, whatever gaps are allowed.
     whole = all(run.status is RunStatus.FINISHED for run in runs)
-    yield events.record(
-        events.RunFinished(time=latest, status=RunStatus.FINISHED if whole else RunStatus.KILLED)
-    )
+    status = RunStatus.FINISHED if whole else RunStatus.KILLED
+    problem = next((f"In {run.id}: {run.problem}" for run in runs if run.problem), "")
+    yield events.record(events.RunFinished(time=latest, status=status, problem=problem))
 
 
 def _write_journal(folder: Path, records: Iterator[Json]) -> None:

@@ -78,12 +78,15 @@ class Pack(Frozen):
     settings: Sequence[Setting] = ()
     pass_env: Sequence[str] = ()
     """Variables of the operator's that the product may see."""
+    cleanups_need_pass_env: bool = True
+    """False if no cleanup depends on those, so that it can run where their values are unknown."""
     env: Mapping[str, str] = field(default_factory=dict[str, str])
     public_hosts: Sequence[str] = ()
     """Names that look private, but are the same in every install."""
     rehearsal: Rehearsal | None = None
+    """Sets up its stand-in. Without one, its scenarios are BLOCKED on a rehearsal target."""
     rehearsed: bool = True
-    """False: a rehearsal of it is BLOCKED, and it plays its faults itself, on a real target."""
+    """False: its runs are slow, so `prove` runs only the scenarios that show one of its faults."""
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
     release_report: Callable[[Sequence[RunResult], Mapping[str, object]], str] | None = None

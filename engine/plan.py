@@ -1,16 +1,24 @@
 """A plan: exactly what will run, in order. The preview and the runner both read it."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from typing import Any
 
+from .errors import PlanError
+from .outcome import Outcome
 from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
 from .retry import RetryPolicy
 from .steps import Step
 from .vocabulary import STAGES_OF, Json, Layer, Phase, Stage, Tier
 
 SCHEMA_VERSION = 1
+NO_STAND_IN = Outcome.blocked(
+    "no-rehearsal",
+    "This pack has no stand-in to rehearse with.",
+    "Run it on a real target, such as --target local.",
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,11 @@ class PlannedStep:
     """It probes the expected state again, after a suite that may have changed it."""
     inherited: bool = False
     """It does not run, and has the outcome that it had in the run that is reused."""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What tells it from the scenario's other steps, whatever their numbers are."""
+        return self.stage, self.group or self.suite or "", self.step.id
 
     def document(self) -> Json:
         step = self.step
@@ -80,6 +93,19 @@ class ScenarioPlan:
     deadlines: Mapping[Phase, float]
     """The phases that will run, in order, with their limits in seconds."""
     steps: tuple[PlannedStep, ...]
+    can_be_rehearsed: bool
+    unrehearsed: frozenset[str]
+    """The IDs of its checks that come from a pack with no stand-in."""
+    compile_again: Callable[[], "ScenarioPlan"] = field(compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Steps are functions, so a worker that is not forked compiles the plan for itself."""
+        return _compiled_again, (self.compile_again, [planned.key for planned in self.steps])
+
+    def with_steps(self, steps: Sequence[PlannedStep]) -> "ScenarioPlan":
+        """The same plan with only these of its steps, numbered anew."""
+        numbered = (replace(planned, number=number) for number, planned in enumerate(steps, 1))
+        return replace(self, steps=tuple(numbered))
 
     @property
     def failure(self) -> ExpectedFailure | None:
@@ -155,6 +181,16 @@ def steps_in(scenario: Json) -> list[Json]:
     """Every step of a scenario's plan document, in order."""
     stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
     return [step for stage in stages for step in stage["steps"]]
+
+
+def _compiled_again(
+    compile_again: Callable[[], ScenarioPlan], keys: list[tuple[str, ...]]
+) -> ScenarioPlan:
+    plan, wanted = compile_again(), set(keys)
+    steps = [planned for planned in plan.steps if planned.key in wanted]
+    if [planned.key for planned in steps] != keys:
+        raise PlanError(f"The steps of {plan.id} were different when a worker loaded its pack.")
+    return plan.with_steps(steps)
 
 
 def _digest(manifest: Json) -> str:

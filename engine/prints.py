@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from threading import local
 from typing import TextIO, cast
@@ -22,7 +22,7 @@ class _Diverted(io.TextIOBase):
     def write(self, text: str) -> int:
         # What any other thread prints belongs to no evidence, and is dropped.
         if log := getattr(_this_thread, "log", None):
-            log.add(self._stream, text.encode(errors="replace"))
+            log.add(self._stream, _this_thread.hide(text).encode(errors="replace"))
         return len(text)
 
 
@@ -50,7 +50,9 @@ def diverting_prints() -> Generator[None]:
 
 
 @contextmanager
-def printing_to(evidence: Evidence) -> Generator[None]:
+def printing_to(evidence: Evidence, hide: Callable[[str], str]) -> Generator[None]:
+    """Send what this thread prints to the evidence, after passing it through `hide`."""
+    _this_thread.hide = hide
     _this_thread.log = log = OutputLog(evidence)
     try:
         yield

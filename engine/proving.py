@@ -1,18 +1,22 @@
 """Runs each fault, to show that every check can fail, and where."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from .catalog import Catalog, Entry
 from .compiler import PlanOptions, compile_plan
 from .errors import UsageError
 from .faults import Fault
-from .forking import in_processes
 from .plan import ScenarioPlan
 from .runner import RunOptions
 from .stop import Stop
 from .trials import Finding, Trial, perform
 from .vocabulary import Kind, Stage
+from .worker import Worker, wait_for_news
+
+_NO_FINDING = Finding(problem="its run ended without a result")
 
 
 @dataclass
@@ -46,12 +50,12 @@ class Prover:
         rehearsal, showing = options.target.rehearsal, {entry for entry, _ in faults}
         blocked: dict[str, list[str]] = {}
         for entry in entries:
-            if entry.pack.rehearsed != rehearsal and (entry in showing or not only):
+            if entry.can_be_rehearsed != rehearsal and (entry in showing or not only):
                 blocked.setdefault(entry.pack.name, []).append(entry.id)
-        faults = [(e, f) for e, f in faults if not e or e.pack.name not in blocked]
-        # Real runs are slow, so only the scenarios that show a fault are run as they are.
-        entries = [e for e in entries if e.pack.rehearsed == rehearsal]
-        entries = [e for e in entries if rehearsal or e in showing]
+        left_out = {id for ids in blocked.values() for id in ids}
+        faults = [(e, f) for e, f in faults if not e or e.id not in left_out]
+        entries = [e for e in entries if e.can_be_rehearsed == rehearsal]
+        entries = [e for e in entries if e.pack.rehearsed or e in showing]
         self._entries = {entry.id: entry for entry in entries}
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
         if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
@@ -61,8 +65,8 @@ class Prover:
         self._controlled = list(dict(chosen) if only else self._entries)
         self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
-        partial = {e.pack for e, _ in faults if e and e.id not in self._entries}
-        whole = [e for e in entries if e.pack not in partial] if rehearsal and not only else []
+        in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
+        whole = [] if only else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
         plans = compile_plan(catalog, whole).scenarios if whole else ()
         steps = [planned.step for plan in plans for planned in plan.steps]
         self.proof = Proof(list(dict.fromkeys(s.id for s in steps if s.kind is Kind.CHECK)))
@@ -110,13 +114,19 @@ class Prover:
         return {folders[t.folder] for t in self._perform(trials, jobs, stop) if not t.problem}
 
     def _perform(self, trials: Sequence[Trial], jobs: int, stop: Stop) -> Iterator[Trial]:
-        def work(trial: Trial, own_stop: Stop) -> Finding:
-            return perform(trial, self._catalog, self._options, own_stop)
-
-        for trial, finding in in_processes(work, trials, jobs, stop):
-            yield replace(
-                trial, finding=finding or Finding(problem="its run ended without a result")
-            )
+        """Each in a worker of its own, yielded as it ends. After a stop, nothing is yielded."""
+        waiting, running = deque(trials), dict[Worker, Trial]()
+        while running or (waiting and not stop.status):
+            while waiting and len(running) < jobs and not stop.status:
+                trial = replace(waiting.popleft(), finding=_NO_FINDING)
+                running[Worker(partial(perform, trial, self._catalog, self._options))] = trial
+            wait_for_news(running)
+            for worker in list(running):
+                for message in worker.poll(stop):
+                    if isinstance(message, Finding):
+                        running[worker] = replace(running[worker], finding=message)
+                if worker.has_ended and (trial := running.pop(worker)) and not stop.status:
+                    yield trial
 
     def _record(self, trial: Trial) -> Trial:
         self.proof.trials.append(trial)
@@ -150,6 +160,5 @@ def _only_suite(plan: ScenarioPlan, *, guarded: bool = False) -> ScenarioPlan:
         if planned.stage not in (Stage.ASSERTIONS, Stage.STATE)
         and (guarded or not planned.guards_state)
     ]
-    steps = tuple(replace(planned, number=number) for number, planned in enumerate(kept, 1))
     note = "The onboarding assertions and the expected state are left to this proof's whole run."
-    return replace(plan, steps=steps, notes=(*plan.notes, note), altered=True)
+    return replace(plan.with_steps(kept), notes=(*plan.notes, note), altered=True)

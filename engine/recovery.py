@@ -1,36 +1,56 @@
-"""`clean`: finishes the cleanup that killed runs left, and closes their records."""
+"""`clean`: finishes the cleanup that killed runs left, and closes their records.
 
+It takes its folder, its variables and its settings from the ledger. Where the ledger lacks
+something that a cleanup may depend on, that cleanup is refused, with what to pass.
+"""
+
+import json
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..clients.targets import TransportError
-from .catalog import Catalog
-from .environment import make_redactor
+from .catalog import Catalog, load_catalog
+from .environment import FIXED, make_redactor, passed_variables
 from .errors import InputError, UsageError
 from .events import RunFinished
 from .history import read_run
 from .journal import Journal
-from .ledger import Ledger, ledger_paths
-from .loading import load_packs
-from .locks import TargetBusy, hold_target
+from .ledger import Deferred, Ledger, ledger_paths
+from .locks import TargetBusy, claim_remote, hold_target
 from .machines import open_machine, parse_target, reach
 from .outcome import Outcome
-from .prints import diverting_prints
+from .preferences import Preferences
+from .recorded_shell import with_settings
 from .reports import is_newest, write_reports
-from .session import Preferences, Session
+from .session import NOT_RECORDED, Session
 from .station import leave_site
 from .stop import Stop
-from .teardown import tear_down
-from .vocabulary import Kind, RunStatus
+from .teardown import replay
+from .vocabulary import Cause, RunStatus
+from .worker import Channel, Worker, follow
+
+ReadOverrides = Callable[[Catalog, Sequence[str]], Preferences]
+"""Turns `--set` options into just the settings that they give."""
+
+_VARIABLE_USE = re.compile(r"\$\{?([A-Z_][A-Z0-9_]*)")
+_SET_BY_THE_SHELL = ("HOME", "PATH", "PWD", "PPID", "IFS", "USER", "UID")
 
 
 @dataclass(frozen=True)
 class Undone:
-    scenario: str
+    """How one cleanup, or the attempt to reach its target, has ended."""
+
     label: str
     outcome: Outcome
+
+
+@dataclass(frozen=True)
+class _Began:
+    place: tuple[str, int]
+    label: str
 
 
 def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | InputError]:
@@ -53,94 +73,205 @@ def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | 
 
 def recover(
     ledger: Ledger,
-    preferences: Preferences,
     stop: Stop,
     *,
+    overrides: Sequence[str] = (),
+    read_overrides: ReadOverrides | None = None,
     kept: bool = False,
     target: str | None = None,
-) -> list[Undone]:
-    """With `kept`, also what was left up on purpose. With `target`, only what is there."""
-    header = ledger.header
-    # A pack that has since moved costs only its own handlers, each of which then says so.
-    paths = [Path(path) for path in header.packs if Path(path).exists()]
-    try:
-        catalog = Catalog(load_packs(paths))
-    except UsageError:
-        catalog = Catalog(load_packs())
-    journal = _continue_journal(Path(header.run_folder), catalog, header.secret_variables)
-    undone: list[Undone] = []
-    trouble: list[TargetBusy | TransportError] = []
-    try:
+) -> Iterator[Undone]:
+    """Replay a ledger in a worker. With `kept`, also remove what was left up on purpose.
+
+    With `target`, only what is there. A cleanup that ends its worker fails, and the others go on.
+    """
+    job = _CleanJob(ledger.path, tuple(overrides), read_overrides, kept, target)
+    while True:
+        worker, running = Worker(job, [ledger.descriptor]), None
+        for message in follow(worker, stop):
+            if isinstance(message, _Began):
+                running = message
+                job = replace(job, tried=job.tried | {message.place})
+            elif isinstance(message, Undone):
+                running = None
+                yield message
+        if worker.failure:
+            died = Outcome.failed(Cause.HARNESS, f"the worker process {worker.failure}")
+            yield Undone(running.label if running else "replay the ledger", died)
+        if not (worker.failure and running):
+            break
+    ledger.read_again()
+    ledger.delete_if_settled()
+
+
+@dataclass(frozen=True)
+class _CleanJob:
+    ledger: Path
+    overrides: tuple[str, ...]
+    read_overrides: ReadOverrides | None
+    kept: bool
+    target: str | None
+    tried: frozenset[tuple[str, int]] = frozenset()
+    """The cleanups that an earlier worker of this command has begun."""
+
+    def __call__(self, channel: Channel) -> None:
+        _Cleaner(self, channel).run()
+
+
+class _Cleaner:
+    def __init__(self, job: _CleanJob, channel: Channel) -> None:
+        self._job, self._channel = job, channel
+        self._ledger = Ledger.join(job.ledger)
+        header, shell = self._ledger.header, self._ledger.header.shell
+        self._trusted = trusted = _trusted_variables(job.overrides)
+        if shell:
+            self._missing = shell.missing(trusted)
+            shell.restore([name for name in trusted if name in shell.hashes])
+        else:
+            self._missing = [name for name in header.secret_variables if not os.environ.get(name)]
+        self._catalog = _load(header.packs)  # only now, since a pack may read variables as it loads
+        self._given = self._read(job.overrides)
+        self._preferences = shell.preferences(self._given) if shell else self._without_shell()
+        redactor = make_redactor(self._catalog, header.secret_variables, self._preferences)
+        for value in self._ledger.concealed:
+            redactor.secrets.add("", value)
+        try:
+            folder = Path(header.run_folder)
+            self._journal = Journal(folder, redactor, result=read_run(folder))
+        except (InputError, OSError):  # its cleanup must be done all the same
+            self._journal = Journal.discarding(redactor)
+
+    def run(self) -> None:
+        journal = self._journal
         if journal.result.id and journal.result.status is RunStatus.UNFINISHED:
             journal.append(RunFinished(status=RunStatus.KILLED))
-        for address in [target] if target else ledger.targets:
+        for address in [self._job.target] if self._job.target else self._ledger.targets:
             try:
-                with diverting_prints():
-                    undone += _recover_on(
-                        address, catalog, journal, ledger, preferences, stop, kept
-                    )
-            except (TargetBusy, TransportError) as error:
-                trouble.append(error)  # one lost target of a pool must not keep the others dirty
+                self._clean_target(address)
+            except TargetBusy as busy:
+                self._tell(
+                    f"{busy} Try again when it has ended.", Outcome.failed(Cause.HARNESS, "")
+                )
+            except TransportError as error:  # one lost target must not keep the others dirty
+                self._tell(f"{error}.", Outcome.failed(Cause.TRANSPORT, ""))
         if journal.folder:
             write_reports(journal, newest=is_newest(journal))
-        ledger.delete_if_settled()
-    finally:
-        journal.close()
-    if trouble:
-        raise trouble[0]
-    return undone
 
+    def _clean_target(self, address: str) -> None:
+        ledger, spec = self._ledger, parse_target(address)
+        run_id, sites = ledger.header.run_id, ledger.sites.values()
+        sites = [
+            s for s in (sites if self._job.kept else ledger.owed) if ledger.target_of(s) == address
+        ]
+        holder = f"the cleanup of {run_id}"
+        with (
+            reach(spec) as host,
+            hold_target(spec, holder),
+            claim_remote(spec, host, holder, dead=f"run {run_id}"),
+        ):
+            for site in sites:
+                folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
+                with open_machine(spec, host, folder, self._catalog.packs.values()) as machine:
+                    self._clean_site(
+                        Session(
+                            self._catalog, machine, self._journal, site, ledger, self._preferences
+                        )
+                    )
+                leave_site(ledger, site)
 
-def _recover_on(
-    address: str,
-    catalog: Catalog,
-    journal: Journal,
-    ledger: Ledger,
-    preferences: Preferences,
-    stop: Stop,
-    kept: bool,
-) -> Iterator[Undone]:
-    spec, run_id = parse_target(address), ledger.header.run_id
-    sites = ledger.sites.values() if kept else ledger.owed
-    with (
-        reach(spec) as host,
-        hold_target(spec, f"the cleanup of {run_id}", host, dead=f"run {run_id}"),
-    ):
-        for site in [site for site in sites if ledger.target_of(site) == address]:
-            if site.kept and kept:
-                ledger.keep(site, None)  # half removed, it would be of no use
-            folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
-            with open_machine(spec, host, folder, catalog.packs.values()) as machine:
-                session = Session(catalog, machine, journal, site, ledger, preferences)
-                yield from _recover_site(session, ledger.header.secret_variables, stop)
-            leave_site(ledger, site)
+    def _clean_site(self, session: Session) -> None:
+        site, has_shell = session.site, self._ledger.header.shell is not None
+        session.find_secrets(site.secrets)
+        if not has_shell:
+            _restore_home(session)
+        for deferred in site.pending.values():
+            is_wanted = self._job.kept or deferred.number not in site.spared
+            if is_wanted and (problem := self._lacking(session, deferred)):
+                self._tell(deferred.label, Outcome.not_executed(NOT_RECORDED, problem))
+                return
+        if site.kept and self._job.kept:
+            self._ledger.keep(site, None)  # half removed, it would be of no use
+        unredactable = {*self._missing} & {*self._ledger.header.secret_variables}
+        session.keeps_output = has_shell and not (
+            unredactable or self._preferences.unknown_settings
+        )
 
+        def before(deferred: Deferred) -> None:
+            self._channel.send(_Began((site.token, deferred.number), deferred.label))
+            preferences = self._preferences
+            if deferred.settings:
+                preferences = with_settings(preferences, deferred.settings, self._given.settings)
+            session.use(preferences)
 
-class _LostJournal(Journal):
-    """For a run whose folder is gone or unreadable. Its cleanup is owed all the same."""
+        tried = {number for token, number in self._job.tried if token == site.token}
+        for deferred, outcome in replay(session, self._channel.stop.outcome, tried, before):
+            self._tell(deferred.label, outcome)
 
-    def append(self, event: object) -> None:
-        pass
+    def _lacking(self, session: Session, deferred: Deferred) -> str:
+        """What the user must supply before this cleanup is safe to run."""
+        if names := session.unfilled_secrets(deferred.env):
+            return f"It needs the secret {names[0]}. Export it with the value that the run had."
+        if deferred.handler == "cleanup.leftovers":
+            return ""
+        if self._ledger.header.shell:
+            passed = passed_variables(session.packs, self._preferences.pass_env)
+            declared = self._ledger.header.secret_variables
+            if names := [n for n in self._missing if n in passed and n not in declared]:
+                return (
+                    f"The run passed on {names[0]}, which is secret and so was not stored. Export "
+                    f"the same value, or add --set pass_env={','.join(names)} to use another."
+                )
+        elif names := self._unrecorded_variables(session, deferred):
+            return (
+                f"An older seatrial wrote this ledger, without the value of {', '.join(names)}. "
+                f"Set each as it was in the run, and add --set pass_env={','.join(names)}."
+            )
+        return ""
 
+    def _unrecorded_variables(self, session: Session, deferred: Deferred) -> list[str]:
+        """For a ledger of version 1, which holds no variables."""
+        text = json.dumps(deferred.arguments)
+        named = {name for name in _VARIABLE_USE.findall(text) if f"{name}=" not in text}
+        passed = {n for pack in session.packs if pack.cleanups_need_pass_env for n in pack.pass_env}
+        known = {*deferred.env, *FIXED, *(name for pack in session.packs for name in pack.env)}
+        return sorted((named | passed) - known - {*_SET_BY_THE_SHELL, *self._trusted})
 
-def _continue_journal(folder: Path, catalog: Catalog, variables: list[str]) -> Journal:
-    redactor = make_redactor(catalog, variables)
-    try:
-        return Journal(folder, redactor, result=read_run(folder))
-    except (InputError, OSError):
-        return _LostJournal(None, redactor)
+    def _without_shell(self) -> Preferences:
+        """For a ledger of version 1, which holds only the settings that `--set` gave."""
+        folders = (d.folder for site in self._ledger.sites.values() for d in site.pending.values())
+        if folder := next((folder for folder in folders if Path(folder).is_dir()), None):
+            os.chdir(folder)  # for a relative path among them
+        earlier = self._read(self._ledger.header.choices.get("overrides", []))
+        settings = {**earlier.settings, **self._given.settings}
+        unknown = {setting.key for setting in self._catalog.settings} - settings.keys()
+        return replace(self._given, settings=settings, unknown_settings=frozenset(unknown))
 
+    def _read(self, overrides: Sequence[str]) -> Preferences:
+        read = self._job.read_overrides
+        return read(self._catalog, overrides) if read else Preferences()
 
-def _recover_site(session: Session, secret_variables: list[str], stop: Stop) -> Iterator[Undone]:
-    site, redact = session.site, session.journal.redactor.redact
-    # First the commands that were under way, or they would go on making things.
-    for mark in site.running:
-        session.machine.target.stop_marked(mark)
-    session.continue_numbering()
-    session.keeps_output = all(os.environ.get(name) for name in secret_variables)
-    for deferred in site.pending.values():
-        if deferred.number not in site.spared:
-            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
-    for deferred, outcome in tear_down(session, [], stop.outcome, site.spared):
+    def _tell(self, label: str, outcome: Outcome) -> None:
+        redact = self._journal.redactor.redact
         shown = Outcome(outcome.verdict, redact(outcome.message), observed=redact(outcome.observed))
-        yield Undone(site.scenario, deferred.label, shown)
+        self._channel.send(Undone(label, shown))
+
+
+def _trusted_variables(overrides: Sequence[str]) -> list[str]:
+    """Those that `--set pass_env=...` takes from the caller's shell on purpose."""
+    pairs = (text.partition("=") for text in overrides)
+    lists = (value for key, _, value in pairs if key.strip().replace("-", "_") == "pass_env")
+    return [name.strip() for names in lists for name in names.split(",")]
+
+
+def _load(packs: Sequence[str]) -> Catalog:
+    """A pack that has since moved or broken costs only its own handlers, which then say so."""
+    try:
+        return load_catalog([Path(path) for path in packs if Path(path).exists()])
+    except UsageError:
+        return load_catalog([])
+
+
+def _restore_home(session: Session) -> None:
+    """A ledger of version 1 has the run's home only in the path of its scratch folder."""
+    for deferred in session.site.pending.values():
+        if deferred.handler == "cleanup.leftovers":
+            session.usual_env["HOME"] = str(Path(deferred.arguments["scratch"]).parent)

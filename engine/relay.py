@@ -9,11 +9,11 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Protocol
 
-from ..clients.targets import Cancelled
-from .outcome import Ended, Outcome
+from ..clients.targets import clock
+from .outcome import Outcome
 from .steps import Step
 from .tally import Tally
-from .vocabulary import Cause
+from .worker import report_deadline
 
 MOST_AT_ONCE = 8
 _TICK = 0.05
@@ -43,7 +43,6 @@ class Relay:
         self._error: BaseException | None = None
 
     def run(self) -> None:
-        usual_hook, threading.excepthook = threading.excepthook, self._thread_crashed
         try:
             with self._lock:
                 self._hand_out(self._begin_next())
@@ -51,7 +50,6 @@ class Relay:
                 with self._lock:
                     self._give_up_on_some()
         finally:
-            threading.excepthook = usual_hook
             self._over.set()
             with self._lock:
                 for tally in self._running:
@@ -66,6 +64,7 @@ class Relay:
                 self._running.append(tally)
         if not self._running:
             self._over.set()
+        report_deadline(min((t.deadline.ends for t in self._running), default=clock.now()))
         return self._running[before:]
 
     def _may_join(self, step: Step) -> bool:
@@ -108,10 +107,3 @@ class Relay:
             self._running.remove(tally)
             self._course.finish(tally)
         self._hand_out(self._begin_next())
-
-    def _thread_crashed(self, crash: threading.ExceptHookArgs) -> None:
-        """Whose thread it was is unknown, so each step that may have started it fails."""
-        if not isinstance(crash.exc_value, Ended | Cancelled):
-            message = f"a thread crashed: {crash.exc_value!r}"
-            for tally in tuple(self._running):
-                tally.settle(Outcome.failed(Cause.HARNESS, message))

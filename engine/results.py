@@ -149,12 +149,26 @@ class RunResult:
     status: RunStatus = RunStatus.UNFINISHED
     walked: bool = False
     shard: Json | None = None
+    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
+    settings: Json = field(default_factory=Json)
+    allow_blocked: list[str] = field(default_factory=list[str])
+    require_tier: Tier | None = None
+    problem: str = ""
     started: float | None = None
     finished: float | None = None
+    clock_offset: float = 0
+    """Seconds by which it sorts later than its times say, because the clock had gone back."""
+
+    @property
+    def order(self) -> float:
+        """Greater for a run that began later, whatever the clock did."""
+        return (self.started or 0) + self.clock_offset
 
     @property
     def verdict(self) -> Verdict:
         verdicts = {scenario.verdict for scenario in self.scenarios.values()}
+        if self.problem:
+            verdicts.add(Verdict.FAIL)
         if self.status is not RunStatus.FINISHED:
             verdicts.add(Verdict.NOT_EXECUTED)
         return Verdict.of(verdicts)

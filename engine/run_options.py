@@ -1,13 +1,14 @@
 """How a plan is to be run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from . import events
-from .machines import Machine, TargetSpec
-from .session import Preferences
+from .gate import Gate
+from .machines import TargetSpec
+from .preferences import Preferences
 from .vocabulary import Json
 
 
@@ -20,8 +21,6 @@ class RunOptions:
     jobs: int = 1
     """The most scenarios at once. Only a new rehearsal has room for several on one target."""
     shard: Json | None = None
-    opened: Callable[[Machine], None] | None = None
-    """Told of each scenario's machine."""
     faults: Sequence[str] = ()
     fail_fast: bool = False
     preferences: Preferences = field(default_factory=Preferences)
@@ -31,6 +30,11 @@ class RunOptions:
     keep: Literal["never", "on-failure", "always"] = "never"
     reuse: str | None = None
     """The run whose instances are used. They stay up."""
+    trusted_variables: Sequence[str] = ()
+    """With `reuse`, those that are taken from this shell in place of the kept run's."""
+    gate: Gate = field(default_factory=Gate)
+    scope: Sequence[dict[str, str]] = ()
+    """See `RunStarted.scope`."""
     choices: Json = field(default_factory=Json)
     rerun: str = ""
     """The command that repeats it, where that is not `seatrial run`."""

@@ -1,46 +1,52 @@
-"""Runs a plan, on one target or a pool, and keeps its record."""
+"""Runs a plan under a supervisor, and keeps its record."""
 
-import os
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
+from ..clients.targets import Process
 from . import events
 from .catalog import Catalog
-from .environment import make_redactor, variables_of
+from .descendants import Descendants
+from .environment import passed_variables, run_redactor, secret_variables
 from .errors import UsageError
 from .journal import Journal, Listener
-from .known import Known
 from .ledger import Header, Ledger, ledger_path
-from .machines import TargetSpec, check_rehearsal_folder
-from .outcome import Outcome
+from .machines import check_rehearsal_folder
 from .plan import Plan
 from .prints import diverting_prints
+from .recorded_shell import RecordedShell
+from .redaction import Redactor
 from .reports import create_run_folder, is_newest, write_reports
 from .results import RunResult
 from .run_options import RunOptions
-from .session import Preferences, new_token
-from .station import Ongoing, open_station, refuse
+from .session import new_token
 from .steps import valid_id
-from .stop import Stop
-from .vocabulary import RunStatus, Tier, Verdict
+from .stop import Stop, reset_signals
+from .supervisor import Supervisor
+from .vocabulary import Json, RunStatus, Tier, Verdict
 
 __all__ = ["Run", "RunOptions", "new_run_id", "run_plan"]
 
 
 @dataclass(frozen=True)
 class Run:
+    """A run that has ended."""
+
     result: RunResult
     folder: Path
     write_error: OSError | None
     """Set if part of the record could not be stored. The run then stopped early."""
     cleanup_owed: bool
+    faults_asked_early: frozenset[str] | None = None
+    """The faults that the stand-ins had looked up when the last scenario's suites began."""
 
 
 def new_run_id() -> str:
+    """The time in UTC, and four random digits."""
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{new_token()[:4]}"
 
 
@@ -50,29 +56,31 @@ def run_plan(
     options: RunOptions,
     stop: Stop | None = None,
     listener: Listener | None = None,
+    *,
+    descendants: Descendants | None = None,
+    export: Callable[[RunResult, Path], None] | None = None,
 ) -> Run:
+    """Run the plan and write its reports. Call it from the main thread.
+
+    Make `descendants` before loading the packs, and what they start as they load is ended too.
+    `export` writes a further file of the result. A `UsageError` from it fails the run.
+    """
+    reset_signals()
+    descendants, stop = descendants or Descendants(), stop or Stop()
     for rehearsal in filter(None, (target.folder for target in options.targets)):
         check_rehearsal_folder(rehearsal)
     run_id = valid_id("a run", options.run_id or new_run_id())
     folder = options.out / "runs" / run_id
-    variables = _secret_variables(catalog, plan, options.preferences)
-    redactor = make_redactor(catalog, variables)
-    for scenario in plan.scenarios:
-        for endpoint in scenario.profile.private if scenario.profile else ():
-            redactor.hide(endpoint, "[private-endpoint]")
-    header = Header(
-        run_id=run_id,
-        run_folder=str(folder.resolve()),
-        target=options.target.address,
-        packs=[str(path.resolve()) for path in options.pack_paths],
-        secret_variables=variables,
-        choices=options.choices,
-    )
+    redactor = run_redactor(catalog, plan, options.preferences)
     with ExitStack() as resources:
         try:
-            ledger = _kept_ledger(options.reuse) if options.reuse else Ledger.create(header)
+            if options.reuse:
+                ledger = _kept_ledger(options.reuse)
+            else:
+                ledger = Ledger.create(_header(catalog, plan, options, folder, redactor))
             resources.callback(ledger.release)
             resources.callback(ledger.delete_if_settled)
+            _require_same_secrets(catalog, plan, options, ledger)
             create_run_folder(options.out, run_id)
             journal = Journal(folder.resolve(), redactor, listener)
         except OSError as error:
@@ -80,10 +88,39 @@ def run_plan(
             raise UsageError(f"Cannot write to {place}: {error.strerror}.") from None
         resources.callback(journal.close)
         resources.enter_context(diverting_prints())
-        known = resources.enter_context(closing(Known()))
-        _run(Ongoing(catalog, options, stop or Stop(), journal, ledger, known), plan, run_id)
-    return Run(
-        journal.result, folder, journal.write_error, bool(ledger.owed) or ledger.is_unreadable
+        for value in ledger.concealed:
+            redactor.secrets.add("", value)
+        _begin(catalog, plan, options, journal, run_id)
+        supervisor = Supervisor(catalog, plan, options, journal, ledger, stop)
+        try:
+            supervisor.run(descendants)
+            survivors = [] if options.lasting else _stop_strays(descendants, ledger)
+            problem = _problem(journal, ledger, survivors, export)
+            status = stop.status or RunStatus.FINISHED
+            journal.append(events.RunFinished(status=status, problem=problem))
+        finally:
+            write_reports(journal, newest=is_newest(journal), page=options.page)
+        journal.notice_removal()
+        if journal.write_error and not journal.result.problem:
+            # The reports that could be written must not be green beside exit 1.
+            journal.append(events.RunFinished(status=status, problem=_unrecorded(journal)))
+            write_reports(journal, newest=is_newest(journal), page=options.page)
+    is_owed = bool(ledger.owed) or ledger.is_unreadable
+    return Run(journal.result, folder, journal.write_error, is_owed, supervisor.faults_asked_early)
+
+
+def _header(
+    catalog: Catalog, plan: Plan, options: RunOptions, folder: Path, redactor: Redactor
+) -> Header:
+    variables = secret_variables(catalog, plan, options.preferences)
+    return Header(
+        run_id=folder.name,
+        run_folder=str(folder.resolve()),
+        target=options.target.address,
+        packs=[str(path.resolve()) for path in options.pack_paths],
+        secret_variables=variables,
+        choices=options.choices,
+        shell=RecordedShell.of_this_process(options.preferences, variables, redactor),
     )
 
 
@@ -99,15 +136,25 @@ def _kept_ledger(run_id: str) -> Ledger:
     return ledger
 
 
-def _secret_variables(catalog: Catalog, plan: Plan, preferences: Preferences) -> list[str]:
-    """The variables of this shell that hold a secret of any scenario."""
-    secrets = {catalog.secret(n) for s in plan.scenarios for n in (*s.secrets, *s.optional_secrets)}
-    names = {name for s in secrets for name in variables_of(s, preferences.secret_variables)}
-    return sorted(name for name in names if os.environ.get(name))
+def _require_same_secrets(
+    catalog: Catalog, plan: Plan, options: RunOptions, ledger: Ledger
+) -> None:
+    """A variable that is passed on may say which instance is meant, as a database's URL does."""
+    if not (options.reuse and (shell := ledger.header.shell)):
+        return
+    packs = [catalog.packs[name] for scenario in plan.scenarios for name in scenario.packs]
+    passed = passed_variables(packs, options.preferences.pass_env)
+    missing = shell.missing([*options.trusted_variables, *ledger.header.secret_variables])
+    if names := [n for n in missing if n in passed and n not in ledger.header.secret_variables]:
+        raise UsageError(
+            f"The run {options.reuse} passed on {names[0]}, which is secret and so was not stored. "
+            f"Export the same value, or add --set pass_env={','.join(names)} to use another."
+        )
 
 
-def _run(run: Ongoing, plan: Plan, run_id: str) -> None:
-    journal, options = run.journal, run.options
+def _begin(
+    catalog: Catalog, plan: Plan, options: RunOptions, journal: Journal, run_id: str
+) -> None:
     rehearsal = options.target.rehearsal
     journal.append(
         events.RunStarted(
@@ -120,51 +167,55 @@ def _run(run: Ongoing, plan: Plan, run_id: str) -> None:
             plan=plan.document(),
             shard=options.shard,
             rerun=options.rerun,
+            scope=list(options.scope),
+            settings=_pack_settings(catalog, plan, options),
+            allow_blocked=list(options.gate.allow_blocked),
+            require_tier=options.gate.require_tier,
         )
     )
     for failure in options.failed_before:
         journal.append(failure)
     # Written now too, so that a killed run never leaves an older PASS as the newest report.
     write_reports(journal, newest=True, parity=options.parity, page=False)
+
+
+def _pack_settings(catalog: Catalog, plan: Plan, options: RunOptions) -> Json:
+    """Those of the packs in the plan. A path below the working folder is the same on any runner."""
+    here, values = f"{Path.cwd()}/", options.preferences.settings
+    packs = {name for scenario in plan.scenarios for name in scenario.packs}
+    settings = [setting for name in sorted(packs) for setting in catalog.packs[name].settings]
+    found = {setting.key: values.get(setting.key, setting.default) for setting in settings}
+    found |= {"install": options.choices.get("install"), "pass_env": options.preferences.pass_env}
+    return {k: v.removeprefix(here) if isinstance(v, str) else v for k, v in found.items()}
+
+
+def _stop_strays(descendants: Descendants, ledger: Ledger) -> list[Process]:
+    """End what no scenario's cleanup has, but for the processes of instances that are still up."""
+    tokens = tuple(ledger.sites)
+    return descendants.stop(lambda p: bool(tokens) and (not p.mark or p.mark.startswith(tokens)))
+
+
+def _problem(
+    journal: Journal,
+    ledger: Ledger,
+    survivors: list[Process],
+    export: Callable[[RunResult, Path], None] | None,
+) -> str:
+    """Why the run fails, where no step says so."""
+    assert journal.folder is not None
     try:
-        if len(places := _places(plan, options)) > 1:
-            _run_side_by_side(run, plan, places)
-        else:
-            _run_in_turn(run, plan)
-        journal.append(events.RunFinished(status=run.stop.status or RunStatus.FINISHED))
-    finally:
-        write_reports(journal, newest=is_newest(journal), page=options.page)
+        if export:
+            export(journal.result, journal.folder)
+    except UsageError as error:
+        return str(error)
+    if journal.write_error:
+        return _unrecorded(journal)
+    if survivors:
+        return f"The run's process {survivors[0].pid} could not be ended."
+    passed = all(scenario.verdict is Verdict.PASS for scenario in journal.result.scenarios.values())
+    return "Cleanup is not complete." if passed and (ledger.owed or ledger.is_unreadable) else ""
 
 
-def _places(plan: Plan, options: RunOptions) -> list[TargetSpec]:
-    """A target for each worker."""
-    if options.target.is_new_rehearsal and not (options.more_targets or options.reuse):
-        return [options.target] * min(options.jobs, len(plan.scenarios))
-    return options.targets
-
-
-def _run_in_turn(run: Ongoing, plan: Plan) -> None:
-    with open_station(run, run.options.target) as station:
-        for scenario in plan.scenarios:
-            if refusal := _halted(run):
-                refuse(run.journal, scenario, refusal)
-            else:
-                station.run(scenario)
-
-
-def _run_side_by_side(run: Ongoing, plan: Plan, places: list[TargetSpec]) -> None:
-    from .pool import Pool
-
-    run.known.share()
-    try:
-        Pool(run, plan, partial(_halted, run)).run(places)
-    finally:
-        run.ledger.read_again()
-
-
-def _halted(run: Ongoing) -> Outcome | None:
-    """Why no more scenarios may start."""
-    for scenario in run.journal.result.scenarios.values() if run.options.fail_fast else ():
-        if scenario.verdict is Verdict.FAIL:
-            return Outcome.not_executed("fail-fast", f"{scenario.id} failed, and --fail-fast is on")
-    return run.stopped()
+def _unrecorded(journal: Journal) -> str:
+    assert journal.write_error is not None
+    return f"The record of the run is incomplete: {journal.write_error.strerror}."

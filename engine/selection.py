@@ -52,6 +52,11 @@ def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
     key = key.casefold()
     values = {entry: terms_of(entry).get(key, []) for entry in entries}
     patterns = [pattern.strip() for pattern in wanted.split(",")]
+    everywhere = {value for entry in catalog.entries for value in terms_of(entry).get(key, [])}
+    for pattern in patterns if everywhere else ():
+        if not matches(pattern, list(everywhere)):
+            hint = suggest(pattern, everywhere)
+            raise UsageError(f"--where {term}: no scenario has the {key} {pattern!r}. {hint}")
     if kept := [e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)]:
         return kept
     keys = {known for entry in catalog.entries for known in terms_of(entry)}

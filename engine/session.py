@@ -1,10 +1,11 @@
 """What the steps of one scenario share while it runs on one machine."""
 
 import json
+import os
+import re
 import secrets
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -18,22 +19,18 @@ from .ledger import Deferred, Ledger, Site
 from .machines import Machine
 from .outcome import Outcome
 from .plan import ScenarioPlan
-from .secrets import SecretSet
+from .preferences import Preferences
+from .recorded_shell import storable_settings
+from .secrets import SHORTEST_SECRET, SecretSet
 from .vocabulary import Json, Kind
+
+NOT_RECORDED = "not-recorded"
+"""The reason code of a step that needs something which an earlier run did not store."""
+_PLACEHOLDER = re.compile("\0([^\0]+)\0")
 
 
 def new_token() -> str:
     return secrets.token_hex(5)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Preferences:
-    """What the operator's settings say about how steps run."""
-
-    settings: Mapping[str, object] = field(default_factory=dict[str, object])
-    pass_env: Sequence[str] = ()
-    secret_variables: Mapping[str, str] = field(default_factory=dict[str, str])
-    cleanup_deadline: float = 900
 
 
 class Session:
@@ -50,23 +47,14 @@ class Session:
         self.machine = machine
         self.journal = journal
         self.site = site
-        self.preferences = preferences
-        self.settings = {
-            **{setting.key: setting.default for setting in catalog.settings},
-            **preferences.settings,
-            **machine.settings,
-        }
-        for setting in catalog.settings:
-            value = self.settings[setting.key]
-            if setting.kind in ("path", "program") and isinstance(value, str):
-                self.settings[setting.key] = machine.expand(value)
+        self.use(preferences)
         shell = machine.target.environment
         if machine.spec.remote:
             journal.redactor.learn_identity(shell)
             journal.redactor.learn_secrets(shell)
-        packs = [catalog.packs[name] for name in site.packs if name in catalog.packs]
+        self.packs = [catalog.packs[name] for name in site.packs if name in catalog.packs]
         self.usual_env = product_environment(
-            shell, machine.operator_shell, packs, preferences.pass_env
+            shell, machine.operator_shell, self.packs, preferences.pass_env
         )
         self.usual_env.update(machine.environment)
         self.env = dict(self.usual_env)
@@ -79,7 +67,7 @@ class Session:
         """Each shared value by its type, with the evidence of the step that shared it."""
         self.lasting: Json = {}
         """Those that a later run can take up, as plain data, by their type's name."""
-        self.known_to_run = Known()
+        self.known_to_run = Known(journal.redactor)
         self.secrets: dict[str, str | Outcome] = {}
         self.planted: dict[str, str] = {}
         self.credentials = SecretSet()
@@ -88,12 +76,26 @@ class Session:
         self.keeps_output = True
         self.ends_processes = True
         self.listeners: list[Listener] = []
+        self.unrehearsed = {s.id for p in self.packs if not p.rehearsal for s in p.cleanups}
+        """The steps of packs with no stand-in, for which a rehearsal is the user's own machine."""
         self._ledger = ledger
+        self._env_of_cleanup: dict[int, dict[str, str]] = {}
         self._numbers = count(1)
         self._commands = count(1)
         self._visit = new_token()[:4]  # an earlier visit's daemons still carry their marks
         for name, value in machine.secrets.items():
             journal.redactor.secrets.add(name, value)
+
+    def use(self, preferences: Preferences) -> None:
+        """Take these settings, under those of the machine's stand-ins."""
+        self.preferences = preferences
+        defaults = {setting.key: setting.default for setting in self.catalog.settings}
+        self.settings = {**defaults, **preferences.settings, **self.machine.settings}
+        self.unknown_settings = preferences.unknown_settings - self.machine.settings.keys()
+        for setting in self.catalog.settings:
+            value = self.settings[setting.key]
+            if setting.kind in ("path", "program") and isinstance(value, str):
+                self.settings[setting.key] = self.machine.expand(value)
 
     def close(self) -> None:
         while self.listeners:
@@ -106,11 +108,14 @@ class Session:
         for value in (plan.profile and plan.profile.value, plan.failure):
             if value is not None:
                 self.shared[type(value)] = (value, [])
+        self.unrehearsed |= plan.unrehearsed
+        self.find_secrets(declared_secrets(plan, self.machine.spec.rehearsal, self.preferences))
+
+    def find_secrets(self, names: Iterable[str]) -> None:
+        """Look up the scenario's secrets. One that is missing blocks the step that asks for it."""
         named = self.preferences.secret_variables
-        for name in (*plan.secrets, *plan.optional_secrets):
+        for name in names:
             secret = self.catalog.secret(name)
-            if name not in plan.secrets and (self.machine.spec.rehearsal or name not in named):
-                continue
             found = self.machine.secrets.get(secret.name) or find_secret(
                 secret, self.machine.operator_shell, named
             )
@@ -131,6 +136,47 @@ class Session:
     def plant(self, name: str, value: str) -> None:
         self.secrets[name] = self.planted[name] = value
         self.add_credential(name, value)
+        self.conceal(value)
+
+    def conceal(self, value: str) -> None:
+        """Redact a value in this worker, in the run's other workers, and in later commands."""
+        self.journal.redactor.secrets.add("", value)
+        if self._ledger:
+            self._ledger.conceal(self.site, value)
+        self.known_to_run.conceal(value)
+
+    def without_secrets(self, values: Mapping[str, str]) -> dict[str, str]:
+        """For the ledger, with a placeholder for each of the user's secrets.
+
+        A value that holds one in some encoding is left out.
+        """
+        for name, secret in self._users_secrets().items():
+            values = {key: value.replace(secret, f"\0{name}\0") for key, value in values.items()}
+        held = self.credentials.names_in
+        return {key: value for key, value in values.items() if {*held(value)} <= {*self.planted}}
+
+    def with_secrets(self, values: Mapping[str, str]) -> dict[str, str]:
+        """The reverse of `without_secrets`. A value whose secret is not at hand is left out."""
+        for name, secret in self._users_secrets().items():
+            values = {key: value.replace(f"\0{name}\0", secret) for key, value in values.items()}
+        return {key: value for key, value in values.items() if "\0" not in value}
+
+    def unfilled_secrets(self, values: Mapping[str, str]) -> list[str]:
+        """The secrets that `with_secrets` would need for these values, and does not have."""
+        wanted = {name for value in values.values() for name in _PLACEHOLDER.findall(value)}
+        return sorted(wanted - self._users_secrets().keys())
+
+    def _users_secrets(self) -> dict[str, str]:
+        shell = self._ledger and self._ledger.header.shell
+        variables = {name: os.environ.get(name, "") for name in (shell.hashes if shell else ())}
+        declared = {name: value for name, value in self.secrets.items() if name not in self.planted}
+        found = {**declared, **{k: v for k, v in variables.items() if k not in declared}}
+        return {k: v for k, v in found.items() if isinstance(v, str) and len(v) >= SHORTEST_SECRET}
+
+    def env_of(self, deferred: Deferred) -> dict[str, str]:
+        """The product's environment as it was when this cleanup was recorded."""
+        changed = self._env_of_cleanup.get(deferred.number) or self.with_secrets(deferred.env)
+        return self.usual_env | changed
 
     @property
     def changed_env(self) -> dict[str, str]:
@@ -167,8 +213,7 @@ class Session:
 
     def defer(self, label: str, handler: str, arguments: Json) -> None:
         assert self._ledger is not None, "only a run can make things"
-        changed = self.changed_env
-        stored = json.dumps([arguments, changed])
+        stored = json.dumps(arguments)
         if names := self.credentials.names_in(stored):
             raise ValueError(f"a cleanup is stored on disk, so it cannot hold {names[0]}")
         label = self.journal.redactor.redact(label)
@@ -178,10 +223,12 @@ class Session:
             number=number,
             label=label,
             handler=handler,
-            arguments=json.loads(stored)[0],
+            arguments=json.loads(stored),
             folder=str(Path.cwd()),
-            env=changed,
+            env=self.without_secrets(self.changed_env),
+            settings=storable_settings(self.preferences.settings) if self.site.kept else None,
         )
+        self._env_of_cleanup[number] = self.changed_env
         self._ledger.defer(self.site, deferred)
 
     def settle(self, deferred: Deferred) -> None:
@@ -199,6 +246,12 @@ class Session:
         finally:
             if self._ledger:
                 self._ledger.command_ended(self.site, mark)
+
+
+def declared_secrets(plan: ScenarioPlan, is_rehearsal: bool, preferences: Preferences) -> list[str]:
+    """An optional secret counts only on a real target, and if the settings name its variable."""
+    named = () if is_rehearsal else preferences.secret_variables
+    return [*plan.secrets, *(name for name in plan.optional_secrets if name in named)]
 
 
 def _name_of(kind: type) -> str:

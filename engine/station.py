@@ -1,31 +1,33 @@
 """Runs scenarios on one target: orders the phases, passes each one's result on, and cleans up."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..clients.targets import Target, TargetError, TransportError
+from ..clients.targets.process_table import marking_descendants
 from . import events
 from .catalog import Catalog
 from .deadline import Deadline
-from .doctor import examine
+from .doctor import Examiner
 from .executor import Executor
 from .journal import Journal
 from .keeping import state_to_keep, take_up
 from .known import Known
 from .ledger import Ledger, Site
-from .locks import TargetBusy, hold_target
+from .locks import TargetBusy, claim_remote
 from .machines import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
 from .outcome import Outcome
 from .phases import ORCHESTRATORS
 from .phases.orchestrator import consequence
-from .plan import ScenarioPlan
+from .plan import NO_STAND_IN, ScenarioPlan
 from .reports import write_scenario_results
 from .run_options import RunOptions
-from .session import Session, new_token
+from .session import Session, declared_secrets, new_token
 from .stop import Stop
-from .teardown import defer_sweep, tear_down
+from .stray_failures import wait_for_threads
+from .teardown import defer_sweep, replay, tear_down
 from .vocabulary import Cause, Kind, Phase
 
 
@@ -41,9 +43,19 @@ class Ongoing:
     known: Known
 
     def stopped(self) -> Outcome | None:
-        if error := self.journal.write_error:
-            return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
-        return self.stop.outcome()
+        return write_failure(self.journal) or self.stop.outcome()
+
+
+def write_failure(journal: Journal) -> Outcome | None:
+    """What becomes of the steps that are left, once the run cannot be recorded."""
+    if error := journal.write_error:
+        return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
+    return None
+
+
+def busy(error: TargetBusy) -> Outcome:
+    """What becomes of a scenario whose target another run holds."""
+    return Outcome.blocked("target-busy", str(error), "Wait for it to end.")
 
 
 @contextmanager
@@ -51,9 +63,10 @@ def open_station(run: Ongoing, spec: TargetSpec) -> Generator["Station"]:
     with ExitStack() as held:
         refusal, host = None, held.enter_context(reach(spec))
         try:
-            held.enter_context(hold_target(spec, f"run {run.journal.result.id}", host))
-        except TargetBusy as busy:
-            refusal = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
+            holder = f"run {run.journal.result.id}"  # an earlier worker of this run may have died
+            held.enter_context(claim_remote(spec, host, holder, dead=holder))
+        except TargetBusy as error:
+            refusal = busy(error)
         except TransportError as error:
             refusal = Outcome.failed(Cause.TRANSPORT, str(error))
         yield Station(run, spec, host, refusal)
@@ -84,6 +97,8 @@ class Station:
         self._spec = spec
         self._host = host
         self._refusal = refusal
+        self.faults_asked_early: frozenset[str] | None = None
+        """The faults that the stand-ins had looked up when the last scenario's suites began."""
 
     def can_run(self, plan: ScenarioPlan) -> bool:
         """Whether the target answers, and meets the scenario's requirements. It only reads."""
@@ -95,22 +110,38 @@ class Station:
         if self._refusal:
             return False
         preferences = self._options.preferences
-        return not examine(
-            self._catalog, plan, self._spec, self._host, preferences, self._stop
-        ).unmet
+        examiner = Examiner(self._catalog, self._spec, self._host, preferences, self._stop)
+        return not examiner.examine(plan).unmet
 
     def run(self, plan: ScenarioPlan) -> None:
-        if refusal := self._refusal or self._stopped():
+        """Run the scenario and its cleanup, or record why it cannot run here."""
+        unsafe = NO_STAND_IN if self._spec.rehearsal and not plan.can_be_rehearsed else None
+        if refusal := unsafe or self._refusal or self._stopped():
             refuse(self._journal, plan, refusal, self._spec.name)
             return
         self._journal.append(events.ScenarioStarted(scenario=plan.id, target=self._spec.name))
         self._visit_machine(plan)
+        wait_for_threads()
         self._journal.append(events.ScenarioFinished(scenario=plan.id))
+
+    def replay_cleanup(self, plan: ScenarioPlan, skipped: Iterable[int]) -> None:
+        """Do the cleanup of a scenario whose worker has died."""
+        sites = [site for site in self._ledger.sites.values() if site.scenario == plan.id]
+        for site in () if self._refusal else sites:
+            with ExitStack() as visit:
+                session = self._open_session(plan, site, (), visit)
+                for _ in replay(session, self._stop.cleanup_outcome, skipped):
+                    pass
 
     def _visit_machine(self, plan: ScenarioPlan) -> None:
         with ExitStack() as visit:
             try:
-                session = self._open_session(plan, visit)
+                site = self._site(plan)
+                session = self._open_session(plan, site, self._options.faults, visit)
+                if site.kept:
+                    take_up(session, site.kept)
+                else:
+                    defer_sweep(session)
             except (Exception, SystemExit) as error:
                 failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
                 _settle_all(self._journal, plan, failure)
@@ -123,27 +154,24 @@ class Station:
             finally:
                 self._leave(plan, session, instance)
 
-    def _open_session(self, plan: ScenarioPlan, visit: ExitStack) -> Session:
-        catalog, options, site = self._catalog, self._options, self._site(plan)
+    def _open_session(
+        self, plan: ScenarioPlan, site: Site, fault_names: Iterable[str], visit: ExitStack
+    ) -> Session:
+        catalog, options = self._catalog, self._options
         visit.callback(leave_site, self._ledger, site)
+        visit.enter_context(marking_descendants(site.token))
         folder = Path(site.rehearsal_folder) if site.rehearsal_folder else None
-        faults = [catalog.fault(name) for name in options.faults]
+        faults = [catalog.fault(name) for name in fault_names]
         machine = visit.enter_context(
             open_machine(self._spec, self._host, folder, catalog.packs.values(), faults, plan.axes)
         )
         machine.begin("")
-        if options.opened:
-            options.opened(machine)
         session = Session(catalog, machine, self._journal, site, self._ledger, options.preferences)
         visit.callback(session.close)
         session.known_to_run = self._known
         session.ends_processes = not options.lasting
         session.adopt(plan)
         session.is_kept = lambda: self._keeps(plan)
-        if site.kept:
-            take_up(session, site.kept)
-        else:
-            defer_sweep(session)
         return session
 
     def _site(self, plan: ScenarioPlan) -> Site:
@@ -154,18 +182,22 @@ class Station:
         folder = temporary_folder(token) if temporary else target.folder
         site = Site(plan.id, token, list(plan.packs), folder and str(folder), temporary)
         site.target = target.address
+        site.secrets = declared_secrets(plan, target.rehearsal, self._options.preferences)
         return self._ledger.open_site(site)
 
     def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
         """Runs each, and then yields it."""
         halt = None
         for phase, seconds in plan.deadlines.items():
+            if phase is not Phase.ONBOARDING:
+                self.faults_asked_early = session.machine.faults_asked_about()
             deadline = Deadline.after(seconds, f"the {phase} phase")
             executor = Executor(session, deadline, self._stopped)
             orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
             orchestrator.run()
             halt = orchestrator.halt
-            write_scenario_results(self._journal, plan.id, [phase])
+            if phase is not Phase.RUNTIME:  # the supervisor writes them all when the scenario ends
+                write_scenario_results(self._journal, plan.id, [phase])
             yield phase
 
     def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:

@@ -92,7 +92,10 @@ class _Declaration:
             inspect.isgeneratorfunction,
             inspect.isasyncgenfunction,
         )
-        if any(test(function) for test in deferring):
+        # A wrapper may run a coroutine itself. One that does not is found out when the step runs.
+        if any(test(function) for test in deferring) or inspect.isgeneratorfunction(
+            inspect.unwrap(function)
+        ):
             raise PlanError(f"{self.id} would never run: write it with no async and no yield.")
         return Step(
             id=self.id,

@@ -56,6 +56,7 @@ def stored_event(kind: type[Event], record: Json) -> Event:
     if isinstance(event, RunStarted):
         _require_id(event.run_id)
         require_plan(event.plan)
+        require_shape(event.scope, [{"option": str, "source": str, "effect": str}], "scope")
         if event.shard is not None:
             require_shape(event.shard, {"number": int, "of": int, "plan": Json}, "shard")
             require_plan(event.shard["plan"])

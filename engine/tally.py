@@ -1,25 +1,38 @@
 """What one running step has established, and whether it may still act."""
 
-from collections.abc import Generator
+import traceback
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from threading import Condition, Event
 from typing import NoReturn
 
-from ..clients.targets import Cancelled, Effect
+from ..clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
 from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation, is_cut
 from .outcome import Ended, Outcome
+from .output_use import OutputUse
 from .retry import RetryLog
 from .steps import Step
 from .vocabulary import Cause, Json, Kind, Verdict
 
 _PATIENCE = 10
 """How long a step's commands are given to die once it has lost its access."""
+_OUTLIVED = Outcome.failed(
+    Cause.HARNESS, "a thread that it started was still using ctx after it had ended; join it"
+)
 
 
 class Tally:
-    def __init__(self, step: Step, number: int, deadline: Deadline, evidence: Evidence) -> None:
+    def __init__(
+        self,
+        step: Step,
+        number: int,
+        deadline: Deadline,
+        evidence: Evidence,
+        overturn: Callable[["Tally", Outcome], object],
+    ) -> None:
+        """`overturn` records a failure that comes after the step has been recorded as passed."""
         self.step = step
         self.number = number
         self.deadline = deadline
@@ -28,12 +41,19 @@ class Tally:
         self.outcome: Outcome | None = None
         self.expectations = 0
         self.unmatched: set[Expectation] = set()
+        self.outputs = OutputUse()
+        self.has_passed = False
+        """It has ended, and is on record as a pass."""
+        self.is_scenario_specific = False
+        """It has looked at something of its scenario's own, such as its axes or its secrets."""
+        self.build: Json = {}
         self.retries: list[Json] = []
         self.unconcluded: list[RetryLog] = []
         self.cited: list[str] = []
         self.in_cut_output: set[str] = set()
         """The secrets that were in an output which was too long to keep."""
         self.allowed = _allowed(step)
+        self._overturn = overturn
         self._calls = 0
         self._changed = Condition()
 
@@ -51,8 +71,41 @@ class Tally:
 
     def end(self, outcome: Outcome) -> NoReturn:
         self.require_access()
-        self.settle(outcome)
+        self.fail_in_background(outcome)  # this may be another thread, as the step is ending
         raise Ended
+
+    def outcome_of(self, error: BaseException, who: str = "it") -> Outcome | None:
+        """The failure that an exception means. None if it only unwinds a step that has ended."""
+        if isinstance(error, Ended | Cancelled):
+            return None
+        if isinstance(error, TimedOut):
+            return Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
+        if isinstance(error, ProbeError):
+            return Outcome.failed(Cause.PRODUCT, str(error), error.expected, error.observed)
+        if isinstance(error, TransportError):
+            return Outcome.failed(Cause.TRANSPORT, str(error))
+        self.evidence.note(self.outputs.without_unkept("".join(traceback.format_exception(error))))
+        return Outcome.failed(Cause.HARNESS, f"{who} crashed: {type(error).__name__}: {error}")
+
+    def crashed_in_background(self, error: BaseException, who: str) -> None:
+        """A thread or a task of this step has raised, before or after the step ended."""
+        if outcome := self.outcome_of(error, who):
+            self.fail_in_background(outcome)
+
+    def fail_in_background(self, outcome: Outcome) -> None:
+        """Settle the step, or overturn its pass if that is on record already."""
+        with self._changed:
+            self.settle(outcome)
+            if self.has_passed:
+                self.has_passed = False
+                self._overturn(self, outcome)
+
+    @contextmanager
+    def concluding(self) -> Generator[Outcome]:
+        """Give the step's outcome, and hold back any late failure until that is recorded."""
+        with self._changed:
+            yield self.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
+            self.has_passed = self.outcome is not None and self.outcome.passed
 
     def misuse(self, message: str) -> NoReturn:
         self.end(Outcome.failed(Cause.HARNESS, message))
@@ -63,6 +116,8 @@ class Tally:
 
     def require_access(self) -> None:
         if self.revoked.is_set():
+            if self.outcome and self.outcome.passed:
+                self.fail_in_background(_OUTLIVED)
             raise Cancelled
 
     def permit(self, effect: Effect, what: str) -> None:
@@ -99,6 +154,8 @@ class Tally:
         with self._changed:
             self.revoked.set()
             if self._calls:
+                if self.outcome and self.outcome.passed:
+                    self.settle(_OUTLIVED)
                 self._changed.wait_for(lambda: self._calls == 0, _PATIENCE)
 
 

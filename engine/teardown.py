@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from .executor import Executor
 from .ledger import Deferred
 from .outcome import Outcome
 from .retry import FailureClass, Idempotence, RetryPolicy
-from .session import Session
+from .session import NOT_RECORDED, Session
 from .steps import Step, cleanup
 from .vocabulary import Cause, Kind, Stage
 
@@ -79,18 +79,47 @@ def tear_down(
     collectors: Sequence[Step],
     stopped: Callable[[], Outcome | None],
     sparing: Iterable[int] = (),
-) -> list[tuple[Deferred, Outcome]]:
+) -> None:
+    """Collect evidence, and then run each of the scenario's cleanups that is not spared."""
     session.journal.append(StageStarted(scenario=session.site.scenario, stage=Stage.CLEANUP))
     Executor(session, Deadline.after(_COLLECTION_SECONDS, "evidence collection"), stopped).run(
         [(session.add_step(step.id, Kind.COLLECTOR, step.description), step) for step in collectors]
     )
+    for _ in _undo_all(session, stopped, sparing):
+        pass
+
+
+def replay(
+    session: Session,
+    stopped: Callable[[], Outcome | None],
+    skipped: Iterable[int],
+    before: Callable[[Deferred], None] = lambda _: None,
+) -> Iterator[tuple[Deferred, Outcome]]:
+    """Run the cleanups that another process recorded, and yield how each has ended."""
+    site, scenario = session.site, session.site.scenario
+    for mark in list(site.running):  # first, or those commands would go on making things
+        session.machine.target.stop_marked(mark)
+    session.continue_numbering()
+    for deferred in site.pending.values():
+        if deferred.number not in site.spared:
+            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
+    session.journal.append(StageStarted(scenario=scenario, stage=Stage.CLEANUP))
+    yield from _undo_all(session, stopped, {*site.spared, *skipped}, before)
+
+
+def _undo_all(
+    session: Session,
+    stopped: Callable[[], Outcome | None],
+    sparing: Iterable[int],
+    before: Callable[[Deferred], None] = lambda _: None,
+) -> Iterator[tuple[Deferred, Outcome]]:
     deadline = Deadline.after(session.preferences.cleanup_deadline, "cleanup")
-    outcomes: list[tuple[Deferred, Outcome]] = []
     tried = set(sparing)
     # Asked afresh each time, since a cleanup may defer another.
     while left := session.site.pending.keys() - tried:
         deferred = session.site.pending[max(left)]
         tried.add(deferred.number)
+        before(deferred)
         is_sweep = deferred.handler == _sweep.id
         # The sweep is what ends stray processes, so it runs however long the others took.
         limit = Deadline.after(_sweep.timeout, "cleanup") if is_sweep else deadline
@@ -98,8 +127,9 @@ def tear_down(
         # While another step is owed, so is the sweep: trying that step again starts processes.
         if outcome.passed and not (is_sweep and len(session.site.pending) > 1):
             session.settle(deferred)
-        outcomes.append((deferred, outcome))
-    return outcomes
+        yield deferred, outcome
+        if outcome.reason == NOT_RECORDED:
+            return  # it will be run later, and may need what the older ones remove
 
 
 def _undo(session: Session, deferred: Deferred, executor: Executor) -> Outcome:
@@ -112,7 +142,7 @@ def _undo(session: Session, deferred: Deferred, executor: Executor) -> Outcome:
     def call(ctx: Context) -> object:
         return handler.function(ctx, **deferred.arguments)
 
-    session.env = session.usual_env | deferred.env
+    session.env = session.env_of(deferred)
     with _working_in(deferred.folder):
         return executor.run([(number, replace(handler, function=call))])[number]
 

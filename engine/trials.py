@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .catalog import Catalog
-from .events import Event, StageStarted
 from .faults import Fault
 from .ledger import Ledger, ledger_path
-from .machines import Machine
 from .plan import Plan, ScenarioPlan
 from .recovery import recover
-from .results import RunResult, ScenarioResult
+from .results import ScenarioResult
 from .runner import RunOptions, run_plan
 from .stop import Stop
-from .vocabulary import Cause, Kind, RunStatus, Stage, Verdict
+from .vocabulary import Cause, Kind, RunStatus, Verdict
+from .worker import Channel
 
 _OBSERVED = (Cause.PRODUCT, Cause.EXTERNAL)
 """A step that crashed, or lost its target, has not noticed anything."""
@@ -48,30 +47,27 @@ class Trial:
         return self.finding.problem
 
 
-def perform(trial: Trial, catalog: Catalog, options: RunOptions, stop: Stop) -> Finding:
-    machines: list[Machine] = []
-    asked: list[frozenset[str] | None] = [None]
+def perform(trial: Trial, catalog: Catalog, options: RunOptions, channel: Channel) -> None:
+    """A worker's job: supervise the trial's run, and send back the `Finding`."""
+    channel.send(_run(trial, catalog, options, channel.stop))
 
-    def watch(event: Event, _: RunResult) -> None:
-        if isinstance(event, StageStarted) and event.stage in (Stage.BASE_SETUP, Stage.SUITES):
-            asked.append(machines[0].faults_asked_about())
 
+def _run(trial: Trial, catalog: Catalog, options: RunOptions, stop: Stop) -> Finding:
     shutil.rmtree(trial.folder, ignore_errors=True)
     faults = [trial.fault.name] if trial.fault else []
-    options = replace(
-        options, out=trial.folder, faults=faults, parity=None, page=False, opened=machines.append
-    )
+    options = replace(options, out=trial.folder, faults=faults, parity=None, page=False)
     try:
-        run = run_plan(catalog, Plan((trial.plan,)), options, stop, watch)
+        run = run_plan(catalog, Plan((trial.plan,)), options, stop)
         # A fault may have foiled the cleanup, and `clean` runs without it.
         if run.cleanup_owed and (ledger := Ledger.take_over(ledger_path(run.result.id))):
-            recover(ledger, options.preferences, Stop())
+            list(recover(ledger, Stop()))
             ledger.release()
     except Exception as error:
         return Finding(problem=f"it could not be run: {error}")
     if run.result.status is not RunStatus.FINISHED:
         return Finding(problem=f"its run was {run.result.status}")
-    return Finding(*_judge(trial.fault, run.result.scenarios[trial.scenario]), asked[-1])
+    caught_by, problem = _judge(trial.fault, run.result.scenarios[trial.scenario])
+    return Finding(caught_by, problem, run.faults_asked_early)
 
 
 def _judge(fault: Fault | None, result: ScenarioResult) -> tuple[list[str], str]:

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TypeVar
 
-from ..clients.targets import Cancelled
 from .environment import is_ci
 from .events import RetryScheduled
 from .outcome import Outcome
@@ -161,4 +160,4 @@ class Trying:
 
     def _sleep(self, seconds: float) -> None:
         if self._tally.revoked.wait(seconds * self._session.machine.pace):
-            raise Cancelled
+            self._tally.require_access()

@@ -1,7 +1,9 @@
+from contextlib import nullcontext
+
 import pytest
 
 from driver import drive
-from seatrial.engine import Pack, Scenario, Suite
+from seatrial.engine import Pack, Scenario, StandIn, Suite
 from seatrial.engine.catalog import Catalog
 from seatrial.engine.compiler import PlanOptions, compile_plan
 from seatrial.engine.machines import parse_target
@@ -17,13 +19,14 @@ def operator(tmp_path):
 
 
 class Engine:
-    """Runs packs in this process, on the local target."""
+    """Runs packs with this process as their supervisor, on the local target."""
 
     def __init__(self, out):
         self.out = out
 
     def run(self, *scenarios, pack=None, plan=None, stop=None, listener=None, **options):
-        catalog = Catalog([Pack("demo", scenarios, **(pack or {}))])
+        pack = {"rehearsal": lambda *_: nullcontext(StandIn()), **(pack or {})}
+        catalog = Catalog([Pack("demo", scenarios, **pack)])
         compiled = compile_plan(catalog, catalog.entries, PlanOptions(**(plan or {})))
         options = RunOptions(out=self.out, **{"target": parse_target("local"), **options})
         self.last = run_plan(catalog, compiled, options, stop, listener)
@@ -47,6 +50,7 @@ class Engine:
 def engine(operator, monkeypatch):
     for name, value in operator.env.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setenv("SEATRIAL_START_METHOD", "fork")  # these packs cannot be loaded again
     monkeypatch.setattr("tempfile.tempdir", str(operator.tmp))
     return Engine(operator.out)
 

@@ -25,7 +25,8 @@ EXAMPLES = [
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_pack_passes(operator, code):
     file = operator.write("mine.py", code)
-    assert operator("run", "mine__*", "--pack", file, "--target", "rehearsal").code == 0
+    target = "rehearsal" if "nemoclaw" in code else "local"
+    assert operator("run", "mine__*", "--pack", file, "--target", target).code == 0
 
 
 def command_lines(block):
@@ -68,6 +69,7 @@ def test_examples_that_need_no_real_product_run(operator, lines):
             broken = words[:1] == ["run"] and "--fault" in words
             consent = ["--yes"] if words[:1] == ["apply"] else []
             assert operator(*words, *consent).code == int(broken), words
+    assert operator("clean", "--target", "rehearsal://lab").code == 0
 
 
 def test_the_example_settings_load(operator):

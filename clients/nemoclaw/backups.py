@@ -50,7 +50,7 @@ class BackupClient:
     def checksums(self) -> set[str]:
         """A line for each file of each backup."""
         argv = ["find", self._root, "-type", "f", "-exec", "cksum", "{}", "+"]
-        return set(self.target.run(argv, keep_output=False).succeeded().stdout.splitlines())
+        return set(self.target.run(argv, log_output=False).succeeded().stdout.splitlines())
 
     def files_holding(self, folder: str, fragments: Iterable[str]) -> list[str]:
         argv = search.for_fragments([folder])

@@ -114,7 +114,7 @@ class DurableClient:
     def _read(self, script: str, *arguments: str) -> str:
         inner = self._sandbox.command_line(["sh", "-c", script, "sh", *arguments], _SECONDS)
         argv = ["/bin/sh", "-c", _WITHOUT_A_TRACE, "sh", self._instance.gateway, *inner]
-        result = self.target.run(argv, timeout=_SECONDS + EXEC_OVERHEAD, keep_output=False)
+        result = self.target.run(argv, timeout=_SECONDS + EXEC_OVERHEAD, log_output=False)
         text = result.raw_stdout.decode(errors="backslashreplace")
         if result.exit_code != 0 or not text.endswith(f"{_END}\n") or CUT_NOTICE in text:
             # Only stderr is passed on, since stdout may hold the agent's own secrets.

@@ -64,9 +64,9 @@ class GatewayClient:
     def sandbox_id(self) -> str:
         return self._json("sandbox", "get", self._instance.sandbox).need("id", str)
 
-    def policy(self, *, keep_output: bool = False) -> Fields:
+    def policy(self, *, log_output: bool = False) -> Fields:
         """The whole of the sandbox's live policy."""
-        sandbox = self._json("sandbox", "get", self._instance.sandbox, keep_output=keep_output)
+        sandbox = self._json("sandbox", "get", self._instance.sandbox, log_output=log_output)
         return Fields(sandbox.need("policy", object), "the live policy")
 
     def rules_in_full(self) -> dict[str, object]:
@@ -75,7 +75,7 @@ class GatewayClient:
 
     def network_rules(self) -> dict[str, list[str]]:
         """Each rule's hosts. A rule for address ranges has none."""
-        policy = self.policy(keep_output=True)
+        policy = self.policy(log_output=True)
         rules = policy.members("network_policies") if policy.has("network_policies") else {}
         return {
             name: [host for row in rule.rows("endpoints") if (host := row.maybe("host", str))]
@@ -104,10 +104,10 @@ class GatewayClient:
     def delete_sandbox(self) -> CommandResult:
         return self._run("sandbox", "delete", self._instance.sandbox, timeout=120)
 
-    def _json(self, *arguments: str, keep_output: bool = True) -> Fields:
-        result = self._run(*arguments, "-o", "json", keep_output=keep_output).succeeded()
+    def _json(self, *arguments: str, log_output: bool = True) -> Fields:
+        result = self._run(*arguments, "-o", "json", log_output=log_output).succeeded()
         return Fields(result.json(), f"`openshell {' '.join(arguments[:2])}`")
 
-    def _run(self, *arguments: str, timeout: float = 30, keep_output: bool = True) -> CommandResult:
+    def _run(self, *arguments: str, timeout: float = 30, log_output: bool = True) -> CommandResult:
         argv = ["openshell", *arguments, "-g", self._instance.gateway]
-        return self.target.run(argv, timeout=timeout, keep_output=keep_output)
+        return self.target.run(argv, timeout=timeout, log_output=log_output)

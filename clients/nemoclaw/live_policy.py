@@ -60,7 +60,7 @@ class LivePolicyClient:
     def get(self) -> Policy:
         """Without the rules that providers add, which cannot be set."""
         argv = ["openshell", "policy", "get", *self._where, "--base", "-o", "json"]
-        result = self.target.run(argv, timeout=60, keep_output=False).succeeded()
+        result = self.target.run(argv, timeout=60, log_output=False).succeeded()
         return Policy(_object(Fields(result.json(), "`openshell policy get`"), "policy"))
 
     @mutates

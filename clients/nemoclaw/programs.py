@@ -25,7 +25,7 @@ def source_tree(target: Target, program: str) -> str | None:
         folder = posixpath.dirname(posixpath.dirname(program))
         if program.endswith(".js") and is_source_tree(target, folder):
             return folder
-        head = target.run(["head", "-c", "4096", program], keep_output=False).stdout
+        head = target.run(["head", "-c", "4096", program], log_output=False).stdout
         named = _programs_named(head) if head.startswith("#!") else []
         if not named or target.read_file(program := named[-1]) is None:
             break

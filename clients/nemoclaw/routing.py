@@ -63,7 +63,7 @@ class RoutingClient:
 
     def config_hash(self, agent: str) -> ConfigHash:
         folder, name = posixpath.split(CONFIG_FILES[agent])
-        config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], keep_output=False)
+        config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], log_output=False)
         actual = hashlib.sha256(config.succeeded().raw_stdout).hexdigest()
         script = '[ -e "$1" ] || exit 44; cat "$1"'
         listing = self._sandbox.observe(["sh", "-c", script, "sh", f"{folder}/.config-hash"])

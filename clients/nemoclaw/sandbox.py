@@ -27,14 +27,14 @@ class SandboxClient:
         return self.observe(argv, stdin=stdin, timeout=timeout)
 
     def observe(
-        self, argv: Sequence[str], *, stdin: str = "", timeout: int = 60, keep_output: bool = True
+        self, argv: Sequence[str], *, stdin: str = "", timeout: int = 60, log_output: bool = True
     ) -> CommandResult:
         """Run a command that the caller knows to change nothing."""
         return self.target.run(
             self.command_line(argv, timeout),
             stdin=stdin,
             timeout=timeout + EXEC_OVERHEAD,
-            keep_output=keep_output,
+            log_output=log_output,
         )
 
     def command_line(self, argv: Sequence[str], timeout: int) -> list[str]:
@@ -46,7 +46,7 @@ class SandboxClient:
 
     def read_text(self, path: str) -> str:
         """Kept out of the evidence, since an agent's files hold tokens of its own making."""
-        return self.observe(["cat", path], keep_output=False).succeeded().stdout
+        return self.observe(["cat", path], log_output=False).succeeded().stdout
 
     def write_text(self, path: str, text: str) -> None:
         script = 'mkdir -p "${1%/*}" && cat > "$1"'
@@ -86,7 +86,7 @@ class SandboxClient:
         return self._search(search.finishing(argv))
 
     def _dump(self, script: str) -> str:
-        result = self.observe(["sh", "-c", script], keep_output=False).succeeded()
+        result = self.observe(["sh", "-c", script], log_output=False).succeeded()
         return result.stdout.replace("\0", "\n")
 
     def _search(self, argv: Sequence[str], stdin: str = "") -> list[str]:

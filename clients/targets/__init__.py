@@ -1,5 +1,6 @@
 """Targets: the machines on which commands run, files are read and ports are reached."""
 
+from .alterations import Alteration, Alterations
 from .base import Target
 from .docker_engine import Container, DockerEngine
 from .effects import Effect, mutates, provisions
@@ -7,11 +8,12 @@ from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError
 from .listening import Listener
 from .local import LocalTarget
 from .messages import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process
-from .rehearsal import Alteration, RehearsalTarget
+from .rehearsal import RehearsalTarget
 
 __all__ = [
     "CUT_NOTICE",
     "Alteration",
+    "Alterations",
     "Cancelled",
     "Command",
     "CommandResult",

@@ -91,6 +91,7 @@ class Target(ABC):
         timeout: float | None = None,
         cwd: str | None = None,
         keep_output: bool = True,
+        log_output: bool = True,
     ) -> CommandResult:
         """Run a program, without a shell. `env` is added to the target's environment."""
         if isinstance(argv, str) or not argv:
@@ -103,6 +104,7 @@ class Target(ABC):
                 cwd=cwd,
                 timeout=float("inf") if timeout is None else timeout,
                 keep_output=keep_output,
+                log_output=log_output,
             )
         )
 

@@ -73,10 +73,10 @@ class LocalTarget(Target):
         return DirectClient(host, timeout, self._environment)
 
     def _claim_port(self, port: int) -> bool:
-        # A name in Linux's abstract namespace, which every process sees, and which dies with ours.
-        with socket.socket(socket.AF_UNIX) as claim:
+        # The UDP port of that number: every process sees it, and it is freed when ours ends.
+        with socket.socket(type=socket.SOCK_DGRAM) as claim:
             try:
-                claim.bind(f"\0seatrial-port-{port}")
+                claim.bind(("127.0.0.1", port))
             except OSError as error:
                 return error.errno != errno.EADDRINUSE
             _port_claims.append(claim.detach())

@@ -34,7 +34,9 @@ class Command:
     linger: float = 0.2
     """Once it has exited, how long its children are given to finish writing to its streams."""
     keep_output: bool = True
-    """False keeps the output out of the evidence."""
+    """False: no part of the output is stored or shown, not even in a failure's message."""
+    log_output: bool = True
+    """False leaves a long output out of the evidence, though a failure may still quote it."""
     title: str = ""
     """Stands in the evidence for a script whose text would only be noise there."""
     mark: str = ""
@@ -63,6 +65,7 @@ class CommandResult:
     raw_stderr: bytes = field(default=b"", repr=False)
     still_open: bool = False
     """A process that it left holds its streams, and may print what is not here."""
+    keep_output: bool = True
 
     @cached_property
     def stdout(self) -> str:
@@ -79,6 +82,8 @@ class CommandResult:
 
     def summary(self, lines: int = 6) -> str:
         """The exit code and the last lines printed."""
+        if not self.keep_output:
+            return f"exit {self.exit_code}, output not kept"
         last = [line for line in self.output.splitlines() if line.strip()][-lines:]
         return "\n".join([f"exit {self.exit_code}{'' if last else ', no output'}", *last])
 

@@ -3,13 +3,17 @@
 import math
 import os
 import re
+import resource
 import signal
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
+from . import clock
 from .errors import TransportError
 from .messages import MARK_VARIABLE, Process
 
@@ -22,15 +26,68 @@ _PS_ROW = re.compile(r"(?m)^ *(\d+) +(\d+) +(\d+) +(\S+) *(.*)")
 _STAT = re.compile(r" (\w) (\d+) -?\d+ (-?\d+) ")
 _PROC = Path("/proc")
 _MARK = re.compile(rf"(?:^|[\0 ]){MARK_VARIABLE}=([^\0 ]*)")
+_RLIMIT_LOCKS = 10
+"""A limit that Linux has not enforced since 2.4, and that every descendant inherits."""
+_LIMIT_PREFIX = 0x5EA7
+
+_sessions: dict[int, str] = {}
+"""The mark of each command that has exited while processes of its session went on."""
+
+
+@contextmanager
+def marking_descendants(token: str) -> Generator[None]:
+    """On Linux, mark all that this process starts meanwhile with these ten hex digits.
+
+    The mark is a resource limit. Unlike a variable, it survives `env -i` and a new process title.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    before = resource.getrlimit(_RLIMIT_LOCKS)
+    with suppress(ValueError):  # the hard limit is lower
+        resource.setrlimit(_RLIMIT_LOCKS, (int(f"{_LIMIT_PREFIX:x}{token}", 16), before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(_RLIMIT_LOCKS, before)
+
+
+def remember_session(leader: int, mark: str) -> None:
+    """Note what a finished command left, since macOS hides its own programs' environments."""
+    with suppress(OSError):
+        os.killpg(leader, 0)
+        _sessions[leader] = mark
 
 
 def list_processes() -> list[Process]:
     """Live processes, without this one and its ancestors."""
     found = {p.pid: p for p in (_from_proc() if (_PROC / "self/stat").exists() else _from_ps())}
+    leaders = {process.leader for process in found.values()}
+    for leader in list(_sessions):
+        if leader in found or (leader not in leaders and not _group_exists(leader)):
+            _sessions.pop(leader, None)  # its number is free, or already another process's
     pid = os.getpid()
     while pid in found:
         pid = found.pop(pid).parent
-    return list(found.values())
+    return [p if p.mark else replace(p, mark=_hidden_mark(p)) for p in found.values()]
+
+
+def _group_exists(leader: int) -> bool:
+    try:
+        os.killpg(leader, 0)
+    except OSError:
+        return False
+    return True
+
+
+def _hidden_mark(process: Process) -> str:
+    if mark := _sessions.get(process.leader):
+        return mark
+    if sys.platform == "linux":
+        with suppress(OSError):  # it is another user's, or has ended
+            prefix, token = divmod(resource.prlimit(process.pid, _RLIMIT_LOCKS)[0], 16**10)
+            return f"{token:010x}." if prefix == _LIMIT_PREFIX else ""
+    return ""
 
 
 def _send(pids: Iterable[int], number: signal.Signals) -> None:
@@ -59,10 +116,10 @@ def stop_processes(
     for number in (signal.SIGTERM, signal.SIGKILL):
         signalled: set[int] = set()
         give_up = math.inf  # a slow listing must not use up the time before any signal is sent
-        while (alive := remaining()) and time.monotonic() < give_up:
+        while (alive := remaining()) and clock.now() < give_up:
             if pids := known - signalled:
                 send(pids, number)
-            give_up = min(give_up, time.monotonic() + GRACE_SECONDS)
+            give_up = min(give_up, clock.now() + GRACE_SECONDS)
             signalled |= known
             time.sleep(0.01)
         if not alive:

@@ -3,14 +3,14 @@
 import os
 import select
 import subprocess
-import time
 from contextlib import suppress
 from threading import Thread
 
+from . import clock
 from .capture import Capture
 from .errors import Cancelled, TransportError
 from .messages import MARK_VARIABLE, Command, CommandResult, Stream
-from .process_table import stop_processes
+from .process_table import remember_session, stop_processes
 
 _TICK = 0.05
 _CHUNK = 2**16
@@ -36,6 +36,7 @@ def spawn(command: Command) -> CommandResult:
         raise
     finally:
         still_open = pipes.finish()
+    remember_session(process.pid, command.mark)
     code = 128 - process.returncode if process.returncode < 0 else process.returncode
     return CommandResult(command.argv, code, *pipes.contents(), still_open)
 
@@ -83,7 +84,7 @@ def _not_started(command: Command, error: OSError) -> CommandResult:
 
 
 def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -> None:
-    deadline = time.monotonic() + command.timeout
+    deadline = clock.now() + command.timeout
     while True:
         if pipes.open:
             pipes.pump(_TICK)
@@ -94,7 +95,7 @@ def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -
             return
         if command.is_cancelled:
             raise Cancelled
-        if time.monotonic() >= deadline:
+        if clock.now() >= deadline:
             raise command.timed_out()
 
 
@@ -135,10 +136,10 @@ class _Pipes:
 
     def finish(self) -> bool:
         """Returns whether a daemon keeps the outputs open."""
-        until = time.monotonic() + self._command.linger
+        until = clock.now() + self._command.linger
         while self.open:
             self.pump(_TICK)
-            if time.monotonic() > until or self._command.is_cancelled:
+            if clock.now() > until or self._command.is_cancelled:
                 break
         if not self.open:
             return False

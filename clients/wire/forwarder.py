@@ -1,13 +1,13 @@
 """Passes chat requests on to the operator's endpoint. Only here do its address and key meet."""
 
 import json
-import time
 from collections.abc import Iterator, Mapping
 from ipaddress import ip_address
 from itertools import islice
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from ..targets import clock
 from .calls import Interrupted
 from .model import error_response
 from .recorder import Request, Response
@@ -41,7 +41,7 @@ class Forwarder:
     def __call__(self, request: Request) -> Response:
         import httpx
 
-        give_up = time.monotonic() + self._seconds
+        give_up = clock.now() + self._seconds
         try:
             client = self._client()
         except OSError:
@@ -101,7 +101,7 @@ def _chunks(client: "httpx.Client", answer: "httpx.Response", give_up: float) ->
     try:
         for chunk in answer.iter_bytes():
             yield chunk
-            if time.monotonic() > give_up:
+            if clock.now() > give_up:
                 raise Interrupted("the answer was not complete in time")
     except httpx.HTTPError as error:
         raise Interrupted(f"the answer broke off: {type(error).__name__}") from None

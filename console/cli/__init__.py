@@ -2,13 +2,15 @@
 
 import gc
 import os
+import signal
 import sys
-import threading
-from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import click
+
+from ..streams import open_output
+from .exiting import exit_with, keep_packs_from_exiting
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -109,7 +111,10 @@ def main() -> None:
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(spare)
+    sys.stdout, sys.stderr = open_output(1), open_output(2)  # for what click prints
     gc.set_threshold(50_000)  # nearly all that a command makes, it keeps
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, every child would seem to exit 0
+    keep_packs_from_exiting()
     try:
         code = seatrial.main(prog_name="seatrial", standalone_mode=False)
     except click.ClickException as error:
@@ -119,20 +124,7 @@ def main() -> None:
         code = _INTERRUPTED
     except Exception as error:
         code = _explain(error)
-    if threading.active_count() > 1:
-        _limit_exit(int(code or 0))
-    gc.freeze()  # or Python would search all of it for cycles, on its way out
-    sys.exit(int(code or 0))
-
-
-def _limit_exit(code: int) -> None:
-    """Python waits for some threads, and those of a step that was given up on may never end."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with suppress(OSError, ValueError):
-            stream.flush()
-    timer = threading.Timer(2, os._exit, [code])
-    timer.daemon = True
-    timer.start()
+    exit_with(int(code or 0))
 
 
 def _explain(error: Exception) -> int:

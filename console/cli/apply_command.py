@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ from .. import lasting
 from ..applying import how_to_use, show_preview
 from ..closing import show_closing
 from ..files import APPLIED_RUNS
-from ..opening import has_terminal
+from ..opening import can_prompt
 from ..progress import Progress
 from ..request import Request
 from ..terminal import Terminal
@@ -73,7 +74,7 @@ def command(
         request, lambda ctx: survey(ctx, wish, may_replace=may_replace, rehearsal=rehearsal)
     )
     agreed = Agreed(wish, situation)
-    catalog = Catalog([applying(lasting.nemoclaw_pack(request), agreed, rehearsal=rehearsal)])
+    catalog = _catalog_for(request.catalog, agreed, rehearsal)
     deadlines = {phase: request.settings.values[f"deadlines.{phase}"] for phase in Phase}
     plan = compile_plan(catalog, catalog.entries, PlanOptions(deadlines=deadlines))
 
@@ -96,8 +97,13 @@ def command(
     return code
 
 
+def _catalog_for(loaded: Catalog, agreed: Agreed, rehearsal: bool) -> Catalog:
+    pack = applying(loaded.packs["nemoclaw"], agreed, rehearsal=rehearsal)
+    return Catalog([pack], partial(_catalog_for, loaded, agreed, rehearsal))
+
+
 def _consents() -> bool:
-    if not has_terminal():
+    if not can_prompt():
         raise UsageError("Nothing was changed, since there is no terminal to ask on. Add --yes.")
     return click.confirm("Go ahead?", err=True)
 
@@ -106,7 +112,7 @@ def _run(
     lines: Terminal, request: Request, catalog: Catalog, plan: Plan, again: str
 ) -> tuple[Run, Exit]:
     run_options = replace(
-        request.run_options,
+        request.run_options(plan),
         out=request.out_folder / APPLIED_RUNS,
         preferences=lasting.preferences_of(request),
         lasting=not request.target.is_new_rehearsal,
@@ -121,7 +127,7 @@ def _run(
         show_closing(lines, run, decision, ())
     if run.write_error:
         lines.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
-    return run, Exit.FAILED if run.write_error and not stop.status else decision.code
+    return run, decision.code
 
 
 def _say_what_is_there(

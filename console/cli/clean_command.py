@@ -1,11 +1,12 @@
 """`seatrial clean`"""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...clients.targets import TransportError
 from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
 from ...engine.history import run_name
@@ -17,6 +18,7 @@ from ...engine.recovery import abandoned_runs, recover
 from ...engine.stop import Stop
 from ...engine.vocabulary import RunStatus
 from ..request import Request
+from ..settings import read_overrides
 from ..terminal import Terminal
 from . import options
 
@@ -39,10 +41,12 @@ def command(run: str | None, **given: Any) -> int:
     A run that is still going is left alone, and a kept one goes only when it is named.
     Exits 1 if something could not be removed.
     """
-    request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
+    request, terminal, stop = Request(**given), Terminal.stdout(), Stop()
+    # The --set options are for the run's own packs, which only its worker loads.
+    here = replace(request, overrides=[o for o in request.overrides if o.startswith("targets.")])
     terminal.must_go_on = True
-    run_id = _run_id(run, request) if run else None
-    target = request.target if request.targets else None
+    run_id = _run_id(run, here) if run else None
+    target = here.target if request.targets else None
     if target and target.folder:
         check_rehearsal_folder(target.folder)
     named = bool(run or (target and target.folder))
@@ -56,7 +60,9 @@ def command(run: str | None, **given: Any) -> int:
                 name = ledger.header.run_id
                 terminal.say(f"Run {name} was kept. `seatrial clean {name}` removes its instance.")
             elif not stop.status:
-                outcomes.append(_finish(terminal, ledger, request, stop, kept=named))
+                outcomes.append(
+                    _finish(terminal, ledger, request.overrides, target, stop, kept=named)
+                )
         if target and target.folder and all(outcomes) and not (run or stop.status):
             outcomes += _remove_kept(terminal, target, target.folder)
     if not outcomes:
@@ -71,30 +77,35 @@ def _run_id(run: str, request: Request) -> str:
     folder, name = user_path(run), run_name(run)
     if kept := kept_runs().get(name):
         return kept.header.run_id
-    folders = (folder, request.out_folder / "runs" / name)
-    if any((f / "events.jsonl").is_file() for f in folders) or name in (
-        p.stem for p in ledger_paths()
-    ):
+    if any(path.stem == name for path in ledger_paths()):
+        return name
+    if any((f / "events.jsonl").is_file() for f in (folder, request.out_folder / "runs" / name)):
         return name
     raise UsageError(f"There is no run {run!r}. Give a run's ID or its folder.")
 
 
 def _finish(
-    terminal: Terminal, ledger: Ledger, request: Request, stop: Stop, *, kept: bool
+    terminal: Terminal,
+    ledger: Ledger,
+    overrides: Sequence[str],
+    target: TargetSpec | None,
+    stop: Stop,
+    *,
+    kept: bool,
 ) -> bool:
     terminal.say(f"Run {ledger.header.run_id} on {', '.join(ledger.targets)}", bold=True)
-    only = request.target.address if request.targets else None
-    try:
-        for undone in recover(ledger, request.preferences, stop, kept=kept, target=only):
-            outcome = undone.outcome
-            terminal.field("done" if outcome.passed else "NOT DONE", undone.label)
-            for text in filter(None, (outcome.message, outcome.observed)):
-                terminal.field("", text)
-    except TargetBusy as busy:
-        terminal.field("NOT DONE", f"{busy} Try again when it has ended.")
-        return False
-    except TransportError as error:
-        terminal.field("NOT DONE", f"{error}.")
+    for undone in recover(
+        ledger,
+        stop,
+        overrides=overrides,
+        read_overrides=read_overrides,
+        kept=kept,
+        target=target and target.address,
+    ):
+        outcome = undone.outcome
+        terminal.field("done" if outcome.passed else "NOT DONE", undone.label)
+        for text in filter(None, (outcome.message, outcome.observed)):
+            terminal.field("", text)
     left = ledger.sites if kept else ledger.owed
     if left:
         terminal.field("owed", f"Mend the cause and run this again, or give up: rm {ledger.path}")

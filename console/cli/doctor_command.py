@@ -28,8 +28,7 @@ def command(as_json: bool, **given: Any) -> int:
     request, terminal, stop = options.make_request(given), Terminal.stdout(), Stop()
     plan, target = request.plan(all_by_default=True), request.target
     if target.rehearsal and not request.scenario_words:
-        packs = request.catalog.packs
-        plan = Plan(tuple(each for each in plan.scenarios if packs[each.packs[0]].rehearsed))
+        plan = Plan(tuple(each for each in plan.scenarios if each.can_be_rehearsed))
     with stop.on_signals():
         found = diagnose(request.catalog, plan, target, request.preferences, stop)
     if stop.status:
@@ -40,36 +39,43 @@ def command(as_json: bool, **given: Any) -> int:
         terminal.say(
             f"Target {target.name}{' (a stand-in)' if target.rehearsal else ''}", bold=True
         )
-        for item in found:
-            _show(terminal, item)
+        _show(terminal, found)
         ready = sum(not item.unmet for item in found)
         terminal.say(f"\n{ready} of {len(found)} scenarios can start. None was run.")
         if owed := owed_runs():
             terminal.say(f"Cleanup is owed for {', '.join(owed)}. Run `seatrial clean`.")
-    unmet = {step.verdict for item in found for step in item.unmet}
+    unmet = {outcome.verdict for item in found for outcome in item.unmet.values()}
     return Exit.FAILED if Verdict.FAIL in unmet else Exit.INCOMPLETE if unmet else Exit.PASSED
 
 
-def _show(terminal: Terminal, item: Diagnosis) -> None:
-    state = Verdict.of(step.verdict for step in item.unmet) if item.unmet else "ready"
-    terminal.say(f"\n{item.scenario}: {state}", verdict=state)
-    if item.found:
-        terminal.field("found", ", ".join(f"{k} {v}" for k, v in sorted(item.found.items())))
-    for step in item.unmet:
-        outcome = step.outcome
-        terminal.field("problem", f"{outcome.message} ({outcome.reason or step.id})")
-        if outcome.remedy:
-            terminal.field("remedy", outcome.remedy)
+def _show(terminal: Terminal, found: list[Diagnosis]) -> None:
+    """Each scenario with its reason codes, and then each problem and each remedy once."""
+    facts = {f"{name} {value}" for item in found for name, value in item.found.items()}
+    if facts:
+        terminal.field("found", ", ".join(sorted(facts)))
+    terminal.say()
+    problems: dict[str, dict[str, set[str]]] = {}
+    for item in found:
+        state = Verdict.of(o.verdict for o in item.unmet.values()) if item.unmet else "ready"
+        codes = dict.fromkeys(outcome.reason or name for name, outcome in item.unmet.items())
+        why = f" ({', '.join(codes)})" if codes else ""
+        terminal.say(f"{item.scenario}: {state}{why}", verdict=state)
+        for name, outcome in item.unmet.items():
+            problem = f"{outcome.message} ({outcome.reason or name})"
+            problems.setdefault(outcome.remedy, {}).setdefault(problem, set()).add(item.scenario)
+    for remedy, own in problems.items():
+        terminal.say()
+        for problem in own:
+            terminal.field("problem", problem)
+        count = len({scenario for scenarios in own.values() for scenario in scenarios})
+        terminal.field("affects", f"{count} of these scenarios")
+        if remedy:
+            terminal.field("remedy", remedy)
 
 
 def _document(item: Diagnosis) -> Json:
     problems = [
-        {
-            "id": step.id,
-            "reason": step.outcome.reason,
-            "message": step.outcome.message,
-            "remedy": step.outcome.remedy,
-        }
-        for step in item.unmet
+        {"id": name, "reason": outcome.reason, "message": outcome.message, "remedy": outcome.remedy}
+        for name, outcome in item.unmet.items()
     ]
     return {"id": item.scenario, "ready": not problems, "found": item.found, "problems": problems}

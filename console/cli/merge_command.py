@@ -1,32 +1,38 @@
 """`seatrial merge`"""
 
 import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ...engine import jsonl
-from ...engine.errors import InputError
+from ...engine.errors import InputError, UsageError
 from ...engine.gate import Exit
-from ...engine.history import find_run
+from ...engine.history import find_run, read_runs, run_folders
 from ...engine.machines import user_path
 from ...engine.merging import merge_runs
 from ...engine.plan import SCHEMA_VERSION
 from ...engine.reading.shapes import require_shape
 from ...engine.reading.text import read_text
+from ...engine.reports import was_refused
 from ...engine.reports.documents import result_document
+from ...engine.reports.tables import some
 from ...engine.stored import require_plan
-from ...engine.vocabulary import Json
+from ...engine.vocabulary import Json, Verdict
 from ..closing import show_closing
 from ..github import tell_github
+from ..scope import excuses_of
+from ..settings import COMMAND_LINE
 from ..terminal import Terminal
 from . import options
+from .refusals import ReportingCommand
 
 _PLAN_LIMIT = 64 * 2**20
 
 
-@click.command("merge")
+@click.command("merge", cls=ReportingCommand)
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True)
 @click.option(
     "--expect",
@@ -47,7 +53,8 @@ def command(runs: tuple[str, ...], expect: Path | None, as_json: bool, **given: 
     request = options.make_request(given)
     folders = [find_run(name, user_path(name), request.out_folder) for name in runs]
     expected = expect and _read_plan(expect)
-    run = merge_runs(folders, request.out_folder, expected)
+    scope = [*_older_runs(runs, folders), *excuses_of(request)]
+    run = merge_runs(folders, request.out_folder, expected, request.gate, scope)
     lines = Terminal.stderr() if as_json else Terminal.stdout()
     decision = request.gate.decide(run.result)
     show_closing(lines, run, decision, ())
@@ -60,6 +67,30 @@ def command(runs: tuple[str, ...], expect: Path | None, as_json: bool, **given: 
         )
         return Exit.FAILED
     return decision.code
+
+
+def _older_runs(names: Sequence[str], merged: Sequence[Path]) -> Iterator[dict[str, str]]:
+    """An output folder stands for its newest run. Its other runs must not hide a failure."""
+    taken = [folder.resolve() for folder in merged]
+    for name in names:
+        if was_refused(user_path(name)):
+            raise UsageError(
+                f"The last run in {name} was refused, so it has no result to merge. "
+                "To merge an older one, name that run's own folder."
+            )
+        if not (older := [f for f in run_folders(user_path(name)) if f.resolve() not in taken]):
+            continue
+        settled = {id for run in read_runs(taken) for id in run.result.scenarios}
+        for run in read_runs(older):
+            for id, scenario in run.result.scenarios.items():
+                if id not in settled and scenario.verdict is not Verdict.PASS:
+                    raise UsageError(
+                        f"{name} also holds the run {run.result.id}, in which {id} is "
+                        f"{scenario.verdict}. Name the folder of each run that is to be merged."
+                    )
+                settled.add(id)
+        effect = f"Older runs in that folder were not merged: {some(f.name for f in older)}"
+        yield {"option": name, "source": COMMAND_LINE, "effect": effect}
 
 
 def _read_plan(path: Path) -> Json:

@@ -7,6 +7,7 @@ import click
 
 from ...engine.errors import UsageError
 from ...engine.gate import Exit
+from ...engine.plan import Plan
 from ...engine.proving import Proof, Prover
 from ...engine.stop import Stop
 from ...engine.trials import Trial
@@ -37,13 +38,13 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     request = options.make_request(given)
     entries = request.entries(all_by_default=True)
     if not request.targets:
-        rehearsed = not only and any(entry.pack.rehearsed for entry in entries)
+        rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)
         usual = "rehearsal" if rehearsed else request.but(faults=only).target.name
         request = request.but(targets=[usual])
     rehearsal = request.target.rehearsal
     if request.target.folder:
         raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
-    prover = Prover(request.catalog, entries, request.run_options, only)
+    prover = Prover(request.catalog, entries, request.run_options(Plan(())), only)
     stdout, stop = Terminal.stdout(), Stop()
     lines = Terminal.stderr() if as_json else stdout
     lines.must_go_on = True

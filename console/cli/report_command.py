@@ -15,7 +15,6 @@ from ...engine.recognising import REPORTS, json_with
 from ...engine.reports import was_refused
 from ...engine.reports.documents import result_document
 from ...engine.reports.files import report_files, rewrite_reports
-from ...engine.run_order import order_of_results
 from ...engine.writing import STDOUT
 from ..files import require_earlier_output, write_whole
 from ..request import Request
@@ -114,9 +113,7 @@ def _folders(request: Request, names: Sequence[str]) -> list[Path]:
 
 
 def _release_report(request: Request, names: Sequence[str]) -> str:
-    read = [(folder, read_run(folder)) for folder in _folders(request, names)]
-    read.sort(key=lambda each: order_of_results(each[0], each[1].started))
-    runs = [run for _, run in read]
+    runs = sorted(map(read_run, _folders(request, names)), key=lambda run: run.order)
     tested = {scenario.plan["pack"] for run in runs for scenario in run.scenarios.values()}
     writers = {
         name: p.release_report for name, p in request.catalog.packs.items() if p.release_report

@@ -1,19 +1,22 @@
 """`seatrial run`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ...engine.descendants import Descendants
 from ...engine.errors import UsageError
 from ...engine.gate import Exit
 from ...engine.ledger import owed_runs
 from ...engine.reports.documents import result_document
-from ...engine.reports.dump import write_dump
 from ...engine.results import RunResult
 from ...engine.runner import run_plan
 from ...engine.stop import Stop
+from ...engine.writing import STDOUT
 from ..closing import show_closing
+from ..files import deliver_dump
 from ..github import tell_github
 from ..in_turn import InTurn
 from ..jobs import RunJob
@@ -23,9 +26,10 @@ from ..terminal import Terminal
 from ..watched import Watched
 from . import options
 from .plan_command import preview
+from .refusals import ReportingCommand
 
 
-@click.command("run")
+@click.command("run", cls=ReportingCommand)
 @options.selection
 @options.target
 @options.planning
@@ -57,14 +61,19 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
     but something was blocked or not executed.
     """
+    descendants = Descendants()  # before a pack is loaded, since that may start processes
     request = options.make_request(given)
     if plan_only:
         preview(request, as_json)
         return Exit.PASSED
-    plan, run_options, gate = request.plan(), request.run_options, request.gate
+    plan = request.plan()
+    run_options, gate = request.run_options(plan), request.gate
+    if as_json and request.dump == STDOUT:
+        raise UsageError("--json and --dump - would both write to stdout. Give --dump a file.")
+    stdout_is_taken = as_json or request.dump == STDOUT
     if request.dump:
-        write_dump(request.dump, RunResult(), Path())  # so that no older record outlasts this run
-    if has_terminal() and not (headless or as_json):
+        deliver_dump(request.dump, RunResult(), Path())  # so that no older record outlasts this run
+    if has_terminal() and not (headless or stdout_is_taken):
         job = RunJob(request.run_arguments, request.out_folder)
         browsing = request.but(
             selection=(),
@@ -81,7 +90,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
         )
         return open_console(browsing, Watched(job.folder, job))
     stdout, stderr = Terminal.stdout(), Terminal.stderr()
-    lines = stderr if as_json else stdout
+    lines = stderr if stdout_is_taken else stdout
     lines.must_go_on = stderr.must_go_on = True
     if owed := owed_runs():
         stderr.say(f"Warning: run {owed[-1]} left cleanup undone. Run `seatrial clean`.")
@@ -90,19 +99,22 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     progress = Progress(lines, stop)
     with stop.on_signals():
         with progress.heartbeat():
-            run = run_plan(request.catalog, plan, run_options, stop, InTurn(progress))
+            run = run_plan(
+                request.catalog,
+                plan,
+                run_options,
+                stop,
+                InTurn(progress),
+                descendants=descendants,
+                export=request.dump and partial(deliver_dump, request.dump),
+            )
         decision = gate.decide(run.result)
         show_closing(lines, run, decision, run_options.rerun_options)
         tell_github(run.result, run.folder, lines)
         if as_json:
             stdout.json(result_document(run.result))
-        if request.dump:
-            try:
-                write_dump(request.dump, run.result, run.folder)
-            except UsageError as error:
-                stderr.say(f"Error: {error}")
-                return decision.code if stop.status else Exit.FAILED
     if run.write_error:
         stderr.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
-        return decision.code if stop.status else Exit.FAILED
+    elif run.result.problem:
+        stderr.say(f"Error: {run.result.problem}")
     return decision.code

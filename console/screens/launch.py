@@ -223,7 +223,7 @@ def _can_run(request: Request, entry: Entry, suite: str) -> bool:
 
 
 def _is_rehearsed(request: Request) -> bool:
-    return any(entry.pack.rehearsed for entry in request.entries())
+    return any(entry.can_be_rehearsed for entry in request.entries())
 
 
 def _all_blocked(readiness: Readiness) -> bool:

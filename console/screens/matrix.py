@@ -216,8 +216,8 @@ class MatrixPage(Page):
         """What to try where the target blocks it."""
         press = f"Press {self.console.key('next_target')}"
         if self.console.request.pool[0].rehearsal:
-            return "" if entry.pack.rehearsed else f"{press} for another target."
-        return f"{press} to try the rehearsal, a stand-in." if entry.pack.rehearsed else ""
+            return "" if entry.can_be_rehearsed else f"{press} for another target."
+        return f"{press} to try the rehearsal, a stand-in." if entry.can_be_rehearsed else ""
 
     def _no_scenario(self) -> Iterator[Line]:
         grid, place = self.grid.grid, self.grid.place

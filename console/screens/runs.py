@@ -89,7 +89,7 @@ class RunsPage(Page):
         elif other.folder == run.folder:
             yield from paragraph("This run is marked. Move to another to compare them.")
         else:
-            pair = sorted((other.result, run.result), key=lambda result: result.started or 0)
+            pair = sorted((other.result, run.result), key=lambda result: result.order)
             yield from comparison_view(Comparison(*pair))
 
     def _row(self, run: PastRun, width: int) -> Spans:

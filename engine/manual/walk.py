@@ -9,13 +9,14 @@ from pathlib import Path
 
 from .. import events
 from ..catalog import Catalog, Entry
+from ..environment import make_redactor
 from ..errors import UsageError
 from ..evidence import Evidence
 from ..history import Follower, History, PastRun, read_run
 from ..journal import FILE_NAME, Journal
 from ..reports import create_run_folder, is_newest, write_reports
 from ..results import RunResult, ScenarioResult, StepResult
-from ..runner import make_redactor, new_run_id
+from ..runner import new_run_id
 from ..vocabulary import RunStatus, Verdict
 from ..writing import replace_file
 from .answers import WHY_LABELS, Answer, Refused, check_answer, facts_of, outcome_of, read_field

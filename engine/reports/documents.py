@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from ..gate import Gate
 from ..results import QUALIFIER, RunResult, ScenarioResult, StepResult
 from ..vocabulary import STAGES_OF, Json, Kind, Layer, Phase, Verdict
 from . import layers
@@ -11,14 +12,18 @@ SCHEMA_VERSION = 1
 
 
 def result_document(run: RunResult) -> Json:
+    decision = Gate.of(run).decide(run)
     return {
         "schema_version": SCHEMA_VERSION,
         "run_id": run.id,
         "verdict": run.verdict.value,
         "status": run.status.value,
+        "exit_code": int(decision.code),
+        "exit_reason": decision.why or None,
         "tiers": [tier.value for tier in run.tiers],
         "target": run.target,
         "faults": list(run.faults),
+        "scope": list(run.scope),
         "seatrial": run.seatrial,
         "started": timestamp(run.started),
         "seconds": run.seconds,

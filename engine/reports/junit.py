@@ -1,49 +1,86 @@
-"""`junit.xml`: a test suite for each scenario. Only a PASS reads as passed."""
+"""`junit.xml`: a test suite for each scenario. It is green only if the run exits 0."""
 
+from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from ..gate import Exit, Gate
 from ..outcome import MISSING_SHARD
 from ..results import RunResult, ScenarioResult, StepResult
 from ..vocabulary import Cause, Kind, RunStatus, Verdict
 from .documents import timestamp
-from .summary import failure_details
+from .summary import failure_details, scope_lines
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit_xml(run: RunResult) -> str:
+    """The whole file."""
     root = Element("testsuites", name=f"seatrial {run.id}", time=f"{run.seconds:.3f}")
-    root.extend(_suite(scenario) for scenario in run.scenarios.values())
-    if run.status is not RunStatus.FINISHED:
-        # Viewers show skips as green, and a run that was cut short must not be.
+    root.extend(_suite(run, scenario) for scenario in run.scenarios.values())
+    if (error := _run_error(run)) is not None:
         suite = SubElement(root, "testsuite", name="seatrial")
-        case = SubElement(suite, "testcase", classname="seatrial", name="run.finished")
-        SubElement(case, "error", type=run.status.value, message=f"the run is {run.status}")
-    for element in (*root, root):
-        element.set("tests", str(len(element.findall(".//testcase"))))
-        for attribute, tag in _COUNTED.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+        SubElement(suite, "testcase", classname="seatrial", name="run.finished").append(error)
+    totals = Counter[str]()
+    for suite in root:
+        counts = Counter(child.tag for case in suite.iterfind("testcase") for child in case)
+        counts["testcase"] = len(suite.findall("testcase"))
+        _set_counts(suite, counts)
+        totals += counts
+    _set_counts(root, totals)
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _suite(scenario: ScenarioResult) -> Element:
+def _set_counts(element: Element, counts: Counter[str]) -> None:
+    for attribute, tag in {"tests": "testcase", **_COUNTED}.items():
+        element.set(attribute, str(counts[tag]))
+
+
+def _run_error(run: RunResult) -> Element | None:
+    """Viewers show skips as green, so any other reason for a nonzero exit is a test case too."""
+    if run.status is not RunStatus.FINISHED:
+        return Element("error", type=run.status.value, message=f"the run is {run.status}")
+    decision = Gate.of(run).decide(run)
+    if decision.code is Exit.PASSED or (decision.code is Exit.FAILED and not run.problem):
+        return None
+    why = decision.why or "Something was blocked or not executed."
+    return Element("error", type=f"exit-{decision.code:d}", message=why)
+
+
+def _suite(run: RunResult, scenario: ScenarioResult) -> Element:
     suite = Element("testsuite", name=f"{scenario.id} [{scenario.standing}]")
     suite.set("time", f"{scenario.seconds:.3f}")
     if started := timestamp(scenario.started):
         suite.set("timestamp", started)
+    facts = [
+        ("verdict", scenario.verdict),
+        ("tier", scenario.tier),
+        *((f"build.{name}", value) for name, value in scenario.build.items()),
+        *(("failed_before", f"{f.id} in {f.run_id}: {f.message}") for f in scenario.failed_before),
+        *(("scope", line) for line in scope_lines(run)),
+    ]
     properties = SubElement(suite, "properties")
-    facts = {"verdict": scenario.verdict, "tier": scenario.tier}
-    for name, value in (facts | {f"build.{k}": v for k, v in scenario.build.items()}).items():
+    for name, value in facts:
         SubElement(properties, "property", name=name, value=str(value))
-    for failure in scenario.failed_before:
-        value = f"{failure.id} in {failure.run_id}: {failure.message}"
-        SubElement(properties, "property", name="failed_before", value=value)
     for step in scenario.steps.values():
         if step.reported:
             suite.extend([_case(scenario, step), *_marker_cases(scenario, step)])
+    _tell_apart(suite.findall("testcase"))
     return suite
+
+
+def _tell_apart(cases: list[Element]) -> None:
+    """Of several cases with one name, some viewers show only the first."""
+    taken: set[tuple[str, str]] = set()
+    repeats = Counter[tuple[str, str]]()
+    for case in cases:
+        key = first = case.get("classname", ""), case.get("name", "")
+        while key in taken:
+            repeats[first] += 1
+            key = first[0], f"{first[1]} ({repeats[first] + 1})"
+        case.set("name", key[1])
+        taken.add(key)
 
 
 def _case(scenario: ScenarioResult, step: StepResult) -> Element:
@@ -59,6 +96,8 @@ def _case(scenario: ScenarioResult, step: StepResult) -> Element:
         message = f"{step.verdict} ({outcome.reason}): {outcome.message} {outcome.remedy}"
         tag = "error" if outcome.reason == MISSING_SHARD else "skipped"
         SubElement(case, tag, message=message.strip())
+    elif step.inherited:
+        SubElement(case, "skipped", message=f"Not run again. It passed in {step.inherited}.")
     return case
 
 

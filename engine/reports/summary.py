@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..gate import Gate
 from ..inert import fenced, markdown
 from ..results import RunResult, ScenarioResult, StepResult
 from ..vocabulary import Json, RunStatus, Verdict
@@ -55,6 +56,14 @@ def run_warnings(run: RunResult) -> Iterator[str]:
         yield f"Broken on purpose with {', '.join(run.faults)}."
     if earlier := [f.run_id for each in run.scenarios.values() for f in each.failed_before]:
         yield f"This is a rerun of what failed in {some(earlier)}."
+    if (decision := Gate.of(run).decide(run)).why:
+        yield f"{decision.why} Exit {decision.code:d}."
+    yield from scope_lines(run)
+
+
+def scope_lines(run: RunResult) -> list[str]:
+    """A sentence for each thing that narrowed the run, or that excuses a gap in it."""
+    return [f"{item['effect']} ({item['option']}, from {item['source']})." for item in run.scope]
 
 
 def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:

@@ -49,6 +49,7 @@ pack = Pack(
         ),
     ],
     pass_env=["NEMOCLAW_RECREATE_SANDBOX"],
+    cleanups_need_pass_env=False,
     env={"NEMOCLAW_DISABLE_TELEMETRY": "1", "OPENSHELL_TELEMETRY_ENABLED": "false"},
     public_hosts=["inference.local", "host.openshell.internal", "10.200.0.1"],
     build_facts=dict.fromkeys(

@@ -108,7 +108,7 @@ def already_installed(ctx: Context) -> None:
     if ctx.target.which("openshell") is None:
         remedy = "NemoClaw's installer provides it. Put its folder on PATH."
         ctx.block("The openshell command is not on PATH.", remedy, code="no-openshell")
-    usage = ctx.target.run([program, "--help"], keep_output=False).output
+    usage = ctx.target.run([program, "--help"], log_output=False).output
     if all(re.search(rf"(?m)^\s*(?:nemoclaw )?{verb}\b", usage) for verb in ("plan", "apply")):
         ctx.block(
             "This nemoclaw is the later rewrite, with plan and apply. It has none of the "

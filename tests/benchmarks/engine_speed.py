@@ -16,8 +16,11 @@ import workloads
 
 ROUNDS = int(os.environ.get("ROUNDS", 5))
 BIN = Path(sys.executable).parent
-PYTEST = ["pytest", "-q", "-p", "no:xdist", "-p", "no:anyio", "-p", "no:cacheprovider"]
-PLAIN_PYTEST = [*PYTEST, "-p", "no:pytest11.testinfra"]
+PYTEST = ["pytest", "-q", "-p", "no:cacheprovider"]
+FORMS = {
+    "2,000 functions": (workloads.true_checks, workloads.true_tests),
+    "one function, 2,000 times": (workloads.looped_checks, workloads.parametrized_test),
+}
 
 
 @dataclass
@@ -64,25 +67,32 @@ def row(work, figure, goal, met):
     print(f"| {work} | {figure} | {goal} | {'yes' if met else 'NO'} |", flush=True)
 
 
+def against_pytest(work, verb, *options):
+    for form, (pack, tests) in FORMS.items():
+        file = written(f"test_{tests.__name__}.py", tests(2000))
+        seatrial, pytest = race(ours(verb, pack(2000)), [*PYTEST, *options, file])
+        ratio = seatrial.cpu / pytest.cpu
+        row(f"{work}, as {form}", f"{ratio:.2f}x pytest's CPU", "under 1x", ratio < 1)
+
+
 def checks():
-    bare, seatrial, pytest, robot = race(
-        ["python", "-c", workloads.bare_loop(2000)],
-        ours("run", workloads.true_checks(2000)),
-        [*PLAIN_PYTEST, "--junitxml=junit.xml", written("test_it.py", workloads.true_tests(2000))],
-        ["robot", written("it.robot", workloads.true_robot(2000))],
-    )
-    us, *peers = (cost.cpu / bare.cpu for cost in (seatrial, pytest, robot))
-    figure = f"{us:.2f}x a bare loop; pytest {peers[0]:.2f}x, Robot Framework {peers[1]:.2f}x"
-    row("2,000 checks that run `true`, CPU", figure, "at most 2x", us <= 2)
+    against_pytest("Running 2,000 checks", "run")
 
 
 def planning():
-    tests = written("test_it.py", workloads.true_tests(2000))
-    seatrial, pytest = race(
-        ours("plan", workloads.true_checks(2000)), [*PLAIN_PYTEST, "--collect-only", tests]
+    against_pytest("Planning them", "plan", "--collect-only")
+
+
+def overhead():
+    bare, seatrial, robot = race(
+        ["python", "-c", workloads.bare_loop(2000)],
+        ours("run", workloads.true_checks(2000)),
+        ["robot", written("it.robot", workloads.true_robot(2000))],
+        rounds=min(3, ROUNDS),
     )
-    ratio = seatrial.wall / pytest.wall
-    row("Planning them", f"{ratio:.2f}x `pytest --collect-only`", "under 1x", ratio < 1)
+    us, peer = seatrial.cpu / bare.cpu, robot.cpu / bare.cpu
+    figure = f"{us:.2f}x its CPU; Robot Framework {peer:.2f}x"
+    row("The same run against a bare loop", figure, "at most 2x", us <= 2)
 
 
 def version():
@@ -112,7 +122,13 @@ def ssh():
             hosts = ["--hosts=paramiko://box", f"--ssh-config={Path.home()}/.ssh/config"]
             seatrial, testinfra = race(
                 ours("run", workloads.true_checks(200), "--target", "ssh://box"),
-                [*PYTEST, *hosts, written("test_far.py", workloads.testinfra_tests(200))],
+                [
+                    *PYTEST,
+                    "-p",
+                    "testinfra.plugin",
+                    *hosts,
+                    written("test_far.py", workloads.testinfra_tests(200)),
+                ],
                 rounds=min(3, ROUNDS),
             )
     ratio = testinfra.wall / seatrial.wall
@@ -134,10 +150,11 @@ def flood():
 
 
 def main():
-    comparisons = [checks, planning, version, waiting, ssh, growth, flood]
+    comparisons = [checks, planning, overhead, version, waiting, ssh, growth, flood]
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(HOME=folder, XDG_STATE_HOME=f"{folder}/state")
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         os.environ["PATH"] = os.defpath  # a long one costs a bare loop more than it costs us
         print("| Work | Measured | Goal | Met |\n|---|---|---|---|")
         for compare in comparisons:

@@ -1,4 +1,4 @@
-"""The same work, written for seatrial and for each peer, one function to a check."""
+"""The same work, written for seatrial and for each peer."""
 
 _HEAD = "from seatrial.engine import Pack, Scenario, Suite, check\n"
 
@@ -18,6 +18,19 @@ def true_checks(count):
     return _pack(count, "", ["true"])
 
 
+def looped_checks(count):
+    return f"""{_HEAD}
+def numbered(n):
+    @check(f"bench.n{{n}}")
+    def body(ctx):
+        ctx.expect(ctx.target.run(["true"]).exit_code).equals(0)
+    return body
+
+suite = Suite("suite.bench", [numbered(n) for n in range({count})])
+pack = Pack("bench", [Scenario("bench").suites(suite)])
+"""
+
+
 _RUN_TRUE = 'assert subprocess.run(["true"], capture_output=True).returncode == 0'
 
 
@@ -29,6 +42,11 @@ def true_tests(count):
     return "import subprocess\n" + "".join(
         f"def test_{n}():\n    {_RUN_TRUE}\n" for n in range(count)
     )
+
+
+def parametrized_test(count):
+    marker = f'@pytest.mark.parametrize("n", range({count}))'
+    return f"import subprocess, pytest\n{marker}\ndef test_true(n):\n    {_RUN_TRUE}\n"
 
 
 def true_robot(count):

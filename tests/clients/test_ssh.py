@@ -226,12 +226,27 @@ def test_a_uid_without_an_account_logs_in(parts, sshd, home, means):
     assert said == f"{USER}\n"
 
 
-def test_the_local_processes_are_listed_and_end_with_the_target(parts, sshd, home):
+def descendants_of(parent):
+    table, found = list_processes(), {parent}
+    while children := {process.pid for process in table if process.parent in found} - found:
+        found |= children
+    return found - {parent}
+
+
+def local_pids(parent):
+    """The parent's ssh processes, and whatever shares their sessions or descends from them."""
+    table = list_processes()
+    leaders = {p.pid for p in table if p.parent == parent and FOLDER.search(p.arguments)}
+    members = {process.pid for process in table if process.leader in leaders}
+    return members.union(*map(descendants_of, members))
+
+
+def test_the_local_processes_end_with_the_target(parts, sshd, home):
     sshd.introduce(home, "box", f"ProxyCommand {parts.program('busybox')} nc %h %p")
     with reached() as target:
-        assert target.local_pids() == set()
+        assert local_pids(os.getpid()) == set()
         target.run(["true"])
-        pids = target.local_pids()
+        pids = local_pids(os.getpid())
         listed = [p.arguments for p in list_processes() if p.pid in pids]
     assert any(" -N " in arguments for arguments in listed)
     assert any("busybox nc" in arguments for arguments in listed)
@@ -240,10 +255,11 @@ def test_the_local_processes_are_listed_and_end_with_the_target(parts, sshd, hom
 
 def test_ssh_and_its_folder_do_not_outlive_a_killed_seatrial(sshd, home):
     sshd.introduce(home, "box")
-    program = f"{CONNECT}; target.environment; print(*target.local_pids(), flush=True); input()"
+    program = f"{CONNECT}; target.environment; print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
-        pids = set(map(int, process.stdout.readline().split()))
+        process.stdout.readline()
+        pids = local_pids(process.pid)
         [folder] = {
             m for p in list_processes() if p.pid in pids for m in FOLDER.findall(p.arguments)
         }

@@ -7,6 +7,7 @@ import pytest
 from driver import REHEARSAL
 
 SLOW = """
+from contextlib import nullcontext
 from seatrial.engine import *
 from seatrial.engine import machines
 
@@ -36,10 +37,11 @@ pack = Pack("slow", [
     Scenario("slow__waits").suites(Suite("s1", [waits])),
     Scenario("slow__retries").suites(Suite("s2", [retries])),
     Scenario("slow__hostile", "[/x] \\x1b[2J").suites(Suite("s3", [hostile])).secrets("DEMO"),
-])
+], rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 LARGE = """
+from contextlib import nullcontext
 from seatrial.engine import *
 
 suites = [Suite(f"suite.s{n}", [check(f"s{n}.holds")(lambda ctx: None)]) for n in range(26)]
@@ -48,7 +50,8 @@ profiles = [Onboarding(f"cloud-nvidia-openclaw-resume-after-trouble{n}") for n i
 scenarios = [Scenario(f"{b.id}__{p.id}").base(b).onboarding(p).suites(suites[25])
              for p in profiles for b in bases]
 faults = [Fault(f"fault-{n}", f"Breaks part {n}.", s.id) for n, s in enumerate(reversed(scenarios))]
-pack = Pack("large", scenarios, parts=suites, faults=faults)
+pack = Pack("large", scenarios, parts=suites, faults=faults,
+            rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 

@@ -117,8 +117,8 @@ def test_a_failure_shows_inert_text_and_a_rerun_command_that_works(operator, dem
     ]
 
 
-def test_a_rehearsal_pass_does_not_meet_a_required_tier(operator, demo):
-    ran = operator("run", *demo, "--target", "rehearsal", "--require-tier", "live")
+def test_a_rehearsal_pass_does_not_meet_a_required_tier(operator):
+    ran = operator("run", NEGATIVE, "--target", "rehearsal", "--require-tier", "live")
     assert (ran.code, ran.result["verdict"]) == (3, "PASS")
 
 

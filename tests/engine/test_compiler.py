@@ -148,6 +148,12 @@ def test_an_id_cannot_be_a_path_or_an_option(name):
         Scenario(name)
 
 
+@pytest.mark.parametrize("name", ["summary.md", "events.jsonl", "Result.YAML"])
+def test_a_scenario_cannot_have_the_name_of_a_runs_file(name):
+    with pytest.raises(engine.PlanError, match="cannot be called"):
+        Catalog([Pack("demo", [Scenario(name)])])
+
+
 def test_two_scenarios_cannot_share_a_name():
     with pytest.raises(PlanError, match="Two scenarios are called 'a'"):
         Catalog([Pack("one", [Scenario("a")]), Pack("two", [Scenario("b").alias("A")])])

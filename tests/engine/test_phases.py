@@ -1,4 +1,5 @@
 import json
+import tempfile
 
 import pytest
 
@@ -25,7 +26,8 @@ class Stack:
     """A scenario with a step in every stage. A step that is named in `acts` does that instead."""
 
     def __init__(self, **acts):
-        self.ran, self.acts, self.health = [], acts, "good"
+        self.acts, self.health = acts, "good"
+        self._log = tempfile.TemporaryFile("a+", buffering=1)  # noqa: SIM115 (a worker writes it)
         health = probe("health")(lambda ctx: self.body("state")(ctx) or self.health)
         unprobed = probe("other")(self.body("optional"))
         self.scenario = (
@@ -51,9 +53,14 @@ class Stack:
             )
         )
 
+    @property
+    def ran(self):
+        self._log.seek(0)
+        return self._log.read().split()
+
     def body(self, name):
         def run(ctx):
-            self.ran.append(name)
+            self._log.write(f"{name}\n")
             if name in self.acts:
                 self.acts[name](ctx)
             ctx.expect(1).equals(1)

@@ -10,7 +10,7 @@ from seatrial.engine import Base, Scenario, Suite, check, requirement
 from seatrial.engine.history import read_run
 from seatrial.engine.machines import parse_target
 from seatrial.engine.station import Station
-from support import is_alive, wait_until
+from support import is_alive, text_under, wait_until
 
 REHEARSAL = parse_target("rehearsal")
 
@@ -77,16 +77,33 @@ def test_a_worker_that_dies_fails_its_own_step_only(engine, operator):
     scenarios = [scenario("a", passes, dies, fails), *(scenario(n, passes) for n in "bc")]
     result = engine.run(*scenarios, target=REHEARSAL, jobs=2)
     assert verdicts(result) == {"a": ["PASS", "FAIL", "NOT_EXECUTED"], "b": ["PASS"], "c": ["PASS"]}
-    assert (result.scenarios["a"].failures[0].outcome.cause, engine.last.cleanup_owed) == (
-        "harness",
-        True,
-    )
-    assert (operator("clean").code, operator.leftovers()) == (0, [])
+    assert result.scenarios["a"].failures[0].outcome.cause == "harness"
+    assert operator.leftovers() == []
+
+
+def test_workers_agree_on_a_value_and_all_conceal_it(engine, tmp_path):
+    def log_in(ctx):
+        (tmp_path / f"here-{os.getpid()}").touch()
+        wait_until(lambda: len(list(tmp_path.glob("here-*"))) == 2)  # so that both work it out
+        ctx.conceal(token := f"session-of-{os.getpid()}")
+        return token
+
+    @check("demo.logs-in")
+    def logs_in(ctx):
+        token = ctx.once("token", lambda: log_in(ctx))
+        (tmp_path / f"got-{token}").touch()
+        ctx.expect(ctx.target.run(["cat"], stdin=token).exit_code).equals(0)
+
+    result = engine.run(*(scenario(name, logs_in) for name in "abc"), target=REHEARSAL, jobs=2)
+    assert result.verdict == "PASS"
+    assert len(list(tmp_path.glob("got-*"))) == 1
+    assert "session-of" not in text_under(engine.out)
 
 
 SLEEPERS = """
 import os, pathlib
-from seatrial.engine import Pack, Scenario, Suite, check
+from contextlib import nullcontext
+from seatrial.engine import Pack, Scenario, StandIn, Suite, check
 
 @check("demo.waits", timeout=200)
 def waits(ctx):
@@ -94,7 +111,8 @@ def waits(ctx):
     ctx.expect(ctx.target.run(["sleep", "190"]).exit_code).equals(0)
 
 suite = Suite("suite.waits", [waits])
-pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(3)])
+pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(3)],
+            rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 
@@ -128,14 +146,16 @@ def test_a_worker_that_crashes_after_its_last_step_is_no_pass(engine, monkeypatc
 STUCK = """
 import time
 from concurrent.futures import ThreadPoolExecutor
-from seatrial.engine import Pack, Scenario, Suite, check
+from contextlib import nullcontext
+from seatrial.engine import Pack, Scenario, StandIn, Suite, check
 
 @check("demo.sticks", timeout=0.5)
 def sticks(ctx):
     ctx.expect(ThreadPoolExecutor().submit(time.sleep, 1000).result()).equals(None)
 
 suite = Suite("suite.sticks", [sticks])
-pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(2)])
+pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(2)],
+            rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 

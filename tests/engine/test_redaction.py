@@ -208,7 +208,6 @@ def test_text_is_inert():
 
 def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypatch, capfd):
     monkeypatch.setenv("KEY", SECRET)
-    seen = {}
 
     def leaking(name, body):
         return check(f"demo.{name}")(lambda ctx: body(ctx, ctx.secret("KEY")))
@@ -216,12 +215,13 @@ def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypa
     def prints(ctx, key):
         filler = "head -c 3000000 /dev/zero | tr '\\0' x"
         script = f'echo "$K"; echo "$K" | base64 >&2; {filler}; echo "$K"'
-        seen["stdout"] = ctx.target.run(["sh", "-c", script], env={"K": key}).stdout
+        printed = ctx.target.run(["sh", "-c", script], env={"K": key}).stdout
+        ctx.remark(f"It saw the key {printed.count(key)} times.")
         print(key)
         ctx.record_build(id=key, **{key: 1})
         ctx.conceal("made-by-the-product")
         ctx.remark("made-by-the-product")
-        ctx.expect(seen["stdout"]).lacks(key)
+        ctx.expect(printed).lacks(key)
 
     def crashes(ctx, key):
         raise RuntimeError({"key": key})
@@ -237,7 +237,7 @@ def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypa
         leaking("defers-it", lambda ctx, key: ctx.defer("x", ["echo", key])),
         secrets=["KEY"],
     )
-    assert seen["stdout"].count(SECRET) == 2, "checks see the raw output"
+    assert "It saw the key 2 times." in result.notes, "checks see the raw output"
     assert [c.verdict for c in result.checks] == ["FAIL"] * 3 + ["BLOCKED"] + ["FAIL"] * 2
     assert "arguments" in result.checks[4].outcome.message
     written = text_under(engine.out.parent.parent) + "".join(capfd.readouterr())

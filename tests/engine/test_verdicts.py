@@ -9,7 +9,7 @@ import pytest
 from seatrial.clients.targets import CUT_NOTICE, TransportError
 from seatrial.engine import PlanError, Scenario, Suite, check, mutates, provisions
 from seatrial.engine.gate import Gate
-from seatrial.engine.session import Preferences
+from seatrial.engine.preferences import Preferences
 from seatrial.engine.vocabulary import Tier
 from support import is_alive
 
@@ -208,21 +208,21 @@ def test_a_check_that_hangs_in_python_loses_its_access_and_the_run_goes_on(engin
     assert not (tmp_path / "late").exists()
 
 
-def test_the_product_sees_only_allowed_variables(engine, monkeypatch):
+def test_the_product_sees_only_allowed_variables(engine, monkeypatch, tmp_path):
     for name in ("TELEGRAM_BOT_TOKEN", "DECLARED", "BY_PACK", "BY_SETTING", "GITHUB_STEP_SUMMARY"):
         monkeypatch.setenv(name, f"value-of-{name}")
-    seen = []
 
     @check("demo.x")
     def looks(ctx):
-        seen.extend(ctx.target.run(["env"], env={"GIVEN": "1"}).stdout.splitlines())
-        ctx.expect(seen).is_not_empty()
+        result = ctx.target.run(["env"], env={"GIVEN": "1"})
+        (tmp_path / "seen").write_text(result.stdout)
 
     options = {
         "pack": {"pass_env": ["BY_PACK"]},
         "preferences": Preferences(pass_env=["BY_SETTING"]),
     }
     engine.check(looks, secrets=["DECLARED"], **options)
+    seen = (tmp_path / "seen").read_text().splitlines()
     assert {line.partition("=")[0] for line in seen if "value-of-" in line} == {
         "BY_PACK",
         "BY_SETTING",

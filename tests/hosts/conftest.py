@@ -44,9 +44,9 @@ def run_case(engine, operator, monkeypatch):
 
     def run(scenario, *overrides, **more):
         request = Request(selection=[scenario], overrides=overrides, **more)
-        return run_plan(request.catalog, request.plan(), request.run_options).result.scenarios[
-            scenario
-        ]
+        return run_plan(
+            request.catalog, plan := request.plan(), request.run_options(plan)
+        ).result.scenarios[scenario]
 
     return run
 

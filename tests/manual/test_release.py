@@ -1,6 +1,7 @@
 """The release report. Its automated results come from checks that record what a driver does."""
 
 import re
+import time
 
 import pytest
 
@@ -8,10 +9,11 @@ from seatrial.engine import InputError, Pack, Scenario, Suite, Tier, Verdict, ch
 from seatrial.engine.catalog import Catalog
 from seatrial.engine.compiler import compile_plan
 from seatrial.engine.faults import Fault
+from seatrial.engine.history import read_run, run_folders
 from seatrial.engine.manual.answers import Answer
 from seatrial.engine.runner import RunOptions, run_plan
 from seatrial.scenarios.hosts.release import release_report
-from seatrial.scenarios.hosts.release.joining import CASES
+from seatrial.scenarios.hosts.release.joining import CASES, join
 from testers import WORKBUDDY_ENVIRONMENT, walked
 
 OWN = {
@@ -125,6 +127,16 @@ def test_the_newest_result_stands_and_a_replaced_failure_is_told(automated, repo
     page = report(again, failed, passed)
     assert auto_cells(page) == ["**PASS** (wiring); an earlier run of P2 failed"]
     assert "no answer from" in page and not re.search(r"acme|203\.0|<b>", page)
+
+
+def test_a_later_failure_stands_after_the_clock_went_back(hosts, automated, monkeypatch):
+    real = time.time
+    with monkeypatch.context() as patch:
+        patch.setattr("time.time", lambda: real() + 3600)
+        automated()
+    automated(then=lambda ctx: ctx.fail("it broke"))
+    release = join([read_run(folder) for folder in run_folders(hosts.out_folder)])
+    assert {result.verdict for result in release.counted} == {Verdict.FAIL}
 
 
 def test_a_missing_host_is_blocked_with_its_remedy_and_replaces_no_pass(automated, report):

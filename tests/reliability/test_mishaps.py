@@ -13,7 +13,8 @@ from support import BASELINE, Operator, wait_until
 
 PACK = """
 import pathlib, time
-from seatrial.engine import Pack, Scenario, Suite, check
+from contextlib import nullcontext
+from seatrial.engine import Pack, Scenario, StandIn, Suite, check
 
 HERE = pathlib.Path.cwd()
 
@@ -29,7 +30,8 @@ def second(ctx):
         time.sleep(0.02)
     ctx.expect(ctx.target.run(["seq", "100000"]).exit_code).equals(0)
 
-pack = Pack("demo", [Scenario("demo").suites(Suite("suite.demo", [first, second]))])
+pack = Pack("demo", [Scenario("demo").suites(Suite("suite.demo", [first, second]))],
+            rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 

@@ -1,6 +1,7 @@
 import io
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,13 +19,17 @@ def cli(engine, operator, monkeypatch):
     monkeypatch.chdir(operator.folder)
     for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "E2E_CONTEXT_DIR", "E2E_SUITE_FILTER"):
         monkeypatch.delenv(name, raising=False)
-    # With any thread left from another test, it would end pytest two seconds later.
-    monkeypatch.setattr(command_line, "_limit_exit", lambda code: None)
+    # These would change how pytest itself exits.
+    monkeypatch.setattr(command_line, "exit_with", sys.exit)
+    monkeypatch.setattr(command_line, "keep_packs_from_exiting", lambda: None)
 
     def call(*arguments, **env):
         streams = {1: io.StringIO(), 2: io.StringIO()}
         with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:
             patch.setattr(terminal, "_copy_of", lambda number: terminal.Terminal(streams[number]))
+            patch.setattr(command_line, "open_output", streams.get)
+            patch.setattr("sys.stdout", streams[1])
+            patch.setattr("sys.stderr", streams[2])
             patch.setattr("sys.argv", ["seatrial", *map(str, arguments)])
             for name, value in {"SEATRIAL_DEBUG": "1", **env}.items():
                 patch.setenv(name, value)

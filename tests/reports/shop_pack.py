@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from seatrial.engine import (
@@ -15,6 +16,7 @@ from seatrial.engine import (
     Replaces,
     RetryPolicy,
     Scenario,
+    StandIn,
     Suite,
     action,
     check,
@@ -34,7 +36,7 @@ BUSY = RetryPolicy(
 def behave(ctx, name):
     shop = json.loads(Path("shop.json").read_text())
     ctx.record_build(shop=shop.get("version", "1"))
-    how, text = shop.get(name), shop.get("text", "it is broken")
+    how, text = shop.get(name, "work"), shop.get("text", "it is broken")
     if how == "fail":
         ctx.note(text, text)
         ctx.fail(text, expected=text, observed=text)
@@ -70,6 +72,7 @@ pack = Pack(
         Scenario("town__staffed").base(TOWN).onboarding(STAFFED).suites(SALES, STOCK),
         Scenario("port__staffed").base(PORT).onboarding(STAFFED).suites(STOCK),
     ],
+    rehearsal=lambda *_: nullcontext(StandIn()),
     parts=[Suite("suite.attic", [attic])],
     legacy=Legacy(
         [

@@ -94,15 +94,14 @@ def test_a_refused_run_makes_no_folder(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_first_reports_say_that_the_run_is_unfinished(engine):
-    seen = {}
-
+def test_the_first_reports_say_that_the_run_is_unfinished(engine, tmp_path):
     @check("demo.looks")
     def looks(ctx):
-        seen.update({path.name: path.read_text() for path in (engine.out / "reports").iterdir()})
+        shutil.copytree(engine.out / "reports", tmp_path / "seen")
         ctx.expect(all(map(is_our_report, (engine.out / "reports").iterdir()))).equals(True)
 
     assert engine.check(looks).verdict == "PASS"
+    seen = {path.name: path.read_text() for path in (tmp_path / "seen").iterdir()}
     result = yaml.safe_load(seen["result.yaml"])
     assert set(seen) == set(REPORTS)
     assert result["status"] == "unfinished"
@@ -175,6 +174,8 @@ def test_the_run_that_began_last_is_the_newest_after_the_clock_went_back(
     listed = json.loads(cli("history", "--json").stdout)["runs"]
     assert [run["run_id"] for run in listed] == [later.name, earlier.name]
     assert json.loads(shop("report", "--json").stdout)["run_id"] == later.name
+    assert json.loads(cli("compare", earlier, later, "--json").stdout)["cautions"] == []
+    assert "is the later one" in cli("compare", later, earlier).stdout
     withdraw_reports(later.parent.parent, "refused")
     assert "was refused" in shop("report").stderr
     assert cli("history", "--prune", "--keep", "1").code == 0

@@ -111,7 +111,7 @@ def test_a_step_summary_that_is_nearly_full_stays_within_githubs_limit(shop, ope
     [
         ({}, [None, None, None]),
         ({"till": "fail", "refund": "block", "shelf": "crash"}, [Failure, Skipped, Error]),
-        ({"built": "block"}, [Skipped] * 4),
+        ({"built": "block"}, [*[Skipped] * 4, Error]),
         ({"hired": "fail"}, [Failure, Skipped, Skipped, Skipped]),
     ],
 )
@@ -163,7 +163,7 @@ def test_a_message_stays_text_everywhere(shop, cli, operator, how):
     assert not summary.tags & {"a", "h1"}
     assert {len(row) for row in summary.rows} <= {3, 5}
 
-    [suite] = JUnitXml.fromstring(report(ran, "junit.xml").encode())
+    suite, *_ = JUnitXml.fromstring(report(ran, "junit.xml").encode())
     assert TAG in next(case for case in suite if case.name == "shop.till").result[0].message
 
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from .. import clock
 from ..docker_engine import DockerEngine, refusal
 from ..errors import ProbeError, TransportError
 from ..local import LocalTarget
@@ -104,9 +105,9 @@ class ContainerTarget(RemoteTarget):
     def _require_link(self) -> None:
         with self._asking() as api:
             # Its programs end a moment before Docker says that it has stopped.
-            give_up = time.monotonic() + (0 if self._starts_programs(api) else _STOP_SECONDS)
+            give_up = clock.now() + (0 if self._starts_programs(api) else _STOP_SECONDS)
             while api.inspect_container(self._container)["State"]["Running"]:
-                if time.monotonic() >= give_up:
+                if clock.now() >= give_up:
                     return
                 time.sleep(0.05)
         raise TransportError(f"the container {self._container} has stopped")

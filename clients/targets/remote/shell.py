@@ -8,11 +8,11 @@ import os
 import re
 import secrets
 import shlex
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from threading import Event, Lock, Thread
 
+from .. import clock
 from ..capture import Capture
 from ..errors import TransportError
 from ..messages import MARK_VARIABLE, Command, CommandResult, Stream
@@ -149,9 +149,9 @@ class Running:
 
     def linger(self) -> None:
         """Give the processes that the command left their time to finish printing."""
-        until = time.monotonic() + self._command.linger
+        until = clock.now() + self._command.linger
         while not self._drained.wait(_TICK):
-            if time.monotonic() > until or self._command.is_cancelled:
+            if clock.now() > until or self._command.is_cancelled:
                 return
 
     def close(self) -> None:

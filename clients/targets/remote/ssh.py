@@ -1,13 +1,12 @@
 """A machine that is reached with OpenSSH's own client."""
 
 import shlex
-import time
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from threading import Lock
 
+from .. import clock
 from ..errors import ProbeError, TransportError, Unreachable
-from ..process_table import list_processes
 from .pipe import Pipe
 from .ssh_channel import Channel, NotStarted
 from .ssh_config import SshAddress
@@ -71,14 +70,6 @@ class SshTarget(RemoteTarget):
             return False
         return True
 
-    def local_pids(self) -> set[int]:
-        leaders = {pid for connection in list(self._sessions) if (pid := connection.pid)}
-        table = list_processes() if leaders else []
-        found = {process.pid for process in table if process.leader in leaders}
-        while children := {process.pid for process in table if process.parent in found} - found:
-            found |= children
-        return found
-
     def close(self) -> None:
         for connection in list(self._sessions):
             connection.close()
@@ -114,13 +105,13 @@ class SshTarget(RemoteTarget):
     def _open_session(self, argv: Sequence[str], by_port: bool, urgent: bool) -> _Session | None:
         self._forget_ended()
         most = _MOST_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
-        stalled = self._full_since and time.monotonic() - self._full_since > _FULL_SECONDS
+        stalled = self._full_since and clock.now() - self._full_since > _FULL_SECONDS
         for connection, open_now in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
             if len(open_now) < _MOST_SESSIONS and (new := self._run_on(connection, argv, by_port)):
                 return new
         if not self._sessions or (stalled and len(self._sessions) < most):
             return self._run_on(self._connect(), argv, by_port)
-        self._full_since = self._full_since or time.monotonic()
+        self._full_since = self._full_since or clock.now()
         return None
 
     def _run_on(

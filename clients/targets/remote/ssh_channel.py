@@ -2,10 +2,10 @@
 
 import select
 import socket
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from .. import clock
 from ..errors import TransportError
 from ..messages import Stream
 from .pipe import CHUNK, Output, Pipe
@@ -53,9 +53,9 @@ class Channel(Pipe):
         poll, still_open = select.poll(), {end.fileno(): end for end in self._outputs}
         for end in self._outputs:
             poll.register(end, select.POLLIN)
-        give_up = time.monotonic() + seconds
-        prompt_at = time.monotonic() + _PATIENCE
-        while still_open and time.monotonic() < give_up:
+        give_up = clock.now() + seconds
+        prompt_at = clock.now() + _PATIENCE
+        while still_open and clock.now() < give_up:
             require_wanted()
             for descriptor, _ in poll.poll(_PATIENCE * 1000):
                 end = still_open[descriptor]
@@ -67,8 +67,8 @@ class Channel(Pipe):
                     self._input.close()
                     self._input = stdin.take(said[stdout])
                 return
-            if isinstance(stdin, str) and time.monotonic() >= prompt_at:
-                prompt_at = time.monotonic() + _PATIENCE
+            if isinstance(stdin, str) and clock.now() >= prompt_at:
+                prompt_at = clock.now() + _PATIENCE
                 with suppress(OSError):
                     self.send(f" {stdin}\n".encode())
         self._require_link()

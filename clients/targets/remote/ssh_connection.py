@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from threading import Lock
 
+from .. import clock
 from ..errors import TransportError
 from .ssh_channel import Channel
 from .ssh_config import SshAddress, SshCommand, messages, ssh_command
@@ -159,11 +160,11 @@ class Connection:
                 stderr=file,
                 start_new_session=True,
             )
-        give_up = time.monotonic() + command.login_seconds
+        give_up = clock.now() + command.login_seconds
         while not self._socket.exists():
             if process.poll() is not None:
                 raise TransportError(_explain(command.route, log.read_text(errors="replace")))
-            if time.monotonic() > give_up:
+            if clock.now() > give_up:
                 raise TransportError(
                     f"cannot connect to {self._address}: the login did not finish in "
                     f"{command.login_seconds:g} s. {messages(log.read_text(errors='replace'))}"

@@ -13,6 +13,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import urlsplit
 
+from .. import clock
 from ..base import Target
 from ..errors import Cancelled, ProbeError, TimedOut, TransportError
 from ..listening import Listener, Serve
@@ -74,10 +75,6 @@ class RemoteTarget(Target):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def local_pids(self) -> set[int]:
-        """The processes on this machine that keep the link to the target, and must be left."""
-        return set()
 
     def _no_room(self, program: str) -> TransportError:
         return TransportError(f"{self.name} had no room for `{program}` in time")
@@ -241,12 +238,12 @@ class RemoteTarget(Target):
         running = Running(self._wait_for_room(command, reader, urgent=urgent), command)
         # From here, since the time that a login takes is not the command's.
         seconds = min(command.timeout, _URGENT_SECONDS) if urgent else command.timeout
-        deadline = time.monotonic() + seconds
+        deadline = clock.now() + seconds
         with closing(running):
             try:
                 while not running.over.wait(_TICK):
                     _require_wanted(command)
-                    if time.monotonic() >= deadline:
+                    if clock.now() >= deadline:
                         raise command.timed_out()
             except BaseException:
                 if not urgent:
@@ -266,10 +263,10 @@ class RemoteTarget(Target):
         """What is `urgent` only looks at processes or ends our own, so it needs no lock."""
         self._marks.add(command.mark)
         require_wanted = partial(_require_wanted, command)
-        give_up = time.monotonic() + max(command.timeout, _CHORE_SECONDS)
+        give_up = clock.now() + max(command.timeout, _CHORE_SECONDS)
         while (pipe := self._spawn(reader, require_wanted, urgent=urgent)) is None:
             require_wanted()
-            if time.monotonic() >= give_up:
+            if clock.now() >= give_up:
                 raise self._no_room(command.program)
             time.sleep(_TICK / 5)
         try:
@@ -282,9 +279,9 @@ class RemoteTarget(Target):
 
     def _end(self, running: Running, mark: str) -> None:
         # Until the shell has given its pid, it may be about to start the command.
-        give_up = time.monotonic() + _URGENT_SECONDS
+        give_up = clock.now() + _URGENT_SECONDS
         while (leader := running.shell.pid) is None:
-            if running.over.wait(_TICK) or time.monotonic() > give_up:
+            if running.over.wait(_TICK) or clock.now() > give_up:
                 raise TransportError(f"{self.name} does not answer")
         stop_processes(lambda other: other.belongs_to(leader, mark), self.processes, self._signal)
 

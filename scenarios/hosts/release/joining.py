@@ -39,6 +39,11 @@ class Result:
         seen = [step.finished for step in self.scenario.checks]
         return max(filter(None, [self.run.started, *seen]), default=0)
 
+    @property
+    def order(self) -> float:
+        """Greater for a newer result, whatever the clock did."""
+        return self.time + self.run.clock_offset if self.run.walked else self.run.order
+
     def fact(self, key: str) -> object:
         """None if the scenario did not get as far as recording it."""
         return self.scenario.build.get(key, self.scenario.facts.get(key))
@@ -79,7 +84,7 @@ class SetUp:
     def attempts(self, mode: str, case: str) -> list[Result]:
         """Oldest first."""
         found = (result for result in self.results if result.place == (mode, case))
-        return sorted(found, key=lambda result: result.time)
+        return sorted(found, key=lambda result: result.order)
 
     def standing(self, mode: str, case: str) -> Result | None:
         """The newest that says something about this set-up, or else the newest of all."""
@@ -127,7 +132,7 @@ class Release:
 def join(runs: Sequence[RunResult]) -> Release:
     results = [
         Result(run, scenario)
-        for run in sorted({run.id: run for run in runs}.values(), key=lambda run: run.started or 0)
+        for run in sorted({run.id: run for run in runs}.values(), key=lambda run: run.order)
         for scenario in run.scenarios.values()
         if scenario.plan["pack"] == "hosts"
     ]

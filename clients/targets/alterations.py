@@ -1,0 +1,60 @@
+"""Changes to what comes back from a target, with which a fault needs no stand-in."""
+
+import re
+from dataclasses import KW_ONLY, dataclass, replace
+
+from .base import Target
+from .messages import Command, CommandResult, HttpRequest, HttpResponse
+
+
+@dataclass(frozen=True)
+class Alteration:
+    """Changes one observation on its way back from the target."""
+
+    source: str
+    """A regular expression for the command line, the file's path or the URL."""
+    old: str = ""
+    """A regular expression for what is replaced in stdout, the file or the body."""
+    new: str = ""
+    _: KW_ONLY
+    status: int | None = None
+    """The exit code or the HTTP status."""
+
+    def applied_to(self, content: bytes) -> bytes:
+        """The content with the replacement made."""
+        return re.sub(self.old.encode(), self.new.encode(), content) if self.old else content
+
+
+class Alterations(list[Alteration]):
+    """The alterations in force. Each method observes a target through them."""
+
+    def execute(self, target: Target, command: Command) -> CommandResult:
+        """As `Target.execute`."""
+        if not (self and (alterations := self._matching(" ".join(command.argv)))):
+            return target.execute(command)
+        result = target.execute(replace(command, on_output=None))
+        for item in alterations:
+            code = result.exit_code if item.status is None else item.status
+            result = replace(result, exit_code=code, raw_stdout=item.applied_to(result.raw_stdout))
+        if command.on_output:  # the evidence shows what the check saw
+            command.on_output("stdout", result.raw_stdout)
+            command.on_output("stderr", result.raw_stderr)
+        return result
+
+    def read_file(self, target: Target, path: str) -> bytes | None:
+        """As `Target.read_file`."""
+        content = target.read_file(path)
+        for item in self._matching(path):
+            content = item.applied_to(content or b"")
+        return content
+
+    def request(self, target: Target, request: HttpRequest) -> HttpResponse:
+        """As `Target.request`."""
+        response = target.request(request)
+        for item in self._matching(request.url):
+            text = item.applied_to(response.text.encode()).decode(errors="replace")
+            response = replace(response, status=item.status or response.status, text=text)
+        return response
+
+    def _matching(self, source: str) -> list[Alteration]:
+        return [item for item in self if re.search(item.source, source, re.DOTALL)]
