@@ -72,6 +72,8 @@ def test_a_profile_that_runs_no_command_is_left_out(logged_in, profile, monkeypa
         "read answer; read another",
         "head -n 1 >/dev/null",
         "cat >/dev/null",
+        "exec 2>&1",
+        "exec 2>/dev/null",
         "read -n 1 key",
         "exec /bin/dash",
         "set -eux; cd /",

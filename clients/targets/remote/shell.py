@@ -20,13 +20,13 @@ from .limit_marks import set_limit
 from .pipe import CHUNK, Output, Pipe
 
 GREETING = b"seatrial-ready-"
-# It greets, and runs the first line that starts with a colon. `read` takes one byte at a time, so
-# it leaves the rest of stdin to the command. csh and fish pass this on unchanged, since it has no
-# `!`, backslash or line break.
+# It greets on both streams, and runs the first line that starts with a colon. `read` takes one byte
+# at a time, so it leaves the rest of stdin to the command. csh and fish pass this on unchanged,
+# since it has no `!`, backslash or line break.
 READER = (
     "/bin/sh",
     "-c",
-    "printf %s- seatrial ready; while IFS= read -r line; do "
+    "printf %s- seatrial ready; printf %s- seatrial ready >&2; while IFS= read -r line; do "
     'case $line in :*) eval "$(printf %b "$line")"; exit; esac; done',
 )
 CLEAN_READER = ("env", "-i", *READER)

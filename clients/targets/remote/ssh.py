@@ -11,7 +11,7 @@ from .pipe import Pipe
 from .ssh_channel import Channel, NotStarted
 from .ssh_config import SshAddress
 from .ssh_connection import Connection
-from .ssh_input import ForwardedInput
+from .ssh_streams import ForwardedStreams
 from .target import RemoteTarget
 
 _MOST_SESSIONS = 10
@@ -26,7 +26,7 @@ _TRIAL_SECONDS = 5
 
 
 class _Input(Enum):
-    """How commands get their stdin."""
+    """How commands get their stdin and stderr."""
 
     UNTRIED = auto()
     SESSION = auto()
@@ -34,7 +34,7 @@ class _Input(Enum):
     PORT = auto()
 
 
-_Session = tuple[Channel, str | ForwardedInput]
+_Session = tuple[Channel, str | ForwardedStreams]
 """With what its startup files get on stdin."""
 
 
@@ -93,7 +93,7 @@ class SshTarget(RemoteTarget):
             if not isinstance(error, NotStarted):
                 raise
             if way is _Input.UNTRIED and not error.has_ended:
-                self._input = _Input.PORT_UNTRIED  # they may be waiting for the end of stdin
+                self._input = _Input.PORT_UNTRIED  # they may have taken stdin or stderr
             elif way is _Input.PORT_UNTRIED and error.has_ended:
                 self._input = _Input.SESSION  # there is no bash; they may only be slow
             else:
@@ -117,7 +117,7 @@ class SshTarget(RemoteTarget):
     def _run_on(
         self, connection: Connection, argv: Sequence[str], by_port: bool
     ) -> _Session | None:
-        forwarded = connection.forwarded_input() if by_port else None
+        forwarded = connection.forwarded_streams() if by_port else None
         line = f"exec {shlex.join(forwarded.wrap(argv) if forwarded else argv)}"
         if channel := connection.run(line):
             self._sessions[connection].append(channel)

@@ -11,7 +11,7 @@ from ..messages import Stream
 from .pipe import CHUNK, Output, Pipe
 from .shell import GREETING
 from .ssh_control import Control
-from .ssh_input import ForwardedInput
+from .ssh_streams import ForwardedStreams
 
 _PATIENCE = 0.25
 _STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
@@ -38,17 +38,17 @@ class Channel(Pipe):
         self._require_link = require_link
 
     def await_start(
-        self, stdin: str | ForwardedInput, seconds: float, require_wanted: Callable[[], None]
+        self, stdin: str | ForwardedStreams, seconds: float, require_wanted: Callable[[], None]
     ) -> None:
         """Wait until the user's shell has run its startup files, and `READER` has greeted.
 
         Until then, those files may take what is sent. If they wait for input they get `stdin`, the
         command line, so that another shell which they start in place of the first one runs it.
-        With a `ForwardedInput` they get the end of their input instead.
+        With a `ForwardedStreams` they get the end of their input instead.
         """
-        if isinstance(stdin, ForwardedInput):
+        if isinstance(stdin, ForwardedStreams):
             self.end_input()
-        stdout = self._outputs[0]
+        stdout, stderr = self._outputs
         said = dict.fromkeys(self._outputs, b"")
         poll, still_open = select.poll(), {end.fileno(): end for end in self._outputs}
         for end in self._outputs:
@@ -62,10 +62,12 @@ class Channel(Pipe):
                 if not (chunk := end.recv(CHUNK)):
                     poll.unregister(still_open.pop(descriptor))
                 said[end] = said[end][-CHUNK:] + chunk
-            if GREETING in said[stdout]:
-                if isinstance(stdin, ForwardedInput):
-                    self._input.close()
-                    self._input = stdin.take(said[stdout])
+            if isinstance(stdin, ForwardedStreams) and GREETING in said[stdout]:
+                self._input.close()
+                stderr.close()
+                self._input, self._outputs[1] = stdin.take(said[stdout])
+                return
+            if GREETING in said[stdout] and GREETING in said[stderr]:
                 return
             if isinstance(stdin, str) and clock.now() >= prompt_at:
                 prompt_at = clock.now() + _PATIENCE
@@ -74,12 +76,15 @@ class Channel(Pipe):
         self._require_link()
         problem = (
             f"did not start a command in {seconds:g} s. Its startup files may hang. "
-            "If they read stdin to its end, the target needs bash and remote port forwarding"
+            "If they read stdin to its end or redirect stderr, "
+            "the target needs bash and remote port forwarding"
             if still_open
             else "ended without running the command. "
             "Its startup files may exit, or the account may not run commands"
         )
-        raise NotStarted(problem, b" ".join(said.values()), has_ended=not still_open)
+        raise NotStarted(
+            problem, b" ".join(said.values()).replace(GREETING, b""), has_ended=not still_open
+        )
 
     def send(self, data: bytes) -> None:
         self._input.sendall(data)

@@ -18,7 +18,7 @@ from ..errors import TransportError
 from .ssh_channel import Channel
 from .ssh_config import SshAddress, SshCommand, messages, ssh_command
 from .ssh_control import Control
-from .ssh_input import ForwardedInput
+from .ssh_streams import ForwardedStreams
 
 _ANSWER_SECONDS = 120
 """A last resort. By default ssh gives up a silent link after 30 s."""
@@ -37,7 +37,7 @@ class Connection:
     def __init__(self, address: SshAddress) -> None:
         self._address = address
         self._process: subprocess.Popen[bytes] | None = None
-        self._input: ForwardedInput | None = None
+        self._streams: ForwardedStreams | None = None
         self._closing = Lock()
         self._retrying = Lock()
         # Not in TMPDIR, whose path may be too long for a socket.
@@ -76,17 +76,17 @@ class Connection:
                 found = self._forward(host, port, timeout)
         return "".join(found) if isinstance(found, set) else found
 
-    def forwarded_input(self) -> ForwardedInput | None:
+    def forwarded_streams(self) -> ForwardedStreams | None:
         """Set up when it is first asked for. None if the server forwards none."""
-        if self._input is None:
+        if self._streams is None:
             path = str(self._folder / "input")
             try:
-                self._input = ForwardedInput(path)
+                self._streams = ForwardedStreams(path)
                 with closing(Control(str(self._socket), _ANSWER_SECONDS)) as control:
-                    self._input.port = control.listen(path) or 0
+                    self._streams.port = control.listen(path) or 0
             except OSError as error:
                 raise self._lose() from error
-        return self._input if self._input.port else None
+        return self._streams if self._streams.port else None
 
     def require_process(self) -> None:
         """Raise if ssh has ended. This sends nothing to the server."""
@@ -109,8 +109,8 @@ class Connection:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.communicate()
-            if self._input:
-                self._input.close()
+            if self._streams:
+                self._streams.close()
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _forward(self, host: str, port: int, timeout: float) -> Channel | set[str]:
