@@ -60,6 +60,8 @@ class Request:
     dump: Path | None = None
     rerun_failed: str | None = None
     parity_map: Path | None = None
+    is_for_selection_only: bool = False
+    """Nothing but the selection will be asked for, so packs that it does not need stay unloaded."""
 
     def with_kept_choices(self) -> "Request":
         """With --reuse, whatever made the instance what it is comes from the run that kept it."""
@@ -113,7 +115,16 @@ class Request:
 
     @cached_property
     def catalog(self) -> Catalog:
-        return load_catalog(self.packs)
+        return load_catalog(self.packs, self._is_enough)
+
+    def _is_enough(self, catalog: Catalog) -> bool:
+        """Whether every name and setting of this request is one that these packs define."""
+        others = (self.where, self.faults, self.suite_names, self.parity_map, self.rerun_failed)
+        if not (self.is_for_selection_only and self.selection) or any(others):
+            return False
+        settings = load_settings(catalog.settings, self.overrides)
+        is_known = not (settings.warnings or settings.secrets or settings.values["parity_map"])
+        return is_known and all(name.casefold() in catalog.by_name for name in self.selection)
 
     @cached_property
     def settings(self) -> Settings:

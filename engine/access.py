@@ -74,24 +74,23 @@ class GuardedTarget(Target):
         log, watch = OutputLog(tally.evidence), LeakWatch(session.credentials)
         shown = command.keep_output and command.log_output and session.keeps_output
 
-        def on_output(stream: Stream, chunk: bytes) -> None:
+        def add(stream: Stream, chunk: bytes) -> None:
             watch.add(stream, chunk)
             if shown:
                 log.add(stream, chunk)
 
         started = time.monotonic()
-        with tally.call(), session.command_mark() as mark:
-            bounded = replace(
-                command,
-                timeout=self._budget(command.timeout),
-                mark=mark,
-                cancel=tally.revoked,
-                on_output=on_output,
+        timeout = self._budget(command.timeout)
+        tally.begin_call()
+        mark = session.command_started()
+        try:
+            result = self._run(
+                replace(command, timeout=timeout, mark=mark, cancel=tally.revoked, on_output=add)
             )
-            try:
-                result = self._run(bounded)
-            finally:
-                log.close()
+        finally:
+            log.close()
+            session.command_ended(mark)
+            tally.end_call()
         if printed := watch.names():
             self._note_secrets(result, printed, shown)
         size = len(result.raw_stdout) + len(result.raw_stderr)

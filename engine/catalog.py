@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, TypeVar, cast
 from .errors import PlanError, UsageError, suggest
 from .faults import Fault
 from .journal import FILE_NAME
-from .loading import load_packs
+from .loading import is_installed_pack_imported, load_installed_packs, load_pack_files
 from .pack import Pack, Secret, Setting
 from .parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from .recognising import REPORTS
@@ -210,9 +211,31 @@ class Catalog:
         )
 
 
-def load_catalog(paths: Sequence[Path] = ()) -> Catalog:
-    """The installed packs, and those in these files."""
-    return Catalog(load_packs(paths), partial(load_catalog, [path.resolve() for path in paths]))
+def load_catalog(
+    paths: Sequence[Path] = (), is_enough: Callable[[Catalog], bool] = lambda _: False
+) -> Catalog:
+    """The installed packs, and those in these files.
+
+    The installed ones, which are slow to load, are left out if the files take nothing from them
+    and `is_enough` holds for the files alone.
+    """
+    own, load = load_pack_files(paths), partial(load_catalog, [path.resolve() for path in paths])
+    with suppress(UsageError):  # such as a part that only an installed pack defines
+        if own and _stands_alone(alone := Catalog(own, load)) and is_enough(alone):
+            return alone
+    return Catalog(list(dict.fromkeys([*load_installed_packs(), *own])), load)
+
+
+def _stands_alone(catalog: Catalog) -> bool:
+    """An installed pack may say how a secret is found, and adds its stand-in to any rehearsal."""
+    packs = catalog.packs.values()
+    declared = {name for pack in packs for s in pack.secrets for name in (s.name, *s.aliases)}
+    return (
+        catalog.secret_names() <= declared
+        and not any(pack.rehearsal or pack.compose for pack in packs)
+        and not any(part.loader for part in catalog.parts() if isinstance(part, Onboarding))
+        and not is_installed_pack_imported()
+    )
 
 
 def _parts_of(pack: Pack) -> Iterator[Part]:

@@ -11,7 +11,7 @@ from .catalog import Catalog, Entry
 from .compatibility import misplaced_steps, mixed_steps, plan_problems
 from .errors import PlanError, UsageError
 from .parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
-from .plan import Plan, PlannedStep, ScenarioPlan
+from .plan import Plan, PlannedStep, ScenarioPlan, numbered
 from .steps import Step
 from .vocabulary import STAGES_OF, Kind, Layer, Phase, Stage, Tier
 
@@ -119,7 +119,7 @@ class _Compiler:
             ),
             compile_again=partial(_compile_one, self._catalog, entry.id, options),
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
-            steps=tuple(replace(step, number=number) for number, step in enumerate(kept, 1)),
+            steps=numbered(kept),
         )
         problems = [*plan_problems(plan, scenario.secret_names), *mixed_steps(plan, entry.manual)]
         problems += filter(None, (rule(plan) for pack in packs for rule in pack.rules))
@@ -206,7 +206,7 @@ def _inheriting(steps: list[PlannedStep], onboarding: Onboarding | None) -> Iter
     for stage in (Stage.BASE_SETUP, Stage.ONBOARDING, Stage.ASSERTIONS):
         for planned in steps:
             if planned.stage is stage:
-                yield replace(planned, inherited=not planned.step.id.startswith(_SECRET))
+                yield planned._replace(inherited=not planned.step.id.startswith(_SECRET))
         if stage is Stage.ONBOARDING and onboarding:
             yield from (PlannedStep(0, s, stage, Layer.ONBOARDING) for s in onboarding.on_reuse)
     yield from again

@@ -7,13 +7,13 @@ from .vocabulary import Json
 SCHEMA_VERSION = 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Event:
     time: float = 0
     """Seconds since the epoch, set by the journal."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class RunStarted(Event):
     schema_version: int = SCHEMA_VERSION
     run_id: str
@@ -37,71 +37,71 @@ class RunStarted(Event):
     require_tier: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class RunResumed(Event):
     """A tester takes a checklist up again, to go on or to correct it."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class RunFinished(Event):
     status: str
     problem: str = ""
     """Why the run fails, where no step says so."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ScenarioEvent(Event):
     scenario: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ScenarioStarted(ScenarioEvent):
     target: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ScenarioFinished(ScenarioEvent):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StageStarted(ScenarioEvent):
     stage: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class BuildRecorded(ScenarioEvent):
     build: Json
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Remarked(ScenarioEvent):
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class TierLowered(ScenarioEvent):
     tier: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class ContextEmitted(ScenarioEvent):
     facts: dict[str, str]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StateCaptured(ScenarioEvent):
     id: str
     evidence: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class InstanceKept(ScenarioEvent):
     run_id: str
     """The run under which its cleanup waits."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class FailedBefore(ScenarioEvent):
     """This is a rerun, and here is a failure that led to it."""
 
@@ -112,12 +112,12 @@ class FailedBefore(ScenarioEvent):
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StepEvent(ScenarioEvent):
     number: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StepAdded(StepEvent):
     """A step that no plan can list: a cleanup, or a collection of evidence."""
 
@@ -126,13 +126,13 @@ class StepAdded(StepEvent):
     description: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StepStarted(StepEvent):
     evidence: list[str] = field(default_factory=list[str])
     """Where its output will appear, if it has any."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class RetryScheduled(StepEvent):
     operation: str
     attempt: int
@@ -140,13 +140,13 @@ class RetryScheduled(StepEvent):
     delay: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class MarkersRead(StepEvent):
     markers: list[list[str]]
     """The verdict and the text of each that a wrapped script printed."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class StepFinished(StepEvent):
     verdict: str
     message: str = ""
@@ -163,7 +163,7 @@ class StepFinished(StepEvent):
     retries: list[Json] = field(default_factory=list[Json])
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Answered(StepFinished):
     """A tester's verdict on a manual step. A later one corrects it."""
 
@@ -173,8 +173,11 @@ class Answered(StepFinished):
 
 
 def record(event: Event) -> Json:
-    """Its line in the journal."""
-    return {"type": type(event).__name__, **vars(event)}
+    """Its line in the journal. A step's end, the commonest, leaves out its empty fields."""
+    fields = vars(event)
+    if type(event) is StepFinished:
+        fields = {name: value for name, value in fields.items() if value}
+    return {"type": type(event).__name__, **fields}
 
 
 EVENT_TYPES: dict[str, type[Event]] = {

@@ -20,6 +20,7 @@ from .stray_failures import step_began, step_returned
 from .tally import Tally
 from .vocabulary import Cause, Json, Kind, Verdict
 
+_PASSED = Outcome(Verdict.PASS)
 _CLEANUP_ONCE = RetryPolicy(
     id="cleanup",
     operation="A cleanup step",
@@ -97,8 +98,7 @@ class Executor:
 
     def finish(self, tally: Tally) -> None:
         tally.revoke()
-        with tally.concluding() as outcome:
-            self._outcomes[tally.number] = self._record(tally, outcome)
+        self._outcomes[tally.number] = tally.conclude()
         if tally.step.kind is Kind.REQUIREMENT:
             self.finished[tally.number] = tally
 
@@ -107,14 +107,14 @@ class Executor:
             texts = ("message", "expected", "observed", "remedy")
             hide = tally.outputs.without_unkept
             outcome = replace(outcome, **{name: hide(getattr(outcome, name)) for name in texts})
-        outcome = self._with_lost_listener(tally.step, outcome)
-        self._has_failed |= outcome.verdict is Verdict.FAIL
         retries = list(tally.retries)
-        if tally.step.kind is Kind.CLEANUP and outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED):
-            outcome = self._failed_cleanup(outcome)
-            if not any(r["attempts"][-1].get("failureClass") == "cleanup" for r in retries):
-                retries.append(_cleanup_record())
         if not outcome.passed:
+            outcome = self._with_lost_listener(tally.step, outcome)
+            self._has_failed |= outcome.verdict is Verdict.FAIL
+            if tally.step.kind is Kind.CLEANUP and outcome.verdict is not Verdict.NOT_EXECUTED:
+                outcome = self._failed_cleanup(outcome)
+                if not any(r["attempts"][-1].get("failureClass") == "cleanup" for r in retries):
+                    retries.append(_cleanup_record())
             tally.evidence.note(f"{outcome.verdict}: {outcome.message}", _comparison(outcome))
         tally.evidence.close()
         self._session.journal.append(
@@ -132,8 +132,7 @@ class Executor:
     def _with_lost_listener(self, step: Step, outcome: Outcome) -> Outcome:
         """A product that cannot reach an endpoint of ours is not to blame for what follows."""
         lost = next(filter(None, (listener.lost for listener in self._session.listeners)), "")
-        is_bad = outcome.verdict in (Verdict.FAIL, Verdict.BLOCKED)
-        if not lost or step.kind is Kind.CLEANUP or not is_bad:
+        if not lost or step.kind is Kind.CLEANUP or outcome.verdict is Verdict.NOT_EXECUTED:
             return outcome
         what = outcome.message.rstrip(".")
         message = f"{what}, after a port that seatrial served there had closed: {lost}"
@@ -181,7 +180,7 @@ def _completed(tally: Tally, returned: object) -> Outcome:
         return Outcome.failed(Cause.HARNESS, "ctx.attempt(...) was not followed by ctx.conclude")
     if tally.step.kind is Kind.CHECK and not tally.expectations:
         return Outcome.failed(Cause.HARNESS, "it made no expectation, so it proved nothing")
-    return tally.outputs.unproven() or Outcome(Verdict.PASS)
+    return tally.outputs.unproven() or _PASSED
 
 
 def _comparison(outcome: Outcome) -> str:

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Sized
-from typing import TYPE_CHECKING, Any, Self, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from ..clients.targets import CUT_NOTICE
 from ..clients.targets.escapes import strip_escapes
@@ -15,11 +16,34 @@ from .vocabulary import Cause
 if TYPE_CHECKING:
     from .tally import Tally
 
+T = TypeVar("T")
+
 _SHORT = 200
 _EXCERPT = 1500
 _UNLIKELY_TEXT = "\0\n\uffff\0"
 
 
+class _Matcher:
+    """Stands for a matcher method, to notice when one is named but never called."""
+
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self._method = method
+
+    def __get__(self, expectation: "Expectation | None", _: type) -> Callable[..., Any]:
+        if expectation is None:
+            return self._method
+        outputs = expectation._tally.outputs  # pyright: ignore[reportPrivateUsage]
+        return outputs.must_be_called(self._method.__name__, partial(self._method, expectation))
+
+
+def _watching_matchers(kind: type[T]) -> type[T]:
+    for name, method in list(vars(kind).items()):
+        if not name.startswith("_"):
+            setattr(kind, name, _Matcher(method))
+    return kind
+
+
+@_watching_matchers
 class Expectation:
     """A value under test. Each matcher returns it again, so that matchers chain."""
 
@@ -28,10 +52,6 @@ class Expectation:
         self._value = value
         self._what = what or "a value"
         tally.unmatched.add(self)
-
-    def __getattribute__(self, name: str) -> Any:
-        found = object.__getattribute__(self, name)
-        return found if name[0] == "_" else self._tally.outputs.must_be_called(name, found)
 
     def equals(self, expected: object) -> Self:
         """The value is this one. A number is never equal to `True` or `False`."""

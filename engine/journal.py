@@ -103,11 +103,13 @@ class Journal:
             self.write_error = self.write_error or damaged
 
     def append(self, event: Event) -> None:
-        """Never raises for a full disk, so that cleanup still runs. See `write_error`."""
+        """Redact and date the event, in place, and write it.
+
+        This never raises for a full disk, so that cleanup still runs. See `write_error`.
+        """
         if self._is_discarding:
             return
-        event, given = object.__new__(type(event)), event  # a copy, at a tenth of the cost
-        (fields := vars(event)).update(vars(given))
+        fields = vars(event)
         for name, value in fields.items():
             if value and name not in _OWN_FIELDS:
                 own_keys = _OWN_PLAN_KEYS if name in ("plan", "shard") else ()

@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -14,14 +15,22 @@ from .pack import Pack
 ENTRY_POINT_GROUP = "seatrial.packs"
 
 
-def load_packs(paths: Sequence[Path] = ()) -> list[Pack]:
+def load_installed_packs() -> list[Pack]:
+    """Those that entry points name. First come the ones that a newcomer can rehearse at once."""
     installed = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
     packs = [_load(f"{entry.name} ({entry.value})", entry.load) for entry in installed]
-    packs.sort(key=lambda pack: not pack.rehearsal)  # first, what a newcomer can run at once
-    for path in {path.resolve(): path for path in paths}.values():
-        file = _source_file(path)
-        packs.append(_load(str(path), lambda file=file: _import(file), file.parent))
-    return list(dict.fromkeys(packs))
+    return sorted(packs, key=lambda pack: not pack.rehearsal)
+
+
+def is_installed_pack_imported() -> bool:
+    """Whether some code, such as a pack in a file, has imported an installed pack."""
+    return any(entry.module in sys.modules for entry in entry_points(group=ENTRY_POINT_GROUP))
+
+
+def load_pack_files(paths: Sequence[Path]) -> list[Pack]:
+    """Those that `--pack` names."""
+    files = {_source_file(path): path for path in paths}
+    return [_load(str(path), partial(_import, file), file.parent) for file, path in files.items()]
 
 
 def _source_file(path: Path) -> Path:

@@ -7,9 +7,8 @@ output that the step read last.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ..clients.targets import CommandResult
@@ -37,8 +36,8 @@ class Reading:
 
     def watched(self) -> CommandResult:
         """The result as a step gets it."""
-        watched = _WatchedResult(**{name: getattr(self.result, name) for name in _FIELDS})
-        vars(watched)["reading"] = self
+        watched = _WatchedResult(self.result.argv, self.result.exit_code)
+        vars(watched).update(vars(self.result), reading=self)
         return watched
 
     @property
@@ -75,18 +74,17 @@ class _WatchedResult(CommandResult):
         return CommandResult, tuple(getattr(self, name) for name in _FIELDS)
 
 
-@dataclass
 class OutputUse:
     """The results that one step has read, and the claims of absence that rest on them."""
 
-    latest: Reading | None = None
-    """Whose output was read last, unless the step has observed something else since."""
-    uncalled: Counter[str] = field(default_factory=Counter[str])
-    """The methods that were named but not yet called."""
-    _doubtful: dict[Reading, None] = field(default_factory=dict[Reading, None])
-    _unkept: dict[Reading, None] = field(default_factory=dict[Reading, None])
-    _claims: dict[Reading, str] = field(default_factory=dict[Reading, str])
-    _claims_on_silence: dict[Reading, str] = field(default_factory=dict[Reading, str])
+    def __init__(self) -> None:
+        self.latest: Reading | None = None
+        """Whose output was read last, unless the step has observed something else since."""
+        self._uncalled: list[str] = []
+        self._doubtful: dict[Reading, None] = {}
+        self._unkept: dict[Reading, None] = {}
+        self._claims: dict[Reading, str] = {}
+        self._claims_on_silence: dict[Reading, str] = {}
 
     def add(self, reading: Reading) -> None:
         """The step has read this result's output."""
@@ -104,10 +102,11 @@ class OutputUse:
 
     def must_be_called(self, name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap a method that proves nothing when its brackets are forgotten."""
-        self.uncalled[name] += 1
+        self._uncalled.append(name)
 
         def call(*arguments: object, **options: object) -> object:
-            self.uncalled[name] -= 1
+            if name in self._uncalled:
+                self._uncalled.remove(name)
             return method(*arguments, **options)
 
         return call
@@ -135,8 +134,10 @@ class OutputUse:
 
     def unproven(self) -> Outcome | None:
         """Why a step that has returned cannot pass. Until then it could still look at a status."""
-        for name in +self.uncalled:
+        for name in self._uncalled:
             return Outcome.failed(Cause.HARNESS, f".{name} was written without its brackets")
+        if not (self._claims or self._claims_on_silence):
+            return None
         silent = {r: what for r, what in self._claims_on_silence.items() if not r.status_was_read}
         failed = {r: what for r, what in self._claims.items() if r.failed_unnoticed}
         for reading, what in (silent | failed).items():

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import PlanError
 from .outcome import Outcome
@@ -21,8 +21,9 @@ NO_STAND_IN = Outcome.blocked(
 )
 
 
-@dataclass(frozen=True)
-class PlannedStep:
+class PlannedStep(NamedTuple):
+    """A step at its place in a scenario."""
+
     number: int
     """Its place in the scenario, from 1. Two suites may share a check, so the ID is not enough."""
     step: Step
@@ -104,8 +105,7 @@ class ScenarioPlan:
 
     def with_steps(self, steps: Sequence[PlannedStep]) -> "ScenarioPlan":
         """The same plan with only these of its steps, numbered anew."""
-        numbered = (replace(planned, number=number) for number, planned in enumerate(steps, 1))
-        return replace(self, steps=tuple(numbered))
+        return replace(self, steps=numbered(steps))
 
     @property
     def failure(self) -> ExpectedFailure | None:
@@ -175,6 +175,11 @@ class Plan:
             "schema_version": SCHEMA_VERSION,
             "scenarios": [scenario.document() for scenario in self.scenarios],
         }
+
+
+def numbered(steps: Sequence[PlannedStep]) -> tuple[PlannedStep, ...]:
+    """These steps, numbered from 1."""
+    return tuple(PlannedStep(number, *planned[1:]) for number, planned in enumerate(steps, 1))
 
 
 def steps_in(scenario: Json) -> list[Json]:

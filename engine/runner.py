@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -174,7 +174,7 @@ def _begin(
         )
     )
     for failure in options.failed_before:
-        journal.append(failure)
+        journal.append(replace(failure))
     # Written now too, so that a killed run never leaves an older PASS as the newest report.
     write_reports(journal, newest=True, parity=options.parity, page=False)
 

@@ -4,8 +4,7 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from pathlib import Path
 
@@ -235,17 +234,18 @@ class Session:
         assert self._ledger is not None
         self._ledger.settle(self.site, deferred.number)
 
-    @contextmanager
-    def command_mark(self) -> Generator[str]:
-        """A mark for one command, on record for as long as the command runs."""
+    def command_started(self) -> str:
+        """A mark for a new command. `clean` ends the commands that are on record as running."""
         mark = f"{self.mark}{self._visit}-{next(self._commands)}."
-        if self._ledger and self.ends_processes:
+        # The final cleanup ends them anyway, so this matters only if another comes before it.
+        if self._ledger and self.ends_processes and (len(self.site.pending) > 1 or self.site.kept):
             self._ledger.command_started(self.site, mark)
-        try:
-            yield mark
-        finally:
-            if self._ledger:
-                self._ledger.command_ended(self.site, mark)
+        return mark
+
+    def command_ended(self, mark: str) -> None:
+        """Take the command off that record."""
+        if self._ledger and mark in self.site.running:
+            self._ledger.command_ended(self.site, mark)
 
 
 def declared_secrets(plan: ScenarioPlan, is_rehearsal: bool, preferences: Preferences) -> list[str]:

@@ -4,7 +4,6 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from .errors import PlanError
@@ -20,6 +19,7 @@ Body = Callable[["Context"], None]
 
 DEFAULT_TIMEOUT = 60
 _ID = re.compile(r"\w[\w.-]{0,119}", re.ASCII)
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 def is_id(name: str) -> bool:
@@ -68,7 +68,7 @@ class Probe:
         return replace(self.step, function=verify)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Declaration:
     id: str
     kind: Kind
@@ -87,15 +87,8 @@ class _Declaration:
             raise PlanError(f"{self.id}: timeout must be a finite number of seconds above 0.")
 
     def __call__(self, function: Callable[..., object]) -> Step:
-        deferring = (
-            inspect.iscoroutinefunction,
-            inspect.isgeneratorfunction,
-            inspect.isasyncgenfunction,
-        )
         # A wrapper may run a coroutine itself. One that does not is found out when the step runs.
-        if any(test(function) for test in deferring) or inspect.isgeneratorfunction(
-            inspect.unwrap(function)
-        ):
+        if _flags(function) & _ASYNC or _flags(inspect.unwrap(function)) & inspect.CO_GENERATOR:
             raise PlanError(f"{self.id} would never run: write it with no async and no yield.")
         return Step(
             id=self.id,
@@ -114,15 +107,19 @@ class _Declaration:
         )
 
 
+def _flags(function: Callable[..., object]) -> int:
+    return code.co_flags if (code := getattr(function, "__code__", None)) else 0
+
+
 def _source(function: Callable[..., object]) -> str:
     """Where the function is written, in words that are the same on every machine."""
     code = getattr(function, "__code__", None)
     if code is None:
         return ""
-    file = PurePath(code.co_filename)
+    name = code.co_filename.rpartition("/")[2]
     packages = function.__module__.split(".")
-    folders = packages if file.name == "__init__.py" else packages[:-1]
-    return f"{'/'.join([*folders, file.name])}:{code.co_firstlineno}"
+    folders = packages if name == "__init__.py" else packages[:-1]
+    return f"{'/'.join([*folders, name])}:{code.co_firstlineno}"
 
 
 def check(

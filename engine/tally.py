@@ -1,9 +1,10 @@
 """What one running step has established, and whether it may still act."""
 
+import time
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
-from threading import Condition, Event
+from threading import Event, RLock
 from typing import NoReturn
 
 from ..clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
@@ -30,9 +31,9 @@ class Tally:
         number: int,
         deadline: Deadline,
         evidence: Evidence,
-        overturn: Callable[["Tally", Outcome], object],
+        record: Callable[["Tally", Outcome], Outcome],
     ) -> None:
-        """`overturn` records a failure that comes after the step has been recorded as passed."""
+        """`record` journals an outcome. It is called again for a failure that follows a pass."""
         self.step = step
         self.number = number
         self.deadline = deadline
@@ -53,9 +54,9 @@ class Tally:
         self.in_cut_output: set[str] = set()
         """The secrets that were in an output which was too long to keep."""
         self.allowed = _allowed(step)
-        self._overturn = overturn
+        self._record = record
         self._calls = 0
-        self._changed = Condition()
+        self._lock = RLock()
 
     def count(self, expectation: Expectation) -> None:
         self.require_access()
@@ -64,7 +65,7 @@ class Tally:
 
     def settle(self, outcome: Outcome) -> None:
         """The first outcome stands even if the step carries on, except that a failure wins."""
-        with self._changed:
+        with self._lock:
             before = self.outcome
             if before is None or (outcome.verdict is Verdict.FAIL is not before.verdict):
                 self.outcome = outcome
@@ -94,18 +95,19 @@ class Tally:
 
     def fail_in_background(self, outcome: Outcome) -> None:
         """Settle the step, or overturn its pass if that is on record already."""
-        with self._changed:
+        with self._lock:
             self.settle(outcome)
             if self.has_passed:
                 self.has_passed = False
-                self._overturn(self, outcome)
+                self._record(self, outcome)
 
-    @contextmanager
-    def concluding(self) -> Generator[Outcome]:
-        """Give the step's outcome, and hold back any late failure until that is recorded."""
-        with self._changed:
-            yield self.outcome or Outcome.failed(Cause.HARNESS, "it ended with no outcome")
-            self.has_passed = self.outcome is not None and self.outcome.passed
+    def conclude(self) -> Outcome:
+        """Record the step's outcome. A late failure waits until that is done."""
+        with self._lock:
+            missing = "it ended with no outcome"
+            outcome = self._record(self, self.outcome or Outcome.failed(Cause.HARNESS, missing))
+            self.has_passed = outcome.passed
+        return outcome
 
     def misuse(self, message: str) -> NoReturn:
         self.end(Outcome.failed(Cause.HARNESS, message))
@@ -136,27 +138,26 @@ class Tally:
         finally:
             self.allowed = before
 
-    @contextmanager
-    def call(self) -> Generator[None]:
-        """Around a use of the target that `revoke` must wait for."""
-        with self._changed:
+    def begin_call(self) -> None:
+        """Before a use of the target that `revoke` must wait for."""
+        with self._lock:
             self.require_access()
             self._calls += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._calls -= 1
-                self._changed.notify_all()
+
+    def end_call(self) -> None:
+        """After it."""
+        with self._lock:
+            self._calls -= 1
 
     def revoke(self) -> None:
         """Take the step's access away, and wait for the commands that it is running to die."""
-        with self._changed:
+        with self._lock:
             self.revoked.set()
-            if self._calls:
-                if self.outcome and self.outcome.passed:
-                    self.settle(_OUTLIVED)
-                self._changed.wait_for(lambda: self._calls == 0, _PATIENCE)
+            if self._calls and self.outcome and self.outcome.passed:
+                self.settle(_OUTLIVED)
+        give_up = time.monotonic() + _PATIENCE
+        while self._calls and time.monotonic() < give_up:
+            time.sleep(0.005)
 
 
 def _allowed(step: Step) -> Effect:

@@ -8,6 +8,7 @@ On Linux a worker is forked, so it has the packs already. Forking is unsafe on m
 is a new interpreter, which unpickles the job and thereby loads the packs again.
 """
 
+import gc
 import math
 import os
 import pickle
@@ -271,6 +272,7 @@ def _fork(job: Job, connection: socket.socket, unwanted: list[int]) -> int:
         for descriptor in unwanted:  # replaced, since an object may yet close that number
             os.dup2(nowhere, descriptor, inheritable=False)
         workers_alive.clear()
+        gc.freeze()  # or collecting would copy every page that is shared with the supervisor
         _work(job, Connection(connection.detach()), supervisor)
     finally:
         os._exit(1)

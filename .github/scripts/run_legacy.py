@@ -11,10 +11,9 @@ from pathlib import Path
 from seatrial.clients.targets.messages import Command
 from seatrial.clients.targets.spawn import spawn
 from seatrial.console.terminal import Terminal
-from seatrial.engine.catalog import Catalog
+from seatrial.engine.catalog import load_catalog
 from seatrial.engine.environment import make_redactor
 from seatrial.engine.expectations import is_cut
-from seatrial.engine.loading import load_packs
 from seatrial.engine.markers import read_markers
 from seatrial.engine.redaction import RedactedStream
 from seatrial.engine.shell_checks import LINGER
@@ -25,7 +24,7 @@ WORDS = {Verdict.PASS: "PASS", Verdict.FAIL: "FAIL", Verdict.NOT_EXECUTED: "SKIP
 
 
 def main(script: str, log: str) -> int:
-    redactor = make_redactor(Catalog(load_packs()), ["NVIDIA_API_KEY", "BRAVE_API_KEY"])
+    redactor = make_redactor(load_catalog(), ["NVIDIA_API_KEY", "BRAVE_API_KEY"])
     stream, terminal = RedactedStream(redactor), Terminal.stdout()
 
     def show(text: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from ...engine.errors import UsageError
-from ...engine.loading import load_packs
+from ...engine.loading import load_installed_packs
 from ..examples import MANIFEST, PACK
 from ..files import require_writable, write_whole
 from ..terminal import Terminal
@@ -28,7 +28,7 @@ def command() -> None:
 def pack_command(name: Path, force: bool) -> None:
     """Write NAME.py: a pack with a scenario, two checks, and a fault for each."""
     path, word = _named(name, (".py",))
-    if word in (pack.name for pack in load_packs()):
+    if word in (pack.name for pack in load_installed_packs()):
         raise UsageError(f"An installed pack is called {word}. Choose another name.")
     where = f"--pack {shlex.quote(str(path))}"
     commands = [f"run {word}__smoke {where}", f"prove --where pack={word} {where}"]

@@ -19,7 +19,7 @@ from . import options
 @options.as_json
 def command(as_json: bool, **given: Any) -> None:
     """Show exactly what a run would do. This touches no target and writes nothing."""
-    preview(options.make_request(given), as_json)
+    preview(options.make_request({**given, "is_for_selection_only": True}), as_json)
 
 
 def preview(request: Request, as_json: bool) -> None:

@@ -62,7 +62,9 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     but something was blocked or not executed.
     """
     descendants = Descendants()  # before a pack is loaded, since that may start processes
-    request = options.make_request(given)
+    stdout_is_taken = as_json or given["dump"] == STDOUT
+    opens_console = has_terminal() and not (headless or stdout_is_taken or plan_only)
+    request = options.make_request({**given, "is_for_selection_only": not opens_console})
     if plan_only:
         preview(request, as_json)
         return Exit.PASSED
@@ -70,10 +72,9 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     run_options, gate = request.run_options(plan), request.gate
     if as_json and request.dump == STDOUT:
         raise UsageError("--json and --dump - would both write to stdout. Give --dump a file.")
-    stdout_is_taken = as_json or request.dump == STDOUT
     if request.dump:
         deliver_dump(request.dump, RunResult(), Path())  # so that no older record outlasts this run
-    if has_terminal() and not (headless or stdout_is_taken):
+    if opens_console:
         job = RunJob(request.run_arguments, request.out_folder)
         browsing = request.but(
             selection=(),

@@ -16,11 +16,11 @@ MOST_FILES = 500
 def excerpts(scenarios: Sequence[ScenarioResult], folder: Path) -> dict[str, str]:
     """By path. What tells of a failure is taken first."""
     found: dict[str, str] = {}
-    room = TOTAL_BYTES
+    room, real_folder = TOTAL_BYTES, os.path.realpath(folder)
     for path, limit in _wanted(scenarios):
         if room < OTHER_BYTES or len(found) == MOST_FILES:
             break
-        if path not in found and (file := evidence_file(folder, path)):
+        if path not in found and (file := _inside(real_folder, path)):
             found[path] = _ends(file, min(limit, room))
             room -= len(found[path].encode())
     return found
@@ -28,9 +28,13 @@ def excerpts(scenarios: Sequence[ScenarioResult], folder: Path) -> dict[str, str
 
 def evidence_file(folder: Path, path: str) -> Path | None:
     """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
+    return _inside(os.path.realpath(folder), path)
+
+
+def _inside(real_folder: str, path: str) -> Path | None:
     try:
-        real = os.path.realpath(folder / path)
-        inside = real.startswith(f"{os.path.realpath(folder)}/")
+        real = os.path.realpath(Path(real_folder, path))
+        inside = real.startswith(f"{real_folder}/")
         return file if inside and (file := Path(real)).is_file() else None
     except (OSError, ValueError, RuntimeError):
         return None

@@ -10,11 +10,10 @@ from statistics import median
 
 from terminal_session import Session
 
-from seatrial.engine.catalog import Catalog
-from seatrial.engine.loading import load_packs
+from seatrial.engine.catalog import load_catalog
 
 ROUNDS = 5
-BUILT_IN = len(Catalog(load_packs([])).entries)
+BUILT_IN = len(load_catalog().entries)
 
 MANY = """
 from seatrial.engine import Base, Onboarding, Pack, Scenario, Suite, check
