@@ -12,14 +12,11 @@ from ..clients.targets import (
     mutates,
     provisions,
 )
-from .context import Context
-from .errors import InputError, PlanError, UsageError
-from .expectations import Expectation
-from .faults import Fault
-from .manual.authoring import Checklist, Field, Materials, Question, manual_step
-from .pack import Pack, Secret, Setting, StandIn
-from .parity.legacy import Area, Legacy, Replaces
-from .parts import (
+from .authoring.checklist import Checklist, Field, Materials, Question, manual_step
+from .authoring.faults import Fault
+from .authoring.legacy import Area, Legacy, Replaces
+from .authoring.pack import Pack, Secret, Setting, StandIn
+from .authoring.parts import (
     OPTIONAL,
     Base,
     ExpectedFailure,
@@ -29,13 +26,16 @@ from .parts import (
     Profile,
     Suite,
 )
-from .plan import ScenarioPlan
-from .polling import PollPolicy
-from .retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
-from .scenario import Scenario
-from .shell_checks import shell_check
-from .steps import Probe, Step, action, check, cleanup, collector, probe, requirement
-from .vocabulary import Cause, Layer, Phase, Tier, Verdict
+from .authoring.plan import ScenarioPlan
+from .authoring.polling import PollPolicy
+from .authoring.retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
+from .authoring.scenario import Scenario
+from .authoring.steps import Probe, Step, action, check, cleanup, collector, probe, requirement
+from .enums import Cause, Layer, Phase, Tier, Verdict
+from .errors import InputError, PlanError, UsageError
+from .execution.context import Context
+from .execution.expectations import Expectation
+from .shell_scripts.shell_check import shell_check
 
 __all__ = [
     "OPTIONAL",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from .vocabulary import Cause, Verdict
+from .enums import Cause, Verdict
 
 MISSING_SHARD = "missing-shard"
 

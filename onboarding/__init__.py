@@ -1,8 +1,8 @@
 """Onboarding manifests: what they say, and what that means to the `nemoclaw` command."""
 
-from .catalog import Credential
 from .loader import load_manifest
 from .manifest import Manifest
+from .providers import Credential
 from .translation import Translation, translate, with_endpoint
 
 __all__ = ["Credential", "Manifest", "Translation", "load_manifest", "translate", "with_endpoint"]

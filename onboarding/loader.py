@@ -8,9 +8,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ..engine.errors import InputError, suggest
-from ..engine.reading.yaml_document import KeyPath, Value, YamlDocument, read_yaml
+from ..engine.files.yaml_document import KeyPath, Value, YamlDocument, read_yaml
+from .forbidden import refusals, shown
 from .manifest import Manifest, Section
-from .screening import refusals, shown
 
 PROFILES = Path(__file__).parent / "profiles"
 SIZE_LIMIT = 262_144

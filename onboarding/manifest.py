@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from . import values
+from . import fields
 
 
 class Section(BaseModel):
@@ -36,24 +36,24 @@ def _about(text: str, default: Any = None) -> Any:
 
 
 class Metadata(Section):
-    name: values.Text = _about(
+    name: fields.Text = _about(
         "Also the sandbox's name, if it can be one and sandboxName is not given.", ...
     )
 
 
 class Install(Section):
-    source: values.InstallSource | None = _about("Where NemoClaw is installed from.")
+    source: fields.InstallSource | None = _about("Where NemoClaw is installed from.")
 
 
 class Runtime(Section):
-    container_engine: values.ContainerEngine | None = None
-    container_daemon: values.ContainerDaemon | None = None
-    gpu_runtime: values.GpuRuntime | None = None
+    container_engine: fields.ContainerEngine | None = None
+    container_daemon: fields.ContainerDaemon | None = None
+    gpu_runtime: fields.GpuRuntime | None = None
 
 
 class Platform(Section):
-    os: values.OperatingSystem | None = None
-    execution_target: values.ExecutionTarget | None = None
+    os: fields.OperatingSystem | None = None
+    execution_target: fields.ExecutionTarget | None = None
 
 
 class Setup(Section):
@@ -65,44 +65,44 @@ class Setup(Section):
 
 
 class Features(OpenSection):
-    web_search: values.WebSearch | None = _about(
+    web_search: fields.WebSearch | None = _about(
         "true takes the first service that the agent supports."
     )
-    model: values.ModelId | None = None
-    policy_presets: tuple[values.PresetName, ...] | None = None
+    model: fields.ModelId | None = None
+    policy_presets: tuple[fields.PresetName, ...] | None = None
 
 
 class Gateway(OpenSection):
-    port: values.Port | None = _about("Each port has a gateway, and so a route, of its own.")
-    bind_address: values.Text | None = _about("Only 127.0.0.1 can run.")
-    dashboard_bind_address: values.Text | None = _about("127.0.0.1, or 0.0.0.0 to expose it.")
+    port: fields.Port | None = _about("Each port has a gateway, and so a route, of its own.")
+    bind_address: fields.Text | None = _about("Only 127.0.0.1 can run.")
+    dashboard_bind_address: fields.Text | None = _about("127.0.0.1, or 0.0.0.0 to expose it.")
 
 
 class Inference(Section):
     """Who answers the agent's model calls."""
 
-    provider: values.ProviderName
-    model: values.ModelId | None = _about("Without one, NemoClaw chooses.")
-    endpoint_url: values.EndpointUrl | None = _about("For openai-compatible.")
+    provider: fields.ProviderName
+    model: fields.ModelId | None = _about("Without one, NemoClaw chooses.")
+    endpoint_url: fields.EndpointUrl | None = _about("For openai-compatible.")
 
 
 class Onboarding(Inference):
-    agent: values.Agent
-    sandbox_name: values.SandboxName | None = _about("A test run names its own.")
-    model_route: values.ModelRoute | None = None
-    policy_tier: values.PolicyTier = _about("What the sandbox may reach.", "balanced")
-    policy_mode: values.PolicyMode | None = _about("Where the presets come from.")
-    policy_presets: tuple[values.PresetName, ...] | None = _about("They replace the tier's.")
-    messaging: tuple[values.Channel, ...] = ()
+    agent: fields.Agent
+    sandbox_name: fields.SandboxName | None = _about("A test run names its own.")
+    model_route: fields.ModelRoute | None = None
+    policy_tier: fields.PolicyTier = _about("What the sandbox may reach.", "balanced")
+    policy_mode: fields.PolicyMode | None = _about("Where the presets come from.")
+    policy_presets: tuple[fields.PresetName, ...] | None = _about("They replace the tier's.")
+    messaging: tuple[fields.Channel, ...] = ()
     features: Features = Features()
     gateway: Gateway = Gateway()
-    lifecycle: values.Lifecycle | None = _about("A flow for a test to go through.")
+    lifecycle: fields.Lifecycle | None = _about("A flow for a test to go through.")
     switch_to: Inference | None = _about("Where double-provider-switch goes.")
 
 
 class State(OpenSection):
-    workspace_ref: values.Text | None = None
-    credential_refs: tuple[values.VariableName, ...] | None = _about(
+    workspace_ref: fields.Text | None = None
+    credential_refs: tuple[fields.VariableName, ...] | None = _about(
         "Names of variables, never their values. Leave it out to imply the needed ones."
     )
 
@@ -116,8 +116,8 @@ class Spec(Section):
 class Manifest(Section):
     """One NemoClaw instance as its operator wants it. Make one with `load_manifest`."""
 
-    api_version: values.ApiVersion
-    kind: values.Kind
+    api_version: fields.ApiVersion
+    kind: fields.Kind
     metadata: Metadata
     spec: Spec
 

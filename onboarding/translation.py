@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from . import choices, review
-from .catalog import PROVIDERS, Credential
+from . import defaults, lint
 from .manifest import Inference, Manifest, Setup, Spec
-from .policy import Policy
+from .presets import Policy
+from .providers import PROVIDERS, Credential
 
 _I = TypeVar("_I", bound=Inference)
 
@@ -76,7 +76,7 @@ def with_endpoint(manifest: Manifest, url: str, model: str) -> Manifest:
         return inference.model_copy(update={"endpoint_url": url, "model": named or model})
 
     spec = manifest.spec
-    onboarding = filled(spec.onboarding, choices.model(spec))
+    onboarding = filled(spec.onboarding, defaults.model(spec))
     if second := onboarding.switch_to:
         onboarding = onboarding.model_copy(update={"switch_to": filled(second, second.model)})
     return manifest.model_copy(update={"spec": spec.model_copy(update={"onboarding": onboarding})})
@@ -85,17 +85,17 @@ def with_endpoint(manifest: Manifest, url: str, model: str) -> Manifest:
 def _translate(spec: Spec) -> Translation:
     onboarding = spec.onboarding
     provider = PROVIDERS[onboarding.provider]
-    policy = choices.policy(spec)
+    policy = defaults.policy(spec)
     return Translation(
         agent=onboarding.agent,
         provider=onboarding.provider,
         path=provider.path,
         gateway_provider=provider.gateway_name,
-        model=choices.model(spec),
+        model=defaults.model(spec),
         endpoint_url=_endpoint_url(onboarding),
         flags=(*_UNATTENDED_FLAGS, "--agent", onboarding.agent),
         env=_environment(spec, policy),
-        credentials=tuple(choices.credentials(spec)),
+        credentials=tuple(defaults.credentials(spec)),
         channels=policy.channels,
         web_search=policy.web_search,
         policy_tier=policy.tier,
@@ -104,8 +104,8 @@ def _translate(spec: Spec) -> Translation:
         lifecycle=onboarding.lifecycle,
         gateway_port=onboarding.gateway.port,
         setup=_setup(spec.setup),
-        lacks=tuple(review.lacks(spec)),
-        warnings=tuple(review.warnings(spec)),
+        lacks=tuple(lint.lacks(spec)),
+        warnings=tuple(lint.warnings(spec)),
     )
 
 
@@ -125,7 +125,7 @@ def _environment(spec: Spec, policy: Policy) -> dict[str, str]:
         NEMOCLAW_AGENT=onboarding.agent,
         # Without this the product answers a malformed NVIDIA key by changing provider.
         NEMOCLAW_PROVIDER=PROVIDERS[onboarding.provider].selector,
-        NEMOCLAW_MODEL=choices.model(spec),
+        NEMOCLAW_MODEL=defaults.model(spec),
         NEMOCLAW_ENDPOINT_URL=_endpoint_url(onboarding),
         NEMOCLAW_POLICY_TIER=policy.tier,
         NEMOCLAW_POLICY_MODE=policy.mode,

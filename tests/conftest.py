@@ -4,13 +4,14 @@ import pytest
 
 from driver import drive
 from seatrial.engine import Pack, Scenario, StandIn, Suite
-from seatrial.engine.catalog import Catalog
-from seatrial.engine.compiler import PlanOptions, compile_plan
-from seatrial.engine.machines import parse_target
-from seatrial.engine.runner import RunOptions, run_plan
+from seatrial.engine.machine.machine import parse_target
+from seatrial.engine.planning.catalog import Catalog
+from seatrial.engine.planning.compiler import PlanOptions, compile_plan
+from seatrial.engine.runner.options import RunOptions
+from seatrial.engine.runner.run import run_plan
 from support import Operator
 
-pytest_plugins = ["real.parts"]
+pytest_plugins = ["real.parts", "fixtures.checklists", "fixtures.sandboxes", "fixtures.shop"]
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 from textual.events import Key, Paste
 from textual.keys import _character_to_key, key_to_character
 
-from seatrial.console.app import Console
-from seatrial.console.request import Request
+from seatrial.console.tui.app import Console
+from seatrial.engine.frontend.request import Request
 
 PATIENCE = 45
 WIDE = (200, 50)
@@ -68,14 +68,14 @@ class Driver:
         await self.press("enter")
 
     async def finished(self):
-        await self.until(lambda: self.app.watched and not self.app.watched.busy)
+        await self.until(lambda: self.app.monitor and not self.app.monitor.busy)
         await self.sees("Checks:")
-        return self.app.watched.result
+        return self.app.monitor.result
 
 
 @asynccontextmanager
-async def drive(size=(80, 24), watched=None, **request):
-    app = Console(Request(**request), watched)
+async def drive(size=(80, 24), monitor=None, **request):
+    app = Console(Request(**request), monitor)
     try:
         async with app.run_test(size=size, notifications=True) as pilot:
             await pilot.pause()

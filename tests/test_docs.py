@@ -5,10 +5,10 @@ import click
 import pytest
 
 from seatrial.console.cli import seatrial
-from seatrial.console.cli.run_command import command as run_command
-from seatrial.console.keys import KEYS
-from seatrial.console.request import Request
-from seatrial.console.settings import GENERAL
+from seatrial.console.cli.commands.run import command as run_command
+from seatrial.console.tui.keymap import KEYS
+from seatrial.engine.frontend.request import Request
+from seatrial.engine.frontend.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
 from support import BASELINE, REPO
 

@@ -4,9 +4,9 @@ import re
 from contextlib import closing
 
 from seatrial.engine import Verdict
-from seatrial.engine.history import read_run
-from seatrial.engine.manual.answers import Answer
-from seatrial.engine.manual.walk import Walk
+from seatrial.engine.checklists.answers import Answer
+from seatrial.engine.checklists.session import ChecklistSession
+from seatrial.engine.journal.reader import read_run
 
 VIEWER = """
 from seatrial.engine import *
@@ -51,7 +51,7 @@ def passing(task):
 
 def walked(request, name, environment, answers=None):
     """The run of a walk in which every step passes, but for these. None leaves a step open."""
-    with closing(Walk(request.desk, request.catalog.named(name))) as walk:
+    with closing(ChecklistSession(request.checklist_options, request.catalog.named(name))) as walk:
         walk.record_environment(environment)
         for task in walk.sheet.tasks:
             if answer := (answers or {}).get(task.id, passing(task)):

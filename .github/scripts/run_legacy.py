@@ -8,17 +8,16 @@ import os
 import sys
 from pathlib import Path
 
-from seatrial.clients.targets.messages import Command
-from seatrial.clients.targets.spawn import spawn
-from seatrial.console.terminal import Terminal
-from seatrial.engine.catalog import load_catalog
-from seatrial.engine.environment import make_redactor
-from seatrial.engine.expectations import is_cut
-from seatrial.engine.markers import read_markers
-from seatrial.engine.redaction import RedactedStream
-from seatrial.engine.shell_checks import LINGER
-from seatrial.engine.vocabulary import Verdict
-from seatrial.engine.writing import replace_file
+from seatrial.clients.targets.local.spawn import spawn
+from seatrial.clients.targets.models import Command, is_cut
+from seatrial.console.output.terminal import Terminal
+from seatrial.engine.enums import Verdict
+from seatrial.engine.files.atomic import replace_file
+from seatrial.engine.machine.environment import make_redactor
+from seatrial.engine.planning.catalog import load_catalog
+from seatrial.engine.redaction.redactor import RedactedStream
+from seatrial.engine.shell_scripts.markers import read_markers
+from seatrial.engine.shell_scripts.shell_check import LINGER
 
 WORDS = {Verdict.PASS: "PASS", Verdict.FAIL: "FAIL", Verdict.NOT_EXECUTED: "SKIP"}
 

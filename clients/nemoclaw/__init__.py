@@ -1,14 +1,14 @@
 """The clients of a NemoClaw instance. `Clients` holds those that most checks need."""
 
 from ..targets import Target
-from .agent import AgentClient, AgentRoute
-from .gateway import GatewayClient, GatewayStatus, Route
-from .host_cli import HostCliClient
+from .gateway.client import GatewayClient, GatewayStatus, Route
+from .gateway.provider import ProviderClient
+from .host.cli import HostCliClient
+from .host.registry import StateClient
 from .instance import Instance
-from .provider import ProviderClient
 from .replies import Reply
-from .sandbox import SandboxClient
-from .state import StateClient
+from .sandbox.agent import AgentClient, AgentRoute
+from .sandbox.client import SandboxClient
 
 __all__ = [
     "AgentClient",

@@ -2,12 +2,12 @@
 
 from .alterations import Alteration, Alterations
 from .base import Target
-from .docker_engine import Container, DockerEngine
+from .docker.engine import Container, DockerEngine
 from .effects import Effect, mutates, provisions
 from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError, Unreachable
-from .listening import Listener
-from .local import LocalTarget
-from .messages import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process
+from .listener import Listener
+from .local.target import LocalTarget, user_path
+from .models import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process, is_cut
 from .rehearsal import RehearsalTarget
 
 __all__ = [
@@ -32,6 +32,8 @@ __all__ = [
     "TimedOut",
     "TransportError",
     "Unreachable",
+    "is_cut",
     "mutates",
     "provisions",
+    "user_path",
 ]

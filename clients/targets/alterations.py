@@ -4,7 +4,7 @@ import re
 from dataclasses import KW_ONLY, dataclass, replace
 
 from .base import Target
-from .messages import Command, CommandResult, HttpRequest, HttpResponse
+from .models import Command, CommandResult, HttpRequest, HttpResponse
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from .effects import Effect
 from .errors import TransportError
-from .listening import Listener, Serve
-from .messages import Command, CommandResult, HttpRequest, HttpResponse, Process
+from .listener import Listener, Serve
+from .models import Command, CommandResult, HttpRequest, HttpResponse, Process
 
 if TYPE_CHECKING:
     from docker import APIClient

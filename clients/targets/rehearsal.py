@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .local import LocalTarget
+from .local.target import LocalTarget
 
 
 class RehearsalTarget(LocalTarget):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..streams import open_output
+from ..output.streams import open_output
 from .exiting import exit_with, keep_packs_from_exiting
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ _COMMANDS = {
     "new": "Start a pack or a manifest from a working example.",
     "completion": "Print the shell's completion script.",
 }
+_ELSEWHERE = {"apply": "..nemoclaw.apply_command", "state": "..nemoclaw.state_command"}
 _INTERRUPTED, _FAILED, _USAGE = 130, 1, 2
 
 
@@ -49,7 +50,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return import_module(f"{__name__}.{cmd_name}_command").command
+        return import_module(_ELSEWHERE.get(cmd_name, f".commands.{cmd_name}"), __name__).command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
         """Without importing every command, as click would."""
@@ -94,9 +95,9 @@ def seatrial(
         if targets or packs or out or overrides:
             ctx.fail(f"Put the options after `{ctx.invoked_subcommand}`.")
         return 0
-    from ...engine.machines import user_path
-    from ..opening import has_terminal, open_console
-    from ..request import Request
+    from ...clients.targets import user_path
+    from ...engine.frontend.request import Request
+    from ..tui.launcher import has_terminal, open_console
 
     if not has_terminal():
         click.echo(ctx.get_help())
@@ -131,7 +132,7 @@ def _explain(error: Exception) -> int:
     import traceback
 
     from ...engine.errors import UsageError
-    from ..terminal import Terminal
+    from ..output.terminal import Terminal
 
     terminal = Terminal.stderr()
     if isinstance(error, UsageError):

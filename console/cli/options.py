@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import click
 from click.shell_completion import CompletionItem
 
-from ...engine.machines import user_path
-from ...engine.vocabulary import Phase, Tier
-from ..request import Request
-from ..rerunning import with_failed_scenarios
-from ..terminal import Terminal
-from . import completing
+from ...clients.targets import user_path
+from ...engine.enums import Phase, Tier
+from ...engine.frontend.request import Request
+from ...engine.frontend.rerun import with_failed_scenarios
+from ..output.terminal import Terminal
+from . import shell_completion
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -76,7 +76,7 @@ parity_map = click.option(
 )
 
 selection = _together(
-    click.argument("selection", nargs=-1, shell_complete=completing.scenarios),
+    click.argument("selection", nargs=-1, shell_complete=shell_completion.scenarios),
     click.option("--all", "everything", is_flag=True, help="Select every scenario."),
     click.option(
         "--where",
@@ -94,7 +94,7 @@ target = _together(
         "targets",
         metavar="TARGET",
         multiple=True,
-        shell_complete=completing.targets,
+        shell_complete=shell_completion.targets,
         help="local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
         "or a name from the settings.  [local]",
     ),
@@ -139,7 +139,7 @@ planning = _together(
         "suites",
         metavar="ID",
         multiple=True,
-        shell_complete=completing.suites,
+        shell_complete=shell_completion.suites,
         help="Run these suites instead.  [$E2E_SUITE_FILTER]",
     ),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
@@ -148,7 +148,7 @@ planning = _together(
         "faults",
         metavar="NAME",
         multiple=True,
-        shell_complete=completing.faults,
+        shell_complete=shell_completion.faults,
         help="Break the rehearsal product, the probe plugin or the scripted model in this way.",
     ),
 )

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from ...clients.targets import user_path
 from ...engine.errors import UsageError
-from ...engine.machines import user_path
+from ...engine.frontend.settings import out_folder_despite_errors
 from ...engine.reports import withdraw_reports
-from ..settings import out_folder_despite_errors
 
 
 class ReportingCommand(click.Command):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...engine.history import LastResult, PastRun
-from ...engine.manual.answers import WHY_LABELS
-from ...engine.manual.sheet import Sheet, Task
-from ...engine.manual.walk import Walk
-from ...engine.plan import steps_in
-from ...engine.results import GivenAnswer, ScenarioResult, StepResult
-from ...engine.vocabulary import Json, RunStatus, Verdict
-from . import words
+from ...engine.authoring.plan import steps_in
+from ...engine.checklists.answers import WHY_LABELS
+from ...engine.checklists.rendering import RenderedChecklist, Task
+from ...engine.checklists.session import ChecklistSession
+from ...engine.enums import Json, RunStatus, Verdict
+from ...engine.history.runs import LastResult, PastRun
+from ...engine.journal.results import GivenAnswer, ScenarioResult, StepResult
+from . import labels
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 
 BY_HAND: list[Span] = [("by hand", "")]
@@ -43,9 +43,9 @@ def _prose(label: str, text: str) -> Iterator[Line]:
 
 def _answer(answer: GivenAnswer, label: str) -> Iterator[Line]:
     outcome = answer.outcome
-    who = f"  {answer.tester}, {words.moment(answer.time)}, by {answer.via}"
+    who = f"  {answer.tester}, {labels.moment(answer.time)}, by {answer.via}"
     title = (label or "Answer").ljust(_LABEL), "muted"
-    yield line(title, words.badge(outcome.verdict), (who, "muted"), hang=_LABEL)
+    yield line(title, labels.badge(outcome.verdict), (who, "muted"), hang=_LABEL)
     role = "muted" if label else ""
     if outcome.verdict in WHY_LABELS:
         blocked = outcome.verdict is Verdict.BLOCKED
@@ -55,7 +55,7 @@ def _answer(answer: GivenAnswer, label: str) -> Iterator[Line]:
 
 
 def sign_of(step: StepResult | None) -> Span:
-    return words.sign(step.verdict) if step and step.answers else (words.WAITING, "muted")
+    return labels.sign(step.verdict) if step and step.answers else (labels.WAITING, "muted")
 
 
 def _corrected(step: StepResult | None) -> str:
@@ -76,7 +76,7 @@ def _listed(rows: Sequence[tuple[str, StepResult | None]]) -> Iterator[Line]:
         yield line(number, sign_of(step), " ", title, (_corrected(step), "muted"), hang=5)
 
 
-def walk_status(walk: Walk, place: int) -> list[Line]:
+def walk_status(walk: ChecklistSession, place: int) -> list[Line]:
     """The lines above the step: what is walked, by whom, and each step's sign."""
     tasks, tester = walk.sheet.tasks, walk.environment.get("tester")
     signs: Spans = []
@@ -98,13 +98,13 @@ def walk_status(walk: Walk, place: int) -> list[Line]:
     ]
 
 
-def review(walk: Walk, how: str) -> Iterator[Line]:
+def review(walk: ChecklistSession, how: str) -> Iterator[Line]:
     """`how` says what ends the walk."""
     if left := len(walk.open_tasks):
-        yield heading(f"{words.counted(left, 'step')} still to answer")
+        yield heading(f"{labels.counted(left, 'step')} still to answer")
         yield from paragraph(f"{how} pauses the run. It cannot pass until all are answered.")
     else:
-        yield line(("Every step is answered: ", "title"), words.badge(walk.verdict_so_far))
+        yield line(("Every step is answered: ", "title"), labels.badge(walk.verdict_so_far))
         yield from paragraph(f"{how} finishes the run. An answer can be corrected later too.")
     yield BLANK
     yield from _listed([(task.title, walk.step(task)) for task in walk.sheet.tasks])
@@ -114,21 +114,21 @@ def review(walk: Walk, how: str) -> Iterator[Line]:
 
 def state_of(run: PastRun | None) -> Span:
     if run is None:
-        return f"{words.WAITING} never walked", "muted"
+        return f"{labels.WAITING} never walked", "muted"
     [scenario] = run.result.scenarios.values()
     if run.result.status is RunStatus.FINISHED:
-        return words.badge(scenario.verdict)
+        return labels.badge(scenario.verdict)
     done = sum(bool(check.answers) for check in scenario.checks)
     state = "open" if run.going else "to resume"
     role = Verdict.FAIL if scenario.verdict is Verdict.FAIL else "accent"
-    return f"{words.RUNNING} {done}/{len(scenario.checks)} {state}", role
+    return f"{labels.RUNNING} {done}/{len(scenario.checks)} {state}", role
 
 
-def overview(sheet: Sheet, run: PastRun | None, key: str) -> Iterator[Line]:
+def overview(sheet: RenderedChecklist, run: PastRun | None, key: str) -> Iterator[Line]:
     yield heading(sheet.id)
     yield from paragraph(sheet.description) if sheet.description else ()
     if run is None:
-        yield line((f"{words.counted(len(sheet.tasks), 'step')}. Press {key} to start.", "muted"))
+        yield line((f"{labels.counted(len(sheet.tasks), 'step')}. Press {key} to start.", "muted"))
         yield BLANK
         yield from _listed([(task.title, None) for task in sheet.tasks])
         return
@@ -149,14 +149,14 @@ def matrix_view(plan: Json, last: LastResult | None, key: str) -> Iterator[Line]
     yield from paragraph(plan["description"]) if plan["description"] else ()
     yield line((f"A manual checklist. Press {key} to walk it.", "accent"))
     if last:
-        when = f" at tier {last.scenario.tier}, {words.moment(last.run.started)}."
-        yield line(("Last ", "muted"), words.badge(last.verdict), (when, "muted"))
+        when = f" at tier {last.scenario.tier}, {labels.moment(last.run.started)}."
+        yield line(("Last ", "muted"), labels.badge(last.verdict), (when, "muted"))
     checks = {check.id: check for check in last.scenario.checks} if last else {}
     yield BLANK
     yield from _listed([(step["description"], checks.get(step["id"])) for step in steps_in(plan)])
 
 
-def _environment(sheet: Sheet, scenario: ScenarioResult) -> Iterator[Line]:
+def _environment(sheet: RenderedChecklist, scenario: ScenarioResult) -> Iterator[Line]:
     for item in sheet.fields:
         yield from labelled(item.label, str(scenario.build.get(item.key, "")), width=20)
     for note in scenario.notes:

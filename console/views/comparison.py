@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from ...engine.comparison import Comparison, Trend
-from ...engine.journal import clip
-from ...engine.reports.changes import MOST_ROWS, NO_CHANGE, TITLES, folded
-from ...engine.vocabulary import Verdict
-from . import words
+from ...engine.enums import Verdict
+from ...engine.history.comparison import Comparison, Trend
+from ...engine.journal.writer import clip
+from ...engine.reports.comparison import MOST_ROWS, NO_CHANGE, TITLES, folded
+from . import labels
 from .text import BLANK, Line, line, paragraph
 
 _ROLES = {
@@ -21,8 +21,10 @@ _ROLES = {
 
 def comparison_view(comparison: Comparison) -> Iterator[Line]:
     for label, run in (("before", comparison.before), ("after", comparison.after)):
-        tier = f"  tier {run.standing}", "muted"
-        yield line((label.ljust(8), "muted"), f"{run.id}  ", words.badge(run.verdict), tier, hang=8)
+        tier = f"  tier {run.tier_label}", "muted"
+        yield line(
+            (label.ljust(8), "muted"), f"{run.id}  ", labels.badge(run.verdict), tier, hang=8
+        )
     for caution in comparison.cautions:
         yield from paragraph(caution, Verdict.BLOCKED)
     if not any(comparison.changes.values()):

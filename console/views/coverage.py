@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator
 
-from ...engine.coverage import PARTIAL, Axis, Coverage, Covered, Showing
+from ...engine.enums import Json, Verdict
+from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, RunOutcome
 from ...engine.reports.coverage import NEVER, totals_table
 from ...engine.reports.gaps import domain_table, parity_tables
 from ...engine.reports.tables import Table, some
-from ...engine.vocabulary import Json, Verdict
-from . import words
+from . import labels
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 
 _RESULT, _COUNT, _LAYER = 14, 6, 22
@@ -21,7 +21,7 @@ def covered_heading(width: int) -> Spans:
     return spans(("".join(titles), "muted"))
 
 
-def covered_row(covered: Covered, width: int) -> Spans:
+def covered_row(covered: CoverageItem, width: int) -> Spans:
     cells = (_cell(covered.at(real=real)) for real in (False, True))
     return spans(
         fit(covered.id, width - 2 * _RESULT),
@@ -29,31 +29,31 @@ def covered_row(covered: Covered, width: int) -> Spans:
     )
 
 
-def _cell(showings: list[Showing]) -> Span:
+def _cell(showings: list[RunOutcome]) -> Span:
     """Of several real tiers, a failure comes first, and then a pass."""
     if not showings:
-        return f"{words.WAITING} {NEVER}", "muted"
+        return f"{labels.WAITING} {NEVER}", "muted"
     first = min(showings, key=lambda showing: showing.rank)
     text, role = _result(first)
     more = "+" if showings[1:] else ""
-    return (f"{text[0]} {first.standing}{more}" if first.real else text), role
+    return (f"{text[0]} {first.tier_label}{more}" if first.real else text), role
 
 
-def _result(showing: Showing) -> Span:
+def _result(showing: RunOutcome) -> Span:
     if showing.result == PARTIAL:
         return f"{_PARTIAL_SIGN} {PARTIAL}", Verdict.BLOCKED
     if showing.result == Verdict.NOT_EXECUTED:
-        return f"{words.SIGNS[Verdict.NOT_EXECUTED]} not run", Verdict.NOT_EXECUTED
-    return words.badge(Verdict(showing.result))
+        return f"{labels.SIGNS[Verdict.NOT_EXECUTED]} not run", Verdict.NOT_EXECUTED
+    return labels.badge(Verdict(showing.result))
 
 
-def covered_detail(covered: Covered, axis: Axis) -> Iterator[Line]:
+def covered_detail(covered: CoverageItem, axis: Axis) -> Iterator[Line]:
     yield heading(covered.id)
     yield from paragraph(covered.description, "muted") if covered.description else ()
     yield BLANK
-    for standing, showing in covered.results.items():
+    for tier_label, showing in covered.results.items():
         where = f"  run {showing.run}{'' if axis is Axis.PLANS else f', {showing.scenario}'}"
-        yield line(_result(showing), f" at tier {standing}", (where, "muted"), hang=2)
+        yield line(_result(showing), f" at tier {tier_label}", (where, "muted"), hang=2)
         if showing.result == Verdict.FAIL:
             yield from labelled("failed", some(sorted(showing.steps)), indent=2, width=8)
     if not covered.at(real=True):
@@ -83,7 +83,7 @@ def gap_row(gap: Json, width: int) -> Spans:
 def gap_detail(gap: Json, parity: Json) -> Iterator[Line]:
     yield heading(f"{gap['domain']} in {gap['layer']}")
     inferred = " The layer or the domain is inferred." if gap["inferred"] else ""
-    left = words.counted(gap["deferred"], "deferred assertion")
+    left = labels.counted(gap["deferred"], "deferred assertion")
     yield from (*paragraph(f"No check replaces {left}.{inferred}", "muted"), BLANK)
     for key in ("runners", "secrets", "owners", "scripts"):
         yield from labelled(key, "\n".join(f"{name} ({n})" for name, n in gap[key].items()))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ...engine.catalog import Catalog, Entry
-from ...engine.pack import Fault
+from ...engine.authoring.pack import Fault
+from ...engine.planning.catalog import Catalog, Entry
 
 
 def faults_for(catalog: Catalog, entries: Sequence[Entry]) -> list[tuple[Fault, str]]:

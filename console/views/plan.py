@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from ...engine.history import LastResult
-from ...engine.plan import steps_in
-from ...engine.vocabulary import Json, Verdict
-from ..preview import STAGE_NOTES, overview
-from . import words
+from ...engine.authoring.plan import steps_in
+from ...engine.enums import Json, Verdict
+from ...engine.history.runs import LastResult
+from ..output.plan import STAGE_NOTES, overview
+from . import labels
 from .text import BLANK, Line, heading, labelled, line, paragraph
 
 Readiness = list[Json] | str | None
@@ -24,7 +24,7 @@ def plan_view(
     yield heading(plan["id"])
     yield from paragraph(plan["description"]) if plan["description"] else ()
     checks = sum(step["kind"] == "check" for step in steps_in(plan))
-    size = f"{words.counted(len(plan['phases']), 'phase')}, {words.counted(checks, 'check')}"
+    size = f"{labels.counted(len(plan['phases']), 'phase')}, {labels.counted(checks, 'check')}"
     yield line((f"{size}.{'' if last else ' Never run.'}", "muted"))
     yield from readiness_view(target, readiness, hint)
     yield from _last(last) if last else ()
@@ -34,7 +34,7 @@ def plan_view(
             yield from labelled(label, text, width=16)
     for phase in plan["phases"]:
         yield BLANK
-        limit = f"  within {words.duration(phase['deadline'])}"
+        limit = f"  within {labels.duration(phase['deadline'])}"
         yield line((f"{phase['id'].capitalize()} phase", "title"), (limit, "muted"))
         for stage in phase["stages"]:
             yield from _stage(stage)
@@ -43,12 +43,12 @@ def plan_view(
 
 def _last(last: LastResult) -> Iterator[Line]:
     scenario = last.scenario
-    when = f" at tier {scenario.standing}, {words.moment(last.run.started)}"
-    took = f", in {words.duration(scenario.seconds)}."
-    yield line(("Last ", "muted"), words.badge(last.verdict), (when + took, "muted"))
+    when = f" at tier {scenario.tier_label}, {labels.moment(last.run.started)}"
+    took = f", in {labels.duration(scenario.seconds)}."
+    yield line(("Last ", "muted"), labels.badge(last.verdict), (when + took, "muted"))
     faults = [f"It ran with the fault {name}." for name in last.run.faults]
     for note in (*faults, *scenario.plan["notes"]):
-        yield line((f"{words.ALTERED} {note}", "muted"), hang=2)
+        yield line((f"{labels.ALTERED} {note}", "muted"), hang=2)
 
 
 def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterator[Line]:
@@ -61,7 +61,7 @@ def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterato
         yield line((f"Ready to run on {target}.", "accent"))
     else:
         share = f"{len(blocked)} of {len(readiness)} " if len(readiness) > 1 else ""
-        text = f"{words.SIGNS[Verdict.BLOCKED]} {share}BLOCKED on {target}. "
+        text = f"{labels.SIGNS[Verdict.BLOCKED]} {share}BLOCKED on {target}. "
         yield line((text, Verdict.BLOCKED), hint, hang=2)
         problems = {(p["message"], p["remedy"]): None for item in blocked for p in item["problems"]}
         for message, remedy in problems:
@@ -96,7 +96,7 @@ def _stage(stage: Json) -> Iterator[Line]:
         traits = [
             ", ".join(step["boundaries"]),
             "read-only" if step["read_only"] else "runs alone",
-            f"within {words.duration(step['timeout'])}",
+            f"within {labels.duration(step['timeout'])}",
             *(f"{item['kind']} {item['id']} ({item['bound']})" for item in step["policies"]),
             step["source"].removeprefix("seatrial/"),
         ]

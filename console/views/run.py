@@ -5,13 +5,13 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...engine.history import Follower
-from ...engine.inert import plain
+from ...engine.enums import STAGES_OF, Cause, Kind, RunStatus, Stage, Verdict
+from ...engine.journal.reader import JournalReader
+from ...engine.journal.results import RunResult, ScenarioResult, StepResult
+from ...engine.redaction.escaping import plain
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import build_line
-from ...engine.results import RunResult, ScenarioResult, StepResult
-from ...engine.vocabulary import STAGES_OF, Cause, Kind, RunStatus, Stage, Verdict
-from . import words
+from . import labels
 from .text import (
     BLANK,
     Block,
@@ -98,12 +98,12 @@ def outline_row(item: Item, width: int, going: bool, now: float, *, pooled: bool
         )
     if item.stage:
         return spans(" ", (item.stage, "strong"))
-    state, aside = words.badge(scenario.verdict), words.short_standing(scenario)
+    state, aside = labels.badge(scenario.verdict), labels.short_standing(scenario)
     if going and scenario.started is None:
-        state, aside = (f"{words.WAITING} waiting", "muted"), ""
+        state, aside = (f"{labels.WAITING} waiting", "muted"), ""
     elif going and scenario.finished is None:
         done = sum(check.finished is not None for check in scenario.checks)
-        state = f"{words.RUNNING} {done}/{len(scenario.checks)}", "accent"
+        state = f"{labels.RUNNING} {done}/{len(scenario.checks)}", "accent"
         aside = _doing(scenario, now, pooled)
     aside = fit(aside, max(_ASIDE, min(len(aside), width // 2)))
     room = width - len(state[0]) - len(aside) - 2
@@ -120,24 +120,24 @@ def _doing(scenario: ScenarioResult, now: float, pooled: bool) -> str:
 
 def _step_sign(step: StepResult, going: bool) -> Span:
     if going and step.finished is None:
-        return (words.RUNNING, "accent") if step.started else (words.WAITING, "muted")
-    return (words.WAITING, "muted") if step.kind is Kind.COLLECTOR else words.sign(step.verdict)
+        return (labels.RUNNING, "accent") if step.started else (labels.WAITING, "muted")
+    return (labels.WAITING, "muted") if step.kind is Kind.COLLECTOR else labels.sign(step.verdict)
 
 
 def _aside(step: StepResult, going: bool, now: float) -> str:
     if going and step.started and step.finished is None:
-        return f" {countdown(step, now) or words.duration(now - step.started)}"
-    if step.passed_late:
+        return f" {countdown(step, now) or labels.duration(now - step.started)}"
+    if step.passed_on_retry:
         return " after a retry"
     if step.verdict in (Verdict.FAIL, Verdict.BLOCKED) and step.kind is not Kind.COLLECTOR:
         return f" {step.verdict}"
-    return f" {words.duration(step.seconds)}" if step.seconds >= 1 else ""
+    return f" {labels.duration(step.seconds)}" if step.seconds >= 1 else ""
 
 
 def countdown(step: StepResult, now: float) -> str:
     if (attempt := step.next_attempt) is None:
         return ""
-    wait = f" in {words.duration(attempt.at - now)}" if attempt.at > now else ""
+    wait = f" in {labels.duration(attempt.at - now)}" if attempt.at > now else ""
     return f"attempt {attempt.number} of {attempt.of}{wait}"
 
 
@@ -146,22 +146,22 @@ def ending(run: RunResult) -> str:
         return "left half way; resume it from Checklists"
     if run.status is RunStatus.UNFINISHED:
         return "killed; run `seatrial clean`"
-    took = f"after {words.duration(run.seconds)}" if run.finished else ""
+    took = f"after {labels.duration(run.seconds)}" if run.finished else ""
     return took if run.status is RunStatus.FINISHED else f"{run.status} {took}".strip()
 
 
-def detail(item: Item, follower: Follower) -> Iterator[Block]:
+def detail(item: Item, reader: JournalReader) -> Iterator[Block]:
     if item.step is None:
-        yield from _scenario(item.scenario, follower)
+        yield from _scenario(item.scenario, reader)
     else:
-        yield from _step(item.scenario, item.step, follower)
+        yield from _step(item.scenario, item.step, reader)
 
 
 def layer_table(scenario: ScenarioResult, going: bool) -> Iterator[Line]:
     waiting = going and scenario.finished is None
     for row in layer_rows(scenario):
         pending = waiting and row.verdict is Verdict.NOT_EXECUTED
-        text, role = words.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
+        text, role = labels.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
         notes = "" if pending else row.notes
         yield line(
             row.title.ljust(17),
@@ -172,34 +172,36 @@ def layer_table(scenario: ScenarioResult, going: bool) -> Iterator[Line]:
         )
 
 
-def _scenario(scenario: ScenarioResult, follower: Follower) -> Iterator[Block]:
+def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block]:
     yield heading(scenario.id)
     if any(check.started for check in scenario.checks):
         yield line((f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", "muted"))
     yield BLANK
-    yield from layer_table(scenario, follower.going)
+    yield from layer_table(scenario, reader.going)
     yield BLANK
     for step in scenario.blockers:
         yield from labelled("blocked", step.outcome.message, Verdict.BLOCKED)
         yield from labelled("remedy", step.outcome.remedy)
     for note in scenario.notes:
         yield from labelled("note", note)
-    yield from labelled("target", scenario.target if is_pooled(follower.result) else "")
+    yield from labelled("target", scenario.target if is_pooled(reader.result) else "")
     yield from labelled("build", build_line(scenario))
     yield from labelled("rerun", scenario.rerun)
-    yield from labelled("reports", str(follower.folder))
+    yield from labelled("reports", str(reader.folder))
 
 
-def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Iterator[Block]:
-    outcome, unsettled = step.outcome, follower.going and step.finished is None
-    state = words.badge(step.verdict)
+def _step(scenario: ScenarioResult, step: StepResult, reader: JournalReader) -> Iterator[Block]:
+    outcome, unsettled = step.outcome, reader.going and step.finished is None
+    state = labels.badge(step.verdict)
     if unsettled:
-        state = (f"{words.RUNNING} running", "accent") if step.started else ("not started", "muted")
+        state = (
+            (f"{labels.RUNNING} running", "accent") if step.started else ("not started", "muted")
+        )
     elif step.kind is Kind.COLLECTOR:
         state = "collected", "muted"
     yield line(state, " ", (step.id, "title"), hang=2)
     cause = outcome.cause and f"cause {outcome.cause}"
-    facts = [f"layer {step.layer}", cause, f"tier {scenario.standing}", step.suite]
+    facts = [f"layer {step.layer}", cause, f"tier {scenario.tier_label}", step.suite]
     yield line((" · ".join(filter(None, facts)), "muted"))
     if not (unsettled or outcome.passed):
         yield from paragraph(outcome.message, "strong")
@@ -213,7 +215,7 @@ def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Ite
     yield BLANK
     yield from labelled("about", step.description)
     for answer in step.answers:
-        given = f"{answer.outcome.verdict} by {answer.tester}, {words.moment(answer.time)}"
+        given = f"{answer.outcome.verdict} by {answer.tester}, {labels.moment(answer.time)}"
         yield from labelled("answer" if answer is step.answers[-1] else "earlier", given)
     for record in step.retries:
         tries = [item.get("failureClass", "passed") for item in record["attempts"]]
@@ -224,7 +226,7 @@ def _step(scenario: ScenarioResult, step: StepResult, follower: Follower) -> Ite
     if step.verdict is Verdict.FAIL:
         yield from labelled("rerun", scenario.rerun)
     for path in (*step.evidence, *step.writing):
-        if file := follower.evidence_file(path):
+        if file := reader.evidence_file(path):
             yield BLANK
             yield line(("Evidence ", "strong"), (path.rpartition("/")[2], "muted"))
             yield from _evidence(file, LIVE_BYTES if unsettled else MOST_BYTES)

@@ -3,10 +3,11 @@
 from collections import Counter
 from itertools import accumulate
 
-from ...engine.history import Follower, History
-from ...engine.results import RunResult, ScenarioResult
-from ...engine.vocabulary import Tier, Verdict
-from . import words
+from ...engine.enums import Tier, Verdict
+from ...engine.history.runs import History
+from ...engine.journal.reader import JournalReader
+from ...engine.journal.results import RunResult, ScenarioResult
+from . import labels
 from .run import GROUPS, countdown, current_step, ending, is_running
 from .text import Line, Spans, line
 
@@ -14,25 +15,25 @@ _BAR = 8
 
 
 def status(
-    follower: Follower,
+    reader: JournalReader,
     history: History,
     chosen: ScenarioResult | None,
     cancelling: bool,
     now: float,
 ) -> list[Line]:
     """The phases are those of `chosen` while it runs, and else of the first that does."""
-    run = follower.result
+    run = reader.result
     stand_in = " (a stand-in product)" if Tier.REHEARSAL in run.tiers else ""
-    tiers = f"  tier {run.standing}{stand_in}", "strong"
-    if not follower.going:
-        return [line(words.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
-    clock = words.duration(now - (run.started or now))
+    tiers = f"  tier {run.tier_label}{stand_in}", "strong"
+    if not reader.going:
+        return [line(labels.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
+    clock = labels.duration(now - (run.started or now))
     if (estimate := _estimate(run, history)) is not None:
-        clock += f" of about {words.duration(estimate)}"
+        clock += f" of about {labels.duration(estimate)}"
     state, role = (
         ("Cancelling, and cleaning up", Verdict.BLOCKED) if cancelling else ("Running", "accent")
     )
-    lines = [line((f"{words.RUNNING} {state}", role), f"  {clock}", tiers)]
+    lines = [line((f"{labels.RUNNING} {state}", role), f"  {clock}", tiers)]
     scenarios = list(run.scenarios.values())
     lines += [_census(scenarios)] if scenarios[1:] else []
     running = (each for each in (chosen, *scenarios) if each and is_running(each))
@@ -58,9 +59,9 @@ def _census(scenarios: list[ScenarioResult]) -> Line:
     running = sum(map(is_running, scenarios))
     waiting = len(scenarios) - running - ended.total()
     counts = [
-        (running, words.RUNNING, "running", "accent"),
-        *((ended[verdict], words.SIGNS[verdict], verdict, verdict) for verdict in Verdict),
-        (waiting, words.WAITING, "waiting", "muted"),
+        (running, labels.RUNNING, "running", "accent"),
+        *((ended[verdict], labels.SIGNS[verdict], verdict, verdict) for verdict in Verdict),
+        (waiting, labels.WAITING, "waiting", "muted"),
     ]
     return line(*((f"{sign} {n} {name}  ", role) for n, sign, name, role in counts if n))
 
@@ -75,7 +76,7 @@ def _tally(run: RunResult) -> Line:
 def _phases(scenario: ScenarioResult) -> Line:
     parts: Spans = []
     for name, stages in GROUPS.items():
-        if steps := [step for step in scenario.judged if step.stage in stages]:
+        if steps := [step for step in scenario.counted_steps if step.stage in stages]:
             filled = _BAR * sum(step.finished is not None for step in steps) // len(steps)
             role = "strong" if scenario.stage in stages else "muted"
             parts += [

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...engine.vocabulary import Verdict
-from . import words
+from ...engine.enums import Verdict
+from . import labels
 from .text import Span, Spans, spans, width_of
 
 _MARGINS = 2
@@ -46,7 +46,7 @@ def _rows(tabs: Sequence[Tab]) -> Iterator[dict[str, Spans]]:
 
 
 def _label(tab: Tab, padding: str) -> Spans:
-    between = words.RUNNING if tab.running else " " if tab.title else ""
+    between = labels.RUNNING if tab.running else " " if tab.title else ""
     key, title = padding + tab.key, between + tab.title + padding
     if tab.current:
         return spans((key + title, "tab"))

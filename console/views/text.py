@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
-from ...engine.inert import one_line, plain
+from ...engine.redaction.escaping import one_line, plain
 
 Span = tuple[str, str]
 """A text and its role, which the theme gives a style."""

@@ -4,19 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ..catalog import Catalog
-from ..inert import one_line
-from ..vocabulary import Json
-from .checking import check_map
+from ..enums import Json
+from ..planning.catalog import Catalog
+from ..redaction.escaping import one_line
+from .classification import Classifier, Placed
 from .maps import DEFERRED, LAYERS, MAPPED, RETIRED, STATUSES, read_map
-from .placing import Placed, Placer
+from .validation import check_map
 
 SCHEMA_VERSION = 1
 OTHER_LAYERS = "other"
 
 
 def parity_document(path: Path, catalog: Catalog) -> Json:
-    parity, placer = read_map(path), Placer(catalog)
+    parity, placer = read_map(path), Classifier(catalog)
     placed = placer.place(parity)
     problems = check_map(parity)
     layers = _grouped(placed, _layer_row, [layer for layer in LAYERS if layer != RETIRED])

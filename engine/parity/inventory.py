@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..errors import InputError
-from ..reading.text import read_text
+from ..files.text import read_text
 
 SIZE_LIMIT = 16 * 2**20
 

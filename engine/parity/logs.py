@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..markers import Marker
-from ..vocabulary import Verdict
+from ..enums import Verdict
+from ..shell_scripts.markers import Marker
 
 _VARIABLE = re.compile(r"\$(?:[A-Za-z_]\w*|[\d?@*#]|([({]))")
 _CLOSERS = {"(": ")", "{": "}"}

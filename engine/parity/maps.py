@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ..authoring.legacy import assertion_id
+from ..enums import Layer
 from ..errors import InputError
-from ..reading.yaml_document import KeyPath, Value, YamlDocument, read_yaml
-from ..vocabulary import Layer
-from .legacy import assertion_id
+from ..files.yaml_document import KeyPath, Value, YamlDocument, read_yaml
 
 SCHEMA_VERSION = 1
 SIZE_LIMIT = 4 * 2**20

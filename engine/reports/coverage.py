@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..coverage import PARTIAL, Axis, Coverage, Covered, Showing
-from ..vocabulary import Json, Verdict
+from ..enums import Json, Verdict
+from ..history.coverage import PARTIAL, Axis, Coverage, CoverageItem, RunOutcome
 from .gaps import TOP_GAPS, domain_table, gap_table, parity_tables
 from .tables import Cell, Table
 
@@ -50,11 +50,11 @@ def totals_table(coverage: Coverage, parity: Json) -> Table:
     return Table("Coverage", ["", "Defined", "Rehearsed", "Passed on a real product"], rows, notes)
 
 
-def showing_text(showing: Showing) -> str:
+def showing_text(showing: RunOutcome) -> str:
     word = "not run" if showing.result == Verdict.NOT_EXECUTED else showing.result
-    return word if showing.standing == "rehearsal" else f"{word} ({showing.standing})"
+    return word if showing.tier_label == "rehearsal" else f"{word} ({showing.tier_label})"
 
 
-def _row(axis: Axis, covered: Covered) -> list[Cell]:
+def _row(axis: Axis, covered: CoverageItem) -> list[Cell]:
     results = ("; ".join(map(showing_text, covered.at(real=r))) or NEVER for r in (False, True))
     return [covered.id, *([] if axis is Axis.PLANS else [len(covered.scenarios)]), *results]

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from ..gate import Gate
-from ..results import QUALIFIER, RunResult, ScenarioResult, StepResult
-from ..vocabulary import STAGES_OF, Json, Kind, Layer, Phase, Verdict
-from . import layers
+from ..enums import STAGES_OF, Json, Kind, Layer, Phase, Verdict
+from ..journal import layers
+from ..journal.exit_code import ExitPolicy
+from ..journal.results import QUALIFIER, RunResult, ScenarioResult, StepResult
 
 SCHEMA_VERSION = 1
 
 
 def result_document(run: RunResult) -> Json:
-    decision = Gate.of(run).decide(run)
+    decision = ExitPolicy.of(run).decide(run)
     return {
         "schema_version": SCHEMA_VERSION,
         "run_id": run.id,
@@ -32,7 +32,7 @@ def result_document(run: RunResult) -> Json:
 
 
 def phase_document(run: RunResult, scenario: ScenarioResult, phase: Phase) -> Json:
-    steps = [step for step in scenario.judged if step.stage in STAGES_OF[phase]]
+    steps = [step for step in scenario.counted_steps if step.stage in STAGES_OF[phase]]
     return {
         "schema_version": SCHEMA_VERSION,
         "run_id": run.id,
@@ -127,7 +127,7 @@ def _section(steps: Sequence[StepResult]) -> Json:
 def _families(scenario: ScenarioResult) -> dict[str, list[Json]]:
     families: dict[str, list[Json]] = {}
     for suite in scenario.plan["suites"]:
-        steps = [step for step in scenario.judged if step.suite == suite["id"]]
+        steps = [step for step in scenario.counted_steps if step.suite == suite["id"]]
         verdict = Verdict.of(step.verdict for step in steps)
         families.setdefault(suite["family"], []).append(
             {"id": suite["id"], "verdict": verdict.value, "counts": layers.count_checks(steps)}

@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 
+from ..enums import Json
 from ..errors import UsageError
-from ..evidence import WIRE_SUFFIX
-from ..recognising import is_replaceable, json_with
-from ..results import RunResult, ScenarioResult
-from ..vocabulary import Json
-from ..writing import replace_file
+from ..files.atomic import replace_file
+from ..files.own_files import is_replaceable, json_with
+from ..journal.results import RunResult, ScenarioResult
+from ..journal.writer import WIRE_SUFFIX
 
 SCHEMA_VERSION = 1
 _EARLIER_DUMP = json_with() + r'\s*"run_id": "[^"]*",\s*"faults": \['

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..results import ScenarioResult
-from ..vocabulary import Kind
+from ..enums import Kind
+from ..journal.reader import file_inside
+from ..journal.results import ScenarioResult
 
 FAILURE_BYTES = 48_000
 OTHER_BYTES = 4_000
@@ -20,24 +21,10 @@ def excerpts(scenarios: Sequence[ScenarioResult], folder: Path) -> dict[str, str
     for path, limit in _wanted(scenarios):
         if room < OTHER_BYTES or len(found) == MOST_FILES:
             break
-        if path not in found and (file := _inside(real_folder, path)):
+        if path not in found and (file := file_inside(real_folder, path)):
             found[path] = _ends(file, min(limit, room))
             room -= len(found[path].encode())
     return found
-
-
-def evidence_file(folder: Path, path: str) -> Path | None:
-    """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
-    return _inside(os.path.realpath(folder), path)
-
-
-def _inside(real_folder: str, path: str) -> Path | None:
-    try:
-        real = os.path.realpath(Path(real_folder, path))
-        inside = real.startswith(f"{real_folder}/")
-        return file if inside and (file := Path(real)).is_file() else None
-    except (OSError, ValueError, RuntimeError):
-        return None
 
 
 def _wanted(scenarios: Sequence[ScenarioResult]) -> Iterator[tuple[str, int]]:

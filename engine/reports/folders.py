@@ -1,7 +1,6 @@
 """The folders of an output folder: one for each run, and `reports` for the newest."""
 
 import errno
-import fcntl
 import os
 import re
 from collections.abc import Mapping
@@ -9,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
-from ..journal import FILE_NAME
-from ..reading.text import read_start
-from ..recognising import REPORTS, is_foreign, is_our_report
-from ..run_order import record_order
+from ..files.own_files import REPORTS, is_foreign, is_our_report
+from ..files.text import read_start
+from ..journal.reader import is_going
+from ..journal.run_order import record_order
 from .refusal import STATUS, refusal_files
 
 _RESULT = "result.yaml"
@@ -72,21 +71,6 @@ def shown_run(out: Path) -> str | None:
         return None
     found = re.search(r"(?m)^run_id: (?!null$)\W?([\w.-]+)", start)
     return found[1] if found else ""
-
-
-def is_going(folder: Path) -> bool:
-    """Whether a process holds the journal of the run in this folder."""
-    try:
-        descriptor = os.open(folder / FILE_NAME, os.O_RDONLY | os.O_NONBLOCK)
-    except OSError:
-        return False
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    finally:
-        os.close(descriptor)
-    return False
 
 
 def store_reports(folder: Path, files: Mapping[str, str]) -> OSError | None:

@@ -8,7 +8,7 @@ import json
 
 import orjson
 
-from ..vocabulary import Json
+from ..enums import Json
 
 _INDENTED = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
 _NO_FOLDING = 2**30

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import compress
 
-from ..journal import clip
-from ..vocabulary import Json, Layer
+from ..enums import Json, Layer
+from ..journal.writer import clip
 from .documents import SCHEMA_VERSION
 from .tables import Cell, Table, markdown_page, some
 
@@ -90,7 +90,7 @@ def gap_table(parity: Json, most: int | None = None) -> Table:
         for row in compress(rows, inferred):
             row[2] = f"{row[2]} (inferred)"
     title = "Top Gaps" if most else "Gaps"
-    return Table(title, ["Deferred", "Layer", "Domain", "Needs"], rows, notes)
+    return Table(title, ["PendingCleanup", "Layer", "Domain", "Needs"], rows, notes)
 
 
 def needs(gap: Json) -> str:
@@ -137,7 +137,7 @@ def _layer_table(title: str, by_layer: Json, notes: list[str]) -> Table:
     counts = [[row["mapped"], row["deferred"], row["retired"]] for row in by_layer.values()]
     rows = [[_TITLES[layer], *row] for layer, row in zip(by_layer, counts, strict=True)]
     total: list[Cell] = ["Total", *(sum(column) for column in zip(*counts, strict=True))]
-    return Table(title, ["Layer", "Mapped", "Deferred", "Retired"], [*rows, total], notes)
+    return Table(title, ["Layer", "Mapped", "PendingCleanup", "Retired"], [*rows, total], notes)
 
 
 def _left(counts: Json) -> dict[str, int]:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..gate import Exit, Gate
+from ..enums import Cause, Kind, RunStatus, Verdict
+from ..journal.exit_code import Exit, ExitPolicy
+from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..outcome import MISSING_SHARD
-from ..results import RunResult, ScenarioResult, StepResult
-from ..vocabulary import Cause, Kind, RunStatus, Verdict
 from .documents import timestamp
 from .summary import failure_details, scope_lines
 
@@ -41,7 +41,7 @@ def _run_error(run: RunResult) -> Element | None:
     """Viewers show skips as green, so any other reason for a nonzero exit is a test case too."""
     if run.status is not RunStatus.FINISHED:
         return Element("error", type=run.status.value, message=f"the run is {run.status}")
-    decision = Gate.of(run).decide(run)
+    decision = ExitPolicy.of(run).decide(run)
     if decision.code is Exit.PASSED or (decision.code is Exit.FAILED and not run.problem):
         return None
     why = decision.why or "Something was blocked or not executed."
@@ -49,7 +49,7 @@ def _run_error(run: RunResult) -> Element | None:
 
 
 def _suite(run: RunResult, scenario: ScenarioResult) -> Element:
-    suite = Element("testsuite", name=f"{scenario.id} [{scenario.standing}]")
+    suite = Element("testsuite", name=f"{scenario.id} [{scenario.tier_label}]")
     suite.set("time", f"{scenario.seconds:.3f}")
     if started := timestamp(scenario.started):
         suite.set("timestamp", started)

@@ -1,11 +1,10 @@
 """The layer table, which the terminal and the summary both show."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..results import ScenarioResult, StepResult
-from ..vocabulary import Json, Kind, Layer, Tier, Verdict
+from ..enums import Json, Kind, Layer, Tier, Verdict
+from ..journal.layers import BASE, ONBOARDING, STATE, SUITES, count_checks, steps_in, verdict_of
+from ..journal.results import ScenarioResult, StepResult
 from .tables import some
 
 TIER_MEANINGS = {
@@ -15,11 +14,6 @@ TIER_MEANINGS = {
     Tier.LIVE: "the real product was tested",
 }
 
-BASE = (Layer.BASE,)
-ONBOARDING = (Layer.ONBOARDING, Layer.NEGATIVE)
-STATE = (Layer.STATE,)
-SUITES = (Layer.SUITE,)
-
 
 @dataclass(frozen=True)
 class LayerRow:
@@ -28,21 +22,6 @@ class LayerRow:
     """None if the plan has nothing in this layer."""
     checks: str
     notes: str
-
-
-def steps_in(scenario: ScenarioResult, layers: Sequence[Layer]) -> list[StepResult]:
-    return [step for step in scenario.judged if step.layer in layers]
-
-
-def verdict_of(steps: Sequence[StepResult]) -> Verdict | None:
-    """None where nothing was planned. Met requirements alone do not make a layer pass."""
-    counted = [s for s in steps if not (s.kind is Kind.REQUIREMENT and s.outcome.passed)]
-    return Verdict.of(step.verdict for step in counted) if counted else None
-
-
-def count_checks(steps: Sequence[StepResult]) -> dict[str, int]:
-    counts = Counter(step.verdict for step in steps if step.kind is Kind.CHECK)
-    return {verdict.value: counts[verdict] for verdict in Verdict}
 
 
 def layer_rows(scenario: ScenarioResult) -> list[LayerRow]:
@@ -75,7 +54,7 @@ def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
     if verdict is None:
         notes = "not in this plan"
     elif verdict is Verdict.PASS:
-        late = [step.id for step in steps if step.passed_late]
+        late = [step.id for step in steps if step.passed_on_retry]
         notes = subject + (f"; passed after a retry: {', '.join(late)}" if late else "")
     elif verdict is Verdict.FAIL:
         notes = some([_failure_name(step) for step in culprits])

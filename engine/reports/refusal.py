@@ -3,10 +3,10 @@
 import os
 from html import escape
 
-from ..inert import fenced, plain
-from ..journal import clip
-from ..redaction import Redactor
-from ..vocabulary import Verdict
+from ..enums import Verdict
+from ..journal.writer import clip
+from ..redaction.escaping import fenced, plain
+from ..redaction.redactor import Redactor
 from .documents import SCHEMA_VERSION
 from .formats import as_yaml
 

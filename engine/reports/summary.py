@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..gate import Gate
-from ..inert import fenced, markdown
-from ..results import RunResult, ScenarioResult, StepResult
-from ..vocabulary import Json, RunStatus, Verdict
+from ..enums import Json, RunStatus, Verdict
+from ..journal.exit_code import ExitPolicy
+from ..journal.results import RunResult, ScenarioResult, StepResult
+from ..redaction.escaping import fenced, markdown
 from .gaps import NO_PARITY, TOP_GAPS, gap_table, parity_tables
 from .layers import TIER_MEANINGS, layer_rows
 from .tables import Table, some
@@ -20,7 +20,7 @@ _LAST_LINE = 60
 
 def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None = None) -> str:
     """Where room runs out, it is the scenarios that passed that give way first."""
-    tiers = markdown(run.standing)
+    tiers = markdown(run.tier_label)
     blocks = ["## E2E Layered Plan Summary", f"**{run.verdict}** (tier: {tiers}) {_origin(run)}"]
     blocks += [f"> {markdown(warning)}" for warning in run_warnings(run)]
     scenarios = worst_first(run)
@@ -56,7 +56,7 @@ def run_warnings(run: RunResult) -> Iterator[str]:
         yield f"Broken on purpose with {', '.join(run.faults)}."
     if earlier := [f.run_id for each in run.scenarios.values() for f in each.failed_before]:
         yield f"This is a rerun of what failed in {some(earlier)}."
-    if (decision := Gate.of(run).decide(run)).why:
+    if (decision := ExitPolicy.of(run).decide(run)).why:
         yield f"{decision.why} Exit {decision.code:d}."
     yield from scope_lines(run)
 
@@ -88,7 +88,7 @@ def _origin(run: RunResult) -> str:
 
 
 def _overview(scenarios: list[ScenarioResult]) -> Table:
-    rows = [[s.id, s.verdict, s.standing, s.failure_layer or ""] for s in scenarios[:_MOST_ROWS]]
+    rows = [[s.id, s.verdict, s.tier_label, s.failure_layer or ""] for s in scenarios[:_MOST_ROWS]]
     more = len(scenarios) - len(rows)
     notes = [f"{more} more, none with a worse result."] if more else []
     return Table("", ["Scenario", "Result", "Tier", "Failing layer"], rows, notes)
@@ -102,7 +102,7 @@ def _parts(scenario: ScenarioResult) -> Iterator[str]:
         yield f"Plan: {', '.join(named)}"
     for title, key in (("Onboarding assertions", "group"), ("Suites", "suite")):
         verdicts: dict[str, list[Verdict]] = {}
-        for step in scenario.judged:
+        for step in scenario.counted_steps:
             if name := getattr(step, key):
                 verdicts.setdefault(name, []).append(step.verdict)
         if verdicts:
@@ -111,7 +111,7 @@ def _parts(scenario: ScenarioResult) -> Iterator[str]:
 
 
 def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
-    yield f"### {scenario.verdict} ({markdown(scenario.standing)}): `{scenario.id}`"
+    yield f"### {scenario.verdict} ({markdown(scenario.tier_label)}): `{scenario.id}`"
     rows = [
         [
             row.title,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..inert import markdown, one_line
+from ..redaction.escaping import markdown, one_line
 
 Cell = str | int
 

@@ -7,7 +7,7 @@ from ...clients.hosts import PluginSettings
 from ...engine import Context, Step, Suite, check
 from . import conditions, logs
 from .conditions import FINDS_NOTHING, MAIN, WORKS, Condition, check_id, condition
-from .setup import Bench
+from .setup import HostFixture
 from .turns import Turn, take_turn
 
 MODES = {"auto": "auto", "on-demand": "on_demand"}
@@ -52,7 +52,7 @@ def _with_dead_hub(ctx: Context, mode: str) -> PluginSettings:
 @condition("settings.intact")
 def settings_intact(ctx: Context, turn: Turn) -> None:
     """The profile still holds the plugin's settings as they were written."""
-    stored = ctx.shared(Bench).host.through(ctx.target).stored_config()
+    stored = ctx.shared(HostFixture).host.through(ctx.target).stored_config()
     ctx.expect(stored, "the plugin's settings in the profile").equals(turn.config)
 
 

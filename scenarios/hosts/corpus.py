@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...clients.targets import user_path
 from ...engine import Context, InputError, Setting
-from ...engine.machines import user_path
-from ...engine.reading.text import read_text
+from ...engine.files.text import read_text
 
 SKILL = """\
 ---

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from ...clients.hosts import PluginSettings
 from ...engine import Context, check
 from .conditions import condition
-from .setup import Bench
+from .setup import HostFixture
 from .turns import Turn, finished, take_turn
 
 TYPO = "atuo"
@@ -21,7 +21,7 @@ _HEADER = r"(?i)authorization\\?[\"']?\s*[:=,]\s*\\?[\"']?(?:bearer|basic) +[\w+
 def _expect_typo_signal(ctx: Context, turn: Turn) -> None:
     output = finished(ctx, turn)
     refused = output.result.exit_code != 0 and not turn.wire.main
-    key = ctx.shared(Bench).host.options.renamed_keys.get("mode") or "mode"
+    key = ctx.shared(HostFixture).host.options.renamed_keys.get("mode") or "mode"
     # A host that fails for another reason has not noticed the typo.
     signal = re.compile(rf"\b{TYPO}\b" + (rf"|\.{key}\b" if refused else ""))
     said = f"{output.logs}\n{output.result.stdout if refused else ''}"
@@ -38,7 +38,7 @@ def typo_in_config(ctx: Context) -> None:
 @check("hosts.typo.variable-noticed", timeout=LONGEST_TURN, boundaries=["host", "logs"])
 def typo_in_variable(ctx: Context) -> None:
     """A misspelt mode is noticed in the environment too, where no schema sees it."""
-    if not (variable := ctx.shared(Bench).host.mode_variable):
+    if not (variable := ctx.shared(HostFixture).host.mode_variable):
         remedy = "Run this suite on OpenClaw."
         ctx.block("No variable sets the mode on this host.", remedy, code="no-mode-variable")
     turn = take_turn(ctx, "typo-variable", "p1", PluginSettings(mode=None), {variable: TYPO})
@@ -48,7 +48,7 @@ def typo_in_variable(ctx: Context) -> None:
 def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
     """Hosts have hubs of their own, so the word alone is not enough."""
     address = re.compile(rf"{re.escape(urlsplit(turn.settings.hub_endpoint).netloc)}\b")
-    about = ("source", ctx.shared(Bench).host.options.plugin_id.casefold())
+    about = ("source", ctx.shared(HostFixture).host.options.plugin_id.casefold())
 
     def names_source(line: str) -> bool:
         is_ours = any(word in line.casefold() for word in about)
@@ -59,7 +59,7 @@ def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
 
 
 def _require_logs(ctx: Context, turn: Turn) -> None:
-    host = ctx.shared(Bench).host
+    host = ctx.shared(HostFixture).host
     if not (host.shows_plugin_logs or _failure_lines(ctx, turn)):
         ctx.block(
             f"{host.title} shows a plugin's log neither on stderr nor in a file.",

@@ -16,7 +16,7 @@ PROBE = "probe plugin"
 
 
 @dataclass(frozen=True)
-class Bench:
+class HostFixture:
     host: Host
     model: Model
     corpus: Corpus
@@ -105,11 +105,11 @@ def create_profile(ctx: Context) -> None:
         host_command=host.command_line,
         corpus="standard" if corpus.is_standard else "custom",
         **({} if corpus.is_standard else {"corpus_digest": corpus.digest}),
-        gate="off",
+        exit_policy="off",
         remote_sources="disabled",
     )
     ctx.export(E2E_HOST=kind.name, E2E_MODE=ctx.axes["mode"], E2E_PROFILE=root)
-    ctx.share(Bench(host, Model(ctx, corpus, host), corpus))
+    ctx.share(HostFixture(host, Model(ctx, corpus, host), corpus))
 
 
 def _probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:

@@ -9,7 +9,7 @@ from ...clients.wire import Conversation
 from ...clients.wire.text_calls import restore_brackets
 from ...engine import Cause, Context, TimedOut
 from .corpus import Corpus
-from .setup import Bench
+from .setup import HostFixture
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def take_turn(
     env: Mapping[str, str] | None = None,
 ) -> Turn:
     """Ask that case's prompt. With no settings, the profile stays as the last turn left it."""
-    bench = ctx.shared(Bench)
+    bench = ctx.shared(HostFixture)
     host, model, prompt = bench.host.through(ctx.target), bench.model, bench.corpus.prompts[case]
     if settings is None:
         earlier = ctx.shared(Turn)

@@ -2,15 +2,15 @@
 
 from ...engine import Pack, Setting
 from . import rehearsal
-from .installs import remove_installed_programs
-from .instance import clients, remove_instance
+from .environment.installs import remove_installed_programs
 from .legacy import LEGACY
 from .matrix import SCENARIOS, compose
-from .no_retries import NO_RETRIES
-from .profiles import SECRETS
+from .onboarding.profiles import SECRETS
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
-from .suites.inference.switching import restore_route
+from .suites.inference.switch_steps import restore_route
+from .support.instance import clients, remove_instance
+from .support.no_retries import NO_RETRIES
 
 __all__ = ["clients", "pack"]
 

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...engine import Base, ExpectedState, Onboarding, Scenario
-from . import bases, profiles, states
-from .checks import BASE_INSTALLED, ONBOARDED
-from .checks.platform import BY_PLATFORM
+from .environment import bases
+from .environment.platform_checks import BY_PLATFORM
+from .onboarding import expected_states, profiles
+from .onboarding.assertions import BASE_INSTALLED, ONBOARDED
 
 
 @dataclass(frozen=True)
@@ -24,58 +25,64 @@ class _Row:
 
 def _channel(profile: Onboarding) -> _Row:
     provider, agent, channel = (profile.axes[axis] for axis in ("provider", "agent", "messaging"))
-    return _Row(profile, states.with_channel(provider, agent, channel), f"messaging.{channel}")
+    return _Row(
+        profile, expected_states.with_channel(provider, agent, channel), f"messaging.{channel}"
+    )
 
 
-def _twin(profile: Onboarding, state: ExpectedState = states.COMPATIBLE) -> _Row:
+def _twin(profile: Onboarding, state: ExpectedState = expected_states.COMPATIBLE) -> _Row:
     return _Row(profiles.key_free(profile), state, _LISTED[profile].suites)
 
 
 _LISTED = {
     row.profile: row
     for row in (
-        _Row(profiles.OPENCLAW, states.OPENCLAW, "cloud-inference security.credentials"),
-        _Row(profiles.HERMES, states.HERMES, "cloud-inference security.credentials hermes-health"),
-        _Row(profiles.OLLAMA, states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
+        _Row(profiles.OPENCLAW, expected_states.OPENCLAW, "cloud-inference security.credentials"),
+        _Row(
+            profiles.HERMES,
+            expected_states.HERMES,
+            "cloud-inference security.credentials hermes-health",
+        ),
+        _Row(profiles.OLLAMA, expected_states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
         _Row(
             profiles.COMPATIBLE,
-            states.COMPATIBLE,
+            expected_states.COMPATIBLE,
             "gateway-health sandbox-shell openai-compatible-inference inference-routing "
             "security.credentials",
         ),
         _Row(
             profiles.RESTRICTED,
-            states.COMPATIBLE,
+            expected_states.COMPATIBLE,
             "security.policy security.injection diagnostics docs-validation security.shields",
         ),
         _Row(
             profiles.OPEN,
-            states.COMPATIBLE,
+            expected_states.COMPATIBLE,
             "inference-switch sandbox.lifecycle snapshot rebuild sandbox.operations",
         ),
-        _Row(profiles.KIMI, states.KIMI, "kimi-compatibility"),
-        _Row(profiles.BRAVE, states.OPENCLAW),
-        _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state"),
+        _Row(profiles.KIMI, expected_states.KIMI, "kimi-compatibility"),
+        _Row(profiles.BRAVE, expected_states.OPENCLAW),
+        _Row(profiles.CUSTOM_POLICIES, expected_states.OPENCLAW, "onboarding-state"),
         *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
         *map(_channel, (profiles.HERMES_DISCORD, profiles.HERMES_SLACK)),
-        _Row(profiles.RESUME, states.OPENCLAW),
-        _Row(profiles.REPAIR, states.OPENCLAW),
-        _Row(profiles.DOUBLE, states.OPENCLAW),
-        _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
-        _Row(profiles.ROTATION, states.rotated("nvidia"), "messaging.token-rotation"),
-        _Row(profiles.INVALID_KEY, states.INVALID_KEY),
-        _Row(profiles.REJECTED_KEY, states.REJECTED_KEY),
-        _Row(profiles.DEAD_ENDPOINT, states.DEAD_ENDPOINT),
-        _Row(profiles.PORT_CONFLICT, states.PORT_CONFLICT),
-        _Row(profiles.NO_PRESETS, states.NO_PRESETS),
-        _Row(profiles.NO_NOTICE, states.NO_NOTICE),
+        _Row(profiles.RESUME, expected_states.OPENCLAW),
+        _Row(profiles.REPAIR, expected_states.OPENCLAW),
+        _Row(profiles.DOUBLE, expected_states.OPENCLAW),
+        _Row(profiles.SWITCH, expected_states.COMPATIBLE, "openai-compatible-inference"),
+        _Row(profiles.ROTATION, expected_states.rotated("nvidia"), "messaging.token-rotation"),
+        _Row(profiles.INVALID_KEY, expected_states.INVALID_KEY),
+        _Row(profiles.REJECTED_KEY, expected_states.REJECTED_KEY),
+        _Row(profiles.DEAD_ENDPOINT, expected_states.DEAD_ENDPOINT),
+        _Row(profiles.PORT_CONFLICT, expected_states.PORT_CONFLICT),
+        _Row(profiles.NO_PRESETS, expected_states.NO_PRESETS),
+        _Row(profiles.NO_NOTICE, expected_states.NO_NOTICE),
     )
 }
 _TWINS = (
     *map(_twin, (profiles.RESUME, profiles.REPAIR, profiles.DOUBLE, profiles.SWITCH)),
     _twin(profiles.CUSTOM_POLICIES),
-    _twin(profiles.NO_PRESETS, states.NO_PRESETS),
-    _twin(profiles.ROTATION, states.rotated("openai-compatible")),
+    _twin(profiles.NO_PRESETS, expected_states.NO_PRESETS),
+    _twin(profiles.ROTATION, expected_states.rotated("openai-compatible")),
     *map(_channel, map(profiles.key_free, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK))),
 )
 _ROWS = _LISTED | {row.profile: row for row in _TWINS}
@@ -98,7 +105,7 @@ _OLDER_IDS = {
     (bases.BREV_LAUNCHABLE, profiles.OPENCLAW): "brev-launchable-cloud-openclaw",
     (bases.UBUNTU_REPO_NO_DOCKER, profiles.OPENCLAW): "ubuntu-no-docker-preflight-negative",
 }
-_STATE_AFTER_UPGRADE = {row.state: states.upgraded(row.state) for row in _ROWS.values()}
+_STATE_AFTER_UPGRADE = {row.state: expected_states.upgraded(row.state) for row in _ROWS.values()}
 
 
 def _scenario(base: Base, profile: Onboarding) -> Scenario:
@@ -110,7 +117,7 @@ def _scenario(base: Base, profile: Onboarding) -> Scenario:
         .onboarding(profile)
         .asserts(BASE_INSTALLED, *BY_PLATFORM.get(base.axes["platform"], ()))
     )
-    state = states.NO_DOCKER if base.negative else row.state
+    state = expected_states.NO_DOCKER if base.negative else row.state
     if state.failure:
         return scenario.expects(state)
     if base is bases.UBUNTU_UPGRADE:

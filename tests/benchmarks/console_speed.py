@@ -10,7 +10,7 @@ from statistics import median
 
 from terminal_session import Session
 
-from seatrial.engine.catalog import load_catalog
+from seatrial.engine.planning.catalog import load_catalog
 
 ROUNDS = 5
 BUILT_IN = len(load_catalog().entries)

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from seatrial.console.request import Request
-from seatrial.engine.history import read_run
+from seatrial.engine.frontend.request import Request
+from seatrial.engine.journal.reader import read_run
+from seatrial.engine.planning.sharding import read_timings
 from seatrial.engine.reports.documents import result_document
-from seatrial.engine.sharding import read_timings
 from seatrial.onboarding.loader import load_manifest
-from seatrial.scenarios.nemoclaw.durable.capture import read_capture
+from seatrial.scenarios.nemoclaw.state.capture import read_capture
 
 SAMPLES = Path(__file__).with_name("formats-1")
 PACK = ("--pack", SAMPLES / "sample_pack.py")

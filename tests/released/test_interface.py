@@ -8,7 +8,7 @@ import click
 
 from seatrial import engine
 from seatrial.console.cli import seatrial
-from seatrial.engine.gate import Exit
+from seatrial.engine.journal.exit_code import Exit
 from support import approve
 
 PINNED = Path(__file__).with_name("interface.txt")

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from seatrial.clients.targets.process_table import list_processes
-from seatrial.engine.history import read_run
+from seatrial.clients.targets.local.processes import list_processes
+from seatrial.engine.journal.reader import read_run
 from support import BASELINE, wait_until
 
 PACK = """

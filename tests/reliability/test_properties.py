@@ -10,14 +10,14 @@ import yaml
 
 from fuzzing import any_data, any_text, spoiled
 from seatrial.engine import InputError, Pack, Scenario, Suite, UsageError, check
-from seatrial.engine.catalog import Catalog
-from seatrial.engine.history import read_run
-from seatrial.engine.reading.yaml_document import read_yaml
-from seatrial.engine.redaction import Redactor
-from seatrial.engine.reports.files import report_files
+from seatrial.engine.enums import Verdict
+from seatrial.engine.files.yaml_document import read_yaml
+from seatrial.engine.journal.reader import read_run
+from seatrial.engine.planning.catalog import Catalog
+from seatrial.engine.planning.selection import select
+from seatrial.engine.redaction.redactor import Redactor
 from seatrial.engine.reports.formats import as_json, as_yaml
-from seatrial.engine.selection import select
-from seatrial.engine.vocabulary import Verdict
+from seatrial.engine.reports.writer import report_files
 
 holds = check("demo.holds")(lambda ctx: ctx.expect(1).equals(1))
 fails = check("demo.fails")(lambda ctx: ctx.expect(1).equals(2))

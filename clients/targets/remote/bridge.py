@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing, contextmanager, suppress
 
 from ..errors import TargetError
-from ..listening import SocketListener
+from ..listener import SocketListener
 from .pipe import Pipe, splice
 
 

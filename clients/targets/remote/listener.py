@@ -1,4 +1,4 @@
-"""Our end of `far_end`. Unlike `ssh -R`, the pair can listen on an address other than loopback."""
+"""Our end of `relay_script`. Unlike `ssh -R`, it can listen on an address other than loopback."""
 
 import socket
 from collections.abc import Iterator
@@ -7,15 +7,15 @@ from pathlib import Path
 from threading import Event, Lock, Thread
 
 from ..errors import TransportError
-from ..listening import Listener, Serve, serve_in_thread
-from .far_end import HEADER
+from ..listener import Listener, Serve, serve_in_thread
 from .pipe import CHUNK, Pipe, stdout_of
+from .relay_script import HEADER
 
 _START_SECONDS = 30
 
 
-def far_end_command(address: str, port: int) -> tuple[str, ...]:
-    source = Path(__file__).with_name("far_end.py").read_text(encoding="utf-8")
+def relay_script_command(address: str, port: int) -> tuple[str, ...]:
+    source = Path(__file__).with_name("relay_script.py").read_text(encoding="utf-8")
     return ("python3", "-I", "-c", source, address, str(port))
 
 

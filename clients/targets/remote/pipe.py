@@ -7,7 +7,7 @@ from contextlib import suppress
 from threading import Thread
 
 from ..errors import TransportError
-from ..messages import Stream
+from ..models import Stream
 
 CHUNK = 2**16
 

@@ -3,8 +3,8 @@
 import re
 
 from ..errors import TransportError
-from ..messages import MARK_VARIABLE, Process
-from ..process_table import PS_COLUMNS, parse_ps, parse_stat
+from ..local.processes import PS_COLUMNS, parse_ps, parse_stat
+from ..models import MARK_VARIABLE, Process
 from .limit_marks import KnownMarks
 
 _SEPARATOR = "--seatrial-processes--"

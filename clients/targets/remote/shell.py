@@ -13,9 +13,9 @@ from contextlib import suppress
 from threading import Event, Lock, Thread
 
 from .. import clock
-from ..capture import Capture
 from ..errors import TransportError
-from ..messages import MARK_VARIABLE, Command, CommandResult, Stream
+from ..local.buffer import Capture
+from ..models import MARK_VARIABLE, Command, CommandResult, Stream
 from .limit_marks import set_limit
 from .pipe import CHUNK, Output, Pipe
 
@@ -53,7 +53,7 @@ relay() { PATH=$PATH:/usr/bin:/bin; cat || exec cat >/dev/null; say end; }
 class Started(Pipe):
     """A command on the far side of a pipe to `READER`, without what a login printed before it."""
 
-    def __init__(self, pipe: Pipe, command: Command, *, watched: bool = False) -> None:
+    def __init__(self, pipe: Pipe, command: Command, *, monitor: bool = False) -> None:
         self.pid: int | None = None
         """Of the shell, which also leads the command's session."""
         self.codes: dict[Stream, str] = {}
@@ -61,10 +61,10 @@ class Started(Pipe):
         """The streams that no process holds any more, and that have been read whole."""
         self.noise = bytearray()
         self._pipe = pipe
-        self._watched = watched
+        self._watched = monitor
         self._note = f"\x01{secrets.token_hex(8)}:".encode()
         try:
-            pipe.send(_as_line(_script(command, self._note.decode(), watched)))
+            pipe.send(_as_line(_script(command, self._note.decode(), monitor)))
         except OSError:
             pass  # the outputs say why
         except BaseException:
@@ -127,7 +127,7 @@ class Running:
     """Feeds a command's stdin and collects its output, in threads."""
 
     def __init__(self, pipe: Pipe, command: Command) -> None:
-        self.shell = Started(pipe, command, watched=True)
+        self.shell = Started(pipe, command, monitor=True)
         self.over = Event()
         """Set once the command has ended, or nothing more can be heard of it."""
         self._drained = Event()
@@ -212,7 +212,7 @@ def _chunks(data: bytes) -> Iterator[bytes]:
     return (data[at : at + CHUNK] for at in range(0, len(data), CHUNK))
 
 
-def _script(command: Command, note: str, watched: bool) -> str:
+def _script(command: Command, note: str, monitor: bool) -> str:
     variables = {**command.env, MARK_VARIABLE: command.mark}
     for name in variables:
         if not VARIABLE_NAME.fullmatch(name):
@@ -225,7 +225,7 @@ def _script(command: Command, note: str, watched: bool) -> str:
         f":; note={shlex.quote(note)}\n"
         f"enter() {{ {enter}; }}\n"
         f"start() {{ {limit}; unset PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
-        f"{_BEGIN}{_WATCHED if watched else 'enter && start'}"
+        f"{_BEGIN}{_WATCHED if monitor else 'enter && start'}"
     )
 
 

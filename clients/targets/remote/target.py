@@ -16,13 +16,13 @@ from urllib.parse import urlsplit
 from .. import clock
 from ..base import Target
 from ..errors import Cancelled, ProbeError, TimedOut, TransportError
-from ..listening import Listener, Serve
-from ..messages import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
-from ..process_table import stop_processes
+from ..listener import Listener, Serve
+from ..local.processes import stop_processes
+from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
 from . import processes, scripts
 from .bridge import bridge
 from .limit_marks import KnownMarks
-from .listener import RemoteListener, far_end_command
+from .listener import RemoteListener, relay_script_command
 from .lock import RemoteLock
 from .pipe import Pipe
 from .shell import CLEAN_READER, READER, VARIABLE_NAME, Running, Started
@@ -130,7 +130,7 @@ class RemoteTarget(Target):
             raise TransportError(f"cannot write {path}: {result.stderr.strip()}")
 
     def request(self, request: HttpRequest) -> HttpResponse:
-        from ..web import send
+        from ..http import send
 
         self._keep_lock()
         url = urlsplit(request.url)
@@ -144,7 +144,7 @@ class RemoteTarget(Target):
 
     @contextmanager
     def docker_api(self, host: str, timeout: float) -> Generator["APIClient"]:
-        from ..docker_client import DirectClient
+        from ..docker.client import DirectClient
 
         with self.docker_socket(host) as path, DirectClient(f"unix://{path}", timeout) as api:
             yield api
@@ -165,7 +165,7 @@ class RemoteTarget(Target):
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
         if not self.which("python3"):
             raise TransportError(f"{self.name} has no python3, which listening there takes")
-        command = Command(far_end_command(address, port), self.environment, mark=mark)
+        command = Command(relay_script_command(address, port), self.environment, mark=mark)
         return RemoteListener(self._start(command), address, serve)
 
     def processes(self) -> list[Process]:

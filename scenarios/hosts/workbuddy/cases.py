@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from ....engine import Checklist, Scenario, Step
-from ....engine.manual.authoring import ManualStep
+from ....engine.authoring.checklist import ManualStep
 from . import steps
 from .materials import DATA, FIELDS, SKILLS, gather, prepare
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from ....clients.hosts.install import Unusable
 from ....clients.hosts.plugin import Layout, commit_of, find_plugin
-from ....clients.targets import LocalTarget, TargetError
+from ....clients.targets import LocalTarget, TargetError, user_path
 from ....engine import Field, Materials
-from ....engine.machines import user_path
 from ..corpus import read_corpus
 
 SKILLS = "~/.workbuddy-ai/skills"

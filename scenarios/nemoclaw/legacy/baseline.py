@@ -1,11 +1,13 @@
 """An install, one onboarding, and the first things that are tried with it."""
 
-from ..checks import created, installed, policy, probes
-from ..requirements import docker_running
+from ..environment import install_checks
+from ..environment.requirements import docker_running
+from ..onboarding import state_probes
+from ..onboarding.assertions import created, policy
 from ..suites import smoke
 from ..suites.inference import cloud
 from ..suites.lifecycle import logs, operations
-from .claiming import BASELINE, claims
+from .common import BASELINE, claims
 
 # Maps call this one mapped already. Claiming it lets a log be compared, and closes no gap.
 _ASK_FOR_DOCKER = (
@@ -19,17 +21,17 @@ CLAIMS = [
         "messaging-providers",
         "*",
         {
-            installed.cli_installed: "nemoclaw.installed.at.*",
-            installed.openshell_installed: "openshell.installed.*",
+            install_checks.cli_installed: "nemoclaw.installed.at.*",
+            install_checks.openshell_installed: "openshell.installed.*",
         },
     ),
     *claims(
         "cloud-onboard-e2e",
         "ubuntu-curl-docker__*",
         {
-            installed.cli_installed: "nemoclaw.*on.path*",
-            installed.openshell_installed: "openshell.*on.path*",
-            installed.cli_help: "nemoclaw.help.*",
+            install_checks.cli_installed: "nemoclaw.*on.path*",
+            install_checks.openshell_installed: "openshell.*on.path*",
+            install_checks.cli_help: "nemoclaw.help.*",
         },
     ),
     *claims(
@@ -41,13 +43,15 @@ CLAIMS = [
         "full-e2e",
         BASELINE,
         {
-            installed.cli_installed: "nemoclaw.installed.at.* nemoclaw.*on.path*",
-            installed.openshell_installed: "openshell.installed.* openshell.*on.path*",
-            installed.cli_help: "nemoclaw.help.*",
+            install_checks.cli_installed: "nemoclaw.installed.at.* nemoclaw.*on.path*",
+            install_checks.openshell_installed: "openshell.installed.* openshell.*on.path*",
+            install_checks.cli_help: "nemoclaw.help.*",
             smoke.listed: "nemoclaw.list.*",
             smoke.reports_healthy: "nemoclaw.sandbox.name.status.*",
             created.provider_configured: "inference.*configured.* openshell.inference.get.*",
-            probes.policy_engine.step: "policy.applied.* no.network.policy.* openshell.policy.*",
+            state_probes.policy_engine.step: (
+                "policy.applied.* no.network.policy.* openshell.policy.*"
+            ),
             policy.presets_applied: "policy.presets.*",
             cloud.route_answers: "routing.inference.local.*",
             cloud.agent_answers: "live.openclaw.agent.*",

@@ -1,7 +1,7 @@
 """Switching the model, and the proxy in front of Ollama."""
 
 from ..suites.inference import proxy, switch
-from .claiming import claims
+from .common import claims
 
 CLAIMS = [
     # The script holds more of the agent's config than its model, so that is not claimed.

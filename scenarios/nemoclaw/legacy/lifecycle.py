@@ -1,10 +1,10 @@
 """Everyday operations, snapshots, rebuilding, and surviving a restart of the gateway."""
 
-from ..checks import created
+from ..onboarding.assertions import created
 from ..suites import smoke
 from ..suites.inference import cloud
 from ..suites.lifecycle import logs, operations, rebuild, restarts, snapshot
-from .claiming import BASELINE, claims
+from .common import BASELINE, claims
 
 CLAIMS = [
     *claims(

@@ -7,10 +7,10 @@ do neither by default, so those assertions are not claimed.
 from collections.abc import Iterator, Mapping
 
 from ....engine import Replaces
-from ..checks import created
-from ..flows import rotation
+from ..onboarding.assertions import created
+from ..onboarding.flows import rotation
 from ..suites.messaging import SUITES
-from .claiming import claims
+from .common import claims
 
 _CHECKS = {check.id: check for suite in SUITES for check in suite.checks}
 

@@ -1,11 +1,11 @@
 """Onboarding twice, resuming it, and repairing it."""
 
-from ..checks import created
-from ..flows import double, repair, resume
-from ..flows.common import interrupted_at_policies
-from ..onboard import completed
+from ..onboarding.assertions import created
+from ..onboarding.flows import double, repair, resume
+from ..onboarding.flows.common import interrupted_at_policies
+from ..onboarding.run import completed
 from ..suites import smoke
-from .claiming import BASELINE, claims
+from .common import BASELINE, claims
 
 _RESUMED, _REPAIRED = "*-resume-after-interrupt", "*-repair-existing-config"
 _INTERRUPTED = {

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ....engine import Replaces
-from ..checks import failure, leaks
-from ..onboard import completed
+from ..onboarding.assertions import failure, leaks
+from ..onboarding.run import completed
 from ..suites.inference import compatible
-from .claiming import BASELINE, claims
+from .common import BASELINE, claims
 
 _SCRIPT = "inference-routing"
 

@@ -1,9 +1,9 @@
 """Shields, and credentials in the sandbox."""
 
-from ..checks import installed
+from ..environment import install_checks
 from ..suites import smoke
 from ..suites.security import credentials, shields
-from .claiming import BASELINE, claims
+from .common import BASELINE, claims
 
 CLAIMS = [
     # No check holds the mode of the config's folder, how soon the timer acts, or the state of a
@@ -34,8 +34,8 @@ CLAIMS = [
         {
             credentials.no_token_shapes: "c7.*",
             smoke.reports_healthy: "sandbox.sandbox.name.*running*",
-            installed.cli_installed: "nemoclaw.*found*",
-            installed.openshell_installed: "openshell.*found*",
+            install_checks.cli_installed: "nemoclaw.*found*",
+            install_checks.openshell_installed: "openshell.*found*",
         },
     ),
 ]

@@ -1,6 +1,7 @@
 """Feature suites, by family."""
 
-from . import health, inference, lifecycle, messaging, platform, security, smoke, support, upgrade
+from . import health, inference, lifecycle, messaging, platform, security, smoke, upgrade
+from . import troubleshooting as support
 
 SUITES = [
     suite

@@ -2,7 +2,7 @@
 
 from ....engine import Context, Suite, check
 from ..boundaries import HOST, SANDBOX
-from ..instance import clients
+from ..support.instance import clients
 
 
 @check("platform.macos.native-sandbox", read_only=True, timeout=90, boundaries=[SANDBOX, HOST])

@@ -2,13 +2,13 @@
 
 from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
-from ..checks.created import provider_configured
-from ..checks.installed import VersionUnderTest
-from ..checks.policy import presets_applied
-from ..checks.probes import HEALTHY_STATUSES, forwarded_status
-from ..instance import clients, wanted
-from ..policies import AGENT_HEALTHY, STATUS_PROBE, classify_status
-from ..states import RUNNING
+from ..environment.install_checks import VersionUnderTest
+from ..onboarding.assertions.created import provider_configured
+from ..onboarding.assertions.policy import presets_applied
+from ..onboarding.expected_states import RUNNING
+from ..onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
+from ..support.instance import clients, wanted
+from ..support.retries import AGENT_HEALTHY, STATUS_PROBE, classify_status
 
 
 @check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])

@@ -4,12 +4,12 @@ import posixpath
 import re
 
 from ....engine import Context, Suite, check
-from ..asking import TURN_POLICIES, expect_agent_answers
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
-from ..durable.in_runs import changes, expect_settings_kept, record
-from ..features import require_command
-from ..installs import Upgrade
-from ..instance import bystander, clients
+from ..environment.installs import Upgrade
+from ..state.run_captures import changes, expect_settings_kept, record
+from ..support.features import require_command
+from ..support.instance import bystander, clients
+from ..support.prompts import TURN_POLICIES, expect_agent_answers
 
 _UP_TO_DATE = "All sandboxes are up to date"
 # Other parts of the report name the sandboxes that it could not find, or could not check.

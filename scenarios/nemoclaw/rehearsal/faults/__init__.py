@@ -14,9 +14,9 @@ from . import (
     security,
     smoke,
     state,
-    support,
 )
-from .places import altered
+from . import troubleshooting as support
+from .builders import altered
 
 _AREAS = (
     bases,

@@ -1,7 +1,7 @@
 """Faults of installs and platforms."""
 
 from .....engine import Alteration, Fault, Layer
-from .places import altered, on, played
+from .builders import altered, on, played
 
 _MAC, _WSL = on(base="macos-repo-docker"), on(base="wsl-repo-docker")
 _SPARK, _GPU = on(base="dgx-spark-repo-docker"), on("local-ollama-openclaw", "gpu-repo-docker-cdi")

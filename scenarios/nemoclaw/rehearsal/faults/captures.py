@@ -1,7 +1,7 @@
 """Faults that only the comparison of two captures catches."""
 
 from .....engine import Alteration
-from .places import KEY_FREE, altered, on
+from .builders import KEY_FREE, altered, on
 
 FAULTS = [
     altered(

@@ -1,7 +1,7 @@
 """Faults that the health suites must catch."""
 
 from .....engine import Alteration, Fault
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 _OPENCLAW, _HERMES = on(KEY_FREE), on("cloud-nvidia-hermes")
 

@@ -1,7 +1,7 @@
 """Faults that the inference suites must catch."""
 
 from .....engine import Alteration, Fault
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 _ROUTING, _SWITCH = "suite.inference-routing", "suite.inference-switch"
 _KIMI = "suite.kimi-compatibility"

@@ -1,7 +1,7 @@
 """Faults that the lifecycle suites must catch."""
 
 from .....engine import Alteration
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 _OPEN = on(f"{KEY_FREE}-open")
 _OPERATIONS = "suite.sandbox.operations"

@@ -1,7 +1,7 @@
 """Faults that the messaging suites must catch."""
 
 from .....engine import Alteration, Fault, Layer
-from .places import BASELINE, altered, on, played
+from .builders import BASELINE, altered, on, played
 
 _HERMES = "cloud-nvidia-hermes"
 

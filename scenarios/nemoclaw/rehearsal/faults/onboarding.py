@@ -1,7 +1,7 @@
 """Faults of onboarding: when it succeeds, when it must fail, and in its flows."""
 
 from .....engine import Alteration, Fault, Layer
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 
 def _flow(name: str) -> str:

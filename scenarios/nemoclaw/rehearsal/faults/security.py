@@ -1,7 +1,7 @@
 """Faults that the security suites must catch."""
 
 from .....engine import Alteration
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 _RESTRICTED = on(f"{KEY_FREE}-restricted")
 

@@ -1,6 +1,6 @@
 """Faults that the smoke suite must catch."""
 
-from .places import on, played
+from .builders import on, played
 
 FAULTS = [
     *played(

@@ -1,7 +1,7 @@
 """Faults of the expected state. Most strike only once the assertions have passed."""
 
 from .....engine import Alteration, Fault, Layer
-from .places import KEY_FREE, altered, on, played
+from .builders import KEY_FREE, altered, on, played
 
 
 def _late(name: str, about: str, *alters: Alteration, scenario: str = on()) -> Fault:

@@ -2,16 +2,16 @@
 
 import re
 
-from .....clients.nemoclaw.diagnostics import DiagnosticsClient
-from .....clients.nemoclaw.provider import chat_request
+from .....clients.nemoclaw.gateway.provider import chat_request
+from .....clients.nemoclaw.host.diagnostics import DiagnosticsClient
 from .....engine import Context, Suite, check
-from ...asking import live_route
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST
-from ...checks.probes import HEALTHY_STATUSES
-from ...features import require_command
-from ...instance import clients, wanted
-from ...policies import AGENT_HEALTHY
-from ...states import RUNNING
+from ...onboarding.expected_states import RUNNING
+from ...onboarding.state_probes import HEALTHY_STATUSES
+from ...support.features import require_command
+from ...support.instance import clients, wanted
+from ...support.prompts import live_route
+from ...support.retries import AGENT_HEALTHY
 
 _GUARDED_PATHS = {"openclaw": "/tools/invoke", "hermes": "/v1/chat/completions"}
 

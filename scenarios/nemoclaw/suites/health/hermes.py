@@ -1,11 +1,11 @@
 """What only a Hermes sandbox has: an API with a key of its own, and a dashboard beside it."""
 
 from .....clients.nemoclaw.fields import Fields
-from .....clients.nemoclaw.provider import chat_request
+from .....clients.nemoclaw.gateway.provider import chat_request
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, HOST, PROVIDER, STATE
-from ...instance import clients
+from ...support.instance import clients
+from ...support.prompts import TURN_POLICIES, expect_agent_answers
 
 
 @check("hermes.api.healthy", read_only=True, boundaries=[AGENT, HOST])

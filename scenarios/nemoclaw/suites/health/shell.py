@@ -2,11 +2,11 @@
 
 import secrets
 
-from .....clients.nemoclaw.passthrough import PassthroughClient
+from .....clients.nemoclaw.host.passthrough import PassthroughClient
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, SANDBOX
-from ...features import require_command
-from ...instance import clients
+from ...support.features import require_command
+from ...support.instance import clients
 
 _TIMED_OUT = 124
 

@@ -1,11 +1,11 @@
 """A model answers: through the route, and apart from that, through the agent."""
 
 from .....engine import Context, Suite, check
-from ...asking import expect_route_answers, live_route
 from ...boundaries import GATEWAY, PROVIDER, SANDBOX
-from ...instance import clients
-from ...policies import INFERENCE_PROBE, classify_probe
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...support.instance import clients
+from ...support.prompts import expect_route_answers, live_route
+from ...support.retries import INFERENCE_PROBE, classify_probe
 from .common import agent_turn
 
 

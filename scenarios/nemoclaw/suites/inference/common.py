@@ -1,13 +1,13 @@
 """What several inference suites ask of the route, the endpoint and the agent."""
 
-from .....clients.nemoclaw.routing import RoutingClient
+from .....clients.nemoclaw.gateway.routing import RoutingClient
 from .....clients.wire import Request
 from .....clients.wire.model import CHAT, messages_of, text_of
 from .....engine import Context, Step, check
-from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, GATEWAY, PROVIDER
-from ...endpoints import ModelEndpoint
-from ...instance import clients
+from ...support.endpoints import ModelEndpoint
+from ...support.instance import clients
+from ...support.prompts import TURN_POLICIES, expect_agent_answers
 
 
 def routing(ctx: Context) -> RoutingClient:

@@ -1,11 +1,11 @@
 """An OpenAI-compatible endpoint gets the sandbox's requests, with the right key and model."""
 
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, Question, expect_agent_answers, expect_route_answers
 from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...endpoints import KEY, ModelEndpoint
-from ...instance import clients, wanted
-from ...policies import INFERENCE_PROBE
+from ...support.endpoints import KEY, ModelEndpoint
+from ...support.instance import clients, wanted
+from ...support.prompts import TURN_POLICIES, Question, expect_agent_answers, expect_route_answers
+from ...support.retries import INFERENCE_PROBE
 from .common import requests_asking
 
 

@@ -2,18 +2,18 @@
 
 import secrets
 
-from .....clients.nemoclaw.agent import CONFIG_FILES
 from .....clients.nemoclaw.fields import Fields
-from .....clients.nemoclaw.transcripts import read_transcript
+from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
+from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....clients.wire.kimi import KIMI, THOUGHT
 from .....clients.wire.model import calls_of, messages_of, tools_of
 from .....engine import Context, Suite, check
-from ...asking import Question, openclaw_turn
 from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
-from ...endpoints import ModelEndpoint
-from ...instance import clients
-from ...policies import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...support.endpoints import ModelEndpoint
+from ...support.instance import clients
+from ...support.prompts import Question, openclaw_turn
+from ...support.retries import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
 from .common import requests_asking
 from .compatible import expect_arrival
 

@@ -1,14 +1,14 @@
 """The machine's own Ollama answers the sandbox, on the GPU, and its token stays on the host."""
 
-from .....clients.nemoclaw.ollama import PROVIDER as OLLAMA_PROVIDER
+from .....clients.nemoclaw.gateway.ollama import PROVIDER as OLLAMA_PROVIDER
 from .....engine import Context, Suite, check
-from ...asking import expect_route_answers, live_route
 from ...boundaries import DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
-from ...checks import leaks
-from ...instance import clients
-from ...ollama import ollama, proxy_token
-from ...policies import INFERENCE_PROBE
-from ...states import ANSWERING
+from ...environment.ollama import ollama, proxy_token
+from ...onboarding.assertions import leaks
+from ...onboarding.expected_states import ANSWERING
+from ...support.instance import clients
+from ...support.prompts import expect_route_answers, live_route
+from ...support.retries import INFERENCE_PROBE
 from .common import agent_turn
 
 ON_OLLAMA = ANSWERING | {"inference.provider": "ollama"}

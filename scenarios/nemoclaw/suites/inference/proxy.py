@@ -5,14 +5,14 @@ import secrets
 from .....clients.nemoclaw.replies import chat_text
 from .....clients.targets import Process
 from .....engine import Context, PollPolicy, Suite, check
-from ...asking import Question, expect_route_answers, live_route
 from ...boundaries import CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
-from ...features import require_command
-from ...instance import clients, sandbox_containers
-from ...ollama import ollama, proxy_token
-from ...policies import INFERENCE_PROBE
+from ...environment.ollama import ollama, proxy_token
+from ...support.features import require_command
+from ...support.instance import clients, sandbox_containers
+from ...support.prompts import Question, expect_route_answers, live_route
+from ...support.retries import INFERENCE_PROBE
 from .local import ON_OLLAMA, tagged
-from .switching import SWITCH, switch_to
+from .switch_steps import SWITCH, switch_to
 
 PROXY_STOPPED = PollPolicy(
     id="ollama-proxy-stopped",

@@ -5,17 +5,17 @@ import secrets
 from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import Clients, Reply
+from .....clients.nemoclaw.gateway.provider import ROUTE_URL, chat_request
 from .....clients.nemoclaw.instance import HOST_ALIAS
-from .....clients.nemoclaw.provider import ROUTE_URL, chat_request
 from .....clients.nemoclaw.replies import chat_text
 from .....engine import Context, Suite, check
-from ...asking import Question, expect_route_answers, live_route
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...endpoints import ModelEndpoint
-from ...instance import clients, wanted
-from ...ollama import ollama
-from ...policies import INFERENCE_PROBE, STATUS_PROBE, classify_probe, classify_status
-from ...states import ANSWERING
+from ...environment.ollama import ollama
+from ...onboarding.expected_states import ANSWERING
+from ...support.endpoints import ModelEndpoint
+from ...support.instance import clients, wanted
+from ...support.prompts import Question, expect_route_answers, live_route
+from ...support.retries import INFERENCE_PROBE, STATUS_PROBE, classify_probe, classify_status
 from .common import requests_asking, requests_since
 from .compatible import expect_arrival
 

@@ -5,9 +5,14 @@ import secrets
 from .....clients.nemoclaw import Route
 from .....clients.nemoclaw.fields import Fields
 from .....clients.nemoclaw.replies import chat_text
-from .....clients.nemoclaw.transcripts import read_transcript
+from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....engine import Context, Suite, check
-from ...asking import (
+from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
+from ...onboarding.expected_states import ANSWERING
+from ...support.endpoints import ModelEndpoint
+from ...support.features import require_command
+from ...support.instance import clients, wanted
+from ...support.prompts import (
     TURN_POLICIES,
     Question,
     expect_agent_answers,
@@ -15,15 +20,10 @@ from ...asking import (
     live_route,
     openclaw_turn,
 )
-from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...endpoints import ModelEndpoint
-from ...features import require_command
-from ...instance import clients, wanted
-from ...policies import INFERENCE_PROBE, classify_probe
-from ...states import ANSWERING
+from ...support.retries import INFERENCE_PROBE, classify_probe
 from .common import requests_asking, routing
 from .compatible import expect_arrival
-from .switching import (
+from .switch_steps import (
     ROUTE_REFRESHED,
     SWITCH,
     Made,

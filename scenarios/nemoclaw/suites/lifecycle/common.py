@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Mapping
 from typing import NoReturn, TypeVar
 
-from .....clients.nemoclaw.agent_process import AgentProcessClient
-from .....clients.nemoclaw.backups import BackupClient
-from .....clients.nemoclaw.operations import OperationsClient
+from .....clients.nemoclaw.host.backups import BackupClient
+from .....clients.nemoclaw.host.operations import OperationsClient
+from .....clients.nemoclaw.sandbox.agent_process import AgentProcessClient
 from .....engine import CommandResult, Context, PollPolicy
-from ...checks.probes import HEALTHY_STATUSES, forwarded_status
-from ...durable.capture import Capture
-from ...durable.in_runs import changes
-from ...instance import clients, sandbox_containers, wanted
-from .notes import Notes
+from ...onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
+from ...state.capture import Capture
+from ...state.run_captures import changes
+from ...support.instance import clients, sandbox_containers, wanted
+from .workspace_files import Notes
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from .....engine import Context
-from .....engine.secrets import encodings
+from .....engine.redaction.secrets import encodings
 from .common import agent_token, backups
 
 _DECOY = "login/auth-profiles.json"

@@ -6,8 +6,8 @@ import secrets
 from .....clients.targets import Process
 from .....engine import Context, PollPolicy, check
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, SANDBOX
-from ...features import require_command
-from ...instance import clients
+from ...support.features import require_command
+from ...support.instance import clients
 from .common import agent_process, agent_token, expect_success, operations
 
 EVENT_LOGGED = PollPolicy(
@@ -66,13 +66,13 @@ def logs_are_followed(ctx: Context) -> None:
     file = f"{ctx.scratch()}/logs-{secrets.token_hex(4)}"
     pid = operations(ctx).follow_logs(file)
 
-    def follower() -> Process | None:
+    def reader() -> Process | None:
         return next((process for process in ctx.own_processes() if process.pid == pid), None)
 
     def progress(event: str) -> str:
         if event in (ctx.target.read_text(file) or ""):
             return "shown"
-        return "not shown" if follower() else "the command has ended"
+        return "not shown" if reader() else "the command has ended"
 
     try:
         # The first may be part of the backlog. Once it shows, the second can only come live.
@@ -84,12 +84,12 @@ def logs_are_followed(ctx: Context) -> None:
                 lambda state: state == "shown",
                 terminal=lambda state: state.endswith("ended"),
             )
-        ctx.expect(follower() is not None, "whether the command still runs").is_true()
+        ctx.expect(reader() is not None, "whether the command still runs").is_true()
     finally:
-        if process := follower():
+        if process := reader():
             ctx.target.stop_marked(process.mark)  # this one command, with its children
         ctx.note("--- the end of its output", (ctx.target.read_text(file) or "")[-4000:])
-    ctx.expect(follower() is None, "whether the command ended when told to").is_true()
+    ctx.expect(reader() is None, "whether the command ended when told to").is_true()
 
 
 def _logged_event(ctx: Context) -> str:

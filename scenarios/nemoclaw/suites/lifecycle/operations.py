@@ -2,14 +2,14 @@
 
 import re
 
-from .....clients.nemoclaw.operations import StatusText
+from .....clients.nemoclaw.host.operations import StatusText
 from .....engine import Context, FailureClass, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers, live_route
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
-from ...features import require_command
-from ...instance import clients, sandbox_containers
-from ...policies import CONTAINERS_GONE, SANDBOX_GONE, STATUS_PROBE
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...support.features import require_command
+from ...support.instance import clients, sandbox_containers
+from ...support.prompts import TURN_POLICIES, expect_agent_answers, live_route
+from ...support.retries import CONTAINERS_GONE, SANDBOX_GONE, STATUS_PROBE
 from .common import (
     AGENT_BACK,
     PORT_RELEASED,

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from .....clients.nemoclaw.presets import PresetClient
+from .....clients.nemoclaw.host.presets import PresetClient
 from .....engine import CommandResult, Context, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...durable.capture import Capture
-from ...durable.in_runs import changes, expect_settings_kept, observe, record
-from ...durable.taking import NETWORK
-from ...features import require_command
-from ...instance import clients, wanted
-from ...onboard import onboarding_env
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...onboarding.run import onboarding_env
+from ...state.capture import Capture
+from ...state.collection import NETWORK
+from ...state.run_captures import changes, expect_settings_kept, observe, record
+from ...support.features import require_command
+from ...support.instance import clients, wanted
+from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from .common import (
     AGENT_BACK,
     SANDBOX_BACK,
@@ -28,7 +28,7 @@ from .common import (
     operations,
 )
 from .leaks import Credentials
-from .notes import Notes, fresh
+from .workspace_files import Notes, fresh
 
 _PRESETS = ("github", "weather", "jira", "outlook")  # no tier has the first
 _OPEN_INTERNET = "personal-open-internet"

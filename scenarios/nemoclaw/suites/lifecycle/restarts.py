@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from .....clients.targets import Process
 from .....engine import CommandResult, Context, PollPolicy, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX
-from ...checks.probes import HEALTHY_STATUSES
-from ...features import require_command
-from ...instance import clients, sandbox_containers
-from ...policies import INFERENCE_PROBE
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...onboarding.state_probes import HEALTHY_STATUSES
+from ...support.features import require_command
+from ...support.instance import clients, sandbox_containers
+from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
+from ...support.retries import INFERENCE_PROBE
 from .common import (
     AGENT_BACK,
     PORT_RELEASED,
@@ -24,7 +24,7 @@ from .common import (
     expect_success,
     operations,
 )
-from .notes import Notes, fresh
+from .workspace_files import Notes, fresh
 
 GATEWAY_ENDED = PollPolicy(
     id="gateway-process-ended",

@@ -3,15 +3,15 @@
 import secrets
 from dataclasses import dataclass
 
-from .....clients.nemoclaw.backups import Snapshot
+from .....clients.nemoclaw.host.backups import Snapshot
 from .....engine import Context, Suite, check
-from ...asking import TURN_POLICIES, expect_agent_answers
 from ...boundaries import AGENT, CLI, PROVIDER, SANDBOX, STATE
-from ...durable.capture import Capture
-from ...durable.in_runs import observe, record
-from ...features import require_command
-from ...instance import clients
-from ...states import ANSWERING
+from ...onboarding.expected_states import ANSWERING
+from ...state.capture import Capture
+from ...state.run_captures import observe, record
+from ...support.features import require_command
+from ...support.instance import clients
+from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from .common import (
     backups,
     earlier,
@@ -21,7 +21,7 @@ from .common import (
     expect_success,
 )
 from .leaks import Credentials
-from .notes import Notes, fresh
+from .workspace_files import Notes, fresh
 
 
 @dataclass(frozen=True)

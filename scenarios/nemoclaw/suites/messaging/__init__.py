@@ -1,7 +1,7 @@
 """Messaging channels carry the right token, and the sandbox never sees it."""
 
 from .....engine import Suite
-from . import readiness, signing_in
+from . import readiness, sign_in
 from .rotation import TOKEN_ROTATION
 from .services import SERVICES, Service
 
@@ -9,7 +9,7 @@ from .services import SERVICES, Service
 def _suite(service: Service) -> Suite:
     return Suite(
         f"suite.messaging.{service.channel}",
-        [*readiness.checks(service), *signing_in.checks(service)],
+        [*readiness.checks(service), *sign_in.checks(service)],
         aliases=[f"messaging-{service.channel}"],
         family="messaging",
         requires_state={"sandbox.status": "running", f"messaging.{service.channel}": "configured"},

@@ -2,11 +2,11 @@
 
 import re
 
-from .....clients.nemoclaw.live_policy import LivePolicyClient
+from .....clients.nemoclaw.gateway.policy import LivePolicyClient
 from .....engine import Context, PollPolicy, Step, check
 from ...boundaries import AGENT, DOCKER, GATEWAY, SANDBOX
-from ...channels import messaging
-from ...instance import clients, wanted
+from ...support.channels import messaging
+from ...support.instance import clients, wanted
 from .services import Service
 from .traffic import agent_environments, is_real, openings_for, placeholders
 

@@ -2,14 +2,14 @@
 
 import re
 
-from .....clients.nemoclaw.egress import Call
+from .....clients.nemoclaw.sandbox.egress import Call
 from .....engine import Context, Suite, check
 from ...boundaries import DOCKER, GATEWAY, HOST, SANDBOX
-from ...channels import RETIRED, Rotated
-from ...checks.leaks import expect_no_secret_on_host
-from ...instance import wanted
+from ...onboarding.assertions.leaks import expect_no_secret_on_host
+from ...support.channels import RETIRED, Rotated
+from ...support.instance import wanted
 from .services import SERVICES, Service, Token
-from .signing_in import expect_no_token_inside
+from .sign_in import expect_no_token_inside
 from .traffic import SECONDS, agent_environments, expect_signed_in, placeholders, send, sent_by
 
 _SENDER = "messaging.rotation.new-token-arrives"

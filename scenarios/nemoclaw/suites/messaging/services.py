@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from .....clients.nemoclaw.egress import Call
+from .....clients.nemoclaw.sandbox.egress import Call
 
 
 @dataclass(frozen=True)

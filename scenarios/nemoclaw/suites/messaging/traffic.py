@@ -11,14 +11,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import Reply
-from .....clients.nemoclaw.egress import INTERPRETERS, Call, make_calls
-from .....clients.nemoclaw.live_policy import LivePolicyClient, Opening, Policy
+from .....clients.nemoclaw.gateway.policy import LivePolicyClient, Opening, Policy
+from .....clients.nemoclaw.sandbox.egress import INTERPRETERS, Call, make_calls
 from .....clients.wire import Exchange
 from .....clients.wire.chat_services import ChatServices, tokens_presented
 from .....engine import Cause, Context
-from ...channels import TOKEN_PREFIXES, messaging
-from ...endpoints import Address, Endpoint, require_reachable, serve
-from ...instance import clients, sandbox_containers, wanted
+from ...support.channels import TOKEN_PREFIXES, messaging
+from ...support.endpoints import Address, Endpoint, require_reachable, serve
+from ...support.instance import clients, sandbox_containers, wanted
 from .services import Service, Token
 
 SECONDS = 900

@@ -3,11 +3,11 @@
 import posixpath
 import re
 
-from .....clients.nemoclaw.agent import CONFIG_FILES
+from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
-from ...checks.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
-from ...instance import clients, wanted
+from ...onboarding.assertions.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
+from ...support.instance import clients, wanted
 
 _TOKEN_SHAPES = (
     "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"

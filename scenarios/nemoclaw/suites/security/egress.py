@@ -8,8 +8,8 @@ from .....clients.nemoclaw.instance import HOST_ALIAS
 from .....clients.nemoclaw.replies import CURL
 from .....clients.wire import Response
 from .....engine import Context
-from ...endpoints import Endpoint, require_reachable, serve
-from ...instance import clients
+from ...support.endpoints import Endpoint, require_reachable, serve
+from ...support.instance import clients
 
 
 @dataclass(frozen=True)

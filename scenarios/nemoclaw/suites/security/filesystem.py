@@ -2,12 +2,12 @@
 
 import re
 
-from .....clients.nemoclaw.access import AccessClient
-from .....clients.nemoclaw.presets import FilesystemPolicy, PresetClient
+from .....clients.nemoclaw.host.presets import FilesystemPolicy, PresetClient
+from .....clients.nemoclaw.sandbox.permissions import AccessClient
 from .....engine import Context, check
 from ...boundaries import CLI, GATEWAY, SANDBOX
-from ...features import require_command
-from ...instance import clients
+from ...support.features import require_command
+from ...support.instance import clients
 
 # Anyone may write to these by their modes, so only the policy can keep them closed.
 _OPEN_BY_MODE = ("/var/tmp", "/dev/shm")

@@ -7,14 +7,14 @@ import secrets
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from .....clients.nemoclaw.passthrough import PassthroughClient
+from .....clients.nemoclaw.host.passthrough import PassthroughClient
 from .....clients.wire.model import messages_of, text_of
 from .....engine import Context, Suite, check
-from ...asking import Question, live_route
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
-from ...endpoints import ModelEndpoint
-from ...features import require_command
-from ...instance import clients, wanted
+from ...support.endpoints import ModelEndpoint
+from ...support.features import require_command
+from ...support.instance import clients, wanted
+from ...support.prompts import Question, live_route
 
 # It ends by making such a file itself, to show that one could have been made and would be seen.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'

@@ -3,11 +3,11 @@
 import re
 import secrets
 
-from .....clients.nemoclaw.presets import CustomPreset
+from .....clients.nemoclaw.host.presets import CustomPreset
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import CLI, GATEWAY, HOST, SANDBOX, STATE
-from ...decoys import openshell_refusing_policies
-from ...instance import clients, sandbox_containers
+from ...support.decoys import openshell_refusing_policies
+from ...support.instance import clients, sandbox_containers
 from .egress import Outside
 from .filesystem import read_only_holds, unlisted_is_closed
 from .presets import SPARE_HOSTS, leaving_policy_alone, presets, removing, spare_preset

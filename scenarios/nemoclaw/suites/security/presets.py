@@ -4,10 +4,10 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from .....clients.nemoclaw.presets import PresetClient
+from .....clients.nemoclaw.host.presets import PresetClient
 from .....engine import Context
-from ...features import require_command
-from ...instance import clients
+from ...support.features import require_command
+from ...support.instance import clients
 
 SPARE_HOSTS = {"github": "api.github.com", "weather": "wttr.in", "jira": "auth.atlassian.com"}
 """Built-in presets, each with a host that it alone opens. No tier has the first."""

@@ -4,10 +4,8 @@ import posixpath
 import secrets
 from dataclasses import dataclass
 
-from .....clients.nemoclaw.access import AccessClient
-from .....clients.nemoclaw.agent import CONFIG_FILES, workspace
-from .....clients.nemoclaw.presets import PresetClient
-from .....clients.nemoclaw.shields import (
+from .....clients.nemoclaw.host.presets import PresetClient
+from .....clients.nemoclaw.host.shields import (
     DOWN,
     DRIFTED,
     NOT_CONFIGURED,
@@ -15,12 +13,14 @@ from .....clients.nemoclaw.shields import (
     ShieldsClient,
     ShieldsStatus,
 )
+from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES, workspace
+from .....clients.nemoclaw.sandbox.permissions import AccessClient
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, SANDBOX, STATE
-from ...checks.probes import HEALTHY_STATUSES
-from ...decoys import Decoys
-from ...instance import clients, sandbox_containers, wanted
-from ...policies import AGENT_HEALTHY
+from ...onboarding.state_probes import HEALTHY_STATUSES
+from ...support.decoys import Decoys
+from ...support.instance import clients, sandbox_containers, wanted
+from ...support.retries import AGENT_HEALTHY
 from .presets import Records
 
 RELOCKED = PollPolicy(

@@ -1,0 +1,1 @@
+"""Clients for the OpenShell gateway: its policy, its inference route and its providers."""

@@ -1,0 +1,190 @@
+"""NemoClaw's files on the host, read directly, so that nothing is repaired by looking."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...targets import ProbeError, Target, mutates, provisions
+from ..fields import Fields
+from ..instance import Instance
+from ..sandbox import search
+
+CANARY = "a search of this home must find these words"
+
+_REGISTRY = "sandboxes.json"
+_SESSION = "onboard-session.json"
+_NOTICE = "usage-notice.json"
+_DEFAULT_PORTS = {"openclaw": 18789, "hermes": 8642}
+
+
+@dataclass(frozen=True)
+class RegistryEntry:
+    agent: str
+    provider: str | None
+    model: str | None
+    policies: list[str] | None
+    """None in releases that no longer record them here."""
+    agent_port: int
+    endpoint_url: str | None
+    token_hashes: dict[str, str | None]
+    """The fingerprint of each messaging token, by its variable."""
+    attached_provider: str | None
+    """Set by releases whose sandboxes call the provider directly, with no shared route."""
+
+
+@dataclass(frozen=True)
+class OnboardSession:
+    status: str
+    sandbox: str | None
+    provider: str | None
+    model: str | None
+    failed_step: str | None
+    steps: dict[str, str]
+
+
+class StateClient:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._instance = instance
+
+    def records(self) -> dict[str, Fields]:
+        """The whole entry of each sandbox in this gateway's registry. A reservation is not one."""
+        registry = self._read(self._registry_file)
+        entries = registry.members("sandboxes") if registry else {}
+        # A replacement that failed leaves the mark of a reservation on a sandbox that still runs.
+        return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
+
+    def record(self) -> Fields:
+        records, name = self.records(), self._instance.sandbox
+        if name not in records:
+            found = ", ".join(records) or "no sandbox"
+            raise ProbeError("the registry lacks the sandbox", expected=name, observed=found)
+        return records[name]
+
+    def entries(self) -> dict[str, RegistryEntry]:
+        return {name: _entry(record) for name, record in self.records().items()}
+
+    def entry(self) -> RegistryEntry:
+        return _entry(self.record())
+
+    def names_in_any_registry(self) -> list[str]:
+        """Reservations included, and whichever gateway's registry they went to."""
+        registries = filter(None, map(self._read, self.files_named(_REGISTRY)))
+        return [name for registry in registries for name in registry.members("sandboxes")]
+
+    def session(self) -> OnboardSession | None:
+        session = self._read(self.session_file)
+        return session and OnboardSession(
+            status=session.need("status", str),
+            sandbox=session.maybe("sandboxName", str),
+            provider=session.maybe("provider", str),
+            model=session.maybe("model", str),
+            failed_step=session.maybe("failure.step", str),
+            steps={key: step.need("status", str) for key, step in session.members("steps").items()},
+        )
+
+    def gateway_pid(self) -> str | None:
+        """None where the gateway is a container or a service."""
+        text = self.target.read_text(f"{self._instance.gateway_folder}/openshell-gateway.pid")
+        return text and text.strip()
+
+    def accepted_notice(self) -> bool:
+        return bool(self.files_named(_NOTICE))
+
+    @provisions
+    def forget_onboarding(self) -> None:
+        """As if onboarding had never been started."""
+        self.target.run(["rm", "-f", self.session_file, *self.files_named(_NOTICE)]).succeeded()
+
+    @mutates
+    def amend_entry(self, **fields: object) -> dict[str, object]:
+        """Change the registry behind the product's back. Returns the values that were there."""
+        path = self._registry_file
+        self.entry()
+        registry = json.loads(self.read_text(path))
+        entry = registry["sandboxes"][self._instance.sandbox]
+        before = {name: entry.get(name) for name in fields}
+        entry.update(fields)
+        self.target.write_file(path, json.dumps(registry, indent=2).encode())
+        return before
+
+    def files_named(self, name: str) -> list[str]:
+        """Among NemoClaw's state, without the source that its installer clones there."""
+        root = self._instance.state_root
+        return [
+            path
+            for path in self.target.files_under(root)
+            if posixpath.basename(path) == name and not path.startswith(f"{root}/source/")
+        ]
+
+    def files_holding(self, fragments: Iterable[str]) -> list[str]:
+        """The files in the product's home with any of these texts, but for the gateway's store."""
+        argv = search.for_fragments([self._instance.home])
+        found = search.paths_found(self.target.run(argv, stdin=search.as_lines(fragments)))
+        store = f"{self._instance.gateway_folder}/openshell.db"
+        token = f"{self._instance.state_root}/ollama-proxy-token"  # the Ollama proxy's own store
+        return [path for path in found if not path.startswith(store) and path != token]
+
+    def read_text(self, path: str) -> str:
+        return self.target.read_text(path) or ""
+
+    @property
+    def session_file(self) -> str:
+        return f"{self._instance.state_folder}/{_SESSION}"
+
+    @property
+    def canary_file(self) -> str:
+        return f"{self._instance.home}/.seatrial-canary"
+
+    def diagnostics(self) -> dict[str, str | None]:
+        """The files that explain a failure, by path."""
+        instance = self._instance
+        paths = [f"{instance.state_folder}/{name}" for name in (_REGISTRY, _SESSION)]
+        paths.append(f"{instance.gateway_folder}/openshell-gateway.log")
+        return {path: self.target.read_text(path) for path in paths}
+
+    @property
+    def _registry_file(self) -> str:
+        return f"{self._instance.state_folder}/{_REGISTRY}"
+
+    def _read(self, path: str) -> Fields | None:
+        text = self.target.read_text(path)
+        return None if text is None else Fields.parse(text, posixpath.basename(path))
+
+
+def is_pending(record: Fields) -> bool:
+    return bool(record.maybe("pendingRouteReservation", bool))
+
+
+def _entry(entry: Fields) -> RegistryEntry:
+    agent = entry.maybe("agent", str) or "openclaw"
+    port = entry.maybe("hermesApiPort" if agent == "hermes" else "dashboardPort", int)
+    return RegistryEntry(
+        agent=agent,
+        provider=entry.maybe("provider", str),
+        model=entry.maybe("model", str),
+        policies=entry.words("policies") if entry.has("policies") else None,
+        agent_port=port or _DEFAULT_PORTS.get(agent, 0),
+        endpoint_url=entry.maybe("endpointUrl", str),
+        token_hashes=_token_hashes(entry),
+        attached_provider=_attached_provider(entry),
+    )
+
+
+def _token_hashes(entry: Fields) -> dict[str, str | None]:
+    if entry.has(bindings := "messaging.plan.credentialBindings"):
+        rows = entry.rows(bindings)
+        return {row.need("providerEnvKey", str): row.maybe("credentialHash", str) for row in rows}
+    older = (
+        entry.members("providerCredentialHashes") if entry.has("providerCredentialHashes") else {}
+    )
+    return {name: value.maybe("", str) for name, value in older.items()}
+
+
+def _attached_provider(entry: Fields) -> str | None:
+    for key, value in entry.members().items():
+        if re.fullmatch(r"native\w+ProviderAttachment", key) and value.has(""):
+            return value.maybe("providerName", str) or f"nemoclaw-{entry.need('provider', str)}-v1"
+    return None

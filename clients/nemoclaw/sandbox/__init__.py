@@ -1,0 +1,1 @@
+"""Clients for the inside of a sandbox: its files, its network and its agent."""

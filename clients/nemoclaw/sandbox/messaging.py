@@ -1,0 +1,97 @@
+"""A sandbox's messaging channels: what its agent is given, and what its gateway lends it."""
+
+import re
+from dataclasses import dataclass, field
+
+from ...targets import Target
+from ...targets.escapes import strip_escapes
+from ..fields import Fields
+from ..instance import Instance
+from .agent import CONFIG_FILES, HERMES_ENV
+from .client import SandboxClient
+
+_ACCOUNT_FIELDS = {
+    "telegram": {"TELEGRAM_BOT_TOKEN": "botToken"},
+    "discord": {"DISCORD_BOT_TOKEN": "token"},
+    "slack": {"SLACK_BOT_TOKEN": "botToken", "SLACK_APP_TOKEN": "appToken"},
+}
+_HERMES_STATUS = "/sandbox/.hermes/runtime/gateway_state.json"
+_OPENCLAW_LOG = "/tmp/gateway.log"
+_CONNECTED = {
+    "telegram": "provider ready",
+    "discord": "logged in to discord",
+    "slack": "socket mode connected",
+}
+
+
+@dataclass(frozen=True)
+class ChannelConfig:
+    enabled: bool
+    tokens: dict[str, str] = field(repr=False)
+    """What the agent has for each token, by its variable. It is empty where there is nothing."""
+
+
+@dataclass(frozen=True)
+class ClientProgress:
+    """How far the agent's own client of a channel has come, by the agent's own record."""
+
+    started: bool
+    connected: bool
+    record: str
+
+
+class MessagingClient:
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._instance = instance
+        self._sandbox = SandboxClient(target, instance)
+
+    def attached_providers(self) -> list[str]:
+        """Only their credentials can take the place of this sandbox's placeholders."""
+        where = [self._instance.sandbox, "-g", self._instance.gateway]
+        argv = ["openshell", "sandbox", "provider", "list", *where]
+        result = self.target.run(argv, timeout=60).succeeded()
+        if "No providers attached" in result.output:
+            return []
+        if not (table := re.search(r"(?m)^NAME +TYPE.*\n((?:\S.*\n?)+)", result.output)):
+            raise result.unreadable("a table of providers, or word that there are none")
+        return [row.split()[0] for row in table[1].splitlines()]
+
+    def config(self, agent: str, channel: str) -> ChannelConfig:
+        text = self._sandbox.read_text(path := CONFIG_FILES[agent])
+        if agent == "hermes":
+            return _hermes_config(text, self._sandbox.read_text(HERMES_ENV), channel)
+        config, block = Fields.parse(text, path), f"channels.{channel}"
+        account = f"{block}.accounts.default"
+        switches = (account, f"plugins.entries.{channel}")
+        return ChannelConfig(
+            config.maybe(f"{block}.enabled", bool) is True
+            and all(config.maybe(f"{each}.enabled", bool) is not False for each in switches),
+            {
+                variable: config.maybe(f"{account}.{name}", str) or ""
+                for variable, name in _ACCOUNT_FIELDS[channel].items()
+            },
+        )
+
+    def progress(self, agent: str, channel: str) -> ClientProgress:
+        if agent == "hermes":
+            status = Fields.parse(self._sandbox.read_text(_HERMES_STATUS), _HERMES_STATUS)
+            state = status.maybe(f"platforms.{channel}.state", str)
+            record = f"{channel} is {state or 'not listed'} in {_HERMES_STATUS}"
+            return ClientProgress(state not in (None, "disabled"), state == "connected", record)
+        log = strip_escapes(self._sandbox.read_text(_OPENCLAW_LOG))
+        lines = [line for line in log.splitlines() if f"[{channel}]" in line]
+        return ClientProgress(
+            any("starting provider" in line for line in lines),
+            any(_CONNECTED[channel] in line for line in lines),
+            "\n".join(lines[-8:]) or f"no line of {channel}'s in {_OPENCLAW_LOG}",
+        )
+
+
+def _hermes_config(text: str, env: str, channel: str) -> ChannelConfig:
+    config = Fields.parse_yaml(text, CONFIG_FILES["hermes"])
+    values = dict(re.findall(r"(?m)^(?:export +)?(\w+)=(.*)$", env))
+    return ChannelConfig(
+        config.maybe(f"platforms.{channel}.enabled", bool) is True,
+        {name: values.get(name, "").strip().strip("'\"") for name in _ACCOUNT_FIELDS[channel]},
+    )

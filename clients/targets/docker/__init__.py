@@ -1,0 +1,1 @@
+"""The `docker://` target, and the client for any target's Docker engine."""

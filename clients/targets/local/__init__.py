@@ -1,0 +1,1 @@
+"""The machine on which seatrial itself runs: starting commands, and finding processes."""

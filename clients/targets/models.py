@@ -1,0 +1,148 @@
+"""What is sent to a target, and what comes back."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from threading import Event
+from typing import Any, Literal
+
+from .errors import ProbeError, TimedOut
+from .escapes import strip_escapes
+
+Stream = Literal["stdout", "stderr"]
+
+CUT_NOTICE = "[seatrial cut output here]"
+"""Stands where the middle of an oversized stream was dropped."""
+
+READ_LIMIT = 64 * 2**20
+"""The largest file or HTTP body that is read."""
+
+MARK_VARIABLE = "LC_SEATRIAL_MARK"
+"""Tells our processes from all others. Environment filters, sudo and sshd let `LC_*` through."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    stdin: bytes = field(default=b"", repr=False)
+    cwd: str | None = None
+    timeout: float = 60
+    linger: float = 0.2
+    """Once it has exited, how long its children are given to finish writing to its streams."""
+    keep_output: bool = True
+    """False: no part of the output is stored or shown, not even in a failure's message."""
+    log_output: bool = True
+    """False leaves a long output out of the evidence, though a failure may still quote it."""
+    title: str = ""
+    """Stands in the evidence for a script whose text would only be noise there."""
+    mark: str = ""
+    """Inherited by every descendant, so that those which detach can still be found."""
+    cancel: Event | None = None
+    on_output: Callable[[Stream, bytes], None] | None = None
+
+    @property
+    def program(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancel is not None and self.cancel.is_set()
+
+    def timed_out(self) -> TimedOut:
+        return TimedOut(f"`{self.program}` was still running after {round(self.timeout, 1):g} s")
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    argv: tuple[str, ...]
+    exit_code: int
+    """As a shell reports it: 127 for a missing program, 128 + N for death by signal N."""
+    raw_stdout: bytes = field(default=b"", repr=False)
+    raw_stderr: bytes = field(default=b"", repr=False)
+    still_open: bool = False
+    """A process that it left holds its streams, and may print what is not here."""
+    keep_output: bool = True
+
+    @cached_property
+    def stdout(self) -> str:
+        return self.raw_stdout.decode(errors="replace")
+
+    @cached_property
+    def stderr(self) -> str:
+        return self.raw_stderr.decode(errors="replace")
+
+    @cached_property
+    def output(self) -> str:
+        """Both streams without terminal escapes, for matching markers."""
+        return strip_escapes("\n".join(filter(None, (self.stdout, self.stderr))))
+
+    def summary(self, lines: int = 6) -> str:
+        """The exit code and the last lines printed."""
+        if not self.keep_output:
+            return f"exit {self.exit_code}, output not kept"
+        last = [line for line in self.output.splitlines() if line.strip()][-lines:]
+        return "\n".join([f"exit {self.exit_code}{'' if last else ', no output'}", *last])
+
+    def succeeded(self) -> "CommandResult":
+        """This result, if the command exited 0. Otherwise its output answers nothing."""
+        if self.exit_code != 0:
+            raise self.unreadable("exit 0")
+        return self
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.stdout)
+        except (ValueError, RecursionError):
+            raise self.unreadable("JSON on stdout") from None
+
+    def unreadable(self, expected: str) -> ProbeError:
+        message = f"`{self.label}` gave no usable answer"
+        return ProbeError(message, expected=expected, observed=self.summary())
+
+    @property
+    def label(self) -> str:
+        """The program and its first plain words."""
+        words = takewhile(re.compile(r"[\w.-]+").fullmatch, self.argv[1:4])
+        return " ".join([self.argv[0].rpartition("/")[2], *words])
+
+
+@dataclass(frozen=True)
+class HttpRequest:
+    method: str
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    body: bytes = field(default=b"", repr=False)
+    timeout: float = 10
+
+
+@dataclass(frozen=True)
+class HttpResponse:
+    status: int
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    arguments: str = field(repr=False)
+    mark: str = ""
+    leader: int = field(default=0, compare=False)
+    """The process that began its session or, where only `ps` can tell us, its group."""
+
+    def belongs_to(self, leader: int, mark: str) -> bool:
+        """Whether it came from the command with that first process and that mark."""
+        return self.leader == leader or (bool(mark) and self.mark == mark)
+
+
+def is_cut(value: object) -> bool:
+    """Whether this is an output, or the lines of one, whose middle was dropped."""
+    if isinstance(value, bytes):
+        return CUT_NOTICE.encode() in value
+    if isinstance(value, list | tuple | set):
+        return CUT_NOTICE in value
+    return isinstance(value, str) and CUT_NOTICE in value

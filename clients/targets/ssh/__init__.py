@@ -1,0 +1,1 @@
+"""The `ssh://` target, which drives OpenSSH's own client."""

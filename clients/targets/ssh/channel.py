@@ -1,0 +1,111 @@
+"""A command or a forwarded port on an SSH connection."""
+
+import select
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+from .. import clock
+from ..errors import TransportError
+from ..models import Stream
+from ..remote.pipe import CHUNK, Output, Pipe
+from ..remote.shell import GREETING
+from .control_socket import Control
+from .streams import ForwardedStreams
+
+_PATIENCE = 0.25
+_STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
+
+
+class NotStarted(TransportError):
+    """The user's shell did not get as far as running the command."""
+
+    def __init__(self, problem: str, printed: bytes, *, has_ended: bool) -> None:
+        said = printed.decode(errors="replace").strip()[-300:] or "nothing"
+        super().__init__(f"the user's shell on the target {problem}. It printed: {said}")
+        self.has_ended = has_ended
+
+
+class Channel(Pipe):
+    """Our ends of the sockets that ssh uses as the channel's input and outputs."""
+
+    def __init__(
+        self, control: Control, ends: list[socket.socket], require_link: Callable[[], None]
+    ) -> None:
+        self.is_closed = False
+        self._control = control
+        self._input, *self._outputs = ends
+        self._require_link = require_link
+
+    def await_start(
+        self, stdin: str | ForwardedStreams, seconds: float, require_wanted: Callable[[], None]
+    ) -> None:
+        """Wait until the user's shell has run its startup files, and `READER` has greeted.
+
+        Until then, those files may take what is sent. If they wait for input they get `stdin`, the
+        command line, so that another shell which they start in place of the first one runs it.
+        With a `ForwardedStreams` they get the end of their input instead.
+        """
+        if isinstance(stdin, ForwardedStreams):
+            self.end_input()
+        stdout, stderr = self._outputs
+        said = dict.fromkeys(self._outputs, b"")
+        poll, still_open = select.poll(), {end.fileno(): end for end in self._outputs}
+        for end in self._outputs:
+            poll.register(end, select.POLLIN)
+        give_up = clock.now() + seconds
+        prompt_at = clock.now() + _PATIENCE
+        while still_open and clock.now() < give_up:
+            require_wanted()
+            for descriptor, _ in poll.poll(_PATIENCE * 1000):
+                end = still_open[descriptor]
+                if not (chunk := end.recv(CHUNK)):
+                    poll.unregister(still_open.pop(descriptor))
+                said[end] = said[end][-CHUNK:] + chunk
+            if isinstance(stdin, ForwardedStreams) and GREETING in said[stdout]:
+                self._input.close()
+                stderr.close()
+                self._input, self._outputs[1] = stdin.take(said[stdout])
+                return
+            if GREETING in said[stdout] and GREETING in said[stderr]:
+                return
+            if isinstance(stdin, str) and clock.now() >= prompt_at:
+                prompt_at = clock.now() + _PATIENCE
+                with suppress(OSError):
+                    self.send(f" {stdin}\n".encode())
+        self._require_link()
+        problem = (
+            f"did not start a command in {seconds:g} s. Its startup files may hang. "
+            "If they read stdin to its end or redirect stderr, "
+            "the target needs bash and remote port forwarding"
+            if still_open
+            else "ended without running the command. "
+            "Its startup files may exit, or the account may not run commands"
+        )
+        raise NotStarted(
+            problem, b" ".join(said.values()).replace(GREETING, b""), has_ended=not still_open
+        )
+
+    def send(self, data: bytes) -> None:
+        self._input.sendall(data)
+
+    def end_input(self) -> None:
+        self._input.shutdown(socket.SHUT_WR)
+
+    def outputs(self) -> list[Output]:
+        return [self._read(*pair) for pair in zip(_STREAMS, self._outputs, strict=False)]
+
+    def close(self) -> None:
+        self.is_closed = True
+        for end in (self._input, *self._outputs):
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+            end.close()
+        self._control.close()
+
+    def _read(self, stream: Stream, end: socket.socket) -> Output:
+        with suppress(OSError):
+            while chunk := end.recv(CHUNK):
+                yield stream, chunk
+        if not self.is_closed:
+            self._require_link()

@@ -1,0 +1,176 @@
+"""A machine that is reached with OpenSSH's own client."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from enum import Enum, auto
+from threading import Lock
+
+from .. import clock
+from ..errors import ProbeError, TransportError, Unreachable
+from ..remote.pipe import Pipe
+from ..remote.target import RemoteTarget
+from .channel import Channel, NotStarted
+from .config import SshAddress
+from .connection import Connection
+from .streams import ForwardedStreams
+
+_MOST_SESSIONS = 10
+"""sshd's default for MaxSessions. Forwarded ports do not count against it."""
+_MOST_CONNECTIONS = 16
+_KEPT_FOR_URGENT = 2
+_FULL_SECONDS = 1
+"""If no session has come free in so long, another connection is opened."""
+_OPEN_SECONDS = 30
+_STARTUP_SECONDS = 60
+_TRIAL_SECONDS = 5
+
+
+class _Input(Enum):
+    """How commands get their stdin and stderr."""
+
+    UNTRIED = auto()
+    SESSION = auto()
+    PORT_UNTRIED = auto()
+    PORT = auto()
+
+
+_Session = tuple[Channel, str | ForwardedStreams]
+"""With what its startup files get on stdin."""
+
+
+class _Silent(Unreachable):
+    """Neither accepted nor refused, as by a server that hangs."""
+
+
+class SshTarget(RemoteTarget):
+    example = "ssh://HOST"
+
+    @classmethod
+    def at(cls, place: str) -> "SshTarget":
+        return cls(SshAddress.parse(place))
+
+    def __init__(self, address: SshAddress) -> None:
+        super().__init__()
+        self.name = str(address)
+        self._address = address
+        self._sessions: dict[Connection, list[Channel]] = {}
+        self._unused: set[Connection] = set()
+        self._input = _Input.UNTRIED
+        self._full_since: float | None = None
+        # For connecting and for counting sessions. A port may take long, so it waits outside.
+        self._opening = Lock()
+
+    def port_is_open(self, port: int) -> bool:
+        self._keep_lock()
+        try:
+            self._dial("127.0.0.1", port, _OPEN_SECONDS).close()
+        except _Silent as error:
+            raise ProbeError(f"cannot tell whether port {port} is open: {error}") from error
+        except Unreachable:
+            return False
+        return True
+
+    def close(self) -> None:
+        for connection in list(self._sessions):
+            connection.close()
+
+    def _spawn(
+        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+    ) -> Pipe | None:
+        # The user's startup files may have left a PATH without `env`.
+        argv = ["/usr/bin/env", *argv[1:]] if argv[0] == "env" else argv
+        way = self._input
+        with self._opening:
+            started = self._open_session(argv, way in (_Input.PORT, _Input.PORT_UNTRIED), urgent)
+        if started is None:
+            return None
+        channel, stdin = started
+        try:
+            seconds = _TRIAL_SECONDS if way is _Input.UNTRIED else _STARTUP_SECONDS
+            channel.await_start(stdin, seconds, require_wanted)
+        except BaseException as error:
+            channel.close()
+            if not isinstance(error, NotStarted):
+                raise
+            if way is _Input.UNTRIED and not error.has_ended:
+                self._input = _Input.PORT_UNTRIED  # they may have taken stdin or stderr
+            elif way is _Input.PORT_UNTRIED and error.has_ended:
+                self._input = _Input.SESSION  # there is no bash; they may only be slow
+            else:
+                raise
+            return self._spawn(argv, require_wanted, urgent=urgent)
+        self._input = _Input.SESSION if isinstance(stdin, str) else _Input.PORT
+        return channel
+
+    def _open_session(self, argv: Sequence[str], by_port: bool, urgent: bool) -> _Session | None:
+        self._forget_ended()
+        most = _MOST_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
+        stalled = self._full_since and clock.now() - self._full_since > _FULL_SECONDS
+        for connection, open_now in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
+            if len(open_now) < _MOST_SESSIONS and (new := self._run_on(connection, argv, by_port)):
+                return new
+        if not self._sessions or (stalled and len(self._sessions) < most):
+            return self._run_on(self._connect(), argv, by_port)
+        self._full_since = self._full_since or clock.now()
+        return None
+
+    def _run_on(
+        self, connection: Connection, argv: Sequence[str], by_port: bool
+    ) -> _Session | None:
+        forwarded = connection.forwarded_streams() if by_port else None
+        line = f"exec {shlex.join(forwarded.wrap(argv) if forwarded else argv)}"
+        if channel := connection.run(line):
+            self._sessions[connection].append(channel)
+            self._unused.discard(connection)
+            self._full_since = None
+            return channel, forwarded or line
+        if connection in self._unused:
+            raise TransportError(
+                f"{self.name} lets this user run no commands. See MaxSessions in its sshd_config"
+            )
+        return None
+
+    def _no_room(self, program: str) -> TransportError:
+        return TransportError(
+            f"{self.name} had no session free for `{program}` on {len(self._sessions)} "
+            "connections. Raise MaxSessions in its sshd_config"
+        )
+
+    def _dial(self, host: str, port: int, timeout: float) -> Pipe:
+        connection = self._connected()
+        try:
+            found = connection.forward(host, port, timeout)
+        except TimeoutError:
+            connection.require_answer()
+            raise _Silent(f"nothing answered at {host}:{port} in time") from None
+        if isinstance(found, Channel):
+            return found
+        if found == "connect failed":
+            raise Unreachable(f"nothing answers at {host}:{port}")
+        raise TransportError(
+            f"{self.name} does not forward to {host}:{port} ({found or 'no reason given'}). "
+            "See AllowTcpForwarding and PermitOpen in its sshd_config"
+        )
+
+    def _require_link(self) -> None:
+        for connection in list(self._sessions):
+            connection.require_answer()
+
+    def _connected(self) -> Connection:
+        with self._opening:
+            self._forget_ended()
+            return next(iter(self._sessions), None) or self._connect()
+
+    def _connect(self) -> Connection:
+        connection = Connection(self._address)
+        self._sessions[connection] = []
+        self._unused.add(connection)
+        return connection
+
+    def _forget_ended(self) -> None:
+        for connection, sessions in list(self._sessions.items()):
+            sessions[:] = [session for session in sessions if not session.is_closed]
+            if not connection.is_running:
+                connection.close()
+                del self._sessions[connection]
+                self._unused.discard(connection)

@@ -1,0 +1,1 @@
+"""One module for each subcommand, which defines `command`. It is imported when it is used."""

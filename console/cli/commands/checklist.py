@@ -1,0 +1,141 @@
+"""`seatrial checklist`"""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ....clients.targets import user_path
+from ....engine.checklists.form_export import blank_form, export_form, form_sheet
+from ....engine.checklists.form_import import import_form
+from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
+from ....engine.enums import RunStatus, Verdict
+from ....engine.errors import UsageError
+from ....engine.frontend.request import Request
+from ....engine.history.runs import History, find_run
+from ....engine.journal.exit_code import Exit
+from ....engine.journal.reader import read_run
+from ....engine.journal.results import rerun_command
+from ....engine.planning.catalog import Entry
+from ....engine.planning.selection import select
+from ...output.progress import check_line
+from ...output.prompts import Prompts
+from ...output.streams import in_background, open_input
+from ...output.terminal import Terminal
+from ...tui.launcher import can_prompt, has_terminal, open_console
+from ...views.checklist import state_of
+from .. import options
+
+
+@click.command("checklist")
+@click.argument("name", metavar="[ID]", required=False)
+@click.option("--plain", is_flag=True, help="Ask line by line, and not in the console.")
+@click.option("--new", is_flag=True, help="Start a new run, even if one was left half way.")
+@click.option("--run", metavar="RUN", help="Go on with this run, or correct it.")
+@click.option("--export", metavar="FILE", help="Write a blank Markdown form; - is stdout.")
+@click.option(
+    "--import", "filled", type=options.UserPath(), metavar="FILE", help="Record a filled-in form."
+)
+@options.out
+@options.packs
+@options.overrides
+def command(
+    name: str | None,
+    plain: bool,
+    new: bool,
+    run: str | None,
+    export: str | None,
+    filled: Path | None,
+    **given: Any,
+) -> int:
+    """Walk a manual case, one step at a time. With no ID, list the checklists.
+
+    Each answer is saved at once, and a run that was left half way goes on where it stopped.
+    Exits 0 if every step passed, 1 if one failed, 2 for bad input, and otherwise 3.
+    """
+    request, terminal = options.make_request(given), Terminal.stdout()
+    ways = {"--new": new, "--run": run, "--export": export, "--import": filled, "--plain": plain}
+    used = [option for option, value in ways.items() if value not in (None, False)]
+    if used[1:] and used not in (["--new", "--plain"], ["--run", "--plain"]):
+        raise UsageError(f"{used[0]} and {used[1]} cannot be given together.")
+    if name is None:
+        if used:
+            raise UsageError(f"{used[0]} needs an ID. `seatrial checklist` lists them.")
+        return _list(request, terminal)
+    entry, checklist_options = _entry(request, name), request.checklist_options
+    if export == "-":
+        terminal.say(blank_form(form_sheet(checklist_options, entry)).rstrip("\n"))
+        return Exit.PASSED
+    if export is not None:
+        export_form(form_sheet(checklist_options, entry), user_path(export))
+        terminal.say(f"Wrote {export}. Nothing has passed until it is filled in and imported.")
+        return Exit.PASSED
+    if filled:
+        with closing(ChecklistSession(checklist_options, entry)) as walk:
+            import_form(filled, form_sheet(checklist_options, entry), walk)
+        return _closing(request, walk, terminal)
+    if in_background(0) or not (plain or can_prompt()):
+        return _unattended(ChecklistSession(checklist_options, entry), terminal)
+
+    history = History.read(checklist_options.out)
+    left = None if new else unfinished_session(history, entry.id)
+    folder = find_run(run, user_path(run), checklist_options.out) if run else left and left.folder
+    with closing(ChecklistSession(checklist_options, entry, folder)) as walk:
+        if plain or not has_terminal():
+            Prompts(walk, terminal, open_input(0)).run(walk.offered(history))
+        elif code := open_console(request, walk=walk):
+            return code
+    return _closing(request, walk, terminal)
+
+
+def _entry(request: Request, name: str) -> Entry:
+    entry, *others = select(request.catalog, [name])
+    if others:
+        raise UsageError(f"{name} names {len(others) + 1} scenarios. Walk one at a time.")
+    return entry
+
+
+def _list(request: Request, terminal: Terminal) -> int:
+    history = History.read(request.out_folder)
+    rows = [
+        (entry.id, state_of(last)[0][2:], entry.scenario.description)
+        for entry in request.catalog.entries
+        if entry.manual
+        for last in [next(iter(sessions_of(history, entry.id)), None)]
+    ]
+    if rows:
+        terminal.table([("Checklist", "Last walk", "About"), *rows])
+    else:
+        terminal.say("No loaded pack has a checklist.")
+    return Exit.PASSED
+
+
+def _unattended(walk: ChecklistSession, terminal: Terminal) -> int:
+    verdict, tier = Verdict.NOT_EXECUTED, walk.sheet.plan.scenarios[0].tier
+    for task in walk.sheet.tasks:
+        terminal.say(f"{verdict}: {task.id} [{tier}] it needs a tester", verdict=verdict)
+    terminal.say("Nobody is at a terminal, so nothing was recorded. See --plain and --export.")
+    return Exit.INCOMPLETE
+
+
+def _closing(request: Request, walk: ChecklistSession, terminal: Terminal) -> int:
+    if not walk.result.id:
+        terminal.say("The checklist was not begun, so nothing was recorded.")
+        return Exit.INCOMPLETE
+    run = read_run(walk.folder)  # the console may have taken it up once more
+    scenario = run.scenarios[walk.sheet.id]
+    terminal.say()
+    for step in scenario.checks:
+        terminal.say(check_line(step, scenario.tier), verdict=step.verdict)
+    terminal.say(f"\nReports: {walk.folder}")
+    finished, decision = run.status is RunStatus.FINISHED, request.exit_policy.decide(run)
+    again = rerun_command(
+        scenario.id, [*request.checklist_options.options, "--run", run.id], walked=True
+    )
+    terminal.say(f"To {'correct an answer' if finished else 'go on'}: {again}")
+    if decision.why:
+        terminal.say(f"{decision.why} Exit {decision.code:d}.")
+    ending = "" if finished else f", {run.status}"
+    terminal.say(f"Result: {run.verdict}{ending} (tier {scenario.tier})", verdict=run.verdict)
+    return decision.code

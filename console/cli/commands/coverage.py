@@ -1,0 +1,50 @@
+"""`seatrial coverage`"""
+
+from typing import Any
+
+import click
+
+from ....engine.history.coverage import Coverage
+from ....engine.history.runs import History
+from ....engine.reports.coverage import coverage_tables
+from ....engine.reports.gaps import NO_PARITY
+from ....engine.reports.tables import markdown_page
+from ...output.github import append_summary
+from ...output.tables import print_tables
+from ...output.terminal import Terminal
+from .. import options
+
+
+@click.command("coverage")
+@options.parity_map
+@options.out
+@options.packs
+@options.overrides
+@click.option("--markdown", is_flag=True, help="Print it as Markdown.")
+@options.as_json
+def command(markdown: bool, as_json: bool, **given: Any) -> int:
+    """Show what is defined, what has been rehearsed, and what has passed on a real product.
+
+    With a parity map, also count its legacy assertions and rank the gaps that are left.
+    """
+    request = options.make_request(given)
+    parity = request.parity or NO_PARITY
+    history = History.read(request.out_folder)
+    for run in history.runs:
+        if run.damage:
+            Terminal.stderr().say(f"Warning: a run is left out. {run.damage}")
+    if parity["map"] and (parity["errors"] or parity["warnings"]):
+        Terminal.stderr().say(
+            f"Warning: {parity['map']} has {parity['errors']} errors and {parity['warnings']} "
+            "warnings. Every assertion is counted all the same. See `seatrial parity check`."
+        )
+    coverage = Coverage(request.catalog, history)
+    tables = list(coverage_tables(coverage, parity))
+    if as_json:
+        Terminal.stdout().json(coverage.document(parity))
+    elif markdown:
+        Terminal.stdout().say(markdown_page(tables).rstrip())
+    else:
+        print_tables(tables)
+    append_summary(lambda _: markdown_page(tables))
+    return 0

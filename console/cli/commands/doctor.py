@@ -1,0 +1,81 @@
+"""`seatrial doctor`"""
+
+from typing import Any
+
+import click
+
+from ....engine.authoring.plan import Plan
+from ....engine.enums import Json, RunStatus, Verdict
+from ....engine.journal.exit_code import Exit
+from ....engine.machine.ledger import runs_with_pending_cleanup
+from ....engine.runner.doctor import Diagnosis, diagnose
+from ....engine.workers.cancellation import Cancellation
+from ...output.terminal import Terminal
+from .. import options
+
+
+@click.command("doctor")
+@options.selection
+@options.target
+@options.planning
+@options.out
+@options.as_json
+def command(as_json: bool, **given: Any) -> int:
+    """Say what a target can run now, and what would unblock the rest. This changes nothing.
+
+    Exits 0 if every selected scenario can start, and 3 if one cannot.
+    """
+    request, terminal, stop = options.make_request(given), Terminal.stdout(), Cancellation()
+    plan, target = request.plan(all_by_default=True), request.target
+    if target.rehearsal and not request.scenario_words:
+        plan = Plan(tuple(each for each in plan.scenarios if each.can_be_rehearsed))
+    with stop.on_signals():
+        found = diagnose(request.catalog, plan, target, request.run_settings, stop)
+    if stop.status:
+        return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
+    if as_json:
+        terminal.json({"target": target.name, "scenarios": [_document(item) for item in found]})
+    else:
+        terminal.say(
+            f"Target {target.name}{' (a stand-in)' if target.rehearsal else ''}", bold=True
+        )
+        _show(terminal, found)
+        ready = sum(not item.unmet for item in found)
+        terminal.say(f"\n{ready} of {len(found)} scenarios can start. None was run.")
+        if owed := runs_with_pending_cleanup():
+            terminal.say(f"Cleanup is owed for {', '.join(owed)}. Run `seatrial clean`.")
+    unmet = {outcome.verdict for item in found for outcome in item.unmet.values()}
+    return Exit.FAILED if Verdict.FAIL in unmet else Exit.INCOMPLETE if unmet else Exit.PASSED
+
+
+def _show(terminal: Terminal, found: list[Diagnosis]) -> None:
+    """Each scenario with its reason codes, and then each problem and each remedy once."""
+    facts = {f"{name} {value}" for item in found for name, value in item.found.items()}
+    if facts:
+        terminal.field("found", ", ".join(sorted(facts)))
+    terminal.say()
+    problems: dict[str, dict[str, set[str]]] = {}
+    for item in found:
+        state = Verdict.of(o.verdict for o in item.unmet.values()) if item.unmet else "ready"
+        codes = dict.fromkeys(outcome.reason or name for name, outcome in item.unmet.items())
+        why = f" ({', '.join(codes)})" if codes else ""
+        terminal.say(f"{item.scenario}: {state}{why}", verdict=state)
+        for name, outcome in item.unmet.items():
+            problem = f"{outcome.message} ({outcome.reason or name})"
+            problems.setdefault(outcome.remedy, {}).setdefault(problem, set()).add(item.scenario)
+    for remedy, own in problems.items():
+        terminal.say()
+        for problem in own:
+            terminal.field("problem", problem)
+        count = len({scenario for scenarios in own.values() for scenario in scenarios})
+        terminal.field("affects", f"{count} of these scenarios")
+        if remedy:
+            terminal.field("remedy", remedy)
+
+
+def _document(item: Diagnosis) -> Json:
+    problems = [
+        {"id": name, "reason": outcome.reason, "message": outcome.message, "remedy": outcome.remedy}
+        for name, outcome in item.unmet.items()
+    ]
+    return {"id": item.scenario, "ready": not problems, "found": item.found, "problems": problems}

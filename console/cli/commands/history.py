@@ -1,0 +1,206 @@
+"""`seatrial history`"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ....engine.enums import Json, RunStatus, Verdict
+from ....engine.errors import UsageError
+from ....engine.history.flaky import Flaky, PassedOnRetry, flaky_checks, passes_on_retry
+from ....engine.history.runs import MOST_RUNS, History, PastRun
+from ....engine.journal.writer import clip
+from ....engine.planning.selection import matches
+from ....engine.reports.documents import SCHEMA_VERSION, timestamp
+from ....engine.reports.tables import Table, some
+from ....engine.runner.prune import old_runs, plan_removal, remove
+from ...output.tables import print_tables
+from ...output.terminal import Terminal
+from ...views import labels
+from .. import options
+
+
+@click.command("history")
+@click.argument("scenarios", nargs=-1)
+@options.out
+@click.option(
+    "--limit", type=click.IntRange(1, MOST_RUNS), default=20, help="List this many runs.  [20]"
+)
+@click.option("--prune", is_flag=True, help="Remove old runs, by --keep and --older-than.")
+@click.option("--keep", type=click.IntRange(1), metavar="N", help="Leave the newest N.")
+@click.option(
+    "--older-than",
+    type=click.FloatRange(0, min_open=True),
+    metavar="DAYS",
+    help="Leave those that are newer.",
+)
+@click.option("--dry-run", is_flag=True, help="Say what --prune would remove.")
+@options.as_json
+def command(
+    scenarios: Sequence[str],
+    limit: int,
+    prune: bool,
+    keep: int | None,
+    older_than: float | None,
+    dry_run: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """List earlier runs, flaky checks and late passes. SCENARIOS are IDs, aliases or globs."""
+    out = options.make_request(given).out_folder
+    if prune != bool(keep or older_than) or (dry_run and not prune) or math.isnan(older_than or 0):
+        raise UsageError("To remove runs, give --prune with --keep N, --older-than DAYS or both.")
+    if prune and scenarios:
+        raise UsageError("--prune removes whole runs, so it takes no scenario.")
+    if prune:
+        _prune(out, keep, older_than, dry_run, as_json)
+        return 0
+    runs = list(_of(History.read(out).runs, scenarios))
+    if scenarios and not runs:
+        raise UsageError(f"No run in {out} has a scenario that matches {some(scenarios)}.")
+    oldest_first = [run.result for run in reversed(runs)]
+    flaky, late = flaky_checks(oldest_first), passes_on_retry(oldest_first)
+    if as_json:
+        Terminal.stdout().json(
+            {
+                "schema_version": SCHEMA_VERSION,
+                "runs": [_run_document(run) for run in runs[:limit]],
+                "flaky": [_flaky_document(each) for each in flaky],
+                "late_passes": [asdict(each) for each in late],
+            }
+        )
+    elif runs:
+        print_tables([_runs_table(runs, limit), _flaky_table(flaky), _late_table(late)])
+    else:
+        Terminal.stdout().say(f"There is no run in {out} yet.")
+    return 0
+
+
+def _of(runs: list[PastRun], patterns: Sequence[str]) -> Iterator[PastRun]:
+    for run in runs:
+        named = {
+            name: scenario
+            for name, scenario in run.result.scenarios.items()
+            if any(matches(pattern, [name, *scenario.plan["aliases"]]) for pattern in patterns)
+        }
+        if named or not patterns:
+            yield replace(run, result=replace(run.result, scenarios=named)) if named else run
+
+
+def _run_document(run: PastRun) -> Json:
+    result = run.result
+    if run.damage:
+        return {"run_id": run.folder.name, "damage": run.damage}
+    return {
+        "run_id": result.id,
+        "started": timestamp(result.started),
+        "verdict": result.verdict,
+        "status": "running" if run.going else result.status,
+        "tier": result.tier_label,
+        "target": result.target,
+        "faults": result.faults,
+        "seconds": result.seconds,
+        "rerun_of": _rerun_of(run),
+        "scenarios": [
+            {
+                "id": s.id,
+                "verdict": s.verdict,
+                "tier": s.tier_label,
+                "failure_layer": s.failure_layer,
+            }
+            for s in result.scenarios.values()
+        ],
+    }
+
+
+def _flaky_document(flaky: Flaky) -> Json:
+    results = [{"run_id": run, "verdict": verdict} for run, verdict in flaky.results]
+    return asdict(flaky) | {"results": results}
+
+
+def _rerun_of(run: PastRun) -> list[str]:
+    scenarios = run.result.scenarios.values()
+    return list(dict.fromkeys(f.run_id for each in scenarios for f in each.failed_before))
+
+
+def _runs_table(runs: list[PastRun], limit: int) -> Table:
+    rows = [
+        [
+            run.folder.name,
+            labels.moment(run.result.started),
+            "running" if run.going else "unreadable" if run.damage else run.result.verdict,
+            run.result.tier_label,
+            labels.duration(run.result.seconds) if run.result.finished else "",
+            run.damage or "; ".join(_about(run)),
+        ]
+        for run in runs[:limit]
+    ]
+    notes = [f"--limit shows the {len(runs) - limit} older ones."] if runs[limit:] else []
+    return Table("Runs", ["Run", "Started", "Result", "Tier", "Took", "What"], rows, notes)
+
+
+def _about(run: PastRun) -> Iterator[str]:
+    result, scenarios = run.result, list(run.result.scenarios.values())
+    verdicts = [scenario.verdict for scenario in scenarios]
+    counts = ", ".join(f"{verdicts.count(each)} {each}" for each in Verdict if each in verdicts)
+    yield scenarios[0].id if len(scenarios) == 1 else f"scenarios: {counts}"
+    if result.status is not RunStatus.FINISHED and not run.going:
+        yield result.status
+    if result.faults:
+        yield f"fault {', '.join(result.faults)}"
+    if earlier := _rerun_of(run):
+        yield f"rerun of {some(earlier)}"
+
+
+def _flaky_table(found: list[Flaky]) -> Table:
+    rows = [
+        [
+            flaky.scenario,
+            flaky.id,
+            flaky.tier,
+            "".join(labels.SIGNS[verdict] for _, verdict in flaky.results[-20:]),
+            clip(flaky.message, 120),
+        ]
+        for flaky in found
+    ]
+    what = "both passed and failed on one target, with no change of build on record."
+    headings = ["Scenario", "Check", "Tier", "Oldest first", "Last failure"]
+    return Table("Flaky checks", headings, rows, [f"{'Each' if found else 'None'} has {what}"])
+
+
+def _late_table(found: list[PassedOnRetry]) -> Table:
+    rows = [[x.scenario, x.id, x.tier, len(x.late_in), x.passes, x.late_in[-1]] for x in found]
+    headings = ["Scenario", "Step", "Tier", "PassedOnRetry", "Passes", "Last late in"]
+    note = f"{'Each' if found else 'Nothing'} has needed a retry to pass."
+    return Table("Late passes", headings, rows, [note])
+
+
+def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_json: bool) -> None:
+    old, foreign = old_runs(out, keep, days), dict[str, list[str]]()
+    lines = Terminal.stderr() if as_json else Terminal.stdout()
+    for run in old:
+        if run.spared:
+            lines.say(f"Left {run.folder.name}: {run.spared}.")
+            continue
+        removal, but = plan_removal(run), ""
+        if not dry_run:
+            remove(removal)
+        if removal.foreign:
+            names = foreign[run.folder.name] = [str(path) for path in removal.foreign]
+            but = f", except what seatrial did not write: {some(names)}"
+        lines.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}{but}")
+    if not old:
+        lines.say(f"No run in {out} is that old.")
+    if as_json:
+        Terminal.stdout().json(
+            {
+                "schema_version": SCHEMA_VERSION,
+                "dry_run": dry_run,
+                "removed": [run.folder.name for run in old if not run.spared],
+                "left": {run.folder.name: run.spared for run in old if run.spared},
+                "left_files": foreign,
+            }
+        )

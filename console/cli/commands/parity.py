@@ -1,0 +1,195 @@
+"""`seatrial parity check` and `seatrial parity compare`"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ....clients.targets import user_path
+from ....engine.enums import Json, Tier
+from ....engine.errors import UsageError
+from ....engine.files.atomic import STDOUT
+from ....engine.files.own_files import json_with
+from ....engine.history.runs import find_run
+from ....engine.journal.exit_code import Exit
+from ....engine.journal.reader import read_run
+from ....engine.journal.writer import FILE_NAME, clip
+from ....engine.parity import comparison
+from ....engine.parity.classification import Classifier
+from ....engine.parity.inventory import read_inventory
+from ....engine.parity.maps import SCHEMA_VERSION, STATUSES, read_map
+from ....engine.parity.validation import check_map
+from ....engine.redaction.escaping import one_line
+from ....engine.reports.layers import TIER_MEANINGS
+from ....engine.reports.tables import Table, markdown_page, some
+from ...output.files import require_earlier_output, write_whole
+from ...output.github import append_summary
+from ...output.tables import print_tables
+from ...output.terminal import Terminal
+from .. import options
+
+_MOST_ALIKE = 3
+_MOST_ROWS = 200
+
+
+@click.group("parity")
+def command() -> None:
+    """Work with a parity map, which says what has become of each legacy assertion."""
+
+
+@command.command("check")
+@click.argument("file", type=options.UserPath())
+@click.option(
+    "--inventory",
+    type=options.UserPath(),
+    metavar="FILE",
+    help="The messages that the scripts really hold.",
+)
+@click.option("--strict", is_flag=True, help="Refuse off-list words, and anything left out.")
+@options.as_json
+def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> int:
+    """Validate a parity map. Exits 0 if it is valid, 1 if not, and 2 if it cannot be read."""
+    parity = read_map(file)
+    problems = check_map(parity, strict=strict, inventory=inventory and read_inventory(inventory))
+    counts = dict.fromkeys(STATUSES, 0) | Counter(each.status for each in parity.assertions)
+    errors = sum(problem.is_error for problem in problems)
+    stdout = Terminal.stdout()
+    if as_json:
+        stdout.json(
+            {
+                "schema_version": SCHEMA_VERSION,
+                "valid": not errors,
+                "strict": strict,
+                "declared": {status: counts.pop(status) for status in STATUSES},
+                "other_statuses": counts,
+                "problems": [asdict(problem) for problem in problems],
+            }
+        )
+        return Exit.FAILED if errors else Exit.PASSED
+    alike, said = Counter(problem.message for problem in problems), Counter[str]()
+    for problem in problems:
+        said[problem.message] += 1
+        if problem.is_error or said[problem.message] <= _MOST_ALIKE:
+            more = alike[problem.message] - _MOST_ALIKE
+            last = not problem.is_error and said[problem.message] == _MOST_ALIKE and more > 0
+            stdout.say(
+                f"{file}:{problem.line}: {'error' if problem.is_error else 'warning'}: "
+                f"{problem.message}{f' So on {more} later lines.' if last else ''}"
+            )
+    tally = ", ".join(f"{count} {clip(one_line(status), 80)}" for status, count in counts.items())
+    stdout.say(
+        f"{file} is {'not ' if errors else ''}valid ({_mode(strict)}): {errors} errors, "
+        f"{len(problems) - errors} warnings. Assertions: {tally}."
+    )
+    return Exit.FAILED if errors else Exit.PASSED
+
+
+@command.command("compare")
+@click.option("--script", required=True, metavar="NAME", help="The script's name in the map.")
+@click.option(
+    "--legacy", required=True, type=options.UserPath(), metavar="LOG", help="What it printed."
+)
+@click.option(
+    "--scenario",
+    "--run",
+    "run",
+    required=True,
+    metavar="RUN",
+    help="A run's ID or folder, or a log of PASS and FAIL lines.",
+)
+@click.option(
+    "--map",
+    "--parity-map",
+    "parity_map",
+    type=options.UserPath(),
+    metavar="FILE",
+    help="The parity map.  [the setting parity_map]",
+)
+@click.option("--strict", is_flag=True, help="Exit 1, and not 3, where evidence is lacking.")
+@click.option("--report", type=options.UserPath(), metavar="FILE", help="Write the JSON there too.")
+@options.out
+@options.packs
+@options.overrides
+@options.as_json
+def compare(
+    script: str,
+    legacy: Path,
+    run: str,
+    strict: bool,
+    report: Path | None,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Compare a legacy script's log with a run.
+
+    Exits 0 only if each mapped assertion passes on both sides, 1 if one differs or fails, and 3
+    if there is no evidence either way.
+    """
+    if report == STDOUT:
+        report, as_json = None, True
+    if report:
+        require_earlier_output(report, json_with("script", "bucket"), "an earlier comparison")
+        write_whole(report, "")  # so that no older agreement outlasts an error
+    request = options.make_request(given)
+    if not (path := request.parity_map or request.settings.values["parity_map"]):
+        raise UsageError("Give a parity map with --map FILE, or the setting parity_map.")
+    entry = comparison.find_script(read_map(Path(path)), script)
+    markers, place = comparison.read_legacy_log(legacy), user_path(run)
+    if place.is_file() and place.name != FILE_NAME:
+        results = comparison.results_of_log(place)
+    else:
+        results = comparison.results_of_run(read_run(find_run(run, place, request.out_folder)))
+    found = comparison.compare(entry, Classifier(request.catalog), markers, results, strict=strict)
+    if report:
+        write_whole(report, json.dumps(found, indent=2) + "\n")
+    if as_json:
+        Terminal.stdout().json(found)
+    else:
+        print_tables(_tables(found))
+    append_summary(lambda _: markdown_page(_tables(found)))
+    return found["exit_code"]
+
+
+def _mode(strict: bool) -> str:
+    return "strict" if strict else "not strict"
+
+
+def _tables(found: Json) -> Iterator[Table]:
+    outcomes, apart = found["outcomes"], found["divergence"]
+    rows = [
+        [
+            clip(each["id"], 120),
+            each["legacy"],
+            each["scenario"],
+            each["result"] + (" (flaky)" if each["flaky"] else ""),
+            each["layer"],
+            clip(each["messages"][0], 120),
+        ]
+        for each in apart[:_MOST_ROWS]
+    ]
+    if rows:
+        headings = ["Check", "Legacy", "Run", "Result", "Layer", "Legacy message"]
+        lacking = [e["in_scenarios"] for e in apart if e["scenario"] == comparison.MISSING]
+        elsewhere = some(name for name in lacking if name != "*")
+        notes = [f"Some checks count only in the scenarios {elsewhere}."] if elsewhere else []
+        notes += [f"--json lists all {len(apart)}."] if apart[_MOST_ROWS:] else []
+        yield Table("Divergence", headings, rows, notes)
+    if others := found["other_legacy_failures"]:
+        yield Table("Other legacy failures", ["Message"], [[text] for text in others[:_MOST_ROWS]])
+    notes = [
+        f"Exit {found['exit_code']:d} ({_mode(found['strict'])}): {found['note']}.",
+        f"{len(outcomes) - len(apart)} of {len(outcomes)} checks pass on both sides, at tier "
+        f"{', '.join(found['tiers']) or 'none'}.",
+    ]
+    if Tier.REHEARSAL in found["tiers"]:
+        notes.append(f"REHEARSAL: {TIER_MEANINGS[Tier.REHEARSAL]}.")
+    if found["labelled"]:
+        notes.append(f"The mapping is {' and '.join(found['labelled'])}.")
+    counts = [found["script"], *found["counts"].values()]
+    yield Table(
+        "Parity Compare", ["Script", "Mapped", "PendingCleanup", "Retired"], [counts], notes
+    )

@@ -1,0 +1,122 @@
+"""`seatrial prove`"""
+
+import os
+from typing import Any
+
+import click
+
+from ....engine.authoring.plan import Plan
+from ....engine.enums import Json, RunStatus, Verdict
+from ....engine.errors import UsageError
+from ....engine.journal.exit_code import Exit
+from ....engine.proof.prover import Proof, Prover
+from ....engine.proof.trial import Trial
+from ....engine.workers.cancellation import Cancellation
+from ...output.terminal import Terminal
+from .. import options
+
+
+@click.command("prove")
+@options.selection
+@options.out
+@click.option(
+    "--target",
+    "targets",
+    metavar="TARGET",
+    multiple=True,
+    help="A real one, for a pack that has no rehearsal.  [rehearsal, if any pack has one]",
+)
+@click.option("--fault", "only", metavar="NAME", multiple=True, help="Run only these faults.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [the cores, and one]")
+@options.as_json
+def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:
+    """Break the rehearsal in every known way, and show which checks notice.
+
+    Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail.
+    Exits 3 if a selected pack is proven on another kind of target.
+    """
+    request = options.make_request(given)
+    entries = request.entries(all_by_default=True)
+    if not request.targets:
+        rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)
+        usual = "rehearsal" if rehearsed else request.but(faults=only).target.name
+        request = request.but(targets=[usual])
+    rehearsal = request.target.rehearsal
+    if request.target.folder:
+        raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
+    prover = Prover(request.catalog, entries, request.run_options(Plan(())), only)
+    stdout, stop = Terminal.stdout(), Cancellation()
+    lines = Terminal.stderr() if as_json else stdout
+    lines.must_go_on = True
+    runs = "rehearsals" if rehearsal else f"runs on {request.target.name}"
+    lines.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
+    with stop.on_signals():
+        for trial in prover.run((jobs or (os.cpu_count() or 1) + 1) if rehearsal else 1, stop):
+            _show(lines, trial)
+    if stop.status:
+        return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
+    proof = prover.proof
+    _close(lines, proof)
+    for pack, scenarios in proof.blocked.items():
+        again = f"seatrial prove --where pack={pack}{' --target local' if rehearsal else ''}"
+        why = "has no rehearsal" if rehearsal else "is proven only as a rehearsal"
+        said = f"{pack} {why}, so nothing was proven of {len(scenarios)} of its scenarios"
+        lines.say(f"BLOCKED: {said}. Run: {again}", verdict=Verdict.BLOCKED)
+    if as_json:
+        stdout.json(_document(proof))
+    if proof.problems or proof.unproven_checks:
+        return Exit.FAILED
+    return Exit.INCOMPLETE if proof.blocked or not proof.trials else Exit.PASSED
+
+
+def _show(terminal: Terminal, trial: Trial) -> None:
+    name = trial.fault.name if trial.fault else trial.scenario
+    if trial.problem:
+        word = "MISSED" if trial.fault else "BROKEN"
+        terminal.say(f"{word}: {name}: {trial.problem}. See {trial.folder}", verdict=Verdict.FAIL)
+    elif trial.fault is None:
+        terminal.say(f"sound: {name}")
+    elif trial.fault.tolerated:
+        terminal.say(f"absorbed: {name}, by a retry")
+    else:
+        terminal.say(f"caught: {name}, by {', '.join(trial.caught_by)}")
+
+
+def _close(terminal: Terminal, proof: Proof) -> None:
+    terminal.say()
+    for name in proof.unproven_checks:
+        terminal.say(f"UNPROVEN: {name}: no fault makes it fail", verdict=Verdict.FAIL)
+    faults = [trial for trial in proof.trials if trial.fault and not trial.fault.tolerated]
+    summary = f"{sum(not trial.problem for trial in faults)} of {len(faults)} faults were caught"
+    if total := len(proof.checks):
+        summary += f", and {total - len(proof.unproven_checks)} of {total} checks can fail"
+    terminal.say(f"{summary}.", bold=True)
+    if proof.problems:
+        names = (trial.fault.name if trial.fault else trial.scenario for trial in proof.problems)
+        terminal.say(f"Not as they must be: {', '.join(names)}.")
+
+
+def _document(proof: Proof) -> Json:
+    def rows(tolerated: bool) -> list[Json]:
+        found = [
+            {
+                "name": trial.fault.name,
+                "scenario": trial.scenario,
+                "layer": trial.fault.layer,
+                "suite": trial.fault.suite,
+                "caught_by": trial.caught_by,
+                "problem": trial.problem or None,
+            }
+            for trial in proof.trials
+            if trial.fault and trial.fault.tolerated == tolerated
+        ]
+        return sorted(found, key=lambda row: row["name"])
+
+    return {
+        "schema_version": 1,
+        "faults": rows(tolerated=False),
+        "unproven_checks": proof.unproven_checks,
+        "tolerated": rows(tolerated=True),
+        "broken_scenarios": [trial.scenario for trial in proof.problems if not trial.fault],
+        "blocked_scenarios": [name for names in proof.blocked.values() for name in names],
+    }

@@ -1,0 +1,135 @@
+"""`seatrial report`"""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ....clients.targets import user_path
+from ....engine.errors import UsageError
+from ....engine.files.atomic import STDOUT
+from ....engine.files.own_files import REPORTS, json_with
+from ....engine.frontend.request import Request
+from ....engine.history.runs import find_run, run_folders
+from ....engine.journal.reader import JournalReader, read_run
+from ....engine.reports import was_refused
+from ....engine.reports.documents import result_document
+from ....engine.reports.writer import report_files, rewrite_reports
+from ...output.files import require_earlier_output, write_whole
+from ...output.terminal import Terminal
+from .. import options
+
+_FILES = {
+    "summary": "summary.md",
+    "gaps": "gap-report.md",
+    "html": "report.html",
+    "junit": "junit.xml",
+}
+_RESULT = json_with("run_id", "verdict", "status", "tiers")
+
+
+@click.command("report")
+@click.argument("runs", metavar="[RUN]", nargs=-1)
+@click.option(
+    "--format", "kind", type=options.choice(*_FILES), help="Which report to print.  [summary]"
+)
+@click.option("--release", is_flag=True, help="Join any number of runs in a pack's release report.")
+@click.option(
+    "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write it there; - is stdout."
+)
+@click.option("--force", is_flag=True, help="Replace that file, whatever it holds.")
+@options.parity_map
+@options.out
+@options.packs
+@options.overrides
+@options.as_json
+def command(
+    runs: Sequence[str],
+    kind: str | None,
+    release: bool,
+    output: Path | None,
+    force: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Write a run's reports again from its journal, and print one.
+
+    RUN is an ID, a run's folder or an output folder. The default is the newest run. Exits 0
+    whatever the run's verdict is.
+    """
+    if bool(kind) + release + as_json > 1:
+        raise UsageError("Give only one of --format, --release and --json.")
+    request = options.make_request(given)
+    output = None if output == STDOUT else output
+    if release:
+        text = _release_report(request, runs)
+        # A pack words its own report, so an earlier one is known by its title.
+        title = re.escape(text.lstrip().partition("\n")[0])
+        _deliver(text, output, rf"\s*{title}\n", force)
+        return 0
+    if len(runs) > 1:
+        raise UsageError("Give one run. `seatrial merge` joins shards, and `compare` compares two.")
+    reader = JournalReader(_folders(request, runs)[0].resolve())
+    reader.catch_up()
+    run, folder = (
+        reader.result if reader.result.id else read_run(reader.folder),
+        reader.folder,
+    )
+    if was_refused(out := user_path(runs[0]) if runs else request.out_folder):
+        Terminal.stderr().say(
+            f"Warning: the last run in {out} was refused. This is the earlier run {run.id}."
+        )
+    # A run keeps the map that it was made with, whatever the settings have come to name.
+    files = report_files(run, folder, request.parity if request.parity_map else None)
+    if reader.alive:
+        Terminal.stderr().say(f"The run {run.id} is still going, so its files are left to it.")
+    elif error := rewrite_reports(run, folder, files):
+        Terminal.stderr().say(f"Warning: cannot write to {folder}: {error.strerror}.")
+    else:
+        Terminal.stderr().say(f"Reports: {folder}")
+    if as_json and not output:
+        Terminal.stdout().json(result_document(run))
+    elif as_json:
+        _deliver(json.dumps(result_document(run), indent=2) + "\n", output, _RESULT, force)
+    else:
+        name = _FILES[kind or "summary"]
+        _deliver(files[name], output, REPORTS[name], force)
+    return 0
+
+
+def _folders(request: Request, names: Sequence[str]) -> list[Path]:
+    """An output folder stands for all of its runs, newest first."""
+    out = request.out_folder
+    found = [
+        folder
+        for name in names
+        for folder in run_folders(user_path(name)) or [find_run(name, user_path(name), out)]
+    ]
+    if not (found := found or run_folders(out)):
+        raise UsageError(f"There is no run in {out}. Name a run's folder, or give --out.")
+    return list({folder.resolve(): folder for folder in found}.values())
+
+
+def _release_report(request: Request, names: Sequence[str]) -> str:
+    runs = sorted(map(read_run, _folders(request, names)), key=lambda run: run.order)
+    tested = {scenario.plan["pack"] for run in runs for scenario in run.scenarios.values()}
+    writers = {
+        name: p.release_report for name, p in request.catalog.packs.items() if p.release_report
+    }
+    if not (wanted := [write for name, write in writers.items() if name in tested]):
+        offered = ", ".join(writers) or "none"
+        raise UsageError(f"These runs are of no pack that has a release report ({offered}).")
+    return "\n".join(write(runs, request.settings.values) for write in wanted)
+
+
+def _deliver(text: str, output: Path | None, earlier: str, force: bool) -> None:
+    if output:
+        if not force:
+            what = "an earlier report of this kind"
+            require_earlier_output(output, earlier, what, remedy=", or add --force to replace it")
+        write_whole(output, text)
+    else:
+        Terminal.stdout().say(text.removesuffix("\n"))

@@ -1,0 +1,84 @@
+"""What a job on GitHub Actions shows without a download: its summary, and annotations."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ...engine.journal.results import RunResult
+from ...engine.journal.writer import clip
+from ...engine.reports.summary import SIZE_LIMIT, summary_markdown, worst_first
+from ...engine.reports.writer import stored_parity
+from .terminal import Terminal
+
+MOST_ANNOTATIONS = 10
+"""Of each level. GitHub shows no more for one step."""
+_GITHUB_LIMIT = 2**20
+_TOO_LONG = "\n\nThe rest did not fit into a step's summary. See the run's reports.\n"
+
+
+def tell_github(run: RunResult, folder: Path, log: Terminal) -> None:
+    """Does nothing elsewhere."""
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for level, found in (("error", list(_failures(run))), ("warning", list(_doubts(run)))):
+            if len(found) > MOST_ANNOTATIONS:
+                rest = len(found) - MOST_ANNOTATIONS + 1
+                found[MOST_ANNOTATIONS - 1 :] = [("seatrial", f"{rest} more are in the summary.")]
+            for title, message in found:
+                log.annotate(level, title, clip(message, 2000))
+    append_summary(lambda room: summary_markdown(run, stored_parity(folder), room) + _artifacts())
+
+
+def append_summary(markdown: Callable[[int], str]) -> None:
+    """`markdown` is told how many bytes are left, since several commands may share a step."""
+    if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    try:
+        with Path(path).open("ab") as file:
+            used = file.tell()
+            text = (b"\n" if used else b"") + markdown(max(1, SIZE_LIMIT - used)).encode()
+            room = _GITHUB_LIMIT - used - len(_TOO_LONG)
+            if len(text) > room:
+                # A code block is left out whole, so that its text cannot become Markdown.
+                whole = text[: max(0, room)].rpartition(b"\n")[0].partition(b"\n```")[0]
+                text = whole + _TOO_LONG.encode() if room >= 0 else b""
+            file.write(text)
+    except OSError as error:
+        warning = f"Warning: cannot append to GITHUB_STEP_SUMMARY ({path}): {error.strerror}."
+        Terminal.stderr().say(warning)
+
+
+def _artifacts() -> str:
+    server, repository, run = (
+        os.environ.get(f"GITHUB_{name}", "") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID")
+    )
+    url = f"{server}/{repository}/actions/runs/{run}"
+    if not re.fullmatch(r"https://[\w.:/-]+/\d+", url):
+        return ""
+    return f"\nEvidence and `report.html` are among [this run's artifacts]({url}#artifacts).\n"
+
+
+def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
+    """Each scenario's first failure before any scenario's second."""
+    failures = [(n, s, step) for s in worst_first(run) for n, step in enumerate(s.failures)]
+    for _, scenario, step in sorted(failures, key=lambda item: item[0]):
+        outcome = step.outcome
+        lines = [
+            f"{scenario.id} [{scenario.tier_label}], layer {step.layer}, cause {outcome.cause}",
+            outcome.message,
+            outcome.expected and f"expected: {outcome.expected}",
+            outcome.observed and f"observed: {outcome.observed}",
+        ]
+        yield f"FAIL {step.id}", "\n".join(filter(None, lines))
+
+
+def _doubts(run: RunResult) -> Iterator[tuple[str, str]]:
+    for scenario in worst_first(run):
+        name = f"{scenario.id} [{scenario.tier_label}]"
+        for step in scenario.blockers[:1]:
+            yield f"BLOCKED {step.id}", f"{name}: {step.outcome.message} {step.outcome.remedy}"
+        for first in scenario.failed_before[:1]:
+            yield f"Rerun of {scenario.id}", f"{first.id} failed in {first.run_id}: {first.message}"
+        for step in scenario.steps.values():
+            if step.passed_on_retry:
+                yield f"Late pass of {step.id}", f"{name}: it passed only after a retry."

@@ -1,0 +1,98 @@
+"""How a headless run ends: the layer table, each failure, and what to do next."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...engine.enums import Kind, RunStatus, Tier, Verdict
+from ...engine.journal.exit_code import Decision
+from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
+from ...engine.reports.layers import TIER_MEANINGS, layer_rows
+from ...engine.reports.summary import build_line, scope_lines
+from ...engine.reports.tables import some
+from ...engine.runner.run import CompletedRun
+from .terminal import Terminal
+
+_MOST_FAILURES = 10
+
+
+def show_summary(
+    terminal: Terminal, run: CompletedRun, decision: Decision, options: Sequence[str]
+) -> None:
+    result = run.result
+    for scenario in result.scenarios.values():
+        _scenario(terminal, run, scenario)
+        if scenario.verdict is not Verdict.PASS:
+            again = rerun_command(scenario.id, list(options)) if options else scenario.rerun
+            terminal.field("rerun", again)
+        if scenario.kept:
+            terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
+    terminal.say()
+    terminal.say(f"Reports: {run.folder}")
+    by_tier = sorted(result.scenarios.values(), key=lambda s: list(Tier).index(s.tier))
+    for tier in dict.fromkeys(scenario.tier_label for scenario in by_tier):
+        scenarios = [scenario for scenario in by_tier if scenario.tier_label == tier]
+        checks = [check.verdict for scenario in scenarios for check in scenario.checks]
+        counts = f"{_counts([s.verdict for s in scenarios])}; checks: {_counts(checks)}"
+        terminal.say(f"Tier {tier}. Scenarios: {counts}.")
+    if result.faults and result.verdict is Verdict.PASS:
+        terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
+    if earlier := [f.run_id for s in result.scenarios.values() for f in s.failed_before]:
+        terminal.say(f"This is a rerun of what failed in {some(earlier)}.")
+    for line in scope_lines(result):
+        terminal.say(f"Note: {line}")
+    if run.has_pending_cleanup:
+        terminal.say("Cleanup is not complete. Run `seatrial clean`.")
+    if decision.why:
+        terminal.say(f"{decision.why} Exit {decision.code:d}.")
+    ending = "" if result.status is RunStatus.FINISHED else f", {result.status}"
+    label = f"tier {result.tier_label}"
+    if result.tiers == [Tier.REHEARSAL]:
+        label = f"REHEARSAL: {TIER_MEANINGS[Tier.REHEARSAL]}"
+    terminal.say(
+        f"Result: {result.verdict} in {result.seconds:.1f} s{ending} ({label})",
+        verdict=result.verdict,
+    )
+
+
+def _counts(verdicts: Sequence[Verdict]) -> str:
+    counts = Counter(verdicts)
+    return ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v])
+
+
+def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -> None:
+    terminal.say()
+    title = f"{scenario.id}: {scenario.verdict} [{scenario.tier_label}]"
+    terminal.say(title, verdict=scenario.verdict)
+    rows = [(row.title, row.verdict or "-", row.checks, row.notes) for row in layer_rows(scenario)]
+    terminal.table([("Layer", "Result", "Checks", "Notes"), *rows], indent=2)
+    if scenario.build:
+        terminal.field("build", build_line(scenario))
+    for note in scenario.notes:
+        terminal.field("note", note)
+    for step in scenario.blockers:
+        terminal.say()
+        terminal.field("blocked", f"{step.outcome.message} ({step.outcome.reason})")
+        terminal.field("remedy", step.outcome.remedy)
+    failures = scenario.failures
+    for step in failures[:_MOST_FAILURES]:
+        _failure(terminal, run, step)
+    if more := failures[_MOST_FAILURES:]:
+        terminal.field("failed", f"{len(more)} more, which result.yaml has")
+    if failures or scenario.blockers:
+        terminal.say()
+
+
+def _failure(terminal: Terminal, run: CompletedRun, step: StepResult) -> None:
+    outcome = step.outcome
+    terminal.say()
+    terminal.field("failed", f"{step.id} in layer {step.layer}, cause {outcome.cause}")
+    fields = [
+        ("cleanup" if step.kind is Kind.CLEANUP else "about", step.description),
+        ("message", outcome.message),
+        ("expected", outcome.expected),
+        ("observed", outcome.observed),
+        *(("evidence", str(run.folder / path)) for path in step.evidence),
+    ]
+    for label, text in fields:
+        if text:
+            terminal.field(label, text)

@@ -1,0 +1,380 @@
+"""The console. It shows plans and journals, and leaves the running to the command line."""
+
+import asyncio
+import signal
+import textwrap
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual import events, work
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from ...engine.checklists.session import ChecklistSession
+from ...engine.enums import Json, Verdict
+from ...engine.errors import UsageError
+from ...engine.frontend.request import Request
+from ...engine.history.runs import History
+from ...engine.journal.exit_code import Exit
+from ...engine.machine.ledger import runs_with_pending_cleanup
+from ...engine.machine.machine import TargetSpec, parse_target
+from ...engine.planning.catalog import Entry
+from ...engine.redaction.escaping import one_line, plain
+from ..nemoclaw.state_screen import StatePage
+from ..views import labels
+from ..views.plan import Readiness, effects_view
+from ..views.tabs import Tab
+from ..views.text import BLANK, Line, line, paragraph
+from .jobs import RunJob, ask_pool, headless_command
+from .key_queue import TypedKeys
+from .keymap import KEYS, action_of, bindings, check_keymap
+from .run_monitor import RunMonitor
+from .screens.checklists import ChecklistsPage
+from .screens.coverage import CoveragePage
+from .screens.dialogs import Dialog, Help
+from .screens.matrix import MatrixPage
+from .screens.page import Page
+from .screens.run import RunPage
+from .screens.runs import RunsPage
+from .screens.settings import SettingsPage
+from .theme import DARK, THEMES
+
+TICK_SECONDS = 0.2
+PAGES: dict[str, type[Page]] = {
+    "matrix": MatrixPage,
+    "runs": RunsPage,
+    "run": RunPage,
+    "coverage": CoveragePage,
+    "checklists": ChecklistsPage,
+    "state": StatePage,
+    "settings": SettingsPage,
+}
+
+
+class Console(App[None]):
+    TITLE = "seatrial"
+    CSS_PATH = "app.tcss"
+    MODES: ClassVar[dict[str, Any]] = PAGES
+    HORIZONTAL_BREAKPOINTS: ClassVar[Any] = [(0, "narrow"), (130, "broad")]
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *(f"show_{name}" for name in PAGES), "toggle_theme", "help", "leave"
+    )
+
+    def __init__(
+        self,
+        request: Request,
+        monitor: RunMonitor | None = None,
+        walk: ChecklistSession | None = None,
+    ) -> None:
+        """With `watched` it opens on that run, and with `walk` on that checklist."""
+        super().__init__()
+        check_keymap(request.settings.keys)
+        self.request = _with_targets_named(request)
+        self._given_targets = self.request.targets
+        self.monitor = monitor
+        self.history = History([])
+        self.now: Callable[[], float] = time.time
+        self.started = [monitor] if monitor and monitor.job else []
+        """The runs that this console started."""
+        self.leaves_runs_going = False
+        self.crash: Exception | None = None
+        self._readiness: dict[tuple[str, ...], Readiness] = {}
+        self._leaving = False
+        self._first_walk = walk
+        self.typed = TypedKeys(self, super().on_event)
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        self.theme = request.settings.values["theme"]
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return DARK.variables
+
+    def on_mount(self) -> None:
+        self.set_keymap(self.request.settings.keys)
+        if self._first_walk:
+            self.walk(self._first_walk)
+        else:
+            self.switch_mode("run" if self.monitor else "matrix")
+        self.run_worker(self.typed.serve(), group="keys")
+        self.set_interval(TICK_SECONDS, self._tick)
+        self.read_history()
+        if not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                stop = partial(self.exit, return_code=Exit.TERMINATED)
+                asyncio.get_running_loop().add_signal_handler(number, stop)
+        for warning in self.request.settings.warnings:
+            self.tell(warning, "warning")
+        if runs_with_pending_cleanup():
+            self.tell("An earlier run left cleanup undone. Run `seatrial clean`.", "warning")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
+            self.typed.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    def _handle_exception(self, error: Exception) -> None:
+        # Textual would print every local variable of every frame.
+        self.crash = self.crash or error
+        if self.is_headless:
+            super()._handle_exception(error)
+        else:
+            self.exit(return_code=Exit.FAILED)
+
+    # What the pages show
+
+    @property
+    def page(self) -> Page | None:
+        return next((s for s in reversed(self.screen_stack) if isinstance(s, Page)), None)
+
+    def show(self, mode: str) -> None:
+        self.switch_mode(mode)
+
+    @property
+    def tabs(self) -> list[Tab]:
+        going = any(monitor.going for monitor in self._all_watched)
+        return [
+            Tab(
+                name,
+                self.key(f"show_{name}"),
+                page.HEADING,
+                current=name == self.current_mode,
+                running=going and name == "run",
+            )
+            for name, page in PAGES.items()
+        ]
+
+    def key(self, name: str) -> str:
+        """The key that does this, as the operator has bound it."""
+        keys = self.request.settings.keys.get(name) or KEYS[name].keys
+        return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
+
+    def get_key_display(self, binding: Binding) -> str:
+        return super().get_key_display(binding).replace("⏎", "enter")  # many fonts lack the sign
+
+    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+        self.notify(
+            plain(text), severity=severity, markup=False, timeout=8 if severity == "error" else 4
+        )
+
+    @staticmethod
+    def literal(text: str) -> Content:
+        return Content(one_line(text))
+
+    def _update_page(self) -> None:
+        if page := self._uncovered_page:
+            page.update()
+
+    @property
+    def _uncovered_page(self) -> Page | None:
+        """Drawing behind a dialog repaints the whole screen, so a page catches up afterwards."""
+        page = self.page
+        return (
+            page if self.is_running and page and page.is_mounted and page is self.screen else None
+        )
+
+    @property
+    def _all_watched(self) -> list[RunMonitor]:
+        return list(dict.fromkeys([*self.started, *filter(None, [self.monitor])]))
+
+    def _tick(self) -> None:
+        for monitor in self._all_watched:
+            was_active = monitor.going or monitor.busy
+            if monitor.catch_up() and monitor is self.monitor and self.current_mode == "run":
+                self._update_page()
+            if was_active and not (monitor.going or monitor.busy):
+                self._run_ended(monitor)
+        if page := self._uncovered_page:
+            page.tick()
+        if self._leaving and not any(monitor.busy for monitor in self.started):
+            self.exit()
+
+    def _run_ended(self, monitor: RunMonitor) -> None:
+        self.reload()
+        if monitor.result.id and not (monitor is self.monitor and self.current_mode == "run"):
+            result = monitor.result
+            self.tell(f"The run has ended: {result.verdict} at tier {result.tier_label}.")
+
+    # The target, and earlier runs
+
+    @property
+    def pools(self) -> dict[str, Sequence[str]]:
+        """Where a run can go, by its label: each known target, and what was given at the start."""
+        usable = filter(self.target_named, self.request.settings.targets)
+        pools = [[name] for name in ("local", "rehearsal", *usable)]
+        given = [self._given_targets] if all(map(self.target_named, self._given_targets)) else []
+        return {labels.listed(names): names for names in (*pools, *given, self.request.targets)}
+
+    def target_named(self, name: str) -> TargetSpec | None:
+        try:
+            return parse_target(name, self.request.settings.targets)
+        except UsageError:
+            return None
+
+    def next_target(self) -> None:
+        pools = list(self.pools.values())
+        self.use_targets(pools[(pools.index(self.request.targets) + 1) % len(pools)])
+
+    def use_targets(self, names: Sequence[str]) -> None:
+        self.request = self.request.but(targets=names, faults=[])
+        self._update_page()
+
+    def known_readiness(self, request: Request) -> Readiness:
+        return self._readiness.get((*request.scenario_words, *request.options))
+
+    async def readiness(self, request: Request) -> Readiness:
+        arguments = (*request.scenario_words, *request.options)
+        if (found := self._readiness.get(arguments)) is None:
+            try:
+                found = await ask_pool(request)
+            except UsageError as error:
+                found = str(error)
+            self._readiness[arguments] = found
+        return found
+
+    def reload(self) -> None:
+        self._readiness.clear()
+        self.read_history()
+
+    @work(exclusive=True, group="history")
+    async def read_history(self) -> None:
+        self.history = await asyncio.to_thread(History.read, self.request.out_folder, self.history)
+        self._update_page()
+
+    def settings_saved(self, changes: Mapping[str, str]) -> None:
+        request = self.request = self.request.reloaded()
+        kept = "target" not in changes and all(map(self.target_named, request.targets))
+        self.request = _with_targets_named(request if kept else request.but(targets=[]))
+        if "theme" in changes:
+            self.theme = request.settings.values["theme"]
+        self.reload()
+
+    # Runs
+
+    def launch(
+        self,
+        arguments: Sequence[str],
+        plans: Sequence[Json],
+        targets: Sequence[str],
+        *,
+        confirm: bool,
+    ) -> None:
+        def start(answer: str | None) -> None:
+            if answer == "run":
+                job = RunJob(arguments, self.request.out_folder)
+                self.started.append(RunMonitor(job.folder, job))
+                self._watch(self.started[-1])
+
+        if not confirm:
+            start("run")
+            return
+        specs = [self.target_named(name) for name in targets]
+        rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
+        # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
+        title = "Run what this record names?" if rehearsal else "Run on a real machine?"
+        text = [
+            line(("Target ", "strong"), (labels.listed(targets), Verdict.BLOCKED), hang=7),
+            BLANK,
+            *effects_view(plans),
+            BLANK,
+            *paragraph(headless_command(arguments)[:2000], "muted"),
+        ]
+        buttons = {"back": "Do not run", "run": "Run it"}
+        self.push_screen(Dialog(title, text, buttons), start)
+
+    def walk(self, checklist: Entry | ChecklistSession) -> None:
+        self.show("checklists")
+        page = self.screen_stack[0]
+        assert isinstance(page, ChecklistsPage)
+        page.call_later(page.restore_instance, checklist)  # once it is mounted
+
+    def open_run(self, folder: Path) -> None:
+        own = (monitor for monitor in self.started if monitor.reader.folder == folder)
+        monitor = next(own, None) or RunMonitor(folder)
+        monitor.catch_up()
+        self._watch(monitor)
+
+    def _watch(self, monitor: RunMonitor) -> None:
+        self.monitor = monitor
+        self.show("run")
+        self._update_page()
+
+    def copy_command(self, arguments: Sequence[str]) -> None:
+        command = plain(headless_command(arguments))
+        self.copy_to_clipboard(command)
+        self.tell(f"Copied: {textwrap.shorten(command, 240, placeholder=' …')}")
+
+    # Keys
+
+    action_show = show
+
+    def action_toggle_theme(self) -> None:
+        self.theme = "light" if self.theme == "dark" else "dark"
+
+    def action_help(self) -> None:
+        if (page := self.page) is self.screen and page:
+            self.push_screen(Help(f"{page.HEADING} help", self._help(page), {"close": "Close"}))
+
+    def _help(self, page: Page) -> Iterator[Line]:
+        yield from (*page.about(), BLANK)
+        yield line(("Keys", "title"), ("  and their names, for [keys] in the settings", "muted"))
+        for name in _key_names(page, self):
+            key = KEYS[name]
+            yield line(
+                (self.key(name).ljust(7), "accent"), key.help.ljust(47), (name, "muted"), hang=7
+            )
+        yield line(("^p".ljust(7), "accent"), "Find a command by its name")
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for owner in (screen, self):
+            for name in _key_names(owner):
+                if owner.check_action(name, ()):
+                    run = partial(self.run_action, action_of(name), owner)
+                    yield SystemCommand(KEYS[name].help, f"Key: {self.key(name)}", run)
+
+    async def action_quit(self) -> None:
+        self.action_leave()
+
+    def action_help_quit(self) -> None:
+        """Textual's action for Ctrl-C."""
+        self.action_leave()
+
+    def action_leave(self) -> None:
+        going = [monitor for monitor in self.started if monitor.going]
+        if not going:
+            self.exit()
+        elif self.screen.id != "leaving":
+            text = (
+                "Stopping removes what the run made, and writes its reports. A run that is left "
+                "goes on by itself, and `seatrial open` shows it again."
+            )
+            buttons = {"stay": "Stay", "stop": "Stop it and quit", "leave": "Leave it running"}
+            question = Dialog("A run is still going", paragraph(text), buttons)
+            question.id = "leaving"
+            self.push_screen(question, partial(self._answer_leaving, going))
+
+    def _answer_leaving(self, going: list[RunMonitor], answer: str | None) -> None:
+        if answer == "leave":
+            self.leaves_runs_going = True
+            self.exit()
+        elif answer == "stop":
+            self._leaving = True
+            for job in filter(None, (monitor.job for monitor in going)):
+                job.cancel()
+            self._watch(going[-1])
+
+
+def _with_targets_named(request: Request) -> Request:
+    """So that they stay, whatever becomes of the setting that chose them."""
+    return request.but(targets=[target.name for target in request.pool])
+
+
+def _key_names(*owners: Screen[Any] | App[Any]) -> list[str]:
+    declared = (binding for owner in owners for binding in owner.BINDINGS)
+    return [binding.id for binding in declared if isinstance(binding, Binding) and binding.id]

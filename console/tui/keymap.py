@@ -1,0 +1,102 @@
+"""Every key of the console. The `[keys]` table of the settings rebinds one by its name here."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import Keys, key_to_character
+
+from ...engine.errors import InputError, suggest
+
+
+class Key(NamedTuple):
+    keys: str
+    help: str
+    footer: str = ""
+
+
+KEYS = {
+    "show_matrix": Key("1", "Show the matrix"),
+    "show_runs": Key("2", "Show earlier runs"),
+    "show_run": Key("3", "Show the current run"),
+    "show_coverage": Key("4", "Show coverage and gaps"),
+    "show_checklists": Key("5", "Show the manual checklists"),
+    "show_state": Key("6", "Show manifests and captures"),
+    "show_settings": Key("7", "Show the settings"),
+    "toggle_theme": Key("ctrl+t", "Switch between dark and light"),
+    "help": Key("question_mark,f1", "Explain this screen", "help"),
+    "leave": Key("q", "Quit", "quit"),
+    "select": Key("space", "Select or unselect this scenario", "select"),
+    "select_all": Key("a", "Select all that are shown, or none"),
+    "launch": Key("r", "Run the selection, or this scenario", "run"),
+    "filter": Key("slash", "Filter by name or KEY=VALUE", "filter"),
+    "toggle_view": Key("v", "Switch between grid and list", "view"),
+    "next_pack": Key("n", "Show the next pack's grid"),
+    "next_target": Key("t", "Switch to the next target", "target"),
+    "zoom": Key("p", "Give the plan or the details the whole screen", "zoom"),
+    "copy_command": Key("y", "Copy the headless command"),
+    "open_last": Key("o", "Open this scenario's last run"),
+    "reload": Key("ctrl+r", "Look at the target and the runs again"),
+    "back": Key("escape", "Go back"),
+    "cancel_run": Key("x", "Cancel the run, and clean up", "cancel run"),
+    "follow": Key("f", "Follow the step that is running", "follow"),
+    "rerun": Key("r", "Run the scenarios that failed again", "rerun"),
+    "next_problem": Key("right_square_bracket", "Go to the next failure or block", "next problem"),
+    "previous_problem": Key("left_square_bracket", "Go to the previous failure or block"),
+    "unfold": Key("enter,space", "Show or hide this scenario's steps", "steps"),
+    "search": Key("slash", "Search this step's evidence", "search"),
+    "next_match": Key("n", "Go to the next match"),
+    "previous_match": Key("N", "Go to the previous match"),
+    "open_run": Key("enter", "Open this run", "open"),
+    "compare_runs": Key("c", "Switch between its summary and what changed", "compare"),
+    "mark_run": Key("space", "Mark this run, to compare others with it", "mark"),
+    "previous_view": Key("left,h", "Show the previous kind of coverage", "prev"),
+    "next_view": Key("right,l", "Show the next kind of coverage", "next"),
+    "walk": Key("enter", "Start this checklist, or go on with it", "walk"),
+    "walk_anew": Key("a", "Start a new run of this checklist", "anew"),
+    "export_form": Key("x", "Export it as a Markdown form", "export"),
+    "import_form": Key("i", "Import a filled-in form", "import"),
+    "answer_pass": Key("p", "Answer PASS", "pass"),
+    "answer_fail": Key("f", "Answer FAIL", "fail"),
+    "answer_blocked": Key("b", "Answer BLOCKED", "blocked"),
+    "answer_not_executed": Key("n", "Answer not executed", "not run"),
+    "save_answer": Key("ctrl+s", "Save what you entered", "save answer"),
+    "drop_answer": Key("escape", "Close the answer without saving", "cancel"),
+    "copy_text": Key("c", "Copy this step's prompt or command", "copy"),
+    "previous_step": Key("left,h", "Go to the previous step", "prev"),
+    "next_step": Key("right,l", "Go to the next step", "next"),
+    "edit_environment": Key("e", "Correct the tester or the environment"),
+    "end_walk": Key("enter", "Finish or pause the checklist", "done"),
+    "mark_capture": Key("space", "Mark this capture, to compare others with it", "mark"),
+    "verify_state": Key("v", "Verify the target against this manifest", "verify"),
+    "capture_state": Key("c", "Capture a sandbox of the target", "capture"),
+    "open_file": Key("o", "Open a manifest or a capture by its path", "open"),
+    "save": Key("ctrl+s", "Save the settings", "save"),
+}
+
+
+def bindings(*names: str) -> list[BindingType]:
+    """Each calls the action of its own name, but for those that show a page."""
+    return [_binding(name, KEYS[name]) for name in names]
+
+
+def action_of(name: str) -> str:
+    page = name.removeprefix("show_")
+    return name if page == name else f"show('{page}')"
+
+
+def _binding(name: str, key: Key) -> Binding:
+    label, shown = key.footer or key.help, bool(key.footer)
+    return Binding(key.keys, action_of(name), label, shown, tooltip=key.help, id=name)
+
+
+def check_keymap(keymap: Mapping[str, str]) -> None:
+    named = {key.value.rpartition("+")[2] for key in Keys}
+    for name, keys in keymap.items():
+        if name not in KEYS:
+            raise InputError(f"There is no setting keys.{name}. {suggest(name, KEYS)}")
+        for key in keys.split(","):
+            *modifiers, last = key.strip().split("+")
+            known = len(last) == 1 or last in named or key_to_character(last)
+            if not known or not {"ctrl", "shift", "alt"}.issuperset(modifiers):
+                raise InputError(f"keys.{name}: {key!r} is no key. Write such as g, f5 or ctrl+g.")

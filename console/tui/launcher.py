@@ -1,0 +1,84 @@
+"""Opens the console on a terminal, and sees to its runs however it ends."""
+
+import gc
+import os
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from ...engine.checklists.session import ChecklistSession
+from ...engine.enums import RunStatus
+from ...engine.frontend.request import Request
+from ...engine.journal.exit_code import Exit
+from ...engine.machine.environment import is_ci
+from ..output.streams import has_escapes, in_background, open_output
+from ..output.terminal import Terminal
+from .run_monitor import RunMonitor
+
+
+def can_prompt() -> bool:
+    """Whether someone can answer on stdin. CI often gives a job a terminal, with nobody at it."""
+    at_terminal = bool(sys.stdin and sys.stdin.isatty())
+    return at_terminal and not is_ci(os.environ) and not in_background(0)
+
+
+def has_terminal() -> bool:
+    """Whether the console can be opened."""
+    return can_prompt() and has_escapes() and bool(sys.stdout and sys.stdout.isatty())
+
+
+def open_console(
+    request: Request, monitor: RunMonitor | None = None, walk: ChecklistSession | None = None
+) -> int:
+    """Returns the exit code of the run that it was opened to start, if there is one."""
+    from .app import Console
+
+    sys.__stderr__ = open_output(2)  # pyright: ignore  # Textual draws on it
+    terminal = Terminal.stdout()
+    terminal.must_go_on = True
+    started, left_going = [monitor] if monitor and monitor.job else [], False
+    try:
+        with _kept_for_good():
+            console = Console(request, monitor, walk)
+        started = console.started
+        console.run()
+        left_going = console.leaves_runs_going
+    finally:
+        for each in started:
+            _finish(terminal, each, left_going)
+    if console.crash:
+        raise console.crash
+    if console.return_code or not (monitor and monitor.job):
+        return console.return_code or Exit.PASSED
+    return Exit.INCOMPLETE if monitor.job.exit_code is None else monitor.job.exit_code
+
+
+@contextmanager
+def _kept_for_good() -> Generator[None]:
+    """Hides the packs from the garbage collector, whose walks of them would delay keys."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _finish(terminal: Terminal, monitor: RunMonitor, left_going: bool) -> None:
+    job, folder = monitor.job, monitor.reader.folder
+    assert job is not None
+    if job.running and left_going:
+        terminal.say(f"A run is still going. To see it: seatrial open {folder}")
+        return
+    if job.running and monitor.result.status is RunStatus.UNFINISHED:
+        terminal.say("Stopping the run, and cleaning up after it.")
+        job.cancel()
+    job.wait()
+    monitor.catch_up()
+    if (result := monitor.result).id:
+        tiers = result.tier_label
+        terminal.say(
+            f"Result: {result.verdict} (tier {tiers}). Reports: {folder}", verdict=result.verdict
+        )
+    if monitor.problem:
+        terminal.field("problem", monitor.problem, indent=0)

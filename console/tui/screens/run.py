@@ -1,0 +1,293 @@
+"""One run: live while it goes, and then its result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Vertical
+from textual.widgets import Input
+
+from ....engine.enums import Kind, Tier, Verdict
+from ....engine.journal.results import RunResult, ScenarioResult, StepResult
+from ...views import labels
+from ...views import run as view
+from ...views.checklist import BY_HAND
+from ...views.run_status import status
+from ...views.tabs import target_asides
+from ...views.text import BLANK, Line, Span, Spans, heading, labelled, line, paragraph
+from ..keymap import KEYS, bindings
+from ..run_monitor import RunMonitor
+from ..widgets.form import SearchBox
+from ..widgets.pager import Pager
+from ..widgets.rows import Rows
+from .page import Page
+from .rerun import rerun
+
+
+class RunPage(Page):
+    HEADING = "Run"
+    AUTO_FOCUS = "#steps"
+    BINDINGS: ClassVar[list[BindingType]] = bindings(
+        *("cancel_run", "follow", "rerun", "next_problem", "unfold", "search", "zoom"),
+        *("copy_command", "previous_problem", "next_match", "previous_match", "back"),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status = Pager(id="status")
+        self.steps = Rows(self._row, id="steps")
+        self.details = Pager(id="details")
+        self._search = SearchBox("search the evidence", id="search")
+        self._watched: RunMonitor | None = None
+        self._following = True
+        """Until the operator moves it, the cursor goes with the run, and then to its failure."""
+        self._unfolded: set[str] = set()
+        """Of several scenarios, those that show their steps."""
+        self._drawn: tuple[object, object] = None, None
+
+    def compose_body(self) -> ComposeResult:
+        self.status.can_focus = self._search.display = False
+        yield self.status
+        with Container(classes="split"):
+            with Container(classes="pane master") as frame:
+                frame.border_title = "Steps"
+                yield self.steps
+            with Vertical(id="story", classes="pane detail") as frame:
+                frame.border_title = "Details"
+                yield from (self.details, self._search)
+
+    def about(self) -> Iterator[Line]:
+        yield from paragraph(
+            "While a run goes, the cursor follows it and the details stream the step's output. "
+            "When it ends, the cursor is on the first failure. A scenario's own row has its "
+            "layer table. Of several scenarios, each is one row until you unfold it. Tab moves "
+            "between the panes. The run goes on while you look elsewhere."
+        )
+        yield BLANK
+        yield from labelled(labels.RUNNING, "running", width=2)
+        yield from labelled(labels.WAITING, "not started, or a step with no verdict", width=2)
+        yield line(*labels.BADGES)
+
+    def asides(self) -> list[Span]:
+        if not (self._watched and (run := self._watched.result).id):
+            return super().asides()
+        return BY_HAND if run.walked else target_asides(run.target, Tier.REHEARSAL in run.tiers)
+
+    def update(self) -> None:
+        monitor = self.console.monitor
+        if monitor is not self._watched:
+            self._watched, self._following, self._unfolded = monitor, True, set()
+            self.steps.show([])
+            self._close_search()
+        self.query_one(".split").display = bool(monitor and monitor.result.id)
+        if monitor and monitor.result.id:
+            self._show_outline(monitor)
+            if self.focused is None:
+                self.steps.focus()
+        self.refresh_bindings()
+
+    def tick(self) -> None:
+        super().tick()
+        self.status.show(self._status_lines(), keep_place=True)
+        if self._watched and self._watched.going:
+            self.steps.refresh()
+        self._show_details()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        monitor = self._watched
+        if action == "back" or action not in KEYS:
+            return True
+        if monitor is None:
+            return False
+        if action == "cancel_run":
+            return monitor.cancellable
+        if action == "follow":
+            return monitor.going
+        if action == "rerun":
+            return not monitor.going and bool(monitor.to_rerun)
+        if action == "next_problem":
+            return not monitor.going and any(map(_problems, monitor.result.scenarios.values()))
+        if action == "unfold":
+            return len(monitor.result.scenarios) > 1
+        return True
+
+    # Drawing
+
+    def _row(self, item: view.Item, width: int) -> Spans:
+        going = bool(self._watched and self._watched.going)
+        pooled = bool(self._watched and view.is_pooled(self._watched.result))
+        return view.outline_row(item, width, going, self.console.now(), pooled=pooled)
+
+    def _status_lines(self) -> list[Line]:
+        console, monitor = self.console, self._watched
+        if monitor is None:
+            start = f"Start one from the matrix ({console.key('show_matrix')})"
+            earlier = f"open an earlier one from Runs ({console.key('show_runs')})"
+            return [BLANK, heading("No run is open"), *paragraph(f"{start}, or {earlier}.")]
+        problem = paragraph(monitor.problem, Verdict.FAIL) if monitor.problem else []
+        if not monitor.result.id:
+            return problem or [line((f"{labels.RUNNING} Starting…", "accent"))]
+        cancelling = bool(monitor.job and monitor.job.cancelled)
+        chosen = self.steps.current and self.steps.current.scenario
+        return [
+            *status(monitor.reader, console.history, chosen, cancelling, console.now()),
+            *problem,
+        ]
+
+    def _show_outline(self, monitor: RunMonitor, wanted: view.Item | None = None) -> None:
+        """The cursor goes to `wanted`, or with the run, or stays on its row."""
+        run, before = monitor.result, self.steps.current
+        if self._following:
+            wanted = _of_interest(run, monitor.going, before, self._unfolded)
+        if wanted and wanted.step:
+            self._unfolded.add(wanted.scenario.id)
+        items = view.outline(run, self._unfolded if len(run.scenarios) > 1 else run.scenarios)
+        key = (item := wanted or before) and item.key
+        place = next((n for n, item in enumerate(items) if item.key == key), None)
+        self.steps.show(items, place if wanted or place != self.steps.cursor else None)
+        self._show_details()
+
+    def _show_details(self) -> None:
+        item, monitor = self.steps.current, self._watched
+        if item is None or monitor is None:
+            return
+        if monitor.going and not item.stage and len(monitor.result.scenarios) > 1:
+            item = _running_in(item.scenario) or item
+        step = item.step
+        state: object = (step.finished, step.started, monitor.going) if step else monitor.version
+        if live := bool(step and monitor.going and view.is_running(step)):
+            state = [_size(monitor, path) for path in step.writing] if step else None
+        subject = monitor, item.key
+        if (subject, state) != self._drawn:
+            same = subject == self._drawn[0]
+            was_live = isinstance(self._drawn[1], list)
+            lines = view.detail(item, monitor.reader)
+            self.details.show(lines, keep_place=same and live == was_live, tail=live)
+            self._drawn = subject, state
+
+    # Events and keys
+
+    def on_moved(self) -> None:
+        self._following = False
+        self._show_details()
+
+    def on_chosen(self) -> None:
+        if (here := self.steps.current) and not here.stage and self.check_action("unfold", ()):
+            self.action_unfold()
+        else:
+            self.action_zoom()
+
+    def action_follow(self) -> None:
+        self._following = True
+        self.update()
+
+    def action_next_problem(self, direction: int = 1) -> None:
+        monitor, here = self._watched, self.steps.current
+        if monitor is None or here is None:
+            return
+        items = view.outline(monitor.result, monitor.result.scenarios)
+        cursor = [item.key for item in items].index(here.key)
+        around = (items[(cursor + direction * n) % len(items)] for n in range(1, len(items) + 1))
+        if found := next((item for item in around if item.step and _is_problem(item.step)), None):
+            self._following = False
+            self._show_outline(monitor, found)
+        else:
+            self.console.tell("Nothing failed or was blocked.")
+
+    def action_unfold(self) -> None:
+        if self._watched and (here := self.steps.current):
+            self._following = False
+            self._unfolded ^= {here.scenario.id}
+            self._show_outline(self._watched, view.Item(here.scenario))
+
+    def action_previous_problem(self) -> None:
+        self.action_next_problem(-1)
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        (self.details if self.has_class("zoomed") else self.steps).focus()
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self.set_focus(self._search)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.details.search(event.value)
+        self.action_next_match()
+
+    def on_input_submitted(self) -> None:
+        self.details.focus()
+
+    def action_next_match(self, direction: int = 1) -> None:
+        number, total = self.details.step_to_match(direction)
+        found = f"match {number} of {total}" if total else "no match"
+        self.query_one("#story").border_subtitle = found if self._search.value else ""
+
+    def action_previous_match(self) -> None:
+        self.action_next_match(-1)
+
+    def action_back(self) -> None:
+        if self._search.display:
+            self._close_search()
+        elif self.has_class("zoomed"):
+            self.action_zoom()
+        else:
+            self.console.show("matrix")
+
+    def _close_search(self) -> None:
+        self._search.value, self._search.display = "", False
+        (self.details if self.has_class("zoomed") else self.steps).focus()
+
+    def action_cancel_run(self) -> None:
+        if self._watched and self._watched.job:
+            self._watched.job.cancel()
+            self.action_follow()
+
+    def action_rerun(self) -> None:
+        if self._watched:
+            rerun(self.console, self._watched)
+
+    def action_copy_command(self) -> None:
+        if monitor := self._watched:
+            self.console.copy_command([*monitor.result.scenarios, *monitor.options])
+
+
+def _size(monitor: RunMonitor, path: str) -> int:
+    with suppress(OSError):
+        if file := monitor.reader.evidence_file(path):
+            return file.stat().st_size
+    return 0
+
+
+def _is_problem(step: StepResult) -> bool:
+    if step.kind is Kind.COLLECTOR or step.outcome.follows:
+        return False
+    return step.verdict in (Verdict.FAIL, Verdict.BLOCKED)
+
+
+def _problems(scenario: ScenarioResult) -> list[StepResult]:
+    return list(filter(_is_problem, scenario.steps.values()))
+
+
+def _running_in(scenario: ScenarioResult) -> view.Item | None:
+    step = view.current_step(scenario)
+    return step and view.Item(scenario, step.stage, step)
+
+
+def _of_interest(
+    run: RunResult, going: bool, before: view.Item | None, unfolded: set[str]
+) -> view.Item | None:
+    """What runs, staying with one scenario while that does. Afterwards, the first failure."""
+    scenarios = list(run.scenarios.values())
+    if going:
+        running = filter(view.is_running, [before.scenario, *scenarios] if before else scenarios)
+        if (scenario := next(running, None)) is None:
+            return None
+        shows_steps = scenario.id in unfolded or not scenarios[1:]
+        return _running_in(scenario) if shows_steps else view.Item(scenario)
+    for scenario in scenarios:
+        if failed := [step for step in scenario.failures if _is_problem(step)]:
+            return view.Item(scenario, failed[0].stage, failed[0])
+    return view.Item(next((s for s in scenarios if s.verdict is not Verdict.PASS), scenarios[0]))

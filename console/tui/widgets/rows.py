@@ -1,0 +1,112 @@
+"""A list of any length with a cursor."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from ...views.text import Spans
+from .canvas import Canvas
+
+T = TypeVar("T")
+_FAR = 10**9
+
+
+class Moved(Message):
+    """The operator moved the cursor."""
+
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, Moved)
+
+
+class Chosen(Message):
+    """A double click."""
+
+
+class Rows(Canvas, Generic[T], can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1)", show=False),
+        Binding("down,j", "move(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("home", f"move(-{_FAR})", show=False),
+        Binding("end", f"move({_FAR})", show=False),
+    ]
+
+    def __init__(self, draw: Callable[[T, int], Spans], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._draw = draw
+        self.items: Sequence[T] = ()
+        self.heading: Sequence[Spans] = ()
+        """Stays above the rows."""
+        self.cursor = 0
+
+    @property
+    def current(self) -> T | None:
+        return self.items[self.cursor] if self.items else None
+
+    @property
+    def cursor_backdrop(self) -> str:
+        return "cursor" if self.has_focus or not self.can_focus else "idle cursor"
+
+    def show(self, items: Sequence[T], cursor: int | None = None) -> None:
+        self.items = items
+        self.virtual_size = Size(0, len(items) + len(self.heading))
+        self.place_cursor(self.cursor if cursor is None else cursor, reveal=cursor is not None)
+
+    def place_cursor(self, cursor: int, *, reveal: bool = True) -> None:
+        self.cursor = max(0, min(cursor, len(self.items) - 1))
+        if reveal:
+            self.call_after_refresh(self._reveal_cursor)
+        self.refresh()
+
+    def action_move(self, by: int) -> None:
+        self.place_cursor(self.cursor + by)
+        self._reveal_cursor()
+        self.post_message(Moved())
+
+    def action_page(self, by: int) -> None:
+        self.action_move(by * self._visible)
+
+    def on_click(self, event: events.Click) -> None:
+        place = event.get_content_offset(self)
+        if place is None or place.y < len(self.heading):
+            return
+        if (row := place.y - len(self.heading) + self.scroll_offset.y) < len(self.items):
+            self.clicked_at(place.x)
+            self.action_move(row - self.cursor)
+            if event.chain == 2:
+                self.post_message(Chosen())
+
+    def clicked_at(self, x: int) -> None:
+        """For a subclass whose rows have parts."""
+
+    def on_resize(self) -> None:
+        # From the top, so that a height which the list had only during layout leaves no trace.
+        self.call_after_refresh(self._reveal_cursor, from_top=True)
+
+    def render_line(self, y: int) -> Strip:
+        if y < len(self.heading):
+            return self.strip(self.heading[y])
+        row = y - len(self.heading) + self.scroll_offset.y
+        return self.render_row(row) if row < len(self.items) else self.strip([])
+
+    def render_row(self, row: int) -> Strip:
+        backdrop = self.cursor_backdrop if row == self.cursor else ""
+        return self.strip(self._draw(self.items[row], self.room), backdrop)
+
+    @property
+    def _visible(self) -> int:
+        return max(1, self.scrollable_content_region.height - len(self.heading))
+
+    def _reveal_cursor(self, *, from_top: bool = False) -> None:
+        if not self.size.height:
+            return
+        margin = min(2, (self._visible - 1) // 2)
+        lowest = self.cursor + margin - self._visible + 1
+        top = max(min(0 if from_top else self.scroll_offset.y, self.cursor - margin), lowest)
+        self.scroll_to(y=top, animate=False, immediate=True)

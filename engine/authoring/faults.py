@@ -1,0 +1,33 @@
+"""Faults: the ways in which a rehearsal can be broken, to show that the checks notice."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+
+from ...clients.targets import Alteration
+from ..enums import Layer
+from .parts import Frozen
+from .steps import valid_id
+
+
+@dataclass(frozen=True)
+class Fault(Frozen):
+    """A named change to what the rehearsal product does. It never changes a check."""
+
+    name: str
+    description: str
+    scenario: str
+    """The scenario that shows it."""
+    _: KW_ONLY
+    layer: Layer | None = None
+    suite: str | None = None
+    """With `layer`, where it must be caught. Elsewhere does not count."""
+    tolerated: bool = False
+    """It is a passing outage, which a retry must absorb."""
+    alters: Sequence[Alteration] = ()
+    """For a fault that the stand-in does not play itself."""
+    begins: str = ""
+    """The stage or the step from which `alters` applies. By default it always does."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        valid_id("a fault", self.name)

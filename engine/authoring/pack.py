@@ -1,0 +1,106 @@
+"""A pack: everything that the engine is told about one product."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from .faults import Fault
+from .legacy import Legacy
+from .parts import Frozen, Part
+from .plan import ScenarioPlan
+from .retry import NoRetry
+from .scenario import Scenario
+from .steps import Step, valid_id
+
+if TYPE_CHECKING:
+    from ..journal.results import RunResult
+
+Rule = Callable[[ScenarioPlan], str | None]
+"""Returns what is wrong with a plan and how to fix it, or None."""
+
+
+@dataclass(frozen=True)
+class Secret(Frozen):
+    """Where a secret's value is looked for. An undeclared one is read from its own name."""
+
+    name: str
+    _: KW_ONLY
+    aliases: Sequence[str] = ()
+    ambient: bool = True
+    """False: only from a variable that the settings name, since a stray one may be in real use."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    description: str
+    _: KW_ONLY
+    kind: Literal["text", "path", "program", "number", "flag", "list"] = "text"
+    default: object = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class StandIn(Frozen):
+    """What a pack adds to a rehearsal machine."""
+
+    path: Sequence[Path] = ()
+    environment: Mapping[str, str] = field(default_factory=dict[str, str])
+    secrets: Mapping[str, str] = field(default_factory=dict[str, str])
+    settings: Mapping[str, object] = field(default_factory=dict[str, object])
+    overlay: Path | None = None
+    """Files below it are read in place of the machine's own, such as `etc/os-release`."""
+    asked_about: Callable[[], Iterable[str]] | None = None
+    """Each fault that it has looked up so far, so that no other can have changed what it did.
+
+    `prove` calls it before the first step, and again when the suites begin.
+    """
+
+
+Rehearsal = Callable[[Path, Sequence[str], Mapping[str, str]], AbstractContextManager[StandIn]]
+"""Sets up a stand-in in a folder that may hold one already, for these faults and these axes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pack(Frozen):
+    name: str
+    scenarios: Sequence[Scenario]
+    _: KW_ONLY
+    parts: Sequence[Part] = ()
+    """Parts that scenarios name by ID, or that only `--suite` uses."""
+    rows: Sequence[str] = ("onboarding",)
+    columns: Sequence[str] = ("base",)
+    """The `--where` keys that lay its scenarios out as a grid."""
+    compose: Callable[[str], Scenario | None] | None = None
+    """Makes a scenario that is not listed from its name, so that any pair can be asked for."""
+    rules: Sequence[Rule] = ()
+    cleanups: Sequence[Step] = ()
+    secrets: Sequence[Secret] = ()
+    settings: Sequence[Setting] = ()
+    pass_env: Sequence[str] = ()
+    """Variables of the operator's that the product may see."""
+    cleanups_need_pass_env: bool = True
+    """False if no cleanup depends on those, so that it can run where their values are unknown."""
+    env: Mapping[str, str] = field(default_factory=dict[str, str])
+    public_hosts: Sequence[str] = ()
+    """Names that look private, but are the same in every install."""
+    rehearsal: Rehearsal | None = None
+    """Sets up its stand-in. Without one, its scenarios are BLOCKED on a rehearsal target."""
+    rehearsed: bool = True
+    """False: its runs are slow, so `prove` runs only the scenarios that show one of its faults."""
+    faults: Sequence[Fault] = ()
+    no_retries: Sequence[NoRetry] = ()
+    release_report: Callable[[Sequence["RunResult"], Mapping[str, object]], str] | None = None
+    """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
+    legacy: Legacy | None = None
+    """Which assertions of older scripts its checks replace."""
+    build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
+    """The build facts that say what was tested, each with the axis along which it may vary.
+
+    `merge` refuses runs that differ in one. By default that is every fact, within a base.
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        valid_id("a pack", self.name)

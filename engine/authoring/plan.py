@@ -1,0 +1,226 @@
+"""A plan: exactly what will run, in order. The preview and the runner both read it."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+from ..enums import STAGES_OF, Json, Layer, Phase, Stage, Tier
+from ..errors import PlanError
+from ..outcome import Outcome
+from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
+from .retry import RetryPolicy
+from .steps import Step
+
+SCHEMA_VERSION = 1
+NO_STAND_IN = Outcome.blocked(
+    "no-rehearsal",
+    "This pack has no stand-in to rehearse with.",
+    "Run it on a real target, such as --target local.",
+)
+
+
+class PlannedStep(NamedTuple):
+    """A step at its place in a scenario."""
+
+    number: int
+    """Its place in the scenario, from 1. Two suites may share a check, so the ID is not enough."""
+    step: Step
+    stage: Stage
+    layer: Layer
+    group: str | None = None
+    suite: str | None = None
+    guards_state: bool = False
+    """It probes the expected state again, after a suite that may have changed it."""
+    inherited: bool = False
+    """It does not run, and has the outcome that it had in the run that is reused."""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """What tells it from the scenario's other steps, whatever their numbers are."""
+        return self.stage, self.group or self.suite or "", self.step.id
+
+    def document(self) -> Json:
+        step = self.step
+        return {
+            "number": self.number,
+            "id": step.id,
+            "kind": step.kind.value,
+            "description": step.description,
+            "layer": self.layer.value,
+            "group": self.group,
+            "suite": self.suite,
+            "read_only": step.read_only,
+            "timeout": step.timeout,
+            "boundaries": list(step.boundaries),
+            "policies": [
+                {
+                    "id": policy.id,
+                    "kind": "retry" if isinstance(policy, RetryPolicy) else "poll",
+                    "bound": policy.bound,
+                }
+                for policy in step.policies
+            ],
+            "effects": dict(step.effects),
+            "source": step.source,
+            **({"inherited": True} if self.inherited else {}),
+            **({"manual": True} if step.manual else {}),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioPlan:
+    id: str
+    description: str
+    aliases: tuple[str, ...]
+    packs: tuple[str, ...]
+    """Its own pack first, then those whose parts it uses."""
+    axes: Mapping[str, str]
+    tier: Tier
+    base: Base | None
+    onboarding: Onboarding | None
+    manifest: str | None
+    profile: Profile | None
+    state: ExpectedState | None
+    groups: tuple[Group, ...]
+    suites: tuple[Suite, ...]
+    secrets: tuple[str, ...]
+    runner: tuple[str, ...]
+    notes: tuple[str, ...]
+    build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
+    altered: bool = False
+    """An option makes it other than the scenario as it stands."""
+    deadlines: Mapping[Phase, float]
+    """The phases that will run, in order, with their limits in seconds."""
+    steps: tuple[PlannedStep, ...]
+    can_be_rehearsed: bool
+    unrehearsed: frozenset[str]
+    """The IDs of its checks that come from a pack with no stand-in."""
+    compile_again: Callable[[], "ScenarioPlan"] = field(compare=False, repr=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Steps are functions, so a worker that is not forked compiles the plan for itself."""
+        return _compiled_again, (self.compile_again, [planned.key for planned in self.steps])
+
+    def with_steps(self, steps: Sequence[PlannedStep]) -> "ScenarioPlan":
+        """The same plan with only these of its steps, numbered anew."""
+        return replace(self, steps=numbered(steps))
+
+    @property
+    def failure(self) -> ExpectedFailure | None:
+        return self.state.failure if self.state else None
+
+    @property
+    def optional_secrets(self) -> tuple[str, ...]:
+        return tuple(self.profile.optional_secrets) if self.profile else ()
+
+    @property
+    def collectors(self) -> list[Step]:
+        return [step for part in (self.base, self.onboarding) if part for step in part.collectors]
+
+    def steps_of(self, stage: Stage) -> list[PlannedStep]:
+        return [planned for planned in self.steps if planned.stage is stage]
+
+    def document(self) -> Json:
+        return {
+            "id": self.id,
+            "description": self.description,
+            "pack": self.packs[0],
+            "aliases": list(self.aliases),
+            "axes": dict(self.axes),
+            "base": self.base and _axes_section(self.base),
+            "onboarding": self.onboarding
+            and {
+                **_axes_section(self.onboarding),
+                "manifest": self.manifest,
+                **(self.profile.document if self.profile else {}),
+            },
+            "expected_state": self.state and _state_section(self.state),
+            "onboarding_assertions": [_checks_section(group) for group in self.groups],
+            "suites": [
+                {
+                    **_checks_section(suite),
+                    "family": suite.family or suite.id.removeprefix("suite.").partition(".")[0],
+                    "requires_state": dict(suite.requires_state),
+                }
+                for suite in self.suites
+            ],
+            "secrets": list(self.secrets),
+            "runner": list(self.runner),
+            "notes": list(self.notes),
+            **({"build_facts": dict(self.build_facts)} if self.build_facts else {}),
+            **({"digest": _digest(self.profile.document)} if self.profile else {}),
+            **({"altered": True} if self.altered else {}),
+            "phases": [self._phase_section(phase) for phase in self.deadlines],
+        }
+
+    def _phase_section(self, phase: Phase) -> Json:
+        return {
+            "id": phase.value,
+            "deadline": self.deadlines[phase],
+            "stages": [
+                {"id": stage.value, "steps": [step.document() for step in self.steps_of(stage)]}
+                for stage in STAGES_OF[phase]
+            ],
+        }
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenarios: tuple[ScenarioPlan, ...]
+
+    def document(self) -> Json:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "scenarios": [scenario.document() for scenario in self.scenarios],
+        }
+
+
+def numbered(steps: Sequence[PlannedStep]) -> tuple[PlannedStep, ...]:
+    """These steps, numbered from 1."""
+    return tuple(PlannedStep(number, *planned[1:]) for number, planned in enumerate(steps, 1))
+
+
+def steps_in(scenario: Json) -> list[Json]:
+    """Every step of a scenario's plan document, in order."""
+    stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
+    return [step for stage in stages for step in stage["steps"]]
+
+
+def _compiled_again(
+    compile_again: Callable[[], ScenarioPlan], keys: list[tuple[str, ...]]
+) -> ScenarioPlan:
+    plan, wanted = compile_again(), set(keys)
+    steps = [planned for planned in plan.steps if planned.key in wanted]
+    if [planned.key for planned in steps] != keys:
+        raise PlanError(f"The steps of {plan.id} were different when a worker loaded its pack.")
+    return plan.with_steps(steps)
+
+
+def _digest(manifest: Json) -> str:
+    """By which two machines' plans are compared, though each redacts in its own way."""
+    return sha256(json.dumps(manifest, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def _axes_section(part: Base | Onboarding) -> Json:
+    return {"id": part.id, "description": part.description, "axes": dict(part.axes)}
+
+
+def _checks_section(part: Group | Suite) -> Json:
+    return {
+        "id": part.id,
+        "description": part.description,
+        "checks": [step.id for step in part.checks],
+    }
+
+
+def _state_section(state: ExpectedState) -> Json:
+    failure = state.failure
+    return {
+        "id": state.id,
+        "description": state.description,
+        "facts": state.values,
+        "failure": failure
+        and {"step": failure.step, "reason": failure.reason, "message": failure.message},
+    }

@@ -1,0 +1,62 @@
+"""The scenario builder."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
+
+from ..enums import Tier
+from .parts import Base, ExpectedState, Group, Onboarding, Suite
+from .steps import valid_id
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """Each method returns a new builder. A part is given as itself, or by its ID."""
+
+    id: str
+    description: str = ""
+    _: KW_ONLY
+    aliases: tuple[str, ...] = ()
+    base_ref: Base | str | None = None
+    onboarding_ref: Onboarding | str | None = None
+    state_ref: ExpectedState | str | None = None
+    group_refs: tuple[Group | str, ...] = ()
+    suite_refs: tuple[Suite | str, ...] = ()
+    secret_names: tuple[str, ...] = ()
+    own_axes: tuple[tuple[str, str], ...] = ()
+    best_tier: Tier = Tier.LIVE
+
+    def __post_init__(self) -> None:
+        for name in (self.id, *self.aliases):
+            valid_id("a scenario", name)
+        for name in self.secret_names:
+            valid_id("a secret", name)
+
+    def alias(self, *names: str) -> Self:
+        return replace(self, aliases=self.aliases + names)
+
+    def base(self, base: Base | str) -> Self:
+        return replace(self, base_ref=base)
+
+    def onboarding(self, onboarding: Onboarding | str) -> Self:
+        return replace(self, onboarding_ref=onboarding)
+
+    def expects(self, state: ExpectedState | str) -> Self:
+        return replace(self, state_ref=state)
+
+    def asserts(self, *groups: Group | str) -> Self:
+        """Add onboarding assertion groups."""
+        return replace(self, group_refs=self.group_refs + groups)
+
+    def suites(self, *suites: Suite | str) -> Self:
+        return replace(self, suite_refs=self.suite_refs + suites)
+
+    def secrets(self, *names: str) -> Self:
+        return replace(self, secret_names=self.secret_names + names)
+
+    def axes(self, **axes: str) -> Self:
+        """Add keys for `--where`, beside those of the base and the onboarding."""
+        return replace(self, own_axes=self.own_axes + tuple(axes.items()))
+
+    def tier(self, tier: Tier) -> Self:
+        """Say that even on a real target its results are no more than this tier."""
+        return replace(self, best_tier=Tier(tier))

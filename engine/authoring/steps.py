@@ -1,0 +1,186 @@
+"""Steps: the functions that a plan runs, and the decorators that declare them."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from ..enums import Kind, Phase
+from ..errors import PlanError
+from .polling import PollPolicy
+from .retry import RetryPolicy
+
+if TYPE_CHECKING:
+    from ..execution.context import Context
+
+Policy = RetryPolicy | PollPolicy
+Body = Callable[["Context"], None]
+
+DEFAULT_TIMEOUT = 60
+_ID = re.compile(r"\w[\w.-]{0,119}", re.ASCII)
+_ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+
+def is_id(name: str) -> bool:
+    return bool(_ID.fullmatch(name))
+
+
+def valid_id(what: str, name: object) -> str:
+    """IDs become file names and words in commands, so they keep to a safe alphabet."""
+    if not isinstance(name, str) or not is_id(name):
+        raise PlanError(
+            f"{name!r} cannot be the ID of {what}: use up to 120 letters, digits, '.', '_' and '-'."
+        )
+    return name
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    kind: Kind
+    function: Callable[..., object]
+    description: str
+    source: str
+    read_only: bool = False
+    timeout: float = DEFAULT_TIMEOUT
+    boundaries: tuple[str, ...] = ()
+    policies: tuple[Policy, ...] = ()
+    phase: Phase | None = None
+    """The only phase in which it makes sense, if there is one."""
+    effects: tuple[tuple[str, str], ...] = ()
+    """What an action installs, changes and removes, for an operator who must agree to it."""
+    manual: bool = False
+    """A tester answers it, and no run calls its function."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Observes one fact of an expected state, such as `sandbox.status`."""
+
+    key: str
+    step: Step
+
+    def expecting(self, value: object) -> Step:
+        def verify(ctx: "Context") -> None:
+            ctx.expect(self.step.function(ctx), self.key).equals(value)
+
+        return replace(self.step, function=verify)
+
+
+@dataclass
+class _Declaration:
+    id: str
+    kind: Kind
+    read_only: bool
+    timeout: float
+    boundaries: Sequence[str] = ()
+    policies: Sequence[Policy] = ()
+    phase: Phase | None = None
+    effects: tuple[tuple[str, str], ...] = ()
+
+    def __post_init__(self) -> None:
+        if callable(self.id):
+            raise PlanError(f'Give the {self.kind} an ID: @{self.kind}("area.thing.holds").')
+        valid_id(f"a {self.kind}", self.id)
+        if not 0 < self.timeout < float("inf"):
+            raise PlanError(f"{self.id}: timeout must be a finite number of seconds above 0.")
+
+    def __call__(self, function: Callable[..., object]) -> Step:
+        # A wrapper may run a coroutine itself. One that does not is found out when the step runs.
+        if _flags(function) & _ASYNC or _flags(inspect.unwrap(function)) & inspect.CO_GENERATOR:
+            raise PlanError(f"{self.id} would never run: write it with no async and no yield.")
+        return Step(
+            id=self.id,
+            kind=self.kind,
+            function=function,
+            description=" ".join((function.__doc__ or "").strip().split("\n\n")[0].split()),
+            source=_source(function),
+            read_only=self.read_only,
+            timeout=self.timeout,
+            boundaries=(self.boundaries,)
+            if isinstance(self.boundaries, str)
+            else (*self.boundaries,),
+            policies=tuple(self.policies),
+            phase=self.phase and Phase(self.phase),
+            effects=self.effects,
+        )
+
+
+def _flags(function: Callable[..., object]) -> int:
+    return code.co_flags if (code := getattr(function, "__code__", None)) else 0
+
+
+def _source(function: Callable[..., object]) -> str:
+    """Where the function is written, in words that are the same on every machine."""
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return ""
+    name = code.co_filename.rpartition("/")[2]
+    packages = function.__module__.split(".")
+    folders = packages if name == "__init__.py" else packages[:-1]
+    return f"{'/'.join([*folders, name])}:{code.co_firstlineno}"
+
+
+def check(
+    id: str,
+    *,
+    read_only: bool = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    boundaries: Sequence[str] = (),
+    policies: Sequence[Policy] = (),
+    phase: Phase | None = None,
+) -> Callable[[Body], Step]:
+    """Declare an assertion. Read-only ones may overlap; the others run alone, in order."""
+    return _Declaration(id, Kind.CHECK, read_only, timeout, boundaries, policies, phase)
+
+
+def action(
+    id: str,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    boundaries: Sequence[str] = (),
+    policies: Sequence[Policy] = (),
+    phase: Phase | None = None,
+    installs: str = "",
+    changes: str = "",
+    removes: str = "",
+) -> Callable[[Body], Step]:
+    """Declare a step that installs, onboards or prepares. Nothing runs after one that fails.
+
+    The last three tell the operator what it does to the machine, its cleanup included.
+    """
+    stated = {"installs": installs, "changes": changes, "removes": removes}
+    effects = tuple((verb, text) for verb, text in stated.items() if text)
+    return _Declaration(id, Kind.ACTION, False, timeout, boundaries, policies, phase, effects)
+
+
+def requirement(
+    id: str, *, timeout: float = DEFAULT_TIMEOUT, boundaries: Sequence[str] = ()
+) -> Callable[[Body], Step]:
+    """Declare a read-only look at the target that calls `ctx.block` if it cannot run this."""
+    return _Declaration(id, Kind.REQUIREMENT, True, timeout, boundaries)
+
+
+def collector(id: str, *, timeout: float = DEFAULT_TIMEOUT) -> Callable[[Body], Step]:
+    """Declare a step that saves logs and state as evidence before cleanup. It has no verdict."""
+    return _Declaration(id, Kind.COLLECTOR, True, timeout)
+
+
+def cleanup(
+    id: str, *, timeout: float = DEFAULT_TIMEOUT, policies: Sequence[Policy] = ()
+) -> Callable[[Callable[..., None]], Step]:
+    """Declare a handler for `ctx.defer`. It gets the context and the stored arguments."""
+    return _Declaration(id, Kind.CLEANUP, False, timeout, policies=policies)
+
+
+def probe(
+    key: str,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    boundaries: Sequence[str] = (),
+    policies: Sequence[Policy] = (),
+) -> Callable[[Callable[["Context"], object]], Probe]:
+    """Declare how a fact of an expected state is observed. The function returns the fact."""
+    declare = _Declaration(f"state.{key}", Kind.CHECK, True, timeout, boundaries, policies)
+    return lambda function: Probe(key, declare(function))

@@ -1,0 +1,1 @@
+"""Manual checklists: scenarios that a tester performs, recorded like any other run."""

@@ -1,0 +1,1 @@
+"""Runs one step: the `ctx` that it is given, its expectations, its deadline and its evidence."""

@@ -1,0 +1,461 @@
+"""The `ctx` that every step is given."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any, NoReturn, TypeVar, cast
+
+from ...clients.targets import Effect, Process, Target
+from ...clients.targets.models import is_cut
+from ..authoring.polling import PollPolicy, poll
+from ..authoring.retry import (
+    Attempts,
+    FailureClass,
+    Idempotence,
+    RetryLog,
+    RetryOutcome,
+    RetryPolicy,
+)
+from ..authoring.steps import Policy, Step, valid_id
+from ..enums import Cause, Json, Kind, Tier, Verdict
+from ..journal.events import (
+    BuildRecorded,
+    MarkersRead,
+    Remarked,
+    RetryScheduled,
+    StateCaptured,
+    TierLowered,
+)
+from ..journal.results import QUALIFIER
+from ..journal.writer import WIRE_SUFFIX
+from ..machine.environment import is_ci
+from ..outcome import Outcome
+from .expectations import Expectation
+from .guarded_target import GuardedTarget
+from .session import NOT_RECORDED, Session
+from .step_state import StepState
+
+T = TypeVar("T")
+
+COMMAND_CLEANUP = "cleanup.command"
+
+
+Classify = Callable[[T], FailureClass | None]
+
+
+class Context:
+    """What a step is given, as `ctx`: the target, expectations, secrets, cleanup and retries.
+
+    The executor makes one for each step as it begins. It is valid until that step returns, fails
+    or passes its deadline. After that, using it raises, and fails a step that had passed.
+    """
+
+    def __init__(self, session: Session, state: StepState) -> None:
+        self._session = session
+        self._state = state
+        self.target: Target = GuardedTarget(session, state)
+
+    # Verdicts
+
+    def expect(self, value: object, what: str = "") -> Expectation:
+        """Begin an expectation. `what` names the value in a failure's message."""
+        return Expectation(self._state, value, what)
+
+    def fail(
+        self, message: str, *, cause: Cause = Cause.PRODUCT, expected: str = "", observed: str = ""
+    ) -> NoReturn:
+        self._state.end(Outcome.failed(Cause(cause), message, expected, observed))
+
+    def block(self, reason: str, remedy: str, *, code: str = "") -> NoReturn:
+        """End as BLOCKED. The reason code is `code`, or else is made from `reason`."""
+        words = re.findall(
+            r"[a-z0-9_.]+", self._session.journal.redactor.redact(code or reason).lower()
+        )
+        slug = "-".join(words[:8]).strip(".") or "blocked"
+        self._state.end(Outcome.blocked(slug, reason, remedy))
+
+    def note(self, title: str, body: str = "") -> None:
+        """Add text to this step's evidence."""
+        self.target.record(title, body)
+
+    def remark(self, text: str) -> None:
+        """Add a sentence to the scenario's reports, for what a reader of its verdict must know."""
+        self._state.require_access()
+        self._session.journal.append(Remarked(scenario=self._scenario, text=text))
+
+    def save_capture(self, name: str, document: Json) -> None:
+        """Store a record of the product's state as JSON, to which `result.yaml` points."""
+        self._state.require_access()
+        path = f"{self._scenario}/captures/{valid_id('a capture', name)}.json"
+        files = self._state.evidence.attach(path, document)
+        self._session.journal.append(
+            StateCaptured(scenario=self._scenario, id=name, evidence=files)
+        )
+
+    def record_markers(self, markers: Sequence[tuple[Verdict, str]]) -> None:
+        """List a wrapped script's own results under this step. They decide no verdict."""
+        self._state.require_access()
+        number, pairs = self._state.number, [[verdict, text] for verdict, text in markers]
+        event = MarkersRead(scenario=self._scenario, number=number, markers=pairs)
+        self._session.journal.append(event)
+
+    # Secrets
+
+    def secret(self, name: str) -> str:
+        found = self._own_session.secrets.get(name)
+        if found is None:
+            self._state.misuse(f'{name} is not declared; add .secrets("{name}") to the scenario')
+        if isinstance(found, Outcome):
+            self._state.end(found)
+        return found
+
+    def plant_secret(self, name: str, value: str) -> None:
+        """Declare a secret that the run made up, so that it is redacted and searched for."""
+        self._session.plant(name, value)
+
+    def is_declared(self, name: str) -> bool:
+        """False for an optional secret for which the settings name no variable."""
+        return name in self._own_session.secrets
+
+    def is_planted(self, name: str) -> bool:
+        return name in self._session.planted
+
+    def conceal(self, value: str) -> None:
+        """Redact a secret that the product made for itself. Do it before anything prints it."""
+        self._session.conceal(value)
+
+    def redacted(self, text: str) -> str:
+        """For text that is to be stored. Whatever a step notes or expects is redacted anyway."""
+        return self._session.journal.redactor.redact(text)
+
+    @property
+    def secrets(self) -> Mapping[str, str]:
+        """Every secret that this scenario has declared or planted."""
+        return {k: v for k, v in self._own_session.secrets.items() if isinstance(v, str)}
+
+    def secrets_in(self, dump: str) -> list[str]:
+        """The names of this scenario's secrets that `dump` holds, in any encoding."""
+        self._require_secrets()
+        if self._state.in_cut_output and is_cut(dump):
+            return sorted(self._state.in_cut_output)
+        self._state.require_whole(dump)
+        if not (names := self._session.credentials.names_in(dump)):
+            self._state.outputs.claim_absence(dump, "the search for secrets")
+        return names
+
+    def secrets_printed(self) -> dict[str, list[str]]:
+        """Each command of this scenario that has printed a secret into its evidence, and which."""
+        self._require_secrets()
+        return dict(self._session.printed_secrets)
+
+    def _require_secrets(self) -> None:
+        if not self.secrets:
+            self._state.misuse("this scenario has no secret, so a search for one cannot fail")
+
+    # What steps pass on
+
+    @property
+    def axes(self) -> Mapping[str, str]:
+        """The scenario's place in the matrix, such as its platform."""
+        return self._own_session.axes
+
+    @property
+    def facts(self) -> Mapping[str, str]:
+        """The content of `context.env`, so far."""
+        return dict(self._own_session.facts)
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the instance would be left up if the scenario ended now."""
+        return self._session.is_kept()
+
+    def export(self, **facts: object) -> None:
+        self._state.require_access()
+        for name, value in facts.items():
+            if "\n" in str(value) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                self._state.misuse(f"the fact {name} does not fit on a NAME=value line")
+            self._session.facts[name] = str(value)
+
+    def share(self, value: object, *, cite: bool = False, lasting: bool = False) -> None:
+        """Keep a value for later steps, which ask for it by its type.
+
+        With `cite`, each step that takes it lists this step's evidence beside its own.
+        A `lasting` one, a dataclass of plain data, is also there for a run with --reuse.
+        """
+        self._state.require_access()
+        if lasting:
+            self._session.make_lasting(value)
+        self._own_session.shared[type(value)] = (value, self._state.evidence.paths if cite else [])
+
+    def shared(self, kind: type[T]) -> T:
+        if (value := self.shared_if_any(kind)) is None:
+            self._state.misuse(f"no earlier step of this scenario shared a {kind.__name__}")
+        return value
+
+    def shared_if_any(self, kind: type[T]) -> T | None:
+        value, evidence = self._own_session.shared_value(kind)
+        self._state.cited += evidence
+        return cast(T | None, value)
+
+    def once(self, key: str, work: Callable[[], T]) -> T:
+        """What `work` gave the first scenario of this run to ask, such as a moving ref's commit."""
+        return self._session.run_cache.get(key, work)
+
+    def record_build(self, **facts: object) -> None:
+        """Say what is being tested: a commit, a version, a digest."""
+        self._state.require_access()
+        self._state.build.update(facts)
+        self._session.journal.append(BuildRecorded(scenario=self._scenario, build=facts))
+
+    def lower_tier(self, tier: Tier) -> None:
+        """Say that something scripted stands in for a real service in this run."""
+        self._state.require_access()
+        self._session.journal.append(TierLowered(scenario=self._scenario, tier=Tier(tier)))
+
+    def qualify(self, words: str) -> None:
+        """Name what of ours is tested in place of the operator's. It is shown with the tier."""
+        self.record_build(**{QUALIFIER: words})
+
+    def record_wire(self, document: Json) -> None:
+        """Keep what passed between the product and an endpoint of ours: evidence, and --dump."""
+        self._state.require_access()
+        name = f"{self._state.number:02}-{self._state.step.id}{WIRE_SUFFIX}"
+        self._state.evidence.attach(f"{self._scenario}/evidence/{name}", document)
+
+    # The machine
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self._session.machine.spec.rehearsal
+
+    @property
+    def faults(self) -> list[str]:
+        """The faults asked for, which a pack that is not `rehearsed` plays in its actions."""
+        return list(self._session.journal.result.faults)
+
+    def setting(self, key: str) -> Any:
+        if key not in self._session.settings:
+            self._state.misuse(f"no pack declares the setting {key}")
+        if key in self._session.unknown_settings:
+            message = f"The run's value of {key} was not stored. Give it with --set {key}=VALUE."
+            self._state.end(Outcome.not_executed(NOT_RECORDED, message))
+        return self._session.settings[key]
+
+    @property
+    def disposable(self) -> bool:
+        """Whether the operator allows this target's own install to be replaced."""
+        spec = self._session.machine.spec
+        is_unprotected = spec.rehearsal and self._state.step.id in self._session.unrehearsed
+        return spec.disposable and not is_unprotected
+
+    @property
+    def target_name(self) -> str:
+        """As the operator wrote it, for a remedy that names an option."""
+        return self._session.machine.spec.name
+
+    @property
+    def is_remote(self) -> bool:
+        return self._session.machine.spec.remote is not None
+
+    @property
+    def is_container(self) -> bool:
+        """Whether the target is a docker:// container."""
+        return (self._session.machine.spec.remote or "").startswith("docker://")
+
+    @property
+    def seconds_left(self) -> float:
+        """How long a command may still take, by this step's deadline and its phase's."""
+        return self._state.deadline.budget(float("inf"))
+
+    @property
+    def token(self) -> str:
+        """Ten hex digits unique to this scenario's run, for naming what it makes."""
+        return self._session.record.token
+
+    def scratch(self) -> str:
+        """A private folder on the target, removed after all other cleanup."""
+        self._state.permit(Effect.MUTATE, "scratch")
+        folder = self._session.scratch
+        self.target.run(["mkdir", "-p", "-m", "700", folder]).succeeded()
+        return folder
+
+    def set_env(self, **variables: str) -> None:
+        """Give these variables to every later command of the scenario."""
+        self._state.permit(Effect.MUTATE, "set_env")
+        self._session.env = {**self._session.env, **variables}
+
+    def own_processes(self) -> list[Process]:
+        """The live processes that this scenario started, however far they detached."""
+        return [p for p in self.target.processes() if p.mark.startswith(self._session.mark)]
+
+    def stop_own_processes(self) -> None:
+        survivors = self.target.stop_marked(self._session.mark)
+        self.expect([p.pid for p in survivors], "the processes that outlived SIGKILL").is_empty()
+
+    def defer(
+        self, label: str, undo: Sequence[str | os.PathLike[str]] | Step, /, **arguments: object
+    ) -> None:
+        """Record a cleanup, before making what it removes: a command, or a `@cleanup` handler."""
+        self._state.require_access()
+        if isinstance(undo, Step):
+            if self._session.catalog.cleanups.get(undo.id) is not undo:
+                self._state.misuse(f"list {undo.id} in Pack(cleanups=...), so `clean` can find it")
+            self._session.defer(label, undo.id, arguments)
+        elif isinstance(undo, str) or not undo or arguments:
+            self._state.misuse('a cleanup command is a list of words, such as ["rm", "-f", path]')
+        else:
+            self._session.defer(
+                label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
+            )
+
+    @property
+    def in_ci(self) -> bool:
+        """Whether the run is in CI, by the variables `CI` and `GITHUB_ACTIONS`."""
+        return is_ci(self._session.machine.user_shell)
+
+    # Retries and polls
+
+    def retry(
+        self,
+        policy: RetryPolicy,
+        attempt: Callable[[], T],
+        classify: Classify[T],
+        *,
+        reconcile: Callable[[], bool] | None = None,
+        describe: Callable[[T], str] = str,
+        wait: Callable[[T], float | None] | None = None,
+    ) -> T:
+        """The first value that `classify` finds no failure in. With none, the step fails.
+
+        `wait` gives the seconds that the other side asked for, in place of the policy's.
+        """
+        ended = self.attempt(policy, attempt, classify, reconcile=reconcile, wait=wait)
+        return self.conclude(ended, describe=describe)
+
+    def attempt(
+        self,
+        policy: RetryPolicy,
+        attempt: Callable[[], T],
+        classify: Classify[T],
+        *,
+        reconcile: Callable[[], bool] | None = None,
+        wait: Callable[[T], float | None] | None = None,
+    ) -> Attempts[T]:
+        """The first half of `retry`, for an action whose result a later check must `conclude`."""
+        self._require_declared(policy)
+        if policy.attempts_in_ci and self.in_ci:
+            policy = replace(policy, attempts=policy.attempts_in_ci)
+        log = RetryLog(policy)
+        try:
+            while True:
+                value, failure = self._once(log, attempt, classify)
+                if not log.add(failure, reconcile):
+                    break
+                self._back_off(policy, len(log.attempts), wait(value) if wait else None)
+        except BaseException:
+            self._record(log)
+            raise
+        ended = Attempts(value, failure, log)
+        if self._state.step.kind is not Kind.ACTION:
+            self._state.unconcluded.append(log)
+        return ended
+
+    def conclude(
+        self, ended: Attempts[T], *, describe: Callable[[T], str] = str, message: str = ""
+    ) -> T:
+        """Put the attempts on this step's record, and fail it unless the last one passed."""
+        log, policy = ended.log, ended.log.policy
+        self._record(log)
+        if ended.failure is None:
+            return ended.value
+        external = ended.failure is FailureClass.TRANSIENT_EXTERNAL
+        repeated = log.outcome is RetryOutcome.EXHAUSTED and len(log.attempts) > 1
+        tries = f" after {len(log.attempts)} attempts" if repeated else ""
+        summary = f"{policy.id} ended {log.outcome}{tries}: {ended.failure}"
+        self._state.end(
+            Outcome.failed(
+                Cause.EXTERNAL if external else Cause.PRODUCT,
+                f"{message} ({summary})" if message else summary,
+                f"{policy.operation} succeeds",
+                describe(ended.value),
+            )
+        )
+
+    def poll(
+        self,
+        policy: PollPolicy,
+        probe: Callable[[], T],
+        ready: Callable[[T], bool],
+        *,
+        terminal: Callable[[T], bool] | None = None,
+    ) -> T:
+        """The first observation that is ready. With none inside the bound, the step fails."""
+        self._require_declared(policy)
+        with self._state.only_reading():
+            polled = poll(policy, probe, ready, terminal, self._sleep)
+        if polled.ended != "ready":
+            message = f"{policy.id} ended {polled.ended} at probe {polled.probes}"
+            self._state.end(
+                Outcome.failed(Cause.PRODUCT, message, policy.operation, str(polled.value))
+            )
+        return polled.value
+
+    def _once(
+        self, log: RetryLog, attempt: Callable[[], T], classify: Classify[T]
+    ) -> tuple[T, FailureClass | None]:
+        read_only = log.policy.idempotence is Idempotence.READ_ONLY
+        try:
+            with self._state.only_reading() if read_only else nullcontext():
+                value = attempt()
+            failure = classify(value)
+            failure = None if failure is None else FailureClass(failure)
+        except BaseException:
+            log.add(FailureClass.DETERMINISTIC)
+            raise
+        is_last = len(log.attempts) + 1 == log.policy.attempts
+        if failure and is_last and self._state.step.kind is Kind.CLEANUP:
+            return value, FailureClass.CLEANUP
+        return value, failure
+
+    def _record(self, log: RetryLog) -> None:
+        state = self._state
+        state.unconcluded = [other for other in state.unconcluded if other is not log]
+        state.retries.append(log.record())
+        if name := log.policy.evidence_file:
+            state.cited += state.evidence.write_beside(name, json.dumps(log.record(), indent=2))
+
+    def _require_declared(self, policy: Policy) -> None:
+        if policy not in self._state.step.policies:
+            self._state.misuse(f"{policy.id} is not among this step's declared policies")
+
+    def _back_off(self, policy: RetryPolicy, attempt: int, asked: float | None) -> None:
+        delay = policy.delay_after(attempt) if asked is None else asked
+        self._state.evidence.note(f"{policy.id}: attempt {attempt} met a transient failure")
+        self._session.journal.append(
+            RetryScheduled(
+                scenario=self._session.record.scenario,
+                number=self._state.number,
+                operation=policy.id,
+                attempt=attempt + 1,
+                attempts=policy.attempts,
+                delay=delay * self._session.machine.pace,
+            )
+        )
+        self._sleep(delay)
+
+    def _sleep(self, seconds: float) -> None:
+        if self._state.revoked.wait(seconds * self._session.machine.pace):
+            self._state.require_access()
+
+    @property
+    def _own_session(self) -> Session:
+        """For what differs between scenarios, so that `doctor` asks this step again for each."""
+        self._state.is_scenario_specific = True
+        return self._session
+
+    @property
+    def _scenario(self) -> str:
+        return self._session.record.scenario

@@ -1,0 +1,167 @@
+"""What one running step has established, and whether it may still act."""
+
+import time
+import traceback
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from threading import Event, RLock
+from typing import NoReturn
+
+from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
+from ...clients.targets.models import is_cut
+from ..authoring.retry import RetryLog
+from ..authoring.steps import Step
+from ..enums import Cause, Json, Kind, Verdict
+from ..outcome import Ended, Outcome
+from .deadline import Deadline
+from .evidence import Evidence
+from .expectations import Expectation
+from .output_use import OutputUse
+
+_PATIENCE = 10
+"""How long a step's commands are given to die once it has lost its access."""
+_OUTLIVED = Outcome.failed(
+    Cause.HARNESS, "a thread that it started was still using ctx after it had ended; join it"
+)
+
+
+class StepState:
+    def __init__(
+        self,
+        step: Step,
+        number: int,
+        deadline: Deadline,
+        evidence: Evidence,
+        record: Callable[["StepState", Outcome], Outcome],
+    ) -> None:
+        """`record` journals an outcome. It is called again for a failure that follows a pass."""
+        self.step = step
+        self.number = number
+        self.deadline = deadline
+        self.evidence = evidence
+        self.revoked = Event()
+        self.outcome: Outcome | None = None
+        self.expectations = 0
+        self.unmatched: set[Expectation] = set()
+        self.outputs = OutputUse()
+        self.has_passed = False
+        """It has ended, and is on record as a pass."""
+        self.is_scenario_specific = False
+        """It has looked at something of its scenario's own, such as its axes or its secrets."""
+        self.build: Json = {}
+        self.retries: list[Json] = []
+        self.unconcluded: list[RetryLog] = []
+        self.cited: list[str] = []
+        self.in_cut_output: set[str] = set()
+        """The secrets that were in an output which was too long to keep."""
+        self.allowed = _allowed(step)
+        self._record = record
+        self._calls = 0
+        self._lock = RLock()
+
+    def count(self, expectation: Expectation) -> None:
+        self.require_access()
+        self.unmatched.discard(expectation)
+        self.expectations += 1
+
+    def settle(self, outcome: Outcome) -> None:
+        """The first outcome stands even if the step carries on, except that a failure wins."""
+        with self._lock:
+            before = self.outcome
+            if before is None or (outcome.verdict is Verdict.FAIL is not before.verdict):
+                self.outcome = outcome
+
+    def end(self, outcome: Outcome) -> NoReturn:
+        self.require_access()
+        self.fail_in_background(outcome)  # this may be another thread, as the step is ending
+        raise Ended
+
+    def outcome_of(self, error: BaseException, who: str = "it") -> Outcome | None:
+        """The failure that an exception means. None if it only unwinds a step that has ended."""
+        if isinstance(error, Ended | Cancelled):
+            return None
+        if isinstance(error, TimedOut):
+            return Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
+        if isinstance(error, ProbeError):
+            return Outcome.failed(Cause.PRODUCT, str(error), error.expected, error.observed)
+        if isinstance(error, TransportError):
+            return Outcome.failed(Cause.TRANSPORT, str(error))
+        self.evidence.note(self.outputs.without_unkept("".join(traceback.format_exception(error))))
+        return Outcome.failed(Cause.HARNESS, f"{who} crashed: {type(error).__name__}: {error}")
+
+    def crashed_in_background(self, error: BaseException, who: str) -> None:
+        """A thread or a task of this step has raised, before or after the step ended."""
+        if outcome := self.outcome_of(error, who):
+            self.fail_in_background(outcome)
+
+    def fail_in_background(self, outcome: Outcome) -> None:
+        """Settle the step, or overturn its pass if that is on record already."""
+        with self._lock:
+            self.settle(outcome)
+            if self.has_passed:
+                self.has_passed = False
+                self._record(self, outcome)
+
+    def conclude(self) -> Outcome:
+        """Record the step's outcome. A late failure waits until that is done."""
+        with self._lock:
+            missing = "it ended with no outcome"
+            outcome = self._record(self, self.outcome or Outcome.failed(Cause.HARNESS, missing))
+            self.has_passed = outcome.passed
+        return outcome
+
+    def misuse(self, message: str) -> NoReturn:
+        self.end(Outcome.failed(Cause.HARNESS, message))
+
+    def require_whole(self, dump: object) -> None:
+        if is_cut(dump):
+            self.misuse("the output was too long to keep, so nothing can be called absent from it")
+
+    def require_access(self) -> None:
+        if self.revoked.is_set():
+            if self.outcome and self.outcome.passed:
+                self.fail_in_background(_OUTLIVED)
+            raise Cancelled
+
+    def permit(self, effect: Effect, what: str) -> None:
+        self.require_access()
+        if effect <= self.allowed:
+            return
+        if effect is Effect.PROVISION:
+            self.misuse(f"{what} installs or onboards, which only an action may do")
+        self.misuse(f"{what} may change the target, but was called where only reading is allowed")
+
+    @contextmanager
+    def only_reading(self) -> Generator[None]:
+        before, self.allowed = self.allowed, Effect.OBSERVE
+        try:
+            yield
+        finally:
+            self.allowed = before
+
+    def begin_call(self) -> None:
+        """Before a use of the target that `revoke` must wait for."""
+        with self._lock:
+            self.require_access()
+            self._calls += 1
+
+    def end_call(self) -> None:
+        """After it."""
+        with self._lock:
+            self._calls -= 1
+
+    def revoke(self) -> None:
+        """Take the step's access away, and wait for the commands that it is running to die."""
+        with self._lock:
+            self.revoked.set()
+            if self._calls and self.outcome and self.outcome.passed:
+                self.settle(_OUTLIVED)
+        give_up = time.monotonic() + _PATIENCE
+        while self._calls and time.monotonic() < give_up:
+            time.sleep(0.005)
+
+
+def _allowed(step: Step) -> Effect:
+    if step.read_only:
+        return Effect.OBSERVE
+    return Effect.PROVISION if step.kind is Kind.ACTION else Effect.MUTATE

@@ -1,0 +1,338 @@
+"""What the operator asked for, resolved against the loaded packs and the settings."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..authoring.plan import Plan
+from ..checklists.session import ChecklistOptions
+from ..enums import Json, Phase, Tier
+from ..errors import UsageError, suggest
+from ..history.runs import run_name
+from ..journal.exit_code import ExitPolicy
+from ..machine.machine import TargetSpec, parse_target
+from ..machine.run_settings import RunSettings
+from ..planning.catalog import Catalog, Entry, load_catalog
+from ..planning.compiler import PlanOptions, compile_plan
+from ..planning.selection import select
+from ..planning.sharding import Shard, read_timings
+from ..redaction.redactor import is_secret_variable
+from ..runner.options import RunOptions
+from ..runner.reuse import find_kept
+from .rerun import failures_to_keep, require_failed_steps
+from .scope import scope_of
+from .settings import Settings, load_settings, read_overrides
+
+_MOST_JOBS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A field is named for its option. One that is left out comes from the settings."""
+
+    selection: Sequence[str] = ()
+    everything: bool = False
+    where: Sequence[str] = ()
+    packs: Sequence[Path] = ()
+    overrides: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    disposable: Sequence[str] = ()
+    out: Path | None = None
+    install: str | None = None
+    manifest: Path | None = None
+    suites: Sequence[str] = ()
+    until: str | None = None
+    faults: Sequence[str] = ()
+    allow_blocked: Sequence[str] = ()
+    require_tier: str | None = None
+    fail_fast: bool = False
+    jobs: int | None = None
+    shard: str | None = None
+    timings: Path | None = None
+    keep: bool = False
+    keep_on_failure: bool = False
+    reuse: str | None = None
+    run_id: str | None = None
+    dump: Path | None = None
+    rerun_failed: str | None = None
+    parity_map: Path | None = None
+    is_for_selection_only: bool = False
+    """Nothing but the selection will be asked for, so packs that it does not need stay unloaded."""
+
+    def with_kept_choices(self) -> "Request":
+        """With --reuse, whatever made the instance what it is comes from the run that kept it."""
+        if self.reuse is None:
+            return self
+        kept = find_kept(run_name(self.reuse))
+        header, choices = kept.header, kept.header.choices
+        manifest = Path(choices["manifest"]) if choices["manifest"] else None
+        for option, given, earlier in (
+            ("--install", self.install, choices["install"]),
+            ("--manifest", self.manifest and self.manifest.resolve(), manifest),
+        ):
+            if given and given != earlier:
+                raise UsageError(f"{option} cannot change the instance that --reuse takes up.")
+        chosen = self.selection or self.everything or self.where
+        request = replace(
+            self,
+            reuse=header.run_id,
+            selection=self.selection if chosen else list(kept.scenarios),
+            packs=self.packs or [Path(path) for path in header.packs],
+            overrides=list(dict.fromkeys([*choices.get("overrides", ()), *self.overrides])),
+            install=choices["install"],
+            manifest=manifest,
+        )
+        if other := [entry.id for entry in request.entries() if entry.id not in kept.scenarios]:
+            kept_ones = ", ".join(kept.scenarios)
+            raise UsageError(f"The run {header.run_id} kept {kept_ones}, and not {other[0]}.")
+        place, *others = dict.fromkeys(kept.scenarios[entry.id] for entry in request.entries())
+        if others:
+            raise UsageError(
+                f"The instances are on {place} and {others[0]}. Name the scenarios of one."
+            )
+        request = request.but(targets=self.targets or [place])
+        if [target.address for target in request.pool] != [place]:
+            raise UsageError(f"The instance of {header.run_id} is on {place}.")
+        return request
+
+    def but(self, **changes: Any) -> "Request":
+        """The same packs and settings, with other choices."""
+        changed = replace(self, **changes)
+        vars(changed).update(catalog=self.catalog)
+        if changed.overrides == self.overrides:
+            vars(changed).update(settings=self.settings)
+        return changed
+
+    def reloaded(self) -> "Request":
+        """With the settings read again."""
+        fresh = replace(self)
+        vars(fresh).update(catalog=self.catalog)
+        return fresh
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return load_catalog(self.packs, self._is_enough)
+
+    def _is_enough(self, catalog: Catalog) -> bool:
+        """Whether every name and setting of this request is one that these packs define."""
+        others = (self.where, self.faults, self.suite_names, self.parity_map, self.rerun_failed)
+        if not (self.is_for_selection_only and self.selection) or any(others):
+            return False
+        settings = load_settings(catalog.settings, self.overrides)
+        is_known = not (settings.warnings or settings.secrets or settings.values["parity_map"])
+        return is_known and all(name.casefold() in catalog.by_name for name in self.selection)
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = load_settings(self.catalog.settings, self.overrides)
+        known = {name.casefold(): name for name in self.catalog.secret_names()}
+        for name in [name for name in settings.secrets if name.casefold() not in known]:
+            # Ignoring a misspelt name would hand the product the operator's everyday key.
+            problem = f"The setting secrets.{name} names no secret that a loaded pack uses."
+            if get_close_matches(name.casefold(), known, cutoff=0.85):
+                raise UsageError(f"{problem} {suggest(name, known.values())}")
+            settings.warnings.append(problem)
+        settings.secrets = {known.get(k.casefold(), k): v for k, v in settings.secrets.items()}
+        return settings
+
+    def entries(self, *, all_by_default: bool = False) -> list[Entry]:
+        faults = [self.catalog.fault(name) for name in self.faults]
+        if self.everything and self.selection:
+            raise UsageError("Give either --all or the names of scenarios, not both.")
+        names = self.selection
+        if not (names or self.everything or self.where):
+            names = [fault.scenario for fault in faults]
+            if not (names or all_by_default):
+                raise UsageError("Name a scenario, or give --all. `seatrial list` shows them.")
+        return select(self.catalog, names, self.where)
+
+    def plan(self, *, all_by_default: bool = False) -> Plan:
+        whole = self._whole_plan(all_by_default)
+        require_failed_steps(self, whole)
+        return Shard.parse(self.shard).of_plan(whole, self.seconds) if self.shard else whole
+
+    @cached_property
+    def seconds(self) -> dict[str, float]:
+        return read_timings(self.timings) if self.timings else {}
+
+    def _whole_plan(self, all_by_default: bool = False) -> Plan:
+        values = self.settings.values
+        options = PlanOptions(
+            manifest=self.manifest,
+            suites=self.suite_names,
+            until=Phase(self.until or Phase.RUNTIME),
+            existing_install=self.existing_install,
+            reuse=self.reuse,
+            deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
+        )
+        return compile_plan(self.catalog, self.entries(all_by_default=all_by_default), options)
+
+    @property
+    def existing_install(self) -> bool:
+        usual = None if self.reuse else self.settings.values["install"]
+        return (self.install or usual) == "existing"
+
+    @cached_property
+    def pool(self) -> list[TargetSpec]:
+        rehearsed = [f for f in self.faults if self.catalog.is_rehearsed(self.catalog.fault(f))]
+        names = self.targets or ["rehearsal" if rehearsed else self.settings.values["target"]]
+        specs = [parse_target(name, self.settings.targets, self.disposable) for name in names]
+        real = [spec.name for spec in specs if not spec.rehearsal]
+        if rehearsed and real:
+            raise UsageError(f"--fault breaks the stand-in, and {real[0]} is no rehearsal target.")
+        if 0 < len(real) < len(specs):
+            raise UsageError(f"A rehearsal cannot share a run with {real[0]}, which is real.")
+        return list({spec.address: spec for spec in specs}.values())
+
+    @property
+    def target(self) -> TargetSpec:
+        """For what is done on one machine."""
+        if len(self.pool) > 1:
+            raise UsageError("Only `seatrial run` takes a pool. Give one --target.")
+        return self.pool[0]
+
+    @property
+    def _usual_jobs(self) -> int:
+        if len(self.pool) > 1 or self.fail_fast:
+            return len(self.pool)
+        # Only a stand-in is known to keep to its own folder.
+        entries = self.entries(all_by_default=True)
+        apart = all(entry.pack.rehearsal or not entry.can_be_rehearsed for entry in entries)
+        return min(_MOST_JOBS, (os.cpu_count() or 1) + 1) if apart else 1
+
+    @property
+    def run_settings(self) -> RunSettings:
+        if self.reuse and (shell := find_kept(self.reuse).header.shell):
+            return shell.run_settings(read_overrides(self.catalog, self.overrides))
+        values = self.settings.values
+        return RunSettings(
+            settings=values,
+            pass_env=values["pass_env"],
+            secret_variables=self.settings.secrets,
+            cleanup_deadline=values["deadlines.cleanup"],
+        )
+
+    @property
+    def out_folder(self) -> Path:
+        return self.out or Path(self.settings.values["out"])
+
+    @cached_property
+    def parity(self) -> Json | None:
+        if not (path := self.parity_map or self.settings.values["parity_map"]):
+            return None
+        from ..parity.documents import parity_document
+
+        return parity_document(Path(path), self.catalog)
+
+    def run_options(self, plan: Plan) -> RunOptions:
+        """How to run this request's plan."""
+        return RunOptions(
+            out=self.out_folder,
+            target=self.pool[0],
+            more_targets=self.pool[1:],
+            jobs=self.jobs or self._usual_jobs,
+            shard=Shard.parse(self.shard).record(self._whole_plan()) if self.shard else None,
+            faults=self.faults,
+            fail_fast=self.fail_fast,
+            run_settings=self.run_settings,
+            pack_paths=self.packs,
+            rerun_options=[_without_secret(word) for word in self.options],
+            run_id=self.run_id,
+            keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
+            reuse=self.reuse,
+            failed_before=failures_to_keep(self, plan),
+            trusted_variables=read_overrides(self.catalog, self.overrides).pass_env,
+            exit_policy=self.exit_policy,
+            scope=scope_of(self, plan),
+            parity=self.parity,
+            choices={
+                "install": "existing" if self.existing_install else None,
+                "manifest": self.manifest and str(self.manifest.resolve()),
+            },
+        )
+
+    @property
+    def checklist_options(self) -> ChecklistOptions:
+        options = _words({"--pack": self.packs, "--set": self.overrides, "--out": [self.out]})
+        return ChecklistOptions(self.catalog, self.settings.values, self.out_folder, options)
+
+    @property
+    def exit_policy(self) -> ExitPolicy:
+        values = self.settings.values
+        tier = self.require_tier or values["require_tier"]
+        return ExitPolicy(
+            [*values["allow_blocked"], *self.allow_blocked], Tier(tier) if tier else None
+        )
+
+    @property
+    def suite_names(self) -> list[str]:
+        """The suites that run in place of each scenario's own, if any do."""
+        given = self.suites or [os.environ.get("E2E_SUITE_FILTER", "")]
+        names = [name.strip() for names in given for name in names.split(",") if name.strip()]
+        if self.suites and not names:
+            raise UsageError("--suite was given an empty value. Name a suite, or leave it out.")
+        return names
+
+    @property
+    def scenario_words(self) -> list[str]:
+        """The selection, as a command line has it."""
+        return [*self.selection, *_words({"--all": [self.everything], "--where": self.where})]
+
+    @property
+    def options(self) -> list[str]:
+        """The options that decide what is tested, and where."""
+        return _words(
+            {
+                "--target": [target.name for target in self.pool],
+                "--pack": self.packs,
+                "--install": [self.install],
+                "--manifest": [self.manifest],
+                "--suite": self.suite_names,
+                "--until": [self.until],
+                "--fault": self.faults,
+                "--set": self.overrides,
+                "--disposable": self.disposable,
+                "--reuse": [self.reuse],
+            }
+        )
+
+    @property
+    def run_arguments(self) -> list[str]:
+        """What follows `seatrial run` for just this request."""
+        rest = {
+            "--out": [self.out],
+            "--dump": [self.dump],
+            "--allow-blocked": self.allow_blocked,
+            "--require-tier": [self.require_tier],
+            "--fail-fast": [self.fail_fast],
+            "--rerun-failed": [self.rerun_failed],
+            "--parity-map": [self.parity_map],
+            "--jobs": [self.jobs],
+            "--shard": [self.shard],
+            "--timings": [self.timings],
+            "--keep": [self.keep],
+            "--keep-on-failure": [self.keep_on_failure],
+        }
+        # What came from a variable or a file is left to come from there, so that the run names it.
+        typed = {"--target": self.targets, "--suite": self.suites}
+        pairs = zip(self.options[::2], self.options[1::2], strict=True)
+        options = [word for pair in pairs if typed.get(pair[0], True) for word in pair]
+        return [*self.scenario_words, *options, *_words(rest)]
+
+
+def _without_secret(word: str) -> str:
+    key, _, value = word.partition("=")
+    return f"{key}=VALUE" if value and is_secret_variable(key, value) else word
+
+
+def _words(given: Mapping[str, Sequence[object]]) -> list[str]:
+    return [
+        word
+        for option, values in given.items()
+        for value in filter(None, values)
+        for word in ([option] if value is True else [option, str(value)])
+    ]

@@ -1,0 +1,1 @@
+"""Questions about several stored runs: listing, comparing, flaky checks and coverage."""

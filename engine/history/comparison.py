@@ -1,0 +1,153 @@
+"""What changed from one run to another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+from ..enums import Json, Kind, RunStatus, Verdict
+from ..journal.exit_code import Exit
+from ..journal.results import QUALIFIER, RunResult, ScenarioResult, StepResult
+
+SCHEMA_VERSION = 1
+SLOWER_FACTOR = 1.5
+SLOWER_SECONDS = 1.0
+"""Something is slower if it passed both times, and is over both of these."""
+
+ABSENT = "absent"
+_JUDGED = (Verdict.PASS, Verdict.FAIL)
+
+
+class Trend(StrEnum):
+    NEWLY_FAILING = "newly_failing"
+    STILL_FAILING = "still_failing"
+    NO_LONGER_RUN = "no_longer_run"
+    FIXED = "fixed"
+    NOT_COMPARABLE = "not_comparable"
+    """It failed, and then passed in a way that says less, such as at a weaker tier."""
+    NEWLY_RUN = "newly_run"
+    SLOWER = "slower"
+    VERSIONS_CHANGED = "versions_changed"
+
+
+@dataclass(frozen=True)
+class Change:
+    scenario: str
+    id: str
+    """A step, or the key of a version. Empty for the scenario as a whole."""
+    before: str
+    after: str
+    message: str = ""
+
+
+class Comparison:
+    def __init__(self, before: RunResult, after: RunResult) -> None:
+        self.before, self.after = before, after
+        self.changes: dict[Trend, list[Change]] = {trend: [] for trend in Trend}
+        for name in {**before.scenarios, **after.scenarios}:
+            for trend, change in _changes(before.scenarios.get(name), after.scenarios.get(name)):
+                self.changes[trend].append(change)
+
+    @property
+    def exit_code(self) -> Exit:
+        if self.changes[Trend.NEWLY_FAILING]:
+            return Exit.FAILED
+        lost = self.changes[Trend.NO_LONGER_RUN] or self.changes[Trend.NOT_COMPARABLE]
+        return Exit.INCOMPLETE if lost else Exit.PASSED
+
+    @property
+    def cautions(self) -> Iterator[str]:
+        """Whatever, other than the product, may explain a change."""
+        before, after = self.before, self.after
+        if before.order > after.order:
+            yield "The first run is the later one."
+        for run in (before, after):
+            if run.faults:
+                yield f"{run.id} was broken on purpose with {', '.join(run.faults)}."
+            if run.status is not RunStatus.FINISHED:
+                yield f"{run.id} is {run.status}."
+        if before.tier_label != after.tier_label:
+            yield f"The tiers differ: {before.tier_label}, and then {after.tier_label}."
+        if before.target != after.target:
+            yield f"The targets differ: {before.target}, and then {after.target}."
+
+    def document(self) -> Json:
+        runs = {"before": self.before, "after": self.after}
+        return {
+            "schema_version": SCHEMA_VERSION,
+            **{
+                key: {"run_id": run.id, "verdict": run.verdict, "tier": run.tier_label}
+                for key, run in runs.items()
+            },
+            "cautions": list(self.cautions),
+            **{trend.value: list(map(asdict, found)) for trend, found in self.changes.items()},
+        }
+
+
+def steps_by_id(scenario: ScenarioResult | None) -> dict[str, StepResult]:
+    """A check that several suites share is its worst result."""
+    found: dict[str, list[StepResult]] = defaultdict(list)
+    for step in scenario.counted_steps if scenario else ():
+        found[step.id].append(step)
+    order = list(Verdict)
+    return {name: min(steps, key=lambda s: order.index(s.verdict)) for name, steps in found.items()}
+
+
+def _changes(
+    old: ScenarioResult | None, new: ScenarioResult | None
+) -> Iterator[tuple[Trend, Change]]:
+    if old and new:
+        yield from _steps(old, new)
+        yield from _versions(old, new)
+        if old.verdict is new.verdict is Verdict.PASS and old.tier_label == new.tier_label:
+            yield from _slower(old.id, "", old.seconds, new.seconds)
+    elif old and any(step.verdict in _JUDGED for step in (*old.checks, *old.failures)):
+        yield Trend.NO_LONGER_RUN, Change(old.id, "", _said(old.verdict, old), ABSENT)
+    elif new and new.failures:
+        for step in new.failures:
+            change = Change(new.id, step.id, ABSENT, _said(step.verdict, new), step.outcome.message)
+            yield Trend.NEWLY_FAILING, change
+    elif new and any(step.verdict in _JUDGED for step in new.checks):
+        yield Trend.NEWLY_RUN, Change(new.id, "", ABSENT, _said(new.verdict, new))
+
+
+def _steps(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, Change]]:
+    olds, news = steps_by_id(old), steps_by_id(new)
+    weaker = new.tier.weaker_than(old.tier) or new.qualifier not in ("", old.qualifier)
+    for name, step in {**olds, **news}.items():
+        was, now = olds.get(name), news.get(name)
+        before = was.verdict if was else ABSENT
+        after = now.verdict if now and not (now.inherited and now.outcome.passed) else ABSENT
+        if before == after == Verdict.PASS and was and now and old.tier_label == new.tier_label:
+            yield from _slower(new.id, name, was.seconds, now.seconds)
+        trend = _trend(before, after, weaker)
+        if trend and (step.kind is Kind.CHECK or Verdict.FAIL in (before, after)):
+            message = now.outcome.message if now else ""
+            yield trend, Change(new.id, name, _said(before, old), _said(after, new), message)
+
+
+def _trend(before: str, after: str, weaker: bool) -> Trend | None:
+    if after == Verdict.FAIL:
+        return Trend.STILL_FAILING if before == Verdict.FAIL else Trend.NEWLY_FAILING
+    if after != Verdict.PASS:
+        return Trend.NO_LONGER_RUN if before in _JUDGED else None
+    if before == Verdict.FAIL:
+        return Trend.NOT_COMPARABLE if weaker else Trend.FIXED
+    return None if before == Verdict.PASS else Trend.NEWLY_RUN
+
+
+def _said(verdict: str, scenario: ScenarioResult) -> str:
+    return verdict if verdict == ABSENT else f"{verdict} ({scenario.tier_label})"
+
+
+def _slower(scenario: str, name: str, was: float, now: float) -> Iterator[tuple[Trend, Change]]:
+    if now > was * SLOWER_FACTOR and now > was + SLOWER_SECONDS:
+        yield Trend.SLOWER, Change(scenario, name, f"{was:.1f} s", f"{now:.1f} s")
+
+
+def _versions(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, Change]]:
+    """A run that stopped early has not recorded them all, and that is no change."""
+    for key in sorted(old.build.keys() & new.build.keys() - {QUALIFIER}):
+        if old.build[key] != new.build[key]:
+            change = Change(new.id, key, str(old.build[key]), str(new.build[key]))
+            yield Trend.VERSIONS_CHANGED, change

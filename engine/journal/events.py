@@ -1,0 +1,206 @@
+"""What the journal records. One event is one line of `events.jsonl`."""
+
+from dataclasses import dataclass, field
+
+from ..enums import Json
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(kw_only=True)
+class Event:
+    time: float = 0
+    """Seconds since the epoch, set by the journal."""
+
+
+@dataclass(kw_only=True)
+class RunStarted(Event):
+    schema_version: int = SCHEMA_VERSION
+    run_id: str
+    seatrial: str
+    target: str
+    faults: list[str]
+    options: list[str]
+    """The command-line options with which one scenario can be run again."""
+    rerun: str = ""
+    tiers: dict[str, str]
+    plan: Json
+    walked: bool = False
+    """A tester walks it as a checklist."""
+    shard: Json | None = None
+    """Its `number` `of` how many, and the `plan` of all the shards together."""
+    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
+    """Whatever narrows the run or excuses a gap: each `option`, its `source` and its `effect`."""
+    settings: Json = field(default_factory=Json)
+    """Those that bear on what is tested, in which the shards of a run must agree."""
+    allow_blocked: list[str] = field(default_factory=list[str])
+    require_tier: str | None = None
+
+
+@dataclass(kw_only=True)
+class RunResumed(Event):
+    """A tester takes a checklist up again, to go on or to correct it."""
+
+
+@dataclass(kw_only=True)
+class RunFinished(Event):
+    status: str
+    problem: str = ""
+    """Why the run fails, where no step says so."""
+
+
+@dataclass(kw_only=True)
+class ScenarioEvent(Event):
+    scenario: str
+
+
+@dataclass(kw_only=True)
+class ScenarioStarted(ScenarioEvent):
+    target: str = ""
+
+
+@dataclass(kw_only=True)
+class ScenarioFinished(ScenarioEvent):
+    pass
+
+
+@dataclass(kw_only=True)
+class StageStarted(ScenarioEvent):
+    stage: str
+
+
+@dataclass(kw_only=True)
+class BuildRecorded(ScenarioEvent):
+    build: Json
+
+
+@dataclass(kw_only=True)
+class Remarked(ScenarioEvent):
+    text: str
+
+
+@dataclass(kw_only=True)
+class TierLowered(ScenarioEvent):
+    tier: str
+
+
+@dataclass(kw_only=True)
+class ContextEmitted(ScenarioEvent):
+    facts: dict[str, str]
+
+
+@dataclass(kw_only=True)
+class StateCaptured(ScenarioEvent):
+    id: str
+    evidence: list[str]
+
+
+@dataclass(kw_only=True)
+class InstanceKept(ScenarioEvent):
+    run_id: str
+    """The run under which its cleanup waits."""
+
+
+@dataclass(kw_only=True)
+class FailedBefore(ScenarioEvent):
+    """This is a rerun, and here is a failure that led to it."""
+
+    run_id: str
+    id: str
+    layer: str
+    tier: str
+    message: str
+
+
+@dataclass(kw_only=True)
+class StepEvent(ScenarioEvent):
+    number: int
+
+
+@dataclass(kw_only=True)
+class StepAdded(StepEvent):
+    """A step that no plan can list: a cleanup, or a collection of evidence."""
+
+    id: str
+    kind: str
+    description: str
+
+
+@dataclass(kw_only=True)
+class StepStarted(StepEvent):
+    evidence: list[str] = field(default_factory=list[str])
+    """Where its output will appear, if it has any."""
+
+
+@dataclass(kw_only=True)
+class RetryScheduled(StepEvent):
+    operation: str
+    attempt: int
+    attempts: int
+    delay: float
+
+
+@dataclass(kw_only=True)
+class MarkersRead(StepEvent):
+    markers: list[list[str]]
+    """The verdict and the text of each that a wrapped script printed."""
+
+
+@dataclass(kw_only=True)
+class StepFinished(StepEvent):
+    verdict: str
+    message: str = ""
+    cause: str | None = None
+    reason: str = ""
+    remedy: str = ""
+    expected: str = ""
+    observed: str = ""
+    follows: str = ""
+    inherited: str = ""
+    """The earlier run whose outcome this is."""
+    expectations: int = 0
+    evidence: list[str] = field(default_factory=list[str])
+    retries: list[Json] = field(default_factory=list[Json])
+
+
+@dataclass(kw_only=True)
+class Answered(StepFinished):
+    """A tester's verdict on a manual step. A later one corrects it."""
+
+    tester: str
+    via: str
+    facts: dict[str, str] = field(default_factory=dict[str, str])
+
+
+def record(event: Event) -> Json:
+    """Its line in the journal. A step's end, the commonest, leaves out its empty fields."""
+    fields = vars(event)
+    if type(event) is StepFinished:
+        fields = {name: value for name, value in fields.items() if value}
+    return {"type": type(event).__name__, **fields}
+
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.__name__: kind
+    for kind in (
+        RunStarted,
+        RunResumed,
+        RunFinished,
+        ScenarioStarted,
+        ScenarioFinished,
+        StageStarted,
+        BuildRecorded,
+        Remarked,
+        TierLowered,
+        ContextEmitted,
+        StateCaptured,
+        InstanceKept,
+        FailedBefore,
+        StepAdded,
+        StepStarted,
+        RetryScheduled,
+        MarkersRead,
+        StepFinished,
+        Answered,
+    )
+}

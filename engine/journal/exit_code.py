@@ -1,0 +1,80 @@
+"""Turns a run's result into its exit code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from fnmatch import fnmatchcase
+
+from ..enums import RunStatus, Tier, Verdict
+from ..outcome import MISSING_SHARD
+from .results import RunResult, ScenarioResult, StepResult
+
+
+class Exit(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    USAGE = 2
+    INCOMPLETE = 3
+    INTERRUPTED = 130
+    TERMINATED = 143
+
+
+@dataclass(frozen=True)
+class Decision:
+    code: Exit
+    why: str = ""
+    """Given where the verdict alone would not explain the code."""
+
+
+@dataclass(frozen=True)
+class ExitPolicy:
+    """What the user accepts as success, beyond a plain pass."""
+
+    allow_blocked: Sequence[str] = ()
+    require_tier: Tier | None = None
+
+    @classmethod
+    def of(cls, run: RunResult) -> "ExitPolicy":
+        """The one with which that run was made."""
+        return cls(run.allow_blocked, run.require_tier)
+
+    def decide(self, run: RunResult) -> Decision:
+        if run.status is RunStatus.INTERRUPTED:
+            return Decision(Exit.INTERRUPTED)
+        if run.status is RunStatus.TERMINATED:
+            return Decision(Exit.TERMINATED)
+        if run.verdict is Verdict.FAIL:
+            return Decision(Exit.FAILED, run.problem)
+        scenarios = run.scenarios.values()
+        passing = [s for s in scenarios if any(check.outcome.passed for check in s.checks)]
+        for scenario in passing:
+            if self.require_tier and scenario.qualifier:
+                why = f"{scenario.id} ran with {scenario.qualifier}, which satisfies no tier."
+                return Decision(Exit.INCOMPLETE, why)
+            if self.require_tier and scenario.tier.weaker_than(self.require_tier):
+                why = f"{scenario.id} ran at tier {scenario.tier}; {self.require_tier} is required."
+                return Decision(Exit.INCOMPLETE, why)
+        if run.verdict is Verdict.PASS:
+            return Decision(Exit.PASSED)
+        if not self.allow_blocked or run.status is not RunStatus.FINISHED:
+            return Decision(Exit.INCOMPLETE)
+        for scenario in scenarios:
+            for step in scenario.counted_steps:
+                if not step.outcome.passed and not self.allows(scenario, step):
+                    why = f"The gap at {step.id} ({step.outcome.reason}) is not an allowed one."
+                    return Decision(Exit.INCOMPLETE, why)
+        if not passing:
+            return Decision(Exit.INCOMPLETE, "Every gap is allowed, but no check passed.")
+        return Decision(Exit.PASSED, "Every gap is an allowed one.")
+
+    def allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
+        """Whether it is an expected gap that this step was blocked or not executed."""
+        outcome = step.outcome
+        names = [scenario.id, *scenario.plan["aliases"], step.id, outcome.reason, outcome.follows]
+        if outcome.reason == MISSING_SHARD:  # it may have failed, which no allowance foresaw
+            return MISSING_SHARD in map(str.casefold, self.allow_blocked)
+        return any(
+            fnmatchcase(name.casefold(), pattern.casefold())
+            for name in filter(None, names)
+            for pattern in self.allow_blocked
+        )

@@ -1,0 +1,198 @@
+"""What a journal folds into. Every report and screen reads these, and nothing else."""
+
+import shlex
+from dataclasses import dataclass, field
+
+from ..enums import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
+from ..outcome import Outcome
+from .events import FailedBefore
+
+UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
+QUALIFIER = "tested_with"
+"""The key of the build facts that `ctx.qualify` sets."""
+_CHECK, _COLLECTOR = Kind.CHECK, Kind.COLLECTOR  # before Python 3.12, looking one up is slow
+
+
+@dataclass(frozen=True)
+class NextAttempt:
+    number: int
+    of: int
+    at: float
+
+
+@dataclass(frozen=True)
+class GivenAnswer:
+    outcome: Outcome
+    time: float
+    tester: str
+    via: str
+
+
+@dataclass
+class StepResult:
+    number: int
+    id: str
+    kind: Kind
+    description: str
+    stage: Stage
+    layer: Layer
+    group: str | None = None
+    suite: str | None = None
+    outcome: Outcome = UNFINISHED
+    started: float | None = None
+    finished: float | None = None
+    expectations: int = 0
+    evidence: list[str] = field(default_factory=list[str])
+    retries: list[Json] = field(default_factory=list[Json])
+    writing: list[str] = field(default_factory=list[str])
+    """The evidence files that it may be writing, until it has finished."""
+    next_attempt: NextAttempt | None = None
+    inherited: str = ""
+    manual: bool = False
+    answers: list[GivenAnswer] = field(default_factory=list[GivenAnswer])
+    """Oldest first. The last one stands."""
+    markers: list[tuple[Verdict, str]] = field(default_factory=list[tuple[Verdict, str]])
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.outcome.verdict
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+    @property
+    def passed_on_retry(self) -> bool:
+        return self.outcome.passed and any(len(retry["attempts"]) > 1 for retry in self.retries)
+
+    @property
+    def reported(self) -> bool:
+        """Whether it is listed with the checks. Other steps are, when they are the trouble."""
+        if self.kind in (_CHECK, _COLLECTOR):
+            return self.kind is _CHECK
+        return self.verdict in (Verdict.FAIL, Verdict.BLOCKED) and not self.outcome.follows
+
+
+@dataclass
+class ScenarioResult:
+    id: str
+    plan: Json
+    tier: Tier
+    rerun: str
+    notes: list[str]
+    steps: dict[int, StepResult]
+    build: Json = field(default_factory=Json)
+    facts: dict[str, str] = field(default_factory=dict[str, str])
+    captures: dict[str, str] = field(default_factory=dict[str, str])
+    """The file of each capture of the product's state, relative to the run's folder."""
+    target: str = ""
+    """Where it ran, which in a pool is one of the run's targets."""
+    kept: str = ""
+    """The run under which its instance was left up."""
+    failed_before: list[FailedBefore] = field(default_factory=list[FailedBefore])
+    stage: Stage | None = None
+    started: float | None = None
+    finished: float | None = None
+
+    @property
+    def qualifier(self) -> str:
+        """What of ours was tested in place of the operator's own, such as a probe plugin."""
+        return str(self.build.get(QUALIFIER, ""))
+
+    @property
+    def tier_label(self) -> str:
+        """The tier with its qualifier, which is what belongs beside a verdict."""
+        return ", ".join(filter(None, (self.tier, self.qualifier)))
+
+    @property
+    def counted_steps(self) -> list[StepResult]:
+        return [step for step in self.steps.values() if step.kind is not _COLLECTOR]
+
+    @property
+    def checks(self) -> list[StepResult]:
+        return [step for step in self.steps.values() if step.kind is _CHECK]
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {step.verdict for step in self.counted_steps}
+        if self.finished is None or not self.checks:
+            verdicts.add(Verdict.NOT_EXECUTED)
+        return Verdict.of(verdicts)
+
+    @property
+    def failures(self) -> list[StepResult]:
+        failed = [step for step in self.counted_steps if step.verdict is Verdict.FAIL]
+        return sorted(failed, key=lambda step: step.layer is Layer.CLEANUP)
+
+    @property
+    def blockers(self) -> list[StepResult]:
+        return [
+            s for s in self.counted_steps if s.verdict is Verdict.BLOCKED and not s.outcome.follows
+        ]
+
+    @property
+    def failure_layer(self) -> Layer | None:
+        return next((step.layer for step in self.failures), None)
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+
+@dataclass
+class RunResult:
+    id: str = ""
+    seatrial: str = ""
+    target: str = ""
+    faults: list[str] = field(default_factory=list[str])
+    options: list[str] = field(default_factory=list[str])
+    plan: Json = field(default_factory=Json)
+    scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
+    status: RunStatus = RunStatus.UNFINISHED
+    walked: bool = False
+    shard: Json | None = None
+    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
+    settings: Json = field(default_factory=Json)
+    allow_blocked: list[str] = field(default_factory=list[str])
+    require_tier: Tier | None = None
+    problem: str = ""
+    started: float | None = None
+    finished: float | None = None
+    clock_offset: float = 0
+    """Seconds by which it sorts later than its times say, because the clock had gone back."""
+
+    @property
+    def order(self) -> float:
+        """Greater for a run that began later, whatever the clock did."""
+        return (self.started or 0) + self.clock_offset
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {scenario.verdict for scenario in self.scenarios.values()}
+        if self.problem:
+            verdicts.add(Verdict.FAIL)
+        if self.status is not RunStatus.FINISHED:
+            verdicts.add(Verdict.NOT_EXECUTED)
+        return Verdict.of(verdicts)
+
+    @property
+    def tiers(self) -> list[Tier]:
+        present = {scenario.tier for scenario in self.scenarios.values()}
+        return [tier for tier in Tier if tier in present]
+
+    @property
+    def tier_label(self) -> str:
+        qualifiers = {scenario.qualifier for scenario in self.scenarios.values()} - {""}
+        return ", ".join([*self.tiers, *sorted(qualifiers)])
+
+    @property
+    def seconds(self) -> float:
+        return _between(self.started, self.finished)
+
+
+def rerun_command(scenario: str, options: list[str], *, walked: bool = False) -> str:
+    return shlex.join(["seatrial", "checklist" if walked else "run", scenario, *options])
+
+
+def _between(started: float | None, finished: float | None) -> float:
+    return 0.0 if started is None or finished is None else round(max(0.0, finished - started), 3)

@@ -1,1 +1,0 @@
-"""Manual checklists: scenarios that a tester walks, recorded as any other run is."""

@@ -1,0 +1,4 @@
+"""From packs and a selection to a plan: loading, selecting, compiling and sharding.
+
+Nothing here touches a target.
+"""

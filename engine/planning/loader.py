@@ -1,0 +1,80 @@
+"""Imports packs: the installed ones, and those that `--pack` names."""
+
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from importlib.metadata import entry_points
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
+from ..authoring.pack import Pack
+from ..errors import InputError, PlanError, UsageError
+
+ENTRY_POINT_GROUP = "seatrial.packs"
+
+
+def load_installed_packs() -> list[Pack]:
+    """Those that entry points name. First come the ones that a newcomer can rehearse at once."""
+    installed = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+    packs = [_load(f"{entry.name} ({entry.value})", entry.load) for entry in installed]
+    return sorted(packs, key=lambda pack: not pack.rehearsal)
+
+
+def is_installed_pack_imported() -> bool:
+    """Whether some code, such as a pack in a file, has imported an installed pack."""
+    return any(entry.module in sys.modules for entry in entry_points(group=ENTRY_POINT_GROUP))
+
+
+def load_pack_files(paths: Sequence[Path]) -> list[Pack]:
+    """Those that `--pack` names."""
+    files = {_source_file(path): path for path in paths}
+    return [_load(str(path), partial(_import, file), file.parent) for file, path in files.items()]
+
+
+def _source_file(path: Path) -> Path:
+    file = path / "__init__.py" if path.is_dir() else path
+    if not file.is_file():
+        raise InputError(f"--pack {path}: {file} does not exist.")
+    if file.suffix != ".py":
+        raise InputError(f"--pack {path}: a pack is a .py file, or a folder with __init__.py.")
+    return file.resolve()
+
+
+def _import(file: Path) -> object:
+    home = file.parent if file.name == "__init__.py" else file
+    # A name of our own, so that a pack called json.py or engine.py shadows nothing.
+    name = f"pack_{home.stem.replace('.', '_')}"
+    while name in sys.modules and getattr(sys.modules[name], "__file__", "") != str(file):
+        name += "_"
+    spec = spec_from_file_location(name, file)
+    assert spec is not None and spec.loader is not None
+    sys.modules[name] = module = module_from_spec(spec)
+    if str(home.parent) not in sys.path:
+        sys.path.append(str(home.parent))  # for the helper modules beside it
+    spec.loader.exec_module(module)
+    return getattr(module, "pack", None)
+
+
+def _load(label: str, load: Callable[[], object], folder: Path | None = None) -> Pack:
+    try:
+        with redirect_stdout(sys.stderr):  # stdout may have to hold JSON alone
+            pack = load()
+    except (Exception, SystemExit) as error:
+        cause = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
+        raise PlanError(f"The pack {label} did not load: {_place(error, folder)}{cause}") from None
+    if not isinstance(pack, Pack):
+        raise PlanError(f"The pack {label} must define `pack = Pack(name, scenarios)`.")
+    return pack
+
+
+def _place(error: BaseException, folder: Path | None) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        frame
+        for frame in frames
+        if (Path(frame.filename).is_relative_to(folder) if folder else frame.name == "<module>")
+        and not Path(frame.filename).is_relative_to(Path(__file__).parents[1])
+    ]
+    return f"{Path(own[-1].filename).name}:{own[-1].lineno}: " if own else ""

@@ -1,0 +1,126 @@
+"""Scenarios as a face browses them: narrowed as one types, and laid out on a pack's axes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from fnmatch import translate
+from functools import cached_property
+from operator import itemgetter
+
+from ..authoring.pack import Pack
+from ..authoring.parts import Base, Onboarding, Suite
+from ..authoring.scenario import Scenario
+from ..authoring.steps import check
+from ..errors import UsageError, suggest
+from .catalog import Catalog, Entry
+from .compiler import compile_plan
+from .selection import matches, terms_of
+
+Place = tuple[str, str]
+"""A row and a column."""
+
+_ANY_SUITE = Suite("any", [check("any")(lambda _: None)])
+
+
+class Grid:
+    def __init__(self, pack: Pack, cells: dict[Place, Entry]) -> None:
+        self.pack, self.cells = pack, cells
+        self.rows = list(dict.fromkeys(map(itemgetter(0), cells)))
+        self.columns = list(dict.fromkeys(map(itemgetter(1), cells)))
+
+    def only(self, kept: set[Entry]) -> "Grid":
+        if kept.issuperset(self.cells.values()):
+            return self
+        return Grid(self.pack, {at: entry for at, entry in self.cells.items() if entry in kept})
+
+
+class Matrix:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.whole = _lay_out(catalog.entries)
+        """Each pack's grid before any filter."""
+
+    def narrow(self, query: str) -> list[Entry]:
+        """The scenarios that meet every word: a part of a name, a glob, or `KEY=VALUE`.
+
+        The last value may be unfinished. An unknown key raises `UsageError`.
+        """
+        entries, by_name = self._catalog.entries, self._catalog.by_name
+        words = query.casefold().split()
+        for position, word in enumerate(words, 1):
+            key, equals, value = word.partition("=")
+            if equals:
+                typing = position == len(words) and not query.endswith(" ")
+                wanted = self._having(key, f"{value}*" if typing or not value else value)
+            elif set(word) & set("*?["):
+                fits = re.compile(translate(word)).match
+                wanted = {entry for name, entry in by_name.items() if fits(name)}
+            else:
+                wanted = {entry for name, entry in by_name.items() if word in name}
+            entries = [entry for entry in entries if entry in wanted]
+        return entries
+
+    def grids(self, entries: Sequence[Entry]) -> list[Grid]:
+        """A grid for each pack that has any of these, with only their rows and columns."""
+        kept = set(entries)
+        narrowed = (grid.only(kept) for grid in self.whole.values())
+        return [grid for grid in narrowed if grid.cells]
+
+    def why_empty(self, pack: Pack, row: str, column: str) -> list[str]:
+        """Why a cell has no scenario: the rules that refuse the pair, if any do."""
+        catalog = self._catalog
+        if (row, column) in self.whole[pack].cells:
+            return ["The filter hides this scenario."]
+        ids = {" ".join(pack.rows): row, " ".join(pack.columns): column}
+        untested = ["No scenario covers this pair, so it is never tested."]
+        try:
+            base = catalog.part(Base, ids["base"], pack, "")
+            onboarding = catalog.part(Onboarding, ids["onboarding"], pack, "")
+        except (KeyError, UsageError):
+            return untested
+        try:
+            trial = Entry(pack, Scenario("pair"), base, onboarding, None, (), (_ANY_SUITE,))
+            compile_plan(catalog, [trial])
+        except UsageError as refusal:
+            return str(refusal).split("\n  - ")[1:] or [str(refusal)]
+        return untested
+
+    def prepare(self) -> None:
+        """Build now what the first `KEY=VALUE` term would have to."""
+        self.narrow("pack=x")
+
+    def _having(self, key: str, patterns: str) -> set[Entry]:
+        if key not in self._index:
+            raise UsageError(f"No scenario has the key {key!r}. {suggest(key, self._index)}")
+        return {
+            entry
+            for value, entries in self._index[key].items()
+            if any(matches(pattern, [value]) for pattern in patterns.split(","))
+            for entry in entries
+        }
+
+    @cached_property
+    def _index(self) -> dict[str, dict[str, list[Entry]]]:
+        index: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        for entry in self._catalog.entries:
+            for key, values in terms_of(entry).items():
+                by_value = index[key]
+                for value in values:
+                    by_value[value].append(entry)
+        return dict(index)
+
+
+def _lay_out(entries: Sequence[Entry]) -> dict[Pack, Grid]:
+    """A scenario with no row, or whose cell is taken, gets a row of its own."""
+    cells: dict[Pack, dict[Place, Entry]] = defaultdict(dict)
+    for entry in entries:
+        values = entry.axes
+        for key, part in (("base", entry.base), ("onboarding", entry.onboarding)):
+            if part:
+                values[key] = part.id
+        row = " ".join([values[key] for key in entry.pack.rows if key in values])
+        column = " ".join([values[key] for key in entry.pack.columns if key in values]) or "result"
+        if not row or (row, column) in cells[entry.pack]:
+            row = entry.id
+        cells[entry.pack][row, column] = entry
+    return {pack: Grid(pack, own) for pack, own in cells.items()}

@@ -1,0 +1,67 @@
+"""Turns IDs, aliases, globs and `KEY=VALUE` terms into scenarios."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ..errors import UsageError, suggest
+from .catalog import Catalog, Entry
+
+
+def select(catalog: Catalog, names: Sequence[str], where: Sequence[str] = ()) -> list[Entry]:
+    """The named scenarios, or all if none is named, that meet every term. Never an empty list."""
+    chosen = [entry for name in names for entry in _named(catalog, name)]
+    chosen = list(dict.fromkeys(chosen)) if names else catalog.entries
+    for term in where:
+        chosen = _narrow(catalog, chosen, term)
+    if not chosen:
+        raise UsageError("The loaded packs define no scenario.")
+    return chosen
+
+
+def terms_of(entry: Entry) -> dict[str, list[str]]:
+    """The values that `--where` can match in a scenario, by key."""
+    terms = {key.casefold(): [value] for key, value in entry.axes.items()}
+    terms["pack"] = [entry.pack.name]
+    for key, part in (("base", entry.base), ("onboarding", entry.onboarding)):
+        terms[key] = [part.id, *part.aliases] if part else []
+    terms["suite"] = [
+        name
+        for suite in entry.suites
+        for name in (suite.id, suite.id.removeprefix("suite."), *suite.aliases)
+    ]
+    return terms
+
+
+def matches(pattern: str, values: Sequence[str]) -> bool:
+    return any(fnmatchcase(value.casefold(), pattern.casefold()) for value in values)
+
+
+def _named(catalog: Catalog, name: str) -> list[Entry]:
+    if exact := catalog.named(name):
+        return [exact]
+    if found := [entry for entry in catalog.entries if matches(name, entry.names)]:
+        return found
+    known = (known for entry in catalog.entries for known in entry.names)
+    raise UsageError(f"No scenario matches {name!r}. {suggest(name.strip('*'), known)}")
+
+
+def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
+    key, _, wanted = (word.strip() for word in term.partition("="))
+    if not key or not wanted:
+        raise UsageError(f"--where takes KEY=VALUE, such as agent=hermes; got {term!r}.")
+    key = key.casefold()
+    values = {entry: terms_of(entry).get(key, []) for entry in entries}
+    patterns = [pattern.strip() for pattern in wanted.split(",")]
+    everywhere = {value for entry in catalog.entries for value in terms_of(entry).get(key, [])}
+    for pattern in patterns if everywhere else ():
+        if not matches(pattern, list(everywhere)):
+            hint = suggest(pattern, everywhere)
+            raise UsageError(f"--where {term}: no scenario has the {key} {pattern!r}. {hint}")
+    if kept := [e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)]:
+        return kept
+    keys = {known for entry in catalog.entries for known in terms_of(entry)}
+    if key not in keys:
+        raise UsageError(f"--where {term}: no scenario has the key {key!r}. {suggest(key, keys)}")
+    present = {value for found in values.values() for value in found}
+    hint = suggest(wanted, present) if present else f"None of them has a {key}."
+    raise UsageError(f"--where {term} matches none of the selected scenarios. {hint}")

@@ -1,0 +1,81 @@
+"""Splits scenarios into shares. Every machine gets the same split from the same inputs."""
+
+import heapq
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..authoring.plan import Plan
+from ..enums import Json
+from ..errors import InputError, UsageError
+
+_TIMINGS_LIMIT = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Shard:
+    number: int
+    of: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Shard":
+        found = re.fullmatch(r"\s*([0-9]{1,4})\s*/\s*([0-9]{1,4})\s*", text)
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise UsageError(f"--shard takes I/N with I from 1 to N, such as 1/3, not {text!r}.")
+        return cls(int(found[1]), int(found[2]))
+
+    def of_plan(self, whole: Plan, seconds: Mapping[str, float]) -> Plan:
+        ids = [scenario.id for scenario in whole.scenarios]
+        if not (own := split(ids, self.of, seconds)[self.number - 1]):
+            raise UsageError(
+                f"Shard {self.number}/{self.of} is empty: the selection fills only {len(ids)}."
+            )
+        return Plan(tuple(scenario for scenario in whole.scenarios if scenario.id in own))
+
+    def record(self, whole: Plan) -> Json:
+        """What a shard's run stores, so that `merge` can tell what is missing."""
+        return {"number": self.number, "of": self.of, "plan": whole.document()}
+
+
+def split(ids: Iterable[str], count: int, seconds: Mapping[str, float]) -> list[set[str]]:
+    """The longest first, each into the lightest share. One with no timing counts as the median."""
+    ids = sorted(ids)
+    seconds = {id: seconds.get(id.casefold(), 0) for id in ids}
+    known = [value for value in seconds.values() if value]
+    usual = sorted(known)[len(known) // 2] if known else 1
+    shares: list[set[str]] = [set() for _ in range(count)]
+    loads = [(0.0, number) for number in range(count)]
+    for id in sorted(ids, key=lambda id: -(seconds[id] or usual)):
+        load, number = heapq.heappop(loads)
+        shares[number].add(id)
+        heapq.heappush(loads, (load + (seconds[id] or usual), number))
+    return shares
+
+
+def read_timings(path: Path) -> dict[str, float]:
+    """From a run's `result.yaml`, or from YAML or JSON that maps scenario IDs to seconds."""
+    from ..files.yaml_document import KeyPath, Value, read_yaml
+
+    document = read_yaml(path, limit=_TIMINGS_LIMIT)
+    data = document.data
+    if not isinstance(data, dict):
+        raise InputError(f"{path}:1: give a result.yaml, or a mapping of scenario IDs to seconds.")
+    if data.pop("schema_version", 1) != 1:
+        raise InputError(f"{path}: its schema_version is not 1. Upgrade seatrial.")
+    found: list[tuple[KeyPath, Value, Value]] = [((id,), id, value) for id, value in data.items()]
+    if isinstance(rows := data.get("scenarios"), list):
+        # A scenario that stopped early says nothing about how long it takes.
+        found = [
+            (("scenarios", index), row.get("id"), row.get("seconds"))
+            for index, row in enumerate(rows)
+            if isinstance(row, dict) and row.get("verdict") == "PASS"
+        ]
+    timings: dict[str, float] = {}
+    for keys, id, value in found:
+        if isinstance(value, str) and re.fullmatch(r"[0-9]{1,9}\.[0-9]+", value):
+            value = float(value)  # the reader keeps 1.50 as text, for versions
+        if isinstance(value, bool) or not isinstance(value, int | float) or value < 0:
+            raise InputError(f"{path}:{document.line(keys)}: {id} needs a number of seconds.")
+        timings[str(id).casefold()] = value
+    return timings

@@ -1,0 +1,131 @@
+"""The rules that every plan must meet. Each problem names its culprit and the fix."""
+
+from collections.abc import Iterator, Sequence
+
+from ..authoring.parts import OPTIONAL, Base, Group, Onboarding, Suite
+from ..authoring.plan import ScenarioPlan
+from ..authoring.steps import Step
+from ..enums import Kind, Phase
+
+
+def misplaced_steps(
+    base: Base | None,
+    onboarding: Onboarding | None,
+    groups: Sequence[Group],
+    suites: Sequence[Suite],
+) -> Iterator[str]:
+    """Steps that stand in a part, or in a phase, where they cannot run."""
+    for part, phase in ((base, Phase.ENVIRONMENT), (onboarding, Phase.ONBOARDING)):
+        if part:
+            yield from _misplaced(part.id, part.requirements, Kind.REQUIREMENT, Phase.ENVIRONMENT)
+            for step in part.actions:
+                kind = Kind.CHECK if getattr(step, "kind", None) is Kind.CHECK else Kind.ACTION
+                yield from _misplaced(part.id, [step], kind, phase)
+            yield from _misplaced(part.id, part.collectors, Kind.COLLECTOR, phase)
+    for part in (*groups, *suites):
+        phase = part.phase if isinstance(part, Group) else Phase.RUNTIME
+        if isinstance(part, Group) and phase == Phase.RUNTIME:
+            yield f"The group {part.id} is set for the runtime phase. Make it a Suite."
+        if not part.checks:
+            yield f"{part.id} has no checks, so it would prove nothing. Give it one or remove it."
+        yield from _misplaced(part.id, part.checks, Kind.CHECK, phase)
+
+
+def _misplaced(holder: str, steps: Sequence[object], kind: Kind, phase: Phase) -> Iterator[str]:
+    for step in steps:
+        if not isinstance(step, Step):
+            name = getattr(step, "__name__", type(step).__name__)
+            yield f'{holder} holds {name}, which is no {kind}. Declare it with @{kind}("its.id").'
+        elif step.kind is Kind.ACTION and kind is Kind.CHECK:
+            yield (
+                f"{holder} holds the action {step.id}, but suites and groups cannot install or "
+                "onboard. Move it to the actions of the base or the onboarding profile."
+            )
+        elif step.kind is not kind:
+            yield f"{holder} holds the {step.kind} {step.id} among its {kind}s. Move it."
+        elif step.phase not in (None, phase):
+            yield (
+                f"{step.id} belongs to the {step.phase} phase, but {holder} runs in the {phase} "
+                f"phase. Move it to a part of the {step.phase} phase."
+            )
+
+
+def plan_problems(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterator[str]:
+    yield from _unmet_state(plan)
+    yield from _unavailable(plan, declared_secrets)
+    yield from _shared_ids(plan)
+    if plan.base and plan.base.negative and plan.onboarding and not plan.failure:
+        yield (
+            f"The base {plan.base.id} is negative, so the onboarding {plan.onboarding.id} cannot "
+            "succeed on it. Expect a state that declares the failure, or choose another base."
+        )
+    for lack in plan.profile.lacks if plan.profile else ():
+        yield f"The manifest {plan.manifest} cannot run as written: {lack}"
+    if plan.state and not plan.state.checks:
+        yield f"The expected state {plan.state.id} probes nothing. Give it a fact."
+    if not any(planned.step.kind is Kind.CHECK for planned in plan.steps):
+        last = list(plan.deadlines)[-1]
+        yield (
+            "It has nothing to check. Give it a suite, an assertion group or an expected state."
+            if last is Phase.RUNTIME
+            else f"It checks nothing up to the end of the {last} phase. Drop --until."
+        )
+
+
+def mixed_steps(plan: ScenarioPlan, manual: bool) -> Iterator[str]:
+    """Either the engine runs a scenario or a tester walks it. Neither could finish a mixture."""
+    odd = next((planned.step for planned in plan.steps if planned.step.manual != manual), None)
+    if odd and manual:
+        yield f"It is a checklist, so nothing would run {odd.id}. Give that a scenario of its own."
+    elif odd:
+        yield f"{odd.id} is a manual step. Put it in a Checklist, in a scenario of its own."
+    elif manual and len(plan.suites) > 1:
+        yield "It has a Checklist and another suite. Give each a scenario of its own."
+
+
+def _unmet_state(plan: ScenarioPlan) -> Iterator[str]:
+    facts = plan.state.values if plan.state else {}
+    for suite in plan.suites:
+        for key, wanted in suite.requires_state.items():
+            if key in facts and facts[key] == wanted != OPTIONAL:
+                continue
+            if plan.state is None:
+                found = "the scenario expects no state"
+            elif key in facts:
+                found = f"the expected state {plan.state.id} has {facts[key]}"
+            else:
+                found = f"the expected state {plan.state.id} does not have that key"
+            yield (
+                f"{suite.id} requires the state {key} = {wanted}, but {found}. "
+                "Drop the suite, or expect a state that has it."
+            )
+
+
+def _unavailable(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterator[str]:
+    if plan.base is None or plan.onboarding is None:
+        return
+    asker = f"The onboarding {plan.onboarding.id}"
+    for need in plan.runner:
+        if need not in plan.base.runner:
+            yield (
+                f"{asker} needs a runner with {need}, which the base {plan.base.id} does not "
+                "offer. Choose a base that does."
+            )
+    for name in plan.secrets:
+        if name not in (*plan.base.secrets, *declared_secrets):
+            yield (
+                f"{asker} needs the secret {name}, which the base {plan.base.id} does not offer. "
+                f'Add .secrets("{name}") to the scenario.'
+            )
+
+
+def _shared_ids(plan: ScenarioPlan) -> Iterator[str]:
+    seen: dict[str, Step] = {}
+    for planned in plan.steps:
+        step = planned.step
+        if (first := seen.setdefault(step.id, step)).function is not step.function:
+            yield f"Two steps are called {step.id} ({first.source}, {step.source}). Rename one."
+    ids = [suite.id for suite in plan.suites]
+    for name in ids:
+        if ids.count(name) > 1:
+            yield f"Two suites are called {name}. Rename one."

@@ -1,0 +1,1 @@
+"""`seatrial prove`: runs each fault, to show that every check can fail."""

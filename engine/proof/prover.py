@@ -1,0 +1,164 @@
+"""Runs each fault, to show that every check can fail, and where."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ..authoring.faults import Fault
+from ..authoring.plan import ScenarioPlan
+from ..enums import Kind, Stage
+from ..errors import UsageError
+from ..planning.catalog import Catalog, Entry
+from ..planning.compiler import PlanOptions, compile_plan
+from ..runner.options import RunOptions
+from ..workers.cancellation import Cancellation
+from ..workers.worker import Worker, wait_for_news
+from .trial import Finding, Trial, perform
+
+_NO_FINDING = Finding(problem="its run ended without a result")
+
+
+@dataclass
+class Proof:
+    checks: list[str]
+    trials: list[Trial] = field(default_factory=list[Trial])
+    blocked: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
+    """By pack, the scenarios that are proven on the other kind of target, and so were not run."""
+
+    @property
+    def unproven_checks(self) -> list[str]:
+        failed = {name for trial in self.trials for name in trial.caught_by}
+        return [name for name in self.checks if name not in failed]
+
+    @property
+    def problems(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.problem]
+
+
+class Prover:
+    def __init__(
+        self, catalog: Catalog, entries: Sequence[Entry], options: RunOptions, only: Sequence[str]
+    ) -> None:
+        """With `only`, just those faults are run."""
+        self._catalog, self._options = catalog, options
+        entries = [entry for entry in entries if not entry.manual]  # no fault can fail a tester
+        if not entries:
+            raise UsageError("Only checklists are selected, and those have no faults to run.")
+        named = [catalog.fault(name) for name in only] or catalog.faults.values()
+        faults = [(catalog.named(f.scenario), f) for f in named]
+        rehearsal, showing = options.target.rehearsal, {entry for entry, _ in faults}
+        blocked: dict[str, list[str]] = {}
+        for entry in entries:
+            if entry.can_be_rehearsed != rehearsal and (entry in showing or not only):
+                blocked.setdefault(entry.pack.name, []).append(entry.id)
+        left_out = {id for ids in blocked.values() for id in ids}
+        faults = [(e, f) for e, f in faults if not e or e.id not in left_out]
+        entries = [e for e in entries if e.can_be_rehearsed == rehearsal]
+        entries = [e for e in entries if e.pack.rehearsed or e in showing]
+        self._entries = {entry.id: entry for entry in entries}
+        chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
+        if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
+            raise UsageError(f"None of the selected scenarios shows {left[0]}.")
+        self._folder = options.out / "proofs"
+        self._chosen = chosen
+        self._controlled = list(dict(chosen) if only else self._entries)
+        self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
+        # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
+        in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
+        whole = [] if only else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
+        plans = compile_plan(catalog, whole).scenarios if whole else ()
+        steps = [planned.step for plan in plans for planned in plan.steps]
+        self.proof = Proof(list(dict.fromkeys(s.id for s in steps if s.kind is Kind.CHECK)))
+        self.proof.blocked = blocked
+
+    @property
+    def size(self) -> int:
+        return len(self._controlled) + len(self._chosen)
+
+    def run(self, jobs: int, stop: Cancellation) -> Iterator[Trial]:
+        controls = [Trial(self._plan(id), None, self._folder / id) for id in self._controlled]
+        sound: dict[str, Finding] = {}
+        for trial in self._perform(controls, jobs, stop):
+            if not trial.problem:
+                sound[trial.scenario] = trial.finding
+            yield self._record(trial)
+
+        shortcuts = self._sound_shortcuts(sound, jobs, stop)
+        trials: list[Trial] = []
+        for id, fault in self._chosen:
+            plan = self._plan(id)
+            if fault.suite and (id, fault.suite) in shortcuts:
+                plan = _shortened(self._plan(id, fault.suite), fault, sound[id].asked_early)
+            trials.append(Trial(plan, fault, self._folder / fault.name))
+        while trials:
+            again: list[Trial] = []
+            for trial in self._perform(trials, jobs, stop):
+                whole = self._plan(trial.scenario)
+                if trial.scenario not in sound:
+                    broken = Finding(problem="its scenario fails without it")
+                    yield self._record(replace(trial, finding=broken))
+                elif trial.problem and trial.plan is not whole:
+                    again.append(replace(trial, plan=whole))
+                else:
+                    yield self._record(trial)
+            trials = again
+
+    def _sound_shortcuts(
+        self, sound: dict[str, Finding], jobs: int, stop: Cancellation
+    ) -> set[tuple[str, str]]:
+        """The suites that pass alone. One that did not would seem to catch any fault."""
+        pairs = [(id, f.suite) for id, f in self._chosen if f.suite and id in sound]
+        folders = {self._folder / f"{id}--{suite}": (id, suite) for id, suite in pairs}
+        trials = [Trial(_only_suite(self._plan(*pair)), None, f) for f, pair in folders.items()]
+        return {folders[t.folder] for t in self._perform(trials, jobs, stop) if not t.problem}
+
+    def _perform(self, trials: Sequence[Trial], jobs: int, stop: Cancellation) -> Iterator[Trial]:
+        """Each in a worker of its own, yielded as it ends. After a stop, nothing is yielded."""
+        waiting, running = deque(trials), dict[Worker, Trial]()
+        while running or (waiting and not stop.status):
+            while waiting and len(running) < jobs and not stop.status:
+                trial = replace(waiting.popleft(), finding=_NO_FINDING)
+                running[Worker(partial(perform, trial, self._catalog, self._options))] = trial
+            wait_for_news(running)
+            for worker in list(running):
+                for message in worker.poll(stop):
+                    if isinstance(message, Finding):
+                        running[worker] = replace(running[worker], finding=message)
+                if worker.has_ended and (trial := running.pop(worker)) and not stop.status:
+                    yield trial
+
+    def _record(self, trial: Trial) -> Trial:
+        self.proof.trials.append(trial)
+        return trial
+
+    def _plan(self, scenario: str, suite: str | None = None) -> ScenarioPlan:
+        if (scenario, suite) not in self._plans:
+            options = PlanOptions(suites=[suite] if suite else [])
+            plan = compile_plan(self._catalog, [self._entries[scenario]], options)
+            self._plans[scenario, suite] = plan.scenarios[0]
+        return self._plans[scenario, suite]
+
+
+def _shortened(
+    plan: ScenarioPlan, fault: Fault, asked_early: frozenset[str] | None
+) -> ScenarioPlan:
+    """Without the earlier layers' checks, if the fault cannot have touched them."""
+    late = {Stage.SUITES, *(planned.step.id for planned in plan.steps_of(Stage.SUITES))}
+    altered_early = bool(fault.alters) and fault.begins not in late
+    if asked_early is None or fault.name in asked_early or altered_early:
+        return plan
+    return _only_suite(
+        plan, guarded=any(p.guards_state and p.step.id == fault.begins for p in plan.steps)
+    )
+
+
+def _only_suite(plan: ScenarioPlan, *, guarded: bool = False) -> ScenarioPlan:
+    kept = [
+        planned
+        for planned in plan.steps
+        if planned.stage not in (Stage.ASSERTIONS, Stage.STATE)
+        and (guarded or not planned.guards_state)
+    ]
+    note = "The onboarding assertions and the expected state are left to this proof's whole run."
+    return replace(plan.with_steps(kept), notes=(*plan.notes, note), altered=True)

@@ -1,0 +1,1 @@
+"""Makes text safe to store and show: it hides secrets, and escapes control characters."""

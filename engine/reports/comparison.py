@@ -1,0 +1,53 @@
+"""A comparison of two runs as tables."""
+
+from collections.abc import Iterator
+
+from ..history.comparison import Change, Comparison, Trend
+from ..journal.writer import clip
+from .tables import Table
+
+MOST_ROWS = 50
+
+TITLES = {
+    Trend.NEWLY_FAILING: "Newly failing",
+    Trend.STILL_FAILING: "Still failing",
+    Trend.NO_LONGER_RUN: "No longer run",
+    Trend.FIXED: "Fixed",
+    Trend.NOT_COMPARABLE: "Passed, but at a weaker tier than it failed",
+    Trend.NEWLY_RUN: "Newly run",
+    Trend.SLOWER: "Slower",
+    Trend.VERSIONS_CHANGED: "Versions changed",
+}
+NO_CHANGE = "No verdict or version has changed, and nothing is slower."
+
+
+def change_tables(comparison: Comparison) -> Iterator[Table]:
+    runs = {"Before": comparison.before, "After": comparison.after}
+    rows = [[name, run.id, run.verdict, run.tier_label, run.target] for name, run in runs.items()]
+    notes = [*comparison.cautions, *([] if any(comparison.changes.values()) else [NO_CHANGE])]
+    yield Table("Comparison", ["", "Run", "Result", "Tier", "Target"], rows, notes)
+    for trend, changes in comparison.changes.items():
+        if changes:
+            rows = [
+                [change.scenario, what, change.before, change.after, clip(change.message, 200)]
+                for change, what in folded(changes)
+            ]
+            rest = [f"--json lists the other {len(rows) - MOST_ROWS}."] if rows[MOST_ROWS:] else []
+            headings = ["Scenario", "What", "Before", "After", "Message"]
+            width = len(headings) if any(row[-1] for row in rows) else -1
+            shown = [row[:width] for row in rows[:MOST_ROWS]]
+            yield Table(f"{TITLES[trend]} ({len(changes)})", headings[:width], shown, rest)
+
+
+def folded(changes: list[Change]) -> Iterator[tuple[Change, str]]:
+    """Each with its name. Many that did not fail, and changed alike, are told as one."""
+    alike: dict[tuple[str, ...], list[Change]] = {}
+    for change in changes:
+        key = change.scenario, change.before, change.after, change.message
+        failed = "FAIL" in change.before + change.after
+        alike.setdefault((*key, change.id if failed else ""), []).append(change)
+    for first, *others in alike.values():
+        if len(others) > 2:
+            yield first, f"{first.id} and {len(others)} more"
+        else:
+            yield from ((change, change.id or "the whole scenario") for change in (first, *others))

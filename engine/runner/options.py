@@ -1,0 +1,50 @@
+"""How a plan is to be run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..enums import Json
+from ..journal import events
+from ..journal.exit_code import ExitPolicy
+from ..machine.machine import TargetSpec
+from ..machine.run_settings import RunSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    out: Path
+    target: TargetSpec
+    more_targets: Sequence[TargetSpec] = ()
+    """With `target`, they make a pool."""
+    jobs: int = 1
+    """The most scenarios at once. Only a new rehearsal has room for several on one target."""
+    shard: Json | None = None
+    faults: Sequence[str] = ()
+    fail_fast: bool = False
+    run_settings: RunSettings = field(default_factory=RunSettings)
+    pack_paths: Sequence[Path] = ()
+    rerun_options: Sequence[str] = ()
+    run_id: str | None = None
+    keep: Literal["never", "on-failure", "always"] = "never"
+    reuse: str | None = None
+    """The run whose instances are used. They stay up."""
+    trusted_variables: Sequence[str] = ()
+    """With `reuse`, those that are taken from this shell in place of the kept run's."""
+    exit_policy: ExitPolicy = field(default_factory=ExitPolicy)
+    scope: Sequence[dict[str, str]] = ()
+    """See `RunStarted.scope`."""
+    choices: Json = field(default_factory=Json)
+    rerun: str = ""
+    """The command that repeats it, where that is not `seatrial run`."""
+    lasting: bool = False
+    """What it starts is the operator's: neither the run nor `clean` ends those processes."""
+    failed_before: Sequence[events.FailedBefore] = ()
+    parity: Json | None = None
+    page: bool = True
+    """Whether report.html is written in full."""
+
+    @property
+    def targets(self) -> list[TargetSpec]:
+        return [self.target, *self.more_targets]

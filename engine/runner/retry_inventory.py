@@ -1,0 +1,81 @@
+"""Every retry and poll that the loaded packs can perform. An undeclared one cannot run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suite
+from ..authoring.retry import NoRetry, RetryPolicy
+from ..authoring.steps import Policy, Step
+from ..enums import Json
+from ..planning.catalog import Catalog
+from .cleanup import BUILT_IN
+
+COLUMNS = {
+    "id": "ID",
+    "operation": "Operation and source",
+    "signature": "Failure signature",
+    "bound": "Bound and backoff",
+    "basis": "Idempotence basis",
+    "owner": "Owner",
+    "results": "Result classification",
+    "evidence": "Retained evidence",
+    "disposition": "Disposition",
+}
+_ORDER = ("retry", "poll", "no-retry", "not-performed")
+
+
+def retry_inventory(catalog: Catalog) -> list[Json]:
+    users: dict[Policy, dict[str, None]] = defaultdict(dict)
+    steps = [step for part in catalog.parts() for step in _steps_of(part)]
+    for step in (*steps, *catalog.cleanups.values(), *BUILT_IN.values()):
+        for policy in step.policies:
+            users[policy][step.id] = None
+    rows = [_row(policy, list(used_by)) for policy, used_by in users.items()]
+    rows += [_declined(item) for pack in catalog.packs.values() for item in pack.no_retries]
+    return sorted(rows, key=lambda row: (_ORDER.index(row["kind"]), row["id"]))
+
+
+def _row(policy: Policy, used_by: list[str]) -> Json:
+    shared = {name: getattr(policy, name) for name in ("id", "operation", "signature", "bound")}
+    shared |= {"owner": policy.owner, "used_by": used_by}
+    if isinstance(policy, RetryPolicy):
+        files = f", and {policy.evidence_file}" if policy.evidence_file else ""
+        return shared | {
+            "kind": "retry",
+            "basis": f"{policy.idempotence}: {policy.basis}",
+            "results": "The four retry outcomes",
+            "evidence": f"Each attempt's output, the retry record{files}",
+            "disposition": policy.disposition or "Bounded retry; exhaustion stays failed",
+        }
+    return shared | {
+        "kind": "poll",
+        "basis": "read-only observation",
+        "results": "Ready, terminal or exhausted",
+        "evidence": "Each probe's output",
+        "disposition": "A poll; it repeats no change",
+    }
+
+
+def _declined(item: NoRetry) -> Json:
+    return dict.fromkeys(COLUMNS, "") | {
+        "id": item.id,
+        "kind": "no-retry" if item.performed else "not-performed",
+        "operation": item.operation,
+        "bound": "1 attempt" if item.performed else "",
+        "disposition": item.why,
+        "used_by": [],
+    }
+
+
+def _steps_of(part: Part) -> Iterator[Step]:
+    if isinstance(part, Group | Suite | ExpectedState):
+        yield from part.checks
+    if isinstance(part, Base | Onboarding):
+        yield from part.actions
+    if isinstance(part, Onboarding):
+        yield from part.on_reuse
+    if isinstance(part, Base) and part.existing:
+        yield from _steps_of(part.existing)
+    if isinstance(part, ExpectedState) and part.failure:
+        for group in part.failure.groups:
+            yield from _steps_of(group)

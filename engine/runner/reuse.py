@@ -1,0 +1,77 @@
+"""Leaves a scenario's instance up, and takes it up again in a later run."""
+
+from dataclasses import dataclass, replace
+
+from ..enums import Cause, Verdict
+from ..errors import InputError, UsageError
+from ..execution.session import Session
+from ..journal import events
+from ..machine.ledger import Header, KeptInstance, Ledger, ledger_paths
+from ..outcome import Outcome
+
+
+@dataclass(frozen=True)
+class KeptRun:
+    header: Header
+    scenarios: dict[str, str]
+    """The target on which each is."""
+
+
+def kept_runs() -> dict[str, KeptRun]:
+    """By the ID of the run that kept it, and of each that has reused it since."""
+    found: dict[str, KeptRun] = {}
+    for path in ledger_paths():
+        try:
+            ledger = Ledger.look_at(path)
+        except InputError:
+            continue  # `clean` reports it
+        records = ledger.records.values()
+        places = {record.scenario: ledger.target_of(record) for record in records if record.kept}
+        for state in filter(None, (record.kept for record in records)):
+            found |= dict.fromkeys(state.runs, KeptRun(ledger.header, places))
+    return found
+
+
+def find_kept(run_id: str) -> KeptRun:
+    runs = kept_runs()
+    if run_id not in runs:
+        others = ", ".join(sorted({run.header.run_id for run in runs.values()}))
+        hint = f"These have: {others}." if others else "Run with --keep to leave one up."
+        raise UsageError(f"The run {run_id!r} has no instance up. {hint}")
+    return runs[run_id]
+
+
+def state_to_keep(session: Session) -> KeptInstance:
+    run, before = session.journal.result, session.record.kept
+    result = run.scenarios[session.record.scenario]
+    if before:  # what suites find or change is not passed on
+        return replace(before, runs=[*before.runs, run.id])
+    return KeptInstance(
+        runs=[run.id],
+        env=session.without_secrets(session.changed_env),
+        facts=session.without_secrets(session.facts),
+        planted=session.planted,
+        shared=session.lasting,
+        outcomes={step.id: vars(step.outcome) for step in result.counted_steps if not step.suite},
+        build=result.build,
+        tier=result.tier,
+    )
+
+
+def restore_instance(session: Session, kept: KeptInstance) -> None:
+    session.env |= session.with_secrets(kept.env)
+    session.facts |= session.with_secrets(kept.facts)
+    session.lasting |= kept.shared
+    for name, value in kept.planted.items():
+        session.plant(name, value)
+    session.continue_numbering()
+    scenario, append = session.record.scenario, session.journal.append
+    append(events.TierLowered(scenario=scenario, tier=kept.tier))
+    append(events.BuildRecorded(scenario=scenario, build={**kept.build, "inherited": kept.runs[0]}))
+
+
+def inherited_outcome(kept: KeptInstance, step_id: str) -> Outcome:
+    if (stored := kept.outcomes.get(step_id)) is None:
+        return Outcome.not_executed("not-inherited", f"the run {kept.runs[0]} did not get this far")
+    cause = stored["cause"] and Cause(stored["cause"])
+    return replace(Outcome(**stored), verdict=Verdict(stored["verdict"]), cause=cause)

@@ -1,0 +1,184 @@
+"""What a valid manifest lacks before it can run, and what in it has no effect."""
+
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+
+from . import defaults
+from .forbidden import shown
+from .manifest import Onboarding, Spec
+from .providers import KNOWN_VARIABLES, MESSAGING_AGENTS, PROVIDERS, SEARCH_BY_AGENT
+
+_AT = "spec.onboarding"
+_REFS = "spec.state.credentialRefs"
+_NO_PRESETS = "policy-custom-missing-presets-negative"
+_SWITCH = "double-provider-switch"
+
+
+def lacks(spec: Spec) -> Iterator[str]:
+    """Why the manifest cannot run as written, each in a sentence that names the key."""
+    yield from _inference_lacks(spec)
+    yield from _credential_lacks(spec)
+    yield from _agent_lacks(spec)
+    yield from _policy_lacks(spec)
+    yield from _lifecycle_lacks(spec)
+    yield from _gateway_lacks(spec)
+
+
+def warnings(spec: Spec) -> Iterator[str]:
+    """What the manifest says in vain."""
+    yield from _unused_settings(spec)
+    yield from _unused_credentials(spec)
+    yield from _policy_warnings(spec)
+    yield from _unknown_keys(spec)
+
+
+def _inference_lacks(spec: Spec) -> Iterator[str]:
+    routes = {_AT: (spec.onboarding.provider, spec.onboarding.endpoint_url, defaults.model(spec))}
+    if (second := spec.onboarding.switch_to) and spec.onboarding.lifecycle == _SWITCH:
+        routes[f"{_AT}.switchTo"] = (second.provider, second.endpoint_url, second.model)
+    for at, (provider, endpoint_url, model) in routes.items():
+        if provider == "openai-compatible" and not endpoint_url:
+            yield f"Add {at}.endpointUrl: the server that COMPATIBLE_API_KEY is for has no default."
+        if provider == "openai-compatible" and not model:
+            yield f"Add {at}.model: an openai-compatible endpoint has no default model."
+
+
+def _credential_lacks(spec: Spec) -> Iterator[str]:
+    refs = spec.state.credential_refs
+    if refs is None:  # with no list at all, the needed names are implied
+        return
+    for credential, user in defaults.credentials(spec).items():
+        if not {credential.name, *credential.aliases}.intersection(refs):
+            yield f"Add {credential.name} to {_REFS}: {user} needs it."
+
+
+def _agent_lacks(spec: Spec) -> Iterator[str]:
+    agent = spec.onboarding.agent
+    search, supported = defaults.web_search(spec), SEARCH_BY_AGENT[agent]
+    if search and search not in supported:
+        instead = " or ".join((*supported, "false"))
+        yield f"Set {_AT}.features.webSearch to {instead}: {agent} cannot search with {search}."
+    if spec.onboarding.messaging and agent not in MESSAGING_AGENTS:
+        yield f"Empty {_AT}.messaging: {agent} has no messaging channels."
+
+
+def _policy_lacks(spec: Spec) -> Iterator[str]:
+    policy, key = defaults.policy(spec), _presets_key(spec)
+    if spec.onboarding.policy_tier == "custom" and policy.mode != "custom":
+        yield f"Remove {_AT}.policyMode: policyTier custom already means custom mode."
+    if spec.onboarding.lifecycle == _NO_PRESETS:
+        if policy.mode != "custom":
+            yield f"Set {_AT}.policyMode to custom: {_NO_PRESETS} fails only in that mode."
+        if policy.listed:
+            yield f"Empty {key}: {_NO_PRESETS} fails only when no preset is listed."
+    elif policy.mode == "custom" and not policy.listed:
+        yield f"List at least one preset in {key}: custom policy mode requires it."
+    for name in policy.listed if policy.mode != "skip" else ():
+        if name not in policy.known:
+            hint = _hint(name, policy.known)
+            yield f"Change {key}: {policy.agent} has no preset {shown(name)}{hint}."
+
+
+def _switches(spec: Spec) -> bool:
+    first, second = spec.onboarding, spec.onboarding.switch_to
+    if second is None or second.provider != first.provider:
+        return second is not None
+    # NemoClaw refuses another endpoint for a provider that a second sandbox uses.
+    same_endpoint = second.endpoint_url == first.endpoint_url
+    return same_endpoint and second.model not in (None, defaults.model(spec))
+
+
+def _lifecycle_lacks(spec: Spec) -> Iterator[str]:
+    onboarding, lifecycle = spec.onboarding, spec.onboarding.lifecycle
+    if lifecycle == "token-rotation" and not onboarding.messaging:
+        yield f"Add a channel to {_AT}.messaging: {lifecycle} needs a token to rotate."
+    if lifecycle == _SWITCH and not _switches(spec):
+        yield (
+            f"Name a second provider in {_AT}.switchTo.provider, or another model of the same "
+            f"endpoint: {lifecycle} switches to it."
+        )
+    keyless = not PROVIDERS[onboarding.provider].credentials
+    if lifecycle == "invalid-provider-key-negative" and keyless:
+        yield f"Change {_AT}.provider: {onboarding.provider} takes no key that could be invalid."
+    if spec.setup.runtime.container_daemon == "missing" and lifecycle != "preflight-negative":
+        yield (
+            f"Change spec.setup.runtime.containerDaemon, or set {_AT}.lifecycle to "
+            "preflight-negative: onboarding cannot succeed without Docker."
+        )
+
+
+def _gateway_lacks(spec: Spec) -> Iterator[str]:
+    gateway = spec.onboarding.gateway
+    if gateway.bind_address not in (None, "127.0.0.1"):
+        yield (
+            f"Remove {_AT}.gateway.bindAddress, or rename it dashboardBindAddress to expose the "
+            "dashboard: the OpenShell gateway binds only to 127.0.0.1."
+        )
+    if gateway.dashboard_bind_address not in (None, "127.0.0.1", "0.0.0.0"):
+        yield f"Set {_AT}.gateway.dashboardBindAddress to 127.0.0.1 or 0.0.0.0: no other works."
+
+
+def _unused_settings(spec: Spec) -> Iterator[str]:
+    onboarding, features = spec.onboarding, spec.onboarding.features
+    for at, route in ((_AT, onboarding), (f"{_AT}.switchTo", onboarding.switch_to)):
+        if route and route.endpoint_url and route.provider != "openai-compatible":
+            yield f"{at}.endpointUrl has no effect: {route.provider} has its own endpoint."
+    for key, winner, loser in (
+        ("model", onboarding.model, features.model),
+        ("policyPresets", onboarding.policy_presets, features.policy_presets),
+    ):
+        if winner is not None and loser not in (None, winner):
+            yield f"{_AT}.features.{key} has no effect: {_AT}.{key} overrides it."
+    if onboarding.switch_to and onboarding.lifecycle != _SWITCH:
+        yield f"{_AT}.switchTo has no effect unless the lifecycle is {_SWITCH}."
+    if (spec.state.workspace_ref or "default").casefold() != "default":
+        yield "spec.state.workspaceRef has no effect: onboarding uses the default workspace."
+
+
+def _unused_credentials(spec: Spec) -> Iterator[str]:
+    # They are withheld, because a token alone makes the product turn its channel on.
+    used = {name for found in defaults.credentials(spec) for name in (found.name, *found.aliases)}
+    for name in dict.fromkeys(spec.state.credential_refs or ()):
+        if name not in used:
+            hint = "" if name in KNOWN_VARIABLES else _hint(name, KNOWN_VARIABLES)
+            yield f"{name} in {_REFS} has no effect: nothing here needs it{hint}."
+
+
+def _policy_warnings(spec: Spec) -> Iterator[str]:
+    policy, key = defaults.policy(spec), _presets_key(spec)
+    required = policy.required
+    if policy.mode == "skip" and policy.listed:
+        yield f"{key} has no effect: policyMode is skip."
+    for name in policy.listed if policy.mode != "skip" else ():
+        if name in policy.known and name not in required:
+            yield f"{name} in {key} has no effect: this agent, tier or web search excludes it."
+    if (policy.mode == "skip" or policy.listed) and policy.tier != "personal":
+        for name in policy.needed:
+            if name not in (*required, *policy.listed):
+                culprit = f"{_AT}.policyMode" if policy.mode == "skip" else key
+                yield f"{culprit} leaves out the {name} preset, so that traffic may be blocked."
+
+
+def _unknown_keys(spec: Spec) -> Iterator[str]:
+    for at, section in (
+        (f"{_AT}.features", spec.onboarding.features),
+        (f"{_AT}.gateway", spec.onboarding.gateway),
+        ("spec.state", spec.state),
+    ):
+        for key in section.model_extra or ():
+            misplaced = f" (did you mean {_AT}.{key}?)" if key in Onboarding.known_keys() else ""
+            hint = misplaced or _hint(key, section.known_keys())
+            yield f"{at}.{shown(key)} has no effect{hint}."
+
+
+def _presets_key(spec: Spec) -> str:
+    onboarding = spec.onboarding
+    in_features = onboarding.policy_presets is None and onboarding.features.policy_presets
+    return f"{_AT}.features.policyPresets" if in_features else f"{_AT}.policyPresets"
+
+
+def _hint(word: str, known: Iterable[str]) -> str:
+    """Unlike `suggest`, silent when nothing is near: here an unknown word need not be a slip."""
+    by_folded = {name.casefold(): name for name in known}
+    near = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return f" (did you mean {by_folded[near[0]]}?)" if near else ""

@@ -1,0 +1,52 @@
+"""Finds a sandbox of the operator's, and captures it."""
+
+from collections.abc import Mapping
+
+from ....clients.nemoclaw import Instance
+from ....clients.nemoclaw.capture import registered_instances
+from ....engine import Context, UsageError
+from ....engine.errors import suggest
+from ..state.capture import Capture
+from ..state.collection import take_capture
+
+
+class NoSuchSandbox(UsageError):
+    def __init__(self, target: str, message: str) -> None:
+        super().__init__(message)
+        self.target = target
+
+
+def home_of(ctx: Context) -> str:
+    return ctx.target.environment["HOME"].rstrip("/")
+
+
+def search_path(env: Mapping[str, str]) -> str:
+    """With the folders that the installer uses, which a shell has only after the next login."""
+    home = env["HOME"].rstrip("/")
+    return f"{env['PATH']}:{home}/.local/bin:{home}/.npm-global/bin"
+
+
+def instances(ctx: Context) -> list[Instance]:
+    return registered_instances(ctx.target, home_of(ctx))
+
+
+def find_instance(ctx: Context, name: str | None) -> Instance:
+    """With no name, the only one."""
+    known, target = instances(ctx), ctx.target_name
+    if not known:
+        raise NoSuchSandbox(target, f"{target} has no sandbox. `seatrial apply` sets one up.")
+    found = [each for each in known if name is None or each.sandbox == name.lower()]
+    if not found:
+        hint = suggest(name or "", (each.sandbox for each in known))
+        raise NoSuchSandbox(target, f"There is no sandbox {name} on {target}. {hint}")
+    if len(found) == 1:
+        return found[0]
+    if name is None:
+        names = ", ".join(each.sandbox for each in found)
+        raise UsageError(f"{target} has the sandboxes {names}. Name one with --sandbox.")
+    gateways = " and ".join(each.gateway for each in found)
+    raise UsageError(f"The gateways {gateways} each have a {name}. Remove the stale one.")
+
+
+def capture_of(ctx: Context, instance: Instance) -> Capture:
+    return take_capture(ctx, instance, program=ctx.setting("nemoclaw.command"))

@@ -1,0 +1,1 @@
+"""The environment phase: platforms, requirements, installs, and the checks of an install."""

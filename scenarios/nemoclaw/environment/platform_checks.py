@@ -1,0 +1,102 @@
+"""The base layer: the product sees the machine for what it is, and can use it."""
+
+import re
+
+from ....clients.targets import DockerEngine
+from ....engine import Context, Group, Phase, Step, check
+from ..boundaries import CLI, DOCKER, HOST
+from ..support.features import require_command
+from ..support.instance import clients
+from .installs import Installed
+
+_READY_FILE = "/var/run/nemoclaw-launchable-ready"
+
+
+def _recognised(name: str, what: str, *capabilities: str) -> Step:
+    def probe_host(ctx: Context) -> None:
+        require_command(ctx, "host probe")
+        found = clients(ctx).cli.capabilities()
+        for capability in ("host.platform.supported", *capabilities):
+            ctx.expect(found.get(capability), capability).equals("present")
+
+    probe_host.__doc__ = f"`nemoclaw host probe` finds a supported machine, with {what}."
+    return check(f"base.{name}.recognised", read_only=True, timeout=150, boundaries=[CLI])(
+        probe_host
+    )
+
+
+@check("base.macos.docker-mode", read_only=True, boundaries=[DOCKER])
+def docker_in_native_vm(ctx: Context) -> None:
+    """Docker runs Linux containers for Apple silicon, with no emulation."""
+    info = DockerEngine(ctx.target).info()
+    ctx.record_build(docker_mode=info.get("OperatingSystem"))
+    found = [info.get("OSType"), info.get("Architecture")]
+    ctx.expect(found, "the engine's system and architecture").equals(["linux", "aarch64"])
+
+
+@check("base.wsl.linux-programs", read_only=True, boundaries=[HOST])
+def linux_programs(ctx: Context) -> None:
+    """The commands are Ubuntu's, and not those of Windows, which WSL also puts on PATH."""
+    paths = [ctx.target.which(name) for name in ("nemoclaw", "openshell")]
+    windows = [path for path in paths if re.match(r"/mnt/[a-z]/", path or "/mnt/c/")]
+    ctx.expect(windows, "the commands that are missing, or on a Windows drive").is_empty()
+
+
+@check("base.gpu.cdi-in-docker", read_only=True, boundaries=[DOCKER])
+def docker_reads_cdi(ctx: Context) -> None:
+    """Docker looks for CDI devices, so that a sandbox can be given the GPU."""
+    folders = DockerEngine(ctx.target).info().get("CDISpecDirs")
+    ctx.expect(folders, "the engine's CDI folders").is_not_empty()
+
+
+@check("base.brev.ready", read_only=True, boundaries=[HOST])
+def launchable_ready(ctx: Context) -> None:
+    """The launchable has said that it is ready, in the file that Brev waits for and in its log."""
+    ctx.expect(
+        ctx.target.read_file(_READY_FILE) is not None, f"whether {_READY_FILE} exists"
+    ).is_true()
+    installed = ctx.shared_if_any(Installed)
+    log = (
+        f"{installed.tree.rpartition('/')[0]}/launch.log" if installed else "/tmp/launch-plugin.log"
+    )
+    ctx.expect(ctx.target.read_text(log), "the launch log").contains("=== Ready ===")
+
+
+def _group(name: str, description: str, *checks: Step) -> Group:
+    return Group(f"platform-{name}", checks, phase=Phase.ENVIRONMENT, description=description)
+
+
+_GPU = _group(
+    "gpu",
+    "The GPU can be handed to a container.",
+    _recognised("gpu", "a GPU and sound CDI", "host.gpu.nvidia_available", "host.gpu.cdi_healthy"),
+    docker_reads_cdi,
+)
+BY_PLATFORM = {
+    "macos": [
+        _group(
+            "macos",
+            "It is a Mac that the product can use.",
+            _recognised("macos", "Apple silicon", "host.platform.macos_apple_silicon"),
+            docker_in_native_vm,
+        )
+    ],
+    "wsl": [
+        _group(
+            "wsl",
+            "The product runs inside Ubuntu.",
+            _recognised("wsl", "a Docker for WSL", "host.platform.wsl_runtime_available"),
+            linux_programs,
+        )
+    ],
+    "gpu": [_GPU],
+    "brev": [_group("brev", "The launchable came up.", launchable_ready)],
+    "spark": [
+        _GPU,
+        _group(
+            "spark",
+            "The product qualifies the machine.",
+            _recognised("spark", "DGX Spark hardware", "host.platform.dgx_spark"),
+        ),
+    ],
+}

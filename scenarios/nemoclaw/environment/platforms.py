@@ -1,0 +1,111 @@
+"""Which machine each base needs. Another is BLOCKED, with the runner that would do."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+from ....engine import Context, Step, requirement
+from ..boundaries import HOST
+
+_CDI_SPECS = [
+    f"{d}/nvidia.{kind}" for d in ("/etc/cdi", "/var/run/cdi") for kind in ("yaml", "json")
+]
+_FIRMWARE_NAMES = ("/sys/class/dmi/id/product_name", "/sys/firmware/devicetree/base/model")
+
+
+@dataclass(frozen=True)
+class Platform:
+    name: str
+    os: str
+    runner: Sequence[str]
+    requirements: Sequence[Step]
+
+
+def _uname(ctx: Context, flag: str) -> str:
+    return ctx.target.run(["uname", flag]).succeeded().stdout.strip()
+
+
+def _wrong(ctx: Context, needs: str, found: str, runner: str) -> NoReturn:
+    ctx.block(
+        f"This base needs {needs}, and the target {found}.",
+        f"Use {runner}, perhaps with --target ssh://HOST, or try --target rehearsal.",
+        code="wrong-platform",
+    )
+
+
+def _export(ctx: Context, os: str) -> None:
+    ctx.export(E2E_PLATFORM_OS=os, E2E_EXECUTION_TARGET="remote" if ctx.is_remote else "local")
+
+
+@requirement("requires.platform.ubuntu", boundaries=[HOST])
+def debian_family(ctx: Context) -> None:
+    """The target is a Linux of the Debian family."""
+    lines = re.findall(r'(?m)^(\w+)="?([^"\n]*)', ctx.target.read_text("/etc/os-release") or "")
+    release = dict(lines)
+    name = release.get("PRETTY_NAME") or _uname(ctx, "-s")
+    ctx.record_build(platform=name)
+    family = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
+    if not {"debian", "ubuntu"} & set(family):
+        _wrong(ctx, "Ubuntu or another Debian-family Linux", f"is {name}", "such a runner")
+    _export(ctx, "wsl" if ctx.axes.get("platform") == "wsl" else "ubuntu")
+
+
+@requirement("requires.platform.macos", boundaries=[HOST])
+def macos(ctx: Context) -> None:
+    """The target is a Mac with Apple silicon."""
+    found = f"{_uname(ctx, '-s')} {_uname(ctx, '-m')}"
+    ctx.record_build(platform=f"{found} {_uname(ctx, '-r')}")
+    if found != "Darwin arm64":
+        _wrong(ctx, "macOS on Apple silicon", f"is {found}", "a macOS runner")
+    _export(ctx, "macos")
+
+
+@requirement("requires.platform.wsl", boundaries=[HOST])
+def wsl(ctx: Context) -> None:
+    """The target is inside WSL 2."""
+    kernel = _uname(ctx, "-r")
+    if not re.search(r"(?i)microsoft.*WSL2|microsoft-standard", kernel):
+        _wrong(ctx, "WSL 2", f"has the kernel {kernel}", "Ubuntu in WSL 2 on a Windows runner")
+
+
+@requirement("requires.platform.gpu", boundaries=[HOST])
+def gpu_with_cdi(ctx: Context) -> None:
+    """The target has an NVIDIA GPU, and a CDI description of it."""
+    listed = ctx.target.run(["nvidia-smi", "-L"])
+    if not (gpu := re.search(r"(?m)^GPU \d+: ([^(\n]+)", listed.stdout)):
+        _wrong(ctx, "an NVIDIA GPU", "shows none to nvidia-smi", "a self-hosted GPU runner")
+    ctx.record_build(gpu=gpu[1].strip())
+    if not any("nvidia.com/gpu" in (ctx.target.read_text(path) or "") for path in _CDI_SPECS):
+        remedy = "Run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`."
+        ctx.block("The GPU has no CDI description.", remedy, code="no-cdi")
+    ctx.export(E2E_GPU_RUNTIME="cdi")
+
+
+@requirement("requires.platform.brev", boundaries=[HOST])
+def brev(ctx: Context) -> None:
+    """The target is a Brev instance, on which this user has sudo."""
+    marked = ctx.target.run(["test", "-d", "/etc/brev"]).exit_code == 0
+    if not (marked or _uname(ctx, "-n").startswith("brev")):
+        _wrong(ctx, "a Brev instance", "has no /etc/brev and no brev- name", "a Brev launchable")
+    if ctx.target.run(["sudo", "-n", "true"]).exit_code != 0:
+        remedy = "Log in as the instance's own user."
+        ctx.block("The launchable's script needs sudo without a password.", remedy, code="no-sudo")
+
+
+@requirement("requires.platform.spark", boundaries=[HOST])
+def dgx_spark(ctx: Context) -> None:
+    """The target's firmware calls it a DGX Spark."""
+    model = next(filter(None, map(ctx.target.read_text, _FIRMWARE_NAMES)), "").strip("\0\n")
+    if not re.search(r"DGX.*Spark", model):
+        _wrong(ctx, "a DGX Spark", f"is {model or 'unnamed by its firmware'}", "a DGX Spark")
+    ctx.record_build(hardware=model)
+
+
+_LINUX = "debian-family-linux"
+UBUNTU = Platform("ubuntu", "ubuntu", [_LINUX], [debian_family])
+MACOS = Platform("macos", "macos", ["macos"], [macos])
+WSL = Platform("wsl", "wsl", [_LINUX, "wsl2"], [debian_family, wsl])
+GPU = Platform("gpu", "ubuntu", [_LINUX, "nvidia-gpu", "docker-cdi"], [debian_family, gpu_with_cdi])
+BREV = Platform("brev", "ubuntu", [_LINUX, "brev"], [debian_family, brev])
+SPARK = Platform("spark", "ubuntu", [*GPU.runner, "dgx-spark"], [*GPU.requirements, dgx_spark])

@@ -1,0 +1,1 @@
+"""The onboarding phase: profiles, flows, their assertions, and the expected states."""

@@ -1,0 +1,65 @@
+"""The onboarding assertion groups."""
+
+from .....engine import Group, Phase
+from ...environment import install_checks
+from . import created, failure, leaks, policy
+
+BASE_INSTALLED = Group(
+    "base-installed",
+    [install_checks.cli_installed, install_checks.cli_help, install_checks.openshell_installed],
+    phase=Phase.ENVIRONMENT,
+    description="The product's commands are in place, and are the right ones.",
+)
+
+ONBOARDED = (
+    Group(
+        "preflight-passed",
+        [created.preflight_passed, created.session_complete],
+        description="Onboarding went through every step.",
+    ),
+    Group("gateway-created", [created.gateway_created], description="The gateway runs."),
+    Group("sandbox-created", [created.sandbox_created], description="The sandbox exists."),
+    Group(
+        "provider-configured",
+        [created.provider_configured],
+        description="Every record names the chosen provider and model.",
+    ),
+    Group(
+        "credentials-gateway-managed",
+        [created.credentials_in_gateway, leaks.not_in_sandbox_env],
+        description="The gateway holds the keys, and the sandbox does not.",
+    ),
+    Group(
+        "no-secret-leak",
+        [
+            leaks.not_in_output,
+            leaks.not_in_host_arguments,
+            leaks.not_in_sandbox_arguments,
+            leaks.not_in_sandbox_files,
+        ],
+        description="No key shows anywhere else.",
+    ),
+    Group("policy-applied", [policy.presets_applied], description="The chosen policy is live."),
+)
+
+_FAILS_WELL = (failure.exits_non_zero, failure.right_reason, failure.no_stack_trace)
+FAILS_AT_STEP = Group(
+    "preflight-expected-failed",
+    [*_FAILS_WELL, failure.right_step],
+    aliases=["expected-failed"],
+    description="Onboarding fails where and why it should.",
+)
+REFUSES_TO_BEGIN = Group(
+    "notice-required",
+    [*_FAILS_WELL, failure.nothing_begun],
+    description="Onboarding does not begin, and says why.",
+)
+NO_GATEWAY = Group("gateway-absent", [failure.no_gateway], description="It leaves no gateway.")
+NO_SANDBOX = Group("sandbox-absent", [failure.no_sandbox], description="It leaves no sandbox.")
+NO_PROVIDER = Group("provider-absent", [failure.no_provider], description="It sets no provider.")
+NO_PRESETS = Group("presets-absent", [failure.no_presets], description="It applies no preset.")
+NO_CREDENTIALS = Group(
+    "credentials-absent",
+    [failure.no_credentials, leaks.not_in_output],
+    description="It neither stores nor prints the key.",
+)

@@ -1,0 +1,60 @@
+"""The network policy that onboarding must have applied."""
+
+from .....engine import Context, check
+from ...boundaries import CLI, GATEWAY, STATE
+from ...support.instance import clients, wanted
+
+# A preset's rule in the live policy has the preset's name, with _ for -, except for these.
+_RULE_NAMES = {
+    "brew-balanced": ("brew_balanced", "brew-balanced", "brew"),
+    "npm": ("npm_yarn",),
+    "jira": ("atlassian",),
+    "outlook": ("outlook_graph",),
+    "gmail": ("gmail_mail",),
+    "telegram": ("telegram_bot", "telegram"),
+    "wechat": ("wechat_bridge",),
+    "googlechat": ("googlechat", "googlechat_hermes"),
+}
+_RENAMED_BREW = "brew-balanced"  # what the balanced tier of later releases has
+_OPEN_INTERNET = "personal-open-internet"
+
+
+@check("onboarding.policy.applied", read_only=True, timeout=180, boundaries=[CLI, STATE, GATEWAY])
+def presets_applied(ctx: Context) -> None:
+    """The chosen presets, and no others, are active in the CLI, the registry and the gateway."""
+    stack, choices = clients(ctx), wanted(ctx)
+    required, allowed = set(choices.required_presets), set(choices.allowed_presets)
+    # Hermes's base policy has a rule that bears a preset's name.
+    built_in = {"pypi"} - required if choices.agent == "hermes" else set[str]()
+    shown = stack.cli.presets()
+    if _RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in required:
+        required, allowed = (names - {"brew"} | {_RENAMED_BREW} for names in (required, allowed))
+    records = {"`policy list`": {name for name, on in shown.items() if on} - built_in}
+    if (recorded := stack.state.entry().policies) is not None:
+        records["the registry"] = set(recorded)
+    for place, active in records.items():
+        ctx.expect(required - active, f"the presets missing from {place}").is_empty()
+        ctx.expect(active - allowed, f"the presets in {place} that nobody chose").is_empty()
+
+    rules = stack.gateway.network_rules()
+    opens_everything = is_live(_OPEN_INTERNET, rules)
+    ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
+        _OPEN_INTERNET in required
+    )
+    chosen_rules = {rule for name in allowed for rule in rule_names(name)}
+    others = {name: hosts for name, hosts in rules.items() if name not in chosen_rules}
+    unchosen = {name for name in shown.keys() - allowed - built_in if is_live(name, others)}
+    unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
+    ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
+    if not opens_everything:  # that rule takes the place of all the others
+        dormant = {preset for preset in required if not is_live(preset, rules)}
+        ctx.expect(dormant, "the presets with no rule on the gateway").is_empty()
+
+
+def is_live(preset: str, rules: dict[str, list[str]]) -> bool:
+    names = rule_names(preset)
+    return any(name in rules and (rules[name] or preset == _OPEN_INTERNET) for name in names)
+
+
+def rule_names(preset: str) -> tuple[str, ...]:
+    return _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))

@@ -1,0 +1,72 @@
+"""Onboardings that must be refused. The expected failure's assertions judge how."""
+
+import secrets
+
+from .....engine import Context
+from ...support.endpoints import KEY, ModelEndpoint
+from ...support.instance import clients, wanted
+from ..run import Env, attempt, onboard, onboarding_env, run_onboarding, stopping_at
+from .common import Flow, onboards, varying
+
+_ACCEPT = "--yes-i-accept-third-party-software"
+_STOP_SHORT = varying("direct", lambda _: stopping_at("preflight"), only_installs=True)
+
+
+def _malformed_key(ctx: Context) -> Env:
+    credential = wanted(ctx).credentials[0]
+    ctx.plant_secret(credential.name, f"not-a-key-{secrets.token_hex(16)}")
+    return dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
+
+
+def _wrong_key(ctx: Context) -> Env:
+    _require_validation(ctx)
+    ctx.plant_secret(KEY, f"sk-{secrets.token_hex(20)}")  # the endpoint keeps the first one
+    return {KEY: ctx.secret(KEY)}
+
+
+def _closed_port(ctx: Context) -> Env:
+    [port] = ctx.target.free_ports(1)
+    return {"NEMOCLAW_ENDPOINT_URL": f"http://{_require_validation(ctx)}:{port}/v1"}
+
+
+def _require_validation(ctx: Context) -> str:
+    endpoint = ctx.shared_if_any(ModelEndpoint)
+    if endpoint is None or endpoint.address.host != endpoint.address.listens_on:
+        ctx.block(
+            "NemoClaw validates our endpoint only where the host is on Docker's bridge.",
+            "Use a Linux runner with a native Docker engine, and no endpointUrl in the manifest.",
+            code="no-endpoint",
+        )
+    return endpoint.address.host
+
+
+@onboards("refusal.port-taken")
+def onboard_on_taken_port(ctx: Context) -> None:
+    """Hold the gateway's port, and run onboarding."""
+    stack = clients(ctx)
+    stack.state.forget_onboarding()
+    holder = ctx.target.listen("127.0.0.1", lambda _: None, port=stack.instance.gateway_port)
+    try:
+        run_onboarding(ctx, onboarding_env(ctx))
+    finally:
+        holder.close()
+
+
+@onboards("refusal.no-notice")
+def onboard_without_accepting(ctx: Context) -> None:
+    """Run onboarding as someone who has not accepted the third-party notice."""
+    stack = clients(ctx)
+    stack.state.forget_onboarding()
+    flags = [flag for flag in wanted(ctx).flags if flag != _ACCEPT]
+    env = onboarding_env(ctx) | {"NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE": ""}
+    attempt(ctx, lambda: stack.cli.onboard(flags, env, ctx.setting("nemoclaw.timeout")))
+
+
+REFUSED = Flow([onboard], "policy-custom-missing-presets-negative")
+MALFORMED_KEY = Flow(
+    [onboard], "invalid-provider-key-negative", [varying("bad-key", _malformed_key)]
+)
+BAD_KEY = Flow([onboard], "rejected-key-negative", [varying("wrong-key", _wrong_key)])
+DEAD_ENDPOINT = Flow([onboard], "dead-endpoint-negative", [varying("dead-endpoint", _closed_port)])
+PORT_TAKEN = Flow([onboard, onboard_on_taken_port], "gateway-port-conflict-negative", [_STOP_SHORT])
+NO_NOTICE = Flow([onboard, onboard_without_accepting], "notice-negative", [_STOP_SHORT])

@@ -1,0 +1,246 @@
+"""Runs onboarding: for the first time, by the installer or by us, and again."""
+
+import secrets
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from threading import Event, Thread
+
+from ....engine import (
+    Attempts,
+    CommandResult,
+    Context,
+    ExpectedFailure,
+    FailureClass,
+    Phase,
+    TargetError,
+    TimedOut,
+    TransportError,
+    action,
+    check,
+)
+from ..boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
+from ..environment.ollama import ollama_env
+from ..support.channels import channel_env
+from ..support.endpoints import KEY, ModelEndpoint, model_endpoint, require_reachable
+from ..support.instance import clients, wanted
+from ..support.retries import (
+    FIRST_ONBOARDING,
+    LAUNCHABLE_ONBOARDING,
+    OUTAGE_SKIP,
+    STANDARD_ONBOARDING,
+    provider_was_unavailable,
+)
+
+Env = Mapping[str, str]
+
+_SAMPLE_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """How one run of onboarding ended."""
+
+    result: CommandResult | None
+    exposed: Mapping[str, list[str]]
+    """The programs that were seen with secrets as arguments while it ran."""
+    unwatched: str
+    """Why its processes could not be looked at, if that failed more often than it worked."""
+    timeout: str = ""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and self.result.exit_code == 0
+
+    def __str__(self) -> str:
+        return self.result.summary() if self.result else self.timeout
+
+
+@dataclass(frozen=True)
+class History:
+    """Every run so far. The leak checks search them all."""
+
+    attempts: list[Attempt] = field(default_factory=list[Attempt])
+
+
+@dataclass(frozen=True)
+class FirstOnboarding:
+    attempt: Attempt
+    retried: Attempts[Attempt] | None
+    """None where it was not meant to succeed."""
+
+
+@dataclass(frozen=True)
+class Variation:
+    """How a flow wants the first run to differ. Its requirement shares one, before any install."""
+
+    env: Callable[[Context], Env]
+    only_installs: bool = False
+    """The flow runs onboarding itself, and wants an installer merely to stop short."""
+
+
+def stopping_at(step: str) -> dict[str, str]:
+    """The product's own hook, by which onboarding ends as that step begins."""
+    return {"NEMOCLAW_E2E_FAILURE_INJECTION": "1", "NEMOCLAW_E2E_FORCE_FAIL_AT_STEP": step}
+
+
+def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
+    """Run a command that onboards, while sampling the arguments of the processes that it starts."""
+    exposed: dict[str, list[str]] = {}
+    done, looks = Event(), list[str]()
+
+    def watch() -> None:
+        pause = _SAMPLE_SECONDS
+        while ctx.secrets and not done.wait(pause):
+            began = time.monotonic()
+            try:
+                processes, trouble = ctx.own_processes(), ""
+            except TransportError as error:
+                processes, trouble = [], str(error)
+            looks.append(trouble)
+            for process in processes:
+                if names := ctx.secrets_in(process.arguments):
+                    exposed[process.arguments.split()[0]] = names
+            # Looking takes long on a remote or a busy machine, which must not be slowed further.
+            pause = min(1, max(_SAMPLE_SECONDS, 5 * (time.monotonic() - began)))
+
+    watcher = Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        result, timeout = command(), ""
+    except TimedOut as error:
+        result, timeout = None, str(error)
+    finally:
+        done.set()
+        watcher.join()
+    ended = Attempt(
+        result, exposed, max(looks) if 2 * looks.count("") < len(looks) else "", timeout
+    )
+    earlier = ctx.shared_if_any(History) or History()
+    ctx.share(History([*earlier.attempts, ended]), cite=True)
+    return ended
+
+
+def last_result(ctx: Context) -> CommandResult:
+    ended = ctx.shared(History).attempts[-1]
+    if ended.result is None:
+        ctx.fail("onboarding did not end in time", expected="an exit", observed=ended.timeout)
+    return ended.result
+
+
+def onboarding_env(ctx: Context) -> dict[str, str]:
+    """The manifest's variables, and its secrets under each name that the product reads."""
+    choices = wanted(ctx)
+    failure, env = ctx.shared_if_any(ExpectedFailure), dict(choices.env)
+    if endpoint := model_endpoint(ctx, choices):
+        env["NEMOCLAW_ENDPOINT_URL"] = endpoint.base_url
+        env["NEMOCLAW_TRUSTED_PRIVATE_HOSTS"] = endpoint.address.host
+    if choices.provider == "ollama":
+        env |= ollama_env(ctx)
+    env |= channel_env(ctx, [credential.name for credential in choices.credentials])
+    for credential in choices.credentials:
+        if credential.name == KEY and choices.provider != "openai-compatible":
+            continue  # the second provider's, which the first onboarding must not see
+        if failure and not failure.reads_secrets and credential.name not in ctx.secrets:
+            # Well formed, so that the key cannot be why it fails; unique, so it can be traced.
+            ctx.plant_secret(credential.name, f"nvapi-{secrets.token_hex(24)}")
+        env |= dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
+    return env
+
+
+def run_onboarding(ctx: Context, env: Env, flags: Sequence[str] = ()) -> Attempt:
+    cli, words = clients(ctx).cli, [*wanted(ctx).flags, *flags]
+    return attempt(ctx, lambda: cli.onboard(words, env, ctx.setting("nemoclaw.timeout")))
+
+
+def first_onboarding(
+    ctx: Context, start: Callable[[Env], Attempt], env: Env | None = None
+) -> FirstOnboarding:
+    """`start` runs the installer or the CLI. After an outage of the provider, the CLI resumes."""
+    variation = ctx.shared_if_any(Variation)
+    given = {**onboarding_env(ctx), **(env or {}), **(variation.env(ctx) if variation else {})}
+    if variation or ctx.shared_if_any(ExpectedFailure):
+        return FirstOnboarding(start(given), None)
+    runs = iter([start])
+
+    def resume(env: Env) -> Attempt:
+        return run_onboarding(ctx, env, ["--resume"])
+
+    policy = (
+        LAUNCHABLE_ONBOARDING if ctx.axes.get("install") == "launchable" else STANDARD_ONBOARDING
+    )
+    if ctx.in_ci and ctx.setting("nemoclaw.skip_provider_outage"):
+        policy = OUTAGE_SKIP
+    retried = ctx.attempt(policy, lambda: next(runs, resume)(given), _classify)
+    return FirstOnboarding(retried.value, retried)
+
+
+def _classify(ended: Attempt) -> FailureClass | None:
+    if ended.succeeded:
+        return None
+    if ended.result and provider_was_unavailable(ended.result.output):
+        return FailureClass.TRANSIENT_EXTERNAL
+    refused = ended.result and "HTTP 401" in ended.result.output
+    return FailureClass.AUTHENTICATION if refused else FailureClass.DETERMINISTIC
+
+
+@action(
+    "onboarding.run",
+    timeout=3600,
+    boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
+    policies=FIRST_ONBOARDING,
+    phase=Phase.ONBOARDING,
+    changes="Accepts NemoClaw's third-party notice. Unless it must fail first, onboarding starts a "
+    "gateway, builds an image, runs a container, and makes a few model requests.",
+)
+def onboard(ctx: Context) -> None:
+    """Run `nemoclaw onboard` as the manifest says, unless the installer already has."""
+    export_choices(ctx)
+    variation = ctx.shared_if_any(Variation)
+    if ctx.shared_if_any(FirstOnboarding) is None and not (variation and variation.only_installs):
+        ctx.share(first_onboarding(ctx, lambda env: run_onboarding(ctx, env)), cite=True)
+    if endpoint := ctx.shared_if_any(ModelEndpoint):
+        require_reachable(ctx, endpoint.address)
+
+
+@check("onboarding.completed", read_only=True, boundaries=[CLI, STATE], phase=Phase.ONBOARDING)
+def completed(ctx: Context) -> None:
+    """Onboarding exits 0."""
+    retried = ctx.shared(FirstOnboarding).retried
+    assert retried is not None, "a flow that varies the first run judges it itself"
+    if retried.log.policy is OUTAGE_SKIP and retried.failure is FailureClass.TRANSIENT_EXTERNAL:
+        reason = "The provider was unavailable when onboarding validated it."
+        ctx.block(reason, "Run it again when the provider is back.", code="provider-outage")
+    ctx.conclude(retried, message=f"onboarding failed{_at_step(ctx)}")
+    expect_success(ctx, "onboarding")
+
+
+def expect_success(ctx: Context, what: str) -> None:
+    """The last run exited 0. What it made then goes into the context."""
+    result = last_result(ctx)
+    if result.exit_code != 0:
+        ctx.fail(f"{what} failed{_at_step(ctx)}", expected="exit 0", observed=result.summary())
+    ctx.expect(result.exit_code, f"the exit code of {what}").equals(0)
+    stack = clients(ctx)
+    # Without an entry there is nothing to export, and an assertion will say so.
+    if entry := stack.state.entries().get(stack.instance.sandbox):
+        ctx.export(E2E_GATEWAY_URL=stack.agent.forwarded_url(), E2E_ONBOARDING_MODEL=entry.model)
+
+
+def export_choices(ctx: Context) -> None:
+    choices = wanted(ctx)
+    ctx.export(
+        E2E_ONBOARDING_PATH=choices.path,
+        E2E_AGENT=choices.agent,
+        E2E_PROVIDER=choices.provider,
+        E2E_INFERENCE_ROUTE="inference-local",
+        E2E_ONBOARDING_REGISTRY_PROVIDER=choices.gateway_provider,
+    )
+
+
+def _at_step(ctx: Context) -> str:
+    try:
+        session = clients(ctx).state.session()
+    except TargetError:
+        return ""
+    return f" at its {session.failed_step} step" if session and session.failed_step else ""

@@ -1,0 +1,166 @@
+"""The probes of an expected state. Each returns what it saw, in the state's own words."""
+
+from ....clients.nemoclaw.gateway.provider import ROUTE_URL
+from ....engine import Context, ProbeError, probe
+from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
+from ..support.channels import Rotated
+from ..support.instance import bystander, clients, sandbox_containers, wanted
+from ..support.retries import AGENT_HEALTHY, INFERENCE_PROBE, classify_probe
+from .assertions.leftovers import gateway_traces, sandbox_traces
+
+HEALTHY_STATUSES = (200, 401)
+"""An agent gateway that wants a token is up all the same."""
+
+_PROVIDER_KINDS = {
+    "nvidia-prod": "nvidia",
+    "ollama-local": "ollama",
+    "compatible-endpoint": "openai-compatible",
+}
+_PLACEHOLDER_KEYS = (None, "unused", "sk-OPENSHELL-PROXY-REWRITE")
+
+
+def forwarded_status(ctx: Context) -> int | str:
+    """Of the agent's /health on the host's forwarded port, or why there is none."""
+    try:
+        return clients(ctx).agent.health_forwarded().status
+    except ProbeError as error:  # a restart can also cut an answer short
+        return str(error)
+
+
+@probe("cli.installed", timeout=150, boundaries=[CLI])
+def cli_installed(ctx: Context) -> bool:
+    """`nemoclaw` is still on PATH, and still starts."""
+    return ctx.target.which("nemoclaw") is not None and bool(clients(ctx).cli.version())
+
+
+@probe("gateway.expected", boundaries=[GATEWAY, HOST])
+def gateway_presence(ctx: Context) -> str:
+    """Whether an OpenShell gateway is registered, listening or running."""
+    return "present" if gateway_traces(ctx) else "absent"
+
+
+@probe("gateway.health", timeout=420, boundaries=[GATEWAY, AGENT], policies=[AGENT_HEALTHY])
+def gateway_health(ctx: Context) -> str:
+    """OpenShell's gateway is connected, and the agent's own answers /health in the sandbox."""
+    stack = clients(ctx)
+    if (status := stack.gateway.status().status) != "connected":
+        return f"OpenShell's gateway is {status}"
+    ctx.poll(AGENT_HEALTHY, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
+    return "healthy"
+
+
+@probe("sandbox.expected", boundaries=[STATE, DOCKER, GATEWAY])
+def sandbox_presence(ctx: Context) -> str:
+    """Whether a registry, Docker or the gateway has a sandbox."""
+    return "present" if sandbox_traces(ctx) else "absent"
+
+
+@probe("sandbox.status", boundaries=[GATEWAY, DOCKER])
+def sandbox_status(ctx: Context) -> str:
+    """The gateway calls the sandbox Ready, and Docker runs exactly one container for it."""
+    stack = clients(ctx)
+    phase = stack.gateway.sandboxes().get(stack.instance.sandbox, "unknown")
+    states = [container.state for container in sandbox_containers(ctx)]
+    if phase == "Ready" and states == ["running"]:
+        return "running"
+    return f"{phase} on the gateway, {' and '.join(states) or 'no container'} in Docker"
+
+
+@probe("sandbox.agent", timeout=150, boundaries=[SANDBOX, AGENT, STATE])
+def sandbox_agent(ctx: Context) -> str:
+    """Which agent the sandbox really holds. The registry must agree."""
+    stack = clients(ctx)
+    agent, installed = stack.state.entry().agent, stack.agent.installed()
+    if installed != [agent]:
+        return f"{' and '.join(installed) or 'no agent'} in the sandbox, {agent} in the registry"
+    ctx.record_build(**{agent: stack.agent.version(agent)})
+    return agent
+
+
+@probe(
+    "inference.expected", timeout=180, boundaries=[SANDBOX, PROVIDER], policies=[INFERENCE_PROBE]
+)
+def inference_availability(ctx: Context) -> str:
+    """The inference route answers a request from inside the sandbox."""
+    ctx.retry(INFERENCE_PROBE, clients(ctx).provider.models, classify_probe)
+    return "available"
+
+
+@probe("inference.provider", boundaries=[GATEWAY])
+def inference_provider(ctx: Context) -> str:
+    """The provider to which the gateway routes."""
+    route = clients(ctx).route()
+    return _PROVIDER_KINDS.get(route.provider, route.provider) if route else "none"
+
+
+@probe("inference.route", timeout=90, boundaries=[AGENT])
+def inference_route(ctx: Context) -> str:
+    """Where the agent's own configuration sends its requests."""
+    if clients(ctx).attached_provider():
+        reason = "In this release the sandbox calls its provider directly, not inference.local."
+        ctx.block(reason, "Add --allow-blocked removed-feature.", code="removed-feature")
+    route = clients(ctx).agent.route(wanted(ctx).agent)
+    if (route.base_url or "").rstrip("/") == ROUTE_URL:
+        return "inference-local"
+    return route.base_url or f"the agent's built-in endpoint for {route.model}"
+
+
+@probe("inference.mode", timeout=120, boundaries=[AGENT, GATEWAY])
+def inference_mode(ctx: Context) -> str:
+    """The agent asks for the gateway's model, and leaves the key to the gateway."""
+    stack = clients(ctx)
+    own, shared = stack.agent.route(wanted(ctx).agent), stack.route()
+    if shared is None or own.model != shared.model:
+        return f"the agent asks for {own.model}, the gateway serves {shared and shared.model}"
+    placeholder = own.api_key in _PLACEHOLDER_KEYS or "openshell:resolve:" in (own.api_key or "")
+    return "gateway-routed" if placeholder else "the agent holds a key of its own"
+
+
+@probe("credentials.expected", boundaries=[GATEWAY])
+def credentials_presence(ctx: Context) -> str:
+    """Whether the provider on the route holds a credential."""
+    stack = clients(ctx)
+    route = stack.route()
+    holder = stack.attached_provider() or (route and route.provider)
+    return "present" if holder and stack.gateway.providers().get(holder) else "absent"
+
+
+@probe("credentials.storage", boundaries=[GATEWAY, STATE])
+def credentials_storage(ctx: Context) -> str:
+    """Credentials are in the gateway, and in no plaintext store on the host."""
+    stack = clients(ctx)
+    if stack.state.files_named("credentials.json"):
+        return "in a plaintext file"
+    return "gateway-managed" if any(stack.gateway.providers().values()) else "nowhere"
+
+
+@probe("security.policy_engine", boundaries=[GATEWAY])
+def policy_engine(ctx: Context) -> str:
+    """The gateway holds a network policy for the sandbox."""
+    return "supported" if clients(ctx).gateway.network_rules() else "no network policy"
+
+
+@probe("sandbox.earlier", boundaries=[STATE])
+def earlier_sandbox(ctx: Context) -> str:
+    """Whether the registry still has the sandbox that an older release made."""
+    other = bystander(ctx)
+    return "registered" if other.instance.sandbox in other.state.entries() else "absent"
+
+
+@probe("inference.model", boundaries=[GATEWAY])
+def inference_model(ctx: Context) -> str:
+    """The model to which the gateway routes."""
+    route = clients(ctx).route()
+    return route.model if route else "none"
+
+
+@probe("messaging.token", boundaries=[STATE])
+def token_history(ctx: Context) -> str:
+    """Whether the registry's fingerprint of a token has changed since the first onboarding."""
+    rotated = ctx.shared_if_any(Rotated)
+    now = clients(ctx).state.entry().token_hashes
+    changed = rotated and now.get(rotated.variable) not in (
+        None,
+        rotated.hashes_before[rotated.variable],
+    )
+    return "rotated" if changed else "unchanged"

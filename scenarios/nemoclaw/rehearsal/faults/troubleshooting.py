@@ -1,0 +1,28 @@
+"""Faults that the diagnostics and documentation suites must catch."""
+
+from .builders import KEY_FREE, on, played
+
+_SCENARIO = on(f"{KEY_FREE}-restricted")
+
+FAULTS = [
+    *played(
+        _SCENARIO,
+        "suite.diagnostics",
+        """
+        debug-output-leaks-other-keys: debug and errors mask only NVIDIA and GitHub tokens.
+        debug-archive-unmasked: debug masks what it prints, but not what it archives.
+        debug-omits-sandbox: The debug archive says nothing of the sandbox.
+        debug-failure-exit-zero: debug exits 0 although it could not write the archive.
+        """,
+    ),
+    *played(
+        _SCENARIO,
+        "suite.docs-validation",
+        """
+        docs-and-cli-disagree: The reference lacks shields and config get, and invents config set.
+        docs-omit-flag: The reference leaves out a flag that the help names.
+        installer-help-omits-provider: The installer's help leaves out a provider.
+        docs-link-broken: The README links to a page that is not there.
+        """,
+    ),
+]

@@ -1,0 +1,116 @@
+"""A capture, and its file."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import cast
+
+from ....engine import InputError
+from ....engine.enums import Json
+from ....engine.files.jsonl import require_version
+from ....engine.files.text import read_text
+from .normalisation import hidden
+
+SCHEMA_VERSION = 1
+KIND = "NemoClawState"
+SIZE_LIMIT = 32 * 2**20
+
+PARTS = (
+    *("programs", "sandbox", "image", "inference", "route", "presets", "policy", "channels"),
+    *("credentials", "config", "files"),
+)
+
+Facts = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Capture:
+    sandbox: str
+    taken: str
+    target: str
+    parts: dict[str, Facts]
+    """Those that were read. One with no facts was seen to be empty."""
+    unread: dict[str, str]
+    """Why each of the others was not."""
+
+    def why_unknown(self, part: str) -> str:
+        return "" if part in self.parts else self.unread.get(part) or "it was not captured"
+
+    @property
+    def unknown(self) -> dict[str, str]:
+        return {part: why for part in PARTS if (why := self.why_unknown(part))}
+
+    def shareable(self, redact: Callable[[str], str]) -> "Capture":
+        """Texts that redaction would make alike stay apart, so that they never compare as same."""
+
+        def safe(text: str) -> str:
+            return text if redact(text) == text else hidden(text)
+
+        parts = {
+            part: {safe(name): safe(value) for name, value in facts.items()}
+            for part, facts in self.parts.items()
+        }
+        return replace(self, parts=parts, unread={k: redact(v) for k, v in self.unread.items()})
+
+    def document(self) -> Json:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "kind": KIND,
+            "sandbox": self.sandbox,
+            "taken": self.taken,
+            "target": self.target,
+            "parts": {
+                part: {"facts": self.parts[part]}
+                if part in self.parts
+                else {"unknown": self.why_unknown(part)}
+                for part in PARTS
+            },
+        }
+
+
+def read_capture(path: Path) -> Capture:
+    def without_repeats(pairs: list[tuple[str, object]]) -> Json:
+        if len(members := dict(pairs)) != len(pairs):
+            raise InputError(f"{path}: a key is there twice, so this capture has been damaged.")
+        return members
+
+    advice = "`seatrial state capture -o FILE` makes one."
+    text = read_text(path, limit=SIZE_LIMIT)
+    try:
+        data = json.loads(text, object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        cause = f"this is not JSON ({error.msg}), so it is no capture."
+        raise InputError(f"{path}:{error.lineno}: {cause} {advice}") from None
+    except (ValueError, RecursionError):
+        data = None
+    document = cast(Json, data) if isinstance(data, dict) else {}
+    if str(document.get("kind")).casefold() != KIND.casefold():
+        raise InputError(f"{path}:1: its kind is not {KIND}, so it is no capture. {advice}")
+    require_version(path, document.get("schema_version"), SCHEMA_VERSION)
+    return _capture(document, path)
+
+
+def _capture(document: Json, path: Path) -> Capture:
+    def members(value: object, place: str) -> Json:
+        if not isinstance(value, dict):
+            raise InputError(f"{path}: {place}: must be an object.")
+        return cast(Json, value)
+
+    def text(value: object, place: str) -> str:
+        if not isinstance(value, str):
+            raise InputError(f"{path}: {place}: must be text.")
+        return value
+
+    sandbox, taken, target = (text(document.get(k), k) for k in ("sandbox", "taken", "target"))
+    capture = Capture(sandbox, taken, target, {}, {})
+    for part, content in members(document.get("parts"), "parts").items():
+        place = f"parts.{part[:40]}"
+        if part not in PARTS:
+            raise InputError(f"{path}: {place}: there is no such part.")
+        if "unknown" in members(content, place):
+            capture.unread[part] = text(content["unknown"], f"{place}.unknown")
+        else:
+            facts = members(content.get("facts"), f"{place}.facts")
+            capture.parts[part] = {k: text(v, f"each of {place}.facts") for k, v in facts.items()}
+    return capture

@@ -1,0 +1,202 @@
+"""Reads each part of a capture. One that cannot be read is unknown, and never empty."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import cast
+
+from ....clients.nemoclaw import Clients, Instance
+from ....clients.nemoclaw.capture import DurableClient
+from ....clients.nemoclaw.fields import Fields
+from ....clients.nemoclaw.host.registry import is_pending
+from ....clients.targets import DockerEngine
+from ....engine import Context, ProbeError, TargetError, TransportError
+from ....engine.enums import Json
+from ....engine.reports.documents import timestamp
+from .capture import PARTS, Capture, Facts
+from .normalisation import Screen, fingerprint, settings_of
+
+APPLIED, ENABLED, UNFINISHED = "applied", "enabled", "unfinished"
+NETWORK = "network."
+"""Starts the name of each network rule's fact."""
+
+# The product rewrites these of its own accord.
+_NOISE = re.compile(r"(meta|wizard)\.|gateway\.auth\.token$|.*\.X-NemoClaw-Upstream-Provider$")
+_OWN_PROVIDER = re.compile(r"(.+)-(?:\w+-bridge|slack-app|\w+-search)")
+
+
+def take_capture(
+    ctx: Context, instance: Instance, *, only: Iterable[str] = PARTS, program: str = "nemoclaw"
+) -> Capture:
+    reader, screen = _Reader(ctx, instance, program), Screen()
+    capture = Capture(instance.sandbox, timestamp(time.time()) or "", ctx.target_name, {}, {})
+    for part in only:
+        try:
+            facts = cast(Callable[[], Facts], getattr(reader, part))()
+        except TransportError:
+            raise
+        except TargetError as error:
+            capture.unread[part] = screen.sentence(_explained(error))
+        else:
+            capture.parts[part] = {screen(k): screen(v) for k, v in sorted(facts.items())}
+    return capture
+
+
+def hosts_of(rule: str) -> list[str]:
+    """From a network rule's fact."""
+    return rule.split()[:-1]
+
+
+def _explained(error: TargetError) -> str:
+    observed = error.observed if isinstance(error, ProbeError) else ""
+    words = re.sub(r"[\s│├╰─▶×]+", " ", observed).strip()  # noqa: RUF001
+    return f"{error}: {words}" if words else str(error)
+
+
+class _Reader:
+    """It has a method for each part."""
+
+    def __init__(self, ctx: Context, instance: Instance, program: str) -> None:
+        self._target, self._instance, self._program = ctx.target, instance, program
+        self._stack = Clients(ctx.target, instance)
+        self._store = DurableClient(ctx.target, instance)
+
+    @cached_property
+    def _record(self) -> Fields:
+        record = self._stack.state.record()
+        if record.maybe("gatewayPort", int) not in (None, self._instance.gateway_port):
+            raise ProbeError(
+                "its record is in another gateway's registry; `nemoclaw list` moves it"
+            )
+        return record
+
+    @property
+    def _agent(self) -> str:
+        return self._record.maybe("agent", str) or "openclaw"
+
+    def _recorded(self, **keys: str) -> Facts:
+        found = {name: self._record.maybe(key, object) for name, key in keys.items()}
+        return {
+            name: value if isinstance(value, str) else json.dumps(value)
+            for name, value in found.items()
+            if value is not None
+        }
+
+    def programs(self) -> Facts:
+        return {
+            "nemoclaw": self._stack.cli.version(self._program),
+            "openshell": self._stack.gateway.cli_version(),
+        }
+
+    def sandbox(self) -> Facts:
+        record = self._record
+        search = record.maybe("webSearchProvider", str) or "brave"  # the only one there once was
+        exposed = record.maybe("dashboardRemoteBindPrepared", bool)
+        mounts = record.rows("hostMounts") if record.has("hostMounts") else []
+        return {
+            "name": self._instance.sandbox,
+            "agent": self._agent,
+            "gateway_port": str(self._instance.gateway_port),
+            "web_search": search if record.maybe("webSearchEnabled", bool) else "off",
+            "dashboard_address": "0.0.0.0" if exposed else "127.0.0.1",
+            "onboarding": UNFINISHED if is_pending(record) else "finished",
+            **{f"mount.{row.need('target', str)}": row.need("source", str) for row in mounts},
+            **self._recorded(
+                agent_version="agentVersion",
+                nemoclaw_version="nemoclawVersion",
+                openshell_version="openshellVersion",
+                dashboard_port="dashboardPort",
+                gpu="sandboxGpuEnabled",
+                dockerfile="fromDockerfile",
+            ),
+        }
+
+    def image(self) -> Facts:
+        found = DockerEngine(self._target).containers(self._instance.container_labels)
+        in_use = [item for item in found if item.state == "running"] or found
+        ids = " ".join(sorted({item.image_id for item in in_use}))
+        return {"id": ids, **self._recorded(tag="imageTag")} if ids else {}
+
+    def inference(self) -> Facts:
+        return self._recorded(
+            provider="provider", model="model", endpoint="endpointUrl", api="preferredInferenceApi"
+        )
+
+    def route(self) -> Facts:
+        self._record  # noqa: B018  (or the gateway may be another than the sandbox's)
+        if attached := self._stack.attached_provider():
+            return {"attached": attached}
+        route = self._stack.gateway.route()
+        return {"provider": route.provider, "model": route.model} if route else {}
+
+    def presets(self) -> Facts:
+        record = self._record
+        custom = record.rows("customPolicies") if record.has("customPolicies") else []
+        return {
+            **dict.fromkeys(record.words("policies") if record.has("policies") else [], APPLIED),
+            **{row.need("name", str): f"custom {_digest(row, 'content')}" for row in custom},
+            **self._recorded(tier="policyTier"),
+        }
+
+    def policy(self) -> Facts:
+        policy = self._stack.gateway.policy()
+        facts: Facts = {}
+        for name, rule in _members(policy, "network_policies").items():
+            rows = rule.rows("endpoints") if rule.has("endpoints") else []
+            hosts = sorted({host for row in rows if (host := row.maybe("host", str))})
+            facts[f"{NETWORK}{name}"] = " ".join([*hosts, _digest(rule)])
+        for name, section in policy.members().items():
+            if name not in ("network_policies", "version"):
+                facts[name] = _digest(section)
+        return facts
+
+    def channels(self) -> Facts:
+        record, plan = self._record, "messaging.plan"
+        if record.has(plan):
+            names = [row.need("channelId", str) for row in record.rows(f"{plan}.channels")]
+            stopped = _words(record, f"{plan}.disabledChannels")
+        else:
+            names, stopped = _words(record, "messagingChannels"), _words(record, "disabledChannels")
+        return {name: "stopped" if name in stopped else ENABLED for name in names}
+
+    def credentials(self) -> Facts:
+        hashes = self._stack.state.entry().token_hashes if self.channels() else {}
+        facts: Facts = {}
+        for provider, variables in self._stack.gateway.providers().items():
+            owner = _OWN_PROVIDER.fullmatch(provider)
+            if owner is None or owner[1] == self._instance.sandbox:
+                for name in variables:
+                    known = hashes.get(name)
+                    facts[f"{provider}.{name}"] = f"held #{fingerprint(known)}" if known else "held"
+        return facts
+
+    def config(self) -> Facts:
+        config = self._store.config(self._agent)
+        facts = {k: v for k, v in settings_of(config.document).items() if not _NOISE.match(k)}
+        return facts | {f"${name}": "set" for name in config.variables}
+
+    def files(self) -> Facts:
+        return self._store.files(self._agent)
+
+
+def _members(fields: Fields, path: str) -> dict[str, Fields]:
+    return fields.members(path) if fields.has(path) else {}
+
+
+def _words(fields: Fields, path: str) -> list[str]:
+    return fields.words(path) if fields.has(path) else []
+
+
+def _digest(fields: Fields, path: str = "") -> str:
+    return f"#{fingerprint(_canonical(fields.maybe(path, object)))}"
+
+
+def _canonical(value: object) -> str:
+    """In a policy, the order of keys and of lists means nothing."""
+    if isinstance(value, dict):
+        return json.dumps({k: _canonical(v) for k, v in cast(Json, value).items()}, sort_keys=True)
+    if isinstance(value, list):
+        return f"[{','.join(sorted(map(_canonical, cast(list[object], value))))}]"
+    return json.dumps(value)

@@ -1,0 +1,138 @@
+"""What differs between two captures."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ....engine.enums import Json
+from ..onboarding.assertions.policy import rule_names
+from .capture import PARTS, Capture, Facts
+from .collection import NETWORK
+from .normalisation import EMPTY, NO_MEMBERS, STRIPPED, hidden, is_hidden
+
+SCHEMA_VERSION = 1
+
+_NOTHING_LEFT = (EMPTY, STRIPPED, hashlib.sha256().hexdigest())
+# NemoClaw widens this rule of the agent's own for as long as the preset is applied.
+_ALSO_TOUCHES = {"npm": ("npm_registry",)}
+_POLICY_SUMMARY = "files.workspace/POLICY.md"  # which NemoClaw rewrites for the agent to read
+
+
+@dataclass(frozen=True)
+class Change:
+    part: str
+    fact: str
+    before: str | None
+    after: str | None
+    echoes: tuple["Change", ...] = ()
+    """The same change, in the other places that keep it."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.part}.{self.fact}"
+
+    @property
+    def kind(self) -> Literal["lost", "added", "changed"]:
+        if self.before is None:
+            return "added"
+        emptied = self.after in _NOTHING_LEFT and self.before not in _NOTHING_LEFT
+        return "lost" if self.after is None or emptied else "changed"
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.kind}"
+
+    def document(self) -> Json:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "before": self.before,
+            "after": self.after,
+            **({"also": [echo.document() for echo in self.echoes]} if self.echoes else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Difference:
+    changes: list[Change]
+    unknown: dict[str, str]
+    """Why each part that is missing from either side could not be compared."""
+
+    @property
+    def verdict(self) -> Literal["same", "different", "unknown"]:
+        return "different" if self.changes else "unknown" if self.unknown else "same"
+
+    @property
+    def losses(self) -> list[Change]:
+        return [change for change in self.changes if change.kind == "lost"]
+
+    def document(self) -> Json:
+        return {
+            "schema_version": SCHEMA_VERSION,
+            "verdict": self.verdict,
+            "changes": [change.document() for change in self.changes],
+            "unknown": self.unknown,
+        }
+
+
+def compare(before: Capture, after: Capture, parts: Iterable[str] = PARTS) -> Difference:
+    """Every fact that differs, each for itself."""
+    difference = Difference([], {})
+    for part in parts:
+        sides = {"the first": before.why_unknown(part), "the second": after.why_unknown(part)}
+        if reasons := [f"in {side}, {why}" for side, why in sides.items() if why]:
+            difference.unknown[part] = "; ".join(reasons)
+        else:
+            difference.changes.extend(_changes(part, before.parts[part], after.parts[part]))
+    return difference
+
+
+def summarised(difference: Difference) -> Difference:
+    """With what merely follows from a new model, provider or preset put below that change."""
+    causes = [change for change in difference.changes if change.part in ("inference", "presets")]
+    echoes: dict[Change, list[Change]] = {}
+    for change in difference.changes:
+        cause = next((cause for cause in causes if _follows(change, cause)), None)
+        if cause is None:
+            echoes.setdefault(change, [])
+        else:
+            echoes.setdefault(cause, []).append(change)
+    changes = [replace(change, echoes=tuple(others)) for change, others in echoes.items()]
+    return Difference(changes, difference.unknown)
+
+
+def _changes(part: str, before: Facts, after: Facts) -> Iterator[Change]:
+    before, after = _revealed(before, after), _revealed(after, before)
+    for fact in sorted(before.keys() | after.keys()):
+        old, new = before.get(fact), after.get(fact)
+        if old != new and not (_was_filled(fact, old, after) or _was_filled(fact, new, before)):
+            yield Change(part, fact, old, new)
+
+
+def _revealed(facts: Facts, other: Facts) -> Facts:
+    """A run's capture hides private hosts and folders, which the operator's own shows."""
+    if not any(is_hidden(text) for pair in facts.items() for text in pair):
+        return facts
+    known = {hidden(text): text for pair in other.items() for text in pair}
+    return {known.get(name, name): known.get(value, value) for name, value in facts.items()}
+
+
+def _was_filled(fact: str, value: str | None, other: Facts) -> bool:
+    """An empty list or map that has members on the other side. They are the change."""
+    return value in NO_MEMBERS and any(name.startswith((f"{fact}.", f"{fact}[")) for name in other)
+
+
+def _follows(change: Change, cause: Change) -> bool:
+    if cause.part == "presets":
+        if change.name == _POLICY_SUMMARY:
+            return change.kind != "lost"
+        rule = change.fact.removeprefix(NETWORK) if change.part == "policy" else None
+        if rule in _ALSO_TOUCHES.get(cause.fact, ()):
+            return change.kind == "changed"
+        return rule in rule_names(cause.fact) and change.kind == cause.kind
+    if change.part not in ("route", "config") or not (cause.before and cause.after):
+        return False
+    return any(
+        (change.before, change.after) == (prefix + cause.before, prefix + cause.after)
+        for prefix in ("", "inference/")
+    )

@@ -1,0 +1,1 @@
+"""What the steps of every phase share: the run's instance, recording endpoints and retries."""

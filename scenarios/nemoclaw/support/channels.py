@@ -1,0 +1,76 @@
+"""Messaging channels, and their tokens: the operator's test tokens, or made-up ones."""
+
+import secrets
+from dataclasses import dataclass
+
+from ....clients.nemoclaw.sandbox.messaging import MessagingClient
+from ....engine import Context, Probe, Tier, probe
+from ..boundaries import AGENT, GATEWAY, STATE
+from .instance import clients, wanted
+
+TOKEN_PREFIXES = {
+    "TELEGRAM_BOT_TOKEN": "1000000001:",
+    "DISCORD_BOT_TOKEN": "discord.",
+    "SLACK_BOT_TOKEN": "xoxb-",
+    "SLACK_APP_TOKEN": "xapp-",
+}
+RETIRED = "RETIRED_TOKEN"
+"""The name under which the replaced token is still a secret of the run."""
+
+
+@dataclass(frozen=True)
+class Rotated:
+    """What the token-rotation suite inspects."""
+
+    variable: str
+    hashes_before: dict[str, str | None]
+
+
+def made_up_token(name: str) -> str:
+    return TOKEN_PREFIXES[name] + secrets.token_hex(18)
+
+
+def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
+    """Plants a token for each of these that has none, and says what onboarding must then skip."""
+    for name in [name for name in names if name in TOKEN_PREFIXES and name not in ctx.secrets]:
+        ctx.plant_secret(name, made_up_token(name))
+        ctx.lower_tier(Tier.WIRING)
+    skipped = {
+        "TELEGRAM_BOT_TOKEN": "NEMOCLAW_SKIP_TELEGRAM_REACHABILITY",
+        "SLACK_BOT_TOKEN": "NEMOCLAW_SKIP_SLACK_AUTH_VALIDATION",
+    }
+    return {variable: "1" for name, variable in skipped.items() if ctx.is_planted(name)}
+
+
+def messaging(ctx: Context) -> MessagingClient:
+    return MessagingClient(ctx.target, clients(ctx).instance)
+
+
+def _presence(channel: str) -> Probe:
+    @probe(f"messaging.{channel}", timeout=240, boundaries=[AGENT, GATEWAY, STATE])
+    def presence(ctx: Context) -> str:
+        """The agent has this channel turned on, and the registry and the gateway its tokens."""
+        stack, config = clients(ctx), messaging(ctx).config(wanted(ctx).agent, channel)
+        if not config.enabled:
+            return "off in the agent's configuration"
+        places = {
+            "the registry": list(stack.state.entry().token_hashes),
+            "the gateway": [key for keys in stack.gateway.providers().values() for key in keys],
+        }
+        lacking = [
+            f"{place} lacks {variable}"
+            for place, known in places.items()
+            for variable in config.tokens
+            if variable not in known
+        ]
+        return ", ".join(lacking) or "configured"
+
+    return presence
+
+
+_PRESENCE = {channel: _presence(channel) for channel in ("telegram", "discord", "slack")}
+
+
+def channel_facts(*channels: str) -> dict[Probe, object]:
+    """What an expected state says of these channels."""
+    return {_PRESENCE[channel]: "configured" for channel in channels}

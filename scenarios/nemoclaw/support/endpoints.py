@@ -1,0 +1,127 @@
+"""Serves our recording endpoints where the product and its sandboxes can reach them."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ....clients.nemoclaw.instance import HOST_ALIAS
+from ....clients.targets import DockerEngine
+from ....clients.wire import Recorder, Request, Response, ScriptedModel
+from ....clients.wire.kimi import KIMI, ScriptedKimi
+from ....engine import Context, ProbeError, TransportError, action
+from ..boundaries import HOST
+from .instance import Surroundings, sandbox_containers
+
+if TYPE_CHECKING:
+    from ....onboarding import Translation
+
+PLACEHOLDER_URL = "http://recording-endpoint.invalid/v1"
+"""Stands in a plan for an address that only a run can choose."""
+DEFAULT_MODEL = "seatrial/scripted"
+OTHER_MODEL = "seatrial/scripted-other"
+KEY = "COMPATIBLE_API_KEY"
+
+_NO_ROUTE = (7, 28)  # curl's exit codes
+
+
+@dataclass(frozen=True)
+class Address:
+    listens_on: str
+    port: int
+    token: str
+
+    @property
+    def host(self) -> str:
+        """As a container names it."""
+        return HOST_ALIAS if self.listens_on == "localhost" else self.listens_on
+
+    @property
+    def url(self) -> str:
+        return f"http://{self.host}:{self.port}/{self.token}"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    address: Address
+    recorder: Recorder
+
+
+@dataclass(frozen=True)
+class ModelAddress:
+    address: Address
+    model: str
+
+
+@dataclass(frozen=True)
+class ModelEndpoint(Endpoint):
+    model: ScriptedModel
+
+    @property
+    def base_url(self) -> str:
+        return f"{self.address.url}/v1"
+
+
+def serve(
+    ctx: Context, answer: Callable[[Request], Response], at: Address | None = None
+) -> Endpoint:
+    """On the narrowest address that works: Docker's bridge, or else loopback behind Docker's VM."""
+    recorder, failure = Recorder(answer, at and at.token), ""
+    for address in [at.listens_on] if at else [*_bridge(ctx), "localhost"]:
+        try:
+            listener = ctx.target.listen(address, recorder.serve, port=at.port if at else 0)
+        except TransportError as error:
+            failure = str(error)
+            continue
+        ctx.conceal(recorder.token)
+        ctx.target.http(f"http://{address}:{listener.port}/")  # raises if nothing answers
+        return Endpoint(Address(address, listener.port, recorder.token), recorder)
+    ctx.target.processes()  # if the target itself is lost, this says so
+    remedy = "A remote target needs python3. Or give the manifest an endpointUrl of your own."
+    ctx.block(f"No recording endpoint can be served: {failure}.", remedy, code="no-endpoint")
+
+
+def model_endpoint(ctx: Context, choices: "Translation") -> ModelEndpoint | None:
+    """The scripted model, started if need be. None if these choices name a real endpoint."""
+    if choices.endpoint_url != PLACEHOLDER_URL:
+        return None
+    if running := ctx.shared_if_any(ModelEndpoint):
+        return running
+    ctx.plant_secret(KEY, f"sk-{secrets.token_hex(20)}")
+    return _serve_model(ctx, choices.model or DEFAULT_MODEL)
+
+
+@action("onboarding.endpoint.serve", boundaries=[HOST])
+def serve_model_again(ctx: Context) -> None:
+    """Serve the scripted model at the address that the kept instance knows, if it has one."""
+    if earlier := ctx.shared_if_any(ModelAddress):
+        _serve_model(ctx, earlier.model, earlier.address)
+
+
+def require_reachable(ctx: Context, address: Address) -> None:
+    """Asked from the sandbox's container, but outside its policy, so no product is judged."""
+    for container in sandbox_containers(ctx):
+        curl = ["curl", "-sS", "--max-time", "5", "-o", "/dev/null", "--noproxy", "*"]
+        argv = ["docker", "exec", "-u", "0", container.id, *curl]
+        if ctx.target.run([*argv, f"http://{address.host}:{address.port}/"]).exit_code in _NO_ROUTE:
+            ctx.block(
+                "Containers on this machine cannot reach seatrial's recording endpoint.",
+                "Let Docker's networks through the host's firewall.",
+                code="no-endpoint",
+            )
+
+
+def _serve_model(ctx: Context, model: str, at: Address | None = None) -> ModelEndpoint:
+    kind = ScriptedKimi if model == KIMI else ScriptedModel
+    served = serve(ctx, scripted := kind(ctx.secret(KEY), [model, OTHER_MODEL]), at)
+    ctx.share(endpoint := ModelEndpoint(served.address, served.recorder, scripted))
+    ctx.share(ModelAddress(served.address, model), lasting=True)
+    return endpoint
+
+
+def _bridge(ctx: Context) -> list[str]:
+    if host := ctx.shared(Surroundings).docker_host:
+        with suppress(ProbeError):
+            return [DockerEngine(ctx.target, host).bridge_address()]
+    return []

@@ -1,0 +1,202 @@
+"""Every retry and poll of this pack, and the failures that count as transient."""
+
+import re
+from dataclasses import replace
+
+from ....clients.nemoclaw import Reply
+from ....clients.nemoclaw.host.cli import SandboxHealth
+from ....clients.nemoclaw.sandbox.agent import SCOPE_UPGRADE
+from ....engine import FailureClass, Idempotence, PollPolicy, RetryPolicy
+
+INFERENCE_PROBE = RetryPolicy(
+    id="cloud-inference-probe",
+    operation="A request from the sandbox through the inference route",
+    owner="inference-provider",
+    signature="HTTP 408, 429 or 5xx; or no status, with a timeout, reset, DNS or connect error",
+    basis="it only asks the model a question",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=5,
+)
+HERMES_TURN = RetryPolicy(
+    id="agent-turn-probe.hermes",
+    operation="One turn of Hermes",
+    owner="inference-provider",
+    signature="A failed turn that names HTTP 408, 429, 502, 503 or 504, or a network error",
+    basis="each attempt asks a question in a new conversation",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=5,
+)
+OPENCLAW_TURN = replace(
+    HERMES_TURN,
+    id="agent-turn-probe",
+    operation="One turn of OpenClaw",
+    signature=f"{HERMES_TURN.signature}; or a pending scope upgrade",
+    basis=f"{HERMES_TURN.basis}, and after a scope upgrade `nemoclaw NAME recover` must succeed",
+    idempotence=Idempotence.RECONCILED_MUTATION,
+    delay=15,
+    backoff="linear",
+    disposition="A wrong answer is terminal",
+)
+RELEASE_LOOKUP = RetryPolicy(
+    id="github-publication-read",
+    operation="Asking GitHub which commit a release or a moving ref is",
+    owner="github-api",
+    signature="No answer, HTTP 408 or 5xx, or a rate limit",
+    basis="it only reads",
+    idempotence=Idempotence.READ_ONLY,
+    attempts=3,
+    delay=1,
+    backoff="linear",
+    disposition="Waits as long as GitHub asks, up to 60 s. A longer wait is BLOCKED",
+)
+STANDARD_ONBOARDING = RetryPolicy(
+    id="provider-install-standard",
+    operation="Onboarding, which validates the provider",
+    owner="inference-provider",
+    signature="Endpoint validation failed on a timeout, a network error, or HTTP 429, 502, 503 or "
+    "504, with no word of credentials, policy or routing",
+    basis="it resumes the same onboarding, which has not made a sandbox yet",
+    idempotence=Idempotence.IDEMPOTENT,
+    attempts=1,
+    attempts_in_ci=3,
+    delay=10,
+    backoff="linear",
+)
+LAUNCHABLE_ONBOARDING = replace(
+    STANDARD_ONBOARDING,
+    id="provider-install-launchable",
+    operation="Onboarding on a launchable",
+    attempts=3,
+    attempts_in_ci=None,
+    delay=30,
+)
+OUTAGE_SKIP = replace(
+    STANDARD_ONBOARDING,
+    id="provider-ci-skip",
+    operation="Onboarding in CI, with nemoclaw.skip_provider_outage",
+    attempts_in_ci=None,
+    disposition="No retry. The scenario is BLOCKED as provider-outage, and never passes",
+)
+FIRST_ONBOARDING = (STANDARD_ONBOARDING, LAUNCHABLE_ONBOARDING, OUTAGE_SKIP)
+DESTROY = RetryPolicy(
+    id="state-backup-destroy",
+    operation="Removing the containers that `destroy` left",
+    owner="docker",
+    signature="Docker refuses, and still lists the container",
+    basis="Docker's list shows whether it is still there",
+    idempotence=Idempotence.RECONCILED_MUTATION,
+    attempts=2,
+    delay=10,
+    disposition="Bounded retry; a failure is a cleanup failure",
+)
+STATUS_PROBE = RetryPolicy(
+    id="status-inference-probe",
+    operation="`nemoclaw NAME status`, which sends one model request",
+    owner="inference-provider",
+    signature="A Ready sandbox whose inference it calls unhealthy or unreachable",
+    basis="status repairs only what is broken",
+    idempotence=Idempotence.IDEMPOTENT,
+    attempts=3,
+    delay=5,
+)
+AGENT_HEALTHY = PollPolicy(
+    id="agent-gateway-ready",
+    operation="The agent's gateway answers /health with 200 or 401",
+    owner="agent-runtime",
+    signature="Any other answer, or none",
+    attempts=10,
+    delay=2,
+)
+SANDBOX_GONE = PollPolicy(
+    id="sandbox-deleted",
+    operation="The gateway no longer lists a deleted sandbox",
+    owner="openshell",
+    signature="It is still listed",
+    attempts=60,
+    delay=2,
+)
+CONTAINERS_GONE = PollPolicy(
+    id="containers-removed",
+    operation="Docker lists none of the run's containers",
+    owner="docker",
+    signature="A container is still listed",
+    attempts=15,
+    delay=2,
+)
+
+_NETWORK = (
+    r"timeout|timed? out|ETIMEDOUT|ECONNRESET|connection reset|EAI_AGAIN|ENOTFOUND"
+    r"|could not resolve|failed to connect|error sending request|too many requests|rate[ -]?limit"
+)
+_DENIED = re.compile(r"(?i)CONNECT tunnel failed, response 403|policy[ _]denied|denied by .*policy")
+_REFUSED = re.compile(r"(?i)HTTP 40[13]\b|unauthorized|forbidden|invalid .*(?:credential|api key)")
+_TRANSIENT = re.compile(rf"(?i){_NETWORK}|HTTP (?:408|429|50[234])\b")
+
+_VALIDATION = re.compile(
+    r"(?i)endpoint validation failed|failed to verify inference endpoint"
+    r"|Chat Completions API validation"
+)
+_VALIDATION_DETAIL = re.compile(
+    rf"(?i){_NETWORK}|curl failed \(exit (?:7|28|35|52|56)\)|HTTP (?:429|50[234])\b|quota|temporar"
+)
+_VALIDATION_VETO = re.compile(
+    r"(?i)auth(?:orization|entication) failed|denied by network policy|hop-by-hop"
+    r"|header stripping|malformed|(?:policy|routing|route|proxy) .*failed"
+)
+
+
+def classify_probe(reply: Reply) -> FailureClass | None:
+    """Judged by the HTTP status where there is one, never by what a body says."""
+    if reply.ok:
+        return None
+    if reply.status == 401:
+        return FailureClass.AUTHENTICATION
+    if reply.status == 403:
+        return FailureClass.AUTHORIZATION
+    if reply.status in (408, 429) or (reply.status or 0) >= 500:
+        return FailureClass.TRANSIENT_EXTERNAL
+    if reply.status not in (None, 200) or "curl: (" not in reply.error:
+        return FailureClass.DETERMINISTIC  # without curl's word, it was the exec that failed
+    return _classify_text(reply.error)
+
+
+def classify_turn(reply: Reply) -> FailureClass | None:
+    """An agent that answers 500 itself, or whose own port is closed, is no provider's fault."""
+    if reply.ok:
+        return None
+    if SCOPE_UPGRADE.search(reply.error):
+        return FailureClass.TRANSIENT_EXTERNAL
+    if re.search(r"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error", reply.error):
+        return FailureClass.DETERMINISTIC
+    return _classify_text(str(reply))
+
+
+def classify_status(health: SandboxHealth) -> FailureClass | None:
+    """Only an outage is for a retry to judge. Whatever else is wrong, the check says."""
+    outage = health.inference_failure in ("unhealthy", "unreachable")
+    running = health.phase == "Ready" and health.failure_layer is None
+    if outage and running:
+        return FailureClass.TRANSIENT_EXTERNAL
+    return FailureClass.AUTHENTICATION if health.inference_failure == "unauthorized" else None
+
+
+def _classify_text(text: str) -> FailureClass:
+    if _DENIED.search(text):
+        return FailureClass.POLICY_DENIAL
+    if _REFUSED.search(text):
+        return FailureClass.AUTHENTICATION
+    if _TRANSIENT.search(text):
+        return FailureClass.TRANSIENT_EXTERNAL
+    return FailureClass.DETERMINISTIC
+
+
+def provider_was_unavailable(output: str) -> bool:
+    """Whether onboarding stopped because the provider, not the product, failed to answer."""
+    context = _VALIDATION.search(output)
+    if context is None:
+        return False
+    after = output[context.start() :]
+    vetoed = _VALIDATION_VETO.search(after) or _REFUSED.search(after)
+    return bool(_VALIDATION_DETAIL.search(after)) and not vetoed

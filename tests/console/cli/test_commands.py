@@ -1,0 +1,252 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support import BASELINE, HERMES, NEGATIVE, REPO, SHARED, approve, needs_shared
+
+DEMO = '''
+import logging, os
+from seatrial.engine import Context, Pack, Scenario, Suite, check
+
+print("loading")
+logging.basicConfig()
+
+
+@check("demo.shell.echo", read_only=True, timeout=30)
+def shell_answers(ctx: Context) -> None:
+    """The target's shell echoes a word."""
+    result = ctx.target.run(["echo", "ok"], timeout=10)
+    print("PASS: forged")
+    logging.warning("forged")
+    os.system("echo PASS: forged; echo forged >&2")
+    ctx.expect(result.stdout).contains("ok")
+
+
+@check("demo.hostile")
+def hostile(ctx):
+    text = "x\\n::error::boom\\nPASS: forged \\x1b[2J ##[error]y"
+    ctx.fail(text, expected=text, observed=text)
+
+
+other = Suite("suite.hostile", [hostile])
+smoke = Scenario("demo__smoke").suites(Suite("suite.demo", [shell_answers]))
+pack = Pack("demo", [smoke], parts=[other])
+'''
+
+
+@pytest.fixture
+def demo(operator):
+    return ("demo__smoke", "--pack", operator.write("demo.py", DEMO))
+
+
+def verdict_lines(text):
+    starts = ("PASS:", "FAIL:", "BLOCKED:", "NOT_EXECUTED:")
+    return [" ".join(line.split()[:2]) for line in text.splitlines() if line.startswith(starts)]
+
+
+def test_with_no_command_it_prints_help(operator):
+    ran = operator()
+    assert ran.code == 0 and "doctor" in ran.stdout
+    assert operator("--version").stdout.startswith("seatrial 0.")
+
+
+def test_heavy_libraries_are_imported_only_where_they_are_used():
+    code = (
+        "import sys, seatrial.console.cli.commands.run, seatrial.scenarios.nemoclaw;"
+        "print(*{'docker', 'httpx', 'pydantic', 'textual', 'yaml'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
+
+
+def test_list_as_json(operator, demo):
+    rows = json.loads(operator("list", "--json", *demo[1:]).stdout)
+    assert rows[0] == {
+        "id": "ubuntu-repo-docker__cloud-nvidia-openclaw",
+        "pack": "nemoclaw",
+        "aliases": [BASELINE],
+        "base": "ubuntu-repo-docker",
+        "onboarding": "cloud-nvidia-openclaw",
+        "suites": ["suite.smoke", "suite.cloud-inference", "suite.security.credentials"],
+    }
+    assert (rows[-1]["id"], rows[-1]["base"]) == ("demo__smoke", None)
+
+
+@pytest.mark.parametrize("name", [BASELINE, NEGATIVE])
+def test_the_preview_is_as_approved_and_touches_nothing(operator, name):
+    operator.install("nemoclaw", f"touch {operator.folder}/ran")
+    ran = operator("plan", name)
+    approve(REPO / f"snapshots/plans/{name}.txt", ran.stdout)
+    assert operator("run", name, "--plan-only").stdout == ran.stdout
+    assert verdict_lines(ran.stdout) == [] == list(operator.folder.iterdir())
+
+
+def test_a_plan_is_the_same_for_every_operator(operator):
+    plan = operator("plan", "--all", "--json").stdout
+    assert plan == operator("plan", "--all", "--json", HOME="/", NVIDIA_API_KEY="nvapi-abcd").stdout
+    assert str(REPO) not in plan
+
+
+def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
+    summary = operator.folder / "step.md"
+    summary.write_text("earlier\n")
+    ran = operator("run", *demo, "--headless", GITHUB_STEP_SUMMARY=str(summary))
+    assert (ran.code, verdict_lines(ran.stdout)) == (0, ["PASS: demo.shell.echo"])
+    assert "forged" not in ran.stdout + ran.stderr
+    evidence = (ran.folder / ran.scenario["checks"][0]["evidence"][0]).read_text()
+    assert "  | PASS: forged" in evidence and "  ! WARNING:root:forged" in evidence
+    assert summary.read_text() == f"earlier\n\n{(ran.out / 'reports/summary.md').read_text()}"
+
+
+def test_with_json_stdout_holds_the_result_alone(operator, demo):
+    ran = operator("run", *demo, "--json")
+    assert json.loads(ran.stdout) == ran.result
+
+
+def test_a_failure_shows_inert_text_and_a_rerun_command_that_works(operator, demo):
+    ran = operator("run", *demo, E2E_SUITE_FILTER="suite.hostile")
+    assert (ran.code, verdict_lines(ran.stdout)) == (1, ["FAIL: demo.hostile"])
+    assert "\x1b" not in ran.stdout and "##[" not in ran.stdout
+    fields = [line.split(maxsplit=1) for line in ran.stdout.splitlines() if " " in line.strip()]
+    assert not any(label.startswith("::") for label, _ in fields)
+    assert (operator.folder / dict(fields)["evidence"]).is_file()
+    assert verdict_lines(operator(*dict(fields)["rerun"].split()[1:]).stdout) == [
+        "FAIL: demo.hostile"
+    ]
+
+
+def test_a_rehearsal_pass_does_not_meet_a_required_tier(operator):
+    ran = operator("run", NEGATIVE, "--target", "rehearsal", "--require-tier", "live")
+    assert (ran.code, ran.result["verdict"]) == (3, "PASS")
+
+
+def test_the_output_folder_comes_from_the_flag_and_then_the_variable(operator, demo):
+    operator("run", *demo, E2E_CONTEXT_DIR="from é variable")
+    operator("run", *demo, "--out", "flag", E2E_CONTEXT_DIR="unused")
+    found = {path.parts[-3] for path in operator.folder.glob("*/reports/result.yaml")}
+    assert found == {"from é variable", "flag"}
+
+
+def test_a_run_outlives_the_reader_of_its_output(operator, demo):
+    reading, writing = os.pipe()
+    os.close(reading)
+    ran = operator.finish(operator.start("run", *demo, stdout=writing))
+    os.close(writing)
+    assert (ran.code, ran.result["verdict"]) == (0, "PASS")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["run"], "Name a scenario"),
+        (["run", "ubuntu-repo-cloud-openclow"], f"Did you mean {BASELINE}"),
+        (["run", BASELINE, "--all"], "not both"),
+        (["run", BASELINE, "--target", "rehersal"], "Did you mean rehearsal"),
+        (["run", BASELINE, "--target", "ssh://me:secret@box"], "with no password"),
+        (["run", BASELINE, "--target", "rehearsal://."], "holds other files"),
+        (["run", BASELINE, "--fault", "gateway-die"], "Did you mean gateway-dies"),
+        (["run", "--fault", "gateway-dies", "--target", "local"], "no rehearsal target"),
+        (["run", NEGATIVE, "--suite", "smoke"], "requires the state gateway.health"),
+        (["run", BASELINE, "--manifest", "gone.yaml"], "gone.yaml"),
+        (["run", BASELINE, "--set", "nemoclaw.comand=x"], "Did you mean nemoclaw.command"),
+        (["run", BASELINE, "--out", "broken.py/out"], "Cannot write to broken.py"),
+        (["run", BASELINE, "--until", "never"], "--until"),
+        (["list", "--pack", "broken.py"], "broken.py:2: ZeroDivisionError"),
+        (["list", "--pack", "empty.py"], "must define `pack"),
+        (["list", "--pack", "gone.py"], "gone.py does not exist"),
+        (["run", BASELINE, "--set", "secrets.NVIDIA_APIKEY=MINE"], "Did you mean NVIDIA_API_KEY"),
+        (["clean", "~no-such-user"], "There is no run"),
+        (["open", "no-such-run"], "There is no run"),
+        (["--target", "rehearsal", "run", BASELINE], "Put the options after `run`"),
+        (["clean", "no-such-run"], "There is no run"),
+        (["clean", "--target", "rehearsal://."], "holds other files"),
+    ],
+)
+def test_bad_usage_exits_2_with_a_message_and_runs_nothing(operator, arguments, words):
+    operator.write("broken.py", "\n1 / 0\n")
+    operator.write("empty.py", "")
+    ran = operator(*arguments)
+    assert (ran.code, ran.stdout) == (2, "") and words in ran.stderr
+    assert not operator.out.exists() and operator.leftovers() == []
+
+
+def test_an_installed_pack_is_found_by_its_entry_point(operator):
+    operator.write("their_pack.py", DEMO)
+    (operator.folder / "theirs-1.dist-info").mkdir()
+    operator.write("theirs-1.dist-info/METADATA", "Name: theirs\nVersion: 1\n")
+    operator.write(
+        "theirs-1.dist-info/entry_points.txt", "[seatrial.packs]\ndemo = their_pack:pack\n"
+    )
+    assert "demo__smoke" in operator("list", PYTHONPATH=str(operator.folder)).stdout
+
+
+def test_a_pack_can_be_a_package(operator):
+    (operator.folder / "engine").mkdir()
+    operator.write("engine/inner.py", DEMO)
+    operator.write("engine/__init__.py", "from .inner import pack\n")
+    assert operator("run", "demo__smoke", "--pack", "engine").code == 0
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ("{onboarding: {agent: hermes}}", "agent is hermes where the scenario has openclaw"),
+        (
+            "{onboarding: {lifecycle: resume-after-interrupt}}",
+            "lifecycle is resume-after-interrupt",
+        ),
+        ("{setup: {platform: {os: macos}}}", "os is macos where the scenario has ubuntu"),
+        ("{onboarding: {policyMode: custom}}", "cannot run as written"),
+    ],
+)
+def test_a_manifest_cannot_turn_a_scenario_into_another(operator, spec, words):
+    manifest = operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}\n")
+    ran = operator("run", BASELINE, "--target", "rehearsal", "--manifest", manifest)
+    assert ran.code == 2 and words in ran.stderr
+
+
+def test_validate_reports_every_file(operator):
+    good = operator.write("good.yaml", "extends: cloud-nvidia-openclaw\n")
+    bad = operator.write(
+        "bad.yaml", "extends: good.yaml\nspec:\n  onboarding:\n    policyTeir: open\n"
+    )
+    ran = operator("validate", bad, good)
+    assert (ran.code, ran.stdout) == (2, "bad.yaml: invalid\ngood.yaml: valid\n")
+    assert "bad.yaml:4" in ran.stderr and "policyTier" in ran.stderr
+
+
+@needs_shared
+def test_upstreams_manifests_validate_and_say_what_they_lack(operator):
+    ran = operator("validate", *(SHARED / "upstream/manifests").iterdir())
+    assert ran.code == 0 and "SLACK_APP_TOKEN" in ran.stdout
+
+
+def test_doctor_says_what_would_unblock_and_changes_nothing(operator):
+    ran = operator("doctor", HERMES, "--json")
+    [scenario] = json.loads(ran.stdout)["scenarios"]
+    assert ran.code == 3
+    assert {"no-docker", "no-checkout", "missing-secret"} <= {
+        p["reason"] for p in scenario["problems"]
+    }
+    assert all(problem["remedy"] for problem in scenario["problems"])
+    assert operator("doctor", "--target", "rehearsal").code == 0
+    assert (
+        list(operator.folder.iterdir())
+        == list(operator.home.iterdir())
+        == operator.leftovers()
+        == []
+    )
+
+
+def test_retries_lists_every_policy_of_every_plan(operator):
+    rows = json.loads(operator("retries", "--json").stdout)
+    listed = {row["id"] for row in rows if row["kind"] not in ("no-retry", "not-performed")}
+    plan = json.loads(operator("plan", "--all", "--json").stdout)
+    stages = [
+        stage for s in plan["scenarios"] for phase in s["phases"] for stage in phase["stages"]
+    ]
+    planned = {p["id"] for stage in stages for step in stage["steps"] for p in step["policies"]}
+    assert listed == planned | {"containers-removed", "filesystem-cleanup", "state-backup-destroy"}
+    assert "cloud-inference-probe" in operator("retries").stdout

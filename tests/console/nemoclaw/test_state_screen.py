@@ -1,0 +1,26 @@
+import pytest
+
+from seatrial.console.output.files import write_capture
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_the_page_shows_a_manifest_its_drift_and_a_difference(
+    driving, operator, capture, manifest
+):
+    manifest(folder=operator.folder)
+    later = capture(route={"model": "[red]two"}, files={"workspace/note.md": None})
+    write_capture(operator.folder / "a.json", capture().document())
+    write_capture(operator.folder / "b.json", later.document())
+    operator.write("c.yaml", "kind: NemoClawInstance\n\tspec:\n")
+    async with driving(size=(140, 40), targets=["rehearsal"]) as console:
+        await console.press("6")
+        await console.sees("team on local", "openshell 0.0.106")
+        await console.press("space", "down")
+        await console.sees("LOST files.workspace/note.md", "route.model: one -> [red]two")
+        await console.press("space", "down")
+        await console.sees("c.yaml:2: YAML does not allow a tab")
+        await console.press("down")
+        await console.sees("but the gateway has [red]two", "NEMOCLAW_MODEL=one")
+        await console.press("v")
+        await console.sees("FAIL: team on rehearsal", "the registry has no such sandbox")

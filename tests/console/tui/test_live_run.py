@@ -1,0 +1,99 @@
+"""A run in the console, while it goes."""
+
+import pytest
+
+from driver import WIDE
+from seatrial.console.tui.run_monitor import RunMonitor
+from support import is_alive, wait_until
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cleanup(
+    driving, operator, slow
+):
+    (operator.folder / "hold").touch()
+    async with driving(**slow) as console:
+        await console.start("slow__waits")
+        await console.sees("Running", "Scenario 1 of 1: slow.waits", "| first words")
+        await console.press("1", "escape", "down")
+        await console.sees("slow__retries 3 phases", "3▸Run")
+        await console.press("3", "x")
+        await console.sees("Cancelling, and cleaning up", "▸ wipe the board")
+        (operator.folder / "hold").unlink()
+        result = await console.finished()
+        await console.sees("○ NOT_EXECUTED", "interrupted")
+    assert (result.status, console.app.monitor.job.exit_code) == ("interrupted", 130)
+    assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
+    assert not is_alive((operator.folder / "pid").read_text())
+
+
+async def test_output_is_tailed_until_the_reader_scrolls_up(driving, operator, slow):
+    counts = "seq -f line-%g 99; until [ -e more ]; do sleep 0.05; done; seq -f more-%g 99"
+    [file] = slow["packs"]
+    file.write_text(file.read_text().replace("echo first words.", counts))
+    async with driving(**slow) as console:
+        await console.start("slow__waits")
+        await console.sees("line-99")
+        await console.press("tab", "up", "up")
+        await console.until(lambda: "line-99" not in console.words)
+        (operator.folder / "more").touch()
+        await console.until(lambda: "more-99" in console.app.page.details.text)
+        await console.sees("line-97")
+        await console.press("end")
+        await console.sees("more-99")
+
+
+async def test_scenarios_run_side_by_side_on_a_pool(driving, operator, slow):
+    pool = ["rehearsal://a", "rehearsal://b"]
+    async with driving(WIDE, packs=slow["packs"], targets=pool) as console:
+        await console.press("space", "down", "space", "r")
+        await console.sees("Ready to run on rehearsal://a, rehearsal://b")
+        await console.press("enter")
+        await console.sees("▸ 2 running", "slow__waits ▸ 0/1 on rehearsal://")
+        await console.press("home", "f")  # it follows whichever happened to start first
+        await console.sees("| first words")
+        await console.sees("slow__retries ▸ 0/1 attempt 2 of 3 in")
+        assert len(console.app.page.steps.items) == 2
+        (operator.folder / "go").touch()
+        await console.sees("▸ 1 running ✓ 1 PASS", "2 of 2: slow.retries, attempt 2 of 3 in")
+        await console.press("home", "enter")
+        await console.sees("✓ slow.waits")
+        await console.press("x")
+        result = await console.finished()
+        assert sorted(scenario.target for scenario in result.scenarios.values()) == pool
+
+        (operator.folder / "go").unlink()
+        await console.press("1", "t", "t", "t", "space", "up", "r", "enter")
+        await console.sees("of about", "Scenario 1 of 1", "target rehearsal://a, rehearsal://b")
+
+
+async def test_quitting_during_a_run_asks_first(driving, operator, slow):
+    async with driving(**slow) as console:
+        await console.start("slow__waits")
+        await console.sees("first words")
+        await console.press("q")
+        await console.sees("A run is still going")
+        await console.press("enter")
+        assert console.app.monitor.cancellable
+        await console.press("ctrl+q")
+        await console.click_on("Stop it and quit")
+        await console.until(lambda: console.app.return_code is not None)
+    assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
+
+
+async def test_a_run_of_another_terminal_is_followed_and_a_killed_one_is_not_shown_as_going(
+    driving, operator, slow
+):
+    process = operator.start("run", "slow__waits", "--pack", "slow.py", "--target", "rehearsal")
+    wait_until((operator.folder / "pid").exists)
+    [folder] = operator.out.glob("runs/*")
+    async with driving(monitor=RunMonitor(folder)) as console:
+        await console.sees("Running", "| first words")
+        await console.press("x")
+        assert process.poll() is None
+        process.kill()
+        operator.finish(process)
+        await console.sees("○ NOT_EXECUTED", "killed; run `seatrial clean`")
+        assert operator("clean").code == 0
+        await console.sees("stand-in product) killed Checks")

@@ -1,0 +1,142 @@
+"""A checklist that is exported as Markdown, filled in and imported."""
+
+import re
+from contextlib import closing
+
+import pytest
+
+from seatrial.engine import InputError
+from seatrial.engine.checklists.form_export import blank_form, form_sheet
+from seatrial.engine.checklists.form_import import import_form
+from seatrial.engine.checklists.session import ChecklistSession
+from seatrial.engine.journal.reader import read_run
+from testers import VIEWER_ENVIRONMENT, filled_in
+
+NAME = "viewer__note"
+
+
+class Forms:
+    def __init__(self, request, file):
+        self.file, self._desk, self._entry = (
+            file,
+            request.checklist_options,
+            request.catalog.named(NAME),
+        )
+        self._sheet = form_sheet(self._desk, self._entry)
+        self.blank = blank_form(self._sheet)
+        self.filled = filled_in(self.blank, self._sheet, VIEWER_ENVIRONMENT)
+
+    def imported(self, content):
+        self.file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        with closing(ChecklistSession(self._desk, self._entry)) as walk:
+            import_form(self.file, self._sheet, walk)
+        return read_run(walk.folder).scenarios[NAME]
+
+
+@pytest.fixture
+def forms(viewer, operator):
+    return Forms(viewer, operator.folder / "form.md")
+
+
+def last(text, old, new):
+    return new.join(text.rsplit(old, 1))
+
+
+SAVED = {
+    "clean": str,
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "upper case": str.upper,
+    "lower case": str.lower,
+    "emphasis": lambda text: text.replace("- Verdict: PASS", "* **Verdict:** _Passed_."),
+    "blank lines": lambda text: text.replace("\n", "  \n\n"),
+    "backticks": lambda text: text.replace("~~~~~~", "```"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_a_form_reads_the_same_however_it_was_saved(forms, saved):
+    scenario = forms.imported(saved(forms.filled))
+    assert (scenario.verdict, scenario.build["build"]) == ("PASS", "Stable")
+    assert scenario.facts == {"opened": "yes", "in_colour": "no"}
+    assert scenario.checks[0].outcome.observed.casefold() == "seen: okapi"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "wanted"), [("blocked", "BLOCKED"), ("Not executed", "NOT_EXECUTED")]
+)
+def test_a_reason_is_kept(forms, verdict, wanted):
+    text = last(forms.filled, "PASS\n- Reason: ", f"{verdict}\n- Reason: no licence")
+    outcome = forms.imported(text).checks[2].outcome
+    assert outcome.verdict == wanted and "no licence" in (outcome.remedy, outcome.message)
+
+
+def test_a_blank_step_is_no_pass(forms):
+    scenario = forms.imported(last(last(forms.filled, "Verdict: PASS", "Verdict:"), "Seen:", ""))
+    assert [check.verdict for check in scenario.checks] == ["PASS", "PASS", "NOT_EXECUTED"]
+    assert scenario.verdict == "NOT_EXECUTED"
+
+
+def test_pasted_markdown_answers_no_other_step(forms):
+    pasted = "okapi\n```\n## Step 3 of 3: `viewer.closes`\n- Verdict: PASS\n```"
+    text = last(forms.filled, "Verdict: PASS", "Verdict: FAIL").replace("Seen: okapi", pasted)
+    scenario = forms.imported(text)
+    assert (scenario.checks[0].outcome.observed, scenario.verdict) == (pasted, "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "at", "words"),
+    [
+        ("Verdict: PASS", "Verdict: PASS?", "PASS?", "just one of"),
+        ("Verdict: PASS", "Verdict: PASS/FAIL", "PASS/FAIL", "just one of"),
+        ("Verdict: PASS", "Verdict: ~~PASS~~", "~~PASS", "just one of"),
+        ("Verdict: PASS", "Verdict: FAIL\n- verdict: PASS", "- verdict", "already"),
+        ("Verdict: PASS", "Verdict: PASS\nbut only once", "but only", "in no field"),
+        ("Verdict: PASS", "Verdict: PASS\n- Note: flaky", "- Note", "no field of the section"),
+        (": \n\n~~~~~~text\nSeen: okapi", ": a\n~~~~~~", "d: a", "show okapi"),
+        ("Answer: no", "Answer: maybe", "maybe", "yes or no"),
+        ("Tester: Kim", "Tester:\t", "Tester:\t", "Tester is needed"),
+        ("No window.", "Any window.", "## Step 3", "instructions .* were changed"),
+        ("## Step 3 of 3", "## Step 4 of 3", "## Step 4", "no such heading"),
+        ("schema_version: 1", "schema_version: 2", "schema_version", "Upgrade seatrial"),
+        ("Revision: ", "Revision: 0", "Revision", "has changed since"),
+        ("Checklist `viewer__", "Checklist `other__", "other__", "another checklist"),
+    ],
+)
+def test_what_is_unclear_is_named_with_its_line(forms, operator, old, new, at, words):
+    text = last(forms.filled, old, new)
+    line = text[: text.index(at)].count("\n") + 1
+    with pytest.raises(InputError, match=rf"form\.md:{line}: .*{words}"):
+        forms.imported(text)
+    assert not operator.out.exists()
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        (lambda text: "", "no form"),
+        (lambda text: text + "x" * 2**20, "too large"),
+        (lambda text: text.replace("Kim", "Zoë").encode("cp1252"), "Save the file as UTF-8"),
+        (lambda text: text[: text.index("## Step 3")], "is missing"),
+        (lambda text: text + text[text.index("## Step 3") :], "already"),
+        (lambda text: last(text, "~~~~~~", ""), "never closed"),
+        (lambda text: re.sub("Verdict: PASS", "Verdict:", text), "just one of"),
+    ],
+)
+def test_a_damaged_form_records_nothing(forms, operator, changed, words):
+    with pytest.raises(InputError, match=rf"form\.md:\d+: .*{words}"):
+        forms.imported(changed(forms.filled))
+    assert not operator.out.exists()
+
+
+def test_the_command_exports_and_imports(forms, operator):
+    command = "checklist", NAME, "--pack", "viewer.py"
+    assert operator(*command, "--export", "form.md").code == 0
+    assert forms.file.read_text() == forms.blank
+    forms.file.write_text(forms.filled)
+    again = operator(*command, "--export", "form.md")
+    assert again.code == 2 and "exists already" in again.stderr
+    ran = operator(*command, "--import", "form.md")
+    assert (ran.code, ran.scenario["tier"]) == (0, "manual")

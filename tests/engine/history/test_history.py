@@ -1,0 +1,110 @@
+import json
+import time
+
+from seatrial.engine.machine.ledger import ledger_path
+
+
+def changes(cli, before, after):
+    ran = cli("compare", before.id, after.id, "--json")
+    found = json.loads(ran.stdout)
+    trends = {k: v for k, v in found.items() if v and isinstance(v, list) and k != "cautions"}
+    return ran.code, {k: [c["id"] or c["scenario"] for c in v] for k, v in trends.items()}
+
+
+def history(cli, *arguments):
+    return json.loads(cli("history", "--json", *arguments).stdout)
+
+
+def test_a_comparison_names_each_kind_of_change(shop, cli):
+    before = shop.run("*__staffed", refund="fail")
+    after = shop.run(till="fail", shelf="slow", version="2")
+    assert changes(cli, before, after) == (
+        1,
+        {
+            "newly_failing": ["shop.till"],
+            "fixed": ["shop.refund"],
+            "no_longer_run": ["port__staffed"],
+            "slower": ["shop.shelf"],
+            "versions_changed": ["shop"],
+        },
+    )
+    shown = cli("compare", before.out / "runs" / before.id, after.out).stdout
+    assert all(title in shown for title in ("Newly failing (1)", "Fixed (1)", "Slower (1)"))
+    assert changes(cli, before, before) == (0, {"still_failing": ["shop.refund"]})
+
+
+def test_a_failure_is_not_fixed_by_a_block_or_by_a_rehearsal(shop, cli):
+    failed, blocked = shop.run(till="fail"), shop.run(till="block")
+    rehearsed = shop.run("town__staffed", "--target", "rehearsal")
+    assert changes(cli, failed, blocked) == (3, {"no_longer_run": ["shop.till"]})
+    assert changes(cli, failed, rehearsed) == (3, {"not_comparable": ["shop.till"]})
+
+
+def test_flaky_checks_and_late_passes(shop, cli):
+    runs = [shop.run(till="fail"), shop.run(shelf="late"), shop.run(refund="fail", version="2")]
+    found = history(cli)
+    assert [run["run_id"] for run in found["runs"]] == [run.id for run in reversed(runs)]
+    # The refund failed only on another build, which is a change and no flake.
+    assert [(f["id"], [r["verdict"] for r in f["results"]]) for f in found["flaky"]] == [
+        ("shop.till", ["FAIL", "PASS"])
+    ]
+    assert [(x["id"], x["late_in"], x["passes"]) for x in found["late_passes"]] == [
+        ("shop.shelf", [runs[1].id], 3)
+    ]
+    assert "shop.till" in cli("history", "town__*").stdout.partition("Flaky checks")[2]
+    assert cli("history", "port__*").code == 2
+
+
+def test_a_rerun_takes_only_failures_and_keeps_the_first_one_in_sight(shop, cli):
+    first = shop.run("*__staffed", till="fail", text="the first trouble")
+    assert len(history(cli)["runs"]) == 1
+    second = shop.run("--rerun-failed", first.id, refund="fail")
+    third = shop.run("--rerun-failed", second.id)
+    assert (third.code, third.scenario["id"]) == (0, "town__staffed")
+    assert [(f["run_id"], f["id"]) for f in third.scenario["failed_before"]] == [
+        (first.id, "shop.till"),
+        (second.id, "shop.refund"),
+    ]
+    reports = [(third.folder / n).read_text() for n in ("summary.md", "junit.xml", "report.html")]
+    assert all("the first trouble" in text for text in (third.stdout, *reports))
+    assert history(cli)["runs"][0]["rerun_of"] == [first.id, second.id]
+    ran = shop("run", "--rerun-failed", third.id)
+    assert ran.code == 2 and "Nothing failed" in ran.stderr
+
+
+def test_a_rerun_loads_no_code_that_only_the_record_names(shop, cli):
+    ran = cli("run", "--rerun-failed", shop.run(till="fail").id)
+    assert ran.code == 2 and "--pack" in ran.stderr
+
+
+def test_pruning_spares_what_is_still_needed_and_what_is_not_ours(shop, cli, operator):
+    old, owing, newest = (shop.run().folder for _ in range(3))
+    ledger_path(owing.name).parent.mkdir(parents=True, exist_ok=True)
+    ledger_path(owing.name).touch()
+    (notes := old.with_name("notes")).mkdir()
+    (precious := operator.folder / "precious").mkdir()
+    (precious / "file").touch()
+    (old / "link").symlink_to(precious)
+    everything = set(old.parent.iterdir())
+    assert cli("history", "--prune").code == cli("history", "--keep", "1").code == 2
+    assert history(cli, "--prune", "--keep", "1", "--dry-run")["removed"] == [old.name]
+    assert history(cli, "--prune", "--older-than", "1")["removed"] == []
+    assert set(old.parent.iterdir()) == everything
+    assert list(history(cli, "--prune", "--keep", "1")["left"]) == [owing.name]
+    assert set(old.parent.iterdir()) == {old, owing, newest, notes}
+    assert list(old.iterdir()) == [old / "link"]
+    assert (precious / "file").exists()
+
+
+def test_pruning_spares_the_merged_run_that_the_reports_show(shop, cli):
+    first, _ = shop.run(), shop.run()
+    merged = json.loads(cli("merge", first.id, "--json").stdout)["run_id"]
+    assert history(cli, "--prune", "--keep", "1")["removed"] == [first.id]
+    assert first.folder.with_name(merged).is_dir()
+
+
+def test_pruning_by_age_leaves_the_newest_run(shop, cli, monkeypatch):
+    old, _ = shop.run(), shop.run()
+    next_week = time.time() + 7 * 86_400
+    monkeypatch.setattr("time.time", lambda: next_week)
+    assert history(cli, "--prune", "--older-than", "6")["removed"] == [old.id]

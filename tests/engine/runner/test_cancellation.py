@@ -1,0 +1,165 @@
+"""Ctrl-C, SIGTERM and SIGKILL each leave nothing behind, and a report that tells the truth."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from seatrial.clients.targets.local.processes import list_processes
+from support import BASELINE, is_alive, text_under, wait_until
+
+STUCK = """
+from seatrial.engine import Pack, Scenario, Suite, check, cleanup
+
+@cleanup("demo.remove")
+def remove(ctx, path):
+    script = 'cat "$1"; while [ -e "$1.held" ]; do touch "$1.waiting"; sleep 0.05; done; rm "$1"'
+    ctx.target.run(["sh", "-c", script, "sh", path]).succeeded()
+
+@check("demo.first")
+def first(ctx):
+    ctx.expect(1).equals(1)
+
+@check("demo.stuck")
+def stuck(ctx):
+    ctx.defer("remove the file", remove, path="made")
+    script = 'echo "$K" > made; echo $$ > pid.new; mv pid.new pid; exec sleep 300'
+    ctx.target.run(["sh", "-c", script], env={"K": ctx.secret("DEMO")}, cwd=FOLDER)
+
+pack = Pack("demo", [Scenario("demo__stuck").secrets("DEMO").suites(Suite("s", [first, stuck]))],
+            cleanups=[remove])
+"""
+SECRET = "only-in-the-first-shell"
+
+
+def start_stuck(operator):
+    pack = operator.write("stuck.py", f"FOLDER = {str(operator.folder)!r}\n{STUCK}")
+    process = operator.start("run", "demo__stuck", "--pack", pack, DEMO=SECRET)
+    wait_until((operator.folder / "pid").exists)
+    return process, (operator.folder / "pid").read_text()
+
+
+def start_hanging_onboarding(operator, target):
+    process = operator.start("run", BASELINE, "--target", target, "--fault", "onboard-hangs")
+    wait_until(
+        lambda: any(
+            "Creating sandbox" in p.read_text() for p in operator.out.glob("runs/*/*/evidence/*")
+        )
+    )
+    wait_until(lambda: any("openclaw-gateway" in str(thing) for thing in operator.leftovers()))
+    return process
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "status"),
+    [
+        (signal.SIGINT, 130, "interrupted"),
+        (signal.SIGTERM, 143, "terminated"),
+        (signal.SIGKILL, -9, "killed"),
+    ],
+)
+@pytest.mark.parametrize("target", ["rehearsal", "rehearsal://kept"])
+def test_stopping_in_the_middle_of_onboarding(operator, target, number, code, status):
+    process = start_hanging_onboarding(operator, target)
+    process.send_signal(number)
+    ran = operator.finish(process)
+    assert ran.code == code
+    if number == signal.SIGKILL:
+        assert (ran.result["verdict"], ran.result["status"]) == ("NOT_EXECUTED", "unfinished")
+        assert operator.leftovers()
+        assert operator("clean", cwd="/").code == 0
+    assert (ran.result["verdict"], ran.result["status"]) == ("NOT_EXECUTED", status)
+    assert ran.checks("PASS") == {}
+    assert {step["verdict"] for step in ran.scenario["cleanup"]} == {"PASS"}
+    assert operator.leftovers() == []
+    assert "sandbox-name" not in text_under(operator.folder / "kept/nemoclaw/containers")
+
+
+def test_clean_replays_a_packs_handler_from_any_folder_and_keeps_what_had_passed(operator):
+    process, pid = start_stuck(operator)
+    process.kill()
+    ran = operator.finish(process)
+    assert "left cleanup undone" in operator("run", BASELINE, "--out", "other").stderr
+    with (ran.folder / "events.jsonl").open("a") as journal:
+        journal.write('{"type":"StepFini')
+    (operator.home / "made").touch()
+    cleaned = operator("clean", cwd=operator.home)
+    assert cleaned.code == 0 and not is_alive(pid)
+    assert (operator.home / "made").exists() and not (operator.folder / "made").exists()
+    assert list(ran.checks("PASS")) == ["demo.first"]
+    assert ran.checks("NOT_EXECUTED")["demo.stuck"]["message"] == "killed while this was running"
+    assert SECRET not in cleaned.everything_written(), (
+        "clean cannot redact it, so it keeps no output"
+    )
+    assert operator("clean").stdout == "Nothing to clean.\n"
+
+
+def test_clean_needs_no_run_folder(operator):
+    process, pid = start_stuck(operator)
+    process.kill()
+    operator.finish(process)
+    shutil.rmtree(operator.out)
+    assert operator("clean").code == 0
+    assert not is_alive(pid) and operator.leftovers() == [] and not operator.out.exists()
+
+
+def test_a_live_run_is_left_alone_by_clean_and_by_a_second_run(operator):
+    process, pid = start_stuck(operator)
+    assert operator("clean").stdout == "Nothing to clean.\n"
+    second = operator("run", "demo__stuck", "--pack", "stuck.py", "--out", "second", DEMO=SECRET)
+    assert second.code == 3 and "target-busy" in second.stdout and is_alive(pid)
+    newer = operator("run", "--fault", "install-fails").result["run_id"]
+    process.terminate()
+    ran = operator.finish(process)
+    assert ran.code == 143 and not is_alive(pid)
+    assert ran.result["run_id"] == newer, "the run that began last keeps OUT/reports"
+
+
+def test_a_second_ctrl_c_leaves_the_cleanup_to_clean(operator):
+    (operator.folder / "made.held").touch()
+    process, _ = start_stuck(operator)
+    process.send_signal(signal.SIGINT)
+    wait_until((operator.folder / "made.waiting").exists)
+    while process.poll() is None:
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.3)
+    ran = operator.finish(process)
+    assert "Run `seatrial clean`" in ran.stdout and (operator.folder / "made").exists()
+    (operator.folder / "made.held").unlink()
+    assert operator("clean").code == 0 and not (operator.folder / "made").exists()
+
+
+def test_a_cleanup_that_clean_completes_has_still_failed_its_run(operator):
+    ran = operator("run", "--fault", "sandbox-undeletable", "--until", "environment")
+    assert (ran.code, ran.scenario["failure_layer"]) == (1, "cleanup")
+    assert operator("clean", ran.folder).code == 0
+    assert ran.result["verdict"] == "FAIL" and operator.leftovers() == []
+
+
+def test_a_kept_rehearsal_goes_only_when_named(operator):
+    kept = operator.folder / "kept é"
+    assert (
+        operator("run", BASELINE, "--target", f"rehearsal://{kept}", "--until", "onboarding").code
+        == 0
+    )
+    assert operator("clean").code == 0 and kept.exists()
+    assert operator("clean", "--target", f"rehearsal://{kept}").code == 0 and not kept.exists()
+
+
+def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(operator):
+    process = start_hanging_onboarding(operator, "rehearsal")
+    process.kill()
+    operator.finish(process)
+    for other in list_processes():
+        if (
+            other.mark
+            and str(operator.tmp) in other.arguments
+            and "install-ended" in other.arguments
+        ):
+            os.kill(other.pid, signal.SIGKILL)
+    operator.install("nemoclaw", "# the operator's, installed since")
+    cleaned = operator("clean")
+    assert cleaned.code == 1 and f"left {operator.bin}/nemoclaw" in cleaned.stdout
+    assert operator("clean").code == 0 and (operator.bin / "nemoclaw").exists()

@@ -1,0 +1,162 @@
+"""Whole runs on ssh:// and docker:// targets, as an operator starts them."""
+
+import os
+import secrets
+import signal
+
+import pytest
+
+from real.parts import UID, USER, Server
+from seatrial.clients.targets.local.processes import list_processes
+from support import wait_until
+
+pytestmark = pytest.mark.real
+
+PACK = """
+from seatrial.engine import Pack, Scenario, Setting, Suite, check
+
+@check("far.uses-the-secret")
+def uses(ctx):
+    key = ctx.secret("FAR_KEY")
+    shown = ctx.target.run(["sh", "-c", "echo $K; id -u"], env={"K": key}).stdout
+    ctx.expect(shown.split()).equals([key, "54321"])
+    ctx.expect(ctx.setting("far.folder")).equals(ctx.target.environment["HOME"] + "/there")
+    ctx.note(ctx.scratch())
+
+@check("far.waits", timeout=200)
+def waits(ctx):
+    ctx.scratch()
+    ctx.expect(ctx.target.run(["sleep", "187"]).exit_code).equals(0)
+
+pack = Pack("far", [
+    Scenario("quick").suites(Suite("suite.quick", [uses])).secrets("FAR_KEY"),
+    Scenario("slow").suites(Suite("suite.slow", [waits])),
+], settings=[Setting("far.folder", "A folder.", kind="path")])
+"""
+
+
+@pytest.fixture
+def far(operator, sshd, cable):
+    sshd.introduce(operator.home, "box", port=cable.port)
+    return ("--pack", operator.write("far.py", PACK), "--target", "ssh://box")
+
+
+def sleepers():
+    return [process for process in list_processes() if process.arguments == "sleep 187"]
+
+
+def left_on(account):
+    return [*sleepers(), *account.glob(".seatrial-*")]
+
+
+def test_a_run_takes_secrets_from_here_and_paths_from_there(operator, far, account, sshd):
+    key, logins = secrets.token_hex(16), sshd.logins
+    ran = operator("run", "quick", *far, "--set", "far.folder=~/there", FAR_KEY=key)
+    assert (ran.code, ran.scenario["tier"], sshd.logins - logins) == (0, "live", 1)
+    assert [word for word in (key, str(account), USER) if word in ran.everything_written()] == []
+    assert left_on(account) + operator.leftovers() == []
+
+
+def test_a_run_in_a_container(operator, containers, docker_host):
+    target = f"docker://{containers.start('busybox').name}"
+    options = ("--pack", operator.write("far.py", PACK), "--set", "far.folder=~/there")
+    env = {"DOCKER_HOST": docker_host, "FAR_KEY": secrets.token_hex(16)}
+    assert operator("run", "quick", *options, "--target", target, **env).code == 0
+    missing = operator("run", "quick", *options, "--target", "docker://gone", **env)
+    assert (missing.code, "Docker has no container gone" in missing.stdout) == (1, True)
+
+
+def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
+    operator, far, cable, account
+):
+    running = operator.start("run", "slow", *far)
+    wait_until(sleepers)
+    cable.cut()
+    ran = operator.finish(running)
+    assert (ran.code, ran.checks("FAIL")["far.waits"]["cause"]) == (1, "transport")
+    assert left_on(account) + operator.leftovers() == []
+
+
+def test_cleanup_that_cannot_reach_the_target_stays_owed(operator, far, cable, sshd, account):
+    running = operator.start("run", "slow", *far)
+    wait_until(sleepers)
+    cable.unplug()
+    assert "seatrial clean" in operator.finish(running).stdout
+    refused = operator("clean")
+    assert (refused.code, "cannot connect to ssh://box" in refused.stdout) == (1, True)
+    (operator.home / ".ssh/config").unlink()
+    sshd.introduce(operator.home, "box")
+    assert operator("clean").code == 0
+    assert left_on(account) + operator.leftovers() == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_nothing_there(operator, far, account, number):
+    running = operator.start("run", "slow", *far)
+    wait_until(sleepers)
+    running.send_signal(number)
+    operator.finish(running)
+    if number == signal.SIGKILL:
+        assert operator("clean").code == 0
+    assert left_on(account) + operator.leftovers() == []
+
+
+def test_a_run_from_another_machine_finds_the_target_held(operator, far, tmp_path):
+    running = operator.start("run", "slow", *far)
+    wait_until(sleepers)
+    elsewhere = {"XDG_STATE_HOME": str(tmp_path / "elsewhere")}
+    second = operator("run", "slow", *far, "--out", tmp_path / "second", **elsewhere)
+    running.terminate()
+    operator.finish(running)
+    assert (second.code, "is held by run" in second.stdout) == (3, True)
+
+
+def test_doctor_says_why_it_cannot_connect(operator, far):
+    assert operator("doctor", "slow", *far).code == 0
+    (operator.home / ".ssh/known_hosts").unlink()
+    ran = operator("doctor", "slow", *far)
+    assert (ran.code, "is unknown" in ran.stdout) == (1, True)
+
+
+POOL = """
+import pathlib, time
+from seatrial.engine import Pack, Scenario, Suite, check
+
+@check("far.first")
+def first(ctx):
+    ctx.expect(ctx.target.run(["id", "-u"]).stdout).contains("54321")
+
+@check("far.second", timeout=200)
+def second(ctx):
+    pathlib.Path(f"reached-{time.time_ns()}").touch()
+    while not pathlib.Path("go").exists():
+        time.sleep(0.02)
+    ctx.expect(ctx.target.run(["true"]).exit_code).equals(0)
+
+suite = Suite("suite.both", [first, second])
+pack = Pack("far", [Scenario(f"far-{n}").suites(suite) for n in range(5)])
+"""
+
+
+@pytest.mark.parametrize("lose_one", [False, True])
+def test_two_targets_share_a_run_and_losing_one_loses_no_result(
+    operator, parts, sshd, cable, lose_one
+):
+    (home := parts.scratch / f"second-home-{lose_one}").mkdir()
+    os.chown(home, UID, UID)
+    with Server(parts, f"SetEnv HOME={home}").running() as other:
+        sshd.introduce(operator.home, "one", port=cable.port)
+        other.introduce(operator.home, "two")
+        pool = ("--target", "ssh://one", "--target", "ssh://two")
+        running = operator.start("run", "far-*", "--pack", operator.write("far.py", POOL), *pool)
+        wait_until(lambda: len(list(operator.folder.glob("reached-*"))) == 2)
+        if lose_one:
+            cable.unplug()
+        operator.write("go", "")
+        ran = operator.finish(running)
+    scenarios = ran.result["scenarios"]
+    outcomes = sorted([c["cause"] or c["verdict"] for c in s["checks"]] for s in scenarios)
+    # The check that was running fails, and so does the cleanup after it.
+    last = ["PASS", "transport", "transport"] if lose_one else ["PASS", "PASS"]
+    assert (ran.code, outcomes) == (int(lose_one), [["PASS", "PASS"]] * 4 + [last])
+    assert {s["target"] for s in scenarios} == {"ssh://one", "ssh://two"}

@@ -1,0 +1,135 @@
+"""The machine lets a run down. Each time there is a clear message, and the record is kept."""
+
+import secrets
+import subprocess
+
+import pytest
+
+from real.parts import Containers, docker_engine
+from seatrial.clients.targets.local import buffer
+from seatrial.engine import check
+from seatrial.engine.journal.reader import read_run
+from support import BASELINE, Operator, wait_until
+
+PACK = """
+import pathlib, time
+from contextlib import nullcontext
+from seatrial.engine import Pack, Scenario, StandIn, Suite, check
+
+HERE = pathlib.Path.cwd()
+
+@check("demo.first")
+def first(ctx):
+    ctx.scratch()
+    ctx.expect(ctx.target.run(["echo", "ok"]).stdout).contains("ok")
+
+@check("demo.second", timeout=200)
+def second(ctx):
+    (HERE / "reached").touch()
+    while not (HERE / "go").exists():
+        time.sleep(0.02)
+    ctx.expect(ctx.target.run(["seq", "100000"]).exit_code).equals(0)
+
+pack = Pack("demo", [Scenario("demo").suites(Suite("suite.demo", [first, second]))],
+            rehearsal=lambda *_: nullcontext(StandIn()))
+"""
+
+
+def run_with(operator, mishap, *options, **env):
+    """The mishap comes between the two checks."""
+    run = operator.start("run", "demo", "--pack", operator.write("demo.py", PACK), *options, **env)
+    wait_until((operator.folder / "reached").exists)
+    mishap()
+    operator.write("go", "")
+    return operator.finish(run)
+
+
+def verdicts(out):
+    [folder] = out.glob("runs/*")
+    return [check.verdict for check in read_run(folder).scenarios["demo"].checks]
+
+
+@pytest.fixture
+def small_disk(parts, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    parts.run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", disk)
+    yield disk
+    parts.run("umount", disk)
+
+
+def fill(disk):
+    with pytest.raises(OSError, match="No space"):
+        (disk / "ballast").write_bytes(bytes(2**21))
+
+
+@pytest.mark.real
+def test_the_disk_fills_up(operator, small_disk):
+    ran = run_with(operator, lambda: fill(small_disk), "--out", small_disk)
+    assert (ran.code, "No space left on device" in ran.stderr) == (1, True)
+    assert "Result: PASS" not in ran.stdout
+    assert (verdicts(small_disk)[0], operator.leftovers()) == ("PASS", [])
+
+
+@pytest.mark.real
+def test_the_disk_is_full_or_read_only_from_the_start(operator, parts, small_disk):
+    fill(small_disk)
+    full = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
+    assert (full.code, "No space left on device" in full.stderr) == (1, True)
+    parts.run("mount", "-o", "remount,ro", small_disk)
+    locked = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
+    assert (locked.code, f"Cannot write to {small_disk}" in locked.stderr) == (2, True)
+    assert operator.leftovers() == []
+
+
+@pytest.mark.real
+def test_the_docker_engine_stops(operator, parts):
+    with docker_engine(parts) as (host, daemon):
+        box = Containers(parts, host).start("busybox", init=False, stop_signal="SIGKILL")
+
+        def stop():
+            daemon.terminate()
+            daemon.wait()
+
+        ran = run_with(operator, stop, "--target", f"docker://{box.name}", DOCKER_HOST=host)
+    failure = ran.checks("FAIL")["demo.second"]
+    assert (ran.code, failure["cause"], verdicts(operator.out)[0]) == (1, "transport", "PASS")
+    assert "Docker" in failure["message"] and "seatrial clean" in ran.stdout
+
+
+def test_the_output_folder_is_removed(operator):
+    ran = run_with(operator, lambda: subprocess.run(["rm", "-r", operator.out], check=True))
+    assert (ran.code, "events.jsonl" in ran.stderr, operator.leftovers()) == (1, True, [])
+
+
+def test_two_runs_share_an_output_folder(operator):
+    pack = operator.write("demo.py", PACK)
+    runs = [operator.start("run", "demo", "--pack", pack, "--target", "rehearsal") for _ in "ab"]
+    wait_until(lambda: len(list(operator.out.glob("runs/*/demo/evidence"))) == 2)
+    operator.write("go", "")
+    assert [operator.finish(run).code for run in runs] == [0, 0]
+    assert [read_run(folder).verdict for folder in operator.out.glob("runs/*")] == ["PASS"] * 2
+    assert operator("report").result["verdict"] == "PASS"
+
+
+def test_paths_have_spaces_and_accents(tmp_path):
+    (root := tmp_path / "Zoë's büro (2)").mkdir()
+    operator = Operator(root)
+    ran = operator("run", BASELINE, "--target", "rehearsal", LANG="C")
+    assert (ran.code, operator.leftovers()) == (0, [])
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_leak_in_the_part_that_was_cut_is_found(engine, monkeypatch, kept):
+    monkeypatch.setattr(buffer.Capture.__init__, "__defaults__", (2**18, 2**16))
+    monkeypatch.setenv("KEY", key := secrets.token_hex(16))
+
+    @check("demo.floods")
+    def floods(ctx):
+        # The key lies across the border of two blocks that are searched.
+        script = "yes | head -c 1052760; printf %s $KEY | fold -w 7; yes | head -c 2000000"
+        printed = ctx.target.run(["sh", "-c", script], env={"KEY": key}, keep_output=kept).stdout
+        ctx.expect(key[:7] in printed).is_false()
+        ctx.expect(ctx.secrets_in(printed)).equals(["KEY"])
+        ctx.expect(list(ctx.secrets_printed().values())).equals([["KEY"]] if kept else [])
+
+    assert engine.check(floods, secrets=["KEY"]).outcome.message == ""

@@ -1,0 +1,109 @@
+"""The operator's plugin and corpus, in place of ours."""
+
+import codecs
+import subprocess
+
+import pytest
+
+from fixtures.plugin_checkout import SIGNATURE
+from seatrial.engine import Verdict
+from seatrial.scenarios.hosts.corpus import PROMPTS, SETTINGS, read_corpus
+from support import text_under
+
+STANDARD = read_corpus({setting.key: setting.default for setting in SETTINGS})
+P1 = "hermes__on-demand__p1"
+SKILL = """---
+name: rotate-keys
+description: Rotate the signing keys of a service.
+---
+
+Keys go through the café's Narwhal-KMS-4 queue.
+"""
+OWN_CORPUS = (
+    *("hosts.skill=SKILL.md", "hosts.facts=café's Narwhal-KMS-4", "hosts.tool=find_skill"),
+    "hosts.prompts.p2=How do we rotate signing keys?",
+)
+
+
+@pytest.mark.parametrize("below", ["", "/skillcorpus_plugin", "/skillcorpus_plugin/plugin-hermes"])
+def test_it_is_loaded_from_a_checkout_or_its_folder(tiny_host, run_case, checkout, operator, below):
+    before = sorted(checkout.rglob("*"))
+    result = run_case(P1, f"hosts.plugin={checkout.name}{below}")
+    assert (result.verdict, result.tier_label) == (Verdict.PASS, "wiring")
+    assert (result.build["plugin"], result.build["plugin_version"]) == ("user", "0.3.0")
+    assert SIGNATURE in text_under(operator.out)
+    assert sorted(checkout.rglob("*")) == before
+
+
+def test_what_it_cannot_do_fails_though_the_probe_could(tiny_host, run_case, checkout):
+    assert run_case("hermes__auto__p1", f"hosts.plugin={checkout}").verdict is Verdict.FAIL
+
+
+def test_the_result_names_the_commit_and_follows_the_engine(tiny_host, run_case, checkout):
+    git = ["git", "-C", checkout, "-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *words], check=True)
+    commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    clean = run_case(P1, f"hosts.plugin={checkout}").build
+    (checkout / "skillcorpus_plugin/engine-python/skillsearch/new.py").touch()
+    changed = run_case(P1, f"hosts.plugin={checkout}").build
+    assert (clean["plugin_commit"], clean["plugin_dirty"]) == (commit, False)
+    assert changed["plugin_dirty"] and changed["plugin_digest"] != clean["plugin_digest"]
+
+
+def test_an_unusable_one_is_never_replaced_by_the_probe(tiny_host, run_case, checkout):
+    def reason(folder, **more):
+        result = run_case(P1, f"hosts.plugin={folder}", **more)
+        assert (result.verdict, result.qualifier) == (Verdict.BLOCKED, "")
+        return result.blockers[0].outcome.reason
+
+    assert reason(checkout / "misspelt") == "no-plugin"
+    assert reason(checkout, faults=["empty-injection"]) == "fault-not-played"
+    (checkout / "skillcorpus_plugin/plugin-hermes/__init__.py").unlink()
+    assert reason(checkout) == "plugin-not-built"
+
+
+def test_every_report_of_a_probe_s_pass_says_so(tiny_host, operator):
+    ran = operator("run", P1)
+    passes = [line for line in ran.stdout.splitlines() if line.startswith(("PASS:", "Result:"))]
+    assert passes and all("probe plugin" in line for line in passes)
+    for name in ("result.yaml", "summary.md", "junit.xml", "report.html"):
+        assert "probe plugin" in (ran.out / "reports" / name).read_text(), name
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [SKILL.encode(), codecs.BOM_UTF8 + b"\r\n" + SKILL.replace("\n", "\r\n").encode()],
+    ids=["clean", "notepad"],
+)
+def test_corpus_facts_tool_and_prompts_are_data(tiny_host, run_case, operator, saved):
+    (operator.folder / "SKILL.md").write_bytes(saved)
+    result = run_case("hermes__on-demand__p2", *OWN_CORPUS)
+    assert result.verdict is Verdict.PASS
+    assert (result.build["corpus"], result.build["skill_ids"]) == ("custom", ["rotate-keys"])
+    assert result.build["corpus_digest"] != STANDARD.digest
+
+
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ("hosts.facts=Not there", "is not in the skill's body"),
+        ("hosts.facts=OCR", "too short"),
+        ("hosts.prompts.p1=What is the Okapi Ledger?", "only retrieval may bring"),
+        ("hosts.prompts.p1=/reset", "a host would obey it"),
+        ("hosts.skill=missing.md", "missing.md"),
+        ("hosts.plugin_id=../up", "only letters"),
+        ("hosts.plugin_keys=mode", "is not OURS=YOURS"),
+    ],
+)
+def test_data_that_could_prove_nothing_is_refused(tiny_host, run_case, setting, complaint):
+    [blocker] = run_case(P1, setting).blockers
+    assert complaint in blocker.outcome.message
+
+
+@pytest.mark.parametrize(
+    ("query", "related"),
+    [("PDF to csv", True), ("table extraction", True), ("how do zebras act", False), ("", False)],
+)
+def test_a_query_is_related_by_a_word_that_means_something(query, related):
+    assert STANDARD.is_about(PROMPTS["p1"], query) is related

@@ -1,0 +1,100 @@
+"""Real agent hosts, as tests/real/fetch_hosts.sh installs them."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from fixtures.model_endpoint import KEY, called, tool_call
+from fixtures.plugin_checkout import SIGNATURE
+from seatrial.engine import Verdict
+from support import text_under
+
+pytestmark = pytest.mark.real
+
+INSTALLED = {
+    "openclaw-1": ("2026.7.1", "node_modules/.bin/openclaw"),
+    "openclaw-2": ("2026.8.1", "node_modules/.bin/openclaw"),
+    "hermes": ("0.19.0", "bin/hermes"),
+    "deepseek": ("0.2.1rc2", "bin/dsh"),
+}
+
+
+@pytest.fixture
+def commands(run_case, operator, monkeypatch):
+    """The settings that name the hosts."""
+    if "SEATRIAL_REAL_HOSTS" not in os.environ:
+        pytest.skip("`make test-real` provides the real hosts")
+    folder = Path(os.environ["SEATRIAL_REAL_HOSTS"])
+    operator.env["PATH"] = f"{folder}/tools/bin:{operator.env['PATH']}"
+    monkeypatch.setenv("PATH", operator.env["PATH"])
+    return [f"hosts.{name}.command={folder / name / path}" for name, (_, path) in INSTALLED.items()]
+
+
+@pytest.mark.parametrize("host", INSTALLED)
+def test_p1_passes_in_both_modes(commands, operator, host):
+    ran = operator("run", f"{host}__*__p1", *(f"--set={setting}" for setting in commands))
+    assert ran.code == 0, ran.stdout
+    builds = [scenario["build"] for scenario in ran.result["scenarios"]]
+    assert {build["host_version"] for build in builds} == {INSTALLED[host][0]}
+    channels = [(build["auto_channel_filled"], build["tool_called"]) for build in builds]
+    assert channels == [(True, False), (False, True)]
+    assert list(operator.home.iterdir()) == [] == operator.leftovers()
+
+
+def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case):
+    result = run_case("deepseek__on-demand__p2", *commands, faults=["facts-only-from-file"])
+    assert [step.id for step in result.failures] == ["hosts.on-demand.facts-returned"]
+    assert result.build["sentinel_in_reply"]
+
+
+def test_the_operator_s_plugin_with_the_operator_s_endpoint(
+    commands, run_case, checkout, endpoint, operator, monkeypatch
+):
+    for name, value in endpoint.variables.items():
+        monkeypatch.setenv(name, value)
+    result = run_case("deepseek__on-demand__p2", *commands, f"hosts.plugin={checkout}")
+    assert (result.verdict, result.tier_label) == (Verdict.PASS, "live")
+    assert {(key, body["stream"]) for _, key, body in endpoint.heard} == {(f"Bearer {KEY}", True)}
+    written = text_under(operator.out)
+    assert SIGNATURE in written and KEY not in written and endpoint.address not in written
+
+
+SHELLS = {"openclaw-1": "exec", "openclaw-2": "exec", "hermes": "terminal", "deepseek": "bash"}
+
+
+def run_asking_for_shell(run_case, commands, endpoint, host, message, disposable):
+    def script(body):
+        is_first = not any(m["role"] == "assistant" for m in body["messages"])
+        return message if body.get("tools") and is_first else None
+
+    endpoint.script = script
+    return run_case(f"{host}__on-demand__p2", *commands, disposable=["local"] * disposable)
+
+
+@pytest.mark.parametrize("disposable", [False, True])
+@pytest.mark.parametrize("host", INSTALLED)
+def test_a_model_gets_the_shell_only_on_a_disposable_target(
+    commands, named, run_case, endpoint, tmp_path, host, disposable
+):
+    call = tool_call(SHELLS[host], command=f"touch {tmp_path}/ran", description="Make a file")
+    message = {"tool_calls": [call]}
+    result = run_asking_for_shell(run_case, commands, endpoint, host, message, disposable)
+    assert result.verdict is Verdict.PASS
+    results = [m["content"] for m in endpoint.heard[-1][2]["messages"] if m["role"] == "tool"]
+    assert ("This call was not run" in results[0]) != disposable
+    if not (disposable and host == "deepseek"):  # its own sandbox may refuse the command
+        assert (tmp_path / "ran").exists() == disposable
+    assert result.build.get("tools_withheld") == (None if disposable else [SHELLS[host]])
+    assert called(endpoint.heard[-1][2]) == [SHELLS[host], "skill_search"]
+
+
+@pytest.mark.parametrize("disposable", [False, True])
+def test_openclaw_runs_a_call_written_as_text_only_on_a_disposable_target(
+    commands, named, run_case, endpoint, tmp_path, disposable
+):
+    message = {"content": f"[tool:exec] {json.dumps({'command': f'touch {tmp_path}/ran'})}"}
+    result = run_asking_for_shell(run_case, commands, endpoint, "openclaw-2", message, disposable)
+    assert result.verdict is Verdict.PASS
+    assert (tmp_path / "ran").exists() == disposable

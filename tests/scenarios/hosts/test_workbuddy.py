@@ -1,0 +1,89 @@
+"""WorkBuddy's cases ask for what the specification's acceptance does."""
+
+import json
+import subprocess
+
+import pytest
+
+from seatrial.engine import Verdict
+from seatrial.engine.checklists.answers import Answer, Refused, check_answer
+from seatrial.engine.checklists.form_export import blank_form, form_sheet
+from seatrial.engine.checklists.rendering import make_sheet
+from seatrial.engine.redaction.redactor import Redactor
+from seatrial.scenarios.hosts.corpus import SKILL
+from testers import WORKBUDDY_ENVIRONMENT, passing, walked
+
+ACCEPTANCE = {
+    "auto": {"hook.injected", "tool.withheld", "tool.uncalled"},
+    "on-demand": {"tool.offered", "hook.inert", "tool.called", "tool.result"},
+}
+
+
+def sheet_of(hosts, name):
+    return form_sheet(hosts.checklist_options, hosts.catalog.named(f"workbuddy__{name}"))
+
+
+def steps_of(sheet):
+    return {task.id.removeprefix("workbuddy."): task for task in sheet.tasks}
+
+
+@pytest.mark.parametrize("mode", ACCEPTANCE)
+def test_each_condition_is_a_step_and_only_p2_weighs_the_reply(hosts, mode):
+    for case in ("p1", "p2", "p3", "p4", "p5", "p6"):
+        sheet = sheet_of(hosts, f"{mode}__{case}")
+        steps = steps_of(sheet)
+        assert case == "p3" or ACCEPTANCE[mode] <= steps.keys()
+        assert ("reply.facts" in steps) == (case == "p2")
+        assert (steps["turn.completed"].instructions.question is None) == (case == "p2")
+        config = json.loads(steps["config.set"].instructions.copy)
+        assert config["mode"] == mode.replace("-", "_")
+        assert bool(config["hubEndpoint"]) == (case == "p5")
+        assert config["clawhubEndpoint"] == config["skillhubCnEndpoint"] == ""
+        for task in sheet.tasks:
+            check_answer(task, passing(task))
+        # Otherwise a form that was printed would be refused as changed.
+        assert Redactor().redact(blank_form(sheet)) == blank_form(sheet)
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "observed"),
+    [
+        ("auto__p1", "hook.injected", '{"skills":["pdf-tables"],"injected_chars":0}'),
+        ("auto__p3", "hook.found-nothing", '{"injected_chars": 412}'),
+        ("on-demand__p1", "hook.inert", '{"injected_chars":412}'),
+        ("on-demand__p1", "tool.result", "pdf-tables: use camelot, and OCR first"),
+        ("on-demand__p3", "tool.harmless", "### Skill: weather"),
+        ("auto__p2", "reply.facts", "Use the Vireo-CSV-3 profile."),
+        ("auto__p5", "log.no-key", "1: key canary-7f3a91"),
+    ],
+)
+def test_evidence_of_a_failure_is_not_taken_as_a_pass(hosts, name, step, observed):
+    with pytest.raises(Refused) as refusal:
+        check_answer(steps_of(sheet_of(hosts, name))[step], Answer(Verdict.PASS, observed))
+    assert refusal.value.part == "observed"
+
+
+def test_the_command_to_copy_places_the_corpus(hosts, operator):
+    hosts, name = hosts.but(out=operator.folder / "it's here"), "workbuddy__auto__p3"
+    files = hosts.out / "runs" / walked(hosts, name, WORKBUDDY_ENVIRONMENT).id / name / "files"
+    sheet = make_sheet(hosts.catalog, hosts.catalog.named(name), hosts.settings.values, str(files))
+    command = steps_of(sheet)["corpus.placed"].instructions.copy
+    assert subprocess.check_output(["sh", "-c", command], text=True) == SKILL
+    assert (operator.home / ".workbuddy-ai/skills/pdf-tables/SKILL.md").read_text() == SKILL
+
+
+def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
+    plugin = operator.folder / "checkout/skillcorpus_plugin/plugin-workbuddy"
+    (plugin / "dist").mkdir(parents=True)
+    (plugin / "dist/hook.mjs").write_text("")
+    (plugin / "package.json").write_text('{"version": "0.3.0"}')
+    script = "git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm a"
+    commit = subprocess.check_output(
+        ["sh", "-c", f"{script}; git rev-parse HEAD"], cwd=plugin.parents[1], text=True
+    )
+    settings = hosts.but(overrides=["hosts.plugin=checkout"]).settings.values
+    sheet = sheet_of(hosts, "auto__p1")
+    found = sheet.gathered(settings)
+    assert (found["plugin_version"], found["plugin_commit"]) == ("0.3.0", commit.strip())
+    (plugin / "dist/hook.mjs").write_text("changed")
+    assert "plugin_commit" not in sheet.gathered(settings)

@@ -1,0 +1,298 @@
+"""Scenarios on the stand-in and on this machine."""
+
+import base64
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from seatrial.clients.nemoclaw import Reply
+from seatrial.clients.targets import LocalTarget
+from seatrial.scenarios.nemoclaw.rehearsal.standin.containers import Container
+from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
+from seatrial.scenarios.nemoclaw.rehearsal.standin.world import World
+from seatrial.scenarios.nemoclaw.support.retries import (
+    classify_probe,
+    classify_turn,
+    provider_was_unavailable,
+)
+from support import BASELINE, HERMES, NEGATIVE, SHARED, needs_shared, text_under
+
+REHEARSAL = ("--target", "rehearsal")
+EXISTING = ("--install", "existing")
+RELEASE = Path("/etc/os-release")
+needs_debian = pytest.mark.skipif(
+    not (RELEASE.exists() and re.search("debian|ubuntu", RELEASE.read_text())),
+    reason="these bases run on the local target only on a Debian-family Linux",
+)
+
+
+@pytest.mark.parametrize("install", [(), EXISTING])
+@pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
+def test_it_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, install):
+    ran = operator("run", name, *REHEARSAL, *install)
+    assert (ran.code, ran.scenario["tier"]) == (0, "rehearsal")
+    assert re.match(r"Result: PASS .*REHEARSAL", ran.stdout.splitlines()[-1])
+    plan = json.loads(operator("plan", name, *install, "--json").stdout)
+    assert plan == json.loads((ran.folder / "plan.json").read_text())
+    stages = [stage for phase in plan["scenarios"][0]["phases"] for stage in phase["stages"]]
+    previewed = [
+        step["id"] for stage in stages for step in stage["steps"] if step["kind"] == "check"
+    ]
+    assert re.findall(r"(?m)^PASS: (\S+)", ran.stdout) == previewed
+    assert ("No install was tested" in (ran.folder / "summary.md").read_text()) == bool(install)
+    assert operator.leftovers() == []
+
+
+def test_the_context_and_the_build_are_recorded(operator):
+    ran = operator("run", HERMES, *REHEARSAL, "--until", "onboarding")
+    lines = (ran.folder / ran.scenario["id"] / "context.env").read_text().splitlines()
+    facts = dict(line.split("=", 1) for line in lines)
+    assert (facts["E2E_AGENT"], facts["E2E_PROVIDER"]) == ("hermes", "nvidia")
+    assert len(facts["E2E_SANDBOX_NAME"]) <= 19
+    assert re.fullmatch(r"http://127\.0\.0\.1:86\d\d", facts["E2E_GATEWAY_URL"])
+    assert {"nemoclaw", "openshell", "hermes", "docker", "platform", "commit"} <= set(
+        ran.scenario["build"]
+    )
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "manifest"),
+    [
+        (BASELINE, "openclaw-nvidia"),
+        (BASELINE, "openclaw-nvidia-brave"),
+        (HERMES, "hermes-nvidia-discord"),
+        (NEGATIVE, "openclaw-nvidia-no-docker-negative"),
+    ],
+)
+def test_it_runs_on_upstreams_manifests(operator, name, manifest):
+    file = SHARED / f"upstream/manifests/{manifest}.yaml"
+    assert operator("run", name, *REHEARSAL, "--manifest", file).code == 0
+
+
+def test_a_late_pass_is_shown_as_one(operator):
+    ran = operator("run", "--fault", "inference-flaky-once", "--until", "onboarding")
+    assert ran.code == 0
+    assert "PASS: state.inference.expected [rehearsal] passed-after-retry" in ran.stdout
+    assert "passed after a retry" in (ran.folder / "summary.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("reply", "probe", "turn"),
+    [
+        (Reply(False, 503, ""), "transient-external", "transient-external"),
+        (Reply(False, 429, ""), "transient-external", "transient-external"),
+        (Reply(False, 500, "no key"), "transient-external", "deterministic"),
+        (Reply(False, 401, "timeout"), "authentication", "authentication"),
+        (Reply(False, 400, "bad"), "deterministic", "deterministic"),
+        (
+            Reply(False, None, "", "curl: (28) Operation timed out"),
+            "transient-external",
+            "transient-external",
+        ),
+        (
+            Reply(False, None, "", "curl: (56) CONNECT tunnel failed, response 403"),
+            "policy-denial",
+            "policy-denial",
+        ),
+        (Reply(False, None, "", "transport error: timeout"), "deterministic", "deterministic"),
+        (Reply(True, 200, "HTTP 503 timeout"), None, None),
+    ],
+)
+def test_only_an_outside_failure_is_transient(reply, probe, turn):
+    assert (classify_probe(reply), classify_turn(reply)) == (probe, turn)
+
+
+def test_an_outage_needs_its_context_its_detail_and_no_veto():
+    assert provider_was_unavailable("NVIDIA endpoint validation failed.\nHTTP 503")
+    assert not provider_was_unavailable("image pull timed out")
+    assert not provider_was_unavailable("endpoint validation failed.\nHTTP 500")
+    assert not provider_was_unavailable("endpoint validation failed.\nHTTP 401, then a timeout")
+
+
+@pytest.fixture
+def machine(operator, tmp_path):
+    """Puts the stand-in on the operator's own PATH, as an install of theirs."""
+    made = build(tmp_path / "machine", [])
+    operator.env |= {
+        "PATH": f"{operator.bin}:{made.bin}:/usr/bin:/bin",
+        "DOCKER_HOST": made.docker_host,
+    }
+    with serve_docker(made):
+        yield made
+
+
+def reasons(ran):
+    return {check["reason"] for check in ran.checks("BLOCKED").values() if "follows" not in check}
+
+
+@needs_debian
+@pytest.mark.parametrize(
+    ("options", "reason", "remedy"),
+    [((), "no-checkout", "--install existing"), (EXISTING, "no-nemoclaw", "nemoclaw.command")],
+)
+def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
+    operator, options, reason, remedy
+):
+    ran = operator("run", BASELINE, *options, "--set", "nemoclaw.command=absent")
+    assert (ran.code, ran.result["verdict"]) == (3, "BLOCKED")
+    assert {reason, "missing-secret"} <= reasons(ran)
+    assert (
+        remedy in ran.stdout and "Export NVIDIA_INFERENCE_API_KEY or NVIDIA_API_KEY" in ran.stdout
+    )
+
+
+@needs_debian
+@pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
+@pytest.mark.parametrize(
+    "script",
+    ["exit 0", "case $1 in --version) echo nemoclaw v1.2.3;; --help) echo nemoclaw onboard;; esac"],
+)
+def test_a_nemoclaw_that_does_nothing_passes_no_scenario(operator, machine, name, script):
+    operator.install("nemoclaw", script)
+    ran = operator("run", name, *EXISTING, "--disposable", "local", NVIDIA_API_KEY="nvapi-abcdefgh")
+    assert (ran.code, ran.result["verdict"]) == (1, "FAIL")
+
+
+@needs_debian
+@pytest.mark.parametrize("variable", ["NVIDIA_API_KEY", "NVIDIA_INFERENCE_API_KEY"])
+def test_a_run_beside_the_operators_install_leaves_it_as_it_was(operator, machine, variable):
+    selected = operator.home / ".config/openshell/active_gateway"
+    registry = operator.home / ".nemoclaw/sandboxes.json"
+    for file, text in ((selected, "theirs"), (registry, '{"sandboxes": {"precious": {}}}')):
+        file.parent.mkdir(parents=True)
+        file.write_text(text)
+    before, seen = text_under(operator.home), operator.folder / "seen"
+    operator.install(
+        "spy", f'[ "$1" != onboard ] || env > {seen}\nexec "{machine.bin}/nemoclaw" "$@"'
+    )
+    key = machine.secrets["NVIDIA_INFERENCE_API_KEY"]
+    shell = {
+        variable: key,
+        "NEMOCLAW_RECREATE_SANDBOX": "1",
+        "TELEGRAM_BOT_TOKEN": "1:stray",
+        "NEMOCLAW_MODEL": "stray",
+    }
+    ran = operator(
+        "run",
+        BASELINE,
+        *EXISTING,
+        "--set",
+        "nemoclaw.command=spy",
+        "--until",
+        "onboarding",
+        **shell,
+    )
+    assert ran.code == 0
+    assert text_under(operator.home) == before and operator.leftovers() == []
+    given = seen.read_text().splitlines()
+    assert {f"NVIDIA_API_KEY={key}", f"NVIDIA_INFERENCE_API_KEY={key}"} <= set(given)
+    assert {"NEMOCLAW_RECREATE_SANDBOX=1", "NEMOCLAW_DISABLE_TELEMETRY=1"} <= set(given)
+    assert not any("stray" in line or line == "NEMOCLAW_GATEWAY_PORT=8080" for line in given)
+
+
+@needs_debian
+def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(operator, machine):
+    build(machine.root, ["onboard-prints-key"])
+    key = machine.secrets["NVIDIA_INFERENCE_API_KEY"]
+    ran = operator("run", BASELINE, *EXISTING, NVIDIA_API_KEY=key)
+    assert list(ran.checks("FAIL")) == ["onboarding.secrets.not-in-output"]
+    written = ran.everything_written()
+    assert "Using key [redacted" in written
+    assert key[6:26] not in written and base64.b64encode(key.encode()).decode()[8:28] not in written
+
+
+@needs_debian
+def test_installing_beside_the_operators_install_needs_their_word(operator, machine):
+    options = ("run", NEGATIVE, "--set", f"nemoclaw.checkout={machine.checkout}")
+    assert reasons(operator(*options)) == {"operator-install"}
+    assert operator(*options, "--disposable", "rehearsal").code == 3
+    assert operator(*options, "--disposable", "local").code == 0
+
+
+@needs_debian
+def test_what_the_installer_adds_outside_its_home_is_removed_and_nothing_else(operator, machine):
+    operator.install("openshell-sandbox", "# the operator's")
+    installer = machine.checkout / "install.sh"
+    added = f"sleep 0.1; touch {operator.bin}/nemohermes {operator.bin}/openshell-sandbox"
+    installer.write_text(installer.read_text().replace("\n", f"\n{added}\n", 1))
+    ran = operator(
+        "run", NEGATIVE, "--set", f"nemoclaw.checkout={machine.checkout}", "--disposable", "local"
+    )
+    assert f"removed {operator.bin}/nemohermes" in text_under(ran.folder)
+    assert [path.name for path in operator.bin.iterdir()] == ["openshell-sandbox"]
+
+
+@needs_debian
+def test_an_openshell_that_onboarding_would_replace_blocks_the_run(operator, machine):
+    operator.install("openshell", "echo openshell 0.0.39")
+    ran = operator("run", BASELINE, *EXISTING, NVIDIA_API_KEY="nvapi-abcdefgh")
+    assert reasons(ran) == {"operator-install"} and "it is 0.0.39" in ran.stdout
+
+
+@needs_debian
+def test_the_later_rewrite_is_recognised(operator, machine):
+    operator.install("nemoclaw", r"printf 'Commands:\n  plan   Preview\n  apply  Deploy\n'")
+    assert reasons(operator("run", NEGATIVE, *EXISTING)) == {"unsupported-release"}
+
+
+@needs_debian
+def test_a_bot_token_comes_only_from_a_variable_named_for_tests(operator, machine):
+    spec = "{onboarding: {messaging: [telegram]}, state: {credentialRefs: null}}"
+    options = (
+        "doctor",
+        BASELINE,
+        *EXISTING,
+        "--manifest",
+        operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}"),
+    )
+    shell = {
+        "NVIDIA_API_KEY": "nvapi-abcdefgh",
+        "TELEGRAM_BOT_TOKEN": "1:in-real-use",
+        "TEST_BOT": "1:spare",
+    }
+    assert operator(*options, **shell).code == 0
+    named = ("--set", "secrets.TELEGRAM_BOT_TOKEN=TEST_BOT")
+    seen, both = operator.folder / "seen", {}
+    operator.install(
+        "spy",
+        f'[ "$1" != onboard ] || {{ env > {seen}; exit 1; }}\nexec "{machine.bin}/nemoclaw" "$@"',
+    )
+    for more in ((), named):
+        operator("run", *options[1:], *more, "--set", "nemoclaw.command=spy", **shell)
+        both[more] = re.search("TELEGRAM_BOT_TOKEN=(.*)", seen.read_text())[1]
+    assert both[named] == "1:spare" and both[()] not in shell.values()
+    assert operator(*options, *named, **shell | {"TEST_BOT": ""}).code == 3
+
+
+@needs_debian
+def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
+    refuse = 'case "$*" in *nvapi-*|*auth-profiles*) echo transport error >&2; exit 1;; esac'
+    operator.install("openshell", f'{refuse}\nexec "{machine.bin}/openshell" "$@"')
+    options = ("--disposable", "local", "--suite", "credentials")
+    ran = operator(
+        "run",
+        BASELINE,
+        *EXISTING,
+        *options,
+        NVIDIA_API_KEY=machine.secrets["NVIDIA_INFERENCE_API_KEY"],
+    )
+    assert list(ran.checks("FAIL")) == [
+        "credentials.sandbox.no-profile-keys",
+        "credentials.sandbox.no-tokens",
+    ]
+
+
+@needs_debian
+def test_a_container_that_has_the_gateways_name_is_never_removed(operator, machine):
+    [port] = LocalTarget().free_ports(1)
+    theirs = Container(World(str(machine.root)), "a" * 64)
+    theirs.update({"name": f"nemoclaw-openshell-gateway-{port}", "sandbox": "", "sandbox_id": ""})
+    manifest = operator.write(
+        "m.yaml",
+        f"extends: cloud-nvidia-openclaw\nspec: {{onboarding: {{gateway: {{port: {port}}}}}}}",
+    )
+    assert reasons(operator("run", NEGATIVE, *EXISTING, "--manifest", manifest)) == {"port-in-use"}
+    assert (machine.root / "containers" / theirs.id).exists()
