@@ -75,7 +75,8 @@ def test_examples_that_need_no_real_product_run(operator, lines):
 def test_the_example_settings_load(operator):
     operator.write("seatrial.toml", re.search(r"(?s)```toml\n(.*?)```", COMMANDS)[1])
     ran = operator("doctor", BASELINE, "--target", "scratch")
-    assert (ran.code, ran.stderr) == (0, "")
+    assert ran.code == 0
+    assert ran.stderr == ""
 
 
 def test_every_option_and_setting_is_described():

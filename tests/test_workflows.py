@@ -133,7 +133,9 @@ def test_the_scenario_workflow_fans_out_and_merges(operator, lost, code, verdict
     run.summary = ""
     assert run.job("merge") == [code, 0]
     result = run.result("reports-1")
-    assert (len(jobs), len(result["scenarios"]), result["verdict"]) == (2, 2, verdict)
+    assert len(jobs) == 2
+    assert len(result["scenarios"]) == 2
+    assert result["verdict"] == verdict
     assert "port-conflict" in run.summary
 
 
@@ -378,7 +380,8 @@ def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_pat
     shutil.rmtree(checkout)
     env = operator.env | {"PATH": f"{folder}:{operator.env['PATH']}"}
     ran = bash(f"seatrial run {NEGATIVE} --target rehearsal", operator.folder, env)
-    assert (ran.returncode, "Result: PASS" in ran.stdout) == (0, True)
+    assert ran.returncode == 0
+    assert "Result: PASS" in ran.stdout
     # The parity workflow starts its script with this Python.
     script = operator.write("old.sh", "echo 'PASS: ran'")
     argv = [temp / "seatrial/bin/python", REPO / ".github/scripts/run_legacy.py", script, "log"]

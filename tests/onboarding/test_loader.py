@@ -25,8 +25,12 @@ def test_bundled_profiles_run_on_any_base(agent):
     manifest = load_manifest(files("seatrial.onboarding") / f"profiles/cloud-nvidia-{agent}.yaml")
     found = translate(manifest)
     assert manifest.metadata.name == f"cloud-nvidia-{agent}"
-    assert (found.agent, found.provider, found.policy_tier) == (agent, "nvidia", "balanced")
-    assert (found.setup, found.lacks, found.warnings) == ({}, (), ())
+    assert found.agent == agent
+    assert found.provider == "nvidia"
+    assert found.policy_tier == "balanced"
+    assert found.setup == {}
+    assert found.lacks == ()
+    assert found.warnings == ()
 
 
 @pytest.mark.skipif(not UPSTREAM.is_dir(), reason="NemoClaw's manifests are not in ../shared")
@@ -71,8 +75,10 @@ def test_maps_merge_lists_replace_and_blank_keys_remove(write):
     write(f"{HEAD}    model: a\n    messaging: [slack]\n    gateway: {{port: 9000}}", "in/base.yml")
     child = "spec: {onboarding: {model: , messaging: [discord], gateway: {own: 1}}}"
     onboarding = load_manifest(write(f"extends: base.yml\n{child}", "in/m.yaml")).spec.onboarding
-    assert (onboarding.model, onboarding.messaging) == (None, ("discord",))
-    assert (onboarding.gateway.port, onboarding.gateway.model_extra) == (9000, {"own": 1})
+    assert onboarding.model is None
+    assert onboarding.messaging == ("discord",)
+    assert onboarding.gateway.port == 9000
+    assert onboarding.gateway.model_extra == {"own": 1}
 
 
 def test_every_problem_is_listed_where_it_was_written(write):

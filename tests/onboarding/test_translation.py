@@ -33,7 +33,9 @@ def test_the_environment_is_complete_without_the_flags(translated):
         "NEMOCLAW_POLICY_MODE": "suggested",
         "NEMOCLAW_WEB_SEARCH_PROVIDER": "none",
     }
-    assert (found.gateway_provider, found.model, found.gateway_port) == ("nvidia-prod", None, 9000)
+    assert found.gateway_provider == "nvidia-prod"
+    assert found.model is None
+    assert found.gateway_port == 9000
 
 
 def test_a_compatible_endpoint_gets_its_key_under_the_products_name(translated):
@@ -43,12 +45,15 @@ def test_a_compatible_endpoint_gets_its_key_under_the_products_name(translated):
     assert found.credentials == (
         Credential("COMPATIBLE_API_KEY", ("OPENAI_COMPATIBLE_API_KEY",), ("COMPATIBLE_API_KEY",)),
     )
-    assert (found.lacks, found.warnings) == ((), ())
+    assert found.lacks == ()
+    assert found.warnings == ()
 
 
 def test_ollama_is_local_and_keyless(translated):
     found = translated(provider="ollama", setup={"runtime": {"gpuRuntime": "cdi"}})
-    assert (found.path, found.gateway_provider, found.credentials) == ("local", "ollama-local", ())
+    assert found.path == "local"
+    assert found.gateway_provider == "ollama-local"
+    assert found.credentials == ()
     assert found.setup == {"gpu": "cdi"}
 
 
@@ -59,7 +64,8 @@ def test_only_needed_credentials_are_passed_and_the_providers_is_first(translate
         ("NVIDIA_INFERENCE_API_KEY", "NVIDIA_API_KEY"),
         ("TELEGRAM_BOT_TOKEN",),
     ]
-    assert (found.channels, found.lacks) == (("telegram",), ())
+    assert found.channels == ("telegram",)
+    assert found.lacks == ()
 
 
 def test_the_custom_tier_is_custom_mode_on_the_default_tier(translated):
@@ -91,8 +97,11 @@ def test_a_provider_switch_is_translated_twice(translated):
     found = translated(
         lifecycle="double-provider-switch", features={"model": "a"}, switchTo={"provider": "ollama"}
     )
-    assert (found.provider, found.model, found.lacks) == ("nvidia", "a", ())
-    assert (found.switch_to.env["NEMOCLAW_PROVIDER"], found.switch_to.model) == ("ollama", None)
+    assert found.provider == "nvidia"
+    assert found.model == "a"
+    assert found.lacks == ()
+    assert found.switch_to.env["NEMOCLAW_PROVIDER"] == "ollama"
+    assert found.switch_to.model is None
 
 
 @pytest.mark.parametrize(
@@ -164,7 +173,8 @@ def test_what_cannot_run_says_what_it_lacks(translated, keys, expected):
 
 def test_missing_presets_are_the_point_of_their_negative_lifecycle(translated):
     found = translated(lifecycle=NO_PRESETS, policyMode="custom", policyPresets=[])
-    assert (found.lacks, found.env["NEMOCLAW_POLICY_MODE"]) == ((), "custom")
+    assert found.lacks == ()
+    assert found.env["NEMOCLAW_POLICY_MODE"] == "custom"
     assert "NEMOCLAW_POLICY_PRESETS" not in found.env
 
 

@@ -41,7 +41,8 @@ def test_a_shard_merges_and_gives_timings(operator):
 
 def test_a_filled_in_form_imports(operator):
     ran = operator("checklist", "sample__by-hand", *PACK, "--import", SAMPLES / "form.md")
-    assert (ran.code, ran.checks("PASS")["sample.looks"]["observed"]) == (0, "It is lit.")
+    assert ran.code == 0
+    assert ran.checks("PASS")["sample.looks"]["observed"] == "It is lit."
 
 
 def test_a_kept_instance_is_reused_and_cleaned_up(operator):
@@ -52,8 +53,11 @@ def test_a_kept_instance_is_reused_and_cleaned_up(operator):
     (ledgers / f"{run_id}.jsonl").write_text(text.replace("/example/home", str(operator.home)))
     shutil.copy(PACK[1], operator.folder)
     thing = operator.folder / operator.write("thing", "")
-    assert (operator("run", "--reuse", run_id).code, thing.exists()) == (0, True)
-    assert (operator("clean", run_id).code, thing.exists(), operator.leftovers()) == (0, False, [])
+    assert operator("run", "--reuse", run_id).code == 0
+    assert thing.exists()
+    assert operator("clean", run_id).code == 0
+    assert not thing.exists()
+    assert operator.leftovers() == []
 
 
 def test_settings_load(engine, operator, monkeypatch):
@@ -68,14 +72,17 @@ def test_settings_load(engine, operator, monkeypatch):
         120,
         900,
     ]
-    assert (settings.values["hosts.hermes.command"], settings.warnings) == ("hermes-next", [])
-    assert (settings.keys, settings.targets) == ({"launch": "R"}, {"gpu": "ssh://gpu-box"})
+    assert settings.values["hosts.hermes.command"] == "hermes-next"
+    assert settings.warnings == []
+    assert settings.keys == {"launch": "R"}
+    assert settings.targets == {"gpu": "ssh://gpu-box"}
     assert settings.secrets == {"NVIDIA_INFERENCE_API_KEY": "KEY_FOR_TESTS"}
 
 
 def test_a_manifest_loads():
     onboarding = load_manifest(SAMPLES / "manifest.yaml").spec.onboarding
-    assert (onboarding.agent, onboarding.provider) == ("openclaw", "nvidia")
+    assert onboarding.agent == "openclaw"
+    assert onboarding.provider == "nvidia"
 
 
 def test_a_capture_keeps_every_fact():

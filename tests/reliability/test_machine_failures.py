@@ -65,19 +65,23 @@ def fill(disk):
 @pytest.mark.real
 def test_the_disk_fills_up(operator, small_disk):
     ran = run_with(operator, lambda: fill(small_disk), "--out", small_disk)
-    assert (ran.code, "No space left on device" in ran.stderr) == (1, True)
+    assert ran.code == 1
+    assert "No space left on device" in ran.stderr
     assert "Result: PASS" not in ran.stdout
-    assert (verdicts(small_disk)[0], operator.leftovers()) == ("PASS", [])
+    assert verdicts(small_disk)[0] == "PASS"
+    assert operator.leftovers() == []
 
 
 @pytest.mark.real
 def test_the_disk_is_full_or_read_only_from_the_start(operator, parts, small_disk):
     fill(small_disk)
     full = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
-    assert (full.code, "No space left on device" in full.stderr) == (1, True)
+    assert full.code == 1
+    assert "No space left on device" in full.stderr
     parts.run("mount", "-o", "remount,ro", small_disk)
     locked = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
-    assert (locked.code, f"Cannot write to {small_disk}" in locked.stderr) == (2, True)
+    assert locked.code == 2
+    assert f"Cannot write to {small_disk}" in locked.stderr
     assert operator.leftovers() == []
 
 
@@ -92,13 +96,17 @@ def test_the_docker_engine_stops(operator, parts):
 
         ran = run_with(operator, stop, "--target", f"docker://{box.name}", DOCKER_HOST=host)
     failure = ran.checks("FAIL")["demo.second"]
-    assert (ran.code, failure["cause"], verdicts(operator.out)[0]) == (1, "transport", "PASS")
+    assert ran.code == 1
+    assert failure["cause"] == "transport"
+    assert verdicts(operator.out)[0] == "PASS"
     assert "Docker" in failure["message"] and "seatrial clean" in ran.stdout
 
 
 def test_the_output_folder_is_removed(operator):
     ran = run_with(operator, lambda: subprocess.run(["rm", "-r", operator.out], check=True))
-    assert (ran.code, "events.jsonl" in ran.stderr, operator.leftovers()) == (1, True, [])
+    assert ran.code == 1
+    assert "events.jsonl" in ran.stderr
+    assert operator.leftovers() == []
 
 
 def test_two_runs_share_an_output_folder(operator):
@@ -115,7 +123,8 @@ def test_paths_have_spaces_and_accents(tmp_path):
     (root := tmp_path / "Zoë's büro (2)").mkdir()
     operator = Operator(root)
     ran = operator("run", BASELINE, "--target", "rehearsal", LANG="C")
-    assert (ran.code, operator.leftovers()) == (0, [])
+    assert ran.code == 0
+    assert operator.leftovers() == []
 
 
 @pytest.mark.parametrize("kept", [True, False])

@@ -190,6 +190,4 @@ def _tables(found: Json) -> Iterator[Table]:
     if found["labelled"]:
         notes.append(f"The mapping is {' and '.join(found['labelled'])}.")
     counts = [found["script"], *found["counts"].values()]
-    yield Table(
-        "Parity Compare", ["Script", "Mapped", "PendingCleanup", "Retired"], [counts], notes
-    )
+    yield Table("Parity Compare", ["Script", "Mapped", "Deferred", "Retired"], [counts], notes)

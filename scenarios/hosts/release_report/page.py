@@ -93,7 +93,7 @@ def _environment(tested: Sequence[Result], tester: str) -> str:
         "Node and Python": runtimes,
         "Remote sources": sources,
         "Model": fact("model"),
-        "ExitPolicy": fact("gate"),
+        "Gate": fact("gate"),
     }
     rows = (row for name, find in lines.items() for row in _by_host(tested, name, find))
     return table(["Item", "Value", "Hosts"], rows)

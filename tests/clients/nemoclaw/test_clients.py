@@ -84,7 +84,8 @@ def test_the_session_of_a_real_failed_onboarding_is_read(tmp_path):
     for path, file in captured("nemoclaw/onboard-docker-socket-missing")["files"].items():
         LocalTarget().write_file(path.replace("~", str(tmp_path)), file["content"].encode())
     state = Clients(LocalTarget(), Instance("my-assistant", 8080, str(tmp_path))).state
-    assert (state.session().status, state.session().failed_step) == ("failed", "preflight")
+    assert state.session().status == "failed"
+    assert state.session().failed_step == "preflight"
     assert state.names_in_any_registry() == []
 
 
@@ -134,7 +135,8 @@ def test_a_damaged_registry_is_not_an_empty_one(tmp_path):
 )
 def test_an_http_status_comes_from_curl_and_not_from_the_body(code, stdout, ok, status):
     reply = Reply.from_curl(CommandResult(("curl",), code, stdout.encode()))
-    assert (reply.ok, reply.status) == (ok, status)
+    assert reply.ok == ok
+    assert reply.status == status
 
 
 def test_an_answer_is_only_what_the_model_said():
@@ -227,4 +229,5 @@ def test_the_live_route_does_not_pass_for_the_recorded_one():
     live = {"provider": "p", "model": "live"}
     status = {"name": "a", **live, "liveRoute": live, "recordedRoute": {**live, "model": "old"}}
     health = answering(json.dumps(status)).cli.status()
-    assert (health.recorded, health.live) == (Route("p", "old"), Route("p", "live"))
+    assert health.recorded == Route("p", "old")
+    assert health.live == Route("p", "live")

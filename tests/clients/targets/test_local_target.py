@@ -25,7 +25,8 @@ def test_the_ps_reading_of_processes_agrees_with_the_usual_one():
     pid = int(target.execute(Command(argv, target.environment, mark="t3.")).stdout)
     try:
         [found] = [p for p in processes._from_ps() if p.pid == pid]
-        assert (found.arguments, found.mark) == ("sleep 301", "t3.")
+        assert found.arguments == "sleep 301"
+        assert found.mark == "t3."
         assert found in target.processes()
     finally:
         target.stop_marked("t3.")

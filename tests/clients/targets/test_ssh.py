@@ -69,7 +69,8 @@ def test_the_path_is_that_of_a_login_whose_greeting_is_left_out(sshd, home, acco
         assert target.environment["HOME"] == str(account)
         assert target.which("docker") == f"{account}/bin/docker"
         result = target.run(["echo", "alone"])
-    assert (result.stdout, result.stderr) == ("alone\n", "")
+    assert result.stdout == "alone\n"
+    assert result.stderr == ""
 
 
 @pytest.mark.parametrize("limit", [10, 3])
@@ -120,7 +121,8 @@ def test_an_unknown_host_key_is_refused_before_any_login(sshd, home):
     logins = sshd.logins
     with pytest.raises(TransportError, match=r"is unknown: it is ssh-ed25519 SHA256:.*`ssh ssh://"):
         whoami()
-    assert (sshd.logins, (home / ".ssh/known_hosts").exists()) == (logins, False)
+    assert sshd.logins == logins
+    assert not (home / ".ssh/known_hosts").exists()
 
 
 @pytest.mark.parametrize("strict", ["yes", "accept-new", "no"])
@@ -407,7 +409,8 @@ def test_jump_hosts_are_passed_in_order_and_each_is_verified(parts, sshd, home):
             whoami()
         second.introduce(home, "second")
         assert whoami() == USER
-        assert (first.logins, second.logins) == (2, 1)
+        assert first.logins == 2
+        assert second.logins == 1
 
 
 def test_a_proxy_command_carries_the_connection_or_says_why_not(parts, sshd, home):

@@ -80,7 +80,9 @@ def alive(target, pids):
 
 def test_streams_and_exit_code_are_kept_apart(target):
     result = sh(target, "echo out; printf 'err\\001' >&2; exit 7")
-    assert (result.exit_code, result.stdout, result.stderr) == (7, "out\n", "err\x01")
+    assert result.exit_code == 7
+    assert result.stdout == "out\n"
+    assert result.stderr == "err\x01"
 
 
 def test_codes_are_those_of_a_shell(target, folder):
@@ -89,7 +91,8 @@ def test_codes_are_those_of_a_shell(target, folder):
     assert target.run([f"{folder}/plain"]).exit_code == 126
     assert sh(target, "exit 255").exit_code == 255
     killed = sh(target, "kill -9 $$")
-    assert (killed.exit_code, killed.stderr) == (137, "")
+    assert killed.exit_code == 137
+    assert killed.stderr == ""
     assert sh(target, "kill 0; sleep 9").exit_code == 143
 
 
@@ -164,7 +167,8 @@ def test_a_cancelled_command_dies_with_children_that_detach_or_ignore_sigterm(ta
 
     with pytest.raises(Cancelled):
         sh(target, FAMILY, mark=mark, cancel=cancel, on_output=on_output)
-    assert (len(before), alive(target, pids)) == (4, set())
+    assert len(before) == 4
+    assert alive(target, pids) == set()
 
 
 def test_a_late_command_dies_with_its_children_however_much_it_prints(target, mark):
@@ -172,7 +176,8 @@ def test_a_late_command_dies_with_its_children_however_much_it_prints(target, ma
     with pytest.raises(TimedOut, match="`sh` was still running after 3 s"):
         sh(target, FAMILY, mark=mark, timeout=3, on_output=lambda s, c: printed[s].extend(c))
     pids = printed["stdout"].split()
-    assert (len(pids), alive(target, pids)) == (4, set())
+    assert len(pids) == 4
+    assert alive(target, pids) == set()
 
 
 def test_daemons_that_keep_the_streams_neither_hold_us_up_nor_die(target, folder, mark):
@@ -330,7 +335,8 @@ def test_a_port_there_is_served_from_here(target, kind, monkeypatch):
 def test_http_reaches_a_port_that_only_the_container_has(target):
     target.write_file("/tmp/site/page", b"inside")
     target.run(["httpd", "-p", "127.0.0.1:8099", "-h", "/tmp/site"]).succeeded()
-    assert (target.port_is_open(8099), LocalTarget().port_is_open(8099)) == (True, False)
+    assert target.port_is_open(8099) is True
+    assert LocalTarget().port_is_open(8099) is False
     assert target.http("http://127.0.0.1:8099/page").text == "inside"
 
 

@@ -35,7 +35,9 @@ def test_it_adds_and_records_the_key_and_the_model(client, recorder):
     assert answer["choices"][0]["message"]["content"] == "721"
     [exchange] = recorder.exchanges
     request = exchange.request
-    assert (request.path, request.bearer, request.json["model"]) == (CHAT, "right-key", "small")
+    assert request.path == CHAT
+    assert request.bearer == "right-key"
+    assert request.json["model"] == "small"
 
 
 def test_a_chunked_request_in_parts_gets_a_stream(client):
@@ -44,11 +46,9 @@ def test_a_chunked_request_in_parts_gets_a_stream(client):
         "\n\n"
     )
     first, last = (json.loads(event.removeprefix("data: "))["choices"][0] for event in events[:2])
-    assert (first["delta"]["content"], last["finish_reason"], events[2]) == (
-        "PONG",
-        "stop",
-        "data: [DONE]",
-    )
+    assert first["delta"]["content"] == "PONG"
+    assert last["finish_reason"] == "stop"
+    assert events[2] == "data: [DONE]"
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,9 @@ def test_a_result_belongs_to_the_latest_call_with_its_id_in_the_same_request():
             call(ASKED, *history, result("the facts", "a"), answer={"content": "Done"}),
         ]
     )
-    assert (wire.results_of("search"), wire.unasked, wire.reply) == (["a path"], "Hi", "Done")
+    assert wire.results_of("search") == ["a path"]
+    assert wire.unasked == "Hi"
+    assert wire.reply == "Done"
 
 
 def test_a_result_for_which_the_model_never_asked_is_none():
@@ -118,4 +120,6 @@ def test_a_call_for_a_title_is_no_evidence_and_a_late_injection_is():
     title = call({"role": "user", "content": "the facts"}, answer={"content": "A"}, tools=())
     late = call(ASKED, {"role": "system", "content": "late"}, answer={"content": "B"})
     wire = Conversation([title, call(ASKED, answer={}), late, title])
-    assert (wire.opening, wire.unasked, wire.reply) == ("Hi", "Hi\nlate", "B")
+    assert wire.opening == "Hi"
+    assert wire.unasked == "Hi\nlate"
+    assert wire.reply == "B"

@@ -71,7 +71,8 @@ def test_list_as_json(operator, demo):
         "onboarding": "cloud-nvidia-openclaw",
         "suites": ["suite.smoke", "suite.cloud-inference", "suite.security.credentials"],
     }
-    assert (rows[-1]["id"], rows[-1]["base"]) == ("demo__smoke", None)
+    assert rows[-1]["id"] == "demo__smoke"
+    assert rows[-1]["base"] is None
 
 
 @pytest.mark.parametrize("name", [BASELINE, NEGATIVE])
@@ -93,7 +94,8 @@ def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
     summary = operator.folder / "step.md"
     summary.write_text("earlier\n")
     ran = operator("run", *demo, "--headless", GITHUB_STEP_SUMMARY=str(summary))
-    assert (ran.code, verdict_lines(ran.stdout)) == (0, ["PASS: demo.shell.echo"])
+    assert ran.code == 0
+    assert verdict_lines(ran.stdout) == ["PASS: demo.shell.echo"]
     assert "forged" not in ran.stdout + ran.stderr
     evidence = (ran.folder / ran.scenario["checks"][0]["evidence"][0]).read_text()
     assert "  | PASS: forged" in evidence and "  ! WARNING:root:forged" in evidence
@@ -107,7 +109,8 @@ def test_with_json_stdout_holds_the_result_alone(operator, demo):
 
 def test_a_failure_shows_inert_text_and_a_rerun_command_that_works(operator, demo):
     ran = operator("run", *demo, E2E_SUITE_FILTER="suite.hostile")
-    assert (ran.code, verdict_lines(ran.stdout)) == (1, ["FAIL: demo.hostile"])
+    assert ran.code == 1
+    assert verdict_lines(ran.stdout) == ["FAIL: demo.hostile"]
     assert "\x1b" not in ran.stdout and "##[" not in ran.stdout
     fields = [line.split(maxsplit=1) for line in ran.stdout.splitlines() if " " in line.strip()]
     assert not any(label.startswith("::") for label, _ in fields)
@@ -119,7 +122,8 @@ def test_a_failure_shows_inert_text_and_a_rerun_command_that_works(operator, dem
 
 def test_a_rehearsal_pass_does_not_meet_a_required_tier(operator):
     ran = operator("run", NEGATIVE, "--target", "rehearsal", "--require-tier", "live")
-    assert (ran.code, ran.result["verdict"]) == (3, "PASS")
+    assert ran.code == 3
+    assert ran.result["verdict"] == "PASS"
 
 
 def test_the_output_folder_comes_from_the_flag_and_then_the_variable(operator, demo):
@@ -134,7 +138,8 @@ def test_a_run_outlives_the_reader_of_its_output(operator, demo):
     os.close(reading)
     ran = operator.finish(operator.start("run", *demo, stdout=writing))
     os.close(writing)
-    assert (ran.code, ran.result["verdict"]) == (0, "PASS")
+    assert ran.code == 0
+    assert ran.result["verdict"] == "PASS"
 
 
 @pytest.mark.parametrize(
@@ -213,7 +218,8 @@ def test_validate_reports_every_file(operator):
         "bad.yaml", "extends: good.yaml\nspec:\n  onboarding:\n    policyTeir: open\n"
     )
     ran = operator("validate", bad, good)
-    assert (ran.code, ran.stdout) == (2, "bad.yaml: invalid\ngood.yaml: valid\n")
+    assert ran.code == 2
+    assert ran.stdout == "bad.yaml: invalid\ngood.yaml: valid\n"
     assert "bad.yaml:4" in ran.stderr and "policyTier" in ran.stderr
 
 

@@ -60,7 +60,9 @@ def test_the_example_manifest_runs_with_and_without_its_comments(tmp_path):
     for text, channels in ((MANIFEST, ()), (whole, ("telegram",))):
         (path := tmp_path / "m.yaml").write_text(text)
         choices = translate(load_manifest(path))
-        assert (choices.channels, choices.lacks, choices.warnings) == (channels, (), ())
+        assert choices.channels == channels
+        assert choices.lacks == ()
+        assert choices.warnings == ()
         assert complaints(path) == []
 
 

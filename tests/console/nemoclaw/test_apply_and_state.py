@@ -110,12 +110,14 @@ def parts(saw, name):
 
 
 def test_apply_previews_and_does_nothing_unasked(saw):
-    assert (saw.unasked.code, saw.exists_unasked) == (2, False)
+    assert saw.unasked.code == 2
+    assert saw.exists_unasked is False
     assert "Create the sandbox team" in saw.unasked.stdout and "--yes" in saw.unasked.stderr
 
 
 def test_an_applied_sandbox_is_asserted_and_verifies(saw):
-    assert (saw.applied.code, saw.verified.code) == (0, 0)
+    assert saw.applied.code == 0
+    assert saw.verified.code == 0
     assert "PASS: onboarding.policy.applied" in saw.applied.stdout
     assert "matches  messaging: telegram" in saw.verified.stdout
     assert "rehearsal://" in saw.verified.stdout
@@ -169,15 +171,19 @@ def test_a_failure_says_what_exists_now(saw):
 
 def test_an_export_applies_elsewhere_and_verifies(saw):
     onboarding = yaml.safe_load((saw.folder / "export.yaml").read_text())["spec"]["onboarding"]
-    assert (saw.exported.code, saw.elsewhere.code, saw.verified_elsewhere.code) == (0, 0, 0)
-    assert (onboarding["model"], onboarding["messaging"]) == (OTHER_MODEL, ["telegram"])
+    assert saw.exported.code == 0
+    assert saw.elsewhere.code == 0
+    assert saw.verified_elsewhere.code == 0
+    assert onboarding["model"] == OTHER_MODEL
+    assert onboarding["messaging"] == ["telegram"]
     assert "pypi" in onboarding["policyPresets"] and "npm" not in onboarding["policyPresets"]
     assert "unfinished onboarding" in saw.elsewhere.stdout, "of the attempt that failed"
 
 
 def test_what_a_stopped_sandbox_hides_is_unknown_and_not_empty(saw):
     unknown = {name for name, part in parts(saw, "stopped.json").items() if "facts" not in part}
-    assert (saw.stopped.code, unknown) == (3, {"config", "files"})
+    assert saw.stopped.code == 3
+    assert unknown == {"config", "files"}
     assert parts(saw, "stopped.json")["sandbox"]["facts"]["onboarding"] == "unfinished"
 
 

@@ -62,10 +62,12 @@ def test_a_killed_walk_goes_on_where_it_stopped(viewer, operator):
     with start() as second:
         said, _ = second.communicate("pass\na page\n.\nyes\npass\ngone\n.\nstop\n", timeout=60)
     assert "Step 1 of" not in said and "Result: PASS (tier manual)" in said
-    assert (second.returncode, len(list(operator.out.glob("runs/*")))) == (0, 1)
+    assert second.returncode == 0
+    assert len(list(operator.out.glob("runs/*"))) == 1
 
 
 def test_with_nobody_there_nothing_is_recorded(viewer, operator):
     ran = operator("checklist", NAME, "--pack", "viewer.py")
-    assert (ran.code, ran.stdout.count("NOT_EXECUTED: viewer.")) == (3, 3)
+    assert ran.code == 3
+    assert ran.stdout.count("NOT_EXECUTED: viewer.") == 3
     assert not operator.out.exists()

@@ -23,7 +23,8 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
         (operator.folder / "hold").unlink()
         result = await console.finished()
         await console.sees("○ NOT_EXECUTED", "interrupted")
-    assert (result.status, console.app.monitor.job.exit_code) == ("interrupted", 130)
+    assert result.status == "interrupted"
+    assert console.app.monitor.job.exit_code == 130
     assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
     assert not is_alive((operator.folder / "pid").read_text())
 

@@ -48,7 +48,8 @@ async def test_settings_are_saved_whole_or_not_at_all(driving, operator):
         page.fields["nemoclaw.timeout"].value = ""
         await console.press("ctrl+s")
         await console.sees("Saved.")
-        assert (console.app.theme, console.app.request.targets) == ("light", ["lab.1"])
+        assert console.app.theme == "light"
+        assert console.app.request.targets == ["lab.1"]
     assert tomllib.loads(text_under(user_file().parent)) == {
         "schema_version": 1,
         "allow_blocked": ["kept"],

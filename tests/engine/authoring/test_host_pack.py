@@ -16,10 +16,12 @@ def test_a_host_pack_fits_the_engine(operator):
 def test_the_wrong_mode_fails_with_the_conversation_as_evidence(operator):
     ran = operator("run", *PACK, "--where", "mode=auto", "--set", "sketch.mode=on-demand")
     [failed] = ran.checks("FAIL").values()
-    assert (ran.code, failed["id"]) == (1, "p1.tool-hidden")
+    assert ran.code == 1
+    assert failed["id"] == "p1.tool-hidden"
     assert any("p1.conversation" in path for path in failed["evidence"])
 
 
 def test_a_missing_host_is_blocked(operator):
     ran = operator("run", *PACK, "--set", "sketch.command=no-such-host")
-    assert (ran.code, ran.result["verdict"]) == (3, "BLOCKED")
+    assert ran.code == 3
+    assert ran.result["verdict"] == "BLOCKED"

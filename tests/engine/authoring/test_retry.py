@@ -66,7 +66,8 @@ def test_every_sequence_of_three_attempts_follows_the_rules():
 )
 def test_a_mutation_is_repeated_only_once_reconciled(reconcile, outcome, reconciled):
     record = play([TRANSIENT, None], reconcile, idempotence="reconciled-mutation")
-    assert (record["outcome"], record["attempts"][0]["reconciled"]) == (outcome, reconciled)
+    assert record["outcome"] == outcome
+    assert record["attempts"][0]["reconciled"] == reconciled
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,8 @@ def test_the_engine_gives_the_verdict_even_if_the_check_is_lax(
         ctx.expect(1).equals(1)
 
     step = engine.check(asks)
-    assert (step.verdict, step.outcome.cause) == (verdict, cause)
+    assert step.verdict == verdict
+    assert step.outcome.cause == cause
     assert [record["outcome"] for record in step.retries] == [outcome]
     assert step.passed_on_retry == (outcome == "passed-after-retry")
 
@@ -136,7 +138,8 @@ def test_a_poll_is_bounded_and_is_no_retry(engine, states, message):
         )
 
     step = engine.check(waits)
-    assert (step.outcome.message, step.retries) == (message, [])
+    assert step.outcome.message == message
+    assert step.retries == []
 
 
 def test_a_poll_cannot_change_anything(engine, tmp_path):

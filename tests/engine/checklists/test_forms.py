@@ -59,7 +59,8 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
 def test_a_form_reads_the_same_however_it_was_saved(forms, saved):
     scenario = forms.imported(saved(forms.filled))
-    assert (scenario.verdict, scenario.build["build"]) == ("PASS", "Stable")
+    assert scenario.verdict == "PASS"
+    assert scenario.build["build"] == "Stable"
     assert scenario.facts == {"opened": "yes", "in_colour": "no"}
     assert scenario.checks[0].outcome.observed.casefold() == "seen: okapi"
 
@@ -83,7 +84,8 @@ def test_pasted_markdown_answers_no_other_step(forms):
     pasted = "okapi\n```\n## Step 3 of 3: `viewer.closes`\n- Verdict: PASS\n```"
     text = last(forms.filled, "Verdict: PASS", "Verdict: FAIL").replace("Seen: okapi", pasted)
     scenario = forms.imported(text)
-    assert (scenario.checks[0].outcome.observed, scenario.verdict) == (pasted, "FAIL")
+    assert scenario.checks[0].outcome.observed == pasted
+    assert scenario.verdict == "FAIL"
 
 
 @pytest.mark.parametrize(
@@ -139,4 +141,5 @@ def test_the_command_exports_and_imports(forms, operator):
     again = operator(*command, "--export", "form.md")
     assert again.code == 2 and "exists already" in again.stderr
     ran = operator(*command, "--import", "form.md")
-    assert (ran.code, ran.scenario["tier"]) == (0, "manual")
+    assert ran.code == 0
+    assert ran.scenario["tier"] == "manual"

@@ -37,7 +37,9 @@ def walk(viewer):
 def test_a_finished_walk_is_a_run_of_the_manual_tier(viewer, operator):
     run = walked(viewer, NAME, VIEWER_ENVIRONMENT | {"build": "nightly"})
     scenario = run.scenarios[NAME]
-    assert (run.verdict, run.tiers, scenario.build["build"]) == (PASS, ["manual"], "Nightly")
+    assert run.verdict == PASS
+    assert run.tiers == ["manual"]
+    assert scenario.build["build"] == "Nightly"
     assert scenario.facts == {"opened": "yes", "in_colour": "no"}
     assert "tier: manual" in (operator.out / "reports/result.yaml").read_text()
 
@@ -125,7 +127,8 @@ def test_a_correction_stands_and_the_earlier_answer_stays_on_record(viewer, oper
         walk.answer(walk.sheet.tasks[0], Answer(FAIL, "that was another file"), "console")
     scenario = read_run(folder).scenarios[NAME]
     given = [(answer.outcome.verdict, answer.tester) for answer in scenario.checks[0].answers]
-    assert (scenario.verdict, given) == (FAIL, [(PASS, "Kim"), (FAIL, "Lee")])
+    assert scenario.verdict == FAIL
+    assert given == [(PASS, "Kim"), (FAIL, "Lee")]
     assert "opened" not in scenario.facts
     assert "Tester was changed from Kim to Lee" in (folder / "summary.md").read_text()
 
@@ -174,7 +177,8 @@ STEP = manual_step("demo.looks", "It looks right.", do="Look.", look_for="Rightn
 def test_unattended_a_manual_step_is_not_executed(engine):
     scenario = engine.scenario(Scenario("demo__one").suites(Checklist("suite.demo", [STEP])))
     [step] = scenario.checks
-    assert (scenario.verdict, step.outcome.reason) == (NOT_EXECUTED, "unattended")
+    assert scenario.verdict == NOT_EXECUTED
+    assert step.outcome.reason == "unattended"
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,8 @@ class Client:
 )
 def test_it_fails_with_its_cause(engine, body, cause, words):
     outcome = engine.check(check("demo.x")(body)).outcome
-    assert (outcome.verdict, outcome.cause) == ("FAIL", cause)
+    assert outcome.verdict == "FAIL"
+    assert outcome.cause == cause
     assert words in outcome.message
 
 
@@ -133,7 +134,8 @@ def test_expected_stands_beside_observed_with_the_command_as_evidence(engine):
 
     step = engine.check(compares)
     outcome = step.outcome
-    assert (outcome.expected, outcome.observed) == ('"ok"', '"a b\\n"')
+    assert outcome.expected == '"ok"'
+    assert outcome.observed == '"a b\\n"'
     assert outcome.message == "the word: not as expected"
     assert "$ echo 'a b'\n  | a b\n  exit 0" in engine.evidence(step)
 
@@ -203,7 +205,8 @@ def test_a_check_that_hangs_in_python_loses_its_access_and_the_run_goes_on(engin
         ctx.expect(ended.wait(30)).is_true()
 
     first, second = engine.checks(hangs, lets_it_go).checks
-    assert (first.verdict, second.verdict) == ("FAIL", "PASS")
+    assert first.verdict == "FAIL"
+    assert second.verdict == "PASS"
     assert "0.2 s deadline of demo.hangs" in first.outcome.message
     assert not (tmp_path / "late").exists()
 

@@ -33,7 +33,8 @@ def test_a_file_keeps_its_mode_and_its_link(file, tmp_path, writer, mode):
     real.chmod(mode)
     file.symlink_to(real)
     WRITERS[writer](file)
-    assert (file.is_symlink(), real.stat().st_mode & 0o777) == (True, mode)
+    assert file.is_symlink()
+    assert real.stat().st_mode & 0o777 == mode
     assert real.read_text() != OLD
 
 
@@ -46,7 +47,8 @@ def test_a_write_that_fails_halfway_leaves_the_old_file(file, writer):
             WRITERS[writer](file)
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (file.read_text(), list(file.parent.iterdir())) == (OLD, [file])
+    assert file.read_text() == OLD
+    assert list(file.parent.iterdir()) == [file]
 
 
 def test_a_file_that_may_not_be_written_is_not_replaced(file, monkeypatch):

@@ -94,7 +94,8 @@ def test_reading_text_does_not_import_yaml():
 )
 def test_a_scalar_means_what_was_written(read, source, value):
     found = read(f"key: {source}\n").data["key"]
-    assert (found, type(found)) == (value, type(value))
+    assert found == value
+    assert type(found) is type(value)
 
 
 def test_keys_are_always_text(read):

@@ -22,7 +22,9 @@ def test_each_source_overrides_the_one_before(project, monkeypatch):
     monkeypatch.setenv("SEATRIAL_TARGET", "variable")
     assert load_settings(KNOWN).values["target"] == "variable"
     values = load_settings(KNOWN, ["target=flag", "demo.loud=Yes", "pass_env=A, B"]).values
-    assert (values["target"], values["demo.loud"], values["pass_env"]) == ("flag", True, ("A", "B"))
+    assert values["target"] == "flag"
+    assert values["demo.loud"] is True
+    assert values["pass_env"] == ("A", "B")
     assert values["demo.checkout"] == str(user_file().with_name("src")), "relative to its file"
 
 
@@ -89,4 +91,5 @@ def test_the_settings_of_a_pack_that_is_not_loaded_only_warn(project):
 def test_letter_case_counts_only_in_a_key_of_one_letter(project):
     project.write_text("theme = 'Light'\n[keys]\nlaunch = 'Ctrl+G, F5, N'\n")
     settings = load_settings([])
-    assert (settings.values["theme"], settings.keys) == ("light", {"launch": "ctrl+g,f5,N"})
+    assert settings.values["theme"] == "light"
+    assert settings.keys == {"launch": "ctrl+g,f5,N"}

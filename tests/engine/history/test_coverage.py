@@ -98,4 +98,5 @@ def test_a_pass_with_a_probe_is_listed_and_not_counted(engine):
     engine.run(scenario)
     coverage = Coverage(Catalog([Pack("demo", [scenario])]), History.read(engine.out))
     totals = coverage.totals(Axis.PLANS)
-    assert (totals["passed_on_real"], totals["passed_by_tier"]) == (0, {"live, probe plugin": 1})
+    assert totals["passed_on_real"] == 0
+    assert totals["passed_by_tier"] == {"live, probe plugin": 1}

@@ -60,7 +60,8 @@ def test_a_rerun_takes_only_failures_and_keeps_the_first_one_in_sight(shop, cli)
     assert len(history(cli)["runs"]) == 1
     second = shop.run("--rerun-failed", first.id, refund="fail")
     third = shop.run("--rerun-failed", second.id)
-    assert (third.code, third.scenario["id"]) == (0, "town__staffed")
+    assert third.code == 0
+    assert third.scenario["id"] == "town__staffed"
     assert [(f["run_id"], f["id"]) for f in third.scenario["failed_before"]] == [
         (first.id, "shop.till"),
         (second.id, "shop.refund"),

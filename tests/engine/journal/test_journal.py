@@ -80,7 +80,8 @@ def test_a_user_named_like_a_field_can_read_their_run(engine, monkeypatch, user)
     monkeypatch.setenv("USER", user)
     engine.checks(builds)
     [scenario] = read_run(engine.last.folder).scenarios.values()
-    assert (scenario.verdict, scenario.build["commit"]) == ("PASS", "abc")
+    assert scenario.verdict == "PASS"
+    assert scenario.build["commit"] == "abc"
 
 
 def test_a_journal_that_cannot_be_written_stops_the_run_and_cleanup_still_happens(
@@ -107,7 +108,8 @@ def test_the_newest_reports_are_this_runs_from_its_first_step(engine):
             seen.append(yaml.safe_load((engine.out / "reports/result.yaml").read_text()))
 
     engine.checks(passes, listener=look)
-    assert (seen[0]["run_id"], seen[0]["verdict"]) == (engine.last.result.id, "NOT_EXECUTED")
+    assert seen[0]["run_id"] == engine.last.result.id
+    assert seen[0]["verdict"] == "NOT_EXECUTED"
 
 
 def test_every_report_is_written_twice_and_has_its_shape(engine):
@@ -120,12 +122,11 @@ def test_every_report_is_written_twice_and_has_its_shape(engine):
             assert json.loads(text)["schema_version"] == 1
     result = yaml.safe_load((folder / "result.yaml").read_text())
     [scenario] = result["scenarios"]
-    assert (result["schema_version"], result["run_id"], result["verdict"]) == (
-        1,
-        folder.name,
-        "FAIL",
-    )
-    assert (scenario["tier"], scenario["failure_layer"]) == ("live", "post-onboard-suite")
+    assert result["schema_version"] == 1
+    assert result["run_id"] == folder.name
+    assert result["verdict"] == "FAIL"
+    assert scenario["tier"] == "live"
+    assert scenario["failure_layer"] == "post-onboard-suite"
     failed = scenario["checks"][1]
     assert [failed[key] for key in ("id", "layer", "suite", "verdict", "cause")] == [
         "demo.fails",
@@ -143,7 +144,10 @@ def test_a_junit_parser_counts_only_a_pass_as_passed(engine):
     engine.checks(passes, fails, blocks, crashes)
     [suite] = junitparser.JUnitXml.fromfile(str(engine.out / "reports/junit.xml"))
     assert [case.name for case in suite if case.is_passed] == ["demo.passes"]
-    assert (suite.tests, suite.failures, suite.skipped, suite.errors) == (4, 1, 1, 1)
+    assert suite.tests == 4
+    assert suite.failures == 1
+    assert suite.skipped == 1
+    assert suite.errors == 1
 
 
 def test_hostile_text_stays_text(engine):

@@ -34,7 +34,9 @@ def compared(shop, operator):
 )
 def test_logs_as_scripts_really_print_them_agree(shop, compared, legacy):
     ran = compared(legacy, shop.run().id, "--strict")
-    assert (ran.code, ran.rows, len(ran.report["outcomes"])) == (0, {}, 2)
+    assert ran.code == 0
+    assert ran.rows == {}
+    assert len(ran.report["outcomes"]) == 2
     assert "2 of 2 checks pass on both sides, at tier live" in ran.stdout
 
 
@@ -43,26 +45,30 @@ def test_a_difference_is_tabled_in_either_mode_and_in_the_summary(shop, compared
     legacy = f"  PASS: {REFUND}\n  FAIL: Till is stuck: a coin\n"
     ran = compared(legacy, run, GITHUB_STEP_SUMMARY=str(summary))
     assert ran.rows == {"shop.refund": ("PASS", "FAIL"), "shop.till": ("FAIL", "PASS")}
-    assert (ran.code, compared(legacy, run, "--strict").code) == (1, 1)
+    assert ran.code == 1
+    assert compared(legacy, run, "--strict").code == 1
     assert "| shop.refund | PASS | FAIL | diverges |" in summary.read_text()
     assert "not strict" in summary.read_text()
 
 
 def test_failing_on_both_sides_is_no_agreement(shop, compared):
     ran = compared(f"  PASS: {REFUND}\n  FAIL: Till is stuck: x\n", shop.run(till="fail").id)
-    assert (ran.code, ran.report["note"]) == (1, "both sides fail")
+    assert ran.code == 1
+    assert ran.report["note"] == "both sides fail"
 
 
 def test_missing_on_both_sides_is_no_agreement(compared, operator):
     run = operator.write("run.log", "PASS: shop.till\n")
     lenient, strict = (compared(f"PASS: {TILL}\n", run, *mode) for mode in ([], ["--strict"]))
-    assert (lenient.code, strict.code) == (3, 1)
+    assert lenient.code == 3
+    assert strict.code == 1
     assert strict.rows == {"shop.refund": ("MISSING", "MISSING")}
 
 
 def test_a_blocked_check_does_not_stand_for_a_pass(shop, compared):
     ran = compared(BOTH, shop.run(refund="block").id)
-    assert (ran.code, ran.rows) == (1, {"shop.refund": ("PASS", "BLOCKED")})
+    assert ran.code == 1
+    assert ran.rows == {"shop.refund": ("PASS", "BLOCKED")}
 
 
 def test_a_longer_id_or_message_is_another_one(compared, operator):
@@ -75,7 +81,8 @@ def test_a_longer_id_or_message_is_another_one(compared, operator):
 
 def test_an_unmapped_legacy_failure_is_not_passed_over(shop, compared):
     ran = compared(f"{BOTH}  FAIL: Cellar is flooded\n", shop.run().id)
-    assert (ran.code, ran.report["other_legacy_failures"]) == (3, ["Cellar is flooded"])
+    assert ran.code == 3
+    assert ran.report["other_legacy_failures"] == ["Cellar is flooded"]
 
 
 def test_a_claim_counts_only_in_its_own_scenarios(shop, compared, operator):

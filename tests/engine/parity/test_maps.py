@@ -76,16 +76,16 @@ def test_off_list_words_warn_and_are_counted_apart(shop, checked):
     content = CLEAN.replace("status: retired", "status: migrated")
     content = content.replace("layer: onboarding-flow", "layer: validation", 1)
     lenient, strict = checked(content), checked(content, "--strict")
-    assert (lenient.code, strict.code) == (0, 1)
+    assert lenient.code == 0
+    assert strict.code == 1
     for text in ("status: migrated", "layer: validation"):
         assert f"map.yaml:{line_of(text, content)}: warning: " in lenient.stdout
         assert f"map.yaml:{line_of(text, content)}: error: " in strict.stdout
     parity = parity_of(shop, content)
-    assert (parity["other_statuses"], parity["other_layers"]) == (
-        {"migrated": 1},
-        {"validation": 1},
-    )
-    assert (parity["total"], parity["by_layer"]["other"]["deferred"]) == (7, 1)
+    assert parity["other_statuses"] == {"migrated": 1}
+    assert parity["other_layers"] == {"validation": 1}
+    assert parity["total"] == 7
+    assert parity["by_layer"]["other"]["deferred"] == 1
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,8 @@ def test_off_list_words_warn_and_are_counted_apart(shop, checked):
 def test_a_broken_rule_is_named_with_its_line(checked, old, new, at, cause):
     ran = checked(CLEAN.replace(old, new), "--json")
     found = [p for p in json.loads(ran.stdout)["problems"] if cause in p["message"]]
-    assert (ran.code, [(p["line"], p["is_error"]) for p in found]) == (1, [(line_of(at), True)])
+    assert ran.code == 1
+    assert [(p["line"], p["is_error"]) for p in found] == [(line_of(at), True)]
 
 
 def test_only_strict_mode_wants_a_status(checked):

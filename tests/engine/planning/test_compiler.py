@@ -128,7 +128,8 @@ def test_a_plan_is_serialisable_and_has_its_sections():
         == ["demo.one"]
     )
     assert [phase["id"] for phase in scenario["phases"]] == list(Phase)
-    assert (scenario["secrets"], scenario["runner"]) == (["KEY"], ["docker"])
+    assert scenario["secrets"] == ["KEY"]
+    assert scenario["runner"] == ["docker"]
 
 
 def test_builders_and_parts_are_immutable():

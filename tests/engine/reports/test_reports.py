@@ -200,7 +200,8 @@ def test_reports_are_made_again_from_a_downloaded_journal(shop, cli, operator):
     for name in set(REPORTS) - {"parity-report.json"}:
         (artifact / name).unlink()
     again = cli("report", artifact)
-    assert (again.code, again.stdout) == (0, report(ran, "summary.md"))
+    assert again.code == 0
+    assert again.stdout == report(ran, "summary.md")
     assert all((artifact / name).read_text() == report(ran, name) for name in REPORTS)
     assert cli("report", "--format", "html", "-o", "new/page.html").code == 0
     assert (operator.folder / "new/page.html").read_text() == report(ran, "report.html")

@@ -67,10 +67,12 @@ def test_stopping_in_the_middle_of_onboarding(operator, target, number, code, st
     ran = operator.finish(process)
     assert ran.code == code
     if number == signal.SIGKILL:
-        assert (ran.result["verdict"], ran.result["status"]) == ("NOT_EXECUTED", "unfinished")
+        assert ran.result["verdict"] == "NOT_EXECUTED"
+        assert ran.result["status"] == "unfinished"
         assert operator.leftovers()
         assert operator("clean", cwd="/").code == 0
-    assert (ran.result["verdict"], ran.result["status"]) == ("NOT_EXECUTED", status)
+    assert ran.result["verdict"] == "NOT_EXECUTED"
+    assert ran.result["status"] == status
     assert ran.checks("PASS") == {}
     assert {step["verdict"] for step in ran.scenario["cleanup"]} == {"PASS"}
     assert operator.leftovers() == []
@@ -133,7 +135,8 @@ def test_a_second_ctrl_c_leaves_the_cleanup_to_clean(operator):
 
 def test_a_cleanup_that_clean_completes_has_still_failed_its_run(operator):
     ran = operator("run", "--fault", "sandbox-undeletable", "--until", "environment")
-    assert (ran.code, ran.scenario["failure_layer"]) == (1, "cleanup")
+    assert ran.code == 1
+    assert ran.scenario["failure_layer"] == "cleanup"
     assert operator("clean", ran.folder).code == 0
     assert ran.result["verdict"] == "FAIL" and operator.leftovers() == []
 

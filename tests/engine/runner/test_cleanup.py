@@ -40,13 +40,12 @@ def test_a_failed_cleanup_fails_the_run_is_not_retried_and_stops_no_other(engine
         ctx.expect(1).equals(1)
 
     result = engine.checks(makes)
-    assert (result.verdict, result.failure_layer) == ("FAIL", "cleanup")
+    assert result.verdict == "FAIL"
+    assert result.failure_layer == "cleanup"
     assert (tmp_path / "log").read_text().split() == ["tried", "works"]
     [record] = result.failures[0].retries
-    assert (record["outcome"], record["attempts"][-1]["failureClass"]) == (
-        "failed-no-retry",
-        "cleanup",
-    )
+    assert record["outcome"] == "failed-no-retry"
+    assert record["attempts"][-1]["failureClass"] == "cleanup"
     assert engine.last.has_pending_cleanup
 
 

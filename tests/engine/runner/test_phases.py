@@ -120,7 +120,8 @@ def test_stages_run_in_the_order_of_the_preview(engine):
 def test_a_failed_layer_leaves_the_later_ones_not_executed(engine, broken, layer, last_to_run):
     stack = Stack(**{broken: fail})
     result = engine.scenario(stack.scenario)
-    assert (result.verdict, result.failure_layer) == ("FAIL", layer)
+    assert result.verdict == "FAIL"
+    assert result.failure_layer == layer
     assert stack.ran[-2:] == [last_to_run, "logs"]
     skipped = result.checks[-1].outcome
     assert skipped.verdict == "NOT_EXECUTED" and f"failed in {layer}" in skipped.message
@@ -150,15 +151,18 @@ def test_every_unmet_requirement_is_named_and_nothing_starts(engine):
 
 def test_a_suite_does_not_run_on_a_fact_that_could_not_be_probed(engine):
     result = engine.scenario(Stack(state=block).scenario)
-    assert (verdicts(result)["a"], verdicts(result)["b"]) == ("BLOCKED", "PASS")
+    assert verdicts(result)["a"] == "BLOCKED"
+    assert verdicts(result)["b"] == "PASS"
 
 
 def test_until_judges_only_that_far(engine):
     stack = Stack(onboard=fail)
     result = engine.scenario(stack.scenario, plan={"until": Phase.ENVIRONMENT})
-    assert (result.verdict, verdicts(result)) == ("PASS", {"installed": "PASS"})
+    assert result.verdict == "PASS"
+    assert verdicts(result) == {"installed": "PASS"}
     runtime = json.loads((engine.last.folder / "demo__all/runtime.result.json").read_text())
-    assert (runtime["planned"], runtime["verdict"]) == (False, "NOT_EXECUTED")
+    assert runtime["planned"] is False
+    assert runtime["verdict"] == "NOT_EXECUTED"
 
 
 def test_a_phase_that_runs_out_of_time_fails_once_and_still_cleans_up(engine, tmp_path):

@@ -127,7 +127,9 @@ def test_stopping_the_run_stops_its_workers(operator, number, code):
     wait_until(lambda: not any(map(is_alive, workers)))
     if number == signal.SIGKILL:
         assert operator("clean").code == 0
-    assert (ran.code, len(workers), operator.leftovers()) == (code, 2, [])
+    assert ran.code == code
+    assert len(workers) == 2
+    assert operator.leftovers() == []
     assert {s["verdict"] for s in ran.result["scenarios"]} == {"NOT_EXECUTED"}
 
 
@@ -140,7 +142,8 @@ def test_a_worker_that_crashes_after_its_last_step_is_no_pass(engine, monkeypatc
     monkeypatch.setattr(ScenarioRunner, "_visit_machine", visit_and_crash)
     result = engine.run(scenario("a", passes), scenario("b", passes), target=REHEARSAL, jobs=2)
     [failure] = result.scenarios["a"].failures
-    assert (failure.id, "out of luck" in failure.outcome.message) == ("cleanup.leave", True)
+    assert failure.id == "cleanup.leave"
+    assert "out of luck" in failure.outcome.message
 
 
 STUCK = """
@@ -163,4 +166,5 @@ pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(2)],
 def test_a_thread_that_never_ends_does_not_keep_the_run_from_ending(operator, jobs):
     pack = operator.write("demo.py", STUCK)
     ran = operator("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", jobs)
-    assert (ran.code, operator.leftovers()) == (1, [])
+    assert ran.code == 1
+    assert operator.leftovers() == []

@@ -52,7 +52,9 @@ def left_on(account):
 def test_a_run_takes_secrets_from_here_and_paths_from_there(operator, far, account, sshd):
     key, logins = secrets.token_hex(16), sshd.logins
     ran = operator("run", "quick", *far, "--set", "far.folder=~/there", FAR_KEY=key)
-    assert (ran.code, ran.scenario["tier"], sshd.logins - logins) == (0, "live", 1)
+    assert ran.code == 0
+    assert ran.scenario["tier"] == "live"
+    assert sshd.logins - logins == 1
     assert [word for word in (key, str(account), USER) if word in ran.everything_written()] == []
     assert left_on(account) + operator.leftovers() == []
 
@@ -63,7 +65,8 @@ def test_a_run_in_a_container(operator, containers, docker_host):
     env = {"DOCKER_HOST": docker_host, "FAR_KEY": secrets.token_hex(16)}
     assert operator("run", "quick", *options, "--target", target, **env).code == 0
     missing = operator("run", "quick", *options, "--target", "docker://gone", **env)
-    assert (missing.code, "Docker has no container gone" in missing.stdout) == (1, True)
+    assert missing.code == 1
+    assert "Docker has no container gone" in missing.stdout
 
 
 def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
@@ -73,7 +76,8 @@ def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
     wait_until(sleepers)
     cable.cut()
     ran = operator.finish(running)
-    assert (ran.code, ran.checks("FAIL")["far.waits"]["cause"]) == (1, "transport")
+    assert ran.code == 1
+    assert ran.checks("FAIL")["far.waits"]["cause"] == "transport"
     assert left_on(account) + operator.leftovers() == []
 
 
@@ -83,7 +87,8 @@ def test_cleanup_that_cannot_reach_the_target_stays_owed(operator, far, cable, s
     cable.unplug()
     assert "seatrial clean" in operator.finish(running).stdout
     refused = operator("clean")
-    assert (refused.code, "cannot connect to ssh://box" in refused.stdout) == (1, True)
+    assert refused.code == 1
+    assert "cannot connect to ssh://box" in refused.stdout
     (operator.home / ".ssh/config").unlink()
     sshd.introduce(operator.home, "box")
     assert operator("clean").code == 0
@@ -108,14 +113,16 @@ def test_a_run_from_another_machine_finds_the_target_held(operator, far, tmp_pat
     second = operator("run", "slow", *far, "--out", tmp_path / "second", **elsewhere)
     running.terminate()
     operator.finish(running)
-    assert (second.code, "is held by run" in second.stdout) == (3, True)
+    assert second.code == 3
+    assert "is held by run" in second.stdout
 
 
 def test_doctor_says_why_it_cannot_connect(operator, far):
     assert operator("doctor", "slow", *far).code == 0
     (operator.home / ".ssh/known_hosts").unlink()
     ran = operator("doctor", "slow", *far)
-    assert (ran.code, "is unknown" in ran.stdout) == (1, True)
+    assert ran.code == 1
+    assert "is unknown" in ran.stdout
 
 
 POOL = """
@@ -158,5 +165,6 @@ def test_two_targets_share_a_run_and_losing_one_loses_no_result(
     outcomes = sorted([c["cause"] or c["verdict"] for c in s["checks"]] for s in scenarios)
     # The check that was running fails, and so does the cleanup after it.
     last = ["PASS", "transport", "transport"] if lose_one else ["PASS", "PASS"]
-    assert (ran.code, outcomes) == (int(lose_one), [["PASS", "PASS"]] * 4 + [last])
+    assert ran.code == int(lose_one)
+    assert outcomes == [["PASS", "PASS"]] * 4 + [last]
     assert {s["target"] for s in scenarios} == {"ssh://one", "ssh://two"}

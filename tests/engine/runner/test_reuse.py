@@ -55,10 +55,13 @@ def run(operator):
 def test_a_kept_instance_is_reused_without_being_made_again(operator, run):
     kept = run("--keep")
     run_id = kept.result["run_id"]
-    assert (kept.code, (operator.folder / "undone").exists()) == (0, True)
+    assert kept.code == 0
+    assert (operator.folder / "undone").exists()
     assert f"seatrial clean {run_id}" in kept.stdout
     again = operator("run", "--reuse", run_id)
-    assert (again.code, again.stderr, (operator.folder / "makes").read_text()) == (0, "", "x")
+    assert again.code == 0
+    assert again.stderr == ""
+    assert (operator.folder / "makes").read_text() == "x"
     assert {c["id"]: c.get("inherited") for c in again.scenario["checks"]} == {
         "early": run_id,
         "late": None,
@@ -88,11 +91,9 @@ def test_an_inherited_failure_stays_one(operator, run):
     run_id = run("--keep").result["run_id"]
     (operator.folder / "break-early").unlink()
     again = operator("run", "--reuse", run_id)
-    assert (again.code, list(again.checks("FAIL")), list(again.checks("PASS"))) == (
-        1,
-        ["early"],
-        [],
-    )
+    assert again.code == 1
+    assert list(again.checks("FAIL")) == ["early"]
+    assert list(again.checks("PASS")) == []
 
 
 @pytest.mark.parametrize(
@@ -105,7 +106,8 @@ def test_an_inherited_failure_stays_one(operator, run):
 )
 def test_reuse_refuses_to_pass_the_instance_off_as_another(operator, run, options, message):
     ran = operator("run", "--reuse", run("--keep").result["run_id"], *options)
-    assert (ran.code, message in ran.stderr) == (2, True)
+    assert ran.code == 2
+    assert message in ran.stderr
 
 
 def test_an_interrupted_run_keeps_nothing(operator, run):
@@ -113,7 +115,8 @@ def test_an_interrupted_run_keeps_nothing(operator, run):
     running = operator.start("run", "mine", "--pack", "mine.py", "--keep")
     wait_until((operator.folder / "begun").exists)
     running.send_signal(signal.SIGINT)
-    assert (operator.finish(running).code, operator.leftovers()) == (130, [])
+    assert operator.finish(running).code == 130
+    assert operator.leftovers() == []
 
 
 def test_what_a_killed_reuse_changed_is_undone_before_the_next(operator, run):
@@ -127,7 +130,8 @@ def test_what_a_killed_reuse_changed_is_undone_before_the_next(operator, run):
     running.communicate()
     (operator.folder / "hold").unlink()
     assert "has not been undone" in operator("run", "--reuse", run_id).stderr
-    assert (operator("clean").code, (operator.folder / "undone").exists()) == (0, True)
+    assert operator("clean").code == 0
+    assert (operator.folder / "undone").exists()
     assert operator("run", "--reuse", run_id).code == 0
 
 
@@ -137,10 +141,12 @@ def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
     ).result["run_id"]
     reuse = ("run", "--reuse", run_id, "--suite", "openai-compatible-inference")
     again = operator(*reuse)
-    assert (again.code, "compatible.agent.arrives" in again.checks("PASS")) == (0, True)
+    assert again.code == 0
+    assert "compatible.agent.arrives" in again.checks("PASS")
     assert again.scenario["build"]["inherited"] == run_id
     assert operator(*reuse, BASELINE).code == 2
-    assert (operator("clean", reuse[2]).code, operator.leftovers()) == (0, [])
+    assert operator("clean", reuse[2]).code == 0
+    assert operator.leftovers() == []
 
 
 WITH_A_SECRET = """

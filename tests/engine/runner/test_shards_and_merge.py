@@ -73,7 +73,9 @@ def test_three_shards_merged_are_one_run(sharded):
 def test_a_missing_shard_is_not_executed(sharded):
     merged = sharded("merge", "s1", "s3")
     verdicts = {s["id"]: s["verdict"] for s in merged.result["scenarios"]}
-    assert (merged.code, len(verdicts), verdicts["demo-1"]) == (3, 6, "NOT_EXECUTED")
+    assert merged.code == 3
+    assert len(verdicts) == 6
+    assert verdicts["demo-1"] == "NOT_EXECUTED"
     assert "missing-shard" in (merged.folder / "result.yaml").read_text()
 
 
@@ -88,7 +90,8 @@ def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
     assert sharded("merge", "--expect", plan, "s1", "s2", "s3").code == 1
     sharded(*RUN, "--shard", "2/3", "--suite", "suite.s0", "--out", tmp_path / "less")
     refused = sharded("merge", "--expect", plan, tmp_path / "less")
-    assert (refused.code, "demo-1 ran with other steps" in refused.stderr) == (2, True)
+    assert refused.code == 2
+    assert "demo-1 ran with other steps" in refused.stderr
 
 
 def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
@@ -97,7 +100,8 @@ def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
     other = operator.write("other.yaml", manifest.replace("name: ", "name: other-", 1))
     operator("run", KEY_FREE, "--manifest", other, "--out", "ran", "--target", "rehearsal")
     refused = operator("merge", "--expect", "plan.json", "ran")
-    assert (refused.code, "another manifest" in refused.stderr) == (2, True)
+    assert refused.code == 2
+    assert "another manifest" in refused.stderr
 
 
 def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(sharded, tmp_path):
@@ -105,7 +109,8 @@ def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(shar
     journal = cut / "events.jsonl"
     journal.write_bytes(journal.read_bytes()[:-20])
     result = merge_runs([cut], tmp_path / "out").result
-    assert (result.scenarios["demo-0"].verdict, result.status) == ("PASS", "killed")
+    assert result.scenarios["demo-0"].verdict == "PASS"
+    assert result.status == "killed"
 
 
 @pytest.mark.parametrize(

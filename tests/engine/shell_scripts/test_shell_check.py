@@ -173,12 +173,15 @@ def test_a_script_that_stops_early_misses_a_marker_that_it_must_print(engine, wr
 def test_a_script_whose_output_stays_open_is_no_pass(engine, wrapped, monkeypatch):
     monkeypatch.setattr("seatrial.engine.shell_scripts.shell_check.LINGER", 0.3)
     step = engine.check(wrapped("echo 'PASS: a'; { sleep 100; echo 'FAIL: b'; } &"))
-    assert (step.verdict, step.outcome.reason) == ("BLOCKED", "script-output-open")
+    assert step.verdict == "BLOCKED"
+    assert step.outcome.reason == "script-output-open"
 
 
 def test_a_failure_among_very_many_passes_is_listed(engine, wrapped):
     step = engine.check(wrapped("seq -f 'PASS: n%g' 900; echo 'FAIL: last'"))
-    assert (step.verdict, step.markers[-1], len(step.markers)) == ("FAIL", ("FAIL", "last"), 500)
+    assert step.verdict == "FAIL"
+    assert step.markers[-1] == ("FAIL", "last")
+    assert len(step.markers) == 500
 
 
 def test_a_script_gets_the_context_and_only_the_secrets_that_it_names(engine, wrapped, monkeypatch):

@@ -44,7 +44,8 @@ def failed(result):
 @pytest.mark.parametrize("case", CASES)
 def test_a_sound_probe_passes_and_says_what_it_is(tiny_host, run_case, operator, mode, case):
     result = run_case(f"hermes__{mode}__{case}")
-    assert (result.verdict, result.tier_label) == (Verdict.PASS, "wiring, probe plugin")
+    assert result.verdict == Verdict.PASS
+    assert result.tier_label == "wiring, probe plugin"
     assert result.build["sentinel_via_retrieval"] == (case != "p3")
     assert list(operator.home.iterdir()) == [] == operator.leftovers()
 
@@ -84,7 +85,8 @@ def test_from_a_silent_wire_nothing_counts_as_absent(tiny_host, run_case, operat
 def test_a_missing_host_is_blocked_with_its_install_command(run_case, host):
     result = run_case(f"{host}__on-demand__p1", f"hosts.{host}.command=not-installed")
     [blocker] = result.blockers
-    assert (result.verdict, blocker.outcome.reason) == (Verdict.BLOCKED, "no-host")
+    assert result.verdict == Verdict.BLOCKED
+    assert blocker.outcome.reason == "no-host"
     assert HOSTS[host].install_command in blocker.outcome.remedy
 
 
@@ -110,7 +112,8 @@ def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
     text = (operator.folder / "wire.json").read_text()
     [turn] = json.loads(text)["scenarios"][0]["wire"]
     asking, answering = turn["calls"]
-    assert (ran.code, asking["answer"]["tool_calls"][0]["name"]) == (1, "skill_search")
+    assert ran.code == 1
+    assert asking["answer"]["tool_calls"][0]["name"] == "skill_search"
     assert "Okapi Ledger" in answering["request"]["messages"][-1]["content"]
     assert "tried with" in ran.everything_written()
     assert "canary" not in text + ran.everything_written()
@@ -119,7 +122,8 @@ def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
 def test_prove_takes_the_real_target_for_this_pack(tiny_host, operator):
     ran = operator("prove", "hermes__auto__p2", "--json")
     [fault] = json.loads(ran.stdout)["faults"]
-    assert (ran.code, fault["caught_by"]) == (0, ["hosts.reply.states-facts"])
+    assert ran.code == 0
+    assert fault["caught_by"] == ["hosts.reply.states-facts"]
 
 
 def test_every_setting_is_described():

@@ -59,7 +59,8 @@ def test_a_stream_that_breaks_off_breaks_off_for_the_host_too(endpoint, proxy, h
 def test_an_error_reaches_the_host_without_the_key(endpoint, proxy, host, trouble, status):
     endpoint.trouble = trouble
     answer = host.post("chat/completions", json=ASKING)
-    assert (answer.status_code, len(endpoint.heard)) == (status, 1)
+    assert answer.status_code == status
+    assert len(endpoint.heard) == 1
     assert KEY not in answer.text
     assert Conversation(proxy.calls).model_problem.startswith(f"HTTP {status}")
 
@@ -121,7 +122,8 @@ def test_a_run_is_live_and_records_neither_key_nor_address(
     tiny_host, named, run_case, endpoint, operator
 ):
     result = run_case(P2, "hosts.model_description=a gateway", "hosts.no_thinking=true")
-    assert (result.verdict, result.tier_label) == (Verdict.PASS, "live, probe plugin")
+    assert result.verdict == Verdict.PASS
+    assert result.tier_label == "live, probe plugin"
     assert result.build["model"] == f"a gateway, {MODEL}, reasoning off"
     assert [key for _, key, _ in endpoint.heard] == [f"Bearer {KEY}"] * 2
     assert endpoint.heard[0][2]["chat_template_kwargs"] == {"enable_thinking": False}

@@ -29,8 +29,10 @@ OWN_CORPUS = (
 def test_it_is_loaded_from_a_checkout_or_its_folder(tiny_host, run_case, checkout, operator, below):
     before = sorted(checkout.rglob("*"))
     result = run_case(P1, f"hosts.plugin={checkout.name}{below}")
-    assert (result.verdict, result.tier_label) == (Verdict.PASS, "wiring")
-    assert (result.build["plugin"], result.build["plugin_version"]) == ("user", "0.3.0")
+    assert result.verdict == Verdict.PASS
+    assert result.tier_label == "wiring"
+    assert result.build["plugin"] == "user"
+    assert result.build["plugin_version"] == "0.3.0"
     assert SIGNATURE in text_under(operator.out)
     assert sorted(checkout.rglob("*")) == before
 
@@ -47,14 +49,16 @@ def test_the_result_names_the_commit_and_follows_the_engine(tiny_host, run_case,
     clean = run_case(P1, f"hosts.plugin={checkout}").build
     (checkout / "skillcorpus_plugin/engine-python/skillsearch/new.py").touch()
     changed = run_case(P1, f"hosts.plugin={checkout}").build
-    assert (clean["plugin_commit"], clean["plugin_dirty"]) == (commit, False)
+    assert clean["plugin_commit"] == commit
+    assert clean["plugin_dirty"] is False
     assert changed["plugin_dirty"] and changed["plugin_digest"] != clean["plugin_digest"]
 
 
 def test_an_unusable_one_is_never_replaced_by_the_probe(tiny_host, run_case, checkout):
     def reason(folder, **more):
         result = run_case(P1, f"hosts.plugin={folder}", **more)
-        assert (result.verdict, result.qualifier) == (Verdict.BLOCKED, "")
+        assert result.verdict == Verdict.BLOCKED
+        assert result.qualifier == ""
         return result.blockers[0].outcome.reason
 
     assert reason(checkout / "misspelt") == "no-plugin"
@@ -80,7 +84,8 @@ def test_corpus_facts_tool_and_prompts_are_data(tiny_host, run_case, operator, s
     (operator.folder / "SKILL.md").write_bytes(saved)
     result = run_case("hermes__on-demand__p2", *OWN_CORPUS)
     assert result.verdict is Verdict.PASS
-    assert (result.build["corpus"], result.build["skill_ids"]) == ("custom", ["rotate-keys"])
+    assert result.build["corpus"] == "custom"
+    assert result.build["skill_ids"] == ["rotate-keys"]
     assert result.build["corpus_digest"] != STANDARD.digest
 
 

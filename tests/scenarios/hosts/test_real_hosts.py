@@ -55,7 +55,8 @@ def test_the_operator_s_plugin_with_the_operator_s_endpoint(
     for name, value in endpoint.variables.items():
         monkeypatch.setenv(name, value)
     result = run_case("deepseek__on-demand__p2", *commands, f"hosts.plugin={checkout}")
-    assert (result.verdict, result.tier_label) == (Verdict.PASS, "live")
+    assert result.verdict == Verdict.PASS
+    assert result.tier_label == "live"
     assert {(key, body["stream"]) for _, key, body in endpoint.heard} == {(f"Bearer {KEY}", True)}
     written = text_under(operator.out)
     assert SIGNATURE in written and KEY not in written and endpoint.address not in written

@@ -84,6 +84,7 @@ def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
     settings = hosts.but(overrides=["hosts.plugin=checkout"]).settings.values
     sheet = sheet_of(hosts, "auto__p1")
     found = sheet.gathered(settings)
-    assert (found["plugin_version"], found["plugin_commit"]) == ("0.3.0", commit.strip())
+    assert found["plugin_version"] == "0.3.0"
+    assert found["plugin_commit"] == commit.strip()
     (plugin / "dist/hook.mjs").write_text("changed")
     assert "plugin_commit" not in sheet.gathered(settings)

@@ -70,7 +70,8 @@ def test_a_runs_capture_compares_with_the_operators_own(capture):
 def test_two_unknowns_are_not_the_same_and_an_unknown_is_no_loss(capture):
     blind = capture(files="the sandbox is stopped")
     for difference in (compare(blind, blind), compare(capture(), blind)):
-        assert (difference.verdict, difference.changes) == ("unknown", [])
+        assert difference.verdict == "unknown"
+        assert difference.changes == []
         assert list(difference.unknown) == ["files"]
 
 
@@ -198,7 +199,8 @@ def test_a_damaged_capture_is_refused(capture, tmp_path, old, new, words):
 
 def test_falling_back_on_nemoclaws_default_name_is_said(manifest):
     desired = DesiredState.read(manifest(), sandbox="Other")
-    assert (desired.sandbox, desired.warnings) == ("other", ())
+    assert desired.sandbox == "other"
+    assert desired.warnings == ()
     desired = DesiredState.read(PROFILES / "cloud-nvidia-openclaw.yaml")
     assert desired.sandbox == "my-assistant" and "my-assistant" in desired.warnings[0]
 
@@ -215,4 +217,5 @@ def test_falling_back_on_nemoclaws_default_name_is_said(manifest):
 def test_a_replacement_does_not_inherit_the_old_presets(manifest, action, more, mode, presets):
     current = CurrentState(8080, action, frozenset(), installed=True, unfinished=False)
     env = ApplyPlan(DesiredState.read(manifest(more)), current).choices.env
-    assert (env["NEMOCLAW_POLICY_MODE"], env.get("NEMOCLAW_POLICY_PRESETS")) == (mode, presets)
+    assert env["NEMOCLAW_POLICY_MODE"] == mode
+    assert env.get("NEMOCLAW_POLICY_PRESETS") == presets

@@ -51,7 +51,8 @@ def test_each_known_defect_must_be_caught_in_its_layer():
 )
 def test_a_fault_finds_its_scenario_and_nothing_is_left(operator, fault, layer, catcher, cause):
     ran = operator("run", "--fault", fault)
-    assert (ran.code, ran.scenario["failure_layer"]) == (1, layer)
+    assert ran.code == 1
+    assert ran.scenario["failure_layer"] == layer
     assert ran.checks("FAIL")[catcher]["cause"] == cause
     assert operator.leftovers() == []
 

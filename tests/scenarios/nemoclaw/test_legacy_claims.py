@@ -35,7 +35,9 @@ def test_every_claim_names_a_check_that_one_of_its_scenarios_runs(catalog):
 @needs_shared
 def test_upstreams_map_is_counted_as_it_declares_itself(upstream):
     declared = {"mapped": 165, "deferred": 1642, "retired": 125}
-    assert (upstream["declared"], upstream["errors"], upstream["warnings"]) == (declared, 0, 0)
+    assert upstream["declared"] == declared
+    assert upstream["errors"] == 0
+    assert upstream["warnings"] == 0
     for key, total in (("by_layer", declared), ("effective_by_layer", upstream["effective"])):
         assert {s: sum(row[s] for row in upstream[key].values()) for s in declared} == total
     assert sum(gap["deferred"] for gap in upstream["gaps"]) == upstream["effective"]["deferred"]

@@ -179,6 +179,7 @@ pack = Pack("later", [], faults=[Fault("later-release", "", "{BASELINE}", alters
 def test_in_a_later_release_removed_features_block_and_moved_facts_are_found(operator):
     options = ("--pack", operator.write("later.py", LATER_RELEASE), "--fault", "later-release")
     ran = operator("run", *options, "--suite", "security-shields", "--suite", "snapshot")
-    assert (ran.code, "onboarding.policy.applied" in ran.checks("PASS")) == (3, True)
+    assert ran.code == 3
+    assert "onboarding.policy.applied" in ran.checks("PASS")
     features = [c for c in ran.scenario["checks"] if c["suite"] and "state-intact" not in c["id"]]
     assert {(c["verdict"], c["reason"]) for c in features} == {("BLOCKED", "removed-feature")}

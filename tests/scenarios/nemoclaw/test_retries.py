@@ -64,7 +64,8 @@ def test_only_an_outage_makes_onboarding_run_again(operator, fault, env, code, o
     ran = operator("run", BASELINE, "--fault", fault, "--until", "onboarding", **env)
     [check] = [check for check in ran.scenario["checks"] if check["id"] == "onboarding.completed"]
     [record] = check["retries"]
-    assert (ran.code, record["outcome"]) == (code, outcome)
+    assert ran.code == code
+    assert record["outcome"] == outcome
     assert [attempt.get("failureClass") for attempt in record["attempts"]] == classes
     assert ("onboarding.completed [rehearsal] passed-after-retry" in ran.stdout) == (code == 0)
 
@@ -75,7 +76,5 @@ def test_only_an_outage_makes_onboarding_run_again(operator, fault, env, code, o
 )
 def test_an_outage_can_be_skipped_only_in_ci_and_is_then_blocked(operator, fault, env, code):
     ran = operator("run", "--fault", fault, "--set", "nemoclaw.skip_provider_outage=true", **env)
-    assert (ran.code, "provider-outage" in json.dumps(ran.result["scenarios"][0]["checks"])) == (
-        code,
-        code == 3,
-    )
+    assert ran.code == code
+    assert ("provider-outage" in json.dumps(ran.result["scenarios"][0]["checks"])) == (code == 3)

@@ -32,7 +32,8 @@ needs_debian = pytest.mark.skipif(
 @pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
 def test_it_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, install):
     ran = operator("run", name, *REHEARSAL, *install)
-    assert (ran.code, ran.scenario["tier"]) == (0, "rehearsal")
+    assert ran.code == 0
+    assert ran.scenario["tier"] == "rehearsal"
     assert re.match(r"Result: PASS .*REHEARSAL", ran.stdout.splitlines()[-1])
     plan = json.loads(operator("plan", name, *install, "--json").stdout)
     assert plan == json.loads((ran.folder / "plan.json").read_text())
@@ -49,7 +50,8 @@ def test_the_context_and_the_build_are_recorded(operator):
     ran = operator("run", HERMES, *REHEARSAL, "--until", "onboarding")
     lines = (ran.folder / ran.scenario["id"] / "context.env").read_text().splitlines()
     facts = dict(line.split("=", 1) for line in lines)
-    assert (facts["E2E_AGENT"], facts["E2E_PROVIDER"]) == ("hermes", "nvidia")
+    assert facts["E2E_AGENT"] == "hermes"
+    assert facts["E2E_PROVIDER"] == "nvidia"
     assert len(facts["E2E_SANDBOX_NAME"]) <= 19
     assert re.fullmatch(r"http://127\.0\.0\.1:86\d\d", facts["E2E_GATEWAY_URL"])
     assert {"nemoclaw", "openshell", "hermes", "docker", "platform", "commit"} <= set(
@@ -102,7 +104,8 @@ def test_a_late_pass_is_shown_as_one(operator):
     ],
 )
 def test_only_an_outside_failure_is_transient(reply, probe, turn):
-    assert (classify_probe(reply), classify_turn(reply)) == (probe, turn)
+    assert classify_probe(reply) == probe
+    assert classify_turn(reply) == turn
 
 
 def test_an_outage_needs_its_context_its_detail_and_no_veto():
@@ -137,7 +140,8 @@ def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
     operator, options, reason, remedy
 ):
     ran = operator("run", BASELINE, *options, "--set", "nemoclaw.command=absent")
-    assert (ran.code, ran.result["verdict"]) == (3, "BLOCKED")
+    assert ran.code == 3
+    assert ran.result["verdict"] == "BLOCKED"
     assert {reason, "missing-secret"} <= reasons(ran)
     assert (
         remedy in ran.stdout and "Export NVIDIA_INFERENCE_API_KEY or NVIDIA_API_KEY" in ran.stdout
@@ -153,7 +157,8 @@ def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
 def test_a_nemoclaw_that_does_nothing_passes_no_scenario(operator, machine, name, script):
     operator.install("nemoclaw", script)
     ran = operator("run", name, *EXISTING, "--disposable", "local", NVIDIA_API_KEY="nvapi-abcdefgh")
-    assert (ran.code, ran.result["verdict"]) == (1, "FAIL")
+    assert ran.code == 1
+    assert ran.result["verdict"] == "FAIL"
 
 
 @needs_debian

@@ -128,7 +128,8 @@ def stops_listening(port: int) -> bool:
 def test_a_clean_host_answers_as_captured(user: User, name: str) -> None:
     real = capture(name)
     done = user.run(*real["argv"])
-    assert (done.returncode, done.stdout) == (real["exit_code"], real["stdout"])
+    assert done.returncode == real["exit_code"]
+    assert done.stdout == real["stdout"]
     assert done.stderr.splitlines()[:1] == real["stderr"].splitlines()[:1]
 
 
@@ -139,7 +140,8 @@ def test_openshell_text_is_as_captured(installed: User, name: str, flags: list[s
     real = capture(f"openshell/standin-{name}")
     done = installed.run(*real["argv"], *flags)
     assert done.returncode == real["exit_code"]
-    assert (done.stdout, done.stderr) == (real["stdout"], real["stderr"])
+    assert done.stdout == real["stdout"]
+    assert done.stderr == real["stderr"]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +225,8 @@ def test_onboarding_needs_the_notice_and_known_flags(user: User) -> None:
 
 def test_exec_passes_streams_and_status_and_maps_paths(installed: User) -> None:
     done = installed.inside("sh", "-c", "cat >/tmp/a; grep -l hi /tmp/a; pwd; exit 3", stdin="hi")
-    assert (done.returncode, done.stdout) == (3, "/tmp/a\n/sandbox\n")
+    assert done.returncode == 3
+    assert done.stdout == "/tmp/a\n/sandbox\n"
     assert installed.inside("hermes", "--version").returncode == 127
 
 
@@ -240,7 +243,8 @@ def test_egress_is_per_host_and_per_program(installed: User) -> None:
     assert installed.inside(*CURL, "https://pypi.org/").stdout.endswith("\n200")
     for host in ("unlisted.example", "registry.npmjs.org"):
         done = installed.inside(*CURL, f"https://{host}/")
-        assert (done.returncode, done.stdout) == (56, "\n000")
+        assert done.returncode == 56
+        assert done.stdout == "\n000"
     assert "DENIED" in installed.run("openshell", "logs", NAME, "-n", "1").stdout
 
 
