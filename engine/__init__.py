@@ -1,4 +1,4 @@
-"""The authoring API: everything that a pack imports."""
+"""The authoring API: what a pack is written with. `helpers` and `yaml_files` are public too."""
 
 from ..clients.targets import (
     Alteration,
@@ -12,7 +12,7 @@ from ..clients.targets import (
     mutates,
     provisions,
 )
-from .authoring.checklist import Checklist, Field, Materials, Question, manual_step
+from .authoring.checklist import Checklist, Field, ManualStep, Materials, Question, manual_step
 from .authoring.faults import Fault
 from .authoring.legacy import Area, Legacy, Replaces
 from .authoring.pack import Pack, Secret, Setting, StandIn
@@ -30,12 +30,24 @@ from .authoring.plan import ScenarioPlan
 from .authoring.polling import PollPolicy
 from .authoring.retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
 from .authoring.scenario import Scenario
-from .authoring.steps import Probe, Step, action, check, cleanup, collector, probe, requirement
-from .enums import Cause, Layer, Phase, Tier, Verdict
+from .authoring.steps import (
+    Policy,
+    Probe,
+    Step,
+    StepFunction,
+    action,
+    check,
+    cleanup,
+    collector,
+    probe,
+    requirement,
+)
+from .enums import Cause, Json, Layer, Phase, Tier, Verdict
 from .errors import InputError, PlanError, UsageError
 from .execution.context import Context
 from .execution.expectations import Expectation
-from .shell_scripts.shell_check import shell_check
+from .execution.shell_check import shell_check
+from .journal.results import RunResult, ScenarioResult, StepResult
 
 __all__ = [
     "OPTIONAL",
@@ -56,14 +68,17 @@ __all__ = [
     "Group",
     "Idempotence",
     "InputError",
+    "Json",
     "Layer",
     "Legacy",
+    "ManualStep",
     "Materials",
     "NoRetry",
     "Onboarding",
     "Pack",
     "Phase",
     "PlanError",
+    "Policy",
     "PollPolicy",
     "Probe",
     "ProbeError",
@@ -71,12 +86,16 @@ __all__ = [
     "Question",
     "Replaces",
     "RetryPolicy",
+    "RunResult",
     "Scenario",
     "ScenarioPlan",
+    "ScenarioResult",
     "Secret",
     "Setting",
     "StandIn",
     "Step",
+    "StepFunction",
+    "StepResult",
     "Suite",
     "Target",
     "TargetError",

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, WithJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
-from ..engine.errors import suggest
+from ..engine.helpers import suggest
 from .forbidden import is_wordlike, shown
 from .presets import PRESETS
 from .providers import KNOWN_VARIABLES, RESERVED_SANDBOX_NAMES

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..engine.files.yaml_document import KeyPath, Value
+from ..engine.yaml_files import KeyPath, Value
 
 _TEST_VOCABULARY = frozenset({
     "assertion", "assertions", "assertiongroups", "assertiongroupids",

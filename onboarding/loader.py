@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..engine.errors import InputError, suggest
-from ..engine.files.yaml_document import KeyPath, Value, YamlDocument, read_yaml
+from ..engine import InputError
+from ..engine.helpers import suggest
+from ..engine.yaml_files import KeyPath, Value, YamlDocument, read_yaml
 from .forbidden import refusals, shown
 from .manifest import Manifest, Section
 

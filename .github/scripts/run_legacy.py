@@ -12,12 +12,12 @@ from seatrial.clients.targets.local.spawn import spawn
 from seatrial.clients.targets.models import Command, is_cut
 from seatrial.console.output.terminal import Terminal
 from seatrial.engine.enums import Verdict
+from seatrial.engine.execution.shell_check import LINGER
 from seatrial.engine.files.atomic import replace_file
 from seatrial.engine.machine.environment import make_redactor
 from seatrial.engine.planning.catalog import load_catalog
 from seatrial.engine.redaction.redactor import RedactedStream
 from seatrial.engine.shell_scripts.markers import read_markers
-from seatrial.engine.shell_scripts.shell_check import LINGER
 
 WORDS = {Verdict.PASS: "PASS", Verdict.FAIL: "FAIL", Verdict.NOT_EXECUTED: "SKIP"}
 

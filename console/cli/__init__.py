@@ -96,7 +96,7 @@ def seatrial(
             ctx.fail(f"Put the options after `{ctx.invoked_subcommand}`.")
         return 0
     from ...clients.targets import user_path
-    from ...engine.frontend.request import Request
+    from ...engine.frontend import Request
     from ..tui.launcher import has_terminal, open_console
 
     if not has_terminal():

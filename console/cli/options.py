@@ -9,8 +9,7 @@ from click.shell_completion import CompletionItem
 
 from ...clients.targets import user_path
 from ...engine.enums import Phase, Tier
-from ...engine.frontend.request import Request
-from ...engine.frontend.rerun import with_failed_scenarios
+from ...engine.frontend import Request, with_failed_scenarios, with_kept_choices
 from ..output.terminal import Terminal
 from . import shell_completion
 
@@ -47,7 +46,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def make_request(options: dict[str, Any]) -> Request:
-    request = with_failed_scenarios(Request(**options)).with_kept_choices()
+    request = with_kept_choices(with_failed_scenarios(Request(**options)))
     for warning in request.settings.warnings:
         Terminal.stderr().say(f"Warning: {warning}")
     return request

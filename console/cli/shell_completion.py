@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 import click
 
 from ...engine.errors import UsageError
-from ...engine.frontend.request import Request
+from ...engine.frontend import Request
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 

@@ -12,14 +12,11 @@ import click
 from ...engine.authoring.plan import Plan
 from ...engine.enums import Phase
 from ...engine.errors import InputError, UsageError
-from ...engine.frontend.request import Request
+from ...engine.frontend import Cancellation, CompletedRun, QueryFailed, Request, run_plan
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Catalog
 from ...engine.planning.compiler import PlanOptions, compile_plan
 from ...engine.reports.documents import result_document
-from ...engine.runner.query import QueryFailed
-from ...engine.runner.run import CompletedRun, run_plan
-from ...engine.workers.cancellation import Cancellation
 from ...scenarios.nemoclaw.apply.desired_state import DesiredState
 from ...scenarios.nemoclaw.apply.leftovers import what_exists
 from ...scenarios.nemoclaw.apply.preflight import preflight

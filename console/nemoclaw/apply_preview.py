@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from ...clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ...engine.authoring.plan import ScenarioPlan
 from ...engine.enums import Kind
-from ...engine.frontend.request import Request
-from ...engine.machine.environment import variables_of
+from ...engine.frontend import Request, variables_of
 from ...scenarios.nemoclaw.apply.steps import ApplyPlan
 from ..output.terminal import Terminal
 from .lookup import run_settings_of

@@ -6,13 +6,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ...engine import Context, Pack
-from ...engine.enums import RunStatus, Verdict
-from ...engine.frontend.request import Request
+from ...engine.enums import RunStatus
+from ...engine.frontend import Cancellation, QueryFailed, Request, RunSettings, query
 from ...engine.journal.exit_code import Exit
-from ...engine.machine.run_settings import RunSettings
 from ...engine.planning.catalog import Catalog
-from ...engine.runner.query import QueryFailed, query
-from ...engine.workers.cancellation import Cancellation
 from ...scenarios.nemoclaw.apply.lookup import search_path
 from ..output.terminal import Terminal
 
@@ -24,10 +21,6 @@ _OWN_VARIABLES = (
     *("NEMOCLAW_GATEWAY_PORT", "NEMOCLAW_OLLAMA_PORT", "NEMOCLAW_OLLAMA_PROXY_PORT"),
     *("NEMOCLAW_DASHBOARD_PORT", "NEMOCLAW_TRUSTED_PRIVATE_HOSTS"),
 )
-_EXITS = {
-    RunStatus.INTERRUPTED: Exit.INTERRUPTED,
-    RunStatus.TERMINATED: Exit.TERMINATED,
-}
 
 
 def nemoclaw_pack(request: Request) -> Pack:
@@ -56,8 +49,8 @@ def ask(request: Request, question: Callable[[Context], T]) -> T:
 
 def explain(error: QueryFailed) -> Exit:
     outcome, terminal = error.outcome, Terminal.stderr()
-    if outcome.reason in _EXITS:
-        return _EXITS[RunStatus(outcome.reason)]
+    if outcome.reason in (RunStatus.INTERRUPTED, RunStatus.TERMINATED):
+        return Exit.of(outcome.reason)
     reason, *details = outcome.message.split("\n")
     code = f" ({outcome.reason})" if outcome.reason else ""
     terminal.say(f"{outcome.verdict}: {reason}{code}", verdict=outcome.verdict)
@@ -69,4 +62,4 @@ def explain(error: QueryFailed) -> Exit:
     ):
         if text:
             terminal.field(label, text)
-    return Exit.FAILED if outcome.verdict is Verdict.FAIL else Exit.INCOMPLETE
+    return Exit.of(outcome.verdict)

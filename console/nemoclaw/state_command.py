@@ -10,8 +10,8 @@ import click
 from ...engine.enums import Verdict
 from ...engine.errors import InputError, UsageError
 from ...engine.files.atomic import STDOUT
+from ...engine.frontend import QueryFailed
 from ...engine.journal.exit_code import Exit
-from ...engine.runner.query import QueryFailed
 from ...scenarios.nemoclaw.apply.lookup import NoSuchSandbox, capture_of, find_instance
 from ...scenarios.nemoclaw.state.capture import PARTS, Capture, read_capture
 from ...scenarios.nemoclaw.state.difference import compare, summarised
@@ -22,8 +22,6 @@ from ..output.terminal import Terminal
 from ..views.text import Line
 from . import lookup
 from . import state_views as view
-
-_EXITS = {Verdict.PASS: Exit.PASSED, Verdict.FAIL: Exit.FAILED, Verdict.BLOCKED: Exit.INCOMPLETE}
 
 _output = click.option(
     "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write here, not to stdout."
@@ -135,7 +133,7 @@ def verify_command(
         Terminal.stdout().json(drift.document())
     else:
         show(Terminal.stdout(), view.drift_view(drift))
-    return _EXITS[drift.verdict]
+    return Exit.of(drift.verdict)
 
 
 @command.command("export")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...engine.journal.results import RunResult
-from ...engine.journal.writer import clip
+from ...engine.journal.writer import shorten
 from ...engine.reports.summary import SIZE_LIMIT, summary_markdown, worst_first
 from ...engine.reports.writer import stored_parity
 from .terminal import Terminal
@@ -25,7 +25,7 @@ def tell_github(run: RunResult, folder: Path, log: Terminal) -> None:
                 rest = len(found) - MOST_ANNOTATIONS + 1
                 found[MOST_ANNOTATIONS - 1 :] = [("seatrial", f"{rest} more are in the summary.")]
             for title, message in found:
-                log.annotate(level, title, clip(message, 2000))
+                log.annotate(level, title, shorten(message, 2000))
     append_summary(lambda room: summary_markdown(run, stored_parity(folder), room) + _artifacts())
 
 

@@ -4,7 +4,12 @@ import shlex
 import textwrap
 from collections.abc import Iterator
 
-from ...engine.authoring.plan import steps_in
+from ...engine.authoring.plan_document import (
+    PlanDocument,
+    ScenarioDocument,
+    StageDocument,
+    steps_in,
+)
 from ...engine.enums import Json
 from .terminal import Terminal, labelled
 
@@ -12,13 +17,13 @@ _WIDTH = 100
 STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
 
 
-def show_plan(terminal: Terminal, plan: Json) -> None:
+def show_plan(terminal: Terminal, plan: PlanDocument) -> None:
     for scenario in plan["scenarios"]:
         terminal.say_all((text, bold, "") for text, bold in _scenario(scenario))
     terminal.say("This is a preview. Nothing was run, and nothing has passed.")
 
 
-def _scenario(scenario: Json) -> Iterator[tuple[str, bool]]:
+def _scenario(scenario: ScenarioDocument) -> Iterator[tuple[str, bool]]:
     """Each text, and whether it is bold."""
     yield scenario["id"], True
     for label, text in overview(scenario):
@@ -38,7 +43,7 @@ def _wrapped(text: str, width: int, first: str = "", rest: str = "") -> list[str
     return textwrap.wrap(text, width, initial_indent=first, subsequent_indent=rest)
 
 
-def overview(scenario: Json) -> Iterator[tuple[str, str]]:
+def overview(scenario: ScenarioDocument) -> Iterator[tuple[str, str]]:
     steps = steps_in(scenario)
     yield "about", scenario["description"]
     yield "also called", ", ".join(scenario["aliases"])
@@ -46,7 +51,7 @@ def overview(scenario: Json) -> Iterator[tuple[str, str]]:
         if part := scenario[key]:
             axes = " / ".join(part["axes"].values())
             yield key, f"{part['id']} ({axes})" if axes else part["id"]
-    onboarding: Json = scenario["onboarding"] or {}
+    onboarding: Json = dict(scenario["onboarding"] or {})
     yield "manifest", onboarding.get("manifest") or ""
     yield "command", shlex.join(onboarding.get("command", []))
     variables: Json = onboarding.get("environment", {})
@@ -66,7 +71,7 @@ def overview(scenario: Json) -> Iterator[tuple[str, str]]:
         yield "note", note
 
 
-def _stage(stage: Json) -> Iterator[str]:
+def _stage(stage: StageDocument) -> Iterator[str]:
     note = STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
     yield f"    Stage {stage['id']}" + (f": {note}" if note else "")
     holder = None

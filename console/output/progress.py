@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from threading import Event, Lock, Thread
 
 from ...engine.enums import STAGES_OF, Kind, Stage, Tier, Verdict
+from ...engine.frontend import Cancellation
 from ...engine.journal import events
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
-from ...engine.journal.writer import Listener, clip
+from ...engine.journal.writer import Listener, shorten
 from ...engine.redaction.escaping import one_line
 from ...engine.reports.layers import TIER_MEANINGS
-from ...engine.workers.cancellation import Cancellation
 from .terminal import Terminal
 
 LONGEST_SILENCE = 15.0
@@ -112,7 +112,7 @@ class Progress:
         if step.reported:
             self._say(check_line(step, scenario.tier_label), verdict=step.verdict)
         for verdict, text in step.markers:
-            self._say(f"   - {verdict} {clip(one_line(text), 300)}", verdict=verdict)
+            self._say(f"   - {verdict} {shorten(one_line(text), 300)}", verdict=verdict)
 
     def _beat(self, done: Event) -> None:
         announced = False
@@ -149,7 +149,7 @@ def check_line(step: StepResult, tier_label: str) -> str:
         return f"{line} passed-after-retry" if step.passed_on_retry else line
     if step.verdict is Verdict.BLOCKED and outcome.follows:
         return f"{line} {outcome.reason}"
-    return f"{line} {clip(one_line(outcome.message), 300)}"
+    return f"{line} {shorten(one_line(outcome.message), 300)}"
 
 
 class OneScenarioAtATime:

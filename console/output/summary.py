@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...engine.enums import Kind, RunStatus, Tier, Verdict
+from ...engine.frontend import CompletedRun
 from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import build_line, scope_lines
-from ...engine.reports.tables import some
-from ...engine.runner.run import CompletedRun
+from ...engine.reports.tables import list_briefly
 from .terminal import Terminal
 
 _MOST_FAILURES = 10
@@ -37,7 +37,7 @@ def show_summary(
     if result.faults and result.verdict is Verdict.PASS:
         terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
     if earlier := [f.run_id for s in result.scenarios.values() for f in s.failed_before]:
-        terminal.say(f"This is a rerun of what failed in {some(earlier)}.")
+        terminal.say(f"This is a rerun of what failed in {list_briefly(earlier)}.")
     for line in scope_lines(result):
         terminal.say(f"Note: {line}")
     if run.has_pending_cleanup:

@@ -16,14 +16,13 @@ from textual.content import Content
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from ...engine.authoring.plan_document import ScenarioDocument
 from ...engine.checklists.session import ChecklistSession
-from ...engine.enums import Json, Verdict
+from ...engine.enums import Verdict
 from ...engine.errors import UsageError
-from ...engine.frontend.request import Request
+from ...engine.frontend import Request, TargetSpec, parse_target, runs_with_pending_cleanup
 from ...engine.history.runs import History
 from ...engine.journal.exit_code import Exit
-from ...engine.machine.ledger import runs_with_pending_cleanup
-from ...engine.machine.machine import TargetSpec, parse_target
 from ...engine.planning.catalog import Entry
 from ...engine.redaction.escaping import one_line, plain
 from ..nemoclaw.state_screen import StatePage
@@ -260,7 +259,7 @@ class Console(App[None]):
     def launch(
         self,
         arguments: Sequence[str],
-        plans: Sequence[Json],
+        plans: Sequence[ScenarioDocument],
         targets: Sequence[str],
         *,
         confirm: bool,

@@ -15,8 +15,7 @@ from typing import IO
 
 from ...engine.enums import Json
 from ...engine.errors import UsageError
-from ...engine.frontend.request import Request
-from ...engine.runner.run import new_run_id
+from ...engine.frontend import Request, new_run_id
 
 # -P: a file in the working folder must not stand in for a module of ours.
 _SEATRIAL = (sys.executable, "-P", "-m", "seatrial.console")

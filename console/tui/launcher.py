@@ -8,9 +8,8 @@ from contextlib import contextmanager
 
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import RunStatus
-from ...engine.frontend.request import Request
+from ...engine.frontend import Request, is_ci
 from ...engine.journal.exit_code import Exit
-from ...engine.machine.environment import is_ci
 from ..output.streams import has_escapes, in_background, open_output
 from ..output.terminal import Terminal
 from .run_monitor import RunMonitor

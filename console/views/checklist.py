@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...engine.authoring.plan import steps_in
+from ...engine.authoring.plan_document import ScenarioDocument, steps_in
 from ...engine.checklists.answers import WHY_LABELS
 from ...engine.checklists.rendering import RenderedChecklist, Task
 from ...engine.checklists.session import ChecklistSession
-from ...engine.enums import Json, RunStatus, Verdict
+from ...engine.enums import RunStatus, Verdict
 from ...engine.history.runs import LastResult, PastRun
 from ...engine.journal.results import GivenAnswer, ScenarioResult, StepResult
 from . import labels
@@ -143,7 +143,7 @@ def overview(sheet: RenderedChecklist, run: PastRun | None, key: str) -> Iterato
     yield from labelled("Run", run.result.id, width=20)
 
 
-def matrix_view(plan: Json, last: LastResult | None, key: str) -> Iterator[Line]:
+def matrix_view(plan: ScenarioDocument, last: LastResult | None, key: str) -> Iterator[Line]:
     """In place of a plan, which says little about steps that no program runs."""
     yield heading(plan["id"])
     yield from paragraph(plan["description"]) if plan["description"] else ()

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ...engine.enums import Verdict
 from ...engine.history.comparison import Comparison, Trend
-from ...engine.journal.writer import clip
+from ...engine.journal.writer import shorten
 from ...engine.reports.comparison import MOST_ROWS, NO_CHANGE, TITLES, folded
 from . import labels
 from .text import BLANK, Line, line, paragraph
@@ -38,6 +38,8 @@ def comparison_view(comparison: Comparison) -> Iterator[Line]:
             yield line((scenario, "strong"))
             for change, what in group:
                 yield line(f"  {what}  ", (f"{change.before} → {change.after}", "muted"), hang=4)
-                yield from paragraph(clip(change.message, 300), indent=4) if change.message else ()
+                yield from (
+                    paragraph(shorten(change.message, 300), indent=4) if change.message else ()
+                )
         if rest := rows[MOST_ROWS:]:
             yield line((f"`seatrial compare --json` lists the other {len(rest)}.", "muted"))

@@ -7,7 +7,7 @@ from ...engine.enums import Json, Verdict
 from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, RunOutcome
 from ...engine.reports.coverage import NEVER, totals_table
 from ...engine.reports.gaps import domain_table, parity_tables
-from ...engine.reports.tables import Table, some
+from ...engine.reports.tables import Table, list_briefly
 from . import labels
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 
@@ -55,7 +55,7 @@ def covered_detail(covered: CoverageItem, axis: Axis) -> Iterator[Line]:
         where = f"  run {showing.run}{'' if axis is Axis.PLANS else f', {showing.scenario}'}"
         yield line(_result(showing), f" at tier {tier_label}", (where, "muted"), hang=2)
         if showing.result == Verdict.FAIL:
-            yield from labelled("failed", some(sorted(showing.steps)), indent=2, width=8)
+            yield from labelled("failed", list_briefly(sorted(showing.steps)), indent=2, width=8)
     if not covered.at(real=True):
         yield line(("It has never been run on a real product.", "muted"))
     yield BLANK

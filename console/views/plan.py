@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from ...engine.authoring.plan import steps_in
+from ...engine.authoring.plan_document import (
+    ScenarioDocument,
+    StageDocument,
+    steps_in,
+)
 from ...engine.enums import Json, Verdict
 from ...engine.history.runs import LastResult
 from ..output.plan import STAGE_NOTES, overview
@@ -19,7 +23,7 @@ _EFFECTS = {"installs": "Installs", "changes": "Changes", "removes": "Removes af
 
 
 def plan_view(
-    plan: Json, target: str, readiness: Readiness, last: LastResult | None, hint: str
+    plan: ScenarioDocument, target: str, readiness: Readiness, last: LastResult | None, hint: str
 ) -> Iterator[Line]:
     yield heading(plan["id"])
     yield from paragraph(plan["description"]) if plan["description"] else ()
@@ -69,7 +73,7 @@ def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterato
             yield from paragraph(remedy, "muted", indent=4) if remedy else ()
 
 
-def effects_view(plans: Sequence[Json]) -> Iterator[Line]:
+def effects_view(plans: Sequence[ScenarioDocument]) -> Iterator[Line]:
     steps = [step for plan in plans for step in steps_in(plan)]
     stated = [step.get("effects", {}) for step in steps]
     if not any(stated):
@@ -82,7 +86,7 @@ def effects_view(plans: Sequence[Json]) -> Iterator[Line]:
             yield line(("  - ", "muted"), text, hang=4)
 
 
-def _stage(stage: Json) -> Iterator[Line]:
+def _stage(stage: StageDocument) -> Iterator[Line]:
     note = STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
     yield line(" ", (stage["id"], "strong"), (f"  {note}", "muted"), hang=3)
     holder = None
@@ -103,8 +107,8 @@ def _stage(stage: Json) -> Iterator[Line]:
         yield from paragraph(" · ".join(filter(None, traits)), "muted", indent + 2)
 
 
-def _manifest(plan: Json) -> Iterator[Line]:
-    onboarding: Json = plan["onboarding"] or {}
+def _manifest(plan: ScenarioDocument) -> Iterator[Line]:
+    onboarding: Json = dict(plan["onboarding"] or {})
     if not onboarding.get("manifest"):
         return
     yield BLANK

@@ -4,12 +4,22 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from ..enums import STAGES_OF, Json, Layer, Phase, Stage, Tier
 from ..errors import PlanError
 from ..outcome import Outcome
 from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
+from .plan_document import (
+    BaseDocument,
+    GroupDocument,
+    OnboardingDocument,
+    PhaseDocument,
+    PlanDocument,
+    ScenarioDocument,
+    StateDocument,
+    StepDocument,
+)
 from .retry import RetryPolicy
 from .steps import Step
 
@@ -41,9 +51,10 @@ class PlannedStep(NamedTuple):
         """What tells it from the scenario's other steps, whatever their numbers are."""
         return self.stage, self.group or self.suite or "", self.step.id
 
-    def document(self) -> Json:
+    def document(self) -> StepDocument:
+        """The step as data."""
         step = self.step
-        return {
+        document: StepDocument = {
             "number": self.number,
             "id": step.id,
             "kind": step.kind.value,
@@ -64,9 +75,12 @@ class PlannedStep(NamedTuple):
             ],
             "effects": dict(step.effects),
             "source": step.source,
-            **({"inherited": True} if self.inherited else {}),
-            **({"manual": True} if step.manual else {}),
         }
+        if self.inherited:
+            document["inherited"] = True
+        if step.manual:
+            document["manual"] = True
+        return document
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,20 +136,16 @@ class ScenarioPlan:
     def steps_of(self, stage: Stage) -> list[PlannedStep]:
         return [planned for planned in self.steps if planned.stage is stage]
 
-    def document(self) -> Json:
-        return {
+    def document(self) -> ScenarioDocument:
+        """The scenario's plan as data."""
+        document: ScenarioDocument = {
             "id": self.id,
             "description": self.description,
             "pack": self.packs[0],
             "aliases": list(self.aliases),
             "axes": dict(self.axes),
             "base": self.base and _axes_section(self.base),
-            "onboarding": self.onboarding
-            and {
-                **_axes_section(self.onboarding),
-                "manifest": self.manifest,
-                **(self.profile.document if self.profile else {}),
-            },
+            "onboarding": self.onboarding and self._onboarding_section(self.onboarding),
             "expected_state": self.state and _state_section(self.state),
             "onboarding_assertions": [_checks_section(group) for group in self.groups],
             "suites": [
@@ -149,13 +159,22 @@ class ScenarioPlan:
             "secrets": list(self.secrets),
             "runner": list(self.runner),
             "notes": list(self.notes),
-            **({"build_facts": dict(self.build_facts)} if self.build_facts else {}),
-            **({"digest": _digest(self.profile.document)} if self.profile else {}),
-            **({"altered": True} if self.altered else {}),
             "phases": [self._phase_section(phase) for phase in self.deadlines],
         }
+        if self.build_facts:
+            document["build_facts"] = dict(self.build_facts)
+        if self.profile:
+            document["digest"] = _digest(self.profile.document)
+        if self.altered:
+            document["altered"] = True
+        return document
 
-    def _phase_section(self, phase: Phase) -> Json:
+    def _onboarding_section(self, onboarding: Onboarding) -> OnboardingDocument:
+        from_pack = self.profile.document if self.profile else {}
+        section = {**_axes_section(onboarding), "manifest": self.manifest, **from_pack}
+        return cast(OnboardingDocument, section)
+
+    def _phase_section(self, phase: Phase) -> PhaseDocument:
         return {
             "id": phase.value,
             "deadline": self.deadlines[phase],
@@ -170,7 +189,8 @@ class ScenarioPlan:
 class Plan:
     scenarios: tuple[ScenarioPlan, ...]
 
-    def document(self) -> Json:
+    def document(self) -> PlanDocument:
+        """The plan as data."""
         return {
             "schema_version": SCHEMA_VERSION,
             "scenarios": [scenario.document() for scenario in self.scenarios],
@@ -180,12 +200,6 @@ class Plan:
 def numbered(steps: Sequence[PlannedStep]) -> tuple[PlannedStep, ...]:
     """These steps, numbered from 1."""
     return tuple(PlannedStep(number, *planned[1:]) for number, planned in enumerate(steps, 1))
-
-
-def steps_in(scenario: Json) -> list[Json]:
-    """Every step of a scenario's plan document, in order."""
-    stages = [stage for phase in scenario["phases"] for stage in phase["stages"]]
-    return [step for stage in stages for step in stage["steps"]]
 
 
 def _compiled_again(
@@ -203,11 +217,11 @@ def _digest(manifest: Json) -> str:
     return sha256(json.dumps(manifest, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 
-def _axes_section(part: Base | Onboarding) -> Json:
+def _axes_section(part: Base | Onboarding) -> BaseDocument:
     return {"id": part.id, "description": part.description, "axes": dict(part.axes)}
 
 
-def _checks_section(part: Group | Suite) -> Json:
+def _checks_section(part: Group | Suite) -> GroupDocument:
     return {
         "id": part.id,
         "description": part.description,
@@ -215,7 +229,7 @@ def _checks_section(part: Group | Suite) -> Json:
     }
 
 
-def _state_section(state: ExpectedState) -> Json:
+def _state_section(state: ExpectedState) -> StateDocument:
     failure = state.failure
     return {
         "id": state.id,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..execution.context import Context
 
 Policy = RetryPolicy | PollPolicy
-Body = Callable[["Context"], None]
+StepFunction = Callable[["Context"], None]
 
 DEFAULT_TIMEOUT = 60
 _ID = re.compile(r"\w[\w.-]{0,119}", re.ASCII)
@@ -130,7 +130,7 @@ def check(
     boundaries: Sequence[str] = (),
     policies: Sequence[Policy] = (),
     phase: Phase | None = None,
-) -> Callable[[Body], Step]:
+) -> Callable[[StepFunction], Step]:
     """Declare an assertion. Read-only ones may overlap; the others run alone, in order."""
     return _Declaration(id, Kind.CHECK, read_only, timeout, boundaries, policies, phase)
 
@@ -145,7 +145,7 @@ def action(
     installs: str = "",
     changes: str = "",
     removes: str = "",
-) -> Callable[[Body], Step]:
+) -> Callable[[StepFunction], Step]:
     """Declare a step that installs, onboards or prepares. Nothing runs after one that fails.
 
     The last three tell the operator what it does to the machine, its cleanup included.
@@ -157,12 +157,12 @@ def action(
 
 def requirement(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, boundaries: Sequence[str] = ()
-) -> Callable[[Body], Step]:
+) -> Callable[[StepFunction], Step]:
     """Declare a read-only look at the target that calls `ctx.block` if it cannot run this."""
     return _Declaration(id, Kind.REQUIREMENT, True, timeout, boundaries)
 
 
-def collector(id: str, *, timeout: float = DEFAULT_TIMEOUT) -> Callable[[Body], Step]:
+def collector(id: str, *, timeout: float = DEFAULT_TIMEOUT) -> Callable[[StepFunction], Step]:
     """Declare a step that saves logs and state as evidence before cleanup. It has no verdict."""
     return _Declaration(id, Kind.COLLECTOR, True, timeout)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..errors import UsageError
 from ..planning.catalog import Entry
-from ..redaction.escaping import fenced, markdown
+from ..redaction.escaping import escape_markdown, fenced
 from .rendering import RenderedChecklist, Task, make_sheet
 from .session import ChecklistOptions
 
@@ -89,7 +89,9 @@ def _instructions(task: Task) -> Iterator[str]:
 def _prose(text: str) -> str:
     """Literal, but for `code`."""
     pieces = re.split(r"(`[^`\n]+`)", text)
-    return "".join(piece if place % 2 else markdown(piece) for place, piece in enumerate(pieces))
+    return "".join(
+        piece if place % 2 else escape_markdown(piece) for place, piece in enumerate(pieces)
+    )
 
 
 def _quoted(blocks: list[str]) -> str:

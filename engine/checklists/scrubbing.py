@@ -31,6 +31,6 @@ def without_addresses(text: str) -> str:
     return _HOST_AND_PATH.sub(lambda found: f"[private-host]/{found[0].partition('/')[2]}", text)
 
 
-def impersonal(text: str) -> str:
+def without_personal_details(text: str) -> str:
     text = _ASSIGNED_SECRET.sub(r"\1[redacted]", text)
     return _HOME.sub("~", without_addresses(text))

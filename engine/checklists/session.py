@@ -23,7 +23,7 @@ from ..reports import create_run_folder, is_newest, write_reports
 from ..runner.run import new_run_id
 from .answers import WHY_LABELS, Answer, Refused, check_answer, facts_of, outcome_of, read_field
 from .rendering import MATERIALS_LIST, Task, make_sheet
-from .scrubbing import impersonal
+from .scrubbing import without_personal_details
 
 TARGET = "by-hand"
 
@@ -165,7 +165,7 @@ class ChecklistSession:
             self._let_go()
 
     def _private(self, text: str) -> str:
-        return impersonal(self._redactor.redact(text))
+        return without_personal_details(self._redactor.redact(text))
 
     def _write_evidence(self, task: Task, answer: Answer, who: str) -> list[str]:
         """The journal clips a long observation, and does not hold the instructions."""

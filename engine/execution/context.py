@@ -105,7 +105,7 @@ class Context:
     # Secrets
 
     def secret(self, name: str) -> str:
-        found = self._own_session.secrets.get(name)
+        found = self._own_session.secrets.by_name.get(name)
         if found is None:
             self._state.misuse(f'{name} is not declared; add .secrets("{name}") to the scenario')
         if isinstance(found, Outcome):
@@ -114,14 +114,14 @@ class Context:
 
     def plant_secret(self, name: str, value: str) -> None:
         """Declare a secret that the run made up, so that it is redacted and searched for."""
-        self._session.plant(name, value)
+        self._session.secrets.plant(name, value)
 
     def is_declared(self, name: str) -> bool:
         """False for an optional secret for which the settings name no variable."""
-        return name in self._own_session.secrets
+        return name in self._own_session.secrets.by_name
 
     def is_planted(self, name: str) -> bool:
-        return name in self._session.planted
+        return name in self._session.secrets.planted
 
     def conceal(self, value: str) -> None:
         """Redact a secret that the product made for itself. Do it before anything prints it."""
@@ -134,7 +134,8 @@ class Context:
     @property
     def secrets(self) -> Mapping[str, str]:
         """Every secret that this scenario has declared or planted."""
-        return {k: v for k, v in self._own_session.secrets.items() if isinstance(v, str)}
+        found = self._own_session.secrets.by_name
+        return {k: v for k, v in found.items() if isinstance(v, str)}
 
     def secrets_in(self, dump: str) -> list[str]:
         """The names of this scenario's secrets that `dump` holds, in any encoding."""
@@ -142,14 +143,14 @@ class Context:
         if self._state.in_cut_output and is_cut(dump):
             return sorted(self._state.in_cut_output)
         self._state.require_whole(dump)
-        if not (names := self._session.credentials.names_in(dump)):
+        if not (names := self._session.secrets.credentials.names_in(dump)):
             self._state.outputs.claim_absence(dump, "the search for secrets")
         return names
 
     def secrets_printed(self) -> dict[str, list[str]]:
         """Each command of this scenario that has printed a secret into its evidence, and which."""
         self._require_secrets()
-        return dict(self._session.printed_secrets)
+        return dict(self._session.secrets.printed)
 
     def _require_secrets(self) -> None:
         if not self.secrets:
@@ -186,9 +187,8 @@ class Context:
         A `lasting` one, a dataclass of plain data, is also there for a run with --reuse.
         """
         self._state.require_access()
-        if lasting:
-            self._session.make_lasting(value)
-        self._own_session.shared[type(value)] = (value, self._state.evidence.paths if cite else [])
+        evidence = self._state.evidence.paths if cite else []
+        self._own_session.shared.put(value, evidence, lasting=lasting)
 
     def shared(self, kind: type[T]) -> T:
         if (value := self.shared_if_any(kind)) is None:
@@ -196,7 +196,7 @@ class Context:
         return value
 
     def shared_if_any(self, kind: type[T]) -> T | None:
-        value, evidence = self._own_session.shared_value(kind)
+        value, evidence = self._own_session.shared.get(kind)
         self._state.cited += evidence
         return cast(T | None, value)
 

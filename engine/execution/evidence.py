@@ -9,7 +9,7 @@ from typing import Literal
 from ...clients.targets import CUT_NOTICE
 from ...clients.targets.models import Stream
 from ..files.jsonl import write_all
-from ..journal.writer import Journal, clip
+from ..journal.writer import Journal, shorten
 from ..redaction.redactor import RedactedStream, Redactor
 
 HEAD_BYTES = 2**20
@@ -35,7 +35,7 @@ class Evidence:
 
     def note(self, title: str, body: str = "") -> None:
         text = self.redactor.redact(f"{title}\n{body}".rstrip("\n"))
-        self.write_redacted(f"{clip(text, HEAD_BYTES)}\n")
+        self.write_redacted(f"{shorten(text, HEAD_BYTES)}\n")
 
     def write_redacted(self, text: str) -> None:
         with self._lock:

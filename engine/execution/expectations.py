@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from ...clients.targets.escapes import strip_escapes
 from ..enums import Cause
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from ..outcome import Outcome
 from .output_use import NOT_KEPT
 
@@ -213,13 +213,13 @@ class Expectation:
         if type(shown) is int:
             return str(shown)
         if not isinstance(shown, str):
-            return clip(json.dumps(shown, ensure_ascii=False), _EXCERPT)
+            return shorten(json.dumps(shown, ensure_ascii=False), _EXCERPT)
         if len(shown) <= _SHORT and shown.count("\n") <= 1:
             return json.dumps(shown, ensure_ascii=False)
         place = shown.find(redactor.redact(near)) if isinstance(near, str) else -1
         if place >= 0 and len(shown) > _EXCERPT:
             return f"... {shown[max(0, place - _SHORT) : place + 2 * _SHORT]} ..."
-        return clip(shown, _EXCERPT)
+        return shorten(shown, _EXCERPT)
 
 
 def _same(one: object, other: object) -> bool:

@@ -64,13 +64,13 @@ class GuardedTarget(Target):
 
     def execute(self, command: Command) -> CommandResult:
         session, state = self._session, self._state
-        if names := session.credentials.names_in("\n".join(command.argv)):
+        if names := session.secrets.credentials.names_in("\n".join(command.argv)):
             state.misuse(
                 f"the secret {names[0]} is in a command's arguments, where every user of the "
                 "machine can read it; pass it with env= or stdin="
             )
         self.record(self._heading(command))
-        log, watch = OutputLog(state.evidence), LeakWatch(session.credentials)
+        log, watch = OutputLog(state.evidence), LeakWatch(session.secrets.credentials)
         shown = command.keep_output and command.log_output and session.keeps_output
 
         def add(stream: Stream, chunk: bytes) -> None:
@@ -103,13 +103,13 @@ class GuardedTarget(Target):
         return reading.watched()
 
     def _run(self, command: Command) -> CommandResult:
-        target, answers = self._target, self._session.machine.answers
-        if answers is None:
+        target, cache = self._target, self._session.machine.command_cache
+        if cache is None:
             return self._alterations.execute(target, command)
-        question = (command.argv, tuple(command.env.items()), command.stdin, command.cwd)
-        if question not in answers:
-            answers[question] = target.execute(command)
-        return answers[question]
+        key = (command.argv, tuple(command.env.items()), command.stdin, command.cwd)
+        if key not in cache:
+            cache[key] = target.execute(command)
+        return cache[key]
 
     def _output_use(self) -> OutputUse:
         """A result may be read by a later step, to which it was shared."""
@@ -174,7 +174,7 @@ class GuardedTarget(Target):
             self._state.in_cut_output.update(names)
         if shown:
             self.record(f"  its output held {', '.join(names)}")
-            self._session.printed_secrets[f"{result.label} in {self._state.step.id}"] = names
+            self._session.secrets.printed[f"{result.label} in {self._state.step.id}"] = names
 
     def _budget(self, wanted: float) -> float:
         if not wanted > 0:

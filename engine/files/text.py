@@ -1,6 +1,6 @@
 """Text files, whichever editor or shell saved them."""
 
-import codecs
+import json
 import stat
 from pathlib import Path
 
@@ -8,14 +8,6 @@ from ..errors import InputError
 from .density import TOO_DENSE, is_too_dense
 
 DEFAULT_LIMIT = 1_048_576
-
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_BY_MARK = {
-    codecs.BOM_UTF32_LE: "UTF-32-LE",
-    codecs.BOM_UTF32_BE: "UTF-32-BE",
-    codecs.BOM_UTF16_LE: "UTF-16-LE",
-    codecs.BOM_UTF16_BE: "UTF-16-BE",
-}
 
 
 def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -> str:
@@ -25,7 +17,7 @@ def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -
     log is going to be parsed, and is refused if that would take too much memory.
     """
     raw = _read_bytes(path, limit + 1)
-    encoding = _encoding(raw)
+    encoding = json.detect_encoding(raw)
 
     def error_at(offset: int, cause: str) -> InputError:
         line = _normalise(raw[:offset].decode(encoding, "replace")).count("\n") + 1
@@ -36,7 +28,7 @@ def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
-        cause = f"this is not valid {encoding} text. Save the file as UTF-8."
+        cause = f"this is not valid {error.encoding.upper()} text. Save the file as UTF-8."
         raise error_at(error.start, cause) from None
     if "\0" in text:
         offset = len(text.partition("\0")[0].encode(encoding))
@@ -70,24 +62,6 @@ def _read_bytes(path: Path, most: int) -> bytes:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     except ValueError:
         raise InputError(f"{str(path)!r}: this cannot be the name of a file.") from None
-
-
-def _encoding(raw: bytes) -> str:
-    for mark, encoding in _BY_MARK.items():
-        if raw.startswith(mark):
-            return encoding
-    # Our formats start with an ASCII character, so its zero padding shows width and byte order.
-    match tuple(raw[:4]):
-        case (0, 0, 0, _):
-            return "UTF-32-BE"
-        case (_, 0, 0, 0):
-            return "UTF-32-LE"
-        case (0, _, *_):
-            return "UTF-16-BE"
-        case (_, 0, *_):
-            return "UTF-16-LE"
-        case _:
-            return "UTF-8"
 
 
 def _normalise(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What the operator asked for, resolved against the loaded packs and the settings."""
+"""What the user asked for, resolved against the loaded packs and the settings."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,6 @@ from ..authoring.plan import Plan
 from ..checklists.session import ChecklistOptions
 from ..enums import Json, Phase, Tier
 from ..errors import UsageError, suggest
-from ..history.runs import run_name
 from ..journal.exit_code import ExitPolicy
 from ..machine.machine import TargetSpec, parse_target
 from ..machine.run_settings import RunSettings
@@ -62,42 +61,6 @@ class Request:
     parity_map: Path | None = None
     is_for_selection_only: bool = False
     """Nothing but the selection will be asked for, so packs that it does not need stay unloaded."""
-
-    def with_kept_choices(self) -> "Request":
-        """With --reuse, whatever made the instance what it is comes from the run that kept it."""
-        if self.reuse is None:
-            return self
-        kept = find_kept(run_name(self.reuse))
-        header, choices = kept.header, kept.header.choices
-        manifest = Path(choices["manifest"]) if choices["manifest"] else None
-        for option, given, earlier in (
-            ("--install", self.install, choices["install"]),
-            ("--manifest", self.manifest and self.manifest.resolve(), manifest),
-        ):
-            if given and given != earlier:
-                raise UsageError(f"{option} cannot change the instance that --reuse takes up.")
-        chosen = self.selection or self.everything or self.where
-        request = replace(
-            self,
-            reuse=header.run_id,
-            selection=self.selection if chosen else list(kept.scenarios),
-            packs=self.packs or [Path(path) for path in header.packs],
-            overrides=list(dict.fromkeys([*choices.get("overrides", ()), *self.overrides])),
-            install=choices["install"],
-            manifest=manifest,
-        )
-        if other := [entry.id for entry in request.entries() if entry.id not in kept.scenarios]:
-            kept_ones = ", ".join(kept.scenarios)
-            raise UsageError(f"The run {header.run_id} kept {kept_ones}, and not {other[0]}.")
-        place, *others = dict.fromkeys(kept.scenarios[entry.id] for entry in request.entries())
-        if others:
-            raise UsageError(
-                f"The instances are on {place} and {others[0]}. Name the scenarios of one."
-            )
-        request = request.but(targets=self.targets or [place])
-        if [target.address for target in request.pool] != [place]:
-            raise UsageError(f"The instance of {header.run_id} is on {place}.")
-        return request
 
     def but(self, **changes: Any) -> "Request":
         """The same packs and settings, with other choices."""

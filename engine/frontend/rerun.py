@@ -12,7 +12,7 @@ from ..journal.events import FailedBefore
 from ..journal.exit_code import ExitPolicy
 from ..journal.reader import read_run
 from ..journal.results import RunResult, ScenarioResult, StepResult
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from ..redaction.escaping import one_line
 
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
                 id=step.id,
                 layer=step.layer,
                 tier=scenario.tier_label,
-                message=clip(one_line(step.outcome.message), 300),
+                message=shorten(one_line(step.outcome.message), 300),
             )
             for step in scenario.failures[:_MOST_FAILURES]
         ]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from ..authoring.plan import Plan
-from ..reports.tables import some
+from ..journal.events import ScopeItem
+from ..reports.tables import list_briefly
 from .rerun import left_out_of_rerun
 from .settings import COMMAND_LINE
 
@@ -19,18 +20,18 @@ _NAMED_APART = ("target", "install", "allow_blocked", "require_tier")
 _Item = tuple[list[str], str, str]
 
 
-def scope_of(request: "Request", plan: Plan) -> list[dict[str, str]]:
+def scope_of(request: "Request", plan: Plan) -> list[ScopeItem]:
     """The `scope` of a run's record: an `option`, its `source` and its `effect` for each."""
     narrowing = _records([*_selection(request, plan), *_plan(request, plan)])
     return [*narrowing, *excuses_of(request), *_records(_settings(request))]
 
 
-def excuses_of(request: "Request") -> list[dict[str, str]]:
+def excuses_of(request: "Request") -> list[ScopeItem]:
     """The part of the scope that decides the exit code."""
     return _records(_excuses(request))
 
 
-def _records(items: Iterable[_Item]) -> list[dict[str, str]]:
+def _records(items: Iterable[_Item]) -> list[ScopeItem]:
     return [
         {"option": shlex.join(words), "source": source, "effect": effect}
         for words, source, effect in items
@@ -45,7 +46,7 @@ def _selection(request: "Request", plan: Plan) -> Iterator[_Item]:
     if request.rerun_failed:
         left = left_out_of_rerun(request, plan)
         effect = "Only scenarios that had not passed were run"
-        effect += f", and of those not {some(left)}" if left else ""
+        effect += f", and of those not {list_briefly(left)}" if left else ""
         yield ["--rerun-failed", request.rerun_failed], COMMAND_LINE, effect
 
 
@@ -56,7 +57,9 @@ def _plan(request: "Request", plan: Plan) -> Iterator[_Item]:
         ids = {scenario.id for scenario in plan.scenarios}
         entries = [entry for entry in request.entries(all_by_default=True) if entry.id in ids]
         left = [s.id for entry in entries for s in entry.suites if (entry.id, s.id) not in ran]
-        effect = f"Suites left out: {some(left)}" if left else "Only the named suites were run"
+        effect = (
+            f"Suites left out: {list_briefly(left)}" if left else "Only the named suites were run"
+        )
         source = COMMAND_LINE if request.suites else "the variable E2E_SUITE_FILTER"
         yield ["--suite", ",".join(request.suite_names)], source, effect
     if request.until and request.until != "runtime":

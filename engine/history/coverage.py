@@ -210,9 +210,9 @@ class Coverage:
             return
         own_manifest = "--manifest" not in run.options
         if base := entry.base:
-            planned: Json = scenario.plan["base"] or {}
+            planned = scenario.plan["base"]
             steps = layers.steps_in(scenario, layers.BASE)
-            same = planned.get("axes") == dict(base.axes)
+            same = planned is not None and planned["axes"] == dict(base.axes)
             tell(self.of[Axis.BASES].get(base.id), steps, base.actions, same)
         if (profile := entry.onboarding) and own_manifest:
             steps = layers.steps_in(scenario, (*layers.ONBOARDING, *layers.STATE))

@@ -2,9 +2,20 @@
 
 from dataclasses import dataclass, field
 
+from typing_extensions import TypedDict
+
+from ..authoring.plan_document import PlanDocument, ShardDocument
 from ..enums import Json
 
 SCHEMA_VERSION = 1
+
+
+class ScopeItem(TypedDict):
+    """An option that narrows a run or excuses a gap, where it was set, and what it did."""
+
+    option: str
+    source: str
+    effect: str
 
 
 @dataclass(kw_only=True)
@@ -24,13 +35,11 @@ class RunStarted(Event):
     """The command-line options with which one scenario can be run again."""
     rerun: str = ""
     tiers: dict[str, str]
-    plan: Json
+    plan: PlanDocument
     walked: bool = False
-    """A tester walks it as a checklist."""
-    shard: Json | None = None
-    """Its `number` `of` how many, and the `plan` of all the shards together."""
-    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
-    """Whatever narrows the run or excuses a gap: each `option`, its `source` and its `effect`."""
+    """It is a checklist, which a tester performs."""
+    shard: ShardDocument | None = None
+    scope: list[ScopeItem] = field(default_factory=list[ScopeItem])
     settings: Json = field(default_factory=Json)
     """Those that bear on what is tested, in which the shards of a run must agree."""
     allow_blocked: list[str] = field(default_factory=list[str])
@@ -39,7 +48,7 @@ class RunStarted(Event):
 
 @dataclass(kw_only=True)
 class RunResumed(Event):
-    """A tester takes a checklist up again, to go on or to correct it."""
+    """A tester resumes a checklist, to continue or to correct it."""
 
 
 @dataclass(kw_only=True)

@@ -11,12 +11,25 @@ from .results import RunResult, ScenarioResult, StepResult
 
 
 class Exit(IntEnum):
+    """The exit codes of every command."""
+
     PASSED = 0
     FAILED = 1
     USAGE = 2
     INCOMPLETE = 3
     INTERRUPTED = 130
     TERMINATED = 143
+
+    @classmethod
+    def of(cls, ending: str) -> "Exit":
+        """For a `Verdict`, or for the `RunStatus` of a command that a signal stopped."""
+        codes: dict[str, Exit] = {
+            Verdict.PASS: cls.PASSED,
+            Verdict.FAIL: cls.FAILED,
+            RunStatus.INTERRUPTED: cls.INTERRUPTED,
+            RunStatus.TERMINATED: cls.TERMINATED,
+        }
+        return codes.get(ending, cls.INCOMPLETE)
 
 
 @dataclass(frozen=True)
@@ -39,10 +52,9 @@ class ExitPolicy:
         return cls(run.allow_blocked, run.require_tier)
 
     def decide(self, run: RunResult) -> Decision:
-        if run.status is RunStatus.INTERRUPTED:
-            return Decision(Exit.INTERRUPTED)
-        if run.status is RunStatus.TERMINATED:
-            return Decision(Exit.TERMINATED)
+        """The run's exit code."""
+        if run.status in (RunStatus.INTERRUPTED, RunStatus.TERMINATED):
+            return Decision(Exit.of(run.status))
         if run.verdict is Verdict.FAIL:
             return Decision(Exit.FAILED, run.problem)
         scenarios = run.scenarios.values()

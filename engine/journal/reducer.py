@@ -1,6 +1,7 @@
-"""The one fold that turns events into a result. Whatever no event settles stays NOT_EXECUTED."""
+"""Turns events into a result. A step stays NOT_EXECUTED until an event gives its outcome."""
 
-from ..enums import Cause, Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
+from ..authoring.plan_document import StepDocument
+from ..enums import Cause, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
 from . import events
 from .results import (
@@ -51,7 +52,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
         )
 
 
-def _planned(step: Json, stage: Stage) -> StepResult:
+def _planned(step: StepDocument, stage: Stage) -> StepResult:
     return StepResult(
         number=step["number"],
         id=step["id"],

@@ -1,11 +1,12 @@
-"""What a journal folds into. Every report and screen reads these, and nothing else."""
+"""What a journal's events add up to. Every report and screen reads these results alone."""
 
 import shlex
 from dataclasses import dataclass, field
 
+from ..authoring.plan_document import PlanDocument, ScenarioDocument, ShardDocument
 from ..enums import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
-from .events import FailedBefore
+from .events import FailedBefore, ScopeItem
 
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
@@ -76,7 +77,7 @@ class StepResult:
 @dataclass
 class ScenarioResult:
     id: str
-    plan: Json
+    plan: ScenarioDocument
     tier: Tier
     rerun: str
     notes: list[str]
@@ -146,19 +147,19 @@ class RunResult:
     target: str = ""
     faults: list[str] = field(default_factory=list[str])
     options: list[str] = field(default_factory=list[str])
-    plan: Json = field(default_factory=Json)
+    plan: PlanDocument = field(default_factory=lambda: PlanDocument(scenarios=[]))
     scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
     status: RunStatus = RunStatus.UNFINISHED
     walked: bool = False
-    shard: Json | None = None
-    scope: list[dict[str, str]] = field(default_factory=list[dict[str, str]])
+    shard: ShardDocument | None = None
+    scope: list[ScopeItem] = field(default_factory=list[ScopeItem])
     settings: Json = field(default_factory=Json)
     allow_blocked: list[str] = field(default_factory=list[str])
     require_tier: Tier | None = None
     problem: str = ""
     started: float | None = None
     finished: float | None = None
-    clock_offset: float = 0
+    clock_offset: float = field(default=0, compare=False)
     """Seconds by which it sorts later than its times say, because the clock had gone back."""
 
     @property

@@ -171,10 +171,10 @@ class Journal:
             }
         if isinstance(value, list | tuple):
             return [self._redact(item, own_keys) for item in cast(list[object], value)]
-        return clip(self.redactor.redact(str(value)))
+        return shorten(self.redactor.redact(str(value)))
 
 
-def clip(text: str, limit: int = LONGEST_TEXT) -> str:
+def shorten(text: str, limit: int = LONGEST_TEXT) -> str:
     """Shorten text that is already redacted. Cutting first could leave half a secret."""
     if len(text) <= limit:
         return text

@@ -66,7 +66,7 @@ class KeptInstance:
 
 @dataclass
 class ScenarioRecord:
-    """One scenario's stay on a machine."""
+    """What one scenario has on a machine: its pending cleanups, and any instance that it kept."""
 
     scenario: str
     token: str
@@ -79,12 +79,12 @@ class ScenarioRecord:
     pending: dict[int, PendingCleanup] = field(default_factory=dict[int, PendingCleanup])
     running: set[str] = field(default_factory=set[str])
     kept: KeptInstance | None = None
-    spared: set[int] = field(default_factory=set[int])
+    retained: set[int] = field(default_factory=set[int])
     """The cleanups that would remove the kept instance, as opposed to what a suite changed."""
 
     @property
     def has_pending_cleanup(self) -> bool:
-        return not self.kept or bool(self.pending.keys() - self.spared)
+        return not self.kept or bool(self.pending.keys() - self.retained)
 
 
 class Ledger:
@@ -159,7 +159,7 @@ class Ledger:
 
     @property
     def pending_records(self) -> list[ScenarioRecord]:
-        """The sites with something to undo, other than what was left up on purpose."""
+        """The records with something to undo, other than what was left up on purpose."""
         return [record for record in self.records.values() if record.has_pending_cleanup]
 
     @classmethod
@@ -176,7 +176,7 @@ class Ledger:
         return ledger
 
     def open_record(self, record: ScenarioRecord) -> ScenarioRecord:
-        later = ("pending", "running", "kept", "spared")
+        later = ("pending", "running", "kept", "retained")
         entry = {key: value for key, value in vars(record).items() if key not in later}
         self._add({"site": record.token, "opened": entry})
         return self.records[record.token]
@@ -184,22 +184,22 @@ class Ledger:
     def close_record(self, record: ScenarioRecord) -> None:
         self._note({"site": record.token, "closed": True})
 
-    def defer(self, record: ScenarioRecord, deferred: PendingCleanup) -> None:
+    def defer(self, record: ScenarioRecord, pending: PendingCleanup) -> None:
         """Raises if it cannot be written, so that the thing is then never made."""
-        self._add({"site": record.token, "deferred": asdict(deferred)})
+        self._add({"site": record.token, "deferred": asdict(pending)})
         os.fsync(self._file)
 
     def keep(
-        self, record: ScenarioRecord, kept: KeptInstance | None, spared: Iterable[int] = ()
+        self, record: ScenarioRecord, kept: KeptInstance | None, retained: Iterable[int] = ()
     ) -> None:
-        self._add({"site": record.token, "kept": kept and asdict(kept), "spared": sorted(spared)})
+        self._add({"site": record.token, "kept": kept and asdict(kept), "spared": sorted(retained)})
 
     def conceal(self, record: ScenarioRecord, value: str) -> None:
         """Keep a value that `clean` and `--reuse` must redact too."""
         if value not in self.concealed:
             self._add({"site": record.token, "concealed": value})
 
-    def settle(self, record: ScenarioRecord, number: int) -> None:
+    def complete(self, record: ScenarioRecord, number: int) -> None:
         self._note({"site": record.token, "settled": number})
 
     def command_started(self, record: ScenarioRecord, mark: str) -> None:
@@ -234,12 +234,12 @@ class Ledger:
         elif "closed" in entry:
             del self.records[token]
         elif "deferred" in entry:
-            deferred = PendingCleanup(**entry["deferred"])
-            self.records[token].pending[deferred.number] = deferred
+            pending = PendingCleanup(**entry["deferred"])
+            self.records[token].pending[pending.number] = pending
         elif "kept" in entry:
             record = self.records[token]
             record.kept = entry["kept"] and KeptInstance(**entry["kept"])
-            record.spared = set(entry.get("spared", record.pending))
+            record.retained = set(entry.get("spared", record.pending))
         elif "concealed" in entry:
             self.concealed.append(entry["concealed"])
         elif "settled" in entry:
@@ -252,12 +252,12 @@ class Ledger:
 
 def runs_with_pending_cleanup() -> list[str]:
     """The runs that have ended with cleanup still to do. This changes nothing."""
-    owed: list[str] = []
+    found: list[str] = []
     for path in ledger_paths():
         with suppress(FileNotFoundError), path.open("rb") as file:
             if try_lock(file.fileno()) and not _is_only_kept(path):
-                owed.append(path.stem)
-    return owed
+                found.append(path.stem)
+    return found
 
 
 def _is_only_kept(path: Path) -> bool:

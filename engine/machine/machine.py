@@ -57,7 +57,7 @@ class Machine:
     faults: Sequence[Fault] = ()
     stand_ins: Sequence[StandIn] = ()
     alterations: Alterations = field(default_factory=Alterations)
-    answers: dict[object, CommandResult] | None = None
+    command_cache: dict[object, CommandResult] | None = None
     """If set, each command is run once and its result is kept here. For steps that only read."""
 
     def faults_asked_about(self) -> frozenset[str] | None:
@@ -113,7 +113,7 @@ def _parse(text: str, named: Mapping[str, str]) -> TargetSpec:
 
 
 @contextmanager
-def reach(spec: TargetSpec) -> Generator[Target]:
+def connect(spec: TargetSpec) -> Generator[Target]:
     """The machine that a target is on. A remote one keeps one connection until the end."""
     if spec.remote is None:
         yield LocalTarget()

@@ -12,7 +12,7 @@ from ..errors import InputError, UsageError, suggest
 from ..files.text import read_text
 from ..journal.exit_code import Exit
 from ..journal.results import RunResult
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from ..redaction.escaping import one_line
 from ..shell_scripts.markers import Marker, read_markers
 from .classification import Classifier, Placed
@@ -115,7 +115,7 @@ def compare(
         "labelled": placer.labelled if any(each.claims for each in placed) else [],
         "outcomes": outcomes,
         "divergence": [outcome for outcome in outcomes if outcome["result"] != AGREES],
-        "other_legacy_failures": [clip(one_line(text), 300) for text in dict.fromkeys(others)],
+        "other_legacy_failures": [shorten(one_line(text), 300) for text in dict.fromkeys(others)],
     }
 
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from enum import Enum, auto
 from functools import cache
 
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from ..redaction.escaping import one_line
 from .inventory import Inventory
 from .maps import DEFERRED, LAYERS, MAPPED, RETIRED, STATUSES, Assertion, ParityMap, Record, Script
@@ -145,4 +145,4 @@ def _against(inventory: Inventory, parity: ParityMap) -> Iterator[_Finding]:
 
 
 def _quoted(text: str) -> str:
-    return f'"{clip(text, 160)}"'
+    return f'"{shorten(text, 160)}"'

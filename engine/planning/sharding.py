@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..authoring.plan import Plan
-from ..enums import Json
+from ..authoring.plan_document import ShardDocument
 from ..errors import InputError, UsageError
 
 _TIMINGS_LIMIT = 32 * 2**20
@@ -33,7 +33,7 @@ class Shard:
             )
         return Plan(tuple(scenario for scenario in whole.scenarios if scenario.id in own))
 
-    def record(self, whole: Plan) -> Json:
+    def record(self, whole: Plan) -> ShardDocument:
         """What a shard's run stores, so that `merge` can tell what is missing."""
         return {"number": self.number, "of": self.of, "plan": whole.document()}
 

@@ -41,7 +41,7 @@ class Prover:
         self, catalog: Catalog, entries: Sequence[Entry], options: RunOptions, only: Sequence[str]
     ) -> None:
         """With `only`, just those faults are run."""
-        self._catalog, self._options = catalog, options
+        self._catalog, self._options, self.target = catalog, options, options.target
         entries = [entry for entry in entries if not entry.manual]  # no fault can fail a tester
         if not entries:
             raise UsageError("Only checklists are selected, and those have no faults to run.")

@@ -28,7 +28,7 @@ def no_ci_commands(text: str) -> str:
     return _CI_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##" in text else text
 
 
-def markdown(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Plain text that reads literally in a Markdown paragraph or table cell."""
     escaped = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKDOWN.sub(r"\\\g<0>", escaped)

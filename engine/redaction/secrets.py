@@ -72,7 +72,7 @@ class _Split(NamedTuple):
     lines: list[str]
 
 
-def encodings(value: str) -> set[str]:
+def encoded_forms(value: str) -> set[str]:
     """The value as plain, URL-escaped, JSON-escaped, hexadecimal and base64 text."""
     data = value.encode(errors="surrogateescape")
     escaped = {quote(data), quote(data, safe=""), quote_plus(data), quote(data, safe="!*'()")}

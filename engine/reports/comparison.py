@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..history.comparison import Change, Comparison, Trend
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from .tables import Table
 
 MOST_ROWS = 50
@@ -29,7 +29,7 @@ def change_tables(comparison: Comparison) -> Iterator[Table]:
     for trend, changes in comparison.changes.items():
         if changes:
             rows = [
-                [change.scenario, what, change.before, change.after, clip(change.message, 200)]
+                [change.scenario, what, change.before, change.after, shorten(change.message, 200)]
                 for change, what in folded(changes)
             ]
             rest = [f"--json lists the other {len(rows) - MOST_ROWS}."] if rows[MOST_ROWS:] else []

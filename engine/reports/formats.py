@@ -5,6 +5,7 @@ PyYAML's C writer is 20 times slower than ryaml.
 """
 
 import json
+from collections.abc import Mapping
 
 import orjson
 
@@ -14,7 +15,7 @@ _INDENTED = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NE
 _NO_FOLDING = 2**30
 
 
-def as_json(document: Json) -> str:
+def as_json(document: Mapping[str, object]) -> str:
     """Indented, with enums as their values."""
     try:
         encoded = orjson.dumps(document, option=_INDENTED)

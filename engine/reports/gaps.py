@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import compress
 
 from ..enums import Json, Layer
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from .documents import SCHEMA_VERSION
-from .tables import Cell, Table, markdown_page, some
+from .tables import Cell, Table, list_briefly, markdown_page
 
 NO_MAP = "No parity map was given. Name one with --parity-map FILE, or the setting parity_map."
 NO_PARITY: Json = {"schema_version": SCHEMA_VERSION, "map": None, "note": NO_MAP}
@@ -65,7 +65,7 @@ def domain_table(parity: Json) -> Table:
     names = sorted((n for n in declared if declared[n]["deferred"]), key=lambda n: -left[n])
     rows: list[list[Cell]] = [
         [
-            clip(name, 80),
+            shorten(name, 80),
             declared[name]["deferred"],
             declared[name]["deferred"] - left[name],
             left[name],
@@ -79,7 +79,7 @@ def domain_table(parity: Json) -> Table:
 def gap_table(parity: Json, most: int | None = None) -> Table:
     gaps: list[Json] = parity["gaps"]
     rows: list[list[Cell]] = [
-        [gap["deferred"], clip(gap["layer"], 80), clip(gap["domain"], 80), needs(gap)]
+        [gap["deferred"], shorten(gap["layer"], 80), shorten(gap["domain"], 80), needs(gap)]
         for gap in gaps[:most]
     ]
     notes = _rest(len(gaps), most or len(gaps)) if gaps else ["Nothing is deferred."]
@@ -90,14 +90,17 @@ def gap_table(parity: Json, most: int | None = None) -> Table:
         for row in compress(rows, inferred):
             row[2] = f"{row[2]} (inferred)"
     title = "Top Gaps" if most else "Gaps"
-    return Table(title, ["PendingCleanup", "Layer", "Domain", "Needs"], rows, notes)
+    return Table(title, ["Deferred", "Layer", "Domain", "Needs"], rows, notes)
 
 
 def needs(gap: Json) -> str:
     """The commonest first."""
     counts = [*gap["runners"].items(), *gap["secrets"].items()]
     ranked = sorted(counts, key=lambda pair: -pair[1])
-    return some((f"{clip(need, 120)} ({count})" for need, count in ranked), 5, "; ") or "not stated"
+    return (
+        list_briefly((f"{shorten(need, 120)} ({count})" for need, count in ranked), 5, "; ")
+        or "not stated"
+    )
 
 
 def claim_notes(parity: Json) -> Iterator[str]:
@@ -112,7 +115,7 @@ def claim_notes(parity: Json) -> Iterator[str]:
     if unbacked := parity["mapped_without_check"]:
         yield f"{unbacked} that the map calls mapped are claimed by no check that is loaded."
     if idle := parity["idle_claims"]:
-        yield f"No scenario runs {some(idle)}, so those claims do not count."
+        yield f"No scenario runs {list_briefly(idle)}, so those claims do not count."
 
 
 def _map_notes(parity: Json) -> Iterator[str]:
@@ -125,7 +128,8 @@ def _map_notes(parity: Json) -> Iterator[str]:
         ("other_layers", "Off-list layers"),
     ):
         if parity[key]:
-            yield f"{what}: {some(f'{clip(k, 80)} ({n})' for k, n in parity[key].items())}."
+            counts = (f"{shorten(name, 80)} ({count})" for name, count in parity[key].items())
+            yield f"{what}: {list_briefly(counts)}."
     if parity["errors"] or parity["warnings"]:
         yield (
             f"The map has {parity['errors']} errors and {parity['warnings']} warnings. "
@@ -137,7 +141,7 @@ def _layer_table(title: str, by_layer: Json, notes: list[str]) -> Table:
     counts = [[row["mapped"], row["deferred"], row["retired"]] for row in by_layer.values()]
     rows = [[_TITLES[layer], *row] for layer, row in zip(by_layer, counts, strict=True)]
     total: list[Cell] = ["Total", *(sum(column) for column in zip(*counts, strict=True))]
-    return Table(title, ["Layer", "Mapped", "PendingCleanup", "Retired"], [*rows, total], notes)
+    return Table(title, ["Layer", "Mapped", "Deferred", "Retired"], [*rows, total], notes)
 
 
 def _left(counts: Json) -> dict[str, int]:

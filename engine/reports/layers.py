@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from ..enums import Json, Kind, Layer, Tier, Verdict
+from ..authoring.plan_document import BaseDocument
+from ..enums import Kind, Layer, Tier, Verdict
 from ..journal.layers import BASE, ONBOARDING, STATE, SUITES, count_checks, steps_in, verdict_of
 from ..journal.results import ScenarioResult, StepResult
-from .tables import some
+from .tables import list_briefly
 
 TIER_MEANINGS = {
     Tier.REHEARSAL: "a stand-in product was tested, so this says nothing about the real one",
@@ -26,22 +27,22 @@ class LayerRow:
 
 def layer_rows(scenario: ScenarioResult) -> list[LayerRow]:
     plan = scenario.plan
-    state: Json = plan["expected_state"] or {}
+    state = plan["expected_state"]
     onboarding = _axes(plan["onboarding"])
-    if failure := state.get("failure"):
+    if failure := state and state["failure"]:
         onboarding += f"; must fail at {failure['step']} ({failure['reason']})"
     suites = ", ".join(suite["id"].removeprefix("suite.") for suite in plan["suites"])
     rows = [
         _row("Base environment", steps_in(scenario, BASE), _axes(plan["base"])),
         _row("Onboarding", steps_in(scenario, ONBOARDING), onboarding),
-        _row("Expected state", steps_in(scenario, STATE), state.get("id", "")),
+        _row("Expected state", steps_in(scenario, STATE), state["id"] if state else ""),
         _row("Suites", steps_in(scenario, SUITES), suites),
     ]
     cleanup = _row("Cleanup", steps_in(scenario, [Layer.CLEANUP]), "")
     return rows if cleanup.verdict is None else [*rows, cleanup]
 
 
-def _axes(part: Json | None) -> str:
+def _axes(part: BaseDocument | None) -> str:
     return (" / ".join(part["axes"].values()) or part["id"]) if part else ""
 
 
@@ -57,9 +58,9 @@ def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
         late = [step.id for step in steps if step.passed_on_retry]
         notes = subject + (f"; passed after a retry: {', '.join(late)}" if late else "")
     elif verdict is Verdict.FAIL:
-        notes = some([_failure_name(step) for step in culprits])
+        notes = list_briefly([_failure_name(step) for step in culprits])
     elif verdict is Verdict.BLOCKED:
-        notes = some([step.outcome.reason for step in culprits])
+        notes = list_briefly([step.outcome.reason for step in culprits])
     else:
         notes = culprits[0].outcome.message
     if any(step.inherited for step in steps):

@@ -4,7 +4,7 @@ import os
 from html import escape
 
 from ..enums import Verdict
-from ..journal.writer import clip
+from ..journal.writer import shorten
 from ..redaction.escaping import fenced, plain
 from ..redaction.redactor import Redactor
 from .documents import SCHEMA_VERSION
@@ -18,7 +18,7 @@ def refusal_files(why: str) -> dict[str, str]:
     """By name. No program or viewer can read them as a pass."""
     redactor = Redactor()
     redactor.learn_secrets(os.environ)
-    why, verdict = clip(plain(redactor.redact(why))), Verdict.NOT_EXECUTED.value
+    why, verdict = shorten(plain(redactor.redact(why))), Verdict.NOT_EXECUTED.value
     result = {"schema_version": SCHEMA_VERSION, "run_id": None, "verdict": verdict}
     counts = 'tests="1" failures="0" errors="1" skipped="0"'
     return {

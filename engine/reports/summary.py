@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from ..enums import Json, RunStatus, Verdict
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
-from ..redaction.escaping import fenced, markdown
+from ..redaction.escaping import escape_markdown, fenced
 from .gaps import NO_PARITY, TOP_GAPS, gap_table, parity_tables
 from .layers import TIER_MEANINGS, layer_rows
-from .tables import Table, some
+from .tables import Table, list_briefly
 
 SIZE_LIMIT = 900_000
 """Bytes. GitHub drops a step summary of over 1 MiB."""
@@ -20,9 +20,9 @@ _LAST_LINE = 60
 
 def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None = None) -> str:
     """Where room runs out, it is the scenarios that passed that give way first."""
-    tiers = markdown(run.tier_label)
+    tiers = escape_markdown(run.tier_label)
     blocks = ["## E2E Layered Plan Summary", f"**{run.verdict}** (tier: {tiers}) {_origin(run)}"]
-    blocks += [f"> {markdown(warning)}" for warning in run_warnings(run)]
+    blocks += [f"> {escape_markdown(warning)}" for warning in run_warnings(run)]
     scenarios = worst_first(run)
     if len(scenarios) > 1:
         blocks.append(_overview(scenarios).markdown())
@@ -46,7 +46,7 @@ def worst_first(run: RunResult) -> list[ScenarioResult]:
 def run_warnings(run: RunResult) -> Iterator[str]:
     """What a reader must know before the verdict means anything."""
     if run.walked and run.status is not RunStatus.FINISHED:
-        again = some(scenario.rerun for scenario in run.scenarios.values())
+        again = list_briefly(scenario.rerun for scenario in run.scenarios.values())
         yield f"This checklist has not been finished. To go on with it, run: {again}"
     elif run.status is RunStatus.UNFINISHED:
         yield "This run is still going, or was killed. If it was killed, run: seatrial clean"
@@ -55,7 +55,7 @@ def run_warnings(run: RunResult) -> Iterator[str]:
     if run.faults:
         yield f"Broken on purpose with {', '.join(run.faults)}."
     if earlier := [f.run_id for each in run.scenarios.values() for f in each.failed_before]:
-        yield f"This is a rerun of what failed in {some(earlier)}."
+        yield f"This is a rerun of what failed in {list_briefly(earlier)}."
     if (decision := ExitPolicy.of(run).decide(run)).why:
         yield f"{decision.why} Exit {decision.code:d}."
     yield from scope_lines(run)
@@ -84,7 +84,7 @@ def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
 
 
 def _origin(run: RunResult) -> str:
-    return f"on {markdown(run.target)}, run `{run.id}`"
+    return f"on {escape_markdown(run.target)}, run `{run.id}`"
 
 
 def _overview(scenarios: list[ScenarioResult]) -> Table:
@@ -107,11 +107,11 @@ def _parts(scenario: ScenarioResult) -> Iterator[str]:
                 verdicts.setdefault(name, []).append(step.verdict)
         if verdicts:
             results = (f"{name} {Verdict.of(found)}" for name, found in verdicts.items())
-            yield f"{title}: {some(results, _MOST_ROWS)}"
+            yield f"{title}: {list_briefly(results, _MOST_ROWS)}"
 
 
 def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
-    yield f"### {scenario.verdict} ({markdown(scenario.tier_label)}): `{scenario.id}`"
+    yield f"### {scenario.verdict} ({escape_markdown(scenario.tier_label)}): `{scenario.id}`"
     rows = [
         [
             row.title,
@@ -138,7 +138,8 @@ def build_line(scenario: ScenarioResult) -> str:
 
 def _failure(step: StepResult) -> Iterator[str]:
     outcome = step.outcome
-    yield f"**FAIL** `{step.id}` in {step.layer} ({outcome.cause}): {markdown(outcome.message)}"
+    message = escape_markdown(outcome.message)
+    yield f"**FAIL** `{step.id}` in {step.layer} ({outcome.cause}): {message}"
     if details := failure_details(step):
         yield fenced(details)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..redaction.escaping import markdown, one_line
+from ..redaction.escaping import escape_markdown, one_line
 
 Cell = str | int
 
@@ -31,12 +31,12 @@ class Table:
         ]
 
     def markdown(self, level: int = 2) -> str:
-        blocks = [f"{'#' * level} {markdown(self.title)}"] if self.title else []
+        blocks = [f"{'#' * level} {escape_markdown(self.title)}"] if self.title else []
         if self.rows:
             rule = "".join("|---:" if numeric else "|---" for numeric in self.numeric) + "|"
             blocks.append("\n".join([_row(self.headings), rule, *map(_row, self.rows)]))
         if self.notes:
-            blocks.append("\n".join(f"- {markdown(note)}" for note in self.notes))
+            blocks.append("\n".join(f"- {escape_markdown(note)}" for note in self.notes))
         return "\n\n".join(blocks)
 
 
@@ -44,10 +44,10 @@ def markdown_page(tables: Iterable[Table]) -> str:
     return "\n\n".join(table.markdown() for table in tables) + "\n"
 
 
-def some(names: Iterable[str], most: int = 4, between: str = ", ") -> str:
+def list_briefly(names: Iterable[str], most: int = 4, between: str = ", ") -> str:
     names = list(dict.fromkeys(names))
     return between.join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _row(cells: Sequence[Cell]) -> str:
-    return f"| {' | '.join(markdown(str(cell)) for cell in cells)} |"
+    return f"| {' | '.join(escape_markdown(str(cell)) for cell in cells)} |"

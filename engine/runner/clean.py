@@ -14,14 +14,14 @@ from pathlib import Path
 from ...clients.targets import TransportError
 from ..enums import Cause, RunStatus
 from ..errors import InputError, UsageError
-from ..execution.session import NOT_RECORDED, Session
+from ..execution.session import NOT_RECORDED, Session, SessionOptions, open_session
 from ..journal.events import RunFinished
 from ..journal.reader import read_run
 from ..journal.writer import Journal
 from ..machine.environment import FIXED, make_redactor, passed_variables
 from ..machine.ledger import Ledger, PendingCleanup, ledger_paths
 from ..machine.locks import TargetBusy, claim_remote, hold_target
-from ..machine.machine import open_machine, parse_target, reach
+from ..machine.machine import connect, parse_target
 from ..machine.recorded_shell import with_settings
 from ..machine.run_settings import RunSettings
 from ..outcome import Outcome
@@ -166,58 +166,54 @@ class _Cleaner:
         ]
         holder = f"the cleanup of {run_id}"
         with (
-            reach(spec) as host,
+            connect(spec) as host,
             hold_target(spec, holder),
             claim_remote(spec, host, holder, dead=f"run {run_id}"),
         ):
+            unredactable = {*self._missing} & {*ledger.header.secret_variables}
+            knows_secrets = not (unredactable or self._run_settings.unknown_settings)
+            options = SessionOptions(
+                catalog=self._catalog,
+                spec=spec,
+                host=host,
+                settings=self._run_settings,
+                journal=self._journal,
+                ledger=ledger,
+                keeps_output=ledger.header.shell is not None and knows_secrets,
+            )
             for record in records:
-                folder = Path(record.rehearsal_folder) if record.rehearsal_folder else None
-                with open_machine(spec, host, folder, self._catalog.packs.values()) as machine:
-                    self._clean_record(
-                        Session(
-                            self._catalog,
-                            machine,
-                            self._journal,
-                            record,
-                            ledger,
-                            self._run_settings,
-                        )
-                    )
+                with open_session(options, record=record) as session:
+                    self._clean_record(session)
                 close_record(ledger, record)
 
     def _clean_record(self, session: Session) -> None:
-        record, has_shell = session.record, self._ledger.header.shell is not None
-        session.find_secrets(record.secrets)
-        if not has_shell:
+        record = session.record
+        if self._ledger.header.shell is None:
             _restore_home(session)
-        for deferred in record.pending.values():
-            is_wanted = self._job.kept or deferred.number not in record.spared
-            if is_wanted and (problem := self._lacking(session, deferred)):
-                self._tell(deferred.label, Outcome.not_executed(NOT_RECORDED, problem))
+        for pending in record.pending.values():
+            is_wanted = self._job.kept or pending.number not in record.retained
+            if is_wanted and (problem := self._lacking(session, pending)):
+                self._tell(pending.label, Outcome.not_executed(NOT_RECORDED, problem))
                 return
         if record.kept and self._job.kept:
             self._ledger.keep(record, None)  # half removed, it would be of no use
-        unredactable = {*self._missing} & {*self._ledger.header.secret_variables}
-        session.keeps_output = has_shell and not (
-            unredactable or self._run_settings.unknown_settings
-        )
 
-        def before(deferred: PendingCleanup) -> None:
-            self._channel.send(_Began((record.token, deferred.number), deferred.label))
+        def before(pending: PendingCleanup) -> None:
+            self._channel.send(_Began((record.token, pending.number), pending.label))
             run_settings = self._run_settings
-            if deferred.settings:
-                run_settings = with_settings(run_settings, deferred.settings, self._given.settings)
-            session.use(run_settings)
+            if pending.settings:
+                run_settings = with_settings(run_settings, pending.settings, self._given.settings)
+            session.use_settings(run_settings)
 
         tried = {number for token, number in self._job.tried if token == record.token}
-        for deferred, outcome in replay(session, self._channel.stop.outcome, tried, before):
-            self._tell(deferred.label, outcome)
+        for pending, outcome in replay(session, self._channel.stop.outcome, tried, before):
+            self._tell(pending.label, outcome)
 
-    def _lacking(self, session: Session, deferred: PendingCleanup) -> str:
+    def _lacking(self, session: Session, pending: PendingCleanup) -> str:
         """What the user must supply before this cleanup is safe to run."""
-        if names := session.unfilled_secrets(deferred.env):
+        if names := session.secrets.missing_for(pending.env):
             return f"It needs the secret {names[0]}. Export it with the value that the run had."
-        if deferred.handler == "cleanup.leftovers":
+        if pending.handler == "cleanup.leftovers":
             return ""
         if self._ledger.header.shell:
             passed = passed_variables(session.packs, self._run_settings.pass_env)
@@ -227,19 +223,19 @@ class _Cleaner:
                     f"The run passed on {names[0]}, which is secret and so was not stored. Export "
                     f"the same value, or add --set pass_env={','.join(names)} to use another."
                 )
-        elif names := self._unrecorded_variables(session, deferred):
+        elif names := self._unrecorded_variables(session, pending):
             return (
                 f"An older seatrial wrote this ledger, without the value of {', '.join(names)}. "
                 f"Set each as it was in the run, and add --set pass_env={','.join(names)}."
             )
         return ""
 
-    def _unrecorded_variables(self, session: Session, deferred: PendingCleanup) -> list[str]:
+    def _unrecorded_variables(self, session: Session, pending: PendingCleanup) -> list[str]:
         """For a ledger of version 1, which holds no variables."""
-        text = json.dumps(deferred.arguments)
+        text = json.dumps(pending.arguments)
         named = {name for name in _VARIABLE_USE.findall(text) if f"{name}=" not in text}
         passed = {n for pack in session.packs if pack.cleanups_need_pass_env for n in pack.pass_env}
-        known = {*deferred.env, *FIXED, *(name for pack in session.packs for name in pack.env)}
+        known = {*pending.env, *FIXED, *(name for pack in session.packs for name in pack.env)}
         return sorted((named | passed) - known - {*_SET_BY_THE_SHELL, *self._trusted})
 
     def _without_shell(self) -> RunSettings:
@@ -281,6 +277,6 @@ def _load(packs: Sequence[str]) -> Catalog:
 
 def _restore_home(session: Session) -> None:
     """A ledger of version 1 has the run's home only in the path of its scratch folder."""
-    for deferred in session.record.pending.values():
-        if deferred.handler == "cleanup.leftovers":
-            session.usual_env["HOME"] = str(Path(deferred.arguments["scratch"]).parent)
+    for pending in session.record.pending.values():
+        if pending.handler == "cleanup.leftovers":
+            session.usual_env["HOME"] = str(Path(pending.arguments["scratch"]).parent)

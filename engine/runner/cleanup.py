@@ -78,14 +78,14 @@ def run_cleanup(
     session: Session,
     collectors: Sequence[Step],
     stopped: Callable[[], Outcome | None],
-    sparing: Iterable[int] = (),
+    retained: Iterable[int] = (),
 ) -> None:
-    """Collect evidence, and then run each of the scenario's cleanups that is not spared."""
+    """Collect evidence, and then run each of the scenario's cleanups that is not retained."""
     session.journal.append(StageStarted(scenario=session.record.scenario, stage=Stage.CLEANUP))
     Executor(session, Deadline.after(_COLLECTION_SECONDS, "evidence collection"), stopped).run(
         [(session.add_step(step.id, Kind.COLLECTOR, step.description), step) for step in collectors]
     )
-    for _ in _undo_all(session, stopped, sparing):
+    for _ in _undo_all(session, stopped, retained):
         pass
 
 
@@ -100,50 +100,50 @@ def replay(
     for mark in list(record.running):  # first, or those commands would go on making things
         session.machine.target.stop_marked(mark)
     session.continue_numbering()
-    for deferred in record.pending.values():
-        if deferred.number not in record.spared:
-            session.announce(deferred.number, deferred.handler, Kind.CLEANUP, deferred.label)
+    for pending in record.pending.values():
+        if pending.number not in record.retained:
+            session.add_step(pending.handler, Kind.CLEANUP, pending.label, pending.number)
     session.journal.append(StageStarted(scenario=scenario, stage=Stage.CLEANUP))
-    yield from _undo_all(session, stopped, {*record.spared, *skipped}, before)
+    yield from _undo_all(session, stopped, {*record.retained, *skipped}, before)
 
 
 def _undo_all(
     session: Session,
     stopped: Callable[[], Outcome | None],
-    sparing: Iterable[int],
+    retained: Iterable[int],
     before: Callable[[PendingCleanup], None] = lambda _: None,
 ) -> Iterator[tuple[PendingCleanup, Outcome]]:
     deadline = Deadline.after(session.run_settings.cleanup_deadline, "cleanup")
-    tried = set(sparing)
+    tried = set(retained)
     # Asked afresh each time, since a cleanup may defer another.
     while left := session.record.pending.keys() - tried:
-        deferred = session.record.pending[max(left)]
-        tried.add(deferred.number)
-        before(deferred)
-        is_final = deferred.handler == _final_cleanup.id
-        # The sweep is what ends stray processes, so it runs however long the others took.
+        pending = session.record.pending[max(left)]
+        tried.add(pending.number)
+        before(pending)
+        is_final = pending.handler == _final_cleanup.id
+        # The final cleanup ends stray processes, so it runs however long the others took.
         limit = Deadline.after(_final_cleanup.timeout, "cleanup") if is_final else deadline
-        outcome = _undo(session, deferred, Executor(session, limit, stopped))
-        # While another step is owed, so is the sweep: trying that step again starts processes.
+        outcome = _undo(session, pending, Executor(session, limit, stopped))
+        # It stays pending while another does, since trying that one again starts processes.
         if outcome.passed and not (is_final and len(session.record.pending) > 1):
-            session.settle(deferred)
-        yield deferred, outcome
+            session.complete(pending)
+        yield pending, outcome
         if outcome.reason == NOT_RECORDED:
             return  # it will be run later, and may need what the older ones remove
 
 
-def _undo(session: Session, deferred: PendingCleanup, executor: Executor) -> Outcome:
-    number = deferred.number
-    handler = BUILT_IN.get(deferred.handler) or session.catalog.cleanups.get(deferred.handler)
+def _undo(session: Session, pending: PendingCleanup, executor: Executor) -> Outcome:
+    number = pending.number
+    handler = BUILT_IN.get(pending.handler) or session.catalog.cleanups.get(pending.handler)
     if handler is None:
-        message = f"no loaded pack has the cleanup handler {deferred.handler}"
+        message = f"no loaded pack has the cleanup handler {pending.handler}"
         return executor.skip(number, Outcome.failed(Cause.HARNESS, message))
 
     def call(ctx: Context) -> object:
-        return handler.function(ctx, **deferred.arguments)
+        return handler.function(ctx, **pending.arguments)
 
-    session.env = session.env_of(deferred)
-    with _working_in(deferred.folder):
+    session.env = session.env_of(pending)
+    with _working_in(pending.folder):
         return executor.run([(number, replace(handler, function=call))])[number]
 
 

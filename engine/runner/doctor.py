@@ -1,6 +1,5 @@
 """What a target can run now. It asks each scenario's requirements, which only read."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,11 +9,10 @@ from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Phase
 from ..execution.deadline import Deadline
 from ..execution.executor import Executor
-from ..execution.session import Session, new_token
+from ..execution.session import Session, SessionOptions, open_session
 from ..journal.writer import Journal
 from ..machine.environment import make_redactor
-from ..machine.ledger import ScenarioRecord
-from ..machine.machine import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
+from ..machine.machine import TargetSpec, connect
 from ..machine.run_settings import RunSettings
 from ..outcome import Outcome
 from ..planning.catalog import Catalog
@@ -53,7 +51,7 @@ def diagnose(
 def _diagnose(
     catalog: Catalog, plan: Plan, spec: TargetSpec, run_settings: RunSettings, channel: Channel
 ) -> None:
-    with reach(spec) as host:
+    with connect(spec) as host:
         try:
             host.environment  # noqa: B018  (connects)
         except TransportError as error:
@@ -61,12 +59,12 @@ def _diagnose(
             for scenario in plan.scenarios:
                 channel.send(Diagnosis(scenario.id, unmet, {}))
             return
-        examiner = Examiner(catalog, spec, host, run_settings, channel.stop)
+        doctor = Doctor(catalog, spec, host, run_settings, channel.stop)
         for scenario in plan.scenarios:
-            channel.send(examiner.examine(scenario))
+            channel.send(doctor.examine(scenario))
 
 
-class Examiner:
+class Doctor:
     """Asks requirements of one machine, which is taken not to change meanwhile.
 
     A command is run once. So is a requirement, unless it looks at its scenario's own axes, secrets
@@ -81,32 +79,22 @@ class Examiner:
         run_settings: RunSettings,
         stop: Cancellation,
     ) -> None:
-        self._catalog, self._spec, self._host = catalog, spec, host
-        self._run_settings, self._stop = run_settings, stop
+        self._stop = stop
         self._journal = Journal.discarding(make_redactor(catalog, [], run_settings))
+        spec = replace(spec, folder=None)  # a kept rehearsal is left alone: a new one is the same
+        self._options = SessionOptions(
+            catalog=catalog, spec=spec, host=host, settings=run_settings, journal=self._journal
+        )
         self._commands: dict[object, CommandResult] = {}
         self._answers: dict[object, tuple[Outcome, Json]] = {}
 
     def examine(self, scenario: ScenarioPlan) -> Diagnosis:
         """Ask this scenario's requirements."""
-        spec, catalog = self._spec, self._catalog
-        if spec.rehearsal and not scenario.can_be_rehearsed:
-            return Diagnosis(scenario.id, {"requires.real-target": NO_STAND_IN}, {})
-        with ExitStack() as visit:
-            # A kept rehearsal is left alone: a new one has the same abilities.
-            folder = temporary_folder(new_token()) if spec.rehearsal else None
-            if folder:
-                visit.callback(remove_rehearsal, folder)
-                self._commands, self._answers = {}, {}  # it is another machine
-            opened = open_machine(
-                spec, self._host, folder, catalog.packs.values(), (), scenario.axes
-            )
-            machine = replace(visit.enter_context(opened), answers=self._commands)
-            record = ScenarioRecord(
-                scenario.id, new_token(), list(scenario.packs), None, temporary=False
-            )
-            session = Session(catalog, machine, self._journal, record, None, self._run_settings)
-            session.adopt(scenario)
+        if self._options.spec.rehearsal:
+            if not scenario.can_be_rehearsed:
+                return Diagnosis(scenario.id, {"requires.real-target": NO_STAND_IN}, {})
+            self._commands, self._answers = {}, {}  # each scenario gets another machine
+        with open_session(self._options, scenario, command_cache=self._commands) as session:
             return self._ask(session, scenario)
 
     def _ask(self, session: Session, scenario: ScenarioPlan) -> Diagnosis:

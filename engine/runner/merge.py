@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from ..authoring.plan import steps_in
+from ..authoring.plan_document import PlanDocument, ScenarioDocument, ShardDocument, steps_in
 from ..enums import Json, RunStatus, Tier
 from ..errors import InputError, UsageError
 from ..files import jsonl
@@ -33,9 +33,9 @@ class _Part:
 def merge_runs(
     folders: Sequence[Path],
     out: Path,
-    expected: Json | None,
+    expected: PlanDocument | None,
     exit_policy: ExitPolicy,
-    scope: Sequence[dict[str, str]],
+    scope: Sequence[events.ScopeItem],
 ) -> CompletedRun:
     """Whatever `expected`, a plan, or the shards' own record lists and none holds is missing."""
     parts = [
@@ -113,11 +113,11 @@ def _overrides(run: RunResult) -> dict[str, str]:
     return {key: value for key, _, value in given}
 
 
-def _outline(shard: Json) -> object:
+def _outline(shard: ShardDocument) -> object:
     return shard["of"], {plan["id"]: _substance(plan) for plan in shard["plan"]["scenarios"]}
 
 
-def _substance(scenario: Json) -> object:
+def _substance(scenario: ScenarioDocument) -> object:
     """Without the texts, which each machine has redacted in its own way."""
     return [step["id"] for step in steps_in(scenario)], scenario.get("digest")
 
@@ -149,10 +149,10 @@ def _identity(scenario: ScenarioResult) -> Iterator[tuple[object, str, object]]:
 def _records(
     run_id: str,
     parts: Sequence[_Part],
-    plans: Mapping[str, Json],
+    plans: Mapping[str, ScenarioDocument],
     held: Mapping[str, ScenarioResult],
     exit_policy: ExitPolicy,
-    scope: Sequence[dict[str, str]],
+    scope: Sequence[events.ScopeItem],
 ) -> Iterator[Json]:
     first, runs = parts[0].result, [part.result for part in parts]
     usual = Tier.REHEARSAL if Tier.REHEARSAL in first.tiers else Tier.LIVE

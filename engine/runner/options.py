@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..authoring.plan_document import ShardDocument
 from ..enums import Json
 from ..journal import events
 from ..journal.exit_code import ExitPolicy
@@ -20,7 +21,7 @@ class RunOptions:
     """With `target`, they make a pool."""
     jobs: int = 1
     """The most scenarios at once. Only a new rehearsal has room for several on one target."""
-    shard: Json | None = None
+    shard: ShardDocument | None = None
     faults: Sequence[str] = ()
     fail_fast: bool = False
     run_settings: RunSettings = field(default_factory=RunSettings)
@@ -33,8 +34,7 @@ class RunOptions:
     trusted_variables: Sequence[str] = ()
     """With `reuse`, those that are taken from this shell in place of the kept run's."""
     exit_policy: ExitPolicy = field(default_factory=ExitPolicy)
-    scope: Sequence[dict[str, str]] = ()
-    """See `RunStarted.scope`."""
+    scope: Sequence[events.ScopeItem] = ()
     choices: Json = field(default_factory=Json)
     rerun: str = ""
     """The command that repeats it, where that is not `seatrial run`."""

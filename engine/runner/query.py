@@ -1,7 +1,8 @@
-"""One read-only look at a target, outside any run. It leaves no record, there or here."""
+"""A read-only query of a target, outside any run. It leaves no record on either machine."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TypeVar
 
 from ...clients.targets import TransportError
@@ -11,18 +12,14 @@ from ..errors import UsageError
 from ..execution.context import Context
 from ..execution.deadline import Deadline
 from ..execution.executor import Executor
-from ..execution.session import Session, new_token
+from ..execution.session import Session, SessionOptions, open_session
 from ..journal.writer import Journal
 from ..machine.environment import make_redactor
-from ..machine.ledger import ScenarioRecord
 from ..machine.locks import TargetBusy, hold_target
 from ..machine.machine import (
     TargetSpec,
     check_rehearsal_folder,
-    open_machine,
-    reach,
-    remove_rehearsal,
-    temporary_folder,
+    connect,
 )
 from ..machine.run_settings import RunSettings
 from ..outcome import Outcome
@@ -36,7 +33,7 @@ _SECONDS = 900
 
 
 class QueryFailed(Exception):
-    """The look was blocked, failed or was stopped."""
+    """The query was blocked, failed or was stopped."""
 
     def __init__(self, outcome: Outcome) -> None:
         super().__init__(outcome.message)
@@ -58,7 +55,7 @@ def query(
     answers: list[T] = []
     refusals: list[UsageError] = []
 
-    @requirement("look", timeout=_SECONDS)
+    @requirement("query", timeout=_SECONDS)
     def ask(ctx: Context) -> None:
         try:
             answers.append(question(ctx))
@@ -66,11 +63,11 @@ def query(
             refusals.append(error)
 
     try:
-        with ExitStack() as visit:
-            visit.enter_context(diverting_prints())
-            session = _open_session(catalog, spec, run_settings, visit)
+        with ExitStack() as resources:
+            resources.enter_context(diverting_prints())
+            session = _open_session(catalog, spec, run_settings, resources)
             session.env = {**session.env, "PATH": search_path(session.env)}
-            deadline = Deadline.after(2 * _SECONDS, "the look")
+            deadline = Deadline.after(2 * _SECONDS, "the query")
             outcome = Executor(session, deadline, stop.outcome).run([(1, ask)])[1]
     except TargetBusy as busy:
         outcome = Outcome.blocked("target-busy", str(busy), "Wait for it to end.")
@@ -84,19 +81,20 @@ def query(
 
 
 def _open_session(
-    catalog: Catalog, spec: TargetSpec, run_settings: RunSettings, visit: ExitStack
+    catalog: Catalog, spec: TargetSpec, run_settings: RunSettings, resources: ExitStack
 ) -> Session:
-    folder = spec.folder
-    if folder:
+    if folder := spec.folder:
         check_rehearsal_folder(folder)
-    if folder and folder.exists() and any(folder.iterdir()):
-        # Only one process at a time can play its services. A real target needs no such lock.
-        visit.enter_context(hold_target(spec, "a look at its state"))
-    elif spec.rehearsal:
-        folder = temporary_folder(new_token())  # as empty as the one that is not there yet
-        visit.callback(remove_rehearsal, folder)
-    host = visit.enter_context(reach(spec))
-    machine = visit.enter_context(open_machine(spec, host, folder, catalog.packs.values()))
-    record = ScenarioRecord("look", new_token(), list(catalog.packs), None, temporary=False)
-    journal = Journal.discarding(make_redactor(catalog, [], run_settings))
-    return Session(catalog, machine, journal, record, None, run_settings)
+        if folder.exists() and any(folder.iterdir()):
+            # Only one process at a time can run its stand-ins. A real target needs no such lock.
+            resources.enter_context(hold_target(spec, "a query of its state"))
+        else:
+            spec = replace(spec, folder=None)  # a new rehearsal is just as empty
+    options = SessionOptions(
+        catalog=catalog,
+        spec=spec,
+        host=resources.enter_context(connect(spec)),
+        settings=run_settings,
+        journal=Journal.discarding(make_redactor(catalog, [], run_settings)),
+    )
+    return resources.enter_context(open_session(options))

@@ -10,17 +10,17 @@ from ..enums import Json
 from ..planning.catalog import Catalog
 from .cleanup import BUILT_IN
 
-COLUMNS = {
-    "id": "ID",
-    "operation": "Operation and source",
-    "signature": "Failure signature",
-    "bound": "Bound and backoff",
-    "basis": "Idempotence basis",
-    "owner": "Owner",
-    "results": "Result classification",
-    "evidence": "Retained evidence",
-    "disposition": "Disposition",
-}
+_KEYS = (
+    "id",
+    "operation",
+    "signature",
+    "bound",
+    "basis",
+    "owner",
+    "results",
+    "evidence",
+    "disposition",
+)
 _ORDER = ("retry", "poll", "no-retry", "not-performed")
 
 
@@ -57,7 +57,7 @@ def _row(policy: Policy, used_by: list[str]) -> Json:
 
 
 def _declined(item: NoRetry) -> Json:
-    return dict.fromkeys(COLUMNS, "") | {
+    return dict.fromkeys(_KEYS, "") | {
         "id": item.id,
         "kind": "no-retry" if item.performed else "not-performed",
         "operation": item.operation,

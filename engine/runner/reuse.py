@@ -1,4 +1,4 @@
-"""Leaves a scenario's instance up, and takes it up again in a later run."""
+"""`--keep` and `--reuse`: leaves a scenario's instance up, and restores it in a later run."""
 
 from dataclasses import dataclass, replace
 
@@ -48,10 +48,10 @@ def state_to_keep(session: Session) -> KeptInstance:
         return replace(before, runs=[*before.runs, run.id])
     return KeptInstance(
         runs=[run.id],
-        env=session.without_secrets(session.changed_env),
-        facts=session.without_secrets(session.facts),
-        planted=session.planted,
-        shared=session.lasting,
+        env=session.secrets.with_placeholders(session.changed_env),
+        facts=session.secrets.with_placeholders(session.facts),
+        planted=session.secrets.planted,
+        shared=session.shared.lasting,
         outcomes={step.id: vars(step.outcome) for step in result.counted_steps if not step.suite},
         build=result.build,
         tier=result.tier,
@@ -59,11 +59,11 @@ def state_to_keep(session: Session) -> KeptInstance:
 
 
 def restore_instance(session: Session, kept: KeptInstance) -> None:
-    session.env |= session.with_secrets(kept.env)
-    session.facts |= session.with_secrets(kept.facts)
-    session.lasting |= kept.shared
+    session.env |= session.secrets.filled_in(kept.env)
+    session.facts |= session.secrets.filled_in(kept.facts)
+    session.shared.restore(kept.shared)
     for name, value in kept.planted.items():
-        session.plant(name, value)
+        session.secrets.plant(name, value)
     session.continue_numbering()
     scenario, append = session.record.scenario, session.journal.append
     append(events.TierLowered(scenario=scenario, tier=kept.tier))

@@ -1,8 +1,9 @@
 """Runs scenarios on one target: orders the phases, passes each one's result on, and cleans up."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ...clients.targets import Target, TargetError, TransportError
@@ -11,12 +12,12 @@ from ..authoring.plan import NO_STAND_IN, ScenarioPlan
 from ..enums import Cause, Kind, Phase
 from ..execution.deadline import Deadline
 from ..execution.executor import Executor
-from ..execution.session import Session, declared_secrets, new_token
+from ..execution.session import Session, SessionOptions, declared_secrets, new_token, open_session
 from ..journal import events
 from ..journal.writer import Journal
 from ..machine.ledger import Ledger, ScenarioRecord
 from ..machine.locks import TargetBusy, claim_remote
-from ..machine.machine import TargetSpec, open_machine, reach, remove_rehearsal, temporary_folder
+from ..machine.machine import TargetSpec, connect, remove_rehearsal, temporary_folder
 from ..outcome import Outcome
 from ..planning.catalog import Catalog
 from ..reports import write_scenario_results
@@ -24,7 +25,7 @@ from ..workers.background_failures import wait_for_threads
 from ..workers.cancellation import Cancellation
 from ..workers.run_cache import RunCache
 from .cleanup import defer_final_cleanup, replay, run_cleanup
-from .doctor import Examiner
+from .doctor import Doctor
 from .options import RunOptions
 from .phases import ORCHESTRATORS, consequence
 from .reuse import restore_instance, state_to_keep
@@ -39,9 +40,10 @@ class RunState:
     stop: Cancellation
     journal: Journal
     ledger: Ledger
-    known: RunCache
+    cache: RunCache
 
     def stopped(self) -> Outcome | None:
+        """What becomes of the steps that are left, once the run is to stop."""
         return write_failure(self.journal) or self.stop.outcome()
 
 
@@ -59,8 +61,9 @@ def busy(error: TargetBusy) -> Outcome:
 
 @contextmanager
 def open_runner(run: RunState, spec: TargetSpec) -> Generator["ScenarioRunner"]:
+    """Connect to a target and claim it. If that fails, the runner refuses each scenario."""
     with ExitStack() as held:
-        refusal, host = None, held.enter_context(reach(spec))
+        refusal, host = None, held.enter_context(connect(spec))
         try:
             holder = f"run {run.journal.result.id}"  # an earlier worker of this run may have died
             held.enter_context(claim_remote(spec, host, holder, dead=holder))
@@ -72,12 +75,13 @@ def open_runner(run: RunState, spec: TargetSpec) -> Generator["ScenarioRunner"]:
 
 
 def refuse(journal: Journal, plan: ScenarioPlan, refusal: Outcome, target: str = "") -> None:
+    """Record that a scenario does not run, and why."""
     journal.append(events.ScenarioStarted(scenario=plan.id, target=target))
-    _settle_all(journal, plan, refusal)
+    _finish_steps(journal, plan, refusal)
     journal.append(events.ScenarioFinished(scenario=plan.id))
 
 
-def _settle_all(journal: Journal, plan: ScenarioPlan, refusal: Outcome) -> None:
+def _finish_steps(journal: Journal, plan: ScenarioPlan, refusal: Outcome) -> None:
     first = plan.steps[0]
     for planned in plan.steps:
         outcome = refusal if planned is first else consequence(first, refusal)
@@ -87,14 +91,26 @@ def _settle_all(journal: Journal, plan: ScenarioPlan, refusal: Outcome) -> None:
 
 
 class ScenarioRunner:
+    """Runs scenarios on one target, one after another, inside a worker.
+
+    For each it opens a record in the ledger and a session, runs the three phases, collects
+    evidence, and then cleans up or keeps the instance. It lives as long as its worker.
+    """
+
     def __init__(
         self, run: RunState, spec: TargetSpec, host: Target, refusal: Outcome | None
     ) -> None:
-        self._catalog, self._options, self._stop = run.catalog, run.options, run.stop
-        self._journal, self._ledger, self._known = run.journal, run.ledger, run.known
-        self._stopped = run.stopped
-        self._spec = spec
-        self._host = host
+        self._run, self._spec = run, spec
+        self._session_options = SessionOptions(
+            catalog=run.catalog,
+            spec=spec,
+            host=host,
+            settings=run.options.run_settings,
+            journal=run.journal,
+            ledger=run.ledger,
+            run_cache=run.cache,
+            ends_processes=not run.options.lasting,
+        )
         self._refusal = refusal
         self.faults_asked_early: frozenset[str] | None = None
         """The faults that the stand-ins had looked up when the last scenario's suites began."""
@@ -103,47 +119,49 @@ class ScenarioRunner:
         """Whether the target answers, and meets the scenario's requirements. It only reads."""
         if self._spec.remote and not self._refusal:
             try:
-                self._host.script("answer", ":", timeout=30)
+                self._session_options.host.script("answer", ":", timeout=30)
             except TargetError as error:
                 self._refusal = Outcome.failed(Cause.TRANSPORT, f"the target was lost: {error}")
         if self._refusal:
             return False
-        run_settings = self._options.run_settings
-        examiner = Examiner(self._catalog, self._spec, self._host, run_settings, self._stop)
-        return not examiner.examine(plan).unmet
+        options = self._session_options
+        doctor = Doctor(options.catalog, self._spec, options.host, options.settings, self._run.stop)
+        return not doctor.examine(plan).unmet
 
     def run(self, plan: ScenarioPlan) -> None:
         """Run the scenario and its cleanup, or record why it cannot run here."""
         unsafe = NO_STAND_IN if self._spec.rehearsal and not plan.can_be_rehearsed else None
-        if refusal := unsafe or self._refusal or self._stopped():
-            refuse(self._journal, plan, refusal, self._spec.name)
+        if refusal := unsafe or self._refusal or self._run.stopped():
+            refuse(self._run.journal, plan, refusal, self._spec.name)
             return
-        self._journal.append(events.ScenarioStarted(scenario=plan.id, target=self._spec.name))
-        self._visit_machine(plan)
+        self._run.journal.append(events.ScenarioStarted(scenario=plan.id, target=self._spec.name))
+        self._run_in_session(plan)
         wait_for_threads()
-        self._journal.append(events.ScenarioFinished(scenario=plan.id))
+        self._run.journal.append(events.ScenarioFinished(scenario=plan.id))
 
     def replay_cleanup(self, plan: ScenarioPlan, skipped: Iterable[int]) -> None:
         """Do the cleanup of a scenario whose worker has died."""
-        records = [record for record in self._ledger.records.values() if record.scenario == plan.id]
+        records = [
+            record for record in self._run.ledger.records.values() if record.scenario == plan.id
+        ]
         for record in () if self._refusal else records:
-            with ExitStack() as visit:
-                session = self._open_session(plan, record, (), visit)
-                for _ in replay(session, self._stop.cleanup_outcome, skipped):
+            with ExitStack() as resources:
+                session = self._open_session(plan, record, (), resources)
+                for _ in replay(session, self._run.stop.cleanup_outcome, skipped):
                     pass
 
-    def _visit_machine(self, plan: ScenarioPlan) -> None:
-        with ExitStack() as visit:
+    def _run_in_session(self, plan: ScenarioPlan) -> None:
+        with ExitStack() as resources:
             try:
                 record = self._record_for(plan)
-                session = self._open_session(plan, record, self._options.faults, visit)
+                session = self._open_session(plan, record, self._run.options.faults, resources)
                 if record.kept:
                     restore_instance(session, record.kept)
                 else:
                     defer_final_cleanup(session)
             except (Exception, SystemExit) as error:
                 failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
-                _settle_all(self._journal, plan, failure)
+                _finish_steps(self._run.journal, plan, failure)
                 return
             instance = set(session.record.pending)
             try:
@@ -151,46 +169,34 @@ class ScenarioRunner:
                     if phase is not Phase.RUNTIME:
                         instance = set(session.record.pending)
             finally:
-                self._leave(plan, session, instance)
+                self._clean_up_or_keep(plan, session, instance)
 
     def _open_session(
         self,
         plan: ScenarioPlan,
         record: ScenarioRecord,
-        fault_names: Iterable[str],
-        visit: ExitStack,
+        faults: Sequence[str],
+        resources: ExitStack,
     ) -> Session:
-        catalog, options = self._catalog, self._options
-        visit.callback(close_record, self._ledger, record)
-        visit.enter_context(marking_descendants(record.token))
-        folder = Path(record.rehearsal_folder) if record.rehearsal_folder else None
-        faults = [catalog.fault(name) for name in fault_names]
-        machine = visit.enter_context(
-            open_machine(self._spec, self._host, folder, catalog.packs.values(), faults, plan.axes)
+        resources.callback(close_record, self._run.ledger, record)
+        resources.enter_context(marking_descendants(record.token))
+        is_kept = partial(self._keeps, plan)
+        return resources.enter_context(
+            open_session(self._session_options, plan, record, faults=faults, is_kept=is_kept)
         )
-        machine.begin("")
-        session = Session(
-            catalog, machine, self._journal, record, self._ledger, options.run_settings
-        )
-        visit.callback(session.close)
-        session.run_cache = self._known
-        session.ends_processes = not options.lasting
-        session.adopt(plan)
-        session.is_kept = lambda: self._keeps(plan)
-        return session
 
     def _record_for(self, plan: ScenarioPlan) -> ScenarioRecord:
-        if self._options.reuse:
+        if self._run.options.reuse:
             return next(
-                s for s in self._ledger.records.values() if s.kept and s.scenario == plan.id
+                s for s in self._run.ledger.records.values() if s.kept and s.scenario == plan.id
             )
         target, token = self._spec, new_token()
         temporary = target.is_new_rehearsal
         folder = temporary_folder(token) if temporary else target.folder
         record = ScenarioRecord(plan.id, token, list(plan.packs), folder and str(folder), temporary)
         record.target = target.address
-        record.secrets = declared_secrets(plan, target.rehearsal, self._options.run_settings)
-        return self._ledger.open_record(record)
+        record.secrets = declared_secrets(plan, target.rehearsal, self._run.options.run_settings)
+        return self._run.ledger.open_record(record)
 
     def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
         """Runs each, and then yields it."""
@@ -199,48 +205,50 @@ class ScenarioRunner:
             if phase is not Phase.ONBOARDING:
                 self.faults_asked_early = session.machine.faults_asked_about()
             deadline = Deadline.after(seconds, f"the {phase} phase")
-            executor = Executor(session, deadline, self._stopped)
+            executor = Executor(session, deadline, self._run.stopped)
             orchestrator = ORCHESTRATORS[phase](plan, session, executor, halt)
             orchestrator.run()
             halt = orchestrator.halt
             if phase is not Phase.RUNTIME:  # the supervisor writes them all when the scenario ends
-                write_scenario_results(self._journal, plan.id, [phase])
+                write_scenario_results(self._run.journal, plan.id, [phase])
             yield phase
 
-    def _leave(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
+    def _clean_up_or_keep(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
         """`instance` holds the cleanups that undo the environment and the onboarding."""
-        collectors = plan.collectors if self._acted(plan) else []
+        collectors = plan.collectors if self._has_acted(plan) else []
         kept = state_to_keep(session) if self._keeps(plan) else None
         try:
             if kept:
-                self._ledger.keep(session.record, kept, instance)
+                self._run.ledger.keep(session.record, kept, instance)
         except OSError:
-            kept = kept if self._options.reuse else None  # unrecorded, it could never be removed
-        run_cleanup(session, collectors, self._stop.cleanup_outcome, instance if kept else ())
+            kept = (
+                kept if self._run.options.reuse else None
+            )  # unrecorded, it could never be removed
+        run_cleanup(session, collectors, self._run.stop.cleanup_outcome, instance if kept else ())
         if kept:
-            self._journal.append(events.InstanceKept(scenario=plan.id, run_id=kept.runs[0]))
+            self._run.journal.append(events.InstanceKept(scenario=plan.id, run_id=kept.runs[0]))
 
     def _keeps(self, plan: ScenarioPlan) -> bool:
-        options = self._options
+        options = self._run.options
         if options.reuse:
             return True
-        if self._stopped() or not self._acted(plan):
+        if self._run.stopped() or not self._has_acted(plan):
             return False
-        failed = bool(self._journal.result.scenarios[plan.id].failures)
+        failed = bool(self._run.journal.result.scenarios[plan.id].failures)
         return options.keep == "always" or (options.keep == "on-failure" and failed)
 
-    def _acted(self, plan: ScenarioPlan) -> bool:
-        steps = self._journal.result.scenarios[plan.id].steps.values()
+    def _has_acted(self, plan: ScenarioPlan) -> bool:
+        steps = self._run.journal.result.scenarios[plan.id].steps.values()
         return any(step.started and step.kind is not Kind.REQUIREMENT for step in steps)
 
 
 def close_record(ledger: Ledger, record: ScenarioRecord) -> None:
-    """Close the site's account, unless something is still owed there."""
+    """Take a scenario off the ledger, unless it still has cleanups pending."""
     if record.pending:
         return
     if record.temporary and record.rehearsal_folder:
         try:
             remove_rehearsal(Path(record.rehearsal_folder))
         except OSError:
-            return  # it stays in the ledger, and the run says that cleanup is owed
+            return  # it stays in the ledger, and the run says that cleanup is not complete
     ledger.close_record(record)

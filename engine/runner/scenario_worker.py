@@ -80,5 +80,5 @@ class ScenarioJob:
         redactor = run_redactor(catalog, self.plan, options.run_settings, ledger.concealed)
         journal = Journal(None, redactor, result=self.result)
         journal.join(self.folder, channel.send)
-        known = RunCache(redactor, channel, has_peers=self.has_peers)
-        return RunState(catalog, options, channel.stop, journal, ledger, known)
+        cache = RunCache(redactor, channel, has_peers=self.has_peers)
+        return RunState(catalog, options, channel.stop, journal, ledger, cache)

@@ -1,1 +1,1 @@
-"""Wraps an existing shell script as a check, and reads its PASS and FAIL lines."""
+"""Reads shell scripts and their output: PASS and FAIL lines, and places where one stops early."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...clients.targets import user_path
 from ...engine import Context, InputError, Setting
-from ...engine.files.text import read_text
+from ...engine.helpers import read_text
 
 SKILL = """\
 ---

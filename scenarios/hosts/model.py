@@ -9,7 +9,7 @@ from ...clients.hosts.base import PLACEHOLDER_KEY
 from ...clients.wire import Forwarder, ModelProxy, QuotingModel
 from ...clients.wire.forwarder import is_loopback
 from ...engine import Context, Tier
-from ...engine.redaction.secrets import SHORTEST_SECRET
+from ...engine.helpers import SHORTEST_SECRET
 from . import faults
 from .corpus import Corpus
 

@@ -12,7 +12,7 @@ from ....engine.checklists.form_import import import_form
 from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend.request import Request
+from ....engine.frontend import Request
 from ....engine.history.runs import History, find_run
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.reader import read_run

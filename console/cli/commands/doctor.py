@@ -5,11 +5,9 @@ from typing import Any
 import click
 
 from ....engine.authoring.plan import Plan
-from ....engine.enums import Json, RunStatus, Verdict
+from ....engine.enums import Json, Verdict
+from ....engine.frontend import Cancellation, Diagnosis, diagnose, runs_with_pending_cleanup
 from ....engine.journal.exit_code import Exit
-from ....engine.machine.ledger import runs_with_pending_cleanup
-from ....engine.runner.doctor import Diagnosis, diagnose
-from ....engine.workers.cancellation import Cancellation
 from ...output.terminal import Terminal
 from .. import options
 
@@ -32,7 +30,7 @@ def command(as_json: bool, **given: Any) -> int:
     with stop.on_signals():
         found = diagnose(request.catalog, plan, target, request.run_settings, stop)
     if stop.status:
-        return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
+        return Exit.of(stop.status)
     if as_json:
         terminal.json({"target": target.name, "scenarios": [_document(item) for item in found]})
     else:
@@ -42,10 +40,10 @@ def command(as_json: bool, **given: Any) -> int:
         _show(terminal, found)
         ready = sum(not item.unmet for item in found)
         terminal.say(f"\n{ready} of {len(found)} scenarios can start. None was run.")
-        if owed := runs_with_pending_cleanup():
-            terminal.say(f"Cleanup is owed for {', '.join(owed)}. Run `seatrial clean`.")
+        if unclean := runs_with_pending_cleanup():
+            terminal.say(f"Cleanup is not complete for {', '.join(unclean)}. Run `seatrial clean`.")
     unmet = {outcome.verdict for item in found for outcome in item.unmet.values()}
-    return Exit.FAILED if Verdict.FAIL in unmet else Exit.INCOMPLETE if unmet else Exit.PASSED
+    return Exit.of(Verdict.of(unmet or [Verdict.PASS]))
 
 
 def _show(terminal: Terminal, found: list[Diagnosis]) -> None:

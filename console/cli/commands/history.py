@@ -10,13 +10,13 @@ import click
 
 from ....engine.enums import Json, RunStatus, Verdict
 from ....engine.errors import UsageError
+from ....engine.frontend.prune import old_runs, plan_removal, remove
 from ....engine.history.flaky import Flaky, PassedOnRetry, flaky_checks, passes_on_retry
 from ....engine.history.runs import MOST_RUNS, History, PastRun
-from ....engine.journal.writer import clip
+from ....engine.journal.writer import shorten
 from ....engine.planning.selection import matches
 from ....engine.reports.documents import SCHEMA_VERSION, timestamp
-from ....engine.reports.tables import Table, some
-from ....engine.runner.prune import old_runs, plan_removal, remove
+from ....engine.reports.tables import Table, list_briefly
 from ...output.tables import print_tables
 from ...output.terminal import Terminal
 from ...views import labels
@@ -60,7 +60,7 @@ def command(
         return 0
     runs = list(_of(History.read(out).runs, scenarios))
     if scenarios and not runs:
-        raise UsageError(f"No run in {out} has a scenario that matches {some(scenarios)}.")
+        raise UsageError(f"No run in {out} has a scenario that matches {list_briefly(scenarios)}.")
     oldest_first = [run.result for run in reversed(runs)]
     flaky, late = flaky_checks(oldest_first), passes_on_retry(oldest_first)
     if as_json:
@@ -152,7 +152,7 @@ def _about(run: PastRun) -> Iterator[str]:
     if result.faults:
         yield f"fault {', '.join(result.faults)}"
     if earlier := _rerun_of(run):
-        yield f"rerun of {some(earlier)}"
+        yield f"rerun of {list_briefly(earlier)}"
 
 
 def _flaky_table(found: list[Flaky]) -> Table:
@@ -162,7 +162,7 @@ def _flaky_table(found: list[Flaky]) -> Table:
             flaky.id,
             flaky.tier,
             "".join(labels.SIGNS[verdict] for _, verdict in flaky.results[-20:]),
-            clip(flaky.message, 120),
+            shorten(flaky.message, 120),
         ]
         for flaky in found
     ]
@@ -173,7 +173,7 @@ def _flaky_table(found: list[Flaky]) -> Table:
 
 def _late_table(found: list[PassedOnRetry]) -> Table:
     rows = [[x.scenario, x.id, x.tier, len(x.late_in), x.passes, x.late_in[-1]] for x in found]
-    headings = ["Scenario", "Step", "Tier", "PassedOnRetry", "Passes", "Last late in"]
+    headings = ["Scenario", "Step", "Tier", "Retried", "Passes", "Last retried in"]
     note = f"{'Each' if found else 'Nothing'} has needed a retry to pass."
     return Table("Late passes", headings, rows, [note])
 
@@ -182,15 +182,15 @@ def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_js
     old, foreign = old_runs(out, keep, days), dict[str, list[str]]()
     lines = Terminal.stderr() if as_json else Terminal.stdout()
     for run in old:
-        if run.spared:
-            lines.say(f"Left {run.folder.name}: {run.spared}.")
+        if run.why_kept:
+            lines.say(f"Left {run.folder.name}: {run.why_kept}.")
             continue
         removal, but = plan_removal(run), ""
         if not dry_run:
             remove(removal)
         if removal.foreign:
             names = foreign[run.folder.name] = [str(path) for path in removal.foreign]
-            but = f", except what seatrial did not write: {some(names)}"
+            but = f", except what seatrial did not write: {list_briefly(names)}"
         lines.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}{but}")
     if not old:
         lines.say(f"No run in {out} is that old.")
@@ -199,8 +199,8 @@ def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_js
             {
                 "schema_version": SCHEMA_VERSION,
                 "dry_run": dry_run,
-                "removed": [run.folder.name for run in old if not run.spared],
-                "left": {run.folder.name: run.spared for run in old if run.spared},
+                "removed": [run.folder.name for run in old if not run.why_kept],
+                "left": {run.folder.name: run.why_kept for run in old if run.why_kept},
                 "left_files": foreign,
             }
         )

@@ -17,7 +17,7 @@ from ....engine.files.own_files import json_with
 from ....engine.history.runs import find_run
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.reader import read_run
-from ....engine.journal.writer import FILE_NAME, clip
+from ....engine.journal.writer import FILE_NAME, shorten
 from ....engine.parity import comparison
 from ....engine.parity.classification import Classifier
 from ....engine.parity.inventory import read_inventory
@@ -25,7 +25,7 @@ from ....engine.parity.maps import SCHEMA_VERSION, STATUSES, read_map
 from ....engine.parity.validation import check_map
 from ....engine.redaction.escaping import one_line
 from ....engine.reports.layers import TIER_MEANINGS
-from ....engine.reports.tables import Table, markdown_page, some
+from ....engine.reports.tables import Table, list_briefly, markdown_page
 from ...output.files import require_earlier_output, write_whole
 from ...output.github import append_summary
 from ...output.tables import print_tables
@@ -80,7 +80,9 @@ def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> in
                 f"{file}:{problem.line}: {'error' if problem.is_error else 'warning'}: "
                 f"{problem.message}{f' So on {more} later lines.' if last else ''}"
             )
-    tally = ", ".join(f"{count} {clip(one_line(status), 80)}" for status, count in counts.items())
+    tally = ", ".join(
+        f"{count} {shorten(one_line(status), 80)}" for status, count in counts.items()
+    )
     stdout.say(
         f"{file} is {'not ' if errors else ''}valid ({_mode(strict)}): {errors} errors, "
         f"{len(problems) - errors} warnings. Assertions: {tally}."
@@ -162,19 +164,19 @@ def _tables(found: Json) -> Iterator[Table]:
     outcomes, apart = found["outcomes"], found["divergence"]
     rows = [
         [
-            clip(each["id"], 120),
+            shorten(each["id"], 120),
             each["legacy"],
             each["scenario"],
             each["result"] + (" (flaky)" if each["flaky"] else ""),
             each["layer"],
-            clip(each["messages"][0], 120),
+            shorten(each["messages"][0], 120),
         ]
         for each in apart[:_MOST_ROWS]
     ]
     if rows:
         headings = ["Check", "Legacy", "Run", "Result", "Layer", "Legacy message"]
         lacking = [e["in_scenarios"] for e in apart if e["scenario"] == comparison.MISSING]
-        elsewhere = some(name for name in lacking if name != "*")
+        elsewhere = list_briefly(name for name in lacking if name != "*")
         notes = [f"Some checks count only in the scenarios {elsewhere}."] if elsewhere else []
         notes += [f"--json lists all {len(apart)}."] if apart[_MOST_ROWS:] else []
         yield Table("Divergence", headings, rows, notes)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from ....engine.frontend.request import Request
+from ....engine.frontend import Request
 from ...output.plan import show_plan
 from ...output.terminal import Terminal
 from .. import options

@@ -5,13 +5,10 @@ from typing import Any
 
 import click
 
-from ....engine.authoring.plan import Plan
-from ....engine.enums import Json, RunStatus, Verdict
-from ....engine.errors import UsageError
+from ....engine.enums import Json, Verdict
+from ....engine.frontend import Cancellation
+from ....engine.frontend.prove import Proof, Trial, make_prover
 from ....engine.journal.exit_code import Exit
-from ....engine.proof.prover import Proof, Prover
-from ....engine.proof.trial import Trial
-from ....engine.workers.cancellation import Cancellation
 from ...output.terminal import Terminal
 from .. import options
 
@@ -35,26 +32,18 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail.
     Exits 3 if a selected pack is proven on another kind of target.
     """
-    request = options.make_request(given)
-    entries = request.entries(all_by_default=True)
-    if not request.targets:
-        rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)
-        usual = "rehearsal" if rehearsed else request.but(faults=only).target.name
-        request = request.but(targets=[usual])
-    rehearsal = request.target.rehearsal
-    if request.target.folder:
-        raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
-    prover = Prover(request.catalog, entries, request.run_options(Plan(())), only)
+    prover = make_prover(options.make_request(given), only)
+    rehearsal = prover.target.rehearsal
     stdout, stop = Terminal.stdout(), Cancellation()
     lines = Terminal.stderr() if as_json else stdout
     lines.must_go_on = True
-    runs = "rehearsals" if rehearsal else f"runs on {request.target.name}"
+    runs = "rehearsals" if rehearsal else f"runs on {prover.target.name}"
     lines.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
     with stop.on_signals():
         for trial in prover.run((jobs or (os.cpu_count() or 1) + 1) if rehearsal else 1, stop):
             _show(lines, trial)
     if stop.status:
-        return Exit.INTERRUPTED if stop.status is RunStatus.INTERRUPTED else Exit.TERMINATED
+        return Exit.of(stop.status)
     proof = prover.proof
     _close(lines, proof)
     for pack, scenarios in proof.blocked.items():

@@ -12,7 +12,7 @@ from ....clients.targets import user_path
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
 from ....engine.files.own_files import REPORTS, json_with
-from ....engine.frontend.request import Request
+from ....engine.frontend import Request
 from ....engine.history.runs import find_run, run_folders
 from ....engine.journal.reader import JournalReader, read_run
 from ....engine.reports import was_refused

@@ -6,10 +6,21 @@ from typing import Any
 import click
 
 from ....engine.enums import Json
-from ....engine.runner.retry_inventory import COLUMNS, retry_inventory
+from ....engine.frontend import retry_inventory
 from ...output.terminal import Terminal
 from .. import options
 
+_COLUMNS = {
+    "id": "ID",
+    "operation": "Operation and source",
+    "signature": "Failure signature",
+    "bound": "Bound and backoff",
+    "basis": "Idempotence basis",
+    "owner": "Owner",
+    "results": "Result classification",
+    "evidence": "Retained evidence",
+    "disposition": "Disposition",
+}
 _LABELS = {
     "operation": "operation",
     "signature": "again on",
@@ -50,14 +61,14 @@ def command(as_json: bool, markdown: bool, **given: Any) -> None:
 
 def _page(rows: Sequence[Json]) -> Iterator[str]:
     yield "# Retry inventory\n\n`seatrial retries --markdown` prints this page.\n"
-    yield from _table([row for row in rows if row["kind"] != "not-performed"], list(COLUMNS))
+    yield from _table([row for row in rows if row["kind"] != "not-performed"], list(_COLUMNS))
     if others := [row for row in rows if row["kind"] == "not-performed"]:
         yield "\n## Not performed\n"
         yield from _table(others, ["id", "operation", "disposition"])
 
 
 def _table(rows: Sequence[Json], keys: Sequence[str]) -> Iterator[str]:
-    yield f"| {' | '.join(COLUMNS[key] for key in keys)} |"
+    yield f"| {' | '.join(_COLUMNS[key] for key in keys)} |"
     yield "|---" * len(keys) + "|"
     for row in rows:
         steps = ", ".join(f"`{name}`" for name in row["used_by"])

@@ -8,13 +8,10 @@ import click
 
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
+from ....engine.frontend import Cancellation, Descendants, run_plan, runs_with_pending_cleanup
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.results import RunResult
-from ....engine.machine.ledger import runs_with_pending_cleanup
 from ....engine.reports.documents import result_document
-from ....engine.runner.run import run_plan
-from ....engine.workers.cancellation import Cancellation
-from ....engine.workers.descendants import Descendants
 from ...output.files import deliver_dump
 from ...output.github import tell_github
 from ...output.progress import OneScenarioAtATime, Progress

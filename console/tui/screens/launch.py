@@ -13,9 +13,10 @@ from textual.widgets import Button, Input
 
 from ....clients.targets import user_path
 from ....engine.authoring.pack import Fault
-from ....engine.enums import Json, Phase, Verdict
+from ....engine.authoring.plan_document import ScenarioDocument
+from ....engine.enums import Phase, Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend.request import Request
+from ....engine.frontend import Request
 from ....engine.planning.catalog import Entry
 from ...views import labels
 from ...views.faults import faults_for
@@ -231,7 +232,10 @@ def _all_blocked(readiness: Readiness) -> bool:
 
 
 def _summary(
-    request: Request, plans: list[Json], faults: list[tuple[Fault, str]], readiness: Readiness
+    request: Request,
+    plans: list[ScenarioDocument],
+    faults: list[tuple[Fault, str]],
+    readiness: Readiness,
 ) -> Iterator[Line]:
     target, name = request.pool[0], labels.listed(request.targets)
     for plan in plans[:_MOST_NAMED]:

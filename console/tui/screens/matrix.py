@@ -14,7 +14,7 @@ from textual.widgets import Input
 
 from ....engine.enums import Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend.request import Request
+from ....engine.frontend import Request
 from ....engine.planning.catalog import Entry
 from ....engine.planning.matrix import Grid, Matrix
 from ....engine.redaction.escaping import one_line

@@ -11,8 +11,8 @@ from textual.widgets import Button, Input
 
 from ....engine.authoring.pack import Pack, Setting
 from ....engine.errors import UsageError
+from ....engine.frontend import parse_target
 from ....engine.frontend.settings import CHOICES, fold_key, user_entries, user_file
-from ....engine.machine.machine import parse_target
 from ...views import labels as words
 from ...views.text import BLANK, Line, paragraph
 from ..keymap import bindings

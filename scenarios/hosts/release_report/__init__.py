@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....engine import Setting
-from ....engine.journal.results import RunResult
+from ....engine import RunResult, Setting
 from .grouping import join
 from .page import release_page
 from .plugin_suites import read_suites

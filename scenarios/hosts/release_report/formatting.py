@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from ....engine import Verdict
-from ....engine.checklists.scrubbing import impersonal
-from ....engine.journal.writer import clip
-from ....engine.redaction.escaping import markdown
+from ....engine.helpers import escape_markdown, shorten, without_personal_details
 from .grouping import HOSTS, Result, SetUp
 
 UNKNOWN = "not recorded"
@@ -18,7 +16,9 @@ _URL = re.compile(r"(?i)\b[a-z][a-z+]{1,15}://(?!github\.com/)[^\s\"'`<>)]+")
 
 def text(value: object) -> str:
     """Literal in Markdown, and with no address of an endpoint."""
-    return markdown(clip(impersonal(_URL.sub("[endpoint]", str(value))), _LONGEST_TEXT))
+    return escape_markdown(
+        shorten(without_personal_details(_URL.sub("[endpoint]", str(value))), _LONGEST_TEXT)
+    )
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

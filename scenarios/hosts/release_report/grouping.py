@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ....clients.hosts import HOSTS as DRIVEN
-from ....engine import Tier, Verdict
-from ....engine.journal.results import RunResult, ScenarioResult
+from ....engine import RunResult, ScenarioResult, Tier, Verdict
 from ..identity import IDENTIFYING
 
 HOSTS = {**{name: host.title for name, host in DRIVEN.items()}, "workbuddy": "WorkBuddy"}

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from ....clients.targets import user_path
 from ....engine import InputError, Verdict
-from ....engine.files.text import read_text
+from ....engine.helpers import read_text
 
 LARGEST_FILE = 2**24
 

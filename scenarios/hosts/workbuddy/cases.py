@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ....engine import Checklist, Scenario, Step
-from ....engine.authoring.checklist import ManualStep
+from ....engine import Checklist, ManualStep, Scenario, Step
 from . import steps
 from .materials import DATA, FIELDS, SKILLS, gather, prepare
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ....clients.nemoclaw import Instance
 from ....clients.nemoclaw.capture import registered_instances
 from ....engine import Context, UsageError
-from ....engine.errors import suggest
+from ....engine.helpers import suggest
 from ..state.capture import Capture
 from ..state.collection import take_capture
 

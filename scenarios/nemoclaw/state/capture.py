@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from ....engine import InputError
-from ....engine.enums import Json
-from ....engine.files.jsonl import require_version
-from ....engine.files.text import read_text
+from ....engine import InputError, Json
+from ....engine.helpers import read_text, require_version
 from .normalisation import hidden
 
 SCHEMA_VERSION = 1

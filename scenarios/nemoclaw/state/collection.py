@@ -2,8 +2,8 @@
 
 import json
 import re
-import time
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import cast
 
@@ -12,9 +12,7 @@ from ....clients.nemoclaw.capture import DurableClient
 from ....clients.nemoclaw.fields import Fields
 from ....clients.nemoclaw.host.registry import is_pending
 from ....clients.targets import DockerEngine
-from ....engine import Context, ProbeError, TargetError, TransportError
-from ....engine.enums import Json
-from ....engine.reports.documents import timestamp
+from ....engine import Context, Json, ProbeError, TargetError, TransportError
 from .capture import PARTS, Capture, Facts
 from .normalisation import Screen, fingerprint, settings_of
 
@@ -31,7 +29,8 @@ def take_capture(
     ctx: Context, instance: Instance, *, only: Iterable[str] = PARTS, program: str = "nemoclaw"
 ) -> Capture:
     reader, screen = _Reader(ctx, instance, program), Screen()
-    capture = Capture(instance.sandbox, timestamp(time.time()) or "", ctx.target_name, {}, {})
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    capture = Capture(instance.sandbox, now, ctx.target_name, {}, {})
     for part in only:
         try:
             facts = cast(Callable[[], Facts], getattr(reader, part))()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ....engine.enums import Json
+from ....engine import Json
 from ..onboarding.assertions.policy import rule_names
 from .capture import PARTS, Capture, Facts
 from .collection import NETWORK

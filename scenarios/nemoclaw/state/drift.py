@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from ....clients.nemoclaw.instance import HOST_ALIAS
-from ....engine import Verdict
-from ....engine.enums import Json
+from ....engine import Json, Verdict
 from ..onboarding.assertions.policy import is_live, rule_names
 from .capture import Capture, Facts
 from .collection import APPLIED, ENABLED, NETWORK, UNFINISHED, hosts_of

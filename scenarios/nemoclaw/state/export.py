@@ -5,8 +5,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from ....engine import UsageError
-from ....engine.enums import Json
+from ....engine import Json, UsageError
 from ....onboarding import Manifest, Translation, translate
 from ....onboarding.presets import PRESETS
 from ....onboarding.providers import CHANNEL_CREDENTIALS, PROVIDERS

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import cast
 
 from ....engine import ProbeError
-from ....engine.redaction.redactor import Redactor
+from ....engine.helpers import Redactor
 
 EMPTY, STRIPPED = "(empty)", "(stripped by a backup)"
 NO_MEMBERS = ("{}", "[]")

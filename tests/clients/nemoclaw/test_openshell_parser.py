@@ -67,7 +67,7 @@ def collected():
     stack = Clients(target, INSTANCE)
     known = SAMPLES | {Target: target, Instance: INSTANCE, Clients: stack}
     known |= {type(client): client for client in vars(stack).values()}
-    for module in pkgutil.iter_modules(nemoclaw.__path__, f"{nemoclaw.__name__}."):
+    for module in pkgutil.walk_packages(nemoclaw.__path__, f"{nemoclaw.__name__}."):
         for name, kind in inspect.getmembers(importlib.import_module(module.name), inspect.isclass):
             if name.endswith("Client") and kind.__module__ == module.name:
                 client = known.get(kind) or call(kind, known)

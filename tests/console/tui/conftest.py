@@ -9,9 +9,9 @@ from driver import REHEARSAL
 SLOW = """
 from contextlib import nullcontext
 from seatrial.engine import *
-from seatrial.engine import machines
+from seatrial.engine.machine import machine
 
-machines._REHEARSAL_PACE = 1  # or the countdown would be over before a busy machine had shown it
+machine._REHEARSAL_PACE = 1  # or the countdown would be over before a busy machine had shown it
 
 SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
 WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'

@@ -8,9 +8,9 @@ from seatrial.engine import Checklist, Materials, PlanError, Scenario, Verdict, 
 from seatrial.engine.checklists.answers import Answer, Refused
 from seatrial.engine.checklists.session import ChecklistSession, unfinished_session
 from seatrial.engine.errors import UsageError
+from seatrial.engine.frontend.prune import OldRun, plan_removal, remove
 from seatrial.engine.history.runs import History
 from seatrial.engine.journal.reader import read_run
-from seatrial.engine.runner.prune import OldRun, plan_removal, remove
 from support import text_under
 from testers import VIEWER_ENVIRONMENT, passing, walked
 

@@ -222,7 +222,7 @@ def test_the_product_sees_only_allowed_variables(engine, monkeypatch, tmp_path):
 
     options = {
         "pack": {"pass_env": ["BY_PACK"]},
-        "preferences": RunSettings(pass_env=["BY_SETTING"]),
+        "run_settings": RunSettings(pass_env=["BY_SETTING"]),
     }
     engine.check(looks, secrets=["DECLARED"], **options)
     seen = (tmp_path / "seen").read_text().splitlines()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from seatrial.engine import InputError, Setting
@@ -42,7 +44,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(project, saved):
     project.write_text(CLEAN, encoding="utf-8")
     clean = load_settings([])
     project.write_bytes(saved)
-    assert load_settings([]) == clean and clean.targets == {"lab": "rehearsal"}
+    assert replace(load_settings([]), sources={}) == replace(clean, sources={})  # lines may move
+    assert clean.targets == {"lab": "rehearsal"}
 
 
 @pytest.mark.parametrize(

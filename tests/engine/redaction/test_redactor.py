@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from seatrial.engine import check
-from seatrial.engine.redaction.escaping import fenced, markdown, no_ci_commands, plain
+from seatrial.engine.redaction.escaping import escape_markdown, fenced, no_ci_commands, plain
 from seatrial.engine.redaction.redactor import RedactedStream, Redactor, is_secret_variable
 from support import text_under
 
@@ -202,7 +202,7 @@ def test_a_long_part_of_a_secret_is_masked_wherever_it_was_cut():
 def test_text_is_inert():
     assert plain("\x1b[2Ja\x1b]0;title\x07b\rc\x00\u202e") == "ab\nc\ufffd\ufffd"
     assert no_ci_commands("  ::error::x\ny ##[group]z") == "  : :error::x\ny ## [group]z"
-    assert markdown("a|b <i> [x](y)\n`z` a_b") == r"a\|b &lt;i&gt; \[x\](y) \`z\` a_b"
+    assert escape_markdown("a|b <i> [x](y)\n`z` a_b") == r"a\|b &lt;i&gt; \[x\](y) \`z\` a_b"
     assert fenced("```").startswith("````text\n")
 
 

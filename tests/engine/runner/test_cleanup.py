@@ -9,7 +9,7 @@ def append(path, word):
 
 
 def test_cleanups_run_newest_first_after_a_failure(engine, operator, tmp_path):
-    log, kept = tmp_path / "log", {}
+    log, pid = tmp_path / "log", tmp_path / "pid"
 
     @cleanup("demo.named")
     def named(ctx, word):
@@ -22,13 +22,13 @@ def test_cleanups_run_newest_first_after_a_failure(engine, operator, tmp_path):
         ctx.defer("second", named, word="second")
         ctx.set_env(WHEN="later")
         ctx.target.write_file(f"{ctx.scratch()}/deep/file", b"x")
-        kept["pid"] = ctx.target.run(["sh", "-c", "sleep 300 >/dev/null 2>&1 & echo $!"]).stdout
+        ctx.target.run(["sh", "-c", f"sleep 300 >/dev/null 2>&1 & echo $! > {pid}"])
         ctx.expect(1).equals(2)
 
     result = engine.checks(makes, pack={"cleanups": [named]})
     assert result.failure_layer == "post-onboard-suite"
     assert log.read_text().split() == ["second-then", "first"]
-    assert not is_alive(kept["pid"])
+    assert not is_alive(pid.read_text())
     assert operator.leftovers() == []
 
 

@@ -61,7 +61,7 @@ def look_up(engine, github, operator, monkeypatch):
         monkeypatch.chdir(operator.folder)
         operator.write("demo.py", PACK)
         request = Request(selection=["demo__*"], packs=[operator.folder / "demo.py"])
-        ran = run_plan(request.catalog, request.plan(), request.run_options)
+        ran = run_plan(request.catalog, plan := request.plan(), request.run_options(plan))
         return list(ran.result.scenarios.values())
 
     return run

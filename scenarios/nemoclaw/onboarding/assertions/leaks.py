@@ -6,7 +6,7 @@ from .....clients.nemoclaw import SandboxClient, StateClient
 from .....clients.nemoclaw.host.registry import CANARY
 from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
 from .....engine import Context, TransportError, check
-from .....engine.redaction.secrets import encodings
+from .....engine.helpers import encoded_forms
 from ...boundaries import CLI, DOCKER, HOST, SANDBOX
 from ...support.instance import Surroundings, clients, sandbox_containers, wanted
 from ..run import History, last_result
@@ -44,6 +44,9 @@ def not_in_output(ctx: Context) -> None:
     """Onboarding printed no secret."""
     ctx.expect(last_result(ctx).output.strip(), "onboarding's output").is_not_empty()
     results = [attempt.result for attempt in ctx.shared(History).attempts if attempt.result]
+    # It may fail, as some scenarios require. But 126 and 127 mean that the output is the shell's.
+    never_started = [each.label for each in results if each.exit_code in (126, 127)]
+    ctx.expect(never_started, "the onboarding commands that could not be started").is_empty()
     printed = ctx.secrets_in("\n".join(f"{each.stdout}\n{each.stderr}" for each in results))
     ctx.expect(printed, "the secrets that onboarding printed").is_empty()
 
@@ -102,4 +105,6 @@ def not_in_sandbox_files(ctx: Context) -> None:
 
 def _fragments(secret: str) -> set[str]:
     """A short piece of each encoding of the secret, from past any prefix such as nvapi-."""
-    return {form[len(form) // 2 :][:_FRAGMENT].splitlines()[0] for form in encodings(secret)} - {""}
+    return {
+        form[len(form) // 2 :][:_FRAGMENT].splitlines()[0] for form in encoded_forms(secret)
+    } - {""}

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .....clients.nemoclaw import Clients
-from .....engine import Context, Phase, Step, action, check, requirement
-from .....engine.authoring.steps import Body, Policy
+from .....engine import Context, Phase, Policy, Step, StepFunction, action, check, requirement
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...support.instance import clients
 from ...support.sentinels import Marker
@@ -51,7 +50,7 @@ class Before:
             ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(self.gateway_pid)
 
 
-def onboards(name: str, policies: Sequence[Policy] = ()) -> Callable[[Body], Step]:
+def onboards(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
     boundaries = [CLI, GATEWAY, SANDBOX, PROVIDER]
     return action(
         f"onboarding.{name}",
@@ -62,7 +61,7 @@ def onboards(name: str, policies: Sequence[Policy] = ()) -> Callable[[Body], Ste
     )
 
 
-def judges(name: str, policies: Sequence[Policy] = ()) -> Callable[[Body], Step]:
+def judges(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
     return check(
         f"onboarding.{name}",
         read_only=True,

@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from .....engine import Context
-from .....engine.redaction.secrets import encodings
+from .....engine.helpers import encoded_forms
 from .common import agent_token, backups
 
 _DECOY = "login/auth-profiles.json"
@@ -43,4 +43,4 @@ class Credentials:
 
 
 def _forms(secret: str) -> list[str]:
-    return sorted(form for form in encodings(secret) if "\n" not in form)
+    return sorted(form for form in encoded_forms(secret) if "\n" not in form)

@@ -1,4 +1,4 @@
-"""Removes old runs from an output folder."""
+"""`history --prune`: removes old runs from an output folder."""
 
 import os
 import time
@@ -26,7 +26,7 @@ _OF_A_SCENARIO = ("context.env", MATERIALS_LIST, *(f"{phase}.result.json" for ph
 @dataclass(frozen=True)
 class OldRun:
     folder: Path
-    spared: str = ""
+    why_kept: str = ""
     """Why it stays all the same."""
 
 
@@ -48,7 +48,7 @@ def old_runs(out: Path, keep: int | None, days: float | None) -> list[OldRun]:
         if why := _not_ours(run):
             others.append(OldRun(run.folder, why))
             continue
-        old = OldRun(run.folder, _spared(run) or ("" if runs else "it is the newest"))
+        old = OldRun(run.folder, _why_kept(run) or ("" if runs else "it is the newest"))
         started = run.result.started
         runs.append((order_of_results(run.folder, started), (started or 0) < cutoff, old))
     runs.sort(key=lambda each: each[0], reverse=True)
@@ -118,7 +118,7 @@ def _not_ours(run: PastRun) -> str:
     return ""
 
 
-def _spared(run: PastRun) -> str:
+def _why_kept(run: PastRun) -> str:
     if shown_run(run.folder.parent.parent) == run.result.id:
         return "the folder `reports` shows it"
     if run.alive:

@@ -171,7 +171,7 @@ def test_a_script_that_stops_early_misses_a_marker_that_it_must_print(engine, wr
 
 
 def test_a_script_whose_output_stays_open_is_no_pass(engine, wrapped, monkeypatch):
-    monkeypatch.setattr("seatrial.engine.shell_scripts.shell_check.LINGER", 0.3)
+    monkeypatch.setattr("seatrial.engine.execution.shell_check.LINGER", 0.3)
     step = engine.check(wrapped("echo 'PASS: a'; { sleep 100; echo 'FAIL: b'; } &"))
     assert step.verdict == "BLOCKED"
     assert step.outcome.reason == "script-output-open"
@@ -207,7 +207,7 @@ def test_a_script_gets_the_context_and_only_the_secrets_that_it_names(engine, wr
 
 
 def test_a_missing_script_is_refused_when_the_pack_loads():
-    with pytest.raises(PlanError, match=r"there is no script .*tests/reports/absent\.sh"):
+    with pytest.raises(PlanError, match=r"there is no script .*tests/engine/execution/absent\.sh"):
         shell_check("demo.old", "absent.sh")
 
 

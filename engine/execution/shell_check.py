@@ -14,10 +14,10 @@ from ...clients.targets.models import is_cut
 from ..authoring.steps import DEFAULT_TIMEOUT, Step, check
 from ..enums import Cause, Phase, Verdict
 from ..errors import PlanError
-from .markers import Marker, read_markers
+from ..shell_scripts.markers import Marker, read_markers
 
 if TYPE_CHECKING:
-    from ..execution.context import Context
+    from .context import Context
 
 MOST_MARKERS = 500
 """How many are listed in the result. All are judged."""
@@ -182,7 +182,7 @@ def _shell_errors(output: str, path: str, source: str) -> list[str]:
 
 
 def _expect_whole_run(ctx: "Context", source: str, output: str, record: bytes | None) -> None:
-    from .early_stops import early_stop  # few packs wrap scripts, and all import this module
+    from ..shell_scripts.early_stops import early_stop
 
     lines = None if record is None else [int(line) for line in record.split()]
     if how := early_stop(source, output, lines):

@@ -1,0 +1,22 @@
+"""Public helpers for packs that read a user's files, search for secrets or write reports."""
+
+from .checklists.scrubbing import without_personal_details
+from .errors import suggest
+from .files.jsonl import require_version
+from .files.text import read_text
+from .journal.writer import shorten
+from .redaction.escaping import escape_markdown
+from .redaction.redactor import Redactor
+from .redaction.secrets import SHORTEST_SECRET, encoded_forms
+
+__all__ = [
+    "SHORTEST_SECRET",
+    "Redactor",
+    "encoded_forms",
+    "escape_markdown",
+    "read_text",
+    "require_version",
+    "shorten",
+    "suggest",
+    "without_personal_details",
+]
