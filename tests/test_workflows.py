@@ -337,6 +337,15 @@ def test_a_legacy_log_that_was_cut_is_not_kept(operator):
     assert not run.artifacts.exists()
 
 
+def test_recording_replaces_an_earlier_log_and_no_other_file(operator):
+    script = operator.write("old.sh", "echo 'PASS: new'")
+    operator.write("log", "FAIL: old\n")
+    assert operator("parity", "record", script, "log").code == 0
+    assert (operator.folder / "log").read_text() == "PASS: new\n"
+    assert operator("parity", "record", "log", script).code == 2
+    assert (operator.folder / script).read_text() == "echo 'PASS: new'"
+
+
 def test_a_background_child_does_not_hold_up_the_step(operator):
     run = parity(operator, 'sleep 300 & echo "PASS: started $!"')
     assert run.job("legacy") == [0, 0]
@@ -382,8 +391,8 @@ def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_pat
     ran = bash(f"seatrial run {NEGATIVE} --target rehearsal", operator.folder, env)
     assert ran.returncode == 0
     assert "Result: PASS" in ran.stdout
-    # The parity workflow starts its script with this Python.
+    # The parity workflow starts seatrial by this path.
     script = operator.write("old.sh", "echo 'PASS: ran'")
-    argv = [temp / "seatrial/bin/python", REPO / ".github/scripts/run_legacy.py", script, "log"]
+    argv = [temp / "seatrial/bin/seatrial", "parity", "record", script, "log"]
     subprocess.run(argv, cwd=operator.folder, env=env, check=True)
     assert (operator.folder / "log").read_text() == "PASS: ran\n"

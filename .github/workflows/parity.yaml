@@ -72,10 +72,12 @@ jobs:
           NEMOCLAW_NON_INTERACTIVE: "1"
           NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE: "1"
         run: |
-          # Onboarding may take up a key that it finds, so only a script that names this one gets it.
+          # Onboarding may use a key that it finds, so only a script that names this one gets it.
           grep -q BRAVE_API_KEY "test/e2e/$SCRIPT" || unset BRAVE_API_KEY
-          exec "$RUNNER_TEMP/seatrial/bin/python" ../.github/scripts/run_legacy.py \
-            "test/e2e/$SCRIPT" "$RUNNER_TEMP/legacy.log"
+          # GitHub masks a secret in the job's log, but not in an artifact or once it is encoded.
+          # The wrapper on the PATH is not used, because it would pass LD_LIBRARY_PATH to the script.
+          exec "$RUNNER_TEMP/seatrial/bin/seatrial" parity record \
+            --secret NVIDIA_API_KEY --secret BRAVE_API_KEY "test/e2e/$SCRIPT" "$RUNNER_TEMP/legacy.log"
       - if: always()
         uses: actions/upload-artifact@v7
         with:

@@ -1,4 +1,4 @@
-"""`seatrial parity check` and `seatrial parity compare`"""
+"""`seatrial parity check`, `seatrial parity record` and `seatrial parity compare`"""
 
 import json
 from collections import Counter
@@ -88,6 +88,32 @@ def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> in
         f"{len(problems) - errors} warnings. Assertions: {tally}."
     )
     return Exit.FAILED if errors else Exit.PASSED
+
+
+@command.command("record")
+@click.argument("script", type=options.UserPath())
+@click.argument("log", type=options.UserPath())
+@click.option(
+    "--secret", "secrets", multiple=True, metavar="NAME", help="Redact this variable's value too."
+)
+def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
+    """Run a legacy script on this machine, and write its markers to LOG. Exits as it does."""
+    from ....engine.frontend.legacy_script import record_script
+
+    def show(text: str) -> None:
+        if text:
+            lines = text.removesuffix("\n").split("\n")
+            Terminal.stdout().say("\n".join(f"| {line}" for line in lines))
+
+    require_earlier_output(log, "(?:PASS|FAIL|SKIP): ", "an earlier log of markers")
+    if log.is_file():
+        write_whole(log, "")  # so that an older pass does not outlast an error
+    exit_code, markers = record_script(str(script), secrets, show)
+    if markers is None:
+        Terminal.stderr().say("Error: the output was too long to keep, so a FAIL may be lost.")
+        return Exit.FAILED
+    write_whole(log, markers)
+    return exit_code
 
 
 @command.command("compare")
