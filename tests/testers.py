@@ -4,7 +4,7 @@ import re
 from contextlib import closing
 
 from seatrial.engine import Verdict
-from seatrial.engine.checklists.answers import Answer
+from seatrial.engine.checklists.answers import StepAnswer
 from seatrial.engine.checklists.session import ChecklistSession
 from seatrial.engine.journal.reader import read_run
 
@@ -46,14 +46,14 @@ WORKBUDDY_ENVIRONMENT = {
 def passing(task):
     asked = task.instructions
     noted = False if asked.question else None
-    return Answer(Verdict.PASS, " ".join(["Seen:", *asked.must_show]), noted=noted)
+    return StepAnswer(Verdict.PASS, " ".join(["Seen:", *asked.must_show]), noted=noted)
 
 
 def walked(request, name, environment, answers=None):
     """The run of a walk in which every step passes, but for these. None leaves a step open."""
     with closing(ChecklistSession(request.checklist_options, request.catalog.named(name))) as walk:
         walk.record_environment(environment)
-        for task in walk.sheet.tasks:
+        for task in walk.checklist.steps:
             if answer := (answers or {}).get(task.id, passing(task)):
                 walk.answer(task, answer, "console")
     return read_run(walk.folder)
@@ -63,6 +63,6 @@ def filled_in(form, sheet, environment):
     """A blank form, as a tester leaves it for whom every step passed."""
     for item in sheet.fields:
         form = form.replace(f"\n- {item.label}: \n", f"\n- {item.label}: {environment[item.key]}\n")
-    answers = (passing(task).observed for task in sheet.tasks)
+    answers = (passing(task).observed for task in sheet.steps)
     form = re.sub(r"(?<=~text\n)", lambda _: next(answers), form)
     return form.replace("- Verdict: ", "- Verdict: PASS").replace("- Answer: ", "- Answer: no")

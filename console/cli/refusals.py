@@ -11,7 +11,7 @@ import click
 from ...clients.targets import user_path
 from ...engine.errors import UsageError
 from ...engine.frontend.settings import out_folder_despite_errors
-from ...engine.reports import withdraw_reports
+from ...engine.reports.folders import write_refusal_reports
 
 
 class ReportingCommand(click.Command):
@@ -33,7 +33,7 @@ def _withdrawing(arguments: list[str]) -> Generator[None]:
         yield
     except (UsageError, click.UsageError) as error:
         if "--plan-only" not in arguments:
-            withdraw_reports(_out_folder(arguments), str(error))
+            write_refusal_reports(_out_folder(arguments), str(error))
         raise
 
 

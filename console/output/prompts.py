@@ -8,14 +8,14 @@ from typing import BinaryIO, TypeVar
 from ...engine.authoring.checklist import Field
 from ...engine.checklists.answers import (
     JUDGED,
-    LONGEST_OBSERVATION,
+    MAX_OBSERVATION,
     WHY_LABELS,
-    Answer,
-    Refused,
+    InvalidAnswer,
+    StepAnswer,
     read_verdict,
     read_yes_or_no,
 )
-from ...engine.checklists.rendering import Task
+from ...engine.checklists.rendering import RenderedStep
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import Verdict
 from ...engine.errors import UsageError
@@ -28,7 +28,7 @@ T = TypeVar("T")
 _WIDTH = 78
 _END_OF_TEXT = "."
 _MOST_REFUSALS = 10
-_MOST_READ = 50 * LONGEST_OBSERVATION
+_MOST_READ = 50 * MAX_OBSERVATION
 """Input that goes on past these two does not come from a person."""
 
 
@@ -40,11 +40,11 @@ class Prompts:
     def run(self, offered: Mapping[str, str]) -> None:
         """Until the tester finishes or stops, or the input ends."""
         walk, say = self._walk, self._terminal.say
-        say(f"{walk.sheet.id}: {walk.sheet.description}".rstrip(": "), bold=True)
+        say(f"{walk.checklist.id}: {walk.checklist.description}".rstrip(": "), bold=True)
         try:
             if walk.environment:
                 say(f"Going on with the run {walk.result.id}. To change these, type: environment")
-                for item in walk.sheet.fields:
+                for item in walk.checklist.fields:
                     self._terminal.field(item.label, walk.environment[item.key], width=20)
             else:
                 self._environment(offered)
@@ -63,25 +63,25 @@ class Prompts:
             return self._walk.read_field(item, {item.key: given})
 
         self._terminal.say("First, who is testing what. Enter alone takes what is in brackets.")
-        fields = self._walk.sheet.fields
+        fields = self._walk.checklist.fields
         self._walk.record_environment(
             {item.key: self._patiently(partial(ask, item)) for item in fields}
         )
 
     def _next_open(self, place: int) -> int:
-        tasks = self._walk.sheet.tasks
-        left = [tasks.index(task) for task in self._walk.open_tasks]
+        tasks = self._walk.checklist.steps
+        left = [tasks.index(task) for task in self._walk.unanswered_steps]
         return min([each for each in left if each >= place] or left or [len(tasks)])
 
     def _show(self, place: int) -> None:
         walk, say = self._walk, self._terminal.say
         say()
-        if place == len(walk.sheet.tasks):
+        if place == len(walk.checklist.steps):
             self._print(view.review(walk, "The word stop"))
             return
-        task = walk.sheet.tasks[place]
-        say(f"Step {place + 1} of {len(walk.sheet.tasks)}: {task.id}", bold=True)
-        self._print(view.step_view(task, walk.step(task)), whole=task.instructions.copy)
+        task = walk.checklist.steps[place]
+        say(f"Step {place + 1} of {len(walk.checklist.steps)}: {task.id}", bold=True)
+        self._print(view.step_view(task, walk.result_of(task)), whole=task.instructions.copy)
 
     def _print(self, lines: Iterable[Line], whole: str = "") -> None:
         """What is to be copied is not wrapped, since that would change it."""
@@ -95,7 +95,7 @@ class Prompts:
 
     def _visit(self, place: int) -> int | None:
         """Returns where to go next, or None to stop."""
-        tasks = self._walk.sheet.tasks
+        tasks = self._walk.checklist.steps
         verdicts = "pass, fail, blocked or not executed? Or: " if place < len(tasks) else ""
         word = self._line(f"\n{verdicts}back, next, a step's number, stop").casefold()
         if word == "stop":
@@ -108,29 +108,29 @@ class Prompts:
         if word in moves:
             return moves[word]
         if place == len(tasks):
-            raise Refused("", "Type stop, or the number of the step to answer again.")
+            raise InvalidAnswer("", "Type stop, or the number of the step to answer again.")
         answer = self._answer(tasks[place], read_verdict(word))
         self._walk.answer(tasks[place], answer, self._via)
         self._terminal.say(f"Saved: {answer.verdict}", verdict=answer.verdict)
         return self._next_open(place)
 
-    def _answer(self, task: Task, verdict: Verdict) -> Answer:
+    def _answer(self, task: RenderedStep, verdict: Verdict) -> StepAnswer:
         if verdict not in JUDGED:
             why = self._line(f"{WHY_LABELS[verdict]}?")
             tried = verdict is Verdict.BLOCKED
             seen = self._text("What did you observe, if anything?") if tried else ""
-            return Answer(verdict, seen, why)
+            return StepAnswer(verdict, seen, why)
         observed = self._text("What did you observe?")
         if (question := task.instructions.question) is None:
-            return Answer(verdict, observed)
+            return StepAnswer(verdict, observed)
         noted = self._patiently(lambda: read_yes_or_no(self._line(f"{question.text} yes or no")))
-        return Answer(verdict, observed, noted=noted)
+        return StepAnswer(verdict, observed, noted=noted)
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
         for _ in range(_MOST_REFUSALS):
             try:
                 return attempt()
-            except Refused as refusal:
+            except InvalidAnswer as refusal:
                 self._terminal.say(f"Not saved. {refusal}")
         raise UsageError(f"{_MOST_REFUSALS} answers in a row were refused, so this stops here.")
 
@@ -142,7 +142,7 @@ class Prompts:
         while (row := self._read()).strip() != _END_OF_TEXT:
             rows.append(row)
             if (size := size + len(row) + 1) > _MOST_READ:
-                raise UsageError(f"An observation can have {LONGEST_OBSERVATION:,} characters.")
+                raise UsageError(f"An observation can have {MAX_OBSERVATION:,} characters.")
         return "\n".join(rows)
 
     def _line(self, question: str) -> str:

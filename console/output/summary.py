@@ -8,7 +8,7 @@ from ...engine.frontend import CompletedRun
 from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
-from ...engine.reports.summary import build_line, scope_lines
+from ...engine.reports.summary import describe_build, scope_lines
 from ...engine.reports.tables import list_briefly
 from .terminal import Terminal
 
@@ -66,7 +66,7 @@ def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -
     rows = [(row.title, row.verdict or "-", row.checks, row.notes) for row in layer_rows(scenario)]
     terminal.table([("Layer", "Result", "Checks", "Notes"), *rows], indent=2)
     if scenario.build:
-        terminal.field("build", build_line(scenario))
+        terminal.field("build", describe_build(scenario))
     for note in scenario.notes:
         terminal.field("note", note)
     for step in scenario.blockers:

@@ -21,7 +21,7 @@ from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import Verdict
 from ...engine.errors import UsageError
 from ...engine.frontend import Request, TargetSpec, parse_target, runs_with_pending_cleanup
-from ...engine.history.runs import History
+from ...engine.history.runs import RunHistory
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Entry
 from ...engine.redaction.escaping import one_line, plain
@@ -77,7 +77,7 @@ class Console(App[None]):
         self.request = _with_targets_named(request)
         self._given_targets = self.request.targets
         self.monitor = monitor
-        self.history = History([])
+        self.history = RunHistory([])
         self.now: Callable[[], float] = time.time
         self.started = [monitor] if monitor and monitor.job else []
         """The runs that this console started."""
@@ -243,7 +243,9 @@ class Console(App[None]):
 
     @work(exclusive=True, group="history")
     async def read_history(self) -> None:
-        self.history = await asyncio.to_thread(History.read, self.request.out_folder, self.history)
+        self.history = await asyncio.to_thread(
+            RunHistory.read, self.request.out_folder, self.history
+        )
         self._update_page()
 
     def settings_saved(self, changes: Mapping[str, str]) -> None:

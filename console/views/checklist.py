@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...engine.authoring.plan_document import ScenarioDocument, steps_in
 from ...engine.checklists.answers import WHY_LABELS
-from ...engine.checklists.rendering import RenderedChecklist, Task
+from ...engine.checklists.rendering import RenderedChecklist, RenderedStep
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import RunStatus, Verdict
 from ...engine.history.runs import LastResult, PastRun
@@ -17,7 +17,7 @@ BY_HAND: list[Span] = [("by hand", "")]
 _LABEL = 10
 
 
-def step_view(task: Task, step: StepResult | None) -> Iterator[Line]:
+def step_view(task: RenderedStep, step: StepResult | None) -> Iterator[Line]:
     asked = task.instructions
     yield heading(task.title)
     if step and step.answers:
@@ -63,7 +63,7 @@ def _corrected(step: StepResult | None) -> str:
     return f" was {', '.join(earlier)}" if earlier else ""
 
 
-def step_row(place: int, task: Task, step: StepResult | None, width: int) -> Spans:
+def step_row(place: int, task: RenderedStep, step: StepResult | None, width: int) -> Spans:
     aside = " corrected" if _corrected(step) else ""
     room = width - 6 - len(aside)
     title = task.title if len(task.title) <= room else f"{task.title[: room - 1]}…"
@@ -78,21 +78,23 @@ def _listed(rows: Sequence[tuple[str, StepResult | None]]) -> Iterator[Line]:
 
 def walk_status(walk: ChecklistSession, place: int) -> list[Line]:
     """The lines above the step: what is walked, by whom, and each step's sign."""
-    tasks, tester = walk.sheet.tasks, walk.environment.get("tester")
+    tasks, tester = walk.checklist.steps, walk.environment.get("tester")
     signs: Spans = []
     gap = " " if len(tasks) <= 20 else ""
     for number, task in enumerate(tasks):
-        sign, role = sign_of(walk.step(task))
+        sign, role = sign_of(walk.result_of(task))
         signs += (
             [("[", "accent"), (sign, role), ("]", "accent")]
             if number == place
             else [(("" if number == place + 1 else gap) + sign, role)]
         )
-    tier = f"  tier {walk.sheet.plan.scenarios[0].tier}"
-    done = f"  {len(tasks) - len(walk.open_tasks)} of {len(tasks)} answered"
+    tier = f"  tier {walk.checklist.plan.scenarios[0].tier}"
+    done = f"  {len(tasks) - len(walk.unanswered_steps)} of {len(tasks)} answered"
     return [
         line(
-            (walk.sheet.id, "title"), (tier, "strong"), (f"  {tester}" if tester else "", "muted")
+            (walk.checklist.id, "title"),
+            (tier, "strong"),
+            (f"  {tester}" if tester else "", "muted"),
         ),
         line(*signs, (done, "muted")),
     ]
@@ -100,16 +102,16 @@ def walk_status(walk: ChecklistSession, place: int) -> list[Line]:
 
 def review(walk: ChecklistSession, how: str) -> Iterator[Line]:
     """`how` says what ends the walk."""
-    if left := len(walk.open_tasks):
+    if left := len(walk.unanswered_steps):
         yield heading(f"{labels.counted(left, 'step')} still to answer")
         yield from paragraph(f"{how} pauses the run. It cannot pass until all are answered.")
     else:
         yield line(("Every step is answered: ", "title"), labels.badge(walk.verdict_so_far))
         yield from paragraph(f"{how} finishes the run. An answer can be corrected later too.")
     yield BLANK
-    yield from _listed([(task.title, walk.step(task)) for task in walk.sheet.tasks])
-    if walk.sheet.afterwards:
-        yield from (BLANK, *_prose("Put back", walk.sheet.afterwards))
+    yield from _listed([(task.title, walk.result_of(task)) for task in walk.checklist.steps])
+    if walk.checklist.afterwards:
+        yield from (BLANK, *_prose("Put back", walk.checklist.afterwards))
 
 
 def state_of(run: PastRun | None) -> Span:
@@ -128,9 +130,9 @@ def overview(sheet: RenderedChecklist, run: PastRun | None, key: str) -> Iterato
     yield heading(sheet.id)
     yield from paragraph(sheet.description) if sheet.description else ()
     if run is None:
-        yield line((f"{labels.counted(len(sheet.tasks), 'step')}. Press {key} to start.", "muted"))
+        yield line((f"{labels.counted(len(sheet.steps), 'step')}. Press {key} to start.", "muted"))
         yield BLANK
-        yield from _listed([(task.title, None) for task in sheet.tasks])
+        yield from _listed([(task.title, None) for task in sheet.steps])
         return
     scenario = run.result.scenarios[sheet.id]
     finished = run.result.status is RunStatus.FINISHED

@@ -6,7 +6,7 @@ from itertools import groupby
 from ...engine.enums import Verdict
 from ...engine.history.comparison import Comparison, Trend
 from ...engine.journal.writer import shorten
-from ...engine.reports.comparison import MOST_ROWS, NO_CHANGE, TITLES, folded
+from ...engine.reports.comparison import MAX_ROWS, NO_CHANGE, TITLES, group_changes
 from . import labels
 from .text import BLANK, Line, line, paragraph
 
@@ -33,13 +33,13 @@ def comparison_view(comparison: Comparison) -> Iterator[Line]:
         if not changes:
             continue
         yield from (BLANK, line((f"{TITLES[trend]} ({len(changes)})", _ROLES.get(trend, "title"))))
-        rows = list(folded(changes))
-        for scenario, group in groupby(rows[:MOST_ROWS], key=lambda row: row[0].scenario):
+        rows = list(group_changes(changes))
+        for scenario, group in groupby(rows[:MAX_ROWS], key=lambda row: row[0].scenario):
             yield line((scenario, "strong"))
             for change, what in group:
                 yield line(f"  {what}  ", (f"{change.before} → {change.after}", "muted"), hang=4)
                 yield from (
                     paragraph(shorten(change.message, 300), indent=4) if change.message else ()
                 )
-        if rest := rows[MOST_ROWS:]:
+        if rest := rows[MAX_ROWS:]:
             yield line((f"`seatrial compare --json` lists the other {len(rest)}.", "muted"))

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from ...engine.enums import Json, Verdict
-from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, RunOutcome
+from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, CoverageResult
 from ...engine.reports.coverage import NEVER, totals_table
 from ...engine.reports.gaps import domain_table, parity_tables
 from ...engine.reports.tables import Table, list_briefly
@@ -22,14 +22,14 @@ def covered_heading(width: int) -> Spans:
 
 
 def covered_row(covered: CoverageItem, width: int) -> Spans:
-    cells = (_cell(covered.at(real=real)) for real in (False, True))
+    cells = (_cell(covered.results_where(real=real)) for real in (False, True))
     return spans(
         fit(covered.id, width - 2 * _RESULT),
         *((fit(f" {text}", _RESULT), role) for text, role in cells),
     )
 
 
-def _cell(showings: list[RunOutcome]) -> Span:
+def _cell(showings: list[CoverageResult]) -> Span:
     """Of several real tiers, a failure comes first, and then a pass."""
     if not showings:
         return f"{labels.WAITING} {NEVER}", "muted"
@@ -39,7 +39,7 @@ def _cell(showings: list[RunOutcome]) -> Span:
     return (f"{text[0]} {first.tier_label}{more}" if first.real else text), role
 
 
-def _result(showing: RunOutcome) -> Span:
+def _result(showing: CoverageResult) -> Span:
     if showing.result == PARTIAL:
         return f"{_PARTIAL_SIGN} {PARTIAL}", Verdict.BLOCKED
     if showing.result == Verdict.NOT_EXECUTED:
@@ -56,7 +56,7 @@ def covered_detail(covered: CoverageItem, axis: Axis) -> Iterator[Line]:
         yield line(_result(showing), f" at tier {tier_label}", (where, "muted"), hang=2)
         if showing.result == Verdict.FAIL:
             yield from labelled("failed", list_briefly(sorted(showing.steps)), indent=2, width=8)
-    if not covered.at(real=True):
+    if not covered.results_where(real=True):
         yield line(("It has never been run on a real product.", "muted"))
     yield BLANK
     yield from labelled("suites", "\n".join(member.id for member in covered.members))

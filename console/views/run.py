@@ -10,7 +10,7 @@ from ...engine.journal.reader import JournalReader
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
 from ...engine.redaction.escaping import plain
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
-from ...engine.reports.summary import build_line
+from ...engine.reports.summary import describe_build
 from . import labels
 from .text import (
     BLANK,
@@ -185,7 +185,7 @@ def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block
     for note in scenario.notes:
         yield from labelled("note", note)
     yield from labelled("target", scenario.target if is_pooled(reader.result) else "")
-    yield from labelled("build", build_line(scenario))
+    yield from labelled("build", describe_build(scenario))
     yield from labelled("rerun", scenario.rerun)
     yield from labelled("reports", str(reader.folder))
 

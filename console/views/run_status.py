@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import accumulate
 
 from ...engine.enums import Tier, Verdict
-from ...engine.history.runs import History
+from ...engine.history.runs import RunHistory
 from ...engine.journal.reader import JournalReader
 from ...engine.journal.results import RunResult, ScenarioResult
 from . import labels
@@ -16,7 +16,7 @@ _BAR = 8
 
 def status(
     reader: JournalReader,
-    history: History,
+    history: RunHistory,
     chosen: ScenarioResult | None,
     cancelling: bool,
     now: float,
@@ -41,7 +41,7 @@ def status(
     return [*lines, _phases(current), _current(run, current, now)]
 
 
-def _estimate(run: RunResult, history: History) -> float | None:
+def _estimate(run: RunResult, history: RunHistory) -> float | None:
     """From each scenario's last pass, shared among as many as have been seen to run at once."""
     scenarios = run.scenarios.values()
     known = [took for s in scenarios if (took := history.estimate(s.id, s.tier)) is not None]

@@ -10,11 +10,11 @@ from ..enums import Cause, Verdict
 from ..errors import UsageError
 from ..outcome import Outcome
 from ..redaction.escaping import plain
-from .rendering import Task
+from .rendering import RenderedStep
 from .scrubbing import has_address
 
-LONGEST_OBSERVATION = 20_000
-LONGEST_LINE = 500
+MAX_OBSERVATION = 20_000
+MAX_LINE = 500
 """In characters."""
 
 WHY_LABELS = {Verdict.BLOCKED: "What would unblock it", Verdict.NOT_EXECUTED: "Why not"}
@@ -28,7 +28,7 @@ _VERDICTS = {
 _YES_OR_NO = {"yes": True, "y": True, "no": False, "n": False}
 
 
-class Refused(UsageError):
+class InvalidAnswer(UsageError):
     """An answer or a value that cannot be recorded."""
 
     def __init__(self, part: str, message: str) -> None:
@@ -38,7 +38,7 @@ class Refused(UsageError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class StepAnswer:
     verdict: Verdict
     observed: str = ""
     why: str = ""
@@ -51,43 +51,51 @@ def read_verdict(text: str) -> Verdict:
     """Only one whole verdict will do. Emphasis and letter case do not matter."""
     if verdict := _VERDICTS.get(re.sub(r"[\s_-]+", " ", _bare(text))):
         return verdict
-    raise Refused("verdict", "The verdict must be just one of PASS, FAIL, BLOCKED, NOT EXECUTED.")
+    raise InvalidAnswer(
+        "verdict", "The verdict must be just one of PASS, FAIL, BLOCKED, NOT EXECUTED."
+    )
 
 
 def read_yes_or_no(text: str) -> bool:
     if (found := _YES_OR_NO.get(_bare(text))) is None:
-        raise Refused("noted", "The answer to the question must be yes or no.")
+        raise InvalidAnswer("noted", "The answer to the question must be yes or no.")
     return found
 
 
-def check_answer(task: Task, answer: Answer) -> None:
+def check_answer(task: RenderedStep, answer: StepAnswer) -> None:
     verdict, asked = answer.verdict, task.instructions
     for part, text, limit in (
-        ("observed", answer.observed, LONGEST_OBSERVATION),
-        ("why", answer.why, LONGEST_LINE),
+        ("observed", answer.observed, MAX_OBSERVATION),
+        ("why", answer.why, MAX_LINE),
     ):
         if len(text) > limit:
-            raise Refused(part, f"That is over {limit:,} characters. Keep the part that matters.")
+            raise InvalidAnswer(
+                part, f"That is over {limit:,} characters. Keep the part that matters."
+            )
     if verdict in JUDGED and not _says_something(answer.observed):
-        raise Refused("observed", f"A {verdict} needs what you observed.")
+        raise InvalidAnswer("observed", f"A {verdict} needs what you observed.")
     if verdict in JUDGED and _says_something(answer.why):
-        raise Refused("why", f"A {verdict} cannot have a reason why it was blocked or not run.")
+        raise InvalidAnswer(
+            "why", f"A {verdict} cannot have a reason why it was blocked or not run."
+        )
     if verdict is Verdict.BLOCKED and not _says_something(answer.why):
-        raise Refused("why", "BLOCKED needs what would unblock it.")
+        raise InvalidAnswer("why", "BLOCKED needs what would unblock it.")
     if verdict is Verdict.NOT_EXECUTED and not _says_something(answer.why):
-        raise Refused("why", "A step that was not executed needs the reason.")
+        raise InvalidAnswer("why", "A step that was not executed needs the reason.")
     if verdict is Verdict.PASS:
         seen = _squeezed(answer.observed)
         if absent := [text for text in asked.must_show if _squeezed(text) not in seen]:
             problem = f"A PASS must show {absent[0]}, and what you observed does not."
-            raise Refused("observed", problem)
+            raise InvalidAnswer("observed", problem)
         if present := [text for text in asked.must_lack if _squeezed(text) in seen]:
-            raise Refused("observed", f"What you observed holds {present[0]}, so it is no PASS.")
+            raise InvalidAnswer(
+                "observed", f"What you observed holds {present[0]}, so it is no PASS."
+            )
     if verdict in JUDGED and asked.question and answer.noted is None:
-        raise Refused("noted", "The question needs a yes or a no.")
+        raise InvalidAnswer("noted", "The question needs a yes or a no.")
 
 
-def outcome_of(task: Task, answer: Answer) -> Outcome:
+def outcome_of(task: RenderedStep, answer: StepAnswer) -> Outcome:
     observed, why = answer.observed.strip(), " ".join(answer.why.split())
     expected = task.instructions.look_for
     match answer.verdict:
@@ -103,7 +111,7 @@ def outcome_of(task: Task, answer: Answer) -> Outcome:
             return Outcome(answer.verdict, why, reason="tester-skipped", observed=observed)
 
 
-def facts_of(task: Task, answer: Answer) -> dict[str, str]:
+def facts_of(task: RenderedStep, answer: StepAnswer) -> dict[str, str]:
     """An empty value takes back what an earlier answer recorded."""
     asked, passed = task.instructions, answer.verdict is Verdict.PASS
     facts = {key: value if passed else "" for key, value in asked.proves.items()}
@@ -116,13 +124,13 @@ def facts_of(task: Task, answer: Answer) -> dict[str, str]:
 def read_field(item: Field, given: Mapping[str, str]) -> str:
     value = " ".join(plain(given.get(item.key, "")).split())
 
-    def refuse(problem: str) -> Refused:
-        return Refused(item.key, f"{item.label} {problem}.")
+    def refuse(problem: str) -> InvalidAnswer:
+        return InvalidAnswer(item.key, f"{item.label} {problem}.")
 
     if not _says_something(value):
         raise refuse("is needed")
-    if len(value) > LONGEST_LINE:
-        raise refuse(f"can have up to {LONGEST_LINE} characters")
+    if len(value) > MAX_LINE:
+        raise refuse(f"can have up to {MAX_LINE} characters")
     if item.choices:
         choices = {choice.casefold(): choice for choice in item.choices}
         if _bare(value) not in choices:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import UsageError
 from ..planning.catalog import Entry
 from ..redaction.escaping import escape_markdown, fenced
-from .rendering import RenderedChecklist, Task, make_sheet
+from .rendering import RenderedChecklist, RenderedStep, render_checklist
 from .session import ChecklistOptions
 
 SCHEMA_VERSION = 1
@@ -29,8 +29,8 @@ _HOW = (
 )
 
 
-def form_sheet(checklist_options: ChecklistOptions, entry: Entry) -> RenderedChecklist:
-    return make_sheet(checklist_options.catalog, entry, checklist_options.settings, FOLDER)
+def render_for_form(checklist_options: ChecklistOptions, entry: Entry) -> RenderedChecklist:
+    return render_checklist(checklist_options.catalog, entry, checklist_options.settings, FOLDER)
 
 
 def export_form(sheet: RenderedChecklist, path: Path) -> None:
@@ -62,8 +62,8 @@ def _blocks(sheet: RenderedChecklist) -> Iterator[str]:
     yield _quoted(["\n".join(f"- {_prose(f'{label}: {hint}')}" for label, hint in hints if hint)])
     yield "\n".join(f"- {item.label}: " for item in sheet.fields)
 
-    for place, task in enumerate(sheet.tasks, 1):
-        yield f"## Step {place} of {len(sheet.tasks)}: `{task.id}`"
+    for place, task in enumerate(sheet.steps, 1):
+        yield f"## Step {place} of {len(sheet.steps)}: `{task.id}`"
         yield _quoted(list(_instructions(task)))
         parts = [part for part in STEP_LABELS if part != "noted" or task.instructions.question]
         yield "\n".join(f"- {STEP_LABELS[part]}: " for part in parts)
@@ -72,7 +72,7 @@ def _blocks(sheet: RenderedChecklist) -> Iterator[str]:
         yield _quoted([f"**Afterwards.** {_prose(sheet.afterwards)}"])
 
 
-def _instructions(task: Task) -> Iterator[str]:
+def _instructions(task: RenderedStep) -> Iterator[str]:
     asked = task.instructions
     yield f"**{_prose(task.title)}**"
     yield f"**Do.** {_prose(asked.do)}"

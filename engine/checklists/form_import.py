@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files.text import read_text
-from .answers import Answer, Refused, check_answer, read_verdict, read_yes_or_no
+from .answers import InvalidAnswer, StepAnswer, check_answer, read_verdict, read_yes_or_no
 from .form_export import ENVIRONMENT, SCHEMA_VERSION, STEP_LABELS, blank_form
-from .rendering import RenderedChecklist, Task
+from .rendering import RenderedChecklist, RenderedStep
 from .session import ChecklistSession
 
 VIA = "import"
@@ -47,14 +47,14 @@ def import_form(path: Path, form: RenderedChecklist, walk: ChecklistSession) -> 
     for item in form.fields:
         try:
             walk.read_field(item, given)
-        except Refused as refusal:
+        except InvalidAnswer as refusal:
             problems.append((environment.value(item.label).line, str(refusal)))
-    answers: list[tuple[Task, Answer]] = []
-    for task, section in zip(walk.sheet.tasks, steps, strict=True):
+    answers: list[tuple[RenderedStep, StepAnswer]] = []
+    for task, section in zip(walk.checklist.steps, steps, strict=True):
         try:
             if answer := _answer(task, section):
                 answers.append((task, answer))
-        except Refused as refusal:
+        except InvalidAnswer as refusal:
             problems.append((section.value(STEP_LABELS[refusal.part]).line, str(refusal)))
     if problems:
         raise _refusal(path, problems)
@@ -63,12 +63,12 @@ def import_form(path: Path, form: RenderedChecklist, walk: ChecklistSession) -> 
         walk.answer(task, answer, VIA)
 
 
-def _answer(task: Task, section: _Section) -> Answer | None:
+def _answer(task: RenderedStep, section: _Section) -> StepAnswer | None:
     given = {part: section.value(label).text.strip() for part, label in STEP_LABELS.items()}
     if not any(given.values()):
         return None
     noted = read_yes_or_no(given["noted"]) if given["noted"] else None
-    answer = Answer(read_verdict(given["verdict"]), given["observed"], given["why"], noted)
+    answer = StepAnswer(read_verdict(given["verdict"]), given["observed"], given["why"], noted)
     check_answer(task, answer)
     return answer
 

@@ -34,7 +34,7 @@ MATERIALS_LIST = ".materials"
 
 
 @dataclass(frozen=True)
-class Task:
+class RenderedStep:
     """One step of a sheet."""
 
     number: int
@@ -50,7 +50,7 @@ class RenderedChecklist:
     plan: Plan
     checklist: Checklist
     materials: Materials
-    tasks: Sequence[Task]
+    steps: Sequence[RenderedStep]
     afterwards: str
     revision: str
     """A digest of all that is asked. Answers to another revision are not answers to this one."""
@@ -59,12 +59,12 @@ class RenderedChecklist:
     def fields(self) -> list[Field]:
         return [TESTER, DATE, *self.checklist.fields]
 
-    def gathered(self, settings: Settings) -> Mapping[str, str]:
+    def gather_fields(self, settings: Settings) -> Mapping[str, str]:
         gather = self.checklist.gather
         return _from_pack(self.id, gather, settings) if gather else {}
 
 
-def make_sheet(
+def render_checklist(
     catalog: Catalog, entry: Entry, settings: Settings, folder: str
 ) -> RenderedChecklist:
     """`folder` is where the tester will find the checklist's files."""
@@ -77,21 +77,25 @@ def make_sheet(
     def words(folder: str) -> Words:
         return {**materials.words, "folder": folder, "quoted_folder": shlex.quote(folder)}
 
-    def tasks(folder: str) -> list[Task]:
+    def tasks(folder: str) -> list[RenderedStep]:
         return [
-            Task(planned.number, step.id, step.description, _filled(step, words(folder)))
+            RenderedStep(planned.number, step.id, step.description, _filled(step, words(folder)))
             for planned in plan.scenarios[0].steps
             if isinstance(step := planned.step, ManualStep)
         ]
 
-    asked = [repr(tasks("")), [item.key for item in checklist.fields], dict(materials.files)]
+    asked = [
+        repr(tasks("")).replace("RenderedStep(number=", "Task(number="),
+        [item.key for item in checklist.fields],
+        dict(materials.files),
+    ]
     return RenderedChecklist(
         id=entry.id,
         description=entry.scenario.description or checklist.description,
         plan=plan,
         checklist=checklist,
         materials=materials,
-        tasks=tasks(folder),
+        steps=tasks(folder),
         afterwards=_fill(checklist.id, checklist.afterwards, words(folder)),
         revision=hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12],
     )

@@ -12,17 +12,26 @@ from ..enums import RunStatus, Verdict
 from ..errors import UsageError
 from ..execution.evidence import Evidence
 from ..files.atomic import replace_file
-from ..history.runs import History, PastRun
+from ..history.runs import PastRun, RunHistory
 from ..journal import events
 from ..journal.reader import JournalReader, read_run
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..journal.writer import FILE_NAME, Journal
 from ..machine.environment import make_redactor
 from ..planning.catalog import Catalog, Entry
-from ..reports import create_run_folder, is_newest, write_reports
+from ..reports.folders import create_run_folder
+from ..reports.writer import is_newest, write_reports
 from ..runner.run import new_run_id
-from .answers import WHY_LABELS, Answer, Refused, check_answer, facts_of, outcome_of, read_field
-from .rendering import MATERIALS_LIST, Task, make_sheet
+from .answers import (
+    WHY_LABELS,
+    InvalidAnswer,
+    StepAnswer,
+    check_answer,
+    facts_of,
+    outcome_of,
+    read_field,
+)
+from .rendering import MATERIALS_LIST, RenderedStep, render_checklist
 from .scrubbing import without_personal_details
 
 TARGET = "by-hand"
@@ -39,12 +48,12 @@ class ChecklistOptions:
     """The command-line options with which a walk can be taken up again."""
 
 
-def sessions_of(history: History, scenario: str) -> list[PastRun]:
+def sessions_of(history: RunHistory, scenario: str) -> list[PastRun]:
     """Newest first."""
     return [run for run in history.runs if run.result.walked and scenario in run.result.scenarios]
 
 
-def unfinished_session(history: History, scenario: str) -> PastRun | None:
+def unfinished_session(history: RunHistory, scenario: str) -> PastRun | None:
     newest = next(iter(sessions_of(history, scenario)), None)
     return newest if newest and newest.result.status is not RunStatus.FINISHED else None
 
@@ -59,7 +68,7 @@ class ChecklistSession:
         self._desk, self.entry = checklist_options, entry
         self.folder = (folder or checklist_options.out / "runs" / new_run_id()).resolve()
         self._files = self.folder / entry.id / "files"
-        self.sheet = make_sheet(
+        self.checklist = render_checklist(
             checklist_options.catalog, entry, checklist_options.settings, str(self._files)
         )
         variables = sorted(checklist_options.catalog.secret_names())
@@ -71,26 +80,30 @@ class ChecklistSession:
 
     @property
     def scenario(self) -> ScenarioResult | None:
-        return self.result.scenarios.get(self.sheet.id)
+        return self.result.scenarios.get(self.checklist.id)
 
     @property
     def environment(self) -> dict[str, str]:
         """Empty until it has been recorded."""
         build = self.scenario.build if self.scenario else {}
-        return {item.key: str(build[item.key]) for item in self.sheet.fields if item.key in build}
+        return {
+            item.key: str(build[item.key]) for item in self.checklist.fields if item.key in build
+        }
 
-    def step(self, task: Task) -> StepResult | None:
+    def result_of(self, task: RenderedStep) -> StepResult | None:
         return self.scenario and self.scenario.steps[task.number]
 
     @property
-    def open_tasks(self) -> list[Task]:
-        return [t for t in self.sheet.tasks if not ((step := self.step(t)) and step.answers)]
+    def unanswered_steps(self) -> list[RenderedStep]:
+        return [
+            t for t in self.checklist.steps if not ((step := self.result_of(t)) and step.answers)
+        ]
 
     @property
     def verdict_so_far(self) -> Verdict:
         return Verdict.of(step.verdict for step in (self.scenario.checks if self.scenario else ()))
 
-    def offered(self, history: History) -> dict[str, str]:
+    def suggest_environment(self, history: RunHistory) -> dict[str, str]:
         """Values to confirm: this machine's, and else those of the pack's last checklist."""
         if self.environment:
             return self.environment
@@ -102,29 +115,29 @@ class ChecklistSession:
             if scenario.plan["pack"] == self.entry.pack.name
         )
         last = next(earlier, dict[str, str]())
-        found = {**self.sheet.gathered(self._desk.settings), DATE.key: str(date.today())}
-        return {f.key: found.get(f.key) or last.get(f.key, "") for f in self.sheet.fields}
+        found = {**self.checklist.gather_fields(self._desk.settings), DATE.key: str(date.today())}
+        return {f.key: found.get(f.key) or last.get(f.key, "") for f in self.checklist.fields}
 
     def read_field(self, item: Field, given: Mapping[str, str]) -> str:
         """The value as it would be recorded. Raises `Refused`."""
         value = read_field(item, given)
         if item is TESTER and self._private(value) != value:
             problem = "Reports hide account names and addresses. Give the name to be shown."
-            raise Refused(item.key, problem)
+            raise InvalidAnswer(item.key, problem)
         return self._private(value)
 
     def record_environment(self, given: Mapping[str, str]) -> None:
         """The first time, this begins the run. Later, each change is noted in its reports."""
-        sheet, before = self.sheet, self.environment
+        sheet, before = self.checklist, self.environment
         values = {item.key: self.read_field(item, given) for item in sheet.fields}
         if values == before:
             return
-        answered = len(sheet.tasks) - len(self.open_tasks)
+        answered = len(sheet.steps) - len(self.unanswered_steps)
         changes = [
             events.Remarked(
                 scenario=sheet.id,
                 text=f"{item.label} was changed from {before[item.key]} to {values[item.key]}, "
-                f"after {answered} of the {len(sheet.tasks)} steps had been answered.",
+                f"after {answered} of the {len(sheet.steps)} steps had been answered.",
             )
             for item in sheet.fields
             if answered and before[item.key] != values[item.key]
@@ -132,7 +145,7 @@ class ChecklistSession:
         build = {**sheet.materials.build, **values, REVISION: sheet.revision}
         self._record(*changes, events.BuildRecorded(scenario=sheet.id, build=build))
 
-    def answer(self, task: Task, answer: Answer, via: str) -> None:
+    def answer(self, task: RenderedStep, answer: StepAnswer, via: str) -> None:
         """It is on disk when this returns. `via` says how it was given."""
         check_answer(task, answer)
         assert self.environment, "the environment comes first"
@@ -142,7 +155,7 @@ class ChecklistSession:
         tester = self.environment[TESTER.key]
         self._record(
             events.Answered(
-                scenario=self.sheet.id,
+                scenario=self.checklist.id,
                 number=task.number,
                 tester=tester,
                 via=via,
@@ -156,10 +169,10 @@ class ChecklistSession:
         """Finishes the run if every step has an answer, and pauses it if not."""
         try:
             if self._journal and self.result.status is RunStatus.UNFINISHED:
-                if self.open_tasks:
+                if self.unanswered_steps:
                     self._record(events.RunFinished(status=RunStatus.PAUSED))
                 else:
-                    ended = events.ScenarioFinished(scenario=self.sheet.id)
+                    ended = events.ScenarioFinished(scenario=self.checklist.id)
                     self._record(ended, events.RunFinished(status=RunStatus.FINISHED))
         finally:
             self._let_go()
@@ -167,11 +180,11 @@ class ChecklistSession:
     def _private(self, text: str) -> str:
         return without_personal_details(self._redactor.redact(text))
 
-    def _write_evidence(self, task: Task, answer: Answer, who: str) -> list[str]:
+    def _write_evidence(self, task: RenderedStep, answer: StepAnswer, who: str) -> list[str]:
         """The journal clips a long observation, and does not hold the instructions."""
-        step, asked = self.step(task), task.instructions
+        step, asked = self.result_of(task), task.instructions
         earlier = len(step.answers) if step else 0
-        name = f"{self.sheet.id}/evidence/{task.number:02}-{task.id}.{earlier + 1}.log"
+        name = f"{self.checklist.id}/evidence/{task.number:02}-{task.id}.{earlier + 1}.log"
         evidence = Evidence(self._opened(), name, "w")
         evidence.note(f"{'Corrected to' if earlier else 'Answered'} {answer.verdict} ({who})")
         for title, text in (
@@ -204,7 +217,7 @@ class ChecklistSession:
     def _lead_in(self) -> list[events.Event]:
         if self.result.id:
             return [] if self.result.status is RunStatus.UNFINISHED else [events.RunResumed()]
-        [scenario] = self.sheet.plan.scenarios
+        [scenario] = self.checklist.plan.scenarios
         started = events.RunStarted(
             run_id=self.folder.name,
             seatrial=version("seatrial"),
@@ -212,7 +225,7 @@ class ChecklistSession:
             faults=[],
             options=list(self._desk.options),
             tiers={scenario.id: scenario.tier},
-            plan=self.sheet.plan.document(),
+            plan=self.checklist.plan.document(),
             walked=True,
         )
         return [started, events.ScenarioStarted(scenario=scenario.id)]
@@ -226,7 +239,7 @@ class ChecklistSession:
             return error
 
     def _take_up(self) -> None:
-        run, sheet = read_run(self.folder), self.sheet
+        run, sheet = read_run(self.folder), self.checklist
         if not run.walked or sheet.id not in run.scenarios:
             raise UsageError(f"The run {run.id} is no walk of {sheet.id}.")
         if run.scenarios[sheet.id].build.get(REVISION, sheet.revision) != sheet.revision:
@@ -247,12 +260,12 @@ class ChecklistSession:
             if not self.folder.exists():
                 create_run_folder(self._desk.out, self.folder.name)
             self._files.parent.mkdir(parents=True, exist_ok=True)
-            for name, text in self.sheet.materials.files.items():
+            for name, text in self.checklist.materials.files.items():
                 (self._files / name).parent.mkdir(parents=True, exist_ok=True)
                 (self._files / name).unlink(missing_ok=True)  # it may have become a link
                 (self._files / name).write_text(text, encoding="utf-8")
             replace_file(
-                self._files.with_name(MATERIALS_LIST), "\n".join(self.sheet.materials.files)
+                self._files.with_name(MATERIALS_LIST), "\n".join(self.checklist.materials.files)
             )
             self._journal = Journal(self.folder, self._redactor)
         except OSError as error:

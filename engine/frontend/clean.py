@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...clients.targets import user_path
 from ..errors import InputError, UsageError
-from ..history.runs import run_name
+from ..history.runs import run_id_of
 from ..journal.writer import FILE_NAME
 from ..machine.ledger import Ledger, ledger_paths
 from ..machine.locks import TargetBusy, hold_target
@@ -91,7 +91,7 @@ def clean(request: Request, run: str | None, stop: Cancellation) -> Iterator[Cle
 
 
 def _run_id(run: str, request: Request) -> str:
-    folder, name = user_path(run), run_name(run)
+    folder, name = user_path(run), run_id_of(run)
     if kept := kept_runs().get(name):
         return kept.header.run_id
     if any(path.stem == name for path in ledger_paths()):

@@ -15,7 +15,7 @@ from ..files.text import read_text
 from ..history.runs import find_run, read_runs, run_folders
 from ..journal.events import ScopeItem
 from ..journal.validation import stored_plan
-from ..reports import was_refused
+from ..reports.folders import was_refused
 from ..reports.tables import list_briefly
 from ..runner.merge import merge_runs
 from ..runner.run import CompletedRun

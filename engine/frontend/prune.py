@@ -17,7 +17,7 @@ from ..journal.reader import read_run
 from ..journal.run_order import ORDER_FILE, order_of_results
 from ..journal.writer import FILE_NAME
 from ..machine.ledger import ledger_path
-from ..reports.folders import shown_run
+from ..reports.folders import reported_run_id
 
 _DAY = 86_400
 _OF_A_SCENARIO = ("context.env", MATERIALS_LIST, *(f"{phase}.result.json" for phase in Phase))
@@ -119,7 +119,7 @@ def _not_ours(run: PastRun) -> str:
 
 
 def _why_kept(run: PastRun) -> str:
-    if shown_run(run.folder.parent.parent) == run.result.id:
+    if reported_run_id(run.folder.parent.parent) == run.result.id:
         return "the folder `reports` shows it"
     if run.alive:
         return "it is still going"

@@ -116,7 +116,7 @@ class Request:
     def plan(self, *, all_by_default: bool = False) -> Plan:
         whole = self._whole_plan(all_by_default)
         require_failed_steps(self, whole)
-        return Shard.parse(self.shard).of_plan(whole, self.seconds) if self.shard else whole
+        return Shard.parse(self.shard).select_from(whole, self.seconds) if self.shard else whole
 
     @cached_property
     def seconds(self) -> dict[str, float]:
@@ -198,7 +198,7 @@ class Request:
             target=self.pool[0],
             more_targets=self.pool[1:],
             jobs=self.jobs or self._usual_jobs,
-            shard=Shard.parse(self.shard).record(self._whole_plan()) if self.shard else None,
+            shard=Shard.parse(self.shard).document(self._whole_plan()) if self.shard else None,
             faults=self.faults,
             fail_fast=self.fail_fast,
             run_settings=self.run_settings,

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UsageError
-from ..history.runs import run_name
+from ..history.runs import run_id_of
 from ..runner.reuse import find_kept
 from .request import Request
 
@@ -13,7 +13,7 @@ def with_kept_choices(given: Request) -> Request:
     """With the kept run's scenarios, packs, install, manifest and target. Others are refused."""
     if given.reuse is None:
         return given
-    kept = find_kept(run_name(given.reuse))
+    kept = find_kept(run_id_of(given.reuse))
     header, choices = kept.header, kept.header.choices
     manifest = Path(choices["manifest"]) if choices["manifest"] else None
     for option, now, earlier in (

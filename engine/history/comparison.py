@@ -31,7 +31,7 @@ class Trend(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
+class RunChange:
     scenario: str
     id: str
     """A step, or the key of a version. Empty for the scenario as a whole."""
@@ -43,7 +43,7 @@ class Change:
 class Comparison:
     def __init__(self, before: RunResult, after: RunResult) -> None:
         self.before, self.after = before, after
-        self.changes: dict[Trend, list[Change]] = {trend: [] for trend in Trend}
+        self.changes: dict[Trend, list[RunChange]] = {trend: [] for trend in Trend}
         for name in {**before.scenarios, **after.scenarios}:
             for trend, change in _changes(before.scenarios.get(name), after.scenarios.get(name)):
                 self.changes[trend].append(change)
@@ -95,23 +95,25 @@ def steps_by_id(scenario: ScenarioResult | None) -> dict[str, StepResult]:
 
 def _changes(
     old: ScenarioResult | None, new: ScenarioResult | None
-) -> Iterator[tuple[Trend, Change]]:
+) -> Iterator[tuple[Trend, RunChange]]:
     if old and new:
         yield from _steps(old, new)
         yield from _versions(old, new)
         if old.verdict is new.verdict is Verdict.PASS and old.tier_label == new.tier_label:
             yield from _slower(old.id, "", old.seconds, new.seconds)
     elif old and any(step.verdict in _JUDGED for step in (*old.checks, *old.failures)):
-        yield Trend.NO_LONGER_RUN, Change(old.id, "", _said(old.verdict, old), ABSENT)
+        yield Trend.NO_LONGER_RUN, RunChange(old.id, "", _said(old.verdict, old), ABSENT)
     elif new and new.failures:
         for step in new.failures:
-            change = Change(new.id, step.id, ABSENT, _said(step.verdict, new), step.outcome.message)
+            change = RunChange(
+                new.id, step.id, ABSENT, _said(step.verdict, new), step.outcome.message
+            )
             yield Trend.NEWLY_FAILING, change
     elif new and any(step.verdict in _JUDGED for step in new.checks):
-        yield Trend.NEWLY_RUN, Change(new.id, "", ABSENT, _said(new.verdict, new))
+        yield Trend.NEWLY_RUN, RunChange(new.id, "", ABSENT, _said(new.verdict, new))
 
 
-def _steps(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, Change]]:
+def _steps(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, RunChange]]:
     olds, news = steps_by_id(old), steps_by_id(new)
     weaker = new.tier.weaker_than(old.tier) or new.qualifier not in ("", old.qualifier)
     for name, step in {**olds, **news}.items():
@@ -123,7 +125,7 @@ def _steps(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, Ch
         trend = _trend(before, after, weaker)
         if trend and (step.kind is Kind.CHECK or Verdict.FAIL in (before, after)):
             message = now.outcome.message if now else ""
-            yield trend, Change(new.id, name, _said(before, old), _said(after, new), message)
+            yield trend, RunChange(new.id, name, _said(before, old), _said(after, new), message)
 
 
 def _trend(before: str, after: str, weaker: bool) -> Trend | None:
@@ -140,14 +142,14 @@ def _said(verdict: str, scenario: ScenarioResult) -> str:
     return verdict if verdict == ABSENT else f"{verdict} ({scenario.tier_label})"
 
 
-def _slower(scenario: str, name: str, was: float, now: float) -> Iterator[tuple[Trend, Change]]:
+def _slower(scenario: str, name: str, was: float, now: float) -> Iterator[tuple[Trend, RunChange]]:
     if now > was * SLOWER_FACTOR and now > was + SLOWER_SECONDS:
-        yield Trend.SLOWER, Change(scenario, name, f"{was:.1f} s", f"{now:.1f} s")
+        yield Trend.SLOWER, RunChange(scenario, name, f"{was:.1f} s", f"{now:.1f} s")
 
 
-def _versions(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, Change]]:
+def _versions(old: ScenarioResult, new: ScenarioResult) -> Iterator[tuple[Trend, RunChange]]:
     """A run that stopped early has not recorded them all, and that is no change."""
     for key in sorted(old.build.keys() & new.build.keys() - {QUALIFIER}):
         if old.build[key] != new.build[key]:
-            change = Change(new.id, key, str(old.build[key]), str(new.build[key]))
+            change = RunChange(new.id, key, str(old.build[key]), str(new.build[key]))
             yield Trend.VERSIONS_CHANGED, change

@@ -17,7 +17,7 @@ from ..journal import layers
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..planning.catalog import Catalog
 from .comparison import steps_by_id
-from .runs import History
+from .runs import RunHistory
 
 SCHEMA_VERSION = 1
 PARTIAL = "PARTIAL"
@@ -36,7 +36,7 @@ class Axis(StrEnum):
 
 
 @dataclass(frozen=True)
-class RunOutcome:
+class CoverageResult:
     """What one run showed of one thing."""
 
     result: str
@@ -68,12 +68,12 @@ class CoverageItem:
     scenarios: list[str] = field(default_factory=list[str])
     members: list["CoverageItem"] = field(default_factory=list["CoverageItem"])
     """A family's suites."""
-    latest: dict[tuple[str, str], RunOutcome] = field(
-        default_factory=dict[tuple[str, str], RunOutcome]
+    latest: dict[tuple[str, str], CoverageResult] = field(
+        default_factory=dict[tuple[str, str], CoverageResult]
     )
     """By scenario and standing."""
 
-    def add(self, showing: RunOutcome) -> None:
+    def add(self, showing: CoverageResult) -> None:
         """A run that tried less replaces no result that says more."""
         key = showing.scenario, showing.tier_label
         before = self.latest.pop(key, showing)
@@ -82,28 +82,30 @@ class CoverageItem:
         self.latest[key] = showing if stands or (mended and showing.result == PARTIAL) else before
 
     @property
-    def results(self) -> dict[str, RunOutcome]:
+    def results(self) -> dict[str, CoverageResult]:
         """By standing, since tiers are never added up."""
         if self.members:
             return _together([member.results for member in self.members])
-        best: dict[str, RunOutcome] = {}
+        best: dict[str, CoverageResult] = {}
         newest_first = reversed(self.latest.values())
         for showing in sorted(newest_first, key=lambda showing: showing.rank):
             best.setdefault(showing.tier_label, showing)
         return dict(sorted(best.items()))
 
-    def at(self, *, real: bool) -> list[RunOutcome]:
+    def results_where(self, *, real: bool) -> list[CoverageResult]:
         return [each for each in self.results.values() if each.real == real]
 
     def passed(self, *, real: bool) -> bool:
-        results = {each.result for each in self.at(real=real) if not (real and each.qualified)}
+        results = {
+            each.result for each in self.results_where(real=real) if not (real and each.qualified)
+        }
         return Verdict.PASS in results and Verdict.FAIL not in results
 
 
 class Coverage:
-    def __init__(self, catalog: Catalog, history: History) -> None:
+    def __init__(self, catalog: Catalog, history: RunHistory) -> None:
         self.runs = 0
-        self.of: dict[Axis, dict[str, CoverageItem]] = {axis: {} for axis in Axis}
+        self.items: dict[Axis, dict[str, CoverageItem]] = {axis: {} for axis in Axis}
         claims = (c for pack in catalog.packs.values() if pack.legacy for c in pack.legacy.claims)
         self._checks = {claim.check.id: CoverageItem(claim.check.id) for claim in claims}
         self._catalog = catalog
@@ -111,18 +113,18 @@ class Coverage:
         for part in catalog.parts():
             self._define(part)
         for entry in catalog.entries:
-            self.of[Axis.PLANS][entry.id] = CoverageItem(
+            self.items[Axis.PLANS][entry.id] = CoverageItem(
                 entry.id, entry.scenario.description, [entry.id]
             )
             for part in (entry.base, entry.onboarding, *entry.suites):
                 if covered := self._define(part):
                     covered.scenarios.append(entry.id)
-        families = self.of[Axis.FAMILIES]
+        families = self.items[Axis.FAMILIES]
         for suite in self._suites.values():
             name = suite.family or suite.id.removeprefix("suite.").partition(".")[0]
             family, member = (
                 families.setdefault(name, CoverageItem(name)),
-                self.of[Axis.SUITES][suite.id],
+                self.items[Axis.SUITES][suite.id],
             )
             family.members.append(member)
             family.scenarios = list(dict.fromkeys(family.scenarios + member.scenarios))
@@ -133,7 +135,7 @@ class Coverage:
                     self._learn(run.result, scenario)
 
     def totals(self, axis: Axis) -> Json:
-        items = self.of[axis].values()
+        items = self.items[axis].values()
         passes = [s for each in items for s in each.results.values() if s.result == Verdict.PASS]
         standings = [showing.tier_label for showing in passes]
         return {
@@ -165,7 +167,7 @@ class Coverage:
             "schema_version": SCHEMA_VERSION,
             "runs": self.runs,
             "totals": {axis.value: self.totals(axis) for axis in Axis},
-            **{axis.value: list(map(_covered, self.of[axis].values())) for axis in Axis},
+            **{axis.value: list(map(_covered, self.items[axis].values())) for axis in Axis},
             "parity": parity,
         }
 
@@ -178,7 +180,7 @@ class Coverage:
     def _define(self, part: Part | None) -> CoverageItem | None:
         for kind, axis in ((Base, Axis.BASES), (Onboarding, Axis.PROFILES), (Suite, Axis.SUITES)):
             if isinstance(part, kind):
-                return self.of[axis].setdefault(part.id, CoverageItem(part.id, part.description))
+                return self.items[axis].setdefault(part.id, CoverageItem(part.id, part.description))
         return None
 
     def _learn(self, run: RunResult, scenario: ScenarioResult) -> None:
@@ -196,14 +198,14 @@ class Coverage:
             short = verdict is Verdict.PASS and not (whole and all(s.id in ids for s in wanted))
             result = PARTIAL if short else verdict
             covered.add(
-                RunOutcome(result, scenario.tier, scenario.tier_label, run.id, scenario.id, ids)
+                CoverageResult(result, scenario.tier, scenario.tier_label, run.id, scenario.id, ids)
             )
 
         by_suite: dict[str, list[StepResult]] = defaultdict(list)
         for step in scenario.counted_steps:
             by_suite[step.suite or ""].append(step)
         for name in by_suite.keys() & self._suites.keys():
-            tell(self.of[Axis.SUITES][name], by_suite[name], self._suites[name].checks)
+            tell(self.items[Axis.SUITES][name], by_suite[name], self._suites[name].checks)
         for name, step in steps_by_id(scenario).items():
             tell(self._checks.get(name), [step])
         if (entry := self._catalog.named(scenario.id)) is None:
@@ -213,18 +215,18 @@ class Coverage:
             planned = scenario.plan["base"]
             steps = layers.steps_in(scenario, layers.BASE)
             same = planned is not None and planned["axes"] == dict(base.axes)
-            tell(self.of[Axis.BASES].get(base.id), steps, base.actions, same)
+            tell(self.items[Axis.BASES].get(base.id), steps, base.actions, same)
         if (profile := entry.onboarding) and own_manifest:
             steps = layers.steps_in(scenario, (*layers.ONBOARDING, *layers.STATE))
             actions = [step for step in profile.actions if step.kind is Kind.ACTION]
-            tell(self.of[Axis.PROFILES].get(profile.id), steps, actions)
+            tell(self.items[Axis.PROFILES].get(profile.id), steps, actions)
         whole = own_manifest and scenario.finished is not None
-        tell(self.of[Axis.PLANS].get(entry.id), scenario.counted_steps, entry.steps, whole)
+        tell(self.items[Axis.PLANS].get(entry.id), scenario.counted_steps, entry.steps, whole)
 
 
-def _together(members: list[dict[str, RunOutcome]]) -> dict[str, RunOutcome]:
+def _together(members: list[dict[str, CoverageResult]]) -> dict[str, CoverageResult]:
     """A family has passed only where each of its suites has."""
-    found: dict[str, RunOutcome] = {}
+    found: dict[str, CoverageResult] = {}
     for tier_label in sorted({tier_label for member in members for tier_label in member}):
         showings = [member[tier_label] for member in members if tier_label in member]
         first = min(showings, key=lambda showing: showing.rank)

@@ -10,7 +10,7 @@ from .comparison import steps_by_id
 
 
 @dataclass
-class Flaky:
+class FlakyCheck:
     scenario: str
     id: str
     tier: str
@@ -31,9 +31,9 @@ class PassedOnRetry:
     """The runs in which it took more than one attempt."""
 
 
-def flaky_checks(runs: Sequence[RunResult]) -> list[Flaky]:
+def flaky_checks(runs: Sequence[RunResult]) -> list[FlakyCheck]:
     """Those that both passed and failed with nothing known to differ. `runs` are oldest first."""
-    series: dict[tuple[str, ...], list[Flaky]] = defaultdict(list)
+    series: dict[tuple[str, ...], list[FlakyCheck]] = defaultdict(list)
     for run, scenario in _unbroken(runs):
         for name, step in steps_by_id(scenario).items():
             if step.inherited or step.verdict not in (Verdict.PASS, Verdict.FAIL):
@@ -41,7 +41,7 @@ def flaky_checks(runs: Sequence[RunResult]) -> list[Flaky]:
             same = series[scenario.id, name, scenario.tier_label, run.target, *_variations(run)]
             flaky = next((each for each in same if _agree(each.build, scenario.build)), None)
             if flaky is None:
-                same.append(flaky := Flaky(scenario.id, name, scenario.tier_label, {}))
+                same.append(flaky := FlakyCheck(scenario.id, name, scenario.tier_label, {}))
             flaky.build |= scenario.build
             flaky.results.append((run.id, step.verdict))
             flaky.message = step.outcome.message or flaky.message

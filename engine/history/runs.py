@@ -12,7 +12,7 @@ from ..journal.results import RunResult, ScenarioResult
 from ..journal.run_order import order_of, order_of_results
 from ..journal.writer import FILE_NAME
 
-MOST_RUNS = 200
+MAX_RUNS = 200
 """How many of the newest runs a history reads."""
 
 
@@ -22,7 +22,7 @@ def run_folders(out: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: (order_of(folder), folder.name), reverse=True)
 
 
-def run_name(text: str) -> str:
+def run_id_of(text: str) -> str:
     """The ID of the run that an ID or a run's folder means."""
     folder = user_path(text)
     return folder.resolve().name if folder.is_dir() else text
@@ -63,7 +63,7 @@ class LastResult:
         return bool(self.run.faults or self.scenario.plan.get("altered"))
 
 
-class History:
+class RunHistory:
     def __init__(self, runs: list[PastRun]) -> None:
         self.runs = runs
         self.last: dict[str, LastResult] = {}
@@ -81,14 +81,14 @@ class History:
                     self._seconds[scenario.id, scenario.tier] = scenario.seconds
 
     @classmethod
-    def read(cls, out: Path, earlier: "History | None" = None) -> "History":
+    def read(cls, out: Path, earlier: "RunHistory | None" = None) -> "RunHistory":
         """Runs that had finished by the earlier reading are not read again, but for checklists."""
         known = {
             run.folder: run
             for run in (earlier.runs if earlier else ())
             if run.result.status is RunStatus.FINISHED and not run.result.walked
         }
-        runs = read_runs(run_folders(out)[:MOST_RUNS], known)
+        runs = read_runs(run_folders(out)[:MAX_RUNS], known)
         return cls(
             sorted(
                 runs, key=lambda run: order_of_results(run.folder, run.result.started), reverse=True

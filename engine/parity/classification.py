@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from ..authoring.legacy import Area, Replaces, fits
 from ..enums import Layer
 from ..planning.catalog import Catalog
-from .maps import DEFERRED, MAPPED, Assertion, ParityMap, Script
+from .maps import DEFERRED, MAPPED, Assertion, LegacyScript, ParityMap
 
 
 @dataclass(frozen=True)
-class Placed:
+class ClassifiedAssertion:
     assertion: Assertion
     layer: str
     domain: str
@@ -43,16 +43,16 @@ class Classifier:
             runs = any(fits(name, [claim.scenario]) for name in self.scenarios_of[claim.check.id])
             (self._claims[claim.script.casefold()] if runs else self.idle).append(claim)
 
-    def place(self, parity: ParityMap) -> list[Placed]:
+    def place(self, parity: ParityMap) -> list[ClassifiedAssertion]:
         return [placed for script in parity.scripts for placed in self.place_script(script)]
 
-    def place_script(self, script: Script) -> Iterator[Placed]:
+    def place_script(self, script: LegacyScript) -> Iterator[ClassifiedAssertion]:
         name = script.name.rpartition("/")[2].casefold()
         areas = [area for area in self._areas if fits(name, area.scripts)]
         for assertion in script.assertions:
             given = {key: assertion.inherited(key).casefold() for key in ("layer", "gap_domain")}
             layer, domain = _infer(assertion, areas)
-            yield Placed(
+            yield ClassifiedAssertion(
                 assertion,
                 given["layer"] or layer,
                 given["gap_domain"] or domain,

@@ -15,9 +15,9 @@ from ..journal.results import RunResult
 from ..journal.writer import shorten
 from ..redaction.escaping import one_line
 from ..shell_scripts.markers import Marker, read_markers
-from .classification import Classifier, Placed
+from .classification import ClassifiedAssertion, Classifier
 from .logs import find_messages
-from .maps import MAPPED, STATUSES, ParityMap, Script
+from .maps import MAPPED, STATUSES, LegacyScript, ParityMap
 
 SCHEMA_VERSION = 1
 LOG_LIMIT = 64 * 2**20
@@ -29,7 +29,7 @@ _HEADLESS_LINE = re.compile(r"(PASS|FAIL|BLOCKED|NOT_EXECUTED): (\S+) \[([^\]]+)
 
 
 @dataclass(frozen=True)
-class Seen:
+class RunMarker:
     """One result on the run's side."""
 
     scenario: str
@@ -38,26 +38,26 @@ class Seen:
     tier: str
 
 
-def results_of_run(run: RunResult) -> list[Seen]:
+def results_of_run(run: RunResult) -> list[RunMarker]:
     return [
-        Seen(scenario.id, Marker(verdict, text, step.number), scenario.tier_label)
+        RunMarker(scenario.id, Marker(verdict, text, step.number), scenario.tier_label)
         for scenario in run.scenarios.values()
         for step in scenario.counted_steps
         for verdict, text in ((step.verdict, step.id), *step.markers)
     ]
 
 
-def results_of_log(path: Path) -> list[Seen]:
+def results_of_log(path: Path) -> list[RunMarker]:
     """From headless output, or from any log whose markers begin with an ID."""
-    found: list[Seen] = []
+    found: list[RunMarker] = []
     scenario = ""
     for number, line in enumerate(_read_log(path).split("\n"), 1):
         if line.startswith("== "):
             scenario = line[3:].strip()
         elif own := _HEADLESS_LINE.match(line):
-            found.append(Seen(scenario, Marker(Verdict(own[1]), own[2], number), own[3]))
+            found.append(RunMarker(scenario, Marker(Verdict(own[1]), own[2], number), own[3]))
         else:
-            found += [Seen(scenario, marker, "unknown") for marker in read_markers(line)]
+            found += [RunMarker(scenario, marker, "unknown") for marker in read_markers(line)]
     if not found:
         raise InputError(f"{path}: this log has no PASS or FAIL line, so it shows nothing.")
     return found
@@ -78,7 +78,7 @@ def _read_log(path: Path) -> str:
     return text
 
 
-def find_script(parity: ParityMap, name: str) -> Script:
+def find_script(parity: ParityMap, name: str) -> LegacyScript:
     scripts = {script.name.rpartition("/")[2].casefold(): script for script in parity.scripts}
     if script := scripts.get(Path(name).name.casefold()) or scripts.get(""):
         return script
@@ -87,12 +87,17 @@ def find_script(parity: ParityMap, name: str) -> Script:
 
 
 def compare(
-    script: Script, placer: Classifier, legacy: list[Marker], results: list[Seen], *, strict: bool
+    script: LegacyScript,
+    placer: Classifier,
+    legacy: list[Marker],
+    results: list[RunMarker],
+    *,
+    strict: bool,
 ) -> Json:
     placed = list(placer.place_script(script))
     found = find_messages([each.assertion.text for each in placed], legacy)
     # A check's pass and fail messages are entries of their own, and only one of them is printed.
-    groups: dict[tuple[str, str], list[Placed]] = defaultdict(list)
+    groups: dict[tuple[str, str], list[ClassifiedAssertion]] = defaultdict(list)
     for each in placed:
         for counterpart in _counterparts(each):
             groups[counterpart].append(each)
@@ -119,7 +124,7 @@ def compare(
     }
 
 
-def _counterparts(placed: Placed) -> Iterator[tuple[str, str]]:
+def _counterparts(placed: ClassifiedAssertion) -> Iterator[tuple[str, str]]:
     """The IDs that stand for it in a run, each with a glob of the scenarios that count."""
     yield from ((claim.check.id, claim.scenario) for claim in placed.claims)
     if not placed.claims and placed.assertion.status == MAPPED:
@@ -127,7 +132,11 @@ def _counterparts(placed: Placed) -> Iterator[tuple[str, str]]:
 
 
 def _outcome(
-    name: str, scenario: str, group: list[Placed], logged: dict[str, Verdict], results: list[Seen]
+    name: str,
+    scenario: str,
+    group: list[ClassifiedAssertion],
+    logged: dict[str, Verdict],
+    results: list[RunMarker],
 ) -> Json:
     # A map that names the ID of a wrapped script's marker is honoured beside the claim.
     own = {each.assertion.record.text("id") for each in group} - {""}

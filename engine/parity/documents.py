@@ -7,7 +7,7 @@ from pathlib import Path
 from ..enums import Json
 from ..planning.catalog import Catalog
 from ..redaction.escaping import one_line
-from .classification import Classifier, Placed
+from .classification import ClassifiedAssertion, Classifier
 from .maps import DEFERRED, LAYERS, MAPPED, RETIRED, STATUSES, read_map
 from .validation import check_map
 
@@ -53,25 +53,27 @@ def parity_document(path: Path, catalog: Catalog) -> Json:
     }
 
 
-def _layer_row(placed: Placed) -> str:
+def _layer_row(placed: ClassifiedAssertion) -> str:
     return placed.layer if placed.layer in LAYERS else OTHER_LAYERS
 
 
 def _grouped(
-    placed: Iterable[Placed], key: Callable[[Placed], str], first: Sequence[str] = ()
-) -> dict[str, list[Placed]]:
-    groups: dict[str, list[Placed]] = defaultdict(list, {name: [] for name in first})
+    placed: Iterable[ClassifiedAssertion],
+    key: Callable[[ClassifiedAssertion], str],
+    first: Sequence[str] = (),
+) -> dict[str, list[ClassifiedAssertion]]:
+    groups: dict[str, list[ClassifiedAssertion]] = defaultdict(list, {name: [] for name in first})
     for each in placed:
         groups[key(each)].append(each)
     return groups
 
 
-def _declared(placed: Iterable[Placed]) -> dict[str, int]:
+def _declared(placed: Iterable[ClassifiedAssertion]) -> dict[str, int]:
     counts = Counter(each.assertion.status for each in placed)
     return {status: counts[status] for status in STATUSES}
 
 
-def _effective(placed: Iterable[Placed]) -> dict[str, int]:
+def _effective(placed: Iterable[ClassifiedAssertion]) -> dict[str, int]:
     counts = Counter(each.effective for each in placed)
     return {status: counts[status] for status in STATUSES}
 
@@ -84,7 +86,7 @@ def _tally(words: Iterable[str]) -> dict[str, int]:
     return dict(Counter(map(one_line, filter(None, words))).most_common())
 
 
-def _gaps(deferred: Iterable[Placed]) -> list[Json]:
+def _gaps(deferred: Iterable[ClassifiedAssertion]) -> list[Json]:
     """The largest first."""
     gaps: list[Json] = [
         {
@@ -103,7 +105,7 @@ def _gaps(deferred: Iterable[Placed]) -> list[Json]:
     return sorted(gaps, key=lambda gap: (-gap["deferred"], gap["layer"], gap["domain"]))
 
 
-def _assertion(placed: Placed) -> Json:
+def _assertion(placed: ClassifiedAssertion) -> Json:
     assertion = placed.assertion
     texts = {
         "script": assertion.script.name,

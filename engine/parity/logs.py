@@ -15,14 +15,14 @@ _DETAIL = " — "
 
 
 @dataclass(frozen=True)
-class Found:
+class LogMatches:
     verdicts: dict[str, Verdict]
     """By message. One that the log does not settle is absent."""
     strays: list[Marker]
     """Failures that fit no message."""
 
 
-def find_messages(messages: Sequence[str], markers: Sequence[Marker]) -> Found:
+def find_messages(messages: Sequence[str], markers: Sequence[Marker]) -> LogMatches:
     """A line belongs to the message that spells out the most of it."""
     patterns = {message: list(_literal_parts(message)) for message in messages}
     weights = {message: sum(map(len, parts)) for message, parts in patterns.items()}
@@ -46,7 +46,7 @@ def find_messages(messages: Sequence[str], markers: Sequence[Marker]) -> Found:
         if Verdict.FAIL in found or found.count(Verdict.PASS) >= len(tied):
             for message in tied:
                 verdicts[message] = Verdict.of([*found, verdicts.get(message, Verdict.PASS)])
-    return Found(verdicts, strays)
+    return LogMatches(verdicts, strays)
 
 
 def _literal_parts(message: str) -> Iterator[str]:

@@ -12,8 +12,8 @@ from ..files.yaml_document import KeyPath, Value, YamlDocument, read_yaml
 
 SCHEMA_VERSION = 1
 SIZE_LIMIT = 4 * 2**20
-MOST_VALUES = 400_000
-MOST_ASSERTIONS = 50_000
+MAX_VALUES = 400_000
+MAX_ASSERTIONS = 50_000
 
 MAPPED, DEFERRED, RETIRED = STATUSES = ("mapped", "deferred", "retired")
 LAYERS = (
@@ -25,7 +25,7 @@ UNREADABLE = "unreadable"
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class MapRecord:
     """Some fields of the file, and where they are."""
 
     line: int
@@ -50,8 +50,8 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Assertion:
-    script: "Script"
-    record: Record
+    script: "LegacyScript"
+    record: MapRecord
 
     @property
     def text(self) -> str:
@@ -72,10 +72,10 @@ class Assertion:
 
 
 @dataclass(frozen=True, eq=False)
-class Script:
+class LegacyScript:
     name: str
     """Empty for the assertions of a flat list that name none."""
-    record: Record
+    record: MapRecord
     assertions: list[Assertion] = field(default_factory=list[Assertion])
 
 
@@ -83,7 +83,7 @@ class Script:
 class ParityMap:
     path: Path
     flat: bool
-    scripts: list[Script]
+    scripts: list[LegacyScript]
     faults: list[tuple[int, str]]
     """What is wrong with its shape, by line."""
 
@@ -94,7 +94,7 @@ class ParityMap:
 
 def read_map(path: Path) -> ParityMap:
     """Raises `InputError` only for a file that is no parity map at all."""
-    return _Reader(read_yaml(path, limit=SIZE_LIMIT, most_values=MOST_VALUES)).read()
+    return _Reader(read_yaml(path, limit=SIZE_LIMIT, most_values=MAX_VALUES)).read()
 
 
 class _Reader:
@@ -127,17 +127,17 @@ class _Reader:
                     "entry under each script's name, or a list of assertions."
                 )
 
-    def _flat(self, keys: KeyPath, items: list[Value]) -> list[Script]:
-        scripts: dict[str, Script] = {}
+    def _flat(self, keys: KeyPath, items: list[Value]) -> list[LegacyScript]:
+        scripts: dict[str, LegacyScript] = {}
         for index, item in enumerate(items):
             record = self._assertion((*keys, index), item)
             name = record.text("script")
-            script = scripts.setdefault(name.casefold(), Script(name, Record(record.line)))
+            script = scripts.setdefault(name.casefold(), LegacyScript(name, MapRecord(record.line)))
             script.assertions.append(Assertion(script, record))
         return list(scripts.values())
 
-    def _script(self, keys: KeyPath, name: str, data: Value) -> Script:
-        script = Script(name, self._record(keys, data))
+    def _script(self, keys: KeyPath, name: str, data: Value) -> LegacyScript:
+        script = LegacyScript(name, self._record(keys, data))
         if not script.record.readable:
             self._faults.append((script.record.line, "a script needs fields, such as `status:`."))
         for key, value in _items(data):
@@ -151,19 +151,19 @@ class _Reader:
                 script.assertions.append(Assertion(script, record))
         return script
 
-    def _assertion(self, keys: KeyPath, data: Value) -> Record:
+    def _assertion(self, keys: KeyPath, data: Value) -> MapRecord:
         record = self._record(keys, data)
         self._assertions += 1
-        if self._assertions > MOST_ASSERTIONS:
+        if self._assertions > MAX_ASSERTIONS:
             raise InputError(
                 f"{self._document.path}:{record.line}: the map is too large: it passes "
-                f"{MOST_ASSERTIONS:,} assertions here."
+                f"{MAX_ASSERTIONS:,} assertions here."
             )
         if not record.readable:
             self._faults.append((record.line, "an assertion needs fields, such as `legacy:`."))
         return record
 
-    def _record(self, keys: KeyPath, data: Value) -> Record:
+    def _record(self, keys: KeyPath, data: Value) -> MapRecord:
         fields: dict[str, Value] = {}
         lines: dict[str, int] = {}
         for key, value in _items(data):
@@ -171,7 +171,7 @@ class _Reader:
             if name in fields:
                 self._faults.append((line, f"line {lines[name]} has this key too. Keep one."))
             fields[name], lines[name] = value, line
-        return Record(self._document.line(keys), fields, lines, isinstance(data, dict))
+        return MapRecord(self._document.line(keys), fields, lines, isinstance(data, dict))
 
 
 _FORMS = ("scripts", "assertions")

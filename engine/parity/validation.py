@@ -10,7 +10,17 @@ from functools import cache
 from ..journal.writer import shorten
 from ..redaction.escaping import one_line
 from .inventory import Inventory
-from .maps import DEFERRED, LAYERS, MAPPED, RETIRED, STATUSES, Assertion, ParityMap, Record, Script
+from .maps import (
+    DEFERRED,
+    LAYERS,
+    MAPPED,
+    RETIRED,
+    STATUSES,
+    Assertion,
+    LegacyScript,
+    MapRecord,
+    ParityMap,
+)
 
 _NEEDS_SCENARIO = ("migrated", "parity-verified")
 _SCRIPT_STATUSES = ("not-started", *_NEEDS_SCENARIO, DEFERRED, RETIRED)
@@ -38,7 +48,7 @@ _Finding = tuple[int, _Weight, str]
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class MapProblem:
     line: int
     is_error: bool
     message: str
@@ -46,7 +56,7 @@ class Problem:
 
 def check_map(
     parity: ParityMap, *, strict: bool = False, inventory: Inventory | None = None
-) -> list[Problem]:
+) -> list[MapProblem]:
     """In the order of the file."""
     found: list[_Finding] = [(line, _Weight.ERROR, cause) for line, cause in parity.faults]
     if not parity.assertions:
@@ -58,10 +68,12 @@ def check_map(
     if inventory is not None:
         found += _against(inventory, parity)
     errors = (_Weight.ERROR, _Weight.STRICT) if strict else (_Weight.ERROR,)
-    return sorted(Problem(line, weight in errors, one_line(text)) for line, weight, text in found)
+    return sorted(
+        MapProblem(line, weight in errors, one_line(text)) for line, weight, text in found
+    )
 
 
-def _script(script: Script, flat: bool) -> Iterator[_Finding]:
+def _script(script: LegacyScript, flat: bool) -> Iterator[_Finding]:
     record = script.record
     yield from _fields(record, _SCRIPT_STATUSES)
     status = record.word("status") or ("migrated" if script.assertions else "not-started")
@@ -87,7 +99,7 @@ def _assertion(assertion: Assertion, flat: bool) -> Iterator[_Finding]:
         yield record.line, _Weight.ERROR, cause
 
 
-def _fields(record: Record, statuses: Sequence[str]) -> Iterator[_Finding]:
+def _fields(record: MapRecord, statuses: Sequence[str]) -> Iterator[_Finding]:
     for key, value in record.fields.items():
         if key in _TEXT_KEYS and isinstance(value, list | dict):
             cause = f"`{key}` must be text. Quote text that starts with [ or {{, or has a colon."
@@ -106,10 +118,10 @@ def _meant(key: str) -> str:
     return "".join(get_close_matches(key, _KEYS, n=1, cutoff=0.8))
 
 
-def _repeated_ids(script: Script, flat: bool) -> Iterator[_Finding]:
+def _repeated_ids(script: LegacyScript, flat: bool) -> Iterator[_Finding]:
     if flat and not script.name:
         return  # they may be of different scripts
-    by_id: dict[str, list[Record]] = defaultdict(list)
+    by_id: dict[str, list[MapRecord]] = defaultdict(list)
     for assertion in script.assertions:
         if assertion.status == MAPPED and (name := assertion.record.word("id")):
             by_id[name].append(assertion.record)

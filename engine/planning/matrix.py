@@ -37,7 +37,7 @@ class Grid:
 class Matrix:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self.whole = _lay_out(catalog.entries)
+        self.unfiltered = _lay_out(catalog.entries)
         """Each pack's grid before any filter."""
 
     def narrow(self, query: str) -> list[Entry]:
@@ -63,13 +63,13 @@ class Matrix:
     def grids(self, entries: Sequence[Entry]) -> list[Grid]:
         """A grid for each pack that has any of these, with only their rows and columns."""
         kept = set(entries)
-        narrowed = (grid.only(kept) for grid in self.whole.values())
+        narrowed = (grid.only(kept) for grid in self.unfiltered.values())
         return [grid for grid in narrowed if grid.cells]
 
     def why_empty(self, pack: Pack, row: str, column: str) -> list[str]:
         """Why a cell has no scenario: the rules that refuse the pair, if any do."""
         catalog = self._catalog
-        if (row, column) in self.whole[pack].cells:
+        if (row, column) in self.unfiltered[pack].cells:
             return ["The filter hides this scenario."]
         ids = {" ".join(pack.rows): row, " ".join(pack.columns): column}
         untested = ["No scenario covers this pair, so it is never tested."]

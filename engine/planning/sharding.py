@@ -25,7 +25,7 @@ class Shard:
             raise UsageError(f"--shard takes I/N with I from 1 to N, such as 1/3, not {text!r}.")
         return cls(int(found[1]), int(found[2]))
 
-    def of_plan(self, whole: Plan, seconds: Mapping[str, float]) -> Plan:
+    def select_from(self, whole: Plan, seconds: Mapping[str, float]) -> Plan:
         ids = [scenario.id for scenario in whole.scenarios]
         if not (own := split(ids, self.of, seconds)[self.number - 1]):
             raise UsageError(
@@ -33,7 +33,7 @@ class Shard:
             )
         return Plan(tuple(scenario for scenario in whole.scenarios if scenario.id in own))
 
-    def record(self, whole: Plan) -> ShardDocument:
+    def document(self, whole: Plan) -> ShardDocument:
         """What a shard's run stores, so that `merge` can tell what is missing."""
         return {"number": self.number, "of": self.of, "plan": whole.document()}
 

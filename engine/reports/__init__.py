@@ -1,14 +1,4 @@
-"""Reports. Each is made from the journal's fold alone, so it can be made again at any time."""
+"""Reports: the files and tables that present a run's results, a comparison or coverage.
 
-from .folders import create_run_folder, was_refused, withdraw_reports
-from .writer import is_newest, write_context, write_reports, write_scenario_results
-
-__all__ = [
-    "create_run_folder",
-    "is_newest",
-    "was_refused",
-    "withdraw_reports",
-    "write_context",
-    "write_reports",
-    "write_scenario_results",
-]
+Each is made from stored results alone, so it can be written again at any time.
+"""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..history.comparison import Change, Comparison, Trend
+from ..history.comparison import Comparison, RunChange, Trend
 from ..journal.writer import shorten
 from .tables import Table
 
-MOST_ROWS = 50
+MAX_ROWS = 50
 
 TITLES = {
     Trend.NEWLY_FAILING: "Newly failing",
@@ -21,7 +21,7 @@ TITLES = {
 NO_CHANGE = "No verdict or version has changed, and nothing is slower."
 
 
-def change_tables(comparison: Comparison) -> Iterator[Table]:
+def comparison_tables(comparison: Comparison) -> Iterator[Table]:
     runs = {"Before": comparison.before, "After": comparison.after}
     rows = [[name, run.id, run.verdict, run.tier_label, run.target] for name, run in runs.items()]
     notes = [*comparison.cautions, *([] if any(comparison.changes.values()) else [NO_CHANGE])]
@@ -30,18 +30,18 @@ def change_tables(comparison: Comparison) -> Iterator[Table]:
         if changes:
             rows = [
                 [change.scenario, what, change.before, change.after, shorten(change.message, 200)]
-                for change, what in folded(changes)
+                for change, what in group_changes(changes)
             ]
-            rest = [f"--json lists the other {len(rows) - MOST_ROWS}."] if rows[MOST_ROWS:] else []
+            rest = [f"--json lists the other {len(rows) - MAX_ROWS}."] if rows[MAX_ROWS:] else []
             headings = ["Scenario", "What", "Before", "After", "Message"]
             width = len(headings) if any(row[-1] for row in rows) else -1
-            shown = [row[:width] for row in rows[:MOST_ROWS]]
+            shown = [row[:width] for row in rows[:MAX_ROWS]]
             yield Table(f"{TITLES[trend]} ({len(changes)})", headings[:width], shown, rest)
 
 
-def folded(changes: list[Change]) -> Iterator[tuple[Change, str]]:
+def group_changes(changes: list[RunChange]) -> Iterator[tuple[RunChange, str]]:
     """Each with its name. Many that did not fail, and changed alike, are told as one."""
-    alike: dict[tuple[str, ...], list[Change]] = {}
+    alike: dict[tuple[str, ...], list[RunChange]] = {}
     for change in changes:
         key = change.scenario, change.before, change.after, change.message
         failed = "FAIL" in change.before + change.after

@@ -42,7 +42,7 @@ def create_run_folder(out: Path, run_id: str) -> Path:
     return folder
 
 
-def withdraw_reports(out: Path, why: str) -> None:
+def write_refusal_reports(out: Path, why: str) -> None:
     """For a run that was refused: `OUT/reports` says so, and no longer shows an older run.
 
     It never raises, creates no folder, and leaves the reports of a run that is still going.
@@ -50,7 +50,7 @@ def withdraw_reports(out: Path, why: str) -> None:
     reports = out / "reports"
     with suppress(OSError, ValueError):
         ours = [reports / name for name in REPORTS if is_our_report(reports / name)]
-        shown = shown_run(out)
+        shown = reported_run_id(out)
         if not ours or (shown and is_going(out / "runs" / shown)):
             return
         files = refusal_files(why)
@@ -62,10 +62,12 @@ def withdraw_reports(out: Path, why: str) -> None:
 
 def was_refused(out: Path) -> bool:
     """Whether the last run asked for in this output folder was refused, and so left no results."""
-    return f"\nstatus: {STATUS}\n" in read_start(out / "reports" / _RESULT) and not shown_run(out)
+    return f"\nstatus: {STATUS}\n" in read_start(out / "reports" / _RESULT) and not reported_run_id(
+        out
+    )
 
 
-def shown_run(out: Path) -> str | None:
+def reported_run_id(out: Path) -> str | None:
     """The ID of the run in `OUT/reports`: None if there are no reports, empty if of no run."""
     if not (start := read_start(out / "reports" / _RESULT)):
         return None

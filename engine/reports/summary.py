@@ -76,7 +76,7 @@ def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
     if scenario.target not in ("", run.target):
         facts.append(f"Target: {scenario.target}")
     if scenario.build:
-        facts.append(f"Build: {build_line(scenario)}")
+        facts.append(f"Build: {describe_build(scenario)}")
     return facts + [
         f"Blocked ({step.outcome.reason}): {step.outcome.message} {step.outcome.remedy}"
         for step in scenario.blockers[:_MOST_FAILURES]
@@ -132,7 +132,7 @@ def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
         yield f"Run it again:\n\n{fenced(scenario.rerun)}"
 
 
-def build_line(scenario: ScenarioResult) -> str:
+def describe_build(scenario: ScenarioResult) -> str:
     return ", ".join(f"{key} {value}" for key, value in sorted(scenario.build.items()))
 
 

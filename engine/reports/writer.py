@@ -13,7 +13,7 @@ from ..files.text import read_text
 from ..journal.results import RunResult
 from ..journal.writer import Journal
 from .documents import SCHEMA_VERSION, layer_documents, phase_document, result_document
-from .folders import shown_run, store_reports
+from .folders import reported_run_id, store_reports
 from .formats import as_json, as_yaml
 from .gaps import NO_PARITY, gap_document, gap_markdown
 from .html import brief_page, report_page
@@ -86,7 +86,7 @@ def report_files(
 
 def rewrite_reports(run: RunResult, folder: Path, files: Mapping[str, str]) -> OSError | None:
     """For a run that has ended, here or elsewhere. Returns the first error."""
-    in_out = folder.parent.name == "runs" and shown_run(folder.parent.parent) == run.id
+    in_out = folder.parent.name == "runs" and reported_run_id(folder.parent.parent) == run.id
     folders = [folder, _newest_folder(folder)] if in_out else [folder]
     return next(filter(None, [store_reports(each, files) for each in folders]), None)
 
@@ -130,7 +130,7 @@ def _quoted(value: str) -> str:
 def is_newest(journal: Journal) -> bool:
     """Whether `OUT/reports` still shows this run, and not one that began later."""
     assert journal.folder is not None
-    return shown_run(journal.folder.parent.parent) in (journal.result.id, None)
+    return reported_run_id(journal.folder.parent.parent) in (journal.result.id, None)
 
 
 def _newest_folder(run_folder: Path) -> Path:

@@ -26,7 +26,7 @@ from ..machine.recorded_shell import with_settings
 from ..machine.run_settings import RunSettings
 from ..outcome import Outcome
 from ..planning.catalog import Catalog, load_catalog
-from ..reports import is_newest, write_reports
+from ..reports.writer import is_newest, write_reports
 from ..workers.cancellation import Cancellation
 from ..workers.worker import Channel, Worker, follow
 from .cleanup import replay

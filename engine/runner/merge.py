@@ -17,8 +17,8 @@ from ..journal.results import RunResult, ScenarioResult
 from ..journal.writer import FILE_NAME, Journal
 from ..outcome import MISSING_SHARD, Outcome
 from ..redaction.redactor import Redactor
-from ..reports import create_run_folder, write_reports
-from ..reports.writer import NO_PARITY, stored_parity
+from ..reports.folders import create_run_folder
+from ..reports.writer import NO_PARITY, stored_parity, write_reports
 from .run import CompletedRun, new_run_id
 
 _MISSING = Outcome.not_executed(MISSING_SHARD, "no run that was merged holds this scenario")

@@ -16,7 +16,7 @@ from ..execution.executor import Executor
 from ..execution.session import Session
 from ..journal.events import ContextEmitted, StageStarted
 from ..outcome import Outcome
-from ..reports import write_context
+from ..reports.writer import write_context
 from .reuse import inherited_outcome
 
 

@@ -22,7 +22,8 @@ from ..machine.machine import check_rehearsal_folder
 from ..machine.recorded_shell import RecordedShell
 from ..planning.catalog import Catalog
 from ..redaction.redactor import Redactor
-from ..reports import create_run_folder, is_newest, write_reports
+from ..reports.folders import create_run_folder
+from ..reports.writer import is_newest, write_reports
 from ..workers.cancellation import Cancellation, reset_signals
 from ..workers.descendants import Descendants
 from ..workers.stdio import diverting_prints

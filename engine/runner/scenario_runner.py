@@ -20,7 +20,7 @@ from ..machine.locks import TargetBusy, claim_remote
 from ..machine.machine import TargetSpec, connect, remove_rehearsal, temporary_folder
 from ..outcome import Outcome
 from ..planning.catalog import Catalog
-from ..reports import write_scenario_results
+from ..reports.writer import write_scenario_results
 from ..workers.background_failures import wait_for_threads
 from ..workers.cancellation import Cancellation
 from ..workers.run_cache import RunCache

@@ -20,7 +20,7 @@ from ..machine.locks import TargetBusy, hold_target
 from ..machine.machine import TargetSpec
 from ..outcome import Outcome
 from ..planning.catalog import Catalog
-from ..reports import write_scenario_results
+from ..reports.writer import write_scenario_results
 from ..workers.cancellation import Cancellation
 from ..workers.descendants import Descendants
 from ..workers.run_cache import Concealed, Once

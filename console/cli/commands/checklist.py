@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from ....clients.targets import user_path
-from ....engine.checklists.form_export import blank_form, export_form, form_sheet
+from ....engine.checklists.form_export import blank_form, export_form, render_for_form
 from ....engine.checklists.form_import import import_form
 from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend import Request
-from ....engine.history.runs import History, find_run
+from ....engine.history.runs import RunHistory, find_run
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.reader import read_run
 from ....engine.journal.results import rerun_command
@@ -65,25 +65,25 @@ def command(
         return _list(request, terminal)
     entry, checklist_options = _entry(request, name), request.checklist_options
     if export == "-":
-        terminal.say(blank_form(form_sheet(checklist_options, entry)).rstrip("\n"))
+        terminal.say(blank_form(render_for_form(checklist_options, entry)).rstrip("\n"))
         return Exit.PASSED
     if export is not None:
-        export_form(form_sheet(checklist_options, entry), user_path(export))
+        export_form(render_for_form(checklist_options, entry), user_path(export))
         terminal.say(f"Wrote {export}. Nothing has passed until it is filled in and imported.")
         return Exit.PASSED
     if filled:
         with closing(ChecklistSession(checklist_options, entry)) as walk:
-            import_form(filled, form_sheet(checklist_options, entry), walk)
+            import_form(filled, render_for_form(checklist_options, entry), walk)
         return _closing(request, walk, terminal)
     if in_background(0) or not (plain or can_prompt()):
         return _unattended(ChecklistSession(checklist_options, entry), terminal)
 
-    history = History.read(checklist_options.out)
+    history = RunHistory.read(checklist_options.out)
     left = None if new else unfinished_session(history, entry.id)
     folder = find_run(run, user_path(run), checklist_options.out) if run else left and left.folder
     with closing(ChecklistSession(checklist_options, entry, folder)) as walk:
         if plain or not has_terminal():
-            Prompts(walk, terminal, open_input(0)).run(walk.offered(history))
+            Prompts(walk, terminal, open_input(0)).run(walk.suggest_environment(history))
         elif code := open_console(request, walk=walk):
             return code
     return _closing(request, walk, terminal)
@@ -97,7 +97,7 @@ def _entry(request: Request, name: str) -> Entry:
 
 
 def _list(request: Request, terminal: Terminal) -> int:
-    history = History.read(request.out_folder)
+    history = RunHistory.read(request.out_folder)
     rows = [
         (entry.id, state_of(last)[0][2:], entry.scenario.description)
         for entry in request.catalog.entries
@@ -112,8 +112,8 @@ def _list(request: Request, terminal: Terminal) -> int:
 
 
 def _unattended(walk: ChecklistSession, terminal: Terminal) -> int:
-    verdict, tier = Verdict.NOT_EXECUTED, walk.sheet.plan.scenarios[0].tier
-    for task in walk.sheet.tasks:
+    verdict, tier = Verdict.NOT_EXECUTED, walk.checklist.plan.scenarios[0].tier
+    for task in walk.checklist.steps:
         terminal.say(f"{verdict}: {task.id} [{tier}] it needs a tester", verdict=verdict)
     terminal.say("Nobody is at a terminal, so nothing was recorded. See --plain and --export.")
     return Exit.INCOMPLETE
@@ -124,7 +124,7 @@ def _closing(request: Request, walk: ChecklistSession, terminal: Terminal) -> in
         terminal.say("The checklist was not begun, so nothing was recorded.")
         return Exit.INCOMPLETE
     run = read_run(walk.folder)  # the console may have taken it up once more
-    scenario = run.scenarios[walk.sheet.id]
+    scenario = run.scenarios[walk.checklist.id]
     terminal.say()
     for step in scenario.checks:
         terminal.say(check_line(step, scenario.tier), verdict=step.verdict)

@@ -8,7 +8,7 @@ from ....clients.targets import user_path
 from ....engine.history.comparison import Comparison
 from ....engine.history.runs import find_run
 from ....engine.journal.reader import read_run
-from ....engine.reports.comparison import change_tables
+from ....engine.reports.comparison import comparison_tables
 from ....engine.reports.tables import markdown_page
 from ...output.github import append_summary
 from ...output.tables import print_tables
@@ -32,6 +32,6 @@ def command(before: str, after: str, as_json: bool, **given: Any) -> int:
     if as_json:
         Terminal.stdout().json(comparison.document())
     else:
-        print_tables(change_tables(comparison))
-    append_summary(lambda _: markdown_page(change_tables(comparison)))
+        print_tables(comparison_tables(comparison))
+    append_summary(lambda _: markdown_page(comparison_tables(comparison)))
     return comparison.exit_code

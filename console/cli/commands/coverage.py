@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ....engine.history.coverage import Coverage
-from ....engine.history.runs import History
+from ....engine.history.runs import RunHistory
 from ....engine.reports.coverage import coverage_tables
 from ....engine.reports.gaps import NO_PARITY
 from ....engine.reports.tables import markdown_page
@@ -29,7 +29,7 @@ def command(markdown: bool, as_json: bool, **given: Any) -> int:
     """
     request = options.make_request(given)
     parity = request.parity or NO_PARITY
-    history = History.read(request.out_folder)
+    history = RunHistory.read(request.out_folder)
     for run in history.runs:
         if run.damage:
             Terminal.stderr().say(f"Warning: a run is left out. {run.damage}")

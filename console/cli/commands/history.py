@@ -11,8 +11,8 @@ import click
 from ....engine.enums import Json, RunStatus, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend.prune import old_runs, plan_removal, remove
-from ....engine.history.flaky import Flaky, PassedOnRetry, flaky_checks, passes_on_retry
-from ....engine.history.runs import MOST_RUNS, History, PastRun
+from ....engine.history.flaky import FlakyCheck, PassedOnRetry, flaky_checks, passes_on_retry
+from ....engine.history.runs import MAX_RUNS, PastRun, RunHistory
 from ....engine.journal.writer import shorten
 from ....engine.planning.selection import matches
 from ....engine.reports.documents import SCHEMA_VERSION, timestamp
@@ -27,7 +27,7 @@ from .. import options
 @click.argument("scenarios", nargs=-1)
 @options.out
 @click.option(
-    "--limit", type=click.IntRange(1, MOST_RUNS), default=20, help="List this many runs.  [20]"
+    "--limit", type=click.IntRange(1, MAX_RUNS), default=20, help="List this many runs.  [20]"
 )
 @click.option("--prune", is_flag=True, help="Remove old runs, by --keep and --older-than.")
 @click.option("--keep", type=click.IntRange(1), metavar="N", help="Leave the newest N.")
@@ -58,7 +58,7 @@ def command(
     if prune:
         _prune(out, keep, older_than, dry_run, as_json)
         return 0
-    runs = list(_of(History.read(out).runs, scenarios))
+    runs = list(_of(RunHistory.read(out).runs, scenarios))
     if scenarios and not runs:
         raise UsageError(f"No run in {out} has a scenario that matches {list_briefly(scenarios)}.")
     oldest_first = [run.result for run in reversed(runs)]
@@ -116,7 +116,7 @@ def _run_document(run: PastRun) -> Json:
     }
 
 
-def _flaky_document(flaky: Flaky) -> Json:
+def _flaky_document(flaky: FlakyCheck) -> Json:
     results = [{"run_id": run, "verdict": verdict} for run, verdict in flaky.results]
     return asdict(flaky) | {"results": results}
 
@@ -155,7 +155,7 @@ def _about(run: PastRun) -> Iterator[str]:
         yield f"rerun of {list_briefly(earlier)}"
 
 
-def _flaky_table(found: list[Flaky]) -> Table:
+def _flaky_table(found: list[FlakyCheck]) -> Table:
     rows = [
         [
             flaky.scenario,

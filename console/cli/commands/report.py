@@ -15,8 +15,8 @@ from ....engine.files.own_files import REPORTS, json_with
 from ....engine.frontend import Request
 from ....engine.history.runs import find_run, run_folders
 from ....engine.journal.reader import JournalReader, read_run
-from ....engine.reports import was_refused
 from ....engine.reports.documents import result_document
+from ....engine.reports.folders import was_refused
 from ....engine.reports.writer import report_files, rewrite_reports
 from ...output.files import require_earlier_output, write_whole
 from ...output.terminal import Terminal

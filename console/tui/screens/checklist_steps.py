@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container, Vertical
 
-from ....engine.checklists.answers import Refused
-from ....engine.checklists.rendering import Task
+from ....engine.checklists.answers import InvalidAnswer
+from ....engine.checklists.rendering import RenderedStep
 from ....engine.checklists.session import ChecklistSession
 from ....engine.enums import Verdict
 from ....engine.errors import UsageError
@@ -41,7 +41,7 @@ class WalkPage(Page):
         super().__init__()
         self.walk = walk
         self.status, self.details = Pager(id="status"), Pager(id="task")
-        self.steps = Rows[Task | None](self._row)
+        self.steps = Rows[RenderedStep | None](self._row)
         """The last row is the review."""
         self.form = AnswerForm()
         self._drafts: dict[int, tuple[str, str]] = {}
@@ -70,7 +70,7 @@ class WalkPage(Page):
         return view.BY_HAND
 
     def on_mount(self) -> None:
-        self.steps.show([*self.walk.sheet.tasks, None])
+        self.steps.show([*self.walk.checklist.steps, None])
         self._go_to_open_step()
         if not self.walk.environment:
             self.action_edit_environment()
@@ -93,10 +93,10 @@ class WalkPage(Page):
 
     # Drawing
 
-    def _row(self, task: Task | None, width: int) -> Spans:
+    def _row(self, task: RenderedStep | None, width: int) -> Spans:
         if task is None:
             return spans(("     Review and finish", "muted"))
-        return view.step_row(task.number, task, self.walk.step(task), width)
+        return view.step_row(task.number, task, self.walk.result_of(task), width)
 
     def update(self) -> None:
         self._draw(keep_place=True)
@@ -108,17 +108,19 @@ class WalkPage(Page):
         self.details.can_focus = not self.form.display  # Tab stays among the fields
         self.steps.refresh()
         if task:
-            lines = view.step_view(task, walk.step(task))
+            lines = view.step_view(task, walk.result_of(task))
         else:
             lines = view.review(walk, self.console.key("end_walk").capitalize())
         self.details.show(lines, keep_place=keep_place)
-        pane.border_title = f"Step {task.number} of {len(walk.sheet.tasks)}" if task else "Review"
+        pane.border_title = (
+            f"Step {task.number} of {len(walk.checklist.steps)}" if task else "Review"
+        )
         pane.border_subtitle = self.console.literal(task.id if task else "")
         self.refresh_bindings()
 
     def _go_to_open_step(self) -> None:
         """The next that has no answer, or else the review."""
-        tasks, left = self.walk.sheet.tasks, self.walk.open_tasks
+        tasks, left = self.walk.checklist.steps, self.walk.unanswered_steps
         later = [task for task in left if tasks.index(task) >= self.steps.cursor]
         self.steps.place_cursor(tasks.index((later or left)[0]) if left else len(tasks))
         self._draw()
@@ -147,11 +149,13 @@ class WalkPage(Page):
         except UsageError as error:
             console.tell(str(error), "error")
         else:
-            if walk.result.id and walk.open_tasks:
-                console.tell(f"Paused, with {labels.counted(len(walk.open_tasks), 'step')} to go.")
+            if walk.result.id and walk.unanswered_steps:
+                console.tell(
+                    f"Paused, with {labels.counted(len(walk.unanswered_steps), 'step')} to go."
+                )
             elif walk.result.id:
                 tiers = ", ".join(walk.result.tiers)
-                console.tell(f"{walk.sheet.id}: {walk.result.verdict} at tier {tiers}.")
+                console.tell(f"{walk.checklist.id}: {walk.result.verdict} at tier {tiers}.")
         console.pop_screen()
 
     action_back = action_end_walk
@@ -164,12 +168,12 @@ class WalkPage(Page):
         if walk.environment:
             about = "A change is noted in the reports. For another build, start a new run."
         try:
-            offered = walk.offered(console.history)
+            offered = walk.suggest_environment(console.history)
         except UsageError as error:
             console.tell(str(error), "warning")
             offered = {}
         title = "Who is testing, and what?"
-        dialog = FieldsDialog(title, about, walk.sheet.fields, offered, walk.record_environment)
+        dialog = FieldsDialog(title, about, walk.checklist.fields, offered, walk.record_environment)
         console.push_screen(dialog, self._environment_closed)
 
     def _environment_closed(self, _: bool | None) -> None:
@@ -198,11 +202,11 @@ class WalkPage(Page):
         """The form leaves a small screen room for only the end of the step."""
         self.details.call_after_refresh(self.details.scroll_end, animate=False)
 
-    def _draft(self, task: Task, verdict: Verdict) -> tuple[str, str]:
+    def _draft(self, task: RenderedStep, verdict: Verdict) -> tuple[str, str]:
         """What was typed and not saved, or else what this same verdict was saved with."""
         if task.number in self._drafts:
             return self._drafts[task.number]
-        step = self.walk.step(task)
+        step = self.walk.result_of(task)
         if not (step and step.answers and step.verdict is verdict):
             return "", ""
         outcome = step.outcome
@@ -226,7 +230,7 @@ class WalkPage(Page):
         try:
             self.walk.answer(task, self.form.answer, VIA)
         except UsageError as error:
-            self.form.complain(str(error), error.part if isinstance(error, Refused) else "")
+            self.form.complain(str(error), error.part if isinstance(error, InvalidAnswer) else "")
             self._show_what_to_look_for()
             return
         self._drafts.pop(task.number, None)

@@ -14,12 +14,12 @@ from textual.widgets import Input
 
 from ....clients.targets import user_path
 from ....engine.authoring.checklist import Field
-from ....engine.checklists.form_export import export_form, form_sheet
+from ....engine.checklists.form_export import export_form, render_for_form
 from ....engine.checklists.form_import import import_form
 from ....engine.checklists.session import ChecklistOptions, ChecklistSession, sessions_of
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
-from ....engine.history.runs import History, PastRun
+from ....engine.history.runs import PastRun, RunHistory
 from ....engine.planning.catalog import Entry
 from ....engine.redaction.escaping import plain
 from ...views import checklist as view
@@ -125,7 +125,7 @@ class ChecklistsPage(Page):
         if entry is None:
             return [heading("No checklists"), *paragraph("No loaded pack has one.")]
         try:
-            sheet = form_sheet(self._desk, entry)
+            sheet = render_for_form(self._desk, entry)
         except UsageError as error:
             return paragraph(str(error), Verdict.FAIL)
         return list(view.overview(sheet, self._last(entry), self.console.key("walk")))
@@ -137,9 +137,9 @@ class ChecklistsPage(Page):
         console, entry = self.console, chosen if isinstance(chosen, Entry) else chosen.entry
         if isinstance(page := console.screen, WalkPage):
             if page.walk.entry is not entry:
-                console.tell(f"Leave {page.walk.sheet.id} first.", "warning")
+                console.tell(f"Leave {page.walk.checklist.id} first.", "warning")
             return
-        console.history = History.read(console.request.out_folder, console.history)
+        console.history = RunHistory.read(console.request.out_folder, console.history)
         self._filter.value = ""
         self._narrow("")
         if entry in self._entries:
@@ -181,7 +181,7 @@ class ChecklistsPage(Page):
 
     def action_export_form(self) -> None:
         def export(entry: Entry, file: Path) -> str:
-            export_form(form_sheet(self._desk, entry), file)
+            export_form(render_for_form(self._desk, entry), file)
             return f"Wrote {file}."
 
         self._ask_file("Export as Markdown", "Fill it in anywhere, and then import it.", export)
@@ -189,8 +189,8 @@ class ChecklistsPage(Page):
     def action_import_form(self) -> None:
         def take(entry: Entry, file: Path) -> str:
             with closing(ChecklistSession(self._desk, entry)) as walk:
-                import_form(file, form_sheet(self._desk, entry), walk)
-            return f"Imported: {walk.result.verdict}, with {len(walk.open_tasks)} left blank."
+                import_form(file, render_for_form(self._desk, entry), walk)
+            return f"Imported: {walk.result.verdict}, with {len(walk.unanswered_steps)} left blank."
 
         self._ask_file("Import a filled-in form", "It becomes a run of its own.", take)
 

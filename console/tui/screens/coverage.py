@@ -12,7 +12,7 @@ from textual.containers import Container
 from ....engine.enums import Json, Verdict
 from ....engine.errors import UsageError
 from ....engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem
-from ....engine.history.runs import History
+from ....engine.history.runs import RunHistory
 from ....engine.reports.gaps import NO_PARITY
 from ...views import coverage as view
 from ...views.text import BLANK, Line, Spans, paragraph, spans
@@ -54,7 +54,7 @@ class CoveragePage(Page):
         self._views = TopBar()
         self._views.id = "views"
         self._coverage: Coverage | None = None
-        self._counted: History | None = None
+        self._counted: RunHistory | None = None
         self._parity: Json = NO_PARITY
         self._trouble = ""
         """Why the parity map cannot be read."""
@@ -124,7 +124,7 @@ class CoveragePage(Page):
             return []
         if self.view == GAPS:
             return self._parity.get("gaps", [])
-        return list(self._coverage.of[Axis(self.view)].values())
+        return list(self._coverage.items[Axis(self.view)].values())
 
     def _detail(self) -> Iterator[Line]:
         item = self.rows.current

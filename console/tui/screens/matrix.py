@@ -163,7 +163,7 @@ class MatrixPage(Page):
         """By the unfiltered size, so that the panes stay still while one types."""
         rows, columns = len(self.console.request.catalog.entries), 1
         if self.grid.grid and not self._as_list:
-            whole = self._matrix.whole[self.grid.grid.pack]
+            whole = self._matrix.unfiltered[self.grid.grid.pack]
             rows, columns = len(whole.rows), len(whole.columns)
         self.set_class(rows > _FEW, "many-rows")
         self.set_class(columns > _FEW, "many-columns")
@@ -180,7 +180,7 @@ class MatrixPage(Page):
         current = self.grid.grid.pack if self.grid.grid and not self._as_list else None
         names = [
             Content.styled(one_line(pack.name), "bold" if pack is current else "$muted")
-            for pack in self._matrix.whole
+            for pack in self._matrix.unfiltered
         ]
         hint = [Content.styled(f"{self.console.key('next_pack')}: next pack", "$muted")]
         title = Content.styled(" · ", "$muted").join(names + hint if names[1:] else names)

@@ -10,7 +10,7 @@ from textual.containers import Container
 
 from ....engine.enums import Verdict
 from ....engine.history.comparison import Comparison
-from ....engine.history.runs import MOST_RUNS, PastRun
+from ....engine.history.runs import MAX_RUNS, PastRun
 from ...views import labels
 from ...views import run as view
 from ...views.comparison import comparison_view
@@ -52,7 +52,7 @@ class RunsPage(Page):
 
     def about(self) -> Iterator[Line]:
         yield from paragraph(
-            f"The newest {MOST_RUNS} runs in the output folder, from the console or the command "
+            f"The newest {MAX_RUNS} runs in the output folder, from the console or the command "
             "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`. "
             f"A {labels.ALTERED} marks one that ran with a fault, or only in part. A comparison is "
             "with the marked run or, if none is, with the last one before that shares a scenario."

@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Input
 
 from ....engine.authoring.checklist import Field
-from ....engine.checklists.answers import Refused
+from ....engine.checklists.answers import InvalidAnswer
 from ....engine.enums import Verdict
 from ....engine.errors import UsageError
 from ....engine.redaction.escaping import one_line
@@ -82,7 +82,7 @@ class FieldsDialog(ModalScreen[bool]):
         try:
             self._take({item.key: box.value for box, item in self._fields.items()})
         except UsageError as error:
-            part = error.part if isinstance(error, Refused) else ""
+            part = error.part if isinstance(error, InvalidAnswer) else ""
             at_fault = (box for box, item in self._fields.items() if item.key == part)
             self._problem.say([BLANK, *paragraph(str(error), Verdict.FAIL)])
             self.set_focus(next(at_fault, self.focused))

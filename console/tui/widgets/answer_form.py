@@ -8,12 +8,12 @@ from textual.widgets import Input, TextArea
 
 from ....engine.checklists.answers import (
     JUDGED,
-    LONGEST_OBSERVATION,
+    MAX_OBSERVATION,
     WHY_LABELS,
-    Answer,
+    StepAnswer,
     read_yes_or_no,
 )
-from ....engine.checklists.rendering import Task
+from ....engine.checklists.rendering import RenderedStep
 from ....engine.enums import Verdict
 from ....engine.redaction.escaping import one_line, plain
 from ...views import labels
@@ -31,7 +31,7 @@ class TextLine(Input):
 class _TextBox(TextArea):
     async def _on_paste(self, event: events.Paste) -> None:
         # One character over the limit is enough to have it refused, and is quick to lay out.
-        event.text = plain(event.text)[: LONGEST_OBSERVATION + 1]
+        event.text = plain(event.text)[: MAX_OBSERVATION + 1]
 
 
 class AnswerForm(Vertical):
@@ -50,7 +50,7 @@ class AnswerForm(Vertical):
         yield from (self._title, self._why, self._observed, self._caption, self._noted)
         yield self._problem
 
-    def open(self, task: Task, verdict: Verdict, draft: tuple[str, str]) -> Widget:
+    def open(self, task: RenderedStep, verdict: Verdict, draft: tuple[str, str]) -> Widget:
         """Returns the field to begin in."""
         self.verdict, counted_steps = verdict, verdict in JUDGED
         question = task.instructions.question if counted_steps else None
@@ -73,10 +73,10 @@ class AnswerForm(Vertical):
         return self._observed.text, self._why.value
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> StepAnswer:
         """Raises `Refused`."""
         noted = self._noted.value.strip()
-        return Answer(self.verdict, *self.draft, read_yes_or_no(noted) if noted else None)
+        return StepAnswer(self.verdict, *self.draft, read_yes_or_no(noted) if noted else None)
 
     def complain(self, problem: str, part: str = "") -> None:
         self._problem.say(paragraph(problem, Verdict.FAIL))

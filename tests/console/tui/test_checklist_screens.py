@@ -2,8 +2,8 @@
 
 import pytest
 
-from seatrial.engine.checklists.form_export import blank_form, form_sheet
-from seatrial.engine.history.runs import History
+from seatrial.engine.checklists.form_export import blank_form, render_for_form
+from seatrial.engine.history.runs import RunHistory
 from testers import VIEWER_ENVIRONMENT, filled_in, walked
 
 pytestmark = pytest.mark.anyio
@@ -12,7 +12,7 @@ NAME = "viewer__note"
 
 
 def only_run(operator):
-    [run] = History.read(operator.out).runs
+    [run] = RunHistory.read(operator.out).runs
     return run.result
 
 
@@ -62,7 +62,7 @@ async def test_a_finished_walk_is_not_reopened_unasked(driving, viewer, operator
 
 
 async def test_a_form_is_exported_and_imported(driving, viewer, operator):
-    sheet = form_sheet(viewer.checklist_options, viewer.catalog.named(NAME))
+    sheet = render_for_form(viewer.checklist_options, viewer.catalog.named(NAME))
     file = operator.folder / f"{NAME}.md"
     async with driving(packs=viewer.packs) as console:
         await console.press("5", "slash", *"viewer", "enter", "x", "enter", "i", "enter")

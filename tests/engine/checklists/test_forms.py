@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from seatrial.engine import InputError
-from seatrial.engine.checklists.form_export import blank_form, form_sheet
+from seatrial.engine.checklists.form_export import blank_form, render_for_form
 from seatrial.engine.checklists.form_import import import_form
 from seatrial.engine.checklists.session import ChecklistSession
 from seatrial.engine.journal.reader import read_run
@@ -22,7 +22,7 @@ class Forms:
             request.checklist_options,
             request.catalog.named(NAME),
         )
-        self._sheet = form_sheet(self._desk, self._entry)
+        self._sheet = render_for_form(self._desk, self._entry)
         self.blank = blank_form(self._sheet)
         self.filled = filled_in(self.blank, self._sheet, VIEWER_ENVIRONMENT)
 

@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 
 from seatrial.engine import Checklist, Materials, PlanError, Scenario, Verdict, manual_step
-from seatrial.engine.checklists.answers import Answer, Refused
+from seatrial.engine.checklists.answers import InvalidAnswer, StepAnswer
 from seatrial.engine.checklists.session import ChecklistSession, unfinished_session
 from seatrial.engine.errors import UsageError
 from seatrial.engine.frontend.prune import OldRun, plan_removal, remove
-from seatrial.engine.history.runs import History
+from seatrial.engine.history.runs import RunHistory
 from seatrial.engine.journal.reader import read_run
 from support import text_under
 from testers import VIEWER_ENVIRONMENT, passing, walked
@@ -45,7 +45,7 @@ def test_a_finished_walk_is_a_run_of_the_manual_tier(viewer, operator):
 
 
 def test_the_files_are_prepared_where_the_step_says(walk, operator):
-    assert (operator.folder / walk.sheet.tasks[0].instructions.copy).read_text() == "okapi"
+    assert (operator.folder / walk.checklist.steps[0].instructions.copy).read_text() == "okapi"
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_the_files_are_prepared_where_the_step_says(walk, operator):
     ],
 )
 def test_nothing_begins_without_the_environment(viewer, operator, key, value, words):
-    with opened(viewer) as walk, pytest.raises(Refused, match=words):
+    with opened(viewer) as walk, pytest.raises(InvalidAnswer, match=words):
         walk.record_environment(VIEWER_ENVIRONMENT | {key: value})
     assert not operator.out.exists()
 
@@ -67,29 +67,29 @@ def test_nothing_begins_without_the_environment(viewer, operator, key, value, wo
 @pytest.mark.parametrize(
     ("place", "answer", "words"),
     [
-        (2, Answer(PASS, " - "), "needs what you observed"),
-        (2, Answer(FAIL), "needs what you observed"),
-        (2, Answer(BLOCKED, "no window"), "what would unblock it"),
-        (2, Answer(NOT_EXECUTED), "needs the reason"),
-        (2, Answer(PASS, "gone", "no licence"), "cannot have a reason"),
-        (2, Answer(FAIL, "x" * 20_001), "over 20,000 characters"),
-        (0, Answer(PASS, "a note"), "must show okapi"),
-        (0, Answer(PASS, "OKAPI, and an Error"), "holds error"),
-        (1, Answer(PASS, "a page"), "a yes or a no"),
+        (2, StepAnswer(PASS, " - "), "needs what you observed"),
+        (2, StepAnswer(FAIL), "needs what you observed"),
+        (2, StepAnswer(BLOCKED, "no window"), "what would unblock it"),
+        (2, StepAnswer(NOT_EXECUTED), "needs the reason"),
+        (2, StepAnswer(PASS, "gone", "no licence"), "cannot have a reason"),
+        (2, StepAnswer(FAIL, "x" * 20_001), "over 20,000 characters"),
+        (0, StepAnswer(PASS, "a note"), "must show okapi"),
+        (0, StepAnswer(PASS, "OKAPI, and an Error"), "holds error"),
+        (1, StepAnswer(PASS, "a page"), "a yes or a no"),
     ],
 )
 def test_an_answer_that_lacks_what_it_needs_is_not_saved(walk, place, answer, words):
-    with pytest.raises(Refused, match=words):
-        walk.answer(walk.sheet.tasks[place], answer, "console")
+    with pytest.raises(InvalidAnswer, match=words):
+        walk.answer(walk.checklist.steps[place], answer, "console")
     assert not any(step.answers for step in read_run(walk.folder).scenarios[NAME].checks)
 
 
 @pytest.mark.parametrize(
     ("answer", "verdict", "told"),
     [
-        (Answer(FAIL, "it hangs"), FAIL, "it hangs"),
-        (Answer(BLOCKED, why="a licence"), BLOCKED, "a licence"),
-        (Answer(NOT_EXECUTED, why="no time"), NOT_EXECUTED, "no time"),
+        (StepAnswer(FAIL, "it hangs"), FAIL, "it hangs"),
+        (StepAnswer(BLOCKED, why="a licence"), BLOCKED, "a licence"),
+        (StepAnswer(NOT_EXECUTED, why="no time"), NOT_EXECUTED, "no time"),
         (None, NOT_EXECUTED, "paused"),
     ],
 )
@@ -100,7 +100,7 @@ def test_one_step_that_did_not_pass_decides_the_run(viewer, operator, answer, ve
 
 
 def test_each_answer_is_on_disk_at_once_and_only_a_finished_run_passes(walk):
-    for count, task in enumerate(walk.sheet.tasks, 1):
+    for count, task in enumerate(walk.checklist.steps, 1):
         walk.answer(task, passing(task), "console")
         run = read_run(walk.folder)
         assert [step.verdict for step in run.scenarios[NAME].checks].count(PASS) == count
@@ -109,13 +109,13 @@ def test_each_answer_is_on_disk_at_once_and_only_a_finished_run_passes(walk):
 
 def test_a_journal_that_was_cut_in_a_line_goes_on(viewer, operator):
     walked(viewer, NAME, VIEWER_ENVIRONMENT, {"viewer.closes": None})
-    folder = unfinished_session(History.read(operator.out), NAME).folder
+    folder = unfinished_session(RunHistory.read(operator.out), NAME).folder
     journal = folder / "events.jsonl"
     *kept, answer, _ = journal.read_text().splitlines(keepends=True)
     journal.write_text("".join(kept) + answer[:40])
     with opened(viewer, folder) as walk:
-        assert [task.id for task in walk.open_tasks] == ["viewer.prints", "viewer.closes"]
-        for task in walk.open_tasks:
+        assert [task.id for task in walk.unanswered_steps] == ["viewer.prints", "viewer.closes"]
+        for task in walk.unanswered_steps:
             walk.answer(task, passing(task), "console")
     assert read_run(folder).verdict is PASS
 
@@ -124,7 +124,7 @@ def test_a_correction_stands_and_the_earlier_answer_stays_on_record(viewer, oper
     folder = operator.out / "runs" / walked(viewer, NAME, VIEWER_ENVIRONMENT).id
     with opened(viewer, folder) as walk:
         walk.record_environment(VIEWER_ENVIRONMENT | {"tester": "Lee"})
-        walk.answer(walk.sheet.tasks[0], Answer(FAIL, "that was another file"), "console")
+        walk.answer(walk.checklist.steps[0], StepAnswer(FAIL, "that was another file"), "console")
     scenario = read_run(folder).scenarios[NAME]
     given = [(answer.outcome.verdict, answer.tester) for answer in scenario.checks[0].answers]
     assert scenario.verdict == FAIL
@@ -147,7 +147,7 @@ def test_a_run_cannot_go_on_with_other_instructions(viewer, walk):
 def test_the_next_walk_is_offered_the_last_environment(viewer, operator):
     walked(viewer, NAME, VIEWER_ENVIRONMENT)
     with opened(viewer) as walk:
-        offered = walk.offered(History.read(operator.out))
+        offered = walk.suggest_environment(RunHistory.read(operator.out))
     assert offered["tester"] == "Kim" and offered["date"] != VIEWER_ENVIRONMENT["date"]
 
 
@@ -164,7 +164,10 @@ def test_pasted_text_is_redacted_everywhere(viewer, operator, monkeypatch):
         "\x1b": "{}[2J",
     }
     pasted = "\n".join(around.format(value) for value, around in private.items())
-    answers = {"viewer.opens": Answer(FAIL, pasted), "viewer.closes": Answer(BLOCKED, why=pasted)}
+    answers = {
+        "viewer.opens": StepAnswer(FAIL, pasted),
+        "viewer.closes": StepAnswer(BLOCKED, why=pasted),
+    }
     walked(viewer, NAME, VIEWER_ENVIRONMENT, answers)
     written = text_under(operator.out)
     assert "POST https://[private-host]/v1/chat" in written

@@ -64,7 +64,7 @@ def test_yaml_is_refused_on_the_line_where_it_has_too_many_values(tmp_path):
 
 
 def test_a_map_of_too_many_assertions_is_refused(tmp_path):
-    (file := tmp_path / "map.yaml").write_text("-\n" * (maps.MOST_ASSERTIONS + 1))
+    (file := tmp_path / "map.yaml").write_text("-\n" * (maps.MAX_ASSERTIONS + 1))
     with pytest.raises(InputError, match="50,000 assertions"):
         maps.read_map(file)
 

@@ -4,7 +4,7 @@ import pytest
 
 from seatrial.engine import Pack, Scenario, Suite, check
 from seatrial.engine.history.coverage import Axis, Coverage
-from seatrial.engine.history.runs import History
+from seatrial.engine.history.runs import RunHistory
 from seatrial.engine.planning.catalog import Catalog
 
 
@@ -96,7 +96,7 @@ def test_a_pass_with_a_probe_is_listed_and_not_counted(engine):
 
     scenario = Scenario("demo").suites(Suite("suite.demo", [probed]))
     engine.run(scenario)
-    coverage = Coverage(Catalog([Pack("demo", [scenario])]), History.read(engine.out))
+    coverage = Coverage(Catalog([Pack("demo", [scenario])]), RunHistory.read(engine.out))
     totals = coverage.totals(Axis.PLANS)
     assert totals["passed_on_real"] == 0
     assert totals["passed_by_tier"] == {"live, probe plugin": 1}

@@ -16,7 +16,7 @@ from seatrial.engine.errors import UsageError
 from seatrial.engine.files.own_files import REPORTS, is_our_report
 from seatrial.engine.journal.writer import Journal
 from seatrial.engine.redaction.redactor import Redactor
-from seatrial.engine.reports import create_run_folder, was_refused, withdraw_reports
+from seatrial.engine.reports.folders import create_run_folder, was_refused, write_refusal_reports
 from support import text_under
 
 
@@ -37,7 +37,7 @@ def test_a_users_file_under_a_reports_name_is_refused(tmp_path, name):
     (tmp_path / "reports" / name).write_text('{"schema_version": 1, "mine": true}')
     with pytest.raises(UsageError, match=f"{name} was not written by seatrial"):
         create_run_folder(tmp_path, "one")
-    withdraw_reports(tmp_path, "refused")
+    write_refusal_reports(tmp_path, "refused")
     assert text_under(tmp_path) == '{"schema_version": 1, "mine": true}'
 
 
@@ -67,7 +67,7 @@ def test_a_refused_run_leaves_no_older_pass(shop, monkeypatch):
     (reports / "notes.txt").write_text("mine")
     assert not was_refused(ran.out)
     monkeypatch.setenv("SHOP_API_KEY", "k3y-of-the-sh0p-123456")
-    withdraw_reports(ran.out, "No <such> scenario: k3y-of-the-sh0p-123456")
+    write_refusal_reports(ran.out, "No <such> scenario: k3y-of-the-sh0p-123456")
     assert was_refused(ran.out)
     assert "PASS" not in text_under(reports)
     assert "k3y-of" not in text_under(reports)
@@ -84,13 +84,13 @@ def test_a_refused_run_leaves_no_older_pass(shop, monkeypatch):
 def test_a_refused_run_leaves_the_reports_of_a_run_that_is_going(shop):
     ran = shop.run()
     journal = Journal(ran.folder, Redactor())
-    withdraw_reports(ran.out, "refused")
+    write_refusal_reports(ran.out, "refused")
     journal.close()
     assert ran.result["verdict"] == "PASS"
 
 
 def test_a_refused_run_makes_no_folder(tmp_path):
-    withdraw_reports(tmp_path / "out", "refused")
+    write_refusal_reports(tmp_path / "out", "refused")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -176,7 +176,7 @@ def test_the_run_that_began_last_is_the_newest_after_the_clock_went_back(
     assert json.loads(shop("report", "--json").stdout)["run_id"] == later.name
     assert json.loads(cli("compare", earlier, later, "--json").stdout)["cautions"] == []
     assert "is the later one" in cli("compare", later, earlier).stdout
-    withdraw_reports(later.parent.parent, "refused")
+    write_refusal_reports(later.parent.parent, "refused")
     assert "was refused" in shop("report").stderr
     assert cli("history", "--prune", "--keep", "1").code == 0
     assert list(later.parent.iterdir()) == [later]

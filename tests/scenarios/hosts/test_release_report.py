@@ -7,7 +7,7 @@ import pytest
 
 from seatrial.engine import InputError, Pack, Scenario, Suite, Tier, Verdict, check
 from seatrial.engine.authoring.faults import Fault
-from seatrial.engine.checklists.answers import Answer
+from seatrial.engine.checklists.answers import StepAnswer
 from seatrial.engine.history.runs import run_folders
 from seatrial.engine.journal.reader import read_run
 from seatrial.engine.planning.catalog import Catalog
@@ -84,7 +84,9 @@ def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
     hosts, automated, report
 ):
     name = "workbuddy__auto__{}".format
-    blocked = {"workbuddy.mcp.healthy": Answer(Verdict.BLOCKED, why="a build with the MCP view")}
+    blocked = {
+        "workbuddy.mcp.healthy": StepAnswer(Verdict.BLOCKED, why="a build with the MCP view")
+    }
     manual = [
         walked(hosts, name("p1"), WORKBUDDY_ENVIRONMENT),
         walked(hosts, name("p2"), WORKBUDDY_ENVIRONMENT, blocked),

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from seatrial.engine import Verdict
-from seatrial.engine.checklists.answers import Answer, Refused, check_answer
-from seatrial.engine.checklists.form_export import blank_form, form_sheet
-from seatrial.engine.checklists.rendering import make_sheet
+from seatrial.engine.checklists.answers import InvalidAnswer, StepAnswer, check_answer
+from seatrial.engine.checklists.form_export import blank_form, render_for_form
+from seatrial.engine.checklists.rendering import render_checklist
 from seatrial.engine.redaction.redactor import Redactor
 from seatrial.scenarios.hosts.corpus import SKILL
 from testers import WORKBUDDY_ENVIRONMENT, passing, walked
@@ -20,11 +20,11 @@ ACCEPTANCE = {
 
 
 def sheet_of(hosts, name):
-    return form_sheet(hosts.checklist_options, hosts.catalog.named(f"workbuddy__{name}"))
+    return render_for_form(hosts.checklist_options, hosts.catalog.named(f"workbuddy__{name}"))
 
 
 def steps_of(sheet):
-    return {task.id.removeprefix("workbuddy."): task for task in sheet.tasks}
+    return {task.id.removeprefix("workbuddy."): task for task in sheet.steps}
 
 
 @pytest.mark.parametrize("mode", ACCEPTANCE)
@@ -39,7 +39,7 @@ def test_each_condition_is_a_step_and_only_p2_weighs_the_reply(hosts, mode):
         assert config["mode"] == mode.replace("-", "_")
         assert bool(config["hubEndpoint"]) == (case == "p5")
         assert config["clawhubEndpoint"] == config["skillhubCnEndpoint"] == ""
-        for task in sheet.tasks:
+        for task in sheet.steps:
             check_answer(task, passing(task))
         # Otherwise a form that was printed would be refused as changed.
         assert Redactor().redact(blank_form(sheet)) == blank_form(sheet)
@@ -58,15 +58,17 @@ def test_each_condition_is_a_step_and_only_p2_weighs_the_reply(hosts, mode):
     ],
 )
 def test_evidence_of_a_failure_is_not_taken_as_a_pass(hosts, name, step, observed):
-    with pytest.raises(Refused) as refusal:
-        check_answer(steps_of(sheet_of(hosts, name))[step], Answer(Verdict.PASS, observed))
+    with pytest.raises(InvalidAnswer) as refusal:
+        check_answer(steps_of(sheet_of(hosts, name))[step], StepAnswer(Verdict.PASS, observed))
     assert refusal.value.part == "observed"
 
 
 def test_the_command_to_copy_places_the_corpus(hosts, operator):
     hosts, name = hosts.but(out=operator.folder / "it's here"), "workbuddy__auto__p3"
     files = hosts.out / "runs" / walked(hosts, name, WORKBUDDY_ENVIRONMENT).id / name / "files"
-    sheet = make_sheet(hosts.catalog, hosts.catalog.named(name), hosts.settings.values, str(files))
+    sheet = render_checklist(
+        hosts.catalog, hosts.catalog.named(name), hosts.settings.values, str(files)
+    )
     command = steps_of(sheet)["corpus.placed"].instructions.copy
     assert subprocess.check_output(["sh", "-c", command], text=True) == SKILL
     assert (operator.home / ".workbuddy-ai/skills/pdf-tables/SKILL.md").read_text() == SKILL
@@ -83,8 +85,8 @@ def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
     )
     settings = hosts.but(overrides=["hosts.plugin=checkout"]).settings.values
     sheet = sheet_of(hosts, "auto__p1")
-    found = sheet.gathered(settings)
+    found = sheet.gather_fields(settings)
     assert found["plugin_version"] == "0.3.0"
     assert found["plugin_commit"] == commit.strip()
     (plugin / "dist/hook.mjs").write_text("changed")
-    assert "plugin_commit" not in sheet.gathered(settings)
+    assert "plugin_commit" not in sheet.gather_fields(settings)
