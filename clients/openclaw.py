@@ -7,7 +7,7 @@ from typing import cast
 from .targets import ProbeError
 
 
-def answer_in(output: str) -> str:
+def parse_answer(output: str) -> str:
     """The answer's payloads alone: the rest of the document holds numbers and the prompt."""
     output = output.lstrip()
     for start in re.finditer(r"(?m)^\{", output):  # plugins log before the document

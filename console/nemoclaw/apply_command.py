@@ -18,12 +18,12 @@ from ...engine.planning.catalog import Catalog
 from ...engine.planning.compiler import PlanOptions, compile_plan
 from ...engine.reports.documents import result_document
 from ...scenarios.nemoclaw.apply.desired_state import DesiredState
-from ...scenarios.nemoclaw.apply.leftovers import what_exists
+from ...scenarios.nemoclaw.apply.leftovers import describe_leftovers
 from ...scenarios.nemoclaw.apply.preflight import preflight
-from ...scenarios.nemoclaw.apply.scenario import applying, require_judgeable
+from ...scenarios.nemoclaw.apply.scenario import build_apply_pack, require_supported_agent
 from ...scenarios.nemoclaw.apply.steps import AFTER, BEFORE, ApplyPlan, choose_instance
 from ...scenarios.nemoclaw.state.capture import read_capture
-from ...scenarios.nemoclaw.state.difference import compare, summarised
+from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ..cli import options
 from ..output.files import APPLIED_RUNS
 from ..output.progress import Progress
@@ -63,7 +63,7 @@ def command(
     codes are those of `run`.
     """
     desired, request = DesiredState.read(manifest, sandbox), options.make_request(given)
-    require_judgeable(desired)
+    require_supported_agent(desired)
     rehearsal = request.target.rehearsal
     for name in request.faults:
         request.catalog.fault(name)
@@ -95,7 +95,7 @@ def command(
 
 
 def _catalog_for(loaded: Catalog, apply_plan: ApplyPlan, rehearsal: bool) -> Catalog:
-    pack = applying(loaded.packs["nemoclaw"], apply_plan, rehearsal=rehearsal)
+    pack = build_apply_pack(loaded.packs["nemoclaw"], apply_plan, rehearsal=rehearsal)
     return Catalog([pack], partial(_catalog_for, loaded, apply_plan, rehearsal))
 
 
@@ -139,7 +139,7 @@ def _say_what_is_there(
                 read_capture(run.folder / scenario.captures[k]) for k in (BEFORE, AFTER)
             )
             lines.say("Beside the sandbox that it replaced:", bold=True)
-            show(lines, difference_view(summarised(compare(before, after)), most=40))
+            show(lines, difference_view(group_changes(compare(before, after)), most=40))
     if request.target.is_new_rehearsal:
         lines.say("That rehearsal is gone. One in a folder stays: --target rehearsal://DIR.")
     elif apply_plan.current.action == "keep" or not began:
@@ -150,7 +150,7 @@ def _say_what_is_there(
     else:
         lines.say("Nothing is undone. This exists now:", bold=True)
         try:
-            found = lookup.ask(request, lambda ctx: what_exists(ctx, apply_plan))
+            found = lookup.ask(request, lambda ctx: describe_leftovers(ctx, apply_plan))
         except QueryFailed as error:
             found = {"unknown": str(error)}
         for label, text in found.items():

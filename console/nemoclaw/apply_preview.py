@@ -55,8 +55,7 @@ def _rows(request: Request, apply_plan: ApplyPlan, plan: ScenarioPlan) -> Iterat
         yield "drift", "\n".join(current.drift)
         yield "command", shlex.join(plan.profile.document["command"] if plan.profile else [])
         for planned in plan.steps:
-            for verb, text in planned.step.effects:
-                yield verb, text.replace("Unless it must fail first, onboarding", "Onboarding")
+            yield from planned.step.effects
         yield "changes", "Makes this gateway the selected one. NemoClaw may update OpenShell."
         if current.action == "replace":
             yield "removes", "The old sandbox. NemoClaw tries to carry its workspace over."

@@ -1,6 +1,5 @@
 """What `apply` and `state` share: a request's view of the operator's own NemoClaw."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -10,17 +9,10 @@ from ...engine.enums import RunStatus
 from ...engine.frontend import Cancellation, QueryFailed, Request, RunSettings, query
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Catalog
-from ...scenarios.nemoclaw.apply.lookup import search_path
+from ...scenarios.nemoclaw.apply.lookup import passed_variables, search_path, token_variables
 from ..output.terminal import Terminal
 
 T = TypeVar("T")
-
-# A test run sets or drops these. Here they say where the operator's own NemoClaw is.
-_OWN_VARIABLES = (
-    *("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS"),
-    *("NEMOCLAW_GATEWAY_PORT", "NEMOCLAW_OLLAMA_PORT", "NEMOCLAW_OLLAMA_PROXY_PORT"),
-    *("NEMOCLAW_DASHBOARD_PORT", "NEMOCLAW_TRUSTED_PRIVATE_HOSTS"),
-)
 
 
 def nemoclaw_pack(request: Request) -> Pack:
@@ -29,14 +21,11 @@ def nemoclaw_pack(request: Request) -> Pack:
 
 def run_settings_of(request: Request) -> RunSettings:
     usual, target = request.run_settings, request.target
-    # A passed variable comes from this shell if it is there, and that says nothing of another's.
-    own = [name for name in _OWN_VARIABLES if not (target.remote and name in os.environ)]
-    # A test takes no bot token from the shell. A manifest that is applied asks for just that one.
-    tokens = {each.name: each.name for each in nemoclaw_pack(request).secrets if not each.ambient}
+    passed = passed_variables(remote=target.remote, rehearsal=target.rehearsal)
     return replace(
         usual,
-        pass_env=[*usual.pass_env, *([] if target.rehearsal else own)],
-        secret_variables={**tokens, **usual.secret_variables},
+        pass_env=[*usual.pass_env, *passed],
+        secret_variables={**token_variables(nemoclaw_pack(request)), **usual.secret_variables},
     )
 
 

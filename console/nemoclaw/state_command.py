@@ -12,9 +12,9 @@ from ...engine.errors import InputError, UsageError
 from ...engine.files.atomic import STDOUT
 from ...engine.frontend import QueryFailed
 from ...engine.journal.exit_code import Exit
-from ...scenarios.nemoclaw.apply.lookup import NoSuchSandbox, capture_of, find_instance
+from ...scenarios.nemoclaw.apply.lookup import NoSuchSandbox, capture_instance, find_instance
 from ...scenarios.nemoclaw.state.capture import PARTS, Capture, read_capture
-from ...scenarios.nemoclaw.state.difference import compare, summarised
+from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ...scenarios.nemoclaw.state.drift import Drift, find_drift
 from ..cli import options, shell_completion
 from ..output.files import require_writable, write_capture, write_whole
@@ -97,7 +97,7 @@ def diff_command(first: Path, second: Path, as_json: bool) -> int:
     Exits 0 if they are the same, and 1 if they differ or a part of either is unknown.
     """
     before, after, terminal = read_capture(first), read_capture(second), Terminal.stdout()
-    difference = summarised(compare(before, after))
+    difference = group_changes(compare(before, after))
     if as_json:
         terminal.json(difference.document())
     else:
@@ -193,4 +193,4 @@ def _capture(file: Path | None, sandbox: str | None, given: dict[str, Any]) -> C
     if request.target.rehearsal:
         Terminal.stderr().say("REHEARSAL: this is the state of a stand-in.")
         request = request.but(targets=[request.target.address])  # so that the capture says so too
-    return lookup.ask(request, lambda ctx: capture_of(ctx, find_instance(ctx, sandbox)))
+    return lookup.ask(request, lambda ctx: capture_instance(ctx, find_instance(ctx, sandbox)))

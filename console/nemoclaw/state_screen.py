@@ -18,7 +18,7 @@ from ...engine.enums import Verdict
 from ...engine.errors import UsageError
 from ...engine.redaction.escaping import plain
 from ...scenarios.nemoclaw.state.capture import read_capture
-from ...scenarios.nemoclaw.state.difference import compare, summarised
+from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ...scenarios.nemoclaw.state.drift import Drift, find_drift
 from ..output.files import require_writable, write_capture
 from ..tui.jobs import ask
@@ -135,7 +135,7 @@ class StatePage(Page):
             marked = read_capture(self._marked.path)
             yield from labelled("from", self._marked.label, width=_KIND)
             yield from labelled("to", file.label, width=_KIND)
-            yield from view.difference_view(summarised(compare(marked, capture)), _MOST_CHANGES)
+            yield from view.difference_view(group_changes(compare(marked, capture)), _MOST_CHANGES)
 
     # The same, on the command line
 

@@ -74,8 +74,8 @@ def difference_view(difference: Difference, most: int | None = None) -> Iterator
         label = (change.kind.upper() if change.kind == "lost" else change.kind).ljust(_KIND)
         role = _CHANGE_ROLES[change.kind]
         yield line((label, role), (change.name, "strong"), f": {_values(change)}", hang=_KIND)
-        if change.echoes:
-            also = f"with it: {', '.join(echo.name for echo in change.echoes)}"
+        if change.related:
+            also = f"with it: {', '.join(echo.name for echo in change.related)}"
             yield from paragraph(also, "muted", _KIND)
     if most and (more := len(ordered[most:])):
         yield line((f"and {more} more, which `seatrial state diff` lists", "muted"))

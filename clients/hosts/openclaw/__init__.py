@@ -3,7 +3,7 @@
 import json
 from typing import Any, ClassVar
 
-from ...openclaw import answer_in
+from ...openclaw import parse_answer
 from ...targets import CommandResult, ProbeError, Target
 from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
 from ..install import Install
@@ -101,7 +101,7 @@ class _OpenClaw(Host):
 
     def _reply(self, result: CommandResult) -> str:
         try:
-            return answer_in(result.stdout)
+            return parse_answer(result.stdout)
         except ProbeError:
             return ""
 

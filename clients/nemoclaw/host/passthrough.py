@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...openclaw import answer_in
+from ...openclaw import parse_answer
 from ...targets import CommandResult, Target, mutates
 from ..instance import Instance
 
@@ -39,4 +39,4 @@ class PassthroughClient:
         """OpenClaw's answer to a message. Hermes has no such command."""
         options = ["--agent", "main", "--json", "--session-id", session, "-m", text]
         result = self.target.run(["nemoclaw", self._sandbox, "agent", *options], timeout=300)
-        return answer_in(result.succeeded().stdout)
+        return parse_answer(result.succeeded().stdout)

@@ -4,7 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass, field, replace
 
-from ...openclaw import answer_in
+from ...openclaw import parse_answer
 from ...targets import CommandResult, HttpResponse
 from ..fields import Fields
 from ..gateway.provider import chat_request
@@ -97,7 +97,7 @@ class AgentClient:
             return Reply(False, None, "", pending[0])
         if result.exit_code != 0:
             return Reply(False, None, "", result.summary())
-        return Reply(True, None, answer_in(result.stdout))
+        return Reply(True, None, parse_answer(result.stdout))
 
     def approve_scope_upgrade(self, sandbox: str) -> CommandResult:
         """Part of the turn that asked for the scopes, so it is allowed wherever a turn is."""

@@ -10,7 +10,7 @@ from .lookup import home_of
 from .steps import ApplyPlan
 
 
-def what_exists(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
+def describe_leftovers(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
     instance = apply_plan.instance(home_of(ctx))
     stack, name = Clients(ctx.target, instance), instance.sandbox
 

@@ -1,19 +1,38 @@
 """Finds a sandbox of the operator's, and captures it."""
 
+import os
 from collections.abc import Mapping
 
 from ....clients.nemoclaw import Instance
 from ....clients.nemoclaw.capture import registered_instances
-from ....engine import Context, UsageError
+from ....engine import Context, Pack, UsageError
 from ....engine.helpers import suggest
 from ..state.capture import Capture
 from ..state.collection import take_capture
+
+# A test run overrides or drops these. For `apply` and `state`, they locate the user's NemoClaw.
+_USER_VARIABLES = (
+    *("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "DBUS_SESSION_BUS_ADDRESS"),
+    *("NEMOCLAW_GATEWAY_PORT", "NEMOCLAW_OLLAMA_PORT", "NEMOCLAW_OLLAMA_PROXY_PORT"),
+    *("NEMOCLAW_DASHBOARD_PORT", "NEMOCLAW_TRUSTED_PRIVATE_HOSTS"),
+)
 
 
 class NoSuchSandbox(UsageError):
     def __init__(self, target: str, message: str) -> None:
         super().__init__(message)
         self.target = target
+
+
+def passed_variables(*, remote: bool, rehearsal: bool) -> list[str]:
+    """The variables that `apply` and `state` add to `pass_env`."""
+    # This shell's value would override a remote target's, although it describes another machine.
+    return [] if rehearsal else [n for n in _USER_VARIABLES if not (remote and n in os.environ)]
+
+
+def token_variables(pack: Pack) -> dict[str, str]:
+    """The bot tokens that `apply`, unlike a test, may read from the user's shell."""
+    return {secret.name: secret.name for secret in pack.secrets if not secret.ambient}
 
 
 def home_of(ctx: Context) -> str:
@@ -48,5 +67,5 @@ def find_instance(ctx: Context, name: str | None) -> Instance:
     raise UsageError(f"The gateways {gateways} each have a {name}. Remove the stale one.")
 
 
-def capture_of(ctx: Context, instance: Instance) -> Capture:
+def capture_instance(ctx: Context, instance: Instance) -> Capture:
     return take_capture(ctx, instance, program=ctx.setting("nemoclaw.command"))

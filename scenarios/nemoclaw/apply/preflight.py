@@ -12,7 +12,7 @@ from ....engine import Context
 from ..environment.requirements import docker_running, signs_of_an_install
 from ..state.drift import find_drift, same_endpoint
 from .desired_state import DesiredState
-from .lookup import capture_of, find_instance, home_of, instances
+from .lookup import capture_instance, find_instance, home_of, instances
 
 _OWN_GATEWAY = "Put a free port in spec.onboarding.gateway.port, for a gateway of its own."
 
@@ -56,7 +56,7 @@ def assess(
         _require_unused_name(ctx, instance)
         action, drift = "create", list[str]()
     else:
-        drift = find_drift(desired.choices, name, capture_of(ctx, instance)).problems
+        drift = find_drift(desired.choices, name, capture_instance(ctx, instance)).problems
         saved = stack.state.session()
         if saved and saved.sandbox == name and saved.status != "complete":
             drift.append("Its last onboarding did not finish.")

@@ -16,7 +16,7 @@ from .steps import ApplyPlan, as_previewed, choose_instance, matches_manifest
 _NOT_AGAIN = (
     "Onboarding does not run, so no key is renewed, and what it printed and saved is not judged."
 )
-_JUDGED_AGENTS = ("openclaw", "hermes")
+_SUPPORTED_AGENTS = ("openclaw", "hermes")
 _PLATFORMS = {"ubuntu": platforms.UBUNTU, "macos": platforms.MACOS, "wsl": platforms.WSL}
 _INSTALLS = {
     "repo-current": (requirements.checkout_named, installs.from_checkout),
@@ -41,12 +41,12 @@ _STILL_TRUE = Group(
 )
 
 
-def require_judgeable(desired: DesiredState) -> None:
-    if desired.choices.agent not in _JUDGED_AGENTS:
+def require_supported_agent(desired: DesiredState) -> None:
+    if desired.choices.agent not in _SUPPORTED_AGENTS:
         raise UsageError(f"{desired.path}: seatrial has no assertions for {desired.choices.agent}.")
 
 
-def applying(pack: Pack, apply_plan: ApplyPlan, *, rehearsal: bool) -> Pack:
+def build_apply_pack(pack: Pack, apply_plan: ApplyPlan, *, rehearsal: bool) -> Pack:
     """The pack, with this one scenario."""
     desired, keeps = apply_plan.desired, apply_plan.current.action == "keep"
     choices = desired.choices

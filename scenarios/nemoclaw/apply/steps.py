@@ -13,7 +13,7 @@ from ..state.collection import take_capture
 from ..state.drift import find_drift
 from ..support.instance import Lasting, clients, note_surroundings
 from .desired_state import DesiredState
-from .lookup import capture_of, home_of, search_path
+from .lookup import capture_instance, home_of, search_path
 from .preflight import CurrentState, assess
 
 BEFORE, AFTER = "before-apply", "after-apply"
@@ -76,7 +76,7 @@ def choose_instance(ctx: Context) -> None:
         # What --fresh does, without its ending the dashboard forwards of other sandboxes.
         ctx.target.run(["rm", "-f", clients(ctx).state.session_file]).succeeded()
     if current.action == "replace":
-        ctx.save_capture(BEFORE, capture_of(ctx, instance).shareable(ctx.redacted).document())
+        ctx.save_capture(BEFORE, capture_instance(ctx, instance).redacted(ctx.redacted).document())
 
 
 def _adopt_proxy_token(ctx: Context) -> None:
@@ -98,7 +98,7 @@ def _adopt_proxy_token(ctx: Context) -> None:
 def matches_manifest(ctx: Context) -> None:
     """A capture of the instance shows no drift from the manifest."""
     desired, capture = ctx.shared(ApplyPlan).desired, take_capture(ctx, clients(ctx).instance)
-    ctx.save_capture(AFTER, capture.shareable(ctx.redacted).document())
+    ctx.save_capture(AFTER, capture.redacted(ctx.redacted).document())
     ctx.expect(
         find_drift(desired.choices, desired.sandbox, capture).problems, "the drift"
     ).is_empty()

@@ -190,7 +190,7 @@ def _classify(ended: Attempt) -> FailureClass | None:
     boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
     policies=FIRST_ONBOARDING,
     phase=Phase.ONBOARDING,
-    changes="Accepts NemoClaw's third-party notice. Unless it must fail first, onboarding starts a "
+    changes="Accepts NemoClaw's third-party notice. A complete onboarding starts a "
     "gateway, builds an image, runs a container, and makes a few model requests.",
 )
 def onboard(ctx: Context) -> None:

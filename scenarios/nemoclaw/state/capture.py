@@ -39,7 +39,7 @@ class Capture:
     def unknown(self) -> dict[str, str]:
         return {part: why for part in PARTS if (why := self.why_unknown(part))}
 
-    def shareable(self, redact: Callable[[str], str]) -> "Capture":
+    def redacted(self, redact: Callable[[str], str]) -> "Capture":
         """Texts that redaction would make alike stay apart, so that they never compare as same."""
 
         def safe(text: str) -> str:

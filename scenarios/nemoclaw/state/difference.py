@@ -25,7 +25,7 @@ class Change:
     fact: str
     before: str | None
     after: str | None
-    echoes: tuple["Change", ...] = ()
+    related: tuple["Change", ...] = ()
     """The same change, in the other places that keep it."""
 
     @property
@@ -48,7 +48,7 @@ class Change:
             "kind": self.kind,
             "before": self.before,
             "after": self.after,
-            **({"also": [echo.document() for echo in self.echoes]} if self.echoes else {}),
+            **({"also": [echo.document() for echo in self.related]} if self.related else {}),
         }
 
 
@@ -87,17 +87,17 @@ def compare(before: Capture, after: Capture, parts: Iterable[str] = PARTS) -> Di
     return difference
 
 
-def summarised(difference: Difference) -> Difference:
+def group_changes(difference: Difference) -> Difference:
     """With what merely follows from a new model, provider or preset put below that change."""
     causes = [change for change in difference.changes if change.part in ("inference", "presets")]
-    echoes: dict[Change, list[Change]] = {}
+    related: dict[Change, list[Change]] = {}
     for change in difference.changes:
         cause = next((cause for cause in causes if _follows(change, cause)), None)
         if cause is None:
-            echoes.setdefault(change, [])
+            related.setdefault(change, [])
         else:
-            echoes.setdefault(cause, []).append(change)
-    changes = [replace(change, echoes=tuple(others)) for change, others in echoes.items()]
+            related.setdefault(cause, []).append(change)
+    changes = [replace(change, related=tuple(others)) for change, others in related.items()]
     return Difference(changes, difference.unknown)
 
 

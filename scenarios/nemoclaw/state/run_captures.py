@@ -13,7 +13,7 @@ SETTINGS = ("inference", "channels", "credentials")
 
 
 def observe(ctx: Context, stack: Clients, *only: str) -> Capture:
-    return take_capture(ctx, stack.instance, only=only or PARTS).shareable(ctx.redacted)
+    return take_capture(ctx, stack.instance, only=only or PARTS).redacted(ctx.redacted)
 
 
 def record(ctx: Context, stack: Clients, name: str) -> Capture:

@@ -10,7 +10,7 @@ from seatrial.clients.nemoclaw.host import programs
 from seatrial.clients.nemoclaw.host.presets import PresetClient
 from seatrial.clients.nemoclaw.replies import chat_text
 from seatrial.clients.nemoclaw.sandbox.messaging import MessagingClient
-from seatrial.clients.openclaw import answer_in
+from seatrial.clients.openclaw import parse_answer
 from seatrial.clients.targets import CommandResult, LocalTarget, ProbeError
 from support import SHARED, needs_shared
 
@@ -143,18 +143,18 @@ def test_an_answer_is_only_what_the_model_said():
     message = {"content": "no", "reasoning_content": "777"}
     assert chat_text(json.dumps({"choices": [{"message": message}], "usage": 777})) == "no"
     turn = {"result": {"payloads": [{"text": "no"}], "meta": {"durationMs": 777}}}
-    assert answer_in(f"[plugins] loaded\n{json.dumps(turn, indent=2)}") == "no"
+    assert parse_answer(f"[plugins] loaded\n{json.dumps(turn, indent=2)}") == "no"
 
 
 def test_a_local_turn_is_read_after_a_log_in_json():
     turn = {"payloads": [{"text": "a"}, {"mediaUrl": "b.png"}, {"text": "c"}]}
-    assert answer_in(f'{{"level": "info"}}\n{json.dumps(turn)}\ndone') == "a\n\nc"
+    assert parse_answer(f'{{"level": "info"}}\n{json.dumps(turn)}\ndone') == "a\n\nc"
 
 
 @pytest.mark.parametrize("payloads", ["null", "{}", '["42"]', '[{"text": 42}]', '[{"text": "4'])
 def test_a_turn_without_text_payloads_is_no_answer(payloads):
     with pytest.raises(ProbeError):
-        answer_in(f'{{"payloads": {payloads}}}')
+        parse_answer(f'{{"payloads": {payloads}}}')
 
 
 def test_a_shim_and_a_link_are_followed_to_the_source_tree(tmp_path):

@@ -11,7 +11,7 @@ from seatrial.scenarios.nemoclaw.apply.desired_state import DesiredState
 from seatrial.scenarios.nemoclaw.apply.preflight import CurrentState
 from seatrial.scenarios.nemoclaw.apply.steps import ApplyPlan
 from seatrial.scenarios.nemoclaw.state.capture import PARTS, read_capture
-from seatrial.scenarios.nemoclaw.state.difference import compare, summarised
+from seatrial.scenarios.nemoclaw.state.difference import compare, group_changes
 from seatrial.scenarios.nemoclaw.state.drift import find_drift, same_endpoint
 from seatrial.scenarios.nemoclaw.state.export import export_manifest
 from seatrial.scenarios.nemoclaw.state.normalisation import Screen, settings_of
@@ -20,7 +20,7 @@ EMPTY_FILE = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 
 def changes(before, after):
-    return {change.name: change.kind for change in summarised(compare(before, after)).changes}
+    return {change.name: change.kind for change in group_changes(compare(before, after)).changes}
 
 
 def drift(path, capture):
@@ -61,7 +61,7 @@ def test_a_runs_capture_compares_with_the_operators_own(capture):
     def taken(host):
         return capture(inference={"endpoint": f"http://{host}"}, files={"workspace/10.0.0.1": "a"})
 
-    shared = taken("10.0.0.1").shareable(lambda text: text.replace("10.0.0.1", "[private-host]"))
+    shared = taken("10.0.0.1").redacted(lambda text: text.replace("10.0.0.1", "[private-host]"))
     assert "10.0.0.1" not in str(shared)
     assert changes(shared, taken("10.0.0.1")) == changes(taken("10.0.0.1"), shared) == {}
     assert changes(shared, taken("10.0.0.2")) == {"inference.endpoint": "changed"}
