@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from seatrial.clients.targets.local.processes import list_processes
+from seatrial.clients.targets.processes import list_processes
 
 REPO = Path(__file__).parent.parent
 SHARED = REPO.parent / "shared"

@@ -6,9 +6,9 @@ from .docker.engine import Container, DockerEngine
 from .effects import Effect, mutates, provisions
 from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError, Unreachable
 from .listener import Listener
-from .local.target import LocalTarget, user_path
-from .models import CUT_NOTICE, Command, CommandResult, HttpRequest, HttpResponse, Process, is_cut
-from .rehearsal import RehearsalTarget
+from .local.target import LocalTarget, RehearsalTarget, user_path
+from .models import Command, CommandResult, HttpRequest, HttpResponse, Process
+from .output import CUT_NOTICE, is_cut
 
 __all__ = [
     "CUT_NOTICE",

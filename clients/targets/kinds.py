@@ -1,6 +1,6 @@
 """The kinds of remote target. They are imported only when one is named."""
 
-from .docker.target import ContainerTarget
+from .container import ContainerTarget
 from .remote.target import RemoteTarget
 from .ssh.config import SshAddress
 from .ssh.target import SshTarget

@@ -7,15 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from threading import Event
-from typing import Any, Literal
+from typing import Any
 
 from .errors import ProbeError, TimedOut
-from .escapes import strip_escapes
-
-Stream = Literal["stdout", "stderr"]
-
-CUT_NOTICE = "[seatrial cut output here]"
-"""Stands where the middle of an oversized stream was dropped."""
+from .output import Stream, strip_escapes
 
 READ_LIMIT = 64 * 2**20
 """The largest file or HTTP body that is read."""
@@ -137,12 +132,3 @@ class Process:
     def belongs_to(self, leader: int, mark: str) -> bool:
         """Whether it came from the command with that first process and that mark."""
         return self.leader == leader or (bool(mark) and self.mark == mark)
-
-
-def is_cut(value: object) -> bool:
-    """Whether this is an output, or the lines of one, whose middle was dropped."""
-    if isinstance(value, bytes):
-        return CUT_NOTICE.encode() in value
-    if isinstance(value, list | tuple | set):
-        return CUT_NOTICE in value
-    return isinstance(value, str) and CUT_NOTICE in value

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, cast
 
 from ...clients.targets import Effect, Process, Target
-from ...clients.targets.models import is_cut
+from ...clients.targets.output import is_cut
 from ..authoring.polling import PollPolicy, poll
 from ..authoring.retry import (
     Attempts,

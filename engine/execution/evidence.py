@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Literal
 
 from ...clients.targets import CUT_NOTICE
-from ...clients.targets.models import Stream
+from ...clients.targets.output import Stream
 from ..files.jsonl import write_all
 from ..journal.writer import Journal, shorten
 from ..redaction.redactor import RedactedStream, Redactor

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Sized
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
-from ...clients.targets.escapes import strip_escapes
+from ...clients.targets.output import strip_escapes
 from ..enums import Cause
 from ..journal.writer import shorten
 from ..outcome import Outcome

@@ -21,9 +21,9 @@ from ...clients.targets import (
     TimedOut,
 )
 from ...clients.targets.listener import Serve
-from ...clients.targets.models import Stream, is_cut
+from ...clients.targets.output import Stream, is_cut
 from ..enums import Kind
-from ..redaction.leaks import LeakWatch
+from ..redaction.leaks import LeakScanner
 from ..workers.background_failures import current_step
 from .evidence import OutputLog
 from .output_use import OutputUse, Reading
@@ -70,7 +70,7 @@ class GuardedTarget(Target):
                 "machine can read it; pass it with env= or stdin="
             )
         self.record(self._heading(command))
-        log, watch = OutputLog(state.evidence), LeakWatch(session.secrets.credentials)
+        log, watch = OutputLog(state.evidence), LeakScanner(session.secrets.credentials)
         shown = command.keep_output and command.log_output and session.keeps_output
 
         def add(stream: Stream, chunk: bytes) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...clients.targets import Command, CommandResult
-from ...clients.targets.models import is_cut
+from ...clients.targets.output import is_cut
 from ..authoring.steps import DEFAULT_TIMEOUT, Step, check
 from ..enums import Cause, Phase, Verdict
 from ..errors import PlanError

@@ -8,7 +8,7 @@ from threading import Event, RLock
 from typing import NoReturn
 
 from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
-from ...clients.targets.models import is_cut
+from ...clients.targets.output import is_cut
 from ..authoring.retry import RetryLog
 from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Verdict

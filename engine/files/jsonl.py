@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 
 from ..enums import Json
 from ..errors import InputError
-from .density import TOO_DENSE, is_too_dense
+from .text import TOO_DENSE, is_too_dense
 
 SIZE_LIMIT, LINE_LIMIT = 512 * 2**20, 128 * 2**20
 MOST_LINES = 1_000_000

@@ -5,9 +5,11 @@ import stat
 from pathlib import Path
 
 from ..errors import InputError
-from .density import TOO_DENSE, is_too_dense
 
 DEFAULT_LIMIT = 1_048_576
+TOO_DENSE = "it holds too many values, listed or nested, for its size"
+_SMALL_TEXT = 200_000
+_MAX_COLLECTIONS, _MAX_ITEMS = 3_000_000, 10_000_000
 
 
 def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -> str:
@@ -44,6 +46,15 @@ def read_start(path: Path) -> str:
         return _read_bytes(path, 4096).decode(errors="replace")
     except InputError:
         return ""
+
+
+def is_too_dense(text: str) -> bool:
+    """Whether this JSON or YAML would be huge in memory. Ours has 40 characters per collection."""
+    if len(text) <= _SMALL_TEXT:
+        return False
+    if text.count("{") + text.count("[") > min(_SMALL_TEXT + len(text) // 16, _MAX_COLLECTIONS):
+        return True
+    return text.count(",") > min(_SMALL_TEXT + len(text) // 6, _MAX_ITEMS)
 
 
 def _read_bytes(path: Path, most: int) -> bytes:

@@ -2,7 +2,7 @@
 
 import re
 
-from ...clients.targets.escapes import strip_escapes
+from ...clients.targets.output import strip_escapes
 
 _LINE_BREAK = re.compile(r"\r\n?|[\x85\u2028\u2029]")
 _CONTROL = re.compile(

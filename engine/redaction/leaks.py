@@ -1,12 +1,12 @@
 """Searches all that a command prints for secrets, including what is too long to keep."""
 
-from ...clients.targets.models import Stream
+from ...clients.targets.output import Stream
 from .secrets import SecretSet
 
 _BLOCK = 2**20
 
 
-class LeakWatch:
+class LeakScanner:
     def __init__(self, credentials: SecretSet) -> None:
         self._credentials = credentials
         self._unsearched: dict[Stream, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}

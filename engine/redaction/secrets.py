@@ -15,7 +15,7 @@ from threading import Lock
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
-from ...clients.targets.escapes import strip_escapes
+from ...clients.targets.output import strip_escapes
 from .decoding import CONTROLS, FILLER, QUOTING, View, compiled, views, without_filler
 from .escaping import plain
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ...clients.targets import Target, TargetError, TransportError
-from ...clients.targets.local.processes import marking_descendants
+from ...clients.targets.processes import mark_descendants
 from ..authoring.plan import NO_STAND_IN, ScenarioPlan
 from ..enums import Cause, Kind, Phase
 from ..execution.deadline import Deadline
@@ -179,7 +179,7 @@ class ScenarioRunner:
         resources: ExitStack,
     ) -> Session:
         resources.callback(close_record, self._run.ledger, record)
-        resources.enter_context(marking_descendants(record.token))
+        resources.enter_context(mark_descendants(record.token))
         is_kept = partial(self._keeps, plan)
         return resources.enter_context(
             open_session(self._session_options, plan, record, faults=faults, is_kept=is_kept)

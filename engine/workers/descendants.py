@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...clients.targets import Process
-from ...clients.targets.local.processes import list_processes, stop_processes
+from ...clients.targets.processes import list_processes, stop_processes
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36

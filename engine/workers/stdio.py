@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from threading import local
 from typing import Protocol, TextIO, cast
 
-from ...clients.targets.models import Stream
+from ...clients.targets.output import Stream
 
 _this_thread = local()
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import pytest
 
-from seatrial.clients.targets.local.processes import list_processes
+from seatrial.clients.targets.processes import list_processes
 from seatrial.engine.journal.reader import read_run
 from support import BASELINE, wait_until
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from real.parts import Containers, docker_engine
-from seatrial.clients.targets.local import buffer
+from seatrial.clients.targets.output import OutputBuffer
 from seatrial.engine import check
 from seatrial.engine.journal.reader import read_run
 from support import BASELINE, Operator, wait_until
@@ -129,7 +129,7 @@ def test_paths_have_spaces_and_accents(tmp_path):
 
 @pytest.mark.parametrize("kept", [True, False])
 def test_a_leak_in_the_part_that_was_cut_is_found(engine, monkeypatch, kept):
-    monkeypatch.setattr(buffer.Capture.__init__, "__defaults__", (2**18, 2**16))
+    monkeypatch.setattr(OutputBuffer.__init__, "__defaults__", (2**18, 2**16))
     monkeypatch.setenv("KEY", key := secrets.token_hex(16))
 
     @check("demo.floods")

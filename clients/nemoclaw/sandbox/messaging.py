@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ...targets import Target
-from ...targets.escapes import strip_escapes
+from ...targets.output import strip_escapes
 from ..fields import Fields
 from ..instance import Instance
 from .agent import CONFIG_FILES, HERMES_ENV

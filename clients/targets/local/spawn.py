@@ -8,9 +8,9 @@ from threading import Thread
 
 from .. import clock
 from ..errors import Cancelled, TransportError
-from ..models import MARK_VARIABLE, Command, CommandResult, Stream
-from .buffer import Capture
-from .processes import remember_session, stop_processes
+from ..models import MARK_VARIABLE, Command, CommandResult
+from ..output import STREAMS, OutputBuffer, Stream
+from ..processes import remember_session, stop_processes
 
 _TICK = 0.05
 _CHUNK = 2**16
@@ -105,7 +105,7 @@ class _Pipes:
     def __init__(self, command: Command) -> None:
         self._command = command
         self._unsent = memoryview(command.stdin)
-        self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
+        self._buffers = {stream: OutputBuffer() for stream in STREAMS}
         self._poll = select.poll()
         self.open: dict[int, Stream | None] = {}
         """Our end of each. None stands for stdin."""
@@ -149,7 +149,7 @@ class _Pipes:
         return still_open
 
     def contents(self) -> tuple[bytes, bytes]:
-        return self._captures.pop("stdout").content(), self._captures.pop("stderr").content()
+        return self._buffers.pop("stdout").content(), self._buffers.pop("stderr").content()
 
     def _send(self, descriptor: int) -> bool:
         try:
@@ -163,7 +163,7 @@ class _Pipes:
     def _read(self, descriptor: int, stream: Stream, keep: bool) -> bool:
         chunk = os.read(descriptor, _CHUNK)
         if chunk and keep:
-            self._captures[stream].add(chunk)
+            self._buffers[stream].add(chunk)
             if self._command.on_output:
                 self._command.on_output(stream, chunk)
         return bool(chunk)

@@ -4,7 +4,8 @@ import errno
 import os
 import socket
 import stat
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from ..base import Target
 from ..errors import ProbeError, TransportError
 from ..listener import Listener, Serve, SocketListener
 from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
-from .processes import list_processes, stop_processes
+from ..processes import list_processes, stop_processes
 from .spawn import spawn
 
 if TYPE_CHECKING:
@@ -67,10 +68,17 @@ class LocalTarget(Target):
 
         return send(request, environment=self._environment)
 
-    def docker_api(self, host: str, timeout: float) -> "APIClient":
+    @contextmanager
+    def docker_api(self, host: str, timeout: float) -> Generator["APIClient"]:
         from ..docker.client import DirectClient
 
-        return DirectClient(host, timeout, self._environment)
+        route = nullcontext(host)
+        if host.startswith("ssh:"):
+            from ..ssh.target import forward_docker_engine
+
+            route = forward_docker_engine(host)
+        with route as url, DirectClient(url, timeout, self._environment) as api:
+            yield api
 
     def _claim_port(self, port: int) -> bool:
         # The UDP port of that number: every process sees it, and it is freed when ours ends.
@@ -110,3 +118,13 @@ class LocalTarget(Target):
 
 def _knock(port: int) -> None:
     socket.create_connection(("127.0.0.1", port), timeout=5).close()
+
+
+class RehearsalTarget(LocalTarget):
+    def __init__(self, environment: Mapping[str, str], overlays: Sequence[Path]) -> None:
+        super().__init__(environment)
+        self._overlays = overlays
+
+    def read_file(self, path: str) -> bytes | None:
+        places = [*(f"{overlay}/{path}" for overlay in self._overlays), path]
+        return next((c for c in map(super().read_file, places) if c is not None), None)

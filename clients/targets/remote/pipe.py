@@ -1,13 +1,15 @@
 """The two-way stream to a program or a port on another machine."""
 
 import socket
+import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from threading import Thread
 
-from ..errors import TransportError
-from ..models import Stream
+from ..errors import TargetError, TransportError
+from ..listener import SocketListener
+from ..output import Stream
 
 CHUNK = 2**16
 
@@ -73,3 +75,34 @@ def splice(connection: socket.socket, pipe: Pipe) -> None:
             connection.sendall(chunk)
     finally:
         pipe.close()
+
+
+@contextmanager
+def bridge(dial: Callable[[], Pipe]) -> Generator[str]:
+    """The path of a private Unix socket. Each connection to it is joined to a new pipe.
+
+    If the way there fails, that error is raised in place of whatever the library made of it.
+    """
+    failures: list[TargetError] = []
+
+    def serve(connection: socket.socket) -> None:
+        try:
+            splice(connection, dial())
+        except TargetError as error:
+            failures.append(error)
+        finally:
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    # Not in TMPDIR, whose path may be too long for a socket.
+    with tempfile.TemporaryDirectory(prefix="seatrial-", dir="/tmp") as folder:
+        path = f"{folder}/socket"
+        server = socket.create_server(path, family=socket.AF_UNIX)
+        with closing(SocketListener(server, serve)):
+            try:
+                yield path
+            except Exception:
+                if not failures:
+                    raise
+            if failures:
+                raise failures[0]

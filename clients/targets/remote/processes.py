@@ -3,8 +3,8 @@
 import re
 
 from ..errors import TransportError
-from ..local.processes import PS_COLUMNS, parse_ps, parse_stat
 from ..models import MARK_VARIABLE, Process
+from ..processes import PS_COLUMNS, parse_ps, parse_stat
 from .limit_marks import KnownMarks
 
 _SEPARATOR = "--seatrial-processes--"

@@ -14,8 +14,8 @@ from threading import Event, Lock, Thread
 
 from .. import clock
 from ..errors import TransportError
-from ..local.buffer import Capture
-from ..models import MARK_VARIABLE, Command, CommandResult, Stream
+from ..models import MARK_VARIABLE, Command, CommandResult
+from ..output import STREAMS, OutputBuffer, Stream
 from .limit_marks import set_limit
 from .pipe import CHUNK, Output, Pipe
 
@@ -132,7 +132,7 @@ class Running:
         """Set once the command has ended, or nothing more can be heard of it."""
         self._drained = Event()
         self._command = command
-        self._captures: dict[Stream, Capture] = {"stdout": Capture(), "stderr": Capture()}
+        self._buffers = {stream: OutputBuffer() for stream in STREAMS}
         self._failure: BaseException | None = None
         self._closed = False
         self._lock = Lock()
@@ -145,7 +145,7 @@ class Running:
     @property
     def still_open(self) -> bool:
         """Whether a process that the command left may yet print something."""
-        return len(self.shell.ended) < len(self._captures)
+        return len(self.shell.ended) < len(self._buffers)
 
     def linger(self) -> None:
         """Give the processes that the command left their time to finish printing."""
@@ -161,7 +161,7 @@ class Running:
 
     def result(self) -> CommandResult:
         command, codes = self._command, self.shell.codes
-        if len(codes) < len(self._captures):
+        if len(codes) < len(self._buffers):
             raise self._failure or TransportError(self._why_no_status())
         if self._failure and self.still_open:
             raise self._failure
@@ -169,7 +169,7 @@ class Running:
             raise TransportError(f"cannot enter the folder {command.cwd}")
         with self._lock:
             still_open = self.still_open
-            stdout, stderr = (capture.content() for capture in self._captures.values())
+            stdout, stderr = (capture.content() for capture in self._buffers.values())
         return CommandResult(command.argv, int(codes["stdout"]), stdout, stderr, still_open)
 
     def _why_no_status(self) -> str:
@@ -199,10 +199,10 @@ class Running:
     def _take(self, stream: Stream, chunk: bytes) -> None:
         with self._lock:
             if chunk and not self._closed:
-                self._captures[stream].add(chunk)
+                self._buffers[stream].add(chunk)
                 if self._command.on_output:
                     self._command.on_output(stream, chunk)
-            if len(self.shell.codes) == len(self._captures):
+            if len(self.shell.codes) == len(self._buffers):
                 self.over.set()
             if not self.still_open:
                 self._drained.set()

@@ -17,14 +17,13 @@ from .. import clock
 from ..base import Target
 from ..errors import Cancelled, ProbeError, TimedOut, TransportError
 from ..listener import Listener, Serve
-from ..local.processes import stop_processes
 from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
+from ..processes import stop_processes
 from . import processes, scripts
-from .bridge import bridge
 from .limit_marks import KnownMarks
 from .listener import RemoteListener, relay_script_command
 from .lock import RemoteLock
-from .pipe import Pipe
+from .pipe import Pipe, bridge
 from .shell import CLEAN_READER, READER, VARIABLE_NAME, Running, Started
 
 if TYPE_CHECKING:
@@ -146,18 +145,18 @@ class RemoteTarget(Target):
     def docker_api(self, host: str, timeout: float) -> Generator["APIClient"]:
         from ..docker.client import DirectClient
 
-        with self.docker_socket(host) as path, DirectClient(f"unix://{path}", timeout) as api:
+        with self.docker_socket(host) as url, DirectClient(url, timeout, {}) as api:
             yield api
 
     @contextmanager
     def docker_socket(self, host: str | None) -> Generator[str]:
-        """The path of a socket here that leads to an engine there, by default the user's own."""
+        """Yield a local unix:// address for a Docker engine on the target, or its default one."""
         # As Docker's own ssh:// does: it works for every kind of address, and with its rights.
         argv = ("docker", *(("--host", host) if host else ()), "system", "dial-stdio")
         dial = Command(argv, self.environment)
         try:
             with bridge(lambda: self._start(dial)) as path:
-                yield path
+                yield f"unix://{path}"
         except Exception:
             self._require_link()
             raise

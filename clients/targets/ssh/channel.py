@@ -7,14 +7,13 @@ from contextlib import suppress
 
 from .. import clock
 from ..errors import TransportError
-from ..models import Stream
+from ..output import STREAMS, Stream
 from ..remote.pipe import CHUNK, Output, Pipe
 from ..remote.shell import GREETING
 from .control_socket import Control
 from .streams import ForwardedStreams
 
 _PATIENCE = 0.25
-_STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
 
 
 class NotStarted(TransportError):
@@ -93,7 +92,7 @@ class Channel(Pipe):
         self._input.shutdown(socket.SHUT_WR)
 
     def outputs(self) -> list[Output]:
-        return [self._read(*pair) for pair in zip(_STREAMS, self._outputs, strict=False)]
+        return [self._read(*pair) for pair in zip(STREAMS, self._outputs, strict=False)]
 
     def close(self) -> None:
         self.is_closed = True

@@ -1,9 +1,11 @@
 """A machine that is reached with OpenSSH's own client."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, contextmanager
 from enum import Enum, auto
 from threading import Lock
+from urllib.parse import urlsplit
 
 from .. import clock
 from ..errors import ProbeError, TransportError, Unreachable
@@ -174,3 +176,19 @@ class SshTarget(RemoteTarget):
                 connection.close()
                 del self._sessions[connection]
                 self._unused.discard(connection)
+
+
+@contextmanager
+def forward_docker_engine(url: str) -> Generator[str]:
+    """Yield a local address for an ssh:// engine. The SDK's own SSH ignores most of the config."""
+    parts = urlsplit(url)
+    try:
+        target = SshTarget.at(parts.netloc)
+    except ValueError as error:
+        raise ProbeError(f"the Docker engine's ssh:// address is not valid: {error}") from None
+    host = f"unix://{parts.path}" if parts.path.strip("/") else None
+    try:
+        with closing(target), target.docker_socket(host) as address:
+            yield address
+    except TransportError as error:
+        raise ProbeError(f"cannot log in to the Docker engine at {url}: {error}") from error

@@ -6,9 +6,15 @@ from hashlib import sha256
 
 import pytest
 
-from seatrial.clients.targets import CUT_NOTICE, Command, DockerEngine, LocalTarget, Unreachable
-from seatrial.clients.targets.local import processes
-from seatrial.clients.targets.local.buffer import Capture
+from seatrial.clients.targets import (
+    CUT_NOTICE,
+    Command,
+    DockerEngine,
+    LocalTarget,
+    Unreachable,
+    processes,
+)
+from seatrial.clients.targets.output import OutputBuffer
 
 target = LocalTarget()
 
@@ -33,7 +39,7 @@ def test_the_ps_reading_of_processes_agrees_with_the_usual_one():
 
 
 def test_an_oversized_stream_keeps_both_ends_and_says_so():
-    capture = Capture(whole=8, end=4)
+    capture = OutputBuffer(whole=8, end=4)
     for chunk in (b"head", b"lost", b"gone", b"tail"):
         capture.add(chunk)
     assert capture.content() == f"head\n{CUT_NOTICE}\ntail".encode()

@@ -24,7 +24,7 @@ from seatrial.clients.targets import (
     Unreachable,
 )
 from seatrial.clients.targets.kinds import SshAddress, SshTarget
-from seatrial.clients.targets.local.processes import list_processes
+from seatrial.clients.targets.processes import list_processes
 from seatrial.clients.targets.ssh import target as ssh
 from support import wait_until
 

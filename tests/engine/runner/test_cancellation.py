@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from seatrial.clients.targets.local.processes import list_processes
+from seatrial.clients.targets.processes import list_processes
 from support import BASELINE, is_alive, text_under, wait_until
 
 STUCK = """

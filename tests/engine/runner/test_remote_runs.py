@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from real.parts import UID, USER, Server
-from seatrial.clients.targets.local.processes import list_processes
+from seatrial.clients.targets.processes import list_processes
 from support import wait_until
 
 pytestmark = pytest.mark.real

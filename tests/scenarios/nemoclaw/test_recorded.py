@@ -12,7 +12,7 @@ import pytest
 from seatrial.clients.nemoclaw import Clients, Instance, Route
 from seatrial.clients.nemoclaw.replies import chat_text
 from seatrial.clients.targets import CommandResult, LocalTarget
-from seatrial.clients.targets.escapes import strip_escapes
+from seatrial.clients.targets.output import strip_escapes
 from seatrial.clients.wire import Recorder, ScriptedModel
 from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
 from support import REPO

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .. import clock
-from ..errors import ProbeError, TransportError
-from ..local.target import LocalTarget
-from ..models import Command
-from ..remote.pipe import Output, Pipe
-from ..remote.target import RemoteTarget
-from .engine import DockerEngine, refusal
+from . import clock
+from .docker.engine import DockerEngine, refusal
+from .errors import ProbeError, TransportError
+from .local.target import LocalTarget
+from .models import Command
+from .remote.pipe import Output, Pipe
+from .remote.target import RemoteTarget
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -68,7 +68,7 @@ class ContainerTarget(RemoteTarget):
     def _api(self) -> "APIClient":
         from docker import APIClient, ContextAPI
 
-        from .client import DirectClient
+        from .docker.client import DirectClient
 
         # Not the SDK's choice, which is the default engine whenever it misses a context.
         host = DockerEngine(LocalTarget()).host

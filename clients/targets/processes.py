@@ -13,9 +13,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .. import clock
-from ..errors import TransportError
-from ..models import MARK_VARIABLE, Process
+from . import clock
+from .errors import TransportError
+from .models import MARK_VARIABLE, Process
 
 GRACE_SECONDS = 2.0
 """How long a process has to heed each of SIGTERM and SIGKILL."""
@@ -35,7 +35,7 @@ _sessions: dict[int, str] = {}
 
 
 @contextmanager
-def marking_descendants(token: str) -> Generator[None]:
+def mark_descendants(token: str) -> Generator[None]:
     """On Linux, mark all that this process starts meanwhile with these ten hex digits.
 
     The mark is a resource limit. Unlike a variable, it survives `env -i` and a new process title.
