@@ -1,4 +1,4 @@
-"""An HTTP server for connections that a target hands it. It keeps every request, in memory."""
+"""An HTTP server for the connections that a target hands it. It records every request."""
 
 import json
 import secrets
@@ -9,110 +9,116 @@ from functools import cached_property
 from http.server import BaseHTTPRequestHandler
 from typing import Any, cast
 
-from .websocket import WebSocket, accept_key
+Json = dict[str, Any]
 
 LARGEST_BODY = 16 * 2**20
-_IDLE_SECONDS = 120
+
+
+def parse_object(text: str | bytes) -> Json | None:
+    """Parse a JSON object. Any other text gives None."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return cast(Json, value) if isinstance(value, dict) else None
 
 
 @dataclass(frozen=True)
 class Request:
+    """An HTTP request. Its path lacks the recorder's token, and header names are in lower case."""
+
     method: str
     path: str
-    """Without the recorder's token."""
     headers: Mapping[str, str] = field(repr=False)
-    """By lower-case name."""
     body: bytes = field(repr=False)
 
     @property
+    def route(self) -> tuple[str, str]:
+        """The method, and the path without its query."""
+        return self.method, self.path.partition("?")[0]
+
+    @property
     def bearer(self) -> str | None:
+        """The bearer token, if there is one."""
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
         return token.strip() if scheme.casefold() == "bearer" else None
 
-    @property
-    def wants_websocket(self) -> bool:
-        upgrade = self.headers.get("upgrade", "").casefold()
-        return upgrade == "websocket" and "sec-websocket-key" in self.headers
-
     @cached_property
-    def json(self) -> dict[str, Any]:
-        """Empty if the body is no JSON object."""
-        try:
-            value = json.loads(self.body)
-        except (ValueError, RecursionError):
-            return {}
-        return cast(dict[str, Any], value) if isinstance(value, dict) else {}
+    def json(self) -> Json:
+        """The body, or an empty dict if it is not a JSON object."""
+        return parse_object(self.body) or {}
 
 
 @dataclass(frozen=True)
 class Response:
+    """An HTTP response, whose body is sent chunk by chunk."""
+
     status: int
     chunks: Iterable[bytes]
     content_type: str = "application/json"
-    conversation: Callable[[WebSocket], None] | None = None
+    on_message: Callable[[str], str | int | None] | None = None
+    """Opens a WebSocket, with the body as its greeting. Returns a reply, a close code or None."""
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
 
     @classmethod
     def of(cls, status: int, document: object) -> "Response":
+        """Make a JSON response."""
         return cls(status, [json.dumps(document).encode()])
-
-    @classmethod
-    def upgrading(cls, conversation: Callable[[WebSocket], None]) -> "Response":
-        """For a request that `wants_websocket`."""
-        return cls(101, [], conversation=conversation)
 
 
 @dataclass(frozen=True)
 class Exchange:
+    """A recorded request, the status that it got, and the client's WebSocket messages."""
+
     request: Request
     status: int
     messages: list[str] = field(default_factory=list[str], repr=False)
-    """What the client has said so far, if the request opened a WebSocket."""
 
 
 class Recorder:
+    """Answers requests with `answer`. Give `serve` to `target.listen`, then read `exchanges`.
+
+    Only paths that start with `/TOKEN` are served, which keeps out others on that network.
+    """
+
     def __init__(self, answer: Callable[[Request], Response], token: str | None = None) -> None:
+        self.answer = answer
         self.token = token or secrets.token_hex(16)
-        """Only paths that start with it are served, which keeps out others on that network."""
         self.exchanges: list[Exchange] = []
-        self._answer = answer
 
     def serve(self, connection: socket.socket) -> None:
+        """Handle one connection."""
         _Handler(connection, ("", 0), cast(Any, self))
-
-    def respond(self, request: Request, messages: list[str] | None = None) -> Response:
-        response = self._answer(request)
-        # Before the answer is sent, so that whoever has the answer finds the record.
-        self.exchanges.append(
-            Exchange(request, response.status, [] if messages is None else messages)
-        )
-        return response
 
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
-    timeout = _IDLE_SECONDS
+    timeout = 120
 
     def do_GET(self) -> None:
         recorder = cast(Recorder, self.server)
-        own, slash, rest = self.path[1:].partition("/")
-        if not secrets.compare_digest(own.encode(), recorder.token.encode()):
+        token, slash, rest = self.path[1:].partition("/")
+        if not secrets.compare_digest(token.encode(), recorder.token.encode()):
             return self.send_error(404)
         try:
-            body = self._body()
+            body = self._read_body()
         except ValueError as error:
             return self.send_error(400, explain=str(error))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        heard: list[str] = []
-        response = recorder.respond(Request(self.command, slash + rest, headers, body), heard)
-        if response.conversation is None:
+        request = Request(self.command, slash + rest, headers, body)
+        response = recorder.answer(request)
+        # Always record before answering, so that whoever has the answer finds the record.
+        recorder.exchanges.append(exchange := Exchange(request, response.status))
+        if not response.on_message:
             return self._send(response)
-        self._upgrade(headers["sec-websocket-key"])
-        response.conversation(WebSocket(self.rfile.read, self.wfile.write, heard))
+        from .websocket import serve_websocket  # few runs need wsproto
+
+        greeting = b"".join(response.chunks).decode()
+        serve_websocket(self, greeting, response.on_message, exchange.messages)
 
     do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
 
-    def _body(self) -> bytes:
+    def _read_body(self) -> bytes:
         if self.headers.get("Transfer-Encoding", "").casefold() != "chunked":
             return self._read(int(self.headers.get("Content-Length", 0)), LARGEST_BODY)
         body = bytearray()
@@ -126,14 +132,6 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 <= size <= room:
             raise ValueError("a body can have up to 16 MiB")
         return self.rfile.read(size)
-
-    def _upgrade(self, key: str) -> None:
-        self.send_response(101)
-        self.send_header("Upgrade", "websocket")
-        self.send_header("Connection", "Upgrade")
-        self.send_header("Sec-WebSocket-Accept", accept_key(key))
-        self.end_headers()
-        self.close_connection = True
 
     def _send(self, response: Response) -> None:
         self.send_response(response.status)

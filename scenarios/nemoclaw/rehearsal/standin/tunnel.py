@@ -87,7 +87,8 @@ def _converse(container: Container, url: str, text: str) -> Json:
             pass
         receive()
         data = text.encode()  # a mask of zeros leaves it as it is
-        connection.sendall(b"\x81\xfe" + len(data).to_bytes(2) + bytes(4) + data)
+        size = bytes([128 | len(data)]) if len(data) < 126 else b"\xfe" + len(data).to_bytes(2)
+        connection.sendall(b"\x81" + size + bytes(4) + data)
         is_text, answer = receive()
     if is_text:
         return {"status": 101, "body": answer.decode()}
