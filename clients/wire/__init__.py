@@ -1,11 +1,10 @@
-"""Endpoints of ours that stand in for outside services, and record what really reaches them."""
+"""Mocks of outside services and a proxy for models, which record the requests that reach them."""
 
 from .conversation import Conversation
 from .forwarder import Forwarder
-from .model import ScriptedModel
 from .proxy import ModelProxy
-from .quoting import QuotingModel
 from .recorder import Exchange, Recorder, Request, Response
+from .scripted_models import QuotingModel, ScriptedModel
 
 __all__ = [
     "Conversation",

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .model import Json, objects_in, text_of
+from .completions import objects_in, text_of
+from .recorder import Json
 from .tool_calls import ToolCall, assemble_calls
 
 _LONGEST_ERROR = 2000
@@ -14,10 +15,13 @@ _FINISHED = (
     *("stop", "end_turn", "stop_sequence", "eos", "eos_token"),
     *("tool_calls", "tool_use", "function_call"),
 )
-"""The finish reasons of a model that had no more to say. Any other means that it was stopped."""
-_REASONING = ("reasoning_content", "reasoning")
+"""Any other finish reason means that the model was cut off."""
 _ERROR_EVENT = re.compile(r"event: *error\s*$|error:")
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
+
+
+class AnswerInterrupted(ConnectionError):
+    """Raised while an answer streams, when no more of it will come. The client is cut off."""
 
 
 @dataclass(frozen=True)
@@ -27,23 +31,23 @@ class Answer:
     text: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list[ToolCall])
     problem: str = ""
-    """Why this is not a whole answer."""
+    """Why the answer is incomplete."""
     finish_reason: str = ""
     """Empty if the answer broke off or was an error."""
     reasoning: Json = field(default_factory=dict[str, object])
-    """The message's fields for it, which some providers want back in the next request."""
+    """The message's reasoning fields, which some providers want back in the next request."""
     usage: Json | None = None
 
 
 def read_answer(status: int, body: bytes, offered: Sequence[str], broken: str = "") -> Answer:
-    """`offered` names the request's tools. `broken` says why the body stopped short, if it did."""
+    """Parse a response. `offered` names the tools, and `broken` says why the body ended early."""
     raw = body.decode("utf-8-sig", errors="replace")
     if status != 200:
         said = f"HTTP {status}: {raw[:_LONGEST_ERROR]}" if status else "no answer in time"
         return Answer(problem=said)
     documents = list(_documents(raw))
     choices = _choices(documents)
-    parts = [[_part(event) for event in events] for events in choices]
+    parts = [[_message(event) for event in events] for events in choices]
     # Some providers put the text in one choice and the calls in another.
     calls = [call for choice in parts for call in assemble_calls(choice, offered)]
     first = parts[0] if parts else []
@@ -56,7 +60,7 @@ def read_answer(status: int, body: bytes, offered: Sequence[str], broken: str = 
     return Answer(
         text="".join(map(text_of, first)),
         tool_calls=calls,
-        problem=failure or _incomplete(stopped, reasons, calls),
+        problem=failure or _why_incomplete(stopped, reasons, calls),
         finish_reason="" if failure else (stopped or reasons)[0],
         reasoning=_reasoning(first),
         usage=usages[-1] if usages else None,
@@ -72,11 +76,11 @@ def _documents(raw: str) -> Iterator[Json]:
     # An event's data may be spread over several lines.
     text = "\n".join(line for line in data if line != "[DONE]") if data else raw.strip()
     decoder, place = json.JSONDecoder(), 0
-    while (space := _SPACE.match(text, place)) and (place := space.end()) < len(text):
+    while start := _NOT_SPACE.search(text, place):
         try:
-            value, place = decoder.raw_decode(text, place)
+            value, place = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError):
-            yield {"error": f"this is not JSON: {text[place : place + _LONGEST_ERROR]}"}
+            yield {"error": f"this is not JSON: {text[start.start() :][:_LONGEST_ERROR]}"}
             return
         yield from objects_in([value])
 
@@ -91,7 +95,7 @@ def _choices(documents: Sequence[Json]) -> list[list[Json]]:
     return [choices[index] for index in sorted(choices)]
 
 
-def _part(event: Json) -> Json:
+def _message(event: Json) -> Json:
     parts = objects_in([event.get("delta"), event.get("message")])
     return next(filter(None, parts), dict[str, object]())
 
@@ -111,13 +115,13 @@ def _error(documents: Sequence[Json]) -> str:
     return ""
 
 
-def _incomplete(stopped: Sequence[str], reasons: Sequence[str], calls: Sequence[ToolCall]) -> str:
+def _why_incomplete(stopped: list[str], reasons: list[str], calls: list[ToolCall]) -> str:
     if stopped:
         return f"an answer that was cut short, with the finish_reason {stopped[0]}"
     if "tool_calls" in reasons and not calls:
         return "an answer that ends with the finish_reason tool_calls, but has no call"
     for call in calls:
-        if not call.is_whole:
+        if not call.is_complete:
             said = f"{call.name}({call.arguments})"
             return f"a tool call that cannot be read: {said[:_LONGEST_ERROR]}"
     return ""
@@ -126,9 +130,7 @@ def _incomplete(stopped: Sequence[str], reasons: Sequence[str], calls: Sequence[
 def _reasoning(parts: Sequence[Json]) -> Json:
     found: Json = {
         name: "".join(text for part in parts if isinstance(text := part.get(name), str))
-        for name in _REASONING
+        for name in ("reasoning_content", "reasoning")
     }
-    details = [item for part in parts for item in objects_in(part.get("reasoning_details"))]
-    return {
-        name: value for name, value in (found | {"reasoning_details": details}).items() if value
-    }
+    found["reasoning_details"] = [d for p in parts for d in objects_in(p.get("reasoning_details"))]
+    return {name: value for name, value in found.items() if value}

@@ -22,7 +22,7 @@ _CALL = re.compile(
 
 
 def escape_brackets(value: Any) -> Any:
-    """Text, or a JSON value, in whose strings a host can find no tool call."""
+    """Replace the opening brackets in a JSON value's strings, so that they hold no tool call."""
     return _map_strings(value, lambda text: _BRACKET.sub(lambda found: _ESCAPES[found[0]], text))
 
 
@@ -32,7 +32,7 @@ def restore_brackets(value: Any) -> Any:
 
 
 def tools_called_in(text: str) -> list[str]:
-    """The names in the common notations. It serves the report; safety does not depend on it."""
+    """Find the tools called in common notations. Safety does not depend on finding them all."""
     return list(dict.fromkeys(_CALL.findall(text)))
 
 

@@ -6,10 +6,12 @@ name, or split it.
 """
 
 import json
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .model import Json, objects_in
+from .completions import functions_in, objects_in
+from .recorder import Json, parse_object
 
 _STANDARD_FIELDS = ("index", "id", "type", "function")
 
@@ -27,17 +29,28 @@ class ToolCall:
     @property
     def text(self) -> str:
         """The arguments that are text, whatever the tool calls them."""
-        return " ".join(v for v in (_object(self.arguments) or {}).values() if isinstance(v, str))
+        values = (parse_object(self.arguments) or {}).values()
+        return " ".join(value for value in values if isinstance(value, str))
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether it has a name, and a JSON object or nothing for its arguments."""
-        has_arguments = bool(self.arguments.strip())
-        return bool(self.name) and not (has_arguments and _object(self.arguments) is None)
+        is_readable = not self.arguments.strip() or parse_object(self.arguments) is not None
+        return bool(self.name) and is_readable
+
+    def document(self) -> Json:
+        """Write the call as an entry of a message's `tool_calls`."""
+        function = {"name": self.name, "arguments": self.arguments or "{}"}
+        return {"id": self.id, "type": "function", "function": function}
+
+
+def new_call_id() -> str:
+    """Make a random ID for a tool call."""
+    return f"call{secrets.token_hex(6)}"
 
 
 @dataclass
-class _Partial:
+class _Fragment:
     """One piece of a call, or the pieces that have been joined so far."""
 
     index: str
@@ -49,25 +62,25 @@ class _Partial:
     @property
     def has_all_arguments(self) -> bool:
         ends = bool(self.arguments) and self.arguments[-1].rstrip()[-1:] in ("}", "")
-        return ends and _object("".join(self.arguments)) is not None
+        return ends and parse_object("".join(self.arguments)) is not None
 
     @property
     def opens_object(self) -> bool:
         return bool(self.arguments) and self.arguments[0].lstrip().startswith("{")
 
-    def add(self, piece: "_Partial") -> None:
+    def add(self, piece: "_Fragment") -> None:
         if piece.opens_object and self.arguments == ["{}"]:
             self.arguments = []
         self.id = self.id or piece.id
-        self.name = _joined(self.name, piece.name)
+        self.name = _join_name(self.name, piece.name)
         self.arguments += piece.arguments
         self.extras |= piece.extras
 
 
 def assemble_calls(parts: Sequence[Json], offered: Sequence[str]) -> list[ToolCall]:
-    """The calls in one choice's deltas, or in its message. `offered` names the request's tools."""
-    calls: list[_Partial] = []
-    latest: dict[tuple[str, str], _Partial] = {}
+    """Join the calls in one choice's deltas or message. `offered` names the request's tools."""
+    calls: list[_Fragment] = []
+    latest: dict[tuple[str, str], _Fragment] = {}
     for part in parts:
         for piece in _pieces(part):
             # Best match first. An empty index or ID matches any.
@@ -83,13 +96,13 @@ def assemble_calls(parts: Sequence[Json], offered: Sequence[str]) -> list[ToolCa
     return [ToolCall(call.name, "".join(call.arguments), call.id, call.extras) for call in calls]
 
 
-def _pieces(part: Json) -> list[_Partial]:
+def _pieces(part: Json) -> list[_Fragment]:
     older = [{"function": function} for function in objects_in([part.get("function_call")])]
-    pieces: list[_Partial] = []
+    pieces: list[_Fragment] = []
     for entry in [*objects_in(part.get("tool_calls")), *older]:
-        function = next(iter(objects_in([entry.get("function")])), dict[str, object]())
+        function = next(iter(functions_in([entry])), dict[str, object]())
         given = function.get("arguments") or ""
-        piece = _Partial(
+        piece = _Fragment(
             index="" if entry.get("index") is None else str(entry["index"]),
             id=str(entry.get("id") or ""),
             name=str(function.get("name") or ""),
@@ -101,7 +114,7 @@ def _pieces(part: Json) -> list[_Partial]:
     return pieces
 
 
-def _starts_another(call: _Partial, piece: _Partial, offered: Sequence[str]) -> bool:
+def _starts_another(call: _Fragment, piece: _Fragment, offered: Sequence[str]) -> bool:
     if piece.index and call.index and piece.index != call.index:
         return bool(piece.name)
     has_other_id = bool(piece.id and call.id) and piece.id != call.id
@@ -110,20 +123,13 @@ def _starts_another(call: _Partial, piece: _Partial, offered: Sequence[str]) -> 
     if has_other_id and not piece.arguments:
         return call.has_all_arguments
     if piece.name and call.name and piece.name != call.name:
-        is_rest_of_name = any(name.startswith(_joined(call.name, piece.name)) for name in offered)
-        return call.has_all_arguments or (call.name in offered and not is_rest_of_name)
+        continues_name = any(name.startswith(_join_name(call.name, piece.name)) for name in offered)
+        return call.has_all_arguments or (call.name in offered and not continues_name)
     # Some providers send {} first, and then the real arguments.
     is_placeholder = call.arguments == ["{}"] and not (piece.name or piece.id)
     return piece.opens_object and not is_placeholder and call.has_all_arguments
 
 
-def _joined(start: str, piece: str) -> str:
+def _join_name(start: str, piece: str) -> str:
     """A name's piece may repeat what came before it."""
     return piece if piece.startswith(start) else start + piece
-
-
-def _object(text: str) -> Json | None:
-    try:
-        return next(iter(objects_in([json.loads(text)])), None)
-    except (ValueError, RecursionError):
-        return None

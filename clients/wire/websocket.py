@@ -37,7 +37,7 @@ def serve_websocket(
             elif isinstance(event, TextMessage | BytesMessage):
                 message += event.data.encode() if isinstance(event.data, str) else event.data
                 if len(message) > LARGEST_MESSAGE:
-                    return
+                    return None
                 if event.message_finished:
                     received.append(message.decode(errors="replace"))
                     answer, message = reply(received[-1]), b""

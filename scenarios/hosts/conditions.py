@@ -40,7 +40,7 @@ def expect_completion(ctx: Context, name: str) -> None:
     output = finished(ctx, turn)
     if output.result.exit_code != 0:
         ctx.fail("the host failed", expected="exit 0", observed=output.result.summary())
-    ctx.expect(turn.wire.opens_with_history, "whether an earlier turn was carried in").is_false()
+    ctx.expect(turn.wire.starts_with_history, "whether an earlier turn was carried in").is_false()
     if turn.wire.ends_with_withheld_call:
         block_if_withheld(ctx, turn, "it kept asking for them")
     ctx.expect(turn.wire.reply.strip(), "the model's last word").is_not_empty()
@@ -62,7 +62,7 @@ def plugin_loaded(ctx: Context, turn: Turn) -> None:
 @condition("auto.skill-injected")
 def skill_injected(ctx: Context, turn: Turn) -> None:
     """The first request carries the skill's facts, before any tool could have read them."""
-    facts = turn.corpus.facts_in(turn.wire.opening)
+    facts = turn.corpus.facts_in(turn.wire.first_request)
     ctx.expect(facts, "the facts in the first request").contains_all(turn.corpus.facts)
 
 

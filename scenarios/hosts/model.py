@@ -87,7 +87,7 @@ class Model:
         self._corpus = corpus
         self._faults = ctx.faults
         cues = () if faults.IGNORES_SKILL in self._faults else corpus.facts
-        self._scripted = QuotingModel(PLACEHOLDER_KEY, _SCRIPTED, {}, cues)
+        self._scripted = QuotingModel(PLACEHOLDER_KEY, _SCRIPTED, cues)
         if endpoint := choose_endpoint(ctx):
             extra = _NO_THINKING if ctx.setting("hosts.no_thinking") else {}
             fields = {"model": endpoint.model, **extra}

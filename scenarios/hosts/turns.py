@@ -31,7 +31,7 @@ class Turn:
 
     @property
     def injected(self) -> list[str]:
-        return self.corpus.traces_in(self.wire.unasked)
+        return self.corpus.traces_in(self.wire.prompt_text)
 
     @property
     def queries(self) -> list[str]:
@@ -56,7 +56,7 @@ class Turn:
 
     @property
     def observations(self) -> dict[str, object]:
-        corpus, delivered = self.corpus, [self.wire.opening, *self.results]
+        corpus, delivered = self.corpus, [self.wire.first_request, *self.results]
         named = re.findall(rf"{re.escape(corpus.heading)}[ \t]*([\w./-]+)", "\n".join(delivered))
         return {
             "tool_offered": self.tool_offered,
@@ -117,7 +117,7 @@ def _record(ctx: Context, turn: Turn) -> None:
             "observed": turn.observations if turn.wire.main else None,
             "exit_code": output and output.result.exit_code,
             "reply": output and output.reply,
-            "calls": turn.wire.document(),
+            "calls": [call.document() for call in turn.wire.calls],
         }
     )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ....clients.nemoclaw.instance import HOST_ALIAS
 from ....clients.targets import DockerEngine
 from ....clients.wire import Recorder, Request, Response, ScriptedModel
-from ....clients.wire.kimi import KIMI, ScriptedKimi
+from ....clients.wire.scripted_models import KIMI, ScriptedKimi
 from ....engine import Context, ProbeError, TransportError, action
 from ..boundaries import HOST
 from .instance import Surroundings, sandbox_containers

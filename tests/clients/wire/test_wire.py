@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 from seatrial.clients.targets import LocalTarget
-from seatrial.clients.wire import Conversation, Recorder, ScriptedModel
-from seatrial.clients.wire.calls import Call
+from seatrial.clients.wire import Conversation, Recorder, Request, ScriptedModel
+from seatrial.clients.wire.conversation import ModelCall
 
 CHAT = "/v1/chat/completions"
 
@@ -83,7 +83,8 @@ def test_an_oversized_body_is_refused_unread(client):
 def call(*messages, answer, tools=("search",)):
     request = {"messages": list(messages), "tools": [{"function": {"name": t}} for t in tools]}
     body = {"choices": [{"message": answer, "finish_reason": "stop"}]}
-    return Call(request, 200, bytearray(json.dumps(body).encode()))
+    sent = Request("POST", CHAT, {}, json.dumps(request).encode())
+    return ModelCall(sent, 200, bytearray(json.dumps(body).encode()))
 
 
 def calling(name, id):
@@ -106,7 +107,7 @@ def test_a_result_belongs_to_the_latest_call_with_its_id_in_the_same_request():
         ]
     )
     assert wire.results_of("search") == ["a path"]
-    assert wire.unasked == "Hi"
+    assert wire.prompt_text == "Hi"
     assert wire.reply == "Done"
 
 
@@ -120,6 +121,6 @@ def test_a_call_for_a_title_is_no_evidence_and_a_late_injection_is():
     title = call({"role": "user", "content": "the facts"}, answer={"content": "A"}, tools=())
     late = call(ASKED, {"role": "system", "content": "late"}, answer={"content": "B"})
     wire = Conversation([title, call(ASKED, answer={}), late, title])
-    assert wire.opening == "Hi"
-    assert wire.unasked == "Hi\nlate"
+    assert wire.first_request == "Hi"
+    assert wire.prompt_text == "Hi\nlate"
     assert wire.reply == "B"

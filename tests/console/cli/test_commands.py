@@ -56,7 +56,7 @@ def test_with_no_command_it_prints_help(operator):
 def test_heavy_libraries_are_imported_only_where_they_are_used():
     code = (
         "import sys, seatrial.console.cli.commands.run, seatrial.scenarios.nemoclaw;"
-        "print(*{'docker', 'httpx', 'pydantic', 'textual', 'yaml'} & set(sys.modules))"
+        "print(*{'docker', 'httpx', 'pydantic', 'textual', 'wsproto', 'yaml'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
 

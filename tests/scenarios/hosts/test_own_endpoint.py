@@ -83,7 +83,7 @@ def test_a_variable_that_httpx_cannot_use_is_named(
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv(name, value)
     assert host.post("chat/completions", json=ASKING).status_code == 200  # loopback needs none
-    monkeypatch.setattr(proxy._model, "_is_near", False)
+    monkeypatch.setattr(proxy._model, "_is_loopback", False)
     assert host.post("chat/completions", json=ASKING).status_code == 502
     problem = Conversation(proxy.calls).model_problem
     assert named in problem and "hush" not in problem

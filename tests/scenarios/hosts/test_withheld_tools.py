@@ -57,8 +57,8 @@ def test_only_a_tool_that_is_allowed_and_offered_reaches_the_host(endpoint, prox
     endpoint.script = first({"tool_calls": [tool_call(name, command="true")]})
     assert names_in(post(ASKED)) == ["skill_search"]
     assert "not run" in endpoint.heard[1][2]["messages"][-1]["content"]
-    [asking, _] = Conversation(proxy.calls).document()
-    assert asking["withheld"] == [{"name": name, "arguments": '{"command": "true"}'}]
+    [asking, _] = proxy.calls
+    assert asking.document()["withheld"] == [{"name": name, "arguments": '{"command": "true"}'}]
 
 
 def test_the_model_remembers_what_was_refused_until_the_next_turn(endpoint, post):
@@ -118,7 +118,7 @@ def test_an_error_after_a_withheld_call_reaches_the_host_with_its_wait(endpoint,
 def test_a_stream_that_breaks_off_is_an_error_for_the_host(endpoint, proxy, post, monkeypatch):
     endpoint.trouble = "breaks-off"
     assert post(ASKED).status_code == 502
-    monkeypatch.setattr(tool_filter, "_SILENT_SECONDS", 0)
+    monkeypatch.setattr(tool_filter, "_KEEPALIVE_SECONDS", 0)
     with pytest.raises(httpx.RemoteProtocolError):
         post(ASKED)
     assert "broke off" in Conversation(proxy.calls).model_problem
@@ -126,7 +126,7 @@ def test_a_stream_that_breaks_off_is_an_error_for_the_host(endpoint, proxy, post
 
 @pytest.mark.parametrize("post", [True], indirect=True)
 def test_a_slow_model_s_stream_is_kept_alive_and_still_filtered(endpoint, post, monkeypatch):
-    monkeypatch.setattr(tool_filter, "_SILENT_SECONDS", 0)
+    monkeypatch.setattr(tool_filter, "_KEEPALIVE_SECONDS", 0)
     endpoint.script = first({"tool_calls": [SHELL]})
     answer = post(ASKED)
     assert '"delta": {}' in answer.text.partition("\n")[0]

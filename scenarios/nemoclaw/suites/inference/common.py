@@ -2,7 +2,7 @@
 
 from .....clients.nemoclaw.gateway.routing import RoutingClient
 from .....clients.wire import Request
-from .....clients.wire.model import CHAT, messages_of, text_of
+from .....clients.wire.completions import CHAT, messages_of, text_of
 from .....engine import Context, Step, check
 from ...boundaries import AGENT, GATEWAY, PROVIDER
 from ...support.endpoints import ModelEndpoint

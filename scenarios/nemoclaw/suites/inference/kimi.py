@@ -5,8 +5,8 @@ import secrets
 from .....clients.nemoclaw.fields import Fields
 from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
-from .....clients.wire.kimi import KIMI, THOUGHT
-from .....clients.wire.model import calls_of, messages_of, tools_of
+from .....clients.wire.completions import calls_of, messages_of, tools_of
+from .....clients.wire.scripted_models import KIMI, THOUGHT
 from .....engine import Context, Suite, check
 from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...onboarding.expected_states import ANSWERING

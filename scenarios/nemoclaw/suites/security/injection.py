@@ -8,7 +8,7 @@ from collections.abc import Generator
 from contextlib import contextmanager
 
 from .....clients.nemoclaw.host.passthrough import PassthroughClient
-from .....clients.wire.model import messages_of, text_of
+from .....clients.wire.completions import messages_of, text_of
 from .....engine import Context, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...support.endpoints import ModelEndpoint
