@@ -10,29 +10,31 @@ from textual.keys import _character_to_key, key_to_character
 from seatrial.console.tui.app import Console
 from seatrial.engine.frontend.request import Request
 
-PATIENCE = 45
+TIMEOUT = 45
 WIDE = (200, 50)
 REHEARSAL = {"targets": ["rehearsal"]}
 
 
 class Driver:
+    """Types into the console, and waits for text to appear on its screen."""
+
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
         self.click = pilot.click
 
     async def press(self, *keys):
-        """All at once, as a quick typist's keys reach a busy machine."""
+        """Send the keys all at once, as a fast typist's keys reach a busy machine."""
         for key in keys:
             name = _character_to_key(key) if len(key) == 1 else key
             await self.app.on_event(Key(name, key if len(key) == 1 else key_to_character(key)))
-        await self._taken()
+        await self._wait_for_keys()
 
     async def paste(self, text):
         await self.app.on_event(Paste(text))
-        await self._taken()
+        await self._wait_for_keys()
 
-    async def _taken(self):
-        taken = asyncio.create_task(self.app.typed.waiting.join())
+    async def _wait_for_keys(self):
+        taken = asyncio.create_task(self.app.key_queue.waiting.join())
         await self.until(lambda: taken.done() or self.app.return_code is not None, every=0.005)
         taken.cancel()
 
@@ -48,7 +50,7 @@ class Driver:
         )
 
     async def until(self, condition, every=0.05):
-        give_up = time.monotonic() + PATIENCE
+        give_up = time.monotonic() + TIMEOUT
         while not condition():
             assert self.app.crash is None
             assert time.monotonic() < give_up, f"it never happened:\n{self.screen}"

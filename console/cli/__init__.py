@@ -1,4 +1,4 @@
-"""The `seatrial` command. Each subcommand is a module, imported when it is used."""
+"""The `seatrial` command: its entry point, shared options and subcommands."""
 
 import gc
 import os
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..output.streams import open_output
-from .exiting import exit_with, keep_packs_from_exiting
+from .process_exit import exit_with, keep_packs_from_exiting
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -20,26 +20,26 @@ _COMMANDS = {
     "plan": "Show exactly what a run would do.",
     "run": "Run scenarios.",
     "open": "Show a run in the console.",
-    "doctor": "Say what a target can run now, and what would unblock the rest.",
+    "doctor": "Show what a target can run now, and what would unblock the rest.",
     "validate": "Check onboarding manifests.",
     "clean": "Finish the cleanup that killed runs left.",
     "prove": "Run the faults, to show that every check can fail.",
     "retries": "List every retry and poll.",
-    "checklist": "Walk a manual case, or export and import it as Markdown.",
+    "checklist": "Perform a manual checklist, or export and import it as Markdown.",
     "coverage": "Show what is covered, and what to test next.",
     "parity": "Check a parity map, or compare a legacy log with a run.",
     "report": "Write a run's reports again, and show its summary.",
-    "history": "List earlier runs, with flaky checks and late passes.",
+    "history": "List earlier runs, flaky checks, and steps that passed on retry.",
     "compare": "Show what changed between two runs.",
     "merge": "Join the shards of a run.",
-    "ci": "Lay scenarios out as GitHub Actions jobs.",
+    "ci": "Split scenarios into GitHub Actions jobs.",
     "apply": "Set up a lasting instance from a manifest.",
     "state": "Capture, compare, verify or export an instance's state.",
     "schema": "Print the JSON Schema of manifests.",
     "new": "Start a pack or a manifest from a working example.",
     "completion": "Print the shell's completion script.",
 }
-_ELSEWHERE = {"apply": "..nemoclaw.apply_command", "state": "..nemoclaw.state_command"}
+_ADD_ONS = {"apply": "..nemoclaw.apply_command", "state": "..nemoclaw.state_command"}
 _INTERRUPTED, _FAILED, _USAGE = 130, 1, 2
 
 
@@ -50,10 +50,10 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return import_module(_ELSEWHERE.get(cmd_name, f".commands.{cmd_name}"), __name__).command
+        return import_module(_ADD_ONS.get(cmd_name, f".commands.{cmd_name}"), __name__).command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
-        """Without importing every command, as click would."""
+        """Complete a command's name without importing every command, as click would."""
         from click.shell_completion import CompletionItem
 
         names = [name for name in _COMMANDS if name.startswith(incomplete)]
@@ -108,12 +108,13 @@ def seatrial(
 
 
 def main() -> None:
+    """Run the command line, and exit with its code."""
     # A standard stream that is closed would otherwise become the first file that we open.
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         pass
     os.close(spare)
     sys.stdout, sys.stderr = open_output(1), open_output(2)  # for what click prints
-    gc.set_threshold(50_000)  # nearly all that a command makes, it keeps
+    gc.set_threshold(50_000)  # a command keeps nearly every object that it creates
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, every child would seem to exit 0
     keep_packs_from_exiting()
     try:
@@ -124,11 +125,11 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         code = _INTERRUPTED
     except Exception as error:
-        code = _explain(error)
+        code = _report_error(error)
     exit_with(int(code or 0))
 
 
-def _explain(error: Exception) -> int:
+def _report_error(error: Exception) -> int:
     import traceback
 
     from ...engine.errors import UsageError
@@ -141,5 +142,5 @@ def _explain(error: Exception) -> int:
     if os.environ.get("SEATRIAL_DEBUG"):
         terminal.say("".join(traceback.format_exception(error)))
     terminal.say(f"seatrial itself failed: {type(error).__name__}: {error}")
-    terminal.say("SEATRIAL_DEBUG=1 shows where. If a run had begun, run `seatrial clean`.")
+    terminal.say("SEATRIAL_DEBUG=1 shows a traceback. If a run had begun, run `seatrial clean`.")
     return _FAILED

@@ -10,14 +10,14 @@ from click.shell_completion import CompletionItem
 from ...clients.targets import user_path
 from ...engine.enums import Phase, Tier
 from ...engine.frontend import Request, with_failed_scenarios, with_kept_choices
-from ..output.terminal import Terminal
+from ..output.terminal import warn
 from . import shell_completion
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class UserPath(click.ParamType[Path]):
-    """Expands `~`, which a rerun command holds in place of the home folder."""
+    """A path in which `~` is expanded, because rerun commands write the home folder that way."""
 
     name = "path"
 
@@ -33,10 +33,11 @@ class UserPath(click.ParamType[Path]):
 
 
 def choice(*values: str) -> click.Choice[str]:
+    """A choice in which letter case does not matter."""
     return click.Choice([str(value) for value in values], case_sensitive=False)
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+def _combine(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -45,108 +46,91 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def file_option(*names: str, help: str, metavar: str = "FILE", **more: Any) -> Callable[[F], F]:
+    """An option that takes a path."""
+    return click.option(*names, type=UserPath(), metavar=metavar, help=help, **more)
+
+
+def list_option(*names: str, metavar: str, help: str, **more: Any) -> Callable[[F], F]:
+    """An option that can be repeated."""
+    return click.option(*names, metavar=metavar, multiple=True, help=help, **more)
+
+
+def target_option(help: str) -> Callable[[F], F]:
+    """`--target`, with this command's own help."""
+    complete = shell_completion.targets
+    return list_option("--target", "targets", metavar="TARGET", help=help, shell_complete=complete)
+
+
 def make_request(options: dict[str, Any]) -> Request:
+    """Resolve a command's options, and print any warnings about the settings."""
     request = with_kept_choices(with_failed_scenarios(Request(**options)))
     for warning in request.settings.warnings:
-        Terminal.stderr().say(f"Warning: {warning}")
+        warn(warning)
     return request
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
 
-packs = click.option(
-    "--pack",
-    "packs",
-    type=UserPath(),
-    multiple=True,
-    help="Add a Python file or package that defines `pack`.",
+packs = file_option(
+    "--pack", "packs", metavar="PATH", multiple=True, help="Add the pack in this file or package."
 )
+overrides = list_option("--set", "overrides", metavar="KEY=VALUE", help="Override a setting.")
+out = file_option("--out", metavar="DIR", help="Where runs are kept.  [$E2E_CONTEXT_DIR, .e2e]")
+project = _combine(out, packs, overrides)
+output = file_option("-o", "--output", help="Write to this file; - is stdout.")
+force = click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
+parity_map = file_option("--parity-map", help="Count this map's legacy assertions.")
+timings = file_option("--timings", help="Balance the shards by the durations in this result.yaml.")
 
-overrides = click.option(
-    "--set", "overrides", metavar="KEY=VALUE", multiple=True, help="Override a setting."
-)
-
-out = click.option(
-    "--out", type=UserPath(), metavar="DIR", help="For runs and reports.  [$E2E_CONTEXT_DIR, .e2e]"
-)
-
-parity_map = click.option(
-    "--parity-map", type=UserPath(), metavar="FILE", help="Count this map's legacy assertions."
-)
-
-selection = _together(
+selection = _combine(
     click.argument("selection", nargs=-1, shell_complete=shell_completion.scenarios),
     click.option("--all", "everything", is_flag=True, help="Select every scenario."),
-    click.option(
-        "--where",
-        metavar="KEY=VALUE",
-        multiple=True,
-        help="Narrow by pack, base, platform, agent, provider, suite and so on.",
+    list_option(
+        "--where", metavar="KEY=VALUE", help="Narrow by pack, base, agent, suite and so on."
     ),
     packs,
     overrides,
 )
 
-target = _together(
-    click.option(
-        "--target",
-        "targets",
-        metavar="TARGET",
-        multiple=True,
-        shell_complete=shell_completion.targets,
-        help="local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
-        "or a name from the settings.  [local]",
+target = _combine(
+    target_option(
+        "local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
+        "or a name from the settings.  [local]"
     ),
-    click.option(
-        "--disposable",
-        metavar="TARGET",
-        multiple=True,
-        help="That target's own install may be replaced.",
-    ),
+    list_option("--disposable", metavar="TARGET", help="Allow replacing this target's install."),
 )
 
-timings = click.option(
-    "--timings",
-    type=UserPath(),
-    metavar="FILE",
-    help="Balance the shares by the seconds in this result.yaml.",
+sharding = _combine(
+    click.option("--shard", metavar="I/N", help="Only this shard of the selection."), timings
 )
 
-sharding = _together(
-    click.option("--shard", metavar="I/N", help="Only this share of the selection."), timings
-)
-
-gating = _together(
-    click.option(
+exit_policy = _combine(
+    list_option(
         "--allow-blocked",
         metavar="PATTERN",
-        multiple=True,
-        help="An expected gap, by scenario, check or reason code.",
+        help="Accept a gap, by scenario, check or reason code.",
     ),
-    click.option("--require-tier", type=choice(*reversed(Tier)), help="Exit 3 for a weaker pass."),
+    click.option("--require-tier", type=choice(*reversed(Tier)), help="Exit 3 below this tier."),
 )
 
-planning = _together(
+planning = _combine(
     click.option(
         "--install", type=choice("existing"), help="Test the product that is already installed."
     ),
-    click.option(
-        "--manifest", type=UserPath(), metavar="FILE", help="Onboard from this manifest instead."
-    ),
-    click.option(
+    file_option("--manifest", help="Onboard from this manifest instead."),
+    list_option(
         "--suite",
         "suites",
         metavar="ID",
-        multiple=True,
         shell_complete=shell_completion.suites,
         help="Run these suites instead.  [$E2E_SUITE_FILTER]",
     ),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
-    click.option(
+    list_option(
         "--fault",
         "faults",
         metavar="NAME",
-        multiple=True,
         shell_complete=shell_completion.faults,
         help="Break the rehearsal product, the probe plugin or the scripted model in this way.",
     ),

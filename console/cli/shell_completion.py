@@ -1,4 +1,4 @@
-"""What the shell offers for an argument. A pack or a setting that is broken offers nothing."""
+"""Shell completion of arguments. If a pack or a setting is broken, nothing is offered."""
 
 import io
 from collections.abc import Callable, Iterable
@@ -12,7 +12,7 @@ from ...engine.frontend import Request
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
 
 
-def _offering(names_of: Callable[[Request], Iterable[str]]) -> Completer:
+def _completer(names_of: Callable[[Request], Iterable[str]]) -> Completer:
     def complete(ctx: click.Context, _param: click.Parameter, incomplete: str) -> list[str]:
         try:
             with redirect_stdout(io.StringIO()):  # the shell would offer what a pack prints
@@ -24,9 +24,9 @@ def _offering(names_of: Callable[[Request], Iterable[str]]) -> Completer:
     return complete
 
 
-scenarios = _offering(lambda request: (n for each in request.catalog.entries for n in each.names))
-suites = _offering(
+scenarios = _completer(lambda request: (n for each in request.catalog.entries for n in each.names))
+suites = _completer(
     lambda request: (s.id for s in request.catalog.suites_for(request.catalog.entries))
 )
-faults = _offering(lambda request: request.catalog.faults)
-targets = _offering(lambda request: ("local", "rehearsal", *request.settings.targets))
+faults = _completer(lambda request: request.catalog.faults)
+targets = _completer(lambda request: ("local", "rehearsal", *request.settings.targets))

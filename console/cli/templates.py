@@ -1,4 +1,4 @@
-"""What `seatrial new` starts from. NAME stands for the operator's word."""
+"""The files that `seatrial new` writes. NAME is replaced by the user's name for them."""
 
 PACK = '''\
 """A seatrial pack. Put checks of your own product in place of these two."""
@@ -46,7 +46,7 @@ pack = Pack(
 '''
 
 MANIFEST = """\
-# For help in an editor, run `seatrial schema > manifest.schema.json`, and take out one # here:
+# For help in an editor, run `seatrial schema > manifest.schema.json`, and remove one # below:
 # # yaml-language-server: $schema=manifest.schema.json
 apiVersion: nemoclaw.io/v1
 kind: NemoClawInstance
@@ -58,10 +58,10 @@ spec:
     provider: nvidia  # or ollama, or openai-compatible with an endpointUrl
     model: nvidia/nemotron-3-super-120b-a12b
     policyTier: balanced  # or restricted, open, personal
-    # policyPresets: [npm, github, telegram, brave]  # in place of the tier's
+    # policyPresets: [npm, github, telegram, brave]  # replaces the tier's presets
     # messaging: [telegram]  # and discord, slack
     # features: {webSearch: brave}
-    # gateway: {port: 8180}  # a gateway, and so a model, apart from your other sandboxes'
+    # gateway: {port: 8180}  # its own gateway, so it can have its own model
   # The variables that hold its secrets. Without this list, the needed ones are implied.
   # state: {credentialRefs: [NVIDIA_INFERENCE_API_KEY, TELEGRAM_BOT_TOKEN, BRAVE_API_KEY]}
 """

@@ -1,4 +1,4 @@
-"""`apply`, `state` and the State screen: the only parts of the console that know NemoClaw.
+"""`apply`, `state` and the State page: the only parts of the console that know NemoClaw.
 
-What they do is in `scenarios.nemoclaw.apply` and `scenarios.nemoclaw.state`.
+The command line and the app load them by name. Their rules are in `scenarios.nemoclaw`.
 """

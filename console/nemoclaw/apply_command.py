@@ -1,6 +1,7 @@
 """`seatrial apply`"""
 
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,14 +10,20 @@ from typing import Any
 
 import click
 
-from ...engine.authoring.plan import Plan
-from ...engine.enums import Phase
+from ...clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
+from ...engine.authoring.plan import ScenarioPlan
+from ...engine.enums import Kind, Phase
 from ...engine.errors import InputError, UsageError
-from ...engine.frontend import Cancellation, CompletedRun, QueryFailed, Request, run_plan
+from ...engine.frontend import (
+    CompletedRun,
+    QueryFailed,
+    Request,
+    run_plan,
+    variables_of,
+)
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Catalog
 from ...engine.planning.compiler import PlanOptions, compile_plan
-from ...engine.reports.documents import result_document
 from ...scenarios.nemoclaw.apply.desired_state import DesiredState
 from ...scenarios.nemoclaw.apply.leftovers import describe_leftovers
 from ...scenarios.nemoclaw.apply.preflight import preflight
@@ -25,29 +32,24 @@ from ...scenarios.nemoclaw.apply.steps import AFTER, BEFORE, ApplyPlan, choose_i
 from ...scenarios.nemoclaw.state.capture import read_capture
 from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ..cli import options
+from ..cli.headless import run_headless
 from ..output.files import APPLIED_RUNS
-from ..output.progress import Progress
-from ..output.summary import show_summary
 from ..output.terminal import Terminal
 from ..tui.launcher import can_prompt
-from . import lookup
-from .apply_preview import how_to_use, show_preview
-from .state_command import reads_instance, show
+from .lookup import instance_options, query_target, run_settings_of
 from .state_views import difference_view
 
 
 @click.command("apply")
 @click.argument("manifest", type=options.UserPath())
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@click.option(
-    "--replace", "may_replace", is_flag=True, help="Make the sandbox again if it has drifted."
-)
+@click.option("--replace", "may_replace", is_flag=True, help="Recreate a sandbox that has drifted.")
 @click.option("--plan-only", is_flag=True, help="Show the preview, and change nothing.")
-@click.option("--allow-blocked", metavar="PATTERN", multiple=True, help="As for `run`.")
-@click.option("--fault", "faults", metavar="NAME", multiple=True, help="As for `run`.")
+@options.list_option("--allow-blocked", metavar="PATTERN", help="As for `run`.")
+@options.list_option("--fault", "faults", metavar="NAME", help="As for `run`.")
 @options.out
 @options.as_json
-@reads_instance
+@instance_options
 def command(
     manifest: Path,
     sandbox: str | None,
@@ -59,7 +61,7 @@ def command(
 ) -> int:
     """Set up the sandbox that MANIFEST describes, in your own NemoClaw, and check it.
 
-    It stays: no cleanup removes it. If it is already as described, it is only checked. The exit
+    No cleanup removes the sandbox. If it already matches MANIFEST, it is only checked. The exit
     codes are those of `run`.
     """
     desired, request = DesiredState.read(manifest, sandbox), options.make_request(given)
@@ -67,7 +69,7 @@ def command(
     rehearsal = request.target.rehearsal
     for name in request.faults:
         request.catalog.fault(name)
-    current = lookup.ask(
+    current = query_target(
         request, lambda ctx: preflight(ctx, desired, may_replace=may_replace, rehearsal=rehearsal)
     )
     apply_plan = ApplyPlan(desired, current)
@@ -75,22 +77,28 @@ def command(
     deadlines = {phase: request.settings.values[f"deadlines.{phase}"] for phase in Phase}
     plan = compile_plan(catalog, catalog.entries, PlanOptions(deadlines=deadlines))
 
-    lines = Terminal.stderr() if as_json else Terminal.stdout()
-    show_preview(lines, request, apply_plan, plan.scenarios[0])
+    terminal = Terminal.for_messages(as_json)
+    _show_preview(terminal, request, apply_plan, plan.scenarios[0])
     if plan_only:
         if as_json:
             Terminal.stdout().json(plan.document())
-        lines.say("This is a preview. Nothing was changed, and nothing has passed.")
+        terminal.say("This is a preview. Nothing was changed, and nothing has passed.")
         return Exit.PASSED
-    if not (yes or current.action == "keep" or _consents()):
-        lines.say("Nothing was changed.")
+    if not (yes or current.action == "keep" or _confirm()):
+        terminal.say("Nothing was changed.")
         return Exit.INCOMPLETE
     again = ["seatrial", "apply", str(manifest), "--sandbox", desired.sandbox, *request.options]
     again += ["--replace"] if may_replace else []
-    run, code = _run(lines, request, catalog, plan, shlex.join(again))
-    _say_what_is_there(lines, request, apply_plan, run, code)
-    if as_json:
-        Terminal.stdout().json(result_document(run.result))
+    run_options = replace(
+        request.run_options(plan),
+        out=request.out_folder / APPLIED_RUNS,
+        run_settings=run_settings_of(request),
+        lasting=not request.target.is_new_rehearsal,
+        rerun=shlex.join(again),
+    )
+    start = partial(run_plan, catalog, plan, run_options)
+    run, code = run_headless(start, request, terminal, as_json=as_json, is_test=False)
+    _show_outcome(terminal, request, apply_plan, run, code)
     return code
 
 
@@ -99,62 +107,106 @@ def _catalog_for(loaded: Catalog, apply_plan: ApplyPlan, rehearsal: bool) -> Cat
     return Catalog([pack], partial(_catalog_for, loaded, apply_plan, rehearsal))
 
 
-def _consents() -> bool:
+def _confirm() -> bool:
     if not can_prompt():
         raise UsageError("Nothing was changed, since there is no terminal to ask on. Add --yes.")
     return click.confirm("Go ahead?", err=True)
 
 
-def _run(
-    lines: Terminal, request: Request, catalog: Catalog, plan: Plan, again: str
-) -> tuple[CompletedRun, Exit]:
-    run_options = replace(
-        request.run_options(plan),
-        out=request.out_folder / APPLIED_RUNS,
-        run_settings=lookup.run_settings_of(request),
-        lasting=not request.target.is_new_rehearsal,
-        rerun=again,
-    )
-    stop = Cancellation()
-    progress, lines.must_go_on = Progress(lines, stop), True
-    with stop.on_signals():
-        with progress.heartbeat():
-            run = run_plan(catalog, plan, run_options, stop, progress)
-        decision = request.exit_policy.decide(run.result)
-        show_summary(lines, run, decision, ())
-    if run.write_error:
-        lines.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
-    return run, decision.code
-
-
-def _say_what_is_there(
-    lines: Terminal, request: Request, apply_plan: ApplyPlan, run: CompletedRun, code: Exit
+def _show_outcome(
+    terminal: Terminal, request: Request, apply_plan: ApplyPlan, run: CompletedRun, code: Exit
 ) -> None:
     [scenario] = run.result.scenarios.values()
     began = any(step.started and step.id == choose_instance.id for step in scenario.steps.values())
-    lines.say()
+    terminal.say()
     if BEFORE in scenario.captures and AFTER in scenario.captures:
-        with suppress(InputError):  # the record is then said to be incomplete
+        with suppress(InputError):  # the incomplete record has already been reported
             before, after = (
                 read_capture(run.folder / scenario.captures[k]) for k in (BEFORE, AFTER)
             )
-            lines.say("Beside the sandbox that it replaced:", bold=True)
-            show(lines, difference_view(group_changes(compare(before, after)), most=40))
+            terminal.say("Compared with the sandbox that it replaced:", bold=True)
+            terminal.lines(difference_view(group_changes(compare(before, after)), most=40))
     if request.target.is_new_rehearsal:
-        lines.say("That rehearsal is gone. One in a folder stays: --target rehearsal://DIR.")
+        terminal.say("The rehearsal was removed. To keep one, use --target rehearsal://DIR.")
     elif apply_plan.current.action == "keep" or not began:
-        lines.say("Nothing was changed.")
+        terminal.say("Nothing was changed.")
     elif code is Exit.PASSED:
-        lines.say(f"The sandbox {apply_plan.desired.sandbox} is up, and stays. To use it:")
-        lines.say(f"  {how_to_use(request, apply_plan)} status")
+        terminal.say(f"The sandbox {apply_plan.desired.sandbox} is up. To use it:")
+        terminal.say(f"  {_command_prefix(request, apply_plan)} status")
     else:
-        lines.say("Nothing is undone. This exists now:", bold=True)
+        terminal.say("Nothing was rolled back. This exists now:", bold=True)
         try:
-            found = lookup.ask(request, lambda ctx: describe_leftovers(ctx, apply_plan))
+            found = query_target(request, lambda ctx: describe_leftovers(ctx, apply_plan))
         except QueryFailed as error:
             found = {"unknown": str(error)}
         for label, text in found.items():
-            lines.field(label, text)
+            terminal.field(label, text)
         if BEFORE in scenario.captures:
-            lines.field("before", str(run.folder / scenario.captures[BEFORE]))
-        lines.say("Mend the cause, and apply it again; with --replace, if the sandbox is there.")
+            terminal.field("before", str(run.folder / scenario.captures[BEFORE]))
+        terminal.say("Fix the cause and apply again. Add --replace if the sandbox exists.")
+
+
+_TITLES = {
+    "create": "Create the sandbox {}",
+    "replace": "REPLACE the sandbox {}",
+    "keep": "The sandbox {} already matches the manifest, so it will only be checked",
+}
+
+
+def _show_preview(
+    terminal: Terminal, request: Request, apply_plan: ApplyPlan, plan: ScenarioPlan
+) -> None:
+    terminal.say(_TITLES[apply_plan.current.action].format(apply_plan.desired.sandbox), bold=True)
+    for label, text in _preview_rows(request, apply_plan, plan):
+        if text:
+            terminal.field(label, text)
+    terminal.say()
+
+
+def _command_prefix(request: Request, apply_plan: ApplyPlan) -> str:
+    """The start of a `nemoclaw` command for this sandbox, as typed on the target."""
+    port, words = apply_plan.current.gateway_port, list[str]()
+    if folder := request.target.folder:
+        words += [f"HOME={shlex.quote(f'{folder}/home')}"]
+        words += [f'PATH={shlex.quote(f"{folder}/nemoclaw/bin")}:"$PATH"']
+    if port != DEFAULT_GATEWAY_PORT:
+        words += [f"NEMOCLAW_GATEWAY_PORT={port}"]
+    return " ".join([*words, "nemoclaw", apply_plan.desired.sandbox])
+
+
+def _preview_rows(
+    request: Request, apply_plan: ApplyPlan, plan: ScenarioPlan
+) -> Iterator[tuple[str, str]]:
+    current, choices, target = apply_plan.current, apply_plan.desired.choices, request.target
+    instance, neighbours = apply_plan.instance("~"), ", ".join(sorted(current.neighbours))
+    yield "target", f"{target.name} ({'a stand-in' if target.rehearsal else 'a real machine'})"
+    yield "gateway", f"{instance.gateway}, on port {instance.gateway_port}"
+    yield "agent", choices.agent
+    at = f", at {choices.endpoint_url}" if choices.endpoint_url else ""
+    yield "model", f"{choices.model or 'the default'} on {choices.provider}{at}"
+    yield "policy", f"{choices.policy_tier}: {', '.join(choices.required_presets) or 'no presets'}"
+    yield "channels", ", ".join(choices.channels)
+    yield "search", choices.web_search or ""
+    yield "secrets", "made up" if target.rehearsal else "\n".join(_secrets(request, plan))
+    if current.action != "keep":
+        yield "drift", "\n".join(current.drift)
+        yield "command", shlex.join(plan.profile.document["command"] if plan.profile else [])
+        for planned in plan.steps:
+            yield from planned.step.effects
+        yield "changes", "Makes this gateway the selected one. NemoClaw may update OpenShell."
+        if current.action == "replace":
+            yield "removes", "The old sandbox. NemoClaw tries to carry its workspace over."
+        if current.unfinished:
+            yield "removes", "The record of its unfinished onboarding, so that it starts again."
+        if neighbours:
+            yield "shares", f"It sets the route and provider key that {neighbours} also use."
+    yield "checks", str(sum(planned.step.kind is Kind.CHECK for planned in plan.steps))
+    for note in plan.notes:
+        yield "note", note
+
+
+def _secrets(request: Request, plan: ScenarioPlan) -> Iterator[str]:
+    named = run_settings_of(request).secret_variables
+    for name in plan.secrets:
+        variables = variables_of(request.catalog.secret(name), named)
+        yield f"{name}, from {' or '.join(f'${variable}' for variable in variables)}"

@@ -1,60 +1,24 @@
 """`seatrial state`"""
 
-from collections.abc import Callable, Iterable
-from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ...engine.enums import Verdict
 from ...engine.errors import InputError, UsageError
 from ...engine.files.atomic import STDOUT
-from ...engine.frontend import QueryFailed
 from ...engine.journal.exit_code import Exit
 from ...scenarios.nemoclaw.apply.lookup import NoSuchSandbox, capture_instance, find_instance
 from ...scenarios.nemoclaw.state.capture import PARTS, Capture, read_capture
 from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ...scenarios.nemoclaw.state.drift import Drift, find_drift
-from ..cli import options, shell_completion
-from ..output.files import require_writable, write_capture, write_whole
-from ..output.terminal import Terminal
-from ..views.text import Line
-from . import lookup
+from ..cli import options
+from ..output.files import require_writable, write_capture, write_file
+from ..output.terminal import Terminal, warn
 from . import state_views as view
+from .lookup import instance_options, query_target
 
-_output = click.option(
-    "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write here, not to stdout."
-)
-_force = click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
-_from_capture = click.option(
-    "--capture",
-    "file",
-    type=options.UserPath(),
-    metavar="FILE",
-    help="Use this capture, and touch no target.",
-)
-
-
-def reads_instance(function: Callable[..., int]) -> Callable[..., int]:
-    @click.option("--sandbox", metavar="NAME", help="Which sandbox.")
-    @click.option(
-        "--target",
-        "targets",
-        metavar="TARGET",
-        multiple=True,
-        shell_complete=shell_completion.targets,
-        help="As for `run`.",
-    )
-    @options.overrides
-    @wraps(function)
-    def guarded(**given: Any) -> int:
-        try:
-            return function(**given)
-        except QueryFailed as error:
-            return lookup.explain(error)
-
-    return guarded
+_from_capture = options.file_option("--capture", "file", help="Read this capture, not a target.")
 
 
 @click.group("state")
@@ -66,16 +30,16 @@ def command() -> None:
 
 
 @command.command("capture")
-@_output
-@_force
-@reads_instance
+@options.output
+@options.force
+@instance_options
 def capture_command(output: Path | None, force: bool, sandbox: str | None, **given: Any) -> int:
     """Record a sandbox's durable state as JSON, without any secret.
 
     Exits 3 if a part could not be read. The file then marks that part as unknown.
     """
     if output := _file(output):
-        require_writable(output, replaceable=force or _is_spare(output))
+        require_writable(output, replaceable=force or _is_replaceable(output))
     capture = _capture(None, sandbox, given)
     if output:
         write_capture(output, capture.document())
@@ -83,7 +47,7 @@ def capture_command(output: Path | None, force: bool, sandbox: str | None, **giv
         Terminal.stdout().say(f"Wrote {output}: {read} of {view.capture_title(capture)}.")
     else:
         Terminal.stdout().json(capture.document())
-    show(Terminal.stderr(), view.unknown_parts(capture.unknown))
+    Terminal.stderr().lines(view.unknown_parts(capture.unknown))
     return Exit.INCOMPLETE if capture.unknown else Exit.PASSED
 
 
@@ -103,7 +67,7 @@ def diff_command(first: Path, second: Path, as_json: bool) -> int:
     else:
         terminal.field("from", view.capture_title(before), indent=0, width=8)
         terminal.field("to", view.capture_title(after), indent=0, width=8)
-        show(terminal, view.difference_view(difference))
+        terminal.lines(view.difference_view(difference))
     return Exit.PASSED if difference.verdict == "same" else Exit.FAILED
 
 
@@ -111,7 +75,7 @@ def diff_command(first: Path, second: Path, as_json: bool) -> int:
 @click.argument("manifest", type=options.UserPath())
 @_from_capture
 @options.as_json
-@reads_instance
+@instance_options
 def verify_command(
     manifest: Path, file: Path | None, as_json: bool, sandbox: str | None, **given: Any
 ) -> int:
@@ -123,7 +87,7 @@ def verify_command(
 
     desired = DesiredState.read(manifest, sandbox)
     for warning in desired.warnings:
-        Terminal.stderr().say(f"Warning: {warning}")
+        warn(warning)
     try:
         drift = find_drift(desired.choices, desired.sandbox, _capture(file, desired.sandbox, given))
     except NoSuchSandbox as error:
@@ -132,15 +96,15 @@ def verify_command(
     if as_json:
         Terminal.stdout().json(drift.document())
     else:
-        show(Terminal.stdout(), view.drift_view(drift))
+        Terminal.stdout().lines(view.drift_view(drift))
     return Exit.of(drift.verdict)
 
 
 @command.command("export")
-@_output
-@_force
+@options.output
+@options.force
 @_from_capture
-@reads_instance
+@instance_options
 def export_command(
     output: Path | None, force: bool, file: Path | None, sandbox: str | None, **given: Any
 ) -> int:
@@ -154,30 +118,24 @@ def export_command(
         require_writable(output, replaceable=force or not output.is_file())
     capture = _capture(file, sandbox, given)
     if sandbox and sandbox.lower() != capture.sandbox:
-        raise UsageError(f"{file} is a capture of {capture.sandbox}, and not of {sandbox}.")
+        raise UsageError(f"{file} is a capture of {capture.sandbox}, not of {sandbox}.")
     text, gaps = export_manifest(capture)
     if output:
-        write_whole(output, text)
+        write_file(output, text)
         Terminal.stdout().say(f"Wrote {output}: the manifest of {view.capture_title(capture)}.")
     else:
-        Terminal.stdout().verbatim(text)  # since it must keep a private endpoint
+        Terminal.stdout().verbatim(text)  # redaction would remove a private endpoint
     for gap in gaps:
-        Terminal.stderr().say(f"Warning: the manifest does not cover this. {gap}")
+        warn(f"the manifest does not cover this. {gap}")
     return Exit.INCOMPLETE if gaps else Exit.PASSED
-
-
-def show(terminal: Terminal, lines: Iterable[Line]) -> None:
-    for each in lines:
-        first = each.text.partition(":")[0]
-        terminal.say(each.text, verdict=first if first in Verdict.__members__ else "")
 
 
 def _file(output: Path | None) -> Path | None:
     return None if output == STDOUT else output
 
 
-def _is_spare(path: Path) -> bool:
-    """An earlier capture, or something that holds nothing."""
+def _is_replaceable(path: Path) -> bool:
+    """Whether the file is absent, empty or an earlier capture."""
     try:
         return not (path.is_file() and path.stat().st_size) or bool(read_capture(path))
     except (InputError, OSError):
@@ -186,11 +144,11 @@ def _is_spare(path: Path) -> bool:
 
 def _capture(file: Path | None, sandbox: str | None, given: dict[str, Any]) -> Capture:
     if file and given["targets"]:
-        raise UsageError("--capture takes the place of --target. Give one of them.")
+        raise UsageError("Give either --capture or --target, not both.")
     if file:
         return read_capture(file)
     request = options.make_request(given)
     if request.target.rehearsal:
         Terminal.stderr().say("REHEARSAL: this is the state of a stand-in.")
         request = request.but(targets=[request.target.address])  # so that the capture says so too
-    return lookup.ask(request, lambda ctx: capture_instance(ctx, find_instance(ctx, sandbox)))
+    return query_target(request, lambda ctx: capture_instance(ctx, find_instance(ctx, sandbox)))

@@ -7,11 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from ...engine.files.text import peek_text
 from ...engine.journal.run_order import order_of
 from ..output.files import APPLIED_RUNS
 
 CAPTURES = "captures"
-"""In the output folder, where the console puts those that it takes."""
+"""The subfolder of the output folder for captures that are taken in the console."""
 
 _MOST_FILES, _MOST_RUNS, _HEAD = 500, 20, 8192
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -19,19 +20,21 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 @dataclass(frozen=True)
 class StateFile:
+    """A manifest or a capture, with its label in the list."""
+
     path: Path
     kind: Literal["manifest", "capture"]
     label: str
 
     @classmethod
     def named(cls, path: Path) -> "StateFile":
-        """One that is neither passes for what its name suggests, whose reader then says why not."""
+        """If the content is not recognised, go by the suffix, so its reader explains why."""
         usual = "capture" if path.suffix.lower() == ".json" else "manifest"
         return cls(path, _kind(path) or usual, str(path))
 
 
 def find_state_files(out: Path) -> list[StateFile]:
-    """The operator's own, then those of the newest runs, then the bundled profiles."""
+    """The user's own files, then those of the newest runs, then the bundled profiles."""
     from ...onboarding.loader import PROFILES
 
     found = [StateFile(path, kind, str(path)) for path in _nearby(out) if (kind := _kind(path))]
@@ -44,7 +47,7 @@ def find_state_files(out: Path) -> list[StateFile]:
 
 
 def _nearby(out: Path) -> Iterator[Path]:
-    """In the working folder and in those just below it."""
+    """The candidates in the working folder, in its subfolders and among the captures."""
     below = (path for path in Path().glob("*/*") if not path.parts[0].startswith("."))
     seen: set[Path] = set()
     for paths in (Path().glob("*"), below, out.glob(f"{CAPTURES}/*")):
@@ -56,15 +59,9 @@ def _nearby(out: Path) -> Iterator[Path]:
 
 
 def _kind(path: Path) -> Literal["manifest", "capture"] | None:
-    try:
-        if not path.is_file():  # a pipe would never answer
-            return None
-        with path.open("rb") as file:
-            head = file.read(_HEAD).replace(b"\0", b"").lower()  # so that UTF-16 is found too
-    except (OSError, ValueError):
-        return None
-    if b'"nemoclawstate"' in head:
+    head = peek_text(path, _HEAD).lower()
+    if '"nemoclawstate"' in head:
         return "capture"
-    names_kind = b"nemoclawinstance" in head and b'"$schema"' not in head
-    inherits = b"extends:" in head and (b"spec:" in head or b"metadata:" in head)
+    names_kind = "nemoclawinstance" in head and '"$schema"' not in head
+    inherits = "extends:" in head and ("spec:" in head or "metadata:" in head)
     return "manifest" if names_kind or inherits else None

@@ -1,30 +1,27 @@
-"""Manifests and captures: what each holds, what has drifted, and what differs."""
+"""The State page."""
 
 import asyncio
-import shlex
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 
 from ...clients.targets import user_path
 from ...engine.authoring.checklist import Field
 from ...engine.enums import Verdict
 from ...engine.errors import UsageError
-from ...engine.redaction.escaping import plain
 from ...scenarios.nemoclaw.state.capture import read_capture
 from ...scenarios.nemoclaw.state.difference import compare, group_changes
 from ...scenarios.nemoclaw.state.drift import Drift, find_drift
 from ..output.files import require_writable, write_capture
-from ..tui.jobs import ask
+from ..tui.jobs import run_for_json
 from ..tui.keymap import bindings
+from ..tui.screens.dialogs import FieldsDialog
 from ..tui.screens.page import Page
-from ..tui.screens.text_prompt import FieldsDialog
+from ..tui.widgets.form import frame
 from ..tui.widgets.pager import Pager
 from ..tui.widgets.rows import Rows
 from ..views import labels
@@ -38,9 +35,11 @@ _MOST_CHANGES = 500
 
 
 class StatePage(Page):
+    """Lists manifests and captures: what each holds, what has drifted, and what differs."""
+
     HEADING = "State"
     AUTO_FOCUS = "#files"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+    BINDINGS = bindings(
         *("mark_capture", "verify_state", "capture_state", "open_file", "next_target"),
         *("zoom", "copy_command", "reload", "back"),
     )
@@ -52,18 +51,14 @@ class StatePage(Page):
         self._opened: list[StateFile] = []
         self._marked: StateFile | None = None
         self._verified: tuple[list[str], list[Line]] = [], []
-        """The last `state verify` that was asked of a target, and what it has said."""
+        """The arguments of the last `state verify` on a target, and its result."""
 
     def compose_body(self) -> ComposeResult:
         with Container(classes="split"):
-            with Container(id="shelf", classes="pane master") as frame:
-                frame.border_title = "Manifests and captures"
-                yield self.files
-            with Container(classes="pane detail") as frame:
-                frame.border_title = "Details"
-                yield self.details
+            yield frame("Manifests and captures", self.files, id="listing", classes="pane master")
+            yield frame("Details", self.details, classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
             "The manifests and captures in this folder and just below it, those of the newest "
             "runs, and the bundled profiles. Mark a capture to see how any other differs from it, "
@@ -92,7 +87,7 @@ class StatePage(Page):
         files = [*(file for file in self._opened if file not in found), *found]
         wanted = go_to or self.files.current
         self.files.show(files, files.index(wanted) if wanted in files else 0)
-        self.query_one("#shelf").border_subtitle = labels.counted(len(files), "file")
+        self.query_one("#listing").border_subtitle = labels.plural(len(files), "file")
         self._show_details(keep_place=go_to is None)
 
     def _row(self, file: StateFile, width: int) -> Spans:
@@ -119,10 +114,8 @@ class StatePage(Page):
         if self._marked:
             desired, capture = DesiredState.read(file.path), read_capture(self._marked.path)
             yield from labelled("capture", self._marked.label)
-            yield from (
-                *view.drift_view(find_drift(desired.choices, desired.sandbox, capture)),
-                BLANK,
-            )
+            yield from view.drift_view(find_drift(desired.choices, desired.sandbox, capture))
+            yield BLANK
         elif asked == self._arguments(file):
             yield from (*answer, BLANK)
         yield from view.manifest_view(manifest, choices)
@@ -137,15 +130,15 @@ class StatePage(Page):
             yield from labelled("to", file.label, width=_KIND)
             yield from view.difference_view(group_changes(compare(marked, capture)), _MOST_CHANGES)
 
-    # The same, on the command line
+    # The equivalent commands
 
     def _arguments(self, file: StateFile) -> list[str]:
-        path, marked = _word(file.path), self._marked
+        path, marked = _argument(file.path), self._marked
         if file.kind == "manifest":
-            source = ["--capture", _word(marked.path)] if marked else self._target_options
+            source = ["--capture", _argument(marked.path)] if marked else self._target_options
             return ["state", "verify", path, *source]
         if marked and marked != file:
-            return ["state", "diff", _word(marked.path), path]
+            return ["state", "diff", _argument(marked.path), path]
         return ["state", "export", "--capture", path]
 
     @property
@@ -160,7 +153,7 @@ class StatePage(Page):
         self.files.refresh()
         self._show_details()
         if self._marked:
-            self.console.tell("Marked. Now go to another capture, or to a manifest.")
+            self.console.toast("Marked. Now go to another capture, or to a manifest.")
 
     def action_verify_state(self) -> None:
         if file := self.files.current:
@@ -173,7 +166,7 @@ class StatePage(Page):
         self._verified = arguments, paragraph("Reading the target…", "muted")
         self._show_details()
         try:
-            drift = Drift.of_document(await ask([*arguments, "--json"]))
+            drift = Drift.of_document(await run_for_json([*arguments, "--json"]))
             answer = [*view.drift_view(drift), *paragraph(time.strftime("Read at %X."), "muted")]
         except UsageError as error:
             answer = paragraph(str(error), Verdict.FAIL)
@@ -181,60 +174,47 @@ class StatePage(Page):
         self._show_details(keep_place=True)
 
     def action_capture_state(self) -> None:
-        def take(values: dict[str, str]) -> None:
+        def submit(values: dict[str, str]) -> None:
             require_writable(path := _path_in(values), replaceable=False)
             self._take_capture(path, values[_SANDBOX.key].strip())
 
         request = self.console.request
         offered = {_FILE.key: str(request.out_folder / CAPTURES / time.strftime("%F-%H%M%S.json"))}
-        about = f"It only reads {request.pool[0].name}, and holds no secret."
-        self.console.push_screen(FieldsDialog("Capture", about, [_SANDBOX, _FILE], offered, take))
+        about = f"This only reads {request.pool[0].name}. A capture holds no secret."
+        self.console.push_screen(FieldsDialog("Capture", about, [_SANDBOX, _FILE], offered, submit))
 
     @work(group="capture")
     async def _take_capture(self, path: Path, sandbox: str) -> None:
         named = [f"--sandbox={sandbox}"] if sandbox else []
-        self.console.tell("Capturing…")
+        self.console.toast("Capturing…")
         try:
-            write_capture(path, await ask(["state", "capture", *named, *self._target_options]))
+            write_capture(
+                path, await run_for_json(["state", "capture", *named, *self._target_options])
+            )
         except UsageError as error:
-            self.console.tell(str(error), "error")
+            self.console.toast(str(error), "error")
         else:
             self._open(path)
 
     def action_open_file(self) -> None:
-        def take(values: dict[str, str]) -> None:
+        def submit(values: dict[str, str]) -> None:
             self._open(_path_in(values))
 
         about = "A manifest or a capture that is not in the list."
-        self.console.push_screen(FieldsDialog("Open a file", about, [_FILE], {}, take))
+        self.console.push_screen(FieldsDialog("Open a file", about, [_FILE], {}, submit))
 
     def _open(self, path: Path) -> None:
         file = StateFile.named(path)
         self._opened = list(dict.fromkeys([file, *self._opened]))
         self._list_files(file)
 
-    def action_next_target(self) -> None:
-        self.console.next_target()
-
-    def action_zoom(self) -> None:
-        self.toggle_class("zoomed")
-        self.set_focus(self.details if self.has_class("zoomed") else self.files)
-
     def action_copy_command(self) -> None:
         if file := self.files.current:
-            command = plain(shlex.join(["seatrial", *self._arguments(file)]))
-            self.console.copy_to_clipboard(command)
-            self.console.tell(f"Copied: {command}")
+            self.console.copy_command(self._arguments(file))
 
     def action_reload(self) -> None:
         self._verified = [], []
         self._list_files()
-
-    def action_back(self) -> None:
-        if self.has_class("zoomed"):
-            self.action_zoom()
-        else:
-            self.console.show("matrix")
 
 
 def _path_in(values: dict[str, str]) -> Path:
@@ -243,6 +223,6 @@ def _path_in(values: dict[str, str]) -> Path:
     return user_path(text)
 
 
-def _word(path: Path) -> str:
-    """So that no name is taken for an option, or for a home folder."""
+def _argument(path: Path) -> str:
+    """The path, written so that it cannot be taken for an option or a home folder."""
     return f"./{path}" if str(path).startswith(("-", "~")) else str(path)

@@ -22,16 +22,17 @@ _MOST_FACTS = 200
 
 
 def manifest_view(manifest: "Manifest", choices: "Translation") -> Iterator[Line]:
+    """What a manifest asks for, and the onboarding command that it becomes."""
     yield heading(manifest.metadata.name)
     optional = [name for name in choices.allowed_presets if name not in choices.required_presets]
-    perhaps = f"; perhaps {', '.join(optional)}" if optional else ""
+    optionally = f"; optionally {', '.join(optional)}" if optional else ""
     rows = {
         "sandbox": manifest.spec.onboarding.sandbox_name or "",
         "agent": choices.agent,
         "provider": choices.provider,
         "model": choices.model or "NemoClaw's choice",
         "endpoint": choices.endpoint_url or "",
-        "policy": f"{choices.policy_tier}: {_listed(choices.required_presets)}{perhaps}",
+        "policy": f"{choices.policy_tier}: {_listed(choices.required_presets)}{optionally}",
         "channels": _listed(choices.channels),
         "search": choices.web_search or "off",
         "secrets": _listed(tuple(credential.name for credential in choices.credentials)),
@@ -51,10 +52,12 @@ def manifest_view(manifest: "Manifest", choices: "Translation") -> Iterator[Line
 
 
 def capture_title(capture: Capture) -> str:
+    """The sandbox, the target and the time of a capture."""
     return f"{capture.sandbox} on {capture.target}, {capture.taken[:19].replace('T', ' ')} UTC"
 
 
 def capture_view(capture: Capture) -> Iterator[Line]:
+    """A capture's facts, part by part."""
     yield heading(capture_title(capture))
     yield from unknown_parts(capture.unknown)
     for part in filter(capture.parts.__contains__, PARTS):
@@ -64,10 +67,11 @@ def capture_view(capture: Capture) -> Iterator[Line]:
         for name, value in facts[:_MOST_FACTS]:
             yield line((f"  {name.ljust(width)}  ", "muted"), _brief(value), hang=width + 4)
         if more := len(facts[_MOST_FACTS:]):
-            yield line((f"  and {more} more, which the file has", "muted"))
+            yield line((f"  and {more} more in the file", "muted"))
 
 
 def difference_view(difference: Difference, most: int | None = None) -> Iterator[Line]:
+    """The verdict of a comparison, and then at most `most` changes, losses first."""
     yield _difference_verdict(difference)
     ordered = sorted(difference.changes, key=lambda change: change.kind != "lost")
     for change in ordered[:most]:
@@ -75,7 +79,7 @@ def difference_view(difference: Difference, most: int | None = None) -> Iterator
         role = _CHANGE_ROLES[change.kind]
         yield line((label, role), (change.name, "strong"), f": {_values(change)}", hang=_KIND)
         if change.related:
-            also = f"with it: {', '.join(echo.name for echo in change.related)}"
+            also = f"related: {', '.join(echo.name for echo in change.related)}"
             yield from paragraph(also, "muted", _KIND)
     if most and (more := len(ordered[most:])):
         yield line((f"and {more} more, which `seatrial state diff` lists", "muted"))
@@ -83,11 +87,12 @@ def difference_view(difference: Difference, most: int | None = None) -> Iterator
 
 
 def drift_view(drift: Drift) -> Iterator[Line]:
+    """The verdict of a verification, and then each setting, drifted ones first."""
     drifted = sum(finding.state == "drifted" for finding in drift.findings)
     sentence = {
-        Verdict.PASS: "is as the manifest says",
-        Verdict.FAIL: f"differs from the manifest in {labels.counted(drifted, 'setting')}",
-        Verdict.BLOCKED: "could not all be read, so it is not verified",
+        Verdict.PASS: "matches the manifest",
+        Verdict.FAIL: f"differs from the manifest in {labels.plural(drifted, 'setting')}",
+        Verdict.BLOCKED: "could not be read in full, so it is not verified",
     }[drift.verdict]
     yield line(
         (f"{drift.verdict}:", drift.verdict), f" {drift.sandbox} on {drift.target} {sentence}."
@@ -99,7 +104,9 @@ def drift_view(drift: Drift) -> Iterator[Line]:
             yield from paragraph(text, indent=_KIND)
     if drift.other_rules:
         rules = ", ".join(drift.other_rules)
-        yield from paragraph(f"Network rules of no preset are not judged: {rules}.", "muted")
+        yield from paragraph(
+            f"Network rules outside the presets are not checked: {rules}.", "muted"
+        )
 
 
 def _difference_verdict(difference: Difference) -> Line:
@@ -107,14 +114,15 @@ def _difference_verdict(difference: Difference) -> Line:
     if difference.verdict == "same":
         return line(("Same:", Verdict.PASS), " every part was read, and none differs.")
     if difference.verdict == "unknown":
-        rest = " what was read is the same, but not every part was."
+        rest = " no difference was found, but some parts could not be read."
         return line(("Unknown:", Verdict.BLOCKED), rest)
     lost = f"{losses} of them a loss" if losses == 1 else f"{losses or 'none'} of them losses"
     lost = ("a loss" if losses else "no loss") if changes == 1 else lost
-    return line(("Different:", Verdict.FAIL), f" {labels.counted(changes, 'change')}, {lost}.")
+    return line(("Different:", Verdict.FAIL), f" {labels.plural(changes, 'change')}, {lost}.")
 
 
 def unknown_parts(reasons: Mapping[str, str]) -> Iterator[Line]:
+    """The parts that could not be read, grouped by reason."""
     for why in dict.fromkeys(reasons.values()):
         parts = ", ".join(part for part in reasons if reasons[part] == why)
         label = ("unknown".ljust(_KIND), Verdict.BLOCKED)

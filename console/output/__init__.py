@@ -1,1 +1,1 @@
-"""What the command line prints and writes: progress, summaries, tables and prompts."""
+"""What the command line prints and writes: progress, summaries, prompts and files."""

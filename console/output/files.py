@@ -1,4 +1,4 @@
-"""Files that a command writes for the operator."""
+"""Files that a command writes for the user."""
 
 import json
 import os
@@ -13,11 +13,11 @@ from ...engine.reports.dump import dump_document, write_dump
 from .terminal import Terminal
 
 APPLIED_RUNS = "applied"
-"""In the output folder. It keeps `apply` out of the tests' history and newest reports."""
+"""The subfolder for the runs of `apply`, which keeps them out of the tests' history."""
 
 
 def require_writable(path: Path, *, replaceable: bool) -> None:
-    """Asked before the work, so that none is done in vain."""
+    """Refuse a folder or an existing file. Call this before the work, so none is wasted."""
     if os.path.isdir(path):  # noqa: PTH112  (it takes any name, however odd)
         raise UsageError(f"{path} is a folder. Name a file.")
     if os.path.lexists(path) and not replaceable:
@@ -25,20 +25,21 @@ def require_writable(path: Path, *, replaceable: bool) -> None:
 
 
 def require_earlier_output(path: Path, pattern: str, what: str, *, remedy: str = "") -> None:
-    """Refuses a file that holds anything but `what`, which begins as `pattern` says."""
+    """Refuse an existing file unless its start matches `pattern`, which recognises `what`."""
     if not is_replaceable(path, pattern):
         raise UsageError(f"{path} exists, and is not {what}. Name another file{remedy}.")
 
 
-def write_whole(path: Path, text: str, *, private: bool = False) -> None:
+def write_file(path: Path, text: str, *, private: bool = False) -> None:
+    """Replace a file atomically, or raise `UsageError`."""
     try:
         replace_file(path, text, private=private)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def deliver_dump(path: Path, run: RunResult, folder: Path) -> None:
-    """For `--dump`. An empty `run` empties an earlier dump, before the run begins."""
+def export_dump(path: Path, run: RunResult, folder: Path) -> None:
+    """Write `--dump`. An empty `run` clears an earlier dump."""
     if path != STDOUT:
         write_dump(path, run, folder)
     elif run.id:
@@ -46,5 +47,5 @@ def deliver_dump(path: Path, run: RunResult, folder: Path) -> None:
 
 
 def write_capture(path: Path, document: Json) -> None:
-    """For its owner alone, since it names hosts and files."""
-    write_whole(path, f"{json.dumps(document, indent=2)}\n", private=True)
+    """Write a capture that only its owner can read, since it names hosts and files."""
+    write_file(path, f"{json.dumps(document, indent=2)}\n", private=True)

@@ -1,4 +1,4 @@
-"""What a job on GitHub Actions shows without a download: its summary, and annotations."""
+"""The step summary and the annotations of a GitHub Actions job."""
 
 import os
 import re
@@ -9,18 +9,18 @@ from ...engine.journal.results import RunResult
 from ...engine.journal.writer import shorten
 from ...engine.reports.summary import SIZE_LIMIT, summary_markdown, worst_first
 from ...engine.reports.writer import stored_parity
-from .terminal import Terminal
+from .terminal import Terminal, warn
 
 MOST_ANNOTATIONS = 10
-"""Of each level. GitHub shows no more for one step."""
+"""GitHub shows only this many of each level for one step."""
 _GITHUB_LIMIT = 2**20
 _TOO_LONG = "\n\nThe rest did not fit into a step's summary. See the run's reports.\n"
 
 
-def tell_github(run: RunResult, folder: Path, log: Terminal) -> None:
-    """Does nothing elsewhere."""
+def report_to_github(run: RunResult, folder: Path, log: Terminal) -> None:
+    """Annotate the job and add the run's summary. Outside GitHub Actions, do nothing."""
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        for level, found in (("error", list(_failures(run))), ("warning", list(_doubts(run)))):
+        for level, found in (("error", list(_failures(run))), ("warning", list(_warnings(run)))):
             if len(found) > MOST_ANNOTATIONS:
                 rest = len(found) - MOST_ANNOTATIONS + 1
                 found[MOST_ANNOTATIONS - 1 :] = [("seatrial", f"{rest} more are in the summary.")]
@@ -30,7 +30,7 @@ def tell_github(run: RunResult, folder: Path, log: Terminal) -> None:
 
 
 def append_summary(markdown: Callable[[int], str]) -> None:
-    """`markdown` is told how many bytes are left, since several commands may share a step."""
+    """Add to the step summary. `markdown` is given the number of bytes that are left."""
     if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
         return
     try:
@@ -44,8 +44,7 @@ def append_summary(markdown: Callable[[int], str]) -> None:
                 text = whole + _TOO_LONG.encode() if room >= 0 else b""
             file.write(text)
     except OSError as error:
-        warning = f"Warning: cannot append to GITHUB_STEP_SUMMARY ({path}): {error.strerror}."
-        Terminal.stderr().say(warning)
+        warn(f"cannot append to GITHUB_STEP_SUMMARY ({path}): {error.strerror}.")
 
 
 def _artifacts() -> str:
@@ -59,7 +58,7 @@ def _artifacts() -> str:
 
 
 def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
-    """Each scenario's first failure before any scenario's second."""
+    """Every scenario's first failure comes before any scenario's second."""
     failures = [(n, s, step) for s in worst_first(run) for n, step in enumerate(s.failures)]
     for _, scenario, step in sorted(failures, key=lambda item: item[0]):
         outcome = step.outcome
@@ -72,7 +71,7 @@ def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
         yield f"FAIL {step.id}", "\n".join(filter(None, lines))
 
 
-def _doubts(run: RunResult) -> Iterator[tuple[str, str]]:
+def _warnings(run: RunResult) -> Iterator[tuple[str, str]]:
     for scenario in worst_first(run):
         name = f"{scenario.id} [{scenario.tier_label}]"
         for step in scenario.blockers[:1]:
@@ -81,4 +80,4 @@ def _doubts(run: RunResult) -> Iterator[tuple[str, str]]:
             yield f"Rerun of {scenario.id}", f"{first.id} failed in {first.run_id}: {first.message}"
         for step in scenario.steps.values():
             if step.passed_on_retry:
-                yield f"Late pass of {step.id}", f"{name}: it passed only after a retry."
+                yield f"{step.id} passed on retry", f"{name}: it passed only after a retry."

@@ -1,4 +1,4 @@
-"""Headless progress: a line for each check, and never a long silence."""
+"""Headless progress: a line for each check, and a heartbeat when nothing else is printed."""
 
 import time
 from collections import deque
@@ -22,10 +22,9 @@ _PHASE_OF = {stage: phase for phase, stages in STAGES_OF.items() for stage in st
 
 
 class Progress:
-    """A listener of the journal.
+    """A journal listener that prints a run's progress.
 
-    While `heartbeat` lasts, its thread does the writing, so a slow reader never holds up the
-    supervisor.
+    Inside `heartbeat`, a thread does the writing, so a slow reader never holds up the run.
     """
 
     def __init__(
@@ -36,12 +35,12 @@ class Progress:
         self._silence = silence
         self._lock = Lock()
         self._place = "starting"
-        self._spoke_at = time.monotonic()
+        self._last_line_at = time.monotonic()
         # Checks overlap, but their lines keep the plan's order.
-        self._unsaid: deque[StepResult] = deque()
+        self._unreported: deque[StepResult] = deque()
         self._running: dict[int, StepResult] = {}
         self._unwritten: list[tuple[str, bool, str]] = []
-        self._said: set[tuple[str, int, Verdict]] = set()
+        self._reported: set[tuple[str, int, Verdict]] = set()
         self._is_beating = False
 
     def __call__(self, event: events.Event, run: RunResult) -> None:
@@ -55,6 +54,7 @@ class Progress:
 
     @contextmanager
     def heartbeat(self) -> Generator[None]:
+        """Write from a thread, which also names the running steps after a long silence."""
         done = Event()
         thread = Thread(target=self._beat, args=[done], daemon=True)
         self._is_beating = True
@@ -86,29 +86,29 @@ class Progress:
                 self._say(f"-- {self._place}", bold=True)
             case events.StepStarted():
                 step = self._running[event.number] = scenario.steps[event.number]
-                self._unsaid.append(step)
+                self._unreported.append(step)
                 if step.kind is Kind.ACTION:
                     self._say(f"   {step.id}: {step.description}".rstrip(": "))
                 elif step.kind is Kind.CLEANUP:
                     self._say(f"   {one_line(step.description)}")
             case events.RetryScheduled():
                 self._say(
-                    f"   {scenario.steps[event.number].id} met a transient failure; attempt "
+                    f"   {scenario.steps[event.number].id} had a transient failure; attempt "
                     f"{event.attempt} of {event.attempts} in {event.delay:g} s ({event.operation})"
                 )
             case events.StepFinished():
                 if self._running.pop(event.number, None) is None:
-                    self._unsaid.append(scenario.steps[event.number])
-                while self._unsaid and self._unsaid[0].finished is not None:
-                    self._say_result(scenario, self._unsaid.popleft())
+                    self._unreported.append(scenario.steps[event.number])
+                while self._unreported and self._unreported[0].finished is not None:
+                    self._say_result(scenario, self._unreported.popleft())
             case _:
                 pass
 
     def _say_result(self, scenario: ScenarioResult, step: StepResult) -> None:
         """A step ends twice if a thread of its own fails later, or if its cleanup is replayed."""
-        if (said := (scenario.id, step.number, step.verdict)) in self._said:
+        if (said := (scenario.id, step.number, step.verdict)) in self._reported:
             return
-        self._said.add(said)
+        self._reported.add(said)
         if step.reported:
             self._say(check_line(step, scenario.tier_label), verdict=step.verdict)
         for verdict, text in step.markers:
@@ -124,7 +124,7 @@ class Progress:
                     self._say(
                         f"   {self._stop.status}; cleaning up first (Ctrl-C again skips that)"
                     )
-                if time.monotonic() - self._spoke_at >= self._silence:
+                if time.monotonic() - self._last_line_at >= self._silence:
                     now = time.time()
                     steps = [
                         f"{step.id} ({now - (step.started or now):.0f} s)"
@@ -134,7 +134,7 @@ class Progress:
 
     def _say(self, text: str, *, bold: bool = False, verdict: str = "") -> None:
         self._unwritten.append((text, bold, verdict))
-        self._spoke_at = time.monotonic()
+        self._last_line_at = time.monotonic()
 
     def _flush(self) -> None:
         with self._lock:
@@ -143,6 +143,7 @@ class Progress:
 
 
 def check_line(step: StepResult, tier_label: str) -> str:
+    """A step's result as one line that starts with its verdict."""
     outcome = step.outcome
     line = f"{step.verdict}: {step.id} [{tier_label}]{' (inherited)' if step.inherited else ''}"
     if step.verdict is Verdict.PASS:
@@ -153,7 +154,7 @@ def check_line(step: StepResult, tier_label: str) -> str:
 
 
 class OneScenarioAtATime:
-    """A listener of the journal that shows parallel scenarios as if they ran one after another."""
+    """A journal listener that passes on parallel scenarios as if they ran one after another."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener

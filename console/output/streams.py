@@ -1,4 +1,4 @@
-"""The standard streams, made independent of how the caller left them."""
+"""Standard streams that work in whatever mode the caller left them."""
 
 import io
 import os
@@ -52,13 +52,13 @@ class _Blocking(io.RawIOBase):
 
 
 def open_output(descriptor: int) -> TextIO:
-    """Writes UTF-8 in any locale, and loses nothing to a slow reader. It never closes the file."""
+    """Open a stream that writes UTF-8 in any locale and waits for a slow reader."""
     buffered = io.BufferedWriter(_Blocking(descriptor))
     return io.TextIOWrapper(buffered, encoding="utf-8", errors="replace", line_buffering=True)
 
 
 def open_input(descriptor: int) -> BinaryIO:
-    """Waits for input that has not come yet, and does not take it for the end."""
+    """Open a stream that waits for input even if the descriptor is non-blocking."""
     return io.BufferedReader(_Blocking(descriptor))
 
 

@@ -1,6 +1,5 @@
-"""How a headless run ends: the layer table, each failure, and what to do next."""
+"""The summary of a headless run: the layer table, each failure, and what to do next."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from ...engine.enums import Kind, RunStatus, Tier, Verdict
@@ -9,7 +8,8 @@ from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
 from ...engine.reports.layers import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import describe_build, scope_lines
-from ...engine.reports.tables import list_briefly
+from ...engine.reports.tables import Table, list_briefly
+from ..views.labels import verdict_counts
 from .terminal import Terminal
 
 _MOST_FAILURES = 10
@@ -18,6 +18,7 @@ _MOST_FAILURES = 10
 def show_summary(
     terminal: Terminal, run: CompletedRun, decision: Decision, options: Sequence[str]
 ) -> None:
+    """Print each scenario and the run's result. `options` go into the rerun commands."""
     result = run.result
     for scenario in result.scenarios.values():
         _scenario(terminal, run, scenario)
@@ -32,7 +33,7 @@ def show_summary(
     for tier in dict.fromkeys(scenario.tier_label for scenario in by_tier):
         scenarios = [scenario for scenario in by_tier if scenario.tier_label == tier]
         checks = [check.verdict for scenario in scenarios for check in scenario.checks]
-        counts = f"{_counts([s.verdict for s in scenarios])}; checks: {_counts(checks)}"
+        counts = f"{verdict_counts(s.verdict for s in scenarios)}; checks: {verdict_counts(checks)}"
         terminal.say(f"Tier {tier}. Scenarios: {counts}.")
     if result.faults and result.verdict is Verdict.PASS:
         terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
@@ -54,17 +55,12 @@ def show_summary(
     )
 
 
-def _counts(verdicts: Sequence[Verdict]) -> str:
-    counts = Counter(verdicts)
-    return ", ".join(f"{counts[v]} {v}" for v in Verdict if counts[v])
-
-
 def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -> None:
     terminal.say()
     title = f"{scenario.id}: {scenario.verdict} [{scenario.tier_label}]"
     terminal.say(title, verdict=scenario.verdict)
     rows = [(row.title, row.verdict or "-", row.checks, row.notes) for row in layer_rows(scenario)]
-    terminal.table([("Layer", "Result", "Checks", "Notes"), *rows], indent=2)
+    terminal.table(Table("", ("Layer", "Result", "Checks", "Notes"), rows), indent=2)
     if scenario.build:
         terminal.field("build", describe_build(scenario))
     for note in scenario.notes:
@@ -77,7 +73,7 @@ def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -
     for step in failures[:_MOST_FAILURES]:
         _failure(terminal, run, step)
     if more := failures[_MOST_FAILURES:]:
-        terminal.field("failed", f"{len(more)} more, which result.yaml has")
+        terminal.field("failed", f"{len(more)} more; see result.yaml")
     if failures or scenario.blockers:
         terminal.say()
 
@@ -86,13 +82,7 @@ def _failure(terminal: Terminal, run: CompletedRun, step: StepResult) -> None:
     outcome = step.outcome
     terminal.say()
     terminal.field("failed", f"{step.id} in layer {step.layer}, cause {outcome.cause}")
-    fields = [
-        ("cleanup" if step.kind is Kind.CLEANUP else "about", step.description),
-        ("message", outcome.message),
-        ("expected", outcome.expected),
-        ("observed", outcome.observed),
-        *(("evidence", str(run.folder / path)) for path in step.evidence),
-    ]
-    for label, text in fields:
-        if text:
-            terminal.field(label, text)
+    terminal.fields(**{"cleanup" if step.kind is Kind.CLEANUP else "about": step.description})
+    terminal.fields(message=outcome.message, expected=outcome.expected, observed=outcome.observed)
+    for path in step.evidence:
+        terminal.field("evidence", str(run.folder / path))

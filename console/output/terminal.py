@@ -1,42 +1,56 @@
-"""The one way in which the command line writes. What passes here is inert."""
+"""All output of the command line goes through `Terminal`."""
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable
 from functools import cache, cached_property
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from ...engine.errors import UsageError
-from ...engine.redaction.escaping import no_ci_commands, plain
+from ...engine.redaction.escaping import no_ci_commands, one_line, plain
 from ...engine.redaction.redactor import Redactor
 from .streams import has_escapes, open_output
+
+if TYPE_CHECKING:
+    from ...engine.reports.tables import Table
+    from ..views.text import Line
 
 _COLOURS = {"PASS": "green", "FAIL": "red", "BLOCKED": "yellow", "NOT_EXECUTED": "bright_black"}
 
 
 class Terminal:
+    """A stream that redacts secrets and defuses CI commands in what is written to it."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._colour = stream.isatty() and has_escapes() and not os.environ.get("NO_COLOR")
-        self.must_go_on = False
-        """Set for a run, which must finish and clean up whatever becomes of its output."""
+        self.ignores_write_errors = False
+        """Set during a run, which must finish and clean up even if its output fails."""
 
     @staticmethod
     def stdout() -> "Terminal":
+        """The standard output."""
         return _copy_of(1)
 
     @staticmethod
     def stderr() -> "Terminal":
+        """The standard error."""
         return _copy_of(2)
 
+    @staticmethod
+    def for_messages(stdout_is_taken: bool) -> "Terminal":
+        """The standard output, or the standard error if JSON goes to the former."""
+        return _copy_of(2 if stdout_is_taken else 1)
+
     def say(self, text: str = "", *, bold: bool = False, verdict: str = "") -> None:
-        """With `verdict`, the first mention of that word is coloured."""
+        """Print a line. The first mention of `verdict` in it is coloured."""
         self._write(self._styled(text, bold, verdict))
 
     def say_all(self, lines: Iterable[tuple[str, bool, str]]) -> None:
-        """As `say` for each `(text, bold, verdict)`, in one write."""
+        """Print each `(text, bold, verdict)` as `say` does, in one write."""
         if styled := [self._styled(*line) for line in lines]:
             self._write("\n".join(styled))
 
@@ -47,22 +61,42 @@ class Terminal:
         return click.style(text, bold=True) if bold and self._colour else text
 
     def field(self, label: str, text: str, *, indent: int = 2, width: int = 9) -> None:
-        """A labelled text of any length. None of its lines starts at the margin."""
-        self.say(labelled(label, text, indent=indent, width=width))
+        """Print a labelled text. Its later lines are indented, so none can pass for a result."""
+        self.say(
+            "\n".join(
+                f"{' ' * indent}{'' if number else label:<{width}} {line}".rstrip()
+                for number, line in enumerate(plain(text).split("\n"))
+            )
+        )
 
-    def table(
-        self, rows: Sequence[Sequence[str]], *, indent: int = 0, heading: bool = True
-    ) -> None:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines: list[tuple[str, bool, str]] = []
-        for number, row in enumerate(rows):
-            cells = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-            verdict = next((cell for cell in row if cell in _COLOURS), "")
-            lines.append((f"{' ' * indent}{cells}".rstrip(), heading and not number, verdict))
-        self.say_all(lines)
+    def fields(self, **texts: str) -> None:
+        """Print each text that is not empty as a `field`."""
+        for label, text in texts.items():
+            if text:
+                self.field(label, text)
+
+    def lines(self, lines: Iterable["Line"], width: int = 0) -> None:
+        """Print the lines of a view, wrapped at `width` if one is given."""
+        self.say_all(_flattened(line, width) for line in lines)
+
+    def table(self, table: "Table", *, indent: int = 0) -> None:
+        """Print a table's headings and rows."""
+        headings, *rows = (" " * indent + line for line in table.lines())
+        self.say_all([(headings, True, ""), *((row, False, _verdict_in(row)) for row in rows)])
+
+    def tables(self, tables: Iterable["Table"]) -> None:
+        """Print each table with its title and notes."""
+        for number, table in enumerate(tables):
+            if number:
+                self.say()
+            self.say(table.title, bold=True)
+            if table.rows:
+                self.table(table, indent=2)
+            for note in table.notes:
+                self.say(f"  - {one_line(note)}")
 
     def annotate(self, level: str, title: str, message: str) -> None:
-        """A workflow command of our own for GitHub Actions, which its texts cannot leave."""
+        """Print a GitHub Actions annotation, escaped so that its texts cannot break out."""
         title, message = (
             no_ci_commands(self._redactor.redact(text)).replace("%", "%25").replace("\n", "%0A")
             for text in (title, message)
@@ -71,15 +105,16 @@ class Terminal:
         self._write(f"::{level} title={title}::{message}")
 
     def verbatim(self, text: str) -> None:
-        """A file's content that is already safe, and that redaction would spoil."""
+        """Print a file's content that is already safe, and that redaction would spoil."""
         self._write(text.removesuffix("\n"))
 
     def json(self, document: object) -> None:
+        """Print a JSON document."""
         self._write(json.dumps(document, indent=2).replace("##[", r"#\u0023["))
 
     @cached_property
     def _redactor(self) -> Redactor:
-        """For text that did not come through a journal. It keeps paths, which must be usable."""
+        """Redacts text that did not come through a journal. Paths are kept usable."""
         redactor = Redactor()
         redactor.learn_secrets(os.environ)
         return redactor
@@ -90,19 +125,27 @@ class Terminal:
             self._stream.flush()
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-            if not (self.must_go_on or isinstance(error, BrokenPipeError)):
+            if not (self.ignores_write_errors or isinstance(error, BrokenPipeError)):
                 raise UsageError(f"Cannot write the output: {error.strerror}.") from None
 
 
-def labelled(label: str, text: str, *, indent: int = 2, width: int = 9) -> str:
-    """The lines that `Terminal.field` prints."""
-    return "\n".join(
-        f"{' ' * indent}{'' if number else label:<{width}} {line}".rstrip()
-        for number, line in enumerate(plain(text).split("\n"))
-    )
+def warn(text: str) -> None:
+    """Print a warning on the standard error."""
+    Terminal.stderr().say(f"Warning: {text}")
+
+
+def _verdict_in(row: str) -> str:
+    return next((word for word in row.split() if word in _COLOURS), "")
+
+
+def _flattened(line: "Line", width: int) -> tuple[str, bool, str]:
+    text, roles = line.text, [role for _, role in line.parts]
+    if 0 < width < len(text) and not line.is_verbatim:
+        text = textwrap.fill(text, width, subsequent_indent=" " * line.hang, break_on_hyphens=False)
+    return text, "title" in roles, next((role for role in roles if role in _COLOURS), "")
 
 
 @cache
 def _copy_of(descriptor: int) -> Terminal:
-    """A copy, because the engine takes the originals away from the steps that it runs."""
+    """Duplicate the descriptor, because the engine redirects the original while steps run."""
     return Terminal(open_output(os.dup(descriptor)))

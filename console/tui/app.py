@@ -1,18 +1,19 @@
-"""The console. It shows plans and journals, and leaves the running to the command line."""
+"""The Textual app. It shows plans and journals, and starts runs through the command line."""
 
 import asyncio
+import shlex
 import signal
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from textual import events, work
 from textual.app import App, SystemCommand
-from textual.binding import Binding, BindingType
-from textual.content import Content
+from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
@@ -24,16 +25,14 @@ from ...engine.frontend import Request, TargetSpec, parse_target, runs_with_pend
 from ...engine.history.runs import RunHistory
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Entry
-from ...engine.redaction.escaping import one_line, plain
-from ..nemoclaw.state_screen import StatePage
+from ...engine.redaction.escaping import plain
 from ..views import labels
 from ..views.plan import Readiness, effects_view
 from ..views.tabs import Tab
 from ..views.text import BLANK, Line, line, paragraph
-from .jobs import RunJob, ask_pool, headless_command
-from .key_queue import TypedKeys
+from .jobs import RunJob, RunMonitor, diagnose_pool, headless_command
+from .key_queue import KeyQueue
 from .keymap import KEYS, action_of, bindings, check_keymap
-from .run_monitor import RunMonitor
 from .screens.checklists import ChecklistsPage
 from .screens.coverage import CoveragePage
 from .screens.dialogs import Dialog, Help
@@ -51,30 +50,34 @@ PAGES: dict[str, type[Page]] = {
     "run": RunPage,
     "coverage": CoveragePage,
     "checklists": ChecklistsPage,
-    "state": StatePage,
+    "state": resolve_name("seatrial.console.nemoclaw.state_screen:StatePage"),
     "settings": SettingsPage,
 }
 
 
 class Console(App[None]):
+    """Holds what the pages share: the request, the history and the runs being followed.
+
+    A timer reads new events from each run's journal and updates the visible page. `open_console`
+    runs the app, and deals with the runs that are still going when it exits.
+    """
+
     TITLE = "seatrial"
     CSS_PATH = "app.tcss"
     MODES: ClassVar[dict[str, Any]] = PAGES
     HORIZONTAL_BREAKPOINTS: ClassVar[Any] = [(0, "narrow"), (130, "broad")]
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
-        *(f"show_{name}" for name in PAGES), "toggle_theme", "help", "leave"
-    )
+    BINDINGS = bindings(*(f"show_{name}" for name in PAGES), "toggle_theme", "help", "leave")
 
     def __init__(
         self,
         request: Request,
         monitor: RunMonitor | None = None,
-        walk: ChecklistSession | None = None,
+        session: ChecklistSession | None = None,
     ) -> None:
-        """With `watched` it opens on that run, and with `walk` on that checklist."""
+        """With `monitor` it opens on that run, and with `session` on that checklist."""
         super().__init__()
         check_keymap(request.settings.keys)
-        self.request = _with_targets_named(request)
+        self.request = _pin_targets(request)
         self._given_targets = self.request.targets
         self.monitor = monitor
         self.history = RunHistory([])
@@ -84,9 +87,9 @@ class Console(App[None]):
         self.leaves_runs_going = False
         self.crash: Exception | None = None
         self._readiness: dict[tuple[str, ...], Readiness] = {}
-        self._leaving = False
-        self._first_walk = walk
-        self.typed = TypedKeys(self, super().on_event)
+        self._is_quitting = False
+        self._first_session = session
+        self.key_queue = KeyQueue(self, super().on_event)
         for theme in THEMES.values():
             self.register_theme(theme)
         self.theme = request.settings.values["theme"]
@@ -96,11 +99,11 @@ class Console(App[None]):
 
     def on_mount(self) -> None:
         self.set_keymap(self.request.settings.keys)
-        if self._first_walk:
-            self.walk(self._first_walk)
+        if self._first_session:
+            self.open_checklist(self._first_session)
         else:
             self.switch_mode("run" if self.monitor else "matrix")
-        self.run_worker(self.typed.serve(), group="keys")
+        self.run_worker(self.key_queue.serve(), group="keys")
         self.set_interval(TICK_SECONDS, self._tick)
         self.read_history()
         if not self.is_headless:
@@ -108,13 +111,13 @@ class Console(App[None]):
                 stop = partial(self.exit, return_code=Exit.TERMINATED)
                 asyncio.get_running_loop().add_signal_handler(number, stop)
         for warning in self.request.settings.warnings:
-            self.tell(warning, "warning")
+            self.toast(warning, "warning")
         if runs_with_pending_cleanup():
-            self.tell("An earlier run left cleanup undone. Run `seatrial clean`.", "warning")
+            self.toast("An earlier run left cleanup undone. Run `seatrial clean`.", "warning")
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
-            self.typed.waiting.put_nowait(event)
+            self.key_queue.waiting.put_nowait(event)
         else:
             await super().on_event(event)
 
@@ -130,14 +133,13 @@ class Console(App[None]):
 
     @property
     def page(self) -> Page | None:
+        """The current page, even if a dialog covers it."""
         return next((s for s in reversed(self.screen_stack) if isinstance(s, Page)), None)
-
-    def show(self, mode: str) -> None:
-        self.switch_mode(mode)
 
     @property
     def tabs(self) -> list[Tab]:
-        going = any(monitor.going for monitor in self._all_watched)
+        """The pages, for the top bar."""
+        going = any(monitor.going for monitor in self._monitors)
         return [
             Tab(
                 name,
@@ -150,108 +152,111 @@ class Console(App[None]):
         ]
 
     def key(self, name: str) -> str:
-        """The key that does this, as the operator has bound it."""
+        """The key that is bound to this name, as it is displayed."""
         keys = self.request.settings.keys.get(name) or KEYS[name].keys
         return self.get_key_display(Binding(keys.split(",")[0].strip(), ""))
 
     def get_key_display(self, binding: Binding) -> str:
         return super().get_key_display(binding).replace("⏎", "enter")  # many fonts lack the sign
 
-    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+    def toast(self, text: str, severity: SeverityLevel = "information") -> None:
+        """Show a message for a few seconds. It is never read as markup."""
         self.notify(
             plain(text), severity=severity, markup=False, timeout=8 if severity == "error" else 4
         )
 
-    @staticmethod
-    def literal(text: str) -> Content:
-        return Content(one_line(text))
-
     def _update_page(self) -> None:
-        if page := self._uncovered_page:
+        if page := self._visible_page:
             page.update()
 
     @property
-    def _uncovered_page(self) -> Page | None:
-        """Drawing behind a dialog repaints the whole screen, so a page catches up afterwards."""
-        page = self.page
-        return (
-            page if self.is_running and page and page.is_mounted and page is self.screen else None
-        )
+    def _visible_page(self) -> Page | None:
+        """None behind a dialog, since drawing there repaints the whole screen."""
+        page = self.screen if self.is_running and self.screen_stack else None
+        return page if isinstance(page, Page) and page.is_mounted else None
 
     @property
-    def _all_watched(self) -> list[RunMonitor]:
+    def _monitors(self) -> list[RunMonitor]:
         return list(dict.fromkeys([*self.started, *filter(None, [self.monitor])]))
 
     def _tick(self) -> None:
-        for monitor in self._all_watched:
+        for monitor in self._monitors:
             was_active = monitor.going or monitor.busy
             if monitor.catch_up() and monitor is self.monitor and self.current_mode == "run":
                 self._update_page()
             if was_active and not (monitor.going or monitor.busy):
                 self._run_ended(monitor)
-        if page := self._uncovered_page:
+        if page := self._visible_page:
             page.tick()
-        if self._leaving and not any(monitor.busy for monitor in self.started):
+        if self._is_quitting and not any(monitor.busy for monitor in self.started):
             self.exit()
 
     def _run_ended(self, monitor: RunMonitor) -> None:
         self.reload()
         if monitor.result.id and not (monitor is self.monitor and self.current_mode == "run"):
             result = monitor.result
-            self.tell(f"The run has ended: {result.verdict} at tier {result.tier_label}.")
+            self.toast(f"The run has ended: {result.verdict} at tier {result.tier_label}.")
 
     # The target, and earlier runs
 
     @property
     def pools(self) -> dict[str, Sequence[str]]:
-        """Where a run can go, by its label: each known target, and what was given at the start."""
-        usable = filter(self.target_named, self.request.settings.targets)
+        """The targets on offer, by label: each known one, and the pool given at the start."""
+        usable = filter(self.find_target, self.request.settings.targets)
         pools = [[name] for name in ("local", "rehearsal", *usable)]
-        given = [self._given_targets] if all(map(self.target_named, self._given_targets)) else []
-        return {labels.listed(names): names for names in (*pools, *given, self.request.targets)}
+        given = [self._given_targets] if all(map(self.find_target, self._given_targets)) else []
+        return {labels.pool_label(names): names for names in (*pools, *given, self.request.targets)}
 
-    def target_named(self, name: str) -> TargetSpec | None:
+    def find_target(self, name: str) -> TargetSpec | None:
+        """The target of that name, or None if the name is not valid."""
         try:
             return parse_target(name, self.request.settings.targets)
         except UsageError:
             return None
 
     def next_target(self) -> None:
+        """Switch to the next of `pools`."""
         pools = list(self.pools.values())
         self.use_targets(pools[(pools.index(self.request.targets) + 1) % len(pools)])
 
     def use_targets(self, names: Sequence[str]) -> None:
+        """Switch to these targets."""
         self.request = self.request.but(targets=names, faults=[])
         self._update_page()
 
     def known_readiness(self, request: Request) -> Readiness:
+        """What `readiness` has already found, if anything."""
         return self._readiness.get((*request.scenario_words, *request.options))
 
     async def readiness(self, request: Request) -> Readiness:
+        """Ask `doctor` whether the request can run. The answer is cached until `reload`."""
         arguments = (*request.scenario_words, *request.options)
         if (found := self._readiness.get(arguments)) is None:
             try:
-                found = await ask_pool(request)
+                found = await diagnose_pool(request)
             except UsageError as error:
                 found = str(error)
             self._readiness[arguments] = found
         return found
 
     def reload(self) -> None:
+        """Forget the diagnoses, and read the history again."""
         self._readiness.clear()
         self.read_history()
 
     @work(exclusive=True, group="history")
     async def read_history(self) -> None:
+        """Read the earlier runs in the background, and then update the page."""
         self.history = await asyncio.to_thread(
             RunHistory.read, self.request.out_folder, self.history
         )
         self._update_page()
 
     def settings_saved(self, changes: Mapping[str, str]) -> None:
+        """Apply the settings that the user has just saved."""
         request = self.request = self.request.reloaded()
-        kept = "target" not in changes and all(map(self.target_named, request.targets))
-        self.request = _with_targets_named(request if kept else request.but(targets=[]))
+        kept = "target" not in changes and all(map(self.find_target, request.targets))
+        self.request = _pin_targets(request if kept else request.but(targets=[]))
         if "theme" in changes:
             self.theme = request.settings.values["theme"]
         self.reload()
@@ -266,6 +271,8 @@ class Console(App[None]):
         *,
         confirm: bool,
     ) -> None:
+        """Start `seatrial run` with these arguments. With `confirm`, ask the user first."""
+
         def start(answer: str | None) -> None:
             if answer == "run":
                 job = RunJob(arguments, self.request.out_folder)
@@ -275,12 +282,12 @@ class Console(App[None]):
         if not confirm:
             start("run")
             return
-        specs = [self.target_named(name) for name in targets]
+        specs = [self.find_target(name) for name in targets]
         rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
         # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
-        title = "Run what this record names?" if rehearsal else "Run on a real machine?"
+        title = "Run with this record's pack or folder?" if rehearsal else "Run on a real machine?"
         text = [
-            line(("Target ", "strong"), (labels.listed(targets), Verdict.BLOCKED), hang=7),
+            line(("Target ", "strong"), (labels.pool_label(targets), Verdict.BLOCKED), hang=7),
             BLANK,
             *effects_view(plans),
             BLANK,
@@ -289,13 +296,15 @@ class Console(App[None]):
         buttons = {"back": "Do not run", "run": "Run it"}
         self.push_screen(Dialog(title, text, buttons), start)
 
-    def walk(self, checklist: Entry | ChecklistSession) -> None:
-        self.show("checklists")
+    def open_checklist(self, checklist: Entry | ChecklistSession) -> None:
+        """Switch to the Checklists page, and open this checklist there."""
+        self.switch_mode("checklists")
         page = self.screen_stack[0]
         assert isinstance(page, ChecklistsPage)
-        page.call_later(page.restore_instance, checklist)  # once it is mounted
+        page.call_later(page.open_checklist, checklist)  # once it is mounted
 
     def open_run(self, folder: Path) -> None:
+        """Show the run in this folder."""
         own = (monitor for monitor in self.started if monitor.reader.folder == folder)
         monitor = next(own, None) or RunMonitor(folder)
         monitor.catch_up()
@@ -303,17 +312,16 @@ class Console(App[None]):
 
     def _watch(self, monitor: RunMonitor) -> None:
         self.monitor = monitor
-        self.show("run")
+        self.switch_mode("run")
         self._update_page()
 
-    def copy_command(self, arguments: Sequence[str]) -> None:
-        command = plain(headless_command(arguments))
+    def copy_command(self, words: Sequence[str]) -> None:
+        """Copy `seatrial` with these arguments to the clipboard."""
+        command = plain(shlex.join(["seatrial", *words]))
         self.copy_to_clipboard(command)
-        self.tell(f"Copied: {textwrap.shorten(command, 240, placeholder=' …')}")
+        self.toast(f"Copied: {textwrap.shorten(command, 240, placeholder=' …')}")
 
     # Keys
-
-    action_show = show
 
     def action_toggle_theme(self) -> None:
         self.theme = "light" if self.theme == "dark" else "dark"
@@ -323,13 +331,11 @@ class Console(App[None]):
             self.push_screen(Help(f"{page.HEADING} help", self._help(page), {"close": "Close"}))
 
     def _help(self, page: Page) -> Iterator[Line]:
-        yield from (*page.about(), BLANK)
+        yield from (*page.help_intro(), BLANK)
         yield line(("Keys", "title"), ("  and their names, for [keys] in the settings", "muted"))
         for name in _key_names(page, self):
-            key = KEYS[name]
-            yield line(
-                (self.key(name).ljust(7), "accent"), key.help.ljust(47), (name, "muted"), hang=7
-            )
+            key = self.key(name).ljust(7), "accent"
+            yield line(key, KEYS[name].help.ljust(47), (name, "muted"), hang=7)
         yield line(("^p".ljust(7), "accent"), "Find a command by its name")
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -352,27 +358,27 @@ class Console(App[None]):
             self.exit()
         elif self.screen.id != "leaving":
             text = (
-                "Stopping removes what the run made, and writes its reports. A run that is left "
-                "goes on by itself, and `seatrial open` shows it again."
+                "Stopping it cleans up and writes its reports. If you leave it running, "
+                "`seatrial open` shows it again."
             )
             buttons = {"stay": "Stay", "stop": "Stop it and quit", "leave": "Leave it running"}
             question = Dialog("A run is still going", paragraph(text), buttons)
             question.id = "leaving"
-            self.push_screen(question, partial(self._answer_leaving, going))
+            self.push_screen(question, partial(self._on_quit_answer, going))
 
-    def _answer_leaving(self, going: list[RunMonitor], answer: str | None) -> None:
+    def _on_quit_answer(self, going: list[RunMonitor], answer: str | None) -> None:
         if answer == "leave":
             self.leaves_runs_going = True
             self.exit()
         elif answer == "stop":
-            self._leaving = True
+            self._is_quitting = True
             for job in filter(None, (monitor.job for monitor in going)):
                 job.cancel()
             self._watch(going[-1])
 
 
-def _with_targets_named(request: Request) -> Request:
-    """So that they stay, whatever becomes of the setting that chose them."""
+def _pin_targets(request: Request) -> Request:
+    """Name the targets in the request, so that a later change of settings leaves them alone."""
     return request.but(targets=[target.name for target in request.pool])
 
 

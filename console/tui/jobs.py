@@ -1,6 +1,7 @@
-"""The commands that the console starts. Each is the command line itself, in a process of its own.
+"""Runs seatrial's own commands as subprocesses of the console, and follows their runs.
 
-So a run gives the same result from either face, and neither's crash takes the other with it.
+A run therefore gives the same result from either front end, and a crash of one process does not end
+the other.
 """
 
 import json
@@ -13,20 +14,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from ...engine.enums import Json
-from ...engine.errors import UsageError
+from ...engine.enums import Json, Verdict
+from ...engine.errors import InputError, UsageError
 from ...engine.frontend import Request, new_run_id
+from ...engine.journal.exit_code import Exit
+from ...engine.journal.reader import JournalReader
+from ...engine.journal.results import RunResult, ScenarioResult
+from ...engine.journal.writer import FILE_NAME
 
-# -P: a file in the working folder must not stand in for a module of ours.
+# -P: a file in the working folder must not shadow one of our modules.
 _SEATRIAL = (sys.executable, "-P", "-m", "seatrial.console")
 _POLL_SECONDS = 0.05
 
 
+def headless_words(arguments: Sequence[str]) -> list[str]:
+    """What follows `seatrial` in the command that performs this run."""
+    return ["run", *arguments, "--headless"]
+
+
 def headless_command(arguments: Sequence[str]) -> str:
-    return shlex.join(["seatrial", "run", *arguments, "--headless"])
+    """That command as a shell line."""
+    return shlex.join(["seatrial", *headless_words(arguments)])
 
 
 class RunJob:
+    """A `seatrial run` process. It starts when the job is created, and writes to `folder`."""
+
     def __init__(self, arguments: Sequence[str], out: Path) -> None:
         run_id = new_run_id()
         self.arguments = list(arguments)
@@ -38,32 +51,31 @@ class RunJob:
 
     @property
     def exit_code(self) -> int | None:
+        """The exit code as a shell reports it, or None while the process is running."""
         code = self._process.poll()
         return code if code is None or code >= 0 else 128 - code
 
-    @property
-    def running(self) -> bool:
-        return self.exit_code is None
-
     def errors(self) -> str:
+        """The end of what the process wrote to stderr."""
         return _content(self._errors)[-2000:]
 
     def cancel(self) -> None:
-        """Once only, since a second Ctrl-C would skip the cleanup."""
+        """Interrupt the run, but only once, since a second Ctrl-C would skip the cleanup."""
         if not self.cancelled:
             self.cancelled = True
             self._process.send_signal(signal.SIGINT)
 
     def wait(self) -> None:
+        """Block until the process has exited."""
         self._process.wait()
 
 
-async def ask_pool(request: Request) -> list[Json]:
-    """Each scenario's diagnosis: ready if one target is, since the pool would pick that one."""
+async def diagnose_pool(request: Request) -> list[Json]:
+    """Each scenario's diagnosis. It is ready if any target is, since the pool picks that one."""
     answers: list[list[Json]] = []
     for target in request.pool:
         one = request.but(targets=[target.name])
-        answer = await ask(["doctor", *one.scenario_words, *one.options, "--json"])
+        answer = await run_for_json(["doctor", *one.scenario_words, *one.options, "--json"])
         answers.append(answer["scenarios"])
     return [
         {
@@ -74,8 +86,8 @@ async def ask_pool(request: Request) -> list[Json]:
     ]
 
 
-async def ask(arguments: Sequence[str]) -> Json:
-    """What a command prints as JSON. Raises `UsageError` with whatever kept it from answering."""
+async def run_for_json(arguments: Sequence[str]) -> Json:
+    """Run a command and return its JSON. If it prints none, raise `UsageError` with its stderr."""
     import asyncio  # not at the top, where every headless run would pay for it
 
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
@@ -84,7 +96,7 @@ async def ask(arguments: Sequence[str]) -> Json:
             while process.poll() is None:
                 await asyncio.sleep(_POLL_SECONDS)
         finally:
-            process.terminate()  # when the question is no longer wanted
+            process.terminate()  # in case this task was cancelled
         try:
             return json.loads(_content(stdout))
         except ValueError:
@@ -106,3 +118,70 @@ def _start(
 def _content(file: IO[bytes]) -> str:
     file.seek(0)
     return file.read().decode(errors="replace").strip()
+
+
+class RunMonitor:
+    """Follows a run's journal and, if the console started the run, its process.
+
+    Call `catch_up` regularly. Until the journal appears, `result` is empty and has no ID.
+    """
+
+    def __init__(self, folder: Path, job: RunJob | None = None) -> None:
+        self.job = job
+        self.reader = JournalReader(folder)
+        self.problem = ""
+        self.version = 0
+        """Grows with each change."""
+        self.busy = job is not None
+        """Whether our process is still running, if only to write the reports."""
+
+    @property
+    def result(self) -> RunResult:
+        """The run, as far as it has been read."""
+        return self.reader.result
+
+    @property
+    def going(self) -> bool:
+        """Whether the run is starting or running."""
+        return self.reader.going if self.result.id else self.busy
+
+    @property
+    def cancellable(self) -> bool:
+        """Whether it is our own run, still going and not yet cancelled."""
+        return self.going and self.job is not None and not self.job.cancelled
+
+    @property
+    def options(self) -> list[str]:
+        """The run's options: as typed if we started it, and otherwise redacted."""
+        given = self.job.arguments if self.job else []
+        return given[given.index("--target") :] if "--target" in given else self.result.options
+
+    @property
+    def to_rerun(self) -> list[ScenarioResult]:
+        """The scenarios that failed or, where none did, those that did not pass."""
+        scenarios = self.result.scenarios.values()
+        failed = [scenario for scenario in scenarios if scenario.verdict is Verdict.FAIL]
+        return failed or [each for each in scenarios if each.verdict is not Verdict.PASS]
+
+    def catch_up(self) -> bool:
+        """Read any new events, and return whether anything changed."""
+        was_running = self.busy
+        self.busy = self.job is not None and self.job.exit_code is None
+        changed = ended = was_running and not self.busy
+        begun = self.job is None or (self.reader.folder / FILE_NAME).exists()
+        if begun and not self.problem:
+            try:
+                changed |= self.reader.catch_up()
+            except InputError as error:
+                self.problem, changed = str(error), True
+        if ended and self.job:
+            self.problem = self.problem or self._error_of(self.job)
+        self.version += changed
+        return changed
+
+    def _error_of(self, job: RunJob) -> str:
+        if not self.result.id:
+            error = "The run was cancelled before it started." if job.cancelled else job.errors()
+            return error or "The run did not start."
+        unexplained = job.exit_code == Exit.FAILED and self.result.verdict is not Verdict.FAIL
+        return job.errors() if unexplained else ""

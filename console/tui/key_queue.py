@@ -1,6 +1,6 @@
 """Hands keys to the console one at a time.
 
-Textual sends a key to whatever has the focus as it arrives. One that is typed ahead would go to a
+Textual sends a key to whatever has the focus as it arrives. A key that is typed ahead would go to a
 dialog that the key before it is closing, and be lost.
 """
 
@@ -12,33 +12,36 @@ from textual.dom import DOMNode
 from textual.events import Event
 
 _GONE_SECONDS = 0.02
-"""How soon it is noticed that a widget was removed before it had answered."""
+"""How often to check whether a widget was removed before it handled its messages."""
 
 
-class TypedKeys:
+class KeyQueue:
+    """Delivers each event in `waiting` only after the one before has had its full effect."""
+
     def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
         self._app, self._deliver = app, deliver
         self.waiting: asyncio.Queue[Event] = asyncio.Queue()
 
     async def serve(self) -> None:
-        await self._settle()
+        """Deliver events until the task is cancelled."""
+        await self._wait_until_idle()
         while True:
             event = await self.waiting.get()
             self._app.call_later(self._deliver, event)
-            await _caught_up(self._app)
-            await self._round()  # the key itself; what its action sends comes after
-            await self._settle()
+            await _drain(self._app)
+            await self._drain_focus_chain()  # the key itself; what its action sends comes after
+            await self._wait_until_idle()
             self.waiting.task_done()
 
-    async def _settle(self) -> None:
-        while await self._round():
+    async def _wait_until_idle(self) -> None:
+        while await self._drain_focus_chain():
             pass
 
-    async def _round(self) -> bool:
-        """Waits for each widget that a key passes. Returns whether the focus moved meanwhile."""
+    async def _drain_focus_chain(self) -> bool:
+        """Wait for each widget that a key passes through. Return whether the focus moved."""
         first = self._first
         for node in first.ancestors_with_self:
-            await _caught_up(node)
+            await _drain(node)
         return self._first is not first
 
     @property
@@ -46,8 +49,8 @@ class TypedKeys:
         return self._app.focused or self._app.screen
 
 
-async def _caught_up(node: DOMNode) -> None:
-    """Until it has handled all that was sent to it so far."""
+async def _drain(node: DOMNode) -> None:
+    """Wait until a widget has handled every message sent to it so far."""
     done = asyncio.get_running_loop().create_future()
     if node.call_later(done.set_result, None):
         while node.is_attached and not done.done():

@@ -10,6 +10,8 @@ from ...engine.errors import InputError, suggest
 
 
 class Key(NamedTuple):
+    """A binding's default keys, its help, and its label in the footer if it has one."""
+
     keys: str
     help: str
     footer: str = ""
@@ -33,10 +35,10 @@ KEYS = {
     "toggle_view": Key("v", "Switch between grid and list", "view"),
     "next_pack": Key("n", "Show the next pack's grid"),
     "next_target": Key("t", "Switch to the next target", "target"),
-    "zoom": Key("p", "Give the plan or the details the whole screen", "zoom"),
+    "zoom": Key("p", "Show the plan or the details full screen", "zoom"),
     "copy_command": Key("y", "Copy the headless command"),
     "open_last": Key("o", "Open this scenario's last run"),
-    "reload": Key("ctrl+r", "Look at the target and the runs again"),
+    "reload": Key("ctrl+r", "Refresh"),
     "back": Key("escape", "Go back"),
     "cancel_run": Key("x", "Cancel the run, and clean up", "cancel run"),
     "follow": Key("f", "Follow the step that is running", "follow"),
@@ -48,12 +50,12 @@ KEYS = {
     "next_match": Key("n", "Go to the next match"),
     "previous_match": Key("N", "Go to the previous match"),
     "open_run": Key("enter", "Open this run", "open"),
-    "compare_runs": Key("c", "Switch between its summary and what changed", "compare"),
+    "compare_runs": Key("c", "Switch between summary and comparison", "compare"),
     "mark_run": Key("space", "Mark this run, to compare others with it", "mark"),
     "previous_view": Key("left,h", "Show the previous kind of coverage", "prev"),
     "next_view": Key("right,l", "Show the next kind of coverage", "next"),
-    "walk": Key("enter", "Start this checklist, or go on with it", "walk"),
-    "walk_anew": Key("a", "Start a new run of this checklist", "anew"),
+    "walk": Key("enter", "Start or resume this checklist", "start"),
+    "walk_anew": Key("a", "Start a new run of this checklist", "restart"),
     "export_form": Key("x", "Export it as a Markdown form", "export"),
     "import_form": Key("i", "Import a filled-in form", "import"),
     "answer_pass": Key("p", "Answer PASS", "pass"),
@@ -76,13 +78,14 @@ KEYS = {
 
 
 def bindings(*names: str) -> list[BindingType]:
-    """Each calls the action of its own name, but for those that show a page."""
+    """The bindings of these names in `KEYS`."""
     return [_binding(name, KEYS[name]) for name in names]
 
 
 def action_of(name: str) -> str:
+    """The Textual action for a name in `KEYS`: its own name, unless it shows a page."""
     page = name.removeprefix("show_")
-    return name if page == name else f"show('{page}')"
+    return name if page == name else f"switch_mode('{page}')"
 
 
 def _binding(name: str, key: Key) -> Binding:
@@ -91,6 +94,7 @@ def _binding(name: str, key: Key) -> Binding:
 
 
 def check_keymap(keymap: Mapping[str, str]) -> None:
+    """Raise `InputError` for an unknown name or key in the `[keys]` settings."""
     named = {key.value.rpartition("+")[2] for key in Keys}
     for name, keys in keymap.items():
         if name not in KEYS:
@@ -99,4 +103,4 @@ def check_keymap(keymap: Mapping[str, str]) -> None:
             *modifiers, last = key.strip().split("+")
             known = len(last) == 1 or last in named or key_to_character(last)
             if not known or not {"ctrl", "shift", "alt"}.issuperset(modifiers):
-                raise InputError(f"keys.{name}: {key!r} is no key. Write such as g, f5 or ctrl+g.")
+                raise InputError(f"keys.{name}: {key!r} is not a key. Examples: g, f5, ctrl+g.")

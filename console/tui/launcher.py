@@ -1,10 +1,8 @@
-"""Opens the console on a terminal, and sees to its runs however it ends."""
+"""Opens the console on a terminal, and finishes its runs however the console ends."""
 
 import gc
 import os
 import sys
-from collections.abc import Generator
-from contextlib import contextmanager
 
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import RunStatus
@@ -12,7 +10,7 @@ from ...engine.frontend import Request, is_ci
 from ...engine.journal.exit_code import Exit
 from ..output.streams import has_escapes, in_background, open_output
 from ..output.terminal import Terminal
-from .run_monitor import RunMonitor
+from .jobs import RunMonitor
 
 
 def can_prompt() -> bool:
@@ -27,18 +25,23 @@ def has_terminal() -> bool:
 
 
 def open_console(
-    request: Request, monitor: RunMonitor | None = None, walk: ChecklistSession | None = None
+    request: Request, monitor: RunMonitor | None = None, session: ChecklistSession | None = None
 ) -> int:
-    """Returns the exit code of the run that it was opened to start, if there is one."""
+    """Run the console. If it was opened to start a run, return that run's exit code."""
     from .app import Console
 
     sys.__stderr__ = open_output(2)  # pyright: ignore  # Textual draws on it
     terminal = Terminal.stdout()
-    terminal.must_go_on = True
+    terminal.ignores_write_errors = True
     started, left_going = [monitor] if monitor and monitor.job else [], False
     try:
-        with _kept_for_good():
-            console = Console(request, monitor, walk)
+        # Loading the packs creates many objects, and collecting among them would delay keys.
+        gc.disable()
+        try:
+            console = Console(request, monitor, session)
+        finally:
+            gc.freeze()
+            gc.enable()
         started = console.started
         console.run()
         left_going = console.leaves_runs_going
@@ -52,32 +55,19 @@ def open_console(
     return Exit.INCOMPLETE if monitor.job.exit_code is None else monitor.job.exit_code
 
 
-@contextmanager
-def _kept_for_good() -> Generator[None]:
-    """Hides the packs from the garbage collector, whose walks of them would delay keys."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
 def _finish(terminal: Terminal, monitor: RunMonitor, left_going: bool) -> None:
     job, folder = monitor.job, monitor.reader.folder
     assert job is not None
-    if job.running and left_going:
+    if job.exit_code is None and left_going:
         terminal.say(f"A run is still going. To see it: seatrial open {folder}")
         return
-    if job.running and monitor.result.status is RunStatus.UNFINISHED:
+    if job.exit_code is None and monitor.result.status is RunStatus.UNFINISHED:
         terminal.say("Stopping the run, and cleaning up after it.")
         job.cancel()
     job.wait()
     monitor.catch_up()
     if (result := monitor.result).id:
-        tiers = result.tier_label
-        terminal.say(
-            f"Result: {result.verdict} (tier {tiers}). Reports: {folder}", verdict=result.verdict
-        )
+        text = f"Result: {result.verdict} (tier {result.tier_label}). Reports: {folder}"
+        terminal.say(text, verdict=result.verdict)
     if monitor.problem:
         terminal.field("problem", monitor.problem, indent=0)

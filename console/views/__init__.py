@@ -1,1 +1,1 @@
-"""Plans and results as lines of text. Nothing here knows of Textual."""
+"""Plans and results as styled lines, for the console and the command line. No Textual here."""

@@ -1,6 +1,7 @@
-"""A checklist: one step of it, how far it has got, and its answers."""
+"""A checklist: its steps, its progress and its answers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...engine.authoring.plan_document import ScenarioDocument, steps_in
 from ...engine.checklists.answers import WHY_LABELS
@@ -8,34 +9,36 @@ from ...engine.checklists.rendering import RenderedChecklist, RenderedStep
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import RunStatus, Verdict
 from ...engine.history.runs import LastResult, PastRun
-from ...engine.journal.results import GivenAnswer, ScenarioResult, StepResult
+from ...engine.journal.results import GivenAnswer, StepResult
 from . import labels
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
 
 BY_HAND: list[Span] = [("by hand", "")]
-"""In place of a target."""
+"""What the top bar shows instead of a target."""
 _LABEL = 10
 
 
-def step_view(task: RenderedStep, step: StepResult | None) -> Iterator[Line]:
-    asked = task.instructions
-    yield heading(task.title)
-    if step and step.answers:
-        yield from _answer(step.answers[-1], "")
+def step_view(step: RenderedStep, result: StepResult | None) -> Iterator[Line]:
+    """A step's instructions, with its current answer above and earlier ones below."""
+    asked = step.instructions
+    yield heading(step.title)
+    if result and result.answers:
+        yield from _answer(result.answers[-1], "")
     yield BLANK
     yield from _prose("Do", asked.do)
     if asked.copy:
-        yield from (BLANK, *labelled("Copy", asked.copy, "strong"))
+        copy = labelled("Copy", asked.copy, "strong")
+        yield from (BLANK, *(replace(row, is_verbatim=True) for row in copy))
     yield BLANK
     yield from _prose("Look for", asked.look_for)
     if asked.question:
         yield from _prose("Note", asked.question.text)
-    for earlier in reversed(step.answers[:-1] if step else ()):
+    for earlier in reversed(result.answers[:-1] if result else ()):
         yield from (BLANK, *_answer(earlier, "Earlier"))
 
 
 def _prose(label: str, text: str) -> Iterator[Line]:
-    """What stands between backticks stands out."""
+    """Text between backticks is highlighted."""
     for number, row in enumerate(text.split("\n")):
         pieces = [(piece, "accent" if n % 2 else "") for n, piece in enumerate(row.split("`"))]
         yield line((("" if number else label).ljust(_LABEL), "muted"), *pieces, hang=_LABEL)
@@ -43,7 +46,7 @@ def _prose(label: str, text: str) -> Iterator[Line]:
 
 def _answer(answer: GivenAnswer, label: str) -> Iterator[Line]:
     outcome = answer.outcome
-    who = f"  {answer.tester}, {labels.moment(answer.time)}, by {answer.via}"
+    who = f"  {answer.tester}, {labels.format_time(answer.time)}, by {answer.via}"
     title = (label or "Answer").ljust(_LABEL), "muted"
     yield line(title, labels.badge(outcome.verdict), (who, "muted"), hang=_LABEL)
     role = "muted" if label else ""
@@ -54,69 +57,71 @@ def _answer(answer: GivenAnswer, label: str) -> Iterator[Line]:
     yield from labelled("Observed", outcome.observed, role)
 
 
-def sign_of(step: StepResult | None) -> Span:
-    return labels.sign(step.verdict) if step and step.answers else (labels.WAITING, "muted")
+def _sign_of(result: StepResult | None) -> Span:
+    return labels.sign(result.verdict) if result and result.answers else (labels.WAITING, "muted")
 
 
-def _corrected(step: StepResult | None) -> str:
-    earlier = [answer.outcome.verdict for answer in step.answers[:-1]] if step else []
+def _corrected(result: StepResult | None) -> str:
+    earlier = [answer.outcome.verdict for answer in result.answers[:-1]] if result else []
     return f" was {', '.join(earlier)}" if earlier else ""
 
 
-def step_row(place: int, task: RenderedStep, step: StepResult | None, width: int) -> Spans:
-    aside = " corrected" if _corrected(step) else ""
+def step_row(step: RenderedStep, result: StepResult | None, width: int) -> Spans:
+    """A step's row in the outline."""
+    aside = " corrected" if _corrected(result) else ""
     room = width - 6 - len(aside)
-    title = task.title if len(task.title) <= room else f"{task.title[: room - 1]}…"
-    return spans((f"{place:2} ", "muted"), sign_of(step), " ", fit(title, room), (aside, "muted"))
+    title = step.title if len(step.title) <= room else f"{step.title[: room - 1]}…"
+    return spans(
+        (f"{step.number:2} ", "muted"), _sign_of(result), " ", fit(title, room), (aside, "muted")
+    )
 
 
 def _listed(rows: Sequence[tuple[str, StepResult | None]]) -> Iterator[Line]:
-    for place, (title, step) in enumerate(rows, 1):
+    for place, (title, result) in enumerate(rows, 1):
         number = f"{place:2} ", "muted"
-        yield line(number, sign_of(step), " ", title, (_corrected(step), "muted"), hang=5)
+        yield line(number, _sign_of(result), " ", title, (_corrected(result), "muted"), hang=5)
 
 
-def walk_status(walk: ChecklistSession, place: int) -> list[Line]:
-    """The lines above the step: what is walked, by whom, and each step's sign."""
-    tasks, tester = walk.checklist.steps, walk.environment.get("tester")
+def status_view(session: ChecklistSession, place: int) -> list[Line]:
+    """The lines above the step: the checklist, the tester, and each step's sign."""
+    steps, tester = session.checklist.steps, session.environment.get("tester", "")
     signs: Spans = []
-    gap = " " if len(tasks) <= 20 else ""
-    for number, task in enumerate(tasks):
-        sign, role = sign_of(walk.result_of(task))
+    gap = " " if len(steps) <= 20 else ""
+    for number, step in enumerate(steps):
+        sign, role = _sign_of(session.result_of(step))
         signs += (
             [("[", "accent"), (sign, role), ("]", "accent")]
             if number == place
             else [(("" if number == place + 1 else gap) + sign, role)]
         )
-    tier = f"  tier {walk.checklist.plan.scenarios[0].tier}"
-    done = f"  {len(tasks) - len(walk.unanswered_steps)} of {len(tasks)} answered"
+    tier = f"  tier {session.checklist.plan.scenarios[0].tier}"
+    done = f"  {len(steps) - len(session.unanswered_steps)} of {len(steps)} answered"
     return [
         line(
-            (walk.checklist.id, "title"),
-            (tier, "strong"),
-            (f"  {tester}" if tester else "", "muted"),
+            (session.checklist.id, "title"), (tier, "strong"), (tester and f"  {tester}", "muted")
         ),
         line(*signs, (done, "muted")),
     ]
 
 
-def review(walk: ChecklistSession, how: str) -> Iterator[Line]:
-    """`how` says what ends the walk."""
-    if left := len(walk.unanswered_steps):
-        yield heading(f"{labels.counted(left, 'step')} still to answer")
+def review(session: ChecklistSession, how: str) -> Iterator[Line]:
+    """All steps with their verdicts. `how` names the input that ends the session."""
+    if left := len(session.unanswered_steps):
+        yield heading(f"{labels.plural(left, 'step')} still to answer")
         yield from paragraph(f"{how} pauses the run. It cannot pass until all are answered.")
     else:
-        yield line(("Every step is answered: ", "title"), labels.badge(walk.verdict_so_far))
+        yield line(("Every step is answered: ", "title"), labels.badge(session.verdict_so_far))
         yield from paragraph(f"{how} finishes the run. An answer can be corrected later too.")
     yield BLANK
-    yield from _listed([(task.title, walk.result_of(task)) for task in walk.checklist.steps])
-    if walk.checklist.afterwards:
-        yield from (BLANK, *_prose("Put back", walk.checklist.afterwards))
+    yield from _listed([(step.title, session.result_of(step)) for step in session.checklist.steps])
+    if session.checklist.afterwards:
+        yield from (BLANK, *_prose("Restore", session.checklist.afterwards))
 
 
 def state_of(run: PastRun | None) -> Span:
+    """How far a checklist's last run has got."""
     if run is None:
-        return f"{labels.WAITING} never walked", "muted"
+        return f"{labels.WAITING} not started", "muted"
     [scenario] = run.result.scenarios.values()
     if run.result.status is RunStatus.FINISHED:
         return labels.badge(scenario.verdict)
@@ -126,40 +131,48 @@ def state_of(run: PastRun | None) -> Span:
     return f"{labels.RUNNING} {done}/{len(scenario.checks)} {state}", role
 
 
-def overview(sheet: RenderedChecklist, run: PastRun | None, key: str) -> Iterator[Line]:
-    yield heading(sheet.id)
-    yield from paragraph(sheet.description) if sheet.description else ()
+def overview(checklist: RenderedChecklist, run: PastRun | None, key: str) -> Iterator[Line]:
+    """The preview of a checklist and its last run. `key` is the key that starts it."""
+    yield heading(checklist.id)
+    yield from paragraph(checklist.description)
     if run is None:
-        yield line((f"{labels.counted(len(sheet.steps), 'step')}. Press {key} to start.", "muted"))
+        yield line(
+            (f"{labels.plural(len(checklist.steps), 'step')}. Press {key} to start.", "muted")
+        )
         yield BLANK
-        yield from _listed([(task.title, None) for task in sheet.steps])
+        yield from _listed([(step.title, None) for step in checklist.steps])
         return
-    scenario = run.result.scenarios[sheet.id]
+    scenario = run.result.scenarios[checklist.id]
     finished = run.result.status is RunStatus.FINISHED
-    action = "walk it again, or correct it" if finished else "go on"
+    action = "restart or correct it" if finished else "resume"
     yield line(state_of(run), (f"  tier {scenario.tier}. Press {key} to {action}.", "muted"))
     yield BLANK
     yield from _listed([(check.description, check) for check in scenario.checks])
     yield BLANK
-    yield from _environment(sheet, scenario)
+    for item in checklist.fields:
+        yield from labelled(item.label, str(scenario.build.get(item.key, "")), width=20)
+    for note in scenario.notes:
+        yield from labelled("Note", note, width=20)
     yield from labelled("Run", run.result.id, width=20)
 
 
 def matrix_view(plan: ScenarioDocument, last: LastResult | None, key: str) -> Iterator[Line]:
-    """In place of a plan, which says little about steps that no program runs."""
+    """What the matrix shows for a checklist instead of a plan."""
     yield heading(plan["id"])
-    yield from paragraph(plan["description"]) if plan["description"] else ()
-    yield line((f"A manual checklist. Press {key} to walk it.", "accent"))
+    yield from paragraph(plan["description"])
+    yield line((f"A manual checklist. Press {key} to start it.", "accent"))
     if last:
-        when = f" at tier {last.scenario.tier}, {labels.moment(last.run.started)}."
+        when = f" at tier {last.scenario.tier}, {labels.format_time(last.run.started)}."
         yield line(("Last ", "muted"), labels.badge(last.verdict), (when, "muted"))
     checks = {check.id: check for check in last.scenario.checks} if last else {}
     yield BLANK
-    yield from _listed([(step["description"], checks.get(step["id"])) for step in steps_in(plan)])
+    yield from _listed(
+        [(result["description"], checks.get(result["id"])) for result in steps_in(plan)]
+    )
 
 
-def _environment(sheet: RenderedChecklist, scenario: ScenarioResult) -> Iterator[Line]:
-    for item in sheet.fields:
-        yield from labelled(item.label, str(scenario.build.get(item.key, "")), width=20)
-    for note in scenario.notes:
-        yield from labelled("Note", note, width=20)
+def next_open_step(session: ChecklistSession, place: int) -> int:
+    """The index of the next unanswered step, wrapping around. Past the last step is the review."""
+    steps = session.checklist.steps
+    left = [steps.index(step) for step in session.unanswered_steps]
+    return min([each for each in left if each >= place] or left or [len(steps)])

@@ -20,6 +20,7 @@ _ROLES = {
 
 
 def comparison_view(comparison: Comparison) -> Iterator[Line]:
+    """Both runs, and their changes grouped by trend and scenario."""
     for label, run in (("before", comparison.before), ("after", comparison.after)):
         tier = f"  tier {run.tier_label}", "muted"
         yield line(
@@ -38,8 +39,6 @@ def comparison_view(comparison: Comparison) -> Iterator[Line]:
             yield line((scenario, "strong"))
             for change, what in group:
                 yield line(f"  {what}  ", (f"{change.before} → {change.after}", "muted"), hang=4)
-                yield from (
-                    paragraph(shorten(change.message, 300), indent=4) if change.message else ()
-                )
+                yield from paragraph(shorten(change.message, 300), indent=4)
         if rest := rows[MAX_ROWS:]:
             yield line((f"`seatrial compare --json` lists the other {len(rest)}.", "muted"))

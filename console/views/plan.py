@@ -1,53 +1,106 @@
 """A scenario's plan, whether a target can run it, and what running it would do there."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-
-import yaml
+from itertools import groupby
 
 from ...engine.authoring.plan_document import (
     ScenarioDocument,
-    StageDocument,
+    StepDocument,
     steps_in,
 )
 from ...engine.enums import Json, Verdict
 from ...engine.history.runs import LastResult
-from ..output.plan import STAGE_NOTES, overview
 from . import labels
 from .text import BLANK, Line, heading, labelled, line, paragraph
 
 Readiness = list[Json] | str | None
-"""What `doctor` found, why it could not look, or None while it is looking."""
+"""The diagnoses of `doctor`, or its error, or None while it is running."""
 
 _SHOWN_ELSEWHERE = {"about", "assertions", "suites", "checks", "manifest", "command", "variables"}
+_STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
 _EFFECTS = {"installs": "Installs", "changes": "Changes", "removes": "Removes afterwards"}
 
 
 def plan_view(
     plan: ScenarioDocument, target: str, readiness: Readiness, last: LastResult | None, hint: str
 ) -> Iterator[Line]:
+    """The plan pane. `hint` says what to try if the target blocks the scenario."""
+    facts = dict(overview(plan))
     yield heading(plan["id"])
-    yield from paragraph(plan["description"]) if plan["description"] else ()
-    checks = sum(step["kind"] == "check" for step in steps_in(plan))
-    size = f"{labels.counted(len(plan['phases']), 'phase')}, {labels.counted(checks, 'check')}"
-    yield line((f"{size}.{'' if last else ' Never run.'}", "muted"))
+    yield from paragraph(plan["description"])
+    checks = labels.plural(int(facts["checks"]), "check")
+    size = f"{labels.plural(len(plan['phases']), 'phase')}, {checks}"
+    yield line((f"{size}.{'' if last else ' Not run yet.'}", "muted"))
     yield from readiness_view(target, readiness, hint)
-    yield from _last(last) if last else ()
+    yield from _last_result(last) if last else ()
     yield BLANK
     for label, text in overview(plan):
         if label not in _SHOWN_ELSEWHERE:
             yield from labelled(label, text, width=16)
-    for phase in plan["phases"]:
-        yield BLANK
-        limit = f"  within {labels.duration(phase['deadline'])}"
-        yield line((f"{phase['id'].capitalize()} phase", "title"), (limit, "muted"))
+    yield from phases_view(plan, in_pane=True)
+    if facts["manifest"]:
+        yield from (BLANK, line(("Manifest", "title"), (f"  {facts['manifest']}", "muted")))
+        if config := dict(plan["onboarding"] or {}).get("config"):
+            import yaml
+
+            yield from paragraph(yaml.safe_dump(config, sort_keys=False), indent=1)
+        for label in ("command", "variables"):
+            yield from labelled(label, facts[label], width=11, indent=1)
+
+
+def overview(scenario: ScenarioDocument) -> Iterator[tuple[str, str]]:
+    """A scenario's main facts, each with its label. A text may be empty."""
+    steps = steps_in(scenario)
+    yield "about", scenario["description"]
+    yield "also called", ", ".join(scenario["aliases"])
+    for key in ("base", "onboarding"):
+        if part := scenario[key]:
+            axes = " / ".join(part["axes"].values())
+            yield key, f"{part['id']} ({axes})" if axes else part["id"]
+    onboarding: Json = dict(scenario["onboarding"] or {})
+    yield "manifest", onboarding.get("manifest") or ""
+    yield "command", shlex.join(onboarding.get("command", []))
+    variables: Json = onboarding.get("environment", {})
+    yield "variables", " ".join(f"{name}={value}" for name, value in variables.items())
+    if state := scenario["expected_state"]:
+        facts = ", ".join(f"{key}={value}" for key, value in state["facts"].items())
+        yield "expected state", f"{state['id']}: {facts}"
+        if failure := state["failure"]:
+            yield "must fail", f"at {failure['step']}, for the reason {failure['reason']}"
+    yield "assertions", ", ".join(group["id"] for group in scenario["onboarding_assertions"])
+    yield "suites", ", ".join(suite["id"] for suite in scenario["suites"])
+    yield "secrets", ", ".join(scenario["secrets"]) or "none"
+    yield "runner needs", ", ".join(scenario["runner"]) or "none"
+    yield "boundaries", ", ".join(dict.fromkeys(b for step in steps for b in step["boundaries"]))
+    yield "checks", str(sum(step["kind"] == "check" for step in steps))
+    for note in scenario["notes"]:
+        yield "note", note
+
+
+def phases_view(plan: ScenarioDocument, *, in_pane: bool) -> Iterator[Line]:
+    """Every phase, stage and step. A pane indents less, and adds where each step is defined."""
+    margin, tab = ("", " ") if in_pane else ("  ", "  ")
+    for number, phase in enumerate(plan["phases"], 1):
+        limit = f" (within {phase['deadline']:g} s)", "muted"
+        yield from (BLANK, line(margin, (f"Phase {number}: {phase['id']}", "title"), limit))
         for stage in phase["stages"]:
-            yield from _stage(stage)
-    yield from _manifest(plan)
+            note = _STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
+            yield line(
+                margin + tab, (f"Stage {stage['id']}", "strong"), (note and f": {note}", "muted")
+            )
+            for group, steps in groupby(stage["steps"], lambda s: s["group"] or s["suite"]):
+                indent = margin + tab * 2
+                if group:
+                    yield line(indent, (group, "strong"))
+                    indent += tab
+                for step in steps:
+                    yield from _step(step, indent, len(indent + tab * 2), in_pane)
 
 
-def _last(last: LastResult) -> Iterator[Line]:
+def _last_result(last: LastResult) -> Iterator[Line]:
     scenario = last.scenario
-    when = f" at tier {scenario.tier_label}, {labels.moment(last.run.started)}"
+    when = f" at tier {scenario.tier_label}, {labels.format_time(last.run.started)}"
     took = f", in {labels.duration(scenario.seconds)}."
     yield line(("Last ", "muted"), labels.badge(last.verdict), (when + took, "muted"))
     faults = [f"It ran with the fault {name}." for name in last.run.faults]
@@ -56,8 +109,9 @@ def _last(last: LastResult) -> Iterator[Line]:
 
 
 def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterator[Line]:
+    """Whether the target can run the scenarios, and if not, each problem and its remedy."""
     if readiness is None:
-        yield line((f"Asking what {target} can run…", "muted"))
+        yield line((f"Checking what {target} can run…", "muted"))
     elif isinstance(readiness, str):
         yield line((f"Cannot tell what {target} can run.", Verdict.FAIL))
         yield from paragraph(readiness, indent=2)
@@ -70,10 +124,11 @@ def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterato
         problems = {(p["message"], p["remedy"]): None for item in blocked for p in item["problems"]}
         for message, remedy in problems:
             yield from paragraph(message, indent=2)
-            yield from paragraph(remedy, "muted", indent=4) if remedy else ()
+            yield from paragraph(remedy, "muted", indent=4)
 
 
 def effects_view(plans: Sequence[ScenarioDocument]) -> Iterator[Line]:
+    """What running these scenarios installs, changes and removes on a target."""
     steps = [step for plan in plans for step in steps_in(plan)]
     stated = [step.get("effects", {}) for step in steps]
     if not any(stated):
@@ -86,35 +141,19 @@ def effects_view(plans: Sequence[ScenarioDocument]) -> Iterator[Line]:
             yield line(("  - ", "muted"), text, hang=4)
 
 
-def _stage(stage: StageDocument) -> Iterator[Line]:
-    note = STAGE_NOTES.get(stage["id"], "" if stage["steps"] else "nothing to do")
-    yield line(" ", (stage["id"], "strong"), (f"  {note}", "muted"), hang=3)
-    holder = None
-    for step in stage["steps"]:
-        if (own := step["group"] or step["suite"]) and own != holder:
-            yield line("   ", (own, "strong"))
-        holder, indent = own, 5 if own else 3
-        kind = "" if step["kind"] == "check" else f"  {step['kind']}"
-        yield line(" " * indent, (step["id"], "accent"), (kind, "muted"), hang=indent + 2)
-        yield from paragraph(step["description"], indent=indent + 2) if step["description"] else ()
-        traits = [
-            ", ".join(step["boundaries"]),
-            "read-only" if step["read_only"] else "runs alone",
-            f"within {labels.duration(step['timeout'])}",
-            *(f"{item['kind']} {item['id']} ({item['bound']})" for item in step["policies"]),
-            step["source"].removeprefix("seatrial/"),
-        ]
-        yield from paragraph(" · ".join(filter(None, traits)), "muted", indent + 2)
-
-
-def _manifest(plan: ScenarioDocument) -> Iterator[Line]:
-    onboarding: Json = dict(plan["onboarding"] or {})
-    if not onboarding.get("manifest"):
-        return
-    yield BLANK
-    yield line(("Manifest", "title"), (f"  {onboarding['manifest']}", "muted"))
-    if "config" in onboarding:
-        yield from paragraph(yaml.safe_dump(onboarding["config"], sort_keys=False), indent=1)
-    for label, text in overview(plan):
-        if label in ("command", "variables"):
-            yield from labelled(label, text, width=11, indent=1)
+def _step(step: StepDocument, indent: str, hang: int, with_source: bool) -> Iterator[Line]:
+    traits = ["read-only" if step["read_only"] else "runs alone", f"{step['timeout']:g} s"]
+    if step.get("manual"):
+        traits = ["by hand"]
+    elif step["boundaries"]:
+        traits.append(", ".join(step["boundaries"]))
+    kind, notes = (f"{indent}{step['kind']} ", "muted"), (f"  [{'; '.join(traits)}]", "muted")
+    yield line(kind, (step["id"], "accent"), notes, hang=hang, is_verbatim=True)
+    yield from paragraph(step["description"], indent=hang)
+    for verb, text in step["effects"].items():
+        yield line(f"{' ' * hang}{verb}: {text}", hang=hang + 2)
+    for policy in step["policies"]:
+        text = f"{' ' * hang}{policy['kind']} {policy['id']}: {policy['bound']}"
+        yield line((text, "muted"), hang=hang + 2, is_verbatim=True)
+    if with_source:
+        yield from paragraph(step["source"].removeprefix("seatrial/"), "muted", hang)

@@ -1,4 +1,4 @@
-"""A run as it goes and as it ended: its outline, its progress, and each step's story."""
+"""A run, live or finished: its outline, and the details of each scenario and step."""
 
 import os
 from collections.abc import Container, Iterator
@@ -34,11 +34,11 @@ MOST_LINES = 20_000
 
 GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
 _ASIDE = 12
-"""What follows the state in a scenario's row is at least this wide, so that the states line up."""
+"""The least width of the text after a scenario's state, so that the states line up."""
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class OutlineItem:
     """A row of the outline: a scenario, one of its stages, or a step."""
 
     scenario: ScenarioResult
@@ -50,11 +50,11 @@ class Item:
         return self.scenario.id, self.stage, self.step.number if self.step else 0
 
 
-def outline(run: RunResult, unfolded: Container[str]) -> list[Item]:
-    """Only the scenarios with these IDs show their steps."""
-    items: list[Item] = []
+def outline(run: RunResult, unfolded: Container[str]) -> list[OutlineItem]:
+    """The rows of a run. Only the scenarios in `unfolded` show their steps."""
+    items: list[OutlineItem] = []
     for scenario in run.scenarios.values():
-        items.append(Item(scenario))
+        items.append(OutlineItem(scenario))
         if scenario.id not in unfolded:
             continue
         # Cleanups are recorded oldest first, and run newest first.
@@ -64,53 +64,51 @@ def outline(run: RunResult, unfolded: Container[str]) -> list[Item]:
             if step.kind is Kind.REQUIREMENT and not step.reported:
                 continue
             if items[-1].stage is not step.stage:
-                items.append(Item(scenario, step.stage))
-            items.append(Item(scenario, step.stage, step))
+                items.append(OutlineItem(scenario, step.stage))
+            items.append(OutlineItem(scenario, step.stage, step))
     return items
 
 
 def is_running(part: StepResult | ScenarioResult) -> bool:
+    """Whether a step or a scenario has started and not finished."""
     return part.started is not None and part.finished is None
 
 
 def current_step(scenario: ScenarioResult) -> StepResult | None:
-    """Of those that are running, one that waits for a retry says most."""
+    """The running step to show. One that is waiting to retry comes first."""
     running = [step for step in scenario.steps.values() if is_running(step)]
     return next((step for step in running if step.next_attempt), next(iter(running), None))
 
 
 def is_pooled(run: RunResult) -> bool:
+    """Whether the run has several targets."""
     return run.options.count("--target") > 1
 
 
-def outline_row(item: Item, width: int, going: bool, now: float, *, pooled: bool) -> Spans:
+def outline_row(item: OutlineItem, width: int, going: bool, now: float, *, pooled: bool) -> Spans:
+    """Draw one row of the outline."""
     scenario, step = item.scenario, item.step
     if step:
         name = step.description if step.kind is Kind.CLEANUP else step.id
         aside = _aside(step, going, now)
         role = "" if step.kind is Kind.CHECK else "muted"
-        return spans(
-            "   ",
-            _step_sign(step, going),
-            " ",
-            (fit(name, width - 6 - len(aside)), role),
-            (aside, "muted"),
-        )
+        label = fit(name, width - 6 - len(aside)), role
+        return spans("   ", _step_sign(step, going), " ", label, (aside, "muted"))
     if item.stage:
         return spans(" ", (item.stage, "strong"))
-    state, aside = labels.badge(scenario.verdict), labels.short_standing(scenario)
+    state, aside = labels.badge(scenario.verdict), labels.short_tier_label(scenario)
     if going and scenario.started is None:
         state, aside = (f"{labels.WAITING} waiting", "muted"), ""
     elif going and scenario.finished is None:
         done = sum(check.finished is not None for check in scenario.checks)
         state = f"{labels.RUNNING} {done}/{len(scenario.checks)}", "accent"
-        aside = _doing(scenario, now, pooled)
+        aside = _activity(scenario, now, pooled)
     aside = fit(aside, max(_ASIDE, min(len(aside), width // 2)))
     room = width - len(state[0]) - len(aside) - 2
     return spans((fit(scenario.id, room), "title"), " ", state, " ", (aside, "muted"))
 
 
-def _doing(scenario: ScenarioResult, now: float, pooled: bool) -> str:
+def _activity(scenario: ScenarioResult, now: float, pooled: bool) -> str:
     step = current_step(scenario)
     if step and (retry := countdown(step, now)):
         return retry
@@ -135,6 +133,7 @@ def _aside(step: StepResult, going: bool, now: float) -> str:
 
 
 def countdown(step: StepResult, now: float) -> str:
+    """The step's next attempt and the time until it, or nothing."""
     if (attempt := step.next_attempt) is None:
         return ""
     wait = f" in {labels.duration(attempt.at - now)}" if attempt.at > now else ""
@@ -142,15 +141,17 @@ def countdown(step: StepResult, now: float) -> str:
 
 
 def ending(run: RunResult) -> str:
+    """How a run ended, in a few words."""
     if run.walked and run.status is not RunStatus.FINISHED:
-        return "left half way; resume it from Checklists"
+        return "unfinished; resume it from Checklists"
     if run.status is RunStatus.UNFINISHED:
         return "killed; run `seatrial clean`"
     took = f"after {labels.duration(run.seconds)}" if run.finished else ""
     return took if run.status is RunStatus.FINISHED else f"{run.status} {took}".strip()
 
 
-def detail(item: Item, reader: JournalReader) -> Iterator[Block]:
+def detail(item: OutlineItem, reader: JournalReader) -> Iterator[Block]:
+    """The details pane for a row of the outline."""
     if item.step is None:
         yield from _scenario(item.scenario, reader)
     else:
@@ -158,18 +159,13 @@ def detail(item: Item, reader: JournalReader) -> Iterator[Block]:
 
 
 def layer_table(scenario: ScenarioResult, going: bool) -> Iterator[Line]:
+    """A scenario's verdict in each layer."""
     waiting = going and scenario.finished is None
     for row in layer_rows(scenario):
         pending = waiting and row.verdict is Verdict.NOT_EXECUTED
         text, role = labels.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
-        notes = "" if pending else row.notes
-        yield line(
-            row.title.ljust(17),
-            (text.ljust(15), role),
-            row.checks.ljust(6),
-            (notes, "muted"),
-            hang=38,
-        )
+        notes = "" if pending else row.notes, "muted"
+        yield line(row.title.ljust(17), (text.ljust(15), role), row.checks.ljust(6), notes, hang=38)
 
 
 def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block]:
@@ -191,19 +187,17 @@ def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block
 
 
 def _step(scenario: ScenarioResult, step: StepResult, reader: JournalReader) -> Iterator[Block]:
-    outcome, unsettled = step.outcome, reader.going and step.finished is None
+    outcome, is_unfinished = step.outcome, reader.going and step.finished is None
     state = labels.badge(step.verdict)
-    if unsettled:
-        state = (
-            (f"{labels.RUNNING} running", "accent") if step.started else ("not started", "muted")
-        )
+    if is_unfinished:
+        state = labels.IN_PROGRESS if step.started else ("not started", "muted")
     elif step.kind is Kind.COLLECTOR:
         state = "collected", "muted"
     yield line(state, " ", (step.id, "title"), hang=2)
     cause = outcome.cause and f"cause {outcome.cause}"
     facts = [f"layer {step.layer}", cause, f"tier {scenario.tier_label}", step.suite]
     yield line((" · ".join(filter(None, facts)), "muted"))
-    if not (unsettled or outcome.passed):
+    if not (is_unfinished or outcome.passed):
         yield from paragraph(outcome.message, "strong")
         yield from labelled("remedy", outcome.remedy)
     if outcome.expected or outcome.observed:
@@ -215,21 +209,20 @@ def _step(scenario: ScenarioResult, step: StepResult, reader: JournalReader) -> 
     yield BLANK
     yield from labelled("about", step.description)
     for answer in step.answers:
-        given = f"{answer.outcome.verdict} by {answer.tester}, {labels.moment(answer.time)}"
+        given = f"{answer.outcome.verdict} by {answer.tester}, {labels.format_time(answer.time)}"
         yield from labelled("answer" if answer is step.answers[-1] else "earlier", given)
     for record in step.retries:
         tries = [item.get("failureClass", "passed") for item in record["attempts"]]
         if tries != ["passed"]:
-            yield from labelled(
-                "retry", f"{record['operation']} {record['outcome']}: {', '.join(tries)}"
-            )
+            summary = f"{record['operation']} {record['outcome']}: {', '.join(tries)}"
+            yield from labelled("retry", summary)
     if step.verdict is Verdict.FAIL:
         yield from labelled("rerun", scenario.rerun)
     for path in (*step.evidence, *step.writing):
         if file := reader.evidence_file(path):
             yield BLANK
             yield line(("Evidence ", "strong"), (path.rpartition("/")[2], "muted"))
-            yield from _evidence(file, LIVE_BYTES if unsettled else MOST_BYTES)
+            yield from _evidence(file, LIVE_BYTES if is_unfinished else MOST_BYTES)
 
 
 def _evidence(file: Path, limit: int) -> Iterator[Line]:
@@ -238,16 +231,20 @@ def _evidence(file: Path, limit: int) -> Iterator[Line]:
             skipped = opened.seek(max(0, opened.seek(0, os.SEEK_END) - limit))
             lines = opened.read(limit).rsplit(b"\n", MOST_LINES + 2)
     except OSError as error:
-        yield line((f"It cannot be read: {error.strerror}.", Verdict.FAIL))
+        yield line((f"Cannot read this file: {error.strerror}.", Verdict.FAIL))
         return
     text = b"\n".join(lines[-MOST_LINES - 2 :]).decode(errors="replace")
     # Counted again, since a carriage return also ends a line.
     rows = plain(text).expandtabs().removesuffix("\n").rsplit("\n", MOST_LINES)
     if skipped or len(rows) > MOST_LINES:
         rows = rows[1:] or rows
-        yield line(
-            (f"Only its end is shown and searched here. The rest is in {file}", Verdict.BLOCKED)
-        )
+        yield line((f"Only the end is shown and searched. The rest is in {file}", Verdict.BLOCKED))
     for row in rows:
-        role = "accent" if row.startswith("$ ") else "muted" if row.startswith("held: ") else ""
+        role = (
+            "accent"
+            if row.startswith("$ ")
+            else "muted"
+            if row.startswith(("held: ", "ok: "))
+            else ""
+        )
         yield Line([(row, role)], 4)

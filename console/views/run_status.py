@@ -21,12 +21,13 @@ def status(
     cancelling: bool,
     now: float,
 ) -> list[Line]:
-    """The phases are those of `chosen` while it runs, and else of the first that does."""
+    """The status lines. They show the phases of `chosen`, or of the first running scenario."""
     run = reader.result
     stand_in = " (a stand-in product)" if Tier.REHEARSAL in run.tiers else ""
     tiers = f"  tier {run.tier_label}{stand_in}", "strong"
     if not reader.going:
-        return [line(labels.badge(run.verdict), tiers, (f"  {ending(run)}", "muted")), _tally(run)]
+        result = line(labels.badge(run.verdict), tiers, (f"  {ending(run)}", "muted"))
+        return [result, _check_counts(run)]
     clock = labels.duration(now - (run.started or now))
     if (estimate := _estimate(run, history)) is not None:
         clock += f" of about {labels.duration(estimate)}"
@@ -35,14 +36,14 @@ def status(
     )
     lines = [line((f"{labels.RUNNING} {state}", role), f"  {clock}", tiers)]
     scenarios = list(run.scenarios.values())
-    lines += [_census(scenarios)] if scenarios[1:] else []
+    lines += [_scenario_counts(scenarios)] if scenarios[1:] else []
     running = (each for each in (chosen, *scenarios) if each and is_running(each))
     current = next(running, None) or chosen or scenarios[0]
     return [*lines, _phases(current), _current(run, current, now)]
 
 
 def _estimate(run: RunResult, history: RunHistory) -> float | None:
-    """From each scenario's last pass, shared among as many as have been seen to run at once."""
+    """The sum of the scenarios' last passes, divided by the most that have run at once."""
     scenarios = run.scenarios.values()
     known = [took for s in scenarios if (took := history.estimate(s.id, s.tier)) is not None]
     if len(known) < len(scenarios):
@@ -54,7 +55,7 @@ def _estimate(run: RunResult, history: RunHistory) -> float | None:
     return max(sum(known) / at_once, *known)
 
 
-def _census(scenarios: list[ScenarioResult]) -> Line:
+def _scenario_counts(scenarios: list[ScenarioResult]) -> Line:
     ended = Counter(each.verdict for each in scenarios if each.finished)
     running = sum(map(is_running, scenarios))
     waiting = len(scenarios) - running - ended.total()
@@ -66,11 +67,10 @@ def _census(scenarios: list[ScenarioResult]) -> Line:
     return line(*((f"{sign} {n} {name}  ", role) for n, sign, name, role in counts if n))
 
 
-def _tally(run: RunResult) -> Line:
-    verdicts = [check.verdict for scenario in run.scenarios.values() for check in scenario.checks]
-    counts = [f"{verdicts.count(verdict)} {verdict}" for verdict in Verdict if verdict in verdicts]
+def _check_counts(run: RunResult) -> Line:
+    counts = labels.verdict_counts(c.verdict for s in run.scenarios.values() for c in s.checks)
     place = f"fault {', '.join(run.faults)}" if run.faults else f"target {run.target}"
-    return line((f"Checks: {', '.join(counts)}; {place}", "muted"))
+    return line((f"Checks: {counts}; {place}", "muted"))
 
 
 def _phases(scenario: ScenarioResult) -> Line:
@@ -79,12 +79,8 @@ def _phases(scenario: ScenarioResult) -> Line:
         if steps := [step for step in scenario.counted_steps if step.stage in stages]:
             filled = _BAR * sum(step.finished is not None for step in steps) // len(steps)
             role = "strong" if scenario.stage in stages else "muted"
-            parts += [
-                (f"{name} ", role),
-                ("━" * filled, "accent"),
-                ("┄" * (_BAR - filled), "muted"),
-                (" ", ""),
-            ]
+            bar = ("━" * filled, "accent"), ("┄" * (_BAR - filled), "muted")
+            parts += [(f"{name} ", role), *bar, (" ", "")]
     return line(*parts)
 
 

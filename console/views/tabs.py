@@ -1,4 +1,4 @@
-"""The top bar: the pages and the target, as fully as the width allows."""
+"""The text of the top bar: the pages and the target, shortened to fit."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,6 +11,8 @@ _MARGINS = 2
 
 
 class Tab(NamedTuple):
+    """A page as the top bar shows it."""
+
     mode: str
     key: str
     title: str
@@ -18,8 +20,8 @@ class Tab(NamedTuple):
     running: bool
 
 
-def target_asides(name: str, rehearsal: bool) -> list[Span]:
-    """The fullest first."""
+def target_label_variants(name: str, rehearsal: bool) -> list[Span]:
+    """Labels for the target, longest first."""
     if not rehearsal:
         return [(text, Verdict.BLOCKED) for text in (f"target {name} (real)", f"{name} (real)")]
     brief = name if name.startswith("rehearsal") else f"{name} (stand-in)"
@@ -27,10 +29,10 @@ def target_asides(name: str, rehearsal: bool) -> list[Span]:
 
 
 def top_bar(
-    tabs: Sequence[Tab], asides: Sequence[Span], width: int
+    tabs: Sequence[Tab], target_labels: Sequence[Span], width: int
 ) -> tuple[dict[str, Spans], Span]:
-    """Each tab's text by its mode, and what stands on the right. The target gives way last."""
-    options = [(row, aside) for row in _rows(tabs) for aside in asides]
+    """Each tab's text by its mode, and the target's label. The tabs are shortened first."""
+    options = [(row, aside) for row in _rows(tabs) for aside in target_labels]
     fitting = (
         (row, aside)
         for row, aside in options

@@ -1,4 +1,4 @@
-"""Text with roles in place of markup, so that nothing in it can ever be taken for a style."""
+"""Styled text. Roles replace markup, so that no content can ever be read as a style."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,22 +10,24 @@ from rich.cells import cell_len, set_cell_size
 from ...engine.redaction.escaping import one_line, plain
 
 Span = tuple[str, str]
-"""A text and its role, which the theme gives a style."""
+"""A text and its role. The theme maps each role to a style."""
 Spans = list[Span]
 
 
 def spans(*parts: str | Span) -> Spans:
+    """Make one row from texts, with or without roles, removing control characters."""
     pairs = [(part, "") if isinstance(part, str) else part for part in parts]
     return [(one_line(text), role) for text, role in pairs if text]
 
 
 def width_of(row: Sequence[Span]) -> int:
+    """The width of a row in terminal cells."""
     return sum(cell_len(text) for text, _ in row)
 
 
 @lru_cache(maxsize=1024)
 def fit(text: str, width: int) -> str:
-    """Exactly that wide. IDs differ at both ends, so it is the middle that gives way."""
+    """Pad or cut a text to that width. The middle is cut, since IDs differ at both ends."""
     text = one_line(text)
     if cell_len(text) > width > 4:
         tail = text[len(text) - width // 2 :]
@@ -35,9 +37,13 @@ def fit(text: str, width: int) -> str:
 
 @dataclass(frozen=True)
 class Line:
+    """A line of styled text that can be wrapped to any width."""
+
     parts: Spans
     hang: int = 0
     """The indent of the rows that it wraps onto."""
+    is_verbatim: bool = False
+    """The command line does not wrap it, since it may be copied or searched for."""
 
     @property
     def text(self) -> str:
@@ -58,6 +64,8 @@ class Line:
 
 @dataclass(frozen=True)
 class SideBySide:
+    """Two columns of lines."""
+
     left: Sequence[Line]
     right: Sequence[Line]
 
@@ -76,35 +84,35 @@ Block = Line | SideBySide
 BLANK = Line([])
 
 
-def line(*parts: str | Span, hang: int = 0) -> Line:
-    return Line(spans(*parts), hang)
+def line(*parts: str | Span, hang: int = 0, is_verbatim: bool = False) -> Line:
+    """Make a `Line` from texts, with or without roles."""
+    return Line(spans(*parts), hang, is_verbatim)
 
 
 def heading(text: str) -> Line:
+    """A line in the title style."""
     return line((text, "title"))
 
 
 def paragraph(text: str, role: str = "", indent: int = 0) -> list[Line]:
-    rows = plain(text).expandtabs().split("\n")
+    """The lines of a text, or none if it is empty."""
+    rows = plain(text).expandtabs().split("\n") if text else ()
     return [Line([(" " * indent + row, role)], indent) for row in rows]
 
 
 def labelled(
     label: str, text: str, role: str = "", *, width: int = 10, indent: int = 0
 ) -> list[Line]:
-    """Nothing, if there is no text."""
+    """The lines of a text beside its label, or none if the text is empty."""
+    margin, hang = " " * indent, indent + width
     return [
-        line(
-            " " * indent,
-            (("" if number else label).ljust(width), "muted"),
-            (row, role),
-            hang=indent + width,
-        )
+        line(margin, (("" if number else label).ljust(width), "muted"), (row, role), hang=hang)
         for number, row in enumerate(plain(text).split("\n") if text else ())
     ]
 
 
 def slice_spans(parts: Sequence[Span], start: int, end: int) -> Spans:
+    """The part of a row from character `start` to `end`."""
     found: Spans = []
     at = 0
     for text, role in parts:
@@ -123,7 +131,7 @@ def _row_end(text: str, start: int, room: int, earliest: int) -> int:
     space = text.rfind(" ", start + earliest + 1, end + 1)
     if space > start + room // 3:
         return space
-    # An ID or a path is broken where it has a seam.
+    # An ID or a path is broken after a separator.
     soonest = start + max(earliest, room // 3)
     seams = [text.rfind(seam, soonest, end) + len(seam) for seam in ("__", "/", "-", ".", "=")]
     return next((place for place in seams if place > soonest + 1), end)

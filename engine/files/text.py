@@ -48,6 +48,15 @@ def read_start(path: Path) -> str:
         return ""
 
 
+def peek_text(path: Path, size: int) -> str:
+    """As `read_start`, but for a user's file, in any encoding that `read_text` accepts."""
+    try:
+        raw = _read_bytes(path, size)
+    except InputError:
+        return ""
+    return raw.decode(json.detect_encoding(raw), "replace")
+
+
 def is_too_dense(text: str) -> bool:
     """Whether this JSON or YAML would be huge in memory. Ours has 40 characters per collection."""
     if len(text) <= _SMALL_TEXT:

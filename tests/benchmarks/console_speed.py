@@ -45,7 +45,7 @@ def browse(folder, count):
     with Session(folder, MANY.format(count=count)) as session:
         times = {"first paint, ms": session.wait_for(f"{total} scenarios", " phases, ")}
         times["  CPU ms, until then"] = session.busy_time()
-        session.settle(2)
+        session.pause(2)
         session.key("/q", f" {count} of")
         # What is typed already, the key that is timed, and how many scenarios it leaves.
         for name, before, key, left in (
@@ -55,11 +55,11 @@ def browse(folder, count):
             ("ends a term", "agent=q", "3", count // 5),
         ):
             session.key(f"\x15{before}", f"{before} ")
-            session.rest()
+            session.wait_until_idle()
             began = session.busy_time()
             times[f"filter key that {name}, ms"] = session.key(key, f" {left} of {total}")
             times[f"  CPU ms, when it {name}"] = session.busy_time() - began
-            session.settle(0.2)
+            session.pause(0.2)
         return times
 
 
@@ -72,13 +72,13 @@ def flood(folder, size):
             # Zooming lays the output out anew. Only then does its pane start in column 1.
             for answer in (";1H╭─ Details", ";1H╭─ Steps"):
                 keys.append(session.key("p", answer))
-                session.settle(0.3)
+                session.pause(0.3)
         session.key("2", "Summary")
-        session.settle(1)
+        session.pause(1)
         session.key("3", "Checks: 1 PASS")
-        session.settle(1)
+        session.pause(1)
         session.key("j")
-        session.settle(0.5)
+        session.pause(0.5)
         evidence = session.key("j", "Evidence")
         return {
             "zoom key, median ms": median(keys),

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 SEATRIAL = Path(sys.executable).with_name("seatrial")
-PATIENCE = 60
+TIMEOUT = 60
 STYLES = re.compile(rb"\x1b\[[\d;]*m")
 
 
@@ -39,14 +39,14 @@ class Session:
         self._process.terminate()
         with suppress(OSError):  # it cannot end while its output is unread
             while self._process.poll() is None:
-                self.settle(0.05)
+                self.pause(0.05)
         self._process.wait()
         os.close(self._master)
 
     def wait_for(self, *texts):
         """Milliseconds from the start, or from the last key, until all of these were drawn."""
         # One deadline for all reads: a blinking cursor means that output never stops.
-        give_up, answered = time.perf_counter() + PATIENCE, time.perf_counter()
+        give_up, answered = time.perf_counter() + TIMEOUT, time.perf_counter()
         while not all(text.encode() in STYLES.sub(b"", self._seen) for text in texts):
             if time.perf_counter() > give_up:
                 last = STYLES.sub(b"", self._seen)[-3000:].decode(errors="replace")
@@ -63,17 +63,17 @@ class Session:
         os.write(self._master, keys.encode())
         return self.wait_for(*answers)
 
-    def settle(self, seconds):
+    def pause(self, seconds):
         until = time.perf_counter() + seconds
         while (left := until - time.perf_counter()) > 0:
             self._read(left)
 
-    def rest(self):
-        """Until it has no more to do than to blink its cursor."""
+    def wait_until_idle(self):
+        """Wait until the console does nothing but blink its cursor."""
         before = 0
         while (now := self.busy_time()) - before > 40:
             before = now
-            self.settle(1)
+            self.pause(1)
 
     def busy_time(self):
         """Milliseconds that its main thread has run. Other work on the machine adds little."""

@@ -19,8 +19,9 @@ from ....engine.journal.reader import read_run
 from ....engine.journal.results import rerun_command
 from ....engine.planning.catalog import Entry
 from ....engine.planning.selection import select
+from ....engine.reports.tables import Table
 from ...output.progress import check_line
-from ...output.prompts import Prompts
+from ...output.prompts import ChecklistPrompts
 from ...output.streams import in_background, open_input
 from ...output.terminal import Terminal
 from ...tui.launcher import can_prompt, has_terminal, open_console
@@ -30,16 +31,12 @@ from .. import options
 
 @click.command("checklist")
 @click.argument("name", metavar="[ID]", required=False)
-@click.option("--plain", is_flag=True, help="Ask line by line, and not in the console.")
-@click.option("--new", is_flag=True, help="Start a new run, even if one was left half way.")
-@click.option("--run", metavar="RUN", help="Go on with this run, or correct it.")
+@click.option("--plain", is_flag=True, help="Ask line by line instead of in the console.")
+@click.option("--new", is_flag=True, help="Start a new run, even if one is unfinished.")
+@click.option("--run", metavar="RUN", help="Resume this run, or correct it.")
 @click.option("--export", metavar="FILE", help="Write a blank Markdown form; - is stdout.")
-@click.option(
-    "--import", "filled", type=options.UserPath(), metavar="FILE", help="Record a filled-in form."
-)
-@options.out
-@options.packs
-@options.overrides
+@options.file_option("--import", "filled", help="Record a filled-in form.")
+@options.project
 def command(
     name: str | None,
     plain: bool,
@@ -49,14 +46,14 @@ def command(
     filled: Path | None,
     **given: Any,
 ) -> int:
-    """Walk a manual case, one step at a time. With no ID, list the checklists.
+    """Perform a manual checklist, one step at a time. With no ID, list the checklists.
 
-    Each answer is saved at once, and a run that was left half way goes on where it stopped.
+    Each answer is saved at once, and an unfinished run resumes where it stopped.
     Exits 0 if every step passed, 1 if one failed, 2 for bad input, and otherwise 3.
     """
     request, terminal = options.make_request(given), Terminal.stdout()
-    ways = {"--new": new, "--run": run, "--export": export, "--import": filled, "--plain": plain}
-    used = [option for option, value in ways.items() if value not in (None, False)]
+    modes = {"--new": new, "--run": run, "--export": export, "--import": filled, "--plain": plain}
+    used = [option for option, value in modes.items() if value not in (None, False)]
     if used[1:] and used not in (["--new", "--plain"], ["--run", "--plain"]):
         raise UsageError(f"{used[0]} and {used[1]} cannot be given together.")
     if name is None:
@@ -72,27 +69,29 @@ def command(
         terminal.say(f"Wrote {export}. Nothing has passed until it is filled in and imported.")
         return Exit.PASSED
     if filled:
-        with closing(ChecklistSession(checklist_options, entry)) as walk:
-            import_form(filled, render_for_form(checklist_options, entry), walk)
-        return _closing(request, walk, terminal)
+        with closing(ChecklistSession(checklist_options, entry)) as session:
+            import_form(filled, render_for_form(checklist_options, entry), session)
+        return _print_result(request, session, terminal)
     if in_background(0) or not (plain or can_prompt()):
-        return _unattended(ChecklistSession(checklist_options, entry), terminal)
+        return _print_unattended(ChecklistSession(checklist_options, entry), terminal)
 
-    history = RunHistory.read(checklist_options.out)
-    left = None if new else unfinished_session(history, entry.id)
-    folder = find_run(run, user_path(run), checklist_options.out) if run else left and left.folder
-    with closing(ChecklistSession(checklist_options, entry, folder)) as walk:
+    history = RunHistory.read(out := request.out_folder)
+    unfinished = None if new else unfinished_session(history, entry.id)
+    folder = find_run(run, user_path(run), out) if run else unfinished and unfinished.folder
+    with closing(ChecklistSession(checklist_options, entry, folder)) as session:
         if plain or not has_terminal():
-            Prompts(walk, terminal, open_input(0)).run(walk.suggest_environment(history))
-        elif code := open_console(request, walk=walk):
+            ChecklistPrompts(session, terminal, open_input(0)).run(
+                session.suggest_environment(history)
+            )
+        elif code := open_console(request, session=session):
             return code
-    return _closing(request, walk, terminal)
+    return _print_result(request, session, terminal)
 
 
 def _entry(request: Request, name: str) -> Entry:
     entry, *others = select(request.catalog, [name])
     if others:
-        raise UsageError(f"{name} names {len(others) + 1} scenarios. Walk one at a time.")
+        raise UsageError(f"{name} names {len(others) + 1} scenarios. Name only one.")
     return entry
 
 
@@ -105,35 +104,35 @@ def _list(request: Request, terminal: Terminal) -> int:
         for last in [next(iter(sessions_of(history, entry.id)), None)]
     ]
     if rows:
-        terminal.table([("Checklist", "Last walk", "About"), *rows])
+        terminal.table(Table("", ("Checklist", "Last run", "About"), rows))
     else:
         terminal.say("No loaded pack has a checklist.")
     return Exit.PASSED
 
 
-def _unattended(walk: ChecklistSession, terminal: Terminal) -> int:
-    verdict, tier = Verdict.NOT_EXECUTED, walk.checklist.plan.scenarios[0].tier
-    for task in walk.checklist.steps:
+def _print_unattended(session: ChecklistSession, terminal: Terminal) -> int:
+    verdict, tier = Verdict.NOT_EXECUTED, session.checklist.plan.scenarios[0].tier
+    for task in session.checklist.steps:
         terminal.say(f"{verdict}: {task.id} [{tier}] it needs a tester", verdict=verdict)
     terminal.say("Nobody is at a terminal, so nothing was recorded. See --plain and --export.")
     return Exit.INCOMPLETE
 
 
-def _closing(request: Request, walk: ChecklistSession, terminal: Terminal) -> int:
-    if not walk.result.id:
-        terminal.say("The checklist was not begun, so nothing was recorded.")
+def _print_result(request: Request, session: ChecklistSession, terminal: Terminal) -> int:
+    if not session.result.id:
+        terminal.say("The checklist was not started, so nothing was recorded.")
         return Exit.INCOMPLETE
-    run = read_run(walk.folder)  # the console may have taken it up once more
-    scenario = run.scenarios[walk.checklist.id]
+    run = read_run(session.folder)  # the console may have reopened it
+    scenario = run.scenarios[session.checklist.id]
     terminal.say()
     for step in scenario.checks:
         terminal.say(check_line(step, scenario.tier), verdict=step.verdict)
-    terminal.say(f"\nReports: {walk.folder}")
+    terminal.say(f"\nReports: {session.folder}")
     finished, decision = run.status is RunStatus.FINISHED, request.exit_policy.decide(run)
     again = rerun_command(
         scenario.id, [*request.checklist_options.options, "--run", run.id], walked=True
     )
-    terminal.say(f"To {'correct an answer' if finished else 'go on'}: {again}")
+    terminal.say(f"To {'correct an answer' if finished else 'resume'}: {again}")
     if decision.why:
         terminal.say(f"{decision.why} Exit {decision.code:d}.")
     ending = "" if finished else f", {run.status}"

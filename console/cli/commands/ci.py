@@ -12,13 +12,13 @@ from ....engine.authoring.plan import Plan
 from ....engine.errors import UsageError, suggest
 from ....engine.planning.ci_matrix import ci_matrix, why_no_job
 from ...output.github import append_summary
-from ...output.terminal import Terminal
+from ...output.terminal import Terminal, warn
 from .. import options
 
 
 @click.group("ci")
 def command() -> None:
-    """Lay scenarios out as GitHub Actions jobs."""
+    """Split scenarios into GitHub Actions jobs."""
 
 
 @command.command("matrix")
@@ -26,26 +26,20 @@ def command() -> None:
 @options.target
 @options.planning
 @options.timings
-@click.option(
+@options.list_option(
     "--runner",
     "runners",
     metavar="NEED=LABELS",
-    multiple=True,
-    help="Your runner for a need, such as nvidia-gpu=self-hosted,a100.",
+    help="Your runner for a need: nvidia-gpu=a100,linux.",
 )
 @click.option(
     "--jobs",
     "most",
     type=click.IntRange(min=1),
     metavar="N",
-    help="The most jobs for each kind of runner.  [one a scenario]",
+    help="The most jobs for each kind of runner.  [one per scenario]",
 )
-@click.option(
-    "--without",
-    metavar="NEED",
-    multiple=True,
-    help="Leave out the scenarios with this need, which none of your runners meets.",
-)
+@options.list_option("--without", metavar="NEED", help="Leave out the scenarios with this need.")
 @click.option(
     "--plan",
     "plan_file",
@@ -73,7 +67,7 @@ def matrix(
     rehearsal = request.target.rehearsal
     selected = request.plan(all_by_default=True).scenarios
     reasons = {s.id: why_no_job(entries[s.id], s, rehearsal, without) for s in selected}
-    _name_left_out(reasons)
+    _report_left_out(reasons)
     if not (kept := [scenario for scenario in selected if not reasons[scenario.id]]):
         raise UsageError("None of the selected scenarios can run in a job.")
     labels = _labels(runners, sorted({need for scenario in kept for need in scenario.runner}))
@@ -83,7 +77,7 @@ def matrix(
     Terminal.stdout().json(jobs)
 
 
-def _name_left_out(reasons: Mapping[str, str]) -> None:
+def _report_left_out(reasons: Mapping[str, str]) -> None:
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for id, reason in reasons.items():
         if reason:
@@ -112,6 +106,5 @@ def _labels(runners: Sequence[str], needs: Sequence[str]) -> dict[str, list[str]
         if not labels[need]:
             raise UsageError(f"--runner takes NEED=LABELS, such as nvidia-gpu=a100, not {text!r}.")
         if need not in needs:
-            warning = f"Warning: no selected scenario needs {need!r}. {suggest(need, needs)}"
-            Terminal.stderr().say(warning)
+            warn(f"no selected scenario needs {need!r}. {suggest(need, needs)}")
     return labels

@@ -21,24 +21,16 @@ from .. import options
 
 @click.command("clean")
 @click.argument("run", required=False)
-@click.option(
-    "--target",
-    "targets",
-    metavar="TARGET",
-    multiple=True,
-    help="Only runs on this target. A rehearsal://DIR is then removed as well.",
-)
-@options.out
-@options.packs
-@options.overrides
+@options.target_option("Only the runs on this target. A rehearsal://DIR is removed as well.")
+@options.project
 def command(run: str | None, **given: Any) -> int:
     """Finish the cleanup that killed runs left, from any folder. RUN is an ID or a folder.
 
-    A run that is still going is left alone, and a kept one goes only when it is named.
+    A run that is still going is left alone, and a kept one is removed only if you name it.
     Exits 1 if something could not be removed.
     """
     terminal, stop, events = Terminal.stdout(), Cancellation(), list[CleanEvent]()
-    terminal.must_go_on = True
+    terminal.ignores_write_errors = True
     with stop.on_signals():
         for event in clean(Request(**given), run, stop):
             events.append(event)

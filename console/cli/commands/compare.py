@@ -11,7 +11,6 @@ from ....engine.journal.reader import read_run
 from ....engine.reports.comparison import comparison_tables
 from ....engine.reports.tables import markdown_page
 from ...output.github import append_summary
-from ...output.tables import print_tables
 from ...output.terminal import Terminal
 from .. import options
 
@@ -32,6 +31,6 @@ def command(before: str, after: str, as_json: bool, **given: Any) -> int:
     if as_json:
         Terminal.stdout().json(comparison.document())
     else:
-        print_tables(comparison_tables(comparison))
+        Terminal.stdout().tables(comparison_tables(comparison))
     append_summary(lambda _: markdown_page(comparison_tables(comparison)))
     return comparison.exit_code

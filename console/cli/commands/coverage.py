@@ -10,16 +10,13 @@ from ....engine.reports.coverage import coverage_tables
 from ....engine.reports.gaps import NO_PARITY
 from ....engine.reports.tables import markdown_page
 from ...output.github import append_summary
-from ...output.tables import print_tables
-from ...output.terminal import Terminal
+from ...output.terminal import Terminal, warn
 from .. import options
 
 
 @click.command("coverage")
 @options.parity_map
-@options.out
-@options.packs
-@options.overrides
+@options.project
 @click.option("--markdown", is_flag=True, help="Print it as Markdown.")
 @options.as_json
 def command(markdown: bool, as_json: bool, **given: Any) -> int:
@@ -32,11 +29,11 @@ def command(markdown: bool, as_json: bool, **given: Any) -> int:
     history = RunHistory.read(request.out_folder)
     for run in history.runs:
         if run.damage:
-            Terminal.stderr().say(f"Warning: a run is left out. {run.damage}")
+            warn(f"a run is left out. {run.damage}")
     if parity["map"] and (parity["errors"] or parity["warnings"]):
-        Terminal.stderr().say(
-            f"Warning: {parity['map']} has {parity['errors']} errors and {parity['warnings']} "
-            "warnings. Every assertion is counted all the same. See `seatrial parity check`."
+        warn(
+            f"{parity['map']} has {parity['errors']} errors and {parity['warnings']} warnings. "
+            "Every assertion is still counted. See `seatrial parity check`."
         )
     coverage = Coverage(request.catalog, history)
     tables = list(coverage_tables(coverage, parity))
@@ -45,6 +42,6 @@ def command(markdown: bool, as_json: bool, **given: Any) -> int:
     elif markdown:
         Terminal.stdout().say(markdown_page(tables).rstrip())
     else:
-        print_tables(tables)
+        Terminal.stdout().tables(tables)
     append_summary(lambda _: markdown_page(tables))
     return 0

@@ -19,7 +19,7 @@ from .. import options
 @options.out
 @options.as_json
 def command(as_json: bool, **given: Any) -> int:
-    """Say what a target can run now, and what would unblock the rest. This changes nothing.
+    """Show what a target can run now, and what would unblock the rest. This changes nothing.
 
     Exits 0 if every selected scenario can start, and 3 if one cannot.
     """
@@ -34,9 +34,8 @@ def command(as_json: bool, **given: Any) -> int:
     if as_json:
         terminal.json({"target": target.name, "scenarios": [_document(item) for item in found]})
     else:
-        terminal.say(
-            f"Target {target.name}{' (a stand-in)' if target.rehearsal else ''}", bold=True
-        )
+        kind = " (a stand-in)" if target.rehearsal else ""
+        terminal.say(f"Target {target.name}{kind}", bold=True)
         _show(terminal, found)
         ready = sum(not item.unmet for item in found)
         terminal.say(f"\n{ready} of {len(found)} scenarios can start. None was run.")
@@ -47,10 +46,9 @@ def command(as_json: bool, **given: Any) -> int:
 
 
 def _show(terminal: Terminal, found: list[Diagnosis]) -> None:
-    """Each scenario with its reason codes, and then each problem and each remedy once."""
+    """Print each scenario with its reason codes, and then each problem and remedy once."""
     facts = {f"{name} {value}" for item in found for name, value in item.found.items()}
-    if facts:
-        terminal.field("found", ", ".join(sorted(facts)))
+    terminal.fields(found=", ".join(sorted(facts)))
     terminal.say()
     problems: dict[str, dict[str, set[str]]] = {}
     for item in found:
@@ -66,9 +64,7 @@ def _show(terminal: Terminal, found: list[Diagnosis]) -> None:
         for problem in own:
             terminal.field("problem", problem)
         count = len({scenario for scenarios in own.values() for scenario in scenarios})
-        terminal.field("affects", f"{count} of these scenarios")
-        if remedy:
-            terminal.field("remedy", remedy)
+        terminal.fields(affects=f"{count} of these scenarios", remedy=remedy)
 
 
 def _document(item: Diagnosis) -> Json:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ....engine.enums import Json, RunStatus, Verdict
+from ....engine.enums import Json, RunStatus
 from ....engine.errors import UsageError
 from ....engine.frontend.prune import old_runs, plan_removal, remove
 from ....engine.history.flaky import FlakyCheck, PassedOnRetry, flaky_checks, passes_on_retry
@@ -17,7 +17,6 @@ from ....engine.journal.writer import shorten
 from ....engine.planning.selection import matches
 from ....engine.reports.documents import SCHEMA_VERSION, timestamp
 from ....engine.reports.tables import Table, list_briefly
-from ...output.tables import print_tables
 from ...output.terminal import Terminal
 from ...views import labels
 from .. import options
@@ -30,14 +29,11 @@ from .. import options
     "--limit", type=click.IntRange(1, MAX_RUNS), default=20, help="List this many runs.  [20]"
 )
 @click.option("--prune", is_flag=True, help="Remove old runs, by --keep and --older-than.")
-@click.option("--keep", type=click.IntRange(1), metavar="N", help="Leave the newest N.")
+@click.option("--keep", type=click.IntRange(1), metavar="N", help="Keep the newest N runs.")
 @click.option(
-    "--older-than",
-    type=click.FloatRange(0, min_open=True),
-    metavar="DAYS",
-    help="Leave those that are newer.",
+    "--older-than", type=click.FloatRange(0, min_open=True), metavar="DAYS", help="Keep newer runs."
 )
-@click.option("--dry-run", is_flag=True, help="Say what --prune would remove.")
+@click.option("--dry-run", is_flag=True, help="Show what --prune would remove.")
 @options.as_json
 def command(
     scenarios: Sequence[str],
@@ -49,8 +45,8 @@ def command(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """List earlier runs, flaky checks and late passes. SCENARIOS are IDs, aliases or globs."""
-    out = options.make_request(given).out_folder
+    """List earlier runs, flaky checks and retried steps. SCENARIOS are IDs, aliases or globs."""
+    out, terminal = options.make_request(given).out_folder, Terminal.stdout()
     if prune != bool(keep or older_than) or (dry_run and not prune) or math.isnan(older_than or 0):
         raise UsageError("To remove runs, give --prune with --keep N, --older-than DAYS or both.")
     if prune and scenarios:
@@ -58,28 +54,28 @@ def command(
     if prune:
         _prune(out, keep, older_than, dry_run, as_json)
         return 0
-    runs = list(_of(RunHistory.read(out).runs, scenarios))
+    runs = list(_matching(RunHistory.read(out).runs, scenarios))
     if scenarios and not runs:
         raise UsageError(f"No run in {out} has a scenario that matches {list_briefly(scenarios)}.")
     oldest_first = [run.result for run in reversed(runs)]
-    flaky, late = flaky_checks(oldest_first), passes_on_retry(oldest_first)
+    flaky, retried = flaky_checks(oldest_first), passes_on_retry(oldest_first)
     if as_json:
         Terminal.stdout().json(
             {
                 "schema_version": SCHEMA_VERSION,
                 "runs": [_run_document(run) for run in runs[:limit]],
                 "flaky": [_flaky_document(each) for each in flaky],
-                "late_passes": [asdict(each) for each in late],
+                "late_passes": [asdict(each) for each in retried],
             }
         )
     elif runs:
-        print_tables([_runs_table(runs, limit), _flaky_table(flaky), _late_table(late)])
+        terminal.tables([_runs_table(runs, limit), _flaky_table(flaky), _retried_table(retried)])
     else:
-        Terminal.stdout().say(f"There is no run in {out} yet.")
+        terminal.say(f"There is no run in {out} yet.")
     return 0
 
 
-def _of(runs: list[PastRun], patterns: Sequence[str]) -> Iterator[PastRun]:
+def _matching(runs: list[PastRun], patterns: Sequence[str]) -> Iterator[PastRun]:
     for run in runs:
         named = {
             name: scenario
@@ -130,7 +126,7 @@ def _runs_table(runs: list[PastRun], limit: int) -> Table:
     rows = [
         [
             run.folder.name,
-            labels.moment(run.result.started),
+            labels.format_time(run.result.started),
             "running" if run.going else "unreadable" if run.damage else run.result.verdict,
             run.result.tier_label,
             labels.duration(run.result.seconds) if run.result.finished else "",
@@ -144,8 +140,7 @@ def _runs_table(runs: list[PastRun], limit: int) -> Table:
 
 def _about(run: PastRun) -> Iterator[str]:
     result, scenarios = run.result, list(run.result.scenarios.values())
-    verdicts = [scenario.verdict for scenario in scenarios]
-    counts = ", ".join(f"{verdicts.count(each)} {each}" for each in Verdict if each in verdicts)
+    counts = labels.verdict_counts(scenario.verdict for scenario in scenarios)
     yield scenarios[0].id if len(scenarios) == 1 else f"scenarios: {counts}"
     if result.status is not RunStatus.FINISHED and not run.going:
         yield result.status
@@ -157,43 +152,38 @@ def _about(run: PastRun) -> Iterator[str]:
 
 def _flaky_table(found: list[FlakyCheck]) -> Table:
     rows = [
-        [
-            flaky.scenario,
-            flaky.id,
-            flaky.tier,
-            "".join(labels.SIGNS[verdict] for _, verdict in flaky.results[-20:]),
-            shorten(flaky.message, 120),
-        ]
+        [flaky.scenario, flaky.id, flaky.tier, signs, shorten(flaky.message, 120)]
         for flaky in found
+        for signs in ["".join(labels.SIGNS[verdict] for _, verdict in flaky.results[-20:])]
     ]
     what = "both passed and failed on one target, with no change of build on record."
     headings = ["Scenario", "Check", "Tier", "Oldest first", "Last failure"]
     return Table("Flaky checks", headings, rows, [f"{'Each' if found else 'None'} has {what}"])
 
 
-def _late_table(found: list[PassedOnRetry]) -> Table:
+def _retried_table(found: list[PassedOnRetry]) -> Table:
     rows = [[x.scenario, x.id, x.tier, len(x.late_in), x.passes, x.late_in[-1]] for x in found]
     headings = ["Scenario", "Step", "Tier", "Retried", "Passes", "Last retried in"]
     note = f"{'Each' if found else 'Nothing'} has needed a retry to pass."
-    return Table("Late passes", headings, rows, [note])
+    return Table("Passed on retry", headings, rows, [note])
 
 
 def _prune(out: Path, keep: int | None, days: float | None, dry_run: bool, as_json: bool) -> None:
     old, foreign = old_runs(out, keep, days), dict[str, list[str]]()
-    lines = Terminal.stderr() if as_json else Terminal.stdout()
+    terminal = Terminal.for_messages(as_json)
     for run in old:
         if run.why_kept:
-            lines.say(f"Left {run.folder.name}: {run.why_kept}.")
+            terminal.say(f"Left {run.folder.name}: {run.why_kept}.")
             continue
-        removal, but = plan_removal(run), ""
+        removal, exception = plan_removal(run), ""
         if not dry_run:
             remove(removal)
         if removal.foreign:
             names = foreign[run.folder.name] = [str(path) for path in removal.foreign]
-            but = f", except what seatrial did not write: {list_briefly(names)}"
-        lines.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}{but}")
+            exception = f", except what seatrial did not write: {list_briefly(names)}"
+        terminal.say(f"{'Would remove' if dry_run else 'Removed'} {run.folder}{exception}")
     if not old:
-        lines.say(f"No run in {out} is that old.")
+        terminal.say(f"No run in {out} is that old.")
     if as_json:
         Terminal.stdout().json(
             {

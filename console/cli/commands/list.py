@@ -6,6 +6,7 @@ import click
 
 from ....engine.enums import Json
 from ....engine.planning.catalog import Entry
+from ....engine.reports.tables import Table
 from ...output.terminal import Terminal
 from .. import options
 
@@ -28,14 +29,16 @@ def command(as_json: bool, show_faults: bool, **given: Any) -> None:
         if as_json:
             terminal.json([{key: getattr(fault, key) for key in _FAULT_KEYS} for fault in faults])
         else:
-            terminal.table([("Fault", "What it does"), *((f.name, f.description) for f in faults)])
+            terminal.table(
+                Table("", ("Fault", "What it does"), [(f.name, f.description) for f in faults])
+            )
     elif as_json:
-        terminal.json([_row(entry) for entry in entries])
+        terminal.json([_document(entry) for entry in entries])
     else:
-        terminal.table([("Scenario", "Also called", "Suites"), *map(_cells, entries)])
+        terminal.table(Table("", ("Scenario", "Also called", "Suites"), [*map(_cells, entries)]))
 
 
-def _row(entry: Entry) -> Json:
+def _document(entry: Entry) -> Json:
     return {
         "id": entry.id,
         "pack": entry.pack.name,

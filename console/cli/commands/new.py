@@ -9,12 +9,10 @@ import click
 
 from ....engine.errors import UsageError
 from ....engine.planning.loader import load_installed_packs
-from ...output.files import require_writable, write_whole
+from ...output.files import require_writable, write_file
 from ...output.terminal import Terminal
 from .. import options
 from ..templates import MANIFEST, PACK
-
-_force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
 
 @click.group("new")
@@ -24,10 +22,10 @@ def command() -> None:
 
 @command.command("pack")
 @click.argument("name", type=options.UserPath())
-@_force
+@options.force
 def pack_command(name: Path, force: bool) -> None:
     """Write NAME.py: a pack with a scenario, two checks, and a fault for each."""
-    path, word = _named(name, (".py",))
+    path, word = _path_and_id(name, (".py",))
     if word in (pack.name for pack in load_installed_packs()):
         raise UsageError(f"An installed pack is called {word}. Choose another name.")
     where = f"--pack {shlex.quote(str(path))}"
@@ -37,28 +35,30 @@ def pack_command(name: Path, force: bool) -> None:
 
 @command.command("manifest")
 @click.argument("name", type=options.UserPath())
-@_force
+@options.force
 def manifest_command(name: Path, force: bool) -> None:
     """Write NAME.yaml: OpenClaw on NVIDIA's hosted models, with the other choices as comments."""
-    path, word = _named(name, (".yaml", ".yml"))
+    path, word = _path_and_id(name, (".yaml", ".yml"))
     file = shlex.quote(str(path))
     commands = [f"validate {file}", f"apply {file} --target rehearsal"]
     _write(path, MANIFEST.replace("NAME", word), commands, force)
 
 
-def _named(name: Path, suffixes: Sequence[str]) -> tuple[Path, str]:
-    """The file, and the word by which its content is called."""
+def _path_and_id(name: Path, suffixes: Sequence[str]) -> tuple[Path, str]:
+    """The file to write, and the name that the pack or manifest in it gets."""
     has_suffix = name.suffix.lower() in suffixes
     stem = name.stem if has_suffix else name.name
     word = re.sub("[^a-z0-9]+", "-", stem.lower()).strip("-")
     if not re.fullmatch("[a-z].{0,59}", word):
-        raise UsageError(f"{stem!r} is no name. Begin with a letter, and keep to 60 characters.")
+        raise UsageError(
+            f"{stem!r} cannot be a name. Start with a letter; use up to 60 characters."
+        )
     return name if has_suffix else name.with_name(name.name + suffixes[0]), word
 
 
 def _write(path: Path, text: str, commands: Sequence[str], force: bool) -> None:
     require_writable(path, replaceable=force)
-    write_whole(path, text)
+    write_file(path, text)
     terminal = Terminal.stdout()
     terminal.say(f"Wrote {path}. Try:")
     for words in commands:

@@ -26,13 +26,12 @@ from ....engine.parity.validation import check_map
 from ....engine.redaction.escaping import one_line
 from ....engine.reports.layers import TIER_MEANINGS
 from ....engine.reports.tables import Table, list_briefly, markdown_page
-from ...output.files import require_earlier_output, write_whole
+from ...output.files import require_earlier_output, write_file
 from ...output.github import append_summary
-from ...output.tables import print_tables
 from ...output.terminal import Terminal
 from .. import options
 
-_MOST_ALIKE = 3
+_MOST_REPEATS = 3
 _MOST_ROWS = 200
 
 
@@ -43,13 +42,8 @@ def command() -> None:
 
 @command.command("check")
 @click.argument("file", type=options.UserPath())
-@click.option(
-    "--inventory",
-    type=options.UserPath(),
-    metavar="FILE",
-    help="The messages that the scripts really hold.",
-)
-@click.option("--strict", is_flag=True, help="Refuse off-list words, and anything left out.")
+@options.file_option("--inventory", help="The messages that the scripts really contain.")
+@click.option("--strict", is_flag=True, help="Refuse unknown values and missing entries.")
 @options.as_json
 def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> int:
     """Validate a parity map. Exits 0 if it is valid, 1 if not, and 2 if it cannot be read."""
@@ -70,15 +64,15 @@ def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> in
             }
         )
         return Exit.FAILED if errors else Exit.PASSED
-    alike, said = Counter(problem.message for problem in problems), Counter[str]()
+    totals, seen = Counter(problem.message for problem in problems), Counter[str]()
     for problem in problems:
-        said[problem.message] += 1
-        if problem.is_error or said[problem.message] <= _MOST_ALIKE:
-            more = alike[problem.message] - _MOST_ALIKE
-            last = not problem.is_error and said[problem.message] == _MOST_ALIKE and more > 0
+        seen[problem.message] += 1
+        if problem.is_error or seen[problem.message] <= _MOST_REPEATS:
+            more = totals[problem.message] - _MOST_REPEATS
+            last = not problem.is_error and seen[problem.message] == _MOST_REPEATS and more > 0
             stdout.say(
                 f"{file}:{problem.line}: {'error' if problem.is_error else 'warning'}: "
-                f"{problem.message}{f' So on {more} later lines.' if last else ''}"
+                f"{problem.message}{f' Also on {more} later lines.' if last else ''}"
             )
     tally = ", ".join(
         f"{count} {shorten(one_line(status), 80)}" for status, count in counts.items()
@@ -93,9 +87,7 @@ def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> in
 @command.command("record")
 @click.argument("script", type=options.UserPath())
 @click.argument("log", type=options.UserPath())
-@click.option(
-    "--secret", "secrets", multiple=True, metavar="NAME", help="Redact this variable's value too."
-)
+@options.list_option("--secret", "secrets", metavar="NAME", help="Also redact this variable.")
 def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
     """Run a legacy script on this machine, and write its markers to LOG. Exits as it does."""
     from ....engine.frontend.legacy_script import record_script
@@ -107,20 +99,18 @@ def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
 
     require_earlier_output(log, "(?:PASS|FAIL|SKIP): ", "an earlier log of markers")
     if log.is_file():
-        write_whole(log, "")  # so that an older pass does not outlast an error
+        write_file(log, "")  # so that an older pass does not outlast an error
     exit_code, markers = record_script(str(script), secrets, show)
     if markers is None:
         Terminal.stderr().say("Error: the output was too long to keep, so a FAIL may be lost.")
         return Exit.FAILED
-    write_whole(log, markers)
+    write_file(log, markers)
     return exit_code
 
 
 @command.command("compare")
 @click.option("--script", required=True, metavar="NAME", help="The script's name in the map.")
-@click.option(
-    "--legacy", required=True, type=options.UserPath(), metavar="LOG", help="What it printed."
-)
+@options.file_option("--legacy", required=True, metavar="LOG", help="What the script printed.")
 @click.option(
     "--scenario",
     "--run",
@@ -129,19 +119,10 @@ def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
     metavar="RUN",
     help="A run's ID or folder, or a log of PASS and FAIL lines.",
 )
-@click.option(
-    "--map",
-    "--parity-map",
-    "parity_map",
-    type=options.UserPath(),
-    metavar="FILE",
-    help="The parity map.  [the setting parity_map]",
-)
-@click.option("--strict", is_flag=True, help="Exit 1, and not 3, where evidence is lacking.")
-@click.option("--report", type=options.UserPath(), metavar="FILE", help="Write the JSON there too.")
-@options.out
-@options.packs
-@options.overrides
+@options.file_option("--map", "--parity-map", "parity_map", help="The parity map.  [parity_map]")
+@click.option("--strict", is_flag=True, help="Exit 1 instead of 3 if evidence is missing.")
+@options.file_option("--report", help="Write the JSON there too.")
+@options.project
 @options.as_json
 def compare(
     script: str,
@@ -161,7 +142,7 @@ def compare(
         report, as_json = None, True
     if report:
         require_earlier_output(report, json_with("script", "bucket"), "an earlier comparison")
-        write_whole(report, "")  # so that no older agreement outlasts an error
+        write_file(report, "")  # so that no older pass outlasts an error
     request = options.make_request(given)
     if not (path := request.parity_map or request.settings.values["parity_map"]):
         raise UsageError("Give a parity map with --map FILE, or the setting parity_map.")
@@ -173,11 +154,11 @@ def compare(
         results = comparison.results_of_run(read_run(find_run(run, place, request.out_folder)))
     found = comparison.compare(entry, Classifier(request.catalog), markers, results, strict=strict)
     if report:
-        write_whole(report, json.dumps(found, indent=2) + "\n")
+        write_file(report, json.dumps(found, indent=2) + "\n")
     if as_json:
         Terminal.stdout().json(found)
     else:
-        print_tables(_tables(found))
+        Terminal.stdout().tables(_tables(found))
     append_summary(lambda _: markdown_page(_tables(found)))
     return found["exit_code"]
 
@@ -187,7 +168,7 @@ def _mode(strict: bool) -> str:
 
 
 def _tables(found: Json) -> Iterator[Table]:
-    outcomes, apart = found["outcomes"], found["divergence"]
+    outcomes, diverging = found["outcomes"], found["divergence"]
     rows = [
         [
             shorten(each["id"], 120),
@@ -197,20 +178,20 @@ def _tables(found: Json) -> Iterator[Table]:
             each["layer"],
             shorten(each["messages"][0], 120),
         ]
-        for each in apart[:_MOST_ROWS]
+        for each in diverging[:_MOST_ROWS]
     ]
     if rows:
         headings = ["Check", "Legacy", "Run", "Result", "Layer", "Legacy message"]
-        lacking = [e["in_scenarios"] for e in apart if e["scenario"] == comparison.MISSING]
+        lacking = [e["in_scenarios"] for e in diverging if e["scenario"] == comparison.MISSING]
         elsewhere = list_briefly(name for name in lacking if name != "*")
         notes = [f"Some checks count only in the scenarios {elsewhere}."] if elsewhere else []
-        notes += [f"--json lists all {len(apart)}."] if apart[_MOST_ROWS:] else []
+        notes += [f"--json lists all {len(diverging)}."] if diverging[_MOST_ROWS:] else []
         yield Table("Divergence", headings, rows, notes)
     if others := found["other_legacy_failures"]:
         yield Table("Other legacy failures", ["Message"], [[text] for text in others[:_MOST_ROWS]])
     notes = [
         f"Exit {found['exit_code']:d} ({_mode(found['strict'])}): {found['note']}.",
-        f"{len(outcomes) - len(apart)} of {len(outcomes)} checks pass on both sides, at tier "
+        f"{len(outcomes) - len(diverging)} of {len(outcomes)} checks pass on both sides, at tier "
         f"{', '.join(found['tiers']) or 'none'}.",
     ]
     if Tier.REHEARSAL in found["tiers"]:

@@ -1,13 +1,17 @@
 """`seatrial plan`"""
 
+import textwrap
 from typing import Any
 
 import click
 
 from ....engine.frontend import Request
-from ...output.plan import show_plan
 from ...output.terminal import Terminal
+from ...views.plan import overview, phases_view
+from ...views.text import BLANK
 from .. import options
+
+_WIDTH, _LABEL = 100, 14
 
 
 @click.command("plan")
@@ -23,8 +27,15 @@ def command(as_json: bool, **given: Any) -> None:
 
 
 def preview(request: Request, as_json: bool) -> None:
-    document = request.plan().document()
+    """Print the request's plan, as text or as JSON."""
+    plan, terminal = request.plan().document(), Terminal.stdout()
     if as_json:
-        Terminal.stdout().json(document)
-    else:
-        show_plan(Terminal.stdout(), document)
+        terminal.json(plan)
+        return
+    for scenario in plan["scenarios"]:
+        terminal.say(scenario["id"], bold=True)
+        for label, text in overview(scenario):
+            if text:
+                terminal.field(label, textwrap.fill(text, _WIDTH - _LABEL - 3), width=_LABEL)
+        terminal.lines([*phases_view(scenario, in_pane=False), BLANK], _WIDTH)
+    terminal.say("This is a preview. Nothing was run, and nothing has passed.")

@@ -16,15 +16,9 @@ from .. import options
 @click.command("prove")
 @options.selection
 @options.out
-@click.option(
-    "--target",
-    "targets",
-    metavar="TARGET",
-    multiple=True,
-    help="A real one, for a pack that has no rehearsal.  [rehearsal, if any pack has one]",
-)
-@click.option("--fault", "only", metavar="NAME", multiple=True, help="Run only these faults.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [the cores, and one]")
+@options.target_option("A real target, for a pack without a rehearsal.  [rehearsal]")
+@options.list_option("--fault", "only", metavar="NAME", help="Run only these faults.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [cores + 1]")
 @options.as_json
 def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:
     """Break the rehearsal in every known way, and show which checks notice.
@@ -34,31 +28,30 @@ def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any
     """
     prover = make_prover(options.make_request(given), only)
     rehearsal = prover.target.rehearsal
-    stdout, stop = Terminal.stdout(), Cancellation()
-    lines = Terminal.stderr() if as_json else stdout
-    lines.must_go_on = True
+    terminal, stop = Terminal.for_messages(as_json), Cancellation()
+    terminal.ignores_write_errors = True
     runs = "rehearsals" if rehearsal else f"runs on {prover.target.name}"
-    lines.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
+    terminal.say(f"{prover.size} {runs}: each scenario as it is, and then each fault.")
     with stop.on_signals():
         for trial in prover.run((jobs or (os.cpu_count() or 1) + 1) if rehearsal else 1, stop):
-            _show(lines, trial)
+            _show_trial(terminal, trial)
     if stop.status:
         return Exit.of(stop.status)
     proof = prover.proof
-    _close(lines, proof)
+    _show_totals(terminal, proof)
     for pack, scenarios in proof.blocked.items():
         again = f"seatrial prove --where pack={pack}{' --target local' if rehearsal else ''}"
         why = "has no rehearsal" if rehearsal else "is proven only as a rehearsal"
         said = f"{pack} {why}, so nothing was proven of {len(scenarios)} of its scenarios"
-        lines.say(f"BLOCKED: {said}. Run: {again}", verdict=Verdict.BLOCKED)
+        terminal.say(f"BLOCKED: {said}. Run: {again}", verdict=Verdict.BLOCKED)
     if as_json:
-        stdout.json(_document(proof))
+        Terminal.stdout().json(_document(proof))
     if proof.problems or proof.unproven_checks:
         return Exit.FAILED
     return Exit.INCOMPLETE if proof.blocked or not proof.trials else Exit.PASSED
 
 
-def _show(terminal: Terminal, trial: Trial) -> None:
+def _show_trial(terminal: Terminal, trial: Trial) -> None:
     name = trial.fault.name if trial.fault else trial.scenario
     if trial.problem:
         word = "MISSED" if trial.fault else "BROKEN"
@@ -71,7 +64,7 @@ def _show(terminal: Terminal, trial: Trial) -> None:
         terminal.say(f"caught: {name}, by {', '.join(trial.caught_by)}")
 
 
-def _close(terminal: Terminal, proof: Proof) -> None:
+def _show_totals(terminal: Terminal, proof: Proof) -> None:
     terminal.say()
     for name in proof.unproven_checks:
         terminal.say(f"UNPROVEN: {name}: no fault makes it fail", verdict=Verdict.FAIL)
@@ -82,7 +75,7 @@ def _close(terminal: Terminal, proof: Proof) -> None:
     terminal.say(f"{summary}.", bold=True)
     if proof.problems:
         names = (trial.fault.name if trial.fault else trial.scenario for trial in proof.problems)
-        terminal.say(f"Not as they must be: {', '.join(names)}.")
+        terminal.say(f"Failed: {', '.join(names)}.")
 
 
 def _document(proof: Proof) -> Json:

@@ -18,8 +18,8 @@ from ....engine.journal.reader import JournalReader, read_run
 from ....engine.reports.documents import result_document
 from ....engine.reports.folders import was_refused
 from ....engine.reports.writer import report_files, rewrite_reports
-from ...output.files import require_earlier_output, write_whole
-from ...output.terminal import Terminal
+from ...output.files import require_earlier_output, write_file
+from ...output.terminal import Terminal, warn
 from .. import options
 
 _FILES = {
@@ -37,14 +37,10 @@ _RESULT = json_with("run_id", "verdict", "status", "tiers")
     "--format", "kind", type=options.choice(*_FILES), help="Which report to print.  [summary]"
 )
 @click.option("--release", is_flag=True, help="Join any number of runs in a pack's release report.")
-@click.option(
-    "-o", "--output", type=options.UserPath(), metavar="FILE", help="Write it there; - is stdout."
-)
-@click.option("--force", is_flag=True, help="Replace that file, whatever it holds.")
+@options.output
+@options.force
 @options.parity_map
-@options.out
-@options.packs
-@options.overrides
+@options.project
 @options.as_json
 def command(
     runs: Sequence[str],
@@ -66,37 +62,35 @@ def command(
     output = None if output == STDOUT else output
     if release:
         text = _release_report(request, runs)
-        # A pack words its own report, so an earlier one is known by its title.
+        # Each pack has its own format, so an earlier report is recognised by its title.
         title = re.escape(text.lstrip().partition("\n")[0])
-        _deliver(text, output, rf"\s*{title}\n", force)
+        _write_report(text, output, rf"\s*{title}\n", force)
         return 0
     if len(runs) > 1:
         raise UsageError("Give one run. `seatrial merge` joins shards, and `compare` compares two.")
     reader = JournalReader(_folders(request, runs)[0].resolve())
     reader.catch_up()
-    run, folder = (
-        reader.result if reader.result.id else read_run(reader.folder),
-        reader.folder,
-    )
+    folder = reader.folder
+    run = reader.result if reader.result.id else read_run(folder)
     if was_refused(out := user_path(runs[0]) if runs else request.out_folder):
-        Terminal.stderr().say(
-            f"Warning: the last run in {out} was refused. This is the earlier run {run.id}."
-        )
-    # A run keeps the map that it was made with, whatever the settings have come to name.
+        warn(f"the last run in {out} was refused. This is the earlier run {run.id}.")
+    # A run keeps the parity map that it was made with, even if the settings now name another.
     files = report_files(run, folder, request.parity if request.parity_map else None)
     if reader.alive:
-        Terminal.stderr().say(f"The run {run.id} is still going, so its files are left to it.")
+        Terminal.stderr().say(
+            f"The run {run.id} is still going, so its reports were not rewritten."
+        )
     elif error := rewrite_reports(run, folder, files):
-        Terminal.stderr().say(f"Warning: cannot write to {folder}: {error.strerror}.")
+        warn(f"cannot write to {folder}: {error.strerror}.")
     else:
         Terminal.stderr().say(f"Reports: {folder}")
     if as_json and not output:
         Terminal.stdout().json(result_document(run))
     elif as_json:
-        _deliver(json.dumps(result_document(run), indent=2) + "\n", output, _RESULT, force)
+        _write_report(json.dumps(result_document(run), indent=2) + "\n", output, _RESULT, force)
     else:
         name = _FILES[kind or "summary"]
-        _deliver(files[name], output, REPORTS[name], force)
+        _write_report(files[name], output, REPORTS[name], force)
     return 0
 
 
@@ -121,15 +115,15 @@ def _release_report(request: Request, names: Sequence[str]) -> str:
     }
     if not (wanted := [write for name, write in writers.items() if name in tested]):
         offered = ", ".join(writers) or "none"
-        raise UsageError(f"These runs are of no pack that has a release report ({offered}).")
+        raise UsageError(f"No pack in these runs has a release report. Packs that do: {offered}.")
     return "\n".join(write(runs, request.settings.values) for write in wanted)
 
 
-def _deliver(text: str, output: Path | None, earlier: str, force: bool) -> None:
+def _write_report(text: str, output: Path | None, earlier: str, force: bool) -> None:
     if output:
         if not force:
             what = "an earlier report of this kind"
             require_earlier_output(output, earlier, what, remedy=", or add --force to replace it")
-        write_whole(output, text)
+        write_file(output, text)
     else:
         Terminal.stdout().say(text.removesuffix("\n"))

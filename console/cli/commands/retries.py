@@ -23,13 +23,13 @@ _COLUMNS = {
 }
 _LABELS = {
     "operation": "operation",
-    "signature": "again on",
+    "signature": "trigger",
     "bound": "bound",
-    "basis": "safe as",
+    "basis": "why safe",
     "owner": "owner",
-    "results": "ends as",
-    "evidence": "keeps",
-    "disposition": "in short",
+    "results": "results",
+    "evidence": "evidence",
+    "disposition": "summary",
 }
 
 
@@ -49,9 +49,7 @@ def command(as_json: bool, markdown: bool, **given: Any) -> None:
     for row in rows:
         terminal.say(f"{row['kind']} {row['id']}", bold=True)
         fields = {label: row[key] for key, label in _LABELS.items()}
-        for label, text in (fields | {"used by": ", ".join(row["used_by"])}).items():
-            if text:
-                terminal.field(label, text)
+        terminal.fields(**fields, **{"used by": ", ".join(row["used_by"])})
         terminal.say()
     terminal.say(
         "A retry ends passed-first-attempt, passed-after-retry, failed-no-retry or exhausted.\n"

@@ -8,21 +8,22 @@ import click
 
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
-from ....engine.frontend import Cancellation, Descendants, run_plan, runs_with_pending_cleanup
+from ....engine.frontend import Descendants, Request, run_plan, runs_with_pending_cleanup
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.results import RunResult
-from ....engine.reports.documents import result_document
-from ...output.files import deliver_dump
-from ...output.github import tell_github
-from ...output.progress import OneScenarioAtATime, Progress
-from ...output.summary import show_summary
-from ...output.terminal import Terminal
-from ...tui.jobs import RunJob
+from ...output.files import export_dump
+from ...output.terminal import Terminal, warn
+from ...tui.jobs import RunJob, RunMonitor
 from ...tui.launcher import has_terminal, open_console
-from ...tui.run_monitor import RunMonitor
 from .. import options
-from ..refusals import ReportingCommand
+from ..headless import ReportingCommand, run_headless
 from .plan import preview
+
+_FOR_THIS_RUN_ONLY = (
+    *("selection", "everything", "where", "faults", "shard"),
+    *("reuse", "dump", "rerun_failed", "keep", "keep_on_failure"),
+)
+"""The options that do not carry over to later runs that are started from the console."""
 
 
 @click.command("run", cls=ReportingCommand)
@@ -31,21 +32,16 @@ from .plan import preview
 @options.planning
 @options.out
 @options.parity_map
-@options.gating
+@options.exit_policy
 @options.sharding
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
 @click.option(
-    "--jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="The most scenarios at once.  [one a target]",
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Scenarios at once.  [one per target]"
 )
 @click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
 @click.option("--keep-on-failure", is_flag=True, help="Leave it up only if the scenario failed.")
 @click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
-@click.option(
-    "--dump", type=options.UserPath(), metavar="FILE", help="Write the redacted wire record there."
-)
+@options.file_option("--dump", help="Write the redacted model traffic to this file.")
 @click.option("--rerun-failed", metavar="RUN", help="Run the scenarios that failed in this run.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
@@ -65,53 +61,22 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
         preview(request, as_json)
         return Exit.PASSED
     plan = request.plan()
-    run_options, exit_policy = request.run_options(plan), request.exit_policy
+    run_options = request.run_options(plan)
     if as_json and request.dump == STDOUT:
         raise UsageError("--json and --dump - would both write to stdout. Give --dump a file.")
     if request.dump:
-        deliver_dump(request.dump, RunResult(), Path())  # so that no older record outlasts this run
+        export_dump(request.dump, RunResult(), Path())  # so that no older dump outlasts this run
     if opens_console:
         job = RunJob(request.run_arguments, request.out_folder)
-        browsing = request.but(
-            selection=(),
-            everything=False,
-            where=(),
-            faults=(),
-            shard=None,
-            targets=[target.name for target in request.pool],
-            reuse=None,
-            dump=None,
-            rerun_failed=None,
-            keep=False,
-            keep_on_failure=False,
-        )
+        own = {name: getattr(Request(), name) for name in _FOR_THIS_RUN_ONLY}
+        browsing = request.but(targets=[target.name for target in request.pool], **own)
         return open_console(browsing, RunMonitor(job.folder, job))
-    stdout, stderr = Terminal.stdout(), Terminal.stderr()
-    lines = stderr if stdout_is_taken else stdout
-    lines.must_go_on = stderr.must_go_on = True
-    if owed := runs_with_pending_cleanup():
-        stderr.say(f"Warning: run {owed[-1]} left cleanup undone. Run `seatrial clean`.")
-
-    stop = Cancellation()
-    progress = Progress(lines, stop)
-    with stop.on_signals():
-        with progress.heartbeat():
-            run = run_plan(
-                request.catalog,
-                plan,
-                run_options,
-                stop,
-                OneScenarioAtATime(progress),
-                descendants=descendants,
-                export=request.dump and partial(deliver_dump, request.dump),
-            )
-        decision = exit_policy.decide(run.result)
-        show_summary(lines, run, decision, run_options.rerun_options)
-        tell_github(run.result, run.folder, lines)
-        if as_json:
-            stdout.json(result_document(run.result))
-    if run.write_error:
-        stderr.say(f"Error: the record in {run.folder} is incomplete: {run.write_error.strerror}.")
-    elif run.result.problem:
-        stderr.say(f"Error: {run.result.problem}")
-    return decision.code
+    if pending := runs_with_pending_cleanup():
+        Terminal.stderr().ignores_write_errors = True
+        warn(f"run {pending[-1]} left cleanup undone. Run `seatrial clean`.")
+    export = request.dump and partial(export_dump, request.dump)
+    start = partial(
+        run_plan, request.catalog, plan, run_options, descendants=descendants, export=export
+    )
+    terminal, again = Terminal.for_messages(stdout_is_taken), run_options.rerun_options
+    return run_headless(start, request, terminal, as_json=as_json, rerun_options=again)[1]

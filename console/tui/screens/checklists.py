@@ -1,15 +1,12 @@
-"""The scenarios that a tester walks."""
+"""The Checklists page."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Container, Vertical
+from textual.containers import Container
 from textual.widgets import Input
 
 from ....clients.targets import user_path
@@ -21,27 +18,27 @@ from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
 from ....engine.history.runs import PastRun, RunHistory
 from ....engine.planning.catalog import Entry
-from ....engine.redaction.escaping import plain
 from ...views import checklist as view
 from ...views import labels
 from ...views.text import BLANK, Line, Span, Spans, fit, heading, line, paragraph, spans
 from ..keymap import bindings
-from ..widgets.form import SearchBox
+from ..widgets.form import SearchBox, frame
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
-from .checklist_steps import WalkPage
-from .dialogs import Dialog
+from .checklist_steps import ChecklistPage
+from .dialogs import Dialog, FieldsDialog
 from .page import Page
-from .text_prompt import FieldsDialog
 
 _STATE = 18
 _FILE = Field("file", "File")
 
 
 class ChecklistsPage(Page):
+    """Lists the manual checklists, and starts, exports or imports one."""
+
     HEADING = "Checklists"
     AUTO_FOCUS = "#checklists"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+    BINDINGS = bindings(
         *("walk", "walk_anew", "filter", "export_form", "import_form"),
         *("open_last", "copy_command", "reload", "back"),
     )
@@ -56,28 +53,24 @@ class ChecklistsPage(Page):
 
     def compose_body(self) -> ComposeResult:
         with Container(classes="split"):
-            with Vertical(id="shelf", classes="pane") as frame:
-                frame.border_title = "Checklists"
-                yield from (self._filter, self.list)
-            with Container(classes="pane detail") as frame:
-                frame.border_title = "Steps"
-                yield self.preview
+            yield frame("Checklists", self._filter, self.list, id="listing", classes="pane")
+            yield frame("Steps", self.preview, classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
-            "A checklist is a scenario that a person walks, where no program can drive the "
-            "product. It is recorded as a run of the tier manual. One that was left half way goes "
-            "on where it stopped. To fill one in elsewhere, export it, and import it afterwards."
+            "A checklist is a scenario that a person performs, because no program can drive the "
+            "product. It is recorded as a run at the manual tier. An unfinished one resumes "
+            "where it stopped. To fill one in elsewhere, export it, and import it afterwards."
         )
         yield BLANK
         yield line(*labels.BADGES)
 
-    def asides(self) -> list[Span]:
+    def target_labels(self) -> list[Span]:
         return view.BY_HAND
 
     def on_mount(self) -> None:
         self._entries = [entry for entry in self.console.request.catalog.entries if entry.manual]
-        self._narrow("")
+        self._apply_filter("")
 
     def on_screen_resume(self) -> None:
         self.console.read_history()
@@ -87,7 +80,7 @@ class ChecklistsPage(Page):
         self.on_moved()
 
     @property
-    def _desk(self) -> ChecklistOptions:
+    def _options(self) -> ChecklistOptions:
         return self.console.request.checklist_options
 
     def _last(self, entry: Entry) -> PastRun | None:
@@ -102,7 +95,7 @@ class ChecklistsPage(Page):
         about = about if len(about) <= room else f"{about[: room - 1]}…" if room > 12 else ""
         return spans(fit(entry.id, named - 1), " ", (fit(text, _STATE), role), (about, "muted"))
 
-    def _narrow(self, query: str) -> None:
+    def _apply_filter(self, query: str) -> None:
         before, wanted = self.list.current, query.casefold().split()
         shown = [
             entry
@@ -110,8 +103,8 @@ class ChecklistsPage(Page):
             if all(word in f"{entry.id} {entry.scenario.description}".casefold() for word in wanted)
         ]
         self.list.show(shown, shown.index(before) if before in shown else 0)
-        total = labels.counted(len(self._entries), "checklist")
-        self.query_one("#shelf").border_subtitle = f"{len(shown)} of {total}" if wanted else total
+        total = labels.plural(len(self._entries), "checklist")
+        self.query_one("#listing").border_subtitle = f"{len(shown)} of {total}" if wanted else total
         self.on_moved()
 
     def on_moved(self) -> None:
@@ -125,51 +118,51 @@ class ChecklistsPage(Page):
         if entry is None:
             return [heading("No checklists"), *paragraph("No loaded pack has one.")]
         try:
-            sheet = render_for_form(self._desk, entry)
+            checklist = render_for_form(self._options, entry)
         except UsageError as error:
             return paragraph(str(error), Verdict.FAIL)
-        return list(view.overview(sheet, self._last(entry), self.console.key("walk")))
+        return list(view.overview(checklist, self._last(entry), self.console.key("walk")))
 
-    # Walking
+    # Starting
 
-    def restore_instance(self, chosen: Entry | ChecklistSession) -> None:
-        """Resume it if it was left half way, and ask if it was finished."""
+    def open_checklist(self, chosen: Entry | ChecklistSession) -> None:
+        """Start or resume a checklist. If its last run was finished, ask what to do."""
         console, entry = self.console, chosen if isinstance(chosen, Entry) else chosen.entry
-        if isinstance(page := console.screen, WalkPage):
-            if page.walk.entry is not entry:
-                console.tell(f"Leave {page.walk.checklist.id} first.", "warning")
+        if isinstance(page := console.screen, ChecklistPage):
+            if page.session.entry is not entry:
+                console.toast(f"Leave {page.session.checklist.id} first.", "warning")
             return
         console.history = RunHistory.read(console.request.out_folder, console.history)
         self._filter.value = ""
-        self._narrow("")
+        self._apply_filter("")
         if entry in self._entries:
             self.list.place_cursor(self._entries.index(entry))
         if isinstance(chosen, ChecklistSession):
-            console.push_screen(WalkPage(chosen))
+            console.push_screen(ChecklistPage(chosen))
         elif (last := self._last(entry)) and last.result.status is RunStatus.FINISHED:
-            when = labels.moment(last.result.started)
+            when = labels.format_time(last.result.started)
             text = [line(view.state_of(last), f"  in the run of {when}.")]
-            buttons = {"back": "Cancel", "correct": "Correct that run", "anew": "Start a new run"}
+            buttons = {"back": "Cancel", "correct": "Correct that run", "new": "Start a new run"}
             dialog = Dialog("This checklist was finished", text, buttons)
             console.push_screen(dialog, partial(self._answer_finished, entry, last.folder))
         else:
             self._open(entry, last.folder if last else None)
 
     def _answer_finished(self, entry: Entry, folder: Path, answer: str | None) -> None:
-        if answer in ("correct", "anew"):
+        if answer in ("correct", "new"):
             self._open(entry, folder if answer == "correct" else None)
 
     def _open(self, entry: Entry, folder: Path | None) -> None:
         try:
-            walk = ChecklistSession(self._desk, entry, folder)
+            session = ChecklistSession(self._options, entry, folder)
         except UsageError as error:
-            self.console.tell(str(error), "error")
+            self.console.toast(str(error), "error")
         else:
-            self.console.push_screen(WalkPage(walk))
+            self.console.push_screen(ChecklistPage(session))
 
     def action_walk(self) -> None:
         if entry := self.list.current:
-            self.restore_instance(entry)
+            self.open_checklist(entry)
 
     on_chosen = action_walk
 
@@ -181,33 +174,34 @@ class ChecklistsPage(Page):
 
     def action_export_form(self) -> None:
         def export(entry: Entry, file: Path) -> str:
-            export_form(render_for_form(self._desk, entry), file)
+            export_form(render_for_form(self._options, entry), file)
             return f"Wrote {file}."
 
         self._ask_file("Export as Markdown", "Fill it in anywhere, and then import it.", export)
 
     def action_import_form(self) -> None:
-        def take(entry: Entry, file: Path) -> str:
-            with closing(ChecklistSession(self._desk, entry)) as walk:
-                import_form(file, render_for_form(self._desk, entry), walk)
-            return f"Imported: {walk.result.verdict}, with {len(walk.unanswered_steps)} left blank."
+        def record(entry: Entry, file: Path) -> str:
+            with closing(ChecklistSession(self._options, entry)) as session:
+                import_form(file, render_for_form(self._options, entry), session)
+            blank = len(session.unanswered_steps)
+            return f"Imported: {session.result.verdict}, with {blank} left blank."
 
-        self._ask_file("Import a filled-in form", "It becomes a run of its own.", take)
+        self._ask_file("Import a filled-in form", "It becomes a run of its own.", record)
 
     def _ask_file(self, title: str, about: str, use: Callable[[Entry, Path], str]) -> None:
         if (entry := self.list.current) is None:
             return
 
-        def take(values: dict[str, str]) -> None:
-            self.console.tell(use(entry, user_path(values[_FILE.key].strip())))
+        def submit(values: dict[str, str]) -> None:
+            self.console.toast(use(entry, user_path(values[_FILE.key].strip())))
 
         offered = {_FILE.key: f"{entry.id}.md"}
-        self.console.push_screen(FieldsDialog(title, about, [_FILE], offered, take))
+        self.console.push_screen(FieldsDialog(title, about, [_FILE], offered, submit))
 
     # Other keys
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+        self._apply_filter(event.value)
 
     def on_input_submitted(self) -> None:
         self.list.focus()
@@ -220,19 +214,14 @@ class ChecklistsPage(Page):
             self._filter.value = ""
             self.list.focus()
         else:
-            self.console.show("matrix")
+            super().action_back()
 
     def action_open_last(self) -> None:
         if (entry := self.list.current) and (last := self._last(entry)):
             self.console.open_run(last.folder)
         else:
-            self.console.tell("This checklist has not been walked yet.")
+            self.console.toast("This checklist has not been started yet.")
 
     def action_copy_command(self) -> None:
         if entry := self.list.current:
-            command = plain(shlex.join(["seatrial", "checklist", entry.id, *self._desk.options]))
-            self.console.copy_to_clipboard(command)
-            self.console.tell(f"Copied: {command}")
-
-    def action_reload(self) -> None:
-        self.console.reload()
+            self.console.copy_command(["checklist", entry.id, *self._options.options])

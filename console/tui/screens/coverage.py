@@ -1,12 +1,10 @@
-"""What is covered, and what to test next."""
+"""The Coverage page."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 
 from ....engine.enums import Json, Verdict
@@ -17,9 +15,9 @@ from ....engine.reports.gaps import NO_PARITY
 from ...views import coverage as view
 from ...views.text import BLANK, Line, Spans, paragraph, spans
 from ..keymap import bindings
+from ..widgets.bars import TopBar
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
-from ..widgets.top_bar import TopBar
 from .page import Page
 
 TOTALS, GAPS = "totals", "gaps"
@@ -27,7 +25,7 @@ _VIEWS: dict[str, str] = {
     TOTALS: "Totals",
     Axis.BASES: "Bases",
     Axis.PROFILES: "Profiles",
-    Axis.PLANS: "Plans",
+    Axis.PLANS: "Scenarios",
     Axis.FAMILIES: "Families",
     Axis.SUITES: "Suites",
     GAPS: "Gaps",
@@ -36,14 +34,15 @@ _NO_MAP = "No parity map is set. Name one under parity_map in the settings."
 
 
 class CoveragePage(Page):
+    """Shows what is covered and what to test next, in one view for each axis."""
+
     HEADING = "Coverage"
     AUTO_FOCUS = "Pager"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "previous_view", "next_view", "open_run", "reload", "back"
-    )
+    BINDINGS = bindings("previous_view", "next_view", "open_run", "reload", "back")
     DEFAULT_CSS = """
     CoveragePage #views { background: $background; }
     CoveragePage.narrow .master { height: 3fr; }
+    CoveragePage.no-rows .master { display: none; }
     """
 
     def __init__(self) -> None:
@@ -51,27 +50,24 @@ class CoveragePage(Page):
         self.view = TOTALS
         self.rows: Rows[CoverageItem | Json] = Rows(_row)
         self.detail = Pager()
-        self._views = TopBar()
-        self._views.id = "views"
+        self._views = TopBar(id="views")
         self._coverage: Coverage | None = None
         self._counted: RunHistory | None = None
         self._parity: Json = NO_PARITY
-        self._trouble = ""
+        self._map_error = ""
         """Why the parity map cannot be read."""
 
     def compose_body(self) -> ComposeResult:
         yield self._views
         with Container(classes="split"):
-            with Container(id="covered", classes="pane master"):
-                yield self.rows
-            with Container(classes="pane detail"):
-                yield self.detail
+            yield Container(self.rows, id="covered", classes="pane master")
+            yield Container(self.detail, classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
             "Each base, profile and suite is judged by its own layer, in the runs of the output "
             "folder that had no fault. A rehearsal is kept apart from the real product, and "
-            f"{PARTIAL} is no pass: only a part was run. Gaps are the deferred assertions of the "
+            f"{PARTIAL} means that only a part was run. Gaps are the deferred assertions of the "
             "parity map that no check replaces, the largest first."
         )
 
@@ -90,18 +86,18 @@ class CoveragePage(Page):
         self._coverage = await asyncio.to_thread(Coverage, request.catalog, history)
         try:
             self._parity = await asyncio.to_thread(lambda: request.parity) or NO_PARITY
-            self._trouble = ""
+            self._map_error = ""
         except UsageError as error:
-            self._parity, self._trouble = NO_PARITY, str(error)
+            self._parity, self._map_error = NO_PARITY, str(error)
         self._draw()
 
     def _draw(self, cursor: int | None = None) -> None:
         roles = {name: "tab" if name == self.view else "muted" for name in _VIEWS}
         self._views.show({n: spans((f" {t} ", roles[n])) for n, t in _VIEWS.items()}, ("", ""))
         items, was_empty = self._items(), not self.rows.items
-        self.set_class(not items, "zoomed")
+        self.set_class(not items, "no-rows")
         self.rows.show(items, cursor)
-        self._entitle()
+        self._update_heading()
         self.query_one("#covered").border_subtitle = str(len(items))
         self.detail.show(self._detail(), keep_place=cursor is None)
         if cursor is not None or was_empty or not items or self.focused is None:
@@ -110,11 +106,11 @@ class CoveragePage(Page):
 
     def tick(self) -> None:
         super().tick()
-        self._entitle()
+        self._update_heading()
 
-    def _entitle(self) -> None:
-        """On every tick, since the columns follow a width that only the layout knows."""
-        titles = view.gap_heading() if self.view == GAPS else view.covered_heading(self.rows.room)
+    def _update_heading(self) -> None:
+        """Called on every tick, since the columns follow a width that only the layout knows."""
+        titles = view.gap_heading() if self.view == GAPS else view.item_heading(self.rows.room)
         if self.rows.heading != [titles]:
             self.rows.heading = [titles]
             self.rows.show(self.rows.items)
@@ -129,13 +125,13 @@ class CoveragePage(Page):
     def _detail(self) -> Iterator[Line]:
         item = self.rows.current
         if isinstance(item, CoverageItem):
-            yield from view.covered_detail(item, Axis(self.view))
+            yield from view.item_detail(item, Axis(self.view))
         elif item is not None:
             yield from view.gap_detail(item, self._parity)
         elif self._coverage is None:
             yield from paragraph("Counting…", "muted")
-        elif self._trouble:
-            yield from (*paragraph(self._trouble, Verdict.FAIL), BLANK)
+        elif self._map_error:
+            yield from (*paragraph(self._map_error, Verdict.FAIL), BLANK)
         elif self.view == GAPS:
             yield from paragraph("Nothing is deferred." if self._parity["map"] else _NO_MAP)
         elif self.view != TOTALS:
@@ -171,27 +167,19 @@ class CoveragePage(Page):
         return action != "open_run" or (isinstance(item, CoverageItem) and bool(item.results))
 
     def action_open_run(self) -> None:
-        """A failure's run before a pass's, and a real one before a rehearsal."""
+        """Open the item's run, preferring a failure to a pass and a real run to a rehearsal."""
         item = self.rows.current
         if isinstance(item, CoverageItem) and item.results:
-            showing = min(item.results.values(), key=lambda each: (each.rank, not each.real))
+            outcome = min(item.results.values(), key=lambda each: (each.rank, not each.real))
             for run in self.console.history.runs:
-                if run.result.id == showing.run:
+                if run.result.id == outcome.run:
                     self.console.open_run(run.folder)
                     return
 
     on_chosen = action_open_run
 
-    def action_reload(self) -> None:
-        self.console.reload()
-
-    def action_back(self) -> None:
-        self.console.show("matrix")
-
 
 def _row(item: CoverageItem | Json, width: int) -> Spans:
-    return (
-        view.covered_row(item, width)
-        if isinstance(item, CoverageItem)
-        else view.gap_row(item, width)
-    )
+    if isinstance(item, CoverageItem):
+        return view.item_row(item, width)
+    return view.gap_row(item, width)

@@ -1,4 +1,4 @@
-"""Chooses where and how scenarios run, and shows what that would do."""
+"""The dialog that chooses where and how scenarios run, and shows what that would do."""
 
 import asyncio
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, cast
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input
 
@@ -17,20 +17,19 @@ from ....engine.authoring.plan_document import ScenarioDocument
 from ....engine.enums import Phase, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend import Request
-from ....engine.planning.catalog import Entry
+from ....engine.planning.catalog import Catalog, Entry
 from ...views import labels
-from ...views.faults import faults_for
 from ...views.plan import Readiness, effects_view, readiness_view
 from ...views.text import BLANK, Line, line, paragraph
-from ..jobs import headless_command
-from ..widgets.form import Choice, Form, Opener, Toggle, caption, row
+from ..jobs import headless_command, headless_words
+from ..widgets.form import Choice, Form, PickerField, Toggle, caption, frame, row
 from ..widgets.pager import Pager
-from .picker import Option, Picker
+from .dialogs import Option, Picker
 
 if TYPE_CHECKING:
     from ..app import Console
 
-_SETTLE_SECONDS = 0.2
+_DEBOUNCE_SECONDS = 0.2
 _MOST_NAMED = 3
 _LEAST_HEIGHT, _OTHER_ROWS = 28, 15
 _NO_FAULT = "none"
@@ -38,7 +37,7 @@ _JOBS = (1, 2, 3, 4, 6, 8)
 
 
 class LaunchDialog(ModalScreen[Request | None]):
-    """Ends with what is to be run, which is known to compile."""
+    """The result is a request whose plan is known to compile, or None if the user cancels."""
 
     AUTO_FOCUS = "#run"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -64,16 +63,18 @@ class LaunchDialog(ModalScreen[Request | None]):
         given = self._given
         catalog, entries = given.catalog, given.entries()
         self._pools = self.console.pools
-        self._target = Choice({name: name for name in self._pools}, labels.listed(given.targets))
+        self._target = Choice(
+            {name: name for name in self._pools}, labels.pool_label(given.targets)
+        )
         counts = {str(number): str(number) for number in sorted({*_JOBS, given.jobs or 1})}
-        self._jobs = Choice({"": "as usual", **counts}, str(given.jobs or ""))
+        self._jobs = Choice({"": "default", **counts}, str(given.jobs or ""))
         phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
         self._until = Choice(phases, given.until or "")
-        self._fault = Opener(_NO_FAULT)
-        self._faults = {fault.name: (fault, note) for fault, note in faults_for(catalog, entries)}
+        self._fault = PickerField(_NO_FAULT)
+        self._faults = {fault.name: (fault, note) for fault, note in _faults_for(catalog, entries)}
         self._manifest = Input(str(given.manifest or ""), "the scenario's own", compact=True)
         self._existing = Toggle("Test the existing install", given.existing_install)
-        self._disposable = Toggle("The install may be replaced")
+        self._disposable = Toggle("Allow replacing the install")
         self._fail_fast = Toggle("Stop at a failed scenario", given.fail_fast)
         own = {suite.id for entry in entries for suite in entry.suites}
         self._suites = {
@@ -82,13 +83,13 @@ class LaunchDialog(ModalScreen[Request | None]):
             if not suite.manual and (suite.id in own or _can_run(given, entries[0], suite.id))
         }
         groups = {
-            "Only these of its suites:": [name for name in self._suites if name in own],
-            "Other suites, in their place:": [name for name in self._suites if name not in own],
+            "Run only these suites:": [name for name in self._suites if name in own],
+            "Run these suites instead:": [name for name in self._suites if name not in own],
         }
-        with Vertical(classes="dialog wide") as frame:
-            frame.border_title = f"Run {labels.counted(len(given.selection), 'scenario')}"
-            frame.border_subtitle = "↑↓ options · ←→ buttons · esc cancel"
-            frame.styles.height = max(_LEAST_HEIGHT, len(self._suites) + _OTHER_ROWS)
+        count = labels.plural(len(given.selection), "scenario")
+        with frame(f"Run {count}", classes="dialog wide") as dialog:
+            dialog.border_subtitle = "↑↓ options · ←→ buttons · esc cancel"
+            dialog.styles.height = max(_LEAST_HEIGHT, len(self._suites) + _OTHER_ROWS)
             with Horizontal(id="choices"):
                 with Form(id="form"):
                     yield row("Target", self._target)
@@ -115,6 +116,7 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     @property
     def request(self) -> Request:
+        """The request that the form describes now."""
         targets, manifest = self._pools[self._target.chosen], self._manifest.value.strip()
         request = self._given.but(targets=targets, faults=[], disposable=[])
         real = not request.pool[0].rehearsal
@@ -124,7 +126,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         return request.but(
             until=self._until.chosen or None,
             manifest=user_path(manifest) if manifest else None,
-            faults=[name for name in self._playable(real) if name == self._fault.value],
+            faults=[name for name in self._usable_faults(real) if name == self._fault.value],
             install="existing" if existing else None,
             overrides=(*request.overrides, *unset),
             disposable=targets if real and self._disposable.value else [],
@@ -133,7 +135,7 @@ class LaunchDialog(ModalScreen[Request | None]):
             suites=[name for name, toggle in self._suites.items() if toggle.value],
         )
 
-    def _playable(self, real: bool) -> list[str]:
+    def _usable_faults(self, real: bool) -> list[str]:
         rehearsed = self._given.catalog.is_rehearsed
         return [name for name, (fault, _) in self._faults.items() if rehearsed(fault) != real]
 
@@ -141,13 +143,13 @@ class LaunchDialog(ModalScreen[Request | None]):
         self.set_focus(self._target)
 
     def action_sideways(self, by: int) -> None:
-        """Along the buttons, which are one key away however long the form is."""
+        """Move along the buttons, so that they are one key away however long the form is."""
         buttons = [button for button in self.query(Button) if button.display]
         place = buttons.index(self.focused) + by if isinstance(self.focused, Button) else 0
         self.set_focus(buttons[place % len(buttons)])
 
-    def on_opener_opened(self) -> None:
-        playable = self._playable(not self.request.pool[0].rehearsal)
+    def on_picker_field_opened(self) -> None:
+        playable = self._usable_faults(not self.request.pool[0].rehearsal)
         options = [
             Option(name, f"{fault.description} {caveat}", "may not show here" if caveat else "")
             for name, (fault, caveat) in self._faults.items()
@@ -171,7 +173,7 @@ class LaunchDialog(ModalScreen[Request | None]):
     def _changed(self) -> None:
         request = self.request
         rehearsal = request.pool[0].rehearsal
-        self.query_one("#fault").display = bool(self._playable(not rehearsal))
+        self.query_one("#fault").display = bool(self._usable_faults(not rehearsal))
         self._disposable.display = not rehearsal
         self._rehearse.display = not rehearsal and _is_rehearsed(request)
         self._run.label = "Run" if rehearsal else "Run…"
@@ -180,7 +182,7 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     @work(exclusive=True)
     async def _ask_target(self, request: Request) -> None:
-        await asyncio.sleep(_SETTLE_SECONDS)
+        await asyncio.sleep(_DEBOUNCE_SECONDS)
         readiness = await self.console.readiness(request)
         self._describe(request, readiness)
         untouched = not self._offered and self.focused is self._run
@@ -207,12 +209,25 @@ class LaunchDialog(ModalScreen[Request | None]):
         try:
             request.plan()
         except UsageError as error:
-            self.console.tell(str(error), "error")
+            self.console.toast(str(error), "error")
             return
         if event.button.id == "copy":
-            self.console.copy_command(request.run_arguments)
+            self.console.copy_command(headless_words(request.run_arguments))
         else:
             self.dismiss(request)
+
+
+def _faults_for(catalog: Catalog, entries: list[Entry]) -> list[tuple[Fault, str]]:
+    """The packs' faults. Those that these scenarios may not catch come last, with a caveat."""
+    packs = {pack for entry in entries for pack in catalog.packs_of(entry)}
+    names = {name for entry in entries for name in entry.names}
+
+    def caveat(fault: Fault) -> str:
+        where = f"{fault.scenario} catches it" if fault.scenario else "No scenario catches it alone"
+        return "" if fault.scenario in names else f"{where}; this run may still pass."
+
+    found = [(fault, caveat(fault)) for pack in packs for fault in pack.faults]
+    return sorted(found, key=lambda pair: (bool(pair[1]), pair[0].name))
 
 
 def _can_run(request: Request, entry: Entry, suite: str) -> bool:
@@ -237,7 +252,7 @@ def _summary(
     faults: list[tuple[Fault, str]],
     readiness: Readiness,
 ) -> Iterator[Line]:
-    target, name = request.pool[0], labels.listed(request.targets)
+    target, name = request.pool[0], labels.pool_label(request.targets)
     for plan in plans[:_MOST_NAMED]:
         yield line((plan["id"], "title"), hang=2)
     if plans[_MOST_NAMED:]:
@@ -247,7 +262,7 @@ def _summary(
         yield from (BLANK, *paragraph(opening + labels.REHEARSAL))
     for fault, caveat in faults:
         yield from (BLANK, *paragraph(f"Fault: {fault.description}"))
-        yield from paragraph(caveat, Verdict.BLOCKED) if caveat else ()
+        yield from paragraph(caveat, Verdict.BLOCKED)
     yield BLANK
     yield from readiness_view(name, readiness)
     yield BLANK

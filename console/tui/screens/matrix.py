@@ -1,12 +1,10 @@
-"""The matrix, with the plan of the scenario under the cursor."""
+"""The Matrix page."""
 
 import asyncio
 from collections.abc import Iterator
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container, Horizontal, Vertical
 from textual.content import Content
 from textual.timer import Timer
@@ -22,27 +20,30 @@ from ...views import labels
 from ...views.checklist import matrix_view
 from ...views.plan import plan_view
 from ...views.text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from ..jobs import headless_words
 from ..keymap import bindings
-from ..widgets.form import SearchBox
+from ..widgets.bars import TopBar
+from ..widgets.form import SearchBox, frame
 from ..widgets.grid import GridView
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
-from ..widgets.top_bar import TopBar
 from .launch import LaunchDialog
 from .page import Page
 
-_SETTLE_SECONDS = 0.25
+_DEBOUNCE_SECONDS = 0.25
 """The target is asked only once the cursor has rested."""
 _TYPING_SECONDS = 0.15
-"""While one types, the plan waits this long for the next key."""
+"""While the user types, the plan is redrawn only after this pause."""
 _FEW = 3
-"""So many rows or columns fit into the smaller pane."""
+"""This many rows or columns fit into the smaller pane."""
 
 
 class MatrixPage(Page):
+    """Shows the scenarios as a grid or a list, with the plan of the one under the cursor."""
+
     HEADING = "Matrix"
     AUTO_FOCUS = "#grid"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+    BINDINGS = bindings(
         *("select", "launch", "filter", "toggle_view", "next_target", "zoom", "copy_command"),
         *("select_all", "next_pack", "open_last", "reload", "back"),
     )
@@ -56,8 +57,7 @@ class MatrixPage(Page):
         self.preview = Pager(id="preview")
         self._filter = SearchBox("/ filter by name or KEY=VALUE")
         self._legend = Pager([_legend()], id="legend")
-        self._counts = TopBar()
-        self._counts.id = "counts"
+        self._counts = TopBar(id="counts")
         self._titled: object = self
         self._grids: list[Grid] = []
         self._as_list = False
@@ -70,30 +70,29 @@ class MatrixPage(Page):
             with Vertical(id="scenarios", classes="pane master"):
                 yield Horizontal(self._filter, self._counts, id="query")
                 yield from (self.grid, self.list, self._legend)
-            with Container(classes="pane detail") as frame:
-                frame.border_title = "Plan"
-                yield self.preview
+            yield frame("Plan", self.preview, classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         short = (f"{brief} ({tier})" for tier, brief in labels.BRIEF_TIERS.items() if brief != tier)
         yield from paragraph(
-            "Each cell is a scenario, with its last verdict and that verdict's tier: in a narrow "
-            f"cell live, {', '.join(short)}; probe is a host that ran our plugin and not yours. "
+            "Each cell is a scenario, with its last verdict and tier. A narrow cell has "
+            f"live, {', '.join(short)}, or probe for a host that ran seatrial's own plugin. "
             "The arrows move, Tab changes pane, and a double "
             "click runs. The filter takes parts of names, globs and terms, such as agent=hermes."
         )
         yield BLANK
         yield line(*labels.BADGES)
+        yield from labelled(labels.WAITING, "not run yet", width=2)
         yield from labelled(labels.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
         yield from labelled(labels.ALTERED, "it ran with a fault, or only in part", width=2)
 
     def on_mount(self) -> None:
         self._matrix = Matrix(self.console.request.catalog)
         self._legend.can_focus = False
-        self._narrow("")
-        if self.console.request.packs:  # whoever names a pack wants to see that one
+        self._apply_filter("")
+        if self.console.request.packs:  # start on the pack that the user named
             self._show_pack(self._grids[-1])
-        self.set_timer(_SETTLE_SECONDS, self._prepare_filter)
+        self.set_timer(_DEBOUNCE_SECONDS, self._prepare_filter)
 
     @work(thread=True)
     def _prepare_filter(self) -> None:
@@ -101,6 +100,7 @@ class MatrixPage(Page):
 
     @property
     def entry(self) -> Entry | None:
+        """The scenario under the cursor."""
         if not self.shown:
             return None
         return self.list.current if self._as_list else self.grid.entry
@@ -127,7 +127,7 @@ class MatrixPage(Page):
         mark, (text, role) = self._cell(entry)
         return spans((mark.ljust(2), "accent"), fit(entry.id, width - 19), " ", (text, role))
 
-    def _narrow(self, query: str) -> None:
+    def _apply_filter(self, query: str) -> None:
         entry = self.entry
         try:
             self.shown, self._problem = self._matrix.narrow(query), ""
@@ -147,7 +147,7 @@ class MatrixPage(Page):
             before = entry or self.grid.grid
             own = (grid for grid in self._grids if before and grid.pack is before.pack)
             self.grid.show_grid(next(own, self._grids[0]), entry)
-        self._share_room()
+        self._size_panes()
         if had_focus:
             (self.list if self.list.display else self.grid).focus()
         self._show_packs()
@@ -159,8 +159,8 @@ class MatrixPage(Page):
         else:
             self._show_plan()
 
-    def _share_room(self) -> None:
-        """By the unfiltered size, so that the panes stay still while one types."""
+    def _size_panes(self) -> None:
+        """Go by the unfiltered size, so that the panes stay still while the user types."""
         rows, columns = len(self.console.request.catalog.entries), 1
         if self.grid.grid and not self._as_list:
             whole = self._matrix.unfiltered[self.grid.grid.pack]
@@ -169,9 +169,9 @@ class MatrixPage(Page):
         self.set_class(columns > _FEW, "many-columns")
 
     def _show_counts(self) -> None:
-        """Not on the pane's border, since a change there redraws the whole pane."""
+        """The counts are not on the pane's border, since a change there redraws the pane."""
         total = len(self.console.request.catalog.entries)
-        counts = labels.counted(total, "scenario")
+        counts = labels.plural(total, "scenario")
         counts = counts if len(self.shown) == total else f"{len(self.shown)} of {counts}"
         selected = f", {len(self.selected)} selected" if self.selected else ""
         self._counts.show({}, (counts + selected, "muted"))
@@ -209,11 +209,11 @@ class MatrixPage(Page):
             return
         if (readiness := console.known_readiness(request)) is None:
             self._ask_target(request)
-        last, place = console.history.last.get(entry.id), labels.listed(request.targets)
-        yield from plan_view(plan, place, readiness, last, self._way_out(entry))
+        last, place = console.history.last.get(entry.id), labels.pool_label(request.targets)
+        yield from plan_view(plan, place, readiness, last, self._blocked_hint(entry))
 
-    def _way_out(self, entry: Entry) -> str:
-        """What to try where the target blocks it."""
+    def _blocked_hint(self, entry: Entry) -> str:
+        """What to try if the target blocks this scenario."""
         press = f"Press {self.console.key('next_target')}"
         if self.console.request.pool[0].rehearsal:
             return "" if entry.can_be_rehearsed else f"{press} for another target."
@@ -223,7 +223,7 @@ class MatrixPage(Page):
         grid, place = self.grid.grid, self.grid.place
         if not (self.shown and grid and place):
             yield heading("Nothing matches")
-            yield from paragraph(self._problem or "No scenario meets every word of the filter.")
+            yield from paragraph(self._problem or "No scenario matches every word of the filter.")
             yield from paragraph("Press Escape to clear the filter.", "muted")
             return
         yield heading(f"{place[0]} on {place[1]}")
@@ -232,7 +232,7 @@ class MatrixPage(Page):
 
     @work(exclusive=True)
     async def _ask_target(self, request: Request) -> None:
-        await asyncio.sleep(_SETTLE_SECONDS)
+        await asyncio.sleep(_DEBOUNCE_SECONDS)
         if self.is_active:  # otherwise it asks when it is shown again
             await self.console.readiness(request)
             self._show_plan()
@@ -246,7 +246,7 @@ class MatrixPage(Page):
         self.action_launch()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+        self._apply_filter(event.value)
 
     def on_input_submitted(self) -> None:
         self._show_plan()
@@ -259,13 +259,12 @@ class MatrixPage(Page):
     def action_back(self) -> None:
         if not self.has_class("zoomed"):
             self._filter.value = ""
-            self._narrow("")
+            self._apply_filter("")
         self.remove_class("zoomed")
         self._view.focus()
         self.refresh_bindings()
 
-    def action_zoom(self) -> None:
-        self.toggle_class("zoomed")
+    def focus_pane(self) -> None:
         (self.preview if self.has_class("zoomed") else self._view).focus()
 
     def action_toggle_view(self) -> None:
@@ -284,10 +283,8 @@ class MatrixPage(Page):
             self._set_selected([entry], entry not in self.selected)
 
     def action_select_all(self) -> None:
-        in_view = (
-            self.shown if self._as_list or not self.grid.grid else self.grid.grid.cells.values()
-        )
-        entries = list(in_view) if self.shown else []
+        grid = self.grid.grid if self.shown and not self._as_list else None
+        entries = list(grid.cells.values()) if grid else self.shown
         self._set_selected(entries, not all(entry in self.selected for entry in entries))
 
     def _set_selected(self, entries: list[Entry], on: bool) -> None:
@@ -299,12 +296,6 @@ class MatrixPage(Page):
         self._view.refresh()
         self._show_counts()
 
-    def action_next_target(self) -> None:
-        self.console.next_target()
-
-    def action_reload(self) -> None:
-        self.console.reload()
-
     def action_open_last(self) -> None:
         entry = self.entry
         runs = (
@@ -313,11 +304,11 @@ class MatrixPage(Page):
         if run := next(runs, None):
             self.console.open_run(run.folder)
         else:
-            self.console.tell("This scenario has not been run yet.")
+            self.console.toast("This scenario has not been run yet.")
 
     def action_launch(self) -> None:
         if (entry := self.entry) and entry.manual and not self.selected:
-            self.console.walk(entry)
+            self.console.open_checklist(entry)
         elif request := self._request():
             self.console.push_screen(LaunchDialog(request), self._launch)
 
@@ -330,13 +321,13 @@ class MatrixPage(Page):
 
     def action_copy_command(self) -> None:
         if request := self._request():
-            self.console.copy_command(request.run_arguments)
+            self.console.copy_command(headless_words(request.run_arguments))
 
     def _request(self) -> Request | None:
         entries = list(self.selected) or filter(None, [self.entry])
         if ids := [entry.id for entry in entries]:
             return self.console.request.but(selection=ids)
-        self.console.tell("There is no scenario here. Move to one, or select some.")
+        self.console.toast("There is no scenario here. Move to one, or select some.")
         return None
 
 

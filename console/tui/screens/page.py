@@ -1,4 +1,4 @@
-"""What the main screens have in common."""
+"""The base of the main screens."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar, cast
@@ -7,16 +7,21 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from ...views import labels
-from ...views.tabs import target_asides, top_bar
+from ...views.tabs import target_label_variants, top_bar
 from ...views.text import Line, Span
-from ..widgets.key_bar import KeyBar
-from ..widgets.top_bar import TopBar
+from ..widgets.bars import KeyBar, TopBar
 
 if TYPE_CHECKING:
     from ..app import Console
 
 
 class Page(Screen[None]):
+    """A main screen: the top bar, a body and the footer.
+
+    The console calls `update` when its data changes, and `tick` several times a second. The actions
+    here work on any page that binds their keys.
+    """
+
     HEADING: ClassVar[str]
 
     def __init__(self) -> None:
@@ -25,6 +30,7 @@ class Page(Screen[None]):
 
     @property
     def console(self) -> "Console":
+        """The app."""
         return cast("Console", self.app)  # pyright: ignore[reportUnknownMemberType]
 
     def compose(self) -> ComposeResult:
@@ -33,27 +39,50 @@ class Page(Screen[None]):
         yield KeyBar(compact=True)
 
     def compose_body(self) -> ComposeResult:
+        """Yield the widgets between the top bar and the footer."""
         raise NotImplementedError
 
-    def about(self) -> Iterator[Line]:
-        """The start of its help."""
+    def help_intro(self) -> Iterator[Line]:
+        """The text above the keys in this page's help."""
         raise NotImplementedError
 
-    def asides(self) -> list[Span]:
-        """Ways to put what the top bar says on its right, the fullest first."""
+    def target_labels(self) -> list[Span]:
+        """Labels for the right of the top bar, longest first."""
         request = self.console.request
-        return target_asides(labels.listed(request.targets), request.pool[0].rehearsal)
+        return target_label_variants(labels.pool_label(request.targets), request.pool[0].rehearsal)
 
     def update(self) -> None:
-        """The history, the target or a run has changed."""
+        """Redraw, because the history, the target or a run has changed."""
 
     def tick(self) -> None:
-        """A moment has passed."""
-        self._top_bar.show(*top_bar(self.console.tabs, self.asides(), self.console.size.width))
+        """Redraw whatever changes with time."""
+        self._top_bar.show(
+            *top_bar(self.console.tabs, self.target_labels(), self.console.size.width)
+        )
 
     def on_screen_resume(self) -> None:
         self.update()
         self.tick()
 
     def on_top_bar_picked(self, event: TopBar.Picked) -> None:
-        self.console.show(event.mode or "matrix")
+        self.console.switch_mode(event.mode or "matrix")
+
+    def focus_pane(self) -> None:
+        """Focus the list, or the details if they fill the screen."""
+        self.query_one(".detail Pager" if self.has_class("zoomed") else ".master Rows").focus()
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        self.focus_pane()
+
+    def action_back(self) -> None:
+        if self.has_class("zoomed"):
+            self.action_zoom()
+        else:
+            self.console.switch_mode("matrix")
+
+    def action_reload(self) -> None:
+        self.console.reload()
+
+    def action_next_target(self) -> None:
+        self.console.next_target()

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...views import labels as words
+from ...views import labels
 from ...views.text import BLANK, paragraph
-from ..jobs import headless_command
-from ..run_monitor import RunMonitor
-from .dialogs import Dialog
-from .picker import Option, Picker
+from ..jobs import RunMonitor, headless_command
+from .dialogs import Dialog, Option, Picker
 
 if TYPE_CHECKING:
     from ..app import Console
@@ -17,12 +15,13 @@ _REDACTIONS = ("[user]", "[private-host]", "[redacted")
 
 
 def rerun(console: "Console", monitor: RunMonitor) -> None:
+    """Run the scenarios that did not pass again, or reopen the run's checklist."""
     names = [scenario.id for scenario in monitor.to_rerun]
     if monitor.result.walked and names:
         if (entry := console.request.catalog.named(names[0])) and entry.manual:
-            console.walk(entry)
+            console.open_checklist(entry)
         else:
-            console.tell("No loaded pack has this checklist.", "warning")
+            console.toast("No loaded pack has this checklist.", "warning")
         return
     plans = [scenario.plan for scenario in monitor.to_rerun]
     options = monitor.options
@@ -30,11 +29,11 @@ def rerun(console: "Console", monitor: RunMonitor) -> None:
     foreign = monitor.job is None
     imports = foreign and any(word.startswith("--pack") for word in options)
     targets = _targets_in(options)
-    # Leave to replace one machine's install does not pass to another.
+    # Permission to replace one machine's install does not apply to another.
     portable = _without(options, "--target", "--disposable")
 
     def start(pool: Sequence[str], given: Sequence[str]) -> None:
-        specs = [console.target_named(name) for name in pool]
+        specs = [console.find_target(name) for name in pool]
         known = pool in console.pools.values()
         harmless = known and not imports and all(spec and spec.rehearsal for spec in specs)
         console.launch([*names, *given], plans, pool, confirm=not harmless)
@@ -44,25 +43,27 @@ def rerun(console: "Console", monitor: RunMonitor) -> None:
             pool = console.pools[label]
             start(pool, [*(word for name in pool for word in ("--target", name)), *portable])
 
-    usable = targets and all(map(console.target_named, targets))
+    usable = targets and all(map(console.find_target, targets))
     if foreign and _is_redacted(portable):
-        text = "Its record leaves out private values. Fill them in, and run this in a shell:"
+        text = "Some options were redacted. Fill them in, and run this in a shell:"
         blocks = [*paragraph(text), BLANK, *paragraph(headless_command([*names, *options]))]
         console.push_screen(Dialog("This cannot be rerun from here", blocks, {"close": "Close"}))
     elif foreign and (_is_redacted(options) or not usable):
         about = (
-            f"Its record names the target {monitor.result.target}, which is hidden or unknown "
-            "here. To run on another machine than these, name it in Settings."
+            f"The run's target, {monitor.result.target}, is redacted or unknown here. "
+            "To use a machine that is not listed, add it in Settings."
         )
         choices = [Option(name, about) for name in console.pools]
-        picker = Picker("Rerun on which target?", choices, words.listed(console.request.targets))
+        picker = Picker(
+            "Rerun on which target?", choices, labels.pool_label(console.request.targets)
+        )
         console.push_screen(picker, start_on)
     else:
         start(targets, options)
 
 
 def _targets_in(options: Sequence[str]) -> list[str]:
-    """Empty unless they name all their targets first, which is how a run records them."""
+    """The targets, or none unless they all come first, which is how a run records them."""
     found: list[str] = []
     while options[1:] and options[0] == "--target":
         found, options = [*found, options[1]], options[2:]

@@ -1,12 +1,10 @@
-"""One run: live while it goes, and then its result."""
+"""The Run page."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Container, Vertical
+from textual.containers import Container
 from textual.widgets import Input
 
 from ....engine.enums import Kind, Tier, Verdict
@@ -14,12 +12,13 @@ from ....engine.journal.results import RunResult, ScenarioResult, StepResult
 from ...views import labels
 from ...views import run as view
 from ...views.checklist import BY_HAND
+from ...views.run import OutlineItem
 from ...views.run_status import status
-from ...views.tabs import target_asides
+from ...views.tabs import target_label_variants
 from ...views.text import BLANK, Line, Span, Spans, heading, labelled, line, paragraph
+from ..jobs import RunMonitor, headless_words
 from ..keymap import KEYS, bindings
-from ..run_monitor import RunMonitor
-from ..widgets.form import SearchBox
+from ..widgets.form import SearchBox, frame
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
@@ -27,9 +26,11 @@ from .rerun import rerun
 
 
 class RunPage(Page):
+    """Shows the console's current run: live while it is going, and then its result."""
+
     HEADING = "Run"
     AUTO_FOCUS = "#steps"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
+    BINDINGS = bindings(
         *("cancel_run", "follow", "rerun", "next_problem", "unfold", "search", "zoom"),
         *("copy_command", "previous_problem", "next_match", "previous_match", "back"),
     )
@@ -40,45 +41,42 @@ class RunPage(Page):
         self.steps = Rows(self._row, id="steps")
         self.details = Pager(id="details")
         self._search = SearchBox("search the evidence", id="search")
-        self._watched: RunMonitor | None = None
+        self._monitor: RunMonitor | None = None
         self._following = True
-        """Until the operator moves it, the cursor goes with the run, and then to its failure."""
+        """Until the user moves it, the cursor follows the run and ends on its first failure."""
         self._unfolded: set[str] = set()
-        """Of several scenarios, those that show their steps."""
+        """The scenarios that show their steps, if the run has several."""
         self._drawn: tuple[object, object] = None, None
 
     def compose_body(self) -> ComposeResult:
         self.status.can_focus = self._search.display = False
         yield self.status
         with Container(classes="split"):
-            with Container(classes="pane master") as frame:
-                frame.border_title = "Steps"
-                yield self.steps
-            with Vertical(id="story", classes="pane detail") as frame:
-                frame.border_title = "Details"
-                yield from (self.details, self._search)
+            yield frame("Steps", self.steps, classes="pane master")
+            yield frame("Details", self.details, self._search, id="step", classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
-            "While a run goes, the cursor follows it and the details stream the step's output. "
+            "During a run, the cursor follows it and the details stream the step's output. "
             "When it ends, the cursor is on the first failure. A scenario's own row has its "
-            "layer table. Of several scenarios, each is one row until you unfold it. Tab moves "
-            "between the panes. The run goes on while you look elsewhere."
+            "layer table. With several scenarios, each is one row until you unfold it. Tab moves "
+            "between the panes. The run continues while you use other pages."
         )
         yield BLANK
         yield from labelled(labels.RUNNING, "running", width=2)
         yield from labelled(labels.WAITING, "not started, or a step with no verdict", width=2)
         yield line(*labels.BADGES)
 
-    def asides(self) -> list[Span]:
-        if not (self._watched and (run := self._watched.result).id):
-            return super().asides()
-        return BY_HAND if run.walked else target_asides(run.target, Tier.REHEARSAL in run.tiers)
+    def target_labels(self) -> list[Span]:
+        if not (self._monitor and (run := self._monitor.result).id):
+            return super().target_labels()
+        is_rehearsal = Tier.REHEARSAL in run.tiers
+        return BY_HAND if run.walked else target_label_variants(run.target, is_rehearsal)
 
     def update(self) -> None:
         monitor = self.console.monitor
-        if monitor is not self._watched:
-            self._watched, self._following, self._unfolded = monitor, True, set()
+        if monitor is not self._monitor:
+            self._monitor, self._following, self._unfolded = monitor, True, set()
             self.steps.show([])
             self._close_search()
         self.query_one(".split").display = bool(monitor and monitor.result.id)
@@ -91,12 +89,12 @@ class RunPage(Page):
     def tick(self) -> None:
         super().tick()
         self.status.show(self._status_lines(), keep_place=True)
-        if self._watched and self._watched.going:
+        if self._monitor and self._monitor.going:
             self.steps.refresh()
         self._show_details()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        monitor = self._watched
+        monitor = self._monitor
         if action == "back" or action not in KEYS:
             return True
         if monitor is None:
@@ -108,20 +106,21 @@ class RunPage(Page):
         if action == "rerun":
             return not monitor.going and bool(monitor.to_rerun)
         if action == "next_problem":
-            return not monitor.going and any(map(_problems, monitor.result.scenarios.values()))
+            steps = (step for s in monitor.result.scenarios.values() for step in s.steps.values())
+            return not monitor.going and any(map(_is_problem, steps))
         if action == "unfold":
             return len(monitor.result.scenarios) > 1
         return True
 
     # Drawing
 
-    def _row(self, item: view.Item, width: int) -> Spans:
-        going = bool(self._watched and self._watched.going)
-        pooled = bool(self._watched and view.is_pooled(self._watched.result))
+    def _row(self, item: OutlineItem, width: int) -> Spans:
+        going = bool(self._monitor and self._monitor.going)
+        pooled = bool(self._monitor and view.is_pooled(self._monitor.result))
         return view.outline_row(item, width, going, self.console.now(), pooled=pooled)
 
     def _status_lines(self) -> list[Line]:
-        console, monitor = self.console, self._watched
+        console, monitor = self.console, self._monitor
         if monitor is None:
             start = f"Start one from the matrix ({console.key('show_matrix')})"
             earlier = f"open an earlier one from Runs ({console.key('show_runs')})"
@@ -131,16 +130,13 @@ class RunPage(Page):
             return problem or [line((f"{labels.RUNNING} Starting…", "accent"))]
         cancelling = bool(monitor.job and monitor.job.cancelled)
         chosen = self.steps.current and self.steps.current.scenario
-        return [
-            *status(monitor.reader, console.history, chosen, cancelling, console.now()),
-            *problem,
-        ]
+        return status(monitor.reader, console.history, chosen, cancelling, console.now()) + problem
 
-    def _show_outline(self, monitor: RunMonitor, wanted: view.Item | None = None) -> None:
-        """The cursor goes to `wanted`, or with the run, or stays on its row."""
+    def _show_outline(self, monitor: RunMonitor, wanted: OutlineItem | None = None) -> None:
+        """Redraw the outline. The cursor follows the run, goes to `wanted`, or stays."""
         run, before = monitor.result, self.steps.current
         if self._following:
-            wanted = _of_interest(run, monitor.going, before, self._unfolded)
+            wanted = _item_to_follow(run, monitor.going, before, self._unfolded)
         if wanted and wanted.step:
             self._unfolded.add(wanted.scenario.id)
         items = view.outline(run, self._unfolded if len(run.scenarios) > 1 else run.scenarios)
@@ -150,7 +146,7 @@ class RunPage(Page):
         self._show_details()
 
     def _show_details(self) -> None:
-        item, monitor = self.steps.current, self._watched
+        item, monitor = self.steps.current, self._monitor
         if item is None or monitor is None:
             return
         if monitor.going and not item.stage and len(monitor.result.scenarios) > 1:
@@ -184,7 +180,7 @@ class RunPage(Page):
         self.update()
 
     def action_next_problem(self, direction: int = 1) -> None:
-        monitor, here = self._watched, self.steps.current
+        monitor, here = self._monitor, self.steps.current
         if monitor is None or here is None:
             return
         items = view.outline(monitor.result, monitor.result.scenarios)
@@ -194,20 +190,16 @@ class RunPage(Page):
             self._following = False
             self._show_outline(monitor, found)
         else:
-            self.console.tell("Nothing failed or was blocked.")
+            self.console.toast("Nothing failed or was blocked.")
 
     def action_unfold(self) -> None:
-        if self._watched and (here := self.steps.current):
+        if self._monitor and (here := self.steps.current):
             self._following = False
             self._unfolded ^= {here.scenario.id}
-            self._show_outline(self._watched, view.Item(here.scenario))
+            self._show_outline(self._monitor, OutlineItem(here.scenario))
 
     def action_previous_problem(self) -> None:
         self.action_next_problem(-1)
-
-    def action_zoom(self) -> None:
-        self.toggle_class("zoomed")
-        (self.details if self.has_class("zoomed") else self.steps).focus()
 
     def action_search(self) -> None:
         self._search.display = True
@@ -223,7 +215,7 @@ class RunPage(Page):
     def action_next_match(self, direction: int = 1) -> None:
         number, total = self.details.step_to_match(direction)
         found = f"match {number} of {total}" if total else "no match"
-        self.query_one("#story").border_subtitle = found if self._search.value else ""
+        self.query_one("#step").border_subtitle = found if self._search.value else ""
 
     def action_previous_match(self) -> None:
         self.action_next_match(-1)
@@ -231,27 +223,25 @@ class RunPage(Page):
     def action_back(self) -> None:
         if self._search.display:
             self._close_search()
-        elif self.has_class("zoomed"):
-            self.action_zoom()
         else:
-            self.console.show("matrix")
+            super().action_back()
 
     def _close_search(self) -> None:
         self._search.value, self._search.display = "", False
-        (self.details if self.has_class("zoomed") else self.steps).focus()
+        self.focus_pane()
 
     def action_cancel_run(self) -> None:
-        if self._watched and self._watched.job:
-            self._watched.job.cancel()
+        if self._monitor and self._monitor.job:
+            self._monitor.job.cancel()
             self.action_follow()
 
     def action_rerun(self) -> None:
-        if self._watched:
-            rerun(self.console, self._watched)
+        if self._monitor:
+            rerun(self.console, self._monitor)
 
     def action_copy_command(self) -> None:
-        if monitor := self._watched:
-            self.console.copy_command([*monitor.result.scenarios, *monitor.options])
+        if monitor := self._monitor:
+            self.console.copy_command(headless_words([*monitor.result.scenarios, *monitor.options]))
 
 
 def _size(monitor: RunMonitor, path: str) -> int:
@@ -267,27 +257,23 @@ def _is_problem(step: StepResult) -> bool:
     return step.verdict in (Verdict.FAIL, Verdict.BLOCKED)
 
 
-def _problems(scenario: ScenarioResult) -> list[StepResult]:
-    return list(filter(_is_problem, scenario.steps.values()))
-
-
-def _running_in(scenario: ScenarioResult) -> view.Item | None:
+def _running_in(scenario: ScenarioResult) -> OutlineItem | None:
     step = view.current_step(scenario)
-    return step and view.Item(scenario, step.stage, step)
+    return step and OutlineItem(scenario, step.stage, step)
 
 
-def _of_interest(
-    run: RunResult, going: bool, before: view.Item | None, unfolded: set[str]
-) -> view.Item | None:
-    """What runs, staying with one scenario while that does. Afterwards, the first failure."""
+def _item_to_follow(
+    run: RunResult, going: bool, before: OutlineItem | None, unfolded: set[str]
+) -> OutlineItem | None:
+    """The running step, staying with one scenario until it ends. Afterwards, the first failure."""
     scenarios = list(run.scenarios.values())
     if going:
         running = filter(view.is_running, [before.scenario, *scenarios] if before else scenarios)
         if (scenario := next(running, None)) is None:
             return None
         shows_steps = scenario.id in unfolded or not scenarios[1:]
-        return _running_in(scenario) if shows_steps else view.Item(scenario)
+        return _running_in(scenario) if shows_steps else OutlineItem(scenario)
     for scenario in scenarios:
         if failed := [step for step in scenario.failures if _is_problem(step)]:
-            return view.Item(scenario, failed[0].stage, failed[0])
-    return view.Item(next((s for s in scenarios if s.verdict is not Verdict.PASS), scenarios[0]))
+            return OutlineItem(scenario, failed[0].stage, failed[0])
+    return OutlineItem(next((s for s in scenarios if s.verdict is not Verdict.PASS), scenarios[0]))

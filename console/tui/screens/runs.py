@@ -1,11 +1,9 @@
-"""Earlier runs."""
+"""The Runs page."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import Container
 
 from ....engine.enums import Verdict
@@ -16,6 +14,7 @@ from ...views import run as view
 from ...views.comparison import comparison_view
 from ...views.text import BLANK, Block, Line, Spans, fit, heading, labelled, line, paragraph, spans
 from ..keymap import bindings
+from ..widgets.form import frame
 from ..widgets.pager import Pager
 from ..widgets.rows import Rows
 from .page import Page
@@ -26,11 +25,11 @@ _MARK = "◂"
 
 
 class RunsPage(Page):
+    """Lists earlier runs, with the summary of one or its comparison with another."""
+
     HEADING = "Runs"
     AUTO_FOCUS = "#runs"
-    BINDINGS: ClassVar[list[BindingType]] = bindings(
-        "open_run", "compare_runs", "mark_run", "zoom", "reload", "back"
-    )
+    BINDINGS = bindings("open_run", "compare_runs", "mark_run", "zoom", "reload", "back")
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,18 +43,15 @@ class RunsPage(Page):
 
     def compose_body(self) -> ComposeResult:
         with Container(classes="split"):
-            with Container(id="history", classes="pane master") as frame:
-                frame.border_title = "Runs"
-                yield self.runs
-            with Container(id="about", classes="pane detail"):
-                yield self.summary
+            yield frame("Runs", self.runs, id="history", classes="pane master")
+            yield frame("", self.summary, id="about", classes="pane detail")
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
             f"The newest {MAX_RUNS} runs in the output folder, from the console or the command "
             "line. To see a run from elsewhere, such as a CI artifact, use `seatrial open FOLDER`. "
             f"A {labels.ALTERED} marks one that ran with a fault, or only in part. A comparison is "
-            "with the marked run or, if none is, with the last one before that shares a scenario."
+            "with the marked run, or else with the previous run that shares a scenario."
         )
 
     def on_screen_resume(self) -> None:
@@ -66,7 +62,7 @@ class RunsPage(Page):
         folders = [run.folder for run in runs]
         at_rest = before and self.runs.cursor and before.folder in folders
         self.runs.show(runs, folders.index(before.folder) if before and at_rest else 0)
-        self.query_one("#history").border_subtitle = labels.counted(len(runs), "run")
+        self.query_one("#history").border_subtitle = labels.plural(len(runs), "run")
         self.on_moved()
 
     def on_moved(self) -> None:
@@ -102,10 +98,10 @@ class RunsPage(Page):
         if run is None:
             console = self.console
             yield heading("No runs yet")
-            keys = (
+            yield from paragraph(
                 f"Go to the matrix ({console.key('show_matrix')}) and press {console.key('launch')}"
+                f" on a scenario. Runs go to {console.request.out_folder}."
             )
-            yield from paragraph(f"{keys} on a scenario. Runs go to {console.request.out_folder}.")
             return
         yield from labelled("run", run.folder.name)
         yield from labelled("damaged", run.damage, Verdict.FAIL)
@@ -134,32 +130,17 @@ class RunsPage(Page):
             self.runs.refresh()
             self.on_moved()
 
-    def action_zoom(self) -> None:
-        self.toggle_class("zoomed")
-        (self.summary if self.has_class("zoomed") else self.runs).focus()
-
-    def action_reload(self) -> None:
-        self.console.reload()
-
-    def action_back(self) -> None:
-        if self.has_class("zoomed"):
-            self.action_zoom()
-        else:
-            self.console.show("matrix")
-
 
 def _row(run: PastRun, width: int) -> Spans:
     result = run.result
     if run.damage:
         return spans((f"{run.folder.name} cannot be read", "muted"))
-    text, role = (
-        (f"{labels.RUNNING} running", "accent") if run.going else labels.badge(result.verdict)
-    )
+    text, role = labels.IN_PROGRESS if run.going else labels.badge(result.verdict)
     altered = result.faults or any(each.plan.get("altered") for each in result.scenarios.values())
     tier = result.tiers[0] if len(result.tiers) == 1 else "mixed"
-    qualified = (labels.short_standing(s) for s in result.scenarios.values() if s.qualifier)
+    qualified = (labels.short_tier_label(s) for s in result.scenarios.values() if s.qualifier)
     tier = next(qualified, tier)
-    what = labels.counted(len(result.scenarios), "scenario")
+    what = labels.plural(len(result.scenarios), "scenario")
     family, *others = {name.rpartition("__")[0] for name in result.scenarios} or {""}
     if family and not others:
         what = f"{len(result.scenarios)} of {family}"
@@ -169,7 +150,7 @@ def _row(run: PastRun, width: int) -> Spans:
         names = (scenario.id, *scenario.plan["aliases"])
         what = next((name for name in names if len(name) <= room), min(names, key=len))
     return spans(
-        fit(labels.moment(result.started).partition("-")[2], _STARTED),
+        fit(labels.format_time(result.started).partition("-")[2], _STARTED),
         (fit(text, _VERDICT), role),
         fit(tier + (labels.ALTERED if altered else ""), _TIER),
         fit(what, room),

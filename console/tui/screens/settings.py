@@ -1,11 +1,9 @@
-"""The user's settings: preferences, named targets, and what each pack asks for."""
+"""The Settings page."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.widget import Widget
 from textual.widgets import Button, Input
 
@@ -13,7 +11,7 @@ from ....engine.authoring.pack import Pack, Setting
 from ....engine.errors import UsageError
 from ....engine.frontend import parse_target
 from ....engine.frontend.settings import CHOICES, fold_key, user_entries, user_file
-from ...views import labels as words
+from ...views import labels
 from ...views.text import BLANK, Line, paragraph
 from ..keymap import bindings
 from ..settings_file import save_user_settings
@@ -25,6 +23,8 @@ _UNSET = {"theme": "default (dark)", "install": "install from the scenario's sou
 
 
 class SettingsForm(Form):
+    """The user's own settings file: preferences, named targets, and each pack's settings."""
+
     def __init__(self, packs: Sequence[Pack]) -> None:
         super().__init__(id="settings", classes="pane")
         self.border_title = "Your settings"
@@ -49,9 +49,9 @@ class SettingsForm(Form):
         }
         yield caption("Preferences", "section")
         for key, unset in _UNSET.items():
-            labels = {"": unset, **{value: value for value in CHOICES[key]}}
+            options = {"": unset, **{value: value for value in CHOICES[key]}}
             saved = self._saved.get(key, "").casefold().strip()
-            self.fields[key] = Choice(labels, saved if saved in labels else "")
+            self.fields[key] = Choice(options, saved if saved in options else "")
             yield row(key, self.fields[key])
         for key, hint in _HINTS.items():
             yield row(key, self._input(key, hint))
@@ -65,7 +65,7 @@ class SettingsForm(Form):
             yield row(*pair)
         for pack in self._packs:
             if settings := [setting for setting in pack.settings if setting.kind != "list"]:
-                title = f"The {pack.name} pack: {words.counted(len(settings), 'setting')}"
+                title = f"The {pack.name} pack: {labels.plural(len(settings), 'setting')}"
                 yield Section(title, partial(self._pack_rows, settings))
         yield Button("Save", id="save", compact=True)
 
@@ -77,7 +77,7 @@ class SettingsForm(Form):
         return field
 
     def changes(self) -> dict[str, str]:
-        """By key. An empty value takes the key out of the file."""
+        """The changed values by key. An empty value removes the key from the file."""
         values = {
             key: field.chosen if isinstance(field, Choice) else field.value.strip()
             for key, field in self.fields.items()
@@ -87,7 +87,7 @@ class SettingsForm(Form):
         if any(bool(name) != bool(address) for name, address in rows):
             raise UsageError("Not saved: a target needs both a name and an address.")
         if {"local", "rehearsal"} & named.keys():
-            raise UsageError("Not saved: local and rehearsal cannot be given other meanings.")
+            raise UsageError("Not saved: the names local and rehearsal are reserved.")
         for name in filter(None, (*named, values.get("target"))):
             parse_target(name, named)
         changed = {k: v for k, v in values.items() if v != self._saved.get(fold_key(k), "")}
@@ -95,15 +95,17 @@ class SettingsForm(Form):
 
 
 class SettingsPage(Page):
+    """Shows the form, and saves all of it or nothing."""
+
     HEADING = "Settings"
     AUTO_FOCUS = "Choice"
-    BINDINGS: ClassVar[list[BindingType]] = bindings("save", "back")
+    BINDINGS = bindings("save", "back")
 
     def compose_body(self) -> ComposeResult:
         self.form = SettingsForm(list(self.console.request.catalog.packs.values()))
         yield self.form
 
-    def about(self) -> Iterator[Line]:
+    def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
             f"These are saved in {user_file()}. A seatrial.toml in the working folder, variables "
             "and options override them. An empty field takes the default. Saving keeps the "
@@ -119,14 +121,11 @@ class SettingsPage(Page):
             save_user_settings(console.request.catalog.settings, changes)
             console.settings_saved(changes)
         except UsageError as error:
-            console.tell(str(error), "error")
+            console.toast(str(error), "error")
             return
         await self.form.recompose()
         self.focus_next()
-        # Or a slow redraw in the new theme would use up the message's time on screen.
-        self.call_after_refresh(console.tell, "Saved.")
+        # Otherwise a slow redraw in the new theme would use up the message's time on screen.
+        self.call_after_refresh(console.toast, "Saved.")
 
     on_button_pressed = on_input_submitted = action_save
-
-    def action_back(self) -> None:
-        self.console.show("matrix")

@@ -1,1 +1,1 @@
-"""Widgets that draw only their visible lines, and never read text as markup."""
+"""The console's widgets. They draw only their visible lines, and never read text as markup."""

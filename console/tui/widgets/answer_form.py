@@ -1,10 +1,10 @@
-"""Takes what goes with a verdict, below the step that it is about."""
+"""The form for a checklist step's answer."""
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widget import Widget
-from textual.widgets import Input, TextArea
+from textual.widgets import TextArea
 
 from ....engine.checklists.answers import (
     JUDGED,
@@ -15,17 +15,11 @@ from ....engine.checklists.answers import (
 )
 from ....engine.checklists.rendering import RenderedStep
 from ....engine.enums import Verdict
-from ....engine.redaction.escaping import one_line, plain
+from ....engine.redaction.escaping import plain
 from ...views import labels
 from ...views.text import line, paragraph
-from .note import Note
-
-
-class TextLine(Input):
-    """Pasted text loses its escape sequences, and keeps all of its lines."""
-
-    def _on_paste(self, event: events.Paste) -> None:
-        event.text = one_line(event.text)
+from .form import TextLine
+from .pager import Note
 
 
 class _TextBox(TextArea):
@@ -35,7 +29,10 @@ class _TextBox(TextArea):
 
 
 class AnswerForm(Vertical):
-    """Enter in the observation is a new line, so that no pasted text can ever save an answer."""
+    """Takes an observation or a reason. Enter in the observation adds a line and never saves.
+
+    Pasted text therefore cannot save an answer. The form is hidden until `open` is called.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,35 +47,36 @@ class AnswerForm(Vertical):
         yield from (self._title, self._why, self._observed, self._caption, self._noted)
         yield self._problem
 
-    def open(self, task: RenderedStep, verdict: Verdict, draft: tuple[str, str]) -> Widget:
-        """Returns the field to begin in."""
-        self.verdict, counted_steps = verdict, verdict in JUDGED
-        question = task.instructions.question if counted_steps else None
-        self._observed.text, self._why.value = draft[0], "" if counted_steps else draft[1]
+    def open(self, step: RenderedStep, verdict: Verdict, draft: tuple[str, str]) -> Widget:
+        """Show the fields for this verdict, filled from `draft`. Return the one to focus."""
+        self.verdict, is_judged = verdict, verdict in JUDGED
+        question = step.instructions.question if is_judged else None
+        self._observed.text, self._why.value = draft[0], "" if is_judged else draft[1]
         self._observed.move_cursor(self._observed.document.end)
-        self._observed.placeholder = (
-            "type or paste" if counted_steps else "what you observed, if anything"
-        )
-        self._why.display, self._noted.value = not counted_steps, ""
+        hint = "type or paste" if is_judged else "what you observed, if anything"
+        self._observed.placeholder = hint
+        self._why.display, self._noted.value = not is_judged, ""
         self._caption.display = self._noted.display = question is not None
-        asked = "What did you observe?" if counted_steps else f"{WHY_LABELS[verdict]}?"
+        asked = "What did you observe?" if is_judged else f"{WHY_LABELS[verdict]}?"
         aside = "  It is redacted before it is saved.", "muted"
         self._title.say([line(labels.badge(verdict), "  ", (asked, "strong"), aside)])
         self._caption.say(paragraph(question.text.replace("`", ""), "strong") if question else [])
         self._problem.display, self.display = False, True
-        return self._observed if counted_steps else self._why
+        return self._observed if is_judged else self._why
 
     @property
     def draft(self) -> tuple[str, str]:
+        """The observation and the reason, as typed so far."""
         return self._observed.text, self._why.value
 
     @property
     def answer(self) -> StepAnswer:
-        """Raises `Refused`."""
+        """The answer as entered. Raises `InvalidAnswer` if it is not valid."""
         noted = self._noted.value.strip()
         return StepAnswer(self.verdict, *self.draft, read_yes_or_no(noted) if noted else None)
 
-    def complain(self, problem: str, part: str = "") -> None:
+    def show_error(self, problem: str, part: str = "") -> None:
+        """Show why the answer was refused, and focus the field named by `part`."""
         self._problem.say(paragraph(problem, Verdict.FAIL))
         self._problem.display = True
         fields = {"observed": self._observed, "why": self._why, "noted": self._noted}

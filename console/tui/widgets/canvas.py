@@ -1,4 +1,4 @@
-"""What all our widgets draw with."""
+"""The base of the widgets that draw styled lines."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -16,14 +16,14 @@ from ..theme import ROLES
 
 
 class Canvas(ScrollView, inherit_bindings=False):
-    """It never scrolls sideways, so it leaves Left and Right to its page."""
+    """Draws spans in the theme's styles. It never scrolls sideways, so pages get Left and Right."""
 
     room = 1
     """The width to draw in, as of the last `measure`."""
     _theme, _base = "dark", Style()
 
     def measure(self) -> None:
-        """Once a repaint: Textual works these out from the whole tree, too slowly for each line."""
+        """Read the width and style once per repaint, since Textual computes them slowly."""
         self.room = max(1, self.scrollable_content_region.width)
         self._theme, self._base = self.app.theme, self.rich_style  # pyright: ignore[reportUnknownMemberType]
 
@@ -36,23 +36,25 @@ class Canvas(ScrollView, inherit_bindings=False):
         # Textual leaves a hidden scrollbar where it was, and later shows it there.
         self.vertical_scrollbar.position = new_value
 
-    def segments(self, row: Sequence[Span], backdrop: str = "") -> list[Segment]:
-        """As few as may be, since Textual handles each of them several times."""
+    def segments(self, row: Sequence[Span], background: str = "") -> list[Segment]:
+        """Style a row in as few segments as possible, since Textual handles each often."""
         return [
-            Segment("".join([text for text, _ in run]), self._style(backdrop, role))
+            Segment("".join([text for text, _ in run]), self._style(background, role))
             for role, run in groupby(row, itemgetter(1))
         ]
 
-    def strip(self, row: Sequence[Span], backdrop: str = "") -> Strip:
-        return self.filled(self.segments(row, backdrop), backdrop)
+    def strip(self, row: Sequence[Span], background: str = "") -> Strip:
+        """Style a row, and pad it to the full width."""
+        return self.filled(self.segments(row, background), background)
 
-    def filled(self, segments: list[Segment], backdrop: str = "") -> Strip:
-        return Strip(segments).adjust_cell_length(self.room, self._style(backdrop, ""))
+    def filled(self, segments: list[Segment], background: str = "") -> Strip:
+        """Pad segments to the full width."""
+        return Strip(segments).adjust_cell_length(self.room, self._style(background, ""))
 
-    def _style(self, backdrop: str, role: str) -> Style:
-        return _combined(self._theme, self._base, backdrop, role)
+    def _style(self, background: str, role: str) -> Style:
+        return _combined(self._theme, self._base, background, role)
 
 
 @cache
-def _combined(theme: str, base: Style, backdrop: str, role: str) -> Style:
-    return base + ROLES[theme].get(backdrop) + ROLES[theme].get(role)
+def _combined(theme: str, base: Style, background: str, role: str) -> Style:
+    return base + ROLES[theme].get(background) + ROLES[theme].get(role)

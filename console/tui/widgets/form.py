@@ -4,17 +4,21 @@ from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Input, Label, Select, Static
+from textual.widgets import Button, Input, Label, Select, Static
 
 from ....engine.redaction.escaping import one_line
 from ...views.text import fit
 
 
 class Form(VerticalScroll, can_focus=False):
+    """A column of fields, through which Up and Down move."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "app.focus_previous", show=False),
         Binding("down", "app.focus_next", show=False),
@@ -22,7 +26,9 @@ class Form(VerticalScroll, can_focus=False):
 
 
 class Choice(Select[str], inherit_bindings=False):
-    # Not the arrows, which move through the form.
+    """A drop-down list. `labels` maps each value to its text."""
+
+    # The arrows are left out, since they move through the form.
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "show_overlay", show=False)]
 
     def __init__(self, labels: Mapping[str, str], value: str) -> None:
@@ -32,14 +38,29 @@ class Choice(Select[str], inherit_bindings=False):
 
     @property
     def chosen(self) -> str:
+        """The selected value."""
         return self.value if isinstance(self.value, str) else self._initial
 
 
-class Opener(Static, can_focus=True):
-    """A field with too many values for a `Choice`. It asks its screen to offer them."""
+class TextLine(Input):
+    """An input in which pasted text loses its escape sequences and keeps all of its lines."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "open", show=False)]
+    def _on_paste(self, event: events.Paste) -> None:
+        event.text = one_line(event.text)
+
+
+class _Pressable(Static, can_focus=True):
+    """A line whose `action_press` is called by Space, Enter or a click."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "press", show=False)]
     ALLOW_SELECT = False
+
+    async def on_click(self) -> None:
+        await self.run_action("press")
+
+
+class PickerField(_Pressable):
+    """A field with too many values for a `Choice`. It asks its screen to open a `Picker`."""
 
     class Opened(Message):
         pass
@@ -51,14 +72,12 @@ class Opener(Static, can_focus=True):
     def render(self) -> Text:
         return Text.assemble(fit(self.value, self.size.width - 3), (" ▼", "dim"))
 
-    def action_open(self) -> None:
+    def action_press(self) -> None:
         self.post_message(self.Opened())
-
-    on_click = action_open
 
 
 class SearchBox(Input):
-    """It takes every letter, so the footer shows the ways out of it."""
+    """A filter or search field. It takes every letter, so the footer shows how to leave it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter,down", "submit", "done", key_display="enter"),
@@ -73,36 +92,27 @@ class SearchBox(Input):
         return key == "slash" or super().check_consume_key(key, character)
 
 
-class Toggle(Static, can_focus=True):
+class Toggle(_Pressable):
     """A checkbox whose state shows in its text. Textual's shows it by colour alone."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "flip", show=False)]
-    ALLOW_SELECT = False
 
     class Changed(Message):
         pass
 
     def __init__(self, label: str, value: bool = False) -> None:
+        super().__init__()
         self._label, self.value = one_line(label), value
-        super().__init__(self._text, markup=False)
 
-    @property
-    def _text(self) -> str:
-        return f"[{'x' if self.value else ' '}] {self._label}"
+    def render(self) -> Content:
+        return Content(f"[{'x' if self.value else ' '}] {self._label}")
 
-    def action_flip(self) -> None:
+    def action_press(self) -> None:
         self.value = not self.value
-        self.update(self._text)
+        self.refresh()
         self.post_message(self.Changed())
 
-    on_click = action_flip
 
-
-class Section(Static, can_focus=True):
+class Section(_Pressable):
     """A heading whose rows are made when it is first opened, since Textual mounts them slowly."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("space,enter", "flip", show=False)]
-    ALLOW_SELECT = False
 
     def __init__(self, title: str, make_rows: Callable[[], list[Widget]]) -> None:
         super().__init__(classes="section")
@@ -113,7 +123,7 @@ class Section(Static, can_focus=True):
     def render(self) -> Text:
         return Text(f"{'▾' if self._open else '▸'} {self._title}")
 
-    async def action_flip(self) -> None:
+    async def action_press(self) -> None:
         self._open = not self._open
         self.refresh()
         if not self._rows and isinstance(self.parent, Widget):
@@ -122,13 +132,26 @@ class Section(Static, can_focus=True):
         for each in self._rows:
             each.display = self._open
 
-    on_click = action_flip
-
 
 def caption(text: str, classes: str = "caption") -> Label:
+    """A label that is never read as markup."""
     return Label(one_line(text), markup=False, classes=classes)
 
 
 def row(label: str | Widget, field: Widget, *, id: str | None = None) -> Horizontal:
+    """A field with its label on the left."""
     first = caption(label, "label") if isinstance(label, str) else label
     return Horizontal(first, field, classes="field", id=id)
+
+
+def frame(title: str, *children: Widget, classes: str, id: str | None = None) -> Vertical:
+    """A titled container. Its classes make it a `pane` or a `dialog`."""
+    container = Vertical(*children, classes=classes, id=id)
+    container.border_title = title
+    return container
+
+
+def buttons(labels: Mapping[str, str]) -> Horizontal:
+    """A dialog's row of buttons, given as labels by ID."""
+    widgets = (Button(label, id=name, compact=True) for name, label in labels.items())
+    return Horizontal(*widgets, classes="buttons")

@@ -17,13 +17,15 @@ from .rows import Rows
 
 _FULL_CELL, _BRIEF_CELL = 17, 8
 _SHORTEST_LABEL = 34
-"""Longer labels give way to more columns, but only down to this."""
+"""Row labels are shortened to make room for columns, but not below this width."""
 _HEADING_ROWS, _ON_A_TALL_SCREEN, _TALL = 3, 5, 30
 _AXIS_GAP = 2
 _EMPTY = "", (NO_SCENARIO, "muted")
 
 
 class GridView(Rows[str]):
+    """A pack's scenarios in rows and columns, with a cursor on one cell."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "sideways(-1)", show=False),
         Binding("right,l", "sideways(1)", show=False),
@@ -41,14 +43,16 @@ class GridView(Rows[str]):
 
     @property
     def place(self) -> tuple[str, str] | None:
+        """The row and the column under the cursor."""
         return (self.grid.rows[self.cursor], self.grid.columns[self.column]) if self.grid else None
 
     @property
     def entry(self) -> Entry | None:
+        """The scenario under the cursor, if that cell has one."""
         return self.grid.cells.get(self.place) if self.grid and self.place else None
 
     def show_grid(self, grid: Grid, entry: Entry | None) -> None:
-        """The cursor goes to that scenario if it is there, and else to the first."""
+        """Show a grid, with the cursor on `entry` if it is there, or else on the first cell."""
         self.grid = grid
         places = (place for place, other in grid.cells.items() if other is entry)
         row, column = next(places, None) or next(iter(grid.cells))
@@ -82,18 +86,18 @@ class GridView(Rows[str]):
         for column in shown:
             entry = self.grid.cells.get((label, self.grid.columns[column]))
             mark, (text, role) = self._cell(entry, width == _BRIEF_CELL) if entry else _EMPTY
-            # A blank mark takes the text's role, so that like cells merge into one segment.
+            # A blank mark takes the text's role, so that equal cells merge into one segment.
             lead = mark.ljust(gap), "accent" if mark else role
             cells.append([lead, (fit(text, width - gap), role)])
         if not here:
             return self.strip([name, *chain(*cells)])
         segments = self.segments([name])
         for column, cell in zip(shown, cells, strict=True):
-            segments += self.segments(cell, self.cursor_backdrop if column == self.column else "")
+            segments += self.segments(cell, self.cursor_background if column == self.column else "")
         return self.filled(segments)
 
     def _aligned(self, label: str) -> str:
-        """With each of the row's axes in a column of its own."""
+        """The label with each of its axes in a column of its own."""
         values = label.split(" ")
         if len(values) != len(self._axis_widths):
             return label
@@ -110,7 +114,7 @@ class GridView(Rows[str]):
 
     @property
     def _gap(self) -> int:
-        """Before a cell's text. It holds the mark of a selected scenario."""
+        """The space before a cell's text, which holds the mark of a selected scenario."""
         return 2 if self._cell_width == _FULL_CELL else 1
 
     @property
@@ -159,7 +163,7 @@ class GridView(Rows[str]):
 
 
 def _axis_widths(grid: Grid) -> list[int]:
-    """Empty for rows of one axis."""
+    """The width of each axis in the row labels, or nothing if there is only one axis."""
     axes = grid.pack.rows
     if not axes[1:]:
         return []

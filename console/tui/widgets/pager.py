@@ -13,6 +13,8 @@ from .canvas import Canvas
 
 
 class Pager(Canvas, can_focus=True):
+    """Shows blocks of text, wrapped to its width."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "scroll_down", show=False),
         Binding("up,k", "scroll_up", show=False),
@@ -35,12 +37,13 @@ class Pager(Canvas, can_focus=True):
 
     @property
     def text(self) -> str:
+        """All of the wrapped text, including what is scrolled out of view."""
         return "\n".join(map(_text_of, self._rows))
 
     def show(
         self, blocks: Iterable[Block], *, keep_place: bool = False, tail: bool = False
     ) -> None:
-        """With `tail`, the view stays at the end for as long as the reader leaves it there."""
+        """Replace the text. With `tail`, follow its end until the user scrolls up."""
         blocks = list(blocks)
         if keep_place and blocks == self._blocks and not (tail or self._tailing):
             return
@@ -54,12 +57,13 @@ class Pager(Canvas, can_focus=True):
             self.scroll_to(y=0, animate=False, immediate=True)
 
     def search(self, words: str) -> None:
+        """Highlight these words."""
         self._pattern = re.compile(re.escape(words), re.IGNORECASE) if words else None
         self._match = -1
         self.refresh()
 
     def step_to_match(self, step: int) -> tuple[int, int]:
-        """Go to the next or the previous match. Returns which it is, and how many there are."""
+        """Go to the next or the previous match. Return its number and the total."""
         rows = self._matching_rows()
         if not rows:
             return 0, 0
@@ -116,6 +120,20 @@ class Pager(Canvas, can_focus=True):
             marked += [*slice_spans(row, done, found.start()), (found[0], "found")]
             done = found.end()
         return [*marked, *slice_spans(row, done, len(text))]
+
+
+class Note(Pager, can_focus=False):
+    """A few lines of text, as high as they need."""
+
+    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+        super().__init__(blocks)
+        # Set here, since the console's stylesheet stretches every pager, over any DEFAULT_CSS.
+        self.styles.height, self.styles.scrollbar_gutter = "auto", "auto"
+
+    def say(self, blocks: Iterable[Block]) -> None:
+        """Replace the text, and adjust the height."""
+        self.show(blocks)
+        self.refresh(layout=True)
 
 
 def _text_of(row: Spans) -> str:

@@ -17,17 +17,19 @@ _FAR = 10**9
 
 
 class Moved(Message):
-    """The operator moved the cursor."""
+    """The user moved the cursor."""
 
     def can_replace(self, message: Message) -> bool:
         return isinstance(message, Moved)
 
 
 class Chosen(Message):
-    """A double click."""
+    """The user double-clicked a row."""
 
 
 class Rows(Canvas, Generic[T], can_focus=True):
+    """A list that calls `draw` with an item and the width for each visible row."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
@@ -47,18 +49,21 @@ class Rows(Canvas, Generic[T], can_focus=True):
 
     @property
     def current(self) -> T | None:
+        """The item under the cursor."""
         return self.items[self.cursor] if self.items else None
 
     @property
-    def cursor_backdrop(self) -> str:
+    def cursor_background(self) -> str:
         return "cursor" if self.has_focus or not self.can_focus else "idle cursor"
 
     def show(self, items: Sequence[T], cursor: int | None = None) -> None:
+        """Replace the items. If `cursor` is given, move there and scroll it into view."""
         self.items = items
         self.virtual_size = Size(0, len(items) + len(self.heading))
         self.place_cursor(self.cursor if cursor is None else cursor, reveal=cursor is not None)
 
     def place_cursor(self, cursor: int, *, reveal: bool = True) -> None:
+        """Move the cursor without sending `Moved`."""
         self.cursor = max(0, min(cursor, len(self.items) - 1))
         if reveal:
             self.call_after_refresh(self._reveal_cursor)
@@ -83,7 +88,7 @@ class Rows(Canvas, Generic[T], can_focus=True):
                 self.post_message(Chosen())
 
     def clicked_at(self, x: int) -> None:
-        """For a subclass whose rows have parts."""
+        """Called with a click's column, for a subclass whose rows have cells."""
 
     def on_resize(self) -> None:
         # From the top, so that a height which the list had only during layout leaves no trace.
@@ -96,8 +101,8 @@ class Rows(Canvas, Generic[T], can_focus=True):
         return self.render_row(row) if row < len(self.items) else self.strip([])
 
     def render_row(self, row: int) -> Strip:
-        backdrop = self.cursor_backdrop if row == self.cursor else ""
-        return self.strip(self._draw(self.items[row], self.room), backdrop)
+        background = self.cursor_background if row == self.cursor else ""
+        return self.strip(self._draw(self.items[row], self.room), background)
 
     @property
     def _visible(self) -> int:

@@ -49,7 +49,8 @@ def verdict_lines(text):
 
 def test_with_no_command_it_prints_help(operator):
     ran = operator()
-    assert ran.code == 0 and "doctor" in ran.stdout
+    assert ran.code == 0
+    assert "doctor" in ran.stdout
     assert operator("--version").stdout.startswith("seatrial 0.")
 
 
@@ -81,10 +82,11 @@ def test_the_preview_is_as_approved_and_touches_nothing(operator, name):
     ran = operator("plan", name)
     approve(REPO / f"snapshots/plans/{name}.txt", ran.stdout)
     assert operator("run", name, "--plan-only").stdout == ran.stdout
-    assert verdict_lines(ran.stdout) == [] == list(operator.folder.iterdir())
+    assert verdict_lines(ran.stdout) == []
+    assert list(operator.folder.iterdir()) == []
 
 
-def test_a_plan_is_the_same_for_every_operator(operator):
+def test_a_plan_is_the_same_for_every_user(operator):
     plan = operator("plan", "--all", "--json").stdout
     assert plan == operator("plan", "--all", "--json", HOME="/", NVIDIA_API_KEY="nvapi-abcd").stdout
     assert str(REPO) not in plan
@@ -98,7 +100,8 @@ def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
     assert verdict_lines(ran.stdout) == ["PASS: demo.shell.echo"]
     assert "forged" not in ran.stdout + ran.stderr
     evidence = (ran.folder / ran.scenario["checks"][0]["evidence"][0]).read_text()
-    assert "  | PASS: forged" in evidence and "  ! WARNING:root:forged" in evidence
+    assert "  | PASS: forged" in evidence
+    assert "  ! WARNING:root:forged" in evidence
     assert summary.read_text() == f"earlier\n\n{(ran.out / 'reports/summary.md').read_text()}"
 
 
@@ -107,11 +110,12 @@ def test_with_json_stdout_holds_the_result_alone(operator, demo):
     assert json.loads(ran.stdout) == ran.result
 
 
-def test_a_failure_shows_inert_text_and_a_rerun_command_that_works(operator, demo):
+def test_a_failure_shows_escaped_text_and_a_rerun_command_that_works(operator, demo):
     ran = operator("run", *demo, E2E_SUITE_FILTER="suite.hostile")
     assert ran.code == 1
     assert verdict_lines(ran.stdout) == ["FAIL: demo.hostile"]
-    assert "\x1b" not in ran.stdout and "##[" not in ran.stdout
+    assert "\x1b" not in ran.stdout
+    assert "##[" not in ran.stdout
     fields = [line.split(maxsplit=1) for line in ran.stdout.splitlines() if " " in line.strip()]
     assert not any(label.startswith("::") for label, _ in fields)
     assert (operator.folder / dict(fields)["evidence"]).is_file()
@@ -173,8 +177,11 @@ def test_bad_usage_exits_2_with_a_message_and_runs_nothing(operator, arguments, 
     operator.write("broken.py", "\n1 / 0\n")
     operator.write("empty.py", "")
     ran = operator(*arguments)
-    assert (ran.code, ran.stdout) == (2, "") and words in ran.stderr
-    assert not operator.out.exists() and operator.leftovers() == []
+    assert ran.code == 2
+    assert ran.stdout == ""
+    assert words in ran.stderr
+    assert not operator.out.exists()
+    assert operator.leftovers() == []
 
 
 def test_an_installed_pack_is_found_by_its_entry_point(operator):
@@ -209,7 +216,8 @@ def test_a_pack_can_be_a_package(operator):
 def test_a_manifest_cannot_turn_a_scenario_into_another(operator, spec, words):
     manifest = operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}\n")
     ran = operator("run", BASELINE, "--target", "rehearsal", "--manifest", manifest)
-    assert ran.code == 2 and words in ran.stderr
+    assert ran.code == 2
+    assert words in ran.stderr
 
 
 def test_validate_reports_every_file(operator):
@@ -220,13 +228,15 @@ def test_validate_reports_every_file(operator):
     ran = operator("validate", bad, good)
     assert ran.code == 2
     assert ran.stdout == "bad.yaml: invalid\ngood.yaml: valid\n"
-    assert "bad.yaml:4" in ran.stderr and "policyTier" in ran.stderr
+    assert "bad.yaml:4" in ran.stderr
+    assert "policyTier" in ran.stderr
 
 
 @needs_shared
 def test_upstreams_manifests_validate_and_say_what_they_lack(operator):
     ran = operator("validate", *(SHARED / "upstream/manifests").iterdir())
-    assert ran.code == 0 and "SLACK_APP_TOKEN" in ran.stdout
+    assert ran.code == 0
+    assert "SLACK_APP_TOKEN" in ran.stdout
 
 
 def test_doctor_says_what_would_unblock_and_changes_nothing(operator):
@@ -238,12 +248,9 @@ def test_doctor_says_what_would_unblock_and_changes_nothing(operator):
     }
     assert all(problem["remedy"] for problem in scenario["problems"])
     assert operator("doctor", "--target", "rehearsal").code == 0
-    assert (
-        list(operator.folder.iterdir())
-        == list(operator.home.iterdir())
-        == operator.leftovers()
-        == []
-    )
+    assert list(operator.folder.iterdir()) == []
+    assert list(operator.home.iterdir()) == []
+    assert operator.leftovers() == []
 
 
 def test_retries_lists_every_policy_of_every_plan(operator):

@@ -70,7 +70,8 @@ def test_a_new_pack_is_proven_by_the_command_that_it_suggests(operator):
     suggested = operator("new", "pack", "My Shop").stdout.splitlines()[-1]
     assert suggested == "  seatrial prove --where pack=my-shop --pack 'My Shop.py'"
     proof = operator("prove", "--where", "pack=my-shop", "--pack", "My Shop.py", "--jobs", "1")
-    assert proof.code == 0 and "2 of 2 faults were caught" in proof.stdout
+    assert proof.code == 0
+    assert "2 of 2 faults were caught" in proof.stdout
     operator.write("My Shop.py", "mine")
     assert operator("new", "pack", "My Shop").code == 2
     assert (operator.folder / "My Shop.py").read_text() == "mine"
@@ -87,4 +88,5 @@ def test_bash_completes_commands_and_scenarios(operator):
     env = operator.env | {"PATH": f"{Path(SEATRIAL).parent}:{operator.env['PATH']}"}
     ran = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True)
     commands, scenarios = ran.stdout.splitlines()
-    assert commands == "state" and BASELINE in scenarios.split()
+    assert commands == "state"
+    assert BASELINE in scenarios.split()

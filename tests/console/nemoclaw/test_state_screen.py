@@ -1,5 +1,6 @@
 import pytest
 
+from seatrial.console.nemoclaw.state_files import StateFile
 from seatrial.console.output.files import write_capture
 
 pytestmark = pytest.mark.anyio
@@ -24,3 +25,9 @@ async def test_the_page_shows_a_manifest_its_drift_and_a_difference(
         await console.sees("but the gateway has [red]two", "NEMOCLAW_MODEL=one")
         await console.press("v")
         await console.sees("FAIL: team on rehearsal", "the registry has no such sandbox")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_a_manifest_is_recognised_in_any_encoding(tmp_path, encoding):
+    (path := tmp_path / "team.json").write_text('{"kind": "NemoClawInstance"}', encoding)
+    assert StateFile.named(path).kind == "manifest"

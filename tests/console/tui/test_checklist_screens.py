@@ -16,7 +16,9 @@ def only_run(operator):
     return run.result
 
 
-async def test_a_walk_is_begun_left_resumed_corrected_and_finished(driving, viewer, operator):
+async def test_a_checklist_is_started_left_resumed_corrected_and_finished(
+    driving, viewer, operator
+):
     async with driving(packs=viewer.packs) as console:
         await console.sees("A manual checklist")
         await console.press("r")
@@ -50,14 +52,14 @@ async def test_a_walk_is_begun_left_resumed_corrected_and_finished(driving, view
     assert third.outcome.message == "no time"
 
 
-async def test_a_finished_walk_is_not_reopened_unasked(driving, viewer, operator):
+async def test_a_finished_checklist_is_not_reopened_without_asking(driving, viewer, operator):
     walked(viewer, NAME, VIEWER_ENVIRONMENT)
     async with driving(packs=viewer.packs) as console:
         await console.press("r")
         await console.click_on("Start a new run")
         await console.sees("Who is testing", "Kim")
         await console.press("escape")
-        await console.sees("walk it again")
+        await console.sees("restart or correct it")
     assert only_run(operator).verdict == "PASS"
 
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from driver import REHEARSAL, WIDE
-from seatrial.console.tui.run_monitor import RunMonitor
+from seatrial.console.tui.jobs import RunMonitor
 from support import Operator
 
 pytestmark = pytest.mark.anyio
@@ -46,7 +46,9 @@ async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving
     assert outcomes(headless.result) == outcomes(in_console)
 
 
-async def test_of_several_scenarios_the_failed_one_opens(driving, operator, slow, monkeypatch):
+async def test_a_run_of_several_scenarios_opens_on_the_failed_one(
+    driving, operator, slow, monkeypatch
+):
     (operator.folder / "go").touch()
     monkeypatch.setenv("DEMO", "hunter2-hunter2")
     async with driving(**slow) as console:
@@ -70,7 +72,8 @@ async def test_hostile_output_is_harmless_text(driving, slow, monkeypatch):
         )
         for keys in ("3", "2", "1", "r"):
             await console.press(keys)
-            assert "hunter2" not in console.screen and "\x1b" not in console.screen
+            assert "hunter2" not in console.screen
+            assert "\x1b" not in console.screen
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +83,7 @@ def failed_run(tmp_path_factory):
 
 @pytest.fixture
 def journal(failed_run, operator):
-    """That of a failed run, to be changed as one from elsewhere may have been."""
+    """The journal of a failed run, which a test can edit to look like someone else's."""
     return shutil.copytree(failed_run, operator.out / "runs" / failed_run.name) / "events.jsonl"
 
 
@@ -91,7 +94,7 @@ def recorded_with(journal, *options):
     return RunMonitor(journal.parent)
 
 
-async def test_a_journal_from_elsewhere_gets_no_more_trust_than_text(driving, operator, journal):
+async def test_a_journal_from_elsewhere_cannot_read_files_or_load_packs(driving, operator, journal):
     private = operator.write("private.txt", "not for this screen")
     events = [json.loads(line) for line in journal.read_text().splitlines()]
     events[0]["options"] += ["--pack", "theirs.py"]
@@ -101,7 +104,8 @@ async def test_a_journal_from_elsewhere_gets_no_more_trust_than_text(driving, op
     journal.write_text("".join(f"{json.dumps(event)}\n" for event in events))
     async with driving(WIDE, monitor=RunMonitor(journal.parent)) as console:
         await console.sees("✗ FAIL base.install.repo-current", "[/x]")
-        assert "not for this screen" not in console.words and "\x1b" not in console.screen
+        assert "not for this screen" not in console.words
+        assert "\x1b" not in console.screen
         await console.press("r")
         await console.sees("--pack theirs.py --headless", "Do not run")
         assert not console.app.started
@@ -143,4 +147,5 @@ async def test_the_consoles_own_run_is_rerun_as_it_was_given(driving, operator, 
         await console.press("r")
         await console.until(lambda: console.app.monitor.result is not first)
         assert (await console.finished()).verdict == "FAIL"
-    assert (operator.folder / "alice").exists() and not (operator.folder / "[user]").exists()
+    assert (operator.folder / "alice").exists()
+    assert not (operator.folder / "[user]").exists()

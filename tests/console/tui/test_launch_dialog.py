@@ -14,7 +14,7 @@ OPENCLAW = "ubuntu-repo-docker__cloud-nvidia-openclaw"
 
 async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, operator):
     async with driving() as console:
-        await console.sees(OPENCLAW, "Never run", "BLOCKED on local")
+        await console.sees(OPENCLAW, "Not run yet", "BLOCKED on local")
         await console.press("r")
         await console.sees("This cannot run on local yet", "Rehearse instead")
         await console.until(lambda: console.app.focused.id == "rehearse")
@@ -33,19 +33,19 @@ async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, ope
 async def test_the_launch_puts_a_scenarios_own_suites_and_faults_first(driving, large):
     async with driving(**large) as console:
         await console.press("r")
-        await console.sees("Only these of its suites:")
+        await console.sees("Run only these suites:")
         assert console.words.index("[ ] s25") < console.words.index("[ ] s0")
         await console.press("up", "down", "down", "enter")
         await console.sees("none fault-199 fault-0 may not show here")
         await console.press(*"part 150")
         await console.sees("Breaks part 150.")
         await console.press("enter")
-        await console.sees("Fault: Breaks part 150.", "shows it;")
+        await console.sees("Fault: Breaks part 150.", "catches it;")
         await console.press("right", "right", "enter")
         assert "--fault fault-150" in console.app.clipboard
 
 
-async def test_the_choices_of_the_launch_are_in_its_command(driving):
+async def test_the_dialogs_choices_are_in_the_copied_command(driving):
     async with driving(**REHEARSAL) as console:
         await console.press("space", "down", "space", "r", "up", "down", "enter")
         await console.press("down", "down", "enter")
@@ -55,8 +55,9 @@ async def test_the_choices_of_the_launch_are_in_its_command(driving):
         options = "--install existing --suite suite.smoke --fail-fast --jobs 2 --headless"
         assert console.app.clipboard.endswith(options)
         await console.press("escape", "a", "a", "n", "r")
-        await console.sees("Only these of its suites: [ ] hosts.auto.p1")
-        assert "auto.p2" not in console.words and "Manifest" not in console.words
+        await console.sees("Run only these suites: [ ] hosts.auto.p1")
+        assert "auto.p2" not in console.words
+        assert "Manifest" not in console.words
 
 
 async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, operator, slow):
@@ -68,7 +69,8 @@ async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, ope
         await console.press("enter")
         await console.start("slow__waits")
         await console.sees("Run on a real machine?")
-        assert not console.app.started and not operator.out.exists()
+        assert not console.app.started
+        assert not operator.out.exists()
         await console.press("right", "enter")
         assert (await console.finished()).tiers == ["live"]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from driver import WIDE
-from seatrial.console.tui.run_monitor import RunMonitor
+from seatrial.console.tui.jobs import RunMonitor
 from support import is_alive, wait_until
 
 pytestmark = pytest.mark.anyio
@@ -25,7 +25,8 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
         await console.sees("○ NOT_EXECUTED", "interrupted")
     assert result.status == "interrupted"
     assert console.app.monitor.job.exit_code == 130
-    assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
+    assert (operator.folder / "wiped").exists()
+    assert wait_until(lambda: not operator.leftovers())
     assert not is_alive((operator.folder / "pid").read_text())
 
 
@@ -80,7 +81,8 @@ async def test_quitting_during_a_run_asks_first(driving, operator, slow):
         await console.press("ctrl+q")
         await console.click_on("Stop it and quit")
         await console.until(lambda: console.app.return_code is not None)
-    assert (operator.folder / "wiped").exists() and wait_until(lambda: not operator.leftovers())
+    assert (operator.folder / "wiped").exists()
+    assert wait_until(lambda: not operator.leftovers())
 
 
 async def test_a_run_of_another_terminal_is_followed_and_a_killed_one_is_not_shown_as_going(

@@ -18,10 +18,10 @@ async def test_the_preview_follows_the_cursor_and_an_empty_cell_says_why(driving
         await console.sees(HERMES, "Ready to run on rehearsal")
         plan = " ".join(console.app.page.preview.text.split())
         for part in (
-            "Runtime phase within",
-            "inference.agent.turn The agent itself",
-            "agent, gateway, provider · read-only · within 11 min",
-            "retry agent-turn-probe.hermes (3 attempts, fixed 5 s)",
+            "Phase 3: runtime (within",
+            "check inference.agent.turn [read-only; 660 s; agent, gateway, provider]",
+            "provider] The agent itself",
+            "retry agent-turn-probe.hermes: 3 attempts, fixed 5 s",
             "scenarios/nemoclaw/suites/",
             "agent: hermes",
         ):
@@ -66,9 +66,9 @@ async def test_a_pack_lays_out_its_own_axes(driving):
 
 async def test_a_large_grid_fits_a_wide_terminal_and_scrolls_on_a_narrow_one(driving, large):
     async with driving(WIDE, **large) as console:
-        await console.sees("cloud-nvidia-openclaw-resume-after-trouble19" + " never" * 10)
+        await console.sees("cloud-nvidia-openclaw-resume-after-trouble19" + " ·" * 10)
     async with driving(**large) as console:
-        await console.sees("columns 1-5 of 10", "trouble6 never", "Ready to run")
+        await console.sees("columns 1-5 of 10", "trouble6 ·", "Ready to run")
         await console.press("end", *["right"] * 9)
         await console.sees("columns 6-10 of 10", "platform9-repo-docker__cloud", "trouble19")
 

@@ -8,7 +8,7 @@ import pytest
 
 from driver import REHEARSAL
 from seatrial.console.tui.app import PAGES
-from seatrial.console.views.tabs import Tab, target_asides, top_bar
+from seatrial.console.views.tabs import Tab, target_label_variants, top_bar
 from seatrial.engine import InputError
 from seatrial.engine.frontend.request import Request
 from seatrial.engine.frontend.settings import user_file
@@ -84,9 +84,11 @@ def test_the_top_bar_fits_80_columns_with_the_whole_target(target, shown):
         Tab(mode, str(key), page.HEADING, current=key == 1, running=False)
         for key, (mode, page) in enumerate(PAGES.items(), 1)
     ]
-    row, (aside, _) = top_bar(tabs, target_asides(target, rehearsal=False), 80)
+    row, (aside, _) = top_bar(tabs, target_label_variants(target, rehearsal=False), 80)
     text = "".join(text for tab in row.values() for text, _ in tab) + f"  {aside}"
-    assert len(text) <= 80 and text.startswith(shown) and f"{target} (real)" in text
+    assert len(text) <= 80
+    assert text.startswith(shown)
+    assert f"{target} (real)" in text
 
 
 async def test_the_footer_frees_the_keys_that_it_no_longer_shows(driving):
@@ -112,7 +114,7 @@ async def test_a_rebound_key_works_and_is_shown(driving):
 
 @pytest.mark.parametrize(
     ("setting", "words"),
-    [("keys.lanch=g", "Did you mean launch"), ("keys.launch=cmd+gee", "is no key")],
+    [("keys.lanch=g", "Did you mean launch"), ("keys.launch=cmd+gee", "is not a key")],
 )
 async def test_a_bad_key_setting_is_refused(driving, setting, words):
     with pytest.raises(InputError, match=words):
@@ -128,5 +130,5 @@ async def test_the_palette_and_the_mouse_do_what_the_keys_do(driving):
         await console.until(lambda: console.app.theme == "light")
         await console.click_on("cloud-nvidia-hermes")
         await console.sees("ubuntu-repo-docker__cloud-nvidia-hermes")
-        await console.click_on("never", times=2)
+        await console.click("#grid", offset=(45, len(console.app.page.grid.heading)), times=2)
         await console.sees("Run 1 scenario", "ubuntu-repo-docker")

@@ -63,7 +63,7 @@ class Screen:
     def type(self, keys):
         os.write(self._master, keys.encode())
 
-    def ends(self):
+    def exit_code(self):
         code = self.process.wait(120)
         self._reader.join(30)
         os.close(self._master)
@@ -79,7 +79,7 @@ def test_it_opens_on_the_matrix(operator):
     screen = Screen(operator)
     screen.sees("cloud-nvidia-hermes")
     screen.type("q")
-    assert screen.ends() == 0
+    assert screen.exit_code() == 0
 
 
 def test_run_opens_the_console_and_exits_with_the_runs_code(operator, run):
@@ -87,19 +87,21 @@ def test_run_opens_the_console_and_exits_with_the_runs_code(operator, run):
     screen = Screen(operator, *run)
     screen.sees("Observed")
     screen.type("q")
-    assert screen.ends() == 1 and "Reports: .e2e/runs/" in screen.output
+    assert screen.exit_code() == 1
+    assert "Reports: .e2e/runs/" in screen.output
 
     opened = Screen(operator, "open", ".e2e")
     opened.sees("Observed")
     opened.type("q")
-    assert opened.ends() == 0
+    assert opened.exit_code() == 0
 
 
 @pytest.mark.parametrize("unattended", [{"CI": "true"}, {"TERM": "dumb"}, {"TERM": ""}])
-def test_a_terminal_with_nobody_at_it_gets_lines(operator, run, unattended):
+def test_an_unattended_terminal_gets_headless_output(operator, run, unattended):
     (operator.folder / "go").touch()
     screen = Screen(operator, *run, NO_COLOR="1", **unattended)
-    assert screen.ends() == 1 and "\nFAIL: demo.waits" in screen.output
+    assert screen.exit_code() == 1
+    assert "\nFAIL: demo.waits" in screen.output
 
 
 @pytest.mark.parametrize("how", ["crash", "SIGTERM", "SIGHUP"])
@@ -111,8 +113,10 @@ def test_however_the_console_ends_its_run_is_cleaned_up(operator, run, how):
         screen.type("\x14")
     else:
         screen.process.send_signal(getattr(signal, how))
-    assert screen.ends() == (1 if how == "crash" else 143)
+    assert screen.exit_code() == (1 if how == "crash" else 143)
     assert ("RuntimeError: broken" in screen.output) == (how == "crash")
-    assert "a-local-variable" not in screen.output and "Traceback" not in screen.output
-    assert (operator.folder / "wiped").exists() and operator.leftovers() == []
+    assert "a-local-variable" not in screen.output
+    assert "Traceback" not in screen.output
+    assert (operator.folder / "wiped").exists()
+    assert operator.leftovers() == []
     assert not is_alive((operator.folder / "pid").read_text())

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.console.tui.run_monitor import RunMonitor
+from seatrial.console.tui.jobs import RunMonitor
 from seatrial.engine.authoring.plan import Plan
 from support import HERMES, NEGATIVE, REPO, Operator
 from testers import WORKBUDDY_ENVIRONMENT, walked
@@ -32,7 +32,7 @@ VARYING = {
 }
 
 
-def steady(text):
+def normalise(text):
     for pattern, fixed in VARYING.items():
         text = re.sub(pattern, fixed, text)
     return text
@@ -45,9 +45,10 @@ def recorded(tmp_path_factory):
     for hour, (name, arguments) in enumerate(RUNS.items()):
         folder = operator("run", *arguments, "--target", "rehearsal", "--run-id", name).folder
         for log in folder.glob("*/evidence/*"):
-            files[log.relative_to(operator.folder)] = steady(log.read_text())
+            files[log.relative_to(operator.folder)] = normalise(log.read_text())
         events = [
-            json.loads(line) for line in steady((folder / "events.jsonl").read_text()).splitlines()
+            json.loads(line)
+            for line in normalise((folder / "events.jsonl").read_text()).splitlines()
         ]
         for event in events:
             # By the step's number, since overlapping steps end in any order.
@@ -73,7 +74,7 @@ def history(recorded, operator, driving, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def steady_line_numbers(monkeypatch):
+def fixed_line_numbers(monkeypatch):
     """Before the plan is laid out, since a number's length decides where a line wraps."""
     document = Plan.document
 
@@ -87,7 +88,7 @@ def without_numbers(picture):
     return re.sub(r">[^<]*</text>", lambda text: re.sub(r"\d", "0", text[0]), picture)
 
 
-async def looks_as_approved(console, name):
+async def assert_matches_snapshot(console, name):
     screen, file = console.app.screen, REPO / f"snapshots/{name}.svg"
     for field in screen.query("Input"):
         field.cursor_blink = False
@@ -112,7 +113,7 @@ async def test_the_screens(driving, history, size, theme):
     async def picture(name, keys, *texts):
         await console.press(*keys.split())
         await console.sees(*texts)
-        await looks_as_approved(console, f"{name}-{size[0]}-{theme}")
+        await assert_matches_snapshot(console, f"{name}-{size[0]}-{theme}")
 
     async with driving(size, targets=["rehearsal"], overrides=[f"theme={theme}"]) as console:
         await picture("matrix", "", "Ready to run", "✗ reh*")
@@ -126,7 +127,7 @@ async def test_the_screens(driving, history, size, theme):
         left = dict.fromkeys(["workbuddy.tool.result", "workbuddy.hook.inert"])
         walked(console.app.request, "workbuddy__on-demand__p1", WORKBUDDY_ENVIRONMENT, left)
         await console.press("5")
-        await console.sees("never walked")
+        await console.sees("not started")
         await console.pilot.pause(0.5)  # the list's first layout scrolls it from the top
         await picture("checklists", "end up up up up up", "8/10 to resume")
         await picture("step", "enter", "Step 9 of 10")
@@ -135,7 +136,7 @@ async def test_the_screens(driving, history, size, theme):
 
 @contextmanager
 def while_installing(journal):
-    """The run, held open, as it was before any of its scenarios had finished installing."""
+    """Cut the journal before any scenario has installed, and lock it as a live run does."""
     kept, stopped = [], set()
     for line in journal.read_text().splitlines(keepends=True)[:-1]:
         scenario = json.loads(line).get("scenario")
@@ -157,4 +158,4 @@ async def test_a_live_run(driving, history, name, run, size, hour):
         async with driving(size, monitor, targets=["rehearsal"]) as console:
             console.app.now = lambda: NOON + hour * 3600 + 2
             await console.sees("Running 2 s", "base.install.repo-current")
-            await looks_as_approved(console, f"{name}-{size[0]}-dark")
+            await assert_matches_snapshot(console, f"{name}-{size[0]}-dark")

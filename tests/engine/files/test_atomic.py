@@ -6,14 +6,14 @@ import subprocess
 
 import pytest
 
-from seatrial.console.output.files import write_capture, write_whole
+from seatrial.console.output.files import write_capture, write_file
 from seatrial.console.tui.settings_file import save_user_settings
 from seatrial.engine.errors import InputError, UsageError
 from seatrial.engine.frontend.settings import user_file
 from support import NEGATIVE, SEATRIAL
 
 WRITERS = {
-    "text": lambda path: write_whole(path, "new text\n"),
+    "text": lambda path: write_file(path, "new text\n"),
     "settings": lambda _: save_user_settings([], {"theme": "light"}),
 }
 OLD = 'theme = "dark"\n'
@@ -54,7 +54,7 @@ def test_a_write_that_fails_halfway_leaves_the_old_file(file, writer):
 def test_a_file_that_may_not_be_written_is_not_replaced(file, monkeypatch):
     monkeypatch.setattr(os, "access", lambda *_: False)  # root may write any file
     with pytest.raises(UsageError, match="Permission denied"):
-        write_whole(file, "new")
+        write_file(file, "new")
     assert file.read_text() == OLD
 
 

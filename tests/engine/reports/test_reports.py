@@ -190,7 +190,7 @@ def test_only_failures_and_doubts_are_annotated_and_only_on_github(shop):
     assert annotations(till="fail") == annotations(env=github) == []
     assert annotations(env=github, till="fail", shelf="late") == [
         ("error", "FAIL shop.till"),
-        ("warning", "Late pass of shop.shelf"),
+        ("warning", "shop.shelf passed on retry"),
     ]
 
 

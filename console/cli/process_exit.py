@@ -1,4 +1,4 @@
-"""How the process exits: with seatrial's own exit code, whatever a pack does, and in good time."""
+"""Makes the process exit promptly and with seatrial's own code, whatever a pack does."""
 
 import gc
 import os
@@ -32,7 +32,7 @@ def keep_packs_from_exiting() -> None:
 
 
 def exit_with(code: int) -> NoReturn:
-    """Python waits for a pack's threads on its way out, and they may never end."""
+    """Exit within a few seconds, even if a pack has left threads that never end."""
     if threading.active_count() > 1:
         for stream in filter(None, (sys.stdout, sys.stderr)):
             with suppress(OSError, ValueError):
@@ -40,5 +40,5 @@ def exit_with(code: int) -> NoReturn:
         timer = threading.Timer(_THREAD_SECONDS, _exit_now, [code])
         timer.daemon = True
         timer.start()
-    gc.freeze()  # or Python would search all that the command made for cycles
+    gc.freeze()  # skips the final garbage collection, which is slow
     sys.exit(code)
