@@ -1,4 +1,4 @@
-"""The fixed words of a plan and a result."""
+"""The enumerations of a plan and a result."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 
 class Verdict(StrEnum):
-    """In order of precedence: a whole takes the first verdict that any of its parts has."""
+    """How a step, a scenario or a run has ended, from worst to best."""
 
     FAIL = "FAIL"
     BLOCKED = "BLOCKED"
@@ -17,12 +17,14 @@ class Verdict(StrEnum):
 
     @classmethod
     def of(cls, parts: Iterable["Verdict"]) -> "Verdict":
-        """The verdict of a whole. One with no parts was not executed."""
+        """The worst of these verdicts, or NOT_EXECUTED if there are none."""
         present = set(parts)
         return next((verdict for verdict in cls if verdict in present), cls.NOT_EXECUTED)
 
 
 class Cause(StrEnum):
+    """What a failure is charged to."""
+
     PRODUCT = "product"
     EXTERNAL = "external"
     TRANSPORT = "transport"
@@ -43,12 +45,16 @@ class Tier(StrEnum):
 
 
 class Phase(StrEnum):
+    """The three phases of a scenario, in order."""
+
     ENVIRONMENT = "environment"
     ONBOARDING = "onboarding"
     RUNTIME = "runtime"
 
 
 class Stage(StrEnum):
+    """The parts of the phases, in order."""
+
     BASE_SETUP = "base-setup"
     ONBOARDING = "onboarding"
     CONTEXT = "context.env"
@@ -66,6 +72,8 @@ STAGES_OF = {
 
 
 class Layer(StrEnum):
+    """The part of the stack in which a step's failure is reported."""
+
     BASE = "base-environment"
     ONBOARDING = "onboarding-flow"
     NEGATIVE = "negative-failure-mode"
@@ -85,6 +93,8 @@ class Kind(StrEnum):
 
 
 class RunStatus(StrEnum):
+    """Whether a run has ended, and how."""
+
     UNFINISHED = "unfinished"
     FINISHED = "finished"
     INTERRUPTED = "interrupted"

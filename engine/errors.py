@@ -1,15 +1,15 @@
-"""Mistakes in what the operator or a pack's author gave us. Each ends in exit code 2."""
+"""Mistakes in what the user or a pack's author gave us. Each ends in exit code 2."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class UsageError(Exception):
-    """Bad usage, input or plan. The message is complete: faces show it without a traceback."""
+    """Bad usage, input or plan. Its message is complete, and is shown without a traceback."""
 
 
 class InputError(UsageError):
-    """A file could not be read, or does not say what it must."""
+    """A file could not be read, or its content is not valid."""
 
 
 class PlanError(UsageError):

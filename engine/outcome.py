@@ -10,6 +10,8 @@ MISSING_SHARD = "missing-shard"
 
 @dataclass(frozen=True)
 class Outcome:
+    """A step's verdict, with the reason for it."""
+
     verdict: Verdict
     message: str = ""
     cause: Cause | None = None
@@ -23,14 +25,17 @@ class Outcome:
 
     @classmethod
     def not_executed(cls, reason: str, message: str, follows: str = "") -> Self:
+        """The outcome of a step that did not run, or did not finish."""
         return cls(Verdict.NOT_EXECUTED, message, reason=reason, follows=follows)
 
     @classmethod
     def blocked(cls, reason: str, message: str, remedy: str) -> Self:
+        """The outcome of a step that this target cannot run."""
         return cls(Verdict.BLOCKED, message, reason=reason, remedy=remedy)
 
     @classmethod
     def failed(cls, cause: Cause, message: str, expected: str = "", observed: str = "") -> Self:
+        """The outcome of a step that failed."""
         return cls(Verdict.FAIL, message, cause, expected=expected, observed=observed)
 
     @property
@@ -38,5 +43,5 @@ class Outcome:
         return self.verdict is Verdict.PASS
 
 
-class Ended(BaseException):
-    """Unwinds a step whose outcome is settled. `except Exception` in a check does not stop it."""
+class StepEnded(BaseException):
+    """Unwinds a step that has its outcome. `except Exception` in a check does not catch it."""

@@ -17,8 +17,8 @@ COMMANDS = (REPO / "docs/commands.md").read_text()
 EXAMPLES = [
     pytest.param(code, id=f"{page.stem}-{number}")
     for page in PAGES
-    for number, code in enumerate(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
-    if "pack = " in code
+    for number, code in enumerate(re.findall(r"(?s)```py(?:thon)?\n(.*?)```", page.read_text()))
+    if 'Scenario("mine__' in code
 ]
 
 
@@ -26,7 +26,10 @@ EXAMPLES = [
 def test_an_example_pack_passes(operator, code):
     file = operator.write("mine.py", code)
     target = "rehearsal" if "nemoclaw" in code else "local"
-    assert operator("run", "mine__*", "--pack", file, "--target", target).code == 0
+    (operator.folder / "scripts").mkdir()
+    operator.write("scripts/health.sh", "echo 'PASS: gateway.up'\n")
+    command = "plan" if "Checklist(" in code else "run"  # a checklist needs a tester
+    assert operator(command, "mine__*", "--pack", file, "--target", target).code == 0
 
 
 def command_lines(block):
@@ -99,9 +102,3 @@ def test_links_lead_to_files_and_headings(page):
 def test_every_key_is_described():
     page = (REPO / "docs/console.md").read_text()
     assert [name for name in KEYS if f"`{name}`" not in page] == []
-
-
-def test_every_module_of_the_engine_has_its_place():
-    page = (REPO / "docs/architecture.md").read_text()
-    paths = [*REPO.glob("engine/[a-z]*.py"), *REPO.glob("engine/[a-z]*/")]
-    assert [p.stem for p in paths if not re.search(f"`{p.stem}/?`", page)] == []

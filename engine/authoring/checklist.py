@@ -1,4 +1,4 @@
-"""What a pack writes a checklist with."""
+"""What a pack writes a manual checklist with."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -36,6 +36,8 @@ class Question:
 
 @dataclass(frozen=True, kw_only=True)
 class Instructions(Frozen):
+    """What a manual step tells the tester. See `manual_step`."""
+
     do: str
     look_for: str
     copy: str = ""
@@ -47,6 +49,8 @@ class Instructions(Frozen):
 
 @dataclass(frozen=True, kw_only=True)
 class ManualStep(Step):
+    """A check that a tester makes. `manual_step` declares one."""
+
     instructions: Instructions
 
 
@@ -97,7 +101,7 @@ def _no_code(_: object) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Materials(Frozen):
-    """What a checklist makes of the settings."""
+    """The files and words that a checklist's `prepare` makes from the settings."""
 
     files: Mapping[str, str] = field(default_factory=dict[str, str])
     """Written for the tester below `{{folder}}`, which a command has as `{{quoted_folder}}`."""
@@ -111,11 +115,12 @@ class Materials(Frozen):
         for name in self.files:
             path = PurePosixPath(name)
             if path.is_absolute() or ".." in path.parts or not path.parts:
-                raise PlanError(f"A checklist's file stays below its folder, unlike {name!r}.")
+                raise PlanError(f"The checklist file {name!r} must be a path inside its folder.")
 
 
 Settings = Mapping[str, Any]
 
+# An exported form quotes these hints, and is refused if they have changed since.
 TESTER = Field("tester", "Tester", "your name, as reports are to show it")
 DATE = Field("date", "Test date", "as YYYY-MM-DD")
 REVISION = "checklist"

@@ -1,4 +1,4 @@
-"""Faults: the ways in which a rehearsal can be broken, to show that the checks notice."""
+"""Faults: ways to break a product on purpose, to show that the checks notice."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -11,20 +11,20 @@ from .steps import valid_id
 
 @dataclass(frozen=True)
 class Fault(Frozen):
-    """A named change to what the rehearsal product does. It never changes a check."""
+    """A named change to what the product or its stand-in does. It never changes a check."""
 
     name: str
     description: str
     scenario: str
-    """The scenario that shows it."""
+    """The scenario whose checks must catch it."""
     _: KW_ONLY
     layer: Layer | None = None
     suite: str | None = None
-    """With `layer`, where it must be caught. Elsewhere does not count."""
+    """With `layer`, where it must be caught. A failure elsewhere does not count."""
     tolerated: bool = False
-    """It is a passing outage, which a retry must absorb."""
+    """It is a short outage, which a retry must get past."""
     alters: Sequence[Alteration] = ()
-    """For a fault that the stand-in does not play itself."""
+    """Changes to commands, files or answers, for a fault that the stand-in does not implement."""
     begins: str = ""
     """The stage or the step from which `alters` applies. By default it always does."""
 

@@ -41,6 +41,7 @@ def _is_glob(glob: str) -> bool:
 
 
 def fits(name: str, globs: Sequence[str]) -> bool:
+    """Whether the name matches one of the globs, ignoring case."""
     return _any_of(tuple(globs)).match(name) is not None
 
 
@@ -51,7 +52,7 @@ def _any_of(globs: tuple[str, ...]) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class Replaces(Frozen):
-    """A claim: this check observes all that these assertions of this script do."""
+    """A claim that this check observes everything that these assertions of a script do."""
 
     check: Step
     script: str
@@ -68,14 +69,14 @@ class Replaces(Frozen):
         for glob in self.assertions or [""]:
             if not _is_glob(glob):
                 raise PlanError(
-                    f"{self.check.id} claims {glob!r}, which is no assertion's ID. An ID is a "
+                    f"{self.check.id} claims {glob!r}, which is not an assertion ID. An ID is a "
                     f"message's words in lower case with dots between, as in {assertion_id(glob)}."
                 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Area(Frozen):
-    """Places the assertions that fit all of its globs, where the map itself does not."""
+    """Gives a layer and a domain to the assertions that match all of its globs."""
 
     layer: Layer | None = None
     domain: str = ""
@@ -86,6 +87,8 @@ class Area(Frozen):
 
 @dataclass(frozen=True)
 class Legacy(Frozen):
+    """The legacy assertions that a pack's checks replace, and the layers of the others."""
+
     claims: Sequence[Replaces] = ()
     _: KW_ONLY
     areas: Sequence[Area] = ()

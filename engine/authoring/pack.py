@@ -34,6 +34,8 @@ class Secret(Frozen):
 
 @dataclass(frozen=True)
 class Setting:
+    """A setting that a pack declares. Steps read it with `ctx.setting(key)`."""
+
     key: str
     description: str
     _: KW_ONLY
@@ -64,6 +66,12 @@ Rehearsal = Callable[[Path, Sequence[str], Mapping[str, str]], AbstractContextMa
 
 @dataclass(frozen=True, eq=False)
 class Pack(Frozen):
+    """The scenarios of one product, with the parts, settings, stand-in and faults that they use.
+
+    A pack's module defines one as `pack`. It is loaded from an entry point or with `--pack`, and
+    is never changed afterwards.
+    """
+
     name: str
     scenarios: Sequence[Scenario]
     _: KW_ONLY
@@ -79,7 +87,7 @@ class Pack(Frozen):
     secrets: Sequence[Secret] = ()
     settings: Sequence[Setting] = ()
     pass_env: Sequence[str] = ()
-    """Variables of the operator's that the product may see."""
+    """Variables of the user's that the product may see."""
     cleanups_need_pass_env: bool = True
     """False if no cleanup depends on those, so that it can run where their values are unknown."""
     env: Mapping[str, str] = field(default_factory=dict[str, str])

@@ -30,6 +30,8 @@ class Frozen:
 
 @dataclass(frozen=True, eq=False)
 class Part(Frozen):
+    """Something that a scenario can name by its ID."""
+
     id: str
     _: KW_ONLY
     description: str = ""
@@ -85,7 +87,7 @@ class Base(Part):
 
 @dataclass(frozen=True, kw_only=True)
 class Profile(Frozen):
-    """What a pack's loader makes of a manifest."""
+    """A manifest as a pack's loader has read it."""
 
     value: object
     """Handed to steps by `ctx.shared(type(value))`."""
@@ -108,7 +110,7 @@ class Profile(Frozen):
 class Onboarding(Part):
     """The choices made during onboarding, and the actions that make them.
 
-    A check among the actions judges the flow so far, and nothing runs after one that fails.
+    A check among the actions tests the flow so far, and nothing runs after one that fails.
     Where onboarding is expected to fail, such checks are left out.
     """
 
@@ -134,7 +136,7 @@ class ExpectedFailure(Frozen):
     message: str
     """A regular expression that the product's output must match."""
     groups: Sequence[Group]
-    """The assertions that hold it to this. The compiler adds them to every plan."""
+    """The assertions that verify this failure. The compiler adds them to every plan."""
     reads_secrets: bool = True
     """False if it fails before it uses the profile's secrets, which are then not needed."""
 
@@ -160,8 +162,10 @@ class ExpectedState(Part):
 
     @property
     def values(self) -> dict[str, object]:
+        """Each fact's expected value, by its key."""
         return {probe.key: value for probe, value in self.facts.items()}
 
     @property
     def checks(self) -> list[Step]:
+        """A check for each fact that is not optional."""
         return [probe.expecting(value) for probe, value in self.facts.items() if value != OPTIONAL]

@@ -26,7 +26,7 @@ from .steps import Step
 SCHEMA_VERSION = 1
 NO_STAND_IN = Outcome.blocked(
     "no-rehearsal",
-    "This pack has no stand-in to rehearse with.",
+    "This pack has no stand-in, so it cannot be rehearsed.",
     "Run it on a real target, such as --target local.",
 )
 
@@ -48,7 +48,7 @@ class PlannedStep(NamedTuple):
 
     @property
     def key(self) -> tuple[str, ...]:
-        """What tells it from the scenario's other steps, whatever their numbers are."""
+        """What identifies it among the scenario's steps, whatever their numbers are."""
         return self.stage, self.group or self.suite or "", self.step.id
 
     def document(self) -> StepDocument:
@@ -85,6 +85,8 @@ class PlannedStep(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioPlan:
+    """One scenario, compiled: its parts, and every step in the order in which it will run."""
+
     id: str
     description: str
     aliases: tuple[str, ...]
@@ -123,6 +125,7 @@ class ScenarioPlan:
 
     @property
     def failure(self) -> ExpectedFailure | None:
+        """How onboarding must fail, if it must."""
         return self.state.failure if self.state else None
 
     @property
@@ -131,9 +134,11 @@ class ScenarioPlan:
 
     @property
     def collectors(self) -> list[Step]:
+        """The steps that save logs before cleanup."""
         return [step for part in (self.base, self.onboarding) if part for step in part.collectors]
 
     def steps_of(self, stage: Stage) -> list[PlannedStep]:
+        """The steps of one stage."""
         return [planned for planned in self.steps if planned.stage is stage]
 
     def document(self) -> ScenarioDocument:
@@ -187,6 +192,8 @@ class ScenarioPlan:
 
 @dataclass(frozen=True)
 class Plan:
+    """The scenarios of a run, in order."""
+
     scenarios: tuple[ScenarioPlan, ...]
 
     def document(self) -> PlanDocument:
@@ -213,7 +220,7 @@ def _compiled_again(
 
 
 def _digest(manifest: Json) -> str:
-    """By which two machines' plans are compared, though each redacts in its own way."""
+    """A hash by which two machines' manifests are compared, since each redacts its own."""
     return sha256(json.dumps(manifest, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
 

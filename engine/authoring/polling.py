@@ -11,6 +11,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class PollPolicy:
+    """How often `ctx.poll` may look, and how many seconds it waits between two looks."""
+
     id: str
     operation: str
     owner: str
@@ -25,11 +27,14 @@ class PollPolicy:
 
     @property
     def bound(self) -> str:
+        """The limits in words."""
         return f"{self.attempts} probes, {self.delay:g} s apart"
 
 
 @dataclass(frozen=True)
 class Polled(Generic[T]):
+    """How a poll ended, and the last value that it saw."""
+
     value: T
     probes: int
     ended: Literal["ready", "terminal", "exhausted"]
@@ -42,6 +47,7 @@ def poll(
     terminal: Callable[[T], bool] | None,
     sleep: Callable[[float], None],
 ) -> Polled[T]:
+    """Call `probe` until its value is ready or terminal, or the attempts are used up."""
     probes = 0
     while True:
         value, probes = probe(), probes + 1

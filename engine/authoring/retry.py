@@ -30,12 +30,16 @@ class FailureClass(StrEnum):
 
 
 class Idempotence(StrEnum):
+    """Why an operation is safe to repeat."""
+
     READ_ONLY = "read-only"
     IDEMPOTENT = "idempotent"
     RECONCILED_MUTATION = "reconciled-mutation"
 
 
 class RetryOutcome(StrEnum):
+    """How the attempts at an operation ended."""
+
     PASSED_FIRST_ATTEMPT = "passed-first-attempt"
     PASSED_AFTER_RETRY = "passed-after-retry"
     FAILED_NO_RETRY = "failed-no-retry"
@@ -44,6 +48,8 @@ class RetryOutcome(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class RetryPolicy:
+    """Which failures of an operation `ctx.retry` may repeat, how often, and why that is safe."""
+
     id: str
     operation: str
     owner: str
@@ -56,7 +62,7 @@ class RetryPolicy:
     delay: float = 0
     backoff: Literal["fixed", "linear"] = "fixed"
     attempts_in_ci: int | None = None
-    """Where nobody is there to start it again, if that differs."""
+    """The number of attempts in CI, if it differs."""
     evidence_file: str = ""
     """A file beside the step's evidence that also gets the record."""
     disposition: str = ""
@@ -79,10 +85,12 @@ class RetryPolicy:
         object.__setattr__(self, "idempotence", Idempotence(self.idempotence))
 
     def delay_after(self, attempt: int) -> float:
+        """The seconds to wait after this attempt."""
         return self.delay * (attempt if self.backoff == "linear" else 1)
 
     @property
     def bound(self) -> str:
+        """The limits in words."""
         in_ci = f" ({self.attempts_in_ci} in CI)" if self.attempts_in_ci else ""
         if self.attempts == 1 and not in_ci:
             return "1 attempt"
@@ -152,7 +160,7 @@ class RetryLog:
 
 @dataclass(frozen=True)
 class Attempts(Generic[T]):
-    """How an operation ended, before any step has been judged by it."""
+    """What `ctx.attempt` returns: how an operation ended, before any step has a verdict from it."""
 
     value: T
     """From the last attempt."""

@@ -10,7 +10,10 @@ from .steps import valid_id
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """Each method returns a new builder. A part is given as itself, or by its ID."""
+    """Builds a scenario from parts, each given as itself or by its ID.
+
+    Every method returns a new builder.
+    """
 
     id: str
     description: str = ""
@@ -32,15 +35,19 @@ class Scenario:
             valid_id("a secret", name)
 
     def alias(self, *names: str) -> Self:
+        """Add other names by which it can be selected."""
         return replace(self, aliases=self.aliases + names)
 
     def base(self, base: Base | str) -> Self:
+        """Set what exists before onboarding."""
         return replace(self, base_ref=base)
 
     def onboarding(self, onboarding: Onboarding | str) -> Self:
+        """Set the onboarding profile."""
         return replace(self, onboarding_ref=onboarding)
 
     def expects(self, state: ExpectedState | str) -> Self:
+        """Set the state that onboarding must leave."""
         return replace(self, state_ref=state)
 
     def asserts(self, *groups: Group | str) -> Self:
@@ -48,9 +55,11 @@ class Scenario:
         return replace(self, group_refs=self.group_refs + groups)
 
     def suites(self, *suites: Suite | str) -> Self:
+        """Add suites."""
         return replace(self, suite_refs=self.suite_refs + suites)
 
     def secrets(self, *names: str) -> Self:
+        """Declare secrets that its steps may ask for."""
         return replace(self, secret_names=self.secret_names + names)
 
     def axes(self, **axes: str) -> Self:
@@ -58,5 +67,5 @@ class Scenario:
         return replace(self, own_axes=self.own_axes + tuple(axes.items()))
 
     def tier(self, tier: Tier) -> Self:
-        """Say that even on a real target its results are no more than this tier."""
+        """Set the strongest tier that its results can have, even on a real target."""
         return replace(self, best_tier=Tier(tier))

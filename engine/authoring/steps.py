@@ -23,11 +23,12 @@ _ASYNC = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 def is_id(name: str) -> bool:
+    """Whether the name is safe as a file name and as a word in a command."""
     return bool(_ID.fullmatch(name))
 
 
 def valid_id(what: str, name: object) -> str:
-    """IDs become file names and words in commands, so they keep to a safe alphabet."""
+    """Return the name, or raise `PlanError` if it cannot be an ID."""
     if not isinstance(name, str) or not is_id(name):
         raise PlanError(
             f"{name!r} cannot be the ID of {what}: use up to 120 letters, digits, '.', '_' and '-'."
@@ -37,6 +38,8 @@ def valid_id(what: str, name: object) -> str:
 
 @dataclass(frozen=True)
 class Step:
+    """A function with an ID, a kind and a deadline. Decorators such as `check` make one."""
+
     id: str
     kind: Kind
     function: Callable[..., object]
@@ -49,7 +52,7 @@ class Step:
     phase: Phase | None = None
     """The only phase in which it makes sense, if there is one."""
     effects: tuple[tuple[str, str], ...] = ()
-    """What an action installs, changes and removes, for an operator who must agree to it."""
+    """What an action installs, changes and removes, for a user who must agree to it."""
     manual: bool = False
     """A tester answers it, and no run calls its function."""
 
@@ -62,6 +65,8 @@ class Probe:
     step: Step
 
     def expecting(self, value: object) -> Step:
+        """The check that the fact has this value."""
+
         def verify(ctx: "Context") -> None:
             ctx.expect(self.step.function(ctx), self.key).equals(value)
 
@@ -148,7 +153,7 @@ def action(
 ) -> Callable[[StepFunction], Step]:
     """Declare a step that installs, onboards or prepares. Nothing runs after one that fails.
 
-    The last three tell the operator what it does to the machine, its cleanup included.
+    The last three tell the user what it does to the machine, its cleanup included.
     """
     stated = {"installs": installs, "changes": changes, "removes": removes}
     effects = tuple((verb, text) for verb, text in stated.items() if text)
@@ -158,7 +163,7 @@ def action(
 def requirement(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, boundaries: Sequence[str] = ()
 ) -> Callable[[StepFunction], Step]:
-    """Declare a read-only look at the target that calls `ctx.block` if it cannot run this."""
+    """Declare a read-only step that calls `ctx.block` if the target cannot run the scenario."""
     return _Declaration(id, Kind.REQUIREMENT, True, timeout, boundaries)
 
 

@@ -67,6 +67,7 @@ class Context:
     def fail(
         self, message: str, *, cause: Cause = Cause.PRODUCT, expected: str = "", observed: str = ""
     ) -> NoReturn:
+        """End the step as FAIL."""
         self._state.end(Outcome.failed(Cause(cause), message, expected, observed))
 
     def block(self, reason: str, remedy: str, *, code: str = "") -> NoReturn:
@@ -82,7 +83,7 @@ class Context:
         self.target.record(title, body)
 
     def remark(self, text: str) -> None:
-        """Add a sentence to the scenario's reports, for what a reader of its verdict must know."""
+        """Add a sentence to the scenario's reports, for something that their reader must know."""
         self._state.require_access()
         self._session.journal.append(Remarked(scenario=self._scenario, text=text))
 
@@ -105,6 +106,7 @@ class Context:
     # Secrets
 
     def secret(self, name: str) -> str:
+        """The value of a declared secret. The step is BLOCKED if the secret is not set."""
         found = self._own_session.secrets.by_name.get(name)
         if found is None:
             self._state.misuse(f'{name} is not declared; add .secrets("{name}") to the scenario')
@@ -117,10 +119,11 @@ class Context:
         self._session.secrets.plant(name, value)
 
     def is_declared(self, name: str) -> bool:
-        """False for an optional secret for which the settings name no variable."""
+        """Whether the scenario has this secret. An optional one must be named in the settings."""
         return name in self._own_session.secrets.by_name
 
     def is_planted(self, name: str) -> bool:
+        """Whether the run made this secret up."""
         return name in self._session.secrets.planted
 
     def conceal(self, value: str) -> None:
@@ -128,7 +131,7 @@ class Context:
         self._session.conceal(value)
 
     def redacted(self, text: str) -> str:
-        """For text that is to be stored. Whatever a step notes or expects is redacted anyway."""
+        """The text as it may be stored. Notes and expectations are redacted without this."""
         return self._session.journal.redactor.redact(text)
 
     @property
@@ -148,7 +151,7 @@ class Context:
         return names
 
     def secrets_printed(self) -> dict[str, list[str]]:
-        """Each command of this scenario that has printed a secret into its evidence, and which."""
+        """The commands of this scenario that have printed secrets, each with the secrets' names."""
         self._require_secrets()
         return dict(self._session.secrets.printed)
 
@@ -174,10 +177,11 @@ class Context:
         return self._session.is_kept()
 
     def export(self, **facts: object) -> None:
+        """Add facts to `context.env`."""
         self._state.require_access()
         for name, value in facts.items():
             if "\n" in str(value) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
-                self._state.misuse(f"the fact {name} does not fit on a NAME=value line")
+                self._state.misuse(f"the fact {name} needs a plain name and a value of one line")
             self._session.facts[name] = str(value)
 
     def share(self, value: object, *, cite: bool = False, lasting: bool = False) -> None:
@@ -191,17 +195,19 @@ class Context:
         self._own_session.shared.put(value, evidence, lasting=lasting)
 
     def shared(self, kind: type[T]) -> T:
+        """The value of this type that an earlier step shared. The step fails if there is none."""
         if (value := self.shared_if_any(kind)) is None:
             self._state.misuse(f"no earlier step of this scenario shared a {kind.__name__}")
         return value
 
     def shared_if_any(self, kind: type[T]) -> T | None:
+        """The value of this type that an earlier step shared, or None."""
         value, evidence = self._own_session.shared.get(kind)
         self._state.cited += evidence
         return cast(T | None, value)
 
     def once(self, key: str, work: Callable[[], T]) -> T:
-        """What `work` gave the first scenario of this run to ask, such as a moving ref's commit."""
+        """The result of `work`, computed once for the whole run, such as a branch's commit."""
         return self._session.run_cache.get(key, work)
 
     def record_build(self, **facts: object) -> None:
@@ -216,11 +222,11 @@ class Context:
         self._session.journal.append(TierLowered(scenario=self._scenario, tier=Tier(tier)))
 
     def qualify(self, words: str) -> None:
-        """Name what of ours is tested in place of the operator's. It is shown with the tier."""
+        """Name what was tested in place of the user's own, such as a probe plugin."""
         self.record_build(**{QUALIFIER: words})
 
     def record_wire(self, document: Json) -> None:
-        """Keep what passed between the product and an endpoint of ours: evidence, and --dump."""
+        """Store the traffic between the product and a recording endpoint, also for --dump."""
         self._state.require_access()
         name = f"{self._state.number:02}-{self._state.step.id}{WIRE_SUFFIX}"
         self._state.evidence.attach(f"{self._scenario}/evidence/{name}", document)
@@ -229,14 +235,16 @@ class Context:
 
     @property
     def is_rehearsal(self) -> bool:
+        """Whether the product is a stand-in."""
         return self._session.machine.spec.rehearsal
 
     @property
     def faults(self) -> list[str]:
-        """The faults asked for, which a pack that is not `rehearsed` plays in its actions."""
+        """The names given with --fault, for a pack that injects its faults in its own actions."""
         return list(self._session.journal.result.faults)
 
     def setting(self, key: str) -> Any:
+        """The value of a setting that a pack declares."""
         if key not in self._session.settings:
             self._state.misuse(f"no pack declares the setting {key}")
         if key in self._session.unknown_settings:
@@ -246,18 +254,19 @@ class Context:
 
     @property
     def disposable(self) -> bool:
-        """Whether the operator allows this target's own install to be replaced."""
+        """Whether the user allows this target's own install to be replaced."""
         spec = self._session.machine.spec
         is_unprotected = spec.rehearsal and self._state.step.id in self._session.unrehearsed
         return spec.disposable and not is_unprotected
 
     @property
     def target_name(self) -> str:
-        """As the operator wrote it, for a remedy that names an option."""
+        """The target as the user wrote it, for use in a remedy."""
         return self._session.machine.spec.name
 
     @property
     def is_remote(self) -> bool:
+        """Whether the target is an ssh:// or a docker:// one."""
         return self._session.machine.spec.remote is not None
 
     @property
@@ -292,6 +301,7 @@ class Context:
         return [p for p in self.target.processes() if p.mark.startswith(self._session.mark)]
 
     def stop_own_processes(self) -> None:
+        """End the processes that this scenario started. The step fails if one survives."""
         survivors = self.target.stop_marked(self._session.mark)
         self.expect([p.pid for p in survivors], "the processes that outlived SIGKILL").is_empty()
 
@@ -328,9 +338,10 @@ class Context:
         describe: Callable[[T], str] = str,
         wait: Callable[[T], float | None] | None = None,
     ) -> T:
-        """The first value that `classify` finds no failure in. With none, the step fails.
+        """Call `attempt` until `classify` finds no failure, and return that value.
 
-        `wait` gives the seconds that the other side asked for, in place of the policy's.
+        The step fails when the policy allows no more attempts. `wait` gives the seconds that the
+        other side asked for, in place of the policy's delay.
         """
         ended = self.attempt(policy, attempt, classify, reconcile=reconcile, wait=wait)
         return self.conclude(ended, describe=describe)
@@ -344,7 +355,7 @@ class Context:
         reconcile: Callable[[], bool] | None = None,
         wait: Callable[[T], float | None] | None = None,
     ) -> Attempts[T]:
-        """The first half of `retry`, for an action whose result a later check must `conclude`."""
+        """As `retry`, but leaves the verdict to a later check, which must call `conclude`."""
         self._require_declared(policy)
         if policy.attempts_in_ci and self.in_ci:
             policy = replace(policy, attempts=policy.attempts_in_ci)
@@ -366,7 +377,7 @@ class Context:
     def conclude(
         self, ended: Attempts[T], *, describe: Callable[[T], str] = str, message: str = ""
     ) -> T:
-        """Put the attempts on this step's record, and fail it unless the last one passed."""
+        """Record the attempts on this step, and fail it unless the last attempt passed."""
         log, policy = ended.log, ended.log.policy
         self._record(log)
         if ended.failure is None:
@@ -392,15 +403,18 @@ class Context:
         *,
         terminal: Callable[[T], bool] | None = None,
     ) -> T:
-        """The first observation that is ready. With none inside the bound, the step fails."""
+        """Call `probe` until its value is ready, and return that. The step fails if none is."""
         self._require_declared(policy)
         with self._state.only_reading():
             polled = poll(policy, probe, ready, terminal, self._sleep)
         if polled.ended != "ready":
-            message = f"{policy.id} ended {polled.ended} at probe {polled.probes}"
-            self._state.end(
-                Outcome.failed(Cause.PRODUCT, message, policy.operation, str(polled.value))
+            waited = (polled.probes - 1) * policy.delay
+            message = (
+                f"{policy.id} reached a state from which it cannot become ready"
+                if polled.ended == "terminal"
+                else f"{policy.id} was not ready after {polled.probes} attempts in {waited:g} s"
             )
+            self.fail(message, expected=policy.operation, observed=str(polled.value))
         return polled.value
 
     def _once(
@@ -433,7 +447,7 @@ class Context:
 
     def _back_off(self, policy: RetryPolicy, attempt: int, asked: float | None) -> None:
         delay = policy.delay_after(attempt) if asked is None else asked
-        self._state.evidence.note(f"{policy.id}: attempt {attempt} met a transient failure")
+        self._state.evidence.note(f"{policy.id}: attempt {attempt} failed with a transient error")
         self._session.journal.append(
             RetryScheduled(
                 scenario=self._session.record.scenario,
@@ -441,18 +455,18 @@ class Context:
                 operation=policy.id,
                 attempt=attempt + 1,
                 attempts=policy.attempts,
-                delay=delay * self._session.machine.pace,
+                delay=delay * self._session.machine.wait_scale,
             )
         )
         self._sleep(delay)
 
     def _sleep(self, seconds: float) -> None:
-        if self._state.revoked.wait(seconds * self._session.machine.pace):
+        if self._state.revoked.wait(seconds * self._session.machine.wait_scale):
             self._state.require_access()
 
     @property
     def _own_session(self) -> Session:
-        """For what differs between scenarios, so that `doctor` asks this step again for each."""
+        """The session, for what differs between scenarios. `doctor` then caches no result."""
         self._state.is_scenario_specific = True
         return self._session
 

@@ -1,4 +1,4 @@
-"""Deadlines that nest: a part never outlasts the whole that it belongs to."""
+"""Deadlines that nest: a command ends within its step's, and a step within its phase's."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,19 @@ _LONGEST_RESERVE = 5.0
 
 @dataclass(frozen=True)
 class Deadline:
+    """The moment by which something must have ended, with the limit and its owner for messages."""
+
     ends: float
     seconds: float
     owner: str
 
     @classmethod
     def after(cls, seconds: float, owner: str) -> "Deadline":
+        """A deadline this many seconds from now."""
         return cls(clock.now() + seconds, seconds, owner)
 
     def nest(self, seconds: float, owner: str) -> "Deadline":
+        """A deadline this many seconds from now, or this one if that is sooner."""
         inner = Deadline.after(seconds, owner)
         return inner if inner.ends <= self.ends else self
 
@@ -27,11 +31,11 @@ class Deadline:
 
     @property
     def spent(self) -> bool:
-        """Too little is left to start anything."""
+        """Whether too little time is left to start anything."""
         return self.budget(float("inf")) == 0
 
     def budget(self, wanted: float) -> float:
-        """What a command or request may take, so that there is still time to record its end."""
+        """The seconds that a command may take, leaving some time to record how it ended."""
         reserve = min(_LONGEST_RESERVE, self.seconds / 10)
         return max(0.0, min(wanted, self.ends - reserve - clock.now()))
 

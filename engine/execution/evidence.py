@@ -18,6 +18,8 @@ TAIL_BYTES = 2**18
 
 
 class Evidence:
+    """A step's log file. It is created at the first write, and takes only redacted text."""
+
     def __init__(self, journal: Journal, name: str, mode: Literal["a", "w"] = "a") -> None:
         self._mode: Literal["a", "w"] = mode
         self.redactor = journal.redactor
@@ -30,14 +32,16 @@ class Evidence:
 
     @property
     def paths(self) -> list[str]:
-        """Relative to the run's folder. Empty if there was nothing to record."""
+        """The files written, relative to the run's folder."""
         return ([self._name] if self._file else []) + self._attached
 
     def note(self, title: str, body: str = "") -> None:
+        """Redact a text and add it."""
         text = self.redactor.redact(f"{title}\n{body}".rstrip("\n"))
         self.write_redacted(f"{shorten(text, HEAD_BYTES)}\n")
 
     def write_redacted(self, text: str) -> None:
+        """Add a text that is redacted already. A failure to write is noted in the journal."""
         with self._lock:
             if not text or self._closed or self._journal.folder is None:
                 return
@@ -63,6 +67,7 @@ class Evidence:
         return other.paths
 
     def close(self) -> None:
+        """Close the file. Later writes are dropped."""
         with self._lock:
             self._closed = True
             try:
@@ -131,5 +136,5 @@ class _StreamLog:
 
 
 def _redact_tail(redactor: Redactor, tail: bytearray) -> str:
-    """Its start is dropped, because that may be the second half of a secret."""
+    """The end of a long output. Its start is dropped, since that may be half of a secret."""
     return redactor.redact(tail.decode(errors="replace"))[redactor.secrets.reach :]

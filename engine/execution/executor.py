@@ -118,10 +118,10 @@ class Executor:
             while state:
                 with printing_to(OutputLog(state.evidence), state.outputs.without_unkept):
                     # In an empty context, so that no step inherits its thread's variables.
-                    contextvars.Context().run(_perform, Context(self._session, state), state)
+                    contextvars.Context().run(_call_step, Context(self._session, state), state)
                 with self._lock:
                     state = self._next_after(state)
-        except BaseException as error:  # the engine's own, which the caller must get
+        except BaseException as error:  # a bug in the engine, which the caller must see
             self._error = self._error or error
             self._is_over.set()
 
@@ -136,7 +136,7 @@ class Executor:
     def _abandon_late_steps(self) -> None:
         late = {state: why for state in self._running if (why := self._reason_to_abandon(state))}
         for state, outcome in late.items():  # all first, so that their commands die together
-            state.settle(outcome)
+            state.set_outcome(outcome)
             state.revoked.set()
         for state in late:
             self._finish(state)
@@ -151,7 +151,7 @@ class Executor:
     def _out_of_time(self) -> Outcome | None:
         if not self._deadline.spent:
             return None
-        message = f"no time was left of {self._deadline}"
+        message = f"{self._deadline} had passed before it began"
         if self._has_failed:
             return Outcome.not_executed("deadline", message)
         self._has_failed = True  # running out of time is a failure, and is reported once
@@ -167,7 +167,7 @@ class Executor:
         evidence = Evidence(session.journal, file)
         deadline = self._deadline.nest(step.timeout, step.id)
         state = StepState(step, number, deadline, evidence, self._record)
-        session.machine.begin(step.id)
+        session.machine.start_faults(step.id)
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
         return state
 
@@ -179,7 +179,7 @@ class Executor:
     def _finish(self, state: StepState) -> None:
         self._running.remove(state)
         state.revoke()
-        self._outcomes[state.number] = state.conclude()
+        self._outcomes[state.number] = state.finish()
         if state.step.kind is Kind.REQUIREMENT:
             self.finished[state.number] = state
 
@@ -216,18 +216,18 @@ class Executor:
         if not lost or step.kind is Kind.CLEANUP or outcome.verdict is Verdict.NOT_EXECUTED:
             return outcome
         what = outcome.message.rstrip(".")
-        message = f"{what}, after a port that seatrial served there had closed: {lost}"
+        message = f"{what}, after seatrial had lost a port that it served on the target: {lost}"
         return Outcome.failed(Cause.TRANSPORT, message, outcome.expected, outcome.observed)
 
     def _failed_cleanup(self, outcome: Outcome) -> Outcome:
         cause = outcome.cause or Cause.HARNESS
         if self._session.keeps_output:
             return Outcome.failed(cause, outcome.message, outcome.expected, outcome.observed)
-        hidden = "it failed. Why is not shown, since the run's secrets are not at hand to redact"
+        hidden = "it failed. The details are hidden, because the run's secrets are not set here"
         return Outcome.failed(cause, hidden)
 
 
-def _perform(ctx: Context, state: StepState) -> None:
+def _call_step(ctx: Context, state: StepState) -> None:
     worker = os.getpid()
     step_began(state, ctx)
     try:
@@ -240,7 +240,7 @@ def _perform(ctx: Context, state: StepState) -> None:
     if os.getpid() != worker:
         os._exit(0 if outcome and outcome.passed else 1)  # a fork must not run the later steps too
     if outcome and not state.revoked.is_set():
-        state.settle(outcome)
+        state.set_outcome(outcome)
 
 
 def _completed(state: StepState, returned: object) -> Outcome:

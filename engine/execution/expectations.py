@@ -54,23 +54,23 @@ class Expectation:
 
     def equals(self, expected: object) -> Self:
         """The value is this one. A number is never equal to `True` or `False`."""
-        return self._judge(_same(self._value, expected), "", expected, absence=not expected)
+        return self._evaluate(_same(self._value, expected), "", expected, absence=not expected)
 
     def differs_from(self, other: object) -> Self:
         """The value is another one of the same type. Colours and outer spaces do not count."""
         value = self._value
         if value is not None and other is not None and not _are_comparable(value, other):
             self._refuse_types("differs_from", value, other)
-        held = value is not None and _bare(value) != _bare(other)
-        return self._judge(held, "anything but ", other, absence=True)
+        is_met = value is not None and _stripped(value) != _stripped(other)
+        return self._evaluate(is_met, "anything but ", other, absence=True)
 
     def is_one_of(self, *choices: object) -> Self:
         """The value equals one of these."""
-        return self._judge(any(_same(self._value, c) for c in choices), "one of ", choices)
+        return self._evaluate(any(_same(self._value, c) for c in choices), "one of ", choices)
 
     def is_true(self) -> Self:
         """The value is `True` itself."""
-        return self._judge(self._value is True, "", True, absence=None)
+        return self._evaluate(self._value is True, "", True, absence=None)
 
     def is_false(self) -> Self:
         """The value is `False` itself."""
@@ -78,32 +78,34 @@ class Expectation:
 
     def at_least(self, minimum: float) -> Self:
         """The value is a number, and not below this one."""
-        return self._judge(self._number() >= minimum, "at least ", minimum, absence=None)
+        return self._evaluate(self._number() >= minimum, "at least ", minimum, absence=None)
 
     def at_most(self, maximum: float) -> Self:
         """The value is a number, and not above this one."""
-        return self._judge(self._number() <= maximum, "at most ", maximum, absence=True)
+        return self._evaluate(self._number() <= maximum, "at most ", maximum, absence=True)
 
     def is_empty(self) -> Self:
         """The value is a text or a collection with nothing in it."""
-        held = isinstance(self._value, Sized) and len(self._value) == 0
-        return self._judge(held, "nothing", absence=True)
+        is_met = isinstance(self._value, Sized) and len(self._value) == 0
+        return self._evaluate(is_met, "nothing", absence=True)
 
     def is_not_empty(self) -> Self:
         """The value is a collection with an item, or a text with more than white space."""
-        value = _bare(self._value)
-        return self._judge(isinstance(value, Sized) and len(value) > 0, "something", absence=None)
+        value = _stripped(self._value)
+        return self._evaluate(
+            isinstance(value, Sized) and len(value) > 0, "not empty", absence=None
+        )
 
     def contains(self, part: object) -> Self:
         """The text has this part, or the collection has this item."""
-        return self._judge(self._has(part) is True, "to contain ", part)
+        return self._evaluate(self._has(part) is True, "to contain ", part)
 
     def contains_all(self, parts: Iterable[object]) -> Self:
         """As `contains`, for each of these."""
         if isinstance(parts, str | bytes) or not (wanted := list(parts)):
             raise ValueError("contains_all() takes a list of one or more parts")
-        held = [self._has(part) for part in wanted]
-        return self._judge(all(held), "to contain all of ", wanted)
+        is_met = [self._has(part) for part in wanted]
+        return self._evaluate(all(is_met), "to contain all of ", wanted)
 
     def lacks(self, part: object) -> Self:
         """The text does not have this part, or the collection does not have this item."""
@@ -113,37 +115,39 @@ class Expectation:
             absent = absent and part not in _as_shown(value)
         elif isinstance(value, Collection) and not isinstance(value, bytes):
             self._require_item_type(cast(Collection[object], value), part)
-        held = absent and self._can_show_absence()
-        return self._judge(held, "not to contain ", part, near=part, absence=True)
+        is_met = absent and self._can_show_absence()
+        return self._evaluate(is_met, "not to contain ", part, near=part, absence=True)
 
     def matches(self, pattern: str | re.Pattern[str]) -> Self:
         """The regular expression is found in the text."""
         compiled = re.compile(pattern)
         if compiled.search("") and compiled.search(_UNLIKELY_TEXT):
-            raise ValueError(f"the pattern /{compiled.pattern}/ holds for anything")
+            raise ValueError(f"the pattern /{compiled.pattern}/ matches any text")
         found = isinstance(self._value, str) and compiled.search(self._value)
-        return self._judge(bool(found), f"to match /{compiled.pattern}/")
+        return self._evaluate(bool(found), f"to match /{compiled.pattern}/")
 
     def lacks_match(self, pattern: str | re.Pattern[str]) -> Self:
         """The regular expression is not found in the text. `^` and `$` match at every line."""
         given, value = re.compile(pattern), self._value
         search = re.compile(given.pattern, given.flags | re.MULTILINE).search
         found = (search(value) or search(_as_shown(value))) if isinstance(value, str) else None
-        held = isinstance(value, str) and not found and self._can_show_absence()
+        is_met = isinstance(value, str) and not found and self._can_show_absence()
         wanted = f"not to match /{given.pattern}/"
-        return self._judge(held, wanted, near=found and found[0], absence=True)
+        return self._evaluate(is_met, wanted, near=found and found[0], absence=True)
 
     def satisfies(self, test: Callable[[Any], object], description: str) -> Self:
         """The test returns `True` for the value. The description is shown as what was expected."""
         if not isinstance(answer := test(self._value), bool):
-            raise TypeError(f"the test of satisfies() returned a {type(answer).__name__}, no bool")
-        return self._judge(answer, description, absence=None)
+            raise TypeError(
+                f"the test of satisfies() returned a {type(answer).__name__}, not a bool"
+            )
+        return self._evaluate(answer, description, absence=None)
 
     def _has(self, part: object) -> bool | None:
         """None if the value, such as a missing file's None, holds nothing to look through."""
         value = self._value
         if isinstance(value, str | bytes) and part in ("", b""):
-            raise ValueError("contains() of empty text holds for anything")
+            raise ValueError("contains() was given empty text, which every text contains")
         return part in cast(Container[object], value) if isinstance(value, Container) else None
 
     def _number(self) -> float:
@@ -167,13 +171,13 @@ class Expectation:
         state.require_whole(value)
         is_blank = isinstance(value, str | bytes) and not value.strip()
         if is_blank and not state.outputs.claim_absence_from_nothing(self._what):
-            message = f"{self._what} is empty, so it proves nothing absent"
+            message = f"{self._what} is empty, so it cannot show that something is absent"
             state.end(Outcome.failed(Cause.PRODUCT, message, "some text to look through", '""'))
         return True
 
-    def _judge(
+    def _evaluate(
         self,
-        held: bool,
+        is_met: bool,
         phrase: str,
         *operand: object,
         near: object = None,
@@ -183,14 +187,14 @@ class Expectation:
         state, value = self._state, self._value
         state.count(self)
         expected = state.outputs.without_unkept(phrase + "".join(map(self._show, operand)))
-        if held:
+        if is_met:
             if absence:
                 state.outputs.claim_absence(value, self._what)
             elif absence is not None:
                 state.outputs.expected(value)
             long = isinstance(value, str | bytes) and len(value) > _SHORT
             observed = f"{len(cast(Sized, value))} characters" if long else self._show_observed()
-            state.evidence.note(f"held: {self._what}: expected {expected}; observed {observed}")
+            state.evidence.note(f"ok: {self._what}: expected {expected}; observed {observed}")
             return self
         observed = self._show_observed(near)
         if observed == expected != NOT_KEPT:
@@ -238,7 +242,7 @@ def _as_shown(text: str) -> str:
     return strip_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _bare(value: object) -> object:
+def _stripped(value: object) -> object:
     if isinstance(value, str):
         return _as_shown(value).strip()
     return value.strip() if isinstance(value, bytes) else value

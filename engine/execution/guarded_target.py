@@ -1,4 +1,4 @@
-"""The target as one step sees it: bounded by its deadline, recorded, and revocable."""
+"""The target as one step sees it."""
 
 import shlex
 import time
@@ -26,7 +26,7 @@ from ..enums import Kind
 from ..redaction.leaks import LeakScanner
 from ..workers.background_failures import current_step
 from .evidence import OutputLog
-from .output_use import OutputUse, Reading
+from .output_use import OutputReading, OutputUse
 from .session import Session
 from .step_state import StepState
 
@@ -35,6 +35,11 @@ if TYPE_CHECKING:
 
 
 class GuardedTarget(Target):
+    """`ctx.target`: it keeps each call within the step's deadline, and logs it as evidence.
+
+    It refuses calls that the step's kind does not allow, and any call after the step has ended.
+    """
+
     def __init__(self, session: Session, state: StepState) -> None:
         self._session = session
         self._state = state
@@ -95,11 +100,11 @@ class GuardedTarget(Target):
         size = len(result.raw_stdout) + len(result.raw_stderr)
         hidden = "" if shown else f"; {size} bytes of output, not kept"
         if result.still_open:
-            self.record("  a process that it left may print more, which is not read")
+            self.record("  it left a process running, whose further output is not read")
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
         if not command.keep_output:
             result = replace(result, keep_output=False)
-        state.outputs.ran(reading := Reading(result, self._output_use))
+        state.outputs.ran(reading := OutputReading(result, self._output_use))
         return reading.watched()
 
     def _run(self, command: Command) -> CommandResult:
@@ -112,7 +117,7 @@ class GuardedTarget(Target):
         return cache[key]
 
     def _output_use(self) -> OutputUse:
-        """A result may be read by a later step, to which it was shared."""
+        """That of the step which reads the result. An earlier step may have shared it."""
         reader = current_step() if self._state.revoked.is_set() else None
         return (reader or self._state).outputs
 
@@ -152,7 +157,7 @@ class GuardedTarget(Target):
         return self._target.free_ports(count)
 
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
-        """It outlasts the step, and is closed after the scenario's cleanup."""
+        """Listen on a port until the scenario's cleanup has ended."""
         self.permit(Effect.MUTATE, "listen")
         listener = self._target.listen(address, serve, port=port, mark=f"{self._session.mark}0.")
         self._session.listeners.append(listener)
@@ -160,7 +165,7 @@ class GuardedTarget(Target):
         return listener
 
     def processes(self) -> list[Process]:
-        # Not recorded: most of these are the operator's, and none of a report's business.
+        # Not recorded: most of these are the user's, and none of a report's business.
         return self._target.processes()
 
     def stop_marked(self, mark: str) -> list[Process]:
@@ -180,7 +185,7 @@ class GuardedTarget(Target):
         if not wanted > 0:
             raise ValueError(f"a timeout is a number of seconds above 0, not {wanted}")
         if (budget := self._state.deadline.budget(wanted)) <= 0:
-            raise TimedOut(f"no time is left of {self._state.deadline}")
+            raise TimedOut(f"{self._state.deadline} has passed")
         return budget
 
     def _heading(self, command: Command) -> str:

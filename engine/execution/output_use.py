@@ -24,7 +24,7 @@ _SHORTEST_QUOTE = 4
 
 
 @dataclass(eq=False)
-class Reading:
+class OutputReading:
     """What steps have looked at in one result."""
 
     result: CommandResult
@@ -56,7 +56,7 @@ _FIELDS = tuple(CommandResult.__dataclass_fields__)
 
 class _WatchedResult(CommandResult):
     def __getattribute__(self, name: str) -> Any:
-        reading: Reading | None = object.__getattribute__(self, "__dict__").get("reading")
+        reading: OutputReading | None = object.__getattribute__(self, "__dict__").get("reading")
         if reading is None:  # a copy, as `dataclasses.replace` makes
             return object.__getattribute__(self, name)
         if name == "exit_code":
@@ -78,15 +78,15 @@ class OutputUse:
     """The results that one step has read, and the claims of absence that rest on them."""
 
     def __init__(self) -> None:
-        self.latest: Reading | None = None
+        self.latest: OutputReading | None = None
         """Whose output was read last, unless the step has observed something else since."""
         self._uncalled: list[str] = []
-        self._doubtful: dict[Reading, None] = {}
-        self._unkept: dict[Reading, None] = {}
-        self._claims: dict[Reading, str] = {}
-        self._claims_on_silence: dict[Reading, str] = {}
+        self._doubtful: dict[OutputReading, None] = {}
+        self._unkept: dict[OutputReading, None] = {}
+        self._claims: dict[OutputReading, str] = {}
+        self._claims_on_silence: dict[OutputReading, str] = {}
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: OutputReading) -> None:
         """The step has read this result's output."""
         self.latest = reading
         if reading.result.exit_code or reading.result.still_open:
@@ -94,7 +94,7 @@ class OutputUse:
         if not reading.result.keep_output:
             self._unkept[reading] = None
 
-    def ran(self, reading: Reading) -> None:
+    def ran(self, reading: OutputReading) -> None:
         """The step has run this command."""
         self.latest = None
         if reading.result.exit_code:
@@ -144,7 +144,7 @@ class OutputUse:
             how = "failed" if reading in failed else "printed nothing"
             return Outcome.failed(
                 Cause.PRODUCT,
-                f"{what}: `{reading.result.label}` {how}, so its output proves nothing absent",
+                f"{what}: `{reading.result.label}` {how}, so its output cannot show absence",
                 "a command that worked, or an expectation on its exit code",
                 reading.result.summary(),
             )
@@ -177,7 +177,7 @@ class OutputUse:
         return _LONG_WORD.sub(lambda word: NOT_KEPT if self.is_unkept(word[0]) else word[0], text)
 
 
-def _may_come_from(text: str, reading: Reading) -> bool:
+def _may_come_from(text: str, reading: OutputReading) -> bool:
     seen = vars(reading.result)  # a stream is cached there once it has been read as text
     streams = (seen[name] for name in ("stdout", "stderr", "output") if name in seen)
     return any(stream in text if stream.strip() else not text.strip() for stream in streams)

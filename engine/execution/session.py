@@ -84,7 +84,7 @@ def open_session(
             plan.axes if plan else None,
         )
         machine = replace(resources.enter_context(opened), command_cache=command_cache)
-        machine.begin("")
+        machine.start_faults("")
         session = Session(options, machine, record, plan, is_kept)
         resources.callback(session.close)
         yield session

@@ -1,4 +1,4 @@
-"""What one running step has established, and whether it may still act."""
+"""The state of one running step."""
 
 import time
 import traceback
@@ -12,13 +12,13 @@ from ...clients.targets.output import is_cut
 from ..authoring.retry import RetryLog
 from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Verdict
-from ..outcome import Ended, Outcome
+from ..outcome import Outcome, StepEnded
 from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation
 from .output_use import OutputUse
 
-_PATIENCE = 10
+_KILL_SECONDS = 10
 """How long a step's commands are given to die once it has lost its access."""
 _OUTLIVED = Outcome.failed(
     Cause.HARNESS, "a thread that it started was still using ctx after it had ended; join it"
@@ -26,6 +26,13 @@ _OUTLIVED = Outcome.failed(
 
 
 class StepState:
+    """A step's outcome so far, its expectations, and whether it may still use the target.
+
+    The executor makes it as the step begins. Matchers and `ctx.fail` set its outcome. When the step
+    returns or is late, the executor calls `revoke` and then `finish`, which journals the outcome.
+    A failure in one of the step's threads can still overturn a pass after that.
+    """
+
     def __init__(
         self,
         step: Step,
@@ -60,25 +67,27 @@ class StepState:
         self._lock = RLock()
 
     def count(self, expectation: Expectation) -> None:
+        """Note that a matcher has been called."""
         self.require_access()
         self.unmatched.discard(expectation)
         self.expectations += 1
 
-    def settle(self, outcome: Outcome) -> None:
-        """The first outcome stands even if the step carries on, except that a failure wins."""
+    def set_outcome(self, outcome: Outcome) -> None:
+        """Set the outcome. The first one stands, except that a failure replaces any other."""
         with self._lock:
             before = self.outcome
             if before is None or (outcome.verdict is Verdict.FAIL is not before.verdict):
                 self.outcome = outcome
 
     def end(self, outcome: Outcome) -> NoReturn:
+        """Set the outcome, and unwind the step's function."""
         self.require_access()
         self.fail_in_background(outcome)  # this may be another thread, as the step is ending
-        raise Ended
+        raise StepEnded
 
     def outcome_of(self, error: BaseException, who: str = "it") -> Outcome | None:
         """The failure that an exception means. None if it only unwinds a step that has ended."""
-        if isinstance(error, Ended | Cancelled):
+        if isinstance(error, StepEnded | Cancelled):
             return None
         if isinstance(error, TimedOut):
             return Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
@@ -95,15 +104,15 @@ class StepState:
             self.fail_in_background(outcome)
 
     def fail_in_background(self, outcome: Outcome) -> None:
-        """Settle the step, or overturn its pass if that is on record already."""
+        """Set the outcome, and journal it again if a pass is on record already."""
         with self._lock:
-            self.settle(outcome)
+            self.set_outcome(outcome)
             if self.has_passed:
                 self.has_passed = False
                 self._record(self, outcome)
 
-    def conclude(self) -> Outcome:
-        """Record the step's outcome. A late failure waits until that is done."""
+    def finish(self) -> Outcome:
+        """Journal the step's outcome. A failure in another thread waits until that is done."""
         with self._lock:
             missing = "it ended with no outcome"
             outcome = self._record(self, self.outcome or Outcome.failed(Cause.HARNESS, missing))
@@ -111,19 +120,25 @@ class StepState:
         return outcome
 
     def misuse(self, message: str) -> NoReturn:
+        """Fail the step for a mistake of the pack's author."""
         self.end(Outcome.failed(Cause.HARNESS, message))
 
     def require_whole(self, dump: object) -> None:
+        """Fail the step if this output was cut, since nothing can be shown absent from it."""
         if is_cut(dump):
-            self.misuse("the output was too long to keep, so nothing can be called absent from it")
+            self.misuse(
+                "the output was too long to keep, so it cannot show that something is absent"
+            )
 
     def require_access(self) -> None:
+        """Raise if the step has ended."""
         if self.revoked.is_set():
             if self.outcome and self.outcome.passed:
                 self.fail_in_background(_OUTLIVED)
             raise Cancelled
 
     def permit(self, effect: Effect, what: str) -> None:
+        """Fail the step if its kind does not allow this effect."""
         self.require_access()
         if effect <= self.allowed:
             return
@@ -133,6 +148,7 @@ class StepState:
 
     @contextmanager
     def only_reading(self) -> Generator[None]:
+        """Allow no changes to the target while this lasts."""
         before, self.allowed = self.allowed, Effect.OBSERVE
         try:
             yield
@@ -140,13 +156,13 @@ class StepState:
             self.allowed = before
 
     def begin_call(self) -> None:
-        """Before a use of the target that `revoke` must wait for."""
+        """Count a use of the target, which `revoke` must wait for."""
         with self._lock:
             self.require_access()
             self._calls += 1
 
     def end_call(self) -> None:
-        """After it."""
+        """Note that such a use has ended."""
         with self._lock:
             self._calls -= 1
 
@@ -155,8 +171,8 @@ class StepState:
         with self._lock:
             self.revoked.set()
             if self._calls and self.outcome and self.outcome.passed:
-                self.settle(_OUTLIVED)
-        give_up = time.monotonic() + _PATIENCE
+                self.set_outcome(_OUTLIVED)
+        give_up = time.monotonic() + _KILL_SECONDS
         while self._calls and time.monotonic() < give_up:
             time.sleep(0.005)
 

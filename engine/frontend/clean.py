@@ -11,7 +11,7 @@ from ..journal.writer import FILE_NAME
 from ..machine.ledger import Ledger, ledger_paths
 from ..machine.locks import TargetBusy, hold_target
 from ..machine.machine import TargetSpec, check_rehearsal_folder, remove_rehearsal
-from ..runner.clean import CleanupResult, abandoned_runs, recover
+from ..runner.clean import CleanupResult, abandoned_runs, clean_run
 from ..runner.reuse import kept_runs
 from ..workers.cancellation import Cancellation
 from .request import Request
@@ -74,7 +74,7 @@ def clean(request: Request, run: str | None, stop: Cancellation) -> Iterator[Cle
             yield RunLeft(ledger.header.run_id)
         elif not stop.status:
             yield RunBegun(ledger.header.run_id, ledger.targets)
-            yield from recover(
+            yield from clean_run(
                 ledger,
                 stop,
                 overrides=request.overrides,

@@ -25,9 +25,11 @@ _OF_A_SCENARIO = ("context.env", MATERIALS_LIST, *(f"{phase}.result.json" for ph
 
 @dataclass(frozen=True)
 class OldRun:
+    """A run that is old enough to be removed."""
+
     folder: Path
     why_kept: str = ""
-    """Why it stays all the same."""
+    """Why it is kept anyway, if it is."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Removal:
 
 
 def old_runs(out: Path, keep: int | None, days: float | None) -> list[OldRun]:
-    """Those that are past each limit that is given. The newest run never is."""
+    """The runs that are past every limit that is given. The newest run never is."""
     cutoff = time.time() - days * _DAY if days else float("inf")
     runs, others = list[tuple[int, bool, OldRun]](), list[OldRun]()
     for run in read_runs(run_folders(out)):
@@ -56,7 +58,7 @@ def old_runs(out: Path, keep: int | None, days: float | None) -> list[OldRun]:
 
 
 def plan_removal(old: OldRun) -> Removal:
-    """Only what is found in the folder is listed, so a journal's paths cannot lead out of it."""
+    """Sort a run's files into ours and others'. No path of the journal can lead out of it."""
     run = PastRun(old.folder, read_run(old.folder))
     written = set(map(Path, _written(run)))
     folders = {parent for path in written for parent in path.parents}
@@ -82,7 +84,7 @@ def plan_removal(old: OldRun) -> Removal:
 
 
 def remove(removal: Removal) -> None:
-    """The journal goes last, so that a folder which is half removed is still found."""
+    """Delete our files. The journal goes last, so that a half-removed run is still found."""
     needed = {parent for path in removal.foreign for parent in path.parents}
     try:
         for path in [*sorted(removal.ours, key=lambda path: path == Path(FILE_NAME)), Path()]:

@@ -31,7 +31,11 @@ _MOST_JOBS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """A field is named for its option. One that is left out comes from the settings."""
+    """The options of a command. Each field is named for its option.
+
+    An option that is left out comes from the settings. Packs and settings are loaded on first use.
+    `plan` then compiles the selection, and `run_options` says how to run it.
+    """
 
     selection: Sequence[str] = ()
     everything: bool = False
@@ -63,7 +67,7 @@ class Request:
     """Nothing but the selection will be asked for, so packs that it does not need stay unloaded."""
 
     def but(self, **changes: Any) -> "Request":
-        """The same packs and settings, with other choices."""
+        """A copy with other options, which shares the loaded packs and settings."""
         changed = replace(self, **changes)
         vars(changed).update(catalog=self.catalog)
         if changed.overrides == self.overrides:
@@ -71,13 +75,14 @@ class Request:
         return changed
 
     def reloaded(self) -> "Request":
-        """With the settings read again."""
+        """A copy that reads the settings again."""
         fresh = replace(self)
         vars(fresh).update(catalog=self.catalog)
         return fresh
 
     @cached_property
     def catalog(self) -> Catalog:
+        """The loaded packs."""
         return load_catalog(self.packs, self._is_enough)
 
     def _is_enough(self, catalog: Catalog) -> bool:
@@ -91,10 +96,11 @@ class Request:
 
     @cached_property
     def settings(self) -> Settings:
+        """The settings from files, variables and --set."""
         settings = load_settings(self.catalog.settings, self.overrides)
         known = {name.casefold(): name for name in self.catalog.secret_names()}
         for name in [name for name in settings.secrets if name.casefold() not in known]:
-            # Ignoring a misspelt name would hand the product the operator's everyday key.
+            # Ignoring a misspelt name would hand the product the user's everyday key.
             problem = f"The setting secrets.{name} names no secret that a loaded pack uses."
             if get_close_matches(name.casefold(), known, cutoff=0.85):
                 raise UsageError(f"{problem} {suggest(name, known.values())}")
@@ -103,6 +109,7 @@ class Request:
         return settings
 
     def entries(self, *, all_by_default: bool = False) -> list[Entry]:
+        """The selected scenarios."""
         faults = [self.catalog.fault(name) for name in self.faults]
         if self.everything and self.selection:
             raise UsageError("Give either --all or the names of scenarios, not both.")
@@ -114,12 +121,14 @@ class Request:
         return select(self.catalog, names, self.where)
 
     def plan(self, *, all_by_default: bool = False) -> Plan:
+        """Compile the selected scenarios, or this shard of them."""
         whole = self._whole_plan(all_by_default)
         require_failed_steps(self, whole)
         return Shard.parse(self.shard).select_from(whole, self.seconds) if self.shard else whole
 
     @cached_property
     def seconds(self) -> dict[str, float]:
+        """Each scenario's duration, from --timings."""
         return read_timings(self.timings) if self.timings else {}
 
     def _whole_plan(self, all_by_default: bool = False) -> Plan:
@@ -136,24 +145,28 @@ class Request:
 
     @property
     def existing_install(self) -> bool:
+        """Whether the installed product is tested, in place of a new install."""
         usual = None if self.reuse else self.settings.values["install"]
         return (self.install or usual) == "existing"
 
     @cached_property
     def pool(self) -> list[TargetSpec]:
+        """The targets, each once."""
         rehearsed = [f for f in self.faults if self.catalog.is_rehearsed(self.catalog.fault(f))]
         names = self.targets or ["rehearsal" if rehearsed else self.settings.values["target"]]
         specs = [parse_target(name, self.settings.targets, self.disposable) for name in names]
         real = [spec.name for spec in specs if not spec.rehearsal]
         if rehearsed and real:
-            raise UsageError(f"--fault breaks the stand-in, and {real[0]} is no rehearsal target.")
+            raise UsageError(
+                f"This fault needs --target rehearsal, and {real[0]} is a real target."
+            )
         if 0 < len(real) < len(specs):
             raise UsageError(f"A rehearsal cannot share a run with {real[0]}, which is real.")
         return list({spec.address: spec for spec in specs}.values())
 
     @property
     def target(self) -> TargetSpec:
-        """For what is done on one machine."""
+        """The only target, for a command that takes no pool."""
         if len(self.pool) > 1:
             raise UsageError("Only `seatrial run` takes a pool. Give one --target.")
         return self.pool[0]
@@ -169,6 +182,7 @@ class Request:
 
     @property
     def run_settings(self) -> RunSettings:
+        """The settings that reach the steps. With --reuse they are the kept run's."""
         if self.reuse and (shell := find_kept(self.reuse).header.shell):
             return shell.run_settings(read_overrides(self.catalog, self.overrides))
         values = self.settings.values
@@ -181,10 +195,12 @@ class Request:
 
     @property
     def out_folder(self) -> Path:
+        """Where runs and reports go."""
         return self.out or Path(self.settings.values["out"])
 
     @cached_property
     def parity(self) -> Json | None:
+        """The parity report of the chosen map, if there is one."""
         if not (path := self.parity_map or self.settings.values["parity_map"]):
             return None
         from ..parity.documents import parity_document
@@ -220,11 +236,13 @@ class Request:
 
     @property
     def checklist_options(self) -> ChecklistOptions:
+        """What a checklist needs of this request."""
         options = _words({"--pack": self.packs, "--set": self.overrides, "--out": [self.out]})
         return ChecklistOptions(self.catalog, self.settings.values, self.out_folder, options)
 
     @property
     def exit_policy(self) -> ExitPolicy:
+        """Which gaps and tiers still exit 0."""
         values = self.settings.values
         tier = self.require_tier or values["require_tier"]
         return ExitPolicy(

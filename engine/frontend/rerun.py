@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_FAILURES = 10
 _HARMLESS_TARGETS = (["local"], ["rehearsal"])
-# A journal may come from anywhere, so it is not left to name code, files or machines.
+# A journal may come from anywhere, so it must not choose code, files or machines.
 _TYPED_AGAIN = {
     "--target": "targets",
     "--pack": "packs",
@@ -34,21 +34,21 @@ def with_failed_scenarios(request: "Request") -> "Request":
     """Selects them, with the earlier run's options wherever this one gives none."""
     if request.rerun_failed is None:
         return request
-    run = _earlier(request)
-    if not (failed := _to_rerun(run)):
+    run = _earlier_run(request)
+    if not (failed := _scenarios_to_rerun(run)):
         raise UsageError(f"Nothing failed in {run.id}, whose verdict is {run.verdict}.")
     used = _options_of(run)
     if not request.targets and used.get("--target") in _HARMLESS_TARGETS:
         request = request.but(targets=used["--target"])
-    if lacking := [
+    if missing := [
         word
         for option, name in _TYPED_AGAIN.items()
         for value in (() if getattr(request, name) else used.get(option, ()))
         for word in (option, value)
     ]:
         raise UsageError(
-            f"The run {run.id} used {shlex.join(lacking)}. Give that again: a record is not "
-            "trusted to name code, files or machines."
+            f"The run {run.id} used {shlex.join(missing)}. Give that again. A stored run "
+            "cannot choose the code, files or machines."
         )
     request = request.but(
         install=request.install or ("existing" if "--install" in used else None),
@@ -68,7 +68,7 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
     """Refuse a rerun whose options leave out a step that failed, or that never ran."""
     if request.rerun_failed is None:
         return
-    run = _earlier(request)
+    run = _earlier_run(request)
     used = _options_of(run)
     narrowing = {
         "--suite or E2E_SUITE_FILTER": request.suite_names != used.get("--suite", []),
@@ -79,7 +79,7 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
         return
     for scenario in plan.scenarios:
         planned = {each.step.id for each in scenario.steps}
-        for step in _unsettled(run, run.scenarios[scenario.id]):
+        for step in _steps_not_passed(run, run.scenarios[scenario.id]):
             if step.id not in planned and step.kind is not Kind.CLEANUP:
                 raise UsageError(
                     f"{step.id} is {step.verdict} in {run.id}, and this rerun would leave it out. "
@@ -90,14 +90,14 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
 def left_out_of_rerun(request: "Request", plan: Plan) -> list[str]:
     """The scenarios that had not passed, and that this rerun does not select."""
     planned = {scenario.id for scenario in plan.scenarios}
-    return [name for name in _to_rerun(_earlier(request)) if name not in planned]
+    return [name for name in _scenarios_to_rerun(_earlier_run(request)) if name not in planned]
 
 
 def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
     """Oldest first, through any number of reruns."""
     if request.rerun_failed is None:
         return []
-    run, kept = _earlier(request), list[FailedBefore]()
+    run, kept = _earlier_run(request), list[FailedBefore]()
     for scenario in (run.scenarios[planned.id] for planned in plan.scenarios):
         kept += scenario.failed_before
         kept += [
@@ -114,11 +114,11 @@ def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
     return kept
 
 
-def _to_rerun(run: RunResult) -> list[str]:
-    return [s.id for s in run.scenarios.values() if s.finished is None or _unsettled(run, s)]
+def _scenarios_to_rerun(run: RunResult) -> list[str]:
+    return [s.id for s in run.scenarios.values() if s.finished is None or _steps_not_passed(run, s)]
 
 
-def _unsettled(run: RunResult, scenario: ScenarioResult) -> list[StepResult]:
+def _steps_not_passed(run: RunResult, scenario: ScenarioResult) -> list[StepResult]:
     """The steps that did not pass, but for the gaps which that run allowed."""
     exit_policy = ExitPolicy.of(run)
     return [
@@ -136,6 +136,6 @@ def _options_of(run: RunResult) -> dict[str, list[str]]:
     return used
 
 
-def _earlier(request: "Request") -> RunResult:
+def _earlier_run(request: "Request") -> RunResult:
     name = request.rerun_failed or ""
     return read_run(find_run(name, user_path(name), request.out_folder))

@@ -42,11 +42,11 @@ def _selection(request: "Request", plan: Plan) -> Iterator[_Item]:
     for term in request.where:
         yield ["--where", term], COMMAND_LINE, "Only the scenarios that match were run"
     if request.shard:
-        yield ["--shard", request.shard], COMMAND_LINE, "Only this share of the selection was run"
+        yield ["--shard", request.shard], COMMAND_LINE, "Only this shard of the selection was run"
     if request.rerun_failed:
         left = left_out_of_rerun(request, plan)
         effect = "Only scenarios that had not passed were run"
-        effect += f", and of those not {list_briefly(left)}" if left else ""
+        effect += f", except {list_briefly(left)}" if left else ""
         yield ["--rerun-failed", request.rerun_failed], COMMAND_LINE, effect
 
 

@@ -63,6 +63,7 @@ _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 
 def user_file() -> Path:
+    """The user's own settings file."""
     return user_config_path("seatrial") / "settings.toml"
 
 
@@ -83,6 +84,8 @@ class _Entry:
 
 @dataclass
 class Settings:
+    """The value of every setting, and where each came from."""
+
     values: dict[str, Any]
     targets: dict[str, str] = field(default_factory=dict[str, str])
     secrets: dict[str, str] = field(default_factory=dict[str, str])
@@ -95,6 +98,7 @@ class Settings:
 
 
 def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) -> Settings:
+    """Read every source in order. Raises `InputError`, which names the file and line."""
     known = {setting.key: setting for setting in (*GENERAL, *from_packs)}
     settings = Settings({key: setting.default for key, setting in known.items()})
     for entry in (
@@ -139,7 +143,7 @@ def user_entries() -> dict[str, object]:
 
 
 def check_entries(from_packs: Sequence[Setting], entries: Mapping[str, object]) -> None:
-    """Raise what loading a user's file with these entries would."""
+    """Raise the `InputError` that loading a user's file with these entries would."""
     known = {setting.key: setting for setting in (*GENERAL, *from_packs)}
     for key, value in entries.items():
         _apply(Settings({}), known, _Entry(key, value, "Not saved", user_file().parent))
@@ -216,6 +220,7 @@ def _from_flag(text: str) -> _Entry:
 
 
 def fold_key(key: str) -> str:
+    """A key in the form by which keys are compared."""
     return key.casefold().replace("-", "_")
 
 

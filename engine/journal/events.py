@@ -20,12 +20,16 @@ class ScopeItem(TypedDict):
 
 @dataclass(kw_only=True)
 class Event:
+    """One line of the journal. Class and field names are stored, so they must not change."""
+
     time: float = 0
     """Seconds since the epoch, set by the journal."""
 
 
 @dataclass(kw_only=True)
 class RunStarted(Event):
+    """The first event, which holds the whole plan."""
+
     schema_version: int = SCHEMA_VERSION
     run_id: str
     seatrial: str
@@ -53,6 +57,8 @@ class RunResumed(Event):
 
 @dataclass(kw_only=True)
 class RunFinished(Event):
+    """The last event, unless the run was killed."""
+
     status: str
     problem: str = ""
     """Why the run fails, where no step says so."""
@@ -60,59 +66,77 @@ class RunFinished(Event):
 
 @dataclass(kw_only=True)
 class ScenarioEvent(Event):
+    """An event of one scenario."""
+
     scenario: str
 
 
 @dataclass(kw_only=True)
 class ScenarioStarted(ScenarioEvent):
+    """A scenario has been given to a target."""
+
     target: str = ""
 
 
 @dataclass(kw_only=True)
 class ScenarioFinished(ScenarioEvent):
-    pass
+    """A scenario and its cleanup have ended."""
 
 
 @dataclass(kw_only=True)
 class StageStarted(ScenarioEvent):
+    """A stage of a phase begins."""
+
     stage: str
 
 
 @dataclass(kw_only=True)
 class BuildRecorded(ScenarioEvent):
+    """From `ctx.record_build`."""
+
     build: Json
 
 
 @dataclass(kw_only=True)
 class Remarked(ScenarioEvent):
+    """From `ctx.remark`."""
+
     text: str
 
 
 @dataclass(kw_only=True)
 class TierLowered(ScenarioEvent):
+    """From `ctx.lower_tier`."""
+
     tier: str
 
 
 @dataclass(kw_only=True)
 class ContextEmitted(ScenarioEvent):
+    """The facts of `context.env`."""
+
     facts: dict[str, str]
 
 
 @dataclass(kw_only=True)
 class StateCaptured(ScenarioEvent):
+    """From `ctx.save_capture`."""
+
     id: str
     evidence: list[str]
 
 
 @dataclass(kw_only=True)
 class InstanceKept(ScenarioEvent):
+    """The scenario's instance was left up."""
+
     run_id: str
     """The run under which its cleanup waits."""
 
 
 @dataclass(kw_only=True)
 class FailedBefore(ScenarioEvent):
-    """This is a rerun, and here is a failure that led to it."""
+    """In a rerun, a failure of the earlier run."""
 
     run_id: str
     id: str
@@ -123,6 +147,8 @@ class FailedBefore(ScenarioEvent):
 
 @dataclass(kw_only=True)
 class StepEvent(ScenarioEvent):
+    """An event of one step."""
+
     number: int
 
 
@@ -137,12 +163,16 @@ class StepAdded(StepEvent):
 
 @dataclass(kw_only=True)
 class StepStarted(StepEvent):
+    """A step begins."""
+
     evidence: list[str] = field(default_factory=list[str])
     """Where its output will appear, if it has any."""
 
 
 @dataclass(kw_only=True)
 class RetryScheduled(StepEvent):
+    """An attempt has failed, and another follows after `delay` seconds."""
+
     operation: str
     attempt: int
     attempts: int
@@ -151,12 +181,16 @@ class RetryScheduled(StepEvent):
 
 @dataclass(kw_only=True)
 class MarkersRead(StepEvent):
+    """From `ctx.record_markers`."""
+
     markers: list[list[str]]
     """The verdict and the text of each that a wrapped script printed."""
 
 
 @dataclass(kw_only=True)
 class StepFinished(StepEvent):
+    """A step's outcome."""
+
     verdict: str
     message: str = ""
     cause: str | None = None
@@ -182,7 +216,7 @@ class Answered(StepFinished):
 
 
 def record(event: Event) -> Json:
-    """Its line in the journal. A step's end, the commonest, leaves out its empty fields."""
+    """An event as it is stored. `StepFinished`, the commonest, leaves out its empty fields."""
     fields = vars(event)
     if type(event) is StepFinished:
         fields = {name: value for name, value in fields.items() if value}

@@ -34,6 +34,8 @@ class Exit(IntEnum):
 
 @dataclass(frozen=True)
 class Decision:
+    """An exit code."""
+
     code: Exit
     why: str = ""
     """Given where the verdict alone would not explain the code."""
@@ -48,7 +50,7 @@ class ExitPolicy:
 
     @classmethod
     def of(cls, run: RunResult) -> "ExitPolicy":
-        """The one with which that run was made."""
+        """The policy with which that run was made."""
         return cls(run.allow_blocked, run.require_tier)
 
     def decide(self, run: RunResult) -> Decision:
@@ -73,14 +75,14 @@ class ExitPolicy:
         for scenario in scenarios:
             for step in scenario.counted_steps:
                 if not step.outcome.passed and not self.allows(scenario, step):
-                    why = f"The gap at {step.id} ({step.outcome.reason}) is not an allowed one."
+                    why = f"--allow-blocked does not cover {step.id} ({step.outcome.reason})."
                     return Decision(Exit.INCOMPLETE, why)
         if not passing:
             return Decision(Exit.INCOMPLETE, "Every gap is allowed, but no check passed.")
-        return Decision(Exit.PASSED, "Every gap is an allowed one.")
+        return Decision(Exit.PASSED, "--allow-blocked covers every gap.")
 
     def allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
-        """Whether it is an expected gap that this step was blocked or not executed."""
+        """Whether the user expects this step to be blocked or not executed."""
         outcome = step.outcome
         names = [scenario.id, *scenario.plan["aliases"], step.id, outcome.reason, outcome.follows]
         if outcome.reason == MISSING_SHARD:  # it may have failed, which no allowance foresaw

@@ -15,7 +15,7 @@ from .writer import FILE_NAME
 
 
 class JournalReader:
-    """One run's result, as far as its journal has got."""
+    """Reads one run's journal into `result`, and can follow it while it grows."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -36,9 +36,11 @@ class JournalReader:
 
     @property
     def going(self) -> bool:
+        """Whether the run has not finished, and its process is alive."""
         return self.alive and self.result.status is RunStatus.UNFINISHED
 
     def evidence_file(self, path: str) -> Path | None:
+        """The file that this path of the journal names, if it is in the run's folder."""
         return evidence_file(self.folder, path)
 
     def _apply_record(self, line: int, record: Json) -> None:
@@ -61,6 +63,7 @@ class JournalReader:
 
 
 def read_run(folder: Path) -> RunResult:
+    """The result of the run in this folder. Raises `InputError` if its journal is damaged."""
     reader = JournalReader(folder)
     reader.catch_up()
     if not reader.result.id:
@@ -84,7 +87,7 @@ def is_going(folder: Path) -> bool:
 
 
 def evidence_file(folder: Path, path: str) -> Path | None:
-    """None for a path that leaves the run's folder, as a journal from elsewhere might have."""
+    """The file at this path in a run's folder. None if the path leads out of the folder."""
     return file_inside(os.path.realpath(folder), path)
 
 

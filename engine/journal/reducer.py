@@ -16,6 +16,7 @@ from .results import (
 
 
 def apply_event(run: RunResult, event: events.Event) -> None:
+    """Update a run's result with its next event."""
     match event:
         case events.RunStarted():
             _start(run, event)
@@ -152,7 +153,7 @@ def _keep(scenario: ScenarioResult, run_id: str) -> None:
 
 def _answer(step: StepResult, event: events.Answered) -> None:
     if not step.manual:
-        raise ValueError(f"{step.id} is no manual step")
+        raise ValueError(f"{step.id} is not a manual step")
     step.started, step.outcome = event.time, UNFINISHED  # even a FAIL can be corrected
     _finish_step(step, event)
     step.answers.append(GivenAnswer(step.outcome, event.time, event.tester, event.via))

@@ -16,6 +16,8 @@ _CHECK, _COLLECTOR = Kind.CHECK, Kind.COLLECTOR  # before Python 3.12, looking o
 
 @dataclass(frozen=True)
 class NextAttempt:
+    """The attempt that a retry is waiting to make, and when."""
+
     number: int
     of: int
     at: float
@@ -23,6 +25,8 @@ class NextAttempt:
 
 @dataclass(frozen=True)
 class GivenAnswer:
+    """A tester's answer to a manual step."""
+
     outcome: Outcome
     time: float
     tester: str
@@ -31,6 +35,8 @@ class GivenAnswer:
 
 @dataclass
 class StepResult:
+    """One step of a scenario, with its outcome so far."""
+
     number: int
     id: str
     kind: Kind
@@ -68,7 +74,7 @@ class StepResult:
 
     @property
     def reported(self) -> bool:
-        """Whether it is listed with the checks. Other steps are, when they are the trouble."""
+        """Whether reports list it: every check, and any other step that failed or was blocked."""
         if self.kind in (_CHECK, _COLLECTOR):
             return self.kind is _CHECK
         return self.verdict in (Verdict.FAIL, Verdict.BLOCKED) and not self.outcome.follows
@@ -76,6 +82,8 @@ class StepResult:
 
 @dataclass
 class ScenarioResult:
+    """One scenario of a run: its plan, its steps' results, and what it recorded of the build."""
+
     id: str
     plan: ScenarioDocument
     tier: Tier
@@ -97,16 +105,17 @@ class ScenarioResult:
 
     @property
     def qualifier(self) -> str:
-        """What of ours was tested in place of the operator's own, such as a probe plugin."""
+        """What was tested in place of the user's own, such as a probe plugin."""
         return str(self.build.get(QUALIFIER, ""))
 
     @property
     def tier_label(self) -> str:
-        """The tier with its qualifier, which is what belongs beside a verdict."""
+        """The tier with its qualifier, as it is shown beside a verdict."""
         return ", ".join(filter(None, (self.tier, self.qualifier)))
 
     @property
     def counted_steps(self) -> list[StepResult]:
+        """The steps that count towards the verdict, which are all but the collectors."""
         return [step for step in self.steps.values() if step.kind is not _COLLECTOR]
 
     @property
@@ -115,6 +124,7 @@ class ScenarioResult:
 
     @property
     def verdict(self) -> Verdict:
+        """The worst verdict among its steps. Without a check, or unfinished, it cannot pass."""
         verdicts = {step.verdict for step in self.counted_steps}
         if self.finished is None or not self.checks:
             verdicts.add(Verdict.NOT_EXECUTED)
@@ -122,17 +132,20 @@ class ScenarioResult:
 
     @property
     def failures(self) -> list[StepResult]:
+        """The steps that failed, with cleanups last."""
         failed = [step for step in self.counted_steps if step.verdict is Verdict.FAIL]
         return sorted(failed, key=lambda step: step.layer is Layer.CLEANUP)
 
     @property
     def blockers(self) -> list[StepResult]:
+        """The steps that were blocked themselves, and not because of an earlier one."""
         return [
             s for s in self.counted_steps if s.verdict is Verdict.BLOCKED and not s.outcome.follows
         ]
 
     @property
     def failure_layer(self) -> Layer | None:
+        """The layer of the first failure."""
         return next((step.layer for step in self.failures), None)
 
     @property
@@ -142,6 +155,8 @@ class ScenarioResult:
 
 @dataclass
 class RunResult:
+    """A whole run. It starts with every step NOT_EXECUTED, and each event updates it."""
+
     id: str = ""
     seatrial: str = ""
     target: str = ""
@@ -164,11 +179,12 @@ class RunResult:
 
     @property
     def order(self) -> float:
-        """Greater for a run that began later, whatever the clock did."""
+        """A time by which runs sort in the order that they began, whatever the clock did."""
         return (self.started or 0) + self.clock_offset
 
     @property
     def verdict(self) -> Verdict:
+        """The worst verdict among its scenarios. A run that has not finished cannot pass."""
         verdicts = {scenario.verdict for scenario in self.scenarios.values()}
         if self.problem:
             verdicts.add(Verdict.FAIL)
@@ -178,11 +194,13 @@ class RunResult:
 
     @property
     def tiers(self) -> list[Tier]:
+        """The tiers of its scenarios, weakest first."""
         present = {scenario.tier for scenario in self.scenarios.values()}
         return [tier for tier in Tier if tier in present]
 
     @property
     def tier_label(self) -> str:
+        """Those tiers with any qualifiers."""
         qualifiers = {scenario.qualifier for scenario in self.scenarios.values()} - {""}
         return ", ".join([*self.tiers, *sorted(qualifiers)])
 
@@ -192,6 +210,7 @@ class RunResult:
 
 
 def rerun_command(scenario: str, options: list[str], *, walked: bool = False) -> str:
+    """The command that runs one scenario again."""
     return shlex.join(["seatrial", "checklist" if walked else "run", scenario, *options])
 
 

@@ -23,7 +23,7 @@ WIRE_SUFFIX = ".wire.json"
 
 Listener = Callable[[Event, RunResult], None]
 
-# The engine's own words. Everything else may have come from a product or a person.
+# These are the engine's own. Any other field may hold text from a product or a person.
 _OWN_FIELDS = {
     *("run_id", "scenario", "number", "id", "kind", "stage", "tier", "tiers", "status"),
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
@@ -36,6 +36,12 @@ _OWN_PLAN_KEYS = {
 
 
 class Journal:
+    """Redacts events, appends them to `events.jsonl`, and keeps `result` up to date.
+
+    The supervisor opens the file and locks it for as long as the run lives. Each worker calls
+    `join` to append to the same file, and the supervisor reads their events with `catch_up`.
+    """
+
     def __init__(
         self,
         folder: Path | None,
@@ -68,7 +74,7 @@ class Journal:
 
     @property
     def descriptors(self) -> list[int]:
-        """Of the lock by which readers know that the run is alive."""
+        """The descriptors of the lock by which readers know that the run is alive."""
         return [] if self._file is None else [self._file]
 
     def join(self, folder: Path, on_unwritten: Callable[[Event], None]) -> None:
@@ -80,11 +86,11 @@ class Journal:
             self.write_error = error
 
     def follow(self) -> None:
-        """From now on, `catch_up` takes in what workers append."""
+        """Mark the end of the file as the place from which `catch_up` reads."""
         self._read_up_to = os.fstat(self._file).st_size if self._file is not None else None
 
     def catch_up(self) -> None:
-        """Take in the events that workers have appended since the last call."""
+        """Read the events that workers have appended since the last call."""
         if self._file is None or self._read_up_to is None:
             return
         size = max(0, os.fstat(self._file).st_size - self._read_up_to)
@@ -93,10 +99,10 @@ class Journal:
         for line in whole.split(b"\n") if newline else ():
             # A worker that was killed while writing has left half a line before this one.
             if not any(map(line.endswith, self._own_lines)):
-                self._take_in(line)
+                self._observe_line(line)
         self._own_lines.clear()
 
-    def _take_in(self, line: bytes) -> None:
+    def _observe_line(self, line: bytes) -> None:
         try:
             fields = jsonl.parse_line(line)
             self.observe(EVENT_TYPES[fields.pop("type")](**fields))
@@ -136,7 +142,7 @@ class Journal:
         return True
 
     def observe(self, event: Event) -> None:
-        """Take in an event that is in the file already, such as one that a worker wrote."""
+        """Apply an event that is in the file already, such as one that a worker wrote."""
         with self._lock:
             apply_event(self.result, event)
             if self.listener:
@@ -149,6 +155,7 @@ class Journal:
             self.write_error = self.write_error or gone
 
     def close(self) -> None:
+        """Close the file, and with it the lock."""
         with self._lock:
             if self._file is not None:
                 self.notice_removal()
@@ -156,7 +163,7 @@ class Journal:
                 self._file = None
 
     def redacted(self, document: Json) -> Json:
-        """As it would be stored."""
+        """A document as it would be stored."""
         return self._redact(document, ())
 
     def _redact(self, value: object, own_keys: Container[object]) -> Any:

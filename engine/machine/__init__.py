@@ -1,1 +1,1 @@
-"""What a run holds of a machine: the target, its lock, its variables and the cleanup ledger."""
+"""The machine that a run uses: its target, its lock, its variables and the cleanup ledger."""

@@ -1,4 +1,4 @@
-"""What the product is told of the operator's shell: an allow-list, and the declared secrets."""
+"""The variables that the product gets from the user's shell: an allow-list, and its secrets."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,6 +23,7 @@ FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
 
 
 def is_ci(shell: Mapping[str, str]) -> bool:
+    """Whether these variables say that the run is in CI."""
     values = (shell.get(name, "").casefold() for name in ("CI", "GITHUB_ACTIONS"))
     return any(value not in ("", "0", "false") for value in values)
 
@@ -35,7 +36,7 @@ def passed_variables(packs: Sequence[Pack], also: Iterable[str]) -> set[str]:
 def product_environment(
     target: Mapping[str, str], shell: Mapping[str, str], packs: Sequence[Pack], also: Iterable[str]
 ) -> dict[str, str]:
-    """What describes the machine is the target's own. What the operator passes on is theirs."""
+    """The target's own allow-listed variables, those passed from the shell, and the packs' own."""
     passed = [*also, *(name for pack in packs for name in pack.pass_env)]
     environment = {name: target[name] for name in (*ALLOWED, *passed) if name in target}
     environment |= {name: shell[name] for name in passed if name in shell} | FIXED
@@ -53,7 +54,7 @@ def variables_of(secret: Secret, named: Mapping[str, str]) -> list[str]:
 def find_secret(
     secret: Secret, shell: Mapping[str, str], named: Mapping[str, str]
 ) -> str | Outcome:
-    """The secret's value, or the block that its absence is."""
+    """The secret's value, or a BLOCKED outcome if it is missing or too short."""
     variables = variables_of(secret, named)
     for variable in variables:
         if value := shell.get(variable, "").strip():
@@ -61,7 +62,7 @@ def find_secret(
                 return value
             return Outcome.blocked(
                 "secret-too-short",
-                f"{variable} is too short to be told from other text, so it cannot be redacted.",
+                f"{variable} is too short to be redacted without hiding other text too.",
                 f"Give it a value of at least {SHORTEST_SECRET} characters.",
             )
     remedy = (
@@ -95,7 +96,7 @@ def run_redactor(
 def make_redactor(
     catalog: Catalog, variables: Sequence[str], run_settings: RunSettings | None = None
 ) -> Redactor:
-    """One that knows these variables, and every variable and setting that is plainly secret."""
+    """A redactor for these variables, and for every variable and setting that is plainly secret."""
     redactor = Redactor(host for pack in catalog.packs.values() for host in pack.public_hosts)
     for name in variables:
         redactor.secrets.add(name, os.environ.get(name, "").strip())

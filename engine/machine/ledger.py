@@ -1,4 +1,4 @@
-"""What a run must undo, written down before it is made, where `clean` finds it after a kill.
+"""The cleanup ledger: what a run must undo, written down before it is made.
 
 It holds real paths and the values that the run concealed, so it is private to the user and stays
 out of the run's folder. It holds none of the user's own secrets.
@@ -22,6 +22,8 @@ SCHEMA_VERSION = 2
 
 @dataclass(frozen=True, kw_only=True)
 class Header:
+    """The first line of a ledger: the run, and what is needed to load its packs again."""
+
     run_id: str
     run_folder: str
     target: str
@@ -36,6 +38,8 @@ class Header:
 
 @dataclass(frozen=True, kw_only=True)
 class PendingCleanup:
+    """A cleanup that has been recorded, and has not yet passed."""
+
     number: int
     label: str
     handler: str
@@ -88,6 +92,12 @@ class ScenarioRecord:
 
 
 class Ledger:
+    """One run's ledger, as a file of JSON lines and as the records that they add up to.
+
+    The supervisor creates it and locks it for as long as the run lives, and workers `join` it to
+    append. It is deleted once every record is closed. If the run dies first, `clean` takes it over.
+    """
+
     def __init__(self, path: Path, descriptor: int, header: Header) -> None:
         self.header = header
         self.records: dict[str, ScenarioRecord] = {}
@@ -99,6 +109,7 @@ class Ledger:
 
     @classmethod
     def create(cls, header: Header) -> "Ledger":
+        """Start the ledger of a new run, and lock it."""
         path = ledger_path(header.run_id)
         # Locked before it gets its name, so that `clean` never takes a live run for a dead one.
         unnamed = path.with_suffix(".new")
@@ -132,27 +143,28 @@ class Ledger:
 
     @property
     def descriptor(self) -> int:
-        """Of the lock by which `clean` knows that the run is alive."""
+        """The descriptor of the lock by which `clean` knows that the run is alive."""
         return self._file
 
     @classmethod
     def look_at(cls, path: Path) -> "Ledger":
-        """As it stands now, for reading only."""
+        """Read a ledger without locking it. It cannot be added to."""
         return cls._read(path, -1)
 
     def read_again(self) -> None:
-        """Take in what workers have added."""
+        """Read what workers have added."""
         with suppress(InputError):
             self.records = self.look_at(self.path).records
             return
         self.is_unreadable = True
 
     def target_of(self, record: ScenarioRecord) -> str:
+        """The address of the target that the record is on."""
         return record.target or self.header.target
 
     @property
     def targets(self) -> list[str]:
-        """Where it has anything."""
+        """The addresses of the targets on which it has records."""
         return list(dict.fromkeys(map(self.target_of, self.records.values()))) or [
             self.header.target
         ]
@@ -176,22 +188,25 @@ class Ledger:
         return ledger
 
     def open_record(self, record: ScenarioRecord) -> ScenarioRecord:
+        """Add a scenario's record, and return the copy that later entries update."""
         later = ("pending", "running", "kept", "retained")
         entry = {key: value for key, value in vars(record).items() if key not in later}
         self._add({"site": record.token, "opened": entry})
         return self.records[record.token]
 
     def close_record(self, record: ScenarioRecord) -> None:
+        """Remove a record that has nothing left to undo."""
         self._note({"site": record.token, "closed": True})
 
     def defer(self, record: ScenarioRecord, pending: PendingCleanup) -> None:
-        """Raises if it cannot be written, so that the thing is then never made."""
+        """Record a cleanup. Raises if that fails, so that the thing is then never made."""
         self._add({"site": record.token, "deferred": asdict(pending)})
         os.fsync(self._file)
 
     def keep(
         self, record: ScenarioRecord, kept: KeptInstance | None, retained: Iterable[int] = ()
     ) -> None:
+        """Record that an instance stays up, and which cleanups would remove it."""
         self._add({"site": record.token, "kept": kept and asdict(kept), "spared": sorted(retained)})
 
     def conceal(self, record: ScenarioRecord, value: str) -> None:
@@ -200,19 +215,24 @@ class Ledger:
             self._add({"site": record.token, "concealed": value})
 
     def complete(self, record: ScenarioRecord, number: int) -> None:
+        """Record that a cleanup has passed."""
         self._note({"site": record.token, "settled": number})
 
     def command_started(self, record: ScenarioRecord, mark: str) -> None:
+        """Record a running command, which `clean` must end before it replays anything."""
         self._note({"site": record.token, "running": mark})
 
     def command_ended(self, record: ScenarioRecord, mark: str) -> None:
+        """Record that the command has ended."""
         self._note({"site": record.token, "ended": mark})
 
     def delete_if_complete(self) -> None:
+        """Delete the file if no record is left."""
         if not (self.records or self.is_unreadable):
             self.path.unlink(missing_ok=True)
 
     def release(self) -> None:
+        """Close the file, and with it the lock."""
         with self._lock:
             os.close(self._file)
             self._file = -1
@@ -223,7 +243,7 @@ class Ledger:
             jsonl.append_line(self._file, entry)
 
     def _note(self, entry: Json) -> None:
-        """For entries whose loss only makes `clean` do more. A full disk must not stop cleanup."""
+        """Add an entry whose loss only makes `clean` do more. A full disk must not stop cleanup."""
         with suppress(OSError, KeyError):
             self._add(entry)
 
@@ -269,8 +289,10 @@ def _is_only_kept(path: Path) -> bool:
 
 
 def ledger_path(run_id: str) -> Path:
+    """Where this run's ledger is."""
     return state_folder("ledgers") / f"{run_id}.jsonl"
 
 
 def ledger_paths() -> list[Path]:
+    """Every ledger of this user's."""
     return sorted(state_folder("ledgers").glob("*.jsonl"))

@@ -15,6 +15,8 @@ from .machine import TargetSpec
 
 
 class TargetBusy(Exception):
+    """Another run holds the target."""
+
     def __init__(self, spec: TargetSpec, holder: str) -> None:
         super().__init__(f"The target {spec.name} is held by {holder or 'another run'}.")
 
@@ -32,6 +34,7 @@ def state_folder(name: str) -> Path:
 
 
 def try_lock(descriptor: int) -> bool:
+    """Take the file's lock, and return False if another process has it."""
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -57,9 +60,9 @@ def hold_target(spec: TargetSpec, holder: str) -> Generator[list[int]]:
 
 @contextmanager
 def claim_remote(spec: TargetSpec, host: Target, holder: str, *, dead: str) -> Generator[None]:
-    """Hold a remote target on that machine too, against runs that start elsewhere.
+    """Lock a remote target on that machine too, against runs that start elsewhere.
 
-    A hold of the `dead` does not count: sshd keeps it for hours after a link goes silent.
+    A lock of the holder named `dead` is ignored: sshd keeps it for hours after a link is lost.
     """
     with host.claim(_file_name("local"), f"{holder} (remotely)") as other:
         if other not in (None, f"{dead} (remotely)"):

@@ -16,14 +16,16 @@ from ..errors import UsageError, suggest
 
 _LOCAL_KINDS = ("local", "rehearsal", "rehearsal://DIR")
 _MARKER = ".seatrial-rehearsal"
-_REHEARSAL_PACE = 0.02
+_REHEARSAL_WAIT_SCALE = 0.02
 _HIDDEN_FROM_REHEARSAL = ("DOCKER_", "XDG_")
 
 
 @dataclass(frozen=True)
 class TargetSpec:
+    """A target as `--target` names it. Nothing has been connected to yet."""
+
     name: str
-    """As the operator wrote it."""
+    """As the user wrote it."""
     rehearsal: bool = False
     folder: Path | None = None
     """Where a rehearsal is kept between commands."""
@@ -33,11 +35,12 @@ class TargetSpec:
 
     @property
     def is_new_rehearsal(self) -> bool:
-        """Each scenario then gets a machine of its own, which nothing else can name."""
+        """Whether each scenario gets a rehearsal of its own, in a temporary folder."""
         return self.rehearsal and self.folder is None
 
     @property
     def address(self) -> str:
+        """The same text for every name of one target."""
         if self.remote:
             return self.remote
         if self.folder:
@@ -47,9 +50,11 @@ class TargetSpec:
 
 @dataclass(frozen=True)
 class Machine:
+    """An open target, with what its stand-ins and the run's faults add to it."""
+
     target: Target
     spec: TargetSpec
-    pace: float = 1
+    wait_scale: float = 1
     """What waits between attempts are multiplied by."""
     secrets: Mapping[str, str] = field(default_factory=dict[str, str])
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
@@ -61,14 +66,14 @@ class Machine:
     """If set, each command is run once and its result is kept here. For steps that only read."""
 
     def faults_asked_about(self) -> frozenset[str] | None:
-        """So far. None if a stand-in cannot tell."""
+        """The faults that the stand-ins have looked up so far. None if one of them cannot tell."""
         lists = [item.asked_about for item in self.stand_ins if item.asked_about]
         if not lists or len(lists) < len(self.stand_ins):
             return None
         return frozenset(name for names in lists for name in names())
 
-    def begin(self, point: str) -> None:
-        """A stage or a step is starting, and with it any fault that waits for it."""
+    def start_faults(self, point: str) -> None:
+        """Apply the faults that begin at this stage or step."""
         for fault in self.faults:
             if fault.begins == point:
                 self.alterations.extend(fault.alters)
@@ -79,7 +84,7 @@ class Machine:
         return os.environ if self.spec.remote else self.target.environment
 
     def expand(self, path: str) -> str:
-        """`~` is the home on the target, but a rehearsal borrows the operator's files."""
+        """Expand `~`: to the home on a remote target, and otherwise to the user's own."""
         if self.spec.remote and path.partition("/")[0] == "~":
             return self.target.environment["HOME"].rstrip("/") + path[1:]
         return str(user_path(path)) if path.startswith("~") else path
@@ -88,6 +93,7 @@ class Machine:
 def parse_target(
     text: str, named: Mapping[str, str] | None = None, disposable: Iterable[str] = ()
 ) -> TargetSpec:
+    """Read an address, or a name from the settings. Raises `UsageError`."""
     spec = _parse(text, named or {})
     given_up = [_parse(other, named or {}).address for other in disposable]
     return replace(spec, disposable=spec.rehearsal or spec.address in given_up)
@@ -114,7 +120,7 @@ def _parse(text: str, named: Mapping[str, str]) -> TargetSpec:
 
 @contextmanager
 def connect(spec: TargetSpec) -> Generator[Target]:
-    """The machine that a target is on. A remote one keeps one connection until the end."""
+    """Give the machine that a target is on. A remote one stays connected while this lasts."""
     if spec.remote is None:
         yield LocalTarget()
         return
@@ -126,13 +132,14 @@ def connect(spec: TargetSpec) -> Generator[Target]:
 
 
 def temporary_folder(token: str) -> Path:
+    """Where a new rehearsal is made."""
     return Path(tempfile.gettempdir()).resolve() / f"seatrial-{token}"
 
 
 def check_rehearsal_folder(folder: Path) -> None:
     """Refuse a folder that holds anything but a rehearsal, since `clean` deletes it whole."""
     if os.pathsep in str(folder):
-        raise UsageError(f"{folder} cannot hold a rehearsal: PATH has no way to name it.")
+        raise UsageError(f"{folder} cannot hold a rehearsal: a colon in its name would break PATH.")
     try:
         foreign = folder.exists() and not (folder / _MARKER).exists() and any(folder.iterdir())
     except OSError as error:
@@ -142,6 +149,7 @@ def check_rehearsal_folder(folder: Path) -> None:
 
 
 def remove_rehearsal(folder: Path) -> None:
+    """Delete a rehearsal's folder."""
     check_rehearsal_folder(folder)
     if not folder.exists():
         return
@@ -186,7 +194,7 @@ def open_machine(
         yield Machine(
             RehearsalTarget(shell | own, [item.overlay for item in stand_ins if item.overlay]),
             spec,
-            pace=_REHEARSAL_PACE,
+            wait_scale=_REHEARSAL_WAIT_SCALE,
             secrets={name: value for item in stand_ins for name, value in item.secrets.items()},
             settings={key: value for item in stand_ins for key, value in item.settings.items()},
             environment=own,

@@ -63,7 +63,7 @@ class RecordedShell:
         )
 
     def run_settings(self, given: RunSettings) -> RunSettings:
-        """The run's own, with what `--set` has `given` to the later command on top."""
+        """The run's settings, overridden by those that `--set` has `given` to the later command."""
         recorded = RunSettings(
             pass_env=list(dict.fromkeys([*self.pass_env, *given.pass_env])),
             secret_variables={**self.secret_variables, **given.secret_variables},

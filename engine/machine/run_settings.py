@@ -10,7 +10,7 @@ class RunSettings:
 
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
     unknown_settings: frozenset[str] = frozenset()
-    """Those whose value in an earlier run was not recorded. A step that asks for one ends."""
+    """The keys whose values an earlier run did not record. A step that asks for one ends."""
     pass_env: Sequence[str] = ()
     secret_variables: Mapping[str, str] = field(default_factory=dict[str, str])
     cleanup_deadline: float = 900

@@ -13,14 +13,16 @@ from ..planning.catalog import Catalog, Entry
 from ..planning.compiler import PlanOptions, compile_plan
 from ..runner.options import RunOptions
 from ..workers.cancellation import Cancellation
-from ..workers.worker import Worker, wait_for_news
-from .trial import Finding, Trial, perform
+from ..workers.worker import Worker, wait_for_messages
+from .trial import Trial, TrialResult, run_trial
 
-_NO_FINDING = Finding(problem="its run ended without a result")
+_NO_RESULT = TrialResult(problem="its run ended without a result")
 
 
 @dataclass
 class Proof:
+    """What the trials of `prove` have shown so far."""
+
     checks: list[str]
     trials: list[Trial] = field(default_factory=list[Trial])
     blocked: dict[str, list[str]] = field(default_factory=dict[str, list[str]])
@@ -28,15 +30,23 @@ class Proof:
 
     @property
     def unproven_checks(self) -> list[str]:
+        """The checks that no fault has made fail."""
         failed = {name for trial in self.trials for name in trial.caught_by}
         return [name for name in self.checks if name not in failed]
 
     @property
     def problems(self) -> list[Trial]:
+        """The trials that did not end as they should."""
         return [trial for trial in self.trials if trial.problem]
 
 
 class Prover:
+    """Runs each scenario without a fault, where it must pass, and then with each of its faults.
+
+    To save time, a fault in a suite first runs with that suite alone. If it is not caught there,
+    it runs again with the whole scenario.
+    """
+
     def __init__(
         self, catalog: Catalog, entries: Sequence[Entry], options: RunOptions, only: Sequence[str]
     ) -> None:
@@ -47,22 +57,22 @@ class Prover:
             raise UsageError("Only checklists are selected, and those have no faults to run.")
         named = [catalog.fault(name) for name in only] or catalog.faults.values()
         faults = [(catalog.named(f.scenario), f) for f in named]
-        rehearsal, showing = options.target.rehearsal, {entry for entry, _ in faults}
+        rehearsal, with_faults = options.target.rehearsal, {entry for entry, _ in faults}
         blocked: dict[str, list[str]] = {}
         for entry in entries:
-            if entry.can_be_rehearsed != rehearsal and (entry in showing or not only):
+            if entry.can_be_rehearsed != rehearsal and (entry in with_faults or not only):
                 blocked.setdefault(entry.pack.name, []).append(entry.id)
         left_out = {id for ids in blocked.values() for id in ids}
         faults = [(e, f) for e, f in faults if not e or e.id not in left_out]
         entries = [e for e in entries if e.can_be_rehearsed == rehearsal]
-        entries = [e for e in entries if e.pack.rehearsed or e in showing]
+        entries = [e for e in entries if e.pack.rehearsed or e in with_faults]
         self._entries = {entry.id: entry for entry in entries}
         chosen = [(e.id, fault) for e, fault in faults if e and e.id in self._entries]
         if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
-            raise UsageError(f"None of the selected scenarios shows {left[0]}.")
+            raise UsageError(f"The fault {left[0]} belongs to none of the selected scenarios.")
         self._folder = options.out / "proofs"
-        self._chosen = chosen
-        self._controlled = list(dict(chosen) if only else self._entries)
+        self._faults = chosen
+        self._baseline_scenarios = list(dict(chosen) if only else self._entries)
         self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
         in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
@@ -74,57 +84,63 @@ class Prover:
 
     @property
     def size(self) -> int:
-        return len(self._controlled) + len(self._chosen)
+        """The number of trials that `run` yields."""
+        return len(self._baseline_scenarios) + len(self._faults)
 
     def run(self, jobs: int, stop: Cancellation) -> Iterator[Trial]:
-        controls = [Trial(self._plan(id), None, self._folder / id) for id in self._controlled]
-        sound: dict[str, Finding] = {}
-        for trial in self._perform(controls, jobs, stop):
+        """Run up to `jobs` trials at once, and yield each as it ends."""
+        unbroken = [
+            Trial(self._plan(id), None, self._folder / id) for id in self._baseline_scenarios
+        ]
+        baselines: dict[str, TrialResult] = {}
+        for trial in self._run_trials(unbroken, jobs, stop):
             if not trial.problem:
-                sound[trial.scenario] = trial.finding
+                baselines[trial.scenario] = trial.result
             yield self._record(trial)
 
-        shortcuts = self._sound_shortcuts(sound, jobs, stop)
+        passing_suites = self._suites_that_pass_alone(baselines, jobs, stop)
         trials: list[Trial] = []
-        for id, fault in self._chosen:
+        for id, fault in self._faults:
             plan = self._plan(id)
-            if fault.suite and (id, fault.suite) in shortcuts:
-                plan = _shortened(self._plan(id, fault.suite), fault, sound[id].asked_early)
+            if fault.suite and (id, fault.suite) in passing_suites:
+                plan = _shortened(self._plan(id, fault.suite), fault, baselines[id].asked_early)
             trials.append(Trial(plan, fault, self._folder / fault.name))
         while trials:
             again: list[Trial] = []
-            for trial in self._perform(trials, jobs, stop):
+            for trial in self._run_trials(trials, jobs, stop):
                 whole = self._plan(trial.scenario)
-                if trial.scenario not in sound:
-                    broken = Finding(problem="its scenario fails without it")
-                    yield self._record(replace(trial, finding=broken))
+                if trial.scenario not in baselines:
+                    broken = TrialResult(problem="its scenario fails even without the fault")
+                    yield self._record(replace(trial, result=broken))
                 elif trial.problem and trial.plan is not whole:
                     again.append(replace(trial, plan=whole))
                 else:
                     yield self._record(trial)
             trials = again
 
-    def _sound_shortcuts(
-        self, sound: dict[str, Finding], jobs: int, stop: Cancellation
+    def _suites_that_pass_alone(
+        self, baselines: dict[str, TrialResult], jobs: int, stop: Cancellation
     ) -> set[tuple[str, str]]:
-        """The suites that pass alone. One that did not would seem to catch any fault."""
-        pairs = [(id, f.suite) for id, f in self._chosen if f.suite and id in sound]
+        """Each as `(scenario, suite)`. A suite that failed alone would seem to catch any fault."""
+        pairs = [(id, f.suite) for id, f in self._faults if f.suite and id in baselines]
         folders = {self._folder / f"{id}--{suite}": (id, suite) for id, suite in pairs}
         trials = [Trial(_only_suite(self._plan(*pair)), None, f) for f, pair in folders.items()]
-        return {folders[t.folder] for t in self._perform(trials, jobs, stop) if not t.problem}
+        return {folders[t.folder] for t in self._run_trials(trials, jobs, stop) if not t.problem}
 
-    def _perform(self, trials: Sequence[Trial], jobs: int, stop: Cancellation) -> Iterator[Trial]:
-        """Each in a worker of its own, yielded as it ends. After a stop, nothing is yielded."""
+    def _run_trials(
+        self, trials: Sequence[Trial], jobs: int, stop: Cancellation
+    ) -> Iterator[Trial]:
+        """Run each in a worker, and yield it as it ends. After a stop, nothing is yielded."""
         waiting, running = deque(trials), dict[Worker, Trial]()
         while running or (waiting and not stop.status):
             while waiting and len(running) < jobs and not stop.status:
-                trial = replace(waiting.popleft(), finding=_NO_FINDING)
-                running[Worker(partial(perform, trial, self._catalog, self._options))] = trial
-            wait_for_news(running)
+                trial = replace(waiting.popleft(), result=_NO_RESULT)
+                running[Worker(partial(run_trial, trial, self._catalog, self._options))] = trial
+            wait_for_messages(running)
             for worker in list(running):
                 for message in worker.poll(stop):
-                    if isinstance(message, Finding):
-                        running[worker] = replace(running[worker], finding=message)
+                    if isinstance(message, TrialResult):
+                        running[worker] = replace(running[worker], result=message)
                 if worker.has_ended and (trial := running.pop(worker)) and not stop.status:
                     yield trial
 
@@ -143,7 +159,7 @@ class Prover:
 def _shortened(
     plan: ScenarioPlan, fault: Fault, asked_early: frozenset[str] | None
 ) -> ScenarioPlan:
-    """Without the earlier layers' checks, if the fault cannot have touched them."""
+    """The plan without the earlier layers' checks, if the fault cannot have affected them."""
     late = {Stage.SUITES, *(planned.step.id for planned in plan.steps_of(Stage.SUITES))}
     altered_early = bool(fault.alters) and fault.begins not in late
     if asked_early is None or fault.name in asked_early or altered_early:
@@ -160,5 +176,5 @@ def _only_suite(plan: ScenarioPlan, *, guarded: bool = False) -> ScenarioPlan:
         if planned.stage not in (Stage.ASSERTIONS, Stage.STATE)
         and (guarded or not planned.guards_state)
     ]
-    note = "The onboarding assertions and the expected state are left to this proof's whole run."
+    note = "The onboarding assertions and the expected state were checked in a separate run."
     return replace(plan.with_steps(kept), notes=(*plan.notes, note), altered=True)

@@ -1,7 +1,7 @@
-"""`clean`: finishes the cleanup that killed runs left, and closes their records.
+"""`clean`: replays the cleanups that killed runs left in their ledgers.
 
-It takes its folder, its variables and its settings from the ledger. Where the ledger lacks
-something that a cleanup may depend on, that cleanup is refused, with what to pass.
+It takes its folder, its variables and its settings from the ledger. If the ledger lacks
+something that a cleanup may depend on, that cleanup is refused with a message on what to pass.
 """
 
 import json
@@ -48,13 +48,13 @@ class CleanupResult:
 
 
 @dataclass(frozen=True)
-class _Began:
+class _CleanupStarted:
     place: tuple[str, int]
     label: str
 
 
 def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | InputError]:
-    """The ledgers of runs that are no longer alive, each held while it is the current one."""
+    """The ledgers of the runs that have ended. Each is locked until the next is asked for."""
     for path in ledger_paths():
         if run_id not in (None, path.stem):
             continue
@@ -71,7 +71,7 @@ def abandoned_runs(run_id: str | None, target: str | None) -> Iterator[Ledger | 
                 ledger.release()
 
 
-def recover(
+def clean_run(
     ledger: Ledger,
     stop: Cancellation,
     *,
@@ -80,15 +80,16 @@ def recover(
     kept: bool = False,
     target: str | None = None,
 ) -> Iterator[CleanupResult]:
-    """Replay a ledger in a worker. With `kept`, also remove what was left up on purpose.
+    """Replay a ledger in a worker, and yield each cleanup's result.
 
-    With `target`, only what is there. A cleanup that ends its worker fails, and the others go on.
+    With `kept`, a kept instance is removed too. With `target`, only that target is cleaned.
+    A cleanup that ends its worker fails, and the others still run.
     """
     job = _CleanJob(ledger.path, tuple(overrides), read_overrides, kept, target)
     while True:
         worker, running = Worker(job, [ledger.descriptor]), None
         for message in follow(worker, stop):
-            if isinstance(message, _Began):
+            if isinstance(message, _CleanupStarted):
                 running = message
                 job = replace(job, tried=job.tried | {message.place})
             elif isinstance(message, CleanupResult):
@@ -128,9 +129,13 @@ class _Cleaner:
             shell.restore([name for name in trusted if name in shell.hashes])
         else:
             self._missing = [name for name in header.secret_variables if not os.environ.get(name)]
-        self._catalog = _load(header.packs)  # only now, since a pack may read variables as it loads
-        self._given = self._read(job.overrides)
-        self._run_settings = shell.run_settings(self._given) if shell else self._without_shell()
+        self._catalog = _load_catalog(
+            header.packs
+        )  # only now, since a pack may read variables as it loads
+        self._given = self._parse_overrides(job.overrides)
+        self._run_settings = (
+            shell.run_settings(self._given) if shell else self._version_1_settings()
+        )
         redactor = make_redactor(self._catalog, header.secret_variables, self._run_settings)
         for value in self._ledger.concealed:
             redactor.secrets.add("", value)
@@ -148,11 +153,11 @@ class _Cleaner:
             try:
                 self._clean_target(address)
             except TargetBusy as busy:
-                self._tell(
+                self._report(
                     f"{busy} Try again when it has ended.", Outcome.failed(Cause.HARNESS, "")
                 )
             except TransportError as error:  # one lost target must not keep the others dirty
-                self._tell(f"{error}.", Outcome.failed(Cause.TRANSPORT, ""))
+                self._report(f"{error}.", Outcome.failed(Cause.TRANSPORT, ""))
         if journal.folder:
             write_reports(journal, newest=is_newest(journal))
 
@@ -192,14 +197,14 @@ class _Cleaner:
             _restore_home(session)
         for pending in record.pending.values():
             is_wanted = self._job.kept or pending.number not in record.retained
-            if is_wanted and (problem := self._lacking(session, pending)):
-                self._tell(pending.label, Outcome.not_executed(NOT_RECORDED, problem))
+            if is_wanted and (problem := self._missing_input(session, pending)):
+                self._report(pending.label, Outcome.not_executed(NOT_RECORDED, problem))
                 return
         if record.kept and self._job.kept:
             self._ledger.keep(record, None)  # half removed, it would be of no use
 
         def before(pending: PendingCleanup) -> None:
-            self._channel.send(_Began((record.token, pending.number), pending.label))
+            self._channel.send(_CleanupStarted((record.token, pending.number), pending.label))
             run_settings = self._run_settings
             if pending.settings:
                 run_settings = with_settings(run_settings, pending.settings, self._given.settings)
@@ -207,9 +212,9 @@ class _Cleaner:
 
         tried = {number for token, number in self._job.tried if token == record.token}
         for pending, outcome in replay(session, self._channel.stop.outcome, tried, before):
-            self._tell(pending.label, outcome)
+            self._report(pending.label, outcome)
 
-    def _lacking(self, session: Session, pending: PendingCleanup) -> str:
+    def _missing_input(self, session: Session, pending: PendingCleanup) -> str:
         """What the user must supply before this cleanup is safe to run."""
         if names := session.secrets.missing_for(pending.env):
             return f"It needs the secret {names[0]}. Export it with the value that the run had."
@@ -238,37 +243,37 @@ class _Cleaner:
         known = {*pending.env, *FIXED, *(name for pack in session.packs for name in pack.env)}
         return sorted((named | passed) - known - {*_SET_BY_THE_SHELL, *self._trusted})
 
-    def _without_shell(self) -> RunSettings:
+    def _version_1_settings(self) -> RunSettings:
         """For a ledger of version 1, which holds only the settings that `--set` gave."""
         folders = (
             d.folder for record in self._ledger.records.values() for d in record.pending.values()
         )
         if folder := next((folder for folder in folders if Path(folder).is_dir()), None):
             os.chdir(folder)  # for a relative path among them
-        earlier = self._read(self._ledger.header.choices.get("overrides", []))
+        earlier = self._parse_overrides(self._ledger.header.choices.get("overrides", []))
         settings = {**earlier.settings, **self._given.settings}
         unknown = {setting.key for setting in self._catalog.settings} - settings.keys()
         return replace(self._given, settings=settings, unknown_settings=frozenset(unknown))
 
-    def _read(self, overrides: Sequence[str]) -> RunSettings:
+    def _parse_overrides(self, overrides: Sequence[str]) -> RunSettings:
         read = self._job.read_overrides
         return read(self._catalog, overrides) if read else RunSettings()
 
-    def _tell(self, label: str, outcome: Outcome) -> None:
+    def _report(self, label: str, outcome: Outcome) -> None:
         redact = self._journal.redactor.redact
         shown = Outcome(outcome.verdict, redact(outcome.message), observed=redact(outcome.observed))
         self._channel.send(CleanupResult(label, shown))
 
 
 def _trusted_variables(overrides: Sequence[str]) -> list[str]:
-    """Those that `--set pass_env=...` takes from the caller's shell on purpose."""
+    """The variables that `--set pass_env=...` takes from the caller's shell on purpose."""
     pairs = (text.partition("=") for text in overrides)
     lists = (value for key, _, value in pairs if key.strip().replace("-", "_") == "pass_env")
     return [name.strip() for names in lists for name in names.split(",")]
 
 
-def _load(packs: Sequence[str]) -> Catalog:
-    """A pack that has since moved or broken costs only its own handlers, which then say so."""
+def _load_catalog(packs: Sequence[str]) -> Catalog:
+    """If a pack has since moved or broken, only the cleanups that need its handlers fail."""
     try:
         return load_catalog([Path(path) for path in packs if Path(path).exists()])
     except UsageError:

@@ -1,4 +1,4 @@
-"""Undoes what a scenario made, newest first. A run and `clean` both come through here."""
+"""Runs a scenario's cleanups, newest first. Both a run and `clean` use this."""
 
 import re
 import shlex
@@ -27,7 +27,7 @@ _FOLDER_REMOVAL = RetryPolicy(
     operation="Removing the run's scratch folder",
     owner="host-filesystem",
     signature="The folder is busy, or not empty",
-    basis="what is already gone is not missed",
+    basis="removing a folder that is already gone changes nothing",
     idempotence=Idempotence.IDEMPOTENT,
     attempts=4,
     delay=0.05,
@@ -67,7 +67,7 @@ BUILT_IN = {step.id: step for step in (_run_command, _final_cleanup)}
 
 
 def defer_final_cleanup(session: Session) -> None:
-    """Recorded before anything else, so that it runs after everything else."""
+    """Record the cleanup that ends processes and removes the scratch folder. It runs last."""
     label = "stop the run's processes and remove its scratch folder"
     label = label if session.ends_processes else "remove the run's scratch folder"
     arguments = {"scratch": session.scratch, "processes": session.ends_processes}
@@ -85,7 +85,7 @@ def run_cleanup(
     Executor(session, Deadline.after(_COLLECTION_SECONDS, "evidence collection"), stopped).run(
         [(session.add_step(step.id, Kind.COLLECTOR, step.description), step) for step in collectors]
     )
-    for _ in _undo_all(session, stopped, retained):
+    for _ in _run_pending(session, stopped, retained):
         pass
 
 
@@ -104,10 +104,10 @@ def replay(
         if pending.number not in record.retained:
             session.add_step(pending.handler, Kind.CLEANUP, pending.label, pending.number)
     session.journal.append(StageStarted(scenario=scenario, stage=Stage.CLEANUP))
-    yield from _undo_all(session, stopped, {*record.retained, *skipped}, before)
+    yield from _run_pending(session, stopped, {*record.retained, *skipped}, before)
 
 
-def _undo_all(
+def _run_pending(
     session: Session,
     stopped: Callable[[], Outcome | None],
     retained: Iterable[int],
@@ -123,7 +123,7 @@ def _undo_all(
         is_final = pending.handler == _final_cleanup.id
         # The final cleanup ends stray processes, so it runs however long the others took.
         limit = Deadline.after(_final_cleanup.timeout, "cleanup") if is_final else deadline
-        outcome = _undo(session, pending, Executor(session, limit, stopped))
+        outcome = _run_one(session, pending, Executor(session, limit, stopped))
         # It stays pending while another does, since trying that one again starts processes.
         if outcome.passed and not (is_final and len(session.record.pending) > 1):
             session.complete(pending)
@@ -132,7 +132,7 @@ def _undo_all(
             return  # it will be run later, and may need what the older ones remove
 
 
-def _undo(session: Session, pending: PendingCleanup, executor: Executor) -> Outcome:
+def _run_one(session: Session, pending: PendingCleanup, executor: Executor) -> Outcome:
     number = pending.number
     handler = BUILT_IN.get(pending.handler) or session.catalog.cleanups.get(pending.handler)
     if handler is None:

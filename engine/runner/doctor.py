@@ -1,4 +1,4 @@
-"""What a target can run now. It asks each scenario's requirements, which only read."""
+"""`doctor`: finds what a target can run now, by running each scenario's read-only requirements."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -65,10 +65,10 @@ def _diagnose(
 
 
 class Doctor:
-    """Asks requirements of one machine, which is taken not to change meanwhile.
+    """Runs requirements on one machine, which is assumed not to change meanwhile.
 
-    A command is run once. So is a requirement, unless it looks at its scenario's own axes, secrets
-    or shared values.
+    Each distinct command is run once. So is each requirement, unless it reads its scenario's own
+    axes, secrets or shared values.
     """
 
     def __init__(
@@ -89,7 +89,7 @@ class Doctor:
         self._answers: dict[object, tuple[Outcome, Json]] = {}
 
     def examine(self, scenario: ScenarioPlan) -> Diagnosis:
-        """Ask this scenario's requirements."""
+        """Run this scenario's requirements."""
         if self._options.spec.rehearsal:
             if not scenario.can_be_rehearsed:
                 return Diagnosis(scenario.id, {"requires.real-target": NO_STAND_IN}, {})

@@ -21,11 +21,11 @@ from ..reports.folders import create_run_folder
 from ..reports.writer import NO_PARITY, stored_parity, write_reports
 from .run import CompletedRun, new_run_id
 
-_MISSING = Outcome.not_executed(MISSING_SHARD, "no run that was merged holds this scenario")
+_MISSING = Outcome.not_executed(MISSING_SHARD, "none of the merged runs has this scenario")
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Shard:
     folder: Path
     result: RunResult
 
@@ -37,21 +37,24 @@ def merge_runs(
     exit_policy: ExitPolicy,
     scope: Sequence[events.ScopeItem],
 ) -> CompletedRun:
-    """Whatever `expected`, a plan, or the shards' own record lists and none holds is missing."""
+    """Write a new run that holds the scenarios of all these runs.
+
+    A scenario is NOT_EXECUTED if `expected` or a shard's whole plan lists it and no run holds it.
+    """
     parts = [
-        _Part(folder, read_run(folder)) for folder in dict.fromkeys(map(Path.resolve, folders))
+        _Shard(folder, read_run(folder)) for folder in dict.fromkeys(map(Path.resolve, folders))
     ]
     parts.sort(key=lambda part: part.result.started or 0)
-    for problem in (*_misfits(parts), *_different_settings(parts), *_different_builds(parts)):
+    for problem in (*_conflicts(parts), *_different_settings(parts), *_different_builds(parts)):
         raise UsageError(f"These runs cannot be merged: {problem}.")
-    wholes = [expected, *(part.result.shard and part.result.shard["plan"] for part in parts)]
-    planned = [scenario for whole in wholes if whole for scenario in whole["scenarios"]]
+    full_plans = [expected, *(part.result.shard and part.result.shard["plan"] for part in parts)]
+    planned = [scenario for whole in full_plans if whole for scenario in whole["scenarios"]]
     held = {s.id: s for part in parts for s in part.result.scenarios.values()}
     for plan in planned:
-        if plan["id"] in held and _substance(plan) != _substance(held[plan["id"]].plan):
+        if plan["id"] in held and _fingerprint(plan) != _fingerprint(held[plan["id"]].plan):
             raise UsageError(
-                f"These runs cannot be merged: {plan['id']} ran with other steps or another "
-                "manifest than were planned."
+                f"These runs cannot be merged: {plan['id']} did not run with the planned steps "
+                "and manifest."
             )
     plans = {plan["id"]: plan for plan in (*planned, *(s.plan for s in held.values()))}
 
@@ -71,7 +74,7 @@ def merge_runs(
     return CompletedRun(result, folder, journal.write_error, has_pending_cleanup=False)
 
 
-def _misfits(parts: Sequence[_Part]) -> Iterator[str]:
+def _conflicts(parts: Sequence[_Shard]) -> Iterator[str]:
     first, holders = parts[0].result, dict[str, str]()
     shards = [(part.result.id, part.result.shard) for part in parts if part.result.shard]
     for part in parts:
@@ -80,21 +83,21 @@ def _misfits(parts: Sequence[_Part]) -> Iterator[str]:
         if reader.going:
             yield f"{run.id} is still going"
         if run.walked:
-            yield f"{run.id} is a checklist; `seatrial report --release` joins those with others"
+            yield f"{run.id} is a checklist; use `seatrial report --release` to include it"
         if run.faults != first.faults:
             yield f"{first.id} and {run.id} ran with different faults"
         if (Tier.REHEARSAL in run.tiers) != (Tier.REHEARSAL in first.tiers):
-            yield f"of {first.id} and {run.id}, only one is a rehearsal"
+            yield f"only one of {first.id} and {run.id} is a rehearsal"
         for id in run.scenarios:
             if id in holders:
                 yield f"{holders[id]} and {run.id} both hold {id}"
             holders[id] = run.id
     for id, shard in shards[1:]:
-        if _outline(shard) != _outline(shards[0][1]):
+        if _shard_fingerprint(shard) != _shard_fingerprint(shards[0][1]):
             yield f"{shards[0][0]} and {id} are shards of different plans"
 
 
-def _different_settings(parts: Sequence[_Part]) -> Iterator[str]:
+def _different_settings(parts: Sequence[_Shard]) -> Iterator[str]:
     seen: dict[str, tuple[str, object]] = {}
     runs = [part.result for part in parts]
     # A run from before settings were recorded has only those that --set gave.
@@ -113,21 +116,21 @@ def _overrides(run: RunResult) -> dict[str, str]:
     return {key: value for key, _, value in given}
 
 
-def _outline(shard: ShardDocument) -> object:
-    return shard["of"], {plan["id"]: _substance(plan) for plan in shard["plan"]["scenarios"]}
+def _shard_fingerprint(shard: ShardDocument) -> object:
+    return shard["of"], {plan["id"]: _fingerprint(plan) for plan in shard["plan"]["scenarios"]}
 
 
-def _substance(scenario: ScenarioDocument) -> object:
-    """Without the texts, which each machine has redacted in its own way."""
+def _fingerprint(scenario: ScenarioDocument) -> object:
+    """What identifies a scenario's plan. Texts are left out, since each machine redacts its own."""
     return [step["id"] for step in steps_in(scenario)], scenario.get("digest")
 
 
-def _different_builds(parts: Sequence[_Part]) -> Iterator[str]:
+def _different_builds(parts: Sequence[_Shard]) -> Iterator[str]:
     seen: dict[object, dict[str, object]] = {}
     for run in (part.result for part in parts):
         for scenario in run.scenarios.values():
-            for lineage, name, value in _identity(scenario):
-                values = seen.setdefault((lineage, name), {})
+            for group, name, value in _build_facts(scenario):
+                values = seen.setdefault((group, name), {})
                 for other, theirs in values.items():
                     if other != run.id and theirs != value:
                         yield (
@@ -137,7 +140,7 @@ def _different_builds(parts: Sequence[_Part]) -> Iterator[str]:
                 values[run.id] = value
 
 
-def _identity(scenario: ScenarioResult) -> Iterator[tuple[object, str, object]]:
+def _build_facts(scenario: ScenarioResult) -> Iterator[tuple[object, str, object]]:
     plan = scenario.plan
     axes = {**plan["axes"], "base": plan["base"] and plan["base"]["id"]}
     facts = plan.get("build_facts") or dict.fromkeys(scenario.build, "base")
@@ -148,7 +151,7 @@ def _identity(scenario: ScenarioResult) -> Iterator[tuple[object, str, object]]:
 
 def _records(
     run_id: str,
-    parts: Sequence[_Part],
+    parts: Sequence[_Shard],
     plans: Mapping[str, ScenarioDocument],
     held: Mapping[str, ScenarioResult],
     exit_policy: ExitPolicy,
@@ -206,7 +209,7 @@ def _write_journal(folder: Path, records: Iterator[Json]) -> None:
             jsonl.append_line(file.fileno(), record)
 
 
-def _copy_evidence(part: _Part, folder: Path) -> None:
+def _copy_evidence(part: _Shard, folder: Path) -> None:
     """Without links, which in a run from elsewhere could lead to any file of this machine."""
 
     def not_plain(parent: str, names: list[str]) -> list[str]:

@@ -15,6 +15,8 @@ from ..machine.run_settings import RunSettings
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
+    """Where a plan runs, where its record goes, and what is kept afterwards."""
+
     out: Path
     target: TargetSpec
     more_targets: Sequence[TargetSpec] = ()
@@ -39,7 +41,7 @@ class RunOptions:
     rerun: str = ""
     """The command that repeats it, where that is not `seatrial run`."""
     lasting: bool = False
-    """What it starts is the operator's: neither the run nor `clean` ends those processes."""
+    """The processes that it starts are the user's, so neither the run nor `clean` ends them."""
     failed_before: Sequence[events.FailedBefore] = ()
     parity: Json | None = None
     page: bool = True

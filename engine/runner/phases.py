@@ -1,7 +1,7 @@
 """The three phases of a scenario, each with an orchestrator that runs its steps.
 
-A step that fails or is blocked can halt the scenario. Every later step then gets an outcome that
-names it, in place of running, and the halt passes from each orchestrator to the next.
+A step that fails or is blocked can halt the scenario. Later steps then do not run, and their
+outcomes name that step. The halt passes from each orchestrator to the next.
 """
 
 from abc import ABC, abstractmethod
@@ -33,14 +33,17 @@ class Orchestrator(ABC):
         self._executor = executor
 
     @abstractmethod
-    def run(self) -> None: ...
+    def run(self) -> None:
+        """Run the phase's stages in order."""
 
     def begin(self, stage: Stage) -> list[PlannedStep]:
+        """Start a stage, and return its steps."""
         self.session.journal.append(StageStarted(scenario=self.plan.id, stage=stage))
-        self.session.machine.begin(stage)
+        self.session.machine.start_faults(stage)
         return self.plan.steps_of(stage)
 
-    def perform(self, steps: Sequence[PlannedStep]) -> list[tuple[PlannedStep, Outcome]]:
+    def run_steps(self, steps: Sequence[PlannedStep]) -> list[tuple[PlannedStep, Outcome]]:
+        """Run the steps unless the scenario is halted, and return each with its outcome."""
         if self.halt:
             return self.skip(steps, self.halt)
         outcomes = {
@@ -52,22 +55,25 @@ class Orchestrator(ABC):
     def skip(
         self, steps: Sequence[PlannedStep], outcome: Outcome
     ) -> list[tuple[PlannedStep, Outcome]]:
+        """Give the steps this outcome without running them."""
         return [(planned, self._executor.skip(planned.number, outcome)) for planned in steps]
 
-    def perform_needed(self, steps: Sequence[PlannedStep]) -> None:
-        """Run steps on which everything later depends."""
-        self._halt_after(self.perform(steps), (Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED))
+    def run_required(self, steps: Sequence[PlannedStep]) -> None:
+        """Run steps on which everything later depends. Anything but a pass halts the scenario."""
+        self._halt_after(
+            self.run_steps(steps), (Verdict.FAIL, Verdict.BLOCKED, Verdict.NOT_EXECUTED)
+        )
 
-    def perform_actions(self, steps: Sequence[PlannedStep]) -> None:
-        """The actions, one by one. Checks that stand together between them all run."""
+    def run_actions(self, steps: Sequence[PlannedStep]) -> None:
+        """Run the actions one by one. Checks that stand together between two actions all run."""
         flow = [p for p in steps if p.step.kind is not Kind.REQUIREMENT and p.group is None]
         for _, batch in groupby(flow, lambda p: p.step.kind is Kind.ACTION and p.number):
-            self.perform_needed(list(batch))
+            self.run_required(list(batch))
 
-    def perform_checks(self, steps: Sequence[PlannedStep]) -> None:
-        """Every check runs, whatever its siblings find. A failure halts the later layers."""
+    def run_checks(self, steps: Sequence[PlannedStep]) -> None:
+        """Run every check, whatever the others find. A failure halts the later layers."""
         checks = [planned for planned in steps if planned.step.kind is Kind.CHECK]
-        self._halt_after(self.perform(checks), (Verdict.FAIL, Verdict.NOT_EXECUTED))
+        self._halt_after(self.run_steps(checks), (Verdict.FAIL, Verdict.NOT_EXECUTED))
 
     def _inherit(self, planned: PlannedStep) -> Outcome:
         kept = self.session.record.kept
@@ -81,11 +87,11 @@ class Orchestrator(ABC):
         for verdict in halting:
             for planned, outcome in results:
                 if outcome.verdict is verdict:
-                    self.halt = self.halt or consequence(planned, outcome)
+                    self.halt = self.halt or dependent_outcome(planned, outcome)
 
 
-def consequence(planned: PlannedStep, outcome: Outcome) -> Outcome:
-    """What becomes of the steps that depended on one that did not pass."""
+def dependent_outcome(planned: PlannedStep, outcome: Outcome) -> Outcome:
+    """The outcome of the steps that depended on one that did not pass."""
     name = planned.step.id
     if outcome.verdict is Verdict.FAIL:
         return Outcome.not_executed("earlier-failure", f"{name} failed in {planned.layer}", name)
@@ -95,27 +101,27 @@ def consequence(planned: PlannedStep, outcome: Outcome) -> Outcome:
 
 
 class EnvironmentOrchestrator(Orchestrator):
-    """Can this target run the scenario, and does the base come up?"""
+    """Checks the requirements, sets up the base, and runs the base's checks."""
 
     def run(self) -> None:
         steps = self.begin(Stage.BASE_SETUP)
         # All are asked before any halts the rest, so that one run names everything that is missing.
-        self.perform_needed([s for s in steps if s.step.kind is Kind.REQUIREMENT])
-        self.perform_actions(steps)
-        self.perform_checks([planned for planned in steps if planned.group])
+        self.run_required([s for s in steps if s.step.kind is Kind.REQUIREMENT])
+        self.run_actions(steps)
+        self.run_checks([planned for planned in steps if planned.group])
 
 
 class OnboardingOrchestrator(Orchestrator):
     """Onboards, writes `context.env`, and then checks the onboarding and the expected state."""
 
     def run(self) -> None:
-        self.perform_actions(self.begin(Stage.ONBOARDING))
+        self.run_actions(self.begin(Stage.ONBOARDING))
         self.begin(Stage.CONTEXT)
         journal = self.session.journal
         journal.append(ContextEmitted(scenario=self.plan.id, facts=self.session.facts))
         write_context(journal, self.plan.id)
-        self.perform_checks(self.begin(Stage.ASSERTIONS))
-        self.perform_checks(self.begin(Stage.STATE))
+        self.run_checks(self.begin(Stage.ASSERTIONS))
+        self.run_checks(self.begin(Stage.STATE))
 
 
 class RuntimeOrchestrator(Orchestrator):
@@ -129,8 +135,8 @@ class RuntimeOrchestrator(Orchestrator):
                 self.skip(own, unobserved)
                 continue
             # A failed check stops nothing. Only a broken state does.
-            self.perform([planned for planned in own if not planned.guards_state])
-            self.perform_checks([planned for planned in own if planned.guards_state])
+            self.run_steps([planned for planned in own if not planned.guards_state])
+            self.run_checks([planned for planned in own if planned.guards_state])
 
     def _unobserved_state(self, suite: Suite) -> Outcome | None:
         """Why the suite cannot run, if the probe of a fact that it requires was blocked."""
@@ -139,7 +145,7 @@ class RuntimeOrchestrator(Orchestrator):
         for planned in self.plan.steps_of(Stage.STATE):
             outcome = results[planned.number].outcome
             if planned.step.id in required and not outcome.passed:
-                return consequence(planned, outcome)
+                return dependent_outcome(planned, outcome)
         return None
 
 

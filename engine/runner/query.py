@@ -48,9 +48,10 @@ def query(
     question: Callable[[Context], T],
     search_path: Callable[[Mapping[str, str]], str],
 ) -> T:
-    """`question` runs as a step that may only read. A `UsageError` of its own passes through.
+    """Run `question` as a read-only step, and return its answer. Raises `QueryFailed`.
 
-    `search_path` makes its PATH from the target's variables.
+    A `UsageError` from `question` passes through. `search_path` makes the step's PATH from the
+    target's variables.
     """
     answers: list[T] = []
     refusals: list[UsageError] = []

@@ -25,6 +25,7 @@ _ORDER = ("retry", "poll", "no-retry", "not-performed")
 
 
 def retry_inventory(catalog: Catalog) -> list[Json]:
+    """One row for each retry and poll of the loaded packs, and for each `NoRetry`."""
     users: dict[Policy, dict[str, None]] = defaultdict(dict)
     steps = [step for part in catalog.parts() for step in _steps_of(part)]
     for step in (*steps, *catalog.cleanups.values(), *BUILT_IN.values()):
@@ -45,7 +46,8 @@ def _row(policy: Policy, used_by: list[str]) -> Json:
             "basis": f"{policy.idempotence}: {policy.basis}",
             "results": "The four retry outcomes",
             "evidence": f"Each attempt's output, the retry record{files}",
-            "disposition": policy.disposition or "Bounded retry; exhaustion stays failed",
+            "disposition": policy.disposition
+            or "Bounded retry; fails when the attempts are used up",
         }
     return shared | {
         "kind": "poll",

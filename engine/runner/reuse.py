@@ -12,13 +12,15 @@ from ..outcome import Outcome
 
 @dataclass(frozen=True)
 class KeptRun:
+    """A run that has left instances up."""
+
     header: Header
     scenarios: dict[str, str]
     """The target on which each is."""
 
 
 def kept_runs() -> dict[str, KeptRun]:
-    """By the ID of the run that kept it, and of each that has reused it since."""
+    """Every run with an instance up, by its ID and by the ID of each run that has reused it."""
     found: dict[str, KeptRun] = {}
     for path in ledger_paths():
         try:
@@ -33,15 +35,17 @@ def kept_runs() -> dict[str, KeptRun]:
 
 
 def find_kept(run_id: str) -> KeptRun:
+    """The run of this ID. Raises `UsageError` if it has no instance up."""
     runs = kept_runs()
     if run_id not in runs:
         others = ", ".join(sorted({run.header.run_id for run in runs.values()}))
-        hint = f"These have: {others}." if others else "Run with --keep to leave one up."
+        hint = f"These runs have one: {others}." if others else "Run with --keep to leave one up."
         raise UsageError(f"The run {run_id!r} has no instance up. {hint}")
     return runs[run_id]
 
 
 def state_to_keep(session: Session) -> KeptInstance:
+    """What a later run needs from this session, to use its instance."""
     run, before = session.journal.result, session.record.kept
     result = run.scenarios[session.record.scenario]
     if before:  # what suites find or change is not passed on
@@ -59,6 +63,7 @@ def state_to_keep(session: Session) -> KeptInstance:
 
 
 def restore_instance(session: Session, kept: KeptInstance) -> None:
+    """Give a new session the variables, facts and values of the run that kept the instance."""
     session.env |= session.secrets.filled_in(kept.env)
     session.facts |= session.secrets.filled_in(kept.facts)
     session.shared.restore(kept.shared)
@@ -71,6 +76,7 @@ def restore_instance(session: Session, kept: KeptInstance) -> None:
 
 
 def inherited_outcome(kept: KeptInstance, step_id: str) -> Outcome:
+    """The outcome that a step had in the run that kept the instance."""
     if (stored := kept.outcomes.get(step_id)) is None:
         return Outcome.not_executed("not-inherited", f"the run {kept.runs[0]} did not get this far")
     cause = stored["cause"] and Cause(stored["cause"])

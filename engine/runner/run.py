@@ -1,4 +1,4 @@
-"""Runs a plan under a supervisor, and keeps its record."""
+"""Runs a plan under a supervisor, and writes its journal and reports."""
 
 import time
 from collections.abc import Callable
@@ -89,12 +89,12 @@ def run_plan(
         resources.enter_context(diverting_prints())
         for value in ledger.concealed:
             redactor.secrets.add("", value)
-        _begin(catalog, plan, options, journal, run_id)
+        _record_start(catalog, plan, options, journal, run_id)
         supervisor = Supervisor(catalog, plan, options, journal, ledger, stop)
         try:
             supervisor.run(descendants)
-            survivors = [] if options.lasting else _stop_strays(descendants, ledger)
-            problem = _problem(journal, ledger, survivors, export)
+            survivors = [] if options.lasting else _stop_leftover_processes(descendants, ledger)
+            problem = _run_problem(journal, ledger, survivors, export)
             status = stop.status or RunStatus.FINISHED
             journal.append(events.RunFinished(status=status, problem=problem))
         finally:
@@ -102,7 +102,7 @@ def run_plan(
         journal.notice_removal()
         if journal.write_error and not journal.result.problem:
             # The reports that could be written must not be green beside exit 1.
-            journal.append(events.RunFinished(status=status, problem=_unrecorded(journal)))
+            journal.append(events.RunFinished(status=status, problem=_write_problem(journal)))
             write_reports(journal, newest=is_newest(journal), page=options.page)
     has_pending_cleanup = bool(ledger.pending_records) or ledger.is_unreadable
     return CompletedRun(
@@ -135,7 +135,7 @@ def _kept_ledger(run_id: str) -> Ledger:
     if ledger.pending_records:
         ledger.release()
         raise UsageError(
-            f"What an earlier run changed in the instance of {run_id} has not been undone. "
+            f"An earlier run changed the instance of {run_id}, and its cleanup has not finished. "
             "Run `seatrial clean`, which leaves the instance up."
         )
     return ledger
@@ -144,7 +144,7 @@ def _kept_ledger(run_id: str) -> Ledger:
 def _require_same_secrets(
     catalog: Catalog, plan: Plan, options: RunOptions, ledger: Ledger
 ) -> None:
-    """A variable that is passed on may say which instance is meant, as a database's URL does."""
+    """Refuse to reuse with another value of a secret variable, which may name another instance."""
     if not (options.reuse and (shell := ledger.header.shell)):
         return
     packs = [catalog.packs[name] for scenario in plan.scenarios for name in scenario.packs]
@@ -157,7 +157,7 @@ def _require_same_secrets(
         )
 
 
-def _begin(
+def _record_start(
     catalog: Catalog, plan: Plan, options: RunOptions, journal: Journal, run_id: str
 ) -> None:
     rehearsal = options.target.rehearsal
@@ -185,7 +185,7 @@ def _begin(
 
 
 def _pack_settings(catalog: Catalog, plan: Plan, options: RunOptions) -> Json:
-    """Those of the packs in the plan. A path below the working folder is the same on any runner."""
+    """The settings of the plan's packs. Paths become relative, to be the same on any runner."""
     here, values = f"{Path.cwd()}/", options.run_settings.settings
     packs = {name for scenario in plan.scenarios for name in scenario.packs}
     settings = [setting for name in sorted(packs) for setting in catalog.packs[name].settings]
@@ -194,19 +194,19 @@ def _pack_settings(catalog: Catalog, plan: Plan, options: RunOptions) -> Json:
     return {k: v.removeprefix(here) if isinstance(v, str) else v for k, v in found.items()}
 
 
-def _stop_strays(descendants: Descendants, ledger: Ledger) -> list[Process]:
-    """End what no scenario's cleanup has, but for the processes of instances that are still up."""
+def _stop_leftover_processes(descendants: Descendants, ledger: Ledger) -> list[Process]:
+    """End the processes that no cleanup has ended, except those of instances that are kept."""
     tokens = tuple(ledger.records)
     return descendants.stop(lambda p: bool(tokens) and (not p.mark or p.mark.startswith(tokens)))
 
 
-def _problem(
+def _run_problem(
     journal: Journal,
     ledger: Ledger,
     survivors: list[Process],
     export: Callable[[RunResult, Path], None] | None,
 ) -> str:
-    """Why the run fails, where no step says so."""
+    """Why the run fails, if no step says so."""
     assert journal.folder is not None
     try:
         if export:
@@ -214,7 +214,7 @@ def _problem(
     except UsageError as error:
         return str(error)
     if journal.write_error:
-        return _unrecorded(journal)
+        return _write_problem(journal)
     if survivors:
         return f"The run's process {survivors[0].pid} could not be ended."
     passed = all(scenario.verdict is Verdict.PASS for scenario in journal.result.scenarios.values())
@@ -225,6 +225,6 @@ def _problem(
     )
 
 
-def _unrecorded(journal: Journal) -> str:
+def _write_problem(journal: Journal) -> str:
     assert journal.write_error is not None
     return f"The record of the run is incomplete: {journal.write_error.strerror}."

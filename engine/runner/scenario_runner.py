@@ -1,4 +1,4 @@
-"""Runs scenarios on one target: orders the phases, passes each one's result on, and cleans up."""
+"""Runs a scenario on one target: its three phases, and then its cleanup."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -27,13 +27,13 @@ from ..workers.run_cache import RunCache
 from .cleanup import defer_final_cleanup, replay, run_cleanup
 from .doctor import Doctor
 from .options import RunOptions
-from .phases import ORCHESTRATORS, consequence
+from .phases import ORCHESTRATORS, dependent_outcome
 from .reuse import restore_instance, state_to_keep
 
 
 @dataclass(frozen=True)
 class RunState:
-    """What all the targets of a run have in common."""
+    """What the scenarios of one worker have in common."""
 
     catalog: Catalog
     options: RunOptions
@@ -43,19 +43,21 @@ class RunState:
     cache: RunCache
 
     def stopped(self) -> Outcome | None:
-        """What becomes of the steps that are left, once the run is to stop."""
-        return write_failure(self.journal) or self.stop.outcome()
+        """The outcome of the remaining steps, if the run is to stop."""
+        return write_failure_outcome(self.journal) or self.stop.outcome()
 
 
-def write_failure(journal: Journal) -> Outcome | None:
-    """What becomes of the steps that are left, once the run cannot be recorded."""
+def write_failure_outcome(journal: Journal) -> Outcome | None:
+    """The outcome of the remaining steps, if the run can no longer be recorded."""
     if error := journal.write_error:
-        return Outcome.not_executed("cannot-record", f"the record is failing: {error.strerror}")
+        return Outcome.not_executed(
+            "cannot-record", f"the run cannot be recorded: {error.strerror}"
+        )
     return None
 
 
-def busy(error: TargetBusy) -> Outcome:
-    """What becomes of a scenario whose target another run holds."""
+def busy_outcome(error: TargetBusy) -> Outcome:
+    """The outcome of a scenario whose target is locked by another run."""
     return Outcome.blocked("target-busy", str(error), "Wait for it to end.")
 
 
@@ -68,13 +70,13 @@ def open_runner(run: RunState, spec: TargetSpec) -> Generator["ScenarioRunner"]:
             holder = f"run {run.journal.result.id}"  # an earlier worker of this run may have died
             held.enter_context(claim_remote(spec, host, holder, dead=holder))
         except TargetBusy as error:
-            refusal = busy(error)
+            refusal = busy_outcome(error)
         except TransportError as error:
             refusal = Outcome.failed(Cause.TRANSPORT, str(error))
         yield ScenarioRunner(run, spec, host, refusal)
 
 
-def refuse(journal: Journal, plan: ScenarioPlan, refusal: Outcome, target: str = "") -> None:
+def skip_scenario(journal: Journal, plan: ScenarioPlan, refusal: Outcome, target: str = "") -> None:
     """Record that a scenario does not run, and why."""
     journal.append(events.ScenarioStarted(scenario=plan.id, target=target))
     _finish_steps(journal, plan, refusal)
@@ -84,7 +86,7 @@ def refuse(journal: Journal, plan: ScenarioPlan, refusal: Outcome, target: str =
 def _finish_steps(journal: Journal, plan: ScenarioPlan, refusal: Outcome) -> None:
     first = plan.steps[0]
     for planned in plan.steps:
-        outcome = refusal if planned is first else consequence(first, refusal)
+        outcome = refusal if planned is first else dependent_outcome(first, refusal)
         journal.append(
             events.StepFinished(scenario=plan.id, number=planned.number, **vars(outcome))
         )
@@ -132,7 +134,7 @@ class ScenarioRunner:
         """Run the scenario and its cleanup, or record why it cannot run here."""
         unsafe = NO_STAND_IN if self._spec.rehearsal and not plan.can_be_rehearsed else None
         if refusal := unsafe or self._refusal or self._run.stopped():
-            refuse(self._run.journal, plan, refusal, self._spec.name)
+            skip_scenario(self._run.journal, plan, refusal, self._spec.name)
             return
         self._run.journal.append(events.ScenarioStarted(scenario=plan.id, target=self._spec.name))
         self._run_in_session(plan)
@@ -160,7 +162,9 @@ class ScenarioRunner:
                 else:
                     defer_final_cleanup(session)
             except (Exception, SystemExit) as error:
-                failure = Outcome.failed(Cause.TRANSPORT, f"the target did not open: {error}")
+                failure = Outcome.failed(
+                    Cause.TRANSPORT, f"the target could not be set up: {error}"
+                )
                 _finish_steps(self._run.journal, plan, failure)
                 return
             instance = set(session.record.pending)
@@ -199,7 +203,7 @@ class ScenarioRunner:
         return self._run.ledger.open_record(record)
 
     def _phases(self, plan: ScenarioPlan, session: Session) -> Iterator[Phase]:
-        """Runs each, and then yields it."""
+        """Run each phase, and yield it when it has ended."""
         halt = None
         for phase, seconds in plan.deadlines.items():
             if phase is not Phase.ONBOARDING:
@@ -214,7 +218,7 @@ class ScenarioRunner:
             yield phase
 
     def _clean_up_or_keep(self, plan: ScenarioPlan, session: Session, instance: set[int]) -> None:
-        """`instance` holds the cleanups that undo the environment and the onboarding."""
+        """`instance` holds the numbers of the cleanups that undo the base and the onboarding."""
         collectors = plan.collectors if self._has_acted(plan) else []
         kept = state_to_keep(session) if self._keeps(plan) else None
         try:

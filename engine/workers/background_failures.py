@@ -54,7 +54,7 @@ def step_returned(step: "StepState") -> None:
     _running.discard(step)
     for pending, owner in list(_unread.items()):
         if owner is step and _is_done(pending):
-            _read(pending, step)
+            _read_result(pending, step)
 
 
 def wait_for_threads() -> None:
@@ -69,13 +69,13 @@ def wait_for_threads() -> None:
         step.fail_in_background(Outcome.failed(Cause.HARNESS, f"{message}; wait for it to finish"))
     for pending, step in list(_unread.items()):
         if _is_done(pending):
-            _read(pending, step)
+            _read_result(pending, step)
     _unread.clear()
     _threads.clear()
 
 
 def _steps_still_working() -> set["StepState"]:
-    # A daemon thread without the step's context, such as a small server, judges nothing.
+    # A daemon thread without the step's context, such as a small server, can fail no check.
     threads = (
         step
         for thread, step in list(_threads.items())
@@ -89,7 +89,7 @@ def _is_done(pending: Pending) -> bool:
     return pending.done() if isinstance(pending, Future) else pending.ready()
 
 
-def _read(pending: Pending, step: "StepState") -> None:
+def _read_result(pending: Pending, step: "StepState") -> None:
     _unread.pop(pending, None)
     try:
         if not isinstance(pending, Future):
@@ -100,7 +100,7 @@ def _read(pending: Pending, step: "StepState") -> None:
         step.crashed_in_background(error, "a task whose result was never read")
 
 
-def _blame(error: BaseException, what: str, step: "StepState | None") -> None:
+def _fail_step(error: BaseException, what: str, step: "StepState | None") -> None:
     """If it is not known whose failure this is, each step that is running fails."""
     for each in [step] if step else list(_running):
         each.crashed_in_background(error, what)
@@ -160,15 +160,15 @@ def _future_made(pending: Pending) -> None:
 
 def _thread_crashed(crash: threading.ExceptHookArgs) -> None:
     if crash.exc_value:
-        _blame(crash.exc_value, "a thread", current_step())
+        _fail_step(crash.exc_value, "a thread", current_step())
 
 
 def _finalizer_failed(failure: "sys.UnraisableHookArgs") -> None:
     if isinstance(failure.exc_value, RuntimeWarning):
-        _blame(failure.exc_value, "a coroutine", current_step())
+        _fail_step(failure.exc_value, "a coroutine", current_step())
 
 
 def _task_failed(record: logging.LogRecord) -> bool:
     if record.exc_info and record.exc_info[1] and "never retrieved" in record.getMessage():
-        _blame(record.exc_info[1], "a task whose result was never read", current_step())
+        _fail_step(record.exc_info[1], "a task whose result was never read", current_step())
     return True

@@ -35,13 +35,13 @@ class Descendants:
                 while (child := _exited_child()) and child.si_pid not in workers_alive:
                     os.waitpid(child.si_pid, 0)
 
-    def stop(self, is_spared: Callable[[Process], bool] = lambda _: False) -> list[Process]:
+    def stop(self, is_kept: Callable[[Process], bool] = lambda _: False) -> list[Process]:
         """End them, and return those that survive."""
         own = os.getpid()
 
         def is_ours(process: Process) -> bool:
             is_new_child = process.parent == own and process.pid not in self._inherited
-            return is_new_child and not is_spared(process)
+            return is_new_child and not is_kept(process)
 
         survivors = stop_processes(is_ours) if _children() else []
         self.reap()

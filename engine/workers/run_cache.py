@@ -31,7 +31,7 @@ class Concealed(Broadcast):
 
 
 class RunCache:
-    """One worker's view. Without a channel, nothing is shared."""
+    """One worker's copy of those values. Without a channel, it shares them with no one."""
 
     def __init__(
         self, redactor: Redactor, channel: Channel | None = None, *, has_peers: bool = False
@@ -42,7 +42,7 @@ class RunCache:
         self._values: dict[str, object] = {}
         self._pickled: dict[str, bytes] = {}
         self._concealed: set[str] = set()
-        self._heard = Condition()
+        self._received = Condition()
         if channel:
             Thread(target=self._listen, args=[channel], daemon=True).start()
 
@@ -52,7 +52,7 @@ class RunCache:
             value = work()
             pickled = self._pickle(value)
             if pickled:
-                self._tell(Once(key, pickled), lambda: key in self._pickled)
+                self._broadcast(Once(key, pickled), lambda: key in self._pickled)
             if self._pickled.get(key, pickled) == pickled:
                 self._values.setdefault(key, value)
         if key not in self._values:
@@ -61,7 +61,7 @@ class RunCache:
 
     def conceal(self, value: str) -> None:
         """Return once every worker has been told to redact this value."""
-        self._tell(Concealed(value), lambda: value in self._concealed)
+        self._broadcast(Concealed(value), lambda: value in self._concealed)
 
     def _pickle(self, value: object) -> bytes:
         try:
@@ -71,20 +71,20 @@ class RunCache:
                 raise
             return b""  # a lone worker can keep any object
 
-    def _tell(self, message: Broadcast, has_come_back: Callable[[], bool]) -> None:
+    def _broadcast(self, message: Broadcast, has_come_back: Callable[[], bool]) -> None:
         if self._channel:
             self._channel.send(message)
         if self._has_peers:
-            with self._heard:
-                self._heard.wait_for(has_come_back)
+            with self._received:
+                self._received.wait_for(has_come_back)
 
     def _listen(self, channel: Channel) -> None:
         while True:
             message = channel.broadcasts.get()
-            with self._heard:
+            with self._received:
                 if isinstance(message, Once):
                     self._pickled[message.key] = message.pickled
                 elif isinstance(message, Concealed):
                     self._redactor.secrets.add("", message.value)
                     self._concealed.add(message.value)
-                self._heard.notify_all()
+                self._received.notify_all()

@@ -1,4 +1,4 @@
-"""Sends what a step prints to its evidence, so that it too is redacted and inert."""
+"""Sends what a step prints to its evidence, where it is redacted and escaped."""
 
 import io
 import logging
@@ -35,7 +35,7 @@ class _Diverted(io.TextIOBase):
 
 @contextmanager
 def diverting_prints() -> Generator[None]:
-    """While it lasts, only a copy of stdout or stderr that was made earlier reaches the screen."""
+    """Keep stdout and stderr off the screen. Only copies that were made earlier still reach it."""
     stdout, stderr = cast(TextIO, _Diverted("stdout")), cast(TextIO, _Diverted("stderr"))
     originals = [stream for stream in (sys.stdout, sys.stderr) if stream]
     with ExitStack() as stack, open(os.devnull, "wb") as nowhere:  # noqa: PTH123

@@ -74,7 +74,7 @@ class Worker:
         self._status = 0
         self._silence = -_START_SECONDS
         self._seconds_left = 0.0
-        self._looked_at = time.monotonic()
+        self._polled_at = time.monotonic()
         self._stop_sent = Cancellation()
         ours, theirs = socket.socketpair()
         for option in (socket.SO_SNDTIMEO, socket.SO_RCVTIMEO):  # it may hang within a message
@@ -106,8 +106,8 @@ class Worker:
     def poll(self, stop: Cancellation) -> Iterator[object]:
         """Yield the job's new messages, share a request to stop, and enforce the hard deadline."""
         # Time in which this process was itself suspended is not held against the worker.
-        elapsed = min(time.monotonic() - self._looked_at, _HEARTBEAT_SECONDS)
-        self._looked_at = time.monotonic()
+        elapsed = min(time.monotonic() - self._polled_at, _HEARTBEAT_SECONDS)
+        self._polled_at = time.monotonic()
         self._silence += elapsed
         self._seconds_left -= elapsed
         # Asked before reading, so that its last messages are read. A fork may hold the pipe open.
@@ -172,7 +172,7 @@ class Worker:
         return os.waitstatus_to_exitcode(self._status)
 
 
-def wait_for_news(workers: Iterable[Worker]) -> None:
+def wait_for_messages(workers: Iterable[Worker]) -> None:
     """Sleep until one of them has a message, or for one tick."""
     wait([worker.fileno() for worker in workers if not worker.has_ended], TICK)
     report_deadline(clock.now() + _START_SECONDS)  # if this supervisor is itself a worker
@@ -182,7 +182,7 @@ def follow(worker: Worker, stop: Cancellation) -> Iterator[object]:
     """Yield one worker's messages until it ends. A `UsageError` of its job is raised here."""
     try:
         while not worker.has_ended:
-            wait_for_news([worker])
+            wait_for_messages([worker])
             yield from worker.poll(stop)
     finally:
         worker.kill()
@@ -220,13 +220,13 @@ class Channel:
         """Say by when, on `clock`, the work in hand must have ended."""
         self._deadline = deadline
         if abs(deadline - self._deadline_sent) > _HEARTBEAT_SECONDS:
-            self._beat()
+            self._send_heartbeat()
 
     def listen(self) -> NoReturn:
         """Receive messages and send heartbeats for as long as the supervisor lives."""
         try:
             while True:
-                self._beat()
+                self._send_heartbeat()
                 if self._pipe.poll(_HEARTBEAT_SECONDS):
                     message = self._pipe.recv()
                     if isinstance(message, Cancellation):
@@ -240,10 +240,10 @@ class Channel:
 
     def finish(self, error: UsageError | str | None) -> None:
         """Say that the job has ended, and with what error."""
-        self._beat()
+        self._send_heartbeat()
         self.send(_Finished(error))
 
-    def _beat(self) -> None:
+    def _send_heartbeat(self) -> None:
         self._deadline_sent = self._deadline
         self.send(_Heartbeat(self._deadline - clock.now(), self.stop))
 

@@ -126,8 +126,8 @@ def test_a_policy_that_the_plan_does_not_show_cannot_be_used(engine):
     ("states", "message"),
     [
         ("..R", ""),
-        ("...R", "wait ended exhausted at probe 3"),
-        (".XR", "wait ended terminal at probe 2"),
+        ("...R", "wait was not ready after 3 attempts"),
+        (".XR", "wait reached a state from which it cannot become ready"),
     ],
 )
 def test_a_poll_is_bounded_and_is_no_retry(engine, states, message):

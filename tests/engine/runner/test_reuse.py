@@ -52,6 +52,24 @@ def run(operator):
     return lambda *options: operator("run", "mine", "--pack", "mine.py", *options)
 
 
+def test_a_lasting_value_outlives_a_move_of_its_class(operator):
+    package = operator.folder / "mine"
+    package.mkdir()
+    start, end = PACK.index("@dataclass"), PACK.index("@action")
+    made = f"from dataclasses import dataclass\n{PACK[start:end]}"
+
+    def put_class_in(module):
+        (package / f"{module}.py").write_text(made)
+        source = PACK.replace(PACK[start:end], f"from .{module} import Made\n")
+        (package / "__init__.py").write_text(source)
+
+    put_class_in("here")
+    run_id = operator("run", "mine", "--pack", "mine", "--keep").result["run_id"]
+    put_class_in("elsewhere")
+    assert operator("run", "--reuse", run_id).code == 0
+    assert operator("clean", run_id).code == 0
+
+
 def test_a_kept_instance_is_reused_without_being_made_again(operator, run):
     kept = run("--keep")
     run_id = kept.result["run_id"]
@@ -129,7 +147,7 @@ def test_what_a_killed_reuse_changed_is_undone_before_the_next(operator, run):
     running.kill()
     running.communicate()
     (operator.folder / "hold").unlink()
-    assert "has not been undone" in operator("run", "--reuse", run_id).stderr
+    assert "its cleanup has not finished" in operator("run", "--reuse", run_id).stderr
     assert operator("clean").code == 0
     assert (operator.folder / "undone").exists()
     assert operator("run", "--reuse", run_id).code == 0

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from seatrial.engine import InputError, UsageError
+from seatrial.engine.journal.exit_code import ExitPolicy
 from seatrial.engine.planning.sharding import Shard, read_timings, split
 from seatrial.engine.runner.merge import merge_runs
 from support import KEY_FREE, REPO, Operator
@@ -108,7 +109,7 @@ def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(shar
     cut = shutil.copytree(folder_of(sharded, "s1"), tmp_path / "cut")
     journal = cut / "events.jsonl"
     journal.write_bytes(journal.read_bytes()[:-20])
-    result = merge_runs([cut], tmp_path / "out").result
+    result = merge_runs([cut], tmp_path / "out", None, ExitPolicy(), []).result
     assert result.scenarios["demo-0"].verdict == "PASS"
     assert result.status == "killed"
 
@@ -119,15 +120,15 @@ def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(shar
         (["--shard", "2/3"], {"COMMIT": "def"}, "commit is abc in .* and def in"),
         (["--shard", "1/3"], {}, "both hold demo-0"),
         (["--shard", "2/4"], {}, "shards of different plans"),
-        (["--shard", "2/3", "--target", "rehearsal"], {}, "only one is a rehearsal"),
+        (["--shard", "2/3", "--target", "rehearsal"], {}, "only one of .* is a rehearsal"),
     ],
 )
 def test_runs_that_do_not_belong_together_are_refused(sharded, tmp_path, options, env, problem):
     sharded(*RUN, *options, "--out", tmp_path / "other", **env)
     folders = [folder_of(sharded, "s1"), folder_of(sharded, tmp_path / "other")]
     with pytest.raises(UsageError, match=problem):
-        merge_runs(folders, tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+        merge_runs(folders, tmp_path / "out", None, ExitPolicy(), [])
+    assert not (tmp_path / "out", None, ExitPolicy(), []).exists()
 
 
 def test_every_split_is_a_partition_that_ignores_order_and_is_balanced():

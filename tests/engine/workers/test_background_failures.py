@@ -26,7 +26,7 @@ def in_executor_left_running(work):
 
 def in_thread_pool(work):
     with ThreadPool(1) as pool:
-        pool.apply_async(work).wait()
+        pool.apply_async(work).wait(3)  # a failed expectation ends the pool's thread
 
 
 def in_unjoined_thread(work):

@@ -102,12 +102,12 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(operator):
     assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
         "caught": (["mine.sound"], None),
         "harmless": ([], "no check failed"),
-        "crashes": ([], "mine.crashing broke down under it, and observed nothing"),
+        "crashes": ([], "mine.crashing crashed or lost its target, which does not count"),
         "too-early": (
             ["mine.early"],
             "it was caught in onboarding-flow, not in post-onboard-suite",
         ),
-        "meaningless": ([], "its scenario fails without it"),
+        "meaningless": ([], "its scenario fails even without the fault"),
     }
     assert proof["unproven_checks"] == ["mine.crashing", "mine.behind", "mine.never", "mine.broken"]
     assert operator.leftovers() == []
