@@ -144,7 +144,8 @@ class OutputUse:
             how = "failed" if reading in failed else "printed nothing"
             return Outcome.failed(
                 Cause.PRODUCT,
-                f"{what}: `{reading.result.label}` {how}, so its output cannot show absence",
+                f"{what}: `{reading.result.label}` {how}, so its output "
+                "cannot show that something is absent",
                 "a command that worked, or an expectation on its exit code",
                 reading.result.summary(),
             )

@@ -126,7 +126,7 @@ def test_a_policy_that_the_plan_does_not_show_cannot_be_used(engine):
     ("states", "message"),
     [
         ("..R", ""),
-        ("...R", "wait was not ready after 3 attempts"),
+        ("...R", "wait was not ready after 3 attempts in 0 s"),
         (".XR", "wait reached a state from which it cannot become ready"),
     ],
 )

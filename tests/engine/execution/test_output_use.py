@@ -50,8 +50,8 @@ SOUND = [
     lambda ctx: ctx.expect("").matches(r"^\d*$"),
 ]
 UNSOUND = [
-    (only_wants_some_failure, "proves nothing absent"),
-    (reads_a_healthy_command_later, "proves nothing absent"),
+    (only_wants_some_failure, "cannot show that something is absent"),
+    (reads_a_healthy_command_later, "cannot show that something is absent"),
     (lambda ctx: ctx.expect(sh(ctx, "echo a; exit 1").stdout.upper()).lacks("X"), "failed, so"),
     (lambda ctx: ctx.expect(sh(ctx, "exit 2").stdout.splitlines()).is_empty(), "failed, so"),
     (lambda ctx: ctx.expect("x" in sh(ctx, "exit 2").output).is_false(), "failed, so"),
@@ -72,8 +72,8 @@ UNSOUND = [
     (lambda ctx: ctx.expect({"a": 1}).lacks(b"a"), "compares str with bytes"),
     (lambda ctx: ctx.expect([]).lacks(["a", "b"]), "takes one item"),
     (lambda ctx: ctx.expect([1]).differs_from((1,)), "compares list with tuple"),
-    (lambda ctx: ctx.expect("a").matches("ready|"), "holds for anything"),
-    (lambda ctx: ctx.expect("a").contains_all(["a", ""]), "holds for anything"),
+    (lambda ctx: ctx.expect("a").matches("ready|"), "matches any text"),
+    (lambda ctx: ctx.expect("a").contains_all(["a", ""]), "every text contains"),
     (lambda ctx: ctx.expect("a").contains("a").is_empty, "without its brackets"),
     (forgets_brackets, "without its brackets"),
 ]

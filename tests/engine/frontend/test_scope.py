@@ -91,7 +91,7 @@ def test_a_rerun_takes_what_never_ran_but_not_an_allowed_gap(operator, run):
     assert run("--rerun-failed", first, E2E_SUITE_FILTER="one").code == 2
     (operator.folder / "two").unlink()
     assert [s["id"] for s in run("--rerun-failed", first).result["scenarios"]] == ["a", "b"]
-    assert "and of those not b" in run("a", "--rerun-failed", first).stdout
+    assert ", except b" in run("a", "--rerun-failed", first).stdout
 
 
 def test_merge_refuses_other_settings_and_a_folder_that_hides_a_failure(operator, run):

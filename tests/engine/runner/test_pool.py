@@ -138,8 +138,8 @@ def test_a_worker_that_crashes_after_its_last_step_is_no_pass(engine, monkeypatc
         visit(*arguments)
         raise RuntimeError("out of luck")
 
-    visit = ScenarioRunner._visit_machine
-    monkeypatch.setattr(ScenarioRunner, "_visit_machine", visit_and_crash)
+    visit = ScenarioRunner._run_in_session
+    monkeypatch.setattr(ScenarioRunner, "_run_in_session", visit_and_crash)
     result = engine.run(scenario("a", passes), scenario("b", passes), target=REHEARSAL, jobs=2)
     [failure] = result.scenarios["a"].failures
     assert failure.id == "cleanup.leave"

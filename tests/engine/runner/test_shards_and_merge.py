@@ -92,7 +92,7 @@ def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
     sharded(*RUN, "--shard", "2/3", "--suite", "suite.s0", "--out", tmp_path / "less")
     refused = sharded("merge", "--expect", plan, tmp_path / "less")
     assert refused.code == 2
-    assert "demo-1 ran with other steps" in refused.stderr
+    assert "demo-1 did not run with the planned steps" in refused.stderr
 
 
 def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
@@ -102,7 +102,7 @@ def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
     operator("run", KEY_FREE, "--manifest", other, "--out", "ran", "--target", "rehearsal")
     refused = operator("merge", "--expect", "plan.json", "ran")
     assert refused.code == 2
-    assert "another manifest" in refused.stderr
+    assert "the planned steps and manifest" in refused.stderr
 
 
 def test_a_shard_that_was_killed_keeps_its_results_and_the_whole_unfinished(sharded, tmp_path):
@@ -128,7 +128,7 @@ def test_runs_that_do_not_belong_together_are_refused(sharded, tmp_path, options
     folders = [folder_of(sharded, "s1"), folder_of(sharded, tmp_path / "other")]
     with pytest.raises(UsageError, match=problem):
         merge_runs(folders, tmp_path / "out", None, ExitPolicy(), [])
-    assert not (tmp_path / "out", None, ExitPolicy(), []).exists()
+    assert not (tmp_path / "out").exists()
 
 
 def test_every_split_is_a_partition_that_ignores_order_and_is_balanced():
