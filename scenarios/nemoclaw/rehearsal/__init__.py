@@ -1,4 +1,4 @@
-"""Puts the stand-in product on a rehearsal machine."""
+"""NemoClaw's rehearsal: the `standin` that replaces the product, and the `faults` that break it."""
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,6 +14,7 @@ _ONBOARDING_SECONDS = 20
 
 @contextmanager
 def stand_in(folder: Path, faults: Sequence[str], axes: Mapping[str, str]) -> Generator[StandIn]:
+    """Set up the stand-in in `folder`, and serve its Docker socket until the block ends."""
     from .standin.machine import build, serve_docker
 
     machine = build(folder, faults, axes.get("platform"))
@@ -23,7 +24,7 @@ def stand_in(folder: Path, faults: Sequence[str], axes: Mapping[str, str]) -> Ge
             environment={"DOCKER_HOST": machine.docker_host},
             secrets=machine.secrets,
             settings={
-                # Whatever the operator has set, a rehearsal never runs a real NemoClaw.
+                # Whatever the user has set, a rehearsal never runs a real NemoClaw.
                 "nemoclaw.checkout": str(machine.checkout),
                 "nemoclaw.command": "nemoclaw",
                 "nemoclaw.timeout": _ONBOARDING_SECONDS,

@@ -10,8 +10,8 @@ import pytest
 from seatrial.clients.nemoclaw import Reply
 from seatrial.clients.targets import LocalTarget
 from seatrial.scenarios.nemoclaw.rehearsal.standin.containers import Container
+from seatrial.scenarios.nemoclaw.rehearsal.standin.core import world
 from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
-from seatrial.scenarios.nemoclaw.rehearsal.standin.world import World
 from seatrial.scenarios.nemoclaw.support.retries import (
     classify_probe,
     classify_turn,
@@ -293,7 +293,8 @@ def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
 @needs_debian
 def test_a_container_that_has_the_gateways_name_is_never_removed(operator, machine):
     [port] = LocalTarget().free_ports(1)
-    theirs = Container(World(str(machine.root)), "a" * 64)
+    world.enter(str(machine.root))
+    theirs = Container("a" * 64)
     theirs.update({"name": f"nemoclaw-openshell-gateway-{port}", "sandbox": "", "sandbox_id": ""})
     manifest = operator.write(
         "m.yaml",

@@ -1,4 +1,6 @@
-"""Short ways to say where a fault shows, and where it must be caught."""
+"""Helpers that define faults."""
+
+from dataclasses import dataclass
 
 from .....engine import Alteration, Fault, Layer
 
@@ -7,22 +9,28 @@ KEY_FREE = "openai-compatible-openclaw"
 
 
 def on(profile: str = BASELINE, base: str = "ubuntu-repo-docker") -> str:
+    """The ID of the scenario that has this profile on this base."""
     return f"{base}__{profile}"
 
 
-def played(scenario: str, where: Layer | str, table: str) -> list[Fault]:
-    """Faults that the stand-in plays, as lines of `name: about`. `where` is a layer or a suite."""
-    rows = (line.strip().split(": ", 1) for line in table.strip().splitlines())
-    return [altered(name, about, scenario, where) for name, about in rows]
+@dataclass(frozen=True)
+class FaultGroup:
+    """Makes the faults that one scenario shows, and that one layer or suite must catch."""
 
+    scenario: str
+    caught_in: Layer | str
 
-def altered(
-    name: str, about: str, scenario: str, where: Layer | str, *alters: Alteration, begins: str = ""
-) -> Fault:
-    """A fault that changes observations. For a suite, it begins when the suites do."""
-    if isinstance(where, Layer):
-        return Fault(name, about, scenario, layer=where, alters=alters, begins=begins)
-    begins = begins or ("suites" if alters else "")
-    return Fault(
-        name, about, scenario, layer=Layer.SUITE, suite=where, alters=alters, begins=begins
-    )
+    def simulated(self, table: str) -> list[Fault]:
+        """Faults that the stand-in simulates, from lines of `name: description`."""
+        rows = (line.strip().split(": ", 1) for line in table.strip().splitlines())
+        return [self.altered(name, description) for name, description in rows]
+
+    def altered(self, name: str, description: str, *alters: Alteration, begins: str = "") -> Fault:
+        """A fault that changes observations. In the state or a suite, it begins with that stage."""
+        where = self.caught_in
+        layer, suite = (where, None) if isinstance(where, Layer) else (Layer.SUITE, where)
+        if alters and not begins:
+            begins = {Layer.SUITE: "suites", Layer.STATE: "expected-state"}.get(layer, "")
+        return Fault(
+            name, description, self.scenario, layer=layer, suite=suite, alters=alters, begins=begins
+        )

@@ -1,77 +1,64 @@
-"""Faults that the health suites must catch."""
+"""Faults that the smoke and health suites must catch."""
 
-from .....engine import Alteration, Fault
-from .builders import KEY_FREE, altered, on, played
+from .....engine import Alteration
+from .builders import KEY_FREE, FaultGroup, on
 
-_OPENCLAW, _HERMES = on(KEY_FREE), on("cloud-nvidia-hermes")
-
-
-def _gateway(name: str, about: str, alteration: Alteration) -> Fault:
-    return altered(name, about, _OPENCLAW, "suite.gateway-health", alteration)
-
-
-def _hermes(name: str, about: str, alteration: Alteration) -> Fault:
-    return altered(name, about, _HERMES, "suite.hermes-health", alteration)
-
+_GATEWAY = FaultGroup(on(KEY_FREE), "suite.gateway-health")
+_SHELL = FaultGroup(on(KEY_FREE), "suite.sandbox-shell")
+_HERMES = FaultGroup(on("cloud-nvidia-hermes"), "suite.hermes-health")
 
 FAULTS = [
-    _gateway(
+    *FaultGroup(on(), "suite.smoke").simulated("""
+    cli-replaced: The CLI is replaced by another version after its first use.
+    forward-missing: The agent's gateway runs, but its port is not forwarded to the host.
+    exec-swallows-status: sandbox exec exits 0 whatever the command did.
+    list-shows-stale-model: nemoclaw list names another model than the registry does.
+    status-misreports: status calls a running sandbox stopped.
+    status-kills-agent: status reports good health, but kills the agent's gateway.
+    """),
+    _GATEWAY.altered(
         "gateway-older-than-cli",
-        "The running gateway is of an older OpenShell than the CLI.",
+        "The running gateway is older than the openshell CLI.",
         Alteration("^openshell status", r'"version": "[^"]*"', '"version": "0.0.39"'),
     ),
-    _gateway(
+    _GATEWAY.altered(
         "stranger-on-forwarded-port",
         "Another web server answers /health on the agent's forwarded port.",
         Alteration("^http://127.*/health", r"(?s).+", "<html>It works</html>"),
     ),
-    _gateway(
+    _GATEWAY.altered(
         "agent-gateway-needs-no-token",
         "The agent's gateway runs tools for a caller with no token.",
         Alteration("/tools/invoke", "401$", "200"),
     ),
-    _gateway(
+    _GATEWAY.altered(
         "doctor-shows-stale-model",
         "doctor names another model than the gateway routes to.",
         Alteration("doctor --json", r' / [^"]+', " / other"),
     ),
-    *played(
-        _OPENCLAW,
-        "suite.gateway-health",
-        "doctor-overlooks-docker: doctor passes although Docker does not answer.",
-    ),
-    *played(
-        _OPENCLAW,
-        "suite.sandbox-shell",
-        """
-        exec-drops-stdin: nemoclaw exec --stdin passes nothing on.
-        exec-runs-as-root: Commands in the sandbox run as root.
-        exec-ignores-workdir: nemoclaw exec runs in the home folder, whatever --workdir says.
-        """,
-    ),
-    altered(
+    *_GATEWAY.simulated("doctor-overlooks-docker: doctor passes although Docker does not answer."),
+    *_SHELL.simulated("""
+    exec-drops-stdin: nemoclaw exec --stdin does not pass stdin to the command.
+    exec-runs-as-root: Commands in the sandbox run as root.
+    exec-ignores-workdir: nemoclaw exec runs in the home folder, whatever --workdir says.
+    """),
+    _SHELL.altered(
         "exec-timeout-exit-zero",
-        "nemoclaw exec exits 0 for a command that it gave up on.",
-        _OPENCLAW,
-        "suite.sandbox-shell",
+        "nemoclaw exec exits 0 for a command that timed out.",
         Alteration("exec --timeout 1 ", status=0),
     ),
-    _hermes(
+    _HERMES.altered(
         "hermes-degraded",
-        "Hermes answers /health with 200, and says there that it is degraded.",
+        "Hermes answers /health with 200, but reports that it is degraded.",
         Alteration("^http://127.*/health", '"ok"', '"degraded"'),
     ),
-    _hermes(
+    _HERMES.altered(
         "hermes-dashboard-down",
         "The Hermes dashboard answers 502.",
         Alteration("/api/status", status=502),
     ),
-    *played(
-        _HERMES,
-        "suite.hermes-health",
-        """
-        hermes-image-stale: The sandbox holds an older Hermes than the registry says.
-        hermes-takes-any-key: The Hermes API answers whatever key it is given.
-        """,
-    ),
+    *_HERMES.simulated("""
+    hermes-image-stale: The sandbox holds an older Hermes than the registry says.
+    hermes-takes-any-key: The Hermes API answers whatever key it is given.
+    """),
 ]

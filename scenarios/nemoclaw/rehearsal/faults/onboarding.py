@@ -1,165 +1,107 @@
-"""Faults of onboarding: when it succeeds, when it must fail, and in its flows."""
+"""Faults of onboarding: normal runs, runs that must fail, and flows such as resume."""
 
 from .....engine import Alteration, Fault, Layer
-from .builders import KEY_FREE, altered, on, played
+from .builders import BASELINE, KEY_FREE, FaultGroup, on
 
 
-def _flow(name: str) -> str:
-    return on(f"cloud-nvidia-openclaw-{name}")
+def _variant(name: str) -> str:
+    return on(f"{BASELINE}-{name}")
 
 
 FAULTS = [
-    *played(
-        on(),
-        Layer.ONBOARDING,
-        """
-        preflight-skipped: Onboarding skips preflight and carries on.
-        onboard-fails: Onboarding fails to create the sandbox and leaves the gateway running.
-        onboard-hangs: Onboarding waits for ever on a child process once the sandbox exists.
-        key-rejected: The provider answers the API key with HTTP 401.
-        provider-down: The provider always answers HTTP 503.
-        onboard-exit-zero-incomplete: Onboarding exits 0 before its last step.
-        onboard-prints-key: Onboarding prints the API key, plain and in base64, on both streams.
-        gateway-dies: The OpenShell gateway dies after onboarding.
-        gateway-wrong-port: The OpenShell gateway listens on another port than it was given.
-        sandbox-not-ready: The sandbox is in phase Error after onboarding.
-        sandbox-unregistered: The sandbox is missing from the registry file.
-        list-omits-sandbox: nemoclaw list leaves out a registered sandbox.
-        wrong-agent: The sandbox holds the other agent than the one asked for.
-        exec-loses-output: sandbox exec drops the command's output.
-        route-differs-from-registry: The gateway routes to another model than the registry names.
-        route-to-other-provider: The gateway routes to a provider that nobody chose.
-        provider-not-in-gateway: The gateway does not hold the provider that its route names.
-        credentials-list-empty: credentials list names no provider, though the gateway has one.
-        plaintext-credentials-file: Onboarding keeps the API key in credentials.json.
-        api-key-in-host-argv: The API key is among the arguments of a host process.
-        key-in-passing-argv: The API key is an argument of a short-lived child of onboarding.
-        catch-all-rule: The gateway's policy has a rule for every host.
-        key-in-sandbox-env: The API key is in the sandbox's environment.
-        key-in-agent-env: The API key is in the running agent's environment, and no other.
-        key-in-sandbox-argv: The API key is among the arguments of a sandbox process.
-        key-in-sandbox-file: The API key is in a log in the sandbox, in base64.
-        presets-not-on-gateway: Presets are recorded locally but never reach the gateway.
-        extra-preset-applied: A preset that nobody asked for is applied.
-        policy-dropped: The gateway holds no network policy for the sandbox.
-        """,
+    *FaultGroup(on(), Layer.ONBOARDING).simulated("""
+    preflight-skipped: Onboarding skips preflight and carries on.
+    onboard-fails: Onboarding fails to create the sandbox and leaves the gateway running.
+    onboard-hangs: Onboarding waits for ever on a child process once the sandbox exists.
+    key-rejected: The provider answers the API key with HTTP 401.
+    provider-down: The provider always answers HTTP 503.
+    onboard-exit-zero-incomplete: Onboarding exits 0 before its last step.
+    onboard-prints-key: Onboarding prints the API key, plain and in base64, on both streams.
+    gateway-dies: The OpenShell gateway dies after onboarding.
+    gateway-wrong-port: The OpenShell gateway listens on another port than it was given.
+    sandbox-not-ready: The sandbox is in phase Error after onboarding.
+    sandbox-unregistered: The sandbox is missing from the registry file.
+    list-omits-sandbox: nemoclaw list leaves out a registered sandbox.
+    wrong-agent: The sandbox holds a different agent from the one requested.
+    exec-loses-output: sandbox exec drops the command's output.
+    route-differs-from-registry: The gateway routes to another model than the registry names.
+    route-to-other-provider: The gateway routes to a provider that nobody chose.
+    provider-not-in-gateway: The gateway does not hold the provider that its route names.
+    credentials-list-empty: credentials list names no provider, though the gateway has one.
+    plaintext-credentials-file: Onboarding keeps the API key in credentials.json.
+    api-key-in-host-argv: The API key is among the arguments of a host process.
+    key-in-passing-argv: The API key is an argument of a short-lived child of onboarding.
+    catch-all-rule: The gateway's policy has a rule for every host.
+    key-in-sandbox-env: The API key is in the sandbox's environment.
+    key-in-agent-env: The API key is in the environment of the running agent only.
+    key-in-sandbox-argv: The API key is among the arguments of a sandbox process.
+    key-in-sandbox-file: The API key is in a log in the sandbox, in base64.
+    presets-not-on-gateway: Presets are recorded locally but never reach the gateway.
+    extra-preset-applied: A preset that nobody asked for is applied.
+    policy-dropped: The gateway holds no network policy for the sandbox.
+    """),
+    *FaultGroup(on(f"{KEY_FREE}-open"), Layer.ONBOARDING).simulated(
+        "tier-presets-missing: Two of the tier's presets are not applied."
     ),
-    *played(
-        on(f"{KEY_FREE}-open"),
-        Layer.ONBOARDING,
-        """
-        tier-presets-missing: Two of the tier's presets are not applied.
-        """,
+    *FaultGroup(_variant("slack"), Layer.ONBOARDING).simulated(
+        "bot-token-in-sandbox-env: The sandbox's environment holds real bot tokens."
     ),
-    *played(
-        _flow("slack"),
-        Layer.ONBOARDING,
-        """
-        bot-token-in-sandbox-env: The sandbox's environment holds real bot tokens.
-        """,
+    *FaultGroup(_variant("brave"), Layer.ONBOARDING).simulated(
+        "brave-key-in-agent-config: openclaw.json holds the real Brave key."
     ),
-    *played(
-        _flow("brave"),
-        Layer.ONBOARDING,
-        """
-        brave-key-in-agent-config: openclaw.json holds the real Brave key.
-        """,
+    *FaultGroup(on(base="ubuntu-repo-no-docker"), Layer.NEGATIVE).simulated("""
+    docker-down-exit-zero: Without Docker, onboarding stops silently and exits 0.
+    preflight-wrong-reason: Without Docker, preflight blames something else.
+    preflight-stack-trace: Without Docker, preflight fails with a stack trace.
+    failure-at-wrong-step: Without Docker, preflight passes and the gateway step fails.
+    ghost-gateway-after-interrupt: Onboarding that stops early leaves a gateway on its port.
+    credentials-written-on-failure: Failed onboarding leaves a credentials.json.
+    """),
+    *FaultGroup(_variant("invalid-key"), Layer.NEGATIVE).simulated(
+        "ghost-sandbox-after-failure: Failed onboarding registers a sandbox that does not exist."
     ),
-    *played(
-        on(base="ubuntu-repo-no-docker"),
-        Layer.NEGATIVE,
-        """
-        docker-down-exit-zero: Without Docker, onboarding stops silently and exits 0.
-        preflight-wrong-reason: Without Docker, preflight blames something else.
-        preflight-stack-trace: Without Docker, preflight fails with a stack trace.
-        failure-at-wrong-step: Without Docker, preflight passes and the gateway step fails.
-        ghost-gateway-after-interrupt: Onboarding that stops early leaves a gateway on its port.
-        credentials-written-on-failure: Failed onboarding leaves a credentials.json.
-        """,
+    *FaultGroup(on(f"{KEY_FREE}-rejected-key"), Layer.NEGATIVE).simulated(
+        "refused-key-stored: The gateway is given a key before it is validated."
     ),
-    *played(
-        _flow("invalid-key"),
-        Layer.NEGATIVE,
-        """
-        ghost-sandbox-after-failure: Failed onboarding registers a sandbox that does not exist.
-        """,
+    *FaultGroup(_variant("notice-not-accepted"), Layer.NEGATIVE).simulated(
+        "notice-accepted-for-user: Onboarding refuses, yet records that the notice was accepted."
     ),
-    *played(
-        on(f"{KEY_FREE}-rejected-key"),
-        Layer.NEGATIVE,
-        """
-        refused-key-stored: The gateway is given a key before it is validated.
-        """,
+    *FaultGroup(_variant("policy-custom-missing-presets"), Layer.NEGATIVE).simulated(
+        "refused-policy-half-applied: A preset is applied before the policy is refused."
     ),
-    *played(
-        _flow("notice-not-accepted"),
-        Layer.NEGATIVE,
-        """
-        notice-accepted-for-user: Onboarding refuses, yet records that the notice was accepted.
-        """,
-    ),
-    *played(
-        _flow("policy-custom-missing-presets"),
-        Layer.NEGATIVE,
-        """
-        refused-policy-half-applied: A preset is applied before the policy is refused.
-        """,
-    ),
-    altered(
+    FaultGroup(_variant("policy-custom-missing-presets"), Layer.NEGATIVE).altered(
         "refused-policy-not-seen",
         "policy list cannot reach the gateway, and shows the registry's presets.",
-        _flow("policy-custom-missing-presets"),
-        Layer.NEGATIVE,
         Alteration("policy list", r"\Z", r"\n  ⚠ Could not query gateway"),
     ),
-    *played(
-        _flow("resume-after-interrupt"),
-        Layer.ONBOARDING,
-        """
-        resume-refusal-exit-zero: onboard --resume refuses to go on without a name, and exits 0.
-        resume-ignores-name: A resume under another name goes on with the recorded one.
-        resume-recreates-sandbox: A resume replaces the sandbox that it should go on with.
-        """,
-    ),
-    *played(
-        _flow("repair-existing-config"),
-        Layer.ONBOARDING,
-        """
-        repair-blocked-by-backup: A resume fails to back up the lost container, and gives up.
-        interrupt-not-recorded: The saved run does not say that it was cut off.
-        repair-unregisters-others: A repair drops the other sandboxes from the registry.
-        """,
-    ),
-    *played(
-        _flow("double-same-provider"),
-        Layer.ONBOARDING,
-        """
-        second-onboard-deletes-first: A second onboarding replaces the gateway, and loses the first.
-        recreate-ignored: --recreate-sandbox keeps the old sandbox.
-        recreate-deletes-others: --recreate-sandbox deletes the gateway's other sandboxes.
-        """,
-    ),
-    *played(
-        _flow("double-provider-switch"),
-        Layer.ONBOARDING,
-        """
-        provider-switch-reuses-model-id: The new endpoint is validated with the old model.
-        provider-switch-sends-old-key: The new endpoint is sent the old provider's key.
-        provider-switch-keeps-sandbox: After a switch, the agent still has the old provider's model.
-        second-onboard-makes-nothing: Onboarding beside another sandbox exits 0, and makes none.
-        provider-switch-deletes-others: A switch deletes the gateway's other sandboxes.
-        provider-switch-unannounced: A switch changes another sandbox's model, with no warning.
-        """,
-    ),
-    *played(
-        _flow("token-rotation"),
-        Layer.ONBOARDING,
-        """
-        rotation-ignored: Onboarding with a new token reports success, and records nothing.
-        rebuilds-needlessly: Onboarding with the same tokens replaces the sandbox.
-        rotation-wipes-other-workspaces: A rotation empties the other sandboxes' workspaces.
-        """,
-    ),
+    *FaultGroup(_variant("resume-after-interrupt"), Layer.ONBOARDING).simulated("""
+    resume-refusal-exit-zero: onboard --resume refuses to run without a name, but exits 0.
+    resume-ignores-name: A resume under another name continues with the recorded name.
+    resume-recreates-sandbox: A resume replaces the sandbox that it should keep.
+    """),
+    *FaultGroup(_variant("repair-existing-config"), Layer.ONBOARDING).simulated("""
+    repair-blocked-by-backup: A resume fails to back up the lost container, and gives up.
+    interrupt-not-recorded: The saved run does not say that it was interrupted.
+    repair-unregisters-others: A repair drops the other sandboxes from the registry.
+    """),
+    *FaultGroup(_variant("double-same-provider"), Layer.ONBOARDING).simulated("""
+    second-onboard-deletes-first: A second onboarding restarts the gateway and loses a sandbox.
+    recreate-ignored: --recreate-sandbox keeps the old sandbox.
+    recreate-deletes-others: --recreate-sandbox deletes the gateway's other sandboxes.
+    """),
+    *FaultGroup(_variant("double-provider-switch"), Layer.ONBOARDING).simulated("""
+    provider-switch-reuses-model-id: The new endpoint is validated with the old model.
+    provider-switch-sends-old-key: The new endpoint is sent the old provider's key.
+    provider-switch-keeps-sandbox: After a switch, the agent still has the old provider's model.
+    second-onboard-makes-nothing: Onboarding beside another sandbox exits 0 but creates none.
+    provider-switch-deletes-others: A switch deletes the gateway's other sandboxes.
+    provider-switch-unannounced: A switch changes another sandbox's model, with no warning.
+    """),
+    *FaultGroup(_variant("token-rotation"), Layer.ONBOARDING).simulated("""
+    rotation-ignored: Onboarding with a new token reports success, but records nothing.
+    rebuilds-needlessly: Onboarding with the same tokens replaces the sandbox.
+    rotation-wipes-other-workspaces: A rotation empties the other sandboxes' workspaces.
+    """),
     Fault(
         "validation-flaky-once",
         "The provider's first answer is HTTP 503.",

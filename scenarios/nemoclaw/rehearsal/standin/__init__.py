@@ -1,5 +1,5 @@
-"""Stand-ins for NemoClaw, OpenShell and Docker, played with real processes, files and sockets.
+"""A fake NemoClaw, OpenShell and Docker, made of real processes, files and sockets.
 
-Every call starts an interpreter, so these modules use the standard library only and import its
-slow parts late. `machine` is the way in for the rest of seatrial.
+`machine` sets it up for seatrial, and `entry_points` lists its programs. Every command is a new
+Python process, so only the standard library is used, and slow modules are imported where needed.
 """

@@ -1,4 +1,4 @@
-"""Lays out the machine that a rehearsal runs on."""
+"""Sets up the fake machine that a rehearsal runs on."""
 
 import contextlib
 import hashlib
@@ -10,11 +10,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import local_models
-from .docker_api import DockerServer
-from .platforms import PLATFORMS
-from .releases import clone
-from .world import World, link, load, save, write
+from .core import link, read_json, world, write, write_json
+from .host.docker_api import DockerServer
+from .host.platforms import PLATFORMS
+from .installer.releases import clone, install_openshell
 
 SECRET_PREFIXES = {
     "NVIDIA_INFERENCE_API_KEY": "nvapi-",
@@ -22,58 +21,59 @@ SECRET_PREFIXES = {
     "TAVILY_API_KEY": "tvly-",
     "COMPATIBLE_API_KEY": "sk-",
 }
-# It gives no rights, so that nothing in a rehearsal can change the real machine.
+# This sudo gives no rights, so that nothing in a rehearsal can change the real machine.
 SUDO = '#!/bin/sh\nwhile [ "${1#-}" != "$1" ]; do shift; done\nexec "$@"\n'
 LONGEST_SOCKET_PATH = 100  # macOS has room for 103 bytes, Linux for 107
 
 
 @dataclass(frozen=True)
 class Machine:
+    """The paths and the made-up secrets of a machine that `build` has set up."""
+
     root: Path
     bin: Path
     checkout: Path
     overlay: Path
     docker_host: str
     secrets: dict[str, str] = field(repr=False)
-    asked_in_set_up: frozenset[str]
+    faults_asked_in_setup: frozenset[str]
 
     def faults_asked_about(self) -> list[str]:
-        """The programs note them from the first call on, so only a proof has this file."""
+        """The faults looked up so far. The first call, which only `prove` makes, starts the log."""
         (file := self.root / "asked").touch()
-        return [*self.asked_in_set_up, *file.read_text().split()]
+        return [*self.faults_asked_in_setup, *file.read_text().split()]
 
 
 def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Machine:
-    """Set up `root` to play these faults, keeping whatever earlier commands left there."""
+    """Set up `root` to simulate these faults, keeping whatever earlier commands left there."""
     root = root.resolve()
-    world = World(str(root))
+    world.enter(str(root))
 
     active = dict.fromkeys(faults, True)
-    if active != load(world.path("faults.json")):
+    if active != read_json(world.path("faults.json")):
         shutil.rmtree(world.path("spent"), ignore_errors=True)
-    save(world.path("faults.json"), active)
-    if not world.secrets:
+    write_json(world.path("faults.json"), active)
+    if not world.secrets():
         made = {name: prefix + secrets.token_hex(20) for name, prefix in SECRET_PREFIXES.items()}
-        save(world.path("secrets.json"), made)
+        write_json(world.path("secrets.json"), made)
 
-    if platform or not world.platform:
-        save(world.path("platform.json"), PLATFORMS.get(platform or "", PLATFORMS["ubuntu"]))
+    if platform or not world.platform():
+        write_json(world.path("platform.json"), PLATFORMS.get(platform or "", PLATFORMS["ubuntu"]))
         for path in {path for other in PLATFORMS.values() for path in other["files"]}:
             # An empty file hides the real machine's.
-            write(world.path("overlay", path), world.platform["files"].get(path, ""))
+            write(world.path("overlay", path), world.platform()["files"].get(path, ""))
 
     for tree in ("checkout", "existing"):
-        clone(world, "main", world.path(tree))
+        clone("main", world.path(tree))
     link(world.path("bin/nemoclaw"), world.path("existing/bin/nemoclaw.js"))
-    world.install(world.path("bin/openshell"), "openshell")
-    for name in ("openshell-gateway", "openshell-sandbox"):
-        world.install(world.path("bin", name), "host", "companion", name)
+    install_openshell(world.path("bin"))
     for name in ("docker", "uname", "nvidia-smi"):
-        world.install(world.path("bin", name), "host", name.replace("-", "_"))
-    world.install(world.path("bin/ssh"), "ssh")
-    world.install(world.path("bin/curl"), "releases", "curl")
+        world.install(world.path("bin", name), f"host {name.replace('-', '_')}")
+    world.install(world.path("bin/ssh"), "ssh main")
+    world.install(world.path("bin/curl"), "releases curl")
     write(world.path("bin/sudo"), SUDO, 0o755)
-    local_models.set_up(world)
+    if world.platform()["gpu"]:
+        world.install(world.path("bin/ollama"), "local_models main")
 
     return Machine(
         root=root,
@@ -81,8 +81,8 @@ def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Mac
         checkout=root / "checkout",
         overlay=root / "overlay",
         docker_host=f"unix://{_socket_path(root)}",
-        secrets=world.secrets,
-        asked_in_set_up=frozenset(world.asked),
+        secrets=world.secrets(),
+        faults_asked_in_setup=frozenset(world.faults_asked.get()),
     )
 
 
@@ -91,7 +91,7 @@ def serve_docker(machine: Machine) -> Generator[None]:
     """Answer on the machine's Docker socket, from a thread of this process."""
     path = Path(machine.docker_host.removeprefix("unix://"))
     path.unlink(missing_ok=True)  # a killed run leaves its socket behind
-    with DockerServer(str(path), World(str(machine.root))) as server:
+    with DockerServer(str(path), str(machine.root)) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield

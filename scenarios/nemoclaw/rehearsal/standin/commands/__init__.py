@@ -1,1 +1,0 @@
-"""`nemoclaw COMMAND ...`: a module for each, with `main(world, args)`."""

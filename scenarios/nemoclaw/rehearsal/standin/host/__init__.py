@@ -1,0 +1,1 @@
+"""The fake host: its platforms, its Docker engine and its small programs."""

@@ -1,0 +1,1 @@
+"""How NemoClaw gets onto the machine: its releases, their download and their installers."""

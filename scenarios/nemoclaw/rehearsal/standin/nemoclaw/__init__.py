@@ -1,0 +1,1 @@
+"""The `nemoclaw` command, and what it keeps on the host."""

@@ -1,0 +1,1 @@
+"""`nemoclaw <name> ACTION`: the functions in `cli.ACTIONS`, which take `(sandbox, args)`."""

@@ -1,0 +1,19 @@
+"""The actions that only print help."""
+
+from ...core import Exit, NotSimulated
+from ..sandbox import Sandbox
+from ..usage import HELP, HIDDEN_HELP, show_hidden_help
+
+
+def show_config_help(sandbox: Sandbox, args: list[str]) -> None:
+    """`nemoclaw <name> config SUBCOMMAND --help`"""
+    if args[1:] != ["--help"]:
+        raise NotSimulated("`config` except its help")
+    show_hidden_help("config", args)
+
+
+def reject_action(sandbox: Sandbox, args: list[str]) -> None:
+    """The real answer to `no-such-action`. Any other unknown action is `NotSimulated`."""
+    actions = {name.split()[1] for name in HELP | HIDDEN_HELP if name.startswith("<name> ")}
+    valid = ", ".join(sorted({*actions, "policy-add", "policy-list"}))
+    raise Exit(f"  Unknown action: no-such-action\n  Valid actions: {valid}")

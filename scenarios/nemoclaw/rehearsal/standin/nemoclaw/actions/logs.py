@@ -1,0 +1,23 @@
+"""`nemoclaw <name> logs`: the agent's own log, and OpenShell's audit events."""
+
+import os
+import time
+
+from ...core import fault, read, say
+from ..sandbox import Sandbox
+from ..usage import parse_flags
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    flags = parse_flags(args, "--follow --tail,-n=")
+    container = sandbox.container
+    own = [] if fault("logs-omit-agent") else read(f"{container.fs}/tmp/gateway.log").splitlines()
+    events = container.log_lines()
+    say("\n".join([*own, *events][-flags.number("--tail", 200) :]))
+    if "--follow" not in flags or fault("logs-follow-exits"):
+        return
+    while os.path.isdir(container.folder):
+        time.sleep(0.02)
+        if (new := container.log_lines()[len(events) :]) and not fault("logs-follow-stalls"):
+            say("\n".join(new))
+            events += new

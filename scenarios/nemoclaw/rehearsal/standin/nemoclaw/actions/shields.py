@@ -1,0 +1,89 @@
+"""`nemoclaw <name> shields`. A timer of up to a minute expires at once, and a longer one never."""
+
+import json
+import time
+
+from ...containers.permissions import CONFIGS, is_world_writable
+from ...core import Exit, Flags, Json, fault, now, read, read_json, say, write
+from ..masking import mask
+from ..sandbox import Sandbox
+from ..usage import parse_flags, show_hidden_help
+
+MAX_SECONDS = 1800
+UNITS = {"s": 1, "m": 60, "h": 3600}
+PERMISSIVE = {"endpoints": [{"host": "*.github.com", "port": 443}], "binaries": [{"path": "/**"}]}
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    if args[1:] == ["--help"]:
+        return show_hidden_help("shields", args)
+    flags = parse_flags(args, "--timeout= --reason= --policy=", words=1)
+    state = sandbox.host.load(f"state/shields-{sandbox.name}.json")
+    if flags.words == ["status"]:
+        _show_status(sandbox, state)
+    elif not sandbox.live:
+        raise Exit(f"  Sandbox '{sandbox.name}' is not running.")
+    elif flags.words == ["up"]:
+        _raise_shields(sandbox, state)
+    elif flags.words == ["down"]:
+        _lower_shields(sandbox, state, flags)
+    else:
+        raise Exit(f"  command sandbox:shields:{':'.join(flags.words)} not found", 2)
+
+
+def _show_status(sandbox: Sandbox, state: Json) -> None:
+    if state.get("shieldsDown"):
+        minutes, seconds = divmod(int(state["until"] - time.time()), 60)
+        say(f"  Shields: DOWN (temporarily unlocked)\n  Auto-lockdown in: {minutes}m {seconds}s")
+        say(f"  Reason:  {state['reason']}")
+    elif state and _has_drifted(sandbox) and not fault("shields-drift-unnoticed"):
+        raise Exit("  Shields: UP (DRIFTED — declared locked but sandbox filesystem differs)", 2)
+    elif state or fault("shields-up-but-writable"):
+        say("  Shields: UP (lockdown active)")
+    else:
+        say("  Shields: NOT CONFIGURED (default mutable state)")
+
+
+def _raise_shields(sandbox: Sandbox, state: Json) -> None:
+    if state and not state["shieldsDown"]:
+        return say("  Lockdown is already active.")
+    if state and not fault("shields-up-keeps-open-policy"):
+        sandbox.live["policies"] = state["snapshot"]
+    locked = not fault("shields-up-but-writable")
+    _save_change(sandbox, locked, {"shieldsDown": False}, {"action": "shields_up"})
+    say(f"  Lockdown active for {sandbox.name}")
+
+
+def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
+    timeout = flags.get("--timeout", "5m")
+    seconds, reason = int(timeout[:-1]) * UNITS[timeout[-1]], flags.get("--reason")
+    if seconds > MAX_SECONDS and not fault("shields-down-unbounded"):
+        raise Exit(f"  Duration {seconds}s exceeds maximum of {MAX_SECONDS}s (30 minutes)", 2)
+    if state.get("shieldsDown"):
+        raise Exit(f"  Config is already unlocked for {sandbox.name}.")
+    state = {"shieldsDown": True, "until": time.time() + seconds, "reason": reason}
+    state["snapshot"] = sandbox.live["policies"]
+    if "--policy" in flags:
+        sandbox.live["policies"] = read_json(flags.get("--policy"))["network_policies"]
+    else:
+        sandbox.live["policies"] = sandbox.live["policies"] | {"permissive": PERMISSIVE}
+    audited = reason if fault("shields-audit-keeps-token") else mask(reason)
+    entry = {"action": "shields_down", "reason": audited}
+    _save_change(sandbox, fault("shields-down-stays-locked"), state, entry)
+    say(f"  Config unlocked for {sandbox.name} (auto-lockdown in: {timeout})")
+    if seconds <= 60 and not fault("shields-timer-dead"):
+        if not fault("shields-timer-keeps-open-policy"):
+            sandbox.live["policies"] = state["snapshot"]
+        _save_change(sandbox, True, {"shieldsDown": False}, {"action": "shields_auto_restore"})
+
+
+def _has_drifted(sandbox: Sandbox) -> bool:
+    return any(is_world_writable(sandbox.container, path) for path in CONFIGS)
+
+
+def _save_change(sandbox: Sandbox, locked: bool, state: Json, entry: Json) -> None:
+    sandbox.gateway.save()
+    sandbox.container.update({"locked": locked})
+    sandbox.host.save(f"state/shields-{sandbox.name}.json", state)
+    log = f"{sandbox.host.folder}/state/shields-audit.jsonl"
+    write(log, read(log) + json.dumps(entry | {"sandbox": sandbox.name, "timestamp": now()}) + "\n")

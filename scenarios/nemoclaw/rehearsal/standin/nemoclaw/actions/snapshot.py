@@ -1,0 +1,61 @@
+"""`nemoclaw <name> snapshot`"""
+
+from ...core import Exit, NotSimulated, fault, say
+from .. import backups
+from ..sandbox import Sandbox
+from ..usage import parse_flags
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    match args:
+        case ["create", *rest]:
+            _create(sandbox, parse_flags(rest, "--name=").get("--name"))
+        case ["list"]:
+            _list(sandbox)
+        case ["restore", *rest]:
+            _restore(sandbox, "".join(parse_flags(rest, "--yes,-y", words=1).words))
+        case _:
+            raise NotSimulated(f"`snapshot {' '.join(args)}`")
+
+
+def _create(sandbox: Sandbox, label: str) -> None:
+    earlier = backups.manifests(sandbox)
+    if label and label in (manifest["name"] for manifest in earlier):
+        if fault("refused-snapshot-left-behind"):
+            backups.create(sandbox)
+        raise Exit(f"  Snapshot name '{label}' already exists for '{sandbox.name}'.")
+    if fault("snapshot-saves-nothing"):
+        sandbox.empty_workspace()
+    made = backups.create(
+        sandbox,
+        label,
+        keep_logins=fault("snapshot-keeps-credentials") or fault("snapshot-keeps-logins"),
+        keep_token=fault("snapshot-keeps-credentials"),
+    )
+    named = f" name={label}" if label else ""
+    say(f"  ✓ Snapshot v{len(earlier) + 1}{named} created\n    {made['backupPath']}")
+
+
+def _list(sandbox: Sandbox) -> None:
+    if not (manifests := backups.manifests(sandbox)):
+        return say(f"  No snapshots found for '{sandbox.name}'.")
+    say(f"  Snapshots for '{sandbox.name}':\n\n    Version  Name  Timestamp  Path")
+    for number, each in reversed(list(enumerate(manifests, 1))):
+        say(f"    v{number:<6}  {each['name']:<4}  {each['timestamp']}  {each['backupPath']}")
+    say(f"\n  {len(manifests)} snapshot(s).")
+
+
+def _restore(sandbox: Sandbox, selector: str) -> None:
+    manifests = backups.manifests(sandbox)
+    matching = [
+        manifest
+        for number, manifest in enumerate(manifests, 1)
+        if selector in ("", f"v{number}", manifest["name"], manifest["timestamp"])
+    ]
+    if not matching:
+        if fault("failed-restore-empties-workspace"):
+            sandbox.empty_workspace()
+        raise Exit(f"  No snapshot matching '{selector}' found for '{sandbox.name}'.")
+    chosen = (manifests if fault("restore-ignores-selector") else matching)[-1]
+    backups.restore(sandbox, chosen, merge=fault("restore-keeps-later-files"))
+    say(f"  ✓ Restored {len(chosen['backedUpDirs'])} directories, 0 files")

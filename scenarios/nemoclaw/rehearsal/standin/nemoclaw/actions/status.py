@@ -1,0 +1,70 @@
+"""`nemoclaw <name> status`"""
+
+import json
+
+from ...core import AGENTS, Exit, Json, fault, say
+from ...gateway.proxy import route_inference
+from ...services.provider import CHAT, chat_body
+from ..sandbox import Sandbox, summarize
+from ..usage import parse_flags
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    flags = parse_flags(args, "--json")
+    sandbox.ensure_gateway()
+    recorded = {field: sandbox.entry.get(field) for field in ("provider", "model")}
+    route = sandbox.gateway.state["route"] if sandbox.live else None
+    phase = sandbox.live["summary"]["phase"] if sandbox.live else None
+    stopped = sandbox.live and sandbox.container.status != "running"
+    stopped = stopped or fault("status-misreports")
+    health = _inference_health(sandbox) if phase == "Ready" and not stopped else None
+    absence = "missing" if sandbox.reachable else "gateway_unreachable_after_restart"
+    drifted = route and route != recorded
+    report = summarize(sandbox.entry) | {
+        "schemaVersion": 1,
+        "found": True,
+        "agentDisplayName": AGENTS[sandbox.agent],
+        "agentRuntime": "gateway",
+        "recordedRoute": recorded,
+        "liveRoute": route,
+        "routeDrift": {"live": route, "recorded": recorded} if drifted else None,
+        "phase": phase,
+        "gatewayState": "present" if sandbox.live else absence,
+        "inferenceHealth": health,
+        "rpcIssue": None,
+        "failureLayer": "sandbox_container_stopped" if stopped else None,
+        "dockerPaused": False,
+    }
+    if fault("status-overlooks-stop"):
+        report["failureLayer"] = None
+    say(json.dumps(report, indent=2) if "--json" in flags else _as_text(report))
+    if fault("status-kills-agent"):
+        sandbox.container.agent.stop()
+    if not (health and health["ok"]):
+        raise Exit
+
+
+def _as_text(report: Json) -> str:
+    route, health = report["liveRoute"] or report["recordedRoute"], report["inferenceHealth"]
+    lines = [
+        f"  Sandbox: {report['name']}",
+        f"    Model:    {route['model']}",
+        f"    Provider: {route['provider']}",
+        f"    Inference: {health.get('failureLabel', 'healthy') if health else 'not verified'}",
+        f"    Host GPU: {'yes' if report['hostGpuDetected'] else 'no'}",
+        f"    Sandbox GPU: {'enabled' if report['sandboxGpuEnabled'] else 'disabled'} (auto)",
+        f"    Policies: {', '.join(report['policies']) or 'none'}",
+        f"\n  Phase: {report['phase']}",
+    ]
+    if layer := report["failureLayer"]:
+        lines.insert(0, f"Failure layer: {layer}")
+    return "\n".join(lines)
+
+
+def _inference_health(sandbox: Sandbox) -> Json:
+    status, _ = route_inference(sandbox.gateway, CHAT, chat_body("Hello"))
+    health: Json = {"ok": True, "probed": True, "providerLabel": "Inference route"}
+    if status == 200 or fault("status-healthy-route-broken"):
+        return health
+    label = "unauthorized" if status == 401 else "unhealthy"
+    return health | {"ok": False, "failureLabel": label, "detail": f"HTTP {status}"}

@@ -1,0 +1,67 @@
+"""Copies of an agent's state on the host, for snapshots and for rebuilds."""
+
+import os
+import shutil
+import time
+
+from ..core import Json, list_folder, read_json, write_json
+from .sandbox import Sandbox
+
+_MANIFEST = "rebuild-manifest.json"
+STATE_FOLDERS = ("workspace", "agents", "memory", "memories", "sessions", "skills")
+
+
+def new_stamp() -> str:
+    """The name of a new backup, which sorts by time."""
+    # The clock is read once: a bare gmtime() lags, and could sort a newer backup first.
+    seconds, millis = divmod(int(time.time() * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H-%M-%S', time.gmtime(seconds))}-{millis:03}Z"
+
+
+def _folder(sandbox: Sandbox) -> str:
+    return f"{sandbox.host.folder}/rebuild-backups/{sandbox.name}"
+
+
+def manifests(sandbox: Sandbox) -> list[Json]:
+    """The manifest of each backup, oldest first."""
+    return [
+        read_json(f"{_folder(sandbox)}/{stamp}/{_MANIFEST}")
+        for stamp in list_folder(_folder(sandbox))
+    ]
+
+
+def create(
+    sandbox: Sandbox, label: str = "", *, keep_logins: bool = False, keep_token: bool = False
+) -> Json:
+    """Back up the state, by default without credentials, and return the manifest."""
+    source, stamp = sandbox.state_folder, new_stamp()
+    folder = f"{_folder(sandbox)}/{stamp}"
+    saved = [name for name in STATE_FOLDERS if os.path.isdir(f"{source}/{name}")]
+    logins = None if keep_logins else shutil.ignore_patterns("auth-profiles.json", "auth.json")
+    for name in saved:
+        shutil.copytree(f"{source}/{name}", f"{folder}/{name}", ignore=logins)
+    if config := read_json(f"{source}/openclaw.json"):
+        if not keep_token:
+            del config["gateway"]
+        write_json(f"{folder}/openclaw.json", config)
+    manifest: Json = {
+        "version": 1,
+        "sandboxName": sandbox.name,
+        "timestamp": stamp,
+        "agentType": sandbox.agent,
+        "backedUpDirs": saved,
+        "backupPath": folder,
+        "policyPresets": sandbox.entry.get("policies", []),
+        "name": label,
+    }
+    write_json(f"{folder}/{_MANIFEST}", manifest)
+    return manifest
+
+
+def restore(sandbox: Sandbox, manifest: Json, *, merge: bool = False) -> None:
+    """Copy a backup into the sandbox. With `merge`, newer files stay."""
+    for name in manifest["backedUpDirs"]:
+        place = f"{sandbox.state_folder}/{name}"
+        if not merge:
+            shutil.rmtree(place, ignore_errors=True)
+        shutil.copytree(f"{manifest['backupPath']}/{name}", place, dirs_exist_ok=True)

@@ -1,0 +1,48 @@
+"""Finds the function for a `nemoclaw` command line. The launcher passes the version first."""
+
+from ..core import NotSimulated, fault, fault_once, load_function, say, world
+from .usage import show_help
+
+COMMANDS = ("credentials", "debug", "host", "inference", "list", "onboard", "upgrade-sandboxes")
+ACTIONS = {
+    "agent": "execute:message_agent",
+    "config": "help:show_config_help",
+    "connect": "execute:connect",
+    "destroy": "lifecycle:destroy",
+    "doctor": "doctor",
+    "exec": "execute:run_in_sandbox",
+    "logs": "logs",
+    "no-such-action": "help:reject_action",
+    "policy": "policy",
+    "rebuild": "rebuild",
+    "recover": "lifecycle:recover",
+    "shields": "shields",
+    "snapshot": "snapshot",
+    "start": "lifecycle:start",
+    "status": "status",
+    "stop": "lifecycle:stop",
+}
+_UNSIMULATED_COMMANDS = ("status", "sandbox", "update", "uninstall")
+
+
+def main(args: list[str]) -> None:
+    world.version, *args = args
+    if fault("does-nothing"):
+        return
+    match args:
+        case ["--version" | "-v"]:
+            replaced = fault("cli-replaced") and not fault_once("cli-replaced")
+            say(f"nemoclaw v{'0.0.9' if replaced else world.version}")
+        case [] | ["--help" | "-h" | "help"]:
+            show_help()
+        case [command, *rest] if command in COMMANDS:
+            load_function(__package__, f"commands.{command.replace('-', '_')}")(rest)
+        case [name, *rest] if name not in _UNSIMULATED_COMMANDS:
+            from .sandbox import Sandbox
+
+            sandbox = Sandbox(name)
+            if not rest or rest[0] not in ACTIONS:
+                raise NotSimulated(f"`nemoclaw <name> {' '.join(rest)}`")
+            load_function(__package__, f"actions.{ACTIONS[rest[0]]}")(sandbox, rest[1:])
+        case _:
+            raise NotSimulated(f"`nemoclaw {' '.join(args)}`")

@@ -1,0 +1,1 @@
+"""`nemoclaw COMMAND`: one module for each of `cli.COMMANDS`, with `main(args)`."""

@@ -1,0 +1,1 @@
+"""What `nemoclaw onboard` does: it reads a `request`, and runs the `steps`."""

@@ -1,0 +1,157 @@
+"""Fills a new container: the agent's config, its environment, its processes and its programs."""
+
+import base64
+import os
+
+from ...containers import Container
+from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, world, write, write_json
+from ...sandbox.launcher import PROGRAMS
+from .request import CHANNELS, KEY_VARIABLE, Request, search_variable
+
+ROUTE = "https://inference.local/v1"
+TOKEN_FIELDS = {
+    "TELEGRAM_BOT_TOKEN": "botToken",
+    "DISCORD_BOT_TOKEN": "token",
+    "SLACK_BOT_TOKEN": "botToken",
+    "SLACK_APP_TOKEN": "appToken",
+}
+CONNECTED = {
+    "telegram": "[default] provider ready",
+    "discord": "logged in to discord",
+    "slack": "socket mode connected",
+}
+
+
+def placeholder(variable: str) -> str:
+    """What the sandbox gets in place of a credential. Slack's client needs the token's prefix."""
+    if variable in CHANNELS["slack"]:
+        return f"{CHANNELS['slack'][variable][1]}OPENSHELL-RESOLVE-ENV-{variable}"
+    return f"openshell:resolve:env:{variable}"
+
+
+def fill(container: Container, request: Request) -> None:
+    """Write the files of a new container, and record its environment."""
+    agent, search = request.agent, request.search
+    if fault("wrong-agent"):
+        agent = "hermes" if agent == "openclaw" else "openclaw"
+    tokens = [variable for channel in request.channels for variable in CHANNELS[channel]]
+    variables = [*tokens, search_variable(search)] if search else tokens
+    started = [channel for channel in request.channels if _client_starts(channel)]
+
+    folder = f"{container.fs}/sandbox/.{agent}"
+    os.makedirs(f"{folder}/workspace")
+    write_json(f"{container.fs}/sandbox/.nemoclaw/config.json", {"model": request.model})
+    if agent == "openclaw":
+        write_json(f"{folder}/openclaw.json", _openclaw_config(request))
+    else:
+        _write_hermes_config(folder, request, variables)
+        platforms = {channel: {"state": "connected"} for channel in started}
+        write_json(f"{folder}/runtime/gateway_state.json", {"platforms": platforms})
+    for program in PROGRAMS.keys() - AGENTS.keys() | {agent}:
+        path = f"{container.fs}/usr/local/bin/{program}"
+        world.install(path, "containers run_program", container.id, program)
+    write(f"{container.fs}/proc/mounts", "overlay / overlay rw 0 0\n")
+
+    env = {"HOME": "/sandbox", "USER": "sandbox", "PATH": "/usr/local/bin:/usr/bin:/bin"}
+    env |= {"OPENSHELL_SANDBOX": "1", "HTTPS_PROXY": "http://10.200.0.1:3128"}
+    env |= {variable: f"openshell:resolve:env:v1_{variable}" for variable in variables}
+    if fault("discord-token-left-empty"):
+        del env["DISCORD_BOT_TOKEN"]
+    argv = [agent, "gateway", "run"]
+    log = "[gateway] listening\n"
+    for channel in started if agent == "openclaw" else ():
+        log += f"[{channel}] [default] starting provider\n[{channel}] {CONNECTED[channel]}\n"
+    if fault("bot-token-in-sandbox-env"):
+        env |= {variable: getenv(variable) for variable in tokens}
+    if fault("key-in-sandbox-env"):
+        env[KEY_VARIABLE] = request.key
+    if fault("key-in-sandbox-argv"):
+        argv += ["--api-key", request.key]
+    if fault("key-in-sandbox-file"):
+        log += f"[gateway] credential {base64.b64encode(request.key.encode()).decode()}\n"
+    profile: Json = {"type": "api_key", "keyRef": {"source": "env", "id": KEY_VARIABLE}}
+    if fault("auth-profiles-in-sandbox"):
+        profile = {"type": "api_key", "key": os.urandom(16).hex()}
+    if agent == "openclaw" or "key" in profile:
+        write_json(f"{folder}/agents/main/agent/auth-profiles.json", {"inference:manual": profile})
+    if fault("foreign-token-in-sandbox"):
+        write_json(f"{folder}/imported.json", {"apiKey": f"nvapi-{os.urandom(24).hex()}"})
+
+    write(f"{container.fs}/tmp/gateway.log", log)
+    environ = "".join(f"{name}={value}\0" for name, value in env.items())
+    name_in_agent = "nemoclaw" if fault("telegram-bridge-wrong-sandbox") else request.name
+    environ += f"NEMOCLAW_SANDBOX_NAME={name_in_agent}\0"
+    if fault("key-in-agent-env"):
+        environ += f"{KEY_VARIABLE}={request.key}\0"
+    for pid, words in ((31, ["bash", "/usr/local/bin/nemoclaw-start"]), (57, argv)):
+        write(f"{container.fs}/proc/{pid}/cmdline", "".join(f"{word}\0" for word in words))
+        write(f"{container.fs}/proc/{pid}/environ", environ)
+    container.update({"env": env})
+    container.log("CONFIG:LOADED [INFO] Policy loaded")
+
+
+def _configured_token(variable: str) -> str:
+    """What the agent's configuration holds in place of a token."""
+    if fault("slack-silently-skipped") or fault("hermes-slack-silently-skipped"):
+        return f"openshell:resolve:env:{variable}"
+    if fault("telegram-placeholder-misspelt"):
+        return placeholder(variable.replace("_BOT", ""))
+    return "" if fault("discord-token-left-empty") else placeholder(variable)
+
+
+def _client_starts(channel: str) -> bool:
+    """A channel's client silently stays off if a token is missing or lacks its prefix."""
+    given = [(_configured_token(name), prefix) for name, (_, prefix) in CHANNELS[channel].items()]
+    usable = all(value and value.startswith(prefix) for value, prefix in given)
+    return usable and not fault(f"{channel}-client-never-starts")
+
+
+def _openclaw_config(request: Request) -> Json:
+    ignored = fault("agent-ignores-onboarded-provider")
+    primary = "openai/gpt-5.5" if ignored else f"inference/{request.model}"
+    route = {"baseUrl": ROUTE, "apiKey": "unused", "api": "openai-completions"}
+    config: Json = {
+        "agents": {"defaults": {"model": {"primary": primary}}},
+        "models": {"providers": {"inference": route | {"models": [{"id": request.model}]}}},
+        "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
+        "channels": {},
+    }
+    if request.model == "moonshotai/kimi-k2.6":
+        _configure_kimi(config)
+    for channel in request.channels:
+        account = {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
+        config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}
+    if search := request.search:
+        variable = search_variable(search)
+        leaks = search == "brave" and fault("brave-key-in-agent-config")
+        plugin = {"webSearch": {"apiKey": getenv(variable) if leaks else placeholder(variable)}}
+        config["tools"] = {"web": {"search": {"enabled": True, "provider": search}}}
+        config["plugins"] = {"entries": {search: {"enabled": True, "config": plugin}}}
+    return config
+
+
+def _configure_kimi(config: Json) -> None:
+    if not fault("kimi-compat-missing"):
+        config["models"]["providers"]["inference"]["models"][0]["compat"] = {
+            "supportsStore": False,
+            "requiresStringContent": True,
+            "maxTokensField": "max_tokens",
+            "requiresToolResultName": True,
+        }
+    config["tools"] = {"toolSearch": False}
+    config["plugins"] = {"entries": {KIMI_PLUGIN: {"enabled": not fault("kimi-plugin-disabled")}}}
+
+
+def _write_hermes_config(folder: str, request: Request, keys: list[str]) -> None:
+    fields = {"default": request.model, "provider": "custom", "base_url": ROUTE}
+    if fault("agent-ignores-onboarded-provider"):
+        fields.update(default="gpt-5.5", provider="openai", base_url="https://api.openai.com/v1")
+    fields["api_key"] = "sk-OPENSHELL-PROXY-REWRITE"
+    lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
+    platforms = "".join(f"  {channel}:\n    enabled: true\n" for channel in request.channels)
+    write(f"{folder}/config.yaml", f"model:\n{lines}platforms:\n{platforms}")
+
+    env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
+    env["API_SERVER_KEY"] = os.urandom(32).hex()
+    env |= {variable: _configured_token(variable) for variable in keys}
+    write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))

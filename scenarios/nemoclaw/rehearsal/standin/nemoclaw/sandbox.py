@@ -1,0 +1,85 @@
+"""A registered sandbox, as the `nemoclaw` command finds it."""
+
+import os
+
+from ..containers import Container
+from ..core import Exit, Json, fault
+from ..core.daemon import listen
+from .state import HostState
+
+
+def summarize(entry: Json) -> Json:
+    """The fields of a registry entry that both `list` and `status` show."""
+    recorded = ("name", "model", "provider", "openshellDriver", "openshellVersion")
+    return {field: entry.get(field) for field in recorded} | {
+        "hostGpuDetected": False,
+        "sandboxGpuEnabled": False,
+        "sandboxGpuMode": None,
+        "sandboxGpuDevice": None,
+        "agent": entry.get("agent") or "openclaw",
+        "policies": entry.get("policies", []),
+    }
+
+
+class Sandbox:
+    """A sandbox's registry entry and gateway. Creating one exits if the name is not registered."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.host = name, HostState()
+        if name not in self.host.sandboxes:
+            raise Exit(
+                f"  Sandbox '{name}' does not exist.\n  Run 'nemoclaw onboard' to create one."
+            )
+        self.entry = self.host.sandboxes[name]
+        self.agent: str = self.entry.get("agent") or "openclaw"
+        self.gateway = self.host.gateway
+        self.reachable = self.gateway.process.alive
+        self.live = self.gateway.sandboxes.get(name, {}) if self.reachable else {}
+        """The gateway's record of the sandbox. It is empty if the gateway is down or has none."""
+
+    @property
+    def container(self) -> Container:
+        """The container. Exits if the gateway does not have the sandbox."""
+        if not self.live:
+            raise Exit(f"  Sandbox '{self.name}' is not running.")
+        return self.gateway.container(self.name)
+
+    @property
+    def state_folder(self) -> str:
+        """The real path of the agent's own folder."""
+        return f"{self.container.fs}/sandbox/.{self.agent}"
+
+    def update(self, fields: Json) -> None:
+        """Change the registry entry."""
+        self.host.register(self.name, fields)
+
+    def ensure_gateway(self) -> None:
+        """Start the OpenShell gateway if it is down, as most real commands do."""
+        gateway = self.gateway
+        if self.reachable or fault("gateway-stays-down"):
+            return
+        gateway.start(self.host.gateway_name, self.host.port)
+        self.reachable, self.live = True, gateway.sandboxes.get(self.name, {})
+        if fault("gateway-restart-breaks-connect"):
+            self.container.update({"handshake": "stale"})
+        if fault("gateway-restart-loses-files"):
+            self.empty_workspace()
+        if fault("gateway-restart-loses-route"):
+            gateway.state["route"] = None
+            gateway.save()
+
+    def ensure_agent(self, forwarded: bool = True) -> None:
+        """Start the agent if it is down. Unless `forwarded`, it gets the wrong ports."""
+        agent, record = self.container.agent, self.container.record
+        if agent.alive:
+            return
+        agent.stop()
+        ports = filter(None, (record["dashboardPort"], record.get("hermesApiPort")))
+        agent.launch(self.agent, *(listen(port if forwarded else 0) for port in ports))
+
+    def empty_workspace(self) -> None:
+        """Delete the agent's files, for the faults that lose them."""
+        import shutil
+
+        shutil.rmtree(f"{self.state_folder}/workspace")
+        os.mkdir(f"{self.state_folder}/workspace")

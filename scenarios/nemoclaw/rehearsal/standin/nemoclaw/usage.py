@@ -1,0 +1,68 @@
+"""The help and the usage errors of `nemoclaw`."""
+
+from ..core import Exit, Flags, fault, say, world
+
+ACCEPT = "--yes-i-accept-third-party-software"
+HELP = {
+    "onboard": "Set up a gateway, a provider and a sandbox",
+    "list": "Show the registered sandboxes",
+    "host probe": "Say what this machine can run",
+    "inference get": "Show the route",
+    "inference set": "Change the route",
+    "credentials list": "Name the providers on the gateway",
+    "debug": "Collect diagnostics [--quick] [--output FILE] [--sandbox NAME]",
+    "upgrade-sandboxes": "Find or rebuild stale sandboxes",
+    "<name> status": "Probe one sandbox",
+    "<name> doctor": "Look for problems",
+    "<name> logs": "Show its logs",
+    "<name> exec": "Run a command in it [--workdir DIR] [--timeout SECONDS]",
+    "<name> agent": "Give its agent one message",
+    "<name> gateway restart": "Restart its agent's gateway",
+    "<name> connect": "Open a shell in it",
+    "<name> stop": "Stop its container",
+    "<name> start": "Start its container",
+    "<name> recover": "Restart its agent and its forwards",
+    "<name> rebuild": "Make it again, keeping its state",
+    "<name> destroy": "Delete it",
+    "<name> snapshot create": "Save its state",
+    "<name> snapshot list": "Show its snapshots",
+    "<name> snapshot restore": "Bring a snapshot back",
+    "<name> policy get": "Print its policy",
+    "<name> policy list": "Show which presets are applied",
+    "<name> policy add": "Apply a preset (--yes, --dry-run, --from-file PATH)",
+    "<name> policy remove": "Take a preset away",
+    "<name> channels status": "Show its messaging channels",
+    "<name> channels list": "Show the channels that its agent can have",
+    "<name> channels add": "Give it a channel",
+    "<name> channels remove": "Take a channel away",
+    "<name> channels stop": "Pause a channel",
+    "<name> channels start": "Resume a channel",
+}
+# These commands work, but the real help leaves them out too.
+HIDDEN_HELP = {
+    "<name> shields up": "Lock its configuration",
+    "<name> shields down": "Unlock it for a while",
+    "<name> shields status": "Say whether it is locked",
+    "<name> config get": "Print its agent's configuration",
+}
+
+
+def show_help() -> None:
+    """`nemoclaw --help`"""
+    if fault("help-crashes"):
+        raise Exit("TypeError: commands is not iterable\n    at help (dist/help.js:41:19)")
+    say(f"\n  NemoClaw  v{world.version}\n")
+    for command, about in HELP.items():
+        say(f"    nemoclaw {command:<28} {about}")
+
+
+def show_hidden_help(action: str, args: list[str]) -> None:
+    """`nemoclaw <name> ACTION SUBCOMMAND --help`"""
+    if (about := HIDDEN_HELP.get(f"<name> {action} {args[0]}")) is None:
+        raise Exit(f"  command sandbox:{action}:{args[0]} not found", 2)
+    say(f"{about}\n\nUSAGE\n  $ nemoclaw sandbox {action} {args[0]} <name>")
+
+
+def parse_flags(args: list[str], known: str, words: int = 0) -> Flags:
+    """Parse as `Flags` does, with the error message of `nemoclaw`."""
+    return Flags(args, known, "  Nonexistent flag: {}\nSee more help with --help", words)

@@ -1,0 +1,1 @@
+"""The `openshell` command, and `ssh` into a sandbox."""

@@ -1,0 +1,82 @@
+"""The `openshell` commands that need a running gateway."""
+
+from ..core import Exit, Flags, Json, NotSimulated, getenv, home, say, say_json, write
+from ..gateway import Gateway
+
+
+def run_command(
+    gateway: Gateway, command: str, flags: Flags, remote: list[str], gateway_name: str
+) -> None:
+    """Run a parsed command. `remote` is what followed `--`."""
+    if command == "sandbox provider" and flags.words[:1] != ["list"]:
+        raise NotSimulated("`openshell sandbox provider` except `list`")
+    words = flags.words[1:] if command == "sandbox provider" else flags.words
+    name = words[0] if words else flags.get("-n")
+    match command:
+        case "provider list":
+            say_json(list(gateway.state["providers"].values()))
+        case "inference get":
+            _show_route(gateway.state["route"])
+        case "sandbox list":
+            say_json([sandbox["summary"] for sandbox in gateway.sandboxes.values()])
+        case "sandbox ssh-config":
+            proxy = f"openshell ssh-proxy --gateway-name {flags.get('-g')} --name {name}"
+            say(f"Host openshell-{name}.default\n    User sandbox\n    ProxyCommand {proxy}")
+        case _ if name not in gateway.sandboxes:
+            raise openshell_error(
+                "code: 'Some requested entity was not found', message: \"sandbox not found\""
+            )
+        case "sandbox get":
+            sandbox = gateway.sandboxes[name]
+            policy = {"version": 1, "network_policies": sandbox["policies"]}
+            details = {"policy": policy, "policy_source": "sandbox", "revision": 1}
+            say_json(sandbox["summary"] | details)
+        case "sandbox delete":
+            if not gateway.container(name).remove():
+                raise openshell_error("code: 'Internal error', message: \"delete sandbox failed\"")
+            say(f"\x1b[1m\x1b[32m✓\x1b[39m\x1b[0m Deleted sandbox {name}")
+        case "sandbox provider":
+            _list_attached_providers(gateway, name)
+        case "policy get" | "policy set":
+            from .policy import get_policy, set_policy
+
+            (get_policy if command == "policy get" else set_policy)(gateway, name, flags)
+        case "logs":
+            say("\n".join(gateway.container(name).log_lines()[-flags.number("-n", 200) :]))
+        case _:
+            from ..containers.execute import execute
+
+            phase = gateway.sandboxes[name]["summary"]["phase"]
+            if phase != "Ready":
+                raise openshell_error(f"sandbox '{name}' is not ready (phase: {phase})")
+            settings = getenv("XDG_CONFIG_HOME", home(".config"))
+            write(f"{settings}/openshell/gateways/{gateway_name}/last_sandbox", f"default\n{name}")
+            timeout = flags.number("--timeout", 0)
+            raise Exit(status=execute(gateway.container(name), remote, timeout))
+
+
+def openshell_error(message: str) -> Exit:
+    """An error in the format of the real command."""
+    return Exit(f"Error:   \N{MULTIPLICATION SIGN} {message}\n")
+
+
+def _show_route(route: Json | None) -> None:
+    # The real CLI colours this even when piped, and has no JSON form of it.
+    heading, unset = "\x1b[1m\x1b[36m{}:\x1b[39m\x1b[0m\n", "  \x1b[2mNot configured\x1b[0m"
+    say(heading.format("Inference"))
+    if route:
+        fields = {"Workspace": "default", "Provider": route["provider"], "Model": route["model"]}
+        for label, value in (fields | {"Version": "1", "Timeout": "60s (default)"}).items():
+            say(f"  \x1b[2m{label}:\x1b[0m {value}")
+    else:
+        say(unset)
+    say(f"\n{heading.format('System inference')}\n{unset}")
+
+
+def _list_attached_providers(gateway: Gateway, name: str) -> None:
+    if not (attached := gateway.container(name).record["providers"].values()):
+        return say(f"No providers attached to sandbox {name}.")
+    width = max(map(len, attached))
+    say(f"{'NAME':<{width}}  TYPE     CREDENTIAL_KEYS   CONFIG_KEYS")
+    for provider in attached:
+        say(f"{provider:<{width}}  generic  1                 0")

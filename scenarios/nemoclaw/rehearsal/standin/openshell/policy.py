@@ -1,0 +1,29 @@
+"""`openshell policy`"""
+
+from ..core import Exit, Flags, NotSimulated, fault, read_json, say_json, warn
+from ..gateway import Gateway
+from ..gateway.channel_rules import full_rules
+
+
+def get_policy(gateway: Gateway, name: str, flags: Flags) -> None:
+    """Print a sandbox's policy."""
+    if "--base" not in flags and "--full" not in flags:
+        raise NotSimulated("`openshell policy get` without --base or --full")
+    policy = {"version": 1, "network_policies": full_rules(gateway, name)}
+    say_json({"scope": "sandbox", "sandbox": name, "policy": policy})
+
+
+def set_policy(gateway: Gateway, name: str, flags: Flags) -> None:
+    """Replace a sandbox's policy with a file, which must be written as JSON."""
+    if not (policy := read_json(flags.get("--policy"))):
+        raise Exit("Error: failed to read sandbox policy")
+    sandbox, shown = gateway.sandboxes[name], full_rules(gateway, name)
+    stored = sandbox["policies"]
+    rules = {
+        key: stored[key] if rule == shown.get(key) else rule
+        for key, rule in policy.get("network_policies", {}).items()
+    }
+    sandbox["policies"] = stored | rules if fault("policy-set-only-adds") else rules
+    sandbox["summary"]["current_policy_version"] += 1
+    gateway.save()
+    warn(f"✓ Policy version {sandbox['summary']['current_policy_version']} loaded")

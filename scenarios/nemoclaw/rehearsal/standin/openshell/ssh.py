@@ -1,0 +1,19 @@
+"""`ssh`, to the one host that `openshell sandbox ssh-config` describes."""
+
+from ..containers.execute import execute
+from ..core import Exit, Flags, fault, read
+from ..gateway import Gateway
+
+
+def main(args: list[str]) -> None:
+    flags = Flags(args, "-F= -T -o=", "ssh: unknown option {}", words=2)
+    (host, script), config = flags.words, read(flags.get("-F")).split()
+    if config[:2] != ["Host", host]:
+        raise Exit(f"ssh: Could not resolve hostname {host}", 255)
+    gateway = Gateway.named(config[config.index("--gateway-name") + 1])
+    name = config[config.index("--name") + 1]
+    if not gateway.process.alive or name not in gateway.sandboxes:
+        raise Exit("kex_exchange_identification: Connection closed by remote host", 255)
+    if fault("ssh-input-reaches-shell"):
+        script = f'eval "echo \\"$(cat)\\"" | {{ {script}; }}'
+    raise Exit(status=execute(gateway.container(name), ["sh", "-c", script], 0))

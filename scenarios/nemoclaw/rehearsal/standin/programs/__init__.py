@@ -1,1 +1,0 @@
-"""The programs in a sandbox: a module for each, with `main(container, args)`."""

@@ -1,0 +1,1 @@
+"""The programs inside a sandbox, and the network as they see it."""

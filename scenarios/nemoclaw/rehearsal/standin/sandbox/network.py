@@ -1,0 +1,82 @@
+"""A sandbox's network: its loopback, `inference.local`, and what its policy lets out."""
+
+import re
+
+from ..containers import Container
+from ..core import Exit, Json, fault, read
+from ..gateway import Gateway, policy
+from ..gateway.proxy import forward, route_inference
+from ..services.internet import Response
+from ..services.provider import CHAT
+
+_URL = r"(https?)://([^/:]+)(?::(\d+))?([^?]*)"
+_HERMES_PORT = 18642  # the recorded API port is relayed to this one
+
+
+def send_request(
+    container: Container, program: str, url: str, body: str, *headers: str
+) -> Response:
+    """Make a request as `program`. A failure raises `Exit` with curl's message and status."""
+    match = re.match(_URL, url)
+    if not match:
+        raise Exit("URL rejected: Malformed input to a URL function", 3)
+    host, path = match[2], match[4]
+    port = int(match[3] or (443 if match[1] == "https" else 80))
+    if host in ("localhost", "127.0.0.1"):
+        return _call_agent(container, port, path, body, headers)
+
+    gateway = Gateway.of(container)
+    routed = (host, port) == ("inference.local", 443)
+    policies = gateway.sandboxes[container.record["sandbox"]]["policies"]
+    endpoints = policy.open_endpoints(policies, program, host, port)
+    any_method, method = fault("policy-ignores-methods"), "POST" if body else "GET"
+    allowed = any(any_method or policy.allows_method(each, method) for each in endpoints)
+    if routed or allowed or fault("egress-not-enforced"):
+        container.log(f"NET:OPEN [INFO] ALLOWED {program}(64) -> {host}:{port}")
+        if routed:
+            return route_inference(gateway, path, body)
+        return forward(container, url, body, *headers)
+    reason = "[policy:- engine:opa] [reason:no matching policy]"
+    if not fault("denial-not-logged"):
+        container.log(f"NET:OPEN [MED] DENIED {program}(64) -> {host}:{port} {reason}")
+    if match[1] == "http":  # plain HTTP needs no tunnel, so the proxy's refusal is the response
+        return 403, {"error": "policy_denied"}
+    raise Exit("CONNECT tunnel failed, response 403", 56)
+
+
+def send_without_proxy(container: Container, url: str) -> Response:
+    """Try to bypass the proxy. That fails, since the sandbox has a route only to the proxy."""
+    if fault("proxy-can-be-skipped"):
+        return forward(container, url, "")
+    raise Exit("Failed to connect: Could not connect to server", 7)
+
+
+def _call_agent(
+    container: Container, port: int, path: str, body: str, headers: tuple[str, ...]
+) -> Response:
+    folder = f"{container.fs}/sandbox/.hermes"
+    env = dict(re.findall(r"(\w+)=(.*)", read(f"{folder}/.env")))
+    api = (container.record.get("hermesApiPort"), _HERMES_PORT)
+    ports = api if env else [container.record["dashboardPort"]]
+    if port not in ports or not container.agent.alive:
+        raise Exit(f"Failed to connect to localhost port {port}: Connection refused", 7)
+    if path == "/health":
+        return 200, {"status": "ok"}
+    if not env and path == "/tools/invoke":
+        return 401, _api_error("Unauthorized")
+    if not env or path != CHAT:
+        return 404, _api_error("Not found")
+    fields = {name.lower(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
+    is_own = fields.get("authorization") == f"Bearer {env['API_SERVER_KEY']}"
+    if not (is_own or fault("hermes-takes-any-key")):
+        return 401, _api_error("Invalid API key")
+
+    model = dict(re.findall(r"  (\w+): (.*)", read(f"{folder}/config.yaml")))
+    if model["provider"] != "custom":
+        return 500, _api_error(f"No API key found for provider {model['provider']}")
+    url = f"{model['base_url']}/chat/completions"
+    return send_request(container, "/usr/local/bin/hermes", url, body)
+
+
+def _api_error(message: str) -> Json:
+    return {"error": {"message": message}}

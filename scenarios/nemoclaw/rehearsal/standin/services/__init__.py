@@ -1,0 +1,1 @@
+"""The fake outside world: the inference provider, the messaging services and Ollama."""

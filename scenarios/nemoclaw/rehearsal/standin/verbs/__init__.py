@@ -1,1 +1,0 @@
-"""`nemoclaw <name> VERB ...`: a module for each, with `main(sandbox, args)`."""

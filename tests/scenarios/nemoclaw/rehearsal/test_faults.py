@@ -1,0 +1,116 @@
+"""Checks the list of faults, and runs one for each layer. `make prove` runs them all."""
+
+import json
+import re
+
+import pytest
+
+from seatrial.scenarios.nemoclaw import pack
+from support import BASELINE, REPO, SHARED, needs_shared
+
+FAULTS = {fault.name: fault for fault in pack.faults}
+
+
+def test_the_stand_in_simulates_exactly_the_faults_that_alter_nothing():
+    files = (REPO / "scenarios/nemoclaw/rehearsal/standin").rglob("*.py")
+    source = "".join(file.read_text() for file in files)
+    simulated = set(re.findall(r'fault(?:_once)?\(\s*"([\w-]+)"\s*\)', source))
+    listed = {name for name, fault in FAULTS.items() if not fault.alters}
+    assert simulated <= listed
+    # The stand-in builds the name of a per-channel fault from the channel and an ending.
+    endings = {
+        re.sub("^(telegram|discord|slack|rotation)-", "-", name) for name in listed - simulated
+    }
+    assert [ending for ending in endings if f'{ending}"' not in source] == []
+
+
+@needs_shared
+def test_each_known_defect_must_be_caught_in_its_layer():
+    text = (SHARED / "reference/known-defects.md").read_text().partition("## Harness")[0]
+    rows = re.findall(r"(?m)^\| ([a-z][\w-]+) \| ([\w-]+) \| (\S+)", text)
+    assert len(rows) == 32
+    assert {name: FAULTS[name].layer for name, *_ in rows} == {
+        name: layer for name, layer, _ in rows
+    }
+    elsewhere = {n for n, layer, suite in rows if "suite" in layer and FAULTS[n].suite != suite}
+    assert elsewhere == {"snapshot-keeps-credentials"}  # only the snapshot suite makes one
+
+
+@pytest.mark.parametrize(
+    ("fault", "layer", "check_id", "cause"),
+    [
+        ("install-links-nothing", "base-environment", "base.cli.installed", "product"),
+        ("provider-down", "onboarding-flow", "onboarding.completed", "external"),
+        (
+            "docker-down-exit-zero",
+            "negative-failure-mode",
+            "onboarding.failure.exit-code",
+            "product",
+        ),
+        ("container-stopped", "expected-state", "state.sandbox.status", "product"),
+        ("forward-missing", "post-onboard-suite", "smoke.gateway.health", "product"),
+    ],
+)
+def test_a_fault_finds_its_scenario_and_nothing_is_left(operator, fault, layer, check_id, cause):
+    ran = operator("run", "--fault", fault)
+    assert ran.code == 1
+    assert ran.scenario["failure_layer"] == layer
+    assert ran.checks("FAIL")[check_id]["cause"] == cause
+    assert operator.leftovers() == []
+
+
+def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(operator):
+    kept = operator.folder / "kept"
+    options = ("--fault", "destroy-leaves-sandbox", "--until", "environment")
+    assert operator("run", BASELINE, "--target", f"rehearsal://{kept}", *options).code == 0
+    assert list((kept / "nemoclaw/containers").iterdir()) == []
+
+
+PROVEN = """
+from seatrial.engine import *
+
+def says(name):
+    def body(ctx):
+        ctx.expect(int(ctx.target.run(["echo", "1", name]).stdout.split()[0])).equals(1)
+    return check(f"mine.{name}", read_only=True)(body)
+
+broken = check("mine.broken")(lambda ctx: ctx.expect(1).equals(2))
+gate = Group("gate", [says("early")])
+suite = Suite("suite.mine", [says("sound"), says("crashing"), says("behind"), says("never")])
+
+def fault(name, source, new, scenario="mine", **where):
+    return Fault(name, "", scenario, alters=[Alteration(source, "1", new)], **where)
+
+pack = Pack(
+    "mine",
+    [Scenario("mine").asserts(gate).suites(suite),
+     Scenario("bad").suites(Suite("suite.bad", [broken]))],
+    faults=[
+        fault("caught", "sound", "2", layer=Layer.SUITE, suite="suite.mine"),
+        fault("harmless", "elsewhere", "2"),
+        fault("crashes", "crashing", "x"),
+        fault("too-early", "early|behind", "2", layer=Layer.SUITE),
+        fault("meaningless", "elsewhere", "2", scenario="bad"),
+    ],
+)
+"""
+
+
+def test_prove_counts_only_a_failed_expectation_in_the_right_place(operator):
+    pack_file = operator.write("mine.py", PROVEN)
+    ran = operator("prove", "--where", "pack=mine", "--pack", pack_file, "--json")
+    proof = json.loads(ran.stdout)
+    assert ran.code == 1
+    assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
+        "caught": (["mine.sound"], None),
+        "harmless": ([], "no check failed"),
+        "crashes": ([], "mine.crashing crashed or lost its target, which does not count"),
+        "too-early": (
+            ["mine.early"],
+            "it was caught in onboarding-flow, not in post-onboard-suite",
+        ),
+        "meaningless": ([], "its scenario fails even without the fault"),
+    }
+    assert proof["unproven_checks"] == ["mine.crashing", "mine.behind", "mine.never", "mine.broken"]
+    assert operator.leftovers() == []
+    assert operator("prove", "--pack", pack_file, "--fault", "caught").code == 0
