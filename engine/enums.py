@@ -22,6 +22,10 @@ class Verdict(StrEnum):
         return next((verdict for verdict in cls if verdict in present), cls.NOT_EXECUTED)
 
 
+JUDGED = (Verdict.PASS, Verdict.FAIL)
+"""The verdicts of a step that was actually tested."""
+
+
 class Cause(StrEnum):
     """What a failure is charged to."""
 

@@ -1,4 +1,4 @@
-"""A small checklist, and a tester who walks any."""
+"""A small checklist, and a tester who can perform any checklist."""
 
 import re
 from contextlib import closing
@@ -43,26 +43,28 @@ WORKBUDDY_ENVIRONMENT = {
 }
 
 
-def passing(task):
-    asked = task.instructions
+def passing(step):
+    asked = step.instructions
     noted = False if asked.question else None
     return StepAnswer(Verdict.PASS, " ".join(["Seen:", *asked.must_show]), noted=noted)
 
 
-def walked(request, name, environment, answers=None):
-    """The run of a walk in which every step passes, but for these. None leaves a step open."""
-    with closing(ChecklistSession(request.checklist_options, request.catalog.named(name))) as walk:
-        walk.record_environment(environment)
-        for task in walk.checklist.steps:
-            if answer := (answers or {}).get(task.id, passing(task)):
-                walk.answer(task, answer, "console")
-    return read_run(walk.folder)
+def perform_checklist(request, name, environment, answers=None):
+    """Perform a checklist. Steps pass unless `answers` says otherwise. None skips a step."""
+    with closing(
+        ChecklistSession(request.checklist_options, request.catalog.named(name))
+    ) as session:
+        session.record_environment(environment)
+        for step in session.checklist.steps:
+            if answer := (answers or {}).get(step.id, passing(step)):
+                session.answer(step, answer, "console")
+    return read_run(session.folder)
 
 
-def filled_in(form, sheet, environment):
-    """A blank form, as a tester leaves it for whom every step passed."""
-    for item in sheet.fields:
+def filled_in(form, checklist, environment):
+    """Fill in a blank form so that every step passes."""
+    for item in checklist.fields:
         form = form.replace(f"\n- {item.label}: \n", f"\n- {item.label}: {environment[item.key]}\n")
-    answers = (passing(task).observed for task in sheet.steps)
+    answers = (passing(step).observed for step in checklist.steps)
     form = re.sub(r"(?<=~text\n)", lambda _: next(answers), form)
     return form.replace("- Verdict: ", "- Verdict: PASS").replace("- Answer: ", "- Answer: no")

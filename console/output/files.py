@@ -7,11 +7,12 @@ from pathlib import Path
 from ...engine.enums import Json
 from ...engine.errors import UsageError
 from ...engine.files.atomic import STDOUT, replace_file
-from ...engine.files.own_files import is_replaceable
+from ...engine.files.own_files import is_replaceable, json_with
 from ...engine.journal.results import RunResult
-from ...engine.reports.dump import dump_document, write_dump
+from ...engine.reports.documents import dump_document
 from .terminal import Terminal
 
+_EARLIER_DUMP = json_with() + r'\s*"run_id": "[^"]*",\s*"faults": \['
 APPLIED_RUNS = "applied"
 """The subfolder for the runs of `apply`, which keeps them out of the tests' history."""
 
@@ -41,7 +42,8 @@ def write_file(path: Path, text: str, *, private: bool = False) -> None:
 def export_dump(path: Path, run: RunResult, folder: Path) -> None:
     """Write `--dump`. An empty `run` clears an earlier dump."""
     if path != STDOUT:
-        write_dump(path, run, folder)
+        require_earlier_output(path, _EARLIER_DUMP, "an earlier dump")
+        write_file(path, json.dumps(dump_document(run, folder), indent=1) + "\n")
     elif run.id:
         Terminal.stdout().json(dump_document(run, folder))
 

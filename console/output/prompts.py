@@ -6,7 +6,6 @@ from typing import BinaryIO, TypeVar
 
 from ...engine.authoring.checklist import Field
 from ...engine.checklists.answers import (
-    JUDGED,
     MAX_OBSERVATION,
     WHY_LABELS,
     InvalidAnswer,
@@ -16,7 +15,7 @@ from ...engine.checklists.answers import (
 )
 from ...engine.checklists.rendering import RenderedStep
 from ...engine.checklists.session import ChecklistSession
-from ...engine.enums import Verdict
+from ...engine.enums import JUDGED, Verdict
 from ...engine.errors import UsageError
 from ..views import checklist as view
 from .terminal import Terminal

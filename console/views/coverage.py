@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ...engine.enums import Json, Verdict
 from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, CoverageResult
 from ...engine.reports.coverage import NEVER, totals_table
-from ...engine.reports.gaps import domain_table, parity_tables
+from ...engine.reports.parity import domain_table, parity_tables
 from ...engine.reports.tables import Table, list_briefly
 from . import labels
 from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans

@@ -1,4 +1,4 @@
-"""What a tester may answer. The console, the prompts and an import are all held to this."""
+"""Validates a tester's answers, whether they come from the console, the prompts or a form."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from ..authoring.checklist import DATE, Field
-from ..enums import Cause, Verdict
+from ..enums import JUDGED, Cause, Verdict
 from ..errors import UsageError
 from ..outcome import Outcome
 from ..redaction.escaping import plain
@@ -14,11 +14,8 @@ from .rendering import RenderedStep
 from .scrubbing import has_address
 
 MAX_OBSERVATION = 20_000
-MAX_LINE = 500
-"""In characters."""
-
+_MAX_LINE = 500
 WHY_LABELS = {Verdict.BLOCKED: "What would unblock it", Verdict.NOT_EXECUTED: "Why not"}
-JUDGED = (Verdict.PASS, Verdict.FAIL)
 
 _VERDICTS = {
     **{verdict.casefold().replace("_", " "): verdict for verdict in Verdict},
@@ -29,16 +26,17 @@ _YES_OR_NO = {"yes": True, "y": True, "no": False, "n": False}
 
 
 class InvalidAnswer(UsageError):
-    """An answer or a value that cannot be recorded."""
+    """An answer or environment value that cannot be recorded. `part` names the faulty field."""
 
     def __init__(self, part: str, message: str) -> None:
         super().__init__(message)
         self.part = part
-        """The field of the `Answer`, or the key of the `Field`, that is to be put right."""
 
 
 @dataclass(frozen=True)
 class StepAnswer:
+    """A tester's answer to one step."""
+
     verdict: Verdict
     observed: str = ""
     why: str = ""
@@ -48,61 +46,53 @@ class StepAnswer:
 
 
 def read_verdict(text: str) -> Verdict:
-    """Only one whole verdict will do. Emphasis and letter case do not matter."""
-    if verdict := _VERDICTS.get(re.sub(r"[\s_-]+", " ", _bare(text))):
+    """Read exactly one verdict, ignoring emphasis and letter case."""
+    if verdict := _VERDICTS.get(re.sub(r"[\s_-]+", " ", _strip_markup(text))):
         return verdict
-    raise InvalidAnswer(
-        "verdict", "The verdict must be just one of PASS, FAIL, BLOCKED, NOT EXECUTED."
-    )
+    raise InvalidAnswer("verdict", "The verdict must be PASS, FAIL, BLOCKED or NOT EXECUTED.")
 
 
 def read_yes_or_no(text: str) -> bool:
-    if (found := _YES_OR_NO.get(_bare(text))) is None:
+    """Read the answer to a step's question."""
+    if (found := _YES_OR_NO.get(_strip_markup(text))) is None:
         raise InvalidAnswer("noted", "The answer to the question must be yes or no.")
     return found
 
 
-def check_answer(task: RenderedStep, answer: StepAnswer) -> None:
-    verdict, asked = answer.verdict, task.instructions
-    for part, text, limit in (
-        ("observed", answer.observed, MAX_OBSERVATION),
-        ("why", answer.why, MAX_LINE),
-    ):
-        if len(text) > limit:
-            raise InvalidAnswer(
-                part, f"That is over {limit:,} characters. Keep the part that matters."
-            )
-    if verdict in JUDGED and not _says_something(answer.observed):
-        raise InvalidAnswer("observed", f"A {verdict} needs what you observed.")
-    if verdict in JUDGED and _says_something(answer.why):
-        raise InvalidAnswer(
-            "why", f"A {verdict} cannot have a reason why it was blocked or not run."
-        )
-    if verdict is Verdict.BLOCKED and not _says_something(answer.why):
-        raise InvalidAnswer("why", "BLOCKED needs what would unblock it.")
-    if verdict is Verdict.NOT_EXECUTED and not _says_something(answer.why):
-        raise InvalidAnswer("why", "A step that was not executed needs the reason.")
+def check_answer(step: RenderedStep, answer: StepAnswer) -> None:
+    """Raise `InvalidAnswer` unless the answer has what its verdict and the step require."""
+    verdict, asked = answer.verdict, step.instructions
+    for part, limit in (("observed", MAX_OBSERVATION), ("why", _MAX_LINE)):
+        if len(getattr(answer, part)) > limit:
+            raise InvalidAnswer(part, f"That is over {limit:,} characters. Shorten it.")
+    if verdict not in JUDGED:
+        if not _has_words(answer.why):
+            needed = "what would unblock it" if verdict is Verdict.BLOCKED else "why it was not run"
+            raise InvalidAnswer("why", f"For {verdict}, say {needed}.")
+        return
+    if not _has_words(answer.observed):
+        raise InvalidAnswer("observed", f"For a {verdict}, say what you observed.")
+    if _has_words(answer.why):
+        raise InvalidAnswer("why", f"A {verdict} cannot have a reason for not running the step.")
     if verdict is Verdict.PASS:
-        seen = _squeezed(answer.observed)
-        if absent := [text for text in asked.must_show if _squeezed(text) not in seen]:
-            problem = f"A PASS must show {absent[0]}, and what you observed does not."
-            raise InvalidAnswer("observed", problem)
-        if present := [text for text in asked.must_lack if _squeezed(text) in seen]:
-            raise InvalidAnswer(
-                "observed", f"What you observed holds {present[0]}, so it is no PASS."
-            )
-    if verdict in JUDGED and asked.question and answer.noted is None:
-        raise InvalidAnswer("noted", "The question needs a yes or a no.")
+        seen = _normalise(answer.observed)
+        if absent := [text for text in asked.must_show if _normalise(text) not in seen]:
+            raise InvalidAnswer("observed", f"For a PASS, what you observed must show {absent[0]}.")
+        if shown := [text for text in asked.must_lack if _normalise(text) in seen]:
+            raise InvalidAnswer("observed", f"A PASS cannot show {shown[0]}, but this does.")
+    if asked.question and answer.noted is None:
+        raise InvalidAnswer("noted", "Answer the question with yes or no.")
 
 
-def outcome_of(task: RenderedStep, answer: StepAnswer) -> Outcome:
+def outcome_of(step: RenderedStep, answer: StepAnswer) -> Outcome:
+    """The outcome that an answer gives its step."""
     observed, why = answer.observed.strip(), " ".join(answer.why.split())
-    expected = task.instructions.look_for
+    expected = step.instructions.look_for
     match answer.verdict:
         case Verdict.PASS:
             return Outcome(Verdict.PASS, expected=expected, observed=observed)
         case Verdict.FAIL:
-            message = f"the tester saw that this does not hold: {task.title}"
+            message = f"the tester could not confirm this: {step.title}"
             return Outcome.failed(Cause.PRODUCT, message, expected, observed)
         case Verdict.BLOCKED:
             message = "The tester could not do this step."
@@ -111,9 +101,9 @@ def outcome_of(task: RenderedStep, answer: StepAnswer) -> Outcome:
             return Outcome(answer.verdict, why, reason="tester-skipped", observed=observed)
 
 
-def facts_of(task: RenderedStep, answer: StepAnswer) -> dict[str, str]:
-    """An empty value takes back what an earlier answer recorded."""
-    asked, passed = task.instructions, answer.verdict is Verdict.PASS
+def facts_of(step: RenderedStep, answer: StepAnswer) -> dict[str, str]:
+    """The facts that an answer records. An empty value removes the fact of an earlier answer."""
+    asked, passed = step.instructions, answer.verdict is Verdict.PASS
     facts = {key: value if passed else "" for key, value in asked.proves.items()}
     if asked.question:
         noted = "yes" if answer.noted else "no"
@@ -122,30 +112,31 @@ def facts_of(task: RenderedStep, answer: StepAnswer) -> dict[str, str]:
 
 
 def read_field(item: Field, given: Mapping[str, str]) -> str:
+    """Validate and normalise one field of the environment record."""
     value = " ".join(plain(given.get(item.key, "")).split())
 
     def refuse(problem: str) -> InvalidAnswer:
         return InvalidAnswer(item.key, f"{item.label} {problem}.")
 
-    if not _says_something(value):
+    if not _has_words(value):
         raise refuse("is needed")
-    if len(value) > MAX_LINE:
-        raise refuse(f"can have up to {MAX_LINE} characters")
+    if len(value) > _MAX_LINE:
+        raise refuse(f"can have up to {_MAX_LINE} characters")
     if item.choices:
         choices = {choice.casefold(): choice for choice in item.choices}
-        if _bare(value) not in choices:
+        if _strip_markup(value) not in choices:
             raise refuse(f"must be {' or '.join(item.choices)}")
-        return choices[_bare(value)]
+        return choices[_strip_markup(value)]
     if item.pattern and not re.fullmatch(item.pattern, value, re.IGNORECASE):
         raise refuse(f"must be {item.hint or item.pattern}")
     if item.described and has_address(value):
         raise refuse("must describe the endpoint, and not give its address")
-    if item is DATE and not _has_come(value):
-        raise refuse("must be written as YYYY-MM-DD, and not lie ahead")
+    if item is DATE and not _is_valid_date(value):
+        raise refuse("must be written as YYYY-MM-DD, and not be in the future")
     return value
 
 
-def _has_come(text: str) -> bool:
+def _is_valid_date(text: str) -> bool:
     try:
         day = date.fromisoformat(text)
     except ValueError:
@@ -153,13 +144,13 @@ def _has_come(text: str) -> bool:
     return text == str(day) and day <= date.today() + timedelta(days=1)  # in any time zone
 
 
-def _bare(text: str) -> str:
+def _strip_markup(text: str) -> str:
     return text.strip().strip("*_`").removesuffix(".").strip("*_` ").casefold()
 
 
-def _says_something(text: str) -> bool:
+def _has_words(text: str) -> bool:
     return any(character.isalnum() for character in plain(text))
 
 
-def _squeezed(text: str) -> str:
+def _normalise(text: str) -> str:
     return " ".join(plain(text).casefold().split())

@@ -1,12 +1,11 @@
-"""A checklist as the tester reads it, with the settings' words filled in."""
+"""A checklist as the tester reads it, with its `{{name}}` placeholders filled in."""
 
 import hashlib
 import json
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from ..authoring.checklist import (
     DATE,
@@ -22,20 +21,20 @@ from ..authoring.plan import Plan
 from ..errors import PlanError, UsageError, suggest
 from ..planning.catalog import Catalog, Entry
 from ..planning.compiler import compile_plan
+from ..planning.loader import calling_pack
 from ..redaction.escaping import plain
 
-T = TypeVar("T")
-Words = Mapping[str, str | Sequence[str]]
+_Words = Mapping[str, str | Sequence[str]]
 
 _WORD = re.compile(r"\{\{(\w+)\}\}")
 
 MATERIALS_LIST = ".materials"
-"""Beside a walk's `files`. It names those that seatrial wrote, as a tester may add others."""
+"""Lists what seatrial wrote into a session's `files` folder, where a tester may add others."""
 
 
 @dataclass(frozen=True)
 class RenderedStep:
-    """One step of a sheet."""
+    """One step of a rendered checklist."""
 
     number: int
     id: str
@@ -45,79 +44,72 @@ class RenderedStep:
 
 @dataclass(frozen=True, kw_only=True)
 class RenderedChecklist:
+    """A checklist scenario, rendered for one set of settings."""
+
     id: str
     description: str
     plan: Plan
-    checklist: Checklist
+    definition: Checklist
     materials: Materials
     steps: Sequence[RenderedStep]
     afterwards: str
     revision: str
-    """A digest of all that is asked. Answers to another revision are not answers to this one."""
+    """A digest of the instructions. Answers count only for the revision that they were given to."""
 
     @property
     def fields(self) -> list[Field]:
-        return [TESTER, DATE, *self.checklist.fields]
+        """The fields of the environment record."""
+        return [TESTER, DATE, *self.definition.fields]
 
     def gather_fields(self, settings: Settings) -> Mapping[str, str]:
-        gather = self.checklist.gather
-        return _from_pack(self.id, gather, settings) if gather else {}
+        """The values that the pack can find on this machine."""
+        with calling_pack(f"Preparing {self.id}"):
+            return self.definition.gather(settings) if self.definition.gather else {}
 
 
 def render_checklist(
     catalog: Catalog, entry: Entry, settings: Settings, folder: str
 ) -> RenderedChecklist:
-    """`folder` is where the tester will find the checklist's files."""
+    """Render a checklist whose files the tester will find in `folder`."""
     plan, checklist = compile_plan(catalog, [entry]), next(iter(entry.suites), None)
     if not isinstance(checklist, Checklist):
-        raise UsageError(f"{entry.id} is no checklist. Use `seatrial run {entry.id}`.")
-    prepare = checklist.prepare
-    materials = _from_pack(entry.id, prepare, settings) if prepare else Materials()
+        raise UsageError(f"{entry.id} is not a checklist. Use `seatrial run {entry.id}`.")
+    with calling_pack(f"Preparing {entry.id}"):
+        materials = checklist.prepare(settings) if checklist.prepare else Materials()
 
-    def words(folder: str) -> Words:
+    def words(folder: str) -> _Words:
         return {**materials.words, "folder": folder, "quoted_folder": shlex.quote(folder)}
 
-    def tasks(folder: str) -> list[RenderedStep]:
+    def steps(folder: str) -> list[RenderedStep]:
         return [
-            RenderedStep(planned.number, step.id, step.description, _filled(step, words(folder)))
+            RenderedStep(planned.number, step.id, step.description, _render(step, words(folder)))
             for planned in plan.scenarios[0].steps
             if isinstance(step := planned.step, ManualStep)
         ]
 
-    asked = [
-        repr(tasks("")).replace("RenderedStep(number=", "Task(number="),
-        [item.key for item in checklist.fields],
-        dict(materials.files),
-    ]
+    # Forms and journals store the digest, so this text must not change, class name included.
+    text = ", ".join(repr(step).replace("RenderedStep", "Task", 1) for step in steps(""))
+    asked = [f"[{text}]", [item.key for item in checklist.fields], dict(materials.files)]
     return RenderedChecklist(
         id=entry.id,
         description=entry.scenario.description or checklist.description,
         plan=plan,
-        checklist=checklist,
+        definition=checklist,
         materials=materials,
-        steps=tasks(folder),
+        steps=steps(folder),
         afterwards=_fill(checklist.id, checklist.afterwards, words(folder)),
         revision=hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12],
     )
 
 
-def _from_pack(scenario: str, function: Callable[[Settings], T], settings: Settings) -> T:
-    try:
-        return function(settings)
-    except UsageError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise PlanError(f"Preparing {scenario} crashed: {error!r}") from error
-
-
-def _filled(step: ManualStep, words: Words) -> Instructions:
+def _render(step: ManualStep, words: _Words) -> Instructions:
     given = step.instructions
 
     def fill(text: str) -> str:
         return _fill(step.id, text, words)
 
-    def each(texts: Sequence[str]) -> list[str]:
-        """A word that stands for a list, alone, gives each of its items."""
+    def fill_all(texts: Sequence[str]) -> list[str]:
+        """A text that is only the placeholder of a list becomes the items of that list."""
         found: list[str] = []
         for text in texts:
             value = words.get(whole[1], "") if (whole := _WORD.fullmatch(text)) else ""
@@ -129,13 +121,13 @@ def _filled(step: ManualStep, words: Words) -> Instructions:
         do=fill(given.do),
         look_for=fill(given.look_for),
         copy=fill(given.copy),
-        must_show=each(given.must_show),
-        must_lack=each(given.must_lack),
+        must_show=fill_all(given.must_show),
+        must_lack=fill_all(given.must_lack),
         question=given.question and replace(given.question, text=fill(given.question.text)),
     )
 
 
-def _fill(owner: str, text: str, words: Words) -> str:
+def _fill(owner: str, text: str, words: _Words) -> str:
     def value(found: re.Match[str]) -> str:
         if (word := words.get(found[1])) is None:
             hint = suggest(found[1], words)

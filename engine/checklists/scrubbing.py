@@ -1,6 +1,6 @@
-"""What pasted text loses, beyond what the redactor knows of.
+"""Hides private details in pasted text.
 
-It may come from another machine, whose home folder, keys and endpoints this shell has never seen.
+The text may come from another machine, whose home, keys and endpoints the redactor does not know.
 """
 
 import re
@@ -20,17 +20,17 @@ _ASSIGNED_SECRET = re.compile(
 
 
 def has_address(text: str) -> bool:
+    """Whether the text has a URL, a host and port, or an API path."""
     return any(form.search(text) for form in (_URL_HOST, _HOST_AND_PORT, _HOST_AND_PATH))
 
 
-def without_addresses(text: str) -> str:
+def without_personal_details(text: str) -> str:
+    """Hide assigned secrets, private hosts and home folders."""
+
     def hide(found: re.Match[str]) -> str:
         return found[0] if _PUBLIC.fullmatch(found[0]) else "[private-host]"
 
-    text = _HOST_AND_PORT.sub(hide, _URL_HOST.sub(hide, text))
-    return _HOST_AND_PATH.sub(lambda found: f"[private-host]/{found[0].partition('/')[2]}", text)
-
-
-def without_personal_details(text: str) -> str:
     text = _ASSIGNED_SECRET.sub(r"\1[redacted]", text)
-    return _HOME.sub("~", without_addresses(text))
+    text = _HOST_AND_PORT.sub(hide, _URL_HOST.sub(hide, text))
+    text = _HOST_AND_PATH.sub(lambda found: f"[private-host]/{found[0].partition('/')[2]}", text)
+    return _HOME.sub("~", text)

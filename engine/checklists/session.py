@@ -1,4 +1,4 @@
-"""One tester's way through one checklist. Its state is the run's journal, and nothing else."""
+"""One tester performing one checklist. The run's journal holds all of the state."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..authoring.checklist import DATE, REVISION, TESTER, Field, Settings
-from ..enums import RunStatus, Verdict
+from ..enums import Json, RunStatus, Verdict
 from ..errors import UsageError
 from ..execution.evidence import Evidence
 from ..files.atomic import replace_file
@@ -34,158 +34,154 @@ from .answers import (
 from .rendering import MATERIALS_LIST, RenderedStep, render_checklist
 from .scrubbing import without_personal_details
 
-TARGET = "by-hand"
-
 
 @dataclass(frozen=True)
 class ChecklistOptions:
-    """What every walk of one command or console has in common."""
+    """What all the sessions of one command or console share."""
 
     catalog: Catalog
     settings: Settings
     out: Path
     options: Sequence[str] = ()
-    """The command-line options with which a walk can be taken up again."""
+    """The command-line options with which a session can be resumed."""
 
 
 def sessions_of(history: RunHistory, scenario: str) -> list[PastRun]:
-    """Newest first."""
+    """The runs in which a tester performed this checklist, newest first."""
     return [run for run in history.runs if run.result.walked and scenario in run.result.scenarios]
 
 
 def unfinished_session(history: RunHistory, scenario: str) -> PastRun | None:
+    """The newest run of this checklist, if it can be resumed."""
     newest = next(iter(sessions_of(history, scenario)), None)
     return newest if newest and newest.result.status is not RunStatus.FINISHED else None
 
 
 class ChecklistSession:
-    """Nothing is written until the environment is recorded. Close it, to end or pause its run."""
+    """Records a tester's answers as a run.
 
-    def __init__(
-        self, checklist_options: ChecklistOptions, entry: Entry, folder: Path | None = None
-    ) -> None:
-        """With `folder`, that run goes on."""
-        self._desk, self.entry = checklist_options, entry
-        self.folder = (folder or checklist_options.out / "runs" / new_run_id()).resolve()
+    `record_environment` starts the run, and nothing is written before it. Each `answer` is saved
+    at once. `close` finishes or pauses the run, and a new session given its `folder` resumes it.
+    """
+
+    def __init__(self, options: ChecklistOptions, entry: Entry, folder: Path | None = None) -> None:
+        self._options, self.entry = options, entry
+        self.folder = (folder or options.out / "runs" / new_run_id()).resolve()
         self._files = self.folder / entry.id / "files"
-        self.checklist = render_checklist(
-            checklist_options.catalog, entry, checklist_options.settings, str(self._files)
-        )
-        variables = sorted(checklist_options.catalog.secret_names())
-        self._redactor = make_redactor(checklist_options.catalog, variables)
+        catalog = options.catalog
+        self.checklist = render_checklist(catalog, entry, options.settings, str(self._files))
+        self._redactor = make_redactor(catalog, sorted(catalog.secret_names()))
         self._journal: Journal | None = None
         self.result = RunResult()
         if folder:
-            self._take_up()
+            self._resume()
 
     @property
     def scenario(self) -> ScenarioResult | None:
-        return self.result.scenarios.get(self.checklist.id)
+        """None until the run has started."""
+        return self.result.scenarios.get(self.entry.id)
 
     @property
     def environment(self) -> dict[str, str]:
-        """Empty until it has been recorded."""
+        """The environment record. Empty until the run has started."""
         build = self.scenario.build if self.scenario else {}
-        return {
-            item.key: str(build[item.key]) for item in self.checklist.fields if item.key in build
-        }
+        return {f.key: str(build[f.key]) for f in self.checklist.fields if f.key in build}
 
-    def result_of(self, task: RenderedStep) -> StepResult | None:
-        return self.scenario and self.scenario.steps[task.number]
+    def result_of(self, step: RenderedStep) -> StepResult | None:
+        """A step's result so far."""
+        return self.scenario and self.scenario.steps[step.number]
 
     @property
     def unanswered_steps(self) -> list[RenderedStep]:
-        return [
-            t for t in self.checklist.steps if not ((step := self.result_of(t)) and step.answers)
-        ]
+        """The steps that have no answer yet."""
+        return [s for s in self.checklist.steps if not ((r := self.result_of(s)) and r.answers)]
 
     @property
     def verdict_so_far(self) -> Verdict:
+        """The worst verdict of the steps, whether or not the run has finished."""
         return Verdict.of(step.verdict for step in (self.scenario.checks if self.scenario else ()))
 
     def suggest_environment(self, history: RunHistory) -> dict[str, str]:
-        """Values to confirm: this machine's, and else those of the pack's last checklist."""
+        """Values to confirm: those found on this machine, or else the pack's last ones."""
         if self.environment:
             return self.environment
-        earlier = (
-            {key: str(value) for key, value in scenario.build.items()}
+        builds = (
+            scenario.build
             for run in history.runs
             for scenario in run.result.scenarios.values()
-            if run.result.walked and scenario.build
-            if scenario.plan["pack"] == self.entry.pack.name
+            if run.result.walked and scenario.plan["pack"] == self.entry.pack.name
         )
-        last = next(earlier, dict[str, str]())
-        found = {**self.checklist.gather_fields(self._desk.settings), DATE.key: str(date.today())}
-        return {f.key: found.get(f.key) or last.get(f.key, "") for f in self.checklist.fields}
+        last = next(filter(None, builds), Json())
+        found = {**self.checklist.gather_fields(self._options.settings), DATE.key: date.today()}
+        return {f.key: str(found.get(f.key) or last.get(f.key, "")) for f in self.checklist.fields}
 
     def read_field(self, item: Field, given: Mapping[str, str]) -> str:
-        """The value as it would be recorded. Raises `Refused`."""
+        """The value as it would be recorded. Raises `InvalidAnswer`."""
         value = read_field(item, given)
-        if item is TESTER and self._private(value) != value:
+        if item is TESTER and self._redact(value) != value:
             problem = "Reports hide account names and addresses. Give the name to be shown."
             raise InvalidAnswer(item.key, problem)
-        return self._private(value)
+        return self._redact(value)
 
     def record_environment(self, given: Mapping[str, str]) -> None:
-        """The first time, this begins the run. Later, each change is noted in its reports."""
-        sheet, before = self.checklist, self.environment
-        values = {item.key: self.read_field(item, given) for item in sheet.fields}
+        """Start the run. Later calls correct the record, and the reports note each change."""
+        checklist, before = self.checklist, self.environment
+        values = {item.key: self.read_field(item, given) for item in checklist.fields}
         if values == before:
             return
-        answered = len(sheet.steps) - len(self.unanswered_steps)
+        answered = len(checklist.steps) - len(self.unanswered_steps)
         changes = [
             events.Remarked(
-                scenario=sheet.id,
+                scenario=checklist.id,
                 text=f"{item.label} was changed from {before[item.key]} to {values[item.key]}, "
-                f"after {answered} of the {len(sheet.steps)} steps had been answered.",
+                f"after {answered} of the {len(checklist.steps)} steps had been answered.",
             )
-            for item in sheet.fields
+            for item in checklist.fields
             if answered and before[item.key] != values[item.key]
         ]
-        build = {**sheet.materials.build, **values, REVISION: sheet.revision}
-        self._record(*changes, events.BuildRecorded(scenario=sheet.id, build=build))
+        build = {**checklist.materials.build, **values, REVISION: checklist.revision}
+        self._record(*changes, events.BuildRecorded(scenario=checklist.id, build=build))
 
-    def answer(self, task: RenderedStep, answer: StepAnswer, via: str) -> None:
-        """It is on disk when this returns. `via` says how it was given."""
-        check_answer(task, answer)
+    def answer(self, step: RenderedStep, answer: StepAnswer, via: str) -> None:
+        """Validate an answer and save it to disk. `via` says how it was given."""
+        check_answer(step, answer)
         assert self.environment, "the environment comes first"
-        answer = replace(
-            answer, observed=self._private(answer.observed), why=self._private(answer.why)
-        )
+        observed, why = map(self._redact, (answer.observed, answer.why))
+        answer = replace(answer, observed=observed, why=why)
         tester = self.environment[TESTER.key]
         self._record(
             events.Answered(
-                scenario=self.checklist.id,
-                number=task.number,
+                scenario=self.entry.id,
+                number=step.number,
                 tester=tester,
                 via=via,
-                facts=facts_of(task, answer),
-                evidence=self._write_evidence(task, answer, f"{tester}, by {via}"),
-                **vars(outcome_of(task, answer)),
+                facts=facts_of(step, answer),
+                evidence=self._write_evidence(step, answer, f"{tester}, by {via}"),
+                **vars(outcome_of(step, answer)),
             )
         )
 
     def close(self) -> None:
-        """Finishes the run if every step has an answer, and pauses it if not."""
+        """Finish the run if every step has an answer, and otherwise pause it."""
         try:
             if self._journal and self.result.status is RunStatus.UNFINISHED:
                 if self.unanswered_steps:
                     self._record(events.RunFinished(status=RunStatus.PAUSED))
                 else:
-                    ended = events.ScenarioFinished(scenario=self.checklist.id)
+                    ended = events.ScenarioFinished(scenario=self.entry.id)
                     self._record(ended, events.RunFinished(status=RunStatus.FINISHED))
         finally:
-            self._let_go()
+            self._release()
 
-    def _private(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         return without_personal_details(self._redactor.redact(text))
 
-    def _write_evidence(self, task: RenderedStep, answer: StepAnswer, who: str) -> list[str]:
-        """The journal clips a long observation, and does not hold the instructions."""
-        step, asked = self.result_of(task), task.instructions
-        earlier = len(step.answers) if step else 0
-        name = f"{self.checklist.id}/evidence/{task.number:02}-{task.id}.{earlier + 1}.log"
-        evidence = Evidence(self._opened(), name, "w")
+    def _write_evidence(self, step: RenderedStep, answer: StepAnswer, who: str) -> list[str]:
+        """Save the instructions and the whole observation, which the journal does not keep."""
+        result, asked = self.result_of(step), step.instructions
+        earlier = len(result.answers) if result else 0
+        name = f"{self.entry.id}/evidence/{step.number:02}-{step.id}.{earlier + 1}.log"
+        evidence = Evidence(self._open_journal(), name, "w")
         evidence.note(f"{'Corrected to' if earlier else 'Answered'} {answer.verdict} ({who})")
         for title, text in (
             ("Do", asked.do),
@@ -193,7 +189,7 @@ class ChecklistSession:
             ("Look for", asked.look_for),
             ("Observed", answer.observed),
             (WHY_LABELS.get(answer.verdict, ""), answer.why),
-            *facts_of(task, answer).items(),
+            *facts_of(step, answer).items(),
         ):
             if text.strip():
                 evidence.note(f"{title}:", "\n".join(f"  | {row}" for row in text.splitlines()))
@@ -201,56 +197,53 @@ class ChecklistSession:
         return evidence.paths
 
     def _record(self, *new: events.Event) -> None:
-        journal, first = self._opened(), not self.result.id
-        for event in (*self._lead_in(), *new):
+        journal, first = self._open_journal(), not self.result.id
+        for event in (*self._opening_events(), *new):
             journal.append(event)
-        if (error := journal.write_error or self._sync()) is not None:
-            # The fold in memory is now ahead of the disk, and the disk is the record.
-            self._let_go()
+        try:
+            if journal.write_error:
+                raise journal.write_error
+            with (self.folder / FILE_NAME).open("rb") as file:
+                os.fsync(file.fileno())  # a power cut must not lose a tester's work
+        except OSError as error:
+            # The result in memory is now ahead of the journal, so read it again.
+            self._release()
             self.result = RunResult() if first else read_run(self.folder)
-            raise UsageError(f"This was not saved in {self.folder}: {error.strerror}.")
+            raise UsageError(f"This was not saved in {self.folder}: {error.strerror}.") from None
         write_reports(journal, newest=first or is_newest(journal))
         if error := journal.write_error:
             journal.write_error = None
             raise UsageError(f"This was saved, but its reports were not: {error.strerror}.")
 
-    def _lead_in(self) -> list[events.Event]:
+    def _opening_events(self) -> list[events.Event]:
         if self.result.id:
             return [] if self.result.status is RunStatus.UNFINISHED else [events.RunResumed()]
         [scenario] = self.checklist.plan.scenarios
         started = events.RunStarted(
             run_id=self.folder.name,
             seatrial=version("seatrial"),
-            target=TARGET,
+            target="by-hand",
             faults=[],
-            options=list(self._desk.options),
+            options=list(self._options.options),
             tiers={scenario.id: scenario.tier},
             plan=self.checklist.plan.document(),
             walked=True,
         )
         return [started, events.ScenarioStarted(scenario=scenario.id)]
 
-    def _sync(self) -> OSError | None:
-        """Unlike a run's, a tester's work cannot be done again for free after a power cut."""
-        try:
-            with (self.folder / FILE_NAME).open("rb") as file:
-                os.fsync(file.fileno())
-        except OSError as error:
-            return error
-
-    def _take_up(self) -> None:
-        run, sheet = read_run(self.folder), self.checklist
-        if not run.walked or sheet.id not in run.scenarios:
-            raise UsageError(f"The run {run.id} is no walk of {sheet.id}.")
-        if run.scenarios[sheet.id].build.get(REVISION, sheet.revision) != sheet.revision:
+    def _resume(self) -> None:
+        run, name, revision = read_run(self.folder), self.entry.id, self.checklist.revision
+        if not run.walked or name not in run.scenarios:
+            raise UsageError(f"The run {run.id} is not a run of the checklist {name}.")
+        if run.scenarios[name].build.get(REVISION, revision) != revision:
             raise UsageError(
                 f"The checklist, or a setting that it uses, has changed since the run {run.id} "
-                "began, so that run cannot go on. Put it back, or start a new run (--new)."
+                "started, so it cannot be resumed. Undo the change, or start a new run (--new)."
             )
-        self._opened()
+        self._open_journal()
 
-    def _opened(self) -> Journal:
-        """It holds the journal's lock, so that one run has one tester at a time."""
+    def _open_journal(self) -> Journal:
+        """Open and lock the journal, so that a run has one tester at a time."""
         if self._journal:
             return self._journal
         reader = JournalReader(self.folder)
@@ -258,15 +251,14 @@ class ChecklistSession:
             if (self.folder / FILE_NAME).exists() and reader.catch_up() and reader.alive:
                 raise UsageError(f"The run {self.folder.name} is open elsewhere. Close it there.")
             if not self.folder.exists():
-                create_run_folder(self._desk.out, self.folder.name)
+                create_run_folder(self._options.out, self.folder.name)
             self._files.parent.mkdir(parents=True, exist_ok=True)
-            for name, text in self.checklist.materials.files.items():
-                (self._files / name).parent.mkdir(parents=True, exist_ok=True)
-                (self._files / name).unlink(missing_ok=True)  # it may have become a link
-                (self._files / name).write_text(text, encoding="utf-8")
-            replace_file(
-                self._files.with_name(MATERIALS_LIST), "\n".join(self.checklist.materials.files)
-            )
+            files = self.checklist.materials.files
+            for name, text in files.items():
+                (path := self._files / name).parent.mkdir(parents=True, exist_ok=True)
+                path.unlink(missing_ok=True)  # it may have become a link
+                path.write_text(text, encoding="utf-8")
+            replace_file(self._files.with_name(MATERIALS_LIST), "\n".join(files))
             self._journal = Journal(self.folder, self._redactor)
         except OSError as error:
             place = error.filename or self.folder
@@ -275,7 +267,7 @@ class ChecklistSession:
         self.result = self._journal.result = reader.result
         return self._journal
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         if self._journal:
             self._journal.close()
             self._journal = None

@@ -1,4 +1,4 @@
-"""Reads runs from their journals: finished ones, and ones that are still going."""
+"""Finds and reads the runs in an output folder, finished or not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,23 +13,22 @@ from ..journal.run_order import order_of, order_of_results
 from ..journal.writer import FILE_NAME
 
 MAX_RUNS = 200
-"""How many of the newest runs a history reads."""
 
 
 def run_folders(out: Path) -> list[Path]:
-    """Newest first."""
+    """The folders of the runs in `out`, newest first."""
     folders = (journal.parent for journal in out.glob(f"runs/*/{FILE_NAME}"))
     return sorted(folders, key=lambda folder: (order_of(folder), folder.name), reverse=True)
 
 
 def run_id_of(text: str) -> str:
-    """The ID of the run that an ID or a run's folder means."""
+    """The run ID in an argument, which is either an ID or a run's folder."""
     folder = user_path(text)
     return folder.resolve().name if folder.is_dir() else text
 
 
 def find_run(name: str, path: Path, out: Path) -> Path:
-    """The run that an ID, a run's folder or journal, or an output folder's newest run means."""
+    """The folder of a run, given its ID, folder or journal, or an output folder for the newest."""
     for folder in (path, path.parent if path.name == FILE_NAME else path, out / "runs" / name):
         if (folder / FILE_NAME).is_file():
             return folder
@@ -42,6 +41,8 @@ def find_run(name: str, path: Path, out: Path) -> Path:
 
 @dataclass(frozen=True)
 class PastRun:
+    """A run as it was read from its folder."""
+
     folder: Path
     result: RunResult
     going: bool = False
@@ -53,17 +54,21 @@ class PastRun:
 
 @dataclass(frozen=True)
 class LastResult:
+    """The newest result of one scenario."""
+
     run: RunResult
     scenario: ScenarioResult
     verdict: Verdict
 
     @property
     def altered(self) -> bool:
-        """It ran with a fault, or not as the scenario stands, so the verdict says less."""
+        """Whether a fault or an option changed the scenario, so that the verdict proves less."""
         return bool(self.run.faults or self.scenario.plan.get("altered"))
 
 
 class RunHistory:
+    """A snapshot of the last `MAX_RUNS` runs, newest first. Call `read` again to refresh it."""
+
     def __init__(self, runs: list[PastRun]) -> None:
         self.runs = runs
         self.last: dict[str, LastResult] = {}
@@ -72,7 +77,7 @@ class RunHistory:
             for scenario in run.result.scenarios.values():
                 if scenario.finished is None and run.going:
                     continue
-                # Nobody was there to answer, so it says nothing new of a checklist.
+                # A checklist that ran without a tester must not hide an earlier result.
                 unattended = not run.result.walked and any(c.manual for c in scenario.checks)
                 if unattended and scenario.id in self.last and not scenario.failures:
                     continue
@@ -82,34 +87,32 @@ class RunHistory:
 
     @classmethod
     def read(cls, out: Path, earlier: "RunHistory | None" = None) -> "RunHistory":
-        """Runs that had finished by the earlier reading are not read again, but for checklists."""
-        known = {
+        """Read `out`. Finished runs are taken from `earlier`, but a checklist can still change."""
+        cache = {
             run.folder: run
             for run in (earlier.runs if earlier else ())
             if run.result.status is RunStatus.FINISHED and not run.result.walked
         }
-        runs = read_runs(run_folders(out)[:MAX_RUNS], known)
-        return cls(
-            sorted(
-                runs, key=lambda run: order_of_results(run.folder, run.result.started), reverse=True
-            )
-        )
+        found = (cache.get(folder) or _read(folder) for folder in run_folders(out)[:MAX_RUNS])
+        runs = list(filter(None, found))
+        runs.sort(key=lambda run: order_of_results(run.folder, run.result.started), reverse=True)
+        return cls(runs)
 
     def estimate(self, scenario: str, tier: Tier) -> float | None:
-        """How long its last pass at that tier took."""
+        """The seconds that the scenario's last pass at that tier took."""
         return self._seconds.get((scenario, tier))
 
 
-def read_runs(folders: list[Path], known: dict[Path, PastRun] | None = None) -> Iterator[PastRun]:
-    for folder in folders:
-        if known and folder in known:
-            yield known[folder]
-            continue
-        reader = JournalReader(folder)
-        try:
-            reader.catch_up()
-        except InputError as error:
-            yield PastRun(folder, RunResult(), damage=str(error))
-        else:
-            if reader.result.id:
-                yield PastRun(folder, reader.result, reader.going, alive=reader.alive)
+def read_runs(folders: list[Path]) -> Iterator[PastRun]:
+    """Read the runs one by one, skipping empty journals."""
+    return filter(None, map(_read, folders))
+
+
+def _read(folder: Path) -> PastRun | None:
+    reader = JournalReader(folder)
+    try:
+        reader.catch_up()
+    except InputError as error:
+        return PastRun(folder, RunResult(), damage=str(error))
+    run = PastRun(folder, reader.result, reader.going, alive=reader.alive)
+    return run if run.result.id else None

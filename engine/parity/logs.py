@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ..enums import Verdict
 from ..shell_scripts.markers import Marker
@@ -14,43 +13,40 @@ _DETAIL = " — "
 """Some scripts print this and a detail after the message."""
 
 
-@dataclass(frozen=True)
-class LogMatches:
-    verdicts: dict[str, Verdict]
-    """By message. One that the log does not settle is absent."""
-    strays: list[Marker]
-    """Failures that fit no message."""
+def match_messages(
+    messages: Sequence[str], markers: Sequence[Marker]
+) -> tuple[dict[str, Verdict], list[str]]:
+    """The verdict of each message that the log decides, and the failures that match no message.
 
-
-def find_messages(messages: Sequence[str], markers: Sequence[Marker]) -> LogMatches:
-    """A line belongs to the message that spells out the most of it."""
+    A line that matches several messages belongs to the one with the most literal text.
+    """
     patterns = {message: list(_literal_parts(message)) for message in messages}
     weights = {message: sum(map(len, parts)) for message, parts in patterns.items()}
-    telling = [m for m, parts in patterns.items() if re.search(r"[^\W_]{2}", " ".join(parts))]
+    specific = [m for m, parts in patterns.items() if re.search(r"[^\W_]{2}", " ".join(parts))]
     owners: dict[str, tuple[str, ...]] = {}
     seen: dict[tuple[str, ...], list[Verdict]] = defaultdict(list)
-    strays: list[Marker] = []
+    unmatched: list[str] = []
     for marker in markers:
         if marker.text not in owners:
             forms = {marker.text, marker.text.partition(_DETAIL)[0]}
-            fitting = [m for m in telling if any(_fits(patterns[m], form) for form in forms)]
-            best = max((weights[message] for message in fitting), default=0)
-            owners[marker.text] = tuple(m for m in fitting if weights[m] == best)
+            matching = [m for m in specific if any(_matches(patterns[m], form) for form in forms)]
+            best = max((weights[message] for message in matching), default=0)
+            owners[marker.text] = tuple(m for m in matching if weights[m] == best)
         if owners[marker.text]:
             seen[owners[marker.text]].append(marker.verdict)
         elif marker.verdict is Verdict.FAIL:
-            strays.append(marker)
+            unmatched.append(marker.text)
     verdicts: dict[str, Verdict] = {}
     for tied, found in seen.items():
-        # Messages that differ only in a variable need a line each, or nobody knows which passed.
+        # Messages that differ only in a variable pass only if there is a line for each.
         if Verdict.FAIL in found or found.count(Verdict.PASS) >= len(tied):
             for message in tied:
                 verdicts[message] = Verdict.of([*found, verdicts.get(message, Verdict.PASS)])
-    return LogMatches(verdicts, strays)
+    return verdicts, unmatched
 
 
 def _literal_parts(message: str) -> Iterator[str]:
-    """What stands between its variables. One that is never closed takes the rest."""
+    """The text between a message's variables. An unclosed variable runs to the end."""
     at = 0
     while found := _VARIABLE.search(message, at):
         yield message[at : found.start()]
@@ -61,7 +57,7 @@ def _literal_parts(message: str) -> Iterator[str]:
     yield message[at:]
 
 
-def _fits(parts: list[str], text: str) -> bool:
+def _matches(parts: list[str], text: str) -> bool:
     if len(parts) == 1:
         return text == parts[0]
     first, *middle, last = parts

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from ..authoring.faults import Fault
-from ..authoring.pack import Pack, Secret, Setting
+from ..authoring.pack import Pack, Secret
 from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from ..authoring.scenario import Scenario
 from ..authoring.steps import Step
@@ -20,8 +20,9 @@ from ..journal.writer import FILE_NAME
 from .loader import is_installed_pack_imported, load_installed_packs, load_pack_files
 
 P = TypeVar("P", bound=Part)
+T = TypeVar("T")
 
-NOUNS: dict[type[Part], str] = {
+_NOUNS: dict[type[Part], str] = {
     Base: "base",
     Onboarding: "onboarding profile",
     ExpectedState: "expected state",
@@ -32,7 +33,7 @@ NOUNS: dict[type[Part], str] = {
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A scenario whose references have been followed."""
+    """A scenario in the catalog, with its references to parts resolved."""
 
     pack: Pack
     scenario: Scenario
@@ -42,7 +43,7 @@ class Entry:
     groups: tuple[Group, ...]
     suites: tuple[Suite, ...]
     can_be_rehearsed: bool = False
-    """The packs that define its base and its onboarding have stand-ins, or else its own has."""
+    """Whether the packs of its base and onboarding, or else its own pack, have a stand-in."""
 
     @property
     def id(self) -> str:
@@ -50,16 +51,17 @@ class Entry:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Its ID and aliases."""
         return (self.id, *self.scenario.aliases)
 
     @property
     def manual(self) -> bool:
-        """It is a checklist, which only a tester can pass."""
+        """Whether it is a checklist."""
         return any(suite.manual for suite in self.suites)
 
     @property
     def steps(self) -> list[Step]:
-        """Those of its parts that a whole run takes, without compiling a plan."""
+        """The steps of a full run. This is quicker than compiling a plan."""
         failure = self.state and self.state.failure
         parts = [part for part in (self.base, self.onboarding) if part]
         flow = self.onboarding.actions if self.onboarding else ()
@@ -74,6 +76,7 @@ class Entry:
 
     @property
     def axes(self) -> dict[str, str]:
+        """The axes of its base and its onboarding, and then its own."""
         return {
             **(self.base.axes if self.base else {}),
             **(self.onboarding.axes if self.onboarding else {}),
@@ -82,10 +85,12 @@ class Entry:
 
 
 class Catalog:
-    """The loaded packs, with their scenarios, parts, faults and settings."""
+    """The loaded packs, with their scenarios, parts, faults and settings.
+
+    A command loads it once. A worker that is not forked calls `load` to get its own copy.
+    """
 
     def __init__(self, packs: Sequence[Pack], load: Callable[[], "Catalog"] | None = None) -> None:
-        """`load` makes the same catalog again in a worker that is not forked."""
         self._load = load
         self.packs = _by_name("packs", ((pack.name, pack) for pack in packs))
         self._parts: dict[str, dict[Part, Pack]] = defaultdict(dict)
@@ -100,30 +105,34 @@ class Catalog:
             "scenarios",
             ((name.casefold(), entry) for entry in self.entries for name in entry.names),
         )
-        self.cleanups: dict[str, Step] = _by_name(
+        self.cleanups = _by_name(
             "cleanup handlers", ((step.id, step) for pack in packs for step in pack.cleanups)
         )
-        self.faults: dict[str, Fault] = _by_name(
+        self.faults = _by_name(
             "faults", ((fault.name, fault) for pack in packs for fault in pack.faults)
         )
-        self.settings: list[Setting] = [setting for pack in packs for setting in pack.settings]
+        self.settings = [setting for pack in packs for setting in pack.settings]
+        self.declared_secrets: dict[str, Secret] = {}
+        for secret in (secret for pack in packs for secret in pack.secrets):
+            for name in (secret.name, *secret.aliases):
+                self.declared_secrets.setdefault(name, secret)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._load, ()
 
-    def has_stand_in(self, part: Part, usual: Pack) -> bool:
-        """Whether the pack that defines this part, or else the `usual` one, has a stand-in."""
-        pack = self._owners.get(part, usual)
+    def has_stand_in(self, part: Part, default: Pack) -> bool:
+        """Whether the pack that defines this part, or else `default`, has a stand-in."""
+        pack = self._owners.get(part, default)
         return pack.rehearsed and pack.rehearsal is not None
 
-    def part(self, kind: type[P], reference: P | str, pack: Pack, asker: str) -> P:
-        """The part that `asker` means. A pack's own parts come before those of other packs."""
-        noun = NOUNS[kind]
+    def part(self, kind: type[P], reference: P | str, pack: Pack, referrer: str) -> P:
+        """Resolve a reference, preferring the parts of `pack`. Errors name the `referrer`."""
+        noun = _NOUNS[kind]
         if isinstance(reference, kind):
             return reference
         if not isinstance(reference, str):
             raise PlanError(
-                f"{asker} was given a {type(reference).__name__} as its {noun}. "
+                f"{referrer} was given a {type(reference).__name__} as its {noun}. "
                 f"Give a {kind.__name__}(...) or the ID of one."
             )
         name = reference.casefold()
@@ -133,11 +142,11 @@ class Catalog:
         if not found:
             known = (part.id for part in self._owners if isinstance(part, kind))
             raise PlanError(
-                f"{asker} names the {noun} {reference!r}, which no loaded pack defines. "
+                f"{referrer} names the {noun} {reference!r}, which no loaded pack defines. "
                 f"{suggest(reference, known)} To add one, list it in Pack(parts=...)."
             )
         if len(found) > 1:
-            raise PlanError(f"{asker} names the {noun} {reference!r}, which two parts are called.")
+            raise PlanError(f"{referrer} names the {noun} {reference!r}, but two have that name.")
         return found[0]
 
     def named(self, name: str) -> Entry | None:
@@ -149,90 +158,91 @@ class Catalog:
         return self.by_name.get(folded)
 
     def packs_of(self, entry: Entry, extra: Iterable[Part] = ()) -> list[Pack]:
+        """The scenario's own pack, then the packs whose parts it uses."""
         parts = (entry.base, entry.onboarding, entry.state, *entry.groups, *extra)
         owners = (self._owners.get(part, entry.pack) for part in parts if part)
         return list(dict.fromkeys([entry.pack, *owners]))
 
     def parts(self) -> list[Part]:
+        """Every part of every pack."""
         return list(self._owners)
 
     def suites_for(self, entries: Iterable[Entry]) -> list[Suite]:
-        """The suites of every pack that these scenarios draw on."""
+        """The suites of every pack that these scenarios use."""
         packs = {pack for entry in entries for pack in self.packs_of(entry, entry.suites)}
         return [p for p, owner in self._owners.items() if isinstance(p, Suite) and owner in packs]
 
     def secret(self, name: str) -> Secret:
-        declared = (secret for pack in self.packs.values() for secret in pack.secrets)
-        return next((s for s in declared if name in (s.name, *s.aliases)), Secret(name))
+        """The declaration of a secret by its name or alias, or else a default one."""
+        return self.declared_secrets.get(name) or Secret(name)
 
     def secret_names(self) -> set[str]:
-        declared = [secret for pack in self.packs.values() for secret in pack.secrets]
+        """The name of every secret that a pack declares or uses."""
         return {
-            *(name for secret in declared for name in (secret.name, *secret.aliases)),
+            *self.declared_secrets,
             *(name for entry in self.entries for name in entry.scenario.secret_names),
             *(n for p in self._owners if isinstance(p, Base | Onboarding) for n in p.secrets),
         }
 
     def fault(self, name: str) -> Fault:
+        """The fault with this name. Raises `UsageError` if there is none."""
         if name not in self.faults:
             raise UsageError(f"There is no fault {name!r}. {suggest(name, self.faults)}")
         return self.faults[name]
 
     def is_rehearsed(self, fault: Fault) -> bool:
-        """Whether the fault is shown in a rehearsal, and not on a real target."""
+        """Whether the fault is injected into a stand-in, and not into a real target."""
         entry = self.named(fault.scenario)
         return entry is None or entry.can_be_rehearsed
 
     def _entry(self, pack: Pack, scenario: Scenario) -> Entry:
         if scenario.id.casefold() in (*REPORTS, FILE_NAME):
             raise PlanError(
-                f"A scenario cannot be called {scenario.id!r}: its folder would take the place of "
-                "the run's file of that name. Rename it."
+                f"A scenario cannot be called {scenario.id!r}: every run has a file of that name, "
+                "which would clash with the scenario's folder. Rename it."
             )
 
-        def one(kind: type[P], reference: P | str) -> P:
+        def resolve(kind: type[P], reference: P | str) -> P:
             return self.part(kind, reference, pack, f"Scenario {scenario.id}")
 
-        def maybe(kind: type[P], reference: P | str | None) -> P | None:
-            return None if reference is None else one(kind, reference)
+        def optional(kind: type[P], reference: P | str | None) -> P | None:
+            return None if reference is None else resolve(kind, reference)
 
-        base = maybe(Base, scenario.base_ref)
-        onboarding = maybe(Onboarding, scenario.onboarding_ref)
-        borrowed = [self.has_stand_in(part, pack) for part in (base, onboarding) if part]
+        base = optional(Base, scenario.base_ref)
+        onboarding = optional(Onboarding, scenario.onboarding_ref)
+        stand_ins = [self.has_stand_in(part, pack) for part in (base, onboarding) if part]
         return Entry(
             pack,
             scenario,
             base,
             onboarding,
-            maybe(ExpectedState, scenario.state_ref),
-            tuple(dict.fromkeys(one(Group, reference) for reference in scenario.group_refs)),
-            tuple(dict.fromkeys(one(Suite, reference) for reference in scenario.suite_refs)),
-            can_be_rehearsed=pack.rehearsed and all(borrowed or [pack.rehearsal is not None]),
+            optional(ExpectedState, scenario.state_ref),
+            tuple(dict.fromkeys(resolve(Group, reference) for reference in scenario.group_refs)),
+            tuple(dict.fromkeys(resolve(Suite, reference) for reference in scenario.suite_refs)),
+            can_be_rehearsed=pack.rehearsed and all(stand_ins or [pack.rehearsal is not None]),
         )
 
 
 def load_catalog(
     paths: Sequence[Path] = (), is_enough: Callable[[Catalog], bool] = lambda _: False
 ) -> Catalog:
-    """The installed packs, and those in these files.
+    """Load the installed packs, and the packs in these files.
 
-    The installed ones, which are slow to load, are left out if the files take nothing from them
-    and `is_enough` holds for the files alone.
+    Installed packs are slow to load, so they are left out if the files use nothing of theirs and
+    `is_enough` accepts the catalog of the files alone.
     """
     own, load = load_pack_files(paths), partial(load_catalog, [path.resolve() for path in paths])
     with suppress(UsageError):  # such as a part that only an installed pack defines
-        if own and _stands_alone(alone := Catalog(own, load)) and is_enough(alone):
+        if own and _is_self_contained(alone := Catalog(own, load)) and is_enough(alone):
             return alone
     return Catalog(list(dict.fromkeys([*load_installed_packs(), *own])), load)
 
 
-def _stands_alone(catalog: Catalog) -> bool:
+def _is_self_contained(catalog: Catalog) -> bool:
     """An installed pack may say how a secret is found, and adds its stand-in to any rehearsal."""
-    packs = catalog.packs.values()
-    declared = {name for pack in packs for s in pack.secrets for name in (s.name, *s.aliases)}
     return (
-        catalog.secret_names() <= declared
-        and not any(pack.rehearsal or pack.compose for pack in packs)
+        catalog.secret_names() <= catalog.declared_secrets.keys()
+        and not any(pack.rehearsal or pack.compose for pack in catalog.packs.values())
         and not any(part.loader for part in catalog.parts() if isinstance(part, Onboarding))
         and not is_installed_pack_imported()
     )
@@ -246,9 +256,6 @@ def _parts_of(pack: Pack) -> Iterator[Part]:
         given += [item.base_ref, item.onboarding_ref, item.state_ref]
         given += [*item.group_refs, *item.suite_refs]
     return (part for part in given if isinstance(part, Part))
-
-
-T = TypeVar("T")
 
 
 def _by_name(what: str, named: Iterable[tuple[str, T]]) -> dict[str, T]:

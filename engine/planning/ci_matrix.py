@@ -1,22 +1,23 @@
 """Lays scenarios out as GitHub Actions jobs, by the runner and the secrets that each needs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..authoring.plan import ScenarioPlan
 from ..enums import Json
 from ..errors import UsageError
+from ..iterables import group_by
 from .catalog import Entry
-from .sharding import split
+from .sharding import split_plans
 
-MOST_JOBS = 256
+_MAX_JOBS = 256
 """GitHub's limit for one matrix."""
-USUAL_RUNNER = "ubuntu-latest"
-_HOSTED = {USUAL_RUNNER: {"linux", "debian-family-linux", "docker"}, "macos-latest": {"macos"}}
+_DEFAULT_RUNNER = "ubuntu-latest"
+_HOSTED = {_DEFAULT_RUNNER: {"linux", "debian-family-linux", "docker"}, "macos-latest": {"macos"}}
 """What GitHub's own runners offer. Their Macs have no Docker."""
 
 
 def why_no_job(entry: Entry, plan: ScenarioPlan, rehearsal: bool, lacking: Sequence[str]) -> str:
-    """Empty if a job can run the scenario. `lacking` lists the needs that no runner meets."""
+    """Why no job can run a scenario, or empty. `lacking` lists the needs that no runner meets."""
     if entry.manual:
         return "a checklist needs a tester"
     if rehearsal:
@@ -32,11 +33,16 @@ def ci_matrix(
     jobs: int | None,
     seconds: Mapping[str, float],
 ) -> Json:
-    """`labels` names the runner for a need. `jobs` is the most for each runner and its secrets."""
-    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[ScenarioPlan]] = {}
-    for scenario in scenarios:
+    """The value of `strategy.matrix`.
+
+    `labels` gives the runner labels for each need. Scenarios that need the same runner and secrets
+    are spread over at most `jobs` jobs.
+    """
+
+    def requirements(scenario: ScenarioPlan) -> tuple[tuple[str, ...], tuple[str, ...]]:
         needs, secrets = ((), ()) if rehearsal else (scenario.runner, scenario.secrets)
-        groups.setdefault((_runner(needs, labels), tuple(sorted(secrets))), []).append(scenario)
+        return _runner(needs, labels), tuple(sorted(secrets))
+
     rows = [
         {
             "name": share[0].id + (f"-and-{len(share) - 1}-more" if share[1:] else ""),
@@ -45,11 +51,11 @@ def ci_matrix(
             "secrets": list(secrets),
             "scenarios": " ".join(scenario.id for scenario in share),
         }
-        for (runner, secrets), group in groups.items()
-        for share in _shares(group, jobs, seconds)
+        for (runner, secrets), group in group_by(scenarios, requirements).items()
+        for share in split_plans(group, min(jobs or len(group), len(group)), seconds)
     ]
-    if len(rows) > MOST_JOBS:
-        raise UsageError(f"That is {len(rows)} jobs, and GitHub allows {MOST_JOBS}. Give --jobs.")
+    if len(rows) > _MAX_JOBS:
+        raise UsageError(f"This needs {len(rows)} jobs, but GitHub allows {_MAX_JOBS}. Use --jobs.")
     return {"include": rows}
 
 
@@ -59,13 +65,4 @@ def _runner(needs: Sequence[str], labels: Mapping[str, Sequence[str]]) -> tuple[
     for runner, offers in _HOSTED.items():
         if offers.issuperset(needs):
             return (runner,)
-    return ("self-hosted", *(need for need in needs if need not in _HOSTED[USUAL_RUNNER]))
-
-
-def _shares(
-    group: Sequence[ScenarioPlan], jobs: int | None, seconds: Mapping[str, float]
-) -> Iterator[list[ScenarioPlan]]:
-    for ids in split(
-        (scenario.id for scenario in group), min(jobs or len(group), len(group)), seconds
-    ):
-        yield [scenario for scenario in group if scenario.id in ids]
+    return ("self-hosted", *(need for need in needs if need not in _HOSTED[_DEFAULT_RUNNER]))

@@ -5,25 +5,27 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Profile, Suite
-from ..authoring.plan import Plan, PlannedStep, ScenarioPlan, numbered
+from ..authoring.parts import Base, Group, Profile, Suite
+from ..authoring.plan import Plan, PlannedStep, ScenarioPlan
 from ..authoring.steps import Step
 from ..enums import STAGES_OF, Kind, Layer, Phase, Stage, Tier
-from ..errors import PlanError, UsageError
+from ..errors import PlanError
 from .catalog import Catalog, Entry
-from .validation import misplaced_steps, mixed_steps, plan_problems
+from .loader import calling_pack
+from .validation import misplaced_steps, plan_problems
 
 if TYPE_CHECKING:
     from ..execution.context import Context
 
 PHASE_LIMITS: Mapping[Phase, float] = dict.fromkeys(Phase, 3600)
-_SECRET = "requires.secret."
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlanOptions:
+    """The options of a run that change its plan."""
+
     manifest: Path | None = None
     suites: Sequence[str] = ()
     until: Phase = Phase.RUNTIME
@@ -36,15 +38,12 @@ class PlanOptions:
 def compile_plan(
     catalog: Catalog, entries: Iterable[Entry], options: PlanOptions | None = None
 ) -> Plan:
+    """Compile these scenarios. Raises `PlanError` with the problems of the first invalid one."""
     compiler = _Compiler(catalog, options or PlanOptions())
     scenarios: list[ScenarioPlan] = []
     for entry in entries:
-        try:
+        with calling_pack(f"Planning {entry.id}"):
             scenarios.append(compiler.compile(entry))
-        except UsageError:
-            raise
-        except (Exception, SystemExit) as error:  # from a pack's rule or loader
-            raise PlanError(f"Planning {entry.id} crashed: {error!r}") from error
     return Plan(tuple(scenarios))
 
 
@@ -61,6 +60,7 @@ class _Compiler:
         self._profiles: dict[tuple[object, Path], Profile] = {}
         order = list(Phase)
         self._phases = order[: order.index(options.until) + 1]
+        self._stages = {stage for phase in self._phases for stage in STAGES_OF[phase]}
 
     def compile(self, entry: Entry) -> ScenarioPlan:
         options, scenario, onboarding = self._options, entry.scenario, entry.onboarding
@@ -72,22 +72,15 @@ class _Compiler:
         _refuse(entry, misplaced_steps(base, onboarding, groups, suites))
 
         manifest, profile = self._profile(entry)
-        asking = [part for part in (onboarding, profile) if part]
-        secrets = list(scenario.secret_names)
+        consumers = [part for part in (onboarding, profile) if part]
+        secrets = dict.fromkeys(scenario.secret_names)
         if failure is None or failure.reads_secrets:
-            secrets += [name for part in asking for name in part.secrets]
-        runner = [*(base.runner if base else ()), *(n for part in asking for n in part.runner)]
+            secrets |= dict.fromkeys(name for part in consumers for name in part.secrets)
+        runner = [need for part in (base, *consumers) if part for need in part.runner]
         packs = self._catalog.packs_of(entry, suites)
-        secrets = list(dict.fromkeys(secrets))
         optional = profile.optional_secrets if profile else ()
-        needs = [*map(_secret_requirement, secrets), *map(_optional_secret, optional)]
-        steps = _expand(base, onboarding, groups, entry.state, suites, needs)
-        if options.reuse:
-            steps = _inheriting(list(steps), onboarding)
-        stages = {stage for phase in self._phases for stage in STAGES_OF[phase]}
-        kept = [planned for planned in steps if planned.stage in stages]
-        real_as = profile.tier if profile else Tier.LIVE
-
+        secret_steps = [*map(_require_secret, secrets), *map(_require_optional_secret, optional)]
+        tier = Tier.MANUAL if entry.manual else profile.tier if profile else Tier.LIVE
         changes = list(self._changes(existing))
         plan = ScenarioPlan(
             id=entry.id,
@@ -95,7 +88,7 @@ class _Compiler:
             aliases=scenario.aliases,
             packs=tuple(pack.name for pack in packs),
             axes=MappingProxyType({**entry.axes, **(base.axes if base else {})}),
-            tier=_weakest(scenario.best_tier, Tier.MANUAL if entry.manual else real_as),
+            tier=scenario.best_tier if scenario.best_tier.weaker_than(tier) else tier,
             base=base,
             onboarding=onboarding,
             manifest=manifest and manifest.name,
@@ -119,12 +112,56 @@ class _Compiler:
             ),
             compile_again=partial(_compile_one, self._catalog, entry.id, options),
             deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
-            steps=numbered(kept),
+            steps=self._steps(entry, base, groups, suites, secret_steps),
         )
-        problems = [*plan_problems(plan, scenario.secret_names), *mixed_steps(plan, entry.manual)]
-        problems += filter(None, (rule(plan) for pack in packs for rule in pack.rules))
-        _refuse(entry, problems)
+        from_rules = filter(None, (rule(plan) for pack in packs for rule in pack.rules))
+        _refuse(entry, [*plan_problems(plan, entry), *from_rules])
         return plan
+
+    def _steps(
+        self,
+        entry: Entry,
+        base: Base | None,
+        groups: Sequence[Group],
+        suites: Sequence[Suite],
+        secret_steps: Sequence[Step],
+    ) -> tuple[PlannedStep, ...]:
+        """Every step in running order. With `--reuse`, the steps that set up are inherited."""
+        state, onboarding, reuse = entry.state, entry.onboarding, bool(self._options.reuse)
+        planned: list[PlannedStep] = []
+
+        def add(steps: Iterable[Step], stage: Stage, layer: Layer, **more: Any) -> None:
+            if stage in self._stages:
+                for step in steps:
+                    planned.append(PlannedStep(len(planned) + 1, step, stage, layer, **more))
+
+        def add_groups(phase: Phase, stage: Stage, layer: Layer) -> None:
+            for group in groups:
+                if group.phase == phase:
+                    add(group.checks, stage, layer, group=group.id, inherited=reuse)
+
+        requirements = [step for part in (base, onboarding) if part for step in part.requirements]
+        add(dict.fromkeys(requirements), Stage.BASE_SETUP, Layer.BASE, inherited=reuse)
+        add(secret_steps, Stage.BASE_SETUP, Layer.BASE)
+        add(base.actions if base else (), Stage.BASE_SETUP, Layer.BASE, inherited=reuse)
+        add_groups(Phase.ENVIRONMENT, Stage.BASE_SETUP, Layer.BASE)
+        must_fail = bool(state and state.failure)
+        layer = Layer.NEGATIVE if must_fail else Layer.ONBOARDING
+        if onboarding:
+            # The flow's own checks expect success. The groups of an expected failure replace them.
+            flow = [s for s in onboarding.actions if not (must_fail and s.kind is Kind.CHECK)]
+            add(flow, Stage.ONBOARDING, layer, inherited=reuse)
+            add(onboarding.on_reuse if reuse else (), Stage.ONBOARDING, Layer.ONBOARDING)
+        add_groups(Phase.ONBOARDING, Stage.ASSERTIONS, layer)
+        state_checks = state.checks if state else []
+        add(state_checks, Stage.STATE, Layer.STATE)
+        for suite in suites:
+            add(suite.checks, Stage.SUITES, Layer.SUITE, suite=suite.id)
+            mutates = not all(step.read_only for step in suite.checks)
+            if mutates and state_checks and not (suite.irreversible and suite is suites[-1]):
+                guard = _state_guard(suite, state_checks)
+                add([guard], Stage.SUITES, Layer.SUITE, suite=suite.id, guards_state=True)
+        return tuple(planned)
 
     def _suites(self, entry: Entry) -> tuple[Suite, ...]:
         named = [self._catalog.part(Suite, n, entry.pack, "--suite") for n in self._options.suites]
@@ -143,85 +180,31 @@ class _Compiler:
         return manifest, self._profiles[loader, manifest]
 
     def _changes(self, existing: Base | None) -> Iterator[str]:
-        """What a reader of the verdict must know about how this differs from the scenario."""
+        """A note for each option that makes the plan differ from the scenario."""
         options = self._options
         if existing:
             yield "No install was tested: the product is used as it is found (--install existing)."
         if options.reuse:
             yield f"The environment and the onboarding are inherited from the run {options.reuse}."
         if options.manifest:
-            yield f"The manifest {options.manifest.name} stands in for the scenario's own."
+            yield f"The manifest {options.manifest.name} replaces the scenario's own."
         if options.suites:
-            yield "The suites named for this run stand in for the scenario's own."
+            yield "The suites named for this run replace the scenario's own."
         if options.until is not Phase.RUNTIME:
             yield f"Nothing after the {options.until} phase is run or judged (--until)."
 
 
 def _refuse(entry: Entry, problems: Iterable[str]) -> None:
-    if found := list(dict.fromkeys(problems)):
+    if found := dict.fromkeys(problems):
         raise PlanError("\n  - ".join([f"Scenario {entry.id} cannot be planned:", *found]))
 
 
-def _expand(
-    base: Base | None,
-    onboarding: Onboarding | None,
-    groups: Sequence[Group],
-    state: ExpectedState | None,
-    suites: Sequence[Suite],
-    secrets: Sequence[Step],
-) -> Iterator[PlannedStep]:
-    """Every step in running order, not yet numbered."""
-    flow = Layer.NEGATIVE if state and state.failure else Layer.ONBOARDING
-
-    def assertions(phase: Phase, stage: Stage, layer: Layer) -> Iterator[PlannedStep]:
-        for group in groups:
-            if group.phase == phase:
-                yield from (PlannedStep(0, step, stage, layer, group.id) for step in group.checks)
-
-    requirements = [step for part in (base, onboarding) if part for step in part.requirements]
-    requirements += secrets
-    for step in (*dict.fromkeys(requirements), *(base.actions if base else ())):
-        yield PlannedStep(0, step, Stage.BASE_SETUP, Layer.BASE)
-    yield from assertions(Phase.ENVIRONMENT, Stage.BASE_SETUP, Layer.BASE)
-    for step in onboarding.actions if onboarding else ():
-        if flow is Layer.NEGATIVE and step.kind is Kind.CHECK:
-            continue  # it would want success; the failure's own groups judge this onboarding
-        yield PlannedStep(0, step, Stage.ONBOARDING, flow)
-    yield from assertions(Phase.ONBOARDING, Stage.ASSERTIONS, flow)
-    state_checks = state.checks if state else []
-    for step in state_checks:
-        yield PlannedStep(0, step, Stage.STATE, Layer.STATE)
-    for suite in suites:
-        for step in suite.checks:
-            yield PlannedStep(0, step, Stage.SUITES, Layer.SUITE, suite=suite.id)
-        mutates = not all(step.read_only for step in suite.checks)
-        if mutates and state_checks and not (suite.irreversible and suite is suites[-1]):
-            guard = _state_guard(suite, state_checks)
-            yield PlannedStep(0, guard, Stage.SUITES, Layer.SUITE, None, suite.id, True)
-
-
-def _inheriting(steps: list[PlannedStep], onboarding: Onboarding | None) -> Iterator[PlannedStep]:
-    """The instance is there already. Only its state and its suites are judged again."""
-    again = [planned for planned in steps if planned.stage in (Stage.STATE, Stage.SUITES)]
-    for stage in (Stage.BASE_SETUP, Stage.ONBOARDING, Stage.ASSERTIONS):
-        for planned in steps:
-            if planned.stage is stage:
-                yield planned._replace(inherited=not planned.step.id.startswith(_SECRET))
-        if stage is Stage.ONBOARDING and onboarding:
-            yield from (PlannedStep(0, s, stage, Layer.ONBOARDING) for s in onboarding.on_reuse)
-    yield from again
-
-
-def _weakest(one: Tier, other: Tier) -> Tier:
-    return one if one.weaker_than(other) else other
-
-
-def _secret_requirement(name: str) -> Step:
+def _require_secret(name: str) -> Step:
     def look_up(ctx: "Context") -> None:
         ctx.secret(name)
 
     return Step(
-        id=f"{_SECRET}{name}",
+        id=f"requires.secret.{name}",
         kind=Kind.REQUIREMENT,
         function=look_up,
         description=f"The secret {name} has a value.",
@@ -230,13 +213,13 @@ def _secret_requirement(name: str) -> Step:
     )
 
 
-def _optional_secret(name: str) -> Step:
+def _require_optional_secret(name: str) -> Step:
     def look_up(ctx: "Context") -> None:
         if ctx.is_declared(name):
             ctx.secret(name)
 
     about = f"If the settings name a variable for {name}, it has a value."
-    return replace(_secret_requirement(name), function=look_up, description=about)
+    return replace(_require_secret(name), function=look_up, description=about)
 
 
 def _state_guard(suite: Suite, state_checks: Sequence[Step]) -> Step:

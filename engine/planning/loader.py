@@ -2,8 +2,8 @@
 
 import sys
 import traceback
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
@@ -12,25 +12,36 @@ from pathlib import Path
 from ..authoring.pack import Pack
 from ..errors import InputError, PlanError, UsageError
 
-ENTRY_POINT_GROUP = "seatrial.packs"
+_ENTRY_POINTS = "seatrial.packs"
 
 
 def load_installed_packs() -> list[Pack]:
-    """Those that entry points name. First come the ones that a newcomer can rehearse at once."""
-    installed = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
+    """Load the packs that entry points name. Packs that can be rehearsed come first."""
+    installed = sorted(entry_points(group=_ENTRY_POINTS), key=lambda entry: entry.name)
     packs = [_load(f"{entry.name} ({entry.value})", entry.load) for entry in installed]
     return sorted(packs, key=lambda pack: not pack.rehearsal)
 
 
 def is_installed_pack_imported() -> bool:
     """Whether some code, such as a pack in a file, has imported an installed pack."""
-    return any(entry.module in sys.modules for entry in entry_points(group=ENTRY_POINT_GROUP))
+    return any(entry.module in sys.modules for entry in entry_points(group=_ENTRY_POINTS))
 
 
 def load_pack_files(paths: Sequence[Path]) -> list[Pack]:
-    """Those that `--pack` names."""
+    """Load the packs that `--pack` names."""
     files = {_source_file(path): path for path in paths}
     return [_load(str(path), partial(_import, file), file.parent) for file, path in files.items()]
+
+
+@contextmanager
+def calling_pack(activity: str) -> Generator[None]:
+    """Turn a crash in a pack's own code into a `PlanError`."""
+    try:
+        yield
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PlanError(f"{activity} crashed: {error!r}") from error
 
 
 def _source_file(path: Path) -> Path:
@@ -44,7 +55,7 @@ def _source_file(path: Path) -> Path:
 
 def _import(file: Path) -> object:
     home = file.parent if file.name == "__init__.py" else file
-    # A name of our own, so that a pack called json.py or engine.py shadows nothing.
+    # The name has a prefix, so that a pack called json.py or engine.py shadows nothing.
     name = f"pack_{home.stem.replace('.', '_')}"
     while name in sys.modules and getattr(sys.modules[name], "__file__", "") != str(file):
         name += "_"
@@ -63,17 +74,17 @@ def _load(label: str, load: Callable[[], object], folder: Path | None = None) ->
             pack = load()
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, UsageError) else f"{type(error).__name__}: {error}"
-        raise PlanError(f"The pack {label} did not load: {_place(error, folder)}{cause}") from None
+        raise PlanError(f"The pack {label} did not load: {_locate(error, folder)}{cause}") from None
     if not isinstance(pack, Pack):
         raise PlanError(f"The pack {label} must define `pack = Pack(name, scenarios)`.")
     return pack
 
 
-def _place(error: BaseException, folder: Path | None) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
+def _locate(error: BaseException, folder: Path | None) -> str:
+    """The innermost `file:line: ` of the traceback that is in the pack's own code."""
     own = [
         frame
-        for frame in frames
+        for frame in traceback.extract_tb(error.__traceback__)
         if (Path(frame.filename).is_relative_to(folder) if folder else frame.name == "<module>")
         and not Path(frame.filename).is_relative_to(Path(__file__).parents[1])
     ]

@@ -1,11 +1,10 @@
-"""Scenarios as a face browses them: narrowed as one types, and laid out on a pack's axes."""
+"""The scenario matrix of a front end: filtered as the user types, and laid out on axes."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import translate
 from functools import cached_property
-from operator import itemgetter
 
 from ..authoring.pack import Pack
 from ..authoring.parts import Base, Onboarding, Suite
@@ -23,22 +22,26 @@ _ANY_SUITE = Suite("any", [check("any")(lambda _: None)])
 
 
 class Grid:
+    """One pack's scenarios by row and column."""
+
     def __init__(self, pack: Pack, cells: dict[Place, Entry]) -> None:
         self.pack, self.cells = pack, cells
-        self.rows = list(dict.fromkeys(map(itemgetter(0), cells)))
-        self.columns = list(dict.fromkeys(map(itemgetter(1), cells)))
+        self.rows = list(dict.fromkeys(row for row, _ in cells))
+        self.columns = list(dict.fromkeys(column for _, column in cells))
 
     def only(self, kept: set[Entry]) -> "Grid":
+        """The grid of only these scenarios."""
         if kept.issuperset(self.cells.values()):
             return self
         return Grid(self.pack, {at: entry for at, entry in self.cells.items() if entry in kept})
 
 
 class Matrix:
+    """Every pack's grid, and the filter over them."""
+
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.unfiltered = _lay_out(catalog.entries)
-        """Each pack's grid before any filter."""
 
     def narrow(self, query: str) -> list[Entry]:
         """The scenarios that meet every word: a part of a name, a glob, or `KEY=VALUE`.
@@ -79,14 +82,14 @@ class Matrix:
         except (KeyError, UsageError):
             return untested
         try:
-            trial = Entry(pack, Scenario("pair"), base, onboarding, None, (), (_ANY_SUITE,))
-            compile_plan(catalog, [trial])
+            pair = Entry(pack, Scenario("pair"), base, onboarding, None, (), (_ANY_SUITE,))
+            compile_plan(catalog, [pair])
         except UsageError as refusal:
             return str(refusal).split("\n  - ")[1:] or [str(refusal)]
         return untested
 
     def prepare(self) -> None:
-        """Build now what the first `KEY=VALUE` term would have to."""
+        """Build the index now, so that the first `KEY=VALUE` filter is quick."""
         self.narrow("pack=x")
 
     def _having(self, key: str, patterns: str) -> set[Entry]:

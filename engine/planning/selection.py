@@ -1,6 +1,6 @@
 """Turns IDs, aliases, globs and `KEY=VALUE` terms into scenarios."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from ..errors import UsageError, suggest
@@ -32,7 +32,8 @@ def terms_of(entry: Entry) -> dict[str, list[str]]:
     return terms
 
 
-def matches(pattern: str, values: Sequence[str]) -> bool:
+def matches(pattern: str, values: Iterable[str]) -> bool:
+    """Whether a glob matches any of the values, ignoring case."""
     return any(fnmatchcase(value.casefold(), pattern.casefold()) for value in values)
 
 
@@ -50,17 +51,17 @@ def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
     if not key or not wanted:
         raise UsageError(f"--where takes KEY=VALUE, such as agent=hermes; got {term!r}.")
     key = key.casefold()
-    values = {entry: terms_of(entry).get(key, []) for entry in entries}
+    known = [terms_of(entry) for entry in catalog.entries]
+    everywhere = {value for terms in known for value in terms.get(key, ())}
     patterns = [pattern.strip() for pattern in wanted.split(",")]
-    everywhere = {value for entry in catalog.entries for value in terms_of(entry).get(key, [])}
-    for pattern in patterns if everywhere else ():
-        if not matches(pattern, list(everywhere)):
+    for pattern in patterns:
+        if everywhere and not matches(pattern, everywhere):
             hint = suggest(pattern, everywhere)
             raise UsageError(f"--where {term}: no scenario has the {key} {pattern!r}. {hint}")
+    values = {entry: terms_of(entry).get(key, []) for entry in entries}
     if kept := [e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)]:
         return kept
-    keys = {known for entry in catalog.entries for known in terms_of(entry)}
-    if key not in keys:
+    if key not in (keys := {name for terms in known for name in terms}):
         raise UsageError(f"--where {term}: no scenario has the key {key!r}. {suggest(key, keys)}")
     present = {value for found in values.values() for value in found}
     hint = suggest(wanted, present) if present else f"None of them has a {key}."

@@ -1,12 +1,11 @@
-"""Splits scenarios into shares. Every machine gets the same split from the same inputs."""
+"""Splits scenarios into shards. Every machine gets the same split from the same inputs."""
 
-import heapq
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..authoring.plan import Plan
+from ..authoring.plan import Plan, ScenarioPlan
 from ..authoring.plan_document import ShardDocument
 from ..errors import InputError, UsageError
 
@@ -15,46 +14,55 @@ _TIMINGS_LIMIT = 32 * 2**20
 
 @dataclass(frozen=True)
 class Shard:
+    """One part of a plan that is split across machines."""
+
     number: int
     of: int
 
     @classmethod
     def parse(cls, text: str) -> "Shard":
+        """Read the value of `--shard I/N`."""
         found = re.fullmatch(r"\s*([0-9]{1,4})\s*/\s*([0-9]{1,4})\s*", text)
         if not found or not 1 <= int(found[1]) <= int(found[2]):
             raise UsageError(f"--shard takes I/N with I from 1 to N, such as 1/3, not {text!r}.")
         return cls(int(found[1]), int(found[2]))
 
     def select_from(self, whole: Plan, seconds: Mapping[str, float]) -> Plan:
-        ids = [scenario.id for scenario in whole.scenarios]
-        if not (own := split(ids, self.of, seconds)[self.number - 1]):
-            raise UsageError(
-                f"Shard {self.number}/{self.of} is empty: the selection fills only {len(ids)}."
-            )
-        return Plan(tuple(scenario for scenario in whole.scenarios if scenario.id in own))
+        """This shard's scenarios, given how many seconds each scenario takes."""
+        if not (own := split_plans(whole.scenarios, self.of, seconds)[self.number - 1]):
+            count = len(whole.scenarios)
+            raise UsageError(f"Shard {self.number}/{self.of} is empty: only {count} were selected.")
+        return Plan(tuple(own))
 
     def document(self, whole: Plan) -> ShardDocument:
         """What a shard's run stores, so that `merge` can tell what is missing."""
         return {"number": self.number, "of": self.of, "plan": whole.document()}
 
 
+def split_plans(
+    plans: Sequence[ScenarioPlan], count: int, seconds: Mapping[str, float]
+) -> list[list[ScenarioPlan]]:
+    """As `split`, for plans, which keep their order."""
+    shares = split((plan.id for plan in plans), count, seconds)
+    return [[plan for plan in plans if plan.id in share] for share in shares]
+
+
 def split(ids: Iterable[str], count: int, seconds: Mapping[str, float]) -> list[set[str]]:
-    """The longest first, each into the lightest share. One with no timing counts as the median."""
-    ids = sorted(ids)
-    seconds = {id: seconds.get(id.casefold(), 0) for id in ids}
-    known = [value for value in seconds.values() if value]
-    usual = sorted(known)[len(known) // 2] if known else 1
+    """Put each scenario, longest first, in the lightest share. A missing time is the median."""
+    seconds = {id: seconds.get(id.casefold(), 0) for id in sorted(ids)}
+    known = sorted(filter(None, seconds.values()))
+    median = known[len(known) // 2] if known else 1
     shares: list[set[str]] = [set() for _ in range(count)]
-    loads = [(0.0, number) for number in range(count)]
-    for id in sorted(ids, key=lambda id: -(seconds[id] or usual)):
-        load, number = heapq.heappop(loads)
-        shares[number].add(id)
-        heapq.heappush(loads, (load + (seconds[id] or usual), number))
+    loads = [0.0] * count
+    for id in sorted(seconds, key=lambda id: -(seconds[id] or median)):
+        lightest = loads.index(min(loads))
+        shares[lightest].add(id)
+        loads[lightest] += seconds[id] or median
     return shares
 
 
 def read_timings(path: Path) -> dict[str, float]:
-    """From a run's `result.yaml`, or from YAML or JSON that maps scenario IDs to seconds."""
+    """Read seconds by scenario ID from a run's `result.yaml`, or from a YAML or JSON mapping."""
     from ..files.yaml_document import KeyPath, Value, read_yaml
 
     document = read_yaml(path, limit=_TIMINGS_LIMIT)

@@ -1,11 +1,13 @@
-"""The rules that every plan must meet. Each problem names its culprit and the fix."""
+"""The rules that every plan must meet. Each message says what is wrong and how to fix it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..authoring.parts import OPTIONAL, Base, Group, Onboarding, Suite
 from ..authoring.plan import ScenarioPlan
 from ..authoring.steps import Step
 from ..enums import Kind, Phase
+from .catalog import Entry
 
 
 def misplaced_steps(
@@ -14,7 +16,7 @@ def misplaced_steps(
     groups: Sequence[Group],
     suites: Sequence[Suite],
 ) -> Iterator[str]:
-    """Steps that stand in a part, or in a phase, where they cannot run."""
+    """Problems with steps that are in a part or a phase where they cannot run."""
     for part, phase in ((base, Phase.ENVIRONMENT), (onboarding, Phase.ONBOARDING)):
         if part:
             yield from _misplaced(part.id, part.requirements, Kind.REQUIREMENT, Phase.ENVIRONMENT)
@@ -35,7 +37,7 @@ def _misplaced(holder: str, steps: Sequence[object], kind: Kind, phase: Phase) -
     for step in steps:
         if not isinstance(step, Step):
             name = getattr(step, "__name__", type(step).__name__)
-            yield f'{holder} holds {name}, which is no {kind}. Declare it with @{kind}("its.id").'
+            yield f'{holder} holds {name}, which is not a step. Declare it with @{kind}("its.id").'
         elif step.kind is Kind.ACTION and kind is Kind.CHECK:
             yield (
                 f"{holder} holds the action {step.id}, but suites and groups cannot install or "
@@ -50,10 +52,11 @@ def _misplaced(holder: str, steps: Sequence[object], kind: Kind, phase: Phase) -
             )
 
 
-def plan_problems(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterator[str]:
+def plan_problems(plan: ScenarioPlan, entry: Entry) -> Iterator[str]:
+    """Problems with the compiled plan of a scenario."""
     yield from _unmet_state(plan)
-    yield from _unavailable(plan, declared_secrets)
-    yield from _shared_ids(plan)
+    yield from _unmet_needs(plan, entry.scenario.secret_names)
+    yield from _duplicate_ids(plan)
     if plan.base and plan.base.negative and plan.onboarding and not plan.failure:
         yield (
             f"The base {plan.base.id} is negative, so the onboarding {plan.onboarding.id} cannot "
@@ -70,13 +73,14 @@ def plan_problems(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterat
             if last is Phase.RUNTIME
             else f"It checks nothing up to the end of the {last} phase. Drop --until."
         )
+    yield from _mixed_steps(plan, entry.manual)
 
 
-def mixed_steps(plan: ScenarioPlan, manual: bool) -> Iterator[str]:
-    """Either the engine runs a scenario or a tester walks it. Neither could finish a mixture."""
+def _mixed_steps(plan: ScenarioPlan, manual: bool) -> Iterator[str]:
+    """A scenario's steps are all automatic or all manual. Nobody could finish a mixture."""
     odd = next((planned.step for planned in plan.steps if planned.step.manual != manual), None)
     if odd and manual:
-        yield f"It is a checklist, so nothing would run {odd.id}. Give that a scenario of its own."
+        yield f"It is a checklist, so nothing would run {odd.id}. Move that to another scenario."
     elif odd:
         yield f"{odd.id} is a manual step. Put it in a Checklist, in a scenario of its own."
     elif manual and len(plan.suites) > 1:
@@ -101,31 +105,30 @@ def _unmet_state(plan: ScenarioPlan) -> Iterator[str]:
             )
 
 
-def _unavailable(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterator[str]:
+def _unmet_needs(plan: ScenarioPlan, declared_secrets: Sequence[str]) -> Iterator[str]:
     if plan.base is None or plan.onboarding is None:
         return
-    asker = f"The onboarding {plan.onboarding.id}"
+    subject = f"The onboarding {plan.onboarding.id}"
     for need in plan.runner:
         if need not in plan.base.runner:
             yield (
-                f"{asker} needs a runner with {need}, which the base {plan.base.id} does not "
+                f"{subject} needs a runner with {need}, which the base {plan.base.id} does not "
                 "offer. Choose a base that does."
             )
     for name in plan.secrets:
         if name not in (*plan.base.secrets, *declared_secrets):
             yield (
-                f"{asker} needs the secret {name}, which the base {plan.base.id} does not offer. "
+                f"{subject} needs the secret {name}, which the base {plan.base.id} does not offer. "
                 f'Add .secrets("{name}") to the scenario.'
             )
 
 
-def _shared_ids(plan: ScenarioPlan) -> Iterator[str]:
+def _duplicate_ids(plan: ScenarioPlan) -> Iterator[str]:
     seen: dict[str, Step] = {}
     for planned in plan.steps:
         step = planned.step
         if (first := seen.setdefault(step.id, step)).function is not step.function:
             yield f"Two steps are called {step.id} ({first.source}, {step.source}). Rename one."
-    ids = [suite.id for suite in plan.suites]
-    for name in ids:
-        if ids.count(name) > 1:
+    for name, count in Counter(suite.id for suite in plan.suites).items():
+        if count > 1:
             yield f"Two suites are called {name}. Rename one."

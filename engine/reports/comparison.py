@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from ..history.comparison import Comparison, RunChange, Trend
+from ..iterables import group_by
 from ..journal.writer import shorten
 from .tables import Table
 
 MAX_ROWS = 50
-
 TITLES = {
     Trend.NEWLY_FAILING: "Newly failing",
     Trend.STILL_FAILING: "Still failing",
     Trend.NO_LONGER_RUN: "No longer run",
     Trend.FIXED: "Fixed",
-    Trend.NOT_COMPARABLE: "Passed, but at a weaker tier than it failed",
+    Trend.NOT_COMPARABLE: "Passed, but only at a weaker tier",
     Trend.NEWLY_RUN: "Newly run",
     Trend.SLOWER: "Slower",
     Trend.VERSIONS_CHANGED: "Versions changed",
@@ -22,6 +22,7 @@ NO_CHANGE = "No verdict or version has changed, and nothing is slower."
 
 
 def comparison_tables(comparison: Comparison) -> Iterator[Table]:
+    """A table of the two runs, then one for each kind of change."""
     runs = {"Before": comparison.before, "After": comparison.after}
     rows = [[name, run.id, run.verdict, run.tier_label, run.target] for name, run in runs.items()]
     notes = [*comparison.cautions, *([] if any(comparison.changes.values()) else [NO_CHANGE])]
@@ -40,13 +41,13 @@ def comparison_tables(comparison: Comparison) -> Iterator[Table]:
 
 
 def group_changes(changes: list[RunChange]) -> Iterator[tuple[RunChange, str]]:
-    """Each with its name. Many that did not fail, and changed alike, are told as one."""
-    alike: dict[tuple[str, ...], list[RunChange]] = {}
-    for change in changes:
-        key = change.scenario, change.before, change.after, change.message
-        failed = "FAIL" in change.before + change.after
-        alike.setdefault((*key, change.id if failed else ""), []).append(change)
-    for first, *others in alike.values():
+    """Label each change. Four or more equal changes share one label, unless they are failures."""
+
+    def key(change: RunChange) -> tuple[str, ...]:
+        failed_id = change.id if "FAIL" in change.before + change.after else ""
+        return change.scenario, change.before, change.after, change.message, failed_id
+
+    for first, *others in group_by(changes, key).values():
         if len(others) > 2:
             yield first, f"{first.id} and {len(others)} more"
         else:

@@ -3,30 +3,32 @@
 from collections.abc import Iterator
 
 from ..enums import Json, Verdict
-from ..history.coverage import PARTIAL, Axis, Coverage, CoverageItem, CoverageResult
-from .gaps import TOP_GAPS, domain_table, gap_table, parity_tables
-from .tables import Cell, Table
+from ..history.coverage import PARTIAL, Axis, Coverage, CoverageItem
+from .parity import TOP_GAPS, domain_table, gap_table, parity_tables
+from .tables import Table
 
-TITLES = {
+NEVER = "never"
+_TITLES = {
     Axis.BASES: "Base scenarios",
     Axis.PROFILES: "Onboarding profiles",
     Axis.PLANS: "Test plans",
     Axis.FAMILIES: "Suite families",
     Axis.SUITES: "Suites",
 }
-NEVER = "never"
 
 
 def coverage_tables(coverage: Coverage, parity: Json) -> Iterator[Table]:
+    """The totals, a table for each axis, and the parity tables."""
     yield totals_table(coverage, parity)
-    for axis, title in TITLES.items():
-        rows = [_row(axis, covered) for covered in coverage.items[axis].values()]
-        headings = [
-            "ID",
-            *([] if axis is Axis.PLANS else ["Scenarios"]),
-            "Rehearsal",
-            "Real product",
+    for axis, title in _TITLES.items():
+        rows = [
+            [item.id, len(item.scenarios), _cell(item, real=False), _cell(item, real=True)]
+            for item in coverage.items[axis].values()
         ]
+        headings = ["ID", "Scenarios", "Rehearsal", "Real product"]
+        if axis is Axis.PLANS:  # each plan is one scenario
+            for row in (headings, *rows):
+                del row[1]
         if rows:
             yield Table(title, headings, rows)
     yield from parity_tables(parity)
@@ -35,32 +37,26 @@ def coverage_tables(coverage: Coverage, parity: Json) -> Iterator[Table]:
 
 
 def totals_table(coverage: Coverage, parity: Json) -> Table:
-    totals = {title: coverage.totals(axis) for axis, title in TITLES.items()}
+    """How many items of each axis are defined, rehearsed, and passed on a real product."""
+    totals = {title: coverage.totals(axis) for axis, title in _TITLES.items()}
     if parity["map"]:
-        totals["Replaced assertions"] = coverage.replaced(parity)
+        totals["Replaced assertions"] = coverage.replaced_totals(parity)
     rows = [[name, t["defined"], t["rehearsed"], t["passed_on_real"]] for name, t in totals.items()]
     notes = [
-        f"Earlier runs that count, since they had no fault: {coverage.runs}.",
+        f"Runs counted: {coverage.runs}. Runs with a fault are left out.",
         "A rehearsal tests a stand-in, and says nothing about the real product.",
-        f"{PARTIAL} is no pass: only a part was run, as with --install existing or --suite.",
+        f"{PARTIAL} is not a pass: only some steps ran, as with --install existing or --suite.",
     ]
-    shown = (
-        s
-        for covered in coverage.items[Axis.PLANS].values()
-        for s in covered.results_where(real=True)
-    )
-    if any(showing.qualified for showing in shown):
-        notes.append("A pass with a probe in place of your own is listed, and is not counted.")
+    plans = coverage.items[Axis.PLANS].values()
+    if any(result.qualified for plan in plans for result in plan.results_where(real=True)):
+        notes.append("Passes that used a probe instead of your plugin are listed but not counted.")
     return Table("Coverage", ["", "Defined", "Rehearsed", "Passed on a real product"], rows, notes)
 
 
-def showing_text(showing: CoverageResult) -> str:
-    word = "not run" if showing.result == Verdict.NOT_EXECUTED else showing.result
-    return word if showing.tier_label == "rehearsal" else f"{word} ({showing.tier_label})"
-
-
-def _row(axis: Axis, covered: CoverageItem) -> list[Cell]:
-    results = (
-        "; ".join(map(showing_text, covered.results_where(real=r))) or NEVER for r in (False, True)
+def _cell(item: CoverageItem, *, real: bool) -> str:
+    texts = (
+        ("not run" if each.result == Verdict.NOT_EXECUTED else each.result)
+        + ("" if each.tier_label == "rehearsal" else f" ({each.tier_label})")
+        for each in item.results_where(real=real)
     )
-    return [covered.id, *([] if axis is Axis.PLANS else [len(covered.scenarios)]), *results]
+    return "; ".join(texts) or NEVER

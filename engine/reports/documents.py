@@ -1,29 +1,40 @@
 """The reports that programs read, as plain data."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 
 from ..enums import STAGES_OF, Json, Kind, Layer, Phase, Verdict
+from ..errors import UsageError
+from ..iterables import group_by
 from ..journal import layers
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import QUALIFIER, RunResult, ScenarioResult, StepResult
+from ..journal.writer import WIRE_SUFFIX
 
 SCHEMA_VERSION = 1
+LAYER_REPORTS = {
+    "base-report.json": layers.BASE,
+    "onboarding-report.json": layers.ONBOARDING,
+    "expected-state-report.json": layers.STATE,
+    "suite-report.json": layers.SUITES,
+}
 
 
 def result_document(run: RunResult) -> Json:
+    """The content of `result.yaml`."""
     decision = ExitPolicy.of(run).decide(run)
     return {
-        "schema_version": SCHEMA_VERSION,
-        "run_id": run.id,
-        "verdict": run.verdict.value,
-        "status": run.status.value,
+        **_header(run),
+        "verdict": run.verdict,
+        "status": run.status,
         "exit_code": int(decision.code),
         "exit_reason": decision.why or None,
-        "tiers": [tier.value for tier in run.tiers],
+        "tiers": run.tiers,
         "target": run.target,
-        "faults": list(run.faults),
-        "scope": list(run.scope),
+        "faults": run.faults,
+        "scope": run.scope,
         "seatrial": run.seatrial,
         "started": timestamp(run.started),
         "seconds": run.seconds,
@@ -32,71 +43,61 @@ def result_document(run: RunResult) -> Json:
 
 
 def phase_document(run: RunResult, scenario: ScenarioResult, phase: Phase) -> Json:
+    """The content of a scenario's `<phase>.result.json`."""
     steps = [step for step in scenario.counted_steps if step.stage in STAGES_OF[phase]]
-    return {
-        "schema_version": SCHEMA_VERSION,
-        "run_id": run.id,
-        "scenario": scenario.id,
-        "phase": phase.value,
-        **_standing(scenario),
-        **_section(steps),
-    }
+    return _header(run) | {"scenario": scenario.id, "phase": phase} | _tier(scenario) | _part(steps)
 
 
-def layer_documents(run: RunResult) -> dict[str, Json]:
-    def report(included: Sequence[Layer], detail: Callable[[ScenarioResult], Json]) -> Json:
-        scenarios = [
-            {
-                "id": scenario.id,
-                **_standing(scenario),
-                **detail(scenario),
-                **_section(layers.steps_in(scenario, included)),
-            }
-            for scenario in run.scenarios.values()
-        ]
-        return {
-            "schema_version": SCHEMA_VERSION,
-            "run_id": run.id,
-            "layer": included[0].value,
-            "scenarios": scenarios,
+def layer_document(run: RunResult, included: Sequence[Layer]) -> Json:
+    """The content of one of the `LAYER_REPORTS`."""
+    scenarios = [
+        {
+            "id": scenario.id,
+            **_tier(scenario),
+            **_layer_subject(scenario, included[0]),
+            **_part(layers.steps_in(scenario, included)),
         }
+        for scenario in run.scenarios.values()
+    ]
+    return {**_header(run), "layer": included[0], "scenarios": scenarios}
 
-    return {
-        "base-report.json": report(
-            layers.BASE, lambda s: {"base": s.plan["base"], "build": s.build}
-        ),
-        "onboarding-report.json": report(
-            layers.ONBOARDING, lambda s: {"onboarding": s.plan["onboarding"]}
-        ),
-        "expected-state-report.json": report(
-            layers.STATE, lambda s: {"expected_state": s.plan["expected_state"]}
-        ),
-        "suite-report.json": report(layers.SUITES, lambda s: {"families": _families(s)}),
-    }
+
+def dump_document(run: RunResult, folder: Path) -> Json:
+    """The content of `--dump FILE`: the run's wire records, which were redacted when saved."""
+    scenarios = [
+        {"id": each.id, "verdict": each.verdict, "tier": each.tier, "build": each.build}
+        | {"wire": _read_wire_records(each, folder)}
+        for each in run.scenarios.values()
+    ]
+    return {**_header(run), "faults": run.faults, "scenarios": scenarios}
 
 
 def timestamp(moment: float | None) -> str | None:
+    """A time in ISO 8601, in UTC."""
     if moment is None:
         return None
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
-def _standing(scenario: ScenarioResult) -> Json:
+def _header(run: RunResult) -> Json:
+    return {"schema_version": SCHEMA_VERSION, "run_id": run.id}
+
+
+def _tier(scenario: ScenarioResult) -> Json:
     qualified = {QUALIFIER: scenario.qualifier} if scenario.qualifier else {}
-    return {"tier": scenario.tier.value, **qualified}
+    return {"tier": scenario.tier, **qualified}
 
 
 def _scenario(scenario: ScenarioResult) -> Json:
-    layer = scenario.failure_layer
     steps = list(scenario.steps.values())
     return {
         "id": scenario.id,
-        "verdict": scenario.verdict.value,
-        **_standing(scenario),
+        "verdict": scenario.verdict,
+        **_tier(scenario),
         "target": scenario.target or None,
-        "build": dict(scenario.build),
-        "failure_layer": layer and layer.value,
-        "notes": list(scenario.notes),
+        "build": scenario.build,
+        "failure_layer": scenario.failure_layer,
+        "notes": scenario.notes,
         "seconds": scenario.seconds,
         "counts": layers.count_checks(steps),
         "rerun": scenario.rerun,
@@ -108,15 +109,15 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
         "cleanup": [_step(step) for step in steps if step.kind is Kind.CLEANUP],
         "collected": [p for step in steps if step.kind is Kind.COLLECTOR for p in step.evidence],
-        "captures": dict(scenario.captures),
+        "captures": scenario.captures,
     }
 
 
-def _section(steps: Sequence[StepResult]) -> Json:
+def _part(steps: Sequence[StepResult]) -> Json:
     verdict = layers.verdict_of(steps)
     return {
         "planned": verdict is not None,
-        "verdict": (verdict or Verdict.NOT_EXECUTED).value,
+        "verdict": verdict or Verdict.NOT_EXECUTED,
         "inherited": next((step.inherited for step in steps if step.inherited), None),
         "counts": layers.count_checks(steps),
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
@@ -124,15 +125,22 @@ def _section(steps: Sequence[StepResult]) -> Json:
     }
 
 
-def _families(scenario: ScenarioResult) -> dict[str, list[Json]]:
+def _layer_subject(scenario: ScenarioResult, layer: Layer) -> Json:
+    if layer is Layer.BASE:
+        return {"base": scenario.plan["base"], "build": scenario.build}
+    if layer is Layer.ONBOARDING:
+        return {"onboarding": scenario.plan["onboarding"]}
+    if layer is Layer.STATE:
+        return {"expected_state": scenario.plan["expected_state"]}
     families: dict[str, list[Json]] = {}
+    by_suite = group_by(scenario.counted_steps, lambda step: step.suite)
     for suite in scenario.plan["suites"]:
-        steps = [step for step in scenario.counted_steps if step.suite == suite["id"]]
+        steps = by_suite.get(suite["id"], [])
         verdict = Verdict.of(step.verdict for step in steps)
         families.setdefault(suite["family"], []).append(
-            {"id": suite["id"], "verdict": verdict.value, "counts": layers.count_checks(steps)}
+            {"id": suite["id"], "verdict": verdict, "counts": layers.count_checks(steps)}
         )
-    return families
+    return {"families": families}
 
 
 def _step(step: StepResult) -> Json:
@@ -149,7 +157,7 @@ def _step(step: StepResult) -> Json:
         "inherited": step.inherited,
         "answers": [
             {
-                "verdict": answer.outcome.verdict.value,
+                "verdict": answer.outcome.verdict,
                 "observed": answer.outcome.observed,
                 "time": timestamp(answer.time),
                 "tester": answer.tester,
@@ -157,17 +165,25 @@ def _step(step: StepResult) -> Json:
             }
             for answer in step.answers
         ],
-        "markers": [{"verdict": verdict.value, "text": text} for verdict, text in step.markers],
+        "markers": [{"verdict": verdict, "text": text} for verdict, text in step.markers],
     }
     return {
         "id": step.id,
-        "kind": step.kind.value,
-        "layer": step.layer.value,
+        "kind": step.kind,
+        "layer": step.layer,
         "suite": step.suite,
-        "verdict": step.verdict.value,
-        "cause": outcome.cause and outcome.cause.value,
+        "verdict": outcome.verdict,
+        "cause": outcome.cause,
         "message": outcome.message,
-        "evidence": list(step.evidence),
+        "evidence": step.evidence,
         "seconds": step.seconds,
         **{key: value for key, value in optional.items() if value},
     }
+
+
+def _read_wire_records(scenario: ScenarioResult, folder: Path) -> list[Json]:
+    paths = dict.fromkeys(path for step in scenario.steps.values() for path in step.evidence)
+    try:
+        return [json.loads((folder / p).read_bytes()) for p in paths if p.endswith(WIRE_SUFFIX)]
+    except (OSError, ValueError):
+        raise UsageError("--dump cannot be written: a wire record is lost or damaged.") from None

@@ -1,4 +1,4 @@
-"""The folders of an output folder: one for each run, and `reports` for the newest."""
+"""The folders of an output folder: `runs/ID` for each run, and `reports` for the newest."""
 
 import errno
 import os
@@ -8,17 +8,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
-from ..files.own_files import REPORTS, is_foreign, is_our_report
+from ..files.own_files import REPORTS, is_foreign
 from ..files.text import read_start
-from ..journal.reader import is_going
 from ..journal.run_order import record_order
-from .refusal import STATUS, refusal_files
 
-_RESULT = "result.yaml"
+REFUSED = "refused"
+"""The `status` in `result.yaml` of a run that was not allowed to start."""
+_RESULT = "reports/result.yaml"
 
 
 def create_run_folder(out: Path, run_id: str) -> Path:
-    """Makes `OUT/runs/ID` and `OUT/reports` for this user alone, and records the run's order.
+    """Create `OUT/runs/ID` and `OUT/reports`, private to this user, and record the run's order.
 
     Raises `UsageError` if the run's reports would replace a file that seatrial did not write.
     """
@@ -42,47 +42,24 @@ def create_run_folder(out: Path, run_id: str) -> Path:
     return folder
 
 
-def write_refusal_reports(out: Path, why: str) -> None:
-    """For a run that was refused: `OUT/reports` says so, and no longer shows an older run.
-
-    It never raises, creates no folder, and leaves the reports of a run that is still going.
-    """
-    reports = out / "reports"
-    with suppress(OSError, ValueError):
-        ours = [reports / name for name in REPORTS if is_our_report(reports / name)]
-        shown = reported_run_id(out)
-        if not ours or (shown and is_going(out / "runs" / shown)):
-            return
-        files = refusal_files(why)
-        store_reports(reports, files)
-        for path in ours:
-            if path.name not in files:
-                path.unlink(missing_ok=True)
-
-
 def was_refused(out: Path) -> bool:
-    """Whether the last run asked for in this output folder was refused, and so left no results."""
-    return f"\nstatus: {STATUS}\n" in read_start(out / "reports" / _RESULT) and not reported_run_id(
-        out
-    )
+    """Whether the last run in this output folder was refused, and so left no results."""
+    return f"\nstatus: {REFUSED}\n" in read_start(out / _RESULT) and not reported_run_id(out)
 
 
 def reported_run_id(out: Path) -> str | None:
-    """The ID of the run in `OUT/reports`: None if there are no reports, empty if of no run."""
-    if not (start := read_start(out / "reports" / _RESULT)):
+    """The ID of the run in `OUT/reports`: None if there are no reports, empty after a refusal."""
+    if not (start := read_start(out / _RESULT)):
         return None
     found = re.search(r"(?m)^run_id: (?!null$)\W?([\w.-]+)", start)
     return found[1] if found else ""
 
 
 def store_reports(folder: Path, files: Mapping[str, str]) -> OSError | None:
-    """Returns the first error. A report never replaces a file that seatrial did not write."""
+    """Write every file that can be written, and return the first error."""
     first_error = None
     for name, text in files.items():
         try:
-            if name in REPORTS and is_foreign(folder / name):
-                cause = f"{name} was not written by seatrial, so it was not replaced"
-                raise FileExistsError(errno.EEXIST, cause, str(folder / name))
             _store(folder / name, text)
         except OSError as error:
             first_error = first_error or error
@@ -90,7 +67,10 @@ def store_reports(folder: Path, files: Mapping[str, str]) -> OSError | None:
 
 
 def _store(path: Path, text: str) -> None:
-    """The file appears whole or not at all. One that cannot be renewed is not left stale."""
+    """Replace a report atomically. If that fails, remove the old one, which is now stale."""
+    if path.name in REPORTS and is_foreign(path):
+        cause = f"{path.name} was not written by seatrial, so it was not replaced"
+        raise FileExistsError(errno.EEXIST, cause, str(path))
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
     try:
         if not path.parent.is_dir():

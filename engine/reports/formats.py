@@ -1,4 +1,4 @@
-"""Writes plain data as JSON and as YAML.
+"""Serialises plain data as JSON and as YAML.
 
 For a large run, the standard library's indenting JSON writer is 50 times slower than orjson, and
 PyYAML's C writer is 20 times slower than ryaml.
@@ -26,7 +26,7 @@ def as_json(document: Mapping[str, object]) -> str:
 
 def as_yaml(document: Json) -> str:
     """The same data as `as_json` gives, in block style and in the same order."""
-    import ryaml  # not at the top, where `plan` and `list` would pay for both
+    import ryaml  # imported late, so that `plan` and `list` start faster
     import yaml
 
     data = json.loads(as_json(document))

@@ -9,32 +9,41 @@ from ..journal.exit_code import Exit, ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..outcome import MISSING_SHARD
 from .documents import timestamp
+from .folders import REFUSED
 from .summary import failure_details, scope_lines
 
-_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+_TAGS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit_xml(run: RunResult) -> str:
-    """The whole file."""
+    """The content of `junit.xml`."""
     root = Element("testsuites", name=f"seatrial {run.id}", time=f"{run.seconds:.3f}")
     root.extend(_suite(run, scenario) for scenario in run.scenarios.values())
     if (error := _run_error(run)) is not None:
-        suite = SubElement(root, "testsuite", name="seatrial")
-        SubElement(suite, "testcase", classname="seatrial", name="run.finished").append(error)
-    totals = Counter[str]()
-    for suite in root:
-        counts = Counter(child.tag for case in suite.iterfind("testcase") for child in case)
-        counts["testcase"] = len(suite.findall("testcase"))
-        _set_counts(suite, counts)
-        totals += counts
-    _set_counts(root, totals)
+        _add_run_case(root, "run.finished", error)
+    return _serialise(root)
+
+
+def refusal_xml(notice: str, why: str) -> str:
+    """The content of `junit.xml` after a run was refused: one test case, which is an error."""
+    root = Element("testsuites", name="seatrial")
+    error = Element("error", type=REFUSED, message=notice)
+    error.text = why
+    _add_run_case(root, "run.started", error)
+    return _serialise(root)
+
+
+def _add_run_case(root: Element, name: str, error: Element) -> None:
+    suite = SubElement(root, "testsuite", name="seatrial")
+    SubElement(suite, "testcase", classname="seatrial", name=name).append(error)
+
+
+def _serialise(root: Element) -> str:
+    for element in (root, *root):
+        for attribute, tag in _TAGS.items():
+            element.set(attribute, str(len(list(element.iter(tag)))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
-
-
-def _set_counts(element: Element, counts: Counter[str]) -> None:
-    for attribute, tag in {"tests": "testcase", **_COUNTED}.items():
-        element.set(attribute, str(counts[tag]))
 
 
 def _run_error(run: RunResult) -> Element | None:
@@ -66,12 +75,12 @@ def _suite(run: RunResult, scenario: ScenarioResult) -> Element:
     for step in scenario.steps.values():
         if step.reported:
             suite.extend([_case(scenario, step), *_marker_cases(scenario, step)])
-    _tell_apart(suite.findall("testcase"))
+    _make_names_unique(suite.findall("testcase"))
     return suite
 
 
-def _tell_apart(cases: list[Element]) -> None:
-    """Of several cases with one name, some viewers show only the first."""
+def _make_names_unique(cases: list[Element]) -> None:
+    """Some viewers show only the first of several cases that share a name."""
     taken: set[tuple[str, str]] = set()
     repeats = Counter[tuple[str, str]]()
     for case in cases:

@@ -1,4 +1,4 @@
-"""The layer table, which the terminal and the summary both show."""
+"""A scenario's results by layer, as the terminal, the console and the reports show them."""
 
 from dataclasses import dataclass
 
@@ -11,13 +11,15 @@ from .tables import list_briefly
 TIER_MEANINGS = {
     Tier.REHEARSAL: "a stand-in product was tested, so this says nothing about the real one",
     Tier.WIRING: "the real product was tested against scripted endpoints",
-    Tier.MANUAL: "the real product was watched by an operator",
+    Tier.MANUAL: "the real product was tested by hand",
     Tier.LIVE: "the real product was tested",
 }
 
 
 @dataclass(frozen=True)
 class LayerRow:
+    """One row of the layer table."""
+
     title: str
     verdict: Verdict | None
     """None if the plan has nothing in this layer."""
@@ -26,6 +28,7 @@ class LayerRow:
 
 
 def layer_rows(scenario: ScenarioResult) -> list[LayerRow]:
+    """The four layers, and the cleanup if there was any."""
     plan = scenario.plan
     state = plan["expected_state"]
     onboarding = _axes(plan["onboarding"])
@@ -51,18 +54,18 @@ def _row(title: str, steps: list[StepResult], subject: str) -> LayerRow:
     counts = count_checks(steps)
     total = sum(counts.values())
     checks = f"{counts[Verdict.PASS]}/{total}" if total else ""
-    culprits = [step for step in steps if step.verdict is verdict]
+    deciding = [step for step in steps if step.verdict is verdict]
     if verdict is None:
         notes = "not in this plan"
     elif verdict is Verdict.PASS:
-        late = [step.id for step in steps if step.passed_on_retry]
-        notes = subject + (f"; passed after a retry: {', '.join(late)}" if late else "")
+        retried = [step.id for step in steps if step.passed_on_retry]
+        notes = subject + (f"; passed on retry: {', '.join(retried)}" if retried else "")
     elif verdict is Verdict.FAIL:
-        notes = list_briefly([_failure_name(step) for step in culprits])
+        notes = list_briefly([_failure_name(step) for step in deciding])
     elif verdict is Verdict.BLOCKED:
-        notes = list_briefly([step.outcome.reason for step in culprits])
+        notes = list_briefly([step.outcome.reason for step in deciding])
     else:
-        notes = culprits[0].outcome.message
+        notes = deciding[0].outcome.message
     if any(step.inherited for step in steps):
         notes = f"inherited; {notes}"
     return LayerRow(title, verdict, checks, notes)

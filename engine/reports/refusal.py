@@ -1,38 +1,48 @@
-"""What `OUT/reports` holds after a run that was refused."""
+"""What `OUT/reports` holds after a run was refused, so that no older PASS stays there."""
 
 import os
+from contextlib import suppress
 from html import escape
+from pathlib import Path
 
 from ..enums import Verdict
+from ..files.own_files import REPORTS, is_our_report
+from ..journal.reader import is_going
 from ..journal.writer import shorten
 from ..redaction.escaping import fenced, plain
 from ..redaction.redactor import Redactor
 from .documents import SCHEMA_VERSION
+from .folders import REFUSED, reported_run_id, store_reports
 from .formats import as_yaml
+from .html import short_page
+from .junit import refusal_xml
+from .summary import HEADING
 
-STATUS = "refused"
 _NOTICE = "The run was refused, so nothing was tested."
 
 
-def refusal_files(why: str) -> dict[str, str]:
-    """By name. No program or viewer can read them as a pass."""
+def write_refusal_reports(out: Path, why: str) -> None:
+    """Replace an older run's reports, unless it is still running. Never raises an error."""
+    reports = out / "reports"
+    with suppress(OSError, ValueError):
+        ours = {name for name in REPORTS if is_our_report(reports / name)}
+        run_id = reported_run_id(out)
+        if not ours or (run_id and is_going(out / "runs" / run_id)):
+            return
+        files = _refusal_files(why)
+        store_reports(reports, files)
+        for name in ours - files.keys():
+            (reports / name).unlink(missing_ok=True)
+
+
+def _refusal_files(why: str) -> dict[str, str]:
     redactor = Redactor()
     redactor.learn_secrets(os.environ)
-    why, verdict = shorten(plain(redactor.redact(why))), Verdict.NOT_EXECUTED.value
+    why, verdict = shorten(plain(redactor.redact(why))), Verdict.NOT_EXECUTED
     result = {"schema_version": SCHEMA_VERSION, "run_id": None, "verdict": verdict}
-    counts = 'tests="1" failures="0" errors="1" skipped="0"'
     return {
-        "result.yaml": as_yaml({**result, "status": STATUS, "message": why, "scenarios": []}),
-        "summary.md": f"## E2E Layered Plan Summary\n\n**{verdict}** {_NOTICE}\n\n{fenced(why)}\n",
-        "junit.xml": (
-            f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="seatrial" {counts}>\n'
-            f'  <testsuite name="seatrial" {counts}>\n'
-            '    <testcase classname="seatrial" name="run.started">\n'
-            f'      <error type="{STATUS}" message="{_NOTICE}">{escape(why)}</error>\n'
-            "    </testcase>\n  </testsuite>\n</testsuites>\n"
-        ),
-        "report.html": (
-            '<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>seatrial</title>\n'
-            f"<h1>{verdict}</h1>\n<p>{_NOTICE}</p>\n<pre>{escape(why)}</pre></html>\n"
-        ),
+        "result.yaml": as_yaml({**result, "status": REFUSED, "message": why, "scenarios": []}),
+        "summary.md": f"{HEADING}\n\n**{verdict}** {_NOTICE}\n\n{fenced(why)}\n",
+        "junit.xml": refusal_xml(_NOTICE, why),
+        "report.html": short_page(verdict, f"<p>{_NOTICE}</p>\n<pre>{escape(why)}</pre>"),
     }

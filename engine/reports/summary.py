@@ -1,37 +1,39 @@
 """`summary.md`: the page that a maintainer reads first."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from ..enums import Json, RunStatus, Verdict
+from ..iterables import group_by
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..redaction.escaping import escape_markdown, fenced
-from .gaps import NO_PARITY, TOP_GAPS, gap_table, parity_tables
 from .layers import TIER_MEANINGS, layer_rows
+from .parity import NO_PARITY, parity_summary
 from .tables import Table, list_briefly
 
+HEADING = "## E2E Layered Plan Summary"
 SIZE_LIMIT = 900_000
 """Bytes. GitHub drops a step summary of over 1 MiB."""
-_MOST_FAILURES = 20
-_MOST_NOTES = 40
-_MOST_ROWS = 200
-_LAST_LINE = 60
+_MAX_FAILURES = 20
+_MAX_NOTES = 40
+_MAX_ROWS = 200
+_LAST_LINE_BYTES = 60
 
 
 def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None = None) -> str:
-    """Where room runs out, it is the scenarios that passed that give way first."""
-    tiers = escape_markdown(run.tier_label)
-    blocks = ["## E2E Layered Plan Summary", f"**{run.verdict}** (tier: {tiers}) {_origin(run)}"]
+    """The summary, within `limit` bytes. Scenarios that passed are the first to be left out."""
+    tiers, target = escape_markdown(run.tier_label), escape_markdown(run.target)
+    blocks = [HEADING, f"**{run.verdict}** (tier: {tiers}) on {target}, run `{run.id}`"]
     blocks += [f"> {escape_markdown(warning)}" for warning in run_warnings(run)]
     scenarios = worst_first(run)
     if len(scenarios) > 1:
         blocks.append(_overview(scenarios).markdown())
-    tables = [*parity_tables(parity), *([gap_table(parity, TOP_GAPS)] if parity["map"] else [])]
-    ending = [table.markdown() for table in tables]
+    ending = [table.markdown() for table in parity_summary(parity)]
     room = (limit or SIZE_LIMIT) - sum(len(block.encode()) + 2 for block in (*blocks, *ending))
     for shown, scenario in enumerate(scenarios):
         section = "\n\n".join(_scenario(run, scenario))
-        if (room := room - len(section.encode()) - 2) < _LAST_LINE:
+        if (room := room - len(section.encode()) - 2) < _LAST_LINE_BYTES:
             blocks.append(f"{len(scenarios) - shown} more scenarios are in `result.yaml`.")
             break
         blocks.append(section)
@@ -39,15 +41,15 @@ def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None
 
 
 def worst_first(run: RunResult) -> list[ScenarioResult]:
-    order = list(Verdict)
-    return sorted(run.scenarios.values(), key=lambda item: order.index(item.verdict))
+    """The run's scenarios, from failed to passed."""
+    return sorted(run.scenarios.values(), key=lambda each: list(Verdict).index(each.verdict))
 
 
 def run_warnings(run: RunResult) -> Iterator[str]:
-    """What a reader must know before the verdict means anything."""
+    """What a reader must know before trusting the verdict."""
     if run.walked and run.status is not RunStatus.FINISHED:
         again = list_briefly(scenario.rerun for scenario in run.scenarios.values())
-        yield f"This checklist has not been finished. To go on with it, run: {again}"
+        yield f"This checklist has not been finished. To continue, run: {again}"
     elif run.status is RunStatus.UNFINISHED:
         yield "This run is still going, or was killed. If it was killed, run: seatrial clean"
     elif run.status is not RunStatus.FINISHED:
@@ -67,10 +69,8 @@ def scope_lines(run: RunResult) -> list[str]:
 
 
 def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
-    facts = [
-        f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.",
-        *scenario.notes[:_MOST_NOTES],
-    ]
+    """The lines under a layer table: tier, notes, target, build and blockers."""
+    facts = [f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", *scenario.notes[:_MAX_NOTES]]
     if scenario.verdict is Verdict.BLOCKED and not any(c.started for c in scenario.checks):
         facts[0] = "Nothing was tested."
     if scenario.target not in ("", run.target):
@@ -79,35 +79,31 @@ def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
         facts.append(f"Build: {describe_build(scenario)}")
     return facts + [
         f"Blocked ({step.outcome.reason}): {step.outcome.message} {step.outcome.remedy}"
-        for step in scenario.blockers[:_MOST_FAILURES]
+        for step in scenario.blockers[:_MAX_FAILURES]
     ]
 
 
-def _origin(run: RunResult) -> str:
-    return f"on {escape_markdown(run.target)}, run `{run.id}`"
-
-
 def _overview(scenarios: list[ScenarioResult]) -> Table:
-    rows = [[s.id, s.verdict, s.tier_label, s.failure_layer or ""] for s in scenarios[:_MOST_ROWS]]
+    rows = [[s.id, s.verdict, s.tier_label, s.failure_layer or ""] for s in scenarios[:_MAX_ROWS]]
     more = len(scenarios) - len(rows)
     notes = [f"{more} more, none with a worse result."] if more else []
     return Table("", ["Scenario", "Result", "Tier", "Failing layer"], rows, notes)
 
 
-def _parts(scenario: ScenarioResult) -> Iterator[str]:
+def _describe_parts(scenario: ScenarioResult) -> Iterator[str]:
     """What was selected, and how each group of assertions and each suite ended."""
     plan = scenario.plan
-    keys = {"base": "base", "onboarding": "onboarding profile", "expected_state": "expected state"}
-    if named := [f"{noun} {plan[key]['id']}" for key, noun in keys.items() if plan[key]]:
+    parts = {
+        "base": plan["base"],
+        "onboarding profile": plan["onboarding"],
+        "expected state": plan["expected_state"],
+    }
+    if named := [f"{noun} {part['id']}" for noun, part in parts.items() if part]:
         yield f"Plan: {', '.join(named)}"
     for title, key in (("Onboarding assertions", "group"), ("Suites", "suite")):
-        verdicts: dict[str, list[Verdict]] = {}
-        for step in scenario.counted_steps:
-            if name := getattr(step, key):
-                verdicts.setdefault(name, []).append(step.verdict)
-        if verdicts:
-            results = (f"{name} {Verdict.of(found)}" for name, found in verdicts.items())
-            yield f"{title}: {list_briefly(results, _MOST_ROWS)}"
+        groups = group_by(scenario.counted_steps, attrgetter(key)).items()
+        if results := [f"{k} {Verdict.of(s.verdict for s in steps)}" for k, steps in groups if k]:
+            yield f"{title}: {list_briefly(results, _MAX_ROWS)}"
 
 
 def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
@@ -120,32 +116,28 @@ def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
         ]
         for row in layer_rows(scenario)
     ]
-    facts = [*scenario_facts(run, scenario), *_parts(scenario)]
+    facts = [*scenario_facts(run, scenario), *_describe_parts(scenario)]
     yield Table("", ["Layer", "Result", "Notes"], rows, facts).markdown()
 
     failures = scenario.failures
-    for step in failures[:_MOST_FAILURES]:
-        yield from _failure(step)
-    if failures[_MOST_FAILURES:]:
-        yield f"{len(failures) - _MOST_FAILURES} more failures are in `result.yaml`."
+    for step in failures[:_MAX_FAILURES]:
+        message = escape_markdown(step.outcome.message)
+        yield f"**FAIL** `{step.id}` in {step.layer} ({step.outcome.cause}): {message}"
+        if details := failure_details(step):
+            yield fenced(details)
+    if failures[_MAX_FAILURES:]:
+        yield f"{len(failures) - _MAX_FAILURES} more failures are in `result.yaml`."
     if scenario.verdict is not Verdict.PASS:
         yield f"Run it again:\n\n{fenced(scenario.rerun)}"
 
 
 def describe_build(scenario: ScenarioResult) -> str:
+    """The recorded versions, on one line."""
     return ", ".join(f"{key} {value}" for key, value in sorted(scenario.build.items()))
 
 
-def _failure(step: StepResult) -> Iterator[str]:
-    outcome = step.outcome
-    message = escape_markdown(outcome.message)
-    yield f"**FAIL** `{step.id}` in {step.layer} ({outcome.cause}): {message}"
-    if details := failure_details(step):
-        yield fenced(details)
-
-
 def failure_details(step: StepResult) -> str:
-    """Expected beside observed, and where the evidence is. No line starts with product text."""
+    """The expected and observed values and the evidence. Product text never starts a line."""
     outcome = step.outcome
     pairs = [("expected", outcome.expected), ("observed", outcome.observed)]
     pairs += [("evidence", path) for path in step.evidence]

@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from ....clients.targets import user_path
-from ....engine.checklists.form_export import blank_form, export_form, render_for_form
-from ....engine.checklists.form_import import import_form
+from ....engine.checklists.forms import blank_form, export_form, import_form, render_for_form
 from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError

@@ -7,7 +7,7 @@ import click
 from ....engine.history.coverage import Coverage
 from ....engine.history.runs import RunHistory
 from ....engine.reports.coverage import coverage_tables
-from ....engine.reports.gaps import NO_PARITY
+from ....engine.reports.parity import NO_PARITY
 from ....engine.reports.tables import markdown_page
 from ...output.github import append_summary
 from ...output.terminal import Terminal, warn

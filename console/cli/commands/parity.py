@@ -20,9 +20,8 @@ from ....engine.journal.reader import read_run
 from ....engine.journal.writer import FILE_NAME, shorten
 from ....engine.parity import comparison
 from ....engine.parity.classification import Classifier
-from ....engine.parity.inventory import read_inventory
 from ....engine.parity.maps import SCHEMA_VERSION, STATUSES, read_map
-from ....engine.parity.validation import check_map
+from ....engine.parity.validation import check_map, read_inventory
 from ....engine.redaction.escaping import one_line
 from ....engine.reports.layers import TIER_MEANINGS
 from ....engine.reports.tables import Table, list_briefly, markdown_page

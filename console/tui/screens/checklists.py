@@ -11,8 +11,7 @@ from textual.widgets import Input
 
 from ....clients.targets import user_path
 from ....engine.authoring.checklist import Field
-from ....engine.checklists.form_export import export_form, render_for_form
-from ....engine.checklists.form_import import import_form
+from ....engine.checklists.forms import export_form, import_form, render_for_form
 from ....engine.checklists.session import ChecklistOptions, ChecklistSession, sessions_of
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError

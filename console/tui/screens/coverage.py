@@ -11,7 +11,7 @@ from ....engine.enums import Json, Verdict
 from ....engine.errors import UsageError
 from ....engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem
 from ....engine.history.runs import RunHistory
-from ....engine.reports.gaps import NO_PARITY
+from ....engine.reports.parity import NO_PARITY
 from ...views import coverage as view
 from ...views.text import BLANK, Line, Spans, paragraph, spans
 from ..keymap import bindings

@@ -7,14 +7,13 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from ....engine.checklists.answers import (
-    JUDGED,
     MAX_OBSERVATION,
     WHY_LABELS,
     StepAnswer,
     read_yes_or_no,
 )
 from ....engine.checklists.rendering import RenderedStep
-from ....engine.enums import Verdict
+from ....engine.enums import JUDGED, Verdict
 from ....engine.redaction.escaping import plain
 from ...views import labels
 from ...views.text import line, paragraph

@@ -2,9 +2,9 @@
 
 import pytest
 
-from seatrial.engine.checklists.form_export import blank_form, render_for_form
+from seatrial.engine.checklists.forms import blank_form, render_for_form
 from seatrial.engine.history.runs import RunHistory
-from testers import VIEWER_ENVIRONMENT, filled_in, walked
+from testers import VIEWER_ENVIRONMENT, filled_in, perform_checklist
 
 pytestmark = pytest.mark.anyio
 
@@ -53,7 +53,7 @@ async def test_a_checklist_is_started_left_resumed_corrected_and_finished(
 
 
 async def test_a_finished_checklist_is_not_reopened_without_asking(driving, viewer, operator):
-    walked(viewer, NAME, VIEWER_ENVIRONMENT)
+    perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT)
     async with driving(packs=viewer.packs) as console:
         await console.press("r")
         await console.click_on("Start a new run")

@@ -16,7 +16,7 @@ import pytest
 from seatrial.console.tui.jobs import RunMonitor
 from seatrial.engine.authoring.plan import Plan
 from support import HERMES, NEGATIVE, REPO, Operator
-from testers import WORKBUDDY_ENVIRONMENT, walked
+from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
 pytestmark = pytest.mark.anyio
 
@@ -125,7 +125,9 @@ async def test_the_screens(driving, history, size, theme):
         await picture("runs", "2", "2 runs")
         await picture("failure", "enter", "Observed")
         left = dict.fromkeys(["workbuddy.tool.result", "workbuddy.hook.inert"])
-        walked(console.app.request, "workbuddy__on-demand__p1", WORKBUDDY_ENVIRONMENT, left)
+        perform_checklist(
+            console.app.request, "workbuddy__on-demand__p1", WORKBUDDY_ENVIRONMENT, left
+        )
         await console.press("5")
         await console.sees("not started")
         await console.pilot.pause(0.5)  # the list's first layout scrolls it from the top

@@ -9,7 +9,7 @@ from seatrial.engine.errors import InputError
 from seatrial.engine.files import jsonl
 from seatrial.engine.files.yaml_document import read_yaml
 from seatrial.engine.parity import comparison, maps
-from seatrial.engine.parity.inventory import read_inventory
+from seatrial.engine.parity.validation import read_inventory
 from seatrial.engine.planning.sharding import read_timings
 
 DENSE = "[" + "{}," * 400_000 + "{}]\n"

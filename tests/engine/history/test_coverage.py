@@ -17,7 +17,8 @@ def test_what_is_only_defined_has_passed_nowhere(shop):
     found = shop.coverage()
     assert found["totals"]["plans"]["defined"] == len(found["plans"]) > 2
     assert {(t["rehearsed"], t["passed_on_real"]) for t in found["totals"].values()} == {(0, 0)}
-    assert found["parity"]["map"] is None and "No parity map" in found["parity"]["note"]
+    assert found["parity"]["map"] is None
+    assert "No parity map" in found["parity"]["note"]
     assert next(s for s in found["suites"] if s["id"] == "suite.attic")["scenarios"] == []
 
 
@@ -58,7 +59,7 @@ def test_a_later_failure_replaces_a_pass_and_a_later_block_does_not(shop, state,
     assert results(shop.coverage(), "suites", "suite.sales") == {"live": result}
 
 
-def test_a_part_of_a_plan_is_no_pass_and_hides_no_failure(shop):
+def test_a_part_of_a_plan_is_not_a_pass_and_hides_no_failure(shop):
     shop.run("town__staffed", "--suite", "suite.stock")
     found = shop.coverage()
     assert results(found, "plans", "town__staffed") == {"live": "PARTIAL"}
@@ -75,7 +76,8 @@ def test_a_run_with_a_fault_or_a_damaged_journal_is_left_out(shop):
     faulty.write_text(json.dumps(json.loads(first) | {"faults": ["broken"]}) + "\n" + rest)
     damaged.write_text("{]\n")
     ran = shop("coverage", "--json")
-    assert json.loads(ran.stdout)["runs"] == 0 and "a run is left out" in ran.stderr
+    assert json.loads(ran.stdout)["runs"] == 0
+    assert "a run is left out" in ran.stderr
 
 
 def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, operator):

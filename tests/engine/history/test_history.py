@@ -1,14 +1,18 @@
+"""The commands that read earlier runs: compare, history, rerun and prune."""
+
 import json
 import time
 
 from seatrial.engine.machine.ledger import ledger_path
 
 
-def changes(cli, before, after):
+def changes(cli, before, after, *, exit_code):
+    """What `compare` lists under each kind of change."""
     ran = cli("compare", before.id, after.id, "--json")
+    assert ran.code == exit_code
     found = json.loads(ran.stdout)
     trends = {k: v for k, v in found.items() if v and isinstance(v, list) and k != "cautions"}
-    return ran.code, {k: [c["id"] or c["scenario"] for c in v] for k, v in trends.items()}
+    return {k: [c["id"] or c["scenario"] for c in v] for k, v in trends.items()}
 
 
 def history(cli, *arguments):
@@ -18,29 +22,26 @@ def history(cli, *arguments):
 def test_a_comparison_names_each_kind_of_change(shop, cli):
     before = shop.run("*__staffed", refund="fail")
     after = shop.run(till="fail", shelf="slow", version="2")
-    assert changes(cli, before, after) == (
-        1,
-        {
-            "newly_failing": ["shop.till"],
-            "fixed": ["shop.refund"],
-            "no_longer_run": ["port__staffed"],
-            "slower": ["shop.shelf"],
-            "versions_changed": ["shop"],
-        },
-    )
+    assert changes(cli, before, after, exit_code=1) == {
+        "newly_failing": ["shop.till"],
+        "fixed": ["shop.refund"],
+        "no_longer_run": ["port__staffed"],
+        "slower": ["shop.shelf"],
+        "versions_changed": ["shop"],
+    }
     shown = cli("compare", before.out / "runs" / before.id, after.out).stdout
     assert all(title in shown for title in ("Newly failing (1)", "Fixed (1)", "Slower (1)"))
-    assert changes(cli, before, before) == (0, {"still_failing": ["shop.refund"]})
+    assert changes(cli, before, before, exit_code=0) == {"still_failing": ["shop.refund"]}
 
 
 def test_a_failure_is_not_fixed_by_a_block_or_by_a_rehearsal(shop, cli):
     failed, blocked = shop.run(till="fail"), shop.run(till="block")
     rehearsed = shop.run("town__staffed", "--target", "rehearsal")
-    assert changes(cli, failed, blocked) == (3, {"no_longer_run": ["shop.till"]})
-    assert changes(cli, failed, rehearsed) == (3, {"not_comparable": ["shop.till"]})
+    assert changes(cli, failed, blocked, exit_code=3) == {"no_longer_run": ["shop.till"]}
+    assert changes(cli, failed, rehearsed, exit_code=3) == {"not_comparable": ["shop.till"]}
 
 
-def test_flaky_checks_and_late_passes(shop, cli):
+def test_flaky_checks_and_passes_on_retry(shop, cli):
     runs = [shop.run(till="fail"), shop.run(shelf="late"), shop.run(refund="fail", version="2")]
     found = history(cli)
     assert [run["run_id"] for run in found["runs"]] == [run.id for run in reversed(runs)]
@@ -55,7 +56,7 @@ def test_flaky_checks_and_late_passes(shop, cli):
     assert cli("history", "port__*").code == 2
 
 
-def test_a_rerun_takes_only_failures_and_keeps_the_first_one_in_sight(shop, cli):
+def test_a_rerun_takes_only_failures_and_still_reports_the_first_one(shop, cli):
     first = shop.run("*__staffed", till="fail", text="the first trouble")
     assert len(history(cli)["runs"]) == 1
     second = shop.run("--rerun-failed", first.id, refund="fail")
@@ -70,34 +71,37 @@ def test_a_rerun_takes_only_failures_and_keeps_the_first_one_in_sight(shop, cli)
     assert all("the first trouble" in text for text in (third.stdout, *reports))
     assert history(cli)["runs"][0]["rerun_of"] == [first.id, second.id]
     ran = shop("run", "--rerun-failed", third.id)
-    assert ran.code == 2 and "Nothing failed" in ran.stderr
+    assert ran.code == 2
+    assert "Nothing failed" in ran.stderr
 
 
 def test_a_rerun_loads_no_code_that_only_the_record_names(shop, cli):
     ran = cli("run", "--rerun-failed", shop.run(till="fail").id)
-    assert ran.code == 2 and "--pack" in ran.stderr
+    assert ran.code == 2
+    assert "--pack" in ran.stderr
 
 
-def test_pruning_spares_what_is_still_needed_and_what_is_not_ours(shop, cli, operator):
-    old, owing, newest = (shop.run().folder for _ in range(3))
-    ledger_path(owing.name).parent.mkdir(parents=True, exist_ok=True)
-    ledger_path(owing.name).touch()
+def test_pruning_keeps_what_is_still_needed_and_what_is_not_ours(shop, cli, operator):
+    old, pending, newest = (shop.run().folder for _ in range(3))
+    ledger_path(pending.name).parent.mkdir(parents=True, exist_ok=True)
+    ledger_path(pending.name).touch()
     (notes := old.with_name("notes")).mkdir()
     (precious := operator.folder / "precious").mkdir()
     (precious / "file").touch()
     (old / "link").symlink_to(precious)
     everything = set(old.parent.iterdir())
-    assert cli("history", "--prune").code == cli("history", "--keep", "1").code == 2
+    assert cli("history", "--prune").code == 2
+    assert cli("history", "--keep", "1").code == 2
     assert history(cli, "--prune", "--keep", "1", "--dry-run")["removed"] == [old.name]
     assert history(cli, "--prune", "--older-than", "1")["removed"] == []
     assert set(old.parent.iterdir()) == everything
-    assert list(history(cli, "--prune", "--keep", "1")["left"]) == [owing.name]
-    assert set(old.parent.iterdir()) == {old, owing, newest, notes}
+    assert list(history(cli, "--prune", "--keep", "1")["left"]) == [pending.name]
+    assert set(old.parent.iterdir()) == {old, pending, newest, notes}
     assert list(old.iterdir()) == [old / "link"]
     assert (precious / "file").exists()
 
 
-def test_pruning_spares_the_merged_run_that_the_reports_show(shop, cli):
+def test_pruning_keeps_the_merged_run_that_the_reports_show(shop, cli):
     first, _ = shop.run(), shop.run()
     merged = json.loads(cli("merge", first.id, "--json").stdout)["run_id"]
     assert history(cli, "--prune", "--keep", "1")["removed"] == [first.id]

@@ -40,7 +40,7 @@ def test_logs_as_scripts_really_print_them_agree(shop, compared, legacy):
     assert "2 of 2 checks pass on both sides, at tier live" in ran.stdout
 
 
-def test_a_difference_is_tabled_in_either_mode_and_in_the_summary(shop, compared, operator):
+def test_a_difference_is_listed_in_either_mode_and_in_the_summary(shop, compared, operator):
     run, summary = shop.run(refund="fail").id, operator.folder / "step.md"
     legacy = f"  PASS: {REFUND}\n  FAIL: Till is stuck: a coin\n"
     ran = compared(legacy, run, GITHUB_STEP_SUMMARY=str(summary))
@@ -51,13 +51,13 @@ def test_a_difference_is_tabled_in_either_mode_and_in_the_summary(shop, compared
     assert "not strict" in summary.read_text()
 
 
-def test_failing_on_both_sides_is_no_agreement(shop, compared):
+def test_failing_on_both_sides_is_not_agreement(shop, compared):
     ran = compared(f"  PASS: {REFUND}\n  FAIL: Till is stuck: x\n", shop.run(till="fail").id)
     assert ran.code == 1
     assert ran.report["note"] == "both sides fail"
 
 
-def test_missing_on_both_sides_is_no_agreement(compared, operator):
+def test_missing_on_both_sides_is_not_agreement(compared, operator):
     run = operator.write("run.log", "PASS: shop.till\n")
     lenient, strict = (compared(f"PASS: {TILL}\n", run, *mode) for mode in ([], ["--strict"]))
     assert lenient.code == 3
@@ -65,7 +65,7 @@ def test_missing_on_both_sides_is_no_agreement(compared, operator):
     assert strict.rows == {"shop.refund": ("MISSING", "MISSING")}
 
 
-def test_a_blocked_check_does_not_stand_for_a_pass(shop, compared):
+def test_a_blocked_check_does_not_count_as_a_pass(shop, compared):
     ran = compared(BOTH, shop.run(refund="block").id)
     assert ran.code == 1
     assert ran.rows == {"shop.refund": ("PASS", "BLOCKED")}
@@ -79,7 +79,7 @@ def test_a_longer_id_or_message_is_another_one(compared, operator):
     assert compared(legacy, run).rows == {"shop.refund": ("MISSING", "PASS")}
 
 
-def test_an_unmapped_legacy_failure_is_not_passed_over(shop, compared):
+def test_an_unmapped_legacy_failure_is_reported(shop, compared):
     ran = compared(f"{BOTH}  FAIL: Cellar is flooded\n", shop.run().id)
     assert ran.code == 3
     assert ran.report["other_legacy_failures"] == ["Cellar is flooded"]
@@ -96,7 +96,8 @@ def test_a_claim_counts_only_in_its_own_scenarios(shop, compared, operator):
 def test_a_script_with_nothing_mapped_proves_nothing(shop, compared):
     shop.map.write_text("scripts:\n  test-shop.sh:\n    status: not-started\n")
     run = shop.run().id
-    assert [compared(BOTH, run, *mode).code for mode in ([], ["--strict"])] == [3, 1]
+    assert compared(BOTH, run).code == 3
+    assert compared(BOTH, run, "--strict").code == 1
 
 
 def test_bad_input_is_an_error_and_leaves_no_older_agreement(shop, compared):
@@ -109,4 +110,6 @@ def test_bad_input_is_an_error_and_leaves_no_older_agreement(shop, compared):
     ):
         assert compared(BOTH, run).report["exit_code"] == 0
         ran = compared(*arguments, **options)
-        assert (ran.code, ran.report) == (2, {}) and cause in ran.stderr
+        assert ran.code == 2
+        assert ran.report == {}
+        assert cause in ran.stderr

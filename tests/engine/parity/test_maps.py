@@ -72,7 +72,7 @@ def test_the_flat_form_is_read(shop, checked, content):
     assert parity["inferred"] == {"layer": 0, "gap_domain": 1}
 
 
-def test_off_list_words_warn_and_are_counted_apart(shop, checked):
+def test_unknown_statuses_and_layers_warn_and_are_counted_separately(shop, checked):
     content = CLEAN.replace("status: retired", "status: migrated")
     content = content.replace("layer: onboarding-flow", "layer: validation", 1)
     lenient, strict = checked(content), checked(content, "--strict")
@@ -108,12 +108,13 @@ def test_a_broken_rule_is_named_with_its_line(checked, old, new, at, cause):
     assert [(p["line"], p["is_error"]) for p in found] == [(line_of(at), True)]
 
 
-def test_only_strict_mode_wants_a_status(checked):
+def test_only_strict_mode_requires_a_status(checked):
     content = CLEAN.replace("        status: mapped\n", "")
-    assert [checked(content).code, checked(content, "--strict").code] == [0, 1]
+    assert checked(content).code == 0
+    assert checked(content, "--strict").code == 1
 
 
-def test_a_map_is_held_against_an_inventory(checked, operator):
+def test_a_map_is_checked_against_an_inventory(checked, operator):
     def against(texts, *options, script="e2e/test-shop.sh"):
         entry = {"script": script, "assertions": [{"text": text} for text in texts]}
         file = operator.write("inventory.json", json.dumps({"entrypoints": [entry]}))
@@ -122,11 +123,13 @@ def test_a_map_is_held_against_an_inventory(checked, operator):
     content = CLEAN[: CLEAN.index("      - legacy: Till $")]
     refund = "Refund of $AMOUNT paid"
     assert against([refund], "--strict").code == 0
-    assert [against([refund, "New"], *mode).code for mode in ([], ["--strict"])] == [0, 1]
+    assert against([refund, "New"]).code == 0
+    assert against([refund, "New"], "--strict").code == 1
     assert "map.yaml:6: error: the inventory has no message" in against(["New"]).stdout
     assert "error: there is no entry for test-b.sh" in against([], script="test-b.sh").stdout
     ran = checked(content, "--inventory", operator.write("bad.json", '{\n"entrypoints": [,'))
-    assert ran.code == 2 and "bad.json:2: this is not JSON" in ran.stderr
+    assert ran.code == 2
+    assert "bad.json:2: this is not JSON" in ran.stderr
 
 
 @pytest.mark.parametrize(
@@ -171,15 +174,17 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         pytest.param(CLEAN.replace("    bucket", "\tbucket"), ":4:", "tab", id="tab"),
         pytest.param(BOMB + CLEAN, ":6:", "aliases repeat", id="alias-bomb"),
         pytest.param("#\n#" + "x" * SIZE_LIMIT, ":2:", "too large", id="oversized"),
-        pytest.param("", ":1:", "no parity map", id="empty"),
-        pytest.param("kind: Other\n", ":1:", "no parity map", id="other"),
+        pytest.param("", ":1:", "not a parity map", id="empty"),
+        pytest.param("kind: Other\n", ":1:", "not a parity map", id="other"),
         pytest.param("schema_version: 2\n" + CLEAN, ":1:", "Upgrade seatrial", id="newer"),
     ],
 )
 def test_an_unreadable_map_is_refused_before_anything_runs(shop, checked, content, place, cause):
     refusals = checked(content), shop("run", "town__staffed", "--parity-map", "map.yaml")
     for ran in refusals:
-        assert ran.code == 2 and f"map.yaml{place}" in ran.stderr and cause in ran.stderr
+        assert ran.code == 2
+        assert f"map.yaml{place}" in ran.stderr
+        assert cause in ran.stderr
     assert not ran.out.exists()
 
 

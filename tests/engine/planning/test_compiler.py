@@ -95,7 +95,9 @@ def plan(scenario, rules=(), **options):
 def test_a_bad_plan_names_its_scenario_its_culprit_and_the_fix(scenario, culprit, fix):
     with pytest.raises(PlanError) as refusal:
         plan(scenario)
-    assert all(words in str(refusal.value) for words in ("demo__a", culprit, fix))
+    assert "demo__a" in str(refusal.value)
+    assert culprit in str(refusal.value)
+    assert fix in str(refusal.value)
 
 
 def test_a_packs_own_rule_can_refuse_a_plan():
@@ -122,11 +124,8 @@ def test_a_plan_is_serialisable_and_has_its_sections():
         "cloud",
         "ready",
     ]
-    assert (
-        scenario["onboarding_assertions"][0]["checks"]
-        == scenario["suites"][0]["checks"]
-        == ["demo.one"]
-    )
+    assert scenario["onboarding_assertions"][0]["checks"] == ["demo.one"]
+    assert scenario["suites"][0]["checks"] == ["demo.one"]
     assert [phase["id"] for phase in scenario["phases"]] == list(Phase)
     assert scenario["secrets"] == ["KEY"]
     assert scenario["runner"] == ["docker"]
@@ -138,7 +137,8 @@ def test_builders_and_parts_are_immutable():
     checks.clear()
     assert suite.checks == (one,)
     assert start.suites(suite).alias("b").suite_refs == (suite,)
-    assert start.suite_refs == start.aliases == ()
+    assert start.suite_refs == ()
+    assert start.aliases == ()
     with pytest.raises(dataclasses.FrozenInstanceError):
         start.id = "c"
 

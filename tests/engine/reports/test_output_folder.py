@@ -16,7 +16,8 @@ from seatrial.engine.errors import UsageError
 from seatrial.engine.files.own_files import REPORTS, is_our_report
 from seatrial.engine.journal.writer import Journal
 from seatrial.engine.redaction.redactor import Redactor
-from seatrial.engine.reports.folders import create_run_folder, was_refused, write_refusal_reports
+from seatrial.engine.reports.folders import create_run_folder, was_refused
+from seatrial.engine.reports.refusal import write_refusal_reports
 from support import text_under
 
 
@@ -175,7 +176,7 @@ def test_the_run_that_began_last_is_the_newest_after_the_clock_went_back(
     assert [run["run_id"] for run in listed] == [later.name, earlier.name]
     assert json.loads(shop("report", "--json").stdout)["run_id"] == later.name
     assert json.loads(cli("compare", earlier, later, "--json").stdout)["cautions"] == []
-    assert "is the later one" in cli("compare", later, earlier).stdout
+    assert "in reverse order" in cli("compare", later, earlier).stdout
     write_refusal_reports(later.parent.parent, "refused")
     assert "was refused" in shop("report").stderr
     assert cli("history", "--prune", "--keep", "1").code == 0

@@ -1,3 +1,5 @@
+"""The content of a run's reports."""
+
 import json
 import re
 import shutil
@@ -71,7 +73,8 @@ def test_every_report_is_written_and_the_parity_ones_say_that_there_is_no_map(sh
 def test_the_summary_has_the_layer_table_and_the_parity_table(shop):
     ran = shop.run("town__staffed", "--parity-map", shop.map, refund="fail")
     summary = report(ran, "summary.md")
-    assert summary.startswith("## E2E Layered Plan Summary\n") and "## Parity Coverage" in summary
+    assert summary.startswith("## E2E Layered Plan Summary\n")
+    assert "## Parity Coverage" in summary
     rows = rendered(summary).rows
     assert [row[:2] for row in rows[:5]] == [
         ["Layer", "Result"],
@@ -92,18 +95,22 @@ def test_the_summary_has_the_layer_table_and_the_parity_table(shop):
     )
 
 
-def test_passes_give_way_first_where_the_summary_has_no_room(shop):
+def test_passes_are_left_out_first_when_the_summary_is_too_long(shop):
     run = read_run(shop.run("port__staffed", "town__staffed", till="fail").folder)
     limit = len(summary_markdown(run).encode()) - 1
     short = summary_markdown(run, limit=limit)
-    assert len(short.encode()) <= limit and "1 more scenarios" in short
-    assert "### FAIL" in short and "### PASS" not in short and "## Parity Coverage" in short
+    assert len(short.encode()) <= limit
+    assert "1 more scenarios" in short
+    assert "### FAIL" in short
+    assert "### PASS" not in short
+    assert "## Parity Coverage" in short
 
 
 def test_a_step_summary_that_is_nearly_full_stays_within_githubs_limit(shop, operator):
     (summary := operator.folder / "step.md").write_text("x" * (2**20 - 200) + "\n")
     shop.run(env={"GITHUB_STEP_SUMMARY": str(summary)}, till="fail")
-    assert summary.stat().st_size <= 2**20 and "did not fit" in summary.read_text()[-100:]
+    assert summary.stat().st_size <= 2**20
+    assert "did not fit" in summary.read_text()[-100:]
 
 
 @pytest.mark.parametrize(
@@ -120,8 +127,10 @@ def test_a_junit_parser_counts_only_passes_as_passed(shop, state, kinds):
     cases = [case for suite in xml for case in suite]
     assert [type(case.result[0]) if case.result else None for case in cases] == kinds
     assert [case.is_passed for case in cases] == [kind is None for kind in kinds]
-    counts = [len(kinds), *map(kinds.count, (Failure, Error, Skipped))]
-    assert [xml.tests, xml.failures, xml.errors, xml.skipped] == counts
+    assert xml.tests == len(kinds)
+    assert xml.failures == kinds.count(Failure)
+    assert xml.errors == kinds.count(Error)
+    assert xml.skipped == kinds.count(Skipped)
 
 
 def test_the_page_needs_no_other_file_and_begins_with_the_failures(shop):
@@ -132,9 +141,11 @@ def test_the_page_needs_no_other_file_and_begins_with_the_failures(shop):
         *("failures", "matrix", "timeline", "scenarios", "parity")
     ]
     links = {value for name, value in page.attributes if name in ("href", "src")}
-    assert links <= {f"#{name}" for name in ids} and not re.search(r"url\(|@import", html)
+    assert links <= {f"#{name}" for name in ids}
+    assert not re.search(r"url\(|@import", html)
     assert ["staffed", "✗ FAIL", "✓ PASS"] in page.rows
-    assert 'title="runtime: FAIL' in html and '<pre class="log">' in html
+    assert 'title="runtime: FAIL' in html
+    assert '<pre class="log">' in html
 
 
 @pytest.mark.parametrize("how", ["fail", "block", "crash"])
@@ -146,7 +157,8 @@ def test_a_message_stays_text_everywhere(shop, cli, operator, how):
     printed = [ran, cli("report"), cli("history"), cli("compare", clean.id, ran.id, **github)]
 
     [message] = [c["message"] for c in ran.scenario["checks"] if c["id"] == "shop.till"]
-    assert TAG in message and MARKDOWN in message
+    assert TAG in message
+    assert MARKDOWN in message
     texts = [*(report(ran, name) for name in REPORTS), *(each.stdout for each in printed)]
     assert not any(CONTROL.search(text) for text in (*texts, step.read_text()))
 
@@ -158,7 +170,8 @@ def test_a_message_stays_text_everywhere(shop, cli, operator, how):
 
     summary, html = rendered(step.read_text()), Page(report(ran, "report.html"))
     for page in (summary, html):
-        assert TAG in page.text and MARKDOWN in page.text
+        assert TAG in page.text
+        assert MARKDOWN in page.text
         assert not page.tags & {"script", "img"}
     assert not summary.tags & {"a", "h1"}
     assert {len(row) for row in summary.rows} <= {3, 5}
@@ -174,20 +187,23 @@ def test_a_maps_text_stays_text(shop):
     ran = shop.run("town__staffed", "--parity-map", shop.map)
     pages = [rendered(report(ran, name)) for name in ("gap-report.md", "summary.md")]
     for page in (*pages, Page(report(ran, "report.html"))):
-        assert TAG in page.text and not page.tags & {"script", "img"}
+        assert TAG in page.text
+        assert not page.tags & {"script", "img"}
     for shown in (
         shop("coverage", "--parity-map", shop.map),
         shop.cli("parity", "check", shop.map),
     ):
-        assert not CONTROL.search(shown.stdout) and not re.search(r"(?m)^\s*::", shown.stdout)
+        assert not CONTROL.search(shown.stdout)
+        assert not re.search(r"(?m)^\s*::", shown.stdout)
 
 
-def test_only_failures_and_doubts_are_annotated_and_only_on_github(shop):
+def test_only_failures_and_warnings_are_annotated_and_only_on_github(shop):
     def annotations(**given):
         return re.findall(r"(?m)^::(\w+) title=(.*?)::", shop.run(**given).stdout)
 
     github = {"GITHUB_ACTIONS": "true"}
-    assert annotations(till="fail") == annotations(env=github) == []
+    assert annotations(till="fail") == []
+    assert annotations(env=github) == []
     assert annotations(env=github, till="fail", shelf="late") == [
         ("error", "FAIL shop.till"),
         ("warning", "shop.shelf passed on retry"),
@@ -211,7 +227,8 @@ def test_a_journal_that_was_cut_short_reads_as_a_pass_nowhere(shop, cli):
     ran = shop.run()
     journal = ran.folder / "events.jsonl"
     journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:-1]))
-    assert "**NOT_EXECUTED**" in cli("report").stdout and ran.result["verdict"] == "NOT_EXECUTED"
+    assert "**NOT_EXECUTED**" in cli("report").stdout
+    assert ran.result["verdict"] == "NOT_EXECUTED"
     assert JUnitXml.fromfile(str(ran.folder / "junit.xml")).errors == 1
     assert "<title>NOT_EXECUTED" in report(ran, "report.html")
 

@@ -16,7 +16,7 @@ from seatrial.engine.runner.options import RunOptions
 from seatrial.engine.runner.run import run_plan
 from seatrial.scenarios.hosts.release_report import release_report
 from seatrial.scenarios.hosts.release_report.grouping import CASES, join
-from testers import WORKBUDDY_ENVIRONMENT, walked
+from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
 OWN = {
     "host_version": "0.19.0",
@@ -88,9 +88,11 @@ def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
         "workbuddy.mcp.healthy": StepAnswer(Verdict.BLOCKED, why="a build with the MCP view")
     }
     manual = [
-        walked(hosts, name("p1"), WORKBUDDY_ENVIRONMENT),
-        walked(hosts, name("p2"), WORKBUDDY_ENVIRONMENT, blocked),
-        walked(hosts, name("p3"), WORKBUDDY_ENVIRONMENT, {"workbuddy.tool.uncalled": None}),
+        perform_checklist(hosts, name("p1"), WORKBUDDY_ENVIRONMENT),
+        perform_checklist(hosts, name("p2"), WORKBUDDY_ENVIRONMENT, blocked),
+        perform_checklist(
+            hosts, name("p3"), WORKBUDDY_ENVIRONMENT, {"workbuddy.tool.uncalled": None}
+        ),
     ]
     page = report(automated(), *manual, tester="Lee")
     assert auto_cells(page) == ["**PASS** (wiring)"]

@@ -7,11 +7,11 @@ import pytest
 
 from seatrial.engine import Verdict
 from seatrial.engine.checklists.answers import InvalidAnswer, StepAnswer, check_answer
-from seatrial.engine.checklists.form_export import blank_form, render_for_form
+from seatrial.engine.checklists.forms import blank_form, render_for_form
 from seatrial.engine.checklists.rendering import render_checklist
 from seatrial.engine.redaction.redactor import Redactor
 from seatrial.scenarios.hosts.corpus import SKILL
-from testers import WORKBUDDY_ENVIRONMENT, passing, walked
+from testers import WORKBUDDY_ENVIRONMENT, passing, perform_checklist
 
 ACCEPTANCE = {
     "auto": {"hook.injected", "tool.withheld", "tool.uncalled"},
@@ -65,7 +65,13 @@ def test_evidence_of_a_failure_is_not_taken_as_a_pass(hosts, name, step, observe
 
 def test_the_command_to_copy_places_the_corpus(hosts, operator):
     hosts, name = hosts.but(out=operator.folder / "it's here"), "workbuddy__auto__p3"
-    files = hosts.out / "runs" / walked(hosts, name, WORKBUDDY_ENVIRONMENT).id / name / "files"
+    files = (
+        hosts.out
+        / "runs"
+        / perform_checklist(hosts, name, WORKBUDDY_ENVIRONMENT).id
+        / name
+        / "files"
+    )
     sheet = render_checklist(
         hosts.catalog, hosts.catalog.named(name), hosts.settings.values, str(files)
     )

@@ -78,7 +78,7 @@ def test_a_late_pass_is_shown_as_one(operator):
     ran = operator("run", "--fault", "inference-flaky-once", "--until", "onboarding")
     assert ran.code == 0
     assert "PASS: state.inference.expected [rehearsal] passed-after-retry" in ran.stdout
-    assert "passed after a retry" in (ran.folder / "summary.md").read_text()
+    assert "passed on retry" in (ran.folder / "summary.md").read_text()
 
 
 @pytest.mark.parametrize(
