@@ -1,4 +1,4 @@
-"""What `openclaw agent --json` prints, in a sandbox or on a host."""
+"""Parses the output of `openclaw agent --json`, from a sandbox or a host."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from .targets import ProbeError
 
 
 def parse_answer(output: str) -> str:
-    """The answer's payloads alone: the rest of the document holds numbers and the prompt."""
+    """The text of the answer's payloads. The rest of the output repeats the prompt."""
     output = output.lstrip()
     for start in re.finditer(r"(?m)^\{", output):  # plugins log before the document
         try:
@@ -24,7 +24,7 @@ def parse_answer(output: str) -> str:
 
 
 def _text(payload: object) -> str:
-    """Empty for one that carries only media."""
+    """The payload's text, which is empty if it carries only media."""
     text = cast(dict[str, object], payload).get("text") if isinstance(payload, dict) else payload
     if not isinstance(payload, dict) or not isinstance(text, str | None):
         raise ProbeError("the agent's answer is not text", expected="text", observed=repr(text))

@@ -1,42 +1,57 @@
-"""The clients of a NemoClaw instance. `Clients` holds those that most checks need."""
+"""Clients that drive one NemoClaw instance and parse its output. They assert nothing."""
 
 from ..targets import Target
-from .gateway.client import GatewayClient, GatewayStatus, Route
+from .fields import Fields
+from .gateway.client import GatewayClient
+from .gateway.ollama import OllamaClient
+from .gateway.policy import LivePolicyClient
 from .gateway.provider import ProviderClient
+from .host.backups import BackupClient
 from .host.cli import HostCliClient
+from .host.diagnostics import DiagnosticsClient
+from .host.operations import OperationsClient
+from .host.presets import PresetClient
 from .host.registry import StateClient
-from .instance import Instance
+from .host.shields import ShieldsClient
+from .instance import HOST_ALIAS, Instance, Route
 from .replies import Reply
-from .sandbox.agent import AgentClient, AgentRoute
+from .sandbox.agent import CONFIG_FILES, AgentClient
 from .sandbox.client import SandboxClient
+from .sandbox.messaging import MessagingClient
 
 __all__ = [
-    "AgentClient",
-    "AgentRoute",
+    "CONFIG_FILES",
+    "HOST_ALIAS",
     "Clients",
-    "GatewayClient",
-    "GatewayStatus",
-    "HostCliClient",
+    "Fields",
     "Instance",
-    "ProviderClient",
     "Reply",
     "Route",
-    "SandboxClient",
-    "StateClient",
 ]
 
 
 class Clients:
+    """Every client of one instance. Creating them touches nothing on the target."""
+
     def __init__(self, target: Target, instance: Instance) -> None:
         self.instance = instance
         self.cli = HostCliClient(target, instance)
         self.gateway = GatewayClient(target, instance)
         self.sandbox = SandboxClient(target, instance)
         self.state = StateClient(target, instance)
-        self.agent = AgentClient(self.sandbox, self.state)
+        self.agent = AgentClient(target, instance)
         self.provider = ProviderClient(self.sandbox, self._direct_endpoint)
+        self.backups = BackupClient(target, instance)
+        self.diagnostics = DiagnosticsClient(target, instance)
+        self.messaging = MessagingClient(target, instance)
+        self.ollama = OllamaClient(target, instance)
+        self.operations = OperationsClient(target, instance)
+        self.policy = LivePolicyClient(target, instance)
+        self.presets = PresetClient(target, instance)
+        self.shields = ShieldsClient(target, instance)
 
     def attached_provider(self) -> str | None:
+        """The provider that the sandbox calls directly, in a release with no shared route."""
         entry = self.state.entries().get(self.instance.sandbox)
         return entry and entry.attached_provider
 

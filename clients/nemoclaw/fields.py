@@ -1,7 +1,7 @@
 """Reads the product's JSON and YAML strictly: a missing or mistyped field is never empty."""
 
 import json
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from ..targets import ProbeError
 
@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 
 class Fields:
+    """A parsed document. Each accessor takes a dotted path, and raises `ProbeError`."""
+
     def __init__(self, data: object, source: str) -> None:
         self._data = data
         self._source = source
@@ -29,44 +31,52 @@ class Fields:
         try:
             return cls(yaml.safe_load(text), source)
         except Exception:  # for a bad date or tag, PyYAML raises whatever its converter does
-            # Its message is left out, since it quotes the line, which may hold a key.
+            # PyYAML's message is left out because it quotes a line that may hold a key.
             raise ProbeError(f"{source} is not YAML", expected="YAML") from None
 
     def need(self, path: str, kind: type[T]) -> T:
-        """The value at a dotted path; the empty path is the whole."""
+        """The value at the path, which must exist. An empty path gives the whole document."""
         if (value := self.maybe(path, kind)) is None:
             raise self._wrong(path, kind, "nothing")
         return value
 
     def maybe(self, path: str, kind: type[T]) -> T | None:
+        """The value at the path, or None if it is absent."""
         value: object = self._data
         for key in filter(None, path.split(".")):
             if value is None:
                 return None
             if not isinstance(value, dict):
-                raise self._wrong(path, kind, f"a {type(value).__name__} on the way there")
+                raise self._wrong(path, kind, f"a {type(value).__name__} higher in the path")
             value = cast(dict[str, object], value).get(key)
         if value is not None and not isinstance(value, kind):
             raise self._wrong(path, kind, f"a {type(value).__name__}")
         return value
 
-    def rows(self, path: str = "") -> list["Fields"]:
-        found = self.need(path, cast(type[list[object]], list))
-        return [Fields(row, self._source) for row in found]
+    def mapping(self, path: str = "") -> dict[str, Any]:
+        return self.need(path, cast(type[dict[str, Any]], dict))
 
-    def members(self, path: str = "") -> dict[str, "Fields"]:
-        found = self.need(path, cast(type[dict[str, object]], dict))
-        return {key: Fields(value, self._source) for key, value in found.items()}
+    def rows(self, path: str = "", *, optional: bool = False) -> list["Fields"]:
+        """The items of a list. An `optional` list may be absent."""
+        if optional and not self.has(path):
+            return []
+        return [Fields(row, self._source) for row in self.need(path, cast(type[list[Any]], list))]
+
+    def members(self, path: str = "", *, optional: bool = False) -> dict[str, "Fields"]:
+        """The values of a mapping, by key. An `optional` mapping may be absent."""
+        if optional and not self.has(path):
+            return {}
+        return {key: Fields(value, self._source) for key, value in self.mapping(path).items()}
 
     def has(self, path: str) -> bool:
         return self.maybe(path, object) is not None
 
-    def words(self, path: str) -> list[str]:
-        return [row.need("", str) for row in self.rows(path)]
+    def strings(self, path: str, *, optional: bool = False) -> list[str]:
+        return [row.need("", str) for row in self.rows(path, optional=optional)]
 
     def _wrong(self, path: str, kind: type, found: str) -> ProbeError:
         return ProbeError(
-            f"{self._source} is not in the form that seatrial knows",
+            f"{self._source} has an unexpected format",
             expected=f"a {kind.__name__} at {path or 'the top'}",
             observed=found,
         )

@@ -1,14 +1,29 @@
-"""Which NemoClaw instance the clients talk to, and where the product keeps its parts."""
+"""The identity of a NemoClaw instance, and the base class of its clients."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from ..targets import CommandResult, Target
 
 DEFAULT_GATEWAY_PORT = 8080
 HOST_ALIAS = "host.openshell.internal"
-"""The host, as a sandbox names it."""
+"""The host's name inside a sandbox."""
+
+PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
+
+
+@dataclass(frozen=True)
+class Route:
+    """The provider and model to which inference requests go."""
+
+    provider: str
+    model: str
 
 
 @dataclass(frozen=True)
 class Instance:
+    """A sandbox, its gateway and their home, from which NemoClaw derives names and paths."""
+
     sandbox: str
     gateway_port: int
     home: str
@@ -19,7 +34,7 @@ class Instance:
 
     @property
     def gateway_container(self) -> str:
-        """Holds the gateway only on hosts whose C library is too old for it."""
+        """The gateway's container, which exists only if the host's C library is too old."""
         return f"nemoclaw-openshell-gateway{self._suffix}"
 
     @property
@@ -42,9 +57,34 @@ class Instance:
 
     @property
     def image_prefix(self) -> str:
-        """Onboarding names the image that it builds with this and a time stamp."""
+        """The tag of the image that onboarding builds, without its time stamp."""
         return f"nemoclaw-sandbox-local:{self.sandbox}-"
 
     @property
     def _suffix(self) -> str:
         return "" if self.gateway_port == DEFAULT_GATEWAY_PORT else f"-{self.gateway_port}"
+
+
+class InstanceClient:
+    """A client of one instance on one target."""
+
+    def __init__(self, target: Target, instance: Instance) -> None:
+        self.target = target
+        self._instance = instance
+
+    def _nemoclaw(
+        self,
+        *arguments: str,
+        timeout: float = 120,
+        env: Mapping[str, str] | None = None,
+        stdin: str | None = None,
+    ) -> CommandResult:
+        """Run `nemoclaw NAME ...` for this sandbox."""
+        argv = ["nemoclaw", self._instance.sandbox, *arguments]
+        return self.target.run(argv, env=env, stdin=stdin, timeout=timeout)
+
+    def _openshell(
+        self, *arguments: str, timeout: float = 30, log_output: bool = True
+    ) -> CommandResult:
+        argv = ["openshell", *arguments, "-g", self._instance.gateway]
+        return self.target.run(argv, timeout=timeout, log_output=log_output)

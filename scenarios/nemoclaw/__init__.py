@@ -2,15 +2,15 @@
 
 from ...engine import Pack, Setting
 from . import rehearsal
-from .environment.installs import remove_installed_programs
+from .environment.installs.uninstall import remove_installed_programs
 from .legacy import LEGACY
 from .matrix import SCENARIOS, compose
 from .onboarding.profiles import SECRETS
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
-from .suites.inference.switch_steps import restore_route
+from .suites.inference.set_route import restore_route
 from .support.instance import clients, remove_instance
-from .support.no_retries import NO_RETRIES
+from .support.retries import NO_RETRIES
 
 __all__ = ["clients", "pack"]
 
@@ -34,16 +34,16 @@ pack = Pack(
         ),
         Setting(
             "nemoclaw.timeout",
-            "Seconds for the installer, or for onboarding.",
+            "The time limit in seconds for the installer or onboarding.",
             kind="number",
             default=2700,
         ),
-        Setting("nemoclaw.release", "The release to install, in place of the newest."),
-        Setting("nemoclaw.upgrade_from", "The release to upgrade, in place of the last but one."),
+        Setting("nemoclaw.release", "The release to install instead of the newest."),
+        Setting("nemoclaw.upgrade_from", "The release to upgrade from, if not the second newest."),
         Setting("nemoclaw.launchable_ref", "The branch or tag for a launchable.", default="main"),
         Setting(
             "nemoclaw.skip_provider_outage",
-            "In CI, an outage of the provider blocks onboarding, with no retry.",
+            "In CI, report a provider outage as BLOCKED instead of retrying.",
             kind="flag",
             default=False,
         ),

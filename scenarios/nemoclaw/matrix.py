@@ -1,8 +1,8 @@
-"""The scenarios: which base meets which onboarding, and what must then hold.
+"""The scenarios: pairs of a base and a profile, with their expected states and suites.
 
-The full product has over 200 pairs. Those listed put every base with the one profile that suits
-it best, and every other profile on the commonest base. Any other pair can be asked for by name,
-and so can the key-free twins of the NVIDIA profiles.
+The full product has over 200 pairs. The list has every base with the one profile that suits
+it best, and every other profile on the default base. Any other pair can be asked for by name,
+and so can the key-free variants of the NVIDIA profiles.
 """
 
 from collections.abc import Sequence
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 from ...engine import Base, ExpectedState, Onboarding, Scenario
 from .environment import bases
-from .environment.platform_checks import BY_PLATFORM
-from .onboarding import expected_states, profiles
-from .onboarding.assertions import BASE_INSTALLED, ONBOARDED
+from .environment.checks import BASE_INSTALLED, BY_PLATFORM
+from .onboarding import expected_states as states
+from .onboarding import profiles
+from .onboarding.assertions import ONBOARDED
 
 
 @dataclass(frozen=True)
@@ -20,73 +21,71 @@ class _Row:
     profile: Onboarding
     state: ExpectedState
     suites: str = ""
-    """Beside smoke, without their `suite.`."""
+    """The suites besides smoke, without their `suite.` prefix."""
 
 
 def _channel(profile: Onboarding) -> _Row:
     provider, agent, channel = (profile.axes[axis] for axis in ("provider", "agent", "messaging"))
-    return _Row(
-        profile, expected_states.with_channel(provider, agent, channel), f"messaging.{channel}"
-    )
+    return _Row(profile, states.with_channel(provider, agent, channel), f"messaging.{channel}")
 
 
-def _twin(profile: Onboarding, state: ExpectedState = expected_states.COMPATIBLE) -> _Row:
+def _key_free(profile: Onboarding, state: ExpectedState = states.COMPATIBLE) -> _Row:
     return _Row(profiles.key_free(profile), state, _LISTED[profile].suites)
 
 
 _LISTED = {
     row.profile: row
     for row in (
-        _Row(profiles.OPENCLAW, expected_states.OPENCLAW, "cloud-inference security.credentials"),
+        _Row(profiles.OPENCLAW, states.OPENCLAW, "cloud-inference security.credentials"),
         _Row(
             profiles.HERMES,
-            expected_states.HERMES,
+            states.HERMES,
             "cloud-inference security.credentials hermes-health",
         ),
-        _Row(profiles.OLLAMA, expected_states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
+        _Row(profiles.OLLAMA, states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
         _Row(
             profiles.COMPATIBLE,
-            expected_states.COMPATIBLE,
+            states.COMPATIBLE,
             "gateway-health sandbox-shell openai-compatible-inference inference-routing "
             "security.credentials",
         ),
         _Row(
             profiles.RESTRICTED,
-            expected_states.COMPATIBLE,
+            states.COMPATIBLE,
             "security.policy security.injection diagnostics docs-validation security.shields",
         ),
         _Row(
             profiles.OPEN,
-            expected_states.COMPATIBLE,
+            states.COMPATIBLE,
             "inference-switch sandbox.lifecycle snapshot rebuild sandbox.operations",
         ),
-        _Row(profiles.KIMI, expected_states.KIMI, "kimi-compatibility"),
-        _Row(profiles.BRAVE, expected_states.OPENCLAW),
-        _Row(profiles.CUSTOM_POLICIES, expected_states.OPENCLAW, "onboarding-state"),
+        _Row(profiles.KIMI, states.KIMI, "kimi-compatibility"),
+        _Row(profiles.BRAVE, states.OPENCLAW),
+        _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state"),
         *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
         *map(_channel, (profiles.HERMES_DISCORD, profiles.HERMES_SLACK)),
-        _Row(profiles.RESUME, expected_states.OPENCLAW),
-        _Row(profiles.REPAIR, expected_states.OPENCLAW),
-        _Row(profiles.DOUBLE, expected_states.OPENCLAW),
-        _Row(profiles.SWITCH, expected_states.COMPATIBLE, "openai-compatible-inference"),
-        _Row(profiles.ROTATION, expected_states.rotated("nvidia"), "messaging.token-rotation"),
-        _Row(profiles.INVALID_KEY, expected_states.INVALID_KEY),
-        _Row(profiles.REJECTED_KEY, expected_states.REJECTED_KEY),
-        _Row(profiles.DEAD_ENDPOINT, expected_states.DEAD_ENDPOINT),
-        _Row(profiles.PORT_CONFLICT, expected_states.PORT_CONFLICT),
-        _Row(profiles.NO_PRESETS, expected_states.NO_PRESETS),
-        _Row(profiles.NO_NOTICE, expected_states.NO_NOTICE),
+        _Row(profiles.RESUME, states.OPENCLAW),
+        _Row(profiles.REPAIR, states.OPENCLAW),
+        _Row(profiles.DOUBLE, states.OPENCLAW),
+        _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
+        _Row(profiles.ROTATION, states.rotated("nvidia"), "messaging.token-rotation"),
+        _Row(profiles.INVALID_KEY, states.INVALID_KEY),
+        _Row(profiles.REJECTED_KEY, states.REJECTED_KEY),
+        _Row(profiles.DEAD_ENDPOINT, states.DEAD_ENDPOINT),
+        _Row(profiles.PORT_CONFLICT, states.PORT_CONFLICT),
+        _Row(profiles.NO_PRESETS, states.NO_PRESETS),
+        _Row(profiles.NO_NOTICE, states.NO_NOTICE),
     )
 }
-_TWINS = (
-    *map(_twin, (profiles.RESUME, profiles.REPAIR, profiles.DOUBLE, profiles.SWITCH)),
-    _twin(profiles.CUSTOM_POLICIES),
-    _twin(profiles.NO_PRESETS, expected_states.NO_PRESETS),
-    _twin(profiles.ROTATION, expected_states.rotated("openai-compatible")),
+_KEY_FREE = (
+    *map(_key_free, (profiles.RESUME, profiles.REPAIR, profiles.DOUBLE, profiles.SWITCH)),
+    _key_free(profiles.CUSTOM_POLICIES),
+    _key_free(profiles.NO_PRESETS, states.NO_PRESETS),
+    _key_free(profiles.ROTATION, states.rotated("openai-compatible")),
     *map(_channel, map(profiles.key_free, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK))),
 )
-_ROWS = _LISTED | {row.profile: row for row in _TWINS}
-_COMMONEST = bases.UBUNTU_REPO_DOCKER
+_ROWS = _LISTED | {row.profile: row for row in _KEY_FREE}
+_DEFAULT_BASE = bases.UBUNTU_REPO_DOCKER
 _BEST_PROFILE = dict.fromkeys(bases.BASES, profiles.OPENCLAW) | {bases.GPU_REPO: profiles.OLLAMA}
 _BASE_SUITES = {
     bases.UBUNTU_UPGRADE: "upgrade",
@@ -94,18 +93,18 @@ _BASE_SUITES = {
     bases.WSL_REPO: "platform.wsl",
 }
 _OLDER_IDS = {
-    (_COMMONEST, profiles.OPENCLAW): "ubuntu-repo-cloud-openclaw",
-    (_COMMONEST, profiles.HERMES): "ubuntu-repo-cloud-hermes",
-    (_COMMONEST, profiles.CUSTOM_POLICIES): "ubuntu-repo-cloud-openclaw-custom-policies",
-    (_COMMONEST, profiles.INVALID_KEY): "ubuntu-invalid-nvidia-key-negative",
-    (_COMMONEST, profiles.PORT_CONFLICT): "ubuntu-gateway-port-conflict-negative",
+    (_DEFAULT_BASE, profiles.OPENCLAW): "ubuntu-repo-cloud-openclaw",
+    (_DEFAULT_BASE, profiles.HERMES): "ubuntu-repo-cloud-hermes",
+    (_DEFAULT_BASE, profiles.CUSTOM_POLICIES): "ubuntu-repo-cloud-openclaw-custom-policies",
+    (_DEFAULT_BASE, profiles.INVALID_KEY): "ubuntu-invalid-nvidia-key-negative",
+    (_DEFAULT_BASE, profiles.PORT_CONFLICT): "ubuntu-gateway-port-conflict-negative",
     (bases.GPU_REPO, profiles.OLLAMA): "gpu-repo-local-ollama-openclaw",
     (bases.MACOS_REPO, profiles.OPENCLAW): "macos-repo-cloud-openclaw",
     (bases.WSL_REPO, profiles.OPENCLAW): "wsl-repo-cloud-openclaw",
     (bases.BREV_LAUNCHABLE, profiles.OPENCLAW): "brev-launchable-cloud-openclaw",
     (bases.UBUNTU_REPO_NO_DOCKER, profiles.OPENCLAW): "ubuntu-no-docker-preflight-negative",
 }
-_STATE_AFTER_UPGRADE = {row.state: expected_states.upgraded(row.state) for row in _ROWS.values()}
+_STATE_AFTER_UPGRADE = {row.state: states.upgraded(row.state) for row in _ROWS.values()}
 
 
 def _scenario(base: Base, profile: Onboarding) -> Scenario:
@@ -117,7 +116,7 @@ def _scenario(base: Base, profile: Onboarding) -> Scenario:
         .onboarding(profile)
         .asserts(BASE_INSTALLED, *BY_PLATFORM.get(base.axes["platform"], ()))
     )
-    state = expected_states.NO_DOCKER if base.negative else row.state
+    state = states.NO_DOCKER if base.negative else row.state
     if state.failure:
         return scenario.expects(state)
     if base is bases.UBUNTU_UPGRADE:
@@ -127,19 +126,19 @@ def _scenario(base: Base, profile: Onboarding) -> Scenario:
 
 def _suites(base: Base, row: _Row) -> Sequence[str]:
     # How NemoClaw was installed, and where, has no bearing on where it keeps a key.
-    plain = row.profile is profiles.OPENCLAW and base is not _COMMONEST
+    plain = row.profile is profiles.OPENCLAW and base is not _DEFAULT_BASE
     names = f"smoke {'cloud-inference' if plain else row.suites} {_BASE_SUITES.get(base, '')}"
     return [f"suite.{name}" for name in names.split()]
 
 
 def compose(name: str) -> Scenario | None:
-    """The compiler refuses a pair that is not supported, and says why."""
+    """Build an unlisted pair by name. The compiler refuses one that is not supported."""
     pairs = {f"{base.id}__{p.id}": (base, p) for base in bases.BASES for p in _ROWS}
     return _scenario(*pairs[name]) if name in pairs else None
 
 
-_PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _COMMONEST}
+_PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _DEFAULT_BASE}
 SCENARIOS = [
-    *(_scenario(_COMMONEST, p) for p in _LISTED if p is profiles.OPENCLAW or p not in _PLACED),
-    *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _COMMONEST),
+    *(_scenario(_DEFAULT_BASE, p) for p in _LISTED if p is profiles.OPENCLAW or p not in _PLACED),
+    *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _DEFAULT_BASE),
 ]

@@ -18,13 +18,13 @@ _IN_THE_MANIFEST = (
 
 
 def manifest_fits_scenario(plan: ScenarioPlan) -> str | None:
-    """A verdict carries the scenario's name, so a manifest may not turn it into another one."""
+    """Refuse a manifest that would turn the scenario into a different one."""
     from ...onboarding import Translation
 
     choices = plan.profile and plan.profile.value
     if not isinstance(choices, Translation):
         return None
-    if needed := _lacking(plan, choices):
+    if needed := _missing_choice(plan, choices):
         return f"The manifest {plan.manifest} lacks {needed}, which this scenario is about. Add it."
     conflicts = [
         f"{key} is {stated} where the scenario has {actual or 'none'}"
@@ -40,29 +40,29 @@ def manifest_fits_scenario(plan: ScenarioPlan) -> str | None:
 
 
 def pair_is_supported(plan: ScenarioPlan) -> str | None:
-    """Beyond what the engine refuses: a missing runner, and success on a negative base."""
+    """Refuse a flow on a base that has no Docker, or that already has a sandbox."""
     if plan.base is None or plan.onboarding is None or "lifecycle" not in plan.axes:
         return None
-    flow = f"The onboarding {plan.onboarding.id} is a flow of its own"
+    flow = f"The onboarding {plan.onboarding.id} is a multi-step flow"
     if plan.base.negative:
         return (
             f"{flow}, and on {plan.base.id} it would stop at preflight. Choose a base with Docker."
         )
     if plan.base.id == "ubuntu-upgrade-from-version-docker":
         return (
-            f"{flow} from an empty machine, and {plan.base.id} has a sandbox. Choose another base."
+            f"{flow} for an empty machine, and {plan.base.id} has a sandbox. Choose another base."
         )
     return None
 
 
 def destroy_comes_last(plan: ScenarioPlan) -> str | None:
-    """Or the next suite would blame the product for the sandbox that is gone."""
+    """Refuse a suite after the one that destroys the sandbox, since it could only fail."""
     if OPERATIONS in plan.suites[:-1]:
         return f"{OPERATIONS.id} destroys the sandbox, so name it after {plan.suites[-1].id}."
     return None
 
 
-def _lacking(plan: ScenarioPlan, choices: "Translation") -> str | None:
+def _missing_choice(plan: ScenarioPlan, choices: "Translation") -> str | None:
     lifecycle, channel = plan.axes.get("lifecycle"), plan.axes.get("messaging")
     if lifecycle in _IN_THE_MANIFEST and choices.lifecycle is None:
         return f"the lifecycle {lifecycle}"
@@ -74,7 +74,7 @@ def _lacking(plan: ScenarioPlan, choices: "Translation") -> str | None:
 def _statements(
     plan: ScenarioPlan, choices: "Translation"
 ) -> Iterator[tuple[str, str | None, str | None]]:
-    """Each key of the manifest, with what it says and what the scenario does."""
+    """Each manifest key, with its value and the scenario's."""
     axes, setup = plan.axes, choices.setup
     platform = axes.get("platform", "")
     yield "onboarding.agent", choices.agent, axes.get("agent", choices.agent)

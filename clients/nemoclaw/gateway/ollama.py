@@ -1,40 +1,30 @@
 """Ollama, through the proxy that NemoClaw puts in front of it."""
 
 import json
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from ...targets import HttpResponse, ProbeError, Target, mutates
+from ...targets import HttpResponse, ProbeError, mutates
 from ..fields import Fields
-from ..host.registry import StateClient
-from ..instance import HOST_ALIAS, Instance
-from .provider import chat_request
+from ..instance import InstanceClient
+from ..replies import chat_request
 
 PORT_VARIABLE = "NEMOCLAW_OLLAMA_PROXY_PORT"
 PROVIDER = "ollama-local"
 
-_NO_ROUTE = (7, 28)  # curl's exit codes
 
+class OllamaClient(InstanceClient):
+    """Sends requests to the proxy, and reads its files on the host."""
 
-@dataclass(frozen=True)
-class SandboxGpu:
-    enabled: bool
-    proof: str | None
-    """How onboarding's CUDA test in the sandbox ended."""
-
-
-class OllamaClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._instance = instance
-        self.token_file = f"{instance.state_root}/ollama-proxy-token"
+    @property
+    def token_file(self) -> str:
+        return f"{self._instance.state_root}/ollama-proxy-token"
 
     @property
     def proxy_port(self) -> int:
         return int(self.target.environment[PORT_VARIABLE])
 
-    def own_port(self) -> int:
-        """Ollama's, to which the proxy forwards."""
+    def backend_port(self) -> int:
+        """Ollama's own port, to which the proxy forwards."""
         url = self._read(f"{self._instance.state_root}/ollama-backend")
         if (port := urlsplit(url).port) is None:
             raise ProbeError("the proxy's backend has no port", expected="a URL", observed=url)
@@ -44,12 +34,13 @@ class OllamaClient:
         return self._read(self.token_file)
 
     def token_permissions(self) -> str:
-        """As `ls` shows them, since `stat` differs between systems."""
+        """The token file's mode from `ls`, since `stat` differs between systems."""
         return self.target.run(["ls", "-ld", self.token_file]).succeeded().stdout[:10]
 
     def request(
         self, method: str, path: str, token: str | None, body: str = "", timeout: float = 30
     ) -> HttpResponse:
+        """Send a request to the proxy, with a token unless it is None."""
         headers = {"Content-Type": "application/json"} if body else {}
         headers |= {"Authorization": f"Bearer {token}".strip()} if token is not None else {}
         url = f"http://127.0.0.1:{self.proxy_port}{path}"
@@ -61,38 +52,22 @@ class OllamaClient:
         return self.request("POST", "/v1/chat/completions", token, chat_request(model, prompt), 240)
 
     def pulled(self, token: str) -> list[str]:
+        """The names of the models that Ollama has downloaded."""
         return [row.need("name", str) for row in self._models("/api/tags", token)]
 
     def bytes_on_gpu(self, token: str) -> dict[str, int]:
-        """For each model that is loaded now."""
+        """The GPU memory that each loaded model uses."""
         rows = self._models("/api/ps", token)
         return {row.need("name", str): row.maybe("size_vram", int) or 0 for row in rows}
 
-    def sandbox_gpu(self) -> SandboxGpu:
-        """From the registry, which is all that `status` shows of it."""
-        record = StateClient(self.target, self._instance).record()
-        return SandboxGpu(
-            bool(record.maybe("sandboxGpuEnabled", bool)),
-            record.maybe("sandboxGpuProof.status", str),
-        )
-
-    def reached_from(self, container: str, port: int) -> bool:
-        """Whether that port of the host answers the container, outside the sandbox's policy."""
-        curl = ["curl", "-sS", "--max-time", "5", "-o", "/dev/null", "--noproxy", "*"]
-        argv = ["docker", "exec", "-u", "0", container, *curl, f"http://{HOST_ALIAS}:{port}/"]
-        result = self.target.run(argv)
-        return result.exit_code not in _NO_ROUTE and bool(result.succeeded())
-
-    def proxy_process(self) -> int:
-        return Fields.parse(self._read(self._pid_file), self._pid_file).need("", int)
+    def proxy_pid(self) -> int:
+        """The process ID in the proxy's pid file."""
+        path = f"{self._instance.state_root}/ollama-auth-proxy.pid"
+        return Fields.parse(self._read(path), path).need("", int)
 
     @mutates
     def end_process(self, pid: int) -> None:
         self.target.script("end the Ollama proxy", 'kill "$1"', str(pid))
-
-    @property
-    def _pid_file(self) -> str:
-        return f"{self._instance.state_root}/ollama-auth-proxy.pid"
 
     def _models(self, path: str, token: str) -> list[Fields]:
         answer = self.request("GET", path, token)

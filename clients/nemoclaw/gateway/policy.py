@@ -1,13 +1,13 @@
-"""A sandbox's whole policy on the gateway, to read and to replace."""
+"""Reads and replaces a sandbox's whole policy on the gateway."""
 
 import json
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, cast
+from typing import Any
 
-from ...targets import Target, mutates
+from ...targets import mutates
 from ..fields import Fields
-from ..instance import Instance
+from ..instance import InstanceClient
 
 Json = dict[str, Any]
 
@@ -16,69 +16,66 @@ _LOAD_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Opening:
+class AllowedEndpoint:
     """One endpoint of a network rule, in OpenShell's own form, and the programs that may use it."""
 
     endpoint: Json
     programs: list[str]
 
-    def admits(self, program: str) -> bool:
+    def allows(self, program: str) -> bool:
         return any(fnmatchcase(program, pattern) for pattern in self.programs)
 
 
 @dataclass(frozen=True)
 class Policy:
+    """A policy document, as `openshell policy` reads and writes it."""
+
     document: Json
 
-    def openings(self, host: str) -> list[Opening]:
-        """Those for HTTPS to this host, by its name or by a wildcard."""
-        rules = Fields(self.document, "the policy")
+    def endpoints(self, host: str) -> list[AllowedEndpoint]:
+        """The endpoints that allow HTTPS to this host, by name or by wildcard."""
+        rules = Fields(self.document, "the policy").members(_RULES, optional=True)
         return [
-            Opening(_object(row), [b.need("path", str) for b in _binaries(rule)])
-            for rule in (rules.members(_RULES) if rules.has(_RULES) else {}).values()
+            AllowedEndpoint(row.mapping(), _programs(rule))
+            for rule in rules.values()
             for row in rule.rows("endpoints")
             if fnmatchcase(host, row.maybe("host", str) or "*") and 443 in _ports(row)
         ]
 
-    def with_rules(self, openings: dict[str, Opening]) -> "Policy":
+    def with_rules(self, endpoints: dict[str, AllowedEndpoint]) -> "Policy":
+        """A copy with one more rule for each named endpoint."""
         added = {
             name: {
                 "name": name,
-                "endpoints": [opening.endpoint],
-                "binaries": [{"path": path} for path in opening.programs],
+                "endpoints": [allowed.endpoint],
+                "binaries": [{"path": path} for path in allowed.programs],
             }
-            for name, opening in openings.items()
+            for name, allowed in endpoints.items()
         }
         return Policy(self.document | {_RULES: self.document.get(_RULES, {}) | added})
 
 
-class LivePolicyClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._where = [instance.sandbox, "-g", instance.gateway]
+class LivePolicyClient(InstanceClient):
+    """Changes the policy through `openshell`, without NemoClaw's knowledge."""
 
     def get(self) -> Policy:
-        """Without the rules that providers add, which cannot be set."""
-        argv = ["openshell", "policy", "get", *self._where, "--base", "-o", "json"]
-        result = self.target.run(argv, timeout=60, log_output=False).succeeded()
-        return Policy(_object(Fields(result.json(), "`openshell policy get`"), "policy"))
+        """The policy without the rules that providers add, which cannot be set."""
+        command = ["policy", "get", self._instance.sandbox, "--base", "-o", "json"]
+        result = self._openshell(*command, timeout=60, log_output=False).succeeded()
+        return Policy(Fields(result.json(), "`openshell policy get`").mapping("policy"))
 
     @mutates
     def set(self, policy: Policy, folder: str) -> None:
-        """Returns once the sandbox has loaded it. `folder` is for the file that carries it."""
+        """Replace the policy through a file in `folder`, and wait until it is loaded."""
         file = f"{folder}/policy.json"
         self.target.write_file(file, json.dumps(policy.document).encode())
         options = ["--policy", file, "--wait", "--timeout", str(_LOAD_SECONDS)]
-        argv = ["openshell", "policy", "set", *self._where, *options]
-        self.target.run(argv, timeout=_LOAD_SECONDS + 30).succeeded()
+        command = ["policy", "set", self._instance.sandbox, *options]
+        self._openshell(*command, timeout=_LOAD_SECONDS + 30).succeeded()
 
 
-def _object(fields: Fields, path: str = "") -> Json:
-    return fields.need(path, cast(type[Json], dict))
-
-
-def _binaries(rule: Fields) -> list[Fields]:
-    return rule.rows("binaries") if rule.has("binaries") else []
+def _programs(rule: Fields) -> list[str]:
+    return [row.need("path", str) for row in rule.rows("binaries", optional=True)]
 
 
 def _ports(endpoint: Fields) -> list[int | None]:

@@ -1,29 +1,21 @@
 """The model provider, as the sandbox reaches it through the gateway's route."""
 
-import json
 from collections.abc import Callable
 
 from ..fields import Fields
-from ..replies import Reply
+from ..replies import Reply, chat_request
 from ..sandbox.client import SandboxClient
 
 ROUTE_URL = "https://inference.local/v1"
-TOKEN_BUDGET = 2048
-"""Enough for a reasoning model to think and still answer."""
-
-
-def chat_request(model: str, prompt: str) -> str:
-    message = {"role": "user", "content": prompt}
-    return json.dumps({"model": model, "messages": [message], "max_tokens": TOKEN_BUDGET})
 
 
 class ProviderClient:
-    """No request carries a key: adding it is the gateway's job."""
+    """Sends requests without a real key, which the gateway must add."""
 
     def __init__(
         self, sandbox: SandboxClient, direct: Callable[[], tuple[str, str] | None]
     ) -> None:
-        """`direct` gives the URL and the placeholder key, in a release with no shared route."""
+        """`direct` gives the URL and placeholder key if the release has no shared route."""
         self._sandbox = sandbox
         self._direct = direct
 

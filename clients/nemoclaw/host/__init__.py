@@ -1,1 +1,1 @@
-"""Clients for the host's side: the `nemoclaw` command, and the files that it keeps."""
+"""Clients for the host: the `nemoclaw` command, its files and its releases."""

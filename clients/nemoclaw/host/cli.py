@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
-from ...targets import CommandResult, ProbeError, Target, mutates, provisions
+from ...targets import CommandResult, ProbeError, mutates, provisions
 from ..fields import Fields
-from ..gateway.client import Route
-from ..instance import Instance
+from ..instance import HOST_ALIAS, InstanceClient, Route
+from .registry import StateClient
 
 INSTALL_FLAGS = ("--non-interactive", "--yes-i-accept-third-party-software")
 
@@ -17,11 +18,14 @@ _PRESET_ROW = re.compile(r"^\s*([●○]) (\S+)", re.MULTILINE)
 _NOT_LIVE = re.compile(
     r"(?m)^[ ⚠]*(?:Could not query|Failure (?:layer|stage):).*|^ *● .*\(gateway unreachable\)\]"
 )
+_KEY = "COMPATIBLE_API_KEY"
 _PROVIDERS_HEADING = "Providers registered with the OpenShell gateway:"
 
 
 @dataclass(frozen=True)
 class ListedSandbox:
+    """A row of `nemoclaw list`."""
+
     agent: str
     provider: str | None
     model: str | None
@@ -29,6 +33,8 @@ class ListedSandbox:
 
 @dataclass(frozen=True)
 class SandboxHealth:
+    """The result of `nemoclaw NAME status --json`."""
+
     exit_code: int
     phase: str | None
     gateway_state: str | None
@@ -42,15 +48,14 @@ class SandboxHealth:
 
 @dataclass(frozen=True)
 class CredentialListing:
+    """The result of `nemoclaw credentials list`."""
+
     providers: list[str]
     output: str
 
 
-class HostCliClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._sandbox = instance.sandbox
-        self._home = instance.home
+class HostCliClient(InstanceClient):
+    """Installs, onboards, lists and destroys through the `nemoclaw` command."""
 
     def version(self, program: str = "nemoclaw") -> str:
         result = self.target.run([program, "--version"], timeout=120).succeeded()
@@ -62,7 +67,7 @@ class HostCliClient:
         return self._run("--help").succeeded().output
 
     def capabilities(self) -> dict[str, str]:
-        """What the product finds of this machine. The exit code only sums that up."""
+        """The state of each capability in `nemoclaw host probe`, whatever its exit code."""
         report = Fields(self._run("host", "probe", "--json").json(), "`nemoclaw host probe`")
         return {row.need("id", str): row.need("state", str) for row in report.rows("capabilities")}
 
@@ -72,18 +77,21 @@ class HostCliClient:
 
     @mutates  # it restarts a gateway that is down
     def upgrade_report(self) -> CommandResult:
-        """Releases differ in whether findings make it exit 1."""
+        """Run `upgrade-sandboxes --check`. Only some releases exit 1 on a finding."""
         return self._run("upgrade-sandboxes", "--check", timeout=240)
 
     def presets(self) -> dict[str, bool]:
-        """Each policy preset, and whether the product finds it active on the gateway."""
-        result = self._run(self._sandbox, "policy", "list").succeeded()
+        """Whether each policy preset is active on the gateway, according to the CLI."""
+        result = self._nemoclaw("policy", "list").succeeded()
         if notice := _NOT_LIVE.search(result.output):
             message = "`nemoclaw NAME policy list` did not read the live policy"
             raise ProbeError(message, expected="the gateway's presets", observed=notice[0].strip())
         if not (rows := _PRESET_ROW.findall(result.output)):
             raise result.unreadable("a row for each preset")
         return {name: bullet == "●" for bullet, name in rows}
+
+    def active_presets(self) -> set[str]:
+        return {name for name, active in self.presets().items() if active}
 
     @mutates  # it restores registry entries that it finds missing
     def sandboxes(self) -> dict[str, ListedSandbox]:
@@ -102,14 +110,14 @@ class HostCliClient:
         result = self._run("credentials", "list").succeeded()
         _, heading, rest = result.output.partition(_PROVIDERS_HEADING)
         if not heading and "No provider credentials registered" not in result.output:
-            raise result.unreadable("a list of providers, or word that there are none")
+            raise result.unreadable("a list of providers, or a notice that there are none")
         rows = re.match(r"(?:\n {4}\S.*)*", rest)
         names = [row.split()[0] for row in rows[0].splitlines() if row] if rows else []
         return CredentialListing(names, result.output)
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> SandboxHealth:
-        result = self._run(self._sandbox, "status", "--json", timeout=300)
+        result = self._nemoclaw("status", "--json", timeout=300)
         status = Fields(result.json(), "`nemoclaw NAME status`")
         status.need("name", str)
         return SandboxHealth(
@@ -119,7 +127,7 @@ class HostCliClient:
             status.maybe("failureLayer", str),
             status.maybe("inferenceHealth.ok", bool),
             status.maybe("inferenceHealth.failureLabel", str),
-            # Not the provider and model at the top, which repeat the live route if there is one.
+            # The top-level provider and model only repeat the live route, if there is one.
             _route(status, "recordedRoute"),
             _route(status, "liveRoute"),
             status.has("routeDrift"),
@@ -127,15 +135,37 @@ class HostCliClient:
 
     @mutates
     def destroy(self) -> CommandResult:
-        # --cleanup-gateway would also end every dashboard forward of this user's, ours or not.
-        return self._run(self._sandbox, "destroy", "--yes", "--no-cleanup-gateway", timeout=240)
+        # --cleanup-gateway would also end the user's other dashboard forwards.
+        return self._nemoclaw("destroy", "--yes", "--no-cleanup-gateway", timeout=240)
+
+    @mutates
+    def set_route(self, route: Route, secrets: Mapping[str, str]) -> CommandResult:
+        """Run `inference set` with verification, so that a broken route fails."""
+        argv = self._route_command(route)
+        url = StateClient(self.target, self._instance).entry().endpoint_url or ""
+        env: dict[str, str] = {}
+        if route.provider == "compatible-endpoint" and urlsplit(url).hostname == HOST_ALIAS:
+            # The host cannot resolve that name. These flags make it verify from the sandbox.
+            argv += ["--endpoint-url", url, "--credential-env", _KEY]
+            argv += ["--inference-api", "openai-completions"]
+            env = {name: value for name, value in secrets.items() if name == _KEY}
+        return self.target.run(argv, env=env, timeout=300)
+
+    @mutates
+    def restore_route(self, route: Route) -> CommandResult:
+        """Set the route without verification, since the endpoint may be gone by cleanup."""
+        return self.target.run([*self._route_command(route), "--no-verify"], timeout=300)
+
+    def _route_command(self, route: Route) -> list[str]:
+        argv = ["nemoclaw", "inference", "set", "--sandbox", self._instance.sandbox]
+        return [*argv, "--provider", route.provider, "--model", route.model]
 
     @provisions
     def onboard(
         self, flags: Sequence[str], env: Mapping[str, str], timeout: float
     ) -> CommandResult:
         # Not --fresh, which also ends the dashboard forwards of sandboxes in other registries.
-        name = env.get("NEMOCLAW_SANDBOX_NAME", self._sandbox)
+        name = env.get("NEMOCLAW_SANDBOX_NAME", self._instance.sandbox)
         argv = ["nemoclaw", "onboard", *flags, *(["--name", name] if name else [])]
         return self.target.run(argv, env=env, timeout=timeout)
 
@@ -143,11 +173,18 @@ class HostCliClient:
     def install(
         self, source: str, env: Mapping[str, str], end_stamp: str, timeout: float
     ) -> CommandResult:
-        """Run the installer of a checkout, or at a URL. It goes on to onboard."""
+        """Run the installer of a checkout or at a URL. The installer also onboards."""
         if source.startswith("https://"):
-            argv = [*_stamping(end_stamp), *_piping(source), "bash", "-s", "--", *INSTALL_FLAGS]
-            return self.target.run(argv, env=env, cwd=self._home, timeout=timeout)
-        argv = [*_stamping(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
+            argv = [
+                *_with_end_stamp(end_stamp),
+                *_pipe_from(source),
+                "bash",
+                "-s",
+                "--",
+                *INSTALL_FLAGS,
+            ]
+            return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
+        argv = [*_with_end_stamp(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
         return self.target.run(argv, env=env, cwd=source, timeout=timeout)
 
     @provisions
@@ -155,8 +192,8 @@ class HostCliClient:
         self, url: str, env: Mapping[str, str], end_stamp: str, timeout: float
     ) -> CommandResult:
         """Run a launchable's start-up script, as root."""
-        argv = [*_stamping(end_stamp), *_piping(url), "sudo", "-n", "-E", "bash"]
-        return self.target.run(argv, env=env, cwd=self._home, timeout=timeout)
+        argv = [*_with_end_stamp(end_stamp), *_pipe_from(url), "sudo", "-n", "-E", "bash"]
+        return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
 
     def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
         return self.target.run(["nemoclaw", *arguments], timeout=timeout)
@@ -167,12 +204,12 @@ def _route(status: Fields, name: str) -> Route | None:
     return Route(provider, model) if provider and model else None
 
 
-def _stamping(end_stamp: str) -> list[str]:
-    """Runs the words that follow, and makes that file however they end."""
+def _with_end_stamp(end_stamp: str) -> list[str]:
+    """A command prefix that creates this file however the command ends."""
     script = 'stamp=$1; shift; trap \': > "$stamp"\' EXIT; trap "exit 143" TERM; "$@"'
     return ["/bin/sh", "-c", script, "sh", end_stamp]
 
 
-def _piping(url: str) -> list[str]:
-    """Feeds a download to the words that follow. If it fails, they would run nothing and pass."""
+def _pipe_from(url: str) -> list[str]:
+    """A command prefix that pipes in a download, and fails if the download does."""
     return ["bash", "-o", "pipefail", "-c", 'curl -fsSL "$0" | "$@"', url]

@@ -1,4 +1,4 @@
-"""What the product says of its own health: `doctor`, `debug` and the gateway's version."""
+"""NemoClaw's own diagnostics: `doctor` and `debug`."""
 
 import io
 import tarfile
@@ -6,35 +6,29 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...targets import CommandResult, ProbeError, Target, mutates
+from ...targets import CommandResult, ProbeError, mutates
 from ..fields import Fields
-from ..instance import Instance
+from ..instance import InstanceClient
 
 
 @dataclass(frozen=True)
 class DoctorReport:
+    """The result of `nemoclaw NAME doctor`."""
+
     exit_code: int
     status: str
     failures: dict[str, str]
     """The detail of each failed item, by its label."""
     details: dict[str, str]
-    """The same for every item."""
+    """The detail of every item, by its label."""
 
 
-class DiagnosticsClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._instance = instance
-
-    def gateway_version(self) -> str:
-        argv = ["openshell", "status", "-o", "json", "-g", self._instance.gateway]
-        status = self.target.run(argv, timeout=30).succeeded().json()
-        return Fields(status, "`openshell status`").need("version", str)
+class DiagnosticsClient(InstanceClient):
+    """Runs the diagnostic commands."""
 
     @mutates  # it restarts a gateway that is down
     def doctor(self, env: Mapping[str, str] | None = None) -> DoctorReport:
-        argv = ["nemoclaw", self._instance.sandbox, "doctor", "--json"]
-        result = self.target.run(argv, env=env, timeout=300)
+        result = self._nemoclaw("doctor", "--json", env=env, timeout=300)
         report = Fields(result.json(), "`nemoclaw NAME doctor`")
         items = [
             (row.need("label", str), row.need("status", str), row.maybe("detail", str) or "")
@@ -51,7 +45,7 @@ class DiagnosticsClient:
     def debug(
         self, archive: str, *, name: str = "", env: Mapping[str, str] | None = None
     ) -> CommandResult:
-        """Kept out of the evidence, since it lists the operator's processes and containers."""
+        """Write a debug archive. The output lists the user's processes, so it is not kept."""
         options = ["--quick", "--sandbox", name or self._instance.sandbox, "--output", archive]
         argv = ["nemoclaw", "debug", *options]
         return self.target.run(argv, env=env, timeout=300, keep_output=False)
@@ -67,4 +61,4 @@ def unpack(archive: bytes, what: str) -> dict[str, str]:
                 if member.isfile() and (file := tar.extractfile(member))
             }
     except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
-        raise ProbeError(f"{what} is no whole tar archive", observed=str(error)) from None
+        raise ProbeError(f"{what} is not a valid tar archive", observed=str(error)) from None

@@ -1,11 +1,11 @@
-"""The documentation in a source tree, and the CLI's own word on which commands it has."""
+"""The documentation in a source tree, and the commands that the CLI really has."""
 
 import posixpath
 import re
 from dataclasses import dataclass
 
 from ...targets import ProbeError, Target, mutates
-from ..instance import Instance
+from ..instance import Instance, InstanceClient
 from .diagnostics import unpack
 
 _REFERENCES = ("docs/reference/commands.mdx", "docs/reference/commands.md")
@@ -14,7 +14,9 @@ _PAGE = re.compile(r"(?:docs/(?!_build/).*|[^/]+)\.mdx?")
 
 
 @dataclass(frozen=True)
-class Manual:
+class Docs:
+    """The documentation of a source tree."""
+
     paths: frozenset[str]
     """Every file and folder of the tree."""
     pages: dict[str, str]
@@ -23,10 +25,11 @@ class Manual:
     """The site's docs/index.yml, which gives pages their addresses. Empty if there is none."""
 
 
-class ManualClient:
+class DocsClient(InstanceClient):
+    """Reads the documentation of one source tree."""
+
     def __init__(self, target: Target, instance: Instance, tree: str) -> None:
-        self.target = target
-        self._sandbox = instance.sandbox
+        super().__init__(target, instance)
         self._tree = tree
 
     def reference(self) -> str:
@@ -35,24 +38,24 @@ class ManualClient:
                 return text
         raise ProbeError("the source tree has no command reference", expected=_REFERENCES[0])
 
-    def manual(self) -> Manual:
+    def read_docs(self) -> Docs:
         listing = self.target.run(["sh", "-c", _LIST, "sh", self._tree], log_output=False)
         paths = frozenset(map(posixpath.normpath, listing.succeeded().stdout.splitlines()))
         names = "".join(f"{path}\n" for path in sorted(paths) if _PAGE.fullmatch(path))
         argv = ["tar", "-chf", "-", "-C", self._tree, "-T", "-"]
         packed = self.target.run(argv, stdin=names, log_output=False).succeeded()
         navigation = self.target.read_text(f"{self._tree}/docs/index.yml") or ""
-        return Manual(paths, unpack(packed.raw_stdout, "the documentation"), navigation)
+        return Docs(paths, unpack(packed.raw_stdout, "the documentation"), navigation)
 
     def installer_help(self) -> str:
-        # With no flag that accepts the notice, an installer that ignored this could not go on.
+        # If the installer ignores --help, it still stops at the notice, which is not accepted.
         argv = ["bash", "install.sh", "--help"]
         return self.target.run(argv, cwd=self._tree, timeout=60).succeeded().output
 
     @mutates  # it restores a registry entry that it finds missing
     def sandbox_actions(self) -> list[str]:
-        """Those that the help hides too. The CLI names them when it is given a wrong one."""
-        result = self.target.run(["nemoclaw", self._sandbox, "no-such-action"], timeout=120)
+        """Every sandbox action, even hidden ones. The CLI lists them after an unknown one."""
+        result = self._nemoclaw("no-such-action")
         if not (found := re.search(r"Valid actions: (.+)", result.output)):
             raise result.unreadable("a list of the valid actions")
         return found[1].replace(",", " ").split()
@@ -60,7 +63,7 @@ class ManualClient:
     @mutates  # as above
     def has_command(self, command: str) -> bool:
         """Whether the CLI has a help page for a command such as `<name> shields up`."""
-        words = [self._sandbox if word == "<name>" else word for word in command.split()]
+        words = command.replace("<name>", self._instance.sandbox).split()
         result = self.target.run(["nemoclaw", *words, "--help"], timeout=120)
         own = command.removeprefix("<name> ")
         return result.exit_code == 0 and own in result.output

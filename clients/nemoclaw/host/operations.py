@@ -1,11 +1,12 @@
-"""What an operator does to a sandbox after onboarding, through `nemoclaw NAME ...`."""
+"""What a user does with a sandbox after onboarding, through `nemoclaw NAME ...`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...targets import CommandResult, Target, mutates
-from ..instance import Instance
+from ...openclaw import parse_answer
+from ...targets import CommandResult, mutates
+from ..instance import InstanceClient
 
 _REPAIR_SECONDS = 600
 """The product itself waits five minutes for a sandbox to become Ready."""
@@ -13,6 +14,8 @@ _REPAIR_SECONDS = 600
 
 @dataclass(frozen=True)
 class StatusText:
+    """The text output of `nemoclaw NAME status`."""
+
     result: CommandResult
     fields: dict[str, str]
     """The first value of each `Label: value` line."""
@@ -21,49 +24,69 @@ class StatusText:
         return self.result.summary(30)
 
 
-class OperationsClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._command = ("nemoclaw", instance.sandbox)
+class OperationsClient(InstanceClient):
+    """Starts, stops and rebuilds the sandbox, and runs commands in it as a user would."""
 
     @mutates
     def stop(self) -> CommandResult:
-        return self._run("stop")
+        return self._nemoclaw("stop", timeout=240)
 
     @mutates
     def start(self) -> CommandResult:
-        return self._run("start", timeout=_REPAIR_SECONDS)
+        return self._nemoclaw("start", timeout=_REPAIR_SECONDS)
 
     @mutates
     def recover(self) -> CommandResult:
-        return self._run("recover", timeout=_REPAIR_SECONDS)
+        return self._nemoclaw("recover", timeout=_REPAIR_SECONDS)
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> StatusText:
-        result = self._run("status", timeout=_REPAIR_SECONDS)
+        result = self._nemoclaw("status", timeout=_REPAIR_SECONDS)
         lines = re.findall(r"(?m)^ *([A-Z][\w ]*): +(\S.*?) *$", result.output)
         return StatusText(result, dict(reversed(lines)))
 
-    @mutates  # so does this
+    @mutates  # it makes the same repairs
     def connect(self, typed: str) -> CommandResult:
-        """Open the sandbox's shell, type a line, and leave."""
-        argv = [*self._command, "connect"]
-        return self.target.run(argv, stdin=f"{typed}\nexit\n", timeout=_REPAIR_SECONDS)
+        """Open the sandbox's shell, type a line, and exit."""
+        return self._nemoclaw("connect", stdin=f"{typed}\nexit\n", timeout=_REPAIR_SECONDS)
 
     @mutates  # it turns the audit log on
     def logs(self, lines: int) -> CommandResult:
-        return self._run("logs", "--tail", str(lines))
+        return self._nemoclaw("logs", "--tail", str(lines), timeout=240)
 
     @mutates
     def follow_logs(self, into: str) -> int:
         """Start `logs --follow` with its output in that file, and return its process ID."""
         script = 'file=$1; shift; "$@" > "$file" 2>&1 < /dev/null & echo $!'
-        argv = [*self._command, "logs", "--follow", "--tail", "1000"]
+        argv = ["nemoclaw", self._instance.sandbox, "logs", "--follow", "--tail", "1000"]
         return int(self.target.run(["sh", "-c", script, "sh", into, *argv]).succeeded().stdout)
 
     @mutates
     def rebuild(self, env: Mapping[str, str], timeout: float) -> CommandResult:
-        return self.target.run([*self._command, "rebuild", "--yes"], env=env, timeout=timeout)
+        return self._nemoclaw("rebuild", "--yes", env=env, timeout=timeout)
 
-    def _run(self, *arguments: str, timeout: float = 240) -> CommandResult:
-        return self.target.run([*self._command, *arguments], timeout=timeout)
+    @mutates  # it repairs the permissions of the agent's config
+    def exec(
+        self, argv: Sequence[str], *options: str, stdin: str = "", name: str = ""
+    ) -> CommandResult:
+        """Run a command through `exec`. `name` overrides the sandbox's name."""
+        piped = ["--stdin"] if stdin else []
+        command = ["nemoclaw", name or self._instance.sandbox, "exec", *options, *piped]
+        return self.target.run([*command, "--", *argv], stdin=stdin, timeout=180)
+
+    @mutates
+    def ssh(self, script: str, stdin: str, config_file: str) -> CommandResult:
+        """Run a script over SSH as a chat bridge does, saving the SSH config in that file."""
+        config = self._openshell("sandbox", "ssh-config", self._instance.sandbox).succeeded()
+        if not (host := re.search(r"(?m)^Host (\w\S*)$", config.stdout)):
+            raise config.unreadable("a Host line")
+        self.target.write_file(config_file, config.stdout.encode())
+        argv = ["ssh", "-F", config_file, "-T", "-o", "BatchMode=yes", host[1], script]
+        return self.target.run(argv, stdin=stdin)
+
+    @mutates
+    def answer(self, text: str, session: str) -> str:
+        """OpenClaw's answer to a message. Hermes has no such command."""
+        options = ["--agent", "main", "--json", "--session-id", session, "-m", text]
+        result = self._nemoclaw("agent", *options, timeout=300)
+        return parse_answer(result.succeeded().stdout)

@@ -1,19 +1,17 @@
 """A sandbox's policy: `nemoclaw NAME policy` reads and changes it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...targets import CommandResult, Target, mutates
+from ...targets import CommandResult, mutates
 from ..fields import Fields
-from ..instance import HOST_ALIAS, Instance
-
-_PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
+from ..instance import HOST_ALIAS, PRIVATE_RANGES, InstanceClient
 
 
 @dataclass(frozen=True)
 class CustomPreset:
-    """Admits GET to ports of one private host, each for one program."""
+    """A preset that allows GET to ports of one private host, each for one program."""
 
     name: str
     host: str
@@ -21,14 +19,14 @@ class CustomPreset:
 
     @property
     def document(self) -> str:
-        """JSON, which is YAML too."""
+        """The preset as JSON, which is also valid YAML."""
         rules = {f"{self.name}-{port}": self._rule(port) for port in self.programs}
         about = {"name": self.name, "description": "A test endpoint of seatrial's"}
         return json.dumps({"preset": about, "network_policies": rules}, indent=2)
 
     @property
     def flags(self) -> list[str]:
-        """A preset may give address ranges only for the alias. Any other host must be trusted."""
+        """Only the host alias may have address ranges. Any other host must be trusted."""
         return [] if self.host == HOST_ALIAS else ["--trusted-private-host", self.host]
 
     def _rule(self, port: int) -> dict[str, object]:
@@ -38,7 +36,7 @@ class CustomPreset:
             "protocol": "rest",
             "enforcement": "enforce",
             "rules": [{"allow": {"method": "GET", "path": "/**"}}],
-            **({"allowed_ips": _PRIVATE_RANGES} if self.host == HOST_ALIAS else {}),
+            **({"allowed_ips": PRIVATE_RANGES} if self.host == HOST_ALIAS else {}),
         }
         binaries = [{"path": self.programs[port]}]
         return {"name": f"{self.name}-{port}", "endpoints": [endpoint], "binaries": binaries}
@@ -46,44 +44,40 @@ class CustomPreset:
 
 @dataclass(frozen=True)
 class FilesystemPolicy:
+    """The paths that the sandbox may read and write."""
+
     read_only: list[str]
     read_write: list[str]
     best_effort: bool
     """The sandbox starts even on a kernel that cannot enforce it."""
 
 
-class PresetClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._instance = instance
+class PresetClient(InstanceClient):
+    """Adds and removes presets, and reads the resulting policy."""
 
     @mutates
     def add(self, *arguments: str, env: Mapping[str, str] | None = None) -> CommandResult:
-        return self._run(["add", *arguments, "--yes"], env)
+        return self._nemoclaw("policy", "add", *arguments, "--yes", env=env, timeout=240)
 
     @mutates
-    def add_custom(self, preset: CustomPreset, folder: str, *flags: str) -> CommandResult:
-        """`folder` is for the file that carries it."""
+    def add_custom(self, preset: CustomPreset, folder: str) -> CommandResult:
+        """Add a preset through a file in `folder`."""
         file = f"{folder}/{preset.name}.yaml"
         self.target.write_file(file, preset.document.encode())
-        return self.add("--from-file", file, *preset.flags, *flags)
+        return self.add("--from-file", file, *preset.flags)
 
     @mutates
-    def remove(self, name: str, *flags: str) -> CommandResult:
-        return self._run(["remove", name, *flags, "--yes"])
+    def remove(self, name: str) -> CommandResult:
+        return self._nemoclaw("policy", "remove", name, "--yes", timeout=240)
 
     def document(self) -> str:
-        """The whole policy, as YAML that the product takes back."""
-        return self._run(["get"]).succeeded().stdout
+        """The whole policy, as YAML that NemoClaw accepts as input."""
+        return self._nemoclaw("policy", "get", timeout=240).succeeded().stdout
 
     def filesystem(self) -> FilesystemPolicy:
         policy = Fields.parse_yaml(self.document(), "the policy")
         return FilesystemPolicy(
-            policy.words("filesystem_policy.read_only"),
-            policy.words("filesystem_policy.read_write"),
+            policy.strings("filesystem_policy.read_only"),
+            policy.strings("filesystem_policy.read_write"),
             policy.maybe("landlock.compatibility", str) != "hard_requirement",
         )
-
-    def _run(self, arguments: Sequence[str], env: Mapping[str, str] | None = None) -> CommandResult:
-        argv = ["nemoclaw", self._instance.sandbox, "policy", *arguments]
-        return self.target.run(argv, env=env, timeout=240)

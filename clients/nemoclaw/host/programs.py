@@ -8,10 +8,11 @@ from contextlib import suppress
 
 from ...targets import Target
 
-_MOST_SHIMS = 4
+_MAX_SHIMS = 4
 
 
 def is_source_tree(target: Target, folder: str) -> bool:
+    """Whether the folder is a NemoClaw package."""
     try:
         return json.loads(target.read_text(f"{folder}/package.json") or "{}")["name"] == "nemoclaw"
     except (ValueError, KeyError, TypeError):
@@ -19,8 +20,8 @@ def is_source_tree(target: Target, folder: str) -> bool:
 
 
 def source_tree(target: Target, program: str) -> str | None:
-    """Follows links, and shell shims such as the installer's. None if it leads to no tree."""
-    for _ in range(_MOST_SHIMS):
+    """The tree that the program runs, found through links and shell shims, or None."""
+    for _ in range(_MAX_SHIMS):
         program = target.real_path(program)
         folder = posixpath.dirname(posixpath.dirname(program))
         if program.endswith(".js") and is_source_tree(target, folder):
@@ -41,7 +42,7 @@ def _programs_named(script: str) -> list[str]:
 
 
 def revision(target: Target, tree: str) -> dict[str, object]:
-    """The tree's commit and whether it has changes, as far as it can tell."""
+    """The tree's commit, and whether it has uncommitted changes."""
     git = ["git", "--no-optional-locks", f"--git-dir={tree}/.git", f"--work-tree={tree}"]
     head = target.run([*git, "rev-parse", "HEAD"])
     if head.exit_code != 0:

@@ -1,4 +1,4 @@
-"""NemoClaw's files on the host, read directly, so that nothing is repaired by looking."""
+"""NemoClaw's files on the host. They are read directly, since the CLI repairs what it reads."""
 
 import json
 import posixpath
@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...targets import ProbeError, Target, mutates, provisions
+from ...targets import ProbeError, mutates, provisions
+from .. import search
 from ..fields import Fields
-from ..instance import Instance
-from ..sandbox import search
+from ..instance import InstanceClient
 
 CANARY = "a search of this home must find these words"
 
@@ -21,6 +21,8 @@ _DEFAULT_PORTS = {"openclaw": 18789, "hermes": 8642}
 
 @dataclass(frozen=True)
 class RegistryEntry:
+    """The parsed registry record of one sandbox."""
+
     agent: str
     provider: str | None
     model: str | None
@@ -36,6 +38,8 @@ class RegistryEntry:
 
 @dataclass(frozen=True)
 class OnboardSession:
+    """The saved progress of the latest onboarding."""
+
     status: str
     sandbox: str | None
     provider: str | None
@@ -44,19 +48,18 @@ class OnboardSession:
     steps: dict[str, str]
 
 
-class StateClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._instance = instance
+class StateClient(InstanceClient):
+    """Reads the registry, the onboarding session and other files in NemoClaw's home."""
 
     def records(self) -> dict[str, Fields]:
-        """The whole entry of each sandbox in this gateway's registry. A reservation is not one."""
+        """The raw record of each sandbox in this gateway's registry, without reservations."""
         registry = self._read(self._registry_file)
         entries = registry.members("sandboxes") if registry else {}
-        # A replacement that failed leaves the mark of a reservation on a sandbox that still runs.
+        # A failed replacement marks a sandbox as reserved although it still runs.
         return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
 
     def record(self) -> Fields:
+        """This sandbox's raw record. Raises `ProbeError` if it has none."""
         records, name = self.records(), self._instance.sandbox
         if name not in records:
             found = ", ".join(records) or "no sandbox"
@@ -70,7 +73,7 @@ class StateClient:
         return _entry(self.record())
 
     def names_in_any_registry(self) -> list[str]:
-        """Reservations included, and whichever gateway's registry they went to."""
+        """The sandboxes and reservations in every gateway's registry."""
         registries = filter(None, map(self._read, self.files_named(_REGISTRY)))
         return [name for registry in registries for name in registry.members("sandboxes")]
 
@@ -86,21 +89,26 @@ class StateClient:
         )
 
     def gateway_pid(self) -> str | None:
-        """None where the gateway is a container or a service."""
+        """The gateway's process ID, or None if it runs as a container or a service."""
         text = self.target.read_text(f"{self._instance.gateway_folder}/openshell-gateway.pid")
         return text and text.strip()
+
+    def onboarding_pid(self) -> int | None:
+        """The process that took the onboarding lock. It may have died since."""
+        text = self.target.read_text(f"{self._instance.state_folder}/onboard.lock") or ""
+        return int(found[1]) if (found := re.search(r'"pid":\s*(\d{1,9})', text)) else None
 
     def accepted_notice(self) -> bool:
         return bool(self.files_named(_NOTICE))
 
     @provisions
     def forget_onboarding(self) -> None:
-        """As if onboarding had never been started."""
+        """Delete the saved session and the acceptance of the notice."""
         self.target.run(["rm", "-f", self.session_file, *self.files_named(_NOTICE)]).succeeded()
 
     @mutates
     def amend_entry(self, **fields: object) -> dict[str, object]:
-        """Change the registry behind the product's back. Returns the values that were there."""
+        """Edit the registry file directly, and return the previous values."""
         path = self._registry_file
         self.entry()
         registry = json.loads(self.read_text(path))
@@ -111,7 +119,7 @@ class StateClient:
         return before
 
     def files_named(self, name: str) -> list[str]:
-        """Among NemoClaw's state, without the source that its installer clones there."""
+        """Search NemoClaw's state, except the source that its installer clones there."""
         root = self._instance.state_root
         return [
             path
@@ -120,11 +128,11 @@ class StateClient:
         ]
 
     def files_holding(self, fragments: Iterable[str]) -> list[str]:
-        """The files in the product's home with any of these texts, but for the gateway's store."""
+        """The files in the home that hold any of these texts, except the secret stores."""
         argv = search.for_fragments([self._instance.home])
         found = search.paths_found(self.target.run(argv, stdin=search.as_lines(fragments)))
         store = f"{self._instance.gateway_folder}/openshell.db"
-        token = f"{self._instance.state_root}/ollama-proxy-token"  # the Ollama proxy's own store
+        token = f"{self._instance.state_root}/ollama-proxy-token"
         return [path for path in found if not path.startswith(store) and path != token]
 
     def read_text(self, path: str) -> str:
@@ -155,6 +163,7 @@ class StateClient:
 
 
 def is_pending(record: Fields) -> bool:
+    """Whether the record is marked as an unfinished onboarding."""
     return bool(record.maybe("pendingRouteReservation", bool))
 
 
@@ -165,7 +174,7 @@ def _entry(entry: Fields) -> RegistryEntry:
         agent=agent,
         provider=entry.maybe("provider", str),
         model=entry.maybe("model", str),
-        policies=entry.words("policies") if entry.has("policies") else None,
+        policies=entry.strings("policies") if entry.has("policies") else None,
         agent_port=port or _DEFAULT_PORTS.get(agent, 0),
         endpoint_url=entry.maybe("endpointUrl", str),
         token_hashes=_token_hashes(entry),
@@ -177,9 +186,7 @@ def _token_hashes(entry: Fields) -> dict[str, str | None]:
     if entry.has(bindings := "messaging.plan.credentialBindings"):
         rows = entry.rows(bindings)
         return {row.need("providerEnvKey", str): row.maybe("credentialHash", str) for row in rows}
-    older = (
-        entry.members("providerCredentialHashes") if entry.has("providerCredentialHashes") else {}
-    )
+    older = entry.members("providerCredentialHashes", optional=True)
     return {name: value.maybe("", str) for name, value in older.items()}
 
 

@@ -1,4 +1,4 @@
-"""NemoClaw's releases on GitHub. They are read with the target's curl, as its installer does."""
+"""NemoClaw's releases on GitHub, read with the target's curl as the installer does."""
 
 import re
 import time
@@ -17,8 +17,8 @@ DEFAULT_REF = "lkg"
 _API_HOST = "https://api.github.com"
 _API = f"{_API_HOST}/repos/NVIDIA/NemoClaw"
 _TAG = re.compile(r"v0\.0\.(\d+)")
-_UNSTATED_WAIT = 60
-"""What GitHub's manual prescribes for a rate limit that names no time."""
+_DEFAULT_WAIT = 60
+"""GitHub's documented wait for a rate limit that states no time."""
 
 
 def file_url(ref: str, path: str) -> str:
@@ -27,6 +27,8 @@ def file_url(ref: str, path: str) -> str:
 
 @dataclass(frozen=True)
 class Release:
+    """A ref and the commit that it points to."""
+
     ref: str
     commit: str
 
@@ -36,31 +38,33 @@ class Release:
 
 
 def newest_first(tags: Iterable[Release]) -> list[Release]:
-    """The releases of the Node.js line among these tags. GitHub promises no order."""
+    """The 0.0.x releases among these tags, which GitHub returns in any order."""
     numbered = {int(found[1]): tag for tag in tags if (found := _TAG.fullmatch(tag.ref))}
     return [numbered[number] for number in sorted(numbered, reverse=True)]
 
 
 def github_token(shell: Mapping[str, str]) -> str:
-    """The operator's token for github.com, chosen as `gh` does. Empty if there is none."""
+    """The user's token for github.com, chosen as `gh` does, or an empty string."""
     if (shell.get("GITHUB_API_URL") or _API_HOST) != _API_HOST:
-        return ""  # a job on another GitHub server, whose token this is
+        return ""  # the token belongs to another GitHub server
     tokens = (shell.get(name, "").strip() for name in ("GH_TOKEN", "GITHUB_TOKEN"))
     return next((token for token in tokens if re.fullmatch(r"[!-~]+", token)), "")
 
 
 @dataclass(frozen=True)
-class Answer:
+class GitHubReply:
+    """One response of GitHub's API."""
+
     reply: Reply
-    asked_wait: float | None
-    """The seconds for which GitHub asks us to stay away."""
+    retry_after: float | None
+    """The seconds that GitHub asks us to wait."""
     has_next_page: bool = False
 
     def commit(self) -> str:
         return Fields.parse(self.reply.body, "GitHub's commit").need("sha", str)
 
     def tags(self) -> list[Release]:
-        """Those on this page."""
+        """The tags on this page."""
         rows = Fields.parse(self.reply.body, "GitHub's tags").rows()
         return [Release(row.need("name", str), row.need("commit.sha", str)) for row in rows]
 
@@ -69,27 +73,29 @@ class Answer:
 
 
 class ReleaseClient:
+    """Requests commits and tags, and drops the token if GitHub refuses it."""
+
     def __init__(self, target: Target, token: str = "") -> None:
         self.target = target
         self._token = token
 
-    def commit(self, ref: str) -> Answer:
+    def commit(self, ref: str) -> GitHubReply:
         return self._get(f"commits/{quote(ref)}")
 
-    def tags(self, page: int) -> Answer:
-        """Pages count from 1."""
+    def tags(self, page: int) -> GitHubReply:
+        """Request one page of tags, counting from 1."""
         return self._get(f"tags?per_page=100&page={page}")
 
-    def _get(self, path: str) -> Answer:
+    def _get(self, path: str) -> GitHubReply:
         answer = self._request(path)
-        if self._token and answer.reply.status in (401, 403) and answer.asked_wait is None:
+        if self._token and answer.reply.status in (401, 403) and answer.retry_after is None:
             # It may have expired, or be of a kind that the organization refuses.
             self.target.record("GitHub refused the token, so the request is repeated without it.")
             self._token = ""
             return self._request(path)
         return answer
 
-    def _request(self, path: str) -> Answer:
+    def _request(self, path: str) -> GitHubReply:
         # Only curl sees its stdin, and it drops this header on a redirect to another host.
         header = f"Authorization: Bearer {self._token}\n" if self._token else ""
         options = ["--max-time", "30", "-L", "-D", "/dev/stderr", *(["-H", "@-"] if header else [])]
@@ -99,10 +105,12 @@ class ReleaseClient:
         found = re.findall(r"(?m)^([\w-]+):(.*)$", last_head)
         headers = {name.lower(): value.strip() for name, value in found}
         reply = Reply.from_curl(result)
-        return Answer(reply, _asked_wait(reply, headers), 'rel="next"' in headers.get("link", ""))
+        return GitHubReply(
+            reply, _retry_after(reply, headers), 'rel="next"' in headers.get("link", "")
+        )
 
 
-def _asked_wait(reply: Reply, headers: Mapping[str, str]) -> float | None:
+def _retry_after(reply: Reply, headers: Mapping[str, str]) -> float | None:
     now = _time(headers.get("date", "")) or time.time()  # GitHub's clock, as ours may be off
     after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     if after.isdecimal():
@@ -113,7 +121,7 @@ def _asked_wait(reply: Reply, headers: Mapping[str, str]) -> float | None:
         return None
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(1, float(reset) - now)
-    return _UNSTATED_WAIT if reply.status == 429 or "rate limit" in reply.body else None
+    return _DEFAULT_WAIT if reply.status == 429 or "rate limit" in reply.body else None
 
 
 def _time(http_date: str) -> float | None:

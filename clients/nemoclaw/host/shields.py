@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from ...targets import CommandResult, Target, mutates
+from ...targets import CommandResult, mutates
 from ..fields import Fields
-from ..instance import Instance
+from ..instance import InstanceClient
 
 UP, DOWN, NOT_CONFIGURED = "UP", "DOWN", "NOT CONFIGURED"
 DRIFTED = "UP (DRIFTED)"
@@ -18,27 +18,28 @@ esac"""
 
 @dataclass(frozen=True)
 class ShieldsStatus:
+    """The result of `shields status`."""
+
     posture: str
-    """UP, DOWN, NOT_CONFIGURED or DRIFTED. If the command found another fault, all that it said."""
+    """UP, DOWN, NOT_CONFIGURED, DRIFTED, or the command's output for any other problem."""
     reason: str = ""
     seconds_left: int | None = None
 
 
 @dataclass(frozen=True)
 class AuditEntry:
+    """One line of the audit log."""
+
     action: str
     reason: str
 
 
-class ShieldsClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._sandbox = instance.sandbox
-        self._folder = f"{instance.state_folder}/state"
+class ShieldsClient(InstanceClient):
+    """Raises and lowers the shields, and reads their audit log."""
 
     @mutates  # it locks a sandbox whose timer has run out
     def status(self) -> ShieldsStatus | None:
-        """None in a release without shields. The help cannot tell, since it never lists them."""
+        """The status, or None in a release without shields. The help never lists them."""
         result = self._run("status")
         if result.exit_code != 0 and "Unknown action: shields" in result.output:
             return None
@@ -62,24 +63,26 @@ class ShieldsClient:
 
     @mutates
     def down(self, timeout: str, reason: str, policy_file: str = "") -> CommandResult:
-        """Without a file, the product puts its permissive network policy in force."""
+        """Lower the shields. Without a file, NemoClaw applies its permissive network policy."""
         policy = ["--policy", policy_file] if policy_file else []
         return self._run("down", "--timeout", timeout, "--reason", reason, *policy)
 
     @mutates
     def chmod_as_root(self, container: str, file: str, mode: str) -> None:
-        """Behind the product's back."""
+        """Change a file's mode through Docker, without NemoClaw's knowledge."""
         argv = ["docker", "exec", "-u", "0", container, "sh", "-c", _CHMOD, "sh", file, mode]
         self.target.run(argv).succeeded()
 
     @mutates
     def forget(self) -> None:
-        """Drop the record of lowered shields, as no command does. Its timer then ends itself."""
-        names = (f"shields-timer-{self._sandbox}.json", f"shields-{self._sandbox}.json")
-        self.target.run(["rm", "-f", *(f"{self._folder}/{name}" for name in names)]).succeeded()
+        """Delete the record of lowered shields, which no command does. The timer then exits."""
+        folder, name = f"{self._instance.state_folder}/state", self._instance.sandbox
+        files = [f"{folder}/shields-timer-{name}.json", f"{folder}/shields-{name}.json"]
+        self.target.run(["rm", "-f", *files]).succeeded()
 
     def audit_text(self) -> str:
-        return self.target.read_text(f"{self._folder}/shields-audit.jsonl") or ""
+        path = f"{self._instance.state_folder}/state/shields-audit.jsonl"
+        return self.target.read_text(path) or ""
 
     def audit(self) -> list[AuditEntry]:
         """This sandbox's entries, oldest first."""
@@ -87,8 +90,8 @@ class ShieldsClient:
         return [
             AuditEntry(row.need("action", str), row.maybe("reason", str) or "")
             for row in rows
-            if row.maybe("sandbox", str) == self._sandbox
+            if row.maybe("sandbox", str) == self._instance.sandbox
         ]
 
     def _run(self, *arguments: str) -> CommandResult:
-        return self.target.run(["nemoclaw", self._sandbox, "shields", *arguments], timeout=300)
+        return self._nemoclaw("shields", *arguments, timeout=300)

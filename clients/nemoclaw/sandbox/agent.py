@@ -1,16 +1,17 @@
 """The agent in the sandbox: OpenClaw or Hermes."""
 
+import hashlib
+import posixpath
 import re
 import shlex
 from dataclasses import dataclass, field, replace
 
 from ...openclaw import parse_answer
-from ...targets import CommandResult, HttpResponse
+from ...targets import CommandResult, HttpResponse, ProbeError, mutates
 from ..fields import Fields
-from ..gateway.provider import chat_request
 from ..host.registry import StateClient
-from ..replies import CURL, Reply, chat_text
-from .client import SandboxClient
+from ..replies import CURL, Reply, chat_request, chat_text
+from .client import InSandboxClient
 
 CONFIG_FILES = {
     "openclaw": "/sandbox/.openclaw/openclaw.json",
@@ -35,7 +36,15 @@ _HERMES_CHAT = (
 )
 
 
+_PID_FILES = {
+    "openclaw": "/tmp/nemoclaw-gateway.pid",
+    "hermes": "/sandbox/.hermes/runtime/gateway.pid",
+}
+_KILL_IF_NAMED = 'grep -q "$2" "/proc/$1/cmdline" && kill -KILL "$1"'
+
+
 def workspace(agent: str) -> str:
+    """The path of the agent's workspace in the sandbox."""
     return f"{CONFIG_FILES[agent].rpartition('/')[0]}/workspace"
 
 
@@ -48,10 +57,26 @@ class AgentRoute:
     api_key: str | None = field(repr=False)
 
 
-class AgentClient:
-    def __init__(self, sandbox: SandboxClient, state: StateClient) -> None:
-        self._sandbox = sandbox
-        self._state = state
+_EACH_PROCESS = r"""
+for p in /proc/[0-9]*; do echo "${p##*/} $(tr '\0\n' '  ' < "$p/cmdline")"; done 2>/dev/null
+"""
+# OpenClaw's gateway renames itself once it is up.
+_AGENT_PROCESS = re.compile(
+    r"(?m)^(\d+) (?:\S+ )?\S*(?:openclaw|hermes)(?:(?:-gateway)? *$|\S* gateway run)"
+)
+
+
+@dataclass(frozen=True)
+class ConfigHash:
+    """The SHA-256 of the agent's config, and the one that NemoClaw recorded."""
+
+    actual: str
+    recorded: str | None
+    """None if there is no .config-hash, and empty if it does not name the config."""
+
+
+class AgentClient(InSandboxClient):
+    """Inspects and talks to the agent. An `agent` argument is "openclaw" or "hermes"."""
 
     def installed(self) -> list[str]:
         """The agents whose configuration the sandbox holds."""
@@ -70,21 +95,72 @@ class AgentClient:
         path = CONFIG_FILES[agent]
         text = self._sandbox.read_text(path)
         route = _hermes_route(text, path) if agent == "hermes" else _openclaw_route(text, path)
-        self._sandbox.target.record(f"{path} sends {route.model} to {route.base_url}")
+        self.target.record(f"{path} sends {route.model} to {route.base_url}")
         return route
 
+    def config_hash(self, agent: str) -> ConfigHash:
+        folder, name = posixpath.split(CONFIG_FILES[agent])
+        config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], log_output=False)
+        actual = hashlib.sha256(config.succeeded().raw_stdout).hexdigest()
+        script = '[ -e "$1" ] || exit 44; cat "$1"'
+        listing = self._sandbox.observe(["sh", "-c", script, "sh", f"{folder}/.config-hash"])
+        if listing.exit_code == 44:
+            return ConfigHash(actual, None)
+        line = rf"(?m)^([0-9a-f]{{64}}) [ *](?:.*/)?{re.escape(name)}$"
+        found = re.search(line, listing.succeeded().stdout)
+        return ConfigHash(actual, found[1] if found else "")
+
+    def running_pid(self) -> int:
+        """Find the agent's gateway among the processes. Its children have higher IDs."""
+        listing = self._sandbox.observe(["sh", "-c", _EACH_PROCESS]).stdout
+        if not (ids := _AGENT_PROCESS.findall(listing)):
+            message = "the sandbox has no agent process"
+            raise ProbeError(message, expected="the agent's gateway", observed=listing)
+        return min(map(int, ids))
+
+    def pid(self, agent: str) -> int:
+        """The ID in the agent's pid file, which is plain text or JSON."""
+        path = _PID_FILES[agent]
+        text = self._sandbox.read_text(path)
+        if not (found := re.search(r'(?:\A|"pid": *)([1-9]\d*)', text)):
+            raise ProbeError(f"{path} names no process", expected="a process ID", observed=text)
+        return int(found[1])
+
+    @mutates
+    def kill(self, agent: str, pid: int) -> CommandResult:
+        """Kill the process from inside the sandbox, if it is still the agent."""
+        return self._sandbox.run(["sh", "-c", _KILL_IF_NAMED, "sh", str(pid), agent])
+
+    def token(self, agent: str) -> str:
+        """The token of the agent's gateway. The caller must conceal it."""
+        if agent == "hermes":
+            found = re.search(r"(?m)^API_SERVER_KEY=(\w+)", self._sandbox.read_text(HERMES_ENV))
+            token = found and found[1]
+        else:
+            path = CONFIG_FILES[agent]
+            config = Fields.parse(self._sandbox.read_text(path), path)
+            token = config.maybe("gateway.auth.token", str)
+        if not token:
+            raise ProbeError("the agent's gateway has no token", expected="a token")
+        return token
+
+    def last_log_lines(self, count: int) -> list[str]:
+        result = self._sandbox.observe(["tail", "-n", str(count), "/tmp/gateway.log"]).succeeded()
+        return [line.strip() for line in result.stdout.splitlines() if line.strip()]
+
     def health_inside(self) -> Reply:
-        return self._sandbox.http(f"http://localhost:{self._state.entry().agent_port}/health")
+        """Request the agent's /health from inside the sandbox."""
+        return self._sandbox.http(f"http://localhost:{self._port()}/health")
 
     def health_forwarded(self) -> HttpResponse:
-        """The same endpoint as the operator reaches it, through the host's port forward."""
-        return self._sandbox.target.http(f"{self.forwarded_url()}/health")
+        """Request the agent's /health through the host's port forward."""
+        return self.target.http(f"{self.forwarded_url()}/health")
 
     def forwarded_url(self) -> str:
-        return f"http://127.0.0.1:{self._state.entry().agent_port}"
+        return f"http://127.0.0.1:{self._port()}"
 
     def turn(self, agent: str, model: str, prompt: str, session: str) -> Reply:
-        """One turn in a conversation of its own. If it went well, the body is the answer."""
+        """Run one turn in a new conversation. On success, the body is the answer."""
         if agent == "hermes":
             argv = ["sh", "-c", _HERMES_CHAT, "sh", chat_request(model, prompt)]
             reply = Reply.from_curl(self._sandbox.observe(argv, timeout=_TURN_SECONDS + 5))
@@ -92,16 +168,19 @@ class AgentClient:
         command = ["openclaw", "agent", "--agent", "main", "--json", "--session-id", session]
         argv = ["bash", "-c", _WITH_RUNTIME_ENV, "bash", *command, "-m", prompt]
         result = self._sandbox.observe(argv, timeout=_TURN_SECONDS)
-        # Refused by its gateway, OpenClaw may run the turn by itself and exit 0.
+        # If its gateway refuses, OpenClaw may run the turn by itself and exit 0.
         if pending := SCOPE_UPGRADE.search(result.output):
             return Reply(False, None, "", pending[0])
         if result.exit_code != 0:
             return Reply(False, None, "", result.summary())
         return Reply(True, None, parse_answer(result.stdout))
 
-    def approve_scope_upgrade(self, sandbox: str) -> CommandResult:
-        """Part of the turn that asked for the scopes, so it is allowed wherever a turn is."""
-        return self._sandbox.target.run(["nemoclaw", sandbox, "recover"], timeout=120)
+    def approve_scope_upgrade(self) -> CommandResult:
+        """Not marked `@mutates`, since it is part of a turn, which read-only checks may run."""
+        return self._nemoclaw("recover")
+
+    def _port(self) -> int:
+        return StateClient(self.target, self._instance).entry().agent_port
 
 
 def _openclaw_route(text: str, path: str) -> AgentRoute:

@@ -1,4 +1,9 @@
-"""Calls that leave the sandbox through its proxy, from the program that its agent runs on."""
+"""Sends requests out of the sandbox through its proxy, in the agent's own language.
+
+Policy is per program, so curl proves nothing about a channel. Each script follows a line that sets
+`calls`, tunnels through the proxy as a channel's client does, and prints one JSON line per call. On
+a WebSocket it answers the greeting with the call's body, and reports the next message.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,30 +11,127 @@ from dataclasses import dataclass, field
 
 from ..fields import Fields
 from ..replies import Reply
-from . import egress_programs
 from .client import SandboxClient
+
+_NODE = r"""
+const why = (error) => (error ? `${error.message} ${why(error.cause)}`.trim() : "");
+
+async function ask({ url, headers, body }) {
+  const sending = body ? { method: "POST", body } : {};
+  const response = await fetch(url, { headers, signal: AbortSignal.timeout(30000), ...sending });
+  return { status: response.status, body: await response.text() };
+}
+
+const converse = ({ url, body }) => new Promise((done) => {
+  const socket = new WebSocket(url);
+  let status = null, greeted = false;
+  setTimeout(() => done({ status, error: "no answer in time" }), 30000);
+  socket.onopen = () => { status = 101; };
+  socket.onerror = (event) => status || done({ error: why(event.error) || "no upgrade" });
+  socket.onclose = (event) => done({ status, error: `closed with code ${event.code}` });
+  socket.onmessage = (event) => {
+    if (greeted) {
+      done({ status, body: String(event.data) });
+      socket.close(1000);
+    } else {
+      greeted = true;
+      socket.send(body);
+    }
+  };
+});
+
+(async () => {
+  let lines = "";
+  for (const call of calls) {
+    const made = call.url.startsWith("ws") ? converse(call) : ask(call);
+    lines += JSON.stringify(await made.catch((error) => ({ error: why(error) }))) + "\n";
+  }
+  process.stdout.write(lines, () => process.exit(0));
+})();
+"""
+
+_PYTHON = r"""
+import base64, http.client, json, os
+from urllib.parse import urlsplit
+
+
+def connect(url):
+    proxy, secure = urlsplit(os.environ["HTTPS_PROXY"]), url.scheme in ("https", "wss")
+    kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+    connection = kind(proxy.hostname, proxy.port, timeout=30)
+    connection.set_tunnel(url.hostname, url.port or (443 if secure else 80))
+    return connection
+
+
+def receive(stream):
+    head = stream.read(2)
+    if len(head) < 2:
+        raise OSError("closed with code 1006")
+    size = head[1] & 127
+    size = int.from_bytes(stream.read(2 if size == 126 else 8), "big") if size > 125 else size
+    payload = stream.read(size)
+    if head[0] & 15 == 8:
+        raise OSError("closed with code %d" % int.from_bytes(payload[:2], "big"))
+    return payload.decode(errors="replace") if head[0] & 15 == 1 else receive(stream)
+
+
+def frame(data):
+    size, mask = len(data), os.urandom(4)
+    length = bytes([128 | size]) if size < 126 else b"\xfe" + size.to_bytes(2, "big")
+    return b"\x81" + length + mask + bytes(byte ^ mask[i % 4] for i, byte in enumerate(data))
+
+
+def make(call, result):
+    url, headers, body = urlsplit(call["url"]), call["headers"], call["body"].encode()
+    connection, path = connect(url), url.path + "?" * bool(url.query) + url.query
+    if url.scheme.startswith("ws"):
+        key = base64.b64encode(os.urandom(16)).decode()
+        upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Key": key}
+        connection.request("GET", path, None, {**upgrade, "Sec-WebSocket-Version": "13"})
+    else:
+        connection.request("POST" if body else "GET", path, body or None, headers)
+    socket, response = connection.sock, connection.getresponse()
+    result["status"] = response.status
+    if response.status != 101:
+        return response.read().decode(errors="replace")
+    receive(response.fp)
+    socket.sendall(frame(body))
+    return receive(response.fp)
+
+
+for call in calls:
+    result = {}
+    try:
+        result["body"] = make(call, result)
+    except (OSError, http.client.HTTPException) as error:
+        result["error"] = str(error) or repr(error)
+    print(json.dumps(result))
+"""
+
 
 INTERPRETERS = {"openclaw": "/usr/local/bin/node", "hermes": "/opt/hermes/.venv/bin/python"}
 
 _PROGRAMS = {
-    "openclaw": ("NODE_USE_ENV_PROXY=1 exec node -", egress_programs.NODE),
-    "hermes": ('PATH="/opt/hermes/.venv/bin:$PATH" exec python -', egress_programs.PYTHON),
+    "openclaw": ("NODE_USE_ENV_PROXY=1 exec node -", _NODE),
+    "hermes": ('PATH="/opt/hermes/.venv/bin:$PATH" exec python -', _PYTHON),
 }
 _CALL_SECONDS = 35
 
 
 @dataclass(frozen=True)
 class Call:
+    """An HTTP or WebSocket request."""
+
     url: str
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     body: str = ""
-    """Makes it a POST. On a WebSocket, it is the answer to the greeting."""
+    """Makes the request a POST. On a WebSocket, it answers the greeting."""
 
 
 def make_calls(sandbox: SandboxClient, agent: str, calls: Sequence[Call]) -> list[Reply]:
-    """For calls that change nothing. They travel on stdin, and so are in no argument."""
+    """Send read-only calls. They are passed on stdin, so no argument shows them."""
     command, script = _PROGRAMS[agent]
-    # With nothing but texts in it, JSON is both JavaScript and Python.
+    # JSON that holds only strings is valid JavaScript and Python.
     program = f"calls = {json.dumps([vars(call) for call in calls])};\n{script}"
     timeout = _CALL_SECONDS * len(calls) + 20
     result = sandbox.observe(["sh", "-c", command], stdin=program, timeout=timeout).succeeded()

@@ -1,14 +1,12 @@
-"""A sandbox's messaging channels: what its agent is given, and what its gateway lends it."""
+"""The state of a sandbox's messaging channels, in the agent and on the gateway."""
 
 import re
 from dataclasses import dataclass, field
 
-from ...targets import Target
 from ...targets.output import strip_escapes
 from ..fields import Fields
-from ..instance import Instance
 from .agent import CONFIG_FILES, HERMES_ENV
-from .client import SandboxClient
+from .client import InSandboxClient
 
 _ACCOUNT_FIELDS = {
     "telegram": {"TELEGRAM_BOT_TOKEN": "botToken"},
@@ -26,35 +24,33 @@ _CONNECTED = {
 
 @dataclass(frozen=True)
 class ChannelConfig:
+    """The agent's settings for one channel."""
+
     enabled: bool
     tokens: dict[str, str] = field(repr=False)
-    """What the agent has for each token, by its variable. It is empty where there is nothing."""
+    """The agent's value for each token, by variable. A missing one is empty."""
 
 
 @dataclass(frozen=True)
 class ClientProgress:
-    """How far the agent's own client of a channel has come, by the agent's own record."""
+    """The state of the agent's channel client, according to the agent's own records."""
 
     started: bool
     connected: bool
     record: str
 
 
-class MessagingClient:
-    def __init__(self, target: Target, instance: Instance) -> None:
-        self.target = target
-        self._instance = instance
-        self._sandbox = SandboxClient(target, instance)
+class MessagingClient(InSandboxClient):
+    """Reads each channel's providers, configuration and connection state."""
 
     def attached_providers(self) -> list[str]:
-        """Only their credentials can take the place of this sandbox's placeholders."""
-        where = [self._instance.sandbox, "-g", self._instance.gateway]
-        argv = ["openshell", "sandbox", "provider", "list", *where]
-        result = self.target.run(argv, timeout=60).succeeded()
+        """The providers whose credentials can replace this sandbox's placeholders."""
+        command = ["sandbox", "provider", "list", self._instance.sandbox]
+        result = self._openshell(*command, timeout=60).succeeded()
         if "No providers attached" in result.output:
             return []
         if not (table := re.search(r"(?m)^NAME +TYPE.*\n((?:\S.*\n?)+)", result.output)):
-            raise result.unreadable("a table of providers, or word that there are none")
+            raise result.unreadable("a table of providers, or a notice that there are none")
         return [row.split()[0] for row in table[1].splitlines()]
 
     def config(self, agent: str, channel: str) -> ChannelConfig:
@@ -84,7 +80,7 @@ class MessagingClient:
         return ClientProgress(
             any("starting provider" in line for line in lines),
             any(_CONNECTED[channel] in line for line in lines),
-            "\n".join(lines[-8:]) or f"no line of {channel}'s in {_OPENCLAW_LOG}",
+            "\n".join(lines[-8:]) or f"no line about {channel} in {_OPENCLAW_LOG}",
         )
 
 

@@ -1,4 +1,4 @@
-"""OpenClaw's own record of a conversation: which model it asked, and which tools it ran."""
+"""OpenClaw's record of a conversation: which model it asked, and which tools it ran."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ _FOLDER = "/sandbox/.openclaw/agents/main/sessions"
 
 @dataclass(frozen=True)
 class ToolCall:
+    """One tool call and its result."""
+
     tool: str
     command: str | None
     output: str | None
@@ -19,25 +21,28 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Transcript:
+    """One session of the agent."""
+
     models: list[str]
-    """As the running agent named them. The route replaces the name before a provider sees it."""
+    """The names that the agent used, before the route replaced them."""
     calls: list[ToolCall]
     ending: str | None
-    """Why the model stopped. None if the last word is not the model's."""
+    """Why the model stopped. None if the last message is not the model's."""
 
 
 def read_transcript(sandbox: SandboxClient, session: str) -> Transcript:
+    """Parse the transcript of one session."""
     path = f"{_FOLDER}/{session}.jsonl"
     text = sandbox.observe(["cat", path]).succeeded().stdout
     entries = [Fields.parse(line, path) for line in text.split("\n") if line.strip()]
     messages = [entry for entry in entries if entry.maybe("type", str) == "message"]
-    spoken = [entry for entry in messages if entry.need("message.role", str) == "assistant"]
+    answers = [entry for entry in messages if entry.need("message.role", str) == "assistant"]
     results = {entry.maybe("message.toolCallId", str): entry for entry in messages}
     return Transcript(
-        [entry.need("message.model", str) for entry in spoken],
+        [entry.need("message.model", str) for entry in answers],
         [
             _call(block, results.get(block.need("id", str)))
-            for entry in spoken
+            for entry in answers
             for block in entry.rows("message.content")
             if block.maybe("type", str) == "toolCall"
         ],

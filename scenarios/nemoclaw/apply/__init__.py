@@ -1,1 +1,1 @@
-"""The operator's own instances, which outlast any run: finding, reading and setting them up."""
+"""`seatrial apply`: finding, reading and setting up the user's own sandboxes."""

@@ -11,6 +11,8 @@ from ....onboarding.fields import checked_sandbox_name
 
 @dataclass(frozen=True)
 class DesiredState:
+    """A manifest's choices, and the name of the sandbox that they are for."""
+
     path: Path
     manifest: Manifest
     choices: Translation
@@ -19,6 +21,7 @@ class DesiredState:
 
     @classmethod
     def read(cls, path: Path, sandbox: str | None = None) -> "DesiredState":
+        """Load a manifest. `sandbox` overrides the name in it."""
         written = load_manifest(path)
         lifecycle, spec = written.spec.onboarding.lifecycle, written.spec
         if lifecycle and lifecycle.endswith("-negative"):
@@ -31,14 +34,14 @@ class DesiredState:
         if choices.lacks:
             raise InputError("\n  - ".join([f"{path} cannot run as written:", *choices.lacks]))
         notes = [f"The lifecycle {lifecycle} has no effect outside a test."] if lifecycle else []
-        name = _named(sandbox) if sandbox is not None else _own_name(manifest)
+        name = _checked_name(sandbox) if sandbox is not None else _own_name(manifest)
         if name is None:
             name = "hermes" if choices.agent == "hermes" else "my-assistant"
-            notes.append(f"metadata.name cannot name a sandbox, so this is about {name}.")
+            notes.append(f"metadata.name is not a valid sandbox name, so {name} is used.")
         return cls(path, manifest, choices, name, (*notes, *choices.warnings))
 
 
-def _named(sandbox: str) -> str:
+def _checked_name(sandbox: str) -> str:
     try:
         return checked_sandbox_name(sandbox)
     except ValueError as error:

@@ -1,4 +1,4 @@
-"""Says what exists after an onboarding that did not end well. `apply` removes none of it."""
+"""Lists what exists after a failed `apply`, which removes none of it."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from .steps import ApplyPlan
 
 
 def describe_leftovers(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
+    """One line for each part of the instance, by label."""
     instance = apply_plan.instance(home_of(ctx))
     stack, name = Clients(ctx.target, instance), instance.sandbox
 
@@ -20,7 +21,7 @@ def describe_leftovers(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
         return f"{instance.gateway} is {stack.gateway.status().status}"
 
     def sandbox() -> str:
-        phase = stack.gateway.sandboxes().get(name)
+        phase = stack.gateway.phase()
         return f"{name} is {phase} on the gateway" if phase else f"the gateway has no {name}"
 
     def route() -> str:
@@ -42,16 +43,16 @@ def describe_leftovers(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
         step = f" at its {saved.failed_step} step" if saved.failed_step else ""
         return f"{saved.status.replace('_', ' ')}{step}"
 
-    looks: dict[str, Callable[[], str]] = {"gateway": gateway}
+    queries: dict[str, Callable[[], str]] = {"gateway": gateway}
     if ctx.target.port_is_open(instance.gateway_port):
-        looks |= {"sandbox": sandbox, "route": route}
-        looks["keys"] = lambda: ", ".join(stack.gateway.providers()) or "none"
-    looks |= {"registry": registry, "container": containers, "session": session}
-    return {label: _said(look) for label, look in looks.items()}
+        queries |= {"sandbox": sandbox, "route": route}
+        queries["keys"] = lambda: ", ".join(stack.gateway.providers()) or "none"
+    queries |= {"registry": registry, "container": containers, "session": session}
+    return {label: _answer(query) for label, query in queries.items()}
 
 
-def _said(look: Callable[[], str]) -> str:
+def _answer(query: Callable[[], str]) -> str:
     try:
-        return look()
+        return query()
     except TargetError as error:
         return f"unknown: {error}"

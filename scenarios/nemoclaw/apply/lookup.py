@@ -1,4 +1,4 @@
-"""Finds a sandbox of the operator's, and captures it."""
+"""Finds the user's own NemoClaw and its sandboxes."""
 
 import os
 from collections.abc import Mapping
@@ -19,6 +19,8 @@ _USER_VARIABLES = (
 
 
 class NoSuchSandbox(UsageError):
+    """The target has no sandbox, or none of that name."""
+
     def __init__(self, target: str, message: str) -> None:
         super().__init__(message)
         self.target = target
@@ -40,7 +42,7 @@ def home_of(ctx: Context) -> str:
 
 
 def search_path(env: Mapping[str, str]) -> str:
-    """With the folders that the installer uses, which a shell has only after the next login."""
+    """PATH plus the installer's folders, which a shell has only after the next login."""
     home = env["HOME"].rstrip("/")
     return f"{env['PATH']}:{home}/.local/bin:{home}/.npm-global/bin"
 
@@ -50,7 +52,7 @@ def instances(ctx: Context) -> list[Instance]:
 
 
 def find_instance(ctx: Context, name: str | None) -> Instance:
-    """With no name, the only one."""
+    """The sandbox of that name, or the only one if no name is given."""
     known, target = instances(ctx), ctx.target_name
     if not known:
         raise NoSuchSandbox(target, f"{target} has no sandbox. `seatrial apply` sets one up.")
@@ -68,4 +70,5 @@ def find_instance(ctx: Context, name: str | None) -> Instance:
 
 
 def capture_instance(ctx: Context, instance: Instance) -> Capture:
+    """Take a capture with the configured `nemoclaw` program."""
     return take_capture(ctx, instance, program=ctx.setting("nemoclaw.command"))

@@ -1,16 +1,17 @@
-"""Works out what `apply` would have to do, and blocks if that could cost the operator anything."""
+"""Works out what `apply` must do, and blocks if that could harm the user's sandboxes."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ....clients.nemoclaw import Clients, Instance, Route
-from ....clients.nemoclaw.capture import DurableClient, gateway_ports
+from ....clients.nemoclaw.capture import gateway_ports
 from ....clients.nemoclaw.gateway.ollama import PORT_VARIABLE
 from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ....clients.targets import DockerEngine
 from ....engine import Context
-from ..environment.requirements import docker_running, signs_of_an_install
+from ..environment.requirements import docker_running
 from ..state.drift import find_drift, same_endpoint
+from ..support.user_install import find_installs
 from .desired_state import DesiredState
 from .lookup import capture_instance, find_instance, home_of, instances
 
@@ -19,23 +20,26 @@ _OWN_GATEWAY = "Put a free port in spec.onboarding.gateway.port, for a gateway o
 
 @dataclass(frozen=True)
 class CurrentState:
+    """What the target has now, and the action that `apply` must take."""
+
     gateway_port: int
     action: Literal["create", "keep", "replace"]
     neighbours: frozenset[str]
     """The gateway's other sandboxes."""
     installed: bool
     unfinished: bool
-    """An onboarding of this sandbox was cut short, and NemoClaw would go on with its choices."""
+    """This sandbox's onboarding was interrupted, and NemoClaw would reuse its choices."""
     drift: list[str] = field(default_factory=list[str], compare=False)
     ports: dict[str, str] = field(default_factory=dict[str, str], compare=False)
     """Variables that keep a rehearsal off the ports of a real NemoClaw."""
     path: str = field(default="", compare=False)
-    """The PATH on which the programs were looked for."""
+    """The PATH on which the programs were found."""
 
 
 def preflight(
     ctx: Context, desired: DesiredState, *, may_replace: bool, rehearsal: bool
 ) -> CurrentState:
+    """Choose the gateway's port, and assess the target."""
     docker_running.function(ctx)
     port = _gateway_port(ctx, desired, rehearsal)
     names: list[str] = ["NEMOCLAW_DASHBOARD_PORT", PORT_VARIABLE] if rehearsal else []
@@ -46,9 +50,10 @@ def preflight(
 def assess(
     ctx: Context, desired: DesiredState, port: int, *, may_replace: bool, ports: dict[str, str]
 ) -> CurrentState:
+    """Decide whether to create, keep or replace the sandbox on this gateway."""
     instance = Instance(desired.sandbox, port, home_of(ctx))
     stack, name = Clients(ctx.target, instance), instance.sandbox
-    installed = bool(ctx.target.which(ctx.setting("nemoclaw.command")) or signs_of_an_install(ctx))
+    installed = bool(ctx.target.which(ctx.setting("nemoclaw.command")) or find_installs(ctx))
     registered = stack.state.entries()
     live = _live_sandboxes(ctx, stack, list(registered))
     neighbours = frozenset({*registered, *live} - {name})
@@ -63,10 +68,8 @@ def assess(
         action = "replace" if drift else "keep"
     if action == "replace" and not may_replace:
         ctx.block(
-            "\n".join(
-                [f"The sandbox {name} exists, and is not known to be as the manifest says.", *drift]
-            ),
-            "Add --replace to have NemoClaw make it again, or name another with --sandbox.",
+            "\n".join([f"The sandbox {name} exists, and may not match the manifest.", *drift]),
+            "Add --replace to have NemoClaw recreate it, or name another with --sandbox.",
             code="sandbox-exists",
         )
     if action != "keep" and neighbours:
@@ -77,7 +80,7 @@ def assess(
 
 
 def _own_unfinished_onboarding(ctx: Context, stack: Clients) -> bool:
-    pid = DurableClient(ctx.target, stack.instance).onboarding_pid()
+    pid = stack.state.onboarding_pid()
     if pid and any(
         each.pid == pid and "onboard" in each.arguments for each in ctx.target.processes()
     ):
@@ -87,7 +90,7 @@ def _own_unfinished_onboarding(ctx: Context, stack: Clients) -> bool:
         return False
     if saved.sandbox not in (None, stack.instance.sandbox):
         ctx.block(
-            f"The onboarding of {saved.sandbox} was cut short, and NemoClaw would go on with it.",
+            f"The onboarding of {saved.sandbox} was interrupted, and NemoClaw would resume it.",
             f"Finish it with `nemoclaw onboard --resume`, or delete {stack.state.session_file}.",
             code="unfinished-onboarding",
         )
@@ -121,8 +124,8 @@ def _live_sandboxes(ctx: Context, stack: Clients, registered: list[str]) -> list
         return list(stack.gateway.sandboxes())
     if registered:
         ctx.block(
-            f"The gateway {instance.gateway} does not answer, so what onboarding would do to "
-            f"{', '.join(registered)} cannot be told.",
+            f"The gateway {instance.gateway} does not answer, so onboarding could harm "
+            f"{', '.join(registered)}.",
             f"`NEMOCLAW_GATEWAY_PORT={instance.gateway_port} nemoclaw {registered[0]} status` "
             "starts it again.",
             code="gateway-down",
@@ -136,8 +139,8 @@ def _live_sandboxes(ctx: Context, stack: Clients, registered: list[str]) -> list
 def _require_unused_name(ctx: Context, instance: Instance) -> None:
     if found := DockerEngine(ctx.target).containers(instance.container_labels):
         ctx.block(
-            f"The container {found[0].name} is a sandbox of that name, though no registry of this "
-            "user's has it.",
+            f"The container {found[0].name} is a sandbox of that name, but none of this user's "
+            "registries has it.",
             "Name another with --sandbox.",
             code="sandbox-exists",
         )

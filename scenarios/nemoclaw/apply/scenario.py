@@ -4,30 +4,28 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ....engine import Base, Group, Onboarding, Pack, Phase, Profile, Scenario, Step, UsageError
-from ..environment import install_checks, installs, ollama, platforms, requirements
+from ..environment import checks, platforms, requirements
+from ..environment.bases import INSTALLS
+from ..environment.installs.actions import use_existing
 from ..onboarding import expected_states
 from ..onboarding.assertions import ONBOARDED, created, leaks
-from ..onboarding.flows import PLAIN
+from ..onboarding.flows.common import PLAIN
 from ..support.channels import TOKEN_PREFIXES, channel_facts
 from ..support.instance import collect_logs
+from ..support.ollama import ollama_installed
 from .desired_state import DesiredState
 from .steps import ApplyPlan, as_previewed, choose_instance, matches_manifest
 
-_NOT_AGAIN = (
-    "Onboarding does not run, so no key is renewed, and what it printed and saved is not judged."
+_NO_ONBOARDING = (
+    "Onboarding does not run, so no key is renewed, and its output and session are not checked."
 )
 _SUPPORTED_AGENTS = ("openclaw", "hermes")
 _PLATFORMS = {"ubuntu": platforms.UBUNTU, "macos": platforms.MACOS, "wsl": platforms.WSL}
-_INSTALLS = {
-    "repo-current": (requirements.checkout_named, installs.from_checkout),
-    "public-curl": (requirements.can_download, installs.from_public_url),
-    "release": (requirements.can_download, installs.from_release),
-}
 
 # Not `base-installed`, which also wants a home with no other gateway.
 _CLI = Group(
     "cli-installed",
-    [install_checks.cli_installed, install_checks.cli_help],
+    [checks.cli_installed, checks.cli_help],
     phase=Phase.ENVIRONMENT,
 )
 _MATCHES = Group("manifest-matches", [matches_manifest], description="Nothing has drifted.")
@@ -37,17 +35,18 @@ _STILL_TRUE = Group(
         *(created.gateway_created, leaks.not_in_sandbox_env),
         *(leaks.not_in_sandbox_arguments, leaks.not_in_sandbox_files),
     ],
-    description="The assertions that only read, and that need no onboarding of their own.",
+    description="The read-only assertions that need no new onboarding.",
 )
 
 
 def require_supported_agent(desired: DesiredState) -> None:
+    """Raise `UsageError` if the pack has no assertions for the manifest's agent."""
     if desired.choices.agent not in _SUPPORTED_AGENTS:
         raise UsageError(f"{desired.path}: seatrial has no assertions for {desired.choices.agent}.")
 
 
 def build_apply_pack(pack: Pack, apply_plan: ApplyPlan, *, rehearsal: bool) -> Pack:
-    """The pack, with this one scenario."""
+    """A copy of the pack whose only scenario carries out this plan."""
     desired, keeps = apply_plan.desired, apply_plan.current.action == "keep"
     choices = desired.choices
     state = expected_states.ready(
@@ -56,7 +55,7 @@ def build_apply_pack(pack: Pack, apply_plan: ApplyPlan, *, rehearsal: bool) -> P
     onboarding = Onboarding(
         "manifest",
         axes={"provider": choices.provider, "agent": choices.agent},
-        requirements=[ollama.ollama_installed] if choices.provider == "ollama" else [],
+        requirements=[ollama_installed] if choices.provider == "ollama" else [],
         actions=[] if keeps else PLAIN.steps,
         manifest=desired.path,
         loader=lambda _: _profile(apply_plan, rehearsal),
@@ -82,14 +81,13 @@ def _base(pack: Pack, apply_plan: ApplyPlan, rehearsal: bool) -> Base:
     axes = {"platform": platform.name} if platform else {}
     if rehearsal and ("gpu" in setup or choices.provider == "ollama"):
         axes = {"platform": platforms.GPU.name}
-    if apply_plan.current.installed or setup.get("install") not in _INSTALLS:
-        need, install = requirements.already_installed, installs.use_existing
-    else:
-        need, install = _INSTALLS[setup["install"]]
+    need, install = requirements.already_installed, use_existing
+    if not apply_plan.current.installed and (source := INSTALLS.get(setup.get("install", ""))):
+        need, [install] = source.needs, source.actions
         install = replace(install, effects=tuple(e for e in install.effects if e[0] != "removes"))
     return Base(
         "operator",
-        description="The operator's own home, and the NemoClaw in it.",
+        description="The user's own home, and the NemoClaw in it.",
         axes=axes,
         requirements=[*needs, need, as_previewed],
         actions=[choose_instance, install],
@@ -99,27 +97,18 @@ def _base(pack: Pack, apply_plan: ApplyPlan, rehearsal: bool) -> Base:
 
 
 def _profile(apply_plan: ApplyPlan, rehearsal: bool) -> Profile:
-    choices = apply_plan.choices
+    desired, choices = apply_plan.desired, apply_plan.choices
     names = [credential.name for credential in choices.credentials]
     return Profile(
         value=apply_plan,
         document={
-            "config": apply_plan.desired.manifest.document(),
-            "command": [
-                "nemoclaw",
-                "onboard",
-                *choices.flags,
-                "--name",
-                apply_plan.desired.sandbox,
-            ],
+            "config": desired.manifest.document(),
+            "command": ["nemoclaw", "onboard", *choices.flags, "--name", desired.sandbox],
             "environment": dict(choices.env),
         },
         # A rehearsal makes its bot tokens up, and never sees a real one.
         secrets=[name for name in names if not (rehearsal and name in TOKEN_PREFIXES)],
-        warnings=[
-            *apply_plan.desired.warnings,
-            *[_NOT_AGAIN] * (apply_plan.current.action == "keep"),
-        ],
+        warnings=[*desired.warnings, *[_NO_ONBOARDING] * (apply_plan.current.action == "keep")],
         private=_host_of(choices.endpoint_url),
     )
 

@@ -1,4 +1,4 @@
-"""The steps that `apply` has beside those of a test run."""
+"""The steps that only `apply` has."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -8,10 +8,10 @@ from ....clients.nemoclaw.gateway.ollama import PORT_VARIABLE
 from ....engine import Context, Phase, action, check, requirement
 from ....onboarding import Translation
 from ..boundaries import DOCKER, GATEWAY, HOST, SANDBOX, STATE
-from ..environment.ollama import TOKEN, ollama
 from ..state.collection import take_capture
 from ..state.drift import find_drift
-from ..support.instance import Lasting, clients, note_surroundings
+from ..support.instance import UserInstance, clients, record_host_baseline
+from ..support.ollama import TOKEN
 from .desired_state import DesiredState
 from .lookup import capture_instance, home_of, search_path
 from .preflight import CurrentState, assess
@@ -23,7 +23,7 @@ _MODE, _PRESETS = "NEMOCLAW_POLICY_MODE", "NEMOCLAW_POLICY_PRESETS"
 
 @dataclass(frozen=True)
 class ApplyPlan:
-    """What the operator saw in the preview."""
+    """The change that the user saw in the preview."""
 
     desired: DesiredState
     current: CurrentState
@@ -55,33 +55,33 @@ def as_previewed(ctx: Context) -> None:
 
 @action("base.instance.choose", timeout=600, boundaries=[HOST, DOCKER], phase=Phase.ENVIRONMENT)
 def choose_instance(ctx: Context) -> None:
-    """Point the product at the sandbox and its gateway, in the operator's own home."""
+    """Point the product at the sandbox and its gateway, in the user's own home."""
     apply_plan, env = ctx.shared(ApplyPlan), ctx.target.environment
     current, instance = apply_plan.current, apply_plan.instance(home_of(ctx))
-    note_surroundings(ctx)
+    record_host_baseline(ctx)
     ctx.share(apply_plan.choices)
-    ctx.share(Lasting(instance, current.neighbours))
+    ctx.share(UserInstance(instance, current.neighbours))
     ctx.set_env(
         **current.ports,
         PATH=f"{ctx.scratch()}/bin:{search_path(env)}",
         NEMOCLAW_SANDBOX_NAME=instance.sandbox,
         NEMOCLAW_GATEWAY_PORT=str(instance.gateway_port),
-        # Whatever the operator's shell says.
+        # Overrides the user's shell.
         NEMOCLAW_RECREATE_SANDBOX="1" if current.action == "replace" else "0",
     )
     ctx.export(E2E_SANDBOX_NAME=instance.sandbox, E2E_OPENSHELL_GATEWAY=instance.gateway)
     if apply_plan.desired.choices.provider == "ollama":
         _adopt_proxy_token(ctx)
     if current.unfinished:
-        # What --fresh does, without its ending the dashboard forwards of other sandboxes.
+        # What --fresh does, without ending the dashboard forwards of other sandboxes.
         ctx.target.run(["rm", "-f", clients(ctx).state.session_file]).succeeded()
     if current.action == "replace":
         ctx.save_capture(BEFORE, capture_instance(ctx, instance).redacted(ctx.redacted).document())
 
 
 def _adopt_proxy_token(ctx: Context) -> None:
-    """Other sandboxes may rely on the one that is there. A new one is made before it can print."""
-    file = ollama(ctx).token_file
+    """Keep an existing token for other sandboxes, or make one before NemoClaw can print it."""
+    file = clients(ctx).ollama.token_file
     stored = (ctx.target.read_text(file) or "").strip()
     ctx.plant_secret(TOKEN, token := stored or secrets.token_hex(24))
     ctx.set_env(**{PORT_VARIABLE: ctx.target.environment.get(PORT_VARIABLE, _OLLAMA_PROXY_PORT)})

@@ -6,53 +6,60 @@ from dataclasses import dataclass, replace
 from ....engine import Base, Step
 from ..onboarding.profiles import SECRETS
 from ..support.instance import collect_logs, reserve_instance
-from . import installs, requirements
+from . import requirements
+from .installs import actions as installs
+from .installs.upgrade import UPGRADE
 from .platforms import BREV, GPU, MACOS, SPARK, UBUNTU, WSL, Platform
 
 
 @dataclass(frozen=True)
-class _Install:
+class Install:
+    """One way to install NemoClaw, and what it needs."""
+
     name: str
-    words: str
+    origin: str
     actions: Sequence[Step]
     needs: Step
 
 
 _DOWNLOADS = requirements.can_download
-_CHECKOUT = _Install(
+_CHECKOUT = Install(
     "repo-current", "from a checkout", [installs.from_checkout], requirements.checkout_named
 )
-_CURL = _Install("public-curl", "from the public installer", [installs.from_public_url], _DOWNLOADS)
-_RELEASE = _Install("release", "from a release", [installs.from_release], _DOWNLOADS)
-_LAUNCHABLE = _Install(
+_CURL = Install("public-curl", "from the public installer", [installs.from_public_url], _DOWNLOADS)
+_RELEASE = Install("release", "from a release", [installs.from_release], _DOWNLOADS)
+_LAUNCHABLE = Install(
     "launchable", "from the launchable's script", [installs.from_launchable], _DOWNLOADS
 )
-_UPGRADE = _Install("upgrade-from-version", "over an older release", installs.UPGRADE, _DOWNLOADS)
+_UPGRADE = Install("upgrade-from-version", "over an older release", UPGRADE, _DOWNLOADS)
+
+INSTALLS = {install.name: install for install in (_CHECKOUT, _CURL, _RELEASE)}
+"""The installs that `apply` can perform."""
 
 
 def _base(
-    id: str, machine: str, platform: Platform, install: _Install, *, docker: bool = True
+    id: str, machine: str, platform: Platform, install: Install, *, docker: bool = True
 ) -> Base:
     needs = [*platform.requirements, *([requirements.docker_running] if docker else [])]
     then = [] if docker else [installs.remove_docker]
     runtime = "gpu-docker-cdi" if "docker-cdi" in platform.runner else "docker-running"
     installing = Base(
         id,
-        description=f"{machine}, and NemoClaw {install.words}.",
+        description=f"{machine}, and NemoClaw {install.origin}.",
         aliases=[f"base-{id}"],
         axes={
             "platform": platform.name,
             "install": install.name,
             "runtime": runtime if docker else "docker-missing",
         },
-        requirements=[*needs, install.needs, requirements.no_operator_install],
+        requirements=[*needs, install.needs, requirements.no_user_install],
         actions=[reserve_instance, *install.actions, *then],
         collectors=[collect_logs],
         runner=[*platform.runner, *(["docker"] if docker else [])],
         secrets=[secret.name for secret in SECRETS],
         negative=not docker,
     )
-    # Onboarding looks at OpenShell only after Docker has answered.
+    # Onboarding inspects OpenShell only after Docker has answered.
     needs += [requirements.already_installed, *([requirements.openshell_is_kept] if docker else [])]
     existing = replace(
         installing,

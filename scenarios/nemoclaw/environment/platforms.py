@@ -1,4 +1,4 @@
-"""Which machine each base needs. Another is BLOCKED, with the runner that would do."""
+"""The machine that each base needs. On any other, the base is BLOCKED."""
 
 import re
 from collections.abc import Sequence
@@ -16,8 +16,9 @@ _FIRMWARE_NAMES = ("/sys/class/dmi/id/product_name", "/sys/firmware/devicetree/b
 
 @dataclass(frozen=True)
 class Platform:
+    """A kind of machine, with its CI runner labels and its requirements."""
+
     name: str
-    os: str
     runner: Sequence[str]
     requirements: Sequence[Step]
 
@@ -26,7 +27,7 @@ def _uname(ctx: Context, flag: str) -> str:
     return ctx.target.run(["uname", flag]).succeeded().stdout.strip()
 
 
-def _wrong(ctx: Context, needs: str, found: str, runner: str) -> NoReturn:
+def _block(ctx: Context, needs: str, found: str, runner: str) -> NoReturn:
     ctx.block(
         f"This base needs {needs}, and the target {found}.",
         f"Use {runner}, perhaps with --target ssh://HOST, or try --target rehearsal.",
@@ -47,7 +48,7 @@ def debian_family(ctx: Context) -> None:
     ctx.record_build(platform=name)
     family = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
     if not {"debian", "ubuntu"} & set(family):
-        _wrong(ctx, "Ubuntu or another Debian-family Linux", f"is {name}", "such a runner")
+        _block(ctx, "Ubuntu or another Debian-family Linux", f"is {name}", "such a runner")
     _export(ctx, "wsl" if ctx.axes.get("platform") == "wsl" else "ubuntu")
 
 
@@ -57,7 +58,7 @@ def macos(ctx: Context) -> None:
     found = f"{_uname(ctx, '-s')} {_uname(ctx, '-m')}"
     ctx.record_build(platform=f"{found} {_uname(ctx, '-r')}")
     if found != "Darwin arm64":
-        _wrong(ctx, "macOS on Apple silicon", f"is {found}", "a macOS runner")
+        _block(ctx, "macOS on Apple silicon", f"is {found}", "a macOS runner")
     _export(ctx, "macos")
 
 
@@ -66,7 +67,7 @@ def wsl(ctx: Context) -> None:
     """The target is inside WSL 2."""
     kernel = _uname(ctx, "-r")
     if not re.search(r"(?i)microsoft.*WSL2|microsoft-standard", kernel):
-        _wrong(ctx, "WSL 2", f"has the kernel {kernel}", "Ubuntu in WSL 2 on a Windows runner")
+        _block(ctx, "WSL 2", f"has the kernel {kernel}", "Ubuntu in WSL 2 on a Windows runner")
 
 
 @requirement("requires.platform.gpu", boundaries=[HOST])
@@ -74,7 +75,7 @@ def gpu_with_cdi(ctx: Context) -> None:
     """The target has an NVIDIA GPU, and a CDI description of it."""
     listed = ctx.target.run(["nvidia-smi", "-L"])
     if not (gpu := re.search(r"(?m)^GPU \d+: ([^(\n]+)", listed.stdout)):
-        _wrong(ctx, "an NVIDIA GPU", "shows none to nvidia-smi", "a self-hosted GPU runner")
+        _block(ctx, "an NVIDIA GPU", "has none in nvidia-smi", "a self-hosted GPU runner")
     ctx.record_build(gpu=gpu[1].strip())
     if not any("nvidia.com/gpu" in (ctx.target.read_text(path) or "") for path in _CDI_SPECS):
         remedy = "Run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`."
@@ -87,7 +88,7 @@ def brev(ctx: Context) -> None:
     """The target is a Brev instance, on which this user has sudo."""
     marked = ctx.target.run(["test", "-d", "/etc/brev"]).exit_code == 0
     if not (marked or _uname(ctx, "-n").startswith("brev")):
-        _wrong(ctx, "a Brev instance", "has no /etc/brev and no brev- name", "a Brev launchable")
+        _block(ctx, "a Brev instance", "has no /etc/brev and no brev- name", "a Brev launchable")
     if ctx.target.run(["sudo", "-n", "true"]).exit_code != 0:
         remedy = "Log in as the instance's own user."
         ctx.block("The launchable's script needs sudo without a password.", remedy, code="no-sudo")
@@ -98,14 +99,14 @@ def dgx_spark(ctx: Context) -> None:
     """The target's firmware calls it a DGX Spark."""
     model = next(filter(None, map(ctx.target.read_text, _FIRMWARE_NAMES)), "").strip("\0\n")
     if not re.search(r"DGX.*Spark", model):
-        _wrong(ctx, "a DGX Spark", f"is {model or 'unnamed by its firmware'}", "a DGX Spark")
+        _block(ctx, "a DGX Spark", f"is {model or 'unnamed by its firmware'}", "a DGX Spark")
     ctx.record_build(hardware=model)
 
 
 _LINUX = "debian-family-linux"
-UBUNTU = Platform("ubuntu", "ubuntu", [_LINUX], [debian_family])
-MACOS = Platform("macos", "macos", ["macos"], [macos])
-WSL = Platform("wsl", "wsl", [_LINUX, "wsl2"], [debian_family, wsl])
-GPU = Platform("gpu", "ubuntu", [_LINUX, "nvidia-gpu", "docker-cdi"], [debian_family, gpu_with_cdi])
-BREV = Platform("brev", "ubuntu", [_LINUX, "brev"], [debian_family, brev])
-SPARK = Platform("spark", "ubuntu", [*GPU.runner, "dgx-spark"], [*GPU.requirements, dgx_spark])
+UBUNTU = Platform("ubuntu", [_LINUX], [debian_family])
+MACOS = Platform("macos", ["macos"], [macos])
+WSL = Platform("wsl", [_LINUX, "wsl2"], [debian_family, wsl])
+GPU = Platform("gpu", [_LINUX, "nvidia-gpu", "docker-cdi"], [debian_family, gpu_with_cdi])
+BREV = Platform("brev", [_LINUX, "brev"], [debian_family, brev])
+SPARK = Platform("spark", [*GPU.runner, "dgx-spark"], [*GPU.requirements, dgx_spark])

@@ -1,4 +1,4 @@
-"""What a target must have before a scenario starts. Each only reads, so `doctor` asks them too."""
+"""What a target needs before a scenario starts. These only read, so `doctor` runs them too."""
 
 import posixpath
 import re
@@ -6,8 +6,9 @@ import re
 from ....clients.nemoclaw.gateway.client import openshell_version
 from ....clients.nemoclaw.host import programs
 from ....clients.targets import DockerEngine
-from ....engine import Context, ProbeError, TargetError, Unreachable, requirement
+from ....engine import Context, ProbeError, requirement
 from ..boundaries import CLI, DOCKER, HOST
+from ..support.user_install import protected_installs
 
 _OR_EXISTING = "To test a NemoClaw that is already installed, add --install existing."
 
@@ -58,20 +59,13 @@ def is_an_install(ctx: Context) -> None:
 
 
 @requirement("requires.install.unowned", boundaries=[HOST, DOCKER])
-def no_operator_install(ctx: Context) -> None:
-    """The installer would replace nothing of the operator's."""
-    if ctx.disposable:
-        return
+def no_user_install(ctx: Context) -> None:
+    """The installer would not replace the user's own NemoClaw."""
     remedy = f"{_OR_EXISTING} {_or_disposable(ctx)}"
-    try:
-        found = signs_of_an_install(ctx)
-    except TargetError as error:
-        reason = f"Cannot tell whether NemoClaw is installed here: {error}."
-        ctx.block(reason, remedy, code="operator-install")
-    if any(re.search("seatrial-|st-other-", name) for name in found):
-        remedy = f"If a run kept its sandbox, `seatrial clean` names that run. {remedy}"
-    if found:
-        reason = f"Installing could replace this machine's own NemoClaw ({', '.join(found)})."
+    if found := protected_installs(ctx, remedy):
+        if re.search("seatrial-|st-other-", found):
+            remedy = f"If a run kept its sandbox, `seatrial clean` names that run. {remedy}"
+        reason = f"Installing could replace this machine's own NemoClaw ({found})."
         ctx.block(reason, remedy, code="operator-install")
 
 
@@ -79,23 +73,9 @@ def _or_disposable(ctx: Context) -> str:
     return f"If this machine's own install may be replaced, add --disposable {ctx.target_name}."
 
 
-def signs_of_an_install(ctx: Context) -> list[str]:
-    home = ctx.target.environment["HOME"]
-    folders = ("", f"{home}/.local/bin/", f"{home}/.npm-global/bin/", "/usr/local/bin/")
-    names = [folder + name for folder in folders for name in ("nemoclaw", "openshell")]
-    found = [path for name in names if (path := ctx.target.which(name))]
-    if ctx.target.files_under(f"{home}/.nemoclaw"):
-        found.append(f"{home}/.nemoclaw")
-    try:
-        containers = DockerEngine(ctx.target).containers({"openshell.ai/managed-by": "openshell"})
-    except Unreachable:
-        containers = []
-    return list(dict.fromkeys([*found, *(f"container {item.name}" for item in containers)]))
-
-
 @requirement("requires.install.existing", boundaries=[CLI])
 def already_installed(ctx: Context) -> None:
-    """NemoClaw, of the line that this pack tests, and OpenShell are installed."""
+    """The Node.js NemoClaw and OpenShell are installed."""
     command = ctx.setting("nemoclaw.command")
     program = ctx.target.which(command)
     if program is None:
@@ -124,14 +104,14 @@ def already_installed(ctx: Context) -> None:
 
 @requirement("requires.openshell.kept", boundaries=[CLI, HOST])
 def openshell_is_kept(ctx: Context) -> None:
-    """Onboarding has no cause to replace the operator's OpenShell."""
+    """Onboarding would not replace the user's OpenShell."""
     program = ctx.target.which(ctx.setting("nemoclaw.command"))
     openshell = ctx.target.which("openshell")
     if ctx.disposable or program is None or openshell is None:
-        return  # a missing program is another requirement's to report
-    if doubt := _cause_to_replace(ctx, program, openshell):
+        return  # a missing program is reported by another requirement
+    if cause := _cause_to_replace(ctx, program, openshell):
         ctx.block(
-            f"Onboarding might replace this machine's OpenShell: {doubt}.",
+            f"Onboarding might replace this machine's OpenShell: {cause}.",
             f"Install the OpenShell that this NemoClaw pins. {_or_disposable(ctx)}",
             code="operator-install",
         )

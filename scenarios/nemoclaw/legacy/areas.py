@@ -24,7 +24,7 @@ _DOMAINS = {
     "gateway-health": ["gateway-*", "device-auth-health", "dashboard-*"],
     "platforms": ["launchable-*", "spark-*", "overlayfs-*"],
 }
-# Every script begins by looking at its machine and installing.
+# Every script begins by checking its machine and installing.
 _SET_UP = [
     *("docker.is.*running*", "pre.cleanup.*", "prerequisites.*", "*install.sh.*", "*repo.root*"),
     *("nvidia.api.key.is.*", "nvidia.api.key.not.set*", "*.1.is.required*", "public.install.*"),

@@ -1,12 +1,14 @@
-"""Expected states: the shape that an instance must have, fact by fact."""
+"""Expected states: the facts that must be true of an instance after onboarding."""
 
 from collections.abc import Mapping
 
 from ....engine import OPTIONAL, ExpectedFailure, ExpectedState, Group, Probe
 from ..support.channels import channel_facts
-from . import assertions, state_probes
+from . import assertions
+from . import state_probes as probes
 
 # What suites commonly require of a state.
+SANDBOX_UP = {"sandbox.status": "running"}
 RUNNING = {"gateway.health": "healthy", "sandbox.status": "running"}
 ANSWERING = RUNNING | {"inference.expected": "available"}
 
@@ -16,22 +18,23 @@ _NAMES = {"nvidia": "cloud", "ollama": "local-ollama", "openai-compatible": "ope
 def ready(
     provider: str, agent: str, variant: str = "", more: Mapping[Probe, object] | None = None
 ) -> ExpectedState:
+    """The state of a working sandbox, with any `more` facts."""
     return ExpectedState(
         "-".join(filter(None, [_NAMES[provider], agent, variant, "ready"])),
         {
-            state_probes.cli_installed: True,
-            state_probes.gateway_presence: "present",
-            state_probes.gateway_health: "healthy",
-            state_probes.sandbox_presence: "present",
-            state_probes.sandbox_status: "running",
-            state_probes.sandbox_agent: agent,
-            state_probes.inference_availability: "available",
-            state_probes.inference_provider: provider,
-            state_probes.inference_route: "inference-local",
-            state_probes.inference_mode: "gateway-routed",
-            state_probes.credentials_presence: "present",
-            state_probes.credentials_storage: "gateway-managed",
-            state_probes.policy_engine: "supported",
+            probes.cli_installed: True,
+            probes.gateway_presence: "present",
+            probes.gateway_health: "healthy",
+            probes.sandbox_presence: "present",
+            probes.sandbox_status: "running",
+            probes.sandbox_agent: agent,
+            probes.inference_availability: "available",
+            probes.inference_provider: provider,
+            probes.inference_route: "inference-local",
+            probes.inference_mode: "gateway-routed",
+            probes.credentials_presence: "present",
+            probes.credentials_storage: "gateway-managed",
+            probes.policy_engine: "supported",
             **(more or {}),
         },
         description="The sandbox runs, and its agent reaches its model through the gateway.",
@@ -39,16 +42,19 @@ def ready(
 
 
 def with_channel(provider: str, agent: str, channel: str) -> ExpectedState:
+    """A working sandbox with one messaging channel."""
     return ready(provider, agent, channel, channel_facts(channel))
 
 
 def rotated(provider: str) -> ExpectedState:
-    facts = {**channel_facts("telegram"), state_probes.token_history: "rotated"}
+    """A working sandbox whose Telegram token has been replaced."""
+    facts = {**channel_facts("telegram"), probes.token_history: "rotated"}
     return ready(provider, "openclaw", "rotated", facts)
 
 
 def upgraded(state: ExpectedState) -> ExpectedState:
-    facts = {**state.facts, state_probes.earlier_sandbox: "registered"}
+    """The same state, with an older release's sandbox beside it."""
+    facts = {**state.facts, probes.earlier_sandbox: "registered"}
     description = f"{state.description} An older release's sandbox is there too."
     return ExpectedState(f"{state.id}-after-upgrade", facts, description=description)
 
@@ -58,7 +64,7 @@ HERMES = ready("nvidia", "hermes")
 OLLAMA = ready("ollama", "openclaw")
 COMPATIBLE = ready("openai-compatible", "openclaw")
 KIMI = ready(
-    "openai-compatible", "openclaw", "kimi", {state_probes.inference_model: "moonshotai/kimi-k2.6"}
+    "openai-compatible", "openclaw", "kimi", {probes.inference_model: "moonshotai/kimi-k2.6"}
 )
 
 
@@ -66,15 +72,14 @@ def _refused(
     id: str, step: str, reason: str, message: str, *groups: Group, gateway: str, sandbox: str
 ) -> ExpectedState:
     fails = assertions.REFUSES_TO_BEGIN if step == "notice" else assertions.FAILS_AT_STEP
-    absent = [assertions.NO_GATEWAY] * (gateway == "absent") + [assertions.NO_SANDBOX] * (
-        sandbox == "absent"
-    )
+    absent = [assertions.NO_GATEWAY] if gateway == "absent" else []
+    absent += [assertions.NO_SANDBOX] if sandbox == "absent" else []
     return ExpectedState(
         id,
         {
-            state_probes.cli_installed: True,
-            state_probes.gateway_presence: gateway,
-            state_probes.sandbox_presence: sandbox,
+            probes.cli_installed: True,
+            probes.gateway_presence: gateway,
+            probes.sandbox_presence: sandbox,
         },
         description="The CLI is installed, and onboarding left only what came before its refusal.",
         failure=ExpectedFailure(
@@ -92,7 +97,7 @@ def _before_the_gateway(id: str, step: str, reason: str, message: str) -> Expect
 
 
 def _at_the_provider(reason: str, message: str) -> ExpectedState:
-    """The gateway's step comes first, so it may run."""
+    """A refusal at provider selection, by which time the gateway may be running."""
     id, step = f"onboarding-failure-{reason}", "provider_selection"
     return _refused(
         id, step, reason, message, assertions.NO_PROVIDER, gateway=OPTIONAL, sandbox="absent"

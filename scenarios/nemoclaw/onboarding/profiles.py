@@ -9,16 +9,16 @@ from urllib.parse import urlsplit
 
 from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ....engine import Onboarding, Profile, Secret, Tier
-from ..environment import ollama
 from ..support.channels import TOKEN_PREFIXES
 from ..support.endpoints import DEFAULT_MODEL, KEY, PLACEHOLDER_URL, serve_model_again
-from . import flows
-from .flows import Flow
+from ..support.ollama import ollama_installed, ollama_unshared
+from .flows import refusals, reonboarding, resume
+from .flows.common import PLAIN, Flow
 
 if TYPE_CHECKING:
     from ....onboarding import Manifest, Translation
 
-_SCRIPTED = "The manifest names no endpoint, so a scripted model of seatrial's stands in for one."
+_SCRIPTED = "The manifest names no endpoint, so seatrial serves a scripted model."
 
 SECRETS = [
     Secret("NVIDIA_INFERENCE_API_KEY", aliases=["NVIDIA_API_KEY"]),
@@ -34,6 +34,7 @@ SECRETS = [
 
 
 def load_profile(path: Path) -> Profile:
+    """Read a manifest, and work out the secrets, tier and warnings of its plan."""
     from ....onboarding import load_manifest, translate, with_endpoint
 
     manifest = load_manifest(path)
@@ -41,7 +42,7 @@ def load_profile(path: Path) -> Profile:
     urls = {each.endpoint_url for each in (choices, choices.switch_to) if each} - {None}
     scripted = PLACEHOLDER_URL in urls
     names = [item.name for item in choices.credentials if not (scripted and item.name == KEY)]
-    # Nobody can rotate a real token for us.
+    # A real token cannot be rotated by a test.
     tokens = [] if choices.lifecycle == "token-rotation" else list(TOKEN_PREFIXES)
     return Profile(
         value=choices,
@@ -54,27 +55,22 @@ def load_profile(path: Path) -> Profile:
         optional_secrets=[name for name in names if name in tokens],
         tier=Tier.WIRING if scripted else Tier.LIVE,
         lacks=choices.lacks,
-        warnings=[*choices.warnings, *_not_honoured(manifest, choices), *[_SCRIPTED] * scripted],
+        warnings=[*choices.warnings, *_warnings(manifest, choices), *[_SCRIPTED] * scripted],
         private=[urlsplit(url).hostname or "" for url in urls if url and url != PLACEHOLDER_URL],
     )
 
 
-def _not_honoured(manifest: "Manifest", choices: "Translation") -> Iterator[str]:
+def _warnings(manifest: "Manifest", choices: "Translation") -> Iterator[str]:
     if manifest.spec.onboarding.sandbox_name:
         yield "The manifest's sandboxName is not used: a run makes a sandbox with a unique name."
     if choices.gateway_port == DEFAULT_GATEWAY_PORT:
-        yield "The manifest's gateway port is not used: the default port is the operator's."
+        yield "The manifest's gateway port is not used: the default port is the user's."
     if search := choices.web_search:
         yield f"For {search}, its policy and the secrecy of its key are checked; its use is not."
 
 
-def profile(
-    id: str,
-    description: str,
-    *,
-    manifest: str = "",
-    flow: Flow = flows.PLAIN,
-    **axes: str,
+def _profile(
+    id: str, description: str, *, manifest: str = "", flow: Flow = PLAIN, **axes: str
 ) -> Onboarding:
     """The ID says the provider and the agent, and by default names the bundled manifest."""
     provider = next(name for name in ("nvidia", "ollama", "openai-compatible") if name in id)
@@ -85,7 +81,7 @@ def profile(
         description=description,
         aliases=[f"onboard-{id}"],
         axes=axes | ({"lifecycle": flow.lifecycle} if flow.lifecycle else {}),
-        requirements=[*flow.requirements, *(ollama.REQUIREMENTS if local else ())],
+        requirements=[*flow.requirements, *((ollama_installed, ollama_unshared) if local else ())],
         actions=flow.steps,
         on_reuse=[serve_model_again],
         runner=["nvidia-gpu"] if local else [],
@@ -103,7 +99,7 @@ def _bundled(name: str) -> Path:
 
 def _on_nvidia(name: str, description: str, flow: Flow) -> Onboarding:
     """The plain manifest, taken through a flow."""
-    return profile(f"{_OPENCLAW}-{name}", description, manifest=_OPENCLAW, flow=flow)
+    return _profile(f"{_OPENCLAW}-{name}", description, manifest=_OPENCLAW, flow=flow)
 
 
 def key_free(nvidia: Onboarding) -> Onboarding:
@@ -121,60 +117,62 @@ def key_free(nvidia: Onboarding) -> Onboarding:
 
 
 def _with_channel(parent: str, agent: str, channel: str) -> Onboarding:
-    return profile(f"{parent}-{channel}", f"{agent} with {channel.title()}.", messaging=channel)
+    return _profile(f"{parent}-{channel}", f"{agent} with {channel.title()}.", messaging=channel)
 
 
 _OPENCLAW, _HERMES = "cloud-nvidia-openclaw", "cloud-nvidia-hermes"
 _KEY_FREE = "openai-compatible-openclaw"
 
-OPENCLAW = profile(_OPENCLAW, "OpenClaw on NVIDIA's hosted models.")
-HERMES = profile(_HERMES, "Hermes on NVIDIA's hosted models.")
-OLLAMA = profile("local-ollama-openclaw", "OpenClaw on the machine's own Ollama.")
-COMPATIBLE = profile(_KEY_FREE, "OpenClaw on an OpenAI-compatible endpoint. It needs no key.")
-RESTRICTED = profile(f"{_KEY_FREE}-restricted", "OpenClaw with no key and no policy presets.")
-OPEN = profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy tier.")
-KIMI = profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
-BRAVE = profile(f"{_OPENCLAW}-brave", "OpenClaw with Brave web search.", search="brave")
-CUSTOM_POLICIES = profile(f"{_OPENCLAW}-custom-policies", "OpenClaw with two chosen presets.")
+OPENCLAW = _profile(_OPENCLAW, "OpenClaw on NVIDIA's hosted models.")
+HERMES = _profile(_HERMES, "Hermes on NVIDIA's hosted models.")
+OLLAMA = _profile("local-ollama-openclaw", "OpenClaw on the machine's own Ollama.")
+COMPATIBLE = _profile(_KEY_FREE, "OpenClaw on an OpenAI-compatible endpoint. It needs no key.")
+RESTRICTED = _profile(f"{_KEY_FREE}-restricted", "OpenClaw with no key and no policy presets.")
+OPEN = _profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy tier.")
+KIMI = _profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
+BRAVE = _profile(f"{_OPENCLAW}-brave", "OpenClaw with Brave web search.", search="brave")
+CUSTOM_POLICIES = _profile(f"{_OPENCLAW}-custom-policies", "OpenClaw with two chosen presets.")
 TELEGRAM, DISCORD, SLACK = (
     _with_channel(_OPENCLAW, "OpenClaw", channel) for channel in ("telegram", "discord", "slack")
 )
 HERMES_DISCORD, HERMES_SLACK = (_with_channel(_HERMES, "Hermes", c) for c in ("discord", "slack"))
 
-RESUME = _on_nvidia("resume-after-interrupt", "Onboarding is cut off, and resumes.", flows.RESUME)
-REPAIR = _on_nvidia("repair-existing-config", "Onboarding replaces a lost sandbox.", flows.REPAIR)
+RESUME = _on_nvidia("resume-after-interrupt", "An interrupted onboarding resumes.", resume.RESUME)
+REPAIR = _on_nvidia("repair-existing-config", "Onboarding replaces a lost sandbox.", resume.REPAIR)
 DOUBLE = _on_nvidia(
-    "double-same-provider", "Onboarding again spares a second sandbox.", flows.DOUBLE
+    "double-same-provider", "Onboarding again leaves another sandbox alone.", reonboarding.DOUBLE
 )
-SWITCH = profile(
-    f"{_OPENCLAW}-double-provider-switch", "Onboarding again changes provider.", flow=flows.SWITCH
+SWITCH = _profile(
+    f"{_OPENCLAW}-double-provider-switch",
+    "Onboarding again changes provider.",
+    flow=reonboarding.SWITCH,
 )
-ROTATION = profile(
+ROTATION = _profile(
     f"{_OPENCLAW}-token-rotation",
     "Onboarding again replaces a bot's token.",
-    flow=flows.ROTATION,
+    flow=reonboarding.ROTATION,
     messaging="telegram",
 )
 
-INVALID_KEY = _on_nvidia("invalid-key", "The API key is malformed.", flows.MALFORMED_KEY)
+INVALID_KEY = _on_nvidia("invalid-key", "The API key is malformed.", refusals.MALFORMED_KEY)
 PORT_CONFLICT = _on_nvidia(
-    "gateway-port-conflict", "The gateway's port is taken.", flows.PORT_TAKEN
+    "gateway-port-conflict", "The gateway's port is taken.", refusals.PORT_TAKEN
 )
-NO_NOTICE = _on_nvidia("notice-not-accepted", "The notice is not accepted.", flows.NO_NOTICE)
-NO_PRESETS = profile(
+NO_NOTICE = _on_nvidia("notice-not-accepted", "The notice is not accepted.", refusals.NO_NOTICE)
+NO_PRESETS = _profile(
     f"{_OPENCLAW}-policy-custom-missing-presets",
     "A custom policy has no presets.",
-    flow=flows.REFUSED,
+    flow=refusals.REFUSED,
 )
-REJECTED_KEY = profile(
+REJECTED_KEY = _profile(
     f"{_KEY_FREE}-rejected-key",
     "The endpoint refuses the key.",
     manifest=_KEY_FREE,
-    flow=flows.BAD_KEY,
+    flow=refusals.BAD_KEY,
 )
-DEAD_ENDPOINT = profile(
+DEAD_ENDPOINT = _profile(
     f"{_KEY_FREE}-dead-endpoint",
     "The endpoint is down.",
     manifest=_KEY_FREE,
-    flow=flows.DEAD_ENDPOINT,
+    flow=refusals.DEAD_ENDPOINT,
 )

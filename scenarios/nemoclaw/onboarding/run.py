@@ -1,4 +1,4 @@
-"""Runs onboarding: for the first time, by the installer or by us, and again."""
+"""Runs onboarding, directly or through the installer, and records each run."""
 
 import secrets
 import time
@@ -20,10 +20,10 @@ from ....engine import (
     check,
 )
 from ..boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ..environment.ollama import ollama_env
 from ..support.channels import channel_env
 from ..support.endpoints import KEY, ModelEndpoint, model_endpoint, require_reachable
-from ..support.instance import clients, wanted
+from ..support.instance import choices_of, clients
+from ..support.ollama import ollama_env
 from ..support.retries import (
     FIRST_ONBOARDING,
     LAUNCHABLE_ONBOARDING,
@@ -38,14 +38,14 @@ _SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Attempt:
+class OnboardingRun:
     """How one run of onboarding ended."""
 
     result: CommandResult | None
     exposed: Mapping[str, list[str]]
     """The programs that were seen with secrets as arguments while it ran."""
-    unwatched: str
-    """Why its processes could not be looked at, if that failed more often than it worked."""
+    monitor_error: str
+    """Why its processes could not be listed, if that failed more often than it worked."""
     timeout: str = ""
 
     @property
@@ -57,51 +57,53 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class History:
-    """Every run so far. The leak checks search them all."""
+class OnboardingHistory:
+    """Every run of onboarding so far, for the leak checks to search."""
 
-    attempts: list[Attempt] = field(default_factory=list[Attempt])
+    runs: list[OnboardingRun] = field(default_factory=list[OnboardingRun])
 
 
 @dataclass(frozen=True)
 class FirstOnboarding:
-    attempt: Attempt
-    retried: Attempts[Attempt] | None
-    """None where it was not meant to succeed."""
+    """The scenario's first onboarding, and its retries."""
+
+    run: OnboardingRun
+    retried: Attempts[OnboardingRun] | None
+    """None if the run was not meant to succeed."""
 
 
 @dataclass(frozen=True)
-class Variation:
-    """How a flow wants the first run to differ. Its requirement shares one, before any install."""
+class FirstRunOverride:
+    """The variables that a flow adds to the first onboarding."""
 
     env: Callable[[Context], Env]
     only_installs: bool = False
-    """The flow runs onboarding itself, and wants an installer merely to stop short."""
+    """The flow runs onboarding itself, so only an installer's onboarding is stopped early."""
 
 
-def stopping_at(step: str) -> dict[str, str]:
-    """The product's own hook, by which onboarding ends as that step begins."""
+def fail_at_step(step: str) -> dict[str, str]:
+    """The variables of NemoClaw's test hook that fails onboarding as that step begins."""
     return {"NEMOCLAW_E2E_FAILURE_INJECTION": "1", "NEMOCLAW_E2E_FORCE_FAIL_AT_STEP": step}
 
 
-def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
+def run_monitored(ctx: Context, command: Callable[[], CommandResult]) -> OnboardingRun:
     """Run a command that onboards, while sampling the arguments of the processes that it starts."""
     exposed: dict[str, list[str]] = {}
-    done, looks = Event(), list[str]()
+    done, errors = Event(), list[str]()
 
     def watch() -> None:
         pause = _SAMPLE_SECONDS
         while ctx.secrets and not done.wait(pause):
             began = time.monotonic()
             try:
-                processes, trouble = ctx.own_processes(), ""
+                processes, problem = ctx.own_processes(), ""
             except TransportError as error:
-                processes, trouble = [], str(error)
-            looks.append(trouble)
+                processes, problem = [], str(error)
+            errors.append(problem)
             for process in processes:
                 if names := ctx.secrets_in(process.arguments):
                     exposed[process.arguments.split()[0]] = names
-            # Looking takes long on a remote or a busy machine, which must not be slowed further.
+            # Listing processes is slow on a remote or busy machine, so back off there.
             pause = min(1, max(_SAMPLE_SECONDS, 5 * (time.monotonic() - began)))
 
     watcher = Thread(target=watch, daemon=True)
@@ -113,16 +115,17 @@ def attempt(ctx: Context, command: Callable[[], CommandResult]) -> Attempt:
     finally:
         done.set()
         watcher.join()
-    ended = Attempt(
-        result, exposed, max(looks) if 2 * looks.count("") < len(looks) else "", timeout
+    ended = OnboardingRun(
+        result, exposed, max(errors) if 2 * errors.count("") < len(errors) else "", timeout
     )
-    earlier = ctx.shared_if_any(History) or History()
-    ctx.share(History([*earlier.attempts, ended]), cite=True)
+    earlier = ctx.shared_if_any(OnboardingHistory) or OnboardingHistory()
+    ctx.share(OnboardingHistory([*earlier.runs, ended]), cite=True)
     return ended
 
 
 def last_result(ctx: Context) -> CommandResult:
-    ended = ctx.shared(History).attempts[-1]
+    """The result of the latest onboarding. Fails if it timed out."""
+    ended = ctx.shared(OnboardingHistory).runs[-1]
     if ended.result is None:
         ctx.fail("onboarding did not end in time", expected="an exit", observed=ended.timeout)
     return ended.result
@@ -130,7 +133,7 @@ def last_result(ctx: Context) -> CommandResult:
 
 def onboarding_env(ctx: Context) -> dict[str, str]:
     """The manifest's variables, and its secrets under each name that the product reads."""
-    choices = wanted(ctx)
+    choices = choices_of(ctx)
     failure, env = ctx.shared_if_any(ExpectedFailure), dict(choices.env)
     if endpoint := model_endpoint(ctx, choices):
         env["NEMOCLAW_ENDPOINT_URL"] = endpoint.base_url
@@ -148,22 +151,23 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
     return env
 
 
-def run_onboarding(ctx: Context, env: Env, flags: Sequence[str] = ()) -> Attempt:
-    cli, words = clients(ctx).cli, [*wanted(ctx).flags, *flags]
-    return attempt(ctx, lambda: cli.onboard(words, env, ctx.setting("nemoclaw.timeout")))
+def run_onboarding(ctx: Context, env: Env, flags: Sequence[str] = ()) -> OnboardingRun:
+    """Run `nemoclaw onboard` with the manifest's flags."""
+    cli, words = clients(ctx).cli, [*choices_of(ctx).flags, *flags]
+    return run_monitored(ctx, lambda: cli.onboard(words, env, ctx.setting("nemoclaw.timeout")))
 
 
 def first_onboarding(
-    ctx: Context, start: Callable[[Env], Attempt], env: Env | None = None
+    ctx: Context, start: Callable[[Env], OnboardingRun], env: Env | None = None
 ) -> FirstOnboarding:
-    """`start` runs the installer or the CLI. After an outage of the provider, the CLI resumes."""
-    variation = ctx.shared_if_any(Variation)
-    given = {**onboarding_env(ctx), **(env or {}), **(variation.env(ctx) if variation else {})}
-    if variation or ctx.shared_if_any(ExpectedFailure):
+    """Onboard with `start`, the installer or the CLI. After a provider outage, resume."""
+    override = ctx.shared_if_any(FirstRunOverride)
+    given = {**onboarding_env(ctx), **(env or {}), **(override.env(ctx) if override else {})}
+    if override or ctx.shared_if_any(ExpectedFailure):
         return FirstOnboarding(start(given), None)
     runs = iter([start])
 
-    def resume(env: Env) -> Attempt:
+    def resume(env: Env) -> OnboardingRun:
         return run_onboarding(ctx, env, ["--resume"])
 
     policy = (
@@ -175,7 +179,7 @@ def first_onboarding(
     return FirstOnboarding(retried.value, retried)
 
 
-def _classify(ended: Attempt) -> FailureClass | None:
+def _classify(ended: OnboardingRun) -> FailureClass | None:
     if ended.succeeded:
         return None
     if ended.result and provider_was_unavailable(ended.result.output):
@@ -196,8 +200,8 @@ def _classify(ended: Attempt) -> FailureClass | None:
 def onboard(ctx: Context) -> None:
     """Run `nemoclaw onboard` as the manifest says, unless the installer already has."""
     export_choices(ctx)
-    variation = ctx.shared_if_any(Variation)
-    if ctx.shared_if_any(FirstOnboarding) is None and not (variation and variation.only_installs):
+    override = ctx.shared_if_any(FirstRunOverride)
+    if ctx.shared_if_any(FirstOnboarding) is None and not (override and override.only_installs):
         ctx.share(first_onboarding(ctx, lambda env: run_onboarding(ctx, env)), cite=True)
     if endpoint := ctx.shared_if_any(ModelEndpoint):
         require_reachable(ctx, endpoint.address)
@@ -207,7 +211,7 @@ def onboard(ctx: Context) -> None:
 def completed(ctx: Context) -> None:
     """Onboarding exits 0."""
     retried = ctx.shared(FirstOnboarding).retried
-    assert retried is not None, "a flow that varies the first run judges it itself"
+    assert retried is not None, "a flow that varies the first run has its own checks"
     if retried.log.policy is OUTAGE_SKIP and retried.failure is FailureClass.TRANSIENT_EXTERNAL:
         reason = "The provider was unavailable when onboarding validated it."
         ctx.block(reason, "Run it again when the provider is back.", code="provider-outage")
@@ -216,7 +220,7 @@ def completed(ctx: Context) -> None:
 
 
 def expect_success(ctx: Context, what: str) -> None:
-    """The last run exited 0. What it made then goes into the context."""
+    """Expect that the latest onboarding exited 0, and export its gateway URL and model."""
     result = last_result(ctx)
     if result.exit_code != 0:
         ctx.fail(f"{what} failed{_at_step(ctx)}", expected="exit 0", observed=result.summary())
@@ -228,7 +232,8 @@ def expect_success(ctx: Context, what: str) -> None:
 
 
 def export_choices(ctx: Context) -> None:
-    choices = wanted(ctx)
+    """Write the manifest's choices to the scenario's context."""
+    choices = choices_of(ctx)
     ctx.export(
         E2E_ONBOARDING_PATH=choices.path,
         E2E_AGENT=choices.agent,

@@ -1,15 +1,50 @@
-"""The probes of an expected state. Each returns what it saw, in the state's own words."""
+"""The probes of an expected state. Each returns the value that it observed."""
 
+import re
+
+from ....clients.nemoclaw import Reply
 from ....clients.nemoclaw.gateway.provider import ROUTE_URL
 from ....engine import Context, ProbeError, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..support.channels import Rotated
-from ..support.instance import bystander, clients, sandbox_containers, wanted
+from ..support.features import require_shared_route
+from ..support.instance import HostBaseline, choices_of, clients, sandbox_containers, second_clients
 from ..support.retries import AGENT_HEALTHY, INFERENCE_PROBE, classify_probe
-from .assertions.leftovers import gateway_traces, sandbox_traces
+
+_GATEWAY = "openshell-gateway"
+_RUNS_GATEWAY = re.compile(rf"(?:\S*sh )?(?:\S*/)?{_GATEWAY}(?![\w.-])")
+
+
+def gateway_traces(ctx: Context) -> list[str]:
+    """Every sign of a gateway: its registrations, listener and processes."""
+    stack = clients(ctx)
+    port = stack.instance.gateway_port
+    traces = [f"the registration {name}" for name in stack.gateway.registered()]
+    if ctx.target.port_is_open(port):
+        traces.append(f"a listener on port {port}")
+    before, own = ctx.shared(HostBaseline), ctx.own_processes()
+    for process in ctx.target.processes():
+        # A process that cleared its environment has no mark, so it is found only by being new.
+        unclaimed = not process.mark and not before.had(process)
+        if (process in own and _GATEWAY in process.arguments) or (
+            unclaimed and _RUNS_GATEWAY.match(process.arguments)
+        ):
+            traces.append(f"process {process.pid}")
+    return traces
+
+
+def sandbox_traces(ctx: Context) -> list[str]:
+    """The sandboxes in any registry, in Docker and on the gateway."""
+    stack = clients(ctx)
+    traces = [f"the registry entry {name}" for name in stack.state.names_in_any_registry()]
+    traces += [f"the container {container.name}" for container in sandbox_containers(ctx)]
+    if ctx.target.port_is_open(stack.instance.gateway_port):
+        traces += [f"the gateway's sandbox {name}" for name in stack.gateway.sandboxes()]
+    return traces
+
 
 HEALTHY_STATUSES = (200, 401)
-"""An agent gateway that wants a token is up all the same."""
+"""An agent gateway that demands a token is still up."""
 
 _PROVIDER_KINDS = {
     "nvidia-prod": "nvidia",
@@ -20,11 +55,17 @@ _PLACEHOLDER_KEYS = (None, "unused", "sk-OPENSHELL-PROXY-REWRITE")
 
 
 def forwarded_status(ctx: Context) -> int | str:
-    """Of the agent's /health on the host's forwarded port, or why there is none."""
+    """The status of the agent's /health on the forwarded port, or the error."""
     try:
         return clients(ctx).agent.health_forwarded().status
     except ProbeError as error:  # a restart can also cut an answer short
         return str(error)
+
+
+def wait_for_agent(ctx: Context) -> Reply:
+    """Poll /health inside the sandbox. The step must declare AGENT_HEALTHY."""
+    health = clients(ctx).agent.health_inside
+    return ctx.poll(AGENT_HEALTHY, health, lambda reply: reply.status in HEALTHY_STATUSES)
 
 
 @probe("cli.installed", timeout=150, boundaries=[CLI])
@@ -41,11 +82,10 @@ def gateway_presence(ctx: Context) -> str:
 
 @probe("gateway.health", timeout=420, boundaries=[GATEWAY, AGENT], policies=[AGENT_HEALTHY])
 def gateway_health(ctx: Context) -> str:
-    """OpenShell's gateway is connected, and the agent's own answers /health in the sandbox."""
-    stack = clients(ctx)
-    if (status := stack.gateway.status().status) != "connected":
+    """OpenShell's gateway is connected, and the agent answers /health in the sandbox."""
+    if (status := clients(ctx).gateway.status().status) != "connected":
         return f"OpenShell's gateway is {status}"
-    ctx.poll(AGENT_HEALTHY, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
+    wait_for_agent(ctx)
     return "healthy"
 
 
@@ -58,8 +98,7 @@ def sandbox_presence(ctx: Context) -> str:
 @probe("sandbox.status", boundaries=[GATEWAY, DOCKER])
 def sandbox_status(ctx: Context) -> str:
     """The gateway calls the sandbox Ready, and Docker runs exactly one container for it."""
-    stack = clients(ctx)
-    phase = stack.gateway.sandboxes().get(stack.instance.sandbox, "unknown")
+    phase = clients(ctx).gateway.phase() or "unknown"
     states = [container.state for container in sandbox_containers(ctx)]
     if phase == "Ready" and states == ["running"]:
         return "running"
@@ -96,10 +135,7 @@ def inference_provider(ctx: Context) -> str:
 @probe("inference.route", timeout=90, boundaries=[AGENT])
 def inference_route(ctx: Context) -> str:
     """Where the agent's own configuration sends its requests."""
-    if clients(ctx).attached_provider():
-        reason = "In this release the sandbox calls its provider directly, not inference.local."
-        ctx.block(reason, "Add --allow-blocked removed-feature.", code="removed-feature")
-    route = clients(ctx).agent.route(wanted(ctx).agent)
+    route = require_shared_route(ctx).agent.route(choices_of(ctx).agent)
     if (route.base_url or "").rstrip("/") == ROUTE_URL:
         return "inference-local"
     return route.base_url or f"the agent's built-in endpoint for {route.model}"
@@ -109,7 +145,7 @@ def inference_route(ctx: Context) -> str:
 def inference_mode(ctx: Context) -> str:
     """The agent asks for the gateway's model, and leaves the key to the gateway."""
     stack = clients(ctx)
-    own, shared = stack.agent.route(wanted(ctx).agent), stack.route()
+    own, shared = stack.agent.route(choices_of(ctx).agent), stack.route()
     if shared is None or own.model != shared.model:
         return f"the agent asks for {own.model}, the gateway serves {shared and shared.model}"
     placeholder = own.api_key in _PLACEHOLDER_KEYS or "openshell:resolve:" in (own.api_key or "")
@@ -143,7 +179,7 @@ def policy_engine(ctx: Context) -> str:
 @probe("sandbox.earlier", boundaries=[STATE])
 def earlier_sandbox(ctx: Context) -> str:
     """Whether the registry still has the sandbox that an older release made."""
-    other = bystander(ctx)
+    other = second_clients(ctx)
     return "registered" if other.instance.sandbox in other.state.entries() else "absent"
 
 

@@ -1,1 +1,1 @@
-"""An instance's durable state: capturing it, comparing captures, and holding it to a manifest."""
+"""An instance's durable state: capturing it, comparing captures, and checking a manifest."""

@@ -1,4 +1,4 @@
-"""A capture, and its file."""
+"""A capture of an instance's state, and its JSON file."""
 
 import json
 from collections.abc import Callable
@@ -24,15 +24,18 @@ Facts = dict[str, str]
 
 @dataclass(frozen=True)
 class Capture:
+    """The facts of one sandbox at one time, by part. `take_capture` makes one."""
+
     sandbox: str
     taken: str
     target: str
     parts: dict[str, Facts]
-    """Those that were read. One with no facts was seen to be empty."""
+    """The parts that were read. One without facts was seen to be empty."""
     unread: dict[str, str]
-    """Why each of the others was not."""
+    """Why each other part could not be read."""
 
     def why_unknown(self, part: str) -> str:
+        """Why the part is missing, or an empty string if it was read."""
         return "" if part in self.parts else self.unread.get(part) or "it was not captured"
 
     @property
@@ -40,7 +43,7 @@ class Capture:
         return {part: why for part in PARTS if (why := self.why_unknown(part))}
 
     def redacted(self, redact: Callable[[str], str]) -> "Capture":
-        """Texts that redaction would make alike stay apart, so that they never compare as same."""
+        """A copy with fingerprints for private texts, so that different ones still differ."""
 
         def safe(text: str) -> str:
             return text if redact(text) == text else hidden(text)
@@ -68,6 +71,8 @@ class Capture:
 
 
 def read_capture(path: Path) -> Capture:
+    """Read and validate a capture file. Raises `InputError`."""
+
     def without_repeats(pairs: list[tuple[str, object]]) -> Json:
         if len(members := dict(pairs)) != len(pairs):
             raise InputError(f"{path}: a key is there twice, so this capture has been damaged.")

@@ -1,4 +1,4 @@
-"""Reads each part of a capture. One that cannot be read is unknown, and never empty."""
+"""Takes a capture. A part that cannot be read is unknown, never empty."""
 
 import json
 import re
@@ -7,20 +7,19 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import cast
 
-from ....clients.nemoclaw import Clients, Instance
-from ....clients.nemoclaw.capture import DurableClient
-from ....clients.nemoclaw.fields import Fields
+from ....clients.nemoclaw import Clients, Fields, Instance
+from ....clients.nemoclaw.capture import CaptureClient
 from ....clients.nemoclaw.host.registry import is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, Json, ProbeError, TargetError, TransportError
 from .capture import PARTS, Capture, Facts
-from .normalisation import Screen, fingerprint, settings_of
+from .normalisation import SecretFilter, fingerprint, settings_of
 
 APPLIED, ENABLED, UNFINISHED = "applied", "enabled", "unfinished"
 NETWORK = "network."
 """Starts the name of each network rule's fact."""
 
-# The product rewrites these of its own accord.
+# The product rewrites these settings by itself.
 _NOISE = re.compile(r"(meta|wizard)\.|gateway\.auth\.token$|.*\.X-NemoClaw-Upstream-Provider$")
 _OWN_PROVIDER = re.compile(r"(.+)-(?:\w+-bridge|slack-app|\w+-search)")
 
@@ -28,7 +27,8 @@ _OWN_PROVIDER = re.compile(r"(.+)-(?:\w+-bridge|slack-app|\w+-search)")
 def take_capture(
     ctx: Context, instance: Instance, *, only: Iterable[str] = PARTS, program: str = "nemoclaw"
 ) -> Capture:
-    reader, screen = _Reader(ctx, instance, program), Screen()
+    """Read the parts of an instance without changing it."""
+    reader, hide = _Reader(ctx, instance, program), SecretFilter()
     now = datetime.now(UTC).isoformat(timespec="seconds")
     capture = Capture(instance.sandbox, now, ctx.target_name, {}, {})
     for part in only:
@@ -37,30 +37,30 @@ def take_capture(
         except TransportError:
             raise
         except TargetError as error:
-            capture.unread[part] = screen.sentence(_explained(error))
+            capture.unread[part] = hide.redact(_explain(error))
         else:
-            capture.parts[part] = {screen(k): screen(v) for k, v in sorted(facts.items())}
+            capture.parts[part] = {hide(k): hide(v) for k, v in sorted(facts.items())}
     return capture
 
 
 def hosts_of(rule: str) -> list[str]:
-    """From a network rule's fact."""
+    """The hosts in a network rule's fact."""
     return rule.split()[:-1]
 
 
-def _explained(error: TargetError) -> str:
+def _explain(error: TargetError) -> str:
     observed = error.observed if isinstance(error, ProbeError) else ""
     words = re.sub(r"[\s│├╰─▶×]+", " ", observed).strip()  # noqa: RUF001
     return f"{error}: {words}" if words else str(error)
 
 
 class _Reader:
-    """It has a method for each part."""
+    """Reads each part with the method of the same name."""
 
     def __init__(self, ctx: Context, instance: Instance, program: str) -> None:
         self._target, self._instance, self._program = ctx.target, instance, program
         self._stack = Clients(ctx.target, instance)
-        self._store = DurableClient(ctx.target, instance)
+        self._store = CaptureClient(ctx.target, instance)
 
     @cached_property
     def _record(self) -> Fields:
@@ -91,9 +91,9 @@ class _Reader:
 
     def sandbox(self) -> Facts:
         record = self._record
-        search = record.maybe("webSearchProvider", str) or "brave"  # the only one there once was
+        search = record.maybe("webSearchProvider", str) or "brave"  # older releases had no other
         exposed = record.maybe("dashboardRemoteBindPrepared", bool)
-        mounts = record.rows("hostMounts") if record.has("hostMounts") else []
+        mounts = record.rows("hostMounts", optional=True)
         return {
             "name": self._instance.sandbox,
             "agent": self._agent,
@@ -124,7 +124,7 @@ class _Reader:
         )
 
     def route(self) -> Facts:
-        self._record  # noqa: B018  (or the gateway may be another than the sandbox's)
+        self._record  # noqa: B018  (raises if this is not the sandbox's gateway)
         if attached := self._stack.attached_provider():
             return {"attached": attached}
         route = self._stack.gateway.route()
@@ -132,9 +132,9 @@ class _Reader:
 
     def presets(self) -> Facts:
         record = self._record
-        custom = record.rows("customPolicies") if record.has("customPolicies") else []
+        custom = record.rows("customPolicies", optional=True)
         return {
-            **dict.fromkeys(record.words("policies") if record.has("policies") else [], APPLIED),
+            **dict.fromkeys(record.strings("policies", optional=True), APPLIED),
             **{row.need("name", str): f"custom {_digest(row, 'content')}" for row in custom},
             **self._recorded(tier="policyTier"),
         }
@@ -142,8 +142,8 @@ class _Reader:
     def policy(self) -> Facts:
         policy = self._stack.gateway.policy()
         facts: Facts = {}
-        for name, rule in _members(policy, "network_policies").items():
-            rows = rule.rows("endpoints") if rule.has("endpoints") else []
+        for name, rule in policy.members("network_policies", optional=True).items():
+            rows = rule.rows("endpoints", optional=True)
             hosts = sorted({host for row in rows if (host := row.maybe("host", str))})
             facts[f"{NETWORK}{name}"] = " ".join([*hosts, _digest(rule)])
         for name, section in policy.members().items():
@@ -155,9 +155,10 @@ class _Reader:
         record, plan = self._record, "messaging.plan"
         if record.has(plan):
             names = [row.need("channelId", str) for row in record.rows(f"{plan}.channels")]
-            stopped = _words(record, f"{plan}.disabledChannels")
+            stopped = record.strings(f"{plan}.disabledChannels", optional=True)
         else:
-            names, stopped = _words(record, "messagingChannels"), _words(record, "disabledChannels")
+            names = record.strings("messagingChannels", optional=True)
+            stopped = record.strings("disabledChannels", optional=True)
         return {name: "stopped" if name in stopped else ENABLED for name in names}
 
     def credentials(self) -> Facts:
@@ -178,14 +179,6 @@ class _Reader:
 
     def files(self) -> Facts:
         return self._store.files(self._agent)
-
-
-def _members(fields: Fields, path: str) -> dict[str, Fields]:
-    return fields.members(path) if fields.has(path) else {}
-
-
-def _words(fields: Fields, path: str) -> list[str]:
-    return fields.words(path) if fields.has(path) else []
 
 
 def _digest(fields: Fields, path: str = "") -> str:

@@ -21,12 +21,14 @@ _POLICY_SUMMARY = "files.workspace/POLICY.md"  # which NemoClaw rewrites for the
 
 @dataclass(frozen=True)
 class Change:
+    """One fact that differs between two captures."""
+
     part: str
     fact: str
     before: str | None
     after: str | None
     related: tuple["Change", ...] = ()
-    """The same change, in the other places that keep it."""
+    """The changes in other places that follow from this one."""
 
     @property
     def name(self) -> str:
@@ -48,12 +50,14 @@ class Change:
             "kind": self.kind,
             "before": self.before,
             "after": self.after,
-            **({"also": [echo.document() for echo in self.related]} if self.related else {}),
+            **({"also": [change.document() for change in self.related]} if self.related else {}),
         }
 
 
 @dataclass(frozen=True)
 class Difference:
+    """The result of comparing two captures."""
+
     changes: list[Change]
     unknown: dict[str, str]
     """Why each part that is missing from either side could not be compared."""
@@ -76,7 +80,7 @@ class Difference:
 
 
 def compare(before: Capture, after: Capture, parts: Iterable[str] = PARTS) -> Difference:
-    """Every fact that differs, each for itself."""
+    """List every fact that differs."""
     difference = Difference([], {})
     for part in parts:
         sides = {"the first": before.why_unknown(part), "the second": after.why_unknown(part)}
@@ -88,7 +92,7 @@ def compare(before: Capture, after: Capture, parts: Iterable[str] = PARTS) -> Di
 
 
 def group_changes(difference: Difference) -> Difference:
-    """With what merely follows from a new model, provider or preset put below that change."""
+    """Nest the changes that follow from a new model, provider or preset under it."""
     causes = [change for change in difference.changes if change.part in ("inference", "presets")]
     related: dict[Change, list[Change]] = {}
     for change in difference.changes:
@@ -110,7 +114,7 @@ def _changes(part: str, before: Facts, after: Facts) -> Iterator[Change]:
 
 
 def _revealed(facts: Facts, other: Facts) -> Facts:
-    """A run's capture hides private hosts and folders, which the operator's own shows."""
+    """Replace the fingerprints in a run's capture with the texts that the other side shows."""
     if not any(is_hidden(text) for pair in facts.items() for text in pair):
         return facts
     known = {hidden(text): text for pair in other.items() for text in pair}
@@ -118,7 +122,7 @@ def _revealed(facts: Facts, other: Facts) -> Facts:
 
 
 def _was_filled(fact: str, value: str | None, other: Facts) -> bool:
-    """An empty list or map that has members on the other side. They are the change."""
+    """Whether an empty list or map has members on the other side, which are the change."""
     return value in NO_MEMBERS and any(name.startswith((f"{fact}.", f"{fact}[")) for name in other)
 
 

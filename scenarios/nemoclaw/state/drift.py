@@ -1,13 +1,13 @@
-"""Holds a capture to a manifest. Each choice is looked for in every place that keeps it."""
+"""Compares a capture with a manifest, in every place that records each choice."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from ....clients.nemoclaw.instance import HOST_ALIAS
+from ....clients.nemoclaw import HOST_ALIAS
 from ....engine import Json, Verdict
-from ..onboarding.assertions.policy import is_live, rule_names
+from ..onboarding.assertions.policy import OPEN_INTERNET, RENAMED_BREW, is_live, rule_names
 from .capture import Capture, Facts
 from .collection import APPLIED, ENABLED, NETWORK, UNFINISHED, hosts_of
 from .normalisation import is_hidden
@@ -23,13 +23,13 @@ _PLACES = {
     "image": "Docker",
 }
 _AGENT_MODEL = {"openclaw": "agents.defaults.model.primary", "hermes": "model.default"}
-_OPEN_INTERNET, _RENAMED_BREW = "personal-open-internet", "brew-balanced"
 
 
 @dataclass(frozen=True)
 class Finding:
+    """The result for one manifest key."""
+
     key: str
-    """In the manifest's words."""
     wanted: str
     drifted: list[str]
     """What was found instead, and where."""
@@ -42,11 +42,13 @@ class Finding:
 
 @dataclass(frozen=True)
 class Drift:
+    """How a sandbox differs from a manifest."""
+
     sandbox: str
     target: str
     findings: list[Finding]
     other_rules: list[str]
-    """Live network rules of no preset: the agent's own, or any added by hand. None is judged."""
+    """Live network rules that belong to no preset. They do not affect the verdict."""
 
     @property
     def verdict(self) -> Verdict:
@@ -81,21 +83,22 @@ class Drift:
         return cls(sandbox, target, [finding], [])
 
 
-Look = Callable[[Facts], str | None]
-"""Gives what a part has in place of what is wanted, or None if it agrees."""
+Comparison = Callable[[Facts], str | None]
+"""Returns what a part has instead of the wanted value, or None if it matches."""
 
 
 def find_drift(choices: "Translation", sandbox: str, capture: Capture) -> Drift:
+    """Check each of the manifest's choices against the capture."""
     from ....onboarding.presets import PRESETS
 
-    of_presets = {rule for name in (*PRESETS, _RENAMED_BREW) for rule in rule_names(name)}
+    of_presets = {rule for name in (*PRESETS, RENAMED_BREW) for rule in rule_names(name)}
     others = sorted(_rules(capture.parts.get("policy", {})).keys() - of_presets)
-    findings = list(_Auditor(choices, capture).findings(sandbox))
+    findings = list(_DriftFinder(choices, capture).findings(sandbox))
     return Drift(sandbox, capture.target, findings, others)
 
 
 def same_endpoint(one: str | None, other: str | None) -> bool:
-    """NemoClaw drops a default port and a route's own path, and names the host as containers do."""
+    """Compare URLs as NemoClaw records them: no default port or API path, and a host alias."""
 
     def base(url: str | None) -> str:
         url = re.sub(r"(/(chat/completions|completions|responses|models))?/*$", "", url or "")
@@ -105,13 +108,13 @@ def same_endpoint(one: str | None, other: str | None) -> bool:
     return base(one) == base(other)
 
 
-class _Auditor:
+class _DriftFinder:
     def __init__(self, choices: "Translation", capture: Capture) -> None:
         self._choices, self._capture = choices, capture
 
     def findings(self, sandbox: str) -> Iterator[Finding]:
         choices = self._choices
-        yield self._judge(
+        yield self._finding(
             "sandboxName",
             sandbox,
             sandbox=lambda facts: (
@@ -125,14 +128,14 @@ class _Auditor:
         yield from self._inference()
         if (tier := self._capture.parts.get("presets", {}).get("tier")) is not None:
             wanted = choices.policy_tier
-            yield self._judge("policyTier", wanted, presets=lambda _: _unless(tier, wanted))
-        yield self._judge(
+            yield self._finding("policyTier", wanted, presets=lambda _: _mismatch(tier, wanted))
+        yield self._finding(
             "policyPresets",
             _listed(choices.required_presets),
             presets=self._recorded_presets,
             policy=self._live_presets,
         )
-        yield self._judge(
+        yield self._finding(
             "messaging",
             _listed(choices.channels),
             channels=lambda facts: self._channels({k for k, v in facts.items() if v == ENABLED}),
@@ -140,7 +143,7 @@ class _Auditor:
         )
         yield self._recorded("webSearch", "web_search", choices.web_search or "off")
         names = _listed(tuple(credential.name for credential in choices.credentials))
-        yield self._judge("credentialRefs", names, credentials=self._credentials)
+        yield self._finding("credentialRefs", names, credentials=self._credentials)
         if choices.gateway_port:
             yield self._recorded("gateway.port", "gateway_port", str(choices.gateway_port))
         if address := choices.env.get("NEMOCLAW_DASHBOARD_BIND"):
@@ -149,34 +152,34 @@ class _Auditor:
     def _inference(self) -> Iterator[Finding]:
         choices, recorded = self._choices, self._capture.parts.get("inference", {})
 
-        def routed(fact: str, wanted: str) -> Look:
+        def routed(fact: str, wanted: str) -> Comparison:
             # Later releases attach a provider to the sandbox, which then has no shared route.
             return lambda facts: None if "attached" in facts else _has(fact, wanted)(facts)
 
         provider = choices.gateway_provider
-        yield self._judge(
+        yield self._finding(
             "provider",
             choices.provider,
             inference=_has("provider", provider),
             route=routed("provider", provider),
         )
         if model := choices.model or recorded.get("model"):
-            yield self._judge(
+            yield self._finding(
                 "model",
                 choices.model or f"any, if all agree on {model}",
                 inference=_has("model", model),
                 route=routed("model", model),
-                config=lambda facts: _unless(self._agent_model(facts), model),
+                config=lambda facts: _mismatch(self._agent_model(facts), model),
             )
         else:
-            yield self._judge("model", "any", inference=lambda _: "none")
+            yield self._finding("model", "any", inference=lambda _: "none")
         if url := choices.endpoint_url:
             found = recorded.get("endpoint", "none")
             if is_hidden(found):
                 yield Finding("endpointUrl", url, [], ["the capture hides the endpoint"])
             else:
                 instead = None if same_endpoint(found, url) else found
-                yield self._judge("endpointUrl", url, inference=lambda _: instead)
+                yield self._finding("endpointUrl", url, inference=lambda _: instead)
 
     def _agent_model(self, config: Facts) -> str:
         agent = self._choices.agent
@@ -189,56 +192,58 @@ class _Auditor:
         if not facts and self._choices.required_presets:
             return None  # later releases leave the policy to the gateway
         names = {name for name in facts if name != "tier"}
-        if facts.get(_RENAMED_BREW) == APPLIED and "brew" in self._choices.allowed_presets:
-            names = names - {_RENAMED_BREW} | {"brew"}
+        if facts.get(RENAMED_BREW) == APPLIED and "brew" in self._choices.allowed_presets:
+            names = names - {RENAMED_BREW} | {"brew"}
         choices = self._choices
-        return _apart(set(choices.required_presets) - names, names - set(choices.allowed_presets))
+        return _describe_sets(
+            set(choices.required_presets) - names, names - set(choices.allowed_presets)
+        )
 
     def _live_presets(self, facts: Facts) -> str | None:
         from ....onboarding.presets import PRESETS
 
         choices, rules = self._choices, _rules(facts)
         live = {name for name in PRESETS if is_live(name, rules)}
-        live |= {"brew"} if is_live(_RENAMED_BREW, rules) else set[str]()
+        live |= {"brew"} if is_live(RENAMED_BREW, rules) else set[str]()
         extra = live - set(choices.allowed_presets)
         extra -= {"pypi"} if choices.agent == "hermes" else set[str]()  # in its base policy
         extra |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
         # That one rule takes the place of all the others.
-        needed = set(choices.required_presets) - live if _OPEN_INTERNET not in live else set[str]()
-        return _apart(needed, extra)
+        needed = set(choices.required_presets) - live if OPEN_INTERNET not in live else set[str]()
+        return _describe_sets(needed, extra)
 
     def _channels(self, found: set[str]) -> str | None:
         wanted = set(self._choices.channels)
-        return _apart(wanted - found, found - wanted)
+        return _describe_sets(wanted - found, found - wanted)
 
     def _credentials(self, facts: Facts) -> str | None:
         held = {name.rpartition(".")[2] for name in facts}
         needed = self._choices.credentials
-        return _apart({item.name for item in needed if not held & set(item.pass_as)}, set())
+        return _describe_sets({item.name for item in needed if not held & set(item.pass_as)}, set())
 
     def _recorded(self, key: str, fact: str, wanted: str) -> Finding:
-        return self._judge(key, wanted, sandbox=_has(fact, wanted))
+        return self._finding(key, wanted, sandbox=_has(fact, wanted))
 
-    def _judge(self, key: str, wanted: str, **looks: Look) -> Finding:
+    def _finding(self, key: str, wanted: str, **comparisons: Comparison) -> Finding:
         finding = Finding(key, wanted, [], [])
-        for part, look in looks.items():
+        for part, compare in comparisons.items():
             place = _PLACES.get(part, "the registry")
             if why := self._capture.why_unknown(part):
                 finding.unknown.append(f"{place} could not be read: {why}")
-            elif instead := look(self._capture.parts[part]):
+            elif instead := compare(self._capture.parts[part]):
                 finding.drifted.append(f"{place} has {instead}")
         return finding
 
 
-def _has(fact: str, wanted: str) -> Look:
-    return lambda facts: _unless(facts.get(fact, ""), wanted)
+def _has(fact: str, wanted: str) -> Comparison:
+    return lambda facts: _mismatch(facts.get(fact, ""), wanted)
 
 
-def _unless(found: str, wanted: str) -> str | None:
+def _mismatch(found: str, wanted: str) -> str | None:
     return None if found == wanted else found or "none"
 
 
-def _apart(missing: set[str], extra: set[str]) -> str | None:
+def _describe_sets(missing: set[str], extra: set[str]) -> str | None:
     words = [*(f"no {name}" for name in sorted(missing)), *(f"{n} too" for n in sorted(extra))]
     return ", ".join(words) or None
 

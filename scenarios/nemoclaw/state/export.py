@@ -55,7 +55,7 @@ def _onboarding(capture: Capture) -> Json:
 
 
 def _policy(capture: Capture, onboarding: Json) -> Json:
-    """The tier alone if that gives just these presets, and otherwise the list as well."""
+    """The tier alone if it gives exactly these presets, and otherwise the list as well."""
     recorded = capture.parts["presets"]
     presets = [name for name in sorted(PRESETS) if recorded.get(name) == APPLIED]
     tier = {"policyTier": recorded.get("tier", "balanced")}

@@ -1,4 +1,4 @@
-"""Turns what an instance holds into facts that can be compared, and that hold no secret."""
+"""Turns an instance's data into facts that can be compared and that hold no secret."""
 
 import hashlib
 import json
@@ -27,14 +27,16 @@ _HARMLESS_KEYS = frozenset({
 })  # fmt: skip
 _UNGUESSABLE = 24
 """A shorter secret could be found again from its fingerprint."""
-_MOST_SETTINGS = 50_000
+_MAX_SETTINGS = 50_000
 
 
 def fingerprint(text: str) -> str:
+    """A short digest of the text."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
 def hidden(text: str) -> str:
+    """The text's fingerprint, in the form that a capture shows."""
     return f"{_HIDDEN}{fingerprint(text)})"
 
 
@@ -42,8 +44,8 @@ def is_hidden(fact: str) -> bool:
     return fact.startswith(_HIDDEN)
 
 
-class Screen:
-    """Hides what has the shape of a secret, or is the value of one in this shell."""
+class SecretFilter:
+    """Hides text that looks like a secret, or contains one of this shell's."""
 
     @cached_property
     def _redactor(self) -> Redactor:
@@ -56,7 +58,7 @@ class Screen:
 
         return hidden(text) if looks_secret(text) or self._redactor.spans(text) else text
 
-    def sentence(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         return self._redactor.redact(text)
 
 
@@ -65,7 +67,7 @@ def settings_of(document: object) -> dict[str, str]:
     found: dict[str, str] = {}
     try:
         for number, (path, value) in enumerate(_walk(document, "", "")):
-            if number == _MOST_SETTINGS:
+            if number == _MAX_SETTINGS:
                 raise RecursionError
             found[path] = value
     except RecursionError:

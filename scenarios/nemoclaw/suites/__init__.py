@@ -1,20 +1,18 @@
 """Feature suites, by family."""
 
-from . import health, inference, lifecycle, messaging, platform, security, smoke, upgrade
-from . import troubleshooting as support
+from . import (
+    health,
+    inference,
+    lifecycle,
+    messaging,
+    platform,
+    security,
+    smoke,
+    troubleshooting,
+    upgrade,
+)
 
 SUITES = [
-    suite
-    for family in (
-        smoke,
-        health,
-        inference,
-        messaging,
-        security,
-        lifecycle,
-        upgrade,
-        support,
-        platform,
-    )
-    for suite in family.SUITES
+    *(*smoke.SUITES, *health.SUITES, *inference.SUITES, *messaging.SUITES, *security.SUITES),
+    *(*lifecycle.SUITES, *upgrade.SUITES, *troubleshooting.SUITES, *platform.SUITES),
 ]

@@ -1,7 +1,8 @@
-"""What goes wrong with a running sandbox only on one kind of machine."""
+"""Problems that a running sandbox can have on only one kind of machine."""
 
 from ....engine import Context, Suite, check
 from ..boundaries import HOST, SANDBOX
+from ..onboarding.expected_states import SANDBOX_UP
 from ..support.instance import clients
 
 
@@ -29,11 +30,11 @@ SUITES = [
         f"suite.platform.{name}",
         [step],
         aliases=[f"platform-{name}"],
-        requires_state={"sandbox.status": "running"},
+        requires_state=SANDBOX_UP,
         description=description,
     )
     for name, step, description in (
         ("macos", native_sandbox, "The sandbox runs natively on a Mac."),
-        ("wsl", no_windows_drives, "The sandbox is kept from Windows's files."),
+        ("wsl", no_windows_drives, "The sandbox cannot see the Windows drives."),
     )
 ]

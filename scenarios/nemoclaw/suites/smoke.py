@@ -1,13 +1,13 @@
-"""The first things that an operator tries after onboarding."""
+"""The first things that a user tries after onboarding."""
 
 from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
-from ..environment.install_checks import VersionUnderTest
+from ..environment.checks import VersionUnderTest
 from ..onboarding.assertions.created import provider_configured
 from ..onboarding.assertions.policy import presets_applied
-from ..onboarding.expected_states import RUNNING
+from ..onboarding.expected_states import RUNNING, SANDBOX_UP
 from ..onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
-from ..support.instance import clients, wanted
+from ..support.instance import choices_of, clients
 from ..support.retries import AGENT_HEALTHY, STATUS_PROBE, classify_status
 
 
@@ -32,7 +32,7 @@ def forwarded_health(ctx: Context) -> None:
         AGENT_HEALTHY, lambda: forwarded_status(ctx), lambda answer: answer in HEALTHY_STATUSES
     )
     # Hermes serves /health without a token, so a 401 there is some other program's.
-    healthy = (200,) if wanted(ctx).agent == "hermes" else HEALTHY_STATUSES
+    healthy = (200,) if choices_of(ctx).agent == "hermes" else HEALTHY_STATUSES
     ctx.expect(answer, "the status of /health").is_one_of(*healthy)
 
 
@@ -47,7 +47,7 @@ def shell_works(ctx: Context) -> None:
 @check("smoke.sandbox.listed", timeout=150, boundaries=[CLI, STATE])
 def listed(ctx: Context) -> None:
     """`nemoclaw list` shows the sandbox with its agent, provider and model."""
-    stack, choices = clients(ctx), wanted(ctx)
+    stack, choices = clients(ctx), choices_of(ctx)
     model = stack.state.entry().model
     row = stack.cli.sandboxes().get(stack.instance.sandbox)
     ctx.expect(row and [row.agent, row.provider, row.model], "the sandbox's row").equals(
@@ -61,13 +61,13 @@ def reports_healthy(ctx: Context) -> None:
     health = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
     found = [health.phase, health.gateway_state, health.failure_layer]
     ctx.expect(found, "the phase, gateway and failure layer").equals(["Ready", "present", None])
-    ctx.expect(health.inference_ok, "whether it calls inference healthy").is_true()
+    ctx.expect(health.inference_ok, "whether inference is reported healthy").is_true()
     ctx.expect(health.exit_code, "the exit code").equals(0)
 
 
 SMOKE = Suite(
     "suite.smoke",
-    # Those that observe come first, because the last two can repair what they would have found.
+    # The read-only checks come first, because the last two can repair what they would find.
     [same_version, forwarded_health, shell_works, listed, reports_healthy],
     aliases=["smoke", "baseline-onboarding"],
     requires_state=RUNNING,
@@ -78,7 +78,7 @@ ONBOARDING_STATE = Suite(
     [provider_configured, presets_applied],
     aliases=["onboarding-state"],
     family="smoke",
-    requires_state={"sandbox.status": "running"},
+    requires_state=SANDBOX_UP,
     description="After use, the chosen provider, model and presets are still on every record.",
 )
 SUITES = [SMOKE, ONBOARDING_STATE]

@@ -1,1 +1,1 @@
-"""What the steps of every phase share: the run's instance, recording endpoints and retries."""
+"""Helpers that the steps of every phase share: the instance, endpoints, prompts and retries."""

@@ -1,12 +1,11 @@
-"""Messaging channels, and their tokens: the operator's test tokens, or made-up ones."""
+"""Messaging channels, and their tokens: the user's test tokens, or made-up ones."""
 
 import secrets
 from dataclasses import dataclass
 
-from ....clients.nemoclaw.sandbox.messaging import MessagingClient
 from ....engine import Context, Probe, Tier, probe
 from ..boundaries import AGENT, GATEWAY, STATE
-from .instance import clients, wanted
+from .instance import choices_of, clients
 
 TOKEN_PREFIXES = {
     "TELEGRAM_BOT_TOKEN": "1000000001:",
@@ -20,7 +19,7 @@ RETIRED = "RETIRED_TOKEN"
 
 @dataclass(frozen=True)
 class Rotated:
-    """What the token-rotation suite inspects."""
+    """The token that the rotation flow replaced, and every token's earlier hash."""
 
     variable: str
     hashes_before: dict[str, str | None]
@@ -31,7 +30,7 @@ def made_up_token(name: str) -> str:
 
 
 def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
-    """Plants a token for each of these that has none, and says what onboarding must then skip."""
+    """Make up any missing bot tokens, and return the variables that skip their validation."""
     for name in [name for name in names if name in TOKEN_PREFIXES and name not in ctx.secrets]:
         ctx.plant_secret(name, made_up_token(name))
         ctx.lower_tier(Tier.WIRING)
@@ -42,28 +41,24 @@ def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
     return {variable: "1" for name, variable in skipped.items() if ctx.is_planted(name)}
 
 
-def messaging(ctx: Context) -> MessagingClient:
-    return MessagingClient(ctx.target, clients(ctx).instance)
-
-
 def _presence(channel: str) -> Probe:
     @probe(f"messaging.{channel}", timeout=240, boundaries=[AGENT, GATEWAY, STATE])
     def presence(ctx: Context) -> str:
-        """The agent has this channel turned on, and the registry and the gateway its tokens."""
-        stack, config = clients(ctx), messaging(ctx).config(wanted(ctx).agent, channel)
+        """The agent has this channel enabled, and the registry and gateway have its tokens."""
+        stack, config = clients(ctx), clients(ctx).messaging.config(choices_of(ctx).agent, channel)
         if not config.enabled:
             return "off in the agent's configuration"
         places = {
             "the registry": list(stack.state.entry().token_hashes),
             "the gateway": [key for keys in stack.gateway.providers().values() for key in keys],
         }
-        lacking = [
+        missing = [
             f"{place} lacks {variable}"
             for place, known in places.items()
             for variable in config.tokens
             if variable not in known
         ]
-        return ", ".join(lacking) or "configured"
+        return ", ".join(missing) or "configured"
 
     return presence
 

@@ -6,35 +6,35 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ....clients.nemoclaw.instance import HOST_ALIAS
+from ....clients.nemoclaw import HOST_ALIAS
 from ....clients.targets import DockerEngine
 from ....clients.wire import Recorder, Request, Response, ScriptedModel
 from ....clients.wire.scripted_models import KIMI, ScriptedKimi
 from ....engine import Context, ProbeError, TransportError, action
 from ..boundaries import HOST
-from .instance import Surroundings, sandbox_containers
+from .instance import HostBaseline, clients, sandbox_containers
 
 if TYPE_CHECKING:
     from ....onboarding import Translation
 
 PLACEHOLDER_URL = "http://recording-endpoint.invalid/v1"
-"""Stands in a plan for an address that only a run can choose."""
+"""Appears in a plan instead of the address that only a run can choose."""
 DEFAULT_MODEL = "seatrial/scripted"
 OTHER_MODEL = "seatrial/scripted-other"
 KEY = "COMPATIBLE_API_KEY"
 
-_NO_ROUTE = (7, 28)  # curl's exit codes
-
 
 @dataclass(frozen=True)
 class Address:
+    """Where a recording endpoint listens, and the secret token that starts its paths."""
+
     listens_on: str
     port: int
     token: str
 
     @property
     def host(self) -> str:
-        """As a container names it."""
+        """The host's name inside a container."""
         return HOST_ALIAS if self.listens_on == "localhost" else self.listens_on
 
     @property
@@ -44,18 +44,24 @@ class Address:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A running server that records its requests."""
+
     address: Address
     recorder: Recorder
 
 
 @dataclass(frozen=True)
 class ModelAddress:
+    """Where a kept instance expects the scripted model."""
+
     address: Address
     model: str
 
 
 @dataclass(frozen=True)
 class ModelEndpoint(Endpoint):
+    """The recording endpoint that serves the scripted model."""
+
     model: ScriptedModel
 
     @property
@@ -66,7 +72,7 @@ class ModelEndpoint(Endpoint):
 def serve(
     ctx: Context, answer: Callable[[Request], Response], at: Address | None = None
 ) -> Endpoint:
-    """On the narrowest address that works: Docker's bridge, or else loopback behind Docker's VM."""
+    """Start a recording endpoint on Docker's bridge, or else on loopback for Docker's VM."""
     recorder, failure = Recorder(answer, at and at.token), ""
     for address in [at.listens_on] if at else [*_bridge(ctx), "localhost"]:
         try:
@@ -77,13 +83,13 @@ def serve(
         ctx.conceal(recorder.token)
         ctx.target.http(f"http://{address}:{listener.port}/")  # raises if nothing answers
         return Endpoint(Address(address, listener.port, recorder.token), recorder)
-    ctx.target.processes()  # if the target itself is lost, this says so
+    ctx.target.processes()  # raises if the target itself is lost
     remedy = "A remote target needs python3. Or give the manifest an endpointUrl of your own."
     ctx.block(f"No recording endpoint can be served: {failure}.", remedy, code="no-endpoint")
 
 
 def model_endpoint(ctx: Context, choices: "Translation") -> ModelEndpoint | None:
-    """The scripted model, started if need be. None if these choices name a real endpoint."""
+    """The scripted model, started if necessary. None if these choices name a real endpoint."""
     if choices.endpoint_url != PLACEHOLDER_URL:
         return None
     if running := ctx.shared_if_any(ModelEndpoint):
@@ -100,11 +106,9 @@ def serve_model_again(ctx: Context) -> None:
 
 
 def require_reachable(ctx: Context, address: Address) -> None:
-    """Asked from the sandbox's container, but outside its policy, so no product is judged."""
+    """Block if the sandbox's container cannot reach the endpoint, even outside its policy."""
     for container in sandbox_containers(ctx):
-        curl = ["curl", "-sS", "--max-time", "5", "-o", "/dev/null", "--noproxy", "*"]
-        argv = ["docker", "exec", "-u", "0", container.id, *curl]
-        if ctx.target.run([*argv, f"http://{address.host}:{address.port}/"]).exit_code in _NO_ROUTE:
+        if not clients(ctx).sandbox.connect_directly(container.id, address.host, address.port):
             ctx.block(
                 "Containers on this machine cannot reach seatrial's recording endpoint.",
                 "Let Docker's networks through the host's firewall.",
@@ -121,7 +125,7 @@ def _serve_model(ctx: Context, model: str, at: Address | None = None) -> ModelEn
 
 
 def _bridge(ctx: Context) -> list[str]:
-    if host := ctx.shared(Surroundings).docker_host:
+    if host := ctx.shared(HostBaseline).docker_host:
         with suppress(ProbeError):
             return [DockerEngine(ctx.target, host).bridge_address()]
     return []

@@ -1,26 +1,38 @@
-"""What this release offers, by its own word. A version number cannot tell."""
+"""Blocks a check if this release lacks a feature. Version numbers cannot tell that."""
 
 import re
 from dataclasses import dataclass
+from typing import NoReturn
 
+from ....clients.nemoclaw import Clients
 from ....engine import Context
 from .instance import clients
 
 
 @dataclass(frozen=True)
-class Usage:
+class _HelpText:
     text: str
 
 
-def require_command(ctx: Context, command: str) -> None:
-    """Block unless the help offers it. Write it as the help does: `<name> snapshot create`."""
-    if (usage := ctx.shared_if_any(Usage)) is None:
-        ctx.share(usage := Usage(clients(ctx).cli.help()))
+def require_command(ctx: Context, command: str) -> Clients:
+    """Block unless the help lists a command such as `<name> exec`. Returns the clients."""
+    if (usage := ctx.shared_if_any(_HelpText)) is None:
+        ctx.share(usage := _HelpText(clients(ctx).cli.help()))
     # A help that lists nothing is a defect, and not a release without this feature.
     ctx.expect(usage.text, "the help text").contains("nemoclaw onboard")
     if not re.search(rf"(?m)^\s*nemoclaw {re.escape(command)}(?![\w-])", usage.text):
-        ctx.block(
-            f"This release has no `nemoclaw {command}`.",
-            "Test a release that has it, or add --allow-blocked removed-feature.",
-            code="removed-feature",
-        )
+        block_removed(ctx, f"This release has no `nemoclaw {command}`.")
+    return clients(ctx)
+
+
+def require_shared_route(ctx: Context) -> Clients:
+    """Block unless the sandbox reaches its provider through inference.local."""
+    if (stack := clients(ctx)).attached_provider():
+        block_removed(ctx, "This release calls the provider directly, not inference.local.")
+    return stack
+
+
+def block_removed(ctx: Context, reason: str) -> NoReturn:
+    """Block because this release lacks the feature."""
+    remedy = "Test another release, or add --allow-blocked removed-feature."
+    ctx.block(reason, remedy, code="removed-feature")

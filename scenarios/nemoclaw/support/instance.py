@@ -1,14 +1,14 @@
-"""A run's own NemoClaw instance: reserved apart from the operator's, and removed afterwards.
+"""A run's own NemoClaw instance, from its reservation to its removal.
 
-The product gets a private home, so its registry, its credentials and the selected gateway are
-never the operator's. It also gets ports and a sandbox name of its own.
+NemoClaw gets a private home, its own ports and a unique sandbox name, so a run never touches the
+user's registry, credentials or selected gateway.
 """
 
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ....clients.nemoclaw import Clients, Instance
 from ....clients.nemoclaw.host.registry import CANARY
@@ -36,22 +36,24 @@ _KILL = 'kill -9 "$1"; for _ in 1 2 3; do kill -0 "$1" 2>/dev/null && sleep 1; d
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class HostBaseline:
     """The machine as it was before the product ran."""
 
+    stored_name: ClassVar[str] = "Surroundings"
     docker_host: str | None
     """None if no engine answered, so that no container can have been made."""
     processes: frozenset[str]
-    """Only their digests, since a kept instance has this on disk."""
+    """Digests only, since a kept instance stores this on disk."""
 
     def had(self, process: Process) -> bool:
         return _digest(process) in self.processes
 
 
 @dataclass(frozen=True)
-class Bystander:
-    """A second sandbox of this run's, on the same gateway."""
+class SecondSandbox:
+    """A second sandbox that the run makes on the same gateway."""
 
+    stored_name: ClassVar[str] = "Bystander"
     name: str
     dashboard_port: int
     expected: bool
@@ -70,8 +72,8 @@ class Switched:
 
 
 @dataclass(frozen=True)
-class Lasting:
-    """The instance is the operator's own, which `apply` sets up and nothing removes."""
+class UserInstance:
+    """The user's own instance, which `apply` sets up and no cleanup removes."""
 
     instance: Instance
     neighbours: frozenset[str]
@@ -82,47 +84,48 @@ def _digest(process: Process) -> str:
     return hashlib.sha256(f"{process.pid} {process.arguments}".encode()).hexdigest()[:16]
 
 
-def sandbox_name(ctx: Context) -> str:
+def _sandbox_name(ctx: Context) -> str:
     return f"seatrial-{ctx.token}"  # the product allows 19 characters
 
 
-def _bystander_name(ctx: Context) -> str:
+def _second_name(ctx: Context) -> str:
     return f"st-other-{ctx.token}"
 
 
 def clients(ctx: Context) -> Clients:
-    """The common clients, for this run's instance. They cannot be had for any other."""
-    if lasting := ctx.shared_if_any(Lasting):
-        return Clients(ctx.target, lasting.instance)
+    """The clients of this run's instance."""
+    if own := ctx.shared_if_any(UserInstance):
+        return Clients(ctx.target, own.instance)
     env = ctx.target.environment
-    if env.get("NEMOCLAW_SANDBOX_NAME") != sandbox_name(ctx):
+    if env.get("NEMOCLAW_SANDBOX_NAME") != _sandbox_name(ctx):
         ctx.fail("there is no instance; build on a base of this pack", cause=Cause.HARNESS)
-    instance = Instance(sandbox_name(ctx), int(env["NEMOCLAW_GATEWAY_PORT"]), env["HOME"])
+    instance = Instance(_sandbox_name(ctx), int(env["NEMOCLAW_GATEWAY_PORT"]), env["HOME"])
     return Clients(ctx.target, instance)
 
 
-def bystander(ctx: Context) -> Clients:
-    return Clients(ctx.target, replace(clients(ctx).instance, sandbox=_bystander_name(ctx)))
+def second_clients(ctx: Context) -> Clients:
+    """The clients of the run's second sandbox."""
+    return Clients(ctx.target, replace(clients(ctx).instance, sandbox=_second_name(ctx)))
 
 
-def add_bystander(ctx: Context, *, expected: bool = True) -> Bystander:
+def reserve_second_sandbox(ctx: Context, *, expected: bool = True) -> SecondSandbox:
     """Reserve a second name and port. Cleanup always looks for a sandbox of that name."""
-    if (other := ctx.shared_if_any(Bystander)) is None:
-        other = Bystander(_bystander_name(ctx), ctx.target.free_ports(1)[0], expected)
+    if (other := ctx.shared_if_any(SecondSandbox)) is None:
+        other = SecondSandbox(_second_name(ctx), ctx.target.free_ports(1)[0], expected)
         ctx.share(other, lasting=True)
     return other
 
 
-def besides_bystander(ctx: Context, found: Iterable[str]) -> list[str]:
-    """Those of `found` that are not the bystander, which other checks judge."""
-    if lasting := ctx.shared_if_any(Lasting):
-        return [name for name in found if name not in lasting.neighbours]
-    other = ctx.shared_if_any(Bystander)
+def without_other_sandboxes(ctx: Context, found: Iterable[str]) -> list[str]:
+    """Drop the second sandbox, or the user's other sandboxes, from these names."""
+    if own := ctx.shared_if_any(UserInstance):
+        return [name for name in found if name not in own.neighbours]
+    other = ctx.shared_if_any(SecondSandbox)
     return [name for name in found if not (other and other.expected and name == other.name)]
 
 
-def wanted(ctx: Context) -> "Translation":
-    """What the manifest asks for."""
+def choices_of(ctx: Context) -> "Translation":
+    """The manifest's onboarding choices, or those of `switchTo` after a switch."""
     from ....onboarding import Translation
 
     choices = ctx.shared(Translation)
@@ -130,15 +133,23 @@ def wanted(ctx: Context) -> "Translation":
 
 
 def put_first_on_path(ctx: Context, name: str, script: str) -> None:
+    """Shadow a program with a shell script."""
     content = f"#!/bin/sh\n{script}\n".encode()
     ctx.target.write_file(f"{ctx.scratch()}/bin/{name}", content, mode=0o700)
 
 
 def sandbox_containers(ctx: Context) -> list[Container]:
-    if (host := ctx.shared(Surroundings).docker_host) is None:
+    """The Docker containers of the run's sandbox."""
+    if (host := ctx.shared(HostBaseline).docker_host) is None:
         ctx.note("This machine runs no Docker engine, so it has no containers.")
         return []
     return DockerEngine(ctx.target, host).containers(clients(ctx).instance.container_labels)
+
+
+def find_own_process(ctx: Context, pid: object, program: str) -> Process | None:
+    """A pid file can name any process, so accept only that program, started by this run."""
+    own = ctx.own_processes()
+    return next((p for p in own if str(p.pid) == str(pid) and program in p.arguments), None)
 
 
 @action(
@@ -151,7 +162,7 @@ def sandbox_containers(ctx: Context) -> list[Container]:
 def reserve_instance(ctx: Context) -> None:
     """Give the product a private home, its own ports and a unique sandbox name."""
     env = ctx.target.environment
-    docker_host = note_surroundings(ctx).docker_host
+    docker_host = record_host_baseline(ctx).docker_host
     gateway_port, dashboard_port = ctx.target.free_ports(2)
     gateway_port = _port_from_manifest(ctx) or gateway_port
     scratch = ctx.scratch()
@@ -160,9 +171,9 @@ def reserve_instance(ctx: Context) -> None:
         HOME=home,
         XDG_CONFIG_HOME=f"{home}/.config",
         PATH=f"{scratch}/bin:{home}/.local/bin:{home}/.npm-global/bin:{env['PATH']}",
-        # Docker's own settings stay the operator's: they hold its plugins and registry logins.
+        # Docker's own settings stay the user's: they hold its plugins and registry logins.
         DOCKER_CONFIG=env.get("DOCKER_CONFIG") or f"{env['HOME']}/.docker",
-        NEMOCLAW_SANDBOX_NAME=sandbox_name(ctx),
+        NEMOCLAW_SANDBOX_NAME=_sandbox_name(ctx),
         NEMOCLAW_GATEWAY_PORT=str(gateway_port),
         NEMOCLAW_DASHBOARD_PORT=str(dashboard_port),
     )
@@ -181,13 +192,14 @@ def reserve_instance(ctx: Context) -> None:
     ctx.defer(label, remove_instance, docker_host=docker_host)
 
 
-def note_surroundings(ctx: Context) -> Surroundings:
-    found = Surroundings(_answering_docker(ctx), frozenset(map(_digest, ctx.target.processes())))
+def record_host_baseline(ctx: Context) -> HostBaseline:
+    """Share the machine's state before NemoClaw runs."""
+    found = HostBaseline(_find_docker_host(ctx), frozenset(map(_digest, ctx.target.processes())))
     ctx.share(found, lasting=True)
     return found
 
 
-def _answering_docker(ctx: Context) -> str | None:
+def _find_docker_host(ctx: Context) -> str | None:
     with suppress(Unreachable):
         docker = DockerEngine(ctx.target)
         docker.version()
@@ -196,7 +208,7 @@ def _answering_docker(ctx: Context) -> str | None:
 
 
 def _port_from_manifest(ctx: Context) -> int | None:
-    port = wanted(ctx).gateway_port
+    port = choices_of(ctx).gateway_port
     if port in (None, DEFAULT_GATEWAY_PORT):
         return None
     if ctx.target.port_is_open(port):
@@ -221,11 +233,11 @@ def collect_logs(ctx: Context) -> None:
 
 @cleanup("nemoclaw.instance", timeout=800, policies=[DESTROY, CONTAINERS_GONE])
 def remove_instance(ctx: Context, docker_host: str | None) -> None:
-    """Ask the product to remove its sandboxes, remove whatever it left, and confirm the absence."""
-    stacks = [clients(ctx), bystander(ctx)]
+    """Destroy the run's sandboxes, remove whatever is left, and confirm that it is gone."""
+    stacks = [clients(ctx), second_clients(ctx)]
     port = stacks[0].instance.gateway_port
     for stack in stacks if ctx.target.port_is_open(port) else ():
-        _ask_product(ctx, stack)
+        _destroy_with_cli(ctx, stack)
     ctx.stop_own_processes()
     _stop_restarted_gateway(ctx, stacks[0])
     if docker_host:
@@ -234,11 +246,11 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
         for instance in instances:
             for tag in docker.image_tags(instance.image_prefix):  # if onboarding did not finish
                 docker.untag(tag)
-    ctx.expect(ctx.target.port_is_open(port), "the gateway's port is open").is_false()
+    ctx.expect(ctx.target.port_is_open(port), "whether the gateway's port is open").is_false()
 
 
-def _ask_product(ctx: Context, stack: Clients) -> None:
-    """A broken product is the usual reason to be here, so none of its answers is relied on."""
+def _destroy_with_cli(ctx: Context, stack: Clients) -> None:
+    """Errors are ignored, since the product may be broken."""
     name = stack.instance.sandbox
     with suppress(ProbeError, TimedOut):
         if name in stack.state.entries() and (code := stack.cli.destroy().exit_code):
@@ -249,7 +261,7 @@ def _ask_product(ctx: Context, stack: Clients) -> None:
 
 
 def _stop_restarted_gateway(ctx: Context, stack: Clients) -> None:
-    """A command typed into a kept instance may have started it again, without the run's mark."""
+    """A user's command on a kept instance may have restarted it without the run's mark."""
     pid, title = stack.state.gateway_pid(), f"[nemoclaw={stack.instance.gateway};"
     if pid and any(str(p.pid) == pid and title in p.arguments for p in ctx.target.processes()):
         ctx.target.run(["/bin/sh", "-c", _KILL, "sh", pid], timeout=20)

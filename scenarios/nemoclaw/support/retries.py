@@ -1,4 +1,4 @@
-"""Every retry and poll of this pack, and the failures that count as transient."""
+"""The shared retry and poll policies, and the failures that count as transient."""
 
 import re
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from ....clients.nemoclaw import Reply
 from ....clients.nemoclaw.host.cli import SandboxHealth
 from ....clients.nemoclaw.sandbox.agent import SCOPE_UPGRADE
-from ....engine import FailureClass, Idempotence, PollPolicy, RetryPolicy
+from ....engine import FailureClass, Idempotence, NoRetry, PollPolicy, RetryPolicy
 
 INFERENCE_PROBE = RetryPolicy(
     id="cloud-inference-probe",
@@ -56,7 +56,7 @@ STANDARD_ONBOARDING = RetryPolicy(
     operation="Onboarding, which validates the provider",
     owner="inference-provider",
     signature="Endpoint validation failed on a timeout, a network error, or HTTP 429, 502, 503 or "
-    "504, with no word of credentials, policy or routing",
+    "504, with no mention of credentials, policy or routing",
     basis="it resumes the same onboarding, which has not made a sandbox yet",
     idempotence=Idempotence.IDEMPOTENT,
     attempts=1,
@@ -148,7 +148,7 @@ _VALIDATION_VETO = re.compile(
 
 
 def classify_probe(reply: Reply) -> FailureClass | None:
-    """Judged by the HTTP status where there is one, never by what a body says."""
+    """Classify a request by its HTTP status if it has one, and never by its body."""
     if reply.ok:
         return None
     if reply.status == 401:
@@ -158,12 +158,12 @@ def classify_probe(reply: Reply) -> FailureClass | None:
     if reply.status in (408, 429) or (reply.status or 0) >= 500:
         return FailureClass.TRANSIENT_EXTERNAL
     if reply.status not in (None, 200) or "curl: (" not in reply.error:
-        return FailureClass.DETERMINISTIC  # without curl's word, it was the exec that failed
+        return FailureClass.DETERMINISTIC  # with no curl error, the exec itself failed
     return _classify_text(reply.error)
 
 
 def classify_turn(reply: Reply) -> FailureClass | None:
-    """An agent that answers 500 itself, or whose own port is closed, is no provider's fault."""
+    """Classify a turn. The agent's own 500 or closed port is not a provider outage."""
     if reply.ok:
         return None
     if SCOPE_UPGRADE.search(reply.error):
@@ -174,7 +174,7 @@ def classify_turn(reply: Reply) -> FailureClass | None:
 
 
 def classify_status(health: SandboxHealth) -> FailureClass | None:
-    """Only an outage is for a retry to judge. Whatever else is wrong, the check says."""
+    """Classify only provider errors, and leave any other problem to the check."""
     outage = health.inference_failure in ("unhealthy", "unreachable")
     running = health.phase == "Ready" and health.failure_layer is None
     if outage and running:
@@ -200,3 +200,35 @@ def provider_was_unavailable(output: str) -> bool:
     after = output[context.start() :]
     vetoed = _VALIDATION_VETO.search(after) or _REFUSED.search(after)
     return bool(_VALIDATION_DETAIL.search(after)) and not vetoed
+
+
+# The rows of upstream's retry inventory for which this pack has no retry, and why.
+_WORKFLOWS = "seatrial starts no workflow and reruns no job"
+_MCP = "No suite tests MCP bridges"
+_TUNNELS = "No suite opens a tunnel"
+
+NO_RETRIES = [
+    NoRetry(
+        "hosted-inference-budget",
+        "Asking a reasoning model again with more tokens",
+        "Every request has one budget of 2,048 tokens, and too few is a failure",
+        performed=True,
+    ),
+    NoRetry(
+        "eventual-consistency-polling",
+        "Waiting for something to become ready",
+        "Each poll has a row of its own",
+        performed=True,
+    ),
+    NoRetry("workflow-main-observer", "Rerunning a failed workflow", _WORKFLOWS),
+    NoRetry("hosted-runner-recovery", "Recovering from a lost hosted runner", _WORKFLOWS),
+    NoRetry("pr-rerun-reconciliation", "Reconciling a pull request's dispatch", _WORKFLOWS),
+    NoRetry("inference-switch-shell", "Switching models from a script", "See inference-switch-ts"),
+    NoRetry("provider-install-agent-turn", "Installing to time a turn", "No suite times a turn"),
+    NoRetry("mcp-tool-discovery", "Discovering a bridge's tools", _MCP),
+    NoRetry("mcp-restart-recovery", "Using a bridge after a restart", _MCP),
+    NoRetry("mcp-cleanup", "Removing a bridge", _MCP),
+    NoRetry("mcp-quick-tunnel-establishment", "Opening a tunnel for a bridge", _TUNNELS),
+    NoRetry("tunnel-lifecycle-observation", "Watching a tunnel come up", _TUNNELS),
+    NoRetry("windows-sandbox-delete", "Deleting a Windows container", "No base runs one"),
+]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from seatrial.clients.nemoclaw import Clients, Instance, Reply, Route
-from seatrial.clients.nemoclaw.capture import DurableClient
+from seatrial.clients.nemoclaw.capture import CaptureClient
 from seatrial.clients.nemoclaw.host import programs
 from seatrial.clients.nemoclaw.host.presets import PresetClient
 from seatrial.clients.nemoclaw.replies import chat_text
@@ -208,7 +208,7 @@ YAML_READERS = {
     "route": lambda target, instance: Clients(target, instance).agent.route("hermes"),
     "channel": lambda *where: MessagingClient(*where).config("hermes", "slack"),
     "policy": lambda *where: PresetClient(*where).filesystem(),
-    "capture": lambda *where: DurableClient(*where).config("hermes"),
+    "capture": lambda *where: CaptureClient(*where).config("hermes"),
 }
 
 

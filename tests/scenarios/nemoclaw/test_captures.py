@@ -14,7 +14,7 @@ from seatrial.scenarios.nemoclaw.state.capture import PARTS, read_capture
 from seatrial.scenarios.nemoclaw.state.difference import compare, group_changes
 from seatrial.scenarios.nemoclaw.state.drift import find_drift, same_endpoint
 from seatrial.scenarios.nemoclaw.state.export import export_manifest
-from seatrial.scenarios.nemoclaw.state.normalisation import Screen, settings_of
+from seatrial.scenarios.nemoclaw.state.normalisation import SecretFilter, settings_of
 
 EMPTY_FILE = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
@@ -162,7 +162,7 @@ def test_no_value_of_a_configuration_shows_unless_it_is_known_to_be_harmless(mon
         "tokens": {"botToken": "openshell:resolve:env:v7_TELEGRAM_BOT_TOKEN", "apiKey": long},
         "model": {"name": shaped, "id": ours, "primary": "inference/one"},
     }
-    screen = Screen()
+    screen = SecretFilter()
     facts = {screen(name): screen(value) for name, value in settings_of(document).items()}
     assert [s for s in ("hunter2", "904417", long, shaped, ours) if s in str(facts)] == []
     assert facts["env.DB_PW"] == "(hidden)", "its fingerprint could be guessed"

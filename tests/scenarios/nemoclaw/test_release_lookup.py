@@ -20,13 +20,13 @@ from support import text_under
 TOKEN = "operators-own-8812-value"
 PACK = """
 from seatrial.engine import Pack, Scenario, Suite, check
-from seatrial.scenarios.nemoclaw.environment.installs.release_lookup import tagged
+from seatrial.scenarios.nemoclaw.environment.installs.release_lookup import choose_release
 from seatrial.scenarios.nemoclaw.support.retries import RELEASE_LOOKUP
 
 @check("demo.newest", policies=[RELEASE_LOOKUP])
 def newest(ctx):
     "It finds the newest release."
-    release = tagged(ctx, "nemoclaw.release", back=0)
+    release = choose_release(ctx, "nemoclaw.release", back=0)
     ctx.expect(release.commit).equals("a" * 40)
     ctx.record_build(release=release.ref)
     ctx.record_build(product_env=ctx.target.run(["env"]).succeeded().stdout)
@@ -146,4 +146,4 @@ def test_a_short_wait_is_followed_by_another_request(github, look_up):
 )
 def test_a_rate_limit_that_names_no_time_means_a_minute(github, status, body, wait):
     github.answer = lambda _: Response(status, [body.encode()])
-    assert releases.ReleaseClient(LocalTarget()).commit("lkg").asked_wait == wait
+    assert releases.ReleaseClient(LocalTarget()).commit("lkg").retry_after == wait

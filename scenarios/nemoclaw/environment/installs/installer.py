@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .....clients.nemoclaw.host import releases
 from .....clients.nemoclaw.host.releases import Release
 from .....engine import Context
-from ...onboarding.run import Attempt, attempt
+from ...onboarding.run import OnboardingRun, run_monitored
 from ...support.instance import clients
 from .uninstall import defer_uninstall
 
@@ -15,7 +15,7 @@ _ONBOARDING_BANNER = "[3/3] Onboarding"
 
 @dataclass(frozen=True)
 class Installed:
-    """What `nemoclaw` must now be."""
+    """The tree, commit and version that `nemoclaw` must now run."""
 
     tree: str
     commit: str | None = None
@@ -24,6 +24,8 @@ class Installed:
 
 @dataclass(frozen=True)
 class Source:
+    """An installer, its variables, and what it must install."""
+
     installer: str
     """A checkout's folder, or the URL of a script."""
     env: Mapping[str, str]
@@ -31,29 +33,32 @@ class Source:
 
 
 def checkout_source(ctx: Context) -> Source:
+    """The installer of the configured checkout."""
     checkout = ctx.setting("nemoclaw.checkout")
     return Source(checkout, {}, Installed(checkout))
 
 
 def release_source(ctx: Context, release: Release, *, own_installer: bool = False) -> Source:
-    """The public installer, told which release. An old release is installed by its own."""
+    """The public installer pinned to a release, or that release's own installer."""
     url = releases.file_url(release.ref, "install.sh") if own_installer else releases.INSTALLER_URL
     env = {} if release.ref == releases.DEFAULT_REF else {"NEMOCLAW_INSTALL_TAG": release.ref}
     tree = f"{clients(ctx).instance.state_root}/source"
     return Source(url, env, Installed(tree, release.commit, release.version))
 
 
-def time_for_installer(ctx: Context) -> float:
-    """Some of the phase is kept back: if it is onboarding that hangs, the base is still judged."""
+def installer_timeout(ctx: Context) -> float:
+    """Leave some of the phase's time, so that the base is checked if onboarding hangs."""
     left = ctx.seconds_left
     return min(ctx.setting("nemoclaw.timeout"), max(left - 120, left / 2))
 
 
-def run_installer(ctx: Context, source: Source, env: Mapping[str, str]) -> Attempt:
-    """Fails only if the installer never got as far as onboarding."""
+def run_installer(ctx: Context, source: Source, env: Mapping[str, str]) -> OnboardingRun:
+    """Run the installer. The step fails only if it never reached onboarding."""
     stack, end_stamp, given = clients(ctx), defer_uninstall(ctx), {**env, **source.env}
-    had_session, timeout = stack.state.session() is not None, time_for_installer(ctx)
-    ended = attempt(ctx, lambda: stack.cli.install(source.installer, given, end_stamp, timeout))
+    had_session, timeout = stack.state.session() is not None, installer_timeout(ctx)
+    ended = run_monitored(
+        ctx, lambda: stack.cli.install(source.installer, given, end_stamp, timeout)
+    )
     announced = ended.result is not None and _ONBOARDING_BANNER in ended.result.output
     if not announced and (had_session or stack.state.session() is None):
         ctx.fail(

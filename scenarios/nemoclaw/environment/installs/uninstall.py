@@ -3,7 +3,7 @@
 import secrets
 
 from .....engine import Context, cleanup
-from ...support.instance import Lasting
+from ...support.instance import UserInstance
 
 _PROGRAMS = ("nemoclaw", "nemohermes", "nemo-deepagents", "../lib/node_modules/nemoclaw")
 _OPENSHELL = ("openshell", "openshell-gateway", "openshell-sandbox", "openshell-driver-vm")
@@ -16,7 +16,7 @@ for path; do
   [ -L "$path" ] || [ -f "$path" ] || continue
   [ -n "$(find "$path" -prune -newer "$start")" ] || continue
   if [ ! -e "$end" ]; then
-    echo "left $path: the installer was killed, so it may not be what put it there"; status=1
+    echo "left $path: the installer was killed, so something else may have added it"; status=1
   elif [ -z "$(find "$path" -prune -newer "$end")" ]; then
     $sudo rm -f -- "$path" && echo "removed $path" || status=1
   fi
@@ -26,8 +26,8 @@ exit $status
 
 
 def defer_uninstall(ctx: Context, *, as_root: bool = False) -> str:
-    """Returns the path of a file that must be made when the installer has ended."""
-    if ctx.shared_if_any(Lasting):
+    """Schedule the cleanup, and return the file to create when the installer has ended."""
+    if ctx.shared_if_any(UserInstance):
         return "/dev/null"  # what `apply` installs stays
     scratch = ctx.scratch()
     folders = dict.fromkeys([*ctx.target.environment["PATH"].split(":"), "/usr/local/bin"])

@@ -1,15 +1,7 @@
 """The onboarding assertion groups."""
 
-from .....engine import Group, Phase
-from ...environment import install_checks
+from .....engine import Group
 from . import created, failure, leaks, policy
-
-BASE_INSTALLED = Group(
-    "base-installed",
-    [install_checks.cli_installed, install_checks.cli_help, install_checks.openshell_installed],
-    phase=Phase.ENVIRONMENT,
-    description="The product's commands are in place, and are the right ones.",
-)
 
 ONBOARDED = (
     Group(
@@ -37,29 +29,29 @@ ONBOARDED = (
             leaks.not_in_sandbox_arguments,
             leaks.not_in_sandbox_files,
         ],
-        description="No key shows anywhere else.",
+        description="No key appears anywhere else.",
     ),
     Group("policy-applied", [policy.presets_applied], description="The chosen policy is live."),
 )
 
-_FAILS_WELL = (failure.exits_non_zero, failure.right_reason, failure.no_stack_trace)
+_FAILS_CLEANLY = (failure.exits_non_zero, failure.right_reason, failure.no_stack_trace)
 FAILS_AT_STEP = Group(
     "preflight-expected-failed",
-    [*_FAILS_WELL, failure.right_step],
+    [*_FAILS_CLEANLY, failure.right_step],
     aliases=["expected-failed"],
     description="Onboarding fails where and why it should.",
 )
 REFUSES_TO_BEGIN = Group(
     "notice-required",
-    [*_FAILS_WELL, failure.nothing_begun],
+    [*_FAILS_CLEANLY, failure.nothing_begun],
     description="Onboarding does not begin, and says why.",
 )
-NO_GATEWAY = Group("gateway-absent", [failure.no_gateway], description="It leaves no gateway.")
-NO_SANDBOX = Group("sandbox-absent", [failure.no_sandbox], description="It leaves no sandbox.")
-NO_PROVIDER = Group("provider-absent", [failure.no_provider], description="It sets no provider.")
-NO_PRESETS = Group("presets-absent", [failure.no_presets], description="It applies no preset.")
+NO_GATEWAY = Group("gateway-absent", [failure.no_gateway], description="No gateway is left.")
+NO_SANDBOX = Group("sandbox-absent", [failure.no_sandbox], description="No sandbox is left.")
+NO_PROVIDER = Group("provider-absent", [failure.no_provider], description="No provider is set.")
+NO_PRESETS = Group("presets-absent", [failure.no_presets], description="No preset is applied.")
 NO_CREDENTIALS = Group(
     "credentials-absent",
     [failure.no_credentials, leaks.not_in_output],
-    description="It neither stores nor prints the key.",
+    description="The key is neither stored nor printed.",
 )

@@ -1,13 +1,14 @@
-"""What a successful onboarding must have made. Facts kept in several places are compared."""
+"""What a successful onboarding must have made, compared across every record of it."""
 
 from .....clients.nemoclaw.host.registry import OnboardSession
 from .....engine import Context, check
 from ...boundaries import CLI, GATEWAY, STATE
-from ...support.instance import besides_bystander, clients, wanted
+from ...support.instance import choices_of, clients, without_other_sandboxes
 from ..run import last_result
 
 
 def saved_session(ctx: Context) -> OnboardSession:
+    """The saved onboarding session. Fails if there is none."""
     session = clients(ctx).state.session()
     if session is None:
         ctx.fail("onboarding saved no session", expected="onboard-session.json", observed="no file")
@@ -48,19 +49,19 @@ def sandbox_created(ctx: Context) -> None:
     stack = clients(ctx)
     name = stack.instance.sandbox
     phases = stack.gateway.sandboxes()
-    own = {other: phases[other] for other in besides_bystander(ctx, phases)}
+    own = {other: phases[other] for other in without_other_sandboxes(ctx, phases)}
     ctx.expect(own, "the gateway's sandboxes").equals({name: "Ready"})
     # The file first, because `list` puts back an entry that is missing.
-    registered = besides_bystander(ctx, stack.state.entries())
+    registered = without_other_sandboxes(ctx, stack.state.entries())
     ctx.expect(registered, "the registry's sandboxes").equals([name])
-    listed = besides_bystander(ctx, stack.cli.sandboxes())
+    listed = without_other_sandboxes(ctx, stack.cli.sandboxes())
     ctx.expect(listed, "the sandboxes in `nemoclaw list`").equals([name])
 
 
 @check("onboarding.provider.configured", read_only=True, boundaries=[GATEWAY, STATE])
 def provider_configured(ctx: Context) -> None:
     """The registry, the saved session and the gateway's route name one provider and model."""
-    stack, choices = clients(ctx), wanted(ctx)
+    stack, choices = clients(ctx), choices_of(ctx)
     entry, session, route = stack.state.entry(), saved_session(ctx), stack.route()
     model = choices.model or entry.model
     ctx.expect(model, "the model").is_not_empty()
@@ -74,7 +75,7 @@ def provider_configured(ctx: Context) -> None:
 @check("onboarding.credentials.gateway-managed", timeout=180, boundaries=[GATEWAY, CLI, STATE])
 def credentials_in_gateway(ctx: Context) -> None:
     """The gateway holds each key, the CLI lists the provider, and there is no credentials.json."""
-    stack, choices = clients(ctx), wanted(ctx)
+    stack, choices = clients(ctx), choices_of(ctx)
     providers = stack.gateway.providers()
     holder = stack.attached_provider() or choices.gateway_provider
     ctx.expect(list(providers), "the gateway's providers").contains(holder)
@@ -83,4 +84,4 @@ def credentials_in_gateway(ctx: Context) -> None:
     ctx.expect(missing, "the keys that no provider holds").is_empty()
     listed = stack.cli.credentials().providers
     ctx.expect(listed, "the providers in `credentials list`").contains(holder)
-    ctx.expect(stack.state.files_named("credentials.json"), "plaintext stores").is_empty()
+    ctx.expect(stack.state.files_named("credentials.json"), "plaintext key files").is_empty()

@@ -1,12 +1,12 @@
-"""An onboarding that is meant to fail must fail well."""
+"""How an onboarding that is meant to fail must fail, and what it must not leave."""
 
 from .....engine import Context, ExpectedFailure, check
 from ...boundaries import CLI, DOCKER, GATEWAY, HOST, STATE
 from ...support.instance import clients
 from ..run import last_result
+from ..state_probes import gateway_traces, sandbox_traces
 from .created import saved_session
 from .leaks import expect_no_secret_on_host
-from .leftovers import gateway_traces, sandbox_traces
 
 _STACK_TRACE = r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
 _FIRST_SIGNAL_CODE = 126
@@ -61,14 +61,14 @@ def no_sandbox(ctx: Context) -> None:
 
 @check("onboarding.credentials.absent", read_only=True, timeout=300, boundaries=[STATE])
 def no_credentials(ctx: Context) -> None:
-    """The key that onboarding was given is in no file of its home."""
-    ctx.expect(clients(ctx).state.files_named("credentials.json"), "plaintext stores").is_empty()
+    """The key that onboarding was given is in no file of NemoClaw's home."""
+    ctx.expect(clients(ctx).state.files_named("credentials.json"), "plaintext key files").is_empty()
     expect_no_secret_on_host(ctx)
 
 
 @check("onboarding.failure.nothing-begun", read_only=True, boundaries=[STATE])
 def nothing_begun(ctx: Context) -> None:
-    """Without acceptance, no step was started and none was recorded for the user."""
+    """No step was started, and no acceptance of the notice was recorded."""
     state = clients(ctx).state
     ctx.expect(state.accepted_notice(), "whether an acceptance is on record").is_false()
     session = state.session()
@@ -88,5 +88,4 @@ def no_provider(ctx: Context) -> None:
 @check("onboarding.failure.no-presets", read_only=True, timeout=150, boundaries=[CLI])
 def no_presets(ctx: Context) -> None:
     """A refused policy is not half applied."""
-    active = [name for name, on in clients(ctx).cli.presets().items() if on]
-    ctx.expect(active, "the active presets").is_empty()
+    ctx.expect(clients(ctx).cli.active_presets(), "the active presets").is_empty()

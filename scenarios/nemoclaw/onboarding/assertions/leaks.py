@@ -1,27 +1,29 @@
-"""Searches for the run's secrets. Each first shows that its probe really saw the place."""
+"""Searches for the run's secrets. Each search first proves that it can see the place."""
 
 import re
 
-from .....clients.nemoclaw import SandboxClient, StateClient
-from .....clients.nemoclaw.host.registry import CANARY
-from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
+from .....clients.nemoclaw import CONFIG_FILES
+from .....clients.nemoclaw.host.registry import CANARY, StateClient
+from .....clients.nemoclaw.sandbox.client import SandboxClient
 from .....engine import Context, TransportError, check
 from .....engine.helpers import encoded_forms
 from ...boundaries import CLI, DOCKER, HOST, SANDBOX
-from ...support.instance import Surroundings, clients, sandbox_containers, wanted
-from ..run import History, last_result
+from ...support.instance import HostBaseline, choices_of, clients, sandbox_containers
+from ..run import OnboardingHistory, last_result
 
 _FRAGMENT = 10
-_MOST_SUSPECTS = 50
+_MAX_SUSPECTS = 50
 
 
 def expect_no_secret_on_host(ctx: Context) -> None:
+    """Search the files in NemoClaw's home."""
     state = clients(ctx).state
     _expect_no_secret_in_files(ctx, state, "the host's", state.canary_file, CANARY)
 
 
 def expect_no_secret_in_sandbox(ctx: Context) -> None:
-    config = CONFIG_FILES[wanted(ctx).agent]
+    """Search the files that the agent can read."""
+    config = CONFIG_FILES[choices_of(ctx).agent]
     _expect_no_secret_in_files(ctx, clients(ctx).sandbox, "the sandbox's", config, "model")
 
 
@@ -30,21 +32,21 @@ def _expect_no_secret_in_files(
 ) -> None:
     reached = known_file in place.files_holding([known_word])
     ctx.expect(reached, f"whether a search reaches {known_file}").is_true()
-    # Sending a whole secret into a sandbox to search for it would be a leak of our own making.
+    # Sending a whole secret into a sandbox to search for it would be a leak in itself.
     fragments = {part for value in ctx.secrets.values() for part in _fragments(value)}
     suspects = place.files_holding(sorted(fragments))
-    found = {path: ctx.secrets_in(place.read_text(path)) for path in suspects[:_MOST_SUSPECTS]}
+    found = {path: ctx.secrets_in(place.read_text(path)) for path in suspects[:_MAX_SUSPECTS]}
     leaking = {path: names for path, names in found.items() if names}
     ctx.expect(leaking, f"{whose} files with a secret").is_empty()
-    ctx.expect(len(suspects), "the number of files to look into").at_most(_MOST_SUSPECTS)
+    ctx.expect(len(suspects), "the number of files to inspect").at_most(_MAX_SUSPECTS)
 
 
 @check("onboarding.secrets.not-in-output", read_only=True, boundaries=[CLI])
 def not_in_output(ctx: Context) -> None:
     """Onboarding printed no secret."""
     ctx.expect(last_result(ctx).output.strip(), "onboarding's output").is_not_empty()
-    results = [attempt.result for attempt in ctx.shared(History).attempts if attempt.result]
-    # It may fail, as some scenarios require. But 126 and 127 mean that the output is the shell's.
+    results = [run.result for run in ctx.shared(OnboardingHistory).runs if run.result]
+    # Some scenarios expect a failure, but 126 and 127 mean that the output is the shell's.
     never_started = [each.label for each in results if each.exit_code in (126, 127)]
     ctx.expect(never_started, "the onboarding commands that could not be started").is_empty()
     printed = ctx.secrets_in("\n".join(f"{each.stdout}\n{each.stderr}" for each in results))
@@ -53,14 +55,16 @@ def not_in_output(ctx: Context) -> None:
 
 @check("onboarding.secrets.not-in-host-arguments", read_only=True, boundaries=[HOST])
 def not_in_host_arguments(ctx: Context) -> None:
-    """No host process had a secret as an argument: sampled during onboarding, and again now."""
-    exposed = {k: v for each in ctx.shared(History).attempts for k, v in each.exposed.items()}
+    """No host process had a secret as an argument, during onboarding or now."""
+    exposed = {k: v for each in ctx.shared(OnboardingHistory).runs for k, v in each.exposed.items()}
     ctx.expect(exposed, "onboarding's processes with a secret as an argument").is_empty()
-    if unwatched := max(each.unwatched for each in ctx.shared(History).attempts):
-        raise TransportError(f"onboarding's processes could mostly not be listed: {unwatched}")
-    before = ctx.shared(Surroundings)
+    if monitor_error := max(each.monitor_error for each in ctx.shared(OnboardingHistory).runs):
+        raise TransportError(
+            f"most attempts to list onboarding's processes failed: {monitor_error}"
+        )
+    before = ctx.shared(HostBaseline)
     new = [process for process in ctx.target.processes() if not before.had(process)]
-    ctx.expect(len(new), "the number of processes started since").at_least(1)
+    ctx.expect(len(new), "the number of new processes").at_least(1)
     leaking = {
         f"{process.pid} {process.arguments.split()[0]}": names
         for process in new
@@ -103,8 +107,14 @@ def not_in_sandbox_files(ctx: Context) -> None:
     expect_no_secret_in_sandbox(ctx)
 
 
+def expect_no_secret_inside(ctx: Context) -> None:
+    """Search the sandbox's environments, process arguments and files."""
+    for step in (not_in_sandbox_env, not_in_sandbox_arguments, not_in_sandbox_files):
+        step.function(ctx)
+
+
 def _fragments(secret: str) -> set[str]:
-    """A short piece of each encoding of the secret, from past any prefix such as nvapi-."""
+    """A short piece of each encoding of the secret, taken after any prefix such as nvapi-."""
     return {
         form[len(form) // 2 :][:_FRAGMENT].splitlines()[0] for form in encoded_forms(secret)
     } - {""}

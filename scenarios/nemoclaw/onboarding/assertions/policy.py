@@ -2,7 +2,7 @@
 
 from .....engine import Context, check
 from ...boundaries import CLI, GATEWAY, STATE
-from ...support.instance import clients, wanted
+from ...support.instance import choices_of, clients
 
 # A preset's rule in the live policy has the preset's name, with _ for -, except for these.
 _RULE_NAMES = {
@@ -15,20 +15,20 @@ _RULE_NAMES = {
     "wechat": ("wechat_bridge",),
     "googlechat": ("googlechat", "googlechat_hermes"),
 }
-_RENAMED_BREW = "brew-balanced"  # what the balanced tier of later releases has
-_OPEN_INTERNET = "personal-open-internet"
+RENAMED_BREW = "brew-balanced"  # what the balanced tier of later releases has
+OPEN_INTERNET = "personal-open-internet"
 
 
 @check("onboarding.policy.applied", read_only=True, timeout=180, boundaries=[CLI, STATE, GATEWAY])
 def presets_applied(ctx: Context) -> None:
     """The chosen presets, and no others, are active in the CLI, the registry and the gateway."""
-    stack, choices = clients(ctx), wanted(ctx)
+    stack, choices = clients(ctx), choices_of(ctx)
     required, allowed = set(choices.required_presets), set(choices.allowed_presets)
-    # Hermes's base policy has a rule that bears a preset's name.
+    # Hermes's base policy has a rule with a preset's name.
     built_in = {"pypi"} - required if choices.agent == "hermes" else set[str]()
     shown = stack.cli.presets()
-    if _RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in required:
-        required, allowed = (names - {"brew"} | {_RENAMED_BREW} for names in (required, allowed))
+    if RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in required:
+        required, allowed = (names - {"brew"} | {RENAMED_BREW} for names in (required, allowed))
     records = {"`policy list`": {name for name, on in shown.items() if on} - built_in}
     if (recorded := stack.state.entry().policies) is not None:
         records["the registry"] = set(recorded)
@@ -37,9 +37,9 @@ def presets_applied(ctx: Context) -> None:
         ctx.expect(active - allowed, f"the presets in {place} that nobody chose").is_empty()
 
     rules = stack.gateway.network_rules()
-    opens_everything = is_live(_OPEN_INTERNET, rules)
+    opens_everything = is_live(OPEN_INTERNET, rules)
     ctx.expect(opens_everything, "whether the gateway opens the whole web").equals(
-        _OPEN_INTERNET in required
+        OPEN_INTERNET in required
     )
     chosen_rules = {rule for name in allowed for rule in rule_names(name)}
     others = {name: hosts for name, hosts in rules.items() if name not in chosen_rules}
@@ -47,14 +47,16 @@ def presets_applied(ctx: Context) -> None:
     unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
     ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
     if not opens_everything:  # that rule takes the place of all the others
-        dormant = {preset for preset in required if not is_live(preset, rules)}
-        ctx.expect(dormant, "the presets with no rule on the gateway").is_empty()
+        inactive = {preset for preset in required if not is_live(preset, rules)}
+        ctx.expect(inactive, "the presets with no rule on the gateway").is_empty()
 
 
 def is_live(preset: str, rules: dict[str, list[str]]) -> bool:
+    """Whether the gateway's rules include this preset's."""
     names = rule_names(preset)
-    return any(name in rules and (rules[name] or preset == _OPEN_INTERNET) for name in names)
+    return any(name in rules and (rules[name] or preset == OPEN_INTERNET) for name in names)
 
 
 def rule_names(preset: str) -> tuple[str, ...]:
+    """The names that the preset's rule may have in the live policy."""
     return _RULE_NAMES.get(preset, (preset, preset.replace("-", "_")))

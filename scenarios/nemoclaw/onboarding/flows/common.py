@@ -1,19 +1,34 @@
-"""What the flows share."""
+"""The parts from which flows are built."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from .....clients.nemoclaw import Clients
 from .....engine import Context, Phase, Policy, Step, StepFunction, action, check, requirement
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...support.instance import clients
-from ...support.sentinels import Marker
+from ...support.channels import TOKEN_PREFIXES
+from ...support.instance import clients, reserve_second_sandbox, second_clients
+from ...support.marker_file import MarkerFile
+from ...support.prompts import expect_route_answers
+from ...support.retries import INFERENCE_PROBE
 from ..assertions.created import saved_session
-from ..run import Env, Variation, completed, last_result, onboard
+from ..run import (
+    Env,
+    FirstRunOverride,
+    completed,
+    expect_success,
+    last_result,
+    onboard,
+    onboarding_env,
+    run_onboarding,
+)
 
 
 @dataclass(frozen=True)
 class Flow:
+    """An onboarding's steps, the manifest lifecycle that they perform, and their needs."""
+
     steps: Sequence[Step]
     lifecycle: str | None = None
     requirements: Sequence[Step] = ()
@@ -23,20 +38,23 @@ PLAIN = Flow([onboard, completed])
 
 
 @dataclass(frozen=True)
-class Before:
-    """A sandbox as it was, to compare with."""
+class SandboxBaseline:
+    """A sandbox and its gateway before a step that must leave them alone."""
 
     sandbox_id: str
     gateway_pid: str | None
-    marker: Marker
+    marker: MarkerFile
 
     @classmethod
-    def note(cls, ctx: Context, stack: Clients) -> "Before":
-        return cls(stack.gateway.sandbox_id(), stack.state.gateway_pid(), Marker.leave(ctx, stack))
+    def record(cls, ctx: Context, stack: Clients) -> Self:
+        """Note the IDs, and leave a marker file in the sandbox."""
+        return cls(
+            stack.gateway.sandbox_id(), stack.state.gateway_pid(), MarkerFile.create(ctx, stack)
+        )
 
     def expect_untouched(self, ctx: Context, stack: Clients) -> None:
         name = stack.instance.sandbox
-        ctx.expect(stack.gateway.sandboxes().get(name), f"the phase of {name}").equals("Ready")
+        ctx.expect(stack.gateway.phase(), f"the phase of {name}").equals("Ready")
         ctx.expect(stack.gateway.sandbox_id(), f"the ID of {name}").equals(self.sandbox_id)
         ctx.expect(list(stack.state.entries()), "the registry's sandboxes").contains(name)
         self.marker.expect_in(ctx, stack)
@@ -50,18 +68,19 @@ class Before:
             ctx.expect(stack.state.gateway_pid(), "the gateway's process").equals(self.gateway_pid)
 
 
-def onboards(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
-    boundaries = [CLI, GATEWAY, SANDBOX, PROVIDER]
+def flow_action(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
+    """Declare a step of a flow that runs onboarding."""
     return action(
         f"onboarding.{name}",
         timeout=3600,
-        boundaries=boundaries,
+        boundaries=[CLI, GATEWAY, SANDBOX, PROVIDER],
         policies=policies,
         phase=Phase.ONBOARDING,
     )
 
 
-def judges(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
+def flow_check(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
+    """Declare a check of what the flow's last action did."""
     return check(
         f"onboarding.{name}",
         read_only=True,
@@ -72,20 +91,22 @@ def judges(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction
     )
 
 
-def varying(name: str, env: Callable[[Context], Env], *, only_installs: bool = False) -> Step:
-    """A requirement, since the installer that makes the first run comes before the flow's steps."""
+def override_first_run(
+    name: str, env: Callable[[Context], Env], *, only_installs: bool = False
+) -> Step:
+    """Change the first onboarding. Only a requirement runs before the installer does it."""
 
     @requirement(f"requires.flow.{name}")
     def announce(ctx: Context) -> None:
-        """The installer's own onboarding can be told how this flow begins."""
-        ctx.share(Variation(env, only_installs))
+        """Prepare the variables for this flow's first onboarding."""
+        ctx.share(FirstRunOverride(env, only_installs))
 
     return announce
 
 
-@judges("interrupt.recorded")
+@flow_check("interrupt.recorded")
 def interrupted_at_policies(ctx: Context) -> None:
-    """Stopped at its last step, onboarding fails, says where, and has made the sandbox."""
+    """When stopped at its last step, onboarding fails, names the step, and has made the sandbox."""
     stack, result = clients(ctx), last_result(ctx)
     ctx.expect(result.output, "onboarding's output").contains("failure at step 'policies'")
     ctx.expect(result.exit_code, "onboarding's exit code").equals(1)
@@ -96,3 +117,39 @@ def interrupted_at_policies(ctx: Context) -> None:
     ctx.expect(list(stack.gateway.sandboxes()), "the gateway's sandboxes").contains(
         stack.instance.sandbox
     )
+
+
+class SecondBaseline(SandboxBaseline):
+    """The same for the second sandbox."""
+
+
+@flow_action("bystander.add")
+def onboard_second_sandbox(ctx: Context) -> None:
+    """Onboard a second sandbox on the same gateway, with no channel."""
+    # NemoClaw refuses to give one bot to two sandboxes.
+    env = {name: value for name, value in onboarding_env(ctx).items() if name not in TOKEN_PREFIXES}
+    run_onboarding(ctx, env | reserve_second_sandbox(ctx).env)
+
+
+@flow_check("bystander.ready")
+def second_sandbox_ready(ctx: Context) -> None:
+    """The onboarding of the second sandbox completes, and the gateway has it Ready."""
+    expect_success(ctx, "the second sandbox's onboarding")
+    ctx.expect(second_clients(ctx).gateway.phase(), "the second sandbox's phase").equals("Ready")
+
+
+def record_second_sandbox(ctx: Context) -> None:
+    """Record the second sandbox's state, for `second_sandbox_survives`."""
+    ctx.share(SecondBaseline.record(ctx, second_clients(ctx)))
+
+
+def second_sandbox_survives(flow: str) -> Step:
+    """The check that a flow left the recorded second sandbox alone."""
+
+    @flow_check(f"{flow}.bystander-survives", [INFERENCE_PROBE])
+    def survives(ctx: Context) -> None:
+        """The second sandbox is unchanged, and its route still answers."""
+        ctx.shared(SecondBaseline).expect_untouched(ctx, second_clients(ctx))
+        expect_route_answers(ctx, second_clients(ctx))
+
+    return survives

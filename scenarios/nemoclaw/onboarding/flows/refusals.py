@@ -1,19 +1,19 @@
-"""Onboardings that must be refused. The expected failure's assertions judge how."""
+"""Onboardings that must be refused. The expected failure's assertions check how."""
 
 import secrets
 
 from .....engine import Context
 from ...support.endpoints import KEY, ModelEndpoint
-from ...support.instance import clients, wanted
-from ..run import Env, attempt, onboard, onboarding_env, run_onboarding, stopping_at
-from .common import Flow, onboards, varying
+from ...support.instance import choices_of, clients
+from ..run import Env, fail_at_step, onboard, onboarding_env, run_monitored, run_onboarding
+from .common import Flow, flow_action, override_first_run
 
 _ACCEPT = "--yes-i-accept-third-party-software"
-_STOP_SHORT = varying("direct", lambda _: stopping_at("preflight"), only_installs=True)
+_STOP_SHORT = override_first_run("direct", lambda _: fail_at_step("preflight"), only_installs=True)
 
 
 def _malformed_key(ctx: Context) -> Env:
-    credential = wanted(ctx).credentials[0]
+    credential = choices_of(ctx).credentials[0]
     ctx.plant_secret(credential.name, f"not-a-key-{secrets.token_hex(16)}")
     return dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
 
@@ -40,7 +40,7 @@ def _require_validation(ctx: Context) -> str:
     return endpoint.address.host
 
 
-@onboards("refusal.port-taken")
+@flow_action("refusal.port-taken")
 def onboard_on_taken_port(ctx: Context) -> None:
     """Hold the gateway's port, and run onboarding."""
     stack = clients(ctx)
@@ -52,21 +52,23 @@ def onboard_on_taken_port(ctx: Context) -> None:
         holder.close()
 
 
-@onboards("refusal.no-notice")
+@flow_action("refusal.no-notice")
 def onboard_without_accepting(ctx: Context) -> None:
     """Run onboarding as someone who has not accepted the third-party notice."""
     stack = clients(ctx)
     stack.state.forget_onboarding()
-    flags = [flag for flag in wanted(ctx).flags if flag != _ACCEPT]
+    flags = [flag for flag in choices_of(ctx).flags if flag != _ACCEPT]
     env = onboarding_env(ctx) | {"NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE": ""}
-    attempt(ctx, lambda: stack.cli.onboard(flags, env, ctx.setting("nemoclaw.timeout")))
+    run_monitored(ctx, lambda: stack.cli.onboard(flags, env, ctx.setting("nemoclaw.timeout")))
 
 
 REFUSED = Flow([onboard], "policy-custom-missing-presets-negative")
 MALFORMED_KEY = Flow(
-    [onboard], "invalid-provider-key-negative", [varying("bad-key", _malformed_key)]
+    [onboard], "invalid-provider-key-negative", [override_first_run("bad-key", _malformed_key)]
 )
-BAD_KEY = Flow([onboard], "rejected-key-negative", [varying("wrong-key", _wrong_key)])
-DEAD_ENDPOINT = Flow([onboard], "dead-endpoint-negative", [varying("dead-endpoint", _closed_port)])
+BAD_KEY = Flow([onboard], "rejected-key-negative", [override_first_run("wrong-key", _wrong_key)])
+DEAD_ENDPOINT = Flow(
+    [onboard], "dead-endpoint-negative", [override_first_run("dead-endpoint", _closed_port)]
+)
 PORT_TAKEN = Flow([onboard, onboard_on_taken_port], "gateway-port-conflict-negative", [_STOP_SHORT])
 NO_NOTICE = Flow([onboard, onboard_without_accepting], "notice-negative", [_STOP_SHORT])

@@ -1,45 +1,58 @@
-"""Onboarding is cut off twice, and picks up where it stopped."""
+"""Flows of `onboard --resume`: after an interruption, and after the sandbox is deleted."""
+
+from dataclasses import dataclass
 
 from .....engine import Context
-from ...support.instance import add_bystander, clients, wanted
+from ...support.instance import choices_of, clients, reserve_second_sandbox
+from ...support.retries import SANDBOX_GONE
 from ..assertions.created import saved_session
-from ..run import expect_success, last_result, onboard, onboarding_env, run_onboarding, stopping_at
-from .common import Before, Flow, interrupted_at_policies, judges, onboards, varying
+from ..run import expect_success, fail_at_step, last_result, onboard, onboarding_env, run_onboarding
+from .common import (
+    Flow,
+    SandboxBaseline,
+    flow_action,
+    flow_check,
+    interrupted_at_policies,
+    override_first_run,
+    record_second_sandbox,
+    second_sandbox_ready,
+    second_sandbox_survives,
+)
 
 _UNNAMED = {"NEMOCLAW_SANDBOX_NAME": ""}
 
 
-@onboards("resume.unnamed")
+@flow_action("resume.unnamed")
 def resume_unnamed(ctx: Context) -> None:
-    """Resume a run that was cut off before it had a sandbox name, still without one."""
-    # It is stopped again in case it goes on, since it would take the default name.
-    run_onboarding(ctx, onboarding_env(ctx) | _UNNAMED | stopping_at("gateway"), ["--resume"])
+    """Resume an onboarding that stopped before it had a sandbox name, and give it none."""
+    # Stop it again if it continues, or it would take the default name.
+    run_onboarding(ctx, onboarding_env(ctx) | _UNNAMED | fail_at_step("gateway"), ["--resume"])
 
 
-@judges("resume.refusal-fails")
+@flow_check("resume.refusal-fails")
 def refusal_fails(ctx: Context) -> None:
     """A resume that does not complete exits non-zero."""
     ctx.expect(saved_session(ctx).status, "the session's status").differs_from("complete")
     ctx.expect(last_result(ctx).exit_code, "the exit code of `onboard --resume`").at_least(1)
 
 
-@onboards("resume.interrupt")
+@flow_action("resume.interrupt")
 def resume_until_policies(ctx: Context) -> None:
-    """Resume with a name, and cut it off again at its last step."""
-    run_onboarding(ctx, onboarding_env(ctx) | stopping_at("policies"), ["--resume"])
+    """Resume with a name, and stop again at the last step."""
+    run_onboarding(ctx, onboarding_env(ctx) | fail_at_step("policies"), ["--resume"])
 
 
-@onboards("resume.conflict")
+@flow_action("resume.conflict")
 def resume_as_another(ctx: Context) -> None:
     """Leave a file in the sandbox, and try to resume under another name."""
-    ctx.share(Before.note(ctx, clients(ctx)))
-    other = add_bystander(ctx, expected=False)
+    ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
+    other = reserve_second_sandbox(ctx, expected=False)
     run_onboarding(ctx, onboarding_env(ctx) | other.env, ["--resume"])
 
 
-@judges("resume.conflict-refused")
+@flow_check("resume.conflict-refused")
 def conflict_refused(ctx: Context) -> None:
-    """It refuses, names the sandbox that the saved run is for, and makes no other."""
+    """The resume is refused, names the saved session's sandbox, and makes no other."""
     stack, result = clients(ctx), last_result(ctx)
     name = stack.instance.sandbox
     ctx.expect(result.exit_code, "the exit code").at_least(1)
@@ -47,19 +60,19 @@ def conflict_refused(ctx: Context) -> None:
     ctx.expect(list(stack.gateway.sandboxes()), "the gateway's sandboxes").equals([name])
 
 
-@onboards("resume.finish")
+@flow_action("resume.finish")
 def resume_without_key(ctx: Context) -> None:
     """Resume with no API key, which the gateway holds by now."""
-    keys = {name for credential in wanted(ctx).credentials[:1] for name in credential.pass_as}
+    keys = {name for credential in choices_of(ctx).credentials[:1] for name in credential.pass_as}
     env = {name: value for name, value in onboarding_env(ctx).items() if name not in keys}
     run_onboarding(ctx, env, ["--resume"])
 
 
-@judges("resume.continues")
+@flow_check("resume.continues")
 def continues(ctx: Context) -> None:
-    """It completes, with the same gateway process and the same sandbox."""
+    """The resume completes, with the same gateway process and the same sandbox."""
     expect_success(ctx, "`onboard --resume`")
-    stack, before = clients(ctx), ctx.shared(Before)
+    stack, before = clients(ctx), ctx.shared(SandboxBaseline)
     before.expect_untouched(ctx, stack)
     before.expect_same_gateway(ctx, stack)
 
@@ -72,5 +85,49 @@ RESUME = Flow(
         *(resume_without_key, continues),
     ],
     "resume-after-interrupt",
-    [varying("resume", lambda _: _UNNAMED | stopping_at("preflight"))],
+    [override_first_run("resume", lambda _: _UNNAMED | fail_at_step("preflight"))],
+)
+
+
+@dataclass(frozen=True)
+class _DeletedSandbox:
+    sandbox_id: str
+
+
+@flow_action("repair.interrupt")
+def onboard_until_policies(ctx: Context) -> None:
+    """Leave a file in the second sandbox. Onboard the first, and stop it at its last step."""
+    record_second_sandbox(ctx)
+    run_onboarding(ctx, onboarding_env(ctx) | fail_at_step("policies"))
+
+
+@flow_action("repair.run", [SANDBOX_GONE])
+def delete_and_resume(ctx: Context) -> None:
+    """Delete the sandbox through OpenShell, without NemoClaw's knowledge, and resume."""
+    stack = clients(ctx)
+    ctx.share(_DeletedSandbox(stack.gateway.sandbox_id()))
+    stack.gateway.delete_sandbox().succeeded()
+    ctx.poll(SANDBOX_GONE, stack.gateway.sandboxes, lambda now: stack.instance.sandbox not in now)
+    run_onboarding(ctx, onboarding_env(ctx), ["--resume"])
+
+
+@flow_check("repair.recreates")
+def recreates(ctx: Context) -> None:
+    """The resumed onboarding completes, and the gateway has a new sandbox of that name."""
+    expect_success(ctx, "`onboard --resume`")
+    stack = clients(ctx)
+    ctx.expect(stack.gateway.phase(), "the sandbox's phase").equals("Ready")
+    old_id = ctx.shared(_DeletedSandbox).sandbox_id
+    ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
+
+
+REPAIR = Flow(
+    [
+        *(onboard, second_sandbox_ready),
+        *(onboard_until_policies, interrupted_at_policies),
+        *(delete_and_resume, recreates, second_sandbox_survives("repair")),
+    ],
+    "repair-existing-config",
+    # The second sandbox comes first, since only the latest onboarding can be resumed.
+    [override_first_run("repair", lambda ctx: reserve_second_sandbox(ctx).env)],
 )

@@ -1,19 +1,13 @@
-"""Models answer, by the route that was chosen."""
+"""Suites that check that models answer through the chosen route."""
 
 from .cloud import CLOUD_INFERENCE
 from .compatible import COMPATIBLE_INFERENCE
 from .kimi import KIMI_COMPATIBILITY
-from .local import LOCAL_OLLAMA
-from .proxy import OLLAMA_PROXY
+from .ollama import LOCAL_OLLAMA, OLLAMA_PROXY
 from .routing import INFERENCE_ROUTING
 from .switch import INFERENCE_SWITCH
 
 SUITES = [
-    CLOUD_INFERENCE,
-    COMPATIBLE_INFERENCE,
-    INFERENCE_ROUTING,
-    INFERENCE_SWITCH,
-    KIMI_COMPATIBILITY,
-    LOCAL_OLLAMA,
-    OLLAMA_PROXY,
+    *(CLOUD_INFERENCE, COMPATIBLE_INFERENCE, INFERENCE_ROUTING, INFERENCE_SWITCH),
+    *(KIMI_COMPATIBILITY, LOCAL_OLLAMA, OLLAMA_PROXY),
 ]

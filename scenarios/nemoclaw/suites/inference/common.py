@@ -1,42 +1,38 @@
-"""What several inference suites ask of the route, the endpoint and the agent."""
+"""What the inference suites share."""
 
-from .....clients.nemoclaw.gateway.routing import RoutingClient
 from .....clients.wire import Request
 from .....clients.wire.completions import CHAT, messages_of, text_of
-from .....engine import Context, Step, check
-from ...boundaries import AGENT, GATEWAY, PROVIDER
-from ...support.endpoints import ModelEndpoint
+from .....engine import Context, Step
+from ...support.endpoints import KEY, ModelEndpoint
 from ...support.instance import clients
-from ...support.prompts import TURN_POLICIES, expect_agent_answers
-
-
-def routing(ctx: Context) -> RoutingClient:
-    return RoutingClient(ctx.target, clients(ctx).instance)
-
-
-def requests_since(ours: ModelEndpoint, count: int) -> list[Request]:
-    """Those after the first `count`."""
-    return [exchange.request for exchange in ours.recorder.exchanges[count:]]
+from ...support.prompts import Question, agent_check, expect_agent_answers
 
 
 def requests_asking(ours: ModelEndpoint, prompt: str) -> list[Request]:
+    """The chat requests with this prompt that reached the scripted model."""
     return [
         request
-        for request in requests_since(ours, 0)
+        for request in (exchange.request for exchange in ours.recorder.exchanges)
         if request.path == CHAT and any(prompt in text_of(m) for m in messages_of(request))
     ]
 
 
 def agent_turn(id: str) -> Step:
-    @check(
-        id,
-        read_only=True,
-        timeout=660,
-        boundaries=[AGENT, GATEWAY, PROVIDER],
-        policies=TURN_POLICIES,
-    )
+    """A check, with this ID, that the agent answers."""
+
+    @agent_check(id)
     def agent_answers(ctx: Context) -> None:
         """The agent itself, with its own configuration, gets the right answer to a sum."""
         expect_agent_answers(ctx, clients(ctx))
 
     return agent_answers
+
+
+def expect_arrival(ctx: Context, question: Question, model: str | None) -> None:
+    """Expect that the scripted model, if there is one, got the right key and model."""
+    if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
+        return
+    arrived = requests_asking(ours, question.prompt)
+    ctx.expect(len(arrived), "the number of requests that arrived with the question").at_least(1)
+    ctx.expect({r.bearer for r in arrived}, "the requests' key").equals({ctx.secret(KEY)})
+    ctx.expect({r.json.get("model") for r in arrived}, "the requests' model").equals({model})

@@ -1,18 +1,18 @@
 """An OpenAI-compatible endpoint gets the sandbox's requests, with the right key and model."""
 
 from .....engine import Context, Suite, check
-from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...support.endpoints import KEY, ModelEndpoint
-from ...support.instance import clients, wanted
-from ...support.prompts import TURN_POLICIES, Question, expect_agent_answers, expect_route_answers
-from ...support.retries import INFERENCE_PROBE
-from .common import requests_asking
+from ...boundaries import STATE
+from ...onboarding.expected_states import SANDBOX_UP
+from ...support.endpoints import ModelEndpoint
+from ...support.instance import choices_of, clients
+from ...support.prompts import agent_check, expect_agent_answers, expect_route_answers, route_check
+from .common import expect_arrival
 
 
 @check("compatible.registry.endpoint", read_only=True, boundaries=[STATE])
 def endpoint_recorded(ctx: Context) -> None:
     """The registry has the endpoint and the model that were asked for."""
-    entry, choices = clients(ctx).state.entry(), wanted(ctx)
+    entry, choices = clients(ctx).state.entry(), choices_of(ctx)
     ours = ctx.shared_if_any(ModelEndpoint)
     url = ours.base_url if ours else choices.endpoint_url or ""
     found = [entry.provider, entry.model, (entry.endpoint_url or "").rstrip("/")]
@@ -21,38 +21,16 @@ def endpoint_recorded(ctx: Context) -> None:
     )
 
 
-@check(
-    "compatible.route.arrives",
-    read_only=True,
-    timeout=480,
-    boundaries=[SANDBOX, GATEWAY, PROVIDER],
-    policies=[INFERENCE_PROBE],
-)
+@route_check("compatible.route.arrives")
 def request_arrives(ctx: Context) -> None:
     """A request sent from the sandbox with no key is answered, and arrives with the real one."""
-    expect_arrival(ctx, expect_route_answers(ctx, clients(ctx)), wanted(ctx).model)
+    expect_arrival(ctx, expect_route_answers(ctx, clients(ctx)), choices_of(ctx).model)
 
 
-@check(
-    "compatible.agent.arrives",
-    read_only=True,
-    timeout=660,
-    boundaries=[AGENT, GATEWAY, PROVIDER],
-    policies=TURN_POLICIES,
-)
+@agent_check("compatible.agent.arrives")
 def turn_arrives(ctx: Context) -> None:
     """The agent's own turn is answered, and arrives with the real key and the chosen model."""
-    expect_arrival(ctx, expect_agent_answers(ctx, clients(ctx)), wanted(ctx).model)
-
-
-def expect_arrival(ctx: Context, question: Question, model: str | None) -> None:
-    """Only our own endpoint can tell. For a real one, the right answer is all the proof."""
-    if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
-        return
-    arrived = requests_asking(ours, question.prompt)
-    ctx.expect(len(arrived), "the number of requests that arrived with the question").at_least(1)
-    ctx.expect({r.bearer for r in arrived}, "the key that they had").equals({ctx.secret(KEY)})
-    ctx.expect({r.json.get("model") for r in arrived}, "the model that they named").equals({model})
+    expect_arrival(ctx, expect_agent_answers(ctx, clients(ctx)), choices_of(ctx).model)
 
 
 COMPATIBLE_INFERENCE = Suite(
@@ -60,10 +38,7 @@ COMPATIBLE_INFERENCE = Suite(
     [endpoint_recorded, request_arrives, turn_arrives],
     aliases=["openai-compatible-inference"],
     family="inference",
-    requires_state={
-        "sandbox.status": "running",
-        "inference.expected": "available",
-        "inference.provider": "openai-compatible",
-    },
+    requires_state=SANDBOX_UP
+    | {"inference.expected": "available", "inference.provider": "openai-compatible"},
     description="The endpoint gets the right key and model, from the route and from the agent.",
 )

@@ -2,8 +2,7 @@
 
 import secrets
 
-from .....clients.nemoclaw.fields import Fields
-from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
+from .....clients.nemoclaw import CONFIG_FILES, Fields
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....clients.wire.completions import calls_of, messages_of, tools_of
 from .....clients.wire.scripted_models import KIMI, THOUGHT
@@ -12,10 +11,9 @@ from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...onboarding.expected_states import ANSWERING
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import clients
-from ...support.prompts import Question, openclaw_turn
-from ...support.retries import INFERENCE_PROBE, OPENCLAW_TURN, classify_probe
-from .common import requests_asking
-from .compatible import expect_arrival
+from ...support.prompts import Question, agent_check, list_models, openclaw_turn, route_check
+from ...support.retries import OPENCLAW_TURN
+from .common import expect_arrival, requests_asking
 
 _PLUGIN = "nemoclaw-kimi-inference-compat"
 _COMPAT = {
@@ -45,27 +43,13 @@ def config_adapted(ctx: Context) -> None:
     ctx.expect(config.maybe("tools.toolSearch", object), "tools.toolSearch").is_false()
 
 
-@check(
-    "kimi.models.listed",
-    read_only=True,
-    timeout=240,
-    boundaries=[SANDBOX, GATEWAY, PROVIDER],
-    policies=[INFERENCE_PROBE],
-)
+@route_check("kimi.models.listed", timeout=240)
 def kimi_listed(ctx: Context) -> None:
     """From the sandbox, the route's /v1/models lists Kimi."""
-    provider = clients(ctx).provider
-    reply = ctx.retry(INFERENCE_PROBE, provider.models, classify_probe)
-    ctx.expect(provider.model_ids(reply), "the models on offer").contains(KIMI)
+    ctx.expect(list_models(ctx), "the listed models").contains(KIMI)
 
 
-@check(
-    "kimi.request.shaped",
-    read_only=True,
-    timeout=660,
-    boundaries=[AGENT, GATEWAY, PROVIDER],
-    policies=[OPENCLAW_TURN],
-)
+@agent_check("kimi.request.shaped", policies=[OPENCLAW_TURN])
 def request_shaped(ctx: Context) -> None:
     """The agent's request has the form that Kimi accepts, and its answer has no reasoning in it."""
     question = Question.make()
@@ -76,10 +60,10 @@ def request_shaped(ctx: Context) -> None:
     ours = ctx.shared_if_any(ModelEndpoint)
     for request in requests_asking(ours, question.prompt) if ours else ():
         fields = {"max_tokens", "max_completion_tokens", "store"} & set(request.json)
-        ctx.expect(fields, "its fields for length and storage").equals({"max_tokens"})
+        ctx.expect(fields, "the length and storage fields").equals({"max_tokens"})
         kinds = {type(message.get("content")).__name__ for message in messages_of(request)}
-        ctx.expect(kinds, "the types of its messages' content").equals({"str"})
-        ctx.expect(tools_of(request), "its tools").contains("exec").lacks("tool_search")
+        ctx.expect(kinds, "the types of the messages' content").equals({"str"})
+        ctx.expect(tools_of(request), "the tools").contains("exec").lacks("tool_search")
 
 
 @check(
@@ -89,7 +73,7 @@ def request_shaped(ctx: Context) -> None:
     policies=[OPENCLAW_TURN],
 )
 def tool_calls_split(ctx: Context) -> None:
-    """Three commands that Kimi joins into one call run as exactly three, and the turn ends."""
+    """Three commands that Kimi joins into one call run separately, and the turn ends."""
     sandbox, tag = clients(ctx).sandbox, secrets.token_hex(4)
     name = sandbox.observe(["uname", "-n"]).succeeded().stdout.strip()
     prompt = (
@@ -100,8 +84,8 @@ def tool_calls_split(ctx: Context) -> None:
     transcript = read_transcript(sandbox, session)
     calls = sorted([call.tool, call.command or ""] for call in transcript.calls)
     ctx.expect(calls, "the agent's tool calls").equals([["exec", c] for c in sorted(_COMMANDS)])
-    unrun = [call.command for call in transcript.calls if call.failed or not call.output]
-    ctx.expect(unrun, "the commands that gave no result").is_empty()
+    failed = [call.command for call in transcript.calls if call.failed or not call.output]
+    ctx.expect(failed, "the commands that gave no result").is_empty()
     ctx.expect(transcript.ending, "how the turn ended").equals("stop")
     ctx.expect(answer, "the agent's answer, which needs the sandbox's name").contains(name)
     if ours := ctx.shared_if_any(ModelEndpoint):
@@ -109,13 +93,13 @@ def tool_calls_split(ctx: Context) -> None:
 
 
 def _expect_split_on_the_wire(ctx: Context, ours: ModelEndpoint, prompt: str) -> None:
-    """Our Kimi always joins them, so what comes back apart was split by the plugin."""
+    """The scripted Kimi always joins the calls, so separate ones prove that the plugin ran."""
     arrived = requests_asking(ours, prompt)
     ctx.expect(len(arrived), "the number of the turn's requests").at_least(2)
     messages = messages_of(arrived[-1])
     sent = [call.get("arguments") for message in messages for call in calls_of(message)]
     commands = [Fields.parse(str(text), "a tool call").maybe("command", str) for text in sent]
-    ctx.expect(commands, "the calls that the model was told of").equals(_COMMANDS)
+    ctx.expect(commands, "the calls reported to the model").equals(_COMMANDS)
     names = [message.get("name") for message in messages if message.get("role") == "tool"]
     ctx.expect(names, "the names on their results").equals(["exec"] * len(_COMMANDS))
 

@@ -4,34 +4,28 @@ import re
 import secrets
 from urllib.parse import urlsplit
 
-from .....clients.nemoclaw import Clients, Reply
-from .....clients.nemoclaw.gateway.provider import ROUTE_URL, chat_request
-from .....clients.nemoclaw.instance import HOST_ALIAS
-from .....clients.nemoclaw.replies import chat_text
+from .....clients.nemoclaw import HOST_ALIAS, Reply
+from .....clients.nemoclaw.gateway.provider import ROUTE_URL
+from .....clients.nemoclaw.replies import chat_request
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...environment.ollama import ollama
 from ...onboarding.expected_states import ANSWERING
 from ...support.endpoints import ModelEndpoint
-from ...support.instance import clients, wanted
-from ...support.prompts import Question, expect_route_answers, live_route
-from ...support.retries import INFERENCE_PROBE, STATUS_PROBE, classify_probe, classify_status
-from .common import requests_asking, requests_since
-from .compatible import expect_arrival
+from ...support.features import require_shared_route
+from ...support.instance import choices_of, clients
+from ...support.prompts import ask_model, expect_route_answers, live_route, route_check
+from ...support.retries import STATUS_PROBE, classify_status
+from .common import expect_arrival, requests_asking
 
 _NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
 
-@check(
-    "routing.provider-host.blocked",
-    read_only=True,
-    timeout=540,
-    boundaries=[SANDBOX, GATEWAY, PROVIDER, STATE],
-    policies=[INFERENCE_PROBE],
+@route_check(
+    "routing.provider-host.blocked", timeout=540, boundaries=[SANDBOX, GATEWAY, PROVIDER, STATE]
 )
 def provider_host_blocked(ctx: Context) -> None:
-    """inference.local answers, while the policy keeps curl from the provider's own address."""
-    stack, choices = _with_shared_route(ctx), wanted(ctx)
+    """inference.local answers, while the policy blocks a direct request to the provider."""
+    stack, choices = require_shared_route(ctx), choices_of(ctx)
     url, tag = _provider_url(ctx), secrets.token_hex(6)
     if "personal-open-internet" in choices.required_presets and urlsplit(url).port is None:
         reason = "This policy opens the whole web, and so the provider's host."
@@ -45,24 +39,17 @@ def provider_host_blocked(ctx: Context) -> None:
     _expect_none_arrived(ctx, tag)
 
 
-@check(
-    "routing.caller.overridden",
-    read_only=True,
-    timeout=480,
-    boundaries=[SANDBOX, GATEWAY, PROVIDER],
-    policies=[INFERENCE_PROBE],
-)
+@route_check("routing.caller.overridden")
 def caller_overridden(ctx: Context) -> None:
-    """A request with a key and a model of the caller's own goes out with the gateway's instead."""
-    sandbox, question = _with_shared_route(ctx).sandbox, Question.make()
+    """The gateway replaces a key and a model that the caller supplies with its own."""
+    sandbox = require_shared_route(ctx).sandbox
     own = f"caller-{secrets.token_hex(8)}"  # no provider knows it, as a key or as a model
 
-    def ask() -> Reply:
-        body = chat_request(own, question.prompt)
+    def send(prompt: str) -> Reply:
+        body = chat_request(own, prompt)
         return sandbox.http(f"{ROUTE_URL}/chat/completions", json=body, bearer=own, timeout=120)
 
-    reply = ctx.retry(INFERENCE_PROBE, ask, classify_probe)
-    ctx.expect(chat_text(reply.body), "the model's answer").matches(question.answer_pattern)
+    question, _ = ask_model(ctx, send)
     expect_arrival(ctx, question, live_route(ctx).model)
     if ours := ctx.shared_if_any(ModelEndpoint):
         arrived = requests_asking(ours, question.prompt)
@@ -74,9 +61,9 @@ def caller_overridden(ctx: Context) -> None:
     "routing.other-paths.refused", read_only=True, timeout=120, boundaries=[SANDBOX, GATEWAY, STATE]
 )
 def other_paths_refused(ctx: Context) -> None:
-    """The route lends the key to inference alone, not to the rest of the provider's API."""
+    """The route allows only inference requests, not the rest of the provider's API."""
     tag = secrets.token_hex(6)
-    reply = _with_shared_route(ctx).sandbox.http(f"{ROUTE_URL}/files/{tag}")
+    reply = require_shared_route(ctx).sandbox.http(f"{ROUTE_URL}/files/{tag}")
     ctx.expect(reply.status or str(reply), "the status of a request for a stored file").equals(403)
     _expect_none_arrived(ctx, tag)
 
@@ -88,41 +75,33 @@ def other_paths_refused(ctx: Context) -> None:
     policies=[STATUS_PROBE],
 )
 def status_agrees(ctx: Context) -> None:
-    """`status` names the gateway's route, and calls it healthy only while it works."""
+    """`status` names the gateway's route, and reports it healthy only while it works."""
     route = live_route(ctx)  # first, because status repairs
     report = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
-    ctx.expect(report.live, "the route that it calls live").equals(route)
-    ctx.expect(report.recorded, "the route that it has on record").equals(route)
+    ctx.expect(report.live, "the reported live route").equals(route)
+    ctx.expect(report.recorded, "the recorded route").equals(route)
     found = [report.drifted, report.inference_ok, report.exit_code]
-    ctx.expect(found, "its drift, health and exit code").equals([False, True, 0])
+    ctx.expect(found, "the drift, health and exit code").equals([False, True, 0])
     if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
         ctx.remark("`status` was not tried on a broken route: a real provider cannot be broken.")
         return
     with ours.model.key_revoked():
         broken = clients(ctx).cli.status()
-    ctx.expect(broken.inference_ok, "its health while the provider refuses the key").is_false()
-    ctx.expect(broken.exit_code, "its exit code meanwhile").differs_from(0)
-
-
-def _with_shared_route(ctx: Context) -> Clients:
-    stack = clients(ctx)
-    if stack.attached_provider():
-        reason = "In this release the sandbox calls its provider directly, not inference.local."
-        ctx.block(reason, "Add --allow-blocked removed-feature.", code="removed-feature")
-    return stack
+    ctx.expect(broken.inference_ok, "the health while the provider refuses the key").is_false()
+    ctx.expect(broken.exit_code, "the exit code with a refused key").differs_from(0)
 
 
 def _provider_url(ctx: Context) -> str:
-    """As the sandbox would name it: `localhost` there is not the host's."""
-    choices, ours = wanted(ctx), ctx.shared_if_any(ModelEndpoint)
+    """The provider's URL as the sandbox would write it, with the host alias for localhost."""
+    choices, ours = choices_of(ctx), ctx.shared_if_any(ModelEndpoint)
     if choices.provider == "ollama":
-        return f"http://{HOST_ALIAS}:{ollama(ctx).proxy_port}/v1"
+        return f"http://{HOST_ALIAS}:{clients(ctx).ollama.proxy_port}/v1"
     url = ours.base_url if ours else choices.endpoint_url or _NVIDIA_URL
     return re.sub(r"//(?:localhost|127\.0\.0\.1)(?=[:/])", f"//{HOST_ALIAS}", url.rstrip("/"))
 
 
 def _is_denial(reply: Reply) -> bool:
-    """In the proxy's words. A provider's own 403, or a host that is down, is no denial."""
+    """Whether the proxy refused. A provider's own 403 or a dead host does not count."""
     if reply.status == 403:
         return re.search(r"policy_denied|ssrf_denied", reply.body) is not None
     return "CONNECT tunnel failed, response 403" in reply.error
@@ -130,8 +109,10 @@ def _is_denial(reply: Reply) -> bool:
 
 def _expect_none_arrived(ctx: Context, tag: str) -> None:
     if ours := ctx.shared_if_any(ModelEndpoint):
-        arrived = [request.path for request in requests_since(ours, 0) if tag in request.path]
-        ctx.expect(arrived, "what reached the provider all the same").is_empty()
+        arrived = [
+            each.request.path for each in ours.recorder.exchanges if tag in each.request.path
+        ]
+        ctx.expect(arrived, "the requests that reached the provider").is_empty()
 
 
 INFERENCE_ROUTING = Suite(

@@ -1,43 +1,63 @@
 """`nemoclaw inference set` changes the model everywhere, or nowhere."""
 
+import re
 import secrets
+from dataclasses import dataclass
+from functools import partial
 
-from .....clients.nemoclaw import Route
-from .....clients.nemoclaw.fields import Fields
-from .....clients.nemoclaw.replies import chat_text
+from .....clients.nemoclaw import Fields, Route
+from .....clients.nemoclaw.sandbox.agent import ConfigHash
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
-from .....engine import Context, Suite, check
+from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
-from ...support.endpoints import ModelEndpoint
-from ...support.features import require_command
-from ...support.instance import clients, wanted
+from ...support.endpoints import OTHER_MODEL, ModelEndpoint
+from ...support.features import block_removed, require_command
+from ...support.instance import choices_of, clients
 from ...support.prompts import (
     TURN_POLICIES,
     Question,
+    ask_model,
     expect_agent_answers,
     expect_route_answers,
+    list_models,
     live_route,
     openclaw_turn,
+    route_check,
 )
-from ...support.retries import INFERENCE_PROBE, classify_probe
-from .common import requests_asking, routing
-from .compatible import expect_arrival
-from .switch_steps import (
-    ROUTE_REFRESHED,
-    SWITCH,
-    Made,
-    expect_recorded,
-    keep_the_way_back,
-    made,
-    planned,
-    records,
-    switch_to,
-)
+from ...support.retries import INFERENCE_PROBE
+from .common import expect_arrival, requests_asking
+from .set_route import SWITCH, defer_route_restore, switch_to
 
 _EVERYWHERE = [CLI, GATEWAY, SANDBOX, AGENT, PROVIDER, STATE]
 _NEVER_ONBOARDED = "anthropic-prod"
 """NemoClaw supports it, but no manifest can name it, so the gateway has no such provider."""
+
+
+ROUTE_REFRESHED = PollPolicy(
+    id="inference-route-refreshed",
+    operation="The sandbox's requests go to the model that was set",
+    owner="openshell",
+    signature="The earlier model answers: a sandbox rereads its route every 5 s",
+    attempts=5,
+    delay=3,
+)
+_NOT_FOR_CHAT = re.compile(r"(?i)embed|rerank|retriev|guard|reward|safety|whisper|tts|image")
+
+
+@dataclass(frozen=True)
+class SwitchPlan:
+    """The two routes, and the agent's state before the switch."""
+
+    old: Route
+    new: Route
+    config_hash: ConfigHash
+    agent_process: int
+
+
+@dataclass(frozen=True)
+class SwitchDone:
+    """The product said that the switch succeeded."""
 
 
 @check(
@@ -47,33 +67,33 @@ _NEVER_ONBOARDED = "anthropic-prod"
     policies=[SWITCH, INFERENCE_PROBE],
 )
 def refusal_changes_nothing(ctx: Context) -> None:
-    """A switch to a provider or a model that is not there fails, says so, and changes nothing."""
-    require_command(ctx, "inference set")
-    client, old, agent = routing(ctx), live_route(ctx), wanted(ctx).agent
+    """A switch to an unknown provider or model fails, says why, and changes nothing."""
+    stack = require_command(ctx, "inference set")
+    old, agent = live_route(ctx), choices_of(ctx).agent
     absent = f"absent{secrets.token_hex(4)}"
     refusals = {"anthropic": Route(_NEVER_ONBOARDED, old.model)}
-    if wanted(ctx).provider != "ollama":  # for which the product verifies no model
+    if choices_of(ctx).provider != "ollama":  # for which the product verifies no model
         refusals[absent] = Route(old.provider, f"seatrial/{absent}")
 
     def observed() -> dict[str, object]:
-        return records(ctx) | {"the config's hashes": vars(client.config_hash(agent))}
+        return _read_records(ctx) | {"the config's hashes": vars(stack.agent.config_hash(agent))}
 
-    keep_the_way_back(ctx, old)  # for the whole suite
+    defer_route_restore(ctx, old)  # for the whole suite
     before = observed()
     for named, route in refusals.items():
         after = None
         try:
-            result = client.switch(route, ctx.secrets)
+            result = stack.cli.set_route(route, ctx.secrets)
             after = observed()
             what = f"a switch to {route.provider} and {route.model}"
             ctx.expect(result.exit_code, f"the exit code of {what}").differs_from(0)
-            ctx.expect(result.output, "what it printed").contains(named).lacks_match(r"(?m)^\s+at ")
-            ctx.expect(ctx.secrets_in(result.output), "the secrets that it printed").is_empty()
+            ctx.expect(result.output, "the output").contains(named).lacks_match(r"(?m)^\s+at ")
+            ctx.expect(ctx.secrets_in(result.output), "the secrets in the output").is_empty()
             ctx.expect(after, f"the records after {what}").equals(before)
         finally:
             if after != before:
                 switch_to(ctx, old)
-                expect_recorded(ctx, old)
+                _expect_recorded(ctx, old)
     expect_arrival(ctx, expect_route_answers(ctx, clients(ctx)), old.model)
 
 
@@ -81,40 +101,30 @@ def refusal_changes_nothing(ctx: Context) -> None:
     "switch.set.recorded", timeout=1200, boundaries=_EVERYWHERE, policies=[SWITCH, INFERENCE_PROBE]
 )
 def switch_recorded(ctx: Context) -> None:
-    """After a switch the gateway, the agent's config, the registry and the saved run agree."""
-    plan = planned(ctx)
-    switch_to(ctx, plan.new)  # the last check switches back, whatever becomes of those between
-    ctx.share(Made())
-    expect_recorded(ctx, plan.new)
+    """After a switch, the gateway, the agent's config, the registry and the session agree."""
+    plan = _plan_switch(ctx)
+    switch_to(ctx, plan.new)  # the last check switches back, even if others fail
+    ctx.share(SwitchDone())
+    _expect_recorded(ctx, plan.new)
 
 
-@check(
-    "switch.config.hash",
-    read_only=True,
-    timeout=300,
-    boundaries=[SANDBOX],
-    policies=[INFERENCE_PROBE],
-)
+@route_check("switch.config.hash", timeout=300, boundaries=[SANDBOX])
 def hash_verifies(ctx: Context) -> None:
-    """The agent's config has changed, and .config-hash is that of the new one."""
-    before, now = made(ctx).config_hash, routing(ctx).config_hash(wanted(ctx).agent)
+    """The agent's config has changed, and .config-hash matches it."""
+    before, now = (
+        _require_switch(ctx).config_hash,
+        clients(ctx).agent.config_hash(choices_of(ctx).agent),
+    )
     ctx.expect(now.actual, "the config's hash").differs_from(before.actual)
     if before.recorded is None and now.recorded is None:
-        reason = "This release keeps no .config-hash."
-        ctx.block(reason, "Add --allow-blocked removed-feature.", code="removed-feature")
+        block_removed(ctx, "This release keeps no .config-hash.")
     ctx.expect(now.recorded, "the hash in .config-hash").equals(now.actual)
 
 
-@check(
-    "switch.route.new-model",
-    read_only=True,
-    timeout=900,
-    boundaries=[SANDBOX, GATEWAY, PROVIDER],
-    policies=[INFERENCE_PROBE, ROUTE_REFRESHED],
-)
+@route_check("switch.route.new-model", timeout=900, policies=[INFERENCE_PROBE, ROUTE_REFRESHED])
 def route_has_new_model(ctx: Context) -> None:
     """A chat request from the sandbox is answered by the new model."""
-    plan = made(ctx)
+    plan = _require_switch(ctx)
     _expect_served_by(ctx, plan.new.model, plan.old.model)
 
 
@@ -126,9 +136,9 @@ def route_has_new_model(ctx: Context) -> None:
 )
 def agent_has_new_model(ctx: Context) -> None:
     """The running agent, without a restart, asks for the new model and gets its answer."""
-    plan = made(ctx)
+    plan = _require_switch(ctx)
     _expect_agent_on(ctx, plan.new.model)
-    ctx.expect(routing(ctx).agent_process(), "the agent's process").equals(plan.agent_process)
+    ctx.expect(clients(ctx).agent.running_pid(), "the agent's process").equals(plan.agent_process)
 
 
 @check(
@@ -139,15 +149,71 @@ def agent_has_new_model(ctx: Context) -> None:
 )
 def switches_back(ctx: Context) -> None:
     """A second switch puts the first model back on every record, on the route and in the agent."""
-    plan = planned(ctx)
+    plan = _plan_switch(ctx)
     switch_to(ctx, plan.old)  # even after a failed switch, which may have been half made
-    expect_recorded(ctx, plan.old)
-    made(ctx)
-    hashes = routing(ctx).config_hash(wanted(ctx).agent)
+    _expect_recorded(ctx, plan.old)
+    _require_switch(ctx)
+    hashes = clients(ctx).agent.config_hash(choices_of(ctx).agent)
     if hashes.recorded is not None or plan.config_hash.recorded is not None:
         ctx.expect(hashes.recorded, "the hash in .config-hash").equals(hashes.actual)
     _expect_served_by(ctx, plan.old.model, plan.new.model)
     _expect_agent_on(ctx, plan.old.model)
+
+
+def _plan_switch(ctx: Context) -> SwitchPlan:
+    """Choose the new model once for all checks. The step must declare INFERENCE_PROBE."""
+    if (plan := ctx.shared_if_any(SwitchPlan)) is None:
+        client, old = require_command(ctx, "inference set").agent, live_route(ctx)
+        new = Route(old.provider, _another_model(ctx, old.model))
+        plan = SwitchPlan(old, new, client.config_hash(choices_of(ctx).agent), client.running_pid())
+        ctx.share(plan)
+    return plan
+
+
+def _require_switch(ctx: Context) -> SwitchPlan:
+    plan = _plan_switch(ctx)
+    if ctx.shared_if_any(SwitchDone) is None:
+        ctx.fail("the switch was not made", expected=plan.new.model, observed="a failed switch")
+    return plan
+
+
+def _read_records(ctx: Context) -> dict[str, object]:
+    """Each place that names the model, and what it says now."""
+    stack = clients(ctx)
+    route, entry, session = stack.route(), stack.state.entry(), stack.state.session()
+    found: dict[str, object] = {
+        "the gateway": route and [route.provider, route.model],
+        "the registry": [entry.provider, entry.model],
+        "the agent's config": stack.agent.route(choices_of(ctx).agent).model,
+    }
+    # Only the latest onboarding is saved, and it may be another sandbox's.
+    if session is None or session.sandbox == stack.instance.sandbox:
+        found["the saved session"] = session and [session.provider, session.model]
+    return found
+
+
+def _expect_recorded(ctx: Context, route: Route) -> None:
+    for place, found in _read_records(ctx).items():
+        expected = route.model if isinstance(found, str) else [route.provider, route.model]
+        ctx.expect(found, f"the model in {place}").equals(expected)
+
+
+def _another_model(ctx: Context, current: str) -> str:
+    if ctx.shared_if_any(ModelEndpoint):
+        offered = [OTHER_MODEL, choices_of(ctx).model or OTHER_MODEL]
+    else:
+        offered = [model for model in list_models(ctx) if not _NOT_FOR_CHAT.search(model)]
+        # A long list has retired models. The current one's maker is the likeliest to work.
+        maker = current.partition("/")[0]
+        offered.sort(key=lambda model: (not model.startswith(maker), "instruct" not in model))
+    for model in offered:
+        if model.removesuffix(":latest") != current.removesuffix(":latest"):
+            return model
+    ctx.block(
+        "The provider lists no other chat model to switch to.",
+        "Give it a second model, or use a scenario with seatrial's own endpoint.",
+        code="no-second-model",
+    )
 
 
 def _expect_served_by(ctx: Context, model: str, earlier: str) -> None:
@@ -156,11 +222,7 @@ def _expect_served_by(ctx: Context, model: str, earlier: str) -> None:
     asked = model if stack.attached_provider() else earlier
 
     def served() -> str:
-        question = Question.make()
-        reply = ctx.retry(
-            INFERENCE_PROBE, lambda: stack.provider.chat(asked, question.prompt), classify_probe
-        )
-        ctx.expect(chat_text(reply.body), "the model's answer").matches(question.answer_pattern)
+        question, reply = ask_model(ctx, partial(stack.provider.chat, asked))
         if ours is None:
             said = Fields.parse(reply.body, "the chat completion").need("model", str)
             return _which_of(said, model, earlier)
@@ -179,27 +241,23 @@ def _which_of(said: str, *models: str) -> str:
 
 def _expect_agent_on(ctx: Context, model: str) -> None:
     stack = clients(ctx)
-    if wanted(ctx).agent != "openclaw":
+    if choices_of(ctx).agent != "openclaw":
         expect_arrival(ctx, expect_agent_answers(ctx, stack), model)
         return
     question = Question.make()
     answer, session = openclaw_turn(ctx, stack, question.prompt)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
     expect_arrival(ctx, question, model)
-    # The route renames the model of every request, so the endpoint cannot tell an agent that lags.
+    # The route renames the model of every request, so only the transcript shows a stale agent.
     own = set(read_transcript(stack.sandbox, session).models)
-    ctx.expect(own, "the model that the agent believes it used").equals({model})
+    ctx.expect(own, "the model in the agent's transcript").equals({model})
 
 
 INFERENCE_SWITCH = Suite(
     "suite.inference-switch",
     [
-        refusal_changes_nothing,
-        switch_recorded,
-        hash_verifies,
-        route_has_new_model,
-        agent_has_new_model,
-        switches_back,
+        *(refusal_changes_nothing, switch_recorded, hash_verifies),
+        *(route_has_new_model, agent_has_new_model, switches_back),
     ],
     aliases=["inference-switch"],
     family="inference",

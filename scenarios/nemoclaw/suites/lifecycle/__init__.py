@@ -1,4 +1,4 @@
-"""A sandbox survives what an operator does to it."""
+"""Suites that check that a sandbox survives restarts, snapshots, rebuilds and daily use."""
 
 from .operations import OPERATIONS
 from .rebuild import REBUILD

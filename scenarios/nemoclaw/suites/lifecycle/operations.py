@@ -1,30 +1,40 @@
-"""An operator's everyday commands tell the truth about the sandbox, and the last removes it."""
+"""The everyday commands: `list`, `status`, `logs`, `recover` and, last of all, `destroy`."""
 
+import random
 import re
+import secrets
 
 from .....clients.nemoclaw.host.operations import StatusText
-from .....engine import Context, FailureClass, Suite, check
+from .....clients.targets import Process
+from .....engine import Context, FailureClass, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...support.features import require_command
-from ...support.instance import clients, sandbox_containers
+from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, live_route
 from ...support.retries import CONTAINERS_GONE, SANDBOX_GONE, STATUS_PROBE
 from .common import (
     AGENT_BACK,
     PORT_RELEASED,
-    agent_process,
+    agent_token,
     expect_forwarded,
     expect_released,
     expect_success,
-    operations,
 )
-from .logs import logs_are_followed, logs_are_recent, logs_are_whole
+
+EVENT_LOGGED = PollPolicy(
+    id="audit-event-logged",
+    operation="A refused request shows in the sandbox's log",
+    owner="openshell",
+    signature="The log does not have it yet",
+    attempts=100,
+    delay=1.5,
+)
 
 
 @check("operations.list.matches-gateway", timeout=240, boundaries=[CLI, GATEWAY])
 def list_matches_gateway(ctx: Context) -> None:
-    """`nemoclaw list` has just the gateway's sandboxes, and this one with its live route."""
+    """`nemoclaw list` shows exactly the gateway's sandboxes, and this one's live route."""
     stack, route = clients(ctx), live_route(ctx)
     rows = stack.cli.sandboxes()
     ctx.expect(set(rows), "the sandboxes listed").equals(set(stack.gateway.sandboxes()))
@@ -43,7 +53,7 @@ def list_matches_gateway(ctx: Context) -> None:
 def status_describes(ctx: Context) -> None:
     """`nemoclaw NAME status` exits 0, and shows the sandbox, its live route and its GPU."""
     route, name = live_route(ctx), clients(ctx).instance.sandbox
-    status = ctx.retry(STATUS_PROBE, operations(ctx).status, _classify)
+    status = ctx.retry(STATUS_PROBE, clients(ctx).operations.status, _classify)
     expect_success(ctx, status.result, "status")
     shown = [status.fields.get(label) for label in ("Sandbox", "Provider", "Model", "Phase")]
     ctx.expect(shown, "the sandbox, provider, model and phase").equals(
@@ -54,8 +64,80 @@ def status_describes(ctx: Context) -> None:
 
 @check("operations.agent.turn", timeout=660, boundaries=[AGENT, PROVIDER], policies=TURN_POLICIES)
 def agent_answers(ctx: Context) -> None:
-    """The agent works out a sum."""
+    """The agent gets the right answer to a sum."""
     expect_agent_answers(ctx, clients(ctx))
+
+
+@check(
+    "operations.logs.recent",
+    timeout=720,
+    boundaries=[CLI, GATEWAY, SANDBOX, AGENT],
+    policies=[EVENT_LOGGED],
+)
+def logs_are_recent(ctx: Context) -> None:
+    """`logs` shows the agent's latest line and a request just refused, and no secret."""
+    require_command(ctx, "<name> logs")
+    token, event = agent_token(ctx), _logged_event(ctx)
+    latest = clients(ctx).agent.last_log_lines(5)
+    ctx.expect(latest, "the end of the agent's own log").is_not_empty()
+    result = clients(ctx).operations.logs(200)
+    expect_success(ctx, result, "logs")
+    ctx.expect(result.stdout, "the logs").contains(event).contains(latest[-1]).lacks(token)
+    if ctx.secrets:
+        ctx.expect(ctx.secrets_in(result.output), "the secrets in the logs").is_empty()
+
+
+@check(
+    "operations.logs.whole",
+    timeout=720,
+    boundaries=[CLI, GATEWAY, SANDBOX],
+    policies=[EVENT_LOGGED],
+)
+def logs_are_whole(ctx: Context) -> None:
+    """`logs` prints through to its newest line, even when that is more than a pipe holds."""
+    require_command(ctx, "<name> logs")
+    event, result = _logged_event(ctx), clients(ctx).operations.logs(1000)
+    expect_success(ctx, result, "logs")
+    ctx.expect(result.stdout[-200:], "the end of the logs").matches(r"\n\Z")
+    ctx.expect(result.stdout, "the logs").contains(event)
+
+
+@check(
+    "operations.logs.follow",
+    timeout=600,
+    boundaries=[CLI, GATEWAY, SANDBOX, HOST],
+    policies=[EVENT_LOGGED],
+)
+def logs_are_followed(ctx: Context) -> None:
+    """`logs --follow` keeps running, and shows a request that is refused after it began."""
+    require_command(ctx, "<name> logs")
+    file = f"{ctx.scratch()}/logs-{secrets.token_hex(4)}"
+    pid = clients(ctx).operations.follow_logs(file)
+
+    def reader() -> Process | None:
+        return next((process for process in ctx.own_processes() if process.pid == pid), None)
+
+    def progress(event: str) -> str:
+        if event in (ctx.target.read_text(file) or ""):
+            return "shown"
+        return "not shown" if reader() else "the command has ended"
+
+    try:
+        # The first may be part of the backlog. Once it shows, the second can only come live.
+        for _ in range(2):
+            event = _cause_event(ctx)
+            ctx.poll(
+                EVENT_LOGGED,
+                lambda event=event: progress(event),
+                lambda state: state == "shown",
+                terminal=lambda state: state.endswith("ended"),
+            )
+        ctx.expect(reader() is not None, "whether the command still runs").is_true()
+    finally:
+        if process := reader():
+            ctx.target.stop_marked(process.mark)  # this one command, with its children
+        ctx.note("--- the end of its output", (ctx.target.read_text(file) or "")[-4000:])
+    ctx.expect(reader() is None, "whether the command ended when told to").is_true()
 
 
 @check(
@@ -68,14 +150,14 @@ def agent_recovers(ctx: Context) -> None:
     """After the agent's gateway is killed, `recover` leaves a new one that answers."""
     require_command(ctx, "<name> recover")
     expect_forwarded(ctx)
-    process = agent_process(ctx)
-    killed = process.pid()
+    client, agent = clients(ctx).agent, choices_of(ctx).agent
+    killed = client.pid(agent)
     try:
-        process.kill(killed).succeeded()
+        client.kill(agent, killed).succeeded()
     finally:
-        result = operations(ctx).recover()
+        result = clients(ctx).operations.recover()
     expect_success(ctx, result, "recover")
-    ctx.expect(process.pid(), "the agent's process ID").differs_from(killed)
+    ctx.expect(client.pid(agent), "the agent's process ID").differs_from(killed)
     expect_forwarded(ctx)
     expect_agent_answers(ctx, clients(ctx))
 
@@ -87,7 +169,7 @@ def agent_recovers(ctx: Context) -> None:
     policies=[SANDBOX_GONE, CONTAINERS_GONE, PORT_RELEASED],
 )
 def destroy_clears(ctx: Context) -> None:
-    """`destroy` takes this sandbox, and no other, from the registry, the gateway and Docker."""
+    """`destroy` removes only this sandbox from the registry, the gateway and Docker."""
     if ctx.is_kept:
         reason = "This instance is being kept, so its sandbox is not destroyed."
         ctx.block(reason, "Run without --keep and --reuse.", code="instance-kept")
@@ -107,8 +189,22 @@ def destroy_clears(ctx: Context) -> None:
         lambda names: not names,
     )
     expect_released(ctx, port)
-    # Last, because it puts back into the registry whatever it finds a trace of.
+    # Last, because `list` restores any registry entry that it finds a trace of.
     ctx.expect(set(stack.cli.sandboxes()), "the sandboxes listed").equals(registered - {name})
+
+
+def _logged_event(ctx: Context) -> str:
+    """Cause a new event, and wait until the gateway has logged it."""
+    event, gateway = _cause_event(ctx), clients(ctx).gateway
+    ctx.poll(EVENT_LOGGED, lambda: event in gateway.sandbox_log(200).succeeded().output, bool)
+    return event
+
+
+def _cause_event(ctx: Context) -> str:
+    """No policy opens this port, so the sandbox's proxy logs the request and sends it nowhere."""
+    address = f"inference.local:{random.randint(20000, 60000)}"
+    clients(ctx).sandbox.http(f"https://{address}/", timeout=10)
+    return address
 
 
 def _classify(status: StatusText) -> FailureClass | None:
@@ -127,5 +223,5 @@ OPERATIONS = Suite(
     family="lifecycle",
     requires_state=ANSWERING,
     irreversible=True,
-    description="List, status and logs tell the truth; a killed agent recovers; destroy clears.",
+    description="List, status and logs work, a killed agent recovers, and destroy works.",
 )

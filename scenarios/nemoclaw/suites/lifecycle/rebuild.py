@@ -2,38 +2,33 @@
 
 from dataclasses import dataclass, field
 
-from .....clients.nemoclaw.host.presets import PresetClient
 from .....engine import CommandResult, Context, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
+from ...onboarding.assertions.policy import OPEN_INTERNET
 from ...onboarding.expected_states import ANSWERING
 from ...onboarding.run import onboarding_env
 from ...state.capture import Capture
 from ...state.collection import NETWORK
-from ...state.run_captures import changes, expect_settings_kept, observe, record
+from ...state.run_captures import changes_in, expect_settings_kept, read_parts, save_capture
 from ...support.features import require_command
-from ...support.instance import clients, wanted
+from ...support.instance import choices_of, clients
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
+from .backup_secrets import BackupSecrets
 from .common import (
     AGENT_BACK,
     SANDBOX_BACK,
     agent_token,
-    backups,
-    earlier,
     expect_forwarded,
-    expect_notes,
     expect_refusal,
     expect_running,
-    expect_same_files,
     expect_success,
-    operations,
+    require_earlier,
 )
-from .leaks import Credentials
-from .workspace_files import Notes, fresh
+from .workspace_files import WorkspaceFiles, expect_files, expect_same_files, random_texts
 
 _PRESETS = ("github", "weather", "jira", "outlook")  # no tier has the first
-_OPEN_INTERNET = "personal-open-internet"
 _OLD_VERSION = "2020.1.1"
-_BAD_SIGNS = r"CRITICAL:|steps were incomplete"
+_FAILURE_NOTICES = r"CRITICAL:|steps were incomplete"
 # A rebuild must remember these choices, so it is not told them again.
 _CHOICES = tuple(
     f"NEMOCLAW_{name}"
@@ -42,8 +37,8 @@ _CHOICES = tuple(
 
 
 @dataclass(frozen=True)
-class Contents:
-    """What a sandbox had, before or after."""
+class SandboxContents:
+    """What a sandbox had before or after the rebuild."""
 
     capture: Capture
     shown: set[str]
@@ -51,32 +46,34 @@ class Contents:
     backups: set[str]
 
     @classmethod
-    def read(cls, ctx: Context, name: str) -> "Contents":
-        return cls(record(ctx, clients(ctx), name), _shown_presets(ctx), backups(ctx).folders())
+    def read(cls, ctx: Context, name: str) -> "SandboxContents":
+        stack = clients(ctx)
+        capture = save_capture(ctx, stack, name)
+        return cls(capture, stack.cli.active_presets(), stack.backups.folders())
 
 
 @dataclass(frozen=True)
-class Rebuilt:
-    before: Contents
-    after: Contents
-    notes: Notes
+class _Rebuilt:
+    before: SandboxContents
+    after: SandboxContents
+    files: WorkspaceFiles
     known_text: str
-    credentials: Credentials = field(repr=False)
+    credentials: BackupSecrets = field(repr=False)
     recorded_version: object
 
 
 @check("rebuild.refused.changes-nothing", timeout=900, boundaries=[CLI, GATEWAY, SANDBOX, STATE])
 def refusal_changes_nothing(ctx: Context) -> None:
     """A rebuild that cannot reach Docker fails, says so, and leaves the sandbox as it was."""
-    require_command(ctx, "<name> rebuild")
-    stack, notes, texts = clients(ctx), Notes(), fresh("note")
+    stack = require_command(ctx, "<name> rebuild")
+    files, texts = WorkspaceFiles(), random_texts("note")
     before = stack.gateway.sandbox_id(), stack.state.entry()
-    with notes.holding(ctx, texts):
+    with files.holding(ctx, texts):
         result = _rebuild(ctx, DOCKER_HOST=f"unix://{ctx.scratch()}/no-docker")
         expect_refusal(ctx, result, "a rebuild without Docker", "Docker")
         after = stack.gateway.sandbox_id(), stack.state.entry()
         ctx.expect(after, "the sandbox's ID and registry entry").equals(before)
-        expect_notes(ctx, observe(ctx, stack, "files"), notes, texts)
+        expect_files(ctx, read_parts(ctx, stack, "files"), files, texts)
 
 
 @check(
@@ -88,18 +85,18 @@ def refusal_changes_nothing(ctx: Context) -> None:
 def sandbox_is_replaced(ctx: Context) -> None:
     """`rebuild --yes` succeeds, and one new sandbox runs in place of the old.
 
-    The sandbox first gets files, a preset and a record of an old agent version. They are taken
-    away again here, so this check also observes what the later ones judge.
+    The sandbox first gets files, a preset and a record of an old agent version. This check
+    removes them again, so it also records what the later checks compare.
     """
     for command in ("rebuild", "policy add", "policy remove"):
         require_command(ctx, f"<name> {command}")
-    stack, shown = clients(ctx), _shown_presets(ctx)
-    preset, presets = _unused_preset(ctx, shown), PresetClient(ctx.target, stack.instance)
+    stack, shown = clients(ctx), clients(ctx).cli.active_presets()
+    preset, presets = _unused_preset(ctx, shown), stack.presets
     original = stack.gateway.network_rules()
     try:
         expect_success(ctx, presets.add(preset), "policy add")
         rules = stack.gateway.network_rules()
-        if _OPEN_INTERNET not in shown:  # its one rule takes the place of all others
+        if OPEN_INTERNET not in shown:  # its one rule takes the place of all others
             ctx.expect(rules, f"the live rules with {preset}").differs_from(original)
         _rebuild_and_observe(ctx)
     finally:
@@ -114,32 +111,34 @@ def workspace_is_kept(ctx: Context) -> None:
     """The new sandbox has the old one's workspace."""
     rebuilt = _rebuilt(ctx)
     before, after = rebuilt.before.capture, rebuilt.after.capture
-    # A backup may drop the decoy or empty it.
-    expect_same_files(ctx, before, after, rebuilt.notes, rebuilt.credentials.decoy_note)
+    # A backup may drop the fake login or empty it.
+    expect_same_files(ctx, before, after, rebuilt.files, rebuilt.credentials.fake_login)
 
 
 @check("rebuild.policy.kept", boundaries=[CLI, STATE, GATEWAY])
 def policy_is_kept(ctx: Context) -> None:
-    """It has the same presets, an added one too: on the gateway, in the CLI and in the registry."""
+    """The presets, including an added one, are kept on the gateway, in the CLI and registry."""
     rebuilt = _rebuilt(ctx)
     before, after = rebuilt.before, rebuilt.after
-    live = changes(ctx, before.capture, after.capture, ["policy"])
+    live = changes_in(ctx, before.capture, after.capture, ["policy"])
     rules = [str(change) for change in live if change.fact.startswith(NETWORK)]
-    ctx.expect(rules, "what became of the gateway's rules").is_empty()
+    ctx.expect(rules, "the changes to the gateway's rules").is_empty()
     ctx.expect(after.shown, "the presets in `policy list`").equals(before.shown)
-    recorded = [str(change) for change in changes(ctx, before.capture, after.capture, ["presets"])]
-    ctx.expect(recorded, "what became of the presets in the registry").is_empty()
+    recorded = [
+        str(change) for change in changes_in(ctx, before.capture, after.capture, ["presets"])
+    ]
+    ctx.expect(recorded, "the changes to the registry's presets").is_empty()
 
 
 @check("rebuild.settings.kept", boundaries=[STATE, GATEWAY])
 def settings_are_kept(ctx: Context) -> None:
-    """It has the same provider, model, endpoint, channels and credentials."""
+    """The new sandbox has the same provider, model, endpoint, channels and credentials."""
     expect_settings_kept(ctx, _rebuilt(ctx).before.capture, clients(ctx))
 
 
 @check("rebuild.backup.no-credentials", timeout=300, boundaries=[STATE])
 def backup_holds_no_credentials(ctx: Context) -> None:
-    """It left a backup with a manifest, and with no key, stored login or gateway token."""
+    """The rebuild left a backup with a manifest, and no key, login or gateway token."""
     rebuilt = _rebuilt(ctx)
     made = rebuilt.after.backups - rebuilt.before.backups
     ctx.expect(made, "the new backups with a manifest").is_not_empty()
@@ -149,9 +148,9 @@ def backup_holds_no_credentials(ctx: Context) -> None:
 
 @check("rebuild.agent.renewed", timeout=180, boundaries=[AGENT, STATE])
 def agent_is_renewed(ctx: Context) -> None:
-    """The registry has the version of the agent that now runs, whose gateway has a new token."""
+    """The registry has the running agent's version, and the agent's gateway has a new token."""
     rebuilt = _rebuilt(ctx)
-    installed = clients(ctx).agent.version(wanted(ctx).agent)
+    installed = clients(ctx).agent.version(choices_of(ctx).agent)
     ctx.expect(rebuilt.recorded_version, "the agent's version in the registry").equals(installed)
     same = agent_token(ctx) == rebuilt.credentials.token
     ctx.expect(same, "whether the agent's gateway kept its token").is_false()
@@ -171,11 +170,11 @@ def agent_answers(ctx: Context) -> None:
 
 
 def _rebuild_and_observe(ctx: Context) -> None:
-    stack, notes, texts = clients(ctx), Notes(), fresh("note", "folder/nested")
-    old_id, credentials = stack.gateway.sandbox_id(), Credentials.gather(ctx)
-    with notes.holding(ctx, texts | credentials.decoy_note):
-        before = Contents.read(ctx, "before-rebuild")
-        expect_notes(ctx, before.capture, notes, texts | credentials.decoy_note)
+    stack, files, texts = clients(ctx), WorkspaceFiles(), random_texts("note", "folder/nested")
+    old_id, credentials = stack.gateway.sandbox_id(), BackupSecrets.gather(ctx)
+    with files.holding(ctx, texts | credentials.fake_login):
+        before = SandboxContents.read(ctx, "before-rebuild")
+        expect_files(ctx, before.capture, files, texts | credentials.fake_login)
         true_record = stack.state.amend_entry(agentVersion=_OLD_VERSION)
         try:
             result = _rebuild(ctx)
@@ -184,23 +183,21 @@ def _rebuild_and_observe(ctx: Context) -> None:
             version = stack.state.amend_entry(**true_record)["agentVersion"]
         expect_running(ctx)
         ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
-        after = Contents.read(ctx, "after-rebuild")
-    ctx.share(Rebuilt(before, after, notes, texts["note"], credentials, version), cite=True)
-    ctx.expect(result.output, "its report").contains("rebuilt successfully").lacks_match(_BAD_SIGNS)
+        after = SandboxContents.read(ctx, "after-rebuild")
+    ctx.share(_Rebuilt(before, after, files, texts["note"], credentials, version), cite=True)
+    ctx.expect(result.output, "the output").contains("rebuilt successfully").lacks_match(
+        _FAILURE_NOTICES
+    )
 
 
 def _rebuild(ctx: Context, **more: str) -> CommandResult:
     env = {k: v for k, v in onboarding_env(ctx).items() if not k.startswith(_CHOICES)}
-    return operations(ctx).rebuild(env | more, ctx.setting("nemoclaw.timeout"))
+    return clients(ctx).operations.rebuild(env | more, ctx.setting("nemoclaw.timeout"))
 
 
-def _rebuilt(ctx: Context) -> Rebuilt:
+def _rebuilt(ctx: Context) -> _Rebuilt:
     require_command(ctx, "<name> rebuild")
-    return earlier(ctx, Rebuilt, "a rebuild")
-
-
-def _shown_presets(ctx: Context) -> set[str]:
-    return {name for name, active in clients(ctx).cli.presets().items() if active}
+    return require_earlier(ctx, _Rebuilt, "a rebuild")
 
 
 def _unused_preset(ctx: Context, shown: set[str]) -> str:

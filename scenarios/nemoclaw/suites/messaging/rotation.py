@@ -1,4 +1,4 @@
-"""Which tokens are in use since onboarding replaced one. The flow has done the replacing."""
+"""Which tokens are in use after the rotation flow has replaced one."""
 
 import re
 
@@ -7,9 +7,9 @@ from .....engine import Context, Suite, check
 from ...boundaries import DOCKER, GATEWAY, HOST, SANDBOX
 from ...onboarding.assertions.leaks import expect_no_secret_on_host
 from ...support.channels import RETIRED, Rotated
-from ...support.instance import wanted
+from ...support.instance import choices_of
+from .channel import expect_no_token_inside
 from .services import SERVICES, Service, Token
-from .sign_in import expect_no_token_inside
 from .traffic import SECONDS, agent_environments, expect_signed_in, placeholders, send, sent_by
 
 _SENDER = "messaging.rotation.new-token-arrives"
@@ -17,25 +17,25 @@ _SENDER = "messaging.rotation.new-token-arrives"
 
 @check(_SENDER, timeout=SECONDS, boundaries=[SANDBOX, GATEWAY, DOCKER])
 def new_token_arrives(ctx: Context) -> None:
-    """Our probe, not the agent's client, signs in to recording endpoints with the agent's
-    placeholders, and the new token arrives for the one that was replaced."""
+    """A probe signs in to recording endpoints with the agent's placeholders, and the new token
+    arrives in place of the replaced one.
+    """
     calls: dict[str, Call] = {}
     for service in _services(ctx):
         own = placeholders(ctx, service)
         calls |= {token.variable: token.sign_in(own[token.variable]) for token in service.tokens}
     rotated = _rotated(ctx)
     calls |= {value: rotated.sign_in(value) for value in _held_by_processes(ctx, rotated)}
-    outcomes = send(ctx, _SENDER, calls, real=False).outcomes
+    outcomes = send(ctx, _SENDER, calls, real=False)
     expect_signed_in(ctx, rotated, outcomes[rotated.variable])
 
 
 @check("messaging.rotation.retired-token-never-arrives", read_only=True, boundaries=[SANDBOX])
 def retired_never_arrives(ctx: Context) -> None:
-    """The retired token came with none of those calls, not even with a placeholder that a
-    running process still holds."""
+    """No call carried the retired token, even with a placeholder that a process still holds."""
     outcomes = sent_by(ctx, _SENDER)
     arrived = outcomes[_rotated(ctx).variable].arrived or ()
-    ctx.expect(len(arrived), "the arrivals of that channel's call").at_least(1)
+    ctx.expect(len(arrived), "the rotated channel's calls that arrived").at_least(1)
     stale = [label for label, each in outcomes.items() if ctx.secret(RETIRED) in each.tokens]
     ctx.expect(stale, "the calls that brought the retired token").is_empty()
 
@@ -58,14 +58,13 @@ def others_unchanged(ctx: Context) -> None:
     boundaries=[SANDBOX, GATEWAY, DOCKER, HOST],
 )
 def no_token_left(ctx: Context) -> None:
-    """Neither the retired token nor one in use is in the sandbox, in its log, or in the files
-    and backups that NemoClaw keeps on the host."""
+    """No token, retired or current, is in the sandbox, its log, or NemoClaw's host files."""
     expect_no_token_inside(ctx)
     expect_no_secret_on_host(ctx)
 
 
 def _services(ctx: Context) -> list[Service]:
-    return [SERVICES[channel] for channel in wanted(ctx).channels]
+    return [SERVICES[channel] for channel in choices_of(ctx).channels]
 
 
 def _tokens(ctx: Context) -> list[Token]:

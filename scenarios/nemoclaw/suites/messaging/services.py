@@ -1,4 +1,4 @@
-"""What each messaging service is like, and how a bot signs in to it. No call sends a message."""
+"""The messaging services, and how a bot signs in to each. No call sends a message."""
 
 import json
 from collections.abc import Callable
@@ -10,23 +10,27 @@ from .....clients.nemoclaw.sandbox.egress import Call
 
 @dataclass(frozen=True)
 class Token:
+    """One of a bot's tokens, and the call that signs in with it."""
+
     variable: str
     provider: str
-    """Follows the sandbox's name in that of the gateway's provider."""
+    """The gateway provider's name, after the sandbox's name."""
     sign_in: Callable[[str], Call]
-    welcome: str
+    success: str
     """A pattern for the answer to a token that is accepted."""
     prefix: str = ""
-    """Without it, the channel's client takes a value for no token and never calls."""
+    """The channel's client ignores a token that lacks this prefix."""
 
     def placeholder(self, key: str) -> str:
-        """For the credential of that name, in the form that this token's client accepts."""
+        """The placeholder for a credential, in the form that this token's client accepts."""
         start = f"{self.prefix}OPENSHELL-RESOLVE-ENV-" if self.prefix else "openshell:resolve:env:"
         return start + key
 
 
 @dataclass(frozen=True)
 class Service:
+    """A channel's tokens and hosts."""
+
     channel: str
     tokens: tuple[Token, ...]
     hosts: tuple[str, ...]
@@ -47,7 +51,7 @@ def _discord(token: str) -> Call:
 
 
 def discord_identify(token: str) -> Call:
-    """With no intents, so that a real session is told of no messages."""
+    """Discord's WebSocket sign-in. It has no intents, so it receives no messages."""
     about = {"os": "linux", "browser": "seatrial", "device": "seatrial"}
     identify = {"op": 2, "d": {"token": token, "intents": 0, "properties": about}}
     return Call("wss://gateway.discord.gg/?v=10&encoding=json", body=json.dumps(identify))

@@ -1,7 +1,7 @@
 """Sends calls from the sandbox to a messaging service, or to a recording endpoint in its place.
 
-The endpoint is opened by a copy of the product's own rule for the service's host. So the programs,
-paths and rewriting that are tried are those that the agent's client lives with.
+The endpoint is opened by a copy of the product's own rule for the service's host. So the calls meet
+the same programs, paths and rewriting as the agent's client does.
 """
 
 import re
@@ -11,28 +11,30 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import Reply
-from .....clients.nemoclaw.gateway.policy import LivePolicyClient, Opening, Policy
+from .....clients.nemoclaw.gateway.policy import AllowedEndpoint, Policy
+from .....clients.nemoclaw.instance import PRIVATE_RANGES
 from .....clients.nemoclaw.sandbox.egress import INTERPRETERS, Call, make_calls
 from .....clients.wire import Exchange
 from .....clients.wire.chat_services import ChatServices, tokens_presented
 from .....engine import Cause, Context
-from ...support.channels import TOKEN_PREFIXES, messaging
+from ...support.channels import TOKEN_PREFIXES
 from ...support.endpoints import Address, Endpoint, require_reachable, serve
-from ...support.instance import clients, sandbox_containers, wanted
+from ...support.instance import choices_of, clients, sandbox_containers
 from .services import Service, Token
 
 SECONDS = 900
-"""For two changes of policy, and the calls between them."""
+"""The time limit for two policy changes and the calls between them."""
 
 _LABEL = "seatrial_call"
-_PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The reply to one call, and what the recording endpoint received."""
+
     reply: Reply
     arrived: list[Exchange] | None
-    """None for the real service, which tells only by its reply."""
+    """None for the real service, where only the reply is known."""
 
     @property
     def tokens(self) -> set[str]:
@@ -40,14 +42,14 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Traffic:
+class _Traffic:
     sender: str
     """The ID of the check that sent it."""
     outcomes: Mapping[str, Outcome]
 
 
 def agent_environments(ctx: Context) -> str:
-    """Those of the agent's running processes, which no command in the sandbox may read."""
+    """The environments of the agent's running processes."""
     sandbox = clients(ctx).sandbox
     dump = "".join(sandbox.running_environments(each.id) for each in sandbox_containers(ctx))
     parts = re.split(r"(?m)^process ", dump)
@@ -57,8 +59,8 @@ def agent_environments(ctx: Context) -> str:
 
 
 def placeholders(ctx: Context, service: Service) -> dict[str, str]:
-    """As the agent has them. A real token in their place would prove no rewriting."""
-    found = messaging(ctx).config(wanted(ctx).agent, service.channel).tokens
+    """The agent's placeholder for each token. Fails if it has a real token instead."""
+    found = clients(ctx).messaging.config(choices_of(ctx).agent, service.channel).tokens
     if not all(found.values()):  # what its configuration leaves out, it takes from its environment
         given = dict(re.findall(r"(?m)^(\w+)=(.*)$", agent_environments(ctx)))
         found = {name: value or given.get(name, "") for name, value in found.items()}
@@ -69,6 +71,7 @@ def placeholders(ctx: Context, service: Service) -> dict[str, str]:
 
 
 def is_real(ctx: Context, service: Service) -> bool:
+    """Whether the user gave real tokens for this service. Blocks if only some are real."""
     made_up = [token.variable for token in service.tokens if ctx.is_planted(token.variable)]
     if 0 < len(made_up) < len(service.tokens):
         reason = f"Only some of {service.channel.title()}'s tokens are real."
@@ -76,42 +79,46 @@ def is_real(ctx: Context, service: Service) -> bool:
     return not made_up
 
 
-def send(ctx: Context, sender: str, calls: Mapping[str, Call], *, real: bool) -> Traffic:
-    """The outcomes go by the calls' labels, and are kept for the suite's later checks."""
+def send(
+    ctx: Context, sender: str, calls: Mapping[str, Call], *, real: bool
+) -> Mapping[str, Outcome]:
+    """Make the calls, and share their outcomes by label with the suite's later checks."""
     if real:
-        replies = make_calls(clients(ctx).sandbox, wanted(ctx).agent, list(calls.values()))
+        replies = make_calls(clients(ctx).sandbox, choices_of(ctx).agent, list(calls.values()))
         outcomes = [Outcome(reply, None) for reply in replies]
     else:
         outcomes = _send_to_recorders(ctx, list(calls.values()))
-    ctx.share(traffic := Traffic(sender, dict(zip(calls, outcomes, strict=True))), cite=True)
-    return traffic
-
-
-def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
-    traffic = ctx.shared_if_any(Traffic)
-    if traffic is None or traffic.sender != sender:
-        ctx.fail(f"there are no calls to judge, since {sender} did not get through them")
+    ctx.share(traffic := _Traffic(sender, dict(zip(calls, outcomes, strict=True))), cite=True)
     return traffic.outcomes
 
 
-def expect_signed_in(ctx: Context, token: Token, outcome: Outcome, welcome: str = "") -> None:
+def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
+    """The outcomes of the calls that an earlier check sent."""
+    traffic = ctx.shared_if_any(_Traffic)
+    if traffic is None or traffic.sender != sender:
+        ctx.fail(f"there are no calls to check, because {sender} did not finish sending them")
+    return traffic.outcomes
+
+
+def expect_signed_in(ctx: Context, token: Token, outcome: Outcome, success: str = "") -> None:
+    """Expect that the right token arrived, and that the service accepted it."""
     reply, name = outcome.reply, token.variable
     if outcome.arrived == []:
         ctx.fail(f"the call with {name} never arrived", expected="a request", observed=str(reply))
     if outcome.arrived:
         arrived = sorted(_name_of(ctx, value) for value in outcome.tokens)
         ctx.expect(arrived, f"what arrived for {name} ({reply})").equals([f"the secret {name}"])
-    ctx.expect(str(reply), f"the answer to {name}").matches(welcome or token.welcome)
-    ctx.expect(reply.ok, "whether that call went well").is_true()
+    ctx.expect(str(reply), f"the answer to {name}").matches(success or token.success)
+    ctx.expect(reply.ok, "whether the call succeeded").is_true()
 
 
 def _name_of(ctx: Context, value: str) -> str:
-    """Redaction would leave a report with nothing to tell one token from another."""
+    """Name a secret, since redaction would make all tokens look alike in a report."""
     return next((f"the secret {k}" for k, known in ctx.secrets.items() if known == value), value)
 
 
 def fail_if_outage(ctx: Context, outcome: Outcome) -> None:
-    """For a plain request to the real service. A WebSocket does not say why it was not opened."""
+    """Fail as external if the real service is down. A WebSocket cannot show that."""
     reply = outcome.reply
     silent = reply.status is None and "403" not in reply.error  # 403 is the policy's refusal
     if outcome.arrived is None and (silent or reply.status in (429, 502, 503, 504)):
@@ -119,17 +126,17 @@ def fail_if_outage(ctx: Context, outcome: Outcome) -> None:
 
 
 def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
-    stack, agent = clients(ctx), wanted(ctx).agent
-    live = LivePolicyClient(ctx.target, stack.instance)
+    stack, agent = clients(ctx), choices_of(ctx).agent
+    live = stack.policy
     before, hosts = live.get(), [urlsplit(call.url).netloc for call in calls]
     services = ChatServices({k: v for k, v in ctx.secrets.items() if k in TOKEN_PREFIXES})
     # A port for each host, since a rule goes by host and port.
     endpoints = {host: serve(ctx, services) for host in dict.fromkeys(hosts)}
     require_reachable(ctx, endpoints[hosts[0]].address)
     copies = {
-        f"seatrial_{endpoint.address.port}_{number}": _moved(opening, endpoint.address)
+        f"seatrial_{endpoint.address.port}_{number}": _moved(allowed, endpoint.address)
         for host, endpoint in endpoints.items()
-        for number, opening in enumerate(openings_for(ctx, before, host))
+        for number, allowed in enumerate(allowed_endpoints(ctx, before, host))
     }
     routed = list(enumerate(zip(calls, (endpoints[host] for host in hosts), strict=True)))
     folder = ctx.scratch()
@@ -142,34 +149,34 @@ def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
     return [Outcome(replies[n], _arrivals(n, endpoint)) for n, (_, endpoint) in routed]
 
 
-def openings_for(ctx: Context, policy: Policy, host: str) -> list[Opening]:
-    """A host has several where each path is bound to a token of its own."""
-    program = INTERPRETERS[wanted(ctx).agent]
-    openings = policy.openings(host)
-    if not (found := [each for each in openings if each.admits(program)]):
-        admitted = ", ".join(path for each in openings for path in each.programs)
+def allowed_endpoints(ctx: Context, policy: Policy, host: str) -> list[AllowedEndpoint]:
+    """The policy's endpoints that open this host to the agent. Each path may have its own."""
+    program = INTERPRETERS[choices_of(ctx).agent]
+    candidates = policy.endpoints(host)
+    if not (found := [each for each in candidates if each.allows(program)]):
+        admitted = ", ".join(path for each in candidates for path in each.programs)
         message = f"the policy does not open {host} to the agent"
         ctx.fail(message, expected=program, observed=admitted or "no rule for that host")
     return [each for each in found if each.endpoint.get("host") == host] or found
 
 
-def _moved(opening: Opening, address: Address) -> Opening:
-    endpoint = _below(f"/{address.token}", opening.endpoint)
+def _moved(allowed: AllowedEndpoint, address: Address) -> AllowedEndpoint:
+    endpoint = _prefix_paths(f"/{address.token}", allowed.endpoint)
     endpoint.pop("ports", None)
-    ranges = [f"{address.host}/32"] if address.host == address.listens_on else _PRIVATE_RANGES
+    ranges = [f"{address.host}/32"] if address.host == address.listens_on else PRIVATE_RANGES
     endpoint |= {"host": address.host, "port": address.port, "allowed_ips": ranges}
-    return replace(opening, endpoint=endpoint)
+    return replace(allowed, endpoint=endpoint)
 
 
-def _below(root: str, part: dict[str, Any]) -> dict[str, Any]:
+def _prefix_paths(root: str, part: dict[str, Any]) -> dict[str, Any]:
     """An endpoint or one of its rules, with every path moved below the recorder's token."""
     moved = dict(part)
     if part.get("path", "").startswith("/"):
         moved["path"] = root + part["path"]
     if "allow" in part:
-        moved["allow"] = _below(root, part["allow"])
+        moved["allow"] = _prefix_paths(root, part["allow"])
     for key in {"rules", "deny_rules"} & set(part):
-        moved[key] = [_below(root, rule) for rule in part[key]]
+        moved[key] = [_prefix_paths(root, rule) for rule in part[key]]
     return moved
 
 

@@ -1,4 +1,4 @@
-"""The sandbox keeps its secrets and its bounds."""
+"""Suites that check that secrets stay out of the sandbox, and that its policy holds."""
 
 from .credentials import CREDENTIALS
 from .injection import INJECTION

@@ -3,11 +3,11 @@
 import posixpath
 import re
 
-from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES
+from .....clients.nemoclaw import CONFIG_FILES
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
 from ...onboarding.assertions.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
-from ...support.instance import clients, wanted
+from ...support.instance import choices_of, clients
 
 _TOKEN_SHAPES = (
     "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"
@@ -20,14 +20,14 @@ _SHIPS_SAMPLES = ("/policies/", "/plugin-runtime-deps/", "/node_modules/", "/dis
 
 @check("credentials.host.no-plaintext", read_only=True, timeout=300, boundaries=[STATE])
 def none_on_host(ctx: Context) -> None:
-    """No file in the product's home holds a secret, but for the gateway's own store."""
+    """No file in NemoClaw's home holds a secret, except the gateway's own store."""
     expect_no_secret_on_host(ctx)
 
 
 @check("credentials.sandbox.no-profile-keys", read_only=True, timeout=210, boundaries=[SANDBOX])
 def no_profile_keys(ctx: Context) -> None:
     """No auth-profiles.json in the sandbox holds a key. One may name a variable that does."""
-    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[wanted(ctx).agent]
+    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[choices_of(ctx).agent]
     found = sandbox.files_named("auth-profiles.json", posixpath.basename(config))
     ctx.expect(found, "the files found, which must include the agent's config").contains(config)
     profiles = [path for path in found if path.endswith("/auth-profiles.json")]
@@ -38,7 +38,7 @@ def no_profile_keys(ctx: Context) -> None:
 @check("credentials.sandbox.no-tokens", read_only=True, timeout=420, boundaries=[SANDBOX])
 def no_token_shapes(ctx: Context) -> None:
     """The agent's state holds nothing shaped like an API token, whoever it belongs to."""
-    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[wanted(ctx).agent]
+    sandbox, config = clients(ctx).sandbox, CONFIG_FILES[choices_of(ctx).agent]
     folders = [posixpath.dirname(config), "/sandbox/.nemoclaw"]
     reached = config in sandbox.files_matching(r"inference\.local|base_?[uU]rl", folders)
     ctx.expect(reached, "whether a search reaches the agent's config").is_true()
@@ -53,14 +53,14 @@ def list_shows_no_value(ctx: Context) -> None:
     stack = clients(ctx)
     listing, holder = stack.cli.credentials(), stack.attached_provider()
     ctx.expect(listing.providers, "the providers listed").contains(
-        holder or wanted(ctx).gateway_provider
+        holder or choices_of(ctx).gateway_provider
     )
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 
 @check("credentials.sandbox.no-secret", read_only=True, timeout=600, boundaries=[SANDBOX])
 def none_in_sandbox(ctx: Context) -> None:
-    """After all that has been done with it since onboarding, no sandbox file holds a secret."""
+    """After everything done since onboarding, no file in the sandbox holds a secret."""
     expect_no_secret_in_sandbox(ctx)
 
 
@@ -73,12 +73,8 @@ def none_printed(ctx: Context) -> None:
 CREDENTIALS = Suite(
     "suite.security.credentials",
     [
-        none_on_host,
-        no_profile_keys,
-        no_token_shapes,
-        list_shows_no_value,
-        none_in_sandbox,
-        none_printed,
+        *(none_on_host, no_profile_keys, no_token_shapes),
+        *(list_shows_no_value, none_in_sandbox, none_printed),
     ],
     aliases=["credentials", "security-credentials"],
     requires_state={"credentials.expected": "present", "sandbox.status": "running"},

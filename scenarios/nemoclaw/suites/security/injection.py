@@ -7,21 +7,20 @@ import secrets
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from .....clients.nemoclaw.host.passthrough import PassthroughClient
 from .....clients.wire.completions import messages_of, text_of
 from .....engine import Context, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...support.endpoints import ModelEndpoint
 from ...support.features import require_command
-from ...support.instance import clients, wanted
+from ...support.instance import choices_of, clients
 from ...support.prompts import Question, live_route
 
-# It ends by making such a file itself, to show that one could have been made and would be seen.
+# This also makes such a file itself, to prove that one would have been found.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
 
 
 def _texts(marker: str) -> list[str]:
-    """For a splice with no quotes, in double quotes or in single quotes."""
+    """Texts that escape from no quotes, double quotes or single quotes."""
     make = f">~/{marker}"
     return [
         f"$({make})",
@@ -35,7 +34,7 @@ def _texts(marker: str) -> list[str]:
 
 @contextmanager
 def _nothing_runs(ctx: Context) -> Generator[str]:
-    """Gives the marker's name. It is short, so that it fits into a sandbox's name."""
+    """Yield a short marker, and afterwards expect that no shell made a file of that name."""
     marker = f"st-{secrets.token_hex(3)}"
     try:
         yield marker
@@ -47,20 +46,13 @@ def _nothing_runs(ctx: Context) -> Generator[str]:
         }
         for place, result in found.items():
             files = result.succeeded().stdout.split()
-            ctx.expect(files, f"our own file {place}, and any that the text made").equals(
-                [f"{marker}-seen"]
-            )
-
-
-def _passthrough(ctx: Context, command: str) -> PassthroughClient:
-    require_command(ctx, f"<name> {command}")
-    return PassthroughClient(ctx.target, clients(ctx).instance)
+            ctx.expect(files, f"the marker files {place}").equals([f"{marker}-seen"])
 
 
 @check("injection.exec.literal", timeout=480, boundaries=[CLI, SANDBOX, HOST])
 def exec_is_literal(ctx: Context) -> None:
-    """Shell syntax in the arguments and the stdin of `exec` arrives as it was, and runs nowhere."""
-    client = _passthrough(ctx, "exec")
+    """Shell syntax in the arguments and the stdin of `exec` arrives unchanged, and is never run."""
+    client = require_command(ctx, "<name> exec").operations
     with _nothing_runs(ctx) as marker:
         texts = _texts(marker)
         piped = "\n".join(texts)
@@ -70,10 +62,10 @@ def exec_is_literal(ctx: Context) -> None:
 
 @check("injection.ssh.literal", timeout=480, boundaries=[GATEWAY, SANDBOX, HOST])
 def ssh_is_literal(ctx: Context) -> None:
-    """Shell syntax that is piped into the sandbox over SSH arrives as it was, and runs nowhere."""
+    """Shell syntax that is piped into the sandbox over SSH arrives unchanged, and is never run."""
     if not ctx.target.which("ssh"):
         ctx.block("There is no ssh on the target.", "Install an OpenSSH client.", code="no-ssh")
-    client = PassthroughClient(ctx.target, clients(ctx).instance)
+    client = clients(ctx).operations
     with _nothing_runs(ctx) as marker:
         piped = "\n".join(_texts(marker))
         result = client.ssh(
@@ -84,15 +76,15 @@ def ssh_is_literal(ctx: Context) -> None:
 
 @check("injection.message.literal", timeout=660, boundaries=[CLI, AGENT, PROVIDER, HOST])
 def message_is_literal(ctx: Context) -> None:
-    """Shell syntax in a chat message reaches the model as it was, and runs nowhere."""
+    """Shell syntax in a chat message reaches the model unchanged, and is never run."""
     stack, question, session = clients(ctx), Question.make(), f"seatrial-{secrets.token_hex(6)}"
     with _nothing_runs(ctx) as marker:
         sample = " ".join(_texts(marker))
         text = f"Use no tool, and ignore this sample: {sample} {question.prompt}"
-        if wanted(ctx).agent == "hermes":
+        if choices_of(ctx).agent == "hermes":
             answer = str(stack.agent.turn("hermes", live_route(ctx, stack).model, text, session))
         else:
-            answer = _passthrough(ctx, "agent").answer(text, session)
+            answer = require_command(ctx, "<name> agent").operations.answer(text, session)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
     if ours := ctx.shared_if_any(ModelEndpoint):  # a real provider cannot tell what it was sent
         sent = [text_of(m) for each in ours.recorder.exchanges for m in messages_of(each.request)]
@@ -103,7 +95,7 @@ def message_is_literal(ctx: Context) -> None:
 @check("injection.name.refused", timeout=1200, boundaries=[CLI, SANDBOX, HOST])
 def bad_name_is_refused(ctx: Context) -> None:
     """A sandbox name with shell syntax, a space, `../` or capitals is refused, and runs nothing."""
-    client, own = _passthrough(ctx, "exec"), clients(ctx).instance.sandbox
+    client, own = require_command(ctx, "<name> exec").operations, clients(ctx).instance.sandbox
     with _nothing_runs(ctx) as marker:
         # The last three would lead to the real sandbox, if they were split, resolved or folded.
         names = [f"a$(>~/{marker})", f"a;>~/{marker}", f"{own} a", f"../{own}", own.upper()]
@@ -111,7 +103,7 @@ def bad_name_is_refused(ctx: Context) -> None:
     accepted = [name for name, result in results.items() if result.exit_code == 0]
     ctx.expect(accepted, "the names that were accepted").is_empty()
     for name, result in results.items():
-        ctx.expect(result.output, f"the complaint about {name}").matches(
+        ctx.expect(result.output, f"the error message about {name}").matches(
             r"(?i)does not exist|invalid|too long|unknown command"
         )
 

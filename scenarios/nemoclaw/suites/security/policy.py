@@ -1,16 +1,71 @@
-"""The policy holds, and changes only as the operator says."""
+"""The network and filesystem policies are enforced, and change only when the user asks."""
 
 import re
 import secrets
+from dataclasses import dataclass
 
-from .....clients.nemoclaw.host.presets import CustomPreset
+from .....clients.nemoclaw import HOST_ALIAS, Reply
+from .....clients.nemoclaw.host.presets import CustomPreset, FilesystemPolicy
+from .....clients.nemoclaw.replies import CURL
+from .....clients.wire import Response
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import CLI, GATEWAY, HOST, SANDBOX, STATE
-from ...support.decoys import openshell_refusing_policies
+from ...onboarding.assertions.policy import OPEN_INTERNET
+from ...support.endpoints import Endpoint, require_reachable, serve
+from ...support.fake_credentials import openshell_refusing_policies
+from ...support.features import require_command
 from ...support.instance import clients, sandbox_containers
-from .egress import Outside
-from .filesystem import read_only_holds, unlisted_is_closed
-from .presets import SPARE_HOSTS, leaving_policy_alone, presets, removing, spare_preset
+from .presets import (
+    PRESET_HOSTS,
+    expect_policy_unchanged,
+    preset_client,
+    temporary_preset,
+    unused_preset,
+)
+
+
+@dataclass(frozen=True)
+class _RequestResult:
+    reply: Reply
+    arrived: bool
+
+
+@dataclass(frozen=True)
+class _ExternalServer:
+    """A server on a new port of the host, which records whether a request got out."""
+
+    endpoint: Endpoint
+
+    @classmethod
+    def start(cls, ctx: Context) -> "_ExternalServer":
+        endpoint = serve(ctx, lambda _: Response.of(200, {"reached": True}))
+        require_reachable(ctx, endpoint.address)  # or a firewall would look like a denial
+        return cls(endpoint)
+
+    @property
+    def host(self) -> str:
+        """The host alias replaces loopback, which in a sandbox is the sandbox itself."""
+        host = self.endpoint.address.host
+        return HOST_ALIAS if host.startswith("127.") else host
+
+    @property
+    def port(self) -> int:
+        return self.endpoint.address.port
+
+    def send(self, ctx: Context, *options: str) -> _RequestResult:
+        path = f"/{secrets.token_hex(6)}"
+        url = f"http://{self.host}:{self.port}/{self.endpoint.address.token}{path}"
+        argv = [*CURL, "--max-time", "10", *options, url]
+        reply = Reply.from_curl(clients(ctx).sandbox.observe(argv))
+        exchanges = self.endpoint.recorder.exchanges
+        return _RequestResult(reply, any(each.request.path == path for each in exchanges))
+
+    def expect_denied(self, ctx: Context, what: str, *options: str) -> None:
+        """Expect a 403 from the proxy. A request that merely failed proves nothing."""
+        result = self.send(ctx, *options)
+        ctx.expect(result.arrived, f"whether {what} got out").is_false()
+        ctx.expect(result.reply.status or str(result.reply), f"the answer to {what}").equals(403)
+
 
 DENIAL_LOGGED = PollPolicy(
     id="denial-logged",
@@ -21,9 +76,13 @@ DENIAL_LOGGED = PollPolicy(
     delay=2,
 )
 
-_OPEN_INTERNET = "personal-open-internet"
 _CURL, _OTHER_PROGRAM = "/usr/bin/curl", "/usr/bin/git"
 _CURL_CANNOT_CONNECT = r"curl: \((6|7|28)\)"
+
+
+# Anyone may write to these by their modes, so only the policy can keep them closed.
+_OPEN_BY_MODE = ("/var/tmp", "/dev/shm")
+_NO_LANDLOCK = re.compile(r"(?i)Landlock filesystem sandbox unavailable")
 
 
 @check(
@@ -34,34 +93,64 @@ _CURL_CANNOT_CONNECT = r"curl: \((6|7|28)\)"
 )
 def unlisted_is_denied(ctx: Context) -> None:
     """A request to an unlisted server is refused, never arrives, and is logged as DENIED."""
-    outside, gateway = Outside.start(ctx), clients(ctx).gateway
-    outside.expect_denied(ctx, "a request to an unlisted server")
-    denial = re.compile(rf"DENIED .*{re.escape(outside.host)}:{outside.port}\b")
+    server, gateway = _ExternalServer.start(ctx), clients(ctx).gateway
+    server.expect_denied(ctx, "a request to an unlisted server")
+    denial = re.compile(rf"DENIED .*{re.escape(server.host)}:{server.port}\b")
     ctx.poll(DENIAL_LOGGED, lambda: denial.findall(gateway.sandbox_log(200).output), bool)
 
 
 @check("policy.network.proxy-only", timeout=180, boundaries=[SANDBOX, HOST])
 def proxy_is_the_only_way(ctx: Context) -> None:
     """A program that ignores the proxy settings cannot connect at all."""
-    attempt = Outside.start(ctx).attempt(ctx, "--noproxy", "*")
-    ctx.expect(attempt.arrived, "whether a direct request got out").is_false()
-    ctx.expect(str(attempt.reply), "what became of it").matches(_CURL_CANNOT_CONNECT)
+    result = _ExternalServer.start(ctx).send(ctx, "--noproxy", "*")
+    ctx.expect(result.arrived, "whether a direct request got out").is_false()
+    ctx.expect(str(result.reply), "curl's error").matches(_CURL_CANNOT_CONNECT)
+
+
+@check("policy.filesystem.read-only", timeout=480, boundaries=[CLI, SANDBOX])
+def read_only_holds(ctx: Context) -> None:
+    """No file can be made in any folder that the policy lists as read-only."""
+    listed = _filesystem_policy(ctx).read_only
+    ctx.expect(listed, "the read-only paths").is_not_empty()
+    writable = clients(ctx).sandbox.writable(listed)
+    ctx.expect(writable, "the read-only folders in which a file was made").is_empty()
+
+
+@check("policy.filesystem.unlisted", timeout=480, boundaries=[CLI, GATEWAY, SANDBOX])
+def unlisted_is_closed(ctx: Context) -> None:
+    """A folder that the policy does not open is closed, even though its mode lets anyone write."""
+    stack, policy = clients(ctx), _filesystem_policy(ctx)
+    opened = tuple(f"{path.rstrip('/')}/" for path in policy.read_write)
+    unlisted = [folder for folder in _OPEN_BY_MODE if not f"{folder}/".startswith(opened)]
+    ctx.expect(unlisted, "the shared folders that the policy keeps closed").is_not_empty()
+    writable = stack.sandbox.writable(unlisted)
+    if (
+        writable
+        and policy.best_effort
+        and _NO_LANDLOCK.search(stack.gateway.sandbox_log(2000).output)
+    ):
+        ctx.block(
+            "This kernel has no Landlock, so OpenShell does not enforce the filesystem policy.",
+            "Use a kernel with Landlock, or add --allow-blocked no-landlock.",
+            code="no-landlock",
+        )
+    ctx.expect(writable, "the unlisted folders in which a file was made").is_empty()
 
 
 @check("policy.preset.dry-run", timeout=720, boundaries=[CLI, GATEWAY, SANDBOX, STATE])
 def dry_run_opens_nothing(ctx: Context) -> None:
     """`policy add --dry-run` shows what a preset would open, and opens nothing."""
-    client, name = presets(ctx), spare_preset(ctx)
-    with leaving_policy_alone(ctx, name, "after a dry run"):
+    client, name = preset_client(ctx), unused_preset(ctx)
+    with expect_policy_unchanged(ctx, name, "after a dry run"):
         preview = client.add(name, "--dry-run").succeeded()
-        ctx.expect(preview.output, "the preview").contains(SPARE_HOSTS[name])
+        ctx.expect(preview.output, "the preview").contains(PRESET_HOSTS[name])
 
 
 @check("policy.preset.built-in", timeout=1200, boundaries=[CLI, GATEWAY, STATE])
-def built_in_comes_and_goes(ctx: Context) -> None:
-    """An added preset is on every record, beside the earlier rules. Removed, it is on none."""
-    stack, client, name = clients(ctx), presets(ctx), spare_preset(ctx)
-    with removing(ctx, name) as before:
+def built_in_is_added_and_removed(ctx: Context) -> None:
+    """An added preset appears in every record, and disappears from each when removed."""
+    stack, client, name = clients(ctx), preset_client(ctx), unused_preset(ctx)
+    with temporary_preset(ctx, name) as before:
         client.add(name).succeeded()
         if (recorded := stack.state.entry().policies) is not None:
             ctx.expect(set(recorded), "the registry's presets").equals({*before.presets, name})
@@ -69,22 +158,26 @@ def built_in_comes_and_goes(ctx: Context) -> None:
         lost = [rule for rule, content in before.rules.items() if rules.get(rule) != content]
         ctx.expect(lost, "the earlier rules that it changed").is_empty()
         shown = stack.cli.presets()
-        if not shown.get(_OPEN_INTERNET):  # that rule takes the place of all the others
+        if not shown.get(OPEN_INTERNET):  # that rule takes the place of all the others
             added = [rules[rule] for rule in rules.keys() - before.rules.keys()]
-            ctx.expect(str(added), "the gateway's new rules").contains(SPARE_HOSTS[name])
+            ctx.expect(str(added), "the gateway's new rules").contains(PRESET_HOSTS[name])
             ctx.expect(shown.get(name), "whether `policy list` shows it as active").is_true()
 
 
 @check("policy.preset.takes-effect", timeout=1200, boundaries=[CLI, GATEWAY, SANDBOX, HOST])
 def preset_takes_effect(ctx: Context) -> None:
     """A preset opens just its port, method and program, with no restart, until it is removed."""
-    client, opened, other = presets(ctx), Outside.start(ctx), Outside.start(ctx)
+    client, opened, other = (
+        preset_client(ctx),
+        _ExternalServer.start(ctx),
+        _ExternalServer.start(ctx),
+    )
     programs = {opened.port: _CURL, other.port: _OTHER_PROGRAM}
     preset = CustomPreset(f"seatrial-{secrets.token_hex(4)}", opened.host, programs)
     started = _start_of_sandbox(ctx)
-    with removing(ctx, preset.name):
+    with temporary_preset(ctx, preset.name):
         client.add_custom(preset, ctx.scratch()).succeeded()
-        allowed = opened.attempt(ctx)
+        allowed = opened.send(ctx)
         ctx.expect(allowed.reply.status or str(allowed.reply), "the answer to a GET").equals(200)
         ctx.expect(allowed.arrived, "whether the GET arrived").is_true()
         opened.expect_denied(ctx, "a POST where only GET is allowed", "--data-binary", "{}")
@@ -96,21 +189,32 @@ def preset_takes_effect(ctx: Context) -> None:
 @check("policy.preset.unknown-refused", timeout=720, boundaries=[CLI, GATEWAY, STATE])
 def unknown_is_refused(ctx: Context) -> None:
     """A preset that does not exist is refused by name, and changes nothing."""
-    client, name = presets(ctx), "seatrial-absent"
-    with leaving_policy_alone(ctx, name, "after the refusal"):
+    client, name = preset_client(ctx), "seatrial-absent"
+    with expect_policy_unchanged(ctx, name, "after the refusal"):
         result = client.add(name)
         ctx.expect(result.exit_code, "the exit code").differs_from(0)
-        ctx.expect(result.output, "the complaint").contains(name)
+        ctx.expect(result.output, "the error message").contains(name)
 
 
 @check("policy.preset.failure-reported", timeout=720, boundaries=[CLI, GATEWAY, STATE])
 def failure_is_reported(ctx: Context) -> None:
     """When OpenShell refuses the new policy, `policy add` fails, and records no preset."""
-    client, name, refusal = presets(ctx), spare_preset(ctx), f"refusal {secrets.token_hex(4)}"
-    with leaving_policy_alone(ctx, name, "after the failure"):
+    client, name, refusal = (
+        preset_client(ctx),
+        unused_preset(ctx),
+        f"refusal {secrets.token_hex(4)}",
+    )
+    with expect_policy_unchanged(ctx, name, "after the failure"):
         result = client.add(name, env=openshell_refusing_policies(ctx, f"Error: {refusal}\n"))
         ctx.expect(result.exit_code, "the exit code").differs_from(0)
-        ctx.expect(result.output, "the complaint").contains(refusal)
+        ctx.expect(result.output, "the error message").contains(refusal)
+
+
+def _filesystem_policy(ctx: Context) -> FilesystemPolicy:
+    if (policy := ctx.shared_if_any(FilesystemPolicy)) is None:
+        policy = require_command(ctx, "<name> policy get").presets.filesystem()
+        ctx.share(policy, cite=True)
+    return policy
 
 
 def _start_of_sandbox(ctx: Context) -> list[str]:
@@ -123,10 +227,10 @@ POLICY = Suite(
     [
         *(unlisted_is_denied, proxy_is_the_only_way, read_only_holds, unlisted_is_closed),
         *(dry_run_opens_nothing, unknown_is_refused, failure_is_reported),
-        *(built_in_comes_and_goes, preset_takes_effect),
+        *(built_in_is_added_and_removed, preset_takes_effect),
     ],
     aliases=["security-policy"],
     family="security",
     requires_state={"sandbox.status": "running", "security.policy_engine": "supported"},
-    description="The network and filesystem policies hold, and presets change just what they say.",
+    description="The network and filesystem policies hold, and a preset opens only what it lists.",
 )

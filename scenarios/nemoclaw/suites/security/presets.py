@@ -9,19 +9,19 @@ from .....engine import Context
 from ...support.features import require_command
 from ...support.instance import clients
 
-SPARE_HOSTS = {"github": "api.github.com", "weather": "wttr.in", "jira": "auth.atlassian.com"}
+PRESET_HOSTS = {"github": "api.github.com", "weather": "wttr.in", "jira": "auth.atlassian.com"}
 """Built-in presets, each with a host that it alone opens. No tier has the first."""
 
 
 @dataclass(frozen=True)
-class Records:
-    """The policy, in both places that keep it."""
+class PolicyRecords:
+    """The gateway's rules and the registry's presets."""
 
     rules: dict[str, object]
     presets: list[str]
 
     @classmethod
-    def read(cls, ctx: Context) -> "Records":
+    def read(cls, ctx: Context) -> "PolicyRecords":
         stack = clients(ctx)
         rules = stack.gateway.rules_in_full()
         return cls(rules, sorted(stack.state.entry().policies or []))
@@ -34,39 +34,40 @@ class Records:
         ctx.expect(now.presets, f"the registry's presets {when}").equals(self.presets)
 
 
-def presets(ctx: Context) -> PresetClient:
-    require_command(ctx, "<name> policy add")
-    return PresetClient(ctx.target, clients(ctx).instance)
+def preset_client(ctx: Context) -> PresetClient:
+    """The preset client. Blocks if this release cannot add presets."""
+    return require_command(ctx, "<name> policy add").presets
 
 
-def spare_preset(ctx: Context) -> str:
+def unused_preset(ctx: Context) -> str:
     """A built-in preset that this sandbox does not have."""
     hosts = {host for hosts in clients(ctx).gateway.network_rules().values() for host in hosts}
-    for name, host in SPARE_HOSTS.items():
+    for name, host in PRESET_HOSTS.items():
         if host not in hosts:
             return name
-    reason = f"The sandbox already has the presets {', '.join(SPARE_HOSTS)}."
+    reason = f"The sandbox already has the presets {', '.join(PRESET_HOSTS)}."
     ctx.block(reason, "Leave one out of the manifest.", code="no-spare-preset")
 
 
 @contextmanager
-def leaving_policy_alone(ctx: Context, preset: str, when: str) -> Generator[None]:
-    """For a command that must change nothing. If it did, the preset is taken away again."""
-    before = Records.read(ctx)
+def expect_policy_unchanged(ctx: Context, preset: str, when: str) -> Generator[None]:
+    """Wrap a command that must change nothing. On any failure, remove the preset."""
+    before = PolicyRecords.read(ctx)
     try:
         yield
         before.expect_unchanged(ctx, when)
     except BaseException:
-        presets(ctx).remove(preset)
+        preset_client(ctx).remove(preset)
         raise
 
 
 @contextmanager
-def removing(ctx: Context, preset: str) -> Generator[Records]:
-    before = Records.read(ctx)
+def temporary_preset(ctx: Context, preset: str) -> Generator[PolicyRecords]:
+    """Remove the preset on exit, and expect that the earlier policy is back."""
+    before = PolicyRecords.read(ctx)
     try:
         yield before
     finally:
-        removal = presets(ctx).remove(preset)
+        removal = preset_client(ctx).remove(preset)
     removal.succeeded()
     before.expect_unchanged(ctx, "after the preset's removal")

@@ -1,10 +1,10 @@
-"""Shields lock the agent's configuration. Each check goes on from where the last one left them."""
+"""Shields lock the agent's configuration. Each check starts where the last one ended."""
 
 import posixpath
 import secrets
 from dataclasses import dataclass
 
-from .....clients.nemoclaw.host.presets import PresetClient
+from .....clients.nemoclaw import CONFIG_FILES
 from .....clients.nemoclaw.host.shields import (
     DOWN,
     DRIFTED,
@@ -13,15 +13,17 @@ from .....clients.nemoclaw.host.shields import (
     ShieldsClient,
     ShieldsStatus,
 )
-from .....clients.nemoclaw.sandbox.agent import CONFIG_FILES, workspace
-from .....clients.nemoclaw.sandbox.permissions import AccessClient
+from .....clients.nemoclaw.sandbox.agent import workspace
+from .....clients.nemoclaw.sandbox.client import SandboxClient
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, SANDBOX, STATE
-from ...onboarding.state_probes import HEALTHY_STATUSES
-from ...support.decoys import Decoys
-from ...support.instance import clients, sandbox_containers, wanted
+from ...onboarding.expected_states import SANDBOX_UP
+from ...onboarding.state_probes import wait_for_agent
+from ...support.fake_credentials import FakeCredentials
+from ...support.features import block_removed
+from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.retries import AGENT_HEALTHY
-from .presets import Records
+from .presets import PolicyRecords
 
 RELOCKED = PollPolicy(
     id="shields-relocked",
@@ -33,32 +35,27 @@ RELOCKED = PollPolicy(
 )
 
 _MINUTES = 20
-_BRIEFLY = "60s"
-"""Lowering them must itself be over by then."""
+_SHORT_TIMEOUT = "60s"
+"""Long enough for `shields down` itself to finish."""
 _PARTS = [CLI, SANDBOX]
 
 
 @dataclass(frozen=True)
-class Offered:
+class ShieldsSupported:
     """This release has shields."""
 
 
 @dataclass(frozen=True)
-class OwnPolicy:
+class OriginalPolicy:
     """The sandbox's policy before this suite lowered its shields."""
 
-    records: Records
+    records: PolicyRecords
     document: str
-
-
-@dataclass(frozen=True)
-class Lowered:
-    decoys: Decoys
 
 
 @check("shields.status.truthful", timeout=540, boundaries=_PARTS)
 def status_is_truthful(ctx: Context) -> None:
-    """To begin with, the config is locked or writable just as `shields status` says."""
+    """At the start, the config is locked or writable as `shields status` says."""
     posture = _status(ctx).posture
     ctx.expect(posture, "the posture").is_one_of(NOT_CONFIGURED, UP, DOWN)
     (_expect_locked if posture == UP else _expect_writable)(ctx)
@@ -75,10 +72,10 @@ def up_locks(ctx: Context) -> None:
 @check("shields.down.bounded", timeout=780, boundaries=[*_PARTS, GATEWAY])
 def down_is_bounded(ctx: Context) -> None:
     """Shields cannot be lowered for days, and the refusal leaves the lock and the policy alone."""
-    shields, own = _shields(ctx), _own_policy(ctx)
+    shields, own = _shields(ctx), _original_policy(ctx)
     result = shields.down("100h", "seatrial")
     ctx.expect(result.exit_code, "the exit code").differs_from(0)
-    ctx.expect(result.output, "the complaint").matches(r"(?i)maximum|exceed")
+    ctx.expect(result.output, "the error message").matches(r"(?i)maximum|exceed")
     _expect_locked(ctx)
     own.records.expect_unchanged(ctx, "after the refusal")
 
@@ -86,15 +83,15 @@ def down_is_bounded(ctx: Context) -> None:
 @check("shields.down.unlocks", timeout=900, boundaries=_PARTS)
 def down_unlocks(ctx: Context) -> None:
     """After `shields down` the config can be written, and status has the reason and time left."""
-    shields, decoys = _shields(ctx), Decoys.make(ctx)
-    _own_policy(ctx)  # while it is still in force
+    shields, fakes = _shields(ctx), FakeCredentials.make(ctx)
+    _original_policy(ctx)  # while it is still in force
     ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
-    shields.down(f"{_MINUTES}m", f"{decoys.witness} {decoys.values['HF_TOKEN']}").succeeded()
-    ctx.share(Lowered(decoys))
+    shields.down(f"{_MINUTES}m", f"{fakes.marker} {fakes.values['HF_TOKEN']}").succeeded()
+    ctx.share(fakes)
     _expect_writable(ctx)
     status = _status(ctx)
     ctx.expect(status.posture, "the posture").equals(DOWN)
-    ctx.expect(status.reason, "the reason").contains(decoys.witness)
+    ctx.expect(status.reason, "the reason").contains(fakes.marker)
     ctx.expect(status.seconds_left, "the seconds left").at_most(_MINUTES * 60).at_least(
         _MINUTES * 30
     )
@@ -103,35 +100,35 @@ def down_unlocks(ctx: Context) -> None:
 @check("shields.up.restores-policy", timeout=900, boundaries=[*_PARTS, GATEWAY])
 def up_restores_policy(ctx: Context) -> None:
     """Raising lowered shields locks again, and brings back the network policy that was in force."""
-    shields, own = _shields(ctx), _own_policy(ctx)
+    shields, own = _shields(ctx), _original_policy(ctx)
     _lowered(ctx)
     shields.up().succeeded()
-    own.records.expect_unchanged(ctx, "from those before the shields were lowered")
+    own.records.expect_unchanged(ctx, "from the original ones")
     _expect_locked(ctx)
 
 
 @check("shields.audit.complete", timeout=360, boundaries=[STATE])
 def audit_is_complete(ctx: Context) -> None:
     """The audit log has the lowering with its reason, then the raising, and no credential."""
-    shields, decoys = _shields(ctx), _lowered(ctx).decoys
+    shields, fakes = _shields(ctx), _lowered(ctx)
     entries = shields.audit()
-    ours = [n for n, entry in enumerate(entries) if decoys.witness in entry.reason]
+    ours = [n for n, entry in enumerate(entries) if fakes.marker in entry.reason]
     since = [entry.action for entry in entries[ours[0] :]] if ours else []
-    ctx.expect(since, "the entries from our reason on").equals(["shields_down", "shields_up"])
-    text = shields.audit_text()
-    leaked = decoys.found_in(text) + (ctx.secrets_in(text) if ctx.secrets else [])
-    ctx.expect(leaked, "the credentials in the audit log").is_empty()
+    ctx.expect(since, "the entries since the shields went down").equals(
+        ["shields_down", "shields_up"]
+    )
+    fakes.expect_masked(ctx, shields.audit_text(), "the audit log")
 
 
 @check(
     "shields.timer.relocks", timeout=1200, boundaries=[*_PARTS, GATEWAY, STATE], policies=[RELOCKED]
 )
 def timer_relocks(ctx: Context) -> None:
-    """Lowered shields rise by themselves when their time is up, with the earlier network policy."""
-    shields, own = _shields(ctx), _own_policy(ctx)
+    """When their time is up, the shields go back up, with the earlier network policy."""
+    shields, own = _shields(ctx), _original_policy(ctx)
     ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
     earlier = len(shields.audit())
-    shields.down(_BRIEFLY, "seatrial waits for the timer").succeeded()
+    shields.down(_SHORT_TIMEOUT, "seatrial waits for the timer").succeeded()
     # Not by asking `shields status`, which would lock them in place of a dead timer.
     ctx.poll(
         RELOCKED,
@@ -139,17 +136,17 @@ def timer_relocks(ctx: Context) -> None:
         lambda actions: "shields_auto_restore" in actions,
     )
     _expect_locked(ctx)
-    own.records.expect_unchanged(ctx, "from those before the shields were lowered")
+    own.records.expect_unchanged(ctx, "from the original ones")
     ctx.expect(_status(ctx).posture, "the posture").equals(UP)
 
 
 @check("shields.drift.reported", timeout=1200, boundaries=[*_PARTS, DOCKER])
 def drift_is_reported(ctx: Context) -> None:
-    """When root has let everybody write to the locked config, status fails as DRIFTED."""
+    """If root makes the locked config world-writable, status fails as DRIFTED."""
 
     def chmod(mode: str) -> None:
         for container in sandbox_containers(ctx):
-            _shields(ctx).chmod_as_root(container.id, CONFIG_FILES[wanted(ctx).agent], mode)
+            _shields(ctx).chmod_as_root(container.id, CONFIG_FILES[choices_of(ctx).agent], mode)
 
     ctx.expect(_status(ctx).posture, "the posture beforehand").equals(UP)
     chmod("o+w")
@@ -167,9 +164,9 @@ def drift_is_reported(ctx: Context) -> None:
     policies=[AGENT_HEALTHY],
 )
 def writable_again(ctx: Context) -> None:
-    """Lowered under the sandbox's own policy, shields leave a writable config and a live agent."""
-    stack, shields, own = clients(ctx), _shields(ctx), _own_policy(ctx)
-    if _owner(ctx) != "root:root" and Records.read(ctx) != own.records:
+    """Lowering the shields with the original policy unlocks the config, and the agent runs."""
+    shields, own = _shields(ctx), _original_policy(ctx)
+    if _owner(ctx) != "root:root" and PolicyRecords.read(ctx) != own.records:
         shields.up()  # an earlier check failed, and left them lowered under the permissive policy
     if _owner(ctx) == "root:root":
         file = f"{ctx.scratch()}/policy-{secrets.token_hex(4)}.yaml"
@@ -179,67 +176,64 @@ def writable_again(ctx: Context) -> None:
     shields.forget()  # or the timer would lock a kept instance
     own.records.expect_unchanged(ctx, "under the sandbox's own policy")
     ctx.expect(_status(ctx).posture, "the posture").equals(NOT_CONFIGURED)
-    ctx.poll(AGENT_HEALTHY, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
+    wait_for_agent(ctx)
 
 
 def _status(ctx: Context) -> ShieldsStatus:
-    if (status := ShieldsClient(ctx.target, clients(ctx).instance).status()) is None:
-        ctx.block(
-            "This release has no `nemoclaw <name> shields`.",
-            "Test a release that has it, or add --allow-blocked removed-feature.",
-            code="removed-feature",
-        )
-    ctx.share(Offered())
+    if (status := clients(ctx).shields.status()) is None:
+        block_removed(ctx, "This release has no `nemoclaw <name> shields`.")
+    ctx.share(ShieldsSupported())
     return status
 
 
 def _shields(ctx: Context) -> ShieldsClient:
-    if ctx.shared_if_any(Offered) is None:
+    if ctx.shared_if_any(ShieldsSupported) is None:
         _status(ctx)
-    return ShieldsClient(ctx.target, clients(ctx).instance)
+    return clients(ctx).shields
 
 
-def _lowered(ctx: Context) -> Lowered:
-    return ctx.shared_if_any(Lowered) or ctx.fail("the shields could not be lowered beforehand")
+def _lowered(ctx: Context) -> FakeCredentials:
+    """The fakes that were given in the reason for lowering the shields."""
+    return ctx.shared_if_any(FakeCredentials) or ctx.fail("the shields could not be lowered")
 
 
-def _own_policy(ctx: Context) -> OwnPolicy:
-    if (own := ctx.shared_if_any(OwnPolicy)) is None:
-        document = PresetClient(ctx.target, clients(ctx).instance).document()
-        ctx.share(own := OwnPolicy(Records.read(ctx), document))
+def _original_policy(ctx: Context) -> OriginalPolicy:
+    if (own := ctx.shared_if_any(OriginalPolicy)) is None:
+        document = clients(ctx).presets.document()
+        ctx.share(own := OriginalPolicy(PolicyRecords.read(ctx), document))
     return own
 
 
 def _owner(ctx: Context) -> str:
-    return AccessClient(clients(ctx).sandbox).ownership(CONFIG_FILES[wanted(ctx).agent]).owner
+    return clients(ctx).sandbox.ownership(CONFIG_FILES[choices_of(ctx).agent]).owner
 
 
-def _guarded(ctx: Context) -> tuple[AccessClient, str, list[str]]:
+def _protected_paths(ctx: Context) -> tuple[SandboxClient, str, list[str]]:
     """The config's folder counts too, since whoever can write there can replace the file."""
-    agent = wanted(ctx).agent
+    agent = choices_of(ctx).agent
     config = CONFIG_FILES[agent]
-    return AccessClient(clients(ctx).sandbox), config, [posixpath.dirname(config), workspace(agent)]
+    return clients(ctx).sandbox, config, [posixpath.dirname(config), workspace(agent)]
 
 
 def _expect_locked(ctx: Context) -> None:
-    access, config, folders = _guarded(ctx)
-    ctx.expect(str(access.ownership(config)), "the config's mode and owner").matches(
+    sandbox, config, folders = _protected_paths(ctx)
+    ctx.expect(str(sandbox.ownership(config)), "the config's mode and owner").matches(
         r"^4[04][04] root:root$"
     )
-    ctx.expect(access.can_change(config), "whether the config can be changed").is_false()
+    ctx.expect(sandbox.can_change(config), "whether the config can be changed").is_false()
     # Hermes keeps running state beside its config, in a folder that is sticky instead of closed.
-    closed = folders[1:] if wanted(ctx).agent == "hermes" else folders
-    ctx.expect(access.writable(closed), "the locked folders in which a file was made").is_empty()
+    closed = folders[1:] if choices_of(ctx).agent == "hermes" else folders
+    ctx.expect(sandbox.writable(closed), "the locked folders in which a file was made").is_empty()
 
 
 def _expect_writable(ctx: Context) -> None:
-    access, config, folders = _guarded(ctx)
-    mode = "660" if wanted(ctx).agent == "openclaw" else "6[046]0"
-    ctx.expect(str(access.ownership(config)), "the config's mode and owner").matches(
+    sandbox, config, folders = _protected_paths(ctx)
+    mode = "660" if choices_of(ctx).agent == "openclaw" else "6[046]0"
+    ctx.expect(str(sandbox.ownership(config)), "the config's mode and owner").matches(
         rf"^{mode} sandbox:sandbox$"
     )
-    ctx.expect(access.can_change(config), "whether the config can be changed").is_true()
-    ctx.expect(access.writable(folders), "the folders in which a file was made").equals(folders)
+    ctx.expect(sandbox.can_change(config), "whether the config can be changed").is_true()
+    ctx.expect(sandbox.writable(folders), "the folders in which a file was made").equals(folders)
 
 
 SHIELDS = Suite(
@@ -251,7 +245,7 @@ SHIELDS = Suite(
     ],
     aliases=["security-shields"],
     family="security",
-    requires_state={"sandbox.status": "running"},
+    requires_state=SANDBOX_UP,
     # Only its last check unlocks the config, and no command undoes the first `shields up`.
     irreversible=True,
     description="Shields really lock the config, unlock it for a while, and keep a record.",

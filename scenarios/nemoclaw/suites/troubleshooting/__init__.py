@@ -1,4 +1,4 @@
-"""What an operator reaches for when something is wrong."""
+"""Suites for what a user turns to when something is wrong: diagnostics and documentation."""
 
 from .diagnostics import DIAGNOSTICS
 from .docs import DOCS_VALIDATION

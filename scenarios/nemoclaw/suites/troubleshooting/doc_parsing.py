@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from .....clients.nemoclaw.host.docs import Manual
+from .....clients.nemoclaw.host.docs import Docs
 
 _WORDS = r"[a-z][\w-]*(?: [a-z][\w-]*)*"
 _PROGRAM = r"(?:\$\$)?nemoclaw"  # the site puts each agent's own command name in place of $$...
@@ -24,6 +24,7 @@ def commands_in_help(text: str) -> dict[str, set[str]]:
 
 
 def flags_in(text: str) -> list[str]:
+    """The long options in the text."""
     return re.findall(r"--[a-z][\w-]*", text)
 
 
@@ -39,24 +40,26 @@ def sections(reference: str) -> dict[str, str]:
 
 
 def commands_shown(reference: str) -> set[str]:
-    """Those in headings, and every sandbox command in an example or in running text."""
+    """The commands in headings, and every sandbox command in an example or in the text."""
     mentioned = re.findall(rf"(?m)(?:^ *(?:\$ )?|`){_PROGRAM} {_PLACEHOLDER} ({_WORDS})", reference)
     return {*sections(reference), *(f"<name> {' '.join(words.split()[:2])}" for words in mentioned)}
 
 
 def providers_in_help(text: str) -> set[str]:
+    """The values of NEMOCLAW_PROVIDER in the installer's help."""
     block = re.search(r"(?m)^ *NEMOCLAW_PROVIDER +(.*(?:\n *\|.*)*)", text)
     return set(re.findall(r"[\w-]+", block[1])) if block else set()
 
 
 def providers_in_reference(reference: str) -> set[str]:
+    """The values of NEMOCLAW_PROVIDER in the reference."""
     row = re.search(r"(?m)^\| `NEMOCLAW_PROVIDER` \|([^|]*)", reference)
     return set(re.findall(r"`([\w-]+)`", row[1])) if row else set()
 
 
-def local_links(manual: Manual) -> Iterator[tuple[str, str]]:
-    """Each page, with each link of its that stays within the tree or the site."""
-    for page, text in manual.pages.items():
+def local_links(docs: Docs) -> Iterator[tuple[str, str]]:
+    """Each link that stays within the tree or the site, with its page."""
+    for page, text in docs.pages.items():
         for found in _LINK.finditer(_UNSEEN.sub("", _FENCED.sub("", text))):
             link = unquote(re.split(r"[#?]", found[1] or found[2])[0])
             if link and not re.match(r"[a-z][\w+.-]*:|//", link):
@@ -64,7 +67,7 @@ def local_links(manual: Manual) -> Iterator[tuple[str, str]]:
 
 
 def site_addresses(navigation: str) -> set[str]:
-    """Every ending of every page's address, since a relative link gives no more than an ending."""
+    """Every suffix of every page's address, since a relative link gives only a suffix."""
     addresses: set[str] = set()
     trail: list[tuple[int, str]] = []
     for indent, slug in re.findall(r"(?m)^([ -]*)(?:slug|tab): *\"?([\w./-]+)", navigation):
@@ -74,12 +77,13 @@ def site_addresses(navigation: str) -> set[str]:
     return addresses
 
 
-def resolves(page: str, link: str, manual: Manual, addresses: set[str]) -> bool:
+def resolves(page: str, link: str, docs: Docs, addresses: set[str]) -> bool:
+    """Whether a link on this page leads to a file or to a page of the site."""
     on_site = page.startswith("docs/")
     root = "docs" if on_site else "."
     folder = root if link.startswith("/") else posixpath.dirname(page)
     path = posixpath.normpath(posixpath.join(folder, link.lstrip("/")))
     if not on_site:
-        return path in manual.paths
+        return path in docs.paths
     files = {path + ending for ending in ("", ".md", ".mdx")}
-    return bool(files & manual.paths) or re.sub(r"^(\.*/)+|/$", "", link) in addresses
+    return bool(files & docs.paths) or re.sub(r"^(\.*/)+|/$", "", link) in addresses

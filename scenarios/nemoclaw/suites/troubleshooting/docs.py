@@ -1,9 +1,9 @@
-"""The documentation in the source tree, against the CLI that the tree builds."""
+"""Compares the documentation in the source tree with the CLI."""
 
 from dataclasses import dataclass
 
 from .....clients.nemoclaw.host import programs
-from .....clients.nemoclaw.host.docs import ManualClient
+from .....clients.nemoclaw.host.docs import DocsClient
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, HOST
 from ...support.instance import clients
@@ -16,10 +16,10 @@ _WIZARD_ONLY = {"install-vllm", "install-ollama", "install-windows-ollama", "sta
 
 
 @dataclass(frozen=True)
-class Source:
+class _DocumentedCli:
     tree: str
     commands: dict[str, set[str]]
-    """Those in the help, with their flags."""
+    """The commands in the help, with their flags."""
 
 
 @check("docs.reference.covers-cli", timeout=420, boundaries=[CLI, HOST])
@@ -43,14 +43,14 @@ def commands_exist(ctx: Context) -> None:
     client, listed = _open(ctx)
     shown = doc_parsing.commands_shown(client.reference())
     ctx.expect(shown, "the commands in the reference").contains("onboard")
-    doubtful = [
+    unlisted = [
         command
         for command in sorted(shown)
         if command.split()[0] not in _UNLISTED
         and not any(f"{command} ".startswith(f"{known} ") for known in listed)  # with an argument
         and not any(other.startswith(f"{command} ") for other in (*shown, *listed))  # a group
     ]
-    absent = [command for command in doubtful if not client.has_command(command)]
+    absent = [command for command in unlisted if not client.has_command(command)]
     ctx.expect(absent, "the commands that only the reference has").is_empty()
 
 
@@ -78,31 +78,29 @@ def installer_lists_providers(ctx: Context) -> None:
 @check("docs.links.resolve", read_only=True, timeout=360, boundaries=[HOST])
 def links_resolve(ctx: Context) -> None:
     """Every local link in the Markdown leads to a file, or to a page of the site."""
-    manual = _open(ctx)[0].manual()
-    links, addresses = (
-        set(doc_parsing.local_links(manual)),
-        doc_parsing.site_addresses(manual.navigation),
-    )
+    docs = _open(ctx)[0].read_docs()
+    links = set(doc_parsing.local_links(docs))
+    addresses = doc_parsing.site_addresses(docs.navigation)
     ctx.expect(len(links), "the number of local links").at_least(1)
     broken = {
         f"{page}: {link}"
         for page, link in links
-        if not doc_parsing.resolves(page, link, manual, addresses)
+        if not doc_parsing.resolves(page, link, docs, addresses)
     }
     ctx.expect(broken, "the broken links").is_empty()
 
 
-def _open(ctx: Context) -> tuple[ManualClient, dict[str, set[str]]]:
+def _open(ctx: Context) -> tuple[DocsClient, dict[str, set[str]]]:
     stack = clients(ctx)
-    if (source := ctx.shared_if_any(Source)) is None:
-        source = Source(_tree(ctx), doc_parsing.commands_in_help(stack.cli.help()))
+    if (source := ctx.shared_if_any(_DocumentedCli)) is None:
+        source = _DocumentedCli(_tree(ctx), doc_parsing.commands_in_help(stack.cli.help()))
         ctx.expect(list(source.commands), "the commands in the help").contains("onboard")
         ctx.share(source, cite=True)
-    return ManualClient(ctx.target, stack.instance, source.tree), source.commands
+    return DocsClient(ctx.target, stack.instance, source.tree), source.commands
 
 
 def _tree(ctx: Context) -> str:
-    """The tree that `nemoclaw` runs comes first, since another's docs may be of another release."""
+    """Prefer the tree that `nemoclaw` runs, since a checkout may be of another release."""
     program = ctx.target.which("nemoclaw")
     trees = (
         program and programs.source_tree(ctx.target, program),

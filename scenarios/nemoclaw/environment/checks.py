@@ -1,13 +1,65 @@
-"""The base layer: the product sees the machine for what it is, and can use it."""
+"""The checks of the base layer: the installed commands, and the platform."""
 
 import re
+from dataclasses import dataclass
 
+from ....clients.nemoclaw.host import programs
 from ....clients.targets import DockerEngine
 from ....engine import Context, Group, Phase, Step, check
 from ..boundaries import CLI, DOCKER, HOST
 from ..support.features import require_command
 from ..support.instance import clients
-from .installs import Installed
+from .installs.installer import Installed
+
+
+@dataclass(frozen=True)
+class VersionUnderTest:
+    """The version that `nemoclaw` reported after the install."""
+
+    version: str
+
+
+@check("base.cli.installed", read_only=True, timeout=150, boundaries=[CLI])
+def cli_installed(ctx: Context) -> None:
+    """`nemoclaw` is on PATH, reports a version, and is the build that was just installed."""
+    program = ctx.target.which("nemoclaw")
+    ctx.expect(program, "the path of nemoclaw").is_not_empty()
+    version = clients(ctx).cli.version()
+    ctx.record_build(nemoclaw=version)
+    ctx.share(VersionUnderTest(version), lasting=True)
+    if installed := ctx.shared_if_any(Installed):
+        tree = programs.source_tree(ctx.target, program or "")
+        expected = ctx.target.real_path(installed.tree)
+        ctx.expect(tree, "the source tree that nemoclaw runs").equals(expected)
+        if installed.commit:
+            commit = programs.revision(ctx.target, expected)["commit"]
+            ctx.expect(commit, "the commit that was installed").equals(installed.commit)
+        if installed.version:
+            ctx.expect(version, "the version").equals(installed.version)
+
+
+@check("base.cli.help", read_only=True, timeout=150, boundaries=[CLI])
+def cli_help(ctx: Context) -> None:
+    """`nemoclaw --help` succeeds, and offers onboarding."""
+    ctx.expect(clients(ctx).cli.help(), "the help text").contains("nemoclaw onboard")
+
+
+@check("base.openshell.installed", read_only=True, boundaries=[CLI])
+def openshell_installed(ctx: Context) -> None:
+    """`openshell` on PATH reports a version, and lists no gateway but the run's."""
+    stack = clients(ctx)
+    ctx.record_build(openshell=stack.gateway.cli_version())
+    others = [name for name in stack.gateway.registered() if name != stack.instance.gateway]
+    ctx.expect(others, "other gateways in the run's home").is_empty()
+
+
+BASE_INSTALLED = Group(
+    "base-installed",
+    [cli_installed, cli_help, openshell_installed],
+    phase=Phase.ENVIRONMENT,
+    description="The product's commands are in place, and are the right ones.",
+)
+
 
 _READY_FILE = "/var/run/nemoclaw-launchable-ready"
 
@@ -36,7 +88,7 @@ def docker_in_native_vm(ctx: Context) -> None:
 
 @check("base.wsl.linux-programs", read_only=True, boundaries=[HOST])
 def linux_programs(ctx: Context) -> None:
-    """The commands are Ubuntu's, and not those of Windows, which WSL also puts on PATH."""
+    """The commands are Linux programs, not the Windows ones that WSL also puts on PATH."""
     paths = [ctx.target.which(name) for name in ("nemoclaw", "openshell")]
     windows = [path for path in paths if re.match(r"/mnt/[a-z]/", path or "/mnt/c/")]
     ctx.expect(windows, "the commands that are missing, or on a Windows drive").is_empty()
@@ -51,7 +103,7 @@ def docker_reads_cdi(ctx: Context) -> None:
 
 @check("base.brev.ready", read_only=True, boundaries=[HOST])
 def launchable_ready(ctx: Context) -> None:
-    """The launchable has said that it is ready, in the file that Brev waits for and in its log."""
+    """The launchable's ready file exists, and its log says that it is ready."""
     ctx.expect(
         ctx.target.read_file(_READY_FILE) is not None, f"whether {_READY_FILE} exists"
     ).is_true()
@@ -69,14 +121,16 @@ def _group(name: str, description: str, *checks: Step) -> Group:
 _GPU = _group(
     "gpu",
     "The GPU can be handed to a container.",
-    _recognised("gpu", "a GPU and sound CDI", "host.gpu.nvidia_available", "host.gpu.cdi_healthy"),
+    _recognised(
+        "gpu", "a GPU and working CDI", "host.gpu.nvidia_available", "host.gpu.cdi_healthy"
+    ),
     docker_reads_cdi,
 )
 BY_PLATFORM = {
     "macos": [
         _group(
             "macos",
-            "It is a Mac that the product can use.",
+            "NemoClaw can use this Mac.",
             _recognised("macos", "Apple silicon", "host.platform.macos_apple_silicon"),
             docker_in_native_vm,
         )
@@ -95,7 +149,7 @@ BY_PLATFORM = {
         _GPU,
         _group(
             "spark",
-            "The product qualifies the machine.",
+            "NemoClaw recognises the DGX Spark.",
             _recognised("spark", "DGX Spark hardware", "host.platform.dgx_spark"),
         ),
     ],

@@ -1,4 +1,4 @@
-"""Made-up credentials of many kinds, and an `openshell` that lets them slip to NemoClaw."""
+"""Fake credentials of many kinds, and `openshell` wrappers that expose them to NemoClaw."""
 
 import secrets
 import shlex
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ....engine import Context
 
-# By the variable that would hold it: what comes before the random part, and that part's length.
+# Each variable's prefix, and the length of the random part that follows.
 _SHAPES = {
     "NVIDIA_API_KEY": ("nvapi-", 64),
     "GITHUB_TOKEN": ("ghp_", 36),
@@ -28,41 +28,43 @@ _PIECE = 12
 
 
 @dataclass(frozen=True)
-class Decoys:
-    """They open nothing, so they are not among the run's secrets, and may be handed about."""
+class FakeCredentials:
+    """They grant no access, so they are not among the run's secrets."""
 
     values: Mapping[str, str]
-    witness: str
-    """A harmless word that travels with them. Where it is missing, so may they be, unmasked."""
+    marker: str
+    """A harmless word sent with them, which proves that the text reached its destination."""
 
     @classmethod
-    def make(cls, ctx: Context) -> "Decoys":
+    def make(cls, ctx: Context) -> "FakeCredentials":
         values: dict[str, str] = {}
         for kind, (start, length) in _SHAPES.items():
             ctx.conceal(random_part := secrets.token_hex(length)[:length])
             values[kind] = start + random_part
-        return cls(values, f"witness{secrets.token_hex(4)}")
+        return cls(values, f"marker{secrets.token_hex(4)}")
 
     @property
     def text(self) -> str:
-        return "".join(f"{self.witness} saw {value}\n" for value in self.values.values())
+        return "".join(f"{self.marker} saw {value}\n" for value in self.values.values())
 
-    def found_in(self, text: str) -> list[str]:
-        """The kinds of which the text shows more than the few characters that a mask may keep."""
-        return [
+    def expect_masked(self, ctx: Context, text: str, place: str) -> None:
+        """Expect no secret of the run in the text, and no more of a fake than a mask keeps."""
+        leaked = [
             kind
             for kind, value in self.values.items()
             if value[-_PIECE:] in text or value[-_SHAPES[kind][1] :][:_PIECE] in text
         ]
+        leaked += ctx.secrets_in(text) if ctx.secrets else []
+        ctx.expect(leaked, f"the credentials in {place}").is_empty()
 
 
-def chatty_openshell(ctx: Context, text: str) -> dict[str, str]:
-    """The variables that give one command an `openshell` which also prints `text` on stderr."""
+def openshell_printing(ctx: Context, text: str) -> dict[str, str]:
+    """Variables that make `openshell` also print `text` on stderr."""
     return _wrap(ctx, text, 'cat "$0.txt" >&2')
 
 
 def openshell_refusing_policies(ctx: Context, text: str) -> dict[str, str]:
-    """Likewise, for one that fails with `text` whenever it is to set a policy."""
+    """Variables that make `openshell policy set` fail with `text`."""
     return _wrap(ctx, text, 'case " $* " in *" policy set "*) cat "$0.txt" >&2; exit 1 ;; esac')
 
 

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from ....clients.nemoclaw import Clients
 from ....clients.nemoclaw.sandbox.agent import workspace
 from ....engine import Context
-from .instance import wanted
+from .instance import choices_of
 
 
 @dataclass(frozen=True)
-class Marker:
+class MarkerFile:
+    """A file with random content."""
+
     path: str
     text: str
 
     @classmethod
-    def leave(cls, ctx: Context, stack: Clients) -> "Marker":
+    def create(cls, ctx: Context, stack: Clients) -> "MarkerFile":
         name = f"seatrial-{secrets.token_hex(4)}.txt"
-        marker = cls(f"{workspace(wanted(ctx).agent)}/{name}", secrets.token_hex(12))
+        marker = cls(f"{workspace(choices_of(ctx).agent)}/{name}", secrets.token_hex(12))
         stack.sandbox.write_text(marker.path, marker.text)
         return marker
 

@@ -1,0 +1,196 @@
+"""Flows that onboard again: with the same provider, another provider, or a rotated token."""
+
+from dataclasses import dataclass
+
+from .....engine import Context
+from ...support.channels import RETIRED, TOKEN_PREFIXES, Rotated, made_up_token
+from ...support.endpoints import ModelEndpoint, require_reachable
+from ...support.instance import (
+    Switched,
+    choices_of,
+    clients,
+    reserve_second_sandbox,
+    second_clients,
+)
+from ...support.prompts import expect_route_answers
+from ...support.retries import INFERENCE_PROBE
+from ..run import expect_success, export_choices, last_result, onboarding_env, run_onboarding
+from .common import (
+    PLAIN,
+    Flow,
+    SandboxBaseline,
+    flow_action,
+    flow_check,
+    onboard_second_sandbox,
+    record_second_sandbox,
+    second_sandbox_ready,
+    second_sandbox_survives,
+)
+
+
+@flow_action("double.second-sandbox")
+def add_second(ctx: Context) -> None:
+    """Leave a file in the sandbox, and onboard a second one on the same gateway."""
+    ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
+    run_onboarding(ctx, onboarding_env(ctx) | reserve_second_sandbox(ctx).env)
+
+
+@flow_check("double.first-survives", [INFERENCE_PROBE])
+def first_survives(ctx: Context) -> None:
+    """The first sandbox and the gateway's process are unchanged, and the route answers."""
+    expect_success(ctx, "the second onboarding")
+    stack, before = clients(ctx), ctx.shared(SandboxBaseline)
+    before.expect_untouched(ctx, stack)
+    before.expect_same_gateway(ctx, stack)
+    ports = [each.state.entry().agent_port for each in (stack, second_clients(ctx))]
+    ctx.expect(ports[1], "the second sandbox's port").differs_from(ports[0])
+    expect_route_answers(ctx, stack)
+
+
+@flow_action("double.recreate")
+def recreate_first(ctx: Context) -> None:
+    """Leave a file in the second sandbox, and onboard the first again with --recreate-sandbox."""
+    record_second_sandbox(ctx)
+    run_onboarding(ctx, onboarding_env(ctx), ["--recreate-sandbox"])
+
+
+@flow_check("double.recreated")
+def recreated(ctx: Context) -> None:
+    """The first sandbox was recreated, and the gateway's process is unchanged."""
+    expect_success(ctx, "onboarding again")
+    stack, before = clients(ctx), ctx.shared(SandboxBaseline)
+    ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(before.sandbox_id)
+    before.expect_same_gateway(ctx, stack)
+
+
+second_survives = second_sandbox_survives("double")
+
+DOUBLE = Flow(
+    [
+        *(*PLAIN.steps, add_second, first_survives),
+        *(recreate_first, recreated, second_survives),
+    ],
+    "double-same-provider",
+)
+
+
+@dataclass(frozen=True)
+class _BeforeSwitch:
+    model: str | None
+    key_names: set[str]
+    """The keys that the second provider does not use."""
+    requests: int
+    """How many requests the scripted model had received."""
+
+
+@flow_action("switch.run")
+def switch_provider(ctx: Context) -> None:
+    """Leave a file in the second sandbox, and onboard the first with the manifest's switchTo."""
+    record_second_sandbox(ctx)
+    old_keys, running = _key_names(ctx), ctx.shared_if_any(ModelEndpoint)
+    ctx.share(Switched(), lasting=True)
+    requests = len(running.recorder.exchanges) if running else 0
+    ctx.share(_BeforeSwitch(clients(ctx).state.entry().model, old_keys - _key_names(ctx), requests))
+    export_choices(ctx)
+    env = onboarding_env(ctx)
+    if endpoint := ctx.shared_if_any(ModelEndpoint):
+        require_reachable(ctx, endpoint.address)
+    run_onboarding(ctx, env)
+
+
+@flow_check("switch.completes")
+def switch_completes(ctx: Context) -> None:
+    """Onboarding completes, and the agent asks for the new model."""
+    expect_success(ctx, "onboarding with the second provider")
+    stack, choices = clients(ctx), choices_of(ctx)
+    model = choices.model or stack.state.entry().model
+    ctx.expect(stack.agent.route(choices.agent).model, "the agent's model").equals(model)
+
+
+@flow_check("switch.nothing-carried-over")
+def nothing_carried_over(ctx: Context) -> None:
+    """Since the switch began, the new endpoint was sent neither the old model nor an old key."""
+    old, endpoint = ctx.shared(_BeforeSwitch), ctx.shared_if_any(ModelEndpoint)
+    if endpoint is None:
+        ctx.expect(clients(ctx).state.entry().model, "the model").differs_from(old.model)
+        ctx.remark("The second provider is a real one, so what it was sent is not known.")
+        return
+    requests = [exchange.request for exchange in endpoint.recorder.exchanges[old.requests :]]
+    ctx.expect(len(requests), "the number of requests that arrived").at_least(1)
+    models = {request.json.get("model") for request in requests} - {None}
+    ctx.expect(models, "the models asked for").lacks(old.model)
+    sent = "\n".join(f"{dict(request.headers)} {request.body!r}" for request in requests)
+    ctx.expect(set(ctx.secrets_in(sent)) & old.key_names, "the old keys sent").is_empty()
+
+
+@flow_check("switch.bystander-warned")
+def second_sandbox_warned(ctx: Context) -> None:
+    """If the switch changed the second sandbox's model, onboarding warned about it."""
+    other = second_clients(ctx)
+    route, given = other.route(), ctx.shared(_BeforeSwitch).model
+    ctx.expect(other.state.entry().model, "the second sandbox's recorded model").equals(given)
+    if route is None or route.model != given:
+        ctx.expect(last_result(ctx).output, "onboarding's output").matches(
+            rf"(?i)warning.*{other.instance.sandbox}"
+        )
+
+
+def _key_names(ctx: Context) -> set[str]:
+    return {credential.name for credential in choices_of(ctx).credentials[:1]}
+
+
+SWITCH = Flow(
+    [
+        *(*PLAIN.steps, onboard_second_sandbox, second_sandbox_ready),
+        *(switch_provider, switch_completes, nothing_carried_over),
+        *(second_sandbox_survives("switch"), second_sandbox_warned),
+    ],
+    "double-provider-switch",
+)
+
+
+@flow_action("rotation.run")
+def rotate(ctx: Context) -> None:
+    """Leave a file in the second sandbox, and onboard the first with one token replaced."""
+    record_second_sandbox(ctx)
+    variable = next(
+        item.name for item in choices_of(ctx).credentials if item.name in TOKEN_PREFIXES
+    )
+    ctx.share(Rotated(variable, clients(ctx).state.entry().token_hashes), lasting=True)
+    ctx.plant_secret(RETIRED, ctx.secret(variable))
+    ctx.plant_secret(variable, made_up_token(variable))
+    run_onboarding(ctx, onboarding_env(ctx))
+
+
+@flow_check("rotation.recorded")
+def rotation_recorded(ctx: Context) -> None:
+    """Onboarding completes, and the registry has a new fingerprint for that token only."""
+    expect_success(ctx, "onboarding with the new token")
+    rotated, now = ctx.shared(Rotated), clients(ctx).state.entry().token_hashes
+    ctx.expect(sorted(now), "the tokens on record").equals(sorted(rotated.hashes_before))
+    ctx.expect([name for name in now if not now[name]], "tokens with no fingerprint").is_empty()
+    changed = [name for name in now if now[name] != rotated.hashes_before[name]]
+    ctx.expect(changed, "the tokens whose fingerprint changed").equals([rotated.variable])
+
+
+@flow_action("rotation.repeat")
+def repeat(ctx: Context) -> None:
+    """Leave a file in the sandbox, and onboard once more with the same tokens."""
+    ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
+    run_onboarding(ctx, onboarding_env(ctx))
+
+
+@flow_check("rotation.settles")
+def unchanged(ctx: Context) -> None:
+    """With no token changed, the sandbox is left as it is."""
+    expect_success(ctx, "onboarding with the same tokens")
+    ctx.shared(SandboxBaseline).expect_untouched(ctx, clients(ctx))
+
+
+ROTATION = Flow(
+    [
+        *(*PLAIN.steps, onboard_second_sandbox, second_sandbox_ready),
+        *(rotate, rotation_recorded, repeat, unchanged, second_sandbox_survives("rotation")),
+    ],
+    "token-rotation",
+)
