@@ -1,4 +1,4 @@
-"""Onboarding manifests: what they say, and what that means to the `nemoclaw` command."""
+"""Loads and validates onboarding manifests, and translates them for the `nemoclaw` command."""
 
 from .loader import load_manifest
 from .manifest import Manifest

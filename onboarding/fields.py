@@ -1,16 +1,16 @@
-"""The kinds of value in a manifest. Their errors repeat only what cannot be a secret."""
+"""The types of a manifest's values. Their errors never repeat what could be a secret."""
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 from unicodedata import category
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetCoreSchemaHandler, WithJsonSchema
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import core_schema
 
 from ..engine.helpers import suggest
-from .forbidden import is_wordlike, shown
+from .forbidden import is_wordlike, mask_secret
 from .presets import PRESETS
 from .providers import KNOWN_VARIABLES, RESERVED_SANDBOX_NAMES
 
@@ -19,15 +19,12 @@ _SANDBOX_NAME = "[a-z](-?[a-z0-9])*"
 _VARIABLE = "[A-Za-z_][A-Za-z0-9_]*"
 
 
-class AnyCase:
+class _AnyCase:
     """Marks a `Literal` as accepted in any letter case, with a suggestion for a near miss."""
 
-    def __get_pydantic_core_schema__(
-        self, source: Any, handler: GetCoreSchemaHandler
-    ) -> CoreSchema:
-        choices: tuple[str, ...] = get_args(source)
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> object:
         return core_schema.no_info_before_validator_function(
-            lambda value: _choose(value, choices), handler(source)
+            lambda value: _choose(value, get_args(source)), handler(source)
         )
 
 
@@ -38,7 +35,7 @@ def _choose(value: object, choices: tuple[str, ...]) -> str:
     for choice in choices:
         if choice.casefold() == word.casefold():
             return choice
-    raise ValueError(f"unknown value {shown(word)}. {suggest(word[:64], choices)}")
+    raise ValueError(f"unknown value {mask_secret(word)}. {suggest(word[:64], choices)}")
 
 
 def _text(value: object) -> str:
@@ -69,6 +66,7 @@ def _endpoint_url(text: str) -> str:
 
 
 def checked_sandbox_name(text: str) -> str:
+    """Return the name in lower case, or raise `ValueError` if no sandbox can have it."""
     name = text.lower()
     if len(name) > 19 or not re.fullmatch(_SANDBOX_NAME, name):
         raise ValueError(
@@ -101,7 +99,7 @@ def _web_search(value: object) -> object:
 
 
 def _in_schema(**keywords: object) -> WithJsonSchema:
-    """What an editor can check of a validator's rule."""
+    """The part of a validator's rule that an editor can check."""
     return WithJsonSchema({"type": "string", **keywords})
 
 
@@ -128,36 +126,24 @@ PresetName = Annotated[
 Port = Annotated[int, Field(ge=1024, le=65535)]
 WebSearch = Annotated[Literal["brave", "tavily"] | bool, BeforeValidator(_web_search)]
 
-ApiVersion = Annotated[Literal["nemoclaw.io/v1"], AnyCase()]
-Kind = Annotated[Literal["NemoClawInstance"], AnyCase()]
-InstallSource = Annotated[
-    Literal["repo-current", "public-curl", "launchable", "release", "upgrade-from-version"],
-    AnyCase(),
+_T = TypeVar("_T")
+Choice = Annotated[_T, _AnyCase()]
+
+InstallSource = Literal[
+    "repo-current", "public-curl", "launchable", "release", "upgrade-from-version"
 ]
-ContainerEngine = Annotated[Literal["docker"], AnyCase()]
-ContainerDaemon = Annotated[Literal["running", "missing", "optional"], AnyCase()]
-GpuRuntime = Annotated[Literal["cdi"], AnyCase()]
-OperatingSystem = Annotated[Literal["ubuntu", "macos", "wsl"], AnyCase()]
-ExecutionTarget = Annotated[Literal["local", "remote"], AnyCase()]
-Agent = Annotated[Literal["openclaw", "hermes", "langchain-deepagents-code"], AnyCase()]
-ProviderName = Annotated[Literal["nvidia", "ollama", "openai-compatible"], AnyCase()]
-ModelRoute = Annotated[Literal["inference-local"], AnyCase()]
-PolicyTier = Annotated[Literal["restricted", "balanced", "open", "personal", "custom"], AnyCase()]
-PolicyMode = Annotated[Literal["suggested", "custom", "skip"], AnyCase()]
-Channel = Annotated[Literal["telegram", "discord", "slack"], AnyCase()]
-Lifecycle = Annotated[
-    Literal[
-        "resume-after-interrupt",
-        "repair-existing-config",
-        "double-same-provider",
-        "double-provider-switch",
-        "token-rotation",
-        "rebuild-current-version",
-        "post-reboot-recovery",
-        "preflight-negative",
-        "invalid-provider-key-negative",
-        "gateway-port-conflict-negative",
-        "policy-custom-missing-presets-negative",
-    ],
-    AnyCase(),
+PolicyTier = Literal["restricted", "balanced", "open", "personal", "custom"]
+PolicyMode = Literal["suggested", "custom", "skip"]
+Lifecycle = Literal[
+    "resume-after-interrupt",
+    "repair-existing-config",
+    "double-same-provider",
+    "double-provider-switch",
+    "token-rotation",
+    "rebuild-current-version",
+    "post-reboot-recovery",
+    "preflight-negative",
+    "invalid-provider-key-negative",
+    "gateway-port-conflict-negative",
+    "policy-custom-missing-presets-negative",
 ]

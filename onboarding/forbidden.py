@@ -1,4 +1,4 @@
-"""What no manifest may hold, and what no message about one may repeat."""
+"""Finds secrets and test definitions in a manifest, and keeps secrets out of its error messages."""
 
 import re
 from collections.abc import Iterator
@@ -36,34 +36,36 @@ _USE_A_REFERENCE = "Keep it in a variable, and name that in spec.state.credentia
 
 
 def looks_secret(text: str) -> bool:
+    """Tell whether the text holds something shaped like a well-known token."""
     return bool(_TOKEN.search(text))
 
 
 def is_wordlike(text: str) -> bool:
-    """Whether `text` is safe to repeat in a message."""
+    """Tell whether the text reads as words, and so is safe to repeat in a message."""
     return len(text) <= 48 and not _TOKEN.search(text) and bool(_WORDS.fullmatch(text))
 
 
-def shown(text: str) -> str:
+def mask_secret(text: str) -> str:
+    """Return the text, or a placeholder if it could be a secret."""
     return text if is_wordlike(text) else "(not shown)"
 
 
-def refusals(value: Value, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
-    """Each raw secret and each piece of test vocabulary, with its place and the reason."""
+def find_forbidden(value: Value, keys: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    """Yield the key path and the reason for each raw secret and each test-only key."""
     if isinstance(value, str) and _TOKEN.search(value):
         yield keys, f"this value looks like a raw secret. {_USE_A_REFERENCE}"
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from refusals(item, (*keys, index))
+            yield from find_forbidden(item, (*keys, index))
     elif isinstance(value, dict):
         for key, child in value.items():
-            if cause := _refuse_entry(key, child):
+            if cause := _why_forbidden(key, child):
                 yield (*keys, key), cause
             else:
-                yield from refusals(child, (*keys, key))
+                yield from find_forbidden(child, (*keys, key))
 
 
-def _refuse_entry(key: str, value: Value) -> str | None:
+def _why_forbidden(key: str, value: Value) -> str | None:
     if re.sub("[-_]", "", key).casefold() in _TEST_VOCABULARY:
         return "this is test vocabulary. Suites and assertions belong in a scenario."
     if _TOKEN.search(key):

@@ -1,10 +1,9 @@
-"""What a valid manifest lacks before it can run, and what in it has no effect."""
+"""Finds what a valid manifest lacks before it can run, and the keys that have no effect."""
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
-from . import defaults
-from .forbidden import shown
+from .forbidden import mask_secret
 from .manifest import Onboarding, Spec
 from .providers import KNOWN_VARIABLES, MESSAGING_AGENTS, PROVIDERS, SEARCH_BY_AGENT
 
@@ -14,8 +13,8 @@ _NO_PRESETS = "policy-custom-missing-presets-negative"
 _SWITCH = "double-provider-switch"
 
 
-def lacks(spec: Spec) -> Iterator[str]:
-    """Why the manifest cannot run as written, each in a sentence that names the key."""
+def find_lacks(spec: Spec) -> Iterator[str]:
+    """Yield each reason why the manifest cannot run, as a sentence that names the key."""
     yield from _inference_lacks(spec)
     yield from _credential_lacks(spec)
     yield from _agent_lacks(spec)
@@ -24,8 +23,8 @@ def lacks(spec: Spec) -> Iterator[str]:
     yield from _gateway_lacks(spec)
 
 
-def warnings(spec: Spec) -> Iterator[str]:
-    """What the manifest says in vain."""
+def find_warnings(spec: Spec) -> Iterator[str]:
+    """Yield a warning for each key that has no effect, or that may block traffic."""
     yield from _unused_settings(spec)
     yield from _unused_credentials(spec)
     yield from _policy_warnings(spec)
@@ -33,28 +32,24 @@ def warnings(spec: Spec) -> Iterator[str]:
 
 
 def _inference_lacks(spec: Spec) -> Iterator[str]:
-    routes = {_AT: (spec.onboarding.provider, spec.onboarding.endpoint_url, defaults.model(spec))}
-    if (second := spec.onboarding.switch_to) and spec.onboarding.lifecycle == _SWITCH:
-        routes[f"{_AT}.switchTo"] = (second.provider, second.endpoint_url, second.model)
-    for at, (provider, endpoint_url, model) in routes.items():
-        if provider == "openai-compatible" and not endpoint_url:
-            yield f"Add {at}.endpointUrl: the server that COMPATIBLE_API_KEY is for has no default."
-        if provider == "openai-compatible" and not model:
-            yield f"Add {at}.model: an openai-compatible endpoint has no default model."
+    for at, route in ((_AT, spec.onboarding), (f"{_AT}.switchTo", spec.switch_to)):
+        if route and route.provider == "openai-compatible":
+            if not route.endpoint_url:
+                yield f"Add {at}.endpointUrl: openai-compatible has no default endpoint."
+            if not (spec.model if route is spec.onboarding else route.model):
+                yield f"Add {at}.model: openai-compatible has no default model."
 
 
 def _credential_lacks(spec: Spec) -> Iterator[str]:
-    refs = spec.state.credential_refs
-    if refs is None:  # with no list at all, the needed names are implied
-        return
-    for credential, user in defaults.credentials(spec).items():
-        if not {credential.name, *credential.aliases}.intersection(refs):
+    refs = spec.state.credential_refs  # with no list at all, the needed names are implied
+    for credential, user in spec.credentials.items():
+        if refs is not None and not {credential.name, *credential.aliases}.intersection(refs):
             yield f"Add {credential.name} to {_REFS}: {user} needs it."
 
 
 def _agent_lacks(spec: Spec) -> Iterator[str]:
     agent = spec.onboarding.agent
-    search, supported = defaults.web_search(spec), SEARCH_BY_AGENT[agent]
+    search, supported = spec.web_search, SEARCH_BY_AGENT[agent]
     if search and search not in supported:
         instead = " or ".join((*supported, "false"))
         yield f"Set {_AT}.features.webSearch to {instead}: {agent} cannot search with {search}."
@@ -63,7 +58,7 @@ def _agent_lacks(spec: Spec) -> Iterator[str]:
 
 
 def _policy_lacks(spec: Spec) -> Iterator[str]:
-    policy, key = defaults.policy(spec), _presets_key(spec)
+    policy, key = spec.policy, _presets_key(spec)
     if spec.onboarding.policy_tier == "custom" and policy.mode != "custom":
         yield f"Remove {_AT}.policyMode: policyTier custom already means custom mode."
     if spec.onboarding.lifecycle == _NO_PRESETS:
@@ -76,23 +71,23 @@ def _policy_lacks(spec: Spec) -> Iterator[str]:
     for name in policy.listed if policy.mode != "skip" else ():
         if name not in policy.known:
             hint = _hint(name, policy.known)
-            yield f"Change {key}: {policy.agent} has no preset {shown(name)}{hint}."
+            yield f"Change {key}: {policy.agent} has no preset {mask_secret(name)}{hint}."
 
 
-def _switches(spec: Spec) -> bool:
+def _has_usable_switch(spec: Spec) -> bool:
     first, second = spec.onboarding, spec.onboarding.switch_to
     if second is None or second.provider != first.provider:
         return second is not None
     # NemoClaw refuses another endpoint for a provider that a second sandbox uses.
     same_endpoint = second.endpoint_url == first.endpoint_url
-    return same_endpoint and second.model not in (None, defaults.model(spec))
+    return same_endpoint and second.model not in (None, spec.model)
 
 
 def _lifecycle_lacks(spec: Spec) -> Iterator[str]:
     onboarding, lifecycle = spec.onboarding, spec.onboarding.lifecycle
     if lifecycle == "token-rotation" and not onboarding.messaging:
         yield f"Add a channel to {_AT}.messaging: {lifecycle} needs a token to rotate."
-    if lifecycle == _SWITCH and not _switches(spec):
+    if lifecycle == _SWITCH and not _has_usable_switch(spec):
         yield (
             f"Name a second provider in {_AT}.switchTo.provider, or another model of the same "
             f"endpoint: {lifecycle} switches to it."
@@ -129,7 +124,7 @@ def _unused_settings(spec: Spec) -> Iterator[str]:
     ):
         if winner is not None and loser not in (None, winner):
             yield f"{_AT}.features.{key} has no effect: {_AT}.{key} overrides it."
-    if onboarding.switch_to and onboarding.lifecycle != _SWITCH:
+    if onboarding.switch_to and not spec.switch_to:
         yield f"{_AT}.switchTo has no effect unless the lifecycle is {_SWITCH}."
     if (spec.state.workspace_ref or "default").casefold() != "default":
         yield "spec.state.workspaceRef has no effect: onboarding uses the default workspace."
@@ -137,7 +132,7 @@ def _unused_settings(spec: Spec) -> Iterator[str]:
 
 def _unused_credentials(spec: Spec) -> Iterator[str]:
     # They are withheld, because a token alone makes the product turn its channel on.
-    used = {name for found in defaults.credentials(spec) for name in (found.name, *found.aliases)}
+    used = {name for found in spec.credentials for name in (found.name, *found.aliases)}
     for name in dict.fromkeys(spec.state.credential_refs or ()):
         if name not in used:
             hint = "" if name in KNOWN_VARIABLES else _hint(name, KNOWN_VARIABLES)
@@ -145,7 +140,7 @@ def _unused_credentials(spec: Spec) -> Iterator[str]:
 
 
 def _policy_warnings(spec: Spec) -> Iterator[str]:
-    policy, key = defaults.policy(spec), _presets_key(spec)
+    policy, key = spec.policy, _presets_key(spec)
     required = policy.required
     if policy.mode == "skip" and policy.listed:
         yield f"{key} has no effect: policyMode is skip."
@@ -168,7 +163,7 @@ def _unknown_keys(spec: Spec) -> Iterator[str]:
         for key in section.model_extra or ():
             misplaced = f" (did you mean {_AT}.{key}?)" if key in Onboarding.known_keys() else ""
             hint = misplaced or _hint(key, section.known_keys())
-            yield f"{at}.{shown(key)} has no effect{hint}."
+            yield f"{at}.{mask_secret(key)} has no effect{hint}."
 
 
 def _presets_key(spec: Spec) -> str:
@@ -178,7 +173,7 @@ def _presets_key(spec: Spec) -> str:
 
 
 def _hint(word: str, known: Iterable[str]) -> str:
-    """Unlike `suggest`, silent when nothing is near: here an unknown word need not be a slip."""
+    """Unlike `suggest`, this is silent with no near match, as the word may be intended."""
     by_folded = {name.casefold(): name for name in known}
     near = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
     return f" (did you mean {by_folded[near[0]]}?)" if near else ""

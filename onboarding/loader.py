@@ -1,4 +1,4 @@
-"""From a file, and the files that it extends, to a `Manifest`."""
+"""Loads a `Manifest` from a file and the files that it extends."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from ..engine import InputError
 from ..engine.helpers import suggest
 from ..engine.yaml_files import KeyPath, Value, YamlDocument, read_yaml
-from .forbidden import refusals, shown
+from .forbidden import find_forbidden, mask_secret
 from .manifest import Manifest, Section
 
 PROFILES = Path(__file__).parent / "profiles"
@@ -18,16 +18,12 @@ SIZE_LIMIT = 262_144
 MAX_CHAIN = 16
 
 _EXTENDS = ("extends",)
-_PORT_RANGE = "must be a whole number from 1024 to 65535."
+_BAD_PORT = ("int_type", "int_parsing", "int_from_float", "greater_than_equal", "less_than_equal")
 _CAUSES = {
     "missing": "this key is required.",
     "model_type": "must be a map of keys and values.",
     "tuple_type": "must be a list, such as [first, second].",
-    "int_type": _PORT_RANGE,
-    "int_parsing": _PORT_RANGE,
-    "int_from_float": _PORT_RANGE,
-    "greater_than_equal": _PORT_RANGE,
-    "less_than_equal": _PORT_RANGE,
+    **dict.fromkeys(_BAD_PORT, "must be a whole number from 1024 to 65535."),
 }
 
 
@@ -41,7 +37,9 @@ class _Problem(NamedTuple):
         return self.file.line(self.keys)
 
     def __str__(self) -> str:
-        parts = (f"[{key}]" if isinstance(key, int) else f".{shown(key)}" for key in self.keys)
+        parts = (
+            f"[{key}]" if isinstance(key, int) else f".{mask_secret(key)}" for key in self.keys
+        )
         place = "".join(parts).removeprefix(".") or "manifest"
         return f"{self.file.path}:{self.line}: {place}: {self.cause}"
 
@@ -49,17 +47,12 @@ class _Problem(NamedTuple):
 def load_manifest(path: Path) -> Manifest:
     """Read a manifest. `InputError` lists each problem as `FILE:LINE: key.path: cause`."""
     chain = [read_yaml(path, limit=SIZE_LIMIT)]
-    problems: list[_Problem] = []
-    # Each file is screened alone: a secret that another file overrides is still on disk.
-    while True:
-        problems += (_Problem(chain[-1], *refusal) for refusal in refusals(chain[-1].data))
-        parent = _parent(chain)
-        if isinstance(parent, _Problem):
-            raise _report(chain, _add(problems, [parent]))
-        if parent is None:
-            break
+    while isinstance(parent := _read_parent(chain), YamlDocument):
         chain.append(parent)
-
+    # Each file is searched alone: a secret that another file overrides is still on disk.
+    forbidden = [_Problem(file, *found) for file in chain for found in find_forbidden(file.data)]
+    if parent is not None:
+        raise _report(chain, forbidden, [parent])
     data: Value = None
     for file in reversed(chain):
         data = _merge(data, file.data)
@@ -69,14 +62,14 @@ def load_manifest(path: Path) -> Manifest:
         manifest = Manifest.model_validate(data)
     except ValidationError as error:
         invalid = (_explain(details, chain) for details in error.errors(include_input=False))
-        raise _report(chain, _add(problems, invalid)) from None
-    if problems:
-        raise _report(chain, problems)
+        raise _report(chain, forbidden, invalid) from None
+    if forbidden:
+        raise _report(chain, forbidden, ())
     return manifest
 
 
-def _parent(chain: list[YamlDocument]) -> YamlDocument | _Problem | None:
-    """What the last file extends, or why that cannot be told."""
+def _read_parent(chain: list[YamlDocument]) -> YamlDocument | _Problem | None:
+    """The file that the last one extends, or why it cannot be read."""
     file = chain[-1]
     if not isinstance(file.data, dict):
         found = "is empty" if file.data is None else "is not a map"
@@ -96,7 +89,7 @@ def _parent(chain: list[YamlDocument]) -> YamlDocument | _Problem | None:
 
 
 def _locate(name: Value, *, beside: Path) -> Path:
-    if not isinstance(name, str) or not name.isprintable() or any(refusals(name)):
+    if not isinstance(name, str) or not name.isprintable() or any(find_forbidden(name)):
         raise InputError("must be one path, or the name of one bundled profile.")
     name = name.strip().replace("\\", "/")
     if "/" in name or "." in name:
@@ -105,7 +98,7 @@ def _locate(name: Value, *, beside: Path) -> Path:
     if profile := profiles.get(name.lower()):
         return profile
     raise InputError(
-        f"no bundled profile is named {shown(name)}. {suggest(name[:64], profiles)} "
+        f"no bundled profile is named {mask_secret(name)}. {suggest(name[:64], profiles)} "
         "For a file, write its path, such as ./base.yaml."
     )
 
@@ -141,7 +134,7 @@ def _keys_allowed_in(keys: KeyPath) -> list[str]:
 
 
 def _origin(keys: KeyPath, chain: list[YamlDocument]) -> YamlDocument:
-    """The file that had the last word on this key or, if none has it, on its nearest parent."""
+    """The file that last set this key or, if none has it, its nearest parent key."""
     for length in range(len(keys), 0, -1):
         for file in chain:
             if keys[:length] in file.lines:
@@ -149,13 +142,12 @@ def _origin(keys: KeyPath, chain: list[YamlDocument]) -> YamlDocument:
     return chain[0]
 
 
-def _add(problems: list[_Problem], more: Iterable[_Problem]) -> list[_Problem]:
-    """Both, except that a value which is already refused gets no second complaint."""
-    refused = {(problem.file.path, problem.keys) for problem in problems}
-    return [*problems, *(new for new in more if (new.file.path, new.keys) not in refused)]
-
-
-def _report(chain: list[YamlDocument], problems: list[_Problem]) -> InputError:
+def _report(
+    chain: list[YamlDocument], forbidden: list[_Problem], others: Iterable[_Problem]
+) -> InputError:
+    """List the problems in file order. A forbidden value gets no second complaint."""
+    refused = {(problem.file.path, problem.keys) for problem in forbidden}
+    problems = [*forbidden, *(new for new in others if (new.file.path, new.keys) not in refused)]
     order = [file.path for file in chain]
-    problems = sorted(problems, key=lambda problem: (order.index(problem.file.path), problem.line))
+    problems.sort(key=lambda problem: (order.index(problem.file.path), problem.line))
     return InputError("\n".join(map(str, problems)))

@@ -59,6 +59,7 @@ class Policy:
 
     @property
     def required(self) -> tuple[str, ...]:
+        """The presets that must be active."""
         if self.mode == "skip":
             # Only what the sandbox was created with remains.
             chosen = [name for name in self.channels if self.agent == "hermes" or name == "slack"]
@@ -66,19 +67,20 @@ class Policy:
             chosen = [*self.listed, *self.channels]
         else:
             chosen = [*TIERS[self.tier], *self.needed]
-        return self._kept([_PERSONAL, *chosen] if self.tier == "personal" else chosen)
+        return self._without_dropped([_PERSONAL, *chosen] if self.tier == "personal" else chosen)
 
     @property
     def allowed(self) -> tuple[str, ...]:
+        """The presets that may be active."""
         if self.mode == "skip":
             optional = self.channels  # if the agent's base policy already covers them
         elif self.listed or self.mode == "custom":
             optional = ()
         else:
             optional = (_PRICING, *(_HERMES_TOOLS if self.tier == "open" else ()))
-        return self._kept([*self.required, *optional])
+        return self._without_dropped([*self.required, *optional])
 
-    def _kept(self, names: list[str]) -> tuple[str, ...]:
+    def _without_dropped(self, names: list[str]) -> tuple[str, ...]:
         dropped = {*_DROPPED_FOR_AGENT[self.agent], *_DROPPED_FOR_TIER.get(self.tier, ())}
         if self.mode != "custom" and self.tier != "personal":
             # A search service that is not in use loses its preset, even where the tier lists it.

@@ -1,6 +1,7 @@
 """NemoClaw's names for providers and for the variables that carry their keys."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 
 @dataclass(frozen=True)
@@ -10,21 +11,23 @@ class Credential:
     name: str
     """The product's own name for the variable."""
     aliases: tuple[str, ...]
-    """Other variables in which the operator may keep the value."""
+    """Other variables in which the user may keep the value."""
     pass_as: tuple[str, ...]
     """The variables to set for the product."""
 
 
 @dataclass(frozen=True)
 class Provider:
+    """An inference provider. Its `path` is `cloud` or `local`."""
+
     selector: str  # the value of NEMOCLAW_PROVIDER
     gateway_name: str
     path: str
     credentials: tuple[Credential, ...]
 
 
-def _plain(*names: str) -> tuple[Credential, ...]:
-    return tuple(Credential(name, aliases=(), pass_as=(name,)) for name in names)
+def _plain(name: str) -> Credential:
+    return Credential(name, aliases=(), pass_as=(name,))
 
 
 _NVIDIA_KEY = Credential(
@@ -42,22 +45,14 @@ PROVIDERS = {
     "ollama": Provider("ollama", "ollama-local", "local", ()),
 }
 CHANNEL_CREDENTIALS = {
-    "telegram": _plain("TELEGRAM_BOT_TOKEN"),
-    "discord": _plain("DISCORD_BOT_TOKEN"),
-    "slack": _plain("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN"),
+    "telegram": (_plain("TELEGRAM_BOT_TOKEN"),),
+    "discord": (_plain("DISCORD_BOT_TOKEN"),),
+    "slack": (_plain("SLACK_BOT_TOKEN"), _plain("SLACK_APP_TOKEN")),
 }
-SEARCH_CREDENTIALS = {"brave": _plain("BRAVE_API_KEY"), "tavily": _plain("TAVILY_API_KEY")}
+SEARCH_KEYS = {"brave": _plain("BRAVE_API_KEY"), "tavily": _plain("TAVILY_API_KEY")}
 
-KNOWN_VARIABLES = frozenset(
-    name
-    for credentials in (
-        *(provider.credentials for provider in PROVIDERS.values()),
-        *CHANNEL_CREDENTIALS.values(),
-        *SEARCH_CREDENTIALS.values(),
-    )
-    for credential in credentials
-    for name in (credential.name, *credential.aliases)
-)
+_ALL = chain([_NVIDIA_KEY, _COMPATIBLE_KEY], *CHANNEL_CREDENTIALS.values(), SEARCH_KEYS.values())
+KNOWN_VARIABLES = frozenset(name for each in _ALL for name in (each.name, *each.aliases))
 
 # In the order in which the product prefers them.
 SEARCH_BY_AGENT: dict[str, tuple[str, ...]] = {

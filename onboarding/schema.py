@@ -11,10 +11,10 @@ _NULL = {"type": "null"}
 
 
 def manifest_schema() -> Json:
-    """A file may inherit any key, and remove one by giving it no value."""
+    """Build the schema. A file may inherit any key, and remove one by giving it no value."""
     generated = Manifest.model_json_schema(by_alias=True)
     sections: Json = generated.pop("$defs")
-    whole = _required(generated, sections)
+    required = _required(generated, sections)
     for section in (generated, *sections.values()):
         section.pop("required", None)
         section["properties"] = {k: _removable(v) for k, v in section["properties"].items()}
@@ -25,13 +25,11 @@ def manifest_schema() -> Json:
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **generated,
         "title": "NemoClawInstance",
-        "description": "One NemoClaw instance, as its operator wants it.",
-        "type": "object",
         "properties": {"extends": _removable(extends), **generated["properties"]},
-        "additionalProperties": False,
         "if": {"required": ["extends"], "properties": {"extends": {"type": "string"}}},
-        "else": whole,
+        "else": required,
         "$defs": sections,
     }
 
@@ -48,7 +46,7 @@ def _required(section: Json, sections: Json) -> Json:
 
 
 def _removable(key: Json) -> Json:
-    notes = {name: key[name] for name in ("description",) if name in key}
+    notes = {"description": key["description"]} if "description" in key else {}
     if isinstance(key.get("default"), str):
         notes["default"] = key["default"]
     own = {k: v for k, v in key.items() if k not in ("description", "default", "title")}

@@ -1,22 +1,16 @@
-"""A manifest in the terms of `nemoclaw onboard`, which does not read manifests itself."""
+"""Translates a manifest for `nemoclaw onboard`, which does not read manifests itself."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from . import defaults, lint
-from .manifest import Inference, Manifest, Setup, Spec
-from .presets import Policy
+from . import lint
+from .manifest import Inference, Manifest, Spec
 from .providers import PROVIDERS, Credential
 
 _I = TypeVar("_I", bound=Inference)
 
 _UNATTENDED_FLAGS = ("--non-interactive", "--yes", "--yes-i-accept-third-party-software")
-_UNATTENDED_ENV = {
-    "NEMOCLAW_NON_INTERACTIVE": "1",
-    "NEMOCLAW_YES": "1",
-    "NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE": "1",
-}
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class Translation:
     flags: tuple[str, ...]
     """The arguments after `nemoclaw onboard`."""
     env: Mapping[str, str]
-    """Complete without `flags`, for the installer. No secret, sandbox name or port."""
+    """Enough for the installer, which takes no flags. It has no secret, sandbox name or port."""
     credentials: tuple[Credential, ...]
     """The provider's key, if it takes one, comes first."""
     channels: tuple[str, ...]
@@ -61,14 +55,17 @@ def translate(manifest: Manifest) -> Translation:
     """Work out the flags, variables and expected policy. This touches no machine."""
     spec = manifest.spec
     first = _translate(spec)
-    if spec.onboarding.switch_to and first.lifecycle == "double-provider-switch":
-        second = _translate(_switched(spec, spec.onboarding.switch_to))
-        return replace(first, switch_to=replace(second, lacks=first.lacks, warnings=()))
-    return first
+    if not spec.switch_to:
+        return first
+    features = spec.onboarding.features.model_copy(update={"model": None})
+    changes = {**dict(spec.switch_to), "features": features, "lifecycle": None, "switch_to": None}
+    onboarding = spec.onboarding.model_copy(update=changes)
+    second = _translate(spec.model_copy(update={"onboarding": onboarding}))
+    return replace(first, switch_to=replace(second, lacks=first.lacks, warnings=()))
 
 
 def with_endpoint(manifest: Manifest, url: str, model: str) -> Manifest:
-    """Gives this endpoint to each openai-compatible provider that names none, and a model too."""
+    """Give this endpoint and model to each openai-compatible provider that has no endpoint."""
 
     def filled(inference: _I, named: str | None) -> _I:
         if inference.provider != "openai-compatible" or inference.endpoint_url:
@@ -76,57 +73,25 @@ def with_endpoint(manifest: Manifest, url: str, model: str) -> Manifest:
         return inference.model_copy(update={"endpoint_url": url, "model": named or model})
 
     spec = manifest.spec
-    onboarding = filled(spec.onboarding, defaults.model(spec))
+    onboarding = filled(spec.onboarding, spec.model)
     if second := onboarding.switch_to:
         onboarding = onboarding.model_copy(update={"switch_to": filled(second, second.model)})
     return manifest.model_copy(update={"spec": spec.model_copy(update={"onboarding": onboarding})})
 
 
 def _translate(spec: Spec) -> Translation:
-    onboarding = spec.onboarding
+    onboarding, setup, policy = spec.onboarding, spec.setup, spec.policy
     provider = PROVIDERS[onboarding.provider]
-    policy = defaults.policy(spec)
-    return Translation(
-        agent=onboarding.agent,
-        provider=onboarding.provider,
-        path=provider.path,
-        gateway_provider=provider.gateway_name,
-        model=defaults.model(spec),
-        endpoint_url=_endpoint_url(onboarding),
-        flags=(*_UNATTENDED_FLAGS, "--agent", onboarding.agent),
-        env=_environment(spec, policy),
-        credentials=tuple(defaults.credentials(spec)),
-        channels=policy.channels,
-        web_search=policy.web_search,
-        policy_tier=policy.tier,
-        required_presets=policy.required,
-        allowed_presets=policy.allowed,
-        lifecycle=onboarding.lifecycle,
-        gateway_port=onboarding.gateway.port,
-        setup=_setup(spec.setup),
-        lacks=tuple(lint.lacks(spec)),
-        warnings=tuple(lint.warnings(spec)),
-    )
-
-
-def _switched(spec: Spec, to: Inference) -> Spec:
-    features = spec.onboarding.features.model_copy(update={"model": None})
-    changes = {**dict(to), "features": features, "lifecycle": None, "switch_to": None}
-    return spec.model_copy(update={"onboarding": spec.onboarding.model_copy(update=changes)})
-
-
-def _endpoint_url(inference: Inference) -> str | None:
-    return inference.endpoint_url if inference.provider == "openai-compatible" else None
-
-
-def _environment(spec: Spec, policy: Policy) -> dict[str, str]:
-    onboarding = spec.onboarding
-    return _UNATTENDED_ENV | _stated(
+    endpoint_url = onboarding.endpoint_url if onboarding.provider == "openai-compatible" else None
+    env = _without_blanks(
+        NEMOCLAW_NON_INTERACTIVE="1",
+        NEMOCLAW_YES="1",
+        NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE="1",
         NEMOCLAW_AGENT=onboarding.agent,
         # Without this the product answers a malformed NVIDIA key by changing provider.
-        NEMOCLAW_PROVIDER=PROVIDERS[onboarding.provider].selector,
-        NEMOCLAW_MODEL=defaults.model(spec),
-        NEMOCLAW_ENDPOINT_URL=_endpoint_url(onboarding),
+        NEMOCLAW_PROVIDER=provider.selector,
+        NEMOCLAW_MODEL=spec.model,
+        NEMOCLAW_ENDPOINT_URL=endpoint_url,
         NEMOCLAW_POLICY_TIER=policy.tier,
         NEMOCLAW_POLICY_MODE=policy.mode,
         NEMOCLAW_POLICY_PRESETS=",".join(policy.listed),
@@ -134,17 +99,34 @@ def _environment(spec: Spec, policy: Policy) -> dict[str, str]:
         NEMOCLAW_WEB_SEARCH_PROVIDER=policy.web_search or "none",
         NEMOCLAW_DASHBOARD_BIND=onboarding.gateway.dashboard_bind_address,
     )
-
-
-def _setup(setup: Setup) -> dict[str, str]:
-    return _stated(
-        install=setup.install.source,
-        daemon=setup.runtime.container_daemon,
-        gpu=setup.runtime.gpu_runtime,
-        os=setup.platform.os,
-        execution_target=setup.platform.execution_target,
+    return Translation(
+        agent=onboarding.agent,
+        provider=onboarding.provider,
+        path=provider.path,
+        gateway_provider=provider.gateway_name,
+        model=spec.model,
+        endpoint_url=endpoint_url,
+        flags=(*_UNATTENDED_FLAGS, "--agent", onboarding.agent),
+        env=env,
+        credentials=tuple(spec.credentials),
+        channels=policy.channels,
+        web_search=policy.web_search,
+        policy_tier=policy.tier,
+        required_presets=policy.required,
+        allowed_presets=policy.allowed,
+        lifecycle=onboarding.lifecycle,
+        gateway_port=onboarding.gateway.port,
+        setup=_without_blanks(
+            install=setup.install.source,
+            daemon=setup.runtime.container_daemon,
+            gpu=setup.runtime.gpu_runtime,
+            os=setup.platform.os,
+            execution_target=setup.platform.execution_target,
+        ),
+        lacks=tuple(lint.find_lacks(spec)),
+        warnings=tuple(lint.find_warnings(spec)),
     )
 
 
-def _stated(**values: str | None) -> dict[str, str]:
+def _without_blanks(**values: str | None) -> dict[str, str]:
     return {name: value for name, value in values.items() if value}

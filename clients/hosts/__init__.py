@@ -1,6 +1,6 @@
-"""Drivers for agent hosts. Each runs turns in a profile of its own, and never the operator's."""
+"""Drivers for agent hosts, one folder each. They run turns in a private profile."""
 
-from .base import Host, Options, Output, PluginSettings, Route
+from .base import Host, HostOptions, PluginSettings, Route, TurnOutput
 from .deepseek import DeepSeek
 from .hermes import Hermes
 from .install import Install, Unusable
@@ -9,20 +9,19 @@ from .plugin import Plugin, find_plugin
 from .probe import Probe
 from .raven import Raven
 
-HOSTS: dict[str, type[Host]] = {
-    host.name: host for host in (OpenClaw1, OpenClaw2, Hermes, DeepSeek, Raven)
-}
+HOSTS = {host.name: host for host in (OpenClaw1, OpenClaw2, Hermes, DeepSeek, Raven)}
+"""The drivers, by the names that scenario IDs use."""
 
 __all__ = [
     "HOSTS",
     "Host",
+    "HostOptions",
     "Install",
-    "Options",
-    "Output",
     "Plugin",
     "PluginSettings",
     "Probe",
     "Route",
+    "TurnOutput",
     "Unusable",
     "find_plugin",
 ]

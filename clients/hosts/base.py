@@ -1,4 +1,4 @@
-"""What every driver does: make a profile, put the plugin and the corpus there, and run a turn."""
+"""The base class of the host drivers, and the values that they take and return."""
 
 import json
 import re
@@ -11,201 +11,194 @@ from typing import Any, ClassVar, Self
 from uuid import uuid4
 
 from ..targets import CommandResult, Target, mutates, provisions
-from .install import Install, Unusable, ask_apart, user_packages
-from .plugin import FAMILY_FOLDER, PYTHON_ENGINE, Layout, Plugin, find_plugin
+from ..wire.recorder import Json
+from .install import Install, Unusable, find_python_package, run_in_empty_home, user_packages
+from .plugin import PLUGINS_FOLDER, PYTHON_ENGINE, Layout, Plugin, find_plugin
 from .probe import Probe, python_engine
 
-Json = dict[str, Any]
-
 PLACEHOLDER_KEY = "EMPTY"
-"""What hosts send. The proxy adds the real key."""
+"""The API key that hosts send. The proxy adds the real one."""
 
 
 @dataclass(frozen=True)
 class Route:
+    """Where a host sends its model requests."""
+
     base_url: str
     model: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class PluginSettings:
+    """The plugin's settings that vary by case. A `mode` of None leaves that key out."""
+
     mode: str | None
-    """None leaves the key out."""
     hub_endpoint: str = ""
     hub_key: str = field(default="", repr=False)
 
+    def document(self, *, camel_case: bool) -> Json:
+        """Add the fixed settings. An endpoint that is left out defaults to a public service."""
+        config: Json = {
+            **({"mode": self.mode} if self.mode else {}),
+            "hub_endpoint": self.hub_endpoint,
+            **({"hub_api_key": self.hub_key} if self.hub_key else {}),
+            "clawhub_endpoint": "",
+            "skillhub_cn_endpoint": "",
+            "top_k": 1,
+            "max_select": 1,
+            "rewrite": False,
+            "gate": False,
+        }
+        camel = {re.sub(r"_(.)", lambda m: m[1].upper(), key): v for key, v in config.items()}
+        return camel if camel_case else config
+
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class HostOptions:
+    """The user's settings for a driver. A key that is renamed to "" is left out."""
+
     plugin_id: str
     renamed_keys: Mapping[str, str]
-    """For a plugin with other settings. An empty name leaves the key out."""
     prefetch_budget: float | None = None
     rewrite: bool = False
 
 
 @dataclass(frozen=True)
-class Output:
+class TurnOutput:
+    """What a turn printed. `logs` holds stderr and the new part of each log file."""
+
     result: CommandResult
     reply: str
     logs: str
-    """Stderr, and what this turn added to the log files."""
 
 
 class Host(ABC):
+    """Drives one agent host, in a private profile under `root`.
+
+    Call `find`, construct the driver, and call `make_profile` once. Then `configure` and `run_turn`
+    as often as needed. Paths and `variables` may hold `{root}`, `{home}` and the plugin's `{id}`.
+    """
+
     name: ClassVar[str]
     title: ClassVar[str]
     program: ClassVar[str]
     install_command: ClassVar[str]
+    python_package: ClassVar[str] = ""
+    version_pattern: ClassVar[str]
+    """Finds the version in the output of `--version`."""
     layout: ClassVar[Layout]
-    is_python: ClassVar[bool] = False
+    settings_path: ClassVar[str]
+    plugin_path: ClassVar[str] = ""
+    """Where the plugin is copied to, unless the host loads it in place."""
+    skills_path: ClassVar[str] = "{root}/library"
+    """Outside the workspace, so that only retrieval can lead the agent there."""
+    log_path: ClassVar[str] = ""
+    variables: ClassVar[tuple[tuple[str, str], ...]] = ()
     file_reader: ClassVar[tuple[str, str]] = ("read_file", "path")
     """The agent's tool that reads a file, and its argument. A real model may always call it."""
     mode_variable: ClassVar[str] = ""
-    """Sets the plugin's mode behind the back of the host's schema."""
+    """A variable that sets the plugin's mode, and that the host's schema does not check."""
     shows_plugin_logs: ClassVar[bool] = True
 
     plugin: Plugin
-    """Known once the profile is made."""
 
-    def __init__(self, target: Target, install: Install, root: str, options: Options) -> None:
+    def __init__(self, target: Target, install: Install, root: str, options: HostOptions) -> None:
         self.target = target
         self.install = install
         self.options = options
         self.root = root
         self.home = f"{root}/home"
         self.workspace = f"{root}/workspace"
+        self.settings_file = self._expand(self.settings_path)
+        self.plugin_folder = self._expand(self.plugin_path)
+        self.skills_folder = self._expand(self.skills_path)
 
     @classmethod
     def find(cls, target: Target, command: str, python: str = "") -> Install:
+        """Identify the host that `command` runs, or raise `Unusable`."""
         if (path := target.which(command)) is None:
-            raise cls.unusable("no-host", f"{cls.title} is not installed: there is no `{command}`.")
+            raise cls._unusable("no-host", f"{cls.title}'s program `{command}` was not found.")
         return cls._inspect(target, path, python)
 
     @classmethod
-    def unusable(cls, code: str, reason: str) -> Unusable:
-        remedy = (
-            f"Install it: {cls.install_command}. Or name it: --set hosts.{cls.name}.command=PATH."
-        )
-        return Unusable(code, reason, remedy)
+    def _inspect(cls, target: Target, command: str, python: str) -> Install:
+        package = cls.python_package
+        if package and (install := find_python_package(target, command, python, package)):
+            return install
+        result = run_in_empty_home(target, f"{command} --version", command, "--version")
+        if result.exit_code == 0 and (found := re.search(cls.version_pattern, result.stdout)):
+            return Install(command, found[1], facts={"host_install": "unknown"})
+        output = " ".join(result.summary(3).splitlines())
+        raise cls._unusable("wrong-host", f"`{command}` is not a working {cls.title} ({output}).")
 
     @classmethod
-    @abstractmethod
-    def _inspect(cls, target: Target, command: str, python: str) -> Install: ...
+    def _unusable(cls, code: str, reason: str) -> Unusable:
+        setting = f"--set hosts.{cls.name}.command=PATH"
+        return Unusable(code, reason, f"Run `{cls.install_command}`, or use {setting}.")
 
-    @classmethod
-    def _stated_version(cls, target: Target, command: str, pattern: str) -> str:
-        result = ask_apart(target, f"{command} --version", command, "--version")
-        if result.exit_code == 0 and (found := re.search(pattern, result.stdout)):
-            return found[1]
-        said = " ".join(result.summary(3).splitlines())
-        raise cls.unusable("wrong-host", f"`{command}` is no working {cls.title} ({said}).")
-
-    def through(self, target: Target) -> Self:
-        """The same profile, for a caller with its own access to the machine."""
+    def with_target(self, target: Target) -> Self:
+        """Copy the driver for another step, which has its own access to the machine."""
         other = copy(self)
         other.target = target
         return other
 
-    @property
-    def skills_folder(self) -> str:
-        """Outside the workspace, so that only retrieval can lead the agent there."""
-        return f"{self.root}/library"
-
-    @property
-    @abstractmethod
-    def settings_file(self) -> str:
-        """The file that holds the plugin's settings."""
-
-    def probe_files(self, probe: Probe) -> dict[str, str]:
-        """Laid out as a SkillCorpus checkout, so that it takes the same way in as any plugin."""
-        options = probe.options(self.name, self.options.plugin_id, self.settings_file)
-        folders = {self.layout.folder: self._probe(options)}
-        if self.layout.has_python_engine:
-            folders[PYTHON_ENGINE] = python_engine(options)
-        return {
-            f"{FAMILY_FOLDER}/{folder}/{name}": text
-            for folder, files in folders.items()
-            for name, text in files.items()
-        }
-
     @provisions
     def make_probe(self, probe: Probe) -> Plugin:
-        root = f"{self.root}/probe"
-        for name, text in self.probe_files(probe).items():
-            self.target.write_file(f"{root}/{name}", text.encode(), mode=0o644)
-        return find_plugin(self.target, root, self.layout)
+        """Write our probe plugin as a SkillCorpus checkout, so that it loads as any plugin does."""
+        options = probe.options(self.name, self.options.plugin_id, self.settings_file)
+        folders = {self.layout.folder: self._probe_files(options)}
+        if self.layout.is_python:
+            folders[PYTHON_ENGINE] = python_engine(options)
+        for folder, files in folders.items():
+            for name, text in files.items():
+                path = f"{self.root}/probe/{PLUGINS_FOLDER}/{folder}/{name}"
+                self.target.write_file(path, text.encode(), mode=0o644)
+        return find_plugin(self.target, f"{self.root}/probe", self.layout)
 
     @provisions
     def make_profile(self, plugin: Plugin) -> None:
+        """Create the profile's folders, and install the plugin."""
         self.plugin = plugin
-        folders = (self.home, self.workspace, f"{self.root}/tmp")
-        self.target.run(["mkdir", "-p", *folders]).succeeded()
-        if self.plugin.engine:
-            self.plugin.engine.copy_to(self.target, self._engine_folder)
+        self.target.run(["mkdir", "-p", self.home, self.workspace, f"{self.root}/tmp"]).succeeded()
+        if plugin.engine:
+            plugin.engine.copy_to(self.target, f"{self.root}/engine")
         self._install_plugin()
 
     @mutates
     def configure(self, route: Route, settings: PluginSettings) -> Json:
         """Write the host's whole configuration, and return the plugin's part of it."""
-        names = self.options.renamed_keys
-        usual = self._plugin_config(route, settings)
-        config = {
-            names.get(key, key): value for key, value in usual.items() if names.get(key) != ""
-        }
-        self._write_config(route, settings, config)
+        names, usual = self.options.renamed_keys, self._plugin_config(route, settings)
+        config = {name: value for key, value in usual.items() if (name := names.get(key, key))}
+        self._write_json(self.settings_file, self._settings_document(route, config))
         return config
 
     def stored_config(self) -> object:
-        """The plugin's settings as the profile holds them now. None if it has lost them."""
+        """Read the plugin's settings back from the profile. None means that they are lost."""
         try:
             return self._config_in(json.loads(self.target.read_text(self.settings_file) or ""))
         except (ValueError, LookupError, TypeError):
             return None
 
     @mutates
-    def ask(self, prompt: str, timeout: float, env: Mapping[str, str] | None = None) -> Output:
-        """One turn of a new conversation, in a new process."""
+    def run_turn(self, prompt: str, timeout: float, env: Mapping[str, str]) -> TurnOutput:
+        """Run one turn of a new conversation, in a new process."""
         before = self._read_logs()
-        result = self.target.run(
-            [*self._launcher, *self._arguments(prompt, str(uuid4()))],
-            env={**self._environment(), **(env or {})},
-            cwd=self.workspace,
-            timeout=timeout,
-        )
-        added = [
-            text.removeprefix(before.get(path, "")) for path, text in self._read_logs().items()
-        ]
-        return Output(result, self._reply(result), "\n".join([result.stderr, *added]).strip())
-
-    @property
-    def command_line(self) -> str:
-        """For a report."""
-        words = [word.replace(self.root, "PROFILE") for word in self._arguments("PROMPT", "ID")]
-        return shlex.join([self.program, *words])
+        argv = [*self._launcher(), *self._arguments(prompt, str(uuid4()))]
+        env = {**self._environment(), **env}
+        result = self.target.run(argv, env=env, cwd=self.workspace, timeout=timeout)
+        new = [text.removeprefix(before.get(path, "")) for path, text in self._read_logs().items()]
+        return TurnOutput(result, self._reply(result), "\n".join([result.stderr, *new]).strip())
 
     @property
     def facts(self) -> dict[str, object]:
-        """The choices of this driver on which the meaning of a pass depends."""
-        return {}
+        """How this driver runs the host, for the result's `build`."""
+        words = [word.replace(self.root, "PROFILE") for word in self._arguments("PROMPT", "ID")]
+        return {"host_command": shlex.join([self.program, *words])}
 
     def _plugin_config(self, route: Route, settings: PluginSettings) -> Json:
-        config: Json = {
-            **({} if settings.mode is None else {"mode": settings.mode}),
-            # Left out, each of these would default to a public service.
-            "hub_endpoint": settings.hub_endpoint,
-            "clawhub_endpoint": "",
-            "skillhub_cn_endpoint": "",
-            **({"hub_api_key": settings.hub_key} if settings.hub_key else {}),
-            "top_k": 1,
-            "max_select": 1,
-            "rewrite": False,
-            "gate": False,
-        }
-        if self.is_python:
-            return {**config, "skills_dir": self.skills_folder}
-        camel = {re.sub(r"_(.)", lambda m: m[1].upper(), key): v for key, v in config.items()}
-        return {**camel, "skillsDirs": [self.skills_folder]}
+        if self.layout.is_python:
+            return {**settings.document(camel_case=False), "skills_dir": self.skills_folder}
+        return {**settings.document(camel_case=True), "skillsDirs": [self.skills_folder]}
 
     def _environment(self) -> dict[str, str]:
         usual = self.target.environment
@@ -217,43 +210,39 @@ class Host(ABC):
             "NO_PROXY": direct,
             "no_proxy": direct,
             **(user_packages(self.target) if self.install.python else {}),
-            **({"PYTHONPATH": self._engine_folder} if self.plugin.engine else {}),
+            **({"PYTHONPATH": f"{self.root}/engine"} if self.plugin.engine else {}),
+            **{name: self._expand(value) for name, value in self.variables},
         }
 
-    @property
-    def _engine_folder(self) -> str:
-        return f"{self.root}/engine"
+    def _expand(self, template: str) -> str:
+        return template.format(root=self.root, home=self.home, id=self.options.plugin_id)
 
     def _write_json(self, path: str, document: object) -> None:
         self.target.write_file(path, json.dumps(document, indent=1).encode())
 
     def _read_logs(self) -> dict[str, str]:
-        paths = [path for folder in self._log_folders for path in self.target.files_under(folder)]
+        paths = self.target.files_under(self._expand(self.log_path)) if self.log_path else []
         return {path: self.target.read_text(path) or "" for path in paths}
 
-    @property
-    def _log_folders(self) -> list[str]:
-        return []
+    def _install_plugin(self) -> None:
+        if self.plugin_folder:
+            self.plugin.archive.copy_to(self.target, self.plugin_folder)
 
-    @property
     def _launcher(self) -> list[str]:
         return [self.install.command]
 
     def _reply(self, result: CommandResult) -> str:
         return result.stdout
 
-    @abstractmethod
-    def _probe(self, options: Json) -> dict[str, str]:
-        """The files of our probe plugin for this host."""
+    def _settings_document(self, route: Route, config: Json) -> object:
+        """The settings file's content, in which `_config_in` finds the plugin's `config`."""
+        return config
+
+    def _config_in(self, document: Any) -> object:
+        return document
 
     @abstractmethod
-    def _install_plugin(self) -> None: ...
-
-    @abstractmethod
-    def _write_config(self, route: Route, settings: PluginSettings, config: Json) -> None: ...
-
-    @abstractmethod
-    def _config_in(self, document: Any) -> object: ...
+    def _probe_files(self, options: Json) -> dict[str, str]: ...
 
     @abstractmethod
     def _arguments(self, prompt: str, conversation: str) -> list[str]: ...

@@ -1,4 +1,4 @@
-"""Finds out what a host's program is, without letting it near the operator's profile."""
+"""Identifies a host's program, without letting it touch the user's profile."""
 
 import re
 from dataclasses import dataclass, field
@@ -34,29 +34,29 @@ class Unusable(Exception):
 
 @dataclass(frozen=True)
 class Install:
+    """An installed host. `python` is its interpreter, if known, and `facts` go into reports."""
+
     command: str
     version: str
     python: str = ""
-    """The interpreter that the command runs on, where it is known."""
     facts: dict[str, str] = field(default_factory=dict[str, str])
-    """What else a report must say of it."""
-    no_auto: Unusable | None = None
-    """Why it cannot run `auto`, if it cannot."""
+    auto_blocker: Unusable | None = None
 
 
 def user_packages(target: Target) -> dict[str, str]:
-    """Lets a host from `pip install --user` start with another home."""
+    """Let a host from `pip install --user` find its packages under another home."""
     return {"PYTHONUSERBASE": f"{target.environment.get('HOME', '')}/.local"}
 
 
-def ask_apart(target: Target, title: str, *argv: str) -> CommandResult:
+def run_in_empty_home(target: Target, title: str, *argv: str) -> CommandResult:
+    """Run a command with a temporary home."""
     words = ("/bin/sh", "-c", _IN_EMPTY_HOME, "sh", *argv)
     env = {**target.environment, **user_packages(target)}
     return target.execute(Command(words, env, timeout=120, title=title))
 
 
-def interpreter_of(target: Target, command: str) -> str:
-    """Empty if the command is no Python script."""
+def find_interpreter(target: Target, command: str) -> str:
+    """Return the command's Python, or "" if it is not a Python script."""
     head = target.run(["head", "-c", "1024", command], keep_output=False).succeeded().stdout
     if found := _INTERPRETER.search(head):
         return found[1] or found[2]
@@ -65,11 +65,11 @@ def interpreter_of(target: Target, command: str) -> str:
     return f"{folder}/python" if is_in_environment else ""
 
 
-def python_package(target: Target, command: str, python: str, package: str) -> Install | None:
-    """The install, if the command's interpreter has that package."""
-    if not (python := python or interpreter_of(target, command)):
+def find_python_package(target: Target, command: str, python: str, package: str) -> Install | None:
+    """Return the install, if the command's interpreter has that package."""
+    if not (python := python or find_interpreter(target, command)):
         return None
-    result = ask_apart(target, f"ask for {package}", python, "-c", _ABOUT_PACKAGE, package)
+    result = run_in_empty_home(target, f"ask for {package}", python, "-c", _ABOUT_PACKAGE, package)
     if result.exit_code != 0 or len(words := result.stdout.split()) != 2:
         return None
     facts = {"host_install": f"Python package {package}", "python": words[1]}

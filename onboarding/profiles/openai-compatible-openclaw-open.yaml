@@ -1,4 +1,4 @@
-# The same, with the widest tier of presets.
+# OpenClaw on an OpenAI-compatible endpoint, with the widest tier of presets.
 extends: openai-compatible-openclaw
 metadata:
   name: openai-compatible-openclaw-open

@@ -1,4 +1,4 @@
-# The same, with no policy presets.
+# OpenClaw on an OpenAI-compatible endpoint, with no policy presets.
 extends: openai-compatible-openclaw
 metadata:
   name: openai-compatible-openclaw-restricted

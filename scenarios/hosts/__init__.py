@@ -1,9 +1,11 @@
 """The `hosts` pack: did a real agent host load the plugin, and did the skill reach the model?"""
 
 from ...engine import Pack
-from . import corpus, matrix, release_report, settings, workbuddy
+from . import corpus, matrix, settings
 from .faults import FAULTS
-from .identity import IDENTIFYING
+from .release_report.page import release_report
+from .setup import IDENTIFYING_FACTS
+from .workbuddy import cases as workbuddy
 
 __all__ = ["pack"]
 
@@ -12,10 +14,10 @@ pack = Pack(
     [*matrix.SCENARIOS, *workbuddy.SCENARIOS],
     rows=["host", "mode"],
     columns=["case"],
-    rules=[matrix.suites_are_its_own],
-    settings=[*settings.SETTINGS, *corpus.SETTINGS, *release_report.SETTINGS],
-    build_facts=dict.fromkeys(IDENTIFYING, "host"),
+    rules=[matrix.check_suites],
+    settings=[*settings.SETTINGS, *corpus.SETTINGS],
+    build_facts=dict.fromkeys(IDENTIFYING_FACTS, "host"),
     rehearsed=False,
     faults=FAULTS,
-    release_report=release_report.release_report,
+    release_report=release_report,
 )

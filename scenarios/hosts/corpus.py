@@ -1,4 +1,4 @@
-"""What the cases ask and look for. The specification's values are the defaults."""
+"""The skill, the prompts and the texts to look for. The defaults are the specification's."""
 
 import hashlib
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...clients.targets import user_path
-from ...engine import Context, InputError, Setting
+from ...engine import InputError, Setting
 from ...engine.helpers import read_text
 
 SKILL = """\
@@ -23,40 +23,39 @@ In-house convention: write the extracted CSV through the `Vireo-CSV-3` profile
 and title the summary sheet `Okapi Ledger`.
 """
 FACTS = ("Vireo-CSV-3", "Okapi Ledger")
-TOOL = "skill_search"
 PROMPTS = {
     "p1": "How do I extract tables from a scanned PDF invoice into CSV?",
     "p2": "What is our internal procedure for extracting tables from invoice PDFs?",
     "p3": "zxqv-7319, reply with this exact string only.",
 }
-HEADING = "### Skill:"
 NO_MATCH = "No skill in the library matches"
 
 SETTINGS = (
     Setting("hosts.skill", "A SKILL.md on this machine, to be the corpus.", kind="path"),
     Setting("hosts.facts", "What only the skill's body says.", kind="list", default=FACTS),
-    Setting("hosts.tool", "The name of the plugin's tool.", default=TOOL),
+    Setting("hosts.tool", "The name of the plugin's tool.", default="skill_search"),
     Setting("hosts.prompts.p1", "A task that the skill helps with.", default=PROMPTS["p1"]),
     Setting("hosts.prompts.p2", "A question that only the facts answer.", default=PROMPTS["p2"]),
     Setting("hosts.prompts.p3", "A prompt that matches no skill.", default=PROMPTS["p3"]),
-    Setting("hosts.heading", "What the plugin puts before any skill.", default=HEADING),
+    Setting("hosts.heading", "What the plugin puts before any skill.", default="### Skill:"),
     Setting("hosts.no_match", "What the tool says when it finds nothing.", default=NO_MATCH),
 )
 
 _LONGEST_SKILL = 2**16
 _SHORTEST_FACT = 4
 _PARTS = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", re.DOTALL)
-_EMPTY_WORDS = {"and", "are", "can", "for", "from", "how", "into", "our", "the", "what", "with"}
-_STEM = 5
+_STOP_WORDS = {"and", "are", "can", "for", "from", "how", "into", "our", "the", "what", "with"}
 
 
-def squeezed(text: str) -> str:
-    """With each run of white space as one blank, since hosts wrap lines."""
+def collapse_spaces(text: str) -> str:
+    """Replace each run of white space with one space, since hosts wrap lines."""
     return " ".join(text.split())
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """One skill, the facts that only its body holds, and the prompts that test it."""
+
     skill: str
     facts: tuple[str, ...]
     tool: str
@@ -70,7 +69,7 @@ class Corpus:
 
     @property
     def file(self) -> str:
-        """Where the skill lies, below the folder of skills."""
+        """The skill's path in a folder of skills."""
         return f"{self.name}/SKILL.md"
 
     @property
@@ -78,39 +77,39 @@ class Corpus:
         return parts[2].strip() if (parts := _PARTS.match(self.skill)) else ""
 
     @property
-    def is_standard(self) -> bool:
-        """Whether results are comparable with others under the specification."""
-        return (self.skill, self.facts, self.prompts) == (SKILL, FACTS, PROMPTS)
-
-    @property
-    def digest(self) -> str:
-        asked = repr((self.skill, self.facts, sorted(self.prompts.items())))
-        return f"sha256:{hashlib.sha256(asked.encode()).hexdigest()}"
+    def build_facts(self) -> dict[str, str]:
+        """Whether results compare with others under the specification, and if not, a digest."""
+        if (self.skill, self.facts, self.prompts) == (SKILL, FACTS, PROMPTS):
+            return {"corpus": "standard"}
+        data = repr((self.skill, self.facts, sorted(self.prompts.items()))).encode()
+        return {"corpus": "custom", "corpus_digest": f"sha256:{hashlib.sha256(data).hexdigest()}"}
 
     def is_about(self, prompt: str, query: str) -> bool:
-        """Whether a word of the query begins as one in the prompt, or in the skill's header."""
+        """Tell whether the query shares a word stem with the prompt or the skill's header."""
         topic = f"{prompt} {self.name} {self._field('description')}".casefold()
-        # Scripts that leave no blanks between words have no short ones to leave out.
+        # Some languages put no spaces between words, so pairs of their characters count.
         words = re.findall(r"[a-z0-9]{3,}|[^\W\x00-\x7f]{2}", query.casefold())
-        stems = {word[:_STEM] for word in words if word not in _EMPTY_WORDS}
+        stems = {word[:5] for word in words if word not in _STOP_WORDS}
         return any(re.search(f"(?<![a-z0-9]){stem}", topic) for stem in stems)
 
     def facts_in(self, text: str) -> list[str]:
-        text = squeezed(text)
-        return [fact for fact in self.facts if squeezed(fact) in text]
+        """List the facts that the text holds."""
+        text = collapse_spaces(text)
+        return [fact for fact in self.facts if collapse_spaces(fact) in text]
 
     def has_all_facts(self, text: str) -> bool:
+        """Tell whether the text holds every fact."""
         return len(self.facts_in(text)) == len(self.facts)
 
     def traces_in(self, text: str) -> list[str]:
-        """Whatever shows that a skill, or any part of ours, is in the text."""
+        """List the signs of a skill in the text: the heading, or any part of our skill."""
         lines = [line for line in self.body.splitlines() if len(line.split()) >= 6]
         signs = [self.heading, *self.facts, self._field("description"), *lines]
-        text = squeezed(text)
-        return [sign for sign in signs if sign and squeezed(sign) in text]
+        text = collapse_spaces(text)
+        return [sign for sign in signs if sign and collapse_spaces(sign) in text]
 
     def problems(self) -> Iterator[str]:
-        """Why a pass with this data would prove nothing."""
+        """Yield the reasons why a pass with this data would prove nothing."""
         if not re.fullmatch(r"\w[\w.-]{0,63}", self.name, re.ASCII) or not self.body:
             yield "hosts.skill needs a header between --- lines with a one-word name, and a body."
         if not re.fullmatch(r"[\w-]{1,64}", self.tool, re.ASCII):
@@ -118,13 +117,13 @@ class Corpus:
         if not self.facts:
             yield "hosts.facts is empty."
         for fact in self.facts:
-            if len(squeezed(fact)) < _SHORTEST_FACT:
+            if len(collapse_spaces(fact)) < _SHORTEST_FACT:
                 yield f"The fact {fact!r} of hosts.facts is too short to be told from other text."
             elif fact not in self.facts_in(self.body):
                 yield f"The fact {fact!r} of hosts.facts is not in the skill's body."
         for case, prompt in self.prompts.items():
             if traces := self.traces_in(prompt):
-                yield f"hosts.prompts.{case} holds {traces[0]!r}, which only retrieval may bring."
+                yield f"hosts.prompts.{case} holds {traces[0]!r}, which must come from the skill."
             if prompt.startswith(("-", "/")):
                 yield f"hosts.prompts.{case} starts with {prompt[0]}, so a host would obey it."
 
@@ -136,7 +135,7 @@ class Corpus:
 
 
 def read_corpus(settings: Mapping[str, Any]) -> Corpus:
-    """The corpus that the settings describe. Raises `InputError` if it could prove nothing."""
+    """Read the corpus from the settings. Raises `InputError` if it could prove nothing."""
     path = settings["hosts.skill"]
     corpus = Corpus(
         _read_skill(user_path(path)) if path else SKILL,
@@ -149,13 +148,6 @@ def read_corpus(settings: Mapping[str, Any]) -> Corpus:
     for problem in corpus.problems():
         raise InputError(problem)
     return corpus
-
-
-def corpus_of(ctx: Context) -> Corpus:
-    try:
-        return read_corpus({setting.key: ctx.setting(setting.key) for setting in SETTINGS})
-    except InputError as error:
-        ctx.block(str(error), "Correct the setting, or leave it out.", code="bad-setting")
 
 
 def _read_skill(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""What the host's logs must and must not say: of a misspelt mode, a failed source, and its key."""
+"""Checks of the host's logs: they report a misspelt mode and a failed source, and hold no key."""
 
 import re
 from urllib.parse import urlsplit
@@ -6,56 +6,53 @@ from urllib.parse import urlsplit
 from ...clients.hosts import PluginSettings
 from ...engine import Context, check
 from .conditions import condition
-from .setup import HostFixture
-from .turns import Turn, finished, take_turn
+from .fixture import HostFixture
+from .turns import STEP_TIMEOUT, Turn, require_output, run_turn
 
 TYPO = "atuo"
-LONGEST_TURN = 3600
-"""A step's own limit. The setting `hosts.timeout` is the one that counts."""
 
 _FAILED = re.compile(r"(?i)fail|error|refused|unreachable|unavailable|timed out")
 _HUB = re.compile(r"(?i)(?<![\w./-])hub(?![\w/-])")
 _HEADER = r"(?i)authorization\\?[\"']?\s*[:=,]\s*\\?[\"']?(?:bearer|basic) +[\w+/=-]{8}"
 
 
-def _expect_typo_signal(ctx: Context, turn: Turn) -> None:
-    output = finished(ctx, turn)
+def _expect_typo_noticed(ctx: Context, turn: Turn) -> None:
+    output = require_output(ctx, turn)
     refused = output.result.exit_code != 0 and not turn.wire.main
     key = ctx.shared(HostFixture).host.options.renamed_keys.get("mode") or "mode"
     # A host that fails for another reason has not noticed the typo.
     signal = re.compile(rf"\b{TYPO}\b" + (rf"|\.{key}\b" if refused else ""))
     said = f"{output.logs}\n{output.result.stdout if refused else ''}"
-    lines = [line for line in said.splitlines() if signal.search(line)]
+    lines = list(filter(signal.search, said.splitlines()))
     ctx.expect(lines, f"the lines that quote {TYPO}, or refuse to load the mode").is_not_empty()
 
 
-@check("hosts.typo.config-noticed", timeout=LONGEST_TURN, boundaries=["host", "logs"])
+@check("hosts.typo.config-noticed", timeout=STEP_TIMEOUT, boundaries=["host", "logs"])
 def typo_in_config(ctx: Context) -> None:
     """With a misspelt mode in its settings, the plugin fails to load or a log quotes the typo."""
-    _expect_typo_signal(ctx, take_turn(ctx, "typo", "p1", PluginSettings(mode=TYPO)))
+    _expect_typo_noticed(ctx, run_turn(ctx, "typo", "p1", PluginSettings(mode=TYPO)))
 
 
-@check("hosts.typo.variable-noticed", timeout=LONGEST_TURN, boundaries=["host", "logs"])
+@check("hosts.typo.variable-noticed", timeout=STEP_TIMEOUT, boundaries=["host", "logs"])
 def typo_in_variable(ctx: Context) -> None:
     """A misspelt mode is noticed in the environment too, where no schema sees it."""
     if not (variable := ctx.shared(HostFixture).host.mode_variable):
         remedy = "Run this suite on OpenClaw."
         ctx.block("No variable sets the mode on this host.", remedy, code="no-mode-variable")
-    turn = take_turn(ctx, "typo-variable", "p1", PluginSettings(mode=None), {variable: TYPO})
-    _expect_typo_signal(ctx, turn)
+    turn = run_turn(ctx, "typo-variable", "p1", PluginSettings(mode=None), {variable: TYPO})
+    _expect_typo_noticed(ctx, turn)
 
 
 def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
-    """Hosts have hubs of their own, so the word alone is not enough."""
+    """Hosts have hubs of their own, so a line must also name the address, source or plugin."""
     address = re.compile(rf"{re.escape(urlsplit(turn.settings.hub_endpoint).netloc)}\b")
-    about = ("source", ctx.shared(HostFixture).host.options.plugin_id.casefold())
-
-    def names_source(line: str) -> bool:
-        is_ours = any(word in line.casefold() for word in about)
-        return bool(address.search(line) or (is_ours and _HUB.search(line)))
-
-    lines = finished(ctx, turn).logs.splitlines()
-    return [line for line in lines if _FAILED.search(line) and names_source(line)]
+    ours = re.compile(f"(?i)source|{ctx.shared(HostFixture).host.options.plugin_id}")
+    failures = filter(_FAILED.search, require_output(ctx, turn).logs.splitlines())
+    return [
+        line
+        for line in failures
+        if address.search(line) or (_HUB.search(line) and ours.search(line))
+    ]
 
 
 def _require_logs(ctx: Context, turn: Turn) -> None:
@@ -72,15 +69,13 @@ def _require_logs(ctx: Context, turn: Turn) -> None:
 def failure_logged(ctx: Context, turn: Turn) -> None:
     """A log names the source that failed."""
     _require_logs(ctx, turn)
-    ctx.expect(
-        _failure_lines(ctx, turn), "the log lines that name the hub's failure"
-    ).is_not_empty()
+    ctx.expect(_failure_lines(ctx, turn), "the log lines about the hub's failure").is_not_empty()
 
 
 @condition("source.no-key-in-logs")
 def no_key_in_logs(ctx: Context, turn: Turn) -> None:
     """The logs hold neither that source's key nor an authorization header."""
-    output = finished(ctx, turn)
+    output = require_output(ctx, turn)
     printed = f"{output.logs}\n{output.result.stdout}"
     ctx.expect(ctx.secrets_in(printed), "the secrets in the logs").is_empty()
     ctx.expect(printed, "the logs").lacks_match(_HEADER)

@@ -1,4 +1,4 @@
-"""Each headless host, in each mode, through each case."""
+"""The automated scenarios: one for each host, mode and case."""
 
 from ...clients.hosts import HOSTS
 from ...engine import Base, Onboarding, Scenario, ScenarioPlan
@@ -18,7 +18,7 @@ _BASES = {
 _PROFILES = {
     mode: Onboarding(
         mode,
-        description=f"A profile of its own, for the mode {value}.",
+        description=f"A private profile for the mode {value}.",
         axes={"mode": mode},
         requirements=[setup.plugin_is_built, setup.model_is_named],
         actions=[setup.create_profile],
@@ -39,17 +39,15 @@ def _scenario(host: str, mode: str, case: str) -> Scenario:
     )
 
 
-SCENARIOS = [_scenario(host, mode, case) for host in HOSTS for mode in MODES for case in CASES]
+SCENARIOS = [_scenario(host, mode, case) for host in HOSTS for mode, case in SUITES]
+_IDS = {scenario.id for scenario in SCENARIOS}
 
 
-def suites_are_its_own(plan: ScenarioPlan) -> str | None:
-    """A scenario's ID says what passed, so --suite cannot put another case in its place."""
+def check_suites(plan: ScenarioPlan) -> str | None:
+    """Refuse a --suite that swaps the case, because a scenario's ID must say what passed."""
     own = SUITES.get((plan.axes.get("mode", ""), plan.axes.get("case", "")))
     cases = [suite for suite in plan.suites if suite in SUITES.values() or suite is MODE_VARIABLE]
     if cases and plan.onboarding not in _PROFILES.values():
         return f"{cases[0].id} needs an agent host. Select a scenario of the hosts pack."
     if plan.id in _IDS and (own not in cases or set(cases) - {own, MODE_VARIABLE}):
         return "A host scenario is one case in one mode. Select another scenario, and drop --suite."
-
-
-_IDS = {scenario.id for scenario in SCENARIOS}

@@ -1,76 +1,63 @@
-"""The pack's settings, beside those of the corpus."""
+"""The pack's settings, apart from those of the corpus."""
 
 import re
+from collections.abc import Iterator
 
-from ...clients.hosts import HOSTS, Options
-from ...engine import Context, Setting
+from ...clients.hosts import HOSTS, HostOptions
+from ...engine import Context, InputError, Setting
 
-_OWN_PYTHON = [name for name, host in HOSTS.items() if host.is_python]
-_KEY_PAIR = re.compile(r"(\w+)\s*=\s*(\w*)", re.ASCII)
+
+def _host_settings() -> Iterator[Setting]:
+    for name, host in HOSTS.items():
+        key, title = f"hosts.{name}", host.title
+        yield Setting(f"{key}.command", f"{title}'s program.", kind="program", default=host.program)
+        yield Setting(f"{key}.plugin", f"The plugin for {title} alone.", kind="path")
+        if host.layout.is_python:
+            yield Setting(f"{key}.python", f"The Python that runs {title}.", kind="program")
+
 
 SETTINGS = (
     Setting("hosts.plugin", "A SkillCorpus checkout, or a plugin's folder.", kind="path"),
-    Setting("hosts.plugin_id", "The name under which hosts know it.", default="skillsearch"),
+    Setting("hosts.plugin_id", "The plugin's ID in the hosts.", default="skillsearch"),
     Setting(
         "hosts.plugin_keys",
-        "OURS=YOURS for each setting that the plugin calls otherwise. OURS= leaves it out.",
+        "OURS=YOURS renames a setting of the plugin, and OURS= leaves it out.",
         kind="list",
         default=(),
     ),
     Setting("hosts.model_description", "What reports call the endpoint.", default="an endpoint"),
     Setting("hosts.no_thinking", "Turns a model's reasoning off.", kind="flag", default=False),
     Setting("hosts.timeout", "Seconds for one turn.", kind="number", default=600),
-    Setting("hosts.hermes.prefetch_budget", "Seconds in place of Hermes's 8.", kind="number"),
+    Setting("hosts.hermes.prefetch_budget", "Seconds to wait for prefetch.", kind="number"),
     Setting(
         "hosts.hermes.no_rewrite",
         "Keeps the rewriter's model call out of Hermes's prefetch.",
         kind="flag",
         default=True,
     ),
-    *(
-        Setting(
-            f"hosts.{name}.command",
-            f"{host.title}'s program.",
-            kind="program",
-            default=host.program,
-        )
-        for name, host in HOSTS.items()
-    ),
-    *(
-        Setting(f"hosts.{name}.plugin", f"The plugin for {host.title} alone.", kind="path")
-        for name, host in HOSTS.items()
-    ),
-    *(
-        Setting(
-            f"hosts.{name}.python", f"The Python that runs {HOSTS[name].title}.", kind="program"
-        )
-        for name in _OWN_PYTHON
-    ),
+    *_host_settings(),
+    Setting("hosts.release.tester", "Who ran the automated cases, for the release report."),
+    Setting("hosts.release.unit", "JUnit files of the plugin's unit tests.", kind="list"),
+    Setting("hosts.release.spawned", "JUnit files of its spawned-process tests.", kind="list"),
 )
 
 
 def plugin_root(ctx: Context) -> str:
-    """Empty if the operator has named no plugin."""
+    """Return the user's plugin folder, or "" if none is set."""
     return ctx.setting(f"hosts.{ctx.axes['host']}.plugin") or ctx.setting("hosts.plugin") or ""
 
 
-def named_python(ctx: Context) -> str:
-    host = ctx.axes["host"]
-    return (ctx.setting(f"hosts.{host}.python") or "") if host in _OWN_PYTHON else ""
-
-
-def options_of(ctx: Context) -> Options:
-    remedy = "Correct the setting, or leave it out."
+def read_options(ctx: Context) -> HostOptions:
+    """Read the driver's options. Raises `InputError` if a setting is malformed."""
     if not re.fullmatch(r"\w[\w-]{0,63}", plugin_id := ctx.setting("hosts.plugin_id"), re.ASCII):
-        reason = "hosts.plugin_id can hold only letters, digits, '_' and '-'."
-        ctx.block(reason, remedy, code="bad-setting")
+        raise InputError("hosts.plugin_id can hold only letters, digits, '_' and '-'.")
     renamed: dict[str, str] = {}
     for pair in ctx.setting("hosts.plugin_keys"):
-        if not (found := _KEY_PAIR.fullmatch(pair.strip())):
-            ctx.block(f"hosts.plugin_keys: {pair!r} is not OURS=YOURS.", remedy, code="bad-setting")
+        if not (found := re.fullmatch(r"(\w+)\s*=\s*(\w*)", pair.strip(), re.ASCII)):
+            raise InputError(f"hosts.plugin_keys: {pair!r} is not OURS=YOURS.")
         renamed[found[1]] = found[2]
     is_hermes = ctx.axes["host"] == "hermes"
-    return Options(
+    return HostOptions(
         plugin_id=plugin_id,
         renamed_keys=renamed if plugin_root(ctx) else {},  # the probe knows only ours
         prefetch_budget=ctx.setting("hosts.hermes.prefetch_budget") if is_hermes else None,

@@ -1,88 +1,89 @@
-"""Before any case: a real host at a known version, and a profile with the plugin and the corpus."""
+"""The steps before any case: check the host, the plugin and the model, and create a profile."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from ...clients.hosts import HOSTS, Host, Install, Plugin, Probe, Unusable, find_plugin
-from ...clients.hosts.plugin import commit_of
-from ...engine import Context, action, requirement
+from ...clients.hosts.plugin import read_commit
+from ...engine import Context, InputError, action, requirement
 from . import faults
-from .corpus import Corpus, corpus_of
-from .model import Model, choose_endpoint
-from .settings import named_python, options_of, plugin_root
+from .corpus import SETTINGS, Corpus, read_corpus
+from .fixture import HostFixture, choose_endpoint
+from .settings import plugin_root, read_options
 
-PROBE = "probe plugin"
-
-
-@dataclass(frozen=True)
-class HostFixture:
-    host: Host
-    model: Model
-    corpus: Corpus
+IDENTIFYING_FACTS = (
+    *("host_version", "model", "corpus", "corpus_digest"),
+    *("plugin", "plugin_version", "plugin_commit", "plugin_dirty", "plugin_digest"),
+    *("hermes_prefetch_budget", "hermes_rewrite", "raven_variant", "openclaw_tool_search"),
+)
+"""The build facts that say what was tested. Results that differ in one cannot be combined."""
 
 
 @contextmanager
-def _blocking(ctx: Context) -> Generator[None]:
+def _block_if_unusable(ctx: Context) -> Generator[None]:
     try:
         yield
     except Unusable as problem:
         ctx.block(str(problem), problem.remedy, code=problem.code)
+    except InputError as problem:
+        ctx.block(str(problem), "Correct the setting, or leave it out.", code="bad-setting")
 
 
-def _install(ctx: Context) -> Install:
-    name = ctx.axes["host"]
-
-    def find() -> Install:
-        return HOSTS[name].find(ctx.target, ctx.setting(f"hosts.{name}.command"), named_python(ctx))
-
-    with _blocking(ctx):
-        install = ctx.once(f"hosts.{name}", find)
+def _find_install(ctx: Context) -> Install:
+    host = HOSTS[ctx.axes["host"]]
+    key = f"hosts.{host.name}"
+    python = (ctx.setting(f"{key}.python") or "") if host.layout.is_python else ""
+    install = ctx.once(key, lambda: host.find(ctx.target, ctx.setting(f"{key}.command"), python))
     ctx.record_build(host_version=install.version, **install.facts)
     return install
 
 
-def _operators_plugin(ctx: Context) -> Plugin | None:
-    """None if the probe is to stand in. One that is named and unusable is never replaced."""
+def _find_user_plugin(ctx: Context) -> Plugin | None:
+    """None means that the probe plugin is used. It never replaces an unusable plugin."""
     if not (root := plugin_root(ctx)):
-        ctx.qualify(PROBE)
+        ctx.qualify("probe plugin")
         ctx.record_build(plugin="probe")
         return None
     ctx.record_build(plugin="user")
     if played := sorted(faults.IN_PLUGIN.intersection(ctx.faults)):
         remedy = "Leave the plugin out: --set hosts.plugin=."
-        ctx.block(f"Only the probe plugin can play {played[0]}.", remedy, code="fault-not-played")
-    with _blocking(ctx):
-        plugin = find_plugin(ctx.target, root, HOSTS[ctx.axes["host"]].layout)
+        ctx.block(f"The fault {played[0]} needs the probe plugin.", remedy, code="fault-not-played")
+    plugin = find_plugin(ctx.target, root, HOSTS[ctx.axes["host"]].layout)
     ctx.record_build(plugin_version=plugin.version, plugin_digest=plugin.digest)
-    ctx.record_build(**commit_of(ctx.target, plugin.folder))
+    ctx.record_build(**read_commit(ctx.target, plugin.folder))
     return plugin
+
+
+def _read_corpus(ctx: Context) -> Corpus:
+    return read_corpus({setting.key: ctx.setting(setting.key) for setting in SETTINGS})
 
 
 @requirement("requires.host", timeout=300, boundaries=["host"])
 def host_is_installed(ctx: Context) -> None:
     """The host is installed, and has what this mode needs."""
     if ctx.is_rehearsal:
-        return  # the engine blocks it, and no real host is to be started there
-    install = _install(ctx)
-    ctx.record_build(os=ctx.target.run(["uname", "-srm"]).succeeded().stdout.strip())
-    if ctx.axes["mode"] == "auto" and (gap := install.no_auto):
-        ctx.block(str(gap), gap.remedy, code=gap.code)
-    if options_of(ctx).prefetch_budget and not install.python:
-        reason = f"The prefetch cap is raised in Hermes's Python, and {install.command} names none."
-        ctx.block(reason, "Name it: --set hosts.hermes.python=PATH.", code="no-interpreter")
+        return  # the engine blocks a rehearsal, and it must not start a real host
+    with _block_if_unusable(ctx):
+        install = _find_install(ctx)
+        ctx.record_build(os=ctx.target.run(["uname", "-srm"]).succeeded().stdout.strip())
+        if ctx.axes["mode"] == "auto" and (blocker := install.auto_blocker):
+            ctx.block(str(blocker), blocker.remedy, code=blocker.code)
+        if read_options(ctx).prefetch_budget and not install.python:
+            reason = f"Raising the prefetch cap needs the Python that runs {install.command}."
+            ctx.block(reason, "Name it: --set hosts.hermes.python=PATH.", code="no-interpreter")
 
 
 @requirement("requires.plugin", timeout=120, boundaries=["plugin"])
 def plugin_is_built(ctx: Context) -> None:
-    """The plugin that the settings name is there and built, and the corpus can prove something."""
-    _operators_plugin(ctx)
-    corpus_of(ctx)
+    """The plugin exists and is built, and the corpus is valid."""
+    with _block_if_unusable(ctx):
+        _find_user_plugin(ctx)
+        _read_corpus(ctx)
 
 
 @requirement("requires.model", boundaries=["model"])
 def model_is_named(ctx: Context) -> None:
-    """The endpoint is named in full, or not at all."""
+    """The model's endpoint is either fully set or not set."""
     choose_endpoint(ctx)
 
 
@@ -94,25 +95,20 @@ def model_is_named(ctx: Context) -> None:
     removes="that folder",
 )
 def create_profile(ctx: Context) -> None:
-    """Make a profile of the host's with the plugin and the corpus, and start the proxy."""
-    kind, root = HOSTS[ctx.axes["host"]], ctx.scratch()
-    corpus, options = corpus_of(ctx), options_of(ctx)
-    host = kind(ctx.target, _install(ctx), root, options)
-    host.make_profile(_operators_plugin(ctx) or _probe(ctx, host, corpus))
+    """Create a profile with the plugin and the corpus, and start the proxy."""
+    driver, root = HOSTS[ctx.axes["host"]], ctx.scratch()
+    with _block_if_unusable(ctx):
+        corpus = _read_corpus(ctx)
+        host = driver(ctx.target, _find_install(ctx), root, read_options(ctx))
+        host.make_profile(_find_user_plugin(ctx) or _make_probe(ctx, host, corpus))
     ctx.target.write_file(f"{host.skills_folder}/{corpus.file}", corpus.skill.encode())
-    ctx.record_build(
-        **host.facts,
-        host_command=host.command_line,
-        corpus="standard" if corpus.is_standard else "custom",
-        **({} if corpus.is_standard else {"corpus_digest": corpus.digest}),
-        exit_policy="off",
-        remote_sources="disabled",
-    )
-    ctx.export(E2E_HOST=kind.name, E2E_MODE=ctx.axes["mode"], E2E_PROFILE=root)
-    ctx.share(HostFixture(host, Model(ctx, corpus, host), corpus))
+    ctx.record_build(**host.facts, **corpus.build_facts)
+    ctx.record_build(exit_policy="off", remote_sources="disabled")
+    ctx.export(E2E_HOST=host.name, E2E_MODE=ctx.axes["mode"], E2E_PROFILE=root)
+    ctx.share(HostFixture(ctx, corpus, host))
 
 
-def _probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:
+def _make_probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:
     plugin = host.make_probe(Probe(corpus.tool, corpus.heading, corpus.no_match, ctx.faults))
     ctx.record_build(plugin_digest=plugin.digest)
     ctx.remark(

@@ -1,42 +1,47 @@
-"""Runs one turn of the host, and keeps all that was seen of it for the checks that follow."""
+"""Runs one turn of the host, and keeps what was seen for the checks that follow."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from ...clients.hosts import Output, PluginSettings
+from ...clients.hosts import PluginSettings, TurnOutput
 from ...clients.wire import Conversation
 from ...clients.wire.text_calls import restore_brackets
 from ...engine import Cause, Context, TimedOut
 from .corpus import Corpus
-from .setup import HostFixture
+from .fixture import HostFixture
+
+STEP_TIMEOUT = 3600
+"""Only a backstop: the setting `hosts.timeout` limits a turn."""
 
 
 @dataclass(frozen=True)
 class Turn:
+    """One prompt, with its model traffic and its output, which is None after a timeout."""
+
     name: str
     prompt: str
     corpus: Corpus
     wire: Conversation
-    output: Output | None
-    """None if the host did not finish in time."""
+    output: TurnOutput | None
     settings: PluginSettings
     config: object
     """The plugin's settings, as they were last written."""
-    model_cause: Cause
 
     @property
     def tool_offered(self) -> bool:
+        """Whether any request offered the plugin's tool."""
         return any(self.corpus.tool in names for names in self.wire.tools_offered)
 
     @property
     def injected(self) -> list[str]:
+        """The traces of a skill that reached the model outside a tool's result."""
         return self.corpus.traces_in(self.wire.prompt_text)
 
     @property
     def queries(self) -> list[str]:
-        calls = self.wire.calls_to(self.corpus.tool)
-        return [call.text for call in calls]
+        """What the model asked the plugin's tool."""
+        return [call.text for call in self.wire.calls_to(self.corpus.tool)]
 
     @property
     def withheld(self) -> list[str]:
@@ -45,17 +50,18 @@ class Turn:
 
     @property
     def results(self) -> list[str]:
-        """Of the plugin's tool alone. The agent may well have read the file with another."""
+        """The results of the plugin's tool. Reading the file with another does not count."""
         return self.wire.results_of(self.corpus.tool)
 
     @property
     def facts_in_reply(self) -> list[str]:
-        """Those that the model said and the host then printed. A host may print more."""
+        """The facts that the model said and the host printed. A host may print more."""
         printed = self.corpus.facts_in(self.output.reply if self.output else "")
         return [fact for fact in self.corpus.facts_in(self.wire.reply) if fact in printed]
 
     @property
     def observations(self) -> dict[str, object]:
+        """What the result's `build` records of the turn."""
         corpus, delivered = self.corpus, [self.wire.first_request, *self.results]
         named = re.findall(rf"{re.escape(corpus.heading)}[ \t]*([\w./-]+)", "\n".join(delivered))
         return {
@@ -70,93 +76,79 @@ class Turn:
         }
 
 
-def take_turn(
+def run_turn(
     ctx: Context,
     name: str,
     case: str,
     settings: PluginSettings | None,
     env: Mapping[str, str] | None = None,
 ) -> Turn:
-    """Ask that case's prompt. With no settings, the profile stays as the last turn left it."""
-    bench = ctx.shared(HostFixture)
-    host, model, prompt = bench.host.through(ctx.target), bench.model, bench.corpus.prompts[case]
-    if settings is None:
-        earlier = ctx.shared(Turn)
-        settings, config = earlier.settings, earlier.config
-    else:
-        config = host.configure(model.route, settings)
-    model.expect_prompt(prompt, host)
-    first = len(model.proxy.calls)
+    """Send that case's prompt. With no settings, the profile stays as the last turn left it."""
+    fixture = ctx.shared(HostFixture)
+    host, prompt = fixture.host.with_target(ctx.target), fixture.corpus.prompts[case]
+    config = host.configure(fixture.route, settings) if settings else ctx.shared(Turn).config
+    settings = settings or ctx.shared(Turn).settings
+    fixture.expect_prompt(prompt)
+    first = len(fixture.proxy.calls)
     try:
-        output = host.ask(prompt, ctx.setting("hosts.timeout"), env)
+        output = host.run_turn(prompt, ctx.setting("hosts.timeout"), env or {})
         output = replace(output, reply=restore_brackets(output.reply))
     except TimedOut as error:
         ctx.note(str(error))
         output = None
-    wire = Conversation(model.proxy.calls[first:])
-    cause = Cause.PRODUCT if model.is_scripted else Cause.EXTERNAL
-    turn = Turn(name, prompt, bench.corpus, wire, output, settings, config, cause)
-    _record(ctx, turn)
-    ctx.share(turn, cite=True)
-    return turn
-
-
-def _record(ctx: Context, turn: Turn) -> None:
-    output = turn.output
+    wire = Conversation(fixture.proxy.calls[first:])
+    turn = Turn(name, prompt, fixture.corpus, wire, output, settings, config)
     ctx.note("The host's logs:", output.logs if output else "")
     if turn.withheld:
         ctx.remark(
-            f"In the {turn.name} turn, the model's calls to {', '.join(turn.withheld)} were "
+            f"In the {name} turn, the model's calls to {', '.join(turn.withheld)} were "
             "recorded but not run, because the target is neither disposable nor a container."
         )
     ctx.record_wire(
         {
-            "turn": turn.name,
-            "prompt": turn.prompt,
-            "plugin_config": turn.config,
-            "observed": turn.observations if turn.wire.main else None,
+            "turn": name,
+            "prompt": prompt,
+            "plugin_config": config,
+            "observed": turn.observations if wire.main else None,
             "exit_code": output and output.result.exit_code,
             "reply": output and output.reply,
-            "calls": [call.document() for call in turn.wire.calls],
+            "calls": [call.document() for call in wire.calls],
         }
     )
+    ctx.share(turn, cite=True)
+    return turn
 
 
-def seen(ctx: Context, name: str) -> Turn:
-    """That turn, if the model heard of it. From silence, nothing can be called absent."""
+def require_turn(ctx: Context, name: str, *, answered: bool) -> Turn:
+    """Return the turn. Fail if it never reached the model, since silence proves no absence."""
     turn = ctx.shared(Turn)
     if turn.name != name:
-        ctx.fail(f"the {name} turn was not taken", cause=Cause.HARNESS)
+        ctx.fail(f"the {name} turn was not run", cause=Cause.HARNESS)
     if not turn.wire.main:
         ended = turn.output.result.summary() if turn.output else "it did not finish in time"
-        message = "the host never put the turn to the model"
+        message = "the host never sent the prompt to the model"
         ctx.fail(message, expected="a request that offers tools", observed=ended)
-    return turn
-
-
-def answered(ctx: Context, name: str) -> Turn:
-    """That turn, if the model also did its part."""
-    turn = seen(ctx, name)
-    if problem := turn.wire.model_problem:
+    if answered and (problem := turn.wire.model_problem):
+        cause = Cause.EXTERNAL if ctx.shared(HostFixture).endpoint else Cause.PRODUCT
         message = "the model gave no usable answer"
-        ctx.fail(message, cause=turn.model_cause, expected="a chat completion", observed=problem)
+        ctx.fail(message, cause=cause, expected="a chat completion", observed=problem)
     return turn
 
 
-def block_if_withheld(ctx: Context, turn: Turn, shortfall: str) -> None:
-    """A model that was refused a tool may fall short for that reason, so nobody is blamed."""
-    if turn.withheld:
-        ctx.block(
-            f"The model's calls to {', '.join(turn.withheld)} were not run, and {shortfall}.",
-            "To let it use every tool, run on a docker:// target, or mark a machine that you can "
-            "lose with --disposable.",
-            code="tool-withheld",
-        )
-
-
-def finished(ctx: Context, turn: Turn) -> Output:
+def require_output(ctx: Context, turn: Turn) -> TurnOutput:
+    """Return what the host printed, or fail if it timed out."""
     if turn.output is None:
         block_if_withheld(ctx, turn, "the turn did not end in time")
         limit = f"an end within {ctx.setting('hosts.timeout'):g} s (hosts.timeout)"
         ctx.fail("the host did not finish the turn", expected=limit, observed="none")
     return turn.output
+
+
+def block_if_withheld(ctx: Context, turn: Turn, shortfall: str) -> None:
+    """Block instead of failing if the model was refused a tool, which may be the cause."""
+    if turn.withheld:
+        ctx.block(
+            f"The model's calls to {', '.join(turn.withheld)} were not run, and {shortfall}.",
+            "To allow every tool, use a docker:// target, or --disposable on a throwaway machine.",
+            code="tool-withheld",
+        )

@@ -1,14 +1,11 @@
-"""Hermes. The plugin is its memory provider, whose `prefetch` the host waits only 8 s for."""
+"""Hermes. The plugin is its memory provider, and it waits only 8 s for `prefetch`."""
 
 import json
 import time
-from typing import Any
 
-from ...targets import Target
 from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from ..install import Install, python_package
 from ..plugin import Layout
-from ..probe import ABOUT, VERSION, source
+from ..probe import ABOUT, VERSION, read_source
 
 # No setting of Hermes changes the cap.
 _WITH_BUDGET = """
@@ -24,23 +21,19 @@ sys.exit(main())
 
 
 class Hermes(Host):
+    """The driver for Hermes Agent."""
+
     name = "hermes"
     title = "Hermes"
     program = "hermes"
     install_command = "pip install hermes-agent==0.19.0"
-    layout = Layout("plugin-hermes", "plugin.yaml", "__init__.py", has_python_engine=True)
-    is_python = True
-
-    @classmethod
-    def _inspect(cls, target: Target, command: str, python: str) -> Install:
-        if install := python_package(target, command, python, "hermes-agent"):
-            return install
-        version = cls._stated_version(target, command, r"Hermes Agent v(\S+)")
-        return Install(command, version, facts={"host_install": "unknown"})
-
-    @property
-    def settings_file(self) -> str:
-        return f"{self._state}/{self.options.plugin_id}.json"
+    layout = Layout("plugin-hermes", "plugin.yaml", "__init__.py", is_python=True)
+    python_package = "hermes-agent"
+    version_pattern = r"Hermes Agent v(\S+)"
+    settings_path = "{home}/.hermes/{id}.json"
+    plugin_path = "{home}/.hermes/plugins/{id}"
+    log_path = "{home}/.hermes/logs"
+    variables = (("HERMES_HOME", "{home}/.hermes"),)
 
     @property
     def facts(self) -> dict[str, object]:
@@ -48,22 +41,19 @@ class Hermes(Host):
         return {
             "hermes_prefetch_budget": f"{budget:g} s" if budget else "host default",
             "hermes_rewrite": self.options.rewrite,
+            **super().facts,
         }
 
-    @property
-    def _state(self) -> str:
-        return f"{self.home}/.hermes"
-
-    def _probe(self, options: Json) -> dict[str, str]:
+    def _probe_files(self, options: Json) -> dict[str, str]:
         manifest = {"name": options["id"], "version": VERSION, "description": ABOUT}
         lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in manifest.items())
-        return {"plugin.yaml": lines, "__init__.py": source(__name__, "probe.py")}
+        return {"plugin.yaml": lines, "__init__.py": read_source(__name__, "probe.py")}
 
     def _install_plugin(self) -> None:
-        self.plugin.tree.copy_to(self.target, f"{self._state}/plugins/{self.options.plugin_id}")
-        # Only a recent answer keeps it from looking for updates.
+        super()._install_plugin()
+        # Hermes looks for updates unless it has a recent answer.
         answer = {"ts": time.time(), "behind": 0, "rev": None, "ver": self.install.version}
-        self._write_json(f"{self._state}/.update_check", answer)
+        self._write_json(f"{self.home}/.hermes/.update_check", answer)
 
     def _plugin_config(self, route: Route, settings: PluginSettings) -> Json:
         config = super()._plugin_config(route, settings)
@@ -74,7 +64,8 @@ class Hermes(Host):
             config |= {"timeout_s": budget, "rewrite_timeout_s": budget}
         return config
 
-    def _write_config(self, route: Route, settings: PluginSettings, config: Json) -> None:
+    def configure(self, route: Route, settings: PluginSettings) -> Json:
+        config = super().configure(route, settings)
         model = {"provider": "custom", "default": route.model, "base_url": route.base_url}
         document = {
             "model": {**model, "api_key": PLACEHOLDER_KEY, "context_length": 128000},
@@ -83,24 +74,13 @@ class Hermes(Host):
             "model_catalog": {"enabled": False},
             "auxiliary": {"title_generation": {"enabled": False}},
         }
-        self._write_json(f"{self._state}/config.yaml", document)
-        self._write_json(self.settings_file, config)
+        self._write_json(f"{self.home}/.hermes/config.yaml", document)
+        return config
 
-    def _config_in(self, document: Any) -> object:
-        return document
-
-    def _environment(self) -> dict[str, str]:
-        return {**super()._environment(), "HERMES_HOME": self._state}
-
-    @property
-    def _log_folders(self) -> list[str]:
-        return [f"{self._state}/logs"]
-
-    @property
     def _launcher(self) -> list[str]:
         if budget := self.options.prefetch_budget:
             return [self.install.python, "-c", _WITH_BUDGET, str(budget)]
-        return super()._launcher
+        return super()._launcher()
 
     def _arguments(self, prompt: str, conversation: str) -> list[str]:
         # Not -z, which turns the logs off and approves every shell command.

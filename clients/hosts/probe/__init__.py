@@ -1,15 +1,11 @@
-"""What our probe plugins share: the least that finds a skill, and the faults that they play.
-
-Each driver has its host's side of the probe beside it.
-"""
+"""The code that our probe plugins share. Each driver's folder has the part for its host."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
 
-Json = dict[str, Any]
+from ...wire.recorder import Json
 
 VERSION = "0.0.0"
 ABOUT = "A probe of seatrial's."
@@ -22,13 +18,15 @@ _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "requir
 
 @dataclass(frozen=True)
 class Probe:
+    """What the probe plugin calls its tool, the texts that it prints, and its faults."""
+
     tool: str
     heading: str
     no_match: str
     faults: Sequence[str]
 
     def options(self, host: str, plugin_id: str, settings_file: str) -> Json:
-        """What the probe's code is told."""
+        """Return the options that the probe's code reads."""
         return {
             "host": host,
             "id": plugin_id,
@@ -41,23 +39,25 @@ class Probe:
         }
 
 
-def source(package: str, name: str) -> str:
+def read_source(package: str, name: str) -> str:
+    """Read a file that is bundled with a package."""
     return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
 def python_engine(options: Json) -> dict[str, str]:
+    """Return the files of the library that the Python probes import."""
     return {
-        "seatrial_probe/__init__.py": source(__name__, "search.py"),
+        "seatrial_probe/__init__.py": read_source(__name__, "search.py"),
         "seatrial_probe/options.json": json.dumps(options),
     }
 
 
-def in_javascript(options: Json, folder: str, entry: str, **package: object) -> dict[str, str]:
-    """A package whose `folder` has `entry` as its index.js."""
+def javascript_package(options: Json, folder: str, entry: str, **package: object) -> dict[str, str]:
+    """Return the files of a package whose `folder` has `entry` as its index.js."""
     usual = {"name": options["id"], "version": VERSION, "type": "module"}
     return {
         f"{folder}/index.js": entry,
-        f"{folder}/search.js": source(__name__, "search.mjs"),
+        f"{folder}/search.js": read_source(__name__, "search.mjs"),
         f"{folder}/options.js": f"export default {json.dumps(options)};\n",
         "package.json": json.dumps({**usual, **package}),
     }

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from ...targets import Target
-from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
-from ..install import Install, Unusable, ask_apart, interpreter_of, python_package
+from ..base import PLACEHOLDER_KEY, Host, Json, Route
+from ..install import Install, Unusable, find_interpreter, find_python_package, run_in_empty_home
 from ..plugin import Layout
-from ..probe import VERSION, source
+from ..probe import VERSION, read_source
 
 _MANIFEST = "raven-plugin.toml"
-# The module has moved between releases. A missing library is an error, and no missing slot.
+# The module has moved between releases. A missing library is an error, not a missing slot.
 _ASK_FOR_SLOT = """
 import importlib
 for name in ("raven.plugin.manifest", "raven.plugins.manifest"):
@@ -43,63 +43,56 @@ replaces = "skills"
 """
 _NO_SLOT = Unusable(
     "no-context-segments",
-    "This is stock Raven, which has no context_segments slot for a plugin to inject by.",
+    "Stock Raven has no context_segments slot, so a plugin cannot inject.",
     "Name a Raven that has the slot: --set hosts.raven.command=PATH.",
 )
 
 
 class Raven(Host):
+    """The driver for EverMind's Raven."""
+
     name = "raven"
     title = "Raven"
     program = "raven"
     # The name on PyPI belongs to another project.
     install_command = "uv tool install --python 3.12 git+https://github.com/EverMind-AI/Raven"
-    layout = Layout("plugin-raven", f"{_MANIFEST} */{_MANIFEST}", "", has_python_engine=True)
-    is_python = True
+    layout = Layout("plugin-raven", f"{_MANIFEST} */{_MANIFEST}", "", is_python=True)
+    settings_path = "{home}/.raven/config.json"
+    plugin_path = "{home}/.raven/plugins/{id}"
+    # The agent distrusts a skill outside its workspace, and Raven itself injects those in skills/.
+    skills_path = "{root}/workspace/e2e-corpus"
+    log_path = "{home}/.raven/logs"
+    # Raven wraps its reply at the width of the terminal, even within a word.
+    variables = (("COLUMNS", "10000"), ("LITELLM_LOCAL_MODEL_COST_MAP", "True"))
 
     @classmethod
     def _inspect(cls, target: Target, command: str, python: str) -> Install:
-        if not (python := python or interpreter_of(target, command)):
-            reason = f"Raven's slots can be asked only of its Python, and `{command}` names none."
+        if not (python := python or find_interpreter(target, command)):
+            reason = f"Could not tell which Python runs `{command}`, so its slots are unknown."
             raise Unusable("no-interpreter", reason, "Name it: --set hosts.raven.python=PATH.")
-        if install := python_package(target, command, python, "raven"):
-            asked = ask_apart(target, "ask for context_segments", python, "-c", _ASK_FOR_SLOT)
-            variant = asked.succeeded().stdout.strip().rpartition("\n")[2]
+        if install := find_python_package(target, command, python, "raven"):
+            result = run_in_empty_home(target, "list Raven's slots", python, "-c", _ASK_FOR_SLOT)
+            variant = result.succeeded().stdout.strip().rpartition("\n")[2]
+            install.facts["raven_variant"] = variant
             if variant in ("stock", "patched"):
-                facts = {**install.facts, "raven_variant": variant}
-                return replace(
-                    install, facts=facts, no_auto=_NO_SLOT if variant == "stock" else None
-                )
-        raise cls.unusable("wrong-host", f"`{command}` is not EverMind's Raven.")
+                return replace(install, auto_blocker=_NO_SLOT if variant == "stock" else None)
+        raise cls._unusable("wrong-host", f"`{command}` is not EverMind's Raven.")
 
-    @property
-    def skills_folder(self) -> str:
-        """The agent doubts a skill outside its workspace. One in skills/ Raven injects itself."""
-        return f"{self.workspace}/e2e-corpus"
-
-    @property
-    def settings_file(self) -> str:
-        return f"{self.home}/.raven/config.json"
-
-    @property
-    def _plugin_folder(self) -> str:
-        return f"{self.home}/.raven/plugins/{self.options.plugin_id}"
-
-    def _probe(self, options: Json) -> dict[str, str]:
+    def _probe_files(self, options: Json) -> dict[str, str]:
         named = {"id": options["id"], "version": VERSION, "tool": options["tool"]["name"]}
         return {
             f"seatrial_probe_raven/{_MANIFEST}": _PROBE_MANIFEST.format(**named),
-            "seatrial_probe_raven/__init__.py": source(__name__, "probe.py"),
+            "seatrial_probe_raven/__init__.py": read_source(__name__, "probe.py"),
         }
 
     def _install_plugin(self) -> None:
-        self.plugin.tree.copy_to(self.target, self._plugin_folder)
-        manifest = self.plugin.tree.files[self.plugin.manifest]
-        self.target.write_file(f"{self._plugin_folder}/{_MANIFEST}", manifest)
+        super()._install_plugin()
+        manifest = self.plugin.archive.files[self.plugin.manifest]
+        self.target.write_file(f"{self.plugin_folder}/{_MANIFEST}", manifest)
 
-    def _write_config(self, route: Route, settings: PluginSettings, config: Json) -> None:
+    def _settings_document(self, route: Route, config: Json) -> Json:
         agent = {"model": route.model, "provider": "custom", "workspace": self.workspace}
-        document = {
+        return {
             "agents": {"defaults": agent},
             "providers": {"custom": {"apiKey": PLACEHOLDER_KEY, "apiBase": route.base_url}},
             "memory": {"backend": None},
@@ -107,7 +100,6 @@ class Raven(Host):
             "skillForge": {"rewriteEnabled": False, "llmGateEnabled": False, "router": {"topK": 0}},
             "plugins": {"disabled": ["everos-memory"], "config": {self.options.plugin_id: config}},
         }
-        self._write_json(self.settings_file, document)
 
     def _config_in(self, document: Any) -> object:
         return document["plugins"]["config"][self.options.plugin_id]
@@ -115,14 +107,8 @@ class Raven(Host):
     def _environment(self) -> dict[str, str]:
         usual = super()._environment()
         # Raven puts the folder last, where a copy installed beside Raven would win.
-        first = os.pathsep.join(filter(None, (self._plugin_folder, usual.get("PYTHONPATH"))))
-        # It wraps its reply at the width of the terminal, even within a word.
-        own = {"PYTHONPATH": first, "COLUMNS": "10000", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-        return usual | own
-
-    @property
-    def _log_folders(self) -> list[str]:
-        return [f"{self.home}/.raven/logs"]
+        first = os.pathsep.join(filter(None, (self.plugin_folder, usual.get("PYTHONPATH"))))
+        return usual | {"PYTHONPATH": first}
 
     def _arguments(self, prompt: str, conversation: str) -> list[str]:
         return ["agent", "--no-markdown", "-m", prompt]

@@ -1,61 +1,38 @@
-"""Decides which results belong together. No pass is ever put together from different set-ups."""
+"""Groups results by set-up, so that a pass is never put together from different set-ups."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
-from ....clients.hosts import HOSTS as DRIVEN
+from ....clients.hosts import HOSTS
 from ....engine import RunResult, ScenarioResult, Tier, Verdict
-from ..identity import IDENTIFYING
+from ..cases import CASES, MODES
+from ..setup import IDENTIFYING_FACTS
 
-HOSTS = {**{name: host.title for name, host in DRIVEN.items()}, "workbuddy": "WorkBuddy"}
-MODES = ("auto", "on-demand")
-CASES = ("p1", "p2", "p3", "p4", "p5", "p6")
+HOST_TITLES = {name: host.title for name, host in HOSTS.items()} | {"workbuddy": "WorkBuddy"}
 
-_NEEDED = ("host_version", "plugin", "model", "corpus")
+_NEEDED = {"host_version", "plugin", "model", "corpus"}
 
 
-@dataclass(frozen=True, eq=False)
 class Result:
-    run: RunResult
-    scenario: ScenarioResult
+    """One scenario's result in one run."""
 
-    @property
-    def verdict(self) -> Verdict:
-        return self.scenario.verdict
-
-    @property
-    def host(self) -> str:
-        return self.scenario.plan["axes"].get("host", "")
-
-    @property
-    def place(self) -> tuple[str, str]:
-        axes = self.scenario.plan["axes"]
-        return axes.get("mode", ""), axes.get("case", "")
-
-    @property
-    def time(self) -> float:
-        """Of the last thing that was seen, which in a checklist may be a correction."""
-        seen = [step.finished for step in self.scenario.checks]
-        return max(filter(None, [self.run.started, *seen]), default=0)
-
-    @property
-    def order(self) -> float:
-        """Greater for a newer result, whatever the clock did."""
-        return self.time + self.run.clock_offset if self.run.walked else self.run.order
+    def __init__(self, run: RunResult, scenario: ScenarioResult) -> None:
+        self.run, self.scenario, self.verdict = run, scenario, scenario.verdict
+        axes, build = scenario.plan["axes"], scenario.build
+        self.host, self.mode, self.case = (axes.get(key, "") for key in ("host", "mode", "case"))
+        times = [run.started, *(step.finished for step in scenario.checks)]
+        self.time = max(filter(None, times), default=0)
+        """When the last check ended. In a checklist, that may be a correction."""
+        self.order = self.time + run.clock_offset if run.walked else run.order
+        """Greater for a newer result, even if the clock went back."""
+        self.identity = {k: str(build[k]).casefold() for k in IDENTIFYING_FACTS if k in build}
+        self.stopped_early = self.verdict is not Verdict.PASS and not _NEEDED.issubset(build)
+        """Whether it stopped before its set-up was known, as when the host is missing."""
 
     def fact(self, key: str) -> object:
-        """None if the scenario did not get as far as recording it."""
+        """Return a build fact, or None if the scenario did not get as far as recording it."""
         return self.scenario.build.get(key, self.scenario.facts.get(key))
-
-    @property
-    def identity(self) -> dict[str, str]:
-        build = self.scenario.build
-        return {key: str(build[key]).casefold() for key in IDENTIFYING if key in build}
-
-    @property
-    def stopped_early(self) -> bool:
-        """Before it was known what it would have tested, as when the host is missing."""
-        return self.verdict is not Verdict.PASS and not all(k in self.identity for k in _NEEDED)
 
 
 @dataclass(eq=False)
@@ -66,13 +43,14 @@ class SetUp:
     first: Result | None = None
     results: list[Result] = field(default_factory=list[Result])
     number: int = 0
-    """Which it is, if the same version of its host has several set-ups."""
+    """Tells apart the set-ups of one host version, if there are several."""
 
     @property
     def version(self) -> object:
         return self.first and self.first.fact("host_version")
 
-    def takes(self, result: Result) -> bool:
+    def matches(self, result: Result) -> bool:
+        """Tell whether a result belongs to this set-up."""
         if self.first is None or result.host != self.host:
             return False
         own, other = self.first.identity, result.identity
@@ -80,88 +58,73 @@ class SetUp:
             return all(own.get(key, value) == value for key, value in other.items())
         return own == other and self.first.scenario.tier_label == result.scenario.tier_label
 
-    def attempts(self, mode: str, case: str) -> list[Result]:
-        """Oldest first."""
-        found = (result for result in self.results if result.place == (mode, case))
+    def _attempts(self, mode: str, case: str) -> list[Result]:
+        found = (result for result in self.results if (result.mode, result.case) == (mode, case))
         return sorted(found, key=lambda result: result.order)
 
-    def tier_label(self, mode: str, case: str) -> Result | None:
-        """The newest that says something about this set-up, or else the newest of all."""
-        attempts = self.attempts(mode, case)
-        telling = [
+    def result(self, mode: str, case: str) -> Result | None:
+        """Return the newest result that tested this set-up, or else the newest blocked or any."""
+        attempts = self._attempts(mode, case)
+        tested = [
             result
             for result in attempts
             if result.verdict is Verdict.FAIL
             or not (result.verdict is Verdict.NOT_EXECUTED or result.stopped_early)
         ]
         blocked = [result for result in attempts if result.verdict is Verdict.BLOCKED]
-        return next(reversed(telling or blocked or attempts), None)
+        return next(reversed(tested or blocked or attempts), None)
 
     def verdict(self, mode: str, case: str) -> Verdict:
-        result = self.tier_label(mode, case)
+        """Return the verdict that counts."""
+        result = self.result(mode, case)
         return result.verdict if result else Verdict.NOT_EXECUTED
 
-    def failed_before(self, mode: str, case: str) -> list[Result]:
-        """The failures that a later run has replaced."""
-        tier_label = self.tier_label(mode, case)
-        return [
-            result
-            for result in self.attempts(mode, case)
-            if result.verdict is Verdict.FAIL and result is not tier_label
-        ]
+    def replaced_failures(self, mode: str, case: str) -> list[Result]:
+        """List the failures that a later run has replaced."""
+        failures = [each for each in self._attempts(mode, case) if each.verdict is Verdict.FAIL]
+        return [each for each in failures if each is not self.result(mode, case)]
 
     @property
     def counted(self) -> list[Result]:
-        found = (self.tier_label(mode, case) for case in CASES for mode in MODES)
-        return [result for result in found if result]
+        """The result that counts for each case and mode."""
+        return [found for case, mode in product(CASES, MODES) if (found := self.result(mode, case))]
 
 
-@dataclass(frozen=True)
-class Release:
-    set_ups: list[SetUp]
-    """Every host has at least one, if only an empty one."""
-    left_out: list[tuple[Result, str]]
-    runs: list[RunResult]
-
-    @property
-    def counted(self) -> list[Result]:
-        return list(dict.fromkeys(result for each in self.set_ups for result in each.counted))
-
-
-def join(runs: Sequence[RunResult]) -> Release:
-    results = [
+def collect_results(runs: Sequence[RunResult]) -> list[Result]:
+    """List this pack's results, oldest run first. A run that is named twice counts once."""
+    return [
         Result(run, scenario)
         for run in sorted({run.id: run for run in runs}.values(), key=lambda run: run.order)
         for scenario in run.scenarios.values()
         if scenario.plan["pack"] == "hosts"
     ]
-    left_out = [(result, why) for result in results if (why := _why_left_out(result))]
-    kept = [result for result in results if not _why_left_out(result)]
+
+
+def group_results(results: Sequence[Result]) -> list[SetUp]:
+    """Group the results that count. A host that has none gets an empty set-up."""
+    kept = [result for result in results if not why_excluded(result)]
     set_ups: list[SetUp] = []
     for result in sorted(kept, key=lambda result: (result.stopped_early, -len(result.identity))):
-        takers = [each for each in set_ups if each.takes(result)]
-        if not takers:
-            set_ups.append(SetUp(result.host, result))
-        for each in takers or set_ups[-1:]:
+        matching = [each for each in set_ups if each.matches(result)]
+        for each in matching:
             each.results.append(result)
-    ordered = [
-        each for host in HOSTS for each in [s for s in set_ups if s.host == host] or [SetUp(host)]
-    ]
-    for each in ordered:
-        alike = [s for s in ordered if (s.host, s.version) == (each.host, each.version)]
+        if not matching:
+            set_ups.append(SetUp(result.host, result, [result]))
+    for each in set_ups:
+        alike = [s for s in set_ups if (s.host, s.version) == (each.host, each.version)]
         each.number = alike.index(each) + 1 if alike[1:] else 0
-    used = {result.run.id: result.run for result in results}
-    return Release(ordered, left_out, list(used.values()))
+    by_host = ([s for s in set_ups if s.host == host] or [SetUp(host)] for host in HOST_TITLES)
+    return [each for group in by_host for each in group]
 
 
-def _why_left_out(result: Result) -> str:
-    mode, case = result.place
+def why_excluded(result: Result) -> str:
+    """Say why a result does not count, or return "" if it does."""
     if result.run.faults:
         return f"It was broken on purpose, with {', '.join(result.run.faults)}."
     if result.scenario.tier is Tier.REHEARSAL:
         return "It was a rehearsal."
     if notes := result.scenario.plan["notes"]:
         return " ".join(notes)
-    if not (result.host in HOSTS and mode in MODES and case in CASES):
-        return "It is none of the specification's cases."
+    if not (result.host in HOST_TITLES and result.mode in MODES and result.case in CASES):
+        return "It is not one of the specification's cases."
     return ""

@@ -1,44 +1,71 @@
 """The release report's sections, in order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
 
-from ....engine import Tier, Verdict
-from .formatting import UNKNOWN, bullets, day, host_name, mode_name, plugin_name, table, text, word
-from .grouping import CASES, HOSTS, MODES, Release, Result, SetUp
+from ....engine import RunResult, Tier, Verdict
+from ..cases import CASES, MODES
+from .formatting import (
+    UNKNOWN,
+    bullets,
+    escape,
+    host_name,
+    mode_name,
+    plugin_name,
+    table,
+    verdict_text,
+)
+from .grouping import HOST_TITLES, Result, SetUp, collect_results, group_results, why_excluded
 from .host_section import host_section, qualifiers
-from .plugin_suites import SuiteCount
+from .plugin_suites import SuiteCount, read_suites
 
 _TIERS = {
-    Tier.WIRING: "Tier `wiring`: a real host, and a scripted model. That proves no choice by a "
-    "model: neither that one would call the tool, nor that it would answer from the skill.",
+    Tier.WIRING: "Tier `wiring`: a real host and a scripted model. It does not show that a real "
+    "model would call the tool, or answer from the skill.",
     Tier.MANUAL: "Tier `manual`: a named tester watched the real host and a real model.",
     Tier.LIVE: "Tier `live`: a real host and a real model, observed on the wire.",
 }
+_ENVIRONMENT = {
+    "Plugin version": "plugin_version",
+    "SkillCorpus commit": "plugin_commit",
+    "Host version": "host_version",
+    "Install method": "host_install",
+    "Test date": "date",
+    "Tester": "tester",
+    "OS": "os",
+    "Node and Python": "runtimes",
+    "Remote sources": "remote_sources",
+    "Model": "model",
+    "Gate": "gate",
+}
 
 
-def release_page(
-    release: Release, unit: Sequence[SuiteCount], spawned: Sequence[SuiteCount], tester: str
-) -> str:
-    tested = [result for result in release.counted if not result.stopped_early]
+def release_report(runs: Sequence[RunResult], settings: Mapping[str, Any]) -> str:
+    """Write the report for these runs."""
+    files = [settings[f"hosts.release.{layer}"] or () for layer in ("unit", "spawned")]
+    results = collect_results(runs)
+    set_ups = group_results(results)
+    tested = [result for each in set_ups for result in each.counted if not result.stopped_early]
     blocks = [
         "# Host end-to-end report",
         *(f"> {caution}" for caution in _cautions(tested)),
         "## Environment",
-        _environment(tested, tester),
+        _environment(tested, settings["hosts.release.tester"]),
         "## Hosts and modes",
-        table(["Host", *map(mode_name, MODES), "Notes"], map(_summary_row, release.set_ups)),
-        f"A mode passes only if all of {CASES[0].upper()} to {CASES[-1].upper()} did, on one "
-        "set-up. A host has a row for each version, tier, plugin and model that it was run with.",
+        table(["Host", *map(mode_name, MODES), "Notes"], map(_summary_row, set_ups)),
+        "A mode passes only if all of P1 to P6 did, on one set-up. A host has a row for each "
+        "version, tier, plugin and model that it was run with.",
         bullets(_TIERS[tier] for tier in _TIERS if any(r.scenario.tier is tier for r in tested)),
         "## The three layers",
-        table(["Layer", "What a pass means", "Result"], _layers(release, unit, spawned)),
-        *(block for each in release.set_ups if each.results for block in host_section(each)),
+        table(["Layer", "What a pass means", "Result"], _layers(set_ups, *read_suites(*files))),
+        *(block for each in set_ups for block in host_section(each)),
         "## Cases not executed",
-        _not_executed(release),
+        _not_executed(set_ups),
         "## Runs",
-        _runs(release),
-        *_left_out(release),
+        _runs(results),
+        *_excluded(results),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -58,59 +85,34 @@ def _cautions(tested: Sequence[Result]) -> Iterator[str]:
     if len(versions) > 1 or len(commits) > 1:
         yield "**These results are of more than one build of the plugin.** The notes say which."
     if any(result.fact("corpus") == "custom" for result in tested):
-        yield "A corpus or a prompt was not the specification's, so results may not compare."
+        yield "A custom corpus or prompt was used, so these results may not compare with others."
 
 
-def _environment(tested: Sequence[Result], tester: str) -> str:
-    def fact(key: str) -> Callable[[Result], object]:
-        return lambda result: result.fact(key)
-
-    def of_plugin(key: str) -> Callable[[Result], object]:
-        def find(result: Result) -> object:
-            if result.fact("plugin") != "user":
-                return "none: the probe plugin"
-            dirty = key == "plugin_commit" and result.fact("plugin_dirty")
-            return f"{result.fact(key)}, with uncommitted changes" if dirty else result.fact(key)
-
-        return find
-
-    def sources(result: Result) -> object:
-        found = result.fact("remote_sources")
-        return found if found in (None, "disabled") else f"{found} in {result.place[1].upper()}"
-
-    def runtimes(result: Result) -> str:
-        found = ((name, result.fact(name.lower())) for name in ("Node", "Python"))
-        return ", ".join(f"{name} {version}" for name, version in found if version)
-
-    lines: dict[str, Callable[[Result], object]] = {
-        "Plugin version": of_plugin("plugin_version"),
-        "SkillCorpus commit": of_plugin("plugin_commit"),
-        "Host version": fact("host_version"),
-        "Install method": fact("host_install"),
-        "Test date": lambda result: result.fact("date") or day(result.time),
-        "Tester": lambda result: result.fact("tester") or tester,
-        "OS": fact("os"),
-        "Node and Python": runtimes,
-        "Remote sources": sources,
-        "Model": fact("model"),
-        "Gate": fact("gate"),
-    }
-    rows = (row for name, find in lines.items() for row in _by_host(tested, name, find))
+def _environment(tested: Sequence[Result], tester: str | None) -> str:
+    """For each item, a row for each of its values, with the hosts that had it."""
+    host_count, rows = len({result.host for result in tested}), list[list[str]]()
+    for item, key in _ENVIRONMENT.items():
+        hosts: dict[str, dict[str, None]] = defaultdict(dict)
+        for result in tested:
+            hosts[escape(_value(result, key, tester) or UNKNOWN)][HOST_TITLES[result.host]] = None
+        for index, (value, names) in enumerate((hosts or {UNKNOWN: {}}).items()):
+            where = "all" if len(names) == host_count > 1 else ", ".join(names)
+            rows.append(["" if index else item, value, where])
     return table(["Item", "Value", "Hosts"], rows)
 
 
-def _by_host(
-    tested: Sequence[Result], item: str, find: Callable[[Result], object]
-) -> list[list[str]]:
-    """A row for each value, with the hosts that had it."""
-    hosts: dict[str, dict[str, None]] = defaultdict(dict)
-    for result in tested:
-        hosts[text(find(result) or UNKNOWN)][HOSTS[result.host]] = None
-    everyone = len({result.host for result in tested})
-    return [
-        ["" if place else item, value, "all" if len(names) == everyone > 1 else ", ".join(names)]
-        for place, (value, names) in enumerate(hosts.items())
-    ] or [[item, UNKNOWN, ""]]
+def _value(result: Result, key: str, tester: str | None) -> object:
+    value = result.fact(key)
+    if key.startswith("plugin_") and result.fact("plugin") != "user":
+        return "none: the probe plugin"
+    if key == "plugin_commit" and result.fact("plugin_dirty"):
+        return f"{value}, with uncommitted changes"
+    if key == "remote_sources" and value not in (None, "disabled"):
+        return f"{value} in {result.case.upper()}"
+    if key == "runtimes":
+        found = ((name, result.fact(name.lower())) for name in ("Node", "Python"))
+        return ", ".join(f"{name} {version}" for name, version in found if version)
+    return value or {"date": day(result.time), "tester": tester}.get(key)
 
 
 def _summary_row(set_up: SetUp) -> list[str]:
@@ -122,12 +124,10 @@ def _summary_row(set_up: SetUp) -> list[str]:
 def _cell(set_up: SetUp, mode: str) -> str:
     verdicts = {case.upper(): set_up.verdict(mode, case) for case in CASES}
     verdict, present = Verdict.of(verdicts.values()), set(verdicts.values())
-    tested = set_up.first and not set_up.first.stopped_early and present != {Verdict.NOT_EXECUTED}
-    cell = word(verdict)
-    if verdict is Verdict.NOT_EXECUTED and len(present) > 1:
-        cell = "incomplete"
-    if set_up.first and tested:
-        cell += f" ({text(set_up.first.scenario.tier_label)})"
+    is_incomplete = verdict is Verdict.NOT_EXECUTED and len(present) > 1
+    cell = "incomplete" if is_incomplete else verdict_text(verdict)
+    if (first := set_up.first) and not first.stopped_early and present != {Verdict.NOT_EXECUTED}:
+        cell += f" ({escape(first.scenario.tier_label)})"
     if len(present) > 1:
         said = {Verdict.FAIL: "failed", Verdict.BLOCKED: "blocked", Verdict.PASS: "passed"}
         parts = [
@@ -137,41 +137,42 @@ def _cell(set_up: SetUp, mode: str) -> str:
             if each in present
         ]
         cell += f": {'; '.join(parts)}"
-    if earlier := [case.upper() for case in CASES if set_up.failed_before(mode, case)]:
+    if earlier := [case.upper() for case in CASES if set_up.replaced_failures(mode, case)]:
         cell += f"; an earlier run of {', '.join(earlier)} failed"
     return cell
 
 
 def _layers(
-    release: Release, unit: Sequence[SuiteCount], spawned: Sequence[SuiteCount]
+    set_ups: list[SetUp], unit: list[SuiteCount], spawned: list[SuiteCount]
 ) -> Iterator[list[str]]:
     for layer, meaning, suites in (
         ("Unit and contract", "The plugin's own logic is right, against fakes", unit),
         ("Spawned process", "The bundle speaks its protocol; no host started it", spawned),
     ):
         for suite in suites:
-            tally = f"{suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped"
-            yield [f"{layer}: {text(suite.name)}", meaning, f"{word(suite.verdict)}: {tally}"]
+            totals = f"{suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped"
+            outcome = f"{verdict_text(suite.verdict)}: {totals}"
+            yield [f"{layer}: {escape(suite.name)}", meaning, outcome]
         if not suites:
             yield [layer, meaning, "not executed: no result file was given"]
     counts: dict[str, Counter[Verdict]] = defaultdict(Counter)
-    for set_up in release.set_ups:
+    for set_up in set_ups:
         first, layer = set_up.first, "Host, never started"
         if first and not first.stopped_early:
-            layer = f"Host, tier {text(first.scenario.tier_label)}"
+            layer = f"Host, tier {escape(first.scenario.tier_label)}"
         counts[layer].update(set_up.verdict(mode, case) for mode in MODES for case in CASES)
     for layer, found in sorted(counts.items(), reverse=True):
-        cases = ", ".join(f"{found[v]} {word(v).strip('*')}" for v in Verdict if found[v])
+        cases = ", ".join(f"{found[v]} {verdict_text(v).strip('*')}" for v in Verdict if found[v])
         yield [layer, "A real host loaded the plugin", f"Cases: {cases}"]
 
 
-def _not_executed(release: Release) -> str:
+def _not_executed(set_ups: list[SetUp]) -> str:
     rows: list[list[str]] = []
-    for set_up in release.set_ups:
+    for set_up in set_ups:
         gaps: dict[tuple[str, str], list[str]] = defaultdict(list)
         for mode in MODES:
             for case in CASES:
-                for reason in _gaps(set_up.tier_label(mode, case)):
+                for reason in _gaps(set_up.result(mode, case)):
                     gaps[mode, reason].append(case.upper())
         modes: dict[tuple[str, str], list[str]] = defaultdict(list)
         for (mode, reason), cases in gaps.items():
@@ -185,43 +186,42 @@ def _not_executed(release: Release) -> str:
 
 def _gaps(result: Result | None) -> list[str]:
     if result is None:
-        return ["None of these runs has it on this set-up."]
+        return ["It was not run on this set-up."]
     scenario, gaps = result.scenario, list[str]()
     for step in scenario.blockers:
         name = f" at `{step.id}`" if step.manual else ""
-        remedy = f" To unblock it: {text(step.outcome.remedy)}" if step.outcome.remedy else ""
-        gaps.append(f"BLOCKED{name}: {text(step.outcome.message).rstrip('.')}.{remedy}")
+        remedy = f" To unblock it: {escape(step.outcome.remedy)}" if step.outcome.remedy else ""
+        gaps.append(f"BLOCKED{name}: {escape(step.outcome.message).rstrip('.')}.{remedy}")
     left = [step for step in scenario.checks if step.verdict is Verdict.NOT_EXECUTED]
-    gaps += [f"`{step.id}`: {text(step.outcome.message)}" for step in left if step.answers]
+    gaps += [f"`{step.id}`: {escape(step.outcome.message)}" for step in left if step.answers]
     left = [step for step in left if not (step.answers or step.outcome.follows)]
     if left and result.run.walked:
         gaps.append(f"The tester has not answered {len(left)} of {len(scenario.checks)} steps.")
     elif left and left[0].manual:
         gaps.append("It needs a tester, and the run was unattended.")
     elif left:
-        gaps.append(f"{text(left[0].outcome.message).capitalize().rstrip('.')}.")
+        gaps.append(f"{escape(left[0].outcome.message).capitalize().rstrip('.')}.")
     elif result.verdict is Verdict.NOT_EXECUTED and not gaps:
         gaps.append("Its run did not finish.")
     return list(dict.fromkeys(gaps))
 
 
-def _runs(release: Release) -> str:
+def day(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d}"
+
+
+def _runs(results: list[Result]) -> str:
     rows = [
-        [
-            text(run.id),
-            day(run.started or 0),
-            "checklist" if run.walked else "automated",
-            run.status,
-        ]
-        for run in release.runs
+        [escape(id), day(run.started or 0), "checklist" if run.walked else "automated", run.status]
+        for id, run in {result.run.id: result.run for result in results}.items()
     ]
     return table(["Run", "Began", "Kind", "Status"], rows)
 
 
-def _left_out(release: Release) -> Iterator[str]:
-    if release.left_out:
-        yield "These results count for nothing above:"
-        yield bullets(
-            f"{text(result.scenario.id)} in {text(result.run.id)} ({result.verdict}). {text(why)}"
-            for result, why in release.left_out
-        )
+def _excluded(results: list[Result]) -> list[str]:
+    items = bullets(
+        f"{escape(result.scenario.id)} in {escape(result.run.id)} ({result.verdict}). {escape(why)}"
+        for result in results
+        if (why := why_excluded(result))
+    )
+    return ["These results are not counted above:", items] if items else []

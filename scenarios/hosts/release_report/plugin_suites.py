@@ -1,4 +1,4 @@
-"""The plugin's own tests, which are no host results. They are read from its JUnit files."""
+"""Counts the plugin's own unit and spawned-process tests, from its JUnit files."""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ LARGEST_FILE = 2**24
 
 @dataclass(frozen=True)
 class SuiteCount:
+    """The totals of one JUnit file."""
+
     name: str
     passed: int
     failed: int
@@ -30,11 +32,12 @@ class SuiteCount:
 def read_suites(
     unit: Sequence[str], spawned: Sequence[str]
 ) -> tuple[list[SuiteCount], list[SuiteCount]]:
+    """Count each file. Raises `InputError` if one is unusable or named twice."""
     paths = [user_path(name) for name in (*unit, *spawned)]
     counts = [_count(path) for path in paths]
     real = [path.resolve() for path in paths]
     if twice := next((path for path in paths if real.count(path.resolve()) > 1), None):
-        raise InputError(f"{twice}: this file is named twice. Each counts for one layer, once.")
+        raise InputError(f"{twice}: this file is named twice. List it once.")
     return counts[: len(unit)], counts[len(unit) :]
 
 
@@ -47,21 +50,20 @@ def _count(path: Path) -> SuiteCount:
     suites = [root, *root.iter("testsuite")]
     declared = max(_number(suite, "failures") + _number(suite, "errors") for suite in suites)
     crashed = any(_has(suite, "failure", "error") for suite in suites)
-    return SuiteCount(
-        path.name, len(cases) - failed - skipped, max(failed, declared, crashed), skipped
-    )
+    passed = len(cases) - failed - skipped
+    return SuiteCount(path.name, passed, max(failed, declared, crashed), skipped)
 
 
 def _parse(path: Path) -> Element:
     text = read_text(path, limit=LARGEST_FILE)
     if re.search(r"<!(?:DOCTYPE|ENTITY)", text.partition("<testsuite")[0]) or "<!ENTITY" in text:
-        raise InputError(f"{path}: a JUnit file has no DOCTYPE, and defines no entity.")
+        raise InputError(f"{path}: a JUnit file may have no DOCTYPE and no entity.")
     try:
         root = fromstring(text.lstrip())
     except ParseError as error:
         raise InputError(f"{path}:{error.position[0]}: this is not well-formed XML.") from None
     if root.tag not in ("testsuites", "testsuite"):
-        raise InputError(f"{path}:1: this is no JUnit file, which starts with <testsuites>.")
+        raise InputError(f"{path}:1: not a JUnit file, which starts with <testsuites>.")
     if root.get("name", "").startswith("seatrial "):
         raise InputError(f"{path}: these are seatrial's own results. Name their run instead.")
     return root

@@ -1,5 +1,1 @@
-"""WorkBuddy is a desktop application with no headless path, so its cases are checklists."""
-
-from .cases import SCENARIOS
-
-__all__ = ["SCENARIOS"]
+"""WorkBuddy is a desktop application with no headless mode, so its cases are checklists."""

@@ -1,4 +1,4 @@
-"""What a WorkBuddy tester is given, and is asked before the first step."""
+"""The files that a WorkBuddy tester is given, and the questions before the first step."""
 
 import json
 import platform
@@ -6,19 +6,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ....clients.hosts.install import Unusable
-from ....clients.hosts.plugin import Layout, commit_of, find_plugin
+from ....clients.hosts import PluginSettings, Unusable
+from ....clients.hosts.plugin import Layout, find_plugin, read_commit
 from ....clients.targets import LocalTarget, TargetError, user_path
 from ....engine import Field, Materials
 from ..corpus import read_corpus
 
 SKILLS = "~/.workbuddy-ai/skills"
 DATA = "~/.workbuddy-ai/plugins/data/skillsearch-skillcorpus"
-TYPO = "atuo"
 CLOSED_ENDPOINT = "http://127.0.0.1:59999"
 CANARY_START = "canary-"
 CANARY = f"{CANARY_START}7f3a91"
-"""A key that opens nothing. It is short, since a longer one would be redacted from the step."""
+"""A dummy key. It is short, since a longer one would be redacted from the step."""
 
 _LAYOUT = Layout("plugin-workbuddy", manifest="dist/hook.mjs", entry="dist/hook.mjs")
 
@@ -39,23 +38,13 @@ FIELDS = (
 
 
 def config(mode: str | None, *, failing_source: bool = False) -> str:
-    """The plugin's `config.json`, on one line."""
-    return json.dumps(
-        {
-            **({"mode": mode} if mode else {}),
-            "hubEndpoint": CLOSED_ENDPOINT if failing_source else "",
-            **({"hubApiKey": CANARY} if failing_source else {}),
-            "clawhubEndpoint": "",
-            "skillhubCnEndpoint": "",
-            "topK": 1,
-            "maxSelect": 1,
-            "rewrite": False,
-            "gate": False,
-        }
-    )
+    """Write the plugin's `config.json`, on one line."""
+    hub = {"hub_endpoint": CLOSED_ENDPOINT, "hub_key": CANARY} if failing_source else {}
+    return json.dumps(PluginSettings(mode=mode, **hub).document(camel_case=True))
 
 
 def prepare(settings: Mapping[str, Any], *, failing_source: bool) -> Materials:
+    """Make the skill's file, and the words that the steps refer to."""
     corpus = read_corpus(settings)
     return Materials(
         files={corpus.file: corpus.skill},
@@ -71,8 +60,7 @@ def prepare(settings: Mapping[str, Any], *, failing_source: bool) -> Materials:
         },
         build={
             "plugin": "user",
-            "corpus": "standard" if corpus.is_standard else "custom",
-            **({} if corpus.is_standard else {"corpus_digest": corpus.digest}),
+            **corpus.build_facts,
             "remote_sources": "one unreachable" if failing_source else "disabled",
             "gate": "off",
         },
@@ -80,26 +68,15 @@ def prepare(settings: Mapping[str, Any], *, failing_source: bool) -> Materials:
 
 
 def gather(settings: Mapping[str, Any]) -> dict[str, str]:
+    """Suggest answers for `FIELDS`. A commit is not offered if the checkout has changes."""
     system = f"macOS {mac}" if (mac := platform.mac_ver()[0]) else platform.system()
-    machine = {"os": f"{system} {platform.machine()}", "node": _answer_of("node", "--version")}
-    return machine | (_from_checkout(root) if (root := settings["hosts.plugin"]) else {})
-
-
-def _from_checkout(root: str) -> dict[str, str]:
-    """With uncommitted changes, no commit is offered: none would be what is installed."""
-    target, found = LocalTarget(), dict[str, str]()
-    with suppress(Unusable, TargetError):
-        plugin = find_plugin(target, str(user_path(root)), _LAYOUT)
-        found["plugin_version"] = plugin.version.removeprefix("unknown")
-        if (commit := commit_of(target, plugin.folder)) and not commit["plugin_dirty"]:
-            found["plugin_commit"] = str(commit["plugin_commit"])
+    target, found = LocalTarget(), {"os": f"{system} {platform.machine()}", "node": ""}
+    with suppress(TargetError):
+        found["node"] = target.run(["node", "--version"], timeout=5).succeeded().stdout.strip()
+    if root := settings["hosts.plugin"]:
+        with suppress(Unusable, TargetError):
+            plugin = find_plugin(target, str(user_path(root)), _LAYOUT)
+            found["plugin_version"] = plugin.version.removeprefix("unknown")
+            if (commit := read_commit(target, plugin.folder)) and not commit["plugin_dirty"]:
+                found["plugin_commit"] = str(commit["plugin_commit"])
     return found
-
-
-def _answer_of(*argv: str) -> str:
-    """Empty if this machine cannot say."""
-    try:
-        result = LocalTarget().run(argv, timeout=5)
-    except TargetError:
-        return ""
-    return result.stdout.strip() if result.exit_code == 0 else ""

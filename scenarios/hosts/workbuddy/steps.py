@@ -1,16 +1,21 @@
-"""What a tester does and sees in WorkBuddy. Each acceptance condition is a step of its own."""
+"""What a tester does and sees in WorkBuddy. Each acceptance condition is a step of its own.
+
+Rewording a step changes its checklists' revisions, so begun runs and exported forms stop working.
+"""
 
 from ....engine import Question, Step, manual_step
-from .materials import CANARY_START, CLOSED_ENDPOINT, DATA, SKILLS, TYPO, config
+from ..logs import TYPO
+from .materials import CANARY_START, CLOSED_ENDPOINT, DATA, SKILLS, config
 
 _RESTART = "Quit WorkBuddy fully, and open it again."
+_REPLACE_CONFIG = f"Replace the content of `config.json` with this. {_RESTART}"
 _LAST_LOG_LINES = f"tail -n 3 {DATA}/skillsearch.log"
 _READ_LOG = "Read the hook's log, which gets a JSON line for each turn, and paste that turn's line."
 _OPEN_CALLS = "Unfold the tool calls of that turn."
 
 
 def _injected(digits: str) -> list[str]:
-    """How a log's line reads whose count of injected characters starts with one of these."""
+    """The ways to log a count of injected characters that starts with one of these digits."""
     return [f"injected_chars{gap}{digit}" for gap in ('":', '": ', ": ", "=") for digit in digits]
 
 
@@ -38,7 +43,8 @@ CORPUS_PLACED = manual_step(
 )
 
 
-def configured(mode: str, *, failing_source: bool = False) -> Step:
+def configured(mode: str, *, failing_source: bool) -> Step:
+    """Make the step that writes the plugin's settings."""
     sources = "every remote source blank"
     if failing_source:
         sources = f"the hub at `{CLOSED_ENDPOINT}`, where nothing may be listening"
@@ -86,7 +92,7 @@ TOOL_WITHHELD = manual_step(
 
 
 def turn(case: str, *, asks: bool = True) -> Step:
-    """Where the reply is not judged, what it carried is still recorded."""
+    """Make the step that sends a prompt. `asks` records whether the reply has the facts."""
     question = Question("sentinel_in_reply", "Does the reply hold {{facts}}?")
     return manual_step(
         "workbuddy.turn.completed",
@@ -207,13 +213,14 @@ _TYPO_NOTICED = (
 TYPO_IN_CONFIG = manual_step(
     "workbuddy.typo.config",
     "A misspelt mode in the file does not go unnoticed.",
-    do=f"Replace the content of `config.json` with this. {_RESTART} Send any prompt in a new task.",
+    do=f"{_REPLACE_CONFIG} Send any prompt in a new task.",
     copy=config(TYPO),
     look_for=_TYPO_NOTICED,
 )
 
 
 def typo_in_variable(mode: str) -> Step:
+    """Make the step that misspells the mode in the environment."""
     return manual_step(
         "workbuddy.typo.variable",
         "A misspelt mode in the environment does not go unnoticed.",
@@ -251,18 +258,16 @@ CONFIG_INTACT = manual_step(
     must_show=["hubEndpoint"],
 )
 
-MODE_LEFT_OUT = manual_step(
-    "workbuddy.config.no-mode",
-    "The plugin loads with no mode named, as after an upgrade.",
-    do=f"Replace the content of `config.json` with this. {_RESTART}",
-    copy=config(None),
-    look_for="Skill Search is enabled, and its MCP server is up.",
-)
 
-AUTO_PUT_BACK = manual_step(
-    "workbuddy.config.auto-again",
-    "The plugin loads with auto named again.",
-    do=f"Replace the content of `config.json` with this. {_RESTART}",
-    copy=config("auto"),
-    look_for="Skill Search is enabled, and its MCP server is up.",
-)
+def _reconfigured(name: str, how: str, mode: str | None) -> Step:
+    return manual_step(
+        f"workbuddy.config.{name}",
+        f"The plugin loads with {how}.",
+        do=_REPLACE_CONFIG,
+        copy=config(mode),
+        look_for="Skill Search is enabled, and its MCP server is up.",
+    )
+
+
+MODE_LEFT_OUT = _reconfigured("no-mode", "no mode named, as after an upgrade", None)
+AUTO_PUT_BACK = _reconfigured("auto-again", "auto named again", "auto")

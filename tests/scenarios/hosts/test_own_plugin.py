@@ -2,6 +2,7 @@
 
 import codecs
 import subprocess
+from hashlib import sha256
 
 import pytest
 
@@ -86,7 +87,8 @@ def test_corpus_facts_tool_and_prompts_are_data(tiny_host, run_case, operator, s
     assert result.verdict is Verdict.PASS
     assert result.build["corpus"] == "custom"
     assert result.build["skill_ids"] == ["rotate-keys"]
-    assert result.build["corpus_digest"] != STANDARD.digest
+    standard = repr((STANDARD.skill, STANDARD.facts, sorted(STANDARD.prompts.items())))
+    assert result.build["corpus_digest"] != f"sha256:{sha256(standard.encode()).hexdigest()}"
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_corpus_facts_tool_and_prompts_are_data(tiny_host, run_case, operator, s
     [
         ("hosts.facts=Not there", "is not in the skill's body"),
         ("hosts.facts=OCR", "too short"),
-        ("hosts.prompts.p1=What is the Okapi Ledger?", "only retrieval may bring"),
+        ("hosts.prompts.p1=What is the Okapi Ledger?", "must come from the skill"),
         ("hosts.prompts.p1=/reset", "a host would obey it"),
         ("hosts.skill=missing.md", "missing.md"),
         ("hosts.plugin_id=../up", "only letters"),

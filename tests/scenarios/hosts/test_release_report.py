@@ -14,10 +14,11 @@ from seatrial.engine.planning.catalog import Catalog
 from seatrial.engine.planning.compiler import compile_plan
 from seatrial.engine.runner.options import RunOptions
 from seatrial.engine.runner.run import run_plan
-from seatrial.scenarios.hosts.release_report import release_report
-from seatrial.scenarios.hosts.release_report.grouping import CASES, join
+from seatrial.scenarios.hosts.release_report.grouping import collect_results, group_results
+from seatrial.scenarios.hosts.release_report.page import release_report
 from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
+CASES = ("p1", "p2", "p3", "p4", "p5", "p6")
 OWN = {
     "host_version": "0.19.0",
     "plugin": "user",
@@ -110,7 +111,7 @@ def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
     ]
     gaps = {row[2]: row[3] for row in rows(page, "Cases not executed", "WorkBuddy")}
     assert "a build with the MCP view" in gaps["P2"] and "not answered 1 of" in gaps["P3"]
-    for words in ("proves no choice by a model", "Prefetch budget: 8 s", "Manual, by Kim"):
+    for words in ("does not show that a real model", "Prefetch budget: 8 s", "Manual, by Kim"):
         assert words in page
 
 
@@ -141,8 +142,9 @@ def test_a_later_failure_stands_after_the_clock_went_back(hosts, automated, monk
         patch.setattr("time.time", lambda: real() + 3600)
         automated()
     automated(then=lambda ctx: ctx.fail("it broke"))
-    release = join([read_run(folder) for folder in run_folders(hosts.out_folder)])
-    assert {result.verdict for result in release.counted} == {Verdict.FAIL}
+    runs = [read_run(folder) for folder in run_folders(hosts.out_folder)]
+    set_ups = group_results(collect_results(runs))
+    assert {result.verdict for each in set_ups for result in each.counted} == {Verdict.FAIL}
 
 
 def test_a_missing_host_is_blocked_with_its_remedy_and_replaces_no_pass(automated, report):
@@ -183,7 +185,7 @@ def test_unit_and_spawned_tests_have_lines_of_their_own(operator, automated, rep
     ("text", "words"),
     [
         ("<testsuites>\n<a>", r"xml:2: .*not well-formed"),
-        ("<html/>", "no JUnit file"),
+        ("<html/>", "not a JUnit file"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><testsuites/>', "no DOCTYPE"),
     ],
 )

@@ -1,4 +1,4 @@
-"""The model behind the recording proxy: the operator's endpoint, or else our scripted one."""
+"""What the checks run against: the host, the corpus, and a model behind the recording proxy."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,19 +18,20 @@ MODEL_VARIABLE = "SKILLSEARCH_E2E_MODEL"
 KEY_VARIABLE = "SKILLSEARCH_E2E_API_KEY"
 
 _SCRIPTED = "scripted"
-_OFF_TOPIC = "zebra migration"
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The user's OpenAI-compatible endpoint."""
+
     url: str = field(repr=False)
     model: str
     key: str = field(repr=False)
 
 
 def choose_endpoint(ctx: Context) -> Endpoint | None:
-    """None means the scripted model. Either way, the result then says which it was."""
+    """Return the user's endpoint, or None for the scripted model, and record which it is."""
     names = (URL_VARIABLE, MODEL_VARIABLE, KEY_VARIABLE)
     url, model, key = (os.environ.get(name, "").strip() for name in names)
     if not (url or model):
@@ -45,14 +46,14 @@ def choose_endpoint(ctx: Context) -> Endpoint | None:
         ctx.conceal(private)
     if played := sorted(faults.IN_MODEL.intersection(ctx.faults)):
         remedy = f"Unset {URL_VARIABLE} and {MODEL_VARIABLE}."
-        ctx.block(f"Only the scripted model can play {played[0]}.", remedy, code="fault-not-played")
+        ctx.block(f"The fault {played[0]} needs a scripted model.", remedy, code="fault-not-played")
     thinking = ", reasoning off" if ctx.setting("hosts.no_thinking") else ""
     ctx.record_build(model=f"{ctx.setting('hosts.model_description')}, {model}{thinking}")
     return endpoint
 
 
 def _problem(endpoint: Endpoint) -> str:
-    """It never quotes the address or the key."""
+    """Say what is wrong, without quoting the address or the key."""
     if not (endpoint.url and endpoint.model):
         return f"Only one of {URL_VARIABLE} and {MODEL_VARIABLE} is set."
     try:
@@ -65,9 +66,9 @@ def _problem(endpoint: Endpoint) -> str:
     if address.username is not None:
         return f"{URL_VARIABLE} holds a login. The key belongs in {KEY_VARIABLE}."
     if not (endpoint.key.isascii() and endpoint.key.isprintable()):
-        return f"{KEY_VARIABLE} holds a character that no header can carry."
+        return f"{KEY_VARIABLE} has a character that HTTP headers do not allow."
     if len(endpoint.key) < SHORTEST_SECRET:
-        return f"{KEY_VARIABLE} is too short to be told from other text, so it cannot be redacted."
+        return f"{KEY_VARIABLE} is too short to be redacted safely."
     return ""
 
 
@@ -80,19 +81,18 @@ def _private_parts(endpoint: Endpoint) -> list[str]:
     return parts + ([] if endpoint.key == PLACEHOLDER_KEY else [endpoint.key])
 
 
-class Model:
-    """What a scenario's host talks to, from its onboarding to its end."""
+class HostFixture:
+    """Made during onboarding and shared with the checks. Its proxy runs until the scenario ends."""
 
     def __init__(self, ctx: Context, corpus: Corpus, host: Host) -> None:
-        self._corpus = corpus
-        self._faults = ctx.faults
-        cues = () if faults.IGNORES_SKILL in self._faults else corpus.facts
+        self.corpus, self.host, self._faults = corpus, host, ctx.faults
+        cues = () if faults.IGNORES_SKILL in ctx.faults else corpus.facts
         self._scripted = QuotingModel(PLACEHOLDER_KEY, _SCRIPTED, cues)
-        if endpoint := choose_endpoint(ctx):
+        self.endpoint = choose_endpoint(ctx)
+        if endpoint := self.endpoint:
             extra = _NO_THINKING if ctx.setting("hosts.no_thinking") else {}
             fields = {"model": endpoint.model, **extra}
-            seconds = ctx.setting("hosts.timeout")
-            forwarder = Forwarder(endpoint.url, endpoint.key, fields, seconds)
+            forwarder = Forwarder(endpoint.url, endpoint.key, fields, ctx.setting("hosts.timeout"))
             is_confined = ctx.disposable or ctx.is_container
             allowed = None if is_confined else (corpus.tool, host.file_reader[0])
             ctx.record_build(tools_allowed=", ".join(allowed) if allowed else "all")
@@ -105,16 +105,14 @@ class Model:
             )
         listener = ctx.target.listen("127.0.0.1", self.proxy.recorder.serve)
         ctx.conceal(self.proxy.recorder.token)
-        self.route = Route(
-            self.proxy.base_url(listener.port), endpoint.model if endpoint else _SCRIPTED
-        )
-        self.is_scripted = endpoint is None
+        name = endpoint.model if endpoint else _SCRIPTED
+        self.route = Route(self.proxy.base_url(listener.port), name)
 
-    def expect_prompt(self, prompt: str, host: Host) -> None:
-        """The scripted model searches for the prompt, word for word."""
-        query = _OFF_TOPIC if faults.STRAYS in self._faults else prompt
-        script = {} if faults.NEVER_CALLS in self._faults else {self._corpus.tool: {"query": query}}
+    def expect_prompt(self, prompt: str) -> None:
+        """Have the scripted model search for this prompt, word for word."""
+        query = "zebra migration" if faults.OFF_TOPIC in self._faults else prompt
+        script = {} if faults.NEVER_CALLS in self._faults else {self.corpus.tool: {"query": query}}
         if faults.FILE_ONLY in self._faults:
-            reader, argument = host.file_reader
-            script[reader] = {argument: f"{host.skills_folder}/{self._corpus.file}"}
+            reader, argument = self.host.file_reader
+            script[reader] = {argument: f"{self.host.skills_folder}/{self.corpus.file}"}
         self._scripted.script = script
