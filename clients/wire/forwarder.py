@@ -80,10 +80,10 @@ class Forwarder:
         import httpx
 
         # An explicit transport uses no proxy, and for plain HTTP it loads no certificates.
-        is_secure = self._url.startswith("https:")
+        tls = self._url.startswith("https:")
         return httpx.Client(
             timeout=httpx.Timeout(self._seconds, connect=min(_CONNECT_SECONDS, self._seconds)),
-            transport=httpx.HTTPTransport(trust_env=is_secure) if self._is_loopback else None,
+            transport=httpx.HTTPTransport(verify=tls, trust_env=tls) if self._is_loopback else None,
         )
 
     def _without_key(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
