@@ -4,7 +4,7 @@ import yaml
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
-    """Writes a file in a scratch folder, and returns its relative path as an operator types it."""
+    """Writes a file in a scratch folder, and returns its relative path as a user types it."""
     monkeypatch.chdir(tmp_path)
 
     def write(text, name="m.yaml"):

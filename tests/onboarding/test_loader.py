@@ -63,7 +63,8 @@ def test_letter_case_of_values_does_not_matter(variant):
         keys |= {"policyPresets": [case("npm")], "features": {"webSearch": case("tavily")}}
         return load_manifest(variant(state={"credentialRefs": [case("nvidia_api_key")]}, **keys))
 
-    assert load(str.upper) == load(str.title) == load(str.lower)
+    assert load(str.upper) == load(str.lower)
+    assert load(str.title) == load(str.lower)
 
 
 @pytest.mark.parametrize("model", ["3.10", "3.1", "7", "no", "22:22", "2026-05-14", "Qwen/Qwen3"])
@@ -98,7 +99,7 @@ def test_a_loop_names_its_files(write):
     ]
 
 
-def test_a_chain_has_an_end(write):
+def test_the_length_of_a_chain_is_limited(write):
     paths = [write(f"extends: {n + 1}.yaml", f"{n}.yaml") for n in range(20)]
     assert problems(paths[0]) == ["15.yaml:1: extends: more than 16 files extend one another."]
 
@@ -171,7 +172,7 @@ def test_what_only_resembles_a_secret_is_accepted(variant):
     )
 
 
-def test_a_manifest_as_people_save_it_reads_like_a_clean_one(write):
+def test_encodings_line_ends_and_letter_case_do_not_change_a_manifest(write):
     clean = (PROFILES / "cloud-nvidia-openclaw.yaml").read_text()
     path = write(clean)
     expected = load_manifest(path)

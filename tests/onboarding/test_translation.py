@@ -41,7 +41,8 @@ def test_the_environment_is_complete_without_the_flags(translated):
 def test_a_compatible_endpoint_gets_its_key_under_the_products_name(translated):
     found = translated(**COMPATIBLE, **refs("OPENAI_COMPATIBLE_API_KEY"))
     assert found.env["NEMOCLAW_PROVIDER"] == "custom"
-    assert found.env["NEMOCLAW_ENDPOINT_URL"] == found.endpoint_url == "http://a.test/v1"
+    assert found.env["NEMOCLAW_ENDPOINT_URL"] == "http://a.test/v1"
+    assert found.endpoint_url == "http://a.test/v1"
     assert found.credentials == (
         Credential("COMPATIBLE_API_KEY", ("OPENAI_COMPATIBLE_API_KEY",), ("COMPATIBLE_API_KEY",)),
     )
@@ -72,10 +73,12 @@ def test_the_custom_tier_is_custom_mode_on_the_default_tier(translated):
     found = translated(
         policyTier="custom", features={"model": "m", "policyPresets": ["npm", "jira"]}
     )
-    assert found.policy_tier == found.env["NEMOCLAW_POLICY_TIER"] == "balanced"
+    assert found.policy_tier == "balanced"
+    assert found.env["NEMOCLAW_POLICY_TIER"] == "balanced"
     assert found.env["NEMOCLAW_POLICY_MODE"] == "custom"
     assert found.env["NEMOCLAW_POLICY_PRESETS"] == "npm,jira"
-    assert found.model == found.env["NEMOCLAW_MODEL"] == "m"
+    assert found.model == "m"
+    assert found.env["NEMOCLAW_MODEL"] == "m"
 
 
 @pytest.mark.parametrize(
@@ -171,7 +174,7 @@ def test_what_cannot_run_says_what_it_lacks(translated, keys, expected):
     assert expected in lack
 
 
-def test_missing_presets_are_the_point_of_their_negative_lifecycle(translated):
+def test_the_missing_presets_lifecycle_runs_without_presets(translated):
     found = translated(lifecycle=NO_PRESETS, policyMode="custom", policyPresets=[])
     assert found.lacks == ()
     assert found.env["NEMOCLAW_POLICY_MODE"] == "custom"

@@ -77,7 +77,7 @@ def test_calls_without_arguments_are_told_apart():
     assert calls_in(piece(name="read"), piece(name="search")) == [("read", ""), ("search", "")]
 
 
-def test_the_text_is_the_first_choice_s_and_the_calls_are_those_of_all():
+def test_text_comes_from_the_first_choice_and_calls_from_every_choice():
     answer = read(
         stream(
             {"index": 1, "delta": {"content": "B", "tool_calls": [piece(0, "b", "search", Y[:4])]}},
@@ -113,13 +113,13 @@ STOP = {"delta": {}, "finish_reason": "stop"}
     ],
     ids=["no DONE", "comment and CRLF", "data on two lines", "usage last"],
 )
-def test_a_finished_stream_is_whole(body):
+def test_a_finished_stream_is_complete(body):
     assert read(body).problem == ""
     assert read(body).text == "Hi"
 
 
 @pytest.mark.parametrize("reason", ["length", "content_filter", "error", "abort"])
-def test_an_answer_that_was_stopped_is_not_whole(reason):
+def test_an_answer_that_was_stopped_is_incomplete(reason):
     whole = {"choices": [{"message": {"content": "Hi"}, "finish_reason": reason}]}
     assert reason in read(json.dumps(whole)).problem
     assert reason in read(stream(HI, {"finish_reason": reason}, STOP)).problem

@@ -26,7 +26,7 @@ def checkout(operator):
 
 @pytest.fixture
 def tiny_host(operator):
-    """Installs it as the operator's `hermes`, and gives the file that names its quirk."""
+    """Installs it as the user's `hermes`, and gives the file that names its quirk."""
     source = Path(__file__).with_name("tiny_host.py").read_text()
     script, quirk = operator.folder / "tiny_host.py", operator.folder / "quirk"
     script.write_text(source)
@@ -52,7 +52,7 @@ def run_case(engine, operator, monkeypatch):
 
 
 @pytest.fixture
-def named(run_case, endpoint, monkeypatch):
-    """Names the endpoint as the operator's model."""
+def user_model(run_case, endpoint, monkeypatch):
+    """Names the endpoint as the user's model."""
     for name, value in endpoint.variables.items():
         monkeypatch.setenv(name, value)

@@ -1,4 +1,4 @@
-"""How the cases judge, on a host of a few lines. test_real_hosts.py has the real ones."""
+"""The cases' verdicts, on a minimal host. test_real_hosts.py has the real ones."""
 
 import json
 import re
@@ -42,12 +42,15 @@ def failed(result):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("case", CASES)
-def test_a_sound_probe_passes_and_says_what_it_is(tiny_host, run_case, operator, mode, case):
+def test_a_working_probe_passes_and_is_labelled_as_the_probe(
+    tiny_host, run_case, operator, mode, case
+):
     result = run_case(f"hermes__{mode}__{case}")
     assert result.verdict == Verdict.PASS
     assert result.tier_label == "wiring, probe plugin"
     assert result.build["sentinel_via_retrieval"] == (case != "p3")
-    assert list(operator.home.iterdir()) == [] == operator.leftovers()
+    assert list(operator.home.iterdir()) == []
+    assert operator.leftovers() == []
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -57,14 +60,20 @@ def test_a_fault_fails_just_the_conditions_that_it_breaks(tiny_host, run_case, n
     assert {step.outcome.cause for step in result.failures} == {"product"}
 
 
-def test_the_reply_is_recorded_apart_and_weighed_only_in_p2(tiny_host, run_case):
-    def seen(fault):
-        result = run_case("hermes__on-demand__p1", faults=[fault])
-        build = result.build
-        return result.verdict, build["sentinel_via_retrieval"], build["sentinel_in_reply"]
-
-    assert seen("reply-ignores-skill") == (Verdict.PASS, True, False)
-    assert seen("facts-only-from-file") == (Verdict.FAIL, False, True)
+@pytest.mark.parametrize(
+    ("fault", "verdict", "retrieved", "in_reply"),
+    [
+        ("reply-ignores-skill", Verdict.PASS, True, False),
+        ("facts-only-from-file", Verdict.FAIL, False, True),
+    ],
+)
+def test_the_reply_is_recorded_but_not_judged_in_p1(
+    tiny_host, run_case, fault, verdict, retrieved, in_reply
+):
+    result = run_case("hermes__on-demand__p1", faults=[fault])
+    assert result.verdict is verdict
+    assert result.build["sentinel_via_retrieval"] is retrieved
+    assert result.build["sentinel_in_reply"] is in_reply
 
 
 @pytest.mark.parametrize("quirk", ["history", "mute", "exit-1"])
@@ -74,7 +83,9 @@ def test_a_turn_that_ends_badly_fails(tiny_host, run_case, quirk):
 
 
 @pytest.mark.parametrize(("quirk", "seconds"), [("no-model", 60), ("hang", 0.2)])
-def test_from_a_silent_wire_nothing_counts_as_absent(tiny_host, run_case, operator, quirk, seconds):
+def test_every_check_fails_if_the_model_is_never_called(
+    tiny_host, run_case, operator, quirk, seconds
+):
     tiny_host.write_text(quirk)
     result = run_case("hermes__on-demand__p3", f"hosts.timeout={seconds}")
     assert {check.verdict for check in result.checks} == {Verdict.FAIL}
@@ -100,7 +111,9 @@ def test_a_missing_host_is_blocked_with_its_install_command(run_case, host):
         ("raven", "1.8.3", "no-interpreter"),
     ],
 )
-def test_a_namesake_is_not_taken_for_the_host(run_case, operator, host, says, reason):
+def test_another_program_of_the_same_name_is_not_taken_for_the_host(
+    run_case, operator, host, says, reason
+):
     operator.install(HOSTS[host].program, f'touch "$HOME/.touched"; echo "{says}"')
     [blocker] = run_case(f"{host}__auto__p1").blockers
     assert blocker.outcome.reason == reason
@@ -119,7 +132,7 @@ def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
     assert "canary" not in text + ran.everything_written()
 
 
-def test_prove_takes_the_real_target_for_this_pack(tiny_host, operator):
+def test_prove_uses_the_real_target_for_this_pack(tiny_host, operator):
     ran = operator("prove", "hermes__auto__p2", "--json")
     [fault] = json.loads(ran.stdout)["faults"]
     assert ran.code == 0

@@ -40,7 +40,8 @@ def test_p1_passes_in_both_modes(commands, operator, host):
     assert {build["host_version"] for build in builds} == {INSTALLED[host][0]}
     channels = [(build["auto_channel_filled"], build["tool_called"]) for build in builds]
     assert channels == [(True, False), (False, True)]
-    assert list(operator.home.iterdir()) == [] == operator.leftovers()
+    assert list(operator.home.iterdir()) == []
+    assert operator.leftovers() == []
 
 
 def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case):
@@ -49,17 +50,19 @@ def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case
     assert result.build["sentinel_in_reply"]
 
 
-def test_the_operator_s_plugin_with_the_operator_s_endpoint(
-    commands, run_case, checkout, endpoint, operator, monkeypatch
+def test_a_user_plugin_passes_with_a_user_endpoint(
+    commands, user_model, run_case, checkout, endpoint, operator
 ):
-    for name, value in endpoint.variables.items():
-        monkeypatch.setenv(name, value)
     result = run_case("deepseek__on-demand__p2", *commands, f"hosts.plugin={checkout}")
     assert result.verdict == Verdict.PASS
     assert result.tier_label == "live"
-    assert {(key, body["stream"]) for _, key, body in endpoint.heard} == {(f"Bearer {KEY}", True)}
+    assert {(key, body["stream"]) for _, key, body in endpoint.requests} == {
+        (f"Bearer {KEY}", True)
+    }
     written = text_under(operator.out)
-    assert SIGNATURE in written and KEY not in written and endpoint.address not in written
+    assert SIGNATURE in written
+    assert KEY not in written
+    assert endpoint.address not in written
 
 
 SHELLS = {"openclaw-1": "exec", "openclaw-2": "exec", "hermes": "terminal", "deepseek": "bash"}
@@ -77,23 +80,23 @@ def run_asking_for_shell(run_case, commands, endpoint, host, message, disposable
 @pytest.mark.parametrize("disposable", [False, True])
 @pytest.mark.parametrize("host", INSTALLED)
 def test_a_model_gets_the_shell_only_on_a_disposable_target(
-    commands, named, run_case, endpoint, tmp_path, host, disposable
+    commands, user_model, run_case, endpoint, tmp_path, host, disposable
 ):
     call = tool_call(SHELLS[host], command=f"touch {tmp_path}/ran", description="Make a file")
     message = {"tool_calls": [call]}
     result = run_asking_for_shell(run_case, commands, endpoint, host, message, disposable)
     assert result.verdict is Verdict.PASS
-    results = [m["content"] for m in endpoint.heard[-1][2]["messages"] if m["role"] == "tool"]
+    results = [m["content"] for m in endpoint.requests[-1][2]["messages"] if m["role"] == "tool"]
     assert ("This call was not run" in results[0]) != disposable
     if not (disposable and host == "deepseek"):  # its own sandbox may refuse the command
         assert (tmp_path / "ran").exists() == disposable
     assert result.build.get("tools_withheld") == (None if disposable else [SHELLS[host]])
-    assert called(endpoint.heard[-1][2]) == [SHELLS[host], "skill_search"]
+    assert called(endpoint.requests[-1][2]) == [SHELLS[host], "skill_search"]
 
 
 @pytest.mark.parametrize("disposable", [False, True])
 def test_openclaw_runs_a_call_written_as_text_only_on_a_disposable_target(
-    commands, named, run_case, endpoint, tmp_path, disposable
+    commands, user_model, run_case, endpoint, tmp_path, disposable
 ):
     message = {"content": f"[tool:exec] {json.dumps({'command': f'touch {tmp_path}/ran'})}"}
     result = run_asking_for_shell(run_case, commands, endpoint, "openclaw-2", message, disposable)

@@ -81,9 +81,7 @@ def fails(ctx):
     ctx.fail("no answer from https://llm.acme.example/v1 | <b>", observed="203.0.113.9:8000")
 
 
-def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
-    hosts, automated, report
-):
+def test_automated_and_manual_results_are_joined_and_gaps_have_reasons(hosts, automated, report):
     name = "workbuddy__auto__{}".format
     blocked = {
         "workbuddy.mcp.healthy": StepAnswer(Verdict.BLOCKED, why="a build with the MCP view")
@@ -110,15 +108,17 @@ def test_automated_and_manual_results_stand_together_and_gaps_have_reasons(
         "Host, never started",
     ]
     gaps = {row[2]: row[3] for row in rows(page, "Cases not executed", "WorkBuddy")}
-    assert "a build with the MCP view" in gaps["P2"] and "not answered 1 of" in gaps["P3"]
+    assert "a build with the MCP view" in gaps["P2"]
+    assert "not answered 1 of" in gaps["P3"]
     for words in ("does not show that a real model", "Prefetch budget: 8 s", "Manual, by Kim"):
         assert words in page
 
 
-def test_a_probe_pass_is_no_pass_of_the_operators_plugin(automated, report):
+def test_a_probe_pass_does_not_count_for_the_user_plugin(automated, report):
     page = report(automated(build=OWN | {"plugin": "probe"}))
     assert auto_cells(page) == ["**PASS** (wiring, probe plugin)"]
-    assert "No plugin of yours was tested" in page and "0123abc" not in page
+    assert "No plugin of yours was tested" in page
+    assert "0123abc" not in page
 
 
 @pytest.mark.parametrize("key", ["host_version", "plugin_commit", "model", "corpus_digest"])
@@ -128,15 +128,16 @@ def test_no_pass_is_put_together_from_two_set_ups(automated, report, key):
     assert len({row[0] for row in rows(page, "Hosts and modes", "Hermes")}) == 2
 
 
-def test_the_newest_result_stands_and_a_replaced_failure_is_told(automated, report):
+def test_the_newest_result_counts_and_a_replaced_failure_is_mentioned(automated, report):
     passed, failed, again = automated(), automated(["p2"], then=fails), automated(["p2"])
     assert auto_cells(report(failed, passed))[0].startswith("**FAIL** (wiring)")
     page = report(again, failed, passed)
     assert auto_cells(page) == ["**PASS** (wiring); an earlier run of P2 failed"]
-    assert "no answer from" in page and not re.search(r"acme|203\.0|<b>", page)
+    assert "no answer from" in page
+    assert not re.search(r"acme|203\.0|<b>", page)
 
 
-def test_a_later_failure_stands_after_the_clock_went_back(hosts, automated, monkeypatch):
+def test_a_later_failure_counts_after_the_clock_went_back(hosts, automated, monkeypatch):
     real = time.time
     with monkeypatch.context() as patch:
         patch.setattr("time.time", lambda: real() + 3600)
@@ -152,12 +153,14 @@ def test_a_missing_host_is_blocked_with_its_remedy_and_replaces_no_pass(automate
     missing = automated(build={}, then=lambda ctx: ctx.block("No Hermes.", "Install it."))
     assert auto_cells(report(passed, missing)) == ["**PASS** (wiring)"]
     page = report(missing)
-    assert auto_cells(page) == ["**BLOCKED**"] and "To unblock it: Install it." in page
+    assert auto_cells(page) == ["**BLOCKED**"]
+    assert "To unblock it: Install it." in page
 
 
-def test_a_run_with_a_fault_counts_for_nothing(automated, report):
+def test_a_run_with_a_fault_is_not_counted(automated, report):
     page = report(automated(["p1"], faults=["deaf"]))
-    assert auto_cells(page) == ["not executed"] and "broken on purpose, with deaf" in page
+    assert auto_cells(page) == ["not executed"]
+    assert "broken on purpose, with deaf" in page
 
 
 JUNIT = '<testsuites><testsuite {}><testcase name="a"/><testcase name="b">{}</testcase></testsuite></testsuites>'  # noqa: E501
@@ -189,6 +192,6 @@ def test_unit_and_spawned_tests_have_lines_of_their_own(operator, automated, rep
         ('<!DOCTYPE a [<!ENTITY b "c">]><testsuites/>', "no DOCTYPE"),
     ],
 )
-def test_a_file_that_is_no_junit_is_refused(operator, report, text, words):
+def test_a_file_that_is_not_junit_is_refused(operator, report, text, words):
     with pytest.raises(InputError, match=words):
         report(unit=operator.write("bad.xml", text))

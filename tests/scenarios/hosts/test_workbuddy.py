@@ -19,30 +19,31 @@ ACCEPTANCE = {
 }
 
 
-def sheet_of(hosts, name):
+def render(hosts, name):
     return render_for_form(hosts.checklist_options, hosts.catalog.named(f"workbuddy__{name}"))
 
 
-def steps_of(sheet):
-    return {task.id.removeprefix("workbuddy."): task for task in sheet.steps}
+def steps_of(checklist):
+    return {task.id.removeprefix("workbuddy."): task for task in checklist.steps}
 
 
 @pytest.mark.parametrize("mode", ACCEPTANCE)
-def test_each_condition_is_a_step_and_only_p2_weighs_the_reply(hosts, mode):
+def test_each_condition_is_a_step_and_only_p2_judges_the_reply(hosts, mode):
     for case in ("p1", "p2", "p3", "p4", "p5", "p6"):
-        sheet = sheet_of(hosts, f"{mode}__{case}")
-        steps = steps_of(sheet)
+        checklist = render(hosts, f"{mode}__{case}")
+        steps = steps_of(checklist)
         assert case == "p3" or ACCEPTANCE[mode] <= steps.keys()
         assert ("reply.facts" in steps) == (case == "p2")
         assert (steps["turn.completed"].instructions.question is None) == (case == "p2")
         config = json.loads(steps["config.set"].instructions.copy)
         assert config["mode"] == mode.replace("-", "_")
         assert bool(config["hubEndpoint"]) == (case == "p5")
-        assert config["clawhubEndpoint"] == config["skillhubCnEndpoint"] == ""
-        for task in sheet.steps:
+        assert config["clawhubEndpoint"] == ""
+        assert config["skillhubCnEndpoint"] == ""
+        for task in checklist.steps:
             check_answer(task, passing(task))
         # Otherwise a form that was printed would be refused as changed.
-        assert Redactor().redact(blank_form(sheet)) == blank_form(sheet)
+        assert Redactor().redact(blank_form(checklist)) == blank_form(checklist)
 
 
 @pytest.mark.parametrize(
@@ -59,23 +60,18 @@ def test_each_condition_is_a_step_and_only_p2_weighs_the_reply(hosts, mode):
 )
 def test_evidence_of_a_failure_is_not_taken_as_a_pass(hosts, name, step, observed):
     with pytest.raises(InvalidAnswer) as refusal:
-        check_answer(steps_of(sheet_of(hosts, name))[step], StepAnswer(Verdict.PASS, observed))
+        check_answer(steps_of(render(hosts, name))[step], StepAnswer(Verdict.PASS, observed))
     assert refusal.value.part == "observed"
 
 
 def test_the_command_to_copy_places_the_corpus(hosts, operator):
     hosts, name = hosts.but(out=operator.folder / "it's here"), "workbuddy__auto__p3"
-    files = (
-        hosts.out
-        / "runs"
-        / perform_checklist(hosts, name, WORKBUDDY_ENVIRONMENT).id
-        / name
-        / "files"
-    )
-    sheet = render_checklist(
+    run = perform_checklist(hosts, name, WORKBUDDY_ENVIRONMENT)
+    files = hosts.out / "runs" / run.id / name / "files"
+    checklist = render_checklist(
         hosts.catalog, hosts.catalog.named(name), hosts.settings.values, str(files)
     )
-    command = steps_of(sheet)["corpus.placed"].instructions.copy
+    command = steps_of(checklist)["corpus.placed"].instructions.copy
     assert subprocess.check_output(["sh", "-c", command], text=True) == SKILL
     assert (operator.home / ".workbuddy-ai/skills/pdf-tables/SKILL.md").read_text() == SKILL
 
@@ -90,9 +86,16 @@ def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
         ["sh", "-c", f"{script}; git rev-parse HEAD"], cwd=plugin.parents[1], text=True
     )
     settings = hosts.but(overrides=["hosts.plugin=checkout"]).settings.values
-    sheet = sheet_of(hosts, "auto__p1")
-    found = sheet.gather_fields(settings)
+    checklist = render(hosts, "auto__p1")
+    found = checklist.gather_fields(settings)
     assert found["plugin_version"] == "0.3.0"
     assert found["plugin_commit"] == commit.strip()
     (plugin / "dist/hook.mjs").write_text("changed")
-    assert "plugin_commit" not in sheet.gather_fields(settings)
+    assert "plugin_commit" not in checklist.gather_fields(settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "revision"), [("auto__p6", "c00409e7eb5d"), ("on-demand__p5", "a791a4164abe")]
+)
+def test_a_form_exported_by_an_earlier_release_is_still_current(hosts, name, revision):
+    assert render(hosts, name).revision == revision

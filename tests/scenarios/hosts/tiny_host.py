@@ -1,4 +1,4 @@
-"""The least that takes Hermes's command line, profile and plugins, for tests with no real host.
+"""A minimal host that takes Hermes's command line, profile and plugins.
 
 The file `quirk` beside it names a way to misbehave.
 """

@@ -1,4 +1,4 @@
-"""Forwarding to the operator's endpoint."""
+"""Forwarding to the user's endpoint."""
 
 import sys
 from contextlib import closing
@@ -13,7 +13,7 @@ from seatrial.engine import Verdict
 from support import text_under
 
 P2 = "hermes__on-demand__p2"
-ASKING = {
+CHAT_REQUEST = {
     "model": "as-the-host-spells-it",
     "stream": True,
     "messages": [{"role": "user", "content": "Hi"}],
@@ -30,43 +30,45 @@ def proxy(endpoint):
 def host(proxy):
     with closing(LocalTarget().listen("127.0.0.1", proxy.recorder.serve)) as listener:
         url, headers = proxy.base_url(listener.port), {"Authorization": "Bearer EMPTY"}
-        with httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as client:
+        with httpx.Client(
+            base_url=url, headers=headers, trust_env=False, verify=False, timeout=60
+        ) as client:
             yield client
 
 
 def test_a_stream_is_passed_on_as_it_comes(endpoint, proxy, host):
-    endpoint.go_on.clear()
-    with host.stream("POST", "chat/completions", json=ASKING) as answer:
+    endpoint.resume.clear()
+    with host.stream("POST", "chat/completions", json=CHAT_REQUEST) as answer:
         lines = answer.iter_lines()
         assert "skill_search" in next(lines)
-        endpoint.go_on.set()
+        endpoint.resume.set()
         assert "data: [DONE]" in list(lines)
-    sent = {**ASKING, "model": MODEL}
-    assert endpoint.heard == [("/gateway/v1/chat/completions", f"Bearer {KEY}", sent)]
+    sent = {**CHAT_REQUEST, "model": MODEL}
+    assert endpoint.requests == [("/gateway/v1/chat/completions", f"Bearer {KEY}", sent)]
     assert [call.text for call in Conversation(proxy.calls).calls_to("skill_search")] == [
         "pdf tables"
     ]
 
 
 def test_a_stream_that_breaks_off_breaks_off_for_the_host_too(endpoint, proxy, host):
-    endpoint.trouble = "breaks-off"
+    endpoint.failure = "breaks-off"
     with pytest.raises(httpx.RemoteProtocolError):
-        host.post("chat/completions", json=ASKING)
+        host.post("chat/completions", json=CHAT_REQUEST)
     assert "broke off" in Conversation(proxy.calls).model_problem
 
 
-@pytest.mark.parametrize(("trouble", "status"), [("refuses", 401), ("redirects", 307)])
-def test_an_error_reaches_the_host_without_the_key(endpoint, proxy, host, trouble, status):
-    endpoint.trouble = trouble
-    answer = host.post("chat/completions", json=ASKING)
+@pytest.mark.parametrize(("failure", "status"), [("refuses", 401), ("redirects", 307)])
+def test_an_error_reaches_the_host_without_the_key(endpoint, proxy, host, failure, status):
+    endpoint.failure = failure
+    answer = host.post("chat/completions", json=CHAT_REQUEST)
     assert answer.status_code == status
-    assert len(endpoint.heard) == 1
+    assert len(endpoint.requests) == 1
     assert KEY not in answer.text
     assert Conversation(proxy.calls).model_problem.startswith(f"HTTP {status}")
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "named"),
+    ("name", "value", "mentioned"),
     [
         ("all_proxy", "socks5://me:hush@127.0.0.1:1", "SOCKS"),
         ("all_proxy", "socks://me:hush@127.0.0.1:1", "ALL_PROXY"),
@@ -77,21 +79,24 @@ def test_an_error_reaches_the_host_without_the_key(endpoint, proxy, host, troubl
     ],
 )
 def test_a_variable_that_httpx_cannot_use_is_named(
-    endpoint, proxy, host, monkeypatch, name, value, named
+    endpoint, proxy, host, monkeypatch, name, value, mentioned
 ):
     monkeypatch.setitem(sys.modules, "socksio", None)
     monkeypatch.setenv("no_proxy", "")
     monkeypatch.setenv(name, value)
-    assert host.post("chat/completions", json=ASKING).status_code == 200  # loopback needs none
+    assert (
+        host.post("chat/completions", json=CHAT_REQUEST).status_code == 200
+    )  # loopback needs none
     monkeypatch.setattr(proxy._model, "_is_loopback", False)
-    assert host.post("chat/completions", json=ASKING).status_code == 502
+    assert host.post("chat/completions", json=CHAT_REQUEST).status_code == 502
     problem = Conversation(proxy.calls).model_problem
-    assert named in problem and "hush" not in problem
+    assert mentioned in problem
+    assert "hush" not in problem
 
 
 def test_the_host_learns_when_to_ask_again_and_nothing_else(endpoint, host):
-    endpoint.trouble = "busy"
-    headers = host.post("chat/completions", json=ASKING).headers
+    endpoint.failure = "busy"
+    headers = host.post("chat/completions", json=CHAT_REQUEST).headers
     assert headers["retry-after"] == "7"
     assert headers["retry-after-ms"] == "7000"
     assert headers["x-ratelimit-reset-tokens"] == "7s"
@@ -99,59 +104,65 @@ def test_the_host_learns_when_to_ask_again_and_nothing_else(endpoint, host):
     assert KEY not in headers.values()
 
 
-def test_a_reply_that_was_cut_short_is_the_model_s_failure(tiny_host, named, run_case, endpoint):
+def test_a_reply_that_was_cut_short_is_the_model_s_failure(
+    tiny_host, user_model, run_case, endpoint
+):
     endpoint.script = lambda _: {"content": "Vireo-CSV-3, Okapi Ledger", "finish_reason": "length"}
     result = run_case("hermes__auto__p2")
     assert {step.outcome.cause for step in result.failures} == {"external"}
     assert "length" in result.failures[0].outcome.observed
 
 
-def test_a_host_may_ignore_a_call_that_was_cut_short(tiny_host, named, run_case, endpoint):
+def test_a_host_may_ignore_a_call_that_was_cut_short(tiny_host, user_model, run_case, endpoint):
     tiny_host.write_text("retries")
     cut = {"tool_calls": [tool_call("skill_search", query="a")], "finish_reason": "length"}
-    endpoint.script = lambda _: cut if len(endpoint.heard) == 1 else {"content": "Sunny."}
+    endpoint.script = lambda _: cut if len(endpoint.requests) == 1 else {"content": "Sunny."}
     assert run_case("hermes__on-demand__p3").verdict is Verdict.PASS
 
 
 def test_only_chat_is_forwarded(endpoint, proxy, host):
-    assert host.get("models").status_code == host.post("files").status_code == 404
-    assert endpoint.heard == [] == proxy.calls
+    assert host.get("models").status_code == 404
+    assert host.post("files").status_code == 404
+    assert endpoint.requests == []
+    assert proxy.calls == []
 
 
 def test_a_run_is_live_and_records_neither_key_nor_address(
-    tiny_host, named, run_case, endpoint, operator
+    tiny_host, user_model, run_case, endpoint, operator
 ):
     result = run_case(P2, "hosts.model_description=a gateway", "hosts.no_thinking=true")
     assert result.verdict == Verdict.PASS
     assert result.tier_label == "live, probe plugin"
     assert result.build["model"] == f"a gateway, {MODEL}, reasoning off"
-    assert [key for _, key, _ in endpoint.heard] == [f"Bearer {KEY}"] * 2
-    assert endpoint.heard[0][2]["chat_template_kwargs"] == {"enable_thinking": False}
+    assert [key for _, key, _ in endpoint.requests] == [f"Bearer {KEY}"] * 2
+    assert endpoint.requests[0][2]["chat_template_kwargs"] == {"enable_thinking": False}
     written = text_under(operator.home.parent)
-    assert KEY not in written and endpoint.address not in written
+    assert KEY not in written
+    assert endpoint.address not in written
 
 
-@pytest.mark.parametrize(("trouble", "observed"), [("refuses", "HTTP 401"), ("gone", "HTTP 502")])
+@pytest.mark.parametrize(("failure", "observed"), [("refuses", "HTTP 401"), ("gone", "HTTP 502")])
 def test_an_endpoint_s_failure_is_external(
-    tiny_host, named, run_case, endpoint, operator, trouble, observed
+    tiny_host, user_model, run_case, endpoint, operator, failure, observed
 ):
-    endpoint.trouble = trouble
-    if trouble == "gone":
+    endpoint.failure = failure
+    if failure == "gone":
         endpoint.shutdown()
         endpoint.server_close()
     result = run_case(P2)
     assert {step.outcome.cause for step in result.failures} == {"external"}
     assert observed in result.failures[0].outcome.observed
     written = text_under(operator.home.parent)
-    assert KEY not in written and endpoint.address not in written
+    assert KEY not in written
+    assert endpoint.address not in written
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
     [("MODEL", ""), ("BASE_URL", ""), ("BASE_URL", "127.0.0.1/v1"), ("API_KEY", "two\nlines")],
 )
-def test_a_half_named_endpoint_never_becomes_the_scripted_model(
-    tiny_host, named, run_case, monkeypatch, name, value
+def test_a_bad_endpoint_is_never_replaced_by_the_scripted_model(
+    tiny_host, user_model, run_case, monkeypatch, name, value
 ):
     monkeypatch.setenv(f"SKILLSEARCH_E2E_{name}", value)
     [blocker] = run_case(P2).blockers

@@ -1,4 +1,4 @@
-"""The operator's plugin and corpus, in place of ours."""
+"""The user's plugin and corpus, in place of ours."""
 
 import codecs
 import subprocess
@@ -27,7 +27,9 @@ OWN_CORPUS = (
 
 
 @pytest.mark.parametrize("below", ["", "/skillcorpus_plugin", "/skillcorpus_plugin/plugin-hermes"])
-def test_it_is_loaded_from_a_checkout_or_its_folder(tiny_host, run_case, checkout, operator, below):
+def test_the_plugin_is_loaded_from_a_checkout_or_its_folder(
+    tiny_host, run_case, checkout, operator, below
+):
     before = sorted(checkout.rglob("*"))
     result = run_case(P1, f"hosts.plugin={checkout.name}{below}")
     assert result.verdict == Verdict.PASS
@@ -38,11 +40,13 @@ def test_it_is_loaded_from_a_checkout_or_its_folder(tiny_host, run_case, checkou
     assert sorted(checkout.rglob("*")) == before
 
 
-def test_what_it_cannot_do_fails_though_the_probe_could(tiny_host, run_case, checkout):
+def test_a_mode_that_the_plugin_lacks_fails(tiny_host, run_case, checkout):
     assert run_case("hermes__auto__p1", f"hosts.plugin={checkout}").verdict is Verdict.FAIL
 
 
-def test_the_result_names_the_commit_and_follows_the_engine(tiny_host, run_case, checkout):
+def test_the_result_names_the_commit_and_its_digest_covers_the_engine(
+    tiny_host, run_case, checkout
+):
     git = ["git", "-C", checkout, "-c", "user.name=A", "-c", "user.email=a@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
         subprocess.run([*git, *words], check=True)
@@ -52,10 +56,11 @@ def test_the_result_names_the_commit_and_follows_the_engine(tiny_host, run_case,
     changed = run_case(P1, f"hosts.plugin={checkout}").build
     assert clean["plugin_commit"] == commit
     assert clean["plugin_dirty"] is False
-    assert changed["plugin_dirty"] and changed["plugin_digest"] != clean["plugin_digest"]
+    assert changed["plugin_dirty"]
+    assert changed["plugin_digest"] != clean["plugin_digest"]
 
 
-def test_an_unusable_one_is_never_replaced_by_the_probe(tiny_host, run_case, checkout):
+def test_an_unusable_plugin_is_never_replaced_by_the_probe(tiny_host, run_case, checkout):
     def reason(folder, **more):
         result = run_case(P1, f"hosts.plugin={folder}", **more)
         assert result.verdict == Verdict.BLOCKED
@@ -68,10 +73,11 @@ def test_an_unusable_one_is_never_replaced_by_the_probe(tiny_host, run_case, che
     assert reason(checkout) == "plugin-not-built"
 
 
-def test_every_report_of_a_probe_s_pass_says_so(tiny_host, operator):
+def test_every_report_says_that_the_probe_was_used(tiny_host, operator):
     ran = operator("run", P1)
     passes = [line for line in ran.stdout.splitlines() if line.startswith(("PASS:", "Result:"))]
-    assert passes and all("probe plugin" in line for line in passes)
+    assert passes
+    assert all("probe plugin" in line for line in passes)
     for name in ("result.yaml", "summary.md", "junit.xml", "report.html"):
         assert "probe plugin" in (ran.out / "reports" / name).read_text(), name
 
@@ -81,7 +87,7 @@ def test_every_report_of_a_probe_s_pass_says_so(tiny_host, operator):
     [SKILL.encode(), codecs.BOM_UTF8 + b"\r\n" + SKILL.replace("\n", "\r\n").encode()],
     ids=["clean", "notepad"],
 )
-def test_corpus_facts_tool_and_prompts_are_data(tiny_host, run_case, operator, saved):
+def test_settings_replace_the_skill_facts_tool_and_prompts(tiny_host, run_case, operator, saved):
     (operator.folder / "SKILL.md").write_bytes(saved)
     result = run_case("hermes__on-demand__p2", *OWN_CORPUS)
     assert result.verdict is Verdict.PASS
