@@ -23,13 +23,13 @@ print(metadata.version(sys.argv[1]), platform.python_version())
 """
 
 
+@dataclass(eq=False)
 class Unusable(Exception):
     """The host or the plugin cannot be tested as it is."""
 
-    def __init__(self, code: str, reason: str, remedy: str) -> None:
-        super().__init__(reason)
-        self.code = code
-        self.remedy = remedy
+    code: str
+    reason: str
+    remedy: str
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def _block_if_unusable(ctx: Context) -> Generator[None]:
     try:
         yield
     except Unusable as problem:
-        ctx.block(str(problem), problem.remedy, code=problem.code)
+        ctx.block(problem.reason, problem.remedy, code=problem.code)
     except InputError as problem:
         ctx.block(str(problem), "Correct the setting, or leave it out.", code="bad-setting")
 
@@ -67,7 +67,7 @@ def host_is_installed(ctx: Context) -> None:
         install = _find_install(ctx)
         ctx.record_build(os=ctx.target.run(["uname", "-srm"]).succeeded().stdout.strip())
         if ctx.axes["mode"] == "auto" and (blocker := install.auto_blocker):
-            ctx.block(str(blocker), blocker.remedy, code=blocker.code)
+            ctx.block(blocker.reason, blocker.remedy, code=blocker.code)
         if read_options(ctx).prefetch_budget and not install.python:
             reason = f"Raising the prefetch cap needs the Python that runs {install.command}."
             ctx.block(reason, "Name it: --set hosts.hermes.python=PATH.", code="no-interpreter")
