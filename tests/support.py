@@ -35,7 +35,7 @@ class Ran:
 
     @property
     def result(self):
-        return yaml.safe_load((self.out / "reports/result.yaml").read_text())
+        return yaml.load((self.out / "reports/result.yaml").read_text(), yaml.CSafeLoader)
 
     @property
     def scenario(self):
