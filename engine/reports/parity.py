@@ -116,10 +116,10 @@ def _claim_notes(parity: Json) -> Iterator[str]:
 
 
 def _map_notes(parity: Json) -> Iterator[str]:
-    yield f"These are the counts that {parity['map']} declares, {parity['total']:,} in all."
+    yield f"The table counts the {parity['total']:,} assertions as {parity['map']} declares them."
     layers, domains = parity["inferred"]["layer"], parity["inferred"]["gap_domain"]
     if layers or domains:
-        yield f"{layers:,} layers and {domains:,} domains were inferred."
+        yield f"The layer was inferred for {layers:,} of them, and the domain for {domains:,}."
     for key, what in (
         ("other_statuses", "Unknown statuses, left out of the table"),
         ("other_layers", "Unknown layers"),
