@@ -130,5 +130,5 @@ async def test_the_palette_and_the_mouse_do_what_the_keys_do(driving):
         await console.until(lambda: console.app.theme == "light")
         await console.click_on("cloud-nvidia-hermes")
         await console.sees("ubuntu-repo-docker__cloud-nvidia-hermes")
-        await console.click("#grid", offset=(45, len(console.app.page.grid.heading)), times=2)
+        await console.click("#grid", offset=(36, len(console.app.page.grid.heading)), times=2)
         await console.sees("Run 1 scenario", "ubuntu-repo-docker")
