@@ -14,13 +14,7 @@ from ...clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ...engine.authoring.plan import ScenarioPlan
 from ...engine.enums import Kind, Phase
 from ...engine.errors import InputError, UsageError
-from ...engine.frontend import (
-    CompletedRun,
-    QueryFailed,
-    Request,
-    run_plan,
-    variables_of,
-)
+from ...engine.frontend import CompletedRun, QueryFailed, Request, run_plan, variables_of
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Catalog
 from ...engine.planning.compiler import PlanOptions, compile_plan
@@ -38,6 +32,12 @@ from ..output.terminal import Terminal
 from ..tui.launcher import can_prompt
 from .lookup import instance_options, query_target, run_settings_of
 from .state_views import difference_view
+
+_TITLES = {
+    "create": "Create the sandbox {}",
+    "replace": "REPLACE the sandbox {}",
+    "keep": "The sandbox {} already matches the manifest, so it will only be checked",
+}
 
 
 @click.command("apply")
@@ -78,7 +78,9 @@ def command(
     plan = compile_plan(catalog, catalog.entries, PlanOptions(deadlines=deadlines))
 
     terminal = Terminal.for_messages(as_json)
-    _show_preview(terminal, request, apply_plan, plan.scenarios[0])
+    terminal.say(_TITLES[current.action].format(desired.sandbox), bold=True)
+    terminal.fields(_preview_rows(request, apply_plan, plan.scenarios[0]))
+    terminal.say()
     if plan_only:
         if as_json:
             Terminal.stdout().json(plan.document())
@@ -139,28 +141,10 @@ def _show_outcome(
             found = query_target(request, lambda ctx: describe_leftovers(ctx, apply_plan))
         except QueryFailed as error:
             found = {"unknown": str(error)}
-        for label, text in found.items():
-            terminal.field(label, text)
+        terminal.fields(found.items())
         if BEFORE in scenario.captures:
             terminal.field("before", str(run.folder / scenario.captures[BEFORE]))
         terminal.say("Fix the cause and apply again. Add --replace if the sandbox exists.")
-
-
-_TITLES = {
-    "create": "Create the sandbox {}",
-    "replace": "REPLACE the sandbox {}",
-    "keep": "The sandbox {} already matches the manifest, so it will only be checked",
-}
-
-
-def _show_preview(
-    terminal: Terminal, request: Request, apply_plan: ApplyPlan, plan: ScenarioPlan
-) -> None:
-    terminal.say(_TITLES[apply_plan.current.action].format(apply_plan.desired.sandbox), bold=True)
-    for label, text in _preview_rows(request, apply_plan, plan):
-        if text:
-            terminal.field(label, text)
-    terminal.say()
 
 
 def _command_prefix(request: Request, apply_plan: ApplyPlan) -> str:

@@ -11,7 +11,6 @@ from textual.containers import Container
 
 from ...clients.targets import user_path
 from ...engine.authoring.checklist import Field
-from ...engine.enums import Verdict
 from ...engine.errors import UsageError
 from ...scenarios.nemoclaw.state.capture import read_capture
 from ...scenarios.nemoclaw.state.difference import compare, group_changes
@@ -25,7 +24,7 @@ from ..tui.widgets.form import frame
 from ..tui.widgets.pager import Pager
 from ..tui.widgets.rows import Rows
 from ..views import labels
-from ..views.text import BLANK, Line, Spans, fit, labelled, paragraph, spans
+from ..views.text import BLANK, Line, Spans, error_text, fit, labelled, paragraph, spans
 from . import state_views as view
 from .state_files import CAPTURES, StateFile, find_state_files
 
@@ -101,7 +100,7 @@ class StatePage(Page):
                 show = self._manifest if file.kind == "manifest" else self._capture
                 lines.extend(show(file))
         except UsageError as error:
-            lines += paragraph(str(error), Verdict.FAIL)
+            lines += error_text(error)
         self.details.show(lines, keep_place=keep_place)
         self.refresh_bindings()
 
@@ -169,7 +168,7 @@ class StatePage(Page):
             drift = Drift.of_document(await run_for_json([*arguments, "--json"]))
             answer = [*view.drift_view(drift), *paragraph(time.strftime("Read at %X."), "muted")]
         except UsageError as error:
-            answer = paragraph(str(error), Verdict.FAIL)
+            answer = error_text(error)
         self._verified = arguments, answer
         self._show_details(keep_place=True)
 

@@ -82,7 +82,6 @@ def _failure(terminal: Terminal, run: CompletedRun, step: StepResult) -> None:
     outcome = step.outcome
     terminal.say()
     terminal.field("failed", f"{step.id} in layer {step.layer}, cause {outcome.cause}")
-    terminal.fields(**{"cleanup" if step.kind is Kind.CLEANUP else "about": step.description})
+    terminal.fields([("cleanup" if step.kind is Kind.CLEANUP else "about", step.description)])
     terminal.fields(message=outcome.message, expected=outcome.expected, observed=outcome.observed)
-    for path in step.evidence:
-        terminal.field("evidence", str(run.folder / path))
+    terminal.fields(("evidence", str(run.folder / path)) for path in step.evidence)

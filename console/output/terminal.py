@@ -69,9 +69,9 @@ class Terminal:
             )
         )
 
-    def fields(self, **texts: str) -> None:
-        """Print each text that is not empty as a `field`."""
-        for label, text in texts.items():
+    def fields(self, pairs: Iterable[tuple[str, str]] = (), /, **more: str) -> None:
+        """Print each labelled text that is not empty as a `field`."""
+        for label, text in (*pairs, *more.items()):
             if text:
                 self.field(label, text)
 

@@ -84,7 +84,8 @@ def _listed(rows: Sequence[tuple[str, StepResult | None]]) -> Iterator[Line]:
 
 def status_view(session: ChecklistSession, place: int) -> list[Line]:
     """The lines above the step: the checklist, the tester, and each step's sign."""
-    steps, tester = session.checklist.steps, session.environment.get("tester", "")
+    checklist, tester = session.checklist, session.environment.get("tester", "")
+    steps = checklist.steps
     signs: Spans = []
     gap = " " if len(steps) <= 20 else ""
     for number, step in enumerate(steps):
@@ -94,12 +95,10 @@ def status_view(session: ChecklistSession, place: int) -> list[Line]:
             if number == place
             else [(("" if number == place + 1 else gap) + sign, role)]
         )
-    tier = f"  tier {session.checklist.plan.scenarios[0].tier}"
+    tier = f"  tier {checklist.plan.scenarios[0].tier}"
     done = f"  {len(steps) - len(session.unanswered_steps)} of {len(steps)} answered"
     return [
-        line(
-            (session.checklist.id, "title"), (tier, "strong"), (tester and f"  {tester}", "muted")
-        ),
+        line((checklist.id, "title"), (tier, "strong"), (tester and f"  {tester}", "muted")),
         line(*signs, (done, "muted")),
     ]
 
@@ -136,10 +135,8 @@ def overview(checklist: RenderedChecklist, run: PastRun | None, key: str) -> Ite
     yield heading(checklist.id)
     yield from paragraph(checklist.description)
     if run is None:
-        yield line(
-            (f"{labels.plural(len(checklist.steps), 'step')}. Press {key} to start.", "muted")
-        )
-        yield BLANK
+        size = labels.plural(len(checklist.steps), "step")
+        yield from (line((f"{size}. Press {key} to start.", "muted")), BLANK)
         yield from _listed([(step.title, None) for step in checklist.steps])
         return
     scenario = run.result.scenarios[checklist.id]
@@ -166,9 +163,7 @@ def matrix_view(plan: ScenarioDocument, last: LastResult | None, key: str) -> It
         yield line(("Last ", "muted"), labels.badge(last.verdict), (when, "muted"))
     checks = {check.id: check for check in last.scenario.checks} if last else {}
     yield BLANK
-    yield from _listed(
-        [(result["description"], checks.get(result["id"])) for result in steps_in(plan)]
-    )
+    yield from _listed([(step["description"], checks.get(step["id"])) for step in steps_in(plan)])
 
 
 def next_open_step(session: ChecklistSession, place: int) -> int:

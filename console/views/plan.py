@@ -4,11 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ...engine.authoring.plan_document import (
-    ScenarioDocument,
-    StepDocument,
-    steps_in,
-)
+from ...engine.authoring.plan_document import ScenarioDocument, StepDocument, steps_in
 from ...engine.enums import Json, Verdict
 from ...engine.history.runs import LastResult
 from . import labels

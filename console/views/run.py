@@ -239,12 +239,12 @@ def _evidence(file: Path, limit: int) -> Iterator[Line]:
     if skipped or len(rows) > MOST_LINES:
         rows = rows[1:] or rows
         yield line((f"Only the end is shown and searched. The rest is in {file}", Verdict.BLOCKED))
-    for row in rows:
+    for row in rows:  # older runs wrote "held:" where newer ones write "ok:"
         role = (
             "accent"
             if row.startswith("$ ")
             else "muted"
-            if row.startswith(("held: ", "ok: "))
+            if row.startswith(("ok: ", "held: "))
             else ""
         )
         yield Line([(row, role)], 4)

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
+from ...engine.enums import Verdict
 from ...engine.redaction.escaping import one_line, plain
 
 Span = tuple[str, str]
@@ -98,6 +99,11 @@ def paragraph(text: str, role: str = "", indent: int = 0) -> list[Line]:
     """The lines of a text, or none if it is empty."""
     rows = plain(text).expandtabs().split("\n") if text else ()
     return [Line([(" " * indent + row, role)], indent) for row in rows]
+
+
+def error_text(error: object) -> list[Line]:
+    """A paragraph in the colour of a failure."""
+    return paragraph(str(error), Verdict.FAIL)
 
 
 def labelled(

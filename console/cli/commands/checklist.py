@@ -79,9 +79,8 @@ def command(
     folder = find_run(run, user_path(run), out) if run else unfinished and unfinished.folder
     with closing(ChecklistSession(checklist_options, entry, folder)) as session:
         if plain or not has_terminal():
-            ChecklistPrompts(session, terminal, open_input(0)).run(
-                session.suggest_environment(history)
-            )
+            defaults = session.suggest_environment(history)
+            ChecklistPrompts(session, terminal, open_input(0)).run(defaults)
         elif code := open_console(request, session=session):
             return code
     return _print_result(request, session, terminal)
@@ -111,8 +110,8 @@ def _list(request: Request, terminal: Terminal) -> int:
 
 def _print_unattended(session: ChecklistSession, terminal: Terminal) -> int:
     verdict, tier = Verdict.NOT_EXECUTED, session.checklist.plan.scenarios[0].tier
-    for task in session.checklist.steps:
-        terminal.say(f"{verdict}: {task.id} [{tier}] it needs a tester", verdict=verdict)
+    for step in session.checklist.steps:
+        terminal.say(f"{verdict}: {step.id} [{tier}] it needs a tester", verdict=verdict)
     terminal.say("Nobody is at a terminal, so nothing was recorded. See --plain and --export.")
     return Exit.INCOMPLETE
 

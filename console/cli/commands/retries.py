@@ -48,8 +48,8 @@ def command(as_json: bool, markdown: bool, **given: Any) -> None:
         return
     for row in rows:
         terminal.say(f"{row['kind']} {row['id']}", bold=True)
-        fields = {label: row[key] for key, label in _LABELS.items()}
-        terminal.fields(**fields, **{"used by": ", ".join(row["used_by"])})
+        fields = [(label, row[key]) for key, label in _LABELS.items()]
+        terminal.fields([*fields, ("used by", ", ".join(row["used_by"]))])
         terminal.say()
     terminal.say(
         "A retry ends passed-first-attempt, passed-after-retry, failed-no-retry or exhausted.\n"

@@ -54,7 +54,7 @@ class ChecklistPage(Page):
         yield self.status
         with Container(classes="split"):
             yield frame("Steps", self.steps, id="outline", classes="pane")
-            yield frame("", self.details, self.form, id="sheet", classes="pane")
+            yield frame("", self.details, self.form, id="step-pane", classes="pane")
 
     def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
@@ -102,7 +102,7 @@ class ChecklistPage(Page):
         self._draw(keep_place=True)
 
     def _draw(self, *, keep_place: bool = False) -> None:
-        session, step, pane = self.session, self.steps.current, self.query_one("#sheet")
+        session, step, pane = self.session, self.steps.current, self.query_one("#step-pane")
         self.status.show(view.status_view(session, self.steps.cursor))
         self.steps.disabled = self.form.display
         self.details.can_focus = not self.form.display  # Tab stays among the fields

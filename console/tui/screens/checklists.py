@@ -13,13 +13,13 @@ from ....clients.targets import user_path
 from ....engine.authoring.checklist import Field
 from ....engine.checklists.forms import export_form, import_form, render_for_form
 from ....engine.checklists.session import ChecklistOptions, ChecklistSession, sessions_of
-from ....engine.enums import RunStatus, Verdict
+from ....engine.enums import RunStatus
 from ....engine.errors import UsageError
 from ....engine.history.runs import PastRun, RunHistory
 from ....engine.planning.catalog import Entry
 from ...views import checklist as view
 from ...views import labels
-from ...views.text import BLANK, Line, Span, Spans, fit, heading, line, paragraph, spans
+from ...views.text import BLANK, Line, Span, Spans, error_text, fit, heading, line, paragraph, spans
 from ..keymap import bindings
 from ..widgets.form import SearchBox, frame
 from ..widgets.pager import Pager
@@ -119,7 +119,7 @@ class ChecklistsPage(Page):
         try:
             checklist = render_for_form(self._options, entry)
         except UsageError as error:
-            return paragraph(str(error), Verdict.FAIL)
+            return error_text(error)
         return list(view.overview(checklist, self._last(entry), self.console.key("walk")))
 
     # Starting

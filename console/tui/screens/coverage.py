@@ -7,13 +7,13 @@ from textual import work
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from ....engine.enums import Json, Verdict
+from ....engine.enums import Json
 from ....engine.errors import UsageError
 from ....engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem
 from ....engine.history.runs import RunHistory
 from ....engine.reports.parity import NO_PARITY
 from ...views import coverage as view
-from ...views.text import BLANK, Line, Spans, paragraph, spans
+from ...views.text import BLANK, Line, Spans, error_text, paragraph, spans
 from ..keymap import bindings
 from ..widgets.bars import TopBar
 from ..widgets.pager import Pager
@@ -131,7 +131,7 @@ class CoveragePage(Page):
         elif self._coverage is None:
             yield from paragraph("Counting…", "muted")
         elif self._map_error:
-            yield from (*paragraph(self._map_error, Verdict.FAIL), BLANK)
+            yield from (*error_text(self._map_error), BLANK)
         elif self.view == GAPS:
             yield from paragraph("Nothing is deferred." if self._parity["map"] else _NO_MAP)
         elif self.view != TOTALS:

@@ -10,10 +10,9 @@ from textual.widgets import Button, Input
 
 from ....engine.authoring.checklist import Field
 from ....engine.checklists.answers import InvalidAnswer
-from ....engine.enums import Verdict
 from ....engine.errors import UsageError
 from ....engine.redaction.escaping import one_line
-from ...views.text import BLANK, Block, Spans, fit, paragraph, spans
+from ...views.text import BLANK, Block, Spans, error_text, fit, paragraph, spans
 from ..keymap import bindings
 from ..widgets.form import Form, TextLine, buttons, caption, frame, row
 from ..widgets.pager import Note, Pager
@@ -120,7 +119,7 @@ class FieldsDialog(ModalScreen[bool]):
         except UsageError as error:
             part = error.part if isinstance(error, InvalidAnswer) else ""
             at_fault = (box for box, item in self._fields.items() if item.key == part)
-            self._problem.say([BLANK, *paragraph(str(error), Verdict.FAIL)])
+            self._problem.say([BLANK, *error_text(error)])
             self.set_focus(next(at_fault, self.focused))
         else:
             self.dismiss(True)

@@ -20,7 +20,7 @@ from ....engine.frontend import Request
 from ....engine.planning.catalog import Catalog, Entry
 from ...views import labels
 from ...views.plan import Readiness, effects_view, readiness_view
-from ...views.text import BLANK, Line, line, paragraph
+from ...views.text import BLANK, Line, error_text, line, paragraph
 from ..jobs import headless_command, headless_words
 from ..widgets.form import Choice, Form, PickerField, Toggle, caption, frame, row
 from ..widgets.pager import Pager
@@ -194,7 +194,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         try:
             plans = request.plan().document()["scenarios"]
         except UsageError as error:
-            self.summary.show(paragraph(str(error), Verdict.FAIL))
+            self.summary.show(error_text(error))
         else:
             faults = [self._faults[name] for name in request.faults]
             self.summary.show(_summary(request, plans, faults, readiness), keep_place=True)

@@ -19,7 +19,19 @@ from ....engine.redaction.escaping import one_line
 from ...views import labels
 from ...views.checklist import matrix_view
 from ...views.plan import plan_view
-from ...views.text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from ...views.text import (
+    BLANK,
+    Line,
+    Span,
+    Spans,
+    error_text,
+    fit,
+    heading,
+    labelled,
+    line,
+    paragraph,
+    spans,
+)
 from ..jobs import headless_words
 from ..keymap import bindings
 from ..widgets.bars import TopBar
@@ -202,7 +214,7 @@ class MatrixPage(Page):
         try:
             plan = request.plan().document()["scenarios"][0]
         except UsageError as error:
-            yield from paragraph(str(error), Verdict.FAIL)
+            yield from error_text(error)
             return
         if entry.manual:
             yield from matrix_view(plan, console.history.last.get(entry.id), console.key("launch"))

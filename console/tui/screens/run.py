@@ -15,7 +15,7 @@ from ...views.checklist import BY_HAND
 from ...views.run import OutlineItem
 from ...views.run_status import status
 from ...views.tabs import target_label_variants
-from ...views.text import BLANK, Line, Span, Spans, heading, labelled, line, paragraph
+from ...views.text import BLANK, Line, Span, Spans, error_text, heading, labelled, line, paragraph
 from ..jobs import RunMonitor, headless_words
 from ..keymap import KEYS, bindings
 from ..widgets.form import SearchBox, frame
@@ -125,7 +125,7 @@ class RunPage(Page):
             start = f"Start one from the matrix ({console.key('show_matrix')})"
             earlier = f"open an earlier one from Runs ({console.key('show_runs')})"
             return [BLANK, heading("No run is open"), *paragraph(f"{start}, or {earlier}.")]
-        problem = paragraph(monitor.problem, Verdict.FAIL) if monitor.problem else []
+        problem = error_text(monitor.problem)
         if not monitor.result.id:
             return problem or [line((f"{labels.RUNNING} Starting…", "accent"))]
         cancelling = bool(monitor.job and monitor.job.cancelled)

@@ -12,7 +12,19 @@ from ....engine.history.runs import MAX_RUNS, PastRun
 from ...views import labels
 from ...views import run as view
 from ...views.comparison import comparison_view
-from ...views.text import BLANK, Block, Line, Spans, fit, heading, labelled, line, paragraph, spans
+from ...views.text import (
+    BLANK,
+    Block,
+    Line,
+    Spans,
+    error_text,
+    fit,
+    heading,
+    labelled,
+    line,
+    paragraph,
+    spans,
+)
 from ..keymap import bindings
 from ..widgets.form import frame
 from ..widgets.pager import Pager
@@ -78,7 +90,7 @@ class RunsPage(Page):
         alike = [each for each in older if each.result.scenarios.keys() & run.result.scenarios]
         other = next(iter(marked or alike), None)
         if damage := run.damage or (other.damage if other else ""):
-            yield from paragraph(damage, Verdict.FAIL)
+            yield from error_text(damage)
         elif other is None:
             mark = self.console.key("mark_run")
             yield from paragraph(f"No earlier run shares a scenario. Mark one with {mark}.")

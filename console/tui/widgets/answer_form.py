@@ -6,17 +6,12 @@ from textual.containers import Vertical
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from ....engine.checklists.answers import (
-    MAX_OBSERVATION,
-    WHY_LABELS,
-    StepAnswer,
-    read_yes_or_no,
-)
+from ....engine.checklists.answers import MAX_OBSERVATION, WHY_LABELS, StepAnswer, read_yes_or_no
 from ....engine.checklists.rendering import RenderedStep
 from ....engine.enums import JUDGED, Verdict
 from ....engine.redaction.escaping import plain
 from ...views import labels
-from ...views.text import line, paragraph
+from ...views.text import error_text, line, paragraph
 from .form import TextLine
 from .pager import Note
 
@@ -76,7 +71,7 @@ class AnswerForm(Vertical):
 
     def show_error(self, problem: str, part: str = "") -> None:
         """Show why the answer was refused, and focus the field named by `part`."""
-        self._problem.say(paragraph(problem, Verdict.FAIL))
+        self._problem.say(error_text(problem))
         self._problem.display = True
         fields = {"observed": self._observed, "why": self._why, "noted": self._noted}
         if part in fields:
