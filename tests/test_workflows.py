@@ -8,13 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
+from copy import deepcopy
 from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 import yaml
 
-from support import NEGATIVE, REPO, SEATRIAL, is_alive, text_under, wait_until
+from seatrial.clients.targets.output import OutputBuffer
+from support import NEGATIVE, REPO, SEATRIAL, Operator, is_alive, text_under, wait_until
 
 FAULT = "docker-down-exit-zero"
 KEYS = {"NVIDIA_API_KEY": "nvapi-0123456789abcdefghij", "BRAVE_API_KEY": "BSAq7Zk2Lm9Xw4Tt8Rr1"}
@@ -122,15 +124,34 @@ def copy_into(source, folder):
     shutil.copytree(source, folder, dirs_exist_ok=True)
 
 
-@pytest.mark.parametrize(("lost", "code", "verdict"), [(0, 0, "PASS"), (1, 3, "NOT_EXECUTED")])
-def test_the_scenario_workflow_fans_out_and_merges(operator, lost, code, verdict):
+@pytest.fixture(scope="module")
+def finished_jobs(tmp_path_factory):
+    """A dispatch whose two jobs have passed, and their matrix rows."""
+    user = Operator(tmp_path_factory.mktemp("dispatch"))
     names = f"{NEGATIVE} *-port-conflict"
-    run = Dispatch(operator, "scenarios.yaml", scenarios=names, target="rehearsal")
+    run = Dispatch(user, "scenarios.yaml", scenarios=names, target="rehearsal")
     assert run.job("plan") == [0]
     jobs = json.loads(run.outputs["matrix"])["include"]
-    for job in jobs[lost:]:
+    for job in jobs:
         assert run.job("run", name=job["name"], scenarios=job["scenarios"]) == [0, 0, 0]
-    run.summary = ""
+    return run, jobs
+
+
+@pytest.fixture
+def before_merge(operator, finished_jobs):
+    """A copy of that dispatch, which a test may change."""
+    finished, jobs = finished_jobs
+    run = Dispatch(operator, "scenarios.yaml")
+    run.values, run.results = deepcopy((finished.values, finished.results))
+    copy_into(finished.artifacts, run.artifacts)
+    return run, jobs
+
+
+@pytest.mark.parametrize(("lost", "code", "verdict"), [(0, 0, "PASS"), (1, 3, "NOT_EXECUTED")])
+def test_the_scenario_workflow_fans_out_and_merges(before_merge, lost, code, verdict):
+    run, jobs = before_merge
+    for job in jobs[:lost]:
+        shutil.rmtree(run.artifacts / f"shard-{job['name']}-1")
     assert run.job("merge") == [code, 0]
     result = run.result("reports-1")
     assert len(jobs) == 2
@@ -152,8 +173,8 @@ def test_the_merge_expects_just_the_scenarios_that_have_a_job(operator, target):
         assert left_out in run.summary
 
 
-def test_a_host_s_job_goes_to_a_runner_that_has_the_host(operator):
-    ran = operator("ci", "matrix", "*__auto__p1", "--runner", "hermes=ubuntu-latest")
+def test_a_hosts_job_goes_to_a_runner_that_has_the_host(cli):
+    ran = cli("ci", "matrix", "*__auto__p1", "--runner", "hermes=ubuntu-latest")
     runners = {job["name"]: job["runner"] for job in json.loads(ran.stdout)["include"]}
     assert runners["hermes__auto__p1"] == ["ubuntu-latest"]
     assert runners["deepseek__auto__p1"] == ["self-hosted", "agent-host", "deepseek"]
@@ -167,9 +188,9 @@ def test_a_host_s_job_goes_to_a_runner_that_has_the_host(operator):
         (["hermes__*", "--plan", "mine.json"], "mine.json"),
     ],
 )
-def test_a_matrix_that_cannot_be_made_says_why(operator, words, said):
+def test_a_matrix_that_cannot_be_made_says_why(cli, operator, words, said):
     (operator.folder / "mine.json").write_text("mine")
-    ran = operator("ci", "matrix", *words)
+    ran = cli("ci", "matrix", *words)
     assert ran.code == 2
     assert said in ran.stderr
     assert (operator.folder / "mine.json").read_text() == "mine"
@@ -188,7 +209,7 @@ def planned(operator):
     return run, {"name": job["name"], "scenarios": job["scenarios"]}
 
 
-def test_a_rerun_is_merged_and_the_first_failure_stays_in_sight(operator):
+def test_a_rerun_is_merged_and_the_first_failure_is_still_shown(operator):
     run, job = planned(operator)
     run.attempt = 9  # which sorts after 10 as text
     operator.install(
@@ -208,14 +229,8 @@ def test_a_rerun_is_merged_and_the_first_failure_stays_in_sight(operator):
 
 
 @pytest.mark.parametrize(("lost_at", "code"), [("Run", 3), ("Record that this attempt began", 1)])
-def test_an_older_pass_does_not_stand_in_for_a_lost_attempt(operator, lost_at, code):
-    run = Dispatch(
-        operator, "scenarios.yaml", scenarios=f"{NEGATIVE} *-port-conflict", target="rehearsal"
-    )
-    run.job("plan")
-    jobs = json.loads(run.outputs["matrix"])["include"]
-    for job in jobs:
-        assert not any(run.job("run", name=job["name"], scenarios=job["scenarios"]))
+def test_an_older_pass_does_not_replace_a_lost_attempt(before_merge, lost_at, code):
+    run, jobs = before_merge
     run.attempt = 2
     run.job("run", lost_at=lost_at, name=jobs[0]["name"])
     assert run.job("merge") == [code, 0]
@@ -232,7 +247,8 @@ def test_a_job_cleans_up_after_no_run_but_its_own(operator):
     run, job = planned(operator)
     assert run.job("run", **job) == [0, 0, 0]
     assert (operator.home / "made").exists()
-    assert operator("clean").code == 0 and not (operator.home / "made").exists()
+    assert operator("clean").code == 0
+    assert not (operator.home / "made").exists()
 
 
 WAITING = """
@@ -253,7 +269,7 @@ pack = Pack("demo", [Scenario("demo__waits").suites(Suite("suite.demo", [waits])
 
 @pytest.mark.parametrize("runner", ["github-hosted", "self-hosted"])
 @pytest.mark.parametrize(("name", "job"), [("scenarios.yaml", "run"), ("parity.yaml", "scenario")])
-def test_the_defaults_give_up_only_a_hosted_runner(operator, name, job, runner):
+def test_only_a_hosted_runner_is_disposable(operator, name, job, runner):
     operator.install("seatrial", 'echo "on $SEATRIAL_TARGET: $*"')
     run = Dispatch(operator, name)
     run.runner = runner
@@ -304,7 +320,8 @@ def test_parity_compares_the_newest_attempt_of_each_side(operator):
     run.attempt = 3
     run.job("legacy", lost_at="Run the script")
     run.job("compare")
-    assert run.failed and not (run.artifacts / "parity-3/divergence.json").exists()
+    assert run.failed
+    assert not (run.artifacts / "parity-3/divergence.json").exists()
 
 
 def test_no_secret_of_a_legacy_script_is_shown_or_kept(operator):
@@ -331,25 +348,39 @@ def test_a_failure_on_an_unfinished_last_line_is_kept(operator, last):
     assert f"| {last[:5]}" in run.log
 
 
-def test_a_legacy_log_that_was_cut_is_not_kept(operator):
-    run = parity(operator, "echo 'PASS: the start'; yes \"$(printf %01000d 0)\" | head -c 68000000")
-    assert run.job("legacy") == [0, 1]
-    assert not run.artifacts.exists()
+def test_a_legacy_log_that_was_cut_is_not_kept(cli, operator, monkeypatch):
+    monkeypatch.setattr(OutputBuffer.__init__, "__defaults__", (2**12, 2**10))
+    script = operator.write("old.sh", "echo 'PASS: the start'; seq 5000")
+    ran = cli("parity", "record", script, "log")
+    assert ran.code == 1
+    assert "too long to keep" in ran.stderr
+    assert not (operator.folder / "log").exists()
 
 
-def test_recording_replaces_an_earlier_log_and_no_other_file(operator):
+def test_recording_replaces_an_earlier_log_and_no_other_file(cli, operator):
     script = operator.write("old.sh", "echo 'PASS: new'")
     operator.write("log", "FAIL: old\n")
-    assert operator("parity", "record", script, "log").code == 0
+    assert cli("parity", "record", script, "log").code == 0
     assert (operator.folder / "log").read_text() == "PASS: new\n"
-    assert operator("parity", "record", "log", script).code == 2
+    assert cli("parity", "record", "log", script).code == 2
     assert (operator.folder / script).read_text() == "echo 'PASS: new'"
 
 
+WITH_SHORT_LINGER = """
+from seatrial.console.cli import main
+from seatrial.engine.frontend import legacy_script
+
+legacy_script.LINGER = 0.2
+main()
+"""
+
+
 def test_a_background_child_does_not_hold_up_the_step(operator):
-    run = parity(operator, 'sleep 300 & echo "PASS: started $!"')
-    assert run.job("legacy") == [0, 0]
-    child = int(kept(run).split()[-1])
+    operator.write("main.py", WITH_SHORT_LINGER)
+    operator.write("old.sh", 'sleep 300 & echo "PASS: started $!"')
+    step = f"exec {sys.executable} main.py parity record old.sh log"
+    assert bash(step, operator.folder, operator.env).returncode == 0
+    child = int((operator.folder / "log").read_text().split()[-1])
     assert is_alive(child)
     os.kill(child, signal.SIGKILL)
 
@@ -357,13 +388,15 @@ def test_a_background_child_does_not_hold_up_the_step(operator):
 def test_a_legacy_script_cannot_command_the_runner(operator):
     run = parity(operator, r"printf '##[error]a\nb ##[group]c\n::error::d\ne\r::error::f\n'")
     assert run.job("legacy") == [0, 0]
-    assert "error]a" in run.log and not re.search(r"(?m)##\[|^\s*::", run.log)
+    assert "error]a" in run.log
+    assert not re.search(r"(?m)##\[|^\s*::", run.log)
 
 
 def test_a_legacy_script_does_not_run_on_a_self_hosted_runner(operator):
     run = parity(operator, "touch ~/ran")
     run.runner = "self-hosted"
-    assert run.job("legacy") == [1] and not (operator.home / "ran").exists()
+    assert run.job("legacy") == [1]
+    assert not (operator.home / "ran").exists()
 
 
 @pytest.mark.parametrize(("word", "count"), [("BRAVE_API_KEY", 1), ("BRAVE_", 0)])

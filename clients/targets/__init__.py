@@ -1,4 +1,7 @@
-"""Targets: the machines on which commands run, files are read and ports are reached."""
+"""Targets: the machines on which commands run, files are read and ports are reached.
+
+`Target` is the interface. `local`, `ssh` and `container` implement it, the last two on `remote`.
+"""
 
 from .alterations import Alteration, Alterations
 from .base import Target

@@ -1,4 +1,4 @@
-"""Changes to what comes back from a target, with which a fault needs no stand-in."""
+"""Alterations let a fault change a target's answers without a stand-in."""
 
 import re
 from dataclasses import KW_ONLY, dataclass, replace
@@ -9,7 +9,7 @@ from .models import Command, CommandResult, HttpRequest, HttpResponse
 
 @dataclass(frozen=True)
 class Alteration:
-    """Changes one observation on its way back from the target."""
+    """Changes a command's result, a file's content or an HTTP response before a check sees it."""
 
     source: str
     """A regular expression for the command line, the file's path or the URL."""
@@ -26,10 +26,9 @@ class Alteration:
 
 
 class Alterations(list[Alteration]):
-    """The alterations in force. Each method observes a target through them."""
+    """The active alterations. Each method calls its namesake in `Target`, and alters the result."""
 
     def execute(self, target: Target, command: Command) -> CommandResult:
-        """As `Target.execute`."""
         if not (self and (alterations := self._matching(" ".join(command.argv)))):
             return target.execute(command)
         result = target.execute(replace(command, on_output=None))
@@ -42,14 +41,12 @@ class Alterations(list[Alteration]):
         return result
 
     def read_file(self, target: Target, path: str) -> bytes | None:
-        """As `Target.read_file`."""
         content = target.read_file(path)
         for item in self._matching(path):
             content = item.applied_to(content or b"")
         return content
 
     def request(self, target: Target, request: HttpRequest) -> HttpResponse:
-        """As `Target.request`."""
         response = target.request(request)
         for item in self._matching(request.url):
             text = item.applied_to(response.text.encode()).decode(errors="replace")

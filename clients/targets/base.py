@@ -1,4 +1,4 @@
-"""The interface that every target keeps."""
+"""The interface that every target implements."""
 
 import os
 import random
@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from .effects import Effect
 from .errors import TransportError
 from .listener import Listener, Serve
-from .models import Command, CommandResult, HttpRequest, HttpResponse, Process
+from .models import Command, CommandResult, HttpRequest, HttpResponse, Process, sh_argv
 
 if TYPE_CHECKING:
     from docker import APIClient
 
-# Below the range that the system hands to outgoing connections, so they stay free until used.
-_QUIET_PORTS = range(20000, 32000)
-# Not `command -v`, which in BusyBox names a built-in copy, and no file.
+# Below the ephemeral range, so that no outgoing connection takes one before it is used.
+_PORT_RANGE = range(20000, 32000)
+# In BusyBox, `command -v` would name a built-in applet and not a file.
 _WHICH = """
 show() {
   [ -f "$1" ] && [ -x "$1" ] || return 0
@@ -29,7 +29,10 @@ case $1 in */*) show "$1" ;; *) set -f; IFS=:; for d in $PATH; do show "${d:-.}/
 
 
 class Target(ABC):
-    """One machine. A kind of target supplies the abstract methods; the rest is built on them."""
+    """A machine under test. A step gets one as `ctx.target`, which is valid until the step ends.
+
+    Each kind of target implements the abstract methods, and the others are built on them.
+    """
 
     @property
     @abstractmethod
@@ -38,11 +41,11 @@ class Target(ABC):
 
     @abstractmethod
     def execute(self, command: Command) -> CommandResult:
-        """Run a command with exactly `command.env`. At its deadline it dies with its children."""
+        """Run a command with exactly `command.env`. On a timeout, kill it and its children."""
 
     @abstractmethod
     def read_file(self, path: str) -> bytes | None:
-        """A file's content. None means that it does not exist, never that it is unreadable."""
+        """A file's content, or None if it does not exist. An unreadable file raises."""
 
     @abstractmethod
     def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
@@ -62,18 +65,18 @@ class Target(ABC):
 
     @abstractmethod
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
-        """Take a port on one of the target's addresses, and serve it from this process."""
+        """Listen on one of the target's addresses, and serve it from this process."""
 
     @abstractmethod
     def processes(self) -> list[Process]:
-        """The live processes, without seatrial itself and what started it."""
+        """The live processes, except seatrial and its ancestors."""
 
     @abstractmethod
     def stop_marked(self, mark: str) -> list[Process]:
         """End the processes whose mark starts with `mark`, and return any that survive."""
 
     def claim(self, file_name: str, holder: str) -> AbstractContextManager[str | None]:
-        """On another machine, lock a file in seatrial's state folder. Gives any earlier holder."""
+        """Lock a file in a remote machine's state folder. Yields the other holder, if any."""
         return nullcontext()
 
     def permit(self, effect: Effect, what: str) -> None:  # noqa: B027
@@ -117,11 +120,12 @@ class Target(ABC):
         body: bytes = b"",
         timeout: float = 10,
     ) -> HttpResponse:
+        """Send an HTTP request from the target. `timeout` covers the whole exchange."""
         return self.request(HttpRequest(method, url, headers or {}, body, timeout))
 
     def free_ports(self, count: int) -> list[int]:
         """Distinct loopback ports on which nothing listens now."""
-        candidates = random.SystemRandom().sample(_QUIET_PORTS, 200)
+        candidates = random.SystemRandom().sample(_PORT_RANGE, 200)
         ours = filter(self._claim_port, candidates)
         ports = list(islice(filterfalse(self.port_is_open, ours), count))
         if len(ports) < count:
@@ -129,10 +133,11 @@ class Target(ABC):
         return ports
 
     def _claim_port(self, port: int) -> bool:
-        """False if it has been given to another scenario, which may not be listening yet."""
+        """Reserve a port. False if another scenario has it, even if it is not listening yet."""
         return True
 
     def read_text(self, path: str) -> str | None:
+        """A file's content as text, or None if it does not exist."""
         content = self.read_file(path)
         return None if content is None else content.decode(errors="replace")
 
@@ -141,6 +146,7 @@ class Target(ABC):
         return self.script(f"look for {program}", _WHICH, program).rstrip("\n") or None
 
     def real_path(self, path: str) -> str:
+        """The absolute path with all links resolved."""
         return self.run(["readlink", "-f", "--", path], timeout=30).succeeded().stdout.rstrip("\n")
 
     def files_under(self, folder: str) -> list[str]:
@@ -151,7 +157,6 @@ class Target(ABC):
         return sorted(os.path.normpath(path) for path in listing.split("\0") if path)
 
     def script(self, title: str, text: str, *arguments: str, timeout: float = 60) -> str:
-        """The output of a POSIX shell script of our own, which must succeed."""
-        argv = ("/bin/sh", "-c", text, "sh", *arguments)
-        command = Command(argv, self.environment, timeout=timeout, title=title)
+        """Run a POSIX shell script, which must succeed, and return its stdout."""
+        command = Command(sh_argv(text, *arguments), self.environment, timeout=timeout, title=title)
         return self.execute(command).succeeded().stdout

@@ -27,7 +27,7 @@ class _Clock:
         return real - self._suspended
 
     def watch_for_suspends(self) -> None:
-        """Call once in a new process. Until then, this is the plain monotonic clock."""
+        """Call once in a new process. Until then, `now` is the plain monotonic clock."""
         self._lock, self._last_tick = Lock(), math.inf
         self._tick()
         Thread(target=self._keep_ticking, daemon=True).start()

@@ -1,4 +1,4 @@
-"""A running container on the operator's Docker engine."""
+"""The `docker://` target."""
 
 import os
 import re
@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import clock
-from .docker.engine import DockerEngine, refusal
+from .docker.engine import DockerEngine, refusal_reason
 from .errors import ProbeError, TransportError
 from .local.target import LocalTarget
-from .models import Command
+from .models import Command, sh_argv
 from .remote.pipe import Output, Pipe
 from .remote.target import RemoteTarget
 
@@ -41,6 +41,8 @@ cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -Eq ": (0+|(0+FFFF0000)?0100
 
 
 class ContainerTarget(RemoteTarget):
+    """A running container on the user's Docker engine. Each command is a `docker exec`."""
+
     example = "docker://CONTAINER"
 
     @classmethod
@@ -55,7 +57,7 @@ class ContainerTarget(RemoteTarget):
         self._container = container
 
     def port_is_open(self, port: int) -> bool:
-        code = self._chore(self._script(_LISTENS, f"{port:04X}")).exit_code
+        code = self._run_own(self._script(_LISTENS, f"{port:04X}")).exit_code
         if code not in (0, 1):
             raise TransportError(f"cannot tell whether port {port} is open in {self.name}")
         return code == 0
@@ -70,9 +72,9 @@ class ContainerTarget(RemoteTarget):
 
         from .docker.client import DirectClient
 
-        # Not the SDK's choice, which is the default engine whenever it misses a context.
+        # The SDK would fall back to the default engine if a context were missing.
         host = DockerEngine(LocalTarget()).host
-        # Over SSH the SDK has no socket to give, and follows little of the SSH config.
+        # Over SSH the SDK exposes no socket, and ignores most of the SSH config.
         if host.strip().startswith("ssh:"):
             raise TransportError(
                 f"{self.name} cannot use a Docker engine that is reached over SSH. Forward its "
@@ -90,24 +92,23 @@ class ContainerTarget(RemoteTarget):
         return bool(self.which("bash") or self.which("nc"))
 
     def _spawn(
-        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+        self, argv: Sequence[str], check_cancelled: Callable[[], None], *, urgent: bool = False
     ) -> Pipe:
-        with self._asking() as api:
+        with self._client() as api:
             made = api.exec_create(self._container, list(argv), stdin=True)
             return _Exec(api.exec_start(made["Id"], socket=True))
 
     def _dial(self, host: str, port: int, timeout: float) -> Pipe:
         if not self._can_dial:
-            raise TransportError(f"{self.name} has neither bash nor nc to reach a port with")
-        argv = ("/bin/sh", "-c", _DIAL, "sh", host, str(port))
-        return self._start(Command(argv, self.environment))
+            raise TransportError(f"{self.name} needs bash or nc to connect to a port")
+        return self._start(Command(sh_argv(_DIAL, host, str(port)), self.environment))
 
-    def _require_link(self) -> None:
-        with self._asking() as api:
+    def _check_alive(self) -> None:
+        with self._client() as api:
             # Its programs end a moment before Docker says that it has stopped.
-            give_up = clock.now() + (0 if self._starts_programs(api) else _STOP_SECONDS)
+            deadline = clock.now() + (0 if self._starts_programs(api) else _STOP_SECONDS)
             while api.inspect_container(self._container)["State"]["Running"]:
-                if clock.now() >= give_up:
+                if clock.now() >= deadline:
                     return
                 time.sleep(0.05)
         raise TransportError(f"the container {self._container} has stopped")
@@ -122,7 +123,7 @@ class ContainerTarget(RemoteTarget):
             return False
 
     @contextmanager
-    def _asking(self) -> Generator[Any]:
+    def _client(self) -> Generator[Any]:
         from docker.errors import APIError, DockerException, NotFound
 
         try:
@@ -136,7 +137,7 @@ class ContainerTarget(RemoteTarget):
         except ProbeError as error:
             raise TransportError(f"cannot reach {self.name}: {error}") from error
         except (DockerException, OSError) as error:
-            if reason := refusal(error):
+            if reason := refusal_reason(error):
                 raise TransportError(f"Docker refused {self.name}: {reason}") from error
             raise TransportError(
                 f"no Docker engine answers for {self.name}. Start it, or set DOCKER_HOST"
@@ -154,7 +155,7 @@ class _Exec(Pipe):
         self._socket.sendall(data)
 
     def end_input(self) -> None:
-        # Not the method of a TLS socket, which would also stop decrypting.
+        # A TLS socket's own `shutdown` would also stop decrypting.
         socket.socket.shutdown(self._socket, socket.SHUT_WR)
 
     def outputs(self) -> list[Output]:

@@ -1,4 +1,4 @@
-"""Marks for client methods that do more than observe."""
+"""Decorators for client methods that do more than observe."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -25,25 +25,23 @@ class _Client(Protocol):
 _C = TypeVar("_C", bound=_Client)
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
+_Method = Callable[Concatenate[_C, _P], _R]
 
 
-class _Marker:
-    def __init__(self, effect: Effect) -> None:
-        self._effect = effect
-
-    def __call__(
-        self, method: Callable[Concatenate[_C, _P], _R]
-    ) -> Callable[Concatenate[_C, _P], _R]:
-        @wraps(method)
-        def guarded(client: _C, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
-            client.target.permit(self._effect, method.__qualname__)
-            return method(client, *args, **kwargs)
-
-        return guarded
+def mutates(method: _Method[_C, _P, _R]) -> _Method[_C, _P, _R]:
+    """Mark a client's method that may change its `target`. Read-only checks cannot call it."""
+    return _guard(method, Effect.MUTATE)
 
 
-mutates = _Marker(Effect.MUTATE)
-"""The method may change the target, if only by repairing it. Read-only checks cannot call it."""
+def provisions(method: _Method[_C, _P, _R]) -> _Method[_C, _P, _R]:
+    """Mark a client's method that installs or onboards. Only actions can call it."""
+    return _guard(method, Effect.PROVISION)
 
-provisions = _Marker(Effect.PROVISION)
-"""The method installs or onboards. Only actions can call it."""
+
+def _guard(method: _Method[_C, _P, _R], effect: Effect) -> _Method[_C, _P, _R]:
+    @wraps(method)
+    def guarded(client: _C, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        client.target.permit(effect, method.__qualname__)
+        return method(client, *args, **kwargs)
+
+    return guarded

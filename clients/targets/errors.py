@@ -1,12 +1,4 @@
-"""Ways in which an observation can fail to come back.
-
-TargetError
-    TransportError   the target itself could not be used
-    TimedOut         a command or request outlived its deadline
-    ProbeError       the answer is not one that the client can read
-        Unreachable  nothing answered at that address
-Cancelled            the caller lost its access
-"""
+"""The errors that a target raises."""
 
 
 class TargetError(Exception):
@@ -14,14 +6,16 @@ class TargetError(Exception):
 
 
 class TransportError(TargetError):
-    pass
+    """The target itself could not be used, for example because the connection was lost."""
 
 
 class TimedOut(TargetError):
-    pass
+    """A command or a request did not finish by its deadline."""
 
 
 class ProbeError(TargetError):
+    """The client cannot use the answer that it got."""
+
     def __init__(self, message: str, *, expected: str = "", observed: str = "") -> None:
         super().__init__(message)
         self.expected = expected
@@ -29,8 +23,8 @@ class ProbeError(TargetError):
 
 
 class Unreachable(ProbeError):
-    pass
+    """Nothing answered at that address."""
 
 
 class Cancelled(BaseException):
-    """Not an `Exception`, so that a check's own `except Exception` cannot carry on past it."""
+    """The step lost its access to the target. A check's `except Exception` cannot catch this."""

@@ -22,10 +22,10 @@ _HUNG_UP = (ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 
 class _Connection:
-    """Follows a request through httpx's trace, for two things that httpx does not do.
+    """Follows a request through httpx's trace, to do two things that httpx does not.
 
-    Another thread can close the connection. And it notes whether anything came back, as httpx has
-    the same error for half a head as for none.
+    It lets another thread close the connection. It also notes whether any byte came back, because
+    httpx raises the same error for half a response head as for none.
     """
 
     def __init__(self) -> None:
@@ -69,9 +69,9 @@ class _Connection:
 def send(
     request: HttpRequest, *, via: str | None = None, environment: Mapping[str, str] = os.environ
 ) -> HttpResponse:
-    """`via` names a Unix socket that leads to the URL's host.
+    """Send the request, through the Unix socket `via` if that is given.
 
-    `environment` may name the certificates to trust, which are files of this machine.
+    `environment` may name the certificates to trust, which are files on this machine.
     """
     for name, value in request.headers.items():
         if not _HEADER_VALUE.fullmatch(value):  # httpx would quote it, and it may be a secret
@@ -79,7 +79,7 @@ def send(
                 f"{_title(request)} cannot be sent: the value of {name} must be one line of "
                 "printable ASCII, with no space at either end"
             )
-    transport = httpx.HTTPTransport(_trust(request, environment), uds=via)
+    transport = httpx.HTTPTransport(_ssl_context(request, environment), uds=via)
     connection, answer = _Connection(), Future[HttpResponse]()
 
     def work() -> None:
@@ -92,7 +92,7 @@ def send(
     Thread(target=work, name="seatrial-http", daemon=True).start()
     try:
         if not wait([answer], request.timeout).done:
-            raise _late(request)
+            raise _timed_out(request)
     finally:
         connection.close()
     return answer.result()
@@ -104,7 +104,7 @@ def _exchange(
     what, body = _title(request), bytearray()
     try:
         with (
-            # No proxy of the operator's may answer for the target's own ports.
+            # The user's proxy must not answer for the target's own ports.
             httpx.Client(transport=transport, trust_env=False) as client,
             client.stream(
                 request.method,
@@ -118,11 +118,11 @@ def _exchange(
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > READ_LIMIT:
-                    raise ProbeError(f"{what} answered with over 64 MiB")
+                    raise ProbeError(f"{what} got an answer larger than 64 MiB")
     except (httpx.LocalProtocolError, httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
         raise ValueError(f"{what} cannot be sent: {error}") from None
     except httpx.TimeoutException as error:
-        raise _late(request) from error
+        raise _timed_out(request) from error
     except httpx.HTTPError as error:
         if connection.was_answered:
             raise ProbeError(f"{what} got an answer that cannot be read: {error}") from error
@@ -138,16 +138,16 @@ def _title(request: HttpRequest) -> str:
     return f"{request.method} {request.url}"
 
 
-def _late(request: HttpRequest) -> TimedOut:
+def _timed_out(request: HttpRequest) -> TimedOut:
     return TimedOut(f"{_title(request)} had not finished after {round(request.timeout, 1):g} s")
 
 
-def _trust(request: HttpRequest, environment: Mapping[str, str]) -> ssl.SSLContext:
+def _ssl_context(request: HttpRequest, environment: Mapping[str, str]) -> ssl.SSLContext:
     if not request.url.casefold().startswith("https:"):
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # never used, so it needs no certificates
     file, folder = (environment.get(name) or None for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"))
     if not (file or folder):
-        return _public_trust()
+        return _default_ssl_context()
     try:
         return ssl.create_default_context(cafile=file, capath=folder)
     except OSError as error:
@@ -158,6 +158,6 @@ def _trust(request: HttpRequest, environment: Mapping[str, str]) -> ssl.SSLConte
 
 
 @cache
-def _public_trust() -> ssl.SSLContext:
-    """Loading the certificates is what makes a new client slow."""
+def _default_ssl_context() -> ssl.SSLContext:
+    """Cached, because loading the certificates is slow."""
     return httpx.create_ssl_context(trust_env=False)

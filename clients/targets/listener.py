@@ -6,16 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 
-from .errors import TransportError
-
 Serve = Callable[[socket.socket], object]
 """Handles one connection, in a thread of its own. The socket is closed afterwards."""
 
 
 class Listener(ABC):
+    """Accepts connections on `port` until it is closed."""
+
     port: int
     lost: str = ""
-    """Why it has stopped listening, if nobody asked it to."""
+    """Why it stopped listening, if that was unexpected."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -33,19 +33,12 @@ class SocketListener(Listener):
         self._accepting = Thread(target=self._accept, daemon=True)
         self._accepting.start()
 
-    @classmethod
-    def open(cls, address: str, port: int, serve: Serve) -> "SocketListener":
-        try:
-            return cls(socket.create_server((address, port)), serve)
-        except OSError as error:
-            raise TransportError(f"cannot listen on {address}: {error.strerror}") from error
-
     def close(self) -> None:
         self._closing = True
         # On macOS nothing but a connection ends a waiting accept().
-        with suppress(OSError), socket.socket(self._server.family) as knock:
-            knock.settimeout(1)
-            knock.connect(self._address)
+        with suppress(OSError), socket.socket(self._server.family) as waker:
+            waker.settimeout(1)
+            waker.connect(self._address)
             self._accepting.join(1)
         self._server.close()
 
@@ -65,6 +58,8 @@ class SocketListener(Listener):
 
 
 def serve_in_thread(serve: Serve, connection: socket.socket) -> None:
+    """Hand the connection to `serve` in a new thread, and close it afterwards."""
+
     def work() -> None:
         with connection, suppress(OSError):  # the other side may hang up at any moment
             serve(connection)

@@ -9,33 +9,35 @@ from itertools import takewhile
 from threading import Event
 from typing import Any
 
-from .errors import ProbeError, TimedOut
+from .errors import Cancelled, ProbeError, TimedOut
 from .output import Stream, strip_escapes
 
 READ_LIMIT = 64 * 2**20
 """The largest file or HTTP body that is read."""
 
 MARK_VARIABLE = "LC_SEATRIAL_MARK"
-"""Tells our processes from all others. Environment filters, sudo and sshd let `LC_*` through."""
+"""Identifies our processes. Environment filters, sudo and sshd let `LC_*` through."""
 
 
 @dataclass(frozen=True)
 class Command:
+    """A program to run, and how to run it."""
+
     argv: tuple[str, ...]
     env: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
     stdin: bytes = field(default=b"", repr=False)
     cwd: str | None = None
     timeout: float = 60
     linger: float = 0.2
-    """Once it has exited, how long its children are given to finish writing to its streams."""
+    """Seconds that its children get to finish writing after it has exited."""
     keep_output: bool = True
     """False: no part of the output is stored or shown, not even in a failure's message."""
     log_output: bool = True
     """False leaves a long output out of the evidence, though a failure may still quote it."""
     title: str = ""
-    """Stands in the evidence for a script whose text would only be noise there."""
+    """Shown in the evidence in place of the command line."""
     mark: str = ""
-    """Inherited by every descendant, so that those which detach can still be found."""
+    """Inherited by every descendant, so that even a detached one can be found."""
     cancel: Event | None = None
     on_output: Callable[[Stream, bytes], None] | None = None
 
@@ -47,19 +49,25 @@ class Command:
     def is_cancelled(self) -> bool:
         return self.cancel is not None and self.cancel.is_set()
 
+    def check_cancelled(self) -> None:
+        if self.is_cancelled:
+            raise Cancelled
+
     def timed_out(self) -> TimedOut:
         return TimedOut(f"`{self.program}` was still running after {round(self.timeout, 1):g} s")
 
 
 @dataclass(frozen=True)
 class CommandResult:
+    """A finished command's exit code and output."""
+
     argv: tuple[str, ...]
     exit_code: int
     """As a shell reports it: 127 for a missing program, 128 + N for death by signal N."""
     raw_stdout: bytes = field(default=b"", repr=False)
     raw_stderr: bytes = field(default=b"", repr=False)
     still_open: bool = False
-    """A process that it left holds its streams, and may print what is not here."""
+    """A child process still holds its streams, so more output may follow."""
     keep_output: bool = True
 
     @cached_property
@@ -83,18 +91,20 @@ class CommandResult:
         return "\n".join([f"exit {self.exit_code}{'' if last else ', no output'}", *last])
 
     def succeeded(self) -> "CommandResult":
-        """This result, if the command exited 0. Otherwise its output answers nothing."""
+        """Return this result, or raise `ProbeError` unless the command exited 0."""
         if self.exit_code != 0:
             raise self.unreadable("exit 0")
         return self
 
     def json(self) -> Any:
+        """Parse stdout as JSON, or raise `ProbeError`."""
         try:
             return json.loads(self.stdout)
         except (ValueError, RecursionError):
             raise self.unreadable("JSON on stdout") from None
 
     def unreadable(self, expected: str) -> ProbeError:
+        """The error to raise when the output is not what was `expected`."""
         message = f"`{self.label}` gave no usable answer"
         return ProbeError(message, expected=expected, observed=self.summary())
 
@@ -107,6 +117,8 @@ class CommandResult:
 
 @dataclass(frozen=True)
 class HttpRequest:
+    """What `Target.request` sends."""
+
     method: str
     url: str
     headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
@@ -116,19 +128,28 @@ class HttpRequest:
 
 @dataclass(frozen=True)
 class HttpResponse:
+    """The status and the decoded body of an answer."""
+
     status: int
     text: str = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Process:
+    """A live process on the target."""
+
     pid: int
     parent: int
     arguments: str = field(repr=False)
     mark: str = ""
     leader: int = field(default=0, compare=False)
-    """The process that began its session or, where only `ps` can tell us, its group."""
+    """Its session's leader, or its group's on a system without /proc."""
 
     def belongs_to(self, leader: int, mark: str) -> bool:
         """Whether it came from the command with that first process and that mark."""
         return self.leader == leader or (bool(mark) and self.mark == mark)
+
+
+def sh_argv(script: str, *arguments: str) -> tuple[str, ...]:
+    """The command line that runs a POSIX shell script with these arguments."""
+    return ("/bin/sh", "-c", script, "sh", *arguments)

@@ -1,7 +1,6 @@
 """A command's output: a buffer of bounded size for it, and the removal of terminal escapes."""
 
 import re
-from collections import deque
 from io import BytesIO
 from typing import Literal
 
@@ -28,26 +27,22 @@ class OutputBuffer:
 
     def __init__(self, whole: int = 64 * 2**20, end: int = 4 * 2**20) -> None:
         self._head = BytesIO()
-        self._tail: deque[bytes] = deque()
-        self._tail_size = 0
+        self._tail = bytearray()
         self._whole, self._end = whole, end
 
     def add(self, chunk: bytes) -> None:
         if self._tail:
-            self._tail.append(chunk)
-            self._tail_size += len(chunk)
-            while self._tail_size - len(self._tail[0]) >= self._end:
-                self._tail_size -= len(self._tail.popleft())
+            self._tail += chunk
+            del self._tail[: -self._end]
             return
         self._head.write(chunk)
         if self._head.tell() > self._whole:
-            self._tail.append(self._head.getvalue()[-self._end :])
-            self._tail_size = self._end
+            self._tail += self._head.getvalue()[-self._end :]
             self._head.truncate(self._end)
 
     def content(self) -> bytes:
         head = self._head.getvalue()
-        return b"".join([head, f"\n{CUT_NOTICE}\n".encode(), *self._tail]) if self._tail else head
+        return head + f"\n{CUT_NOTICE}\n".encode() + self._tail if self._tail else head
 
 
 def is_cut(value: object) -> bool:

@@ -1,4 +1,4 @@
-"""Finds and ends processes: on this machine, unless told how to reach another."""
+"""Lists and stops this machine's processes. Remote targets reuse the parsing and the stopping."""
 
 import math
 import os
@@ -18,7 +18,7 @@ from .errors import TransportError
 from .models import MARK_VARIABLE, Process
 
 GRACE_SECONDS = 2.0
-"""How long a process has to heed each of SIGTERM and SIGKILL."""
+"""How long a process gets to exit after each of SIGTERM and SIGKILL."""
 
 PS_COLUMNS = ("-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "stat=", "-o", "command=")
 
@@ -36,7 +36,7 @@ _sessions: dict[int, str] = {}
 
 @contextmanager
 def mark_descendants(token: str) -> Generator[None]:
-    """On Linux, mark all that this process starts meanwhile with these ten hex digits.
+    """On Linux, mark every process started in this block with `token`, of ten hex digits.
 
     The mark is a resource limit. Unlike a variable, it survives `env -i` and a new process title.
     """
@@ -53,9 +53,8 @@ def mark_descendants(token: str) -> Generator[None]:
 
 
 def remember_session(leader: int, mark: str) -> None:
-    """Note what a finished command left, since macOS hides its own programs' environments."""
-    with suppress(OSError):
-        os.killpg(leader, 0)
+    """Note the mark of a finished command's children, since macOS may hide their environment."""
+    if _group_exists(leader):
         _sessions[leader] = mark
 
 
@@ -90,7 +89,7 @@ def _hidden_mark(process: Process) -> str:
     return ""
 
 
-def _send(pids: Iterable[int], number: signal.Signals) -> None:
+def _kill(pids: Iterable[int], number: signal.Signals) -> None:
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
             os.kill(pid, number)
@@ -98,15 +97,15 @@ def _send(pids: Iterable[int], number: signal.Signals) -> None:
 
 def stop_processes(
     is_ours: Callable[[Process], bool],
-    look: Callable[[], list[Process]] = list_processes,
-    send: Callable[[Iterable[int], signal.Signals], None] = _send,
+    read_table: Callable[[], list[Process]] = list_processes,
+    kill: Callable[[Iterable[int], signal.Signals], None] = _kill,
 ) -> list[Process]:
     """End the matching processes and their descendants, and return those that survive."""
     known: set[int] = set()
 
     def remaining() -> list[Process]:
         # Read afresh each round: a dying process may fork, and an orphan loses its parent.
-        table = look()
+        table = read_table()
         known.intersection_update(process.pid for process in table)
         known.update(process.pid for process in table if is_ours(process))
         while children := {p.pid for p in table if p.parent in known} - known:
@@ -115,11 +114,11 @@ def stop_processes(
 
     for number in (signal.SIGTERM, signal.SIGKILL):
         signalled: set[int] = set()
-        give_up = math.inf  # a slow listing must not use up the time before any signal is sent
-        while (alive := remaining()) and clock.now() < give_up:
+        deadline = math.inf  # a slow listing must not use up the time before any signal is sent
+        while (alive := remaining()) and clock.now() < deadline:
             if pids := known - signalled:
-                send(pids, number)
-            give_up = min(give_up, clock.now() + GRACE_SECONDS)
+                kill(pids, number)
+            deadline = min(deadline, clock.now() + GRACE_SECONDS)
             signalled |= known
             time.sleep(0.01)
         if not alive:
@@ -127,8 +126,15 @@ def stop_processes(
     return remaining()
 
 
+def has_mark(mark: str) -> Callable[[Process], bool]:
+    """A test for the processes whose mark starts with `mark`."""
+    if not mark:
+        raise ValueError("an empty mark would match every process")
+    return lambda process: process.mark.startswith(mark)
+
+
 def parse_stat(pid: int, stat: str, command_line: str, mark: str) -> Process | None:
-    """From a process's files in /proc. None if it has ended."""
+    """Parse a process's files in /proc. None if it has ended."""
     fields = _STAT.match(stat.rpartition(")")[2])
     if fields is None or fields[1] == "Z":
         return None
@@ -137,6 +143,7 @@ def parse_stat(pid: int, stat: str, command_line: str, mark: str) -> Process | N
 
 
 def parse_ps(plain: str, with_environments: str) -> list[Process]:
+    """Parse two listings of `PS_COLUMNS`, the second with each process's environment."""
     marks = {row[0]: _mark_in(row[4]) for row in _PS_ROW.findall(with_environments)}
     return [
         Process(int(pid), int(parent), arguments, marks.get(pid, ""), leader=int(group))
@@ -156,7 +163,7 @@ def _from_proc() -> Iterable[Process]:
             with open(f"{_PROC}/{pid}/{name}", "rb", buffering=0) as file:  # noqa: PTH123 (slow)
                 return file.read().decode(errors="replace")
         except OSError:
-            return ""  # it is another user's, or ended while we looked
+            return ""  # it is another user's, or has just ended
 
     for pid in filter(str.isdigit, os.listdir(_PROC)):  # noqa: PTH208
         mark = _mark_in(read(pid, "environ"))

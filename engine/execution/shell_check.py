@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...clients.targets import Command, CommandResult
-from ...clients.targets.output import is_cut
+from ...clients.targets import Command, CommandResult, is_cut
 from ..authoring.steps import DEFAULT_TIMEOUT, Step, check
 from ..enums import Cause, Phase, Verdict
 from ..errors import PlanError
@@ -19,10 +18,10 @@ from ..shell_scripts.markers import Marker, read_markers
 if TYPE_CHECKING:
     from .context import Context
 
-MOST_MARKERS = 500
+MAX_MARKERS = 500
 """How many are listed in the result. All are judged."""
-MOST_COPIED_FILES = 500
-MOST_COPIED_BYTES = 16 * 2**20
+MAX_FILES = 500
+MAX_BYTES = 16 * 2**20
 LINGER = 10
 """Seconds for a filter, as in `exec > >(tee log)`, to pass on what the script printed last."""
 
@@ -35,7 +34,7 @@ _SHELL_ERROR = (
     r"|too many arguments|Illegal number|missing .?\]|ambiguous redirect|division by|can only "
     r"|readonly variable|bad array subscript|Killed .*\b(?:fail|FAIL)\b"
 )
-# Bash reads this before the script. It writes down where `exit` is first called, and no more.
+# Bash reads this before the script. It only records where `exit` is first called.
 _BASH_START = """\
 unset BASH_ENV
 exit() {{
@@ -50,7 +49,7 @@ exit() {{
   builtin exit "${{@-$seatrial_status}}"
 }}
 """
-# Other shells cannot say where, but only one that reaches the script's end removes the record.
+# Other shells cannot say where. They remove the record only if they reach the script's end.
 _SH_START = ': >{record}; . "$0"; set -- $?; command -p rm -f {record}; exit "$1"'
 
 
@@ -79,8 +78,11 @@ def shell_check(
     if not file.is_file():
         raise PlanError(f"{id}: there is no script {file}.")
     if folder and not file.is_relative_to(folder):
-        raise PlanError(f"{id}: the script {file} is not below its root {folder}.")
-    words, names, wanted = map(_words, (arguments, secrets, must_pass))
+        raise PlanError(f"{id}: the script {file} is not inside its root {folder}.")
+    words, names, wanted = (
+        [given] if isinstance(given, str) else list(given)
+        for given in (arguments, secrets, must_pass)
+    )
 
     def run_script(ctx: "Context") -> None:
         place = f"{ctx.scratch()}/{id}"
@@ -105,7 +107,7 @@ def shell_check(
         argv, env = (*interpreter, path, *words), {**ctx.target.environment, **env}
         result = ctx.target.execute(Command(argv, env, cwd=place, timeout=timeout, linger=LINGER))
         markers = list(read_markers(result.output))
-        ctx.record_markers(_listed(markers))
+        ctx.record_markers(_limit(markers))
         if is_cut(result.output):
             ctx.fail("its output was too long to keep, so a FAIL may be lost", cause=Cause.HARNESS)
         source = file.read_text(errors="replace")
@@ -116,12 +118,12 @@ def shell_check(
         if skipped := [marker for marker in markers if marker.verdict is Verdict.NOT_EXECUTED]:
             ctx.block(
                 f"The script skipped {len(skipped)} of its assertions, first: {skipped[0].text}",
-                "Give it what it lacks, or add --allow-blocked script-skipped.",
+                "Provide what the script needs, or add --allow-blocked script-skipped.",
                 code="script-skipped",
             )
         if result.still_open:
             ctx.block(
-                "A process that the script left still holds its output, so a FAIL may yet come.",
+                "A child of the script still holds its output, and may print a FAIL later.",
                 "Redirect that process's output, or add --allow-blocked script-output-open.",
                 code="script-output-open",
             )
@@ -129,10 +131,6 @@ def shell_check(
     run_script.__doc__ = description or f"The script {file.name} prints PASS, and no FAIL."
     step = check(id, timeout=timeout, phase=phase)(run_script)
     return replace(step, source=file.name)
-
-
-def _words(given: Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
 
 
 def _judge(
@@ -149,7 +147,7 @@ def _judge(
         ctx.fail(
             f"the script reported a failure: {failed[0]}{more}",
             expected="no FAIL marker",
-            observed="\n".join(f"FAIL {text}" for text in failed[:MOST_MARKERS]),
+            observed="\n".join(f"FAIL {text}" for text in failed[:MAX_MARKERS]),
         )
     if exit_code != 0:
         ctx.fail(f"the script exited {exit_code}", expected="exit 0", observed=ending)
@@ -158,17 +156,17 @@ def _judge(
             f"the shell reported an error in the script: {errors[0]}",
             cause=Cause.HARNESS,
             expected="no error from the shell",
-            observed="\n".join(errors[:MOST_MARKERS]),
+            observed="\n".join(errors[:MAX_MARKERS]),
         )
     if not of[Verdict.PASS]:
         message = "the script printed no PASS or FAIL marker, so it proved nothing"
         ctx.fail(message, cause=Cause.HARNESS, expected="a line such as PASS: id", observed=ending)
     missing = [name for name in wanted if not any(m.names(name) for m in of[Verdict.PASS])]
-    ctx.expect(missing, "the PASS markers that it left out").is_empty()
+    ctx.expect(missing, "the missing PASS markers").is_empty()
 
 
 def _shell_errors(output: str, path: str, source: str) -> list[str]:
-    """Those in the script and in scripts that it names, not those in output that it passes on."""
+    """The shell's errors in this script or one that it names, but not in output that it relays."""
     errors: list[str] = []
     for line in output.split("\n"):
         if (place := re.search(_SHELL_PLACE, line)) and re.search(
@@ -182,25 +180,25 @@ def _shell_errors(output: str, path: str, source: str) -> list[str]:
 
 
 def _expect_whole_run(ctx: "Context", source: str, output: str, record: bytes | None) -> None:
-    from ..shell_scripts.early_stops import early_stop
+    from ..shell_scripts.early_stops import find_early_stop
 
     lines = None if record is None else [int(line) for line in record.split()]
-    if how := early_stop(source, output, lines):
+    if how := find_early_stop(source, output, lines):
         ctx.block(
             f"The script stopped early: {how}.",
-            "Give it what it lacks, or add --allow-blocked script-stopped-early.",
+            "Provide what the script needs, or add --allow-blocked script-stopped-early.",
             code="script-stopped-early",
         )
 
 
-def _listed(markers: list[Marker]) -> list[tuple[Verdict, str]]:
-    """In their order. Where there are too many, it is passes that give way."""
-    kept = sorted(markers, key=lambda marker: list(Verdict).index(marker.verdict))[:MOST_MARKERS]
+def _limit(markers: list[Marker]) -> list[tuple[Verdict, str]]:
+    """The markers to list, in order. If there are too many, passes are dropped first."""
+    kept = sorted(markers, key=lambda marker: list(Verdict).index(marker.verdict))[:MAX_MARKERS]
     return [(marker.verdict, marker.text) for marker in sorted(kept, key=lambda m: m.line)]
 
 
 def _interpreter(file: Path) -> list[str]:
-    """From its first line, so that it need not be executable."""
+    """Read the `#!` line, so that the script need not be executable."""
     with file.open(errors="replace") as opened:
         first = opened.readline(500)
     return (shlex.split(first[2:]) if first.startswith("#!") else []) or ["bash"]
@@ -209,10 +207,10 @@ def _interpreter(file: Path) -> list[str]:
 def _copy(ctx: "Context", file: Path, root: Path | None, place: str) -> str:
     files = sorted(path for path in root.rglob("*") if path.is_file()) if root else [file]
     size = sum(path.stat().st_size for path in files)
-    if len(files) > MOST_COPIED_FILES or size > MOST_COPIED_BYTES:
+    if len(files) > MAX_FILES or size > MAX_BYTES:
         ctx.fail(
             f"{len(files)} files of {size:,} bytes are too much to copy; the limits are "
-            f"{MOST_COPIED_FILES} and {MOST_COPIED_BYTES:,}. Give it a smaller root",
+            f"{MAX_FILES} and {MAX_BYTES:,}. Give it a smaller root",
             cause=Cause.HARNESS,
         )
     copies = {path: Path(place, path.relative_to(root or file.parent)) for path in files}

@@ -1,4 +1,4 @@
 """Reading and writing files: text, YAML, JSON lines, and atomic replacement.
 
-Nothing here knows what a file means. Each mistake in one is named by file, line and cause.
+Nothing here interprets a file's data. Errors name the file, the line and the cause.
 """

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 STDOUT = Path("-")
-"""What stands for stdout, where an option names a file to write."""
+"""The file name that means stdout in an option."""
 
 _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def holds_data(path: Path) -> bool:
-    """Whether `replace_file` would lose something. It appends to a stream or a device."""
+    """Whether `replace_file` would lose data. It only appends to a stream or a device."""
     try:
         found = path.stat()
     except (OSError, ValueError):
@@ -22,7 +22,7 @@ def holds_data(path: Path) -> bool:
 
 
 def replace_file(path: Path, text: str, *, private: bool = False) -> None:
-    """A link stays a link, and a file keeps its mode. A `private` one is for its owner alone."""
+    """Write atomically, keeping a link and the mode. Only its owner can read a `private` file."""
     content = text.encode(errors="replace")
     try:
         old = path.stat()
@@ -41,7 +41,7 @@ def replace_file(path: Path, text: str, *, private: bool = False) -> None:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if old:
-                _inherit(file.fileno(), old, private)
+                _copy_access(file.fileno(), old, private)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -51,8 +51,8 @@ def replace_file(path: Path, text: str, *, private: bool = False) -> None:
             draft.unlink()
 
 
-def _inherit(descriptor: int, old: os.stat_result, private: bool) -> None:
-    """As far as it is allowed: only root gives a file away, and some disks have no modes."""
+def _copy_access(descriptor: int, old: os.stat_result, private: bool) -> None:
+    """Copy the owner and the mode if possible. That may need root, and some disks have no modes."""
     for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
         with suppress(OSError):
             os.fchown(descriptor, owner, group)

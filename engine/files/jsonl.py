@@ -1,4 +1,4 @@
-"""Files of JSON lines that are only ever appended to, by a process that may be killed."""
+"""Append-only files of JSON lines, whose writer may be killed at any moment."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from ..errors import InputError
 from .text import TOO_DENSE, is_too_dense
 
 SIZE_LIMIT, LINE_LIMIT = 512 * 2**20, 128 * 2**20
-MOST_LINES = 1_000_000
+MAX_LINES = 1_000_000
 
 _CHUNK = 2**16
 _encode = json.JSONEncoder(separators=(",", ":"), default=str, check_circular=False).encode
@@ -24,6 +24,7 @@ _OPENING = re.compile(r'\{"(?:type|site)":')
 
 
 def open_for_append(path: Path, mode: int = 0o644) -> int:
+    """Open or create the file, and return its descriptor."""
     return os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode)
 
 
@@ -52,7 +53,7 @@ def encode_line(record: Json) -> bytes:
 
 
 def parse_line(line: bytes) -> Json:
-    """The record on a line, even behind a killed writer's half line. Raises `ValueError`."""
+    """The record on a line, even after a killed writer's half line. Raises `ValueError`."""
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
@@ -68,7 +69,7 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 class LineReader:
-    """Reads on from where it stopped. A last line with no newline is not whole, and waits."""
+    """Follows a growing file. A last line is not read until it has its newline."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -78,12 +79,12 @@ class LineReader:
     def new_records(self) -> Iterator[tuple[int, Json]]:
         """Each record that was not read before, with its line number."""
         try:
-            with open(self._path, "rb", opener=_without_waiting) as file:
+            with open(self._path, "rb", opener=_nonblocking) as file:
                 yield from self._records(file)
         except OSError as error:
             raise InputError(f"{self._path}: cannot be read: {error.strerror}.") from None
         except MemoryError:
-            raise InputError(f"{self._path}: there is too little memory to read it.") from None
+            raise InputError(f"{self._path}: there is not enough memory to read it.") from None
 
     def _records(self, file: BinaryIO) -> Iterator[tuple[int, Json]]:
         found = os.fstat(file.fileno())
@@ -92,14 +93,14 @@ class LineReader:
         if found.st_size > SIZE_LIMIT:
             raise InputError(f"{self._path}: the file is too large: over {SIZE_LIMIT:,} bytes.")
         file.seek(self._offset)
-        # What is added meanwhile waits for the next call, so that this one ends.
+        # Lines added from now on are left for the next call, so that this one ends.
         while self._offset < found.st_size and (line := file.readline(LINE_LIMIT + 1)):
             if len(line) > LINE_LIMIT:
                 raise self._too_large(f"this line has over {LINE_LIMIT:,} bytes")
             if not line.endswith(b"\n"):
                 return
-            if self._number == MOST_LINES:
-                raise self._too_large(f"it has over {MOST_LINES:,} lines")
+            if self._number == MAX_LINES:
+                raise self._too_large(f"it has over {MAX_LINES:,} lines")
             if is_too_dense(line.decode("latin-1")):
                 raise self._too_large(TOO_DENSE)
             self._offset += len(line)
@@ -117,13 +118,13 @@ class LineReader:
             raise InputError(f"{self._path}:{self._number}: {error}.") from None
 
 
-def _without_waiting(name: str, flags: int) -> int:
+def _nonblocking(name: str, flags: int) -> int:
     """Opening a pipe would otherwise wait for a writer that may never come."""
     return os.open(name, flags | os.O_NONBLOCK)
 
 
 def _after_torn_start(line: str) -> object:
-    """The record that one writer added behind another's half line, if that is what this is."""
+    """The record that follows another writer's half line, if there is one."""
     decoder = json.JSONDecoder()
     for opening in islice(_OPENING.finditer(line, 1), 100) if line.startswith("{") else ():
         with suppress(ValueError, RecursionError):
@@ -134,6 +135,7 @@ def _after_torn_start(line: str) -> object:
 
 
 def require_version(path: Path, found: object, known: int) -> None:
+    """Raise `InputError` if a file's schema version is missing, or newer than `known`."""
     if not isinstance(found, int):
         raise InputError(f"{path}:1: there is no schema_version, so seatrial did not write this.")
     if found > known:

@@ -32,17 +32,17 @@ REPORTS = {
 
 
 def begins_as(path: Path, pattern: str) -> bool:
-    """Whether this is a regular file whose text begins so."""
+    """Whether this is a regular file whose start matches `pattern`."""
     return bool(re.match(pattern, read_start(path), re.DOTALL))
 
 
 def is_replaceable(path: Path, pattern: str) -> bool:
-    """Whether writing an output there loses nothing but an earlier output that begins so."""
+    """Whether the path holds no data, or only an earlier output that matches `pattern`."""
     return not holds_data(path) or begins_as(path, pattern)
 
 
 def is_our_report(path: Path) -> bool:
-    """Never a link, since seatrial makes none. An empty file is what a power cut leaves."""
+    """Whether seatrial wrote this report. It makes no links, but a power cut can empty a file."""
     if path.name not in REPORTS or path.is_symlink() or not path.is_file():
         return False
     return begins_as(path, REPORTS[path.name]) or not path.stat().st_size

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError
 
 DEFAULT_LIMIT = 1_048_576
-TOO_DENSE = "it holds too many values, listed or nested, for its size"
+TOO_DENSE = "it has too many values, or too much nesting, for its size"
 _SMALL_TEXT = 200_000
 _MAX_COLLECTIONS, _MAX_ITEMS = 3_000_000, 10_000_000
 
@@ -15,8 +15,8 @@ _MAX_COLLECTIONS, _MAX_ITEMS = 3_000_000, 10_000_000
 def read_text(path: Path, *, limit: int = DEFAULT_LIMIT, is_log: bool = False) -> str:
     """The text of a UTF-8, UTF-16 or UTF-32 file, with LF line ends and no byte order mark.
 
-    `limit` is in bytes. Raises `InputError`, which never quotes the content. Any file but a
-    log is going to be parsed, and is refused if that would take too much memory.
+    `limit` is in bytes. Raises `InputError`, which never quotes the content. Unless it is
+    a log, a file is also refused if parsing it would take too much memory.
     """
     raw = _read_bytes(path, limit + 1)
     encoding = json.detect_encoding(raw)
@@ -66,7 +66,7 @@ def is_too_dense(text: str) -> bool:
     return text.count(",") > min(_SMALL_TEXT + len(text) // 6, _MAX_ITEMS)
 
 
-def _read_bytes(path: Path, most: int) -> bytes:
+def _read_bytes(path: Path, limit: int) -> bytes:
     try:
         # Look before opening: opening a pipe waits for a writer that may never come.
         mode = path.stat().st_mode
@@ -75,13 +75,13 @@ def _read_bytes(path: Path, most: int) -> bytes:
         if not stat.S_ISREG(mode):
             raise InputError(f"{path}: this is a pipe, socket or device, not a regular file.")
         with path.open("rb") as file:
-            return file.read(most)
+            return file.read(limit)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
     except ValueError:
-        raise InputError(f"{str(path)!r}: this cannot be the name of a file.") from None
+        raise InputError(f"{str(path)!r}: this is not a valid file name.") from None
 
 
 def _normalise(text: str) -> str:

@@ -6,7 +6,7 @@ depth and aliases apply before the cost is paid.
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -74,7 +74,7 @@ def read_yaml(
         raise InputError(f"{path}:{_syntax_problem(error, text)}") from None
     except (ValueError, OverflowError):  # the pure Python parser, on an escape beyond Unicode
         line = re.split(r"\\U(?!000|0010)", text)[0].count("\n") + 1
-        raise InputError(f"{path}:{line}: invalid YAML: this escape is no character.") from None
+        raise InputError(f"{path}:{line}: invalid YAML: this escape is out of range.") from None
     lines: dict[KeyPath, int] = {}
     return YamlDocument(path, _flatten(root, (), lines), lines)
 
@@ -86,14 +86,11 @@ class _Node:
     size: int = 1  # with aliases expanded
     height: int = 0
 
-    def at(self, line: int) -> "_Node":
-        return _Node(self.content, line, self.size, self.height)
-
 
 class _Composer:
     def __init__(self, path: Path, text: str, most_values: int) -> None:
         self._path = path
-        self._most_values, self._values = most_values, 0
+        self._max_values, self._values = most_values, 0
         self._events: Iterator[yaml.Event] = cast(Any, yaml).parse(text, Loader=_LOADER)
         self._anchors: dict[str, _Node] = {}
         self._repeated = 0
@@ -116,8 +113,8 @@ class _Composer:
             return self._alias(event, depth)
         self._limit_depth(event, depth)
         self._values += 1 + depth // 8  # a deep value costs more, since its path is kept
-        if self._values > self._most_values:
-            cause = f"the file is too large: it passes {self._most_values:,} keys and values here."
+        if self._values > self._max_values:
+            cause = f"the file is too large: it passes {self._max_values:,} keys and values here."
             raise self._error(event, cause)
         if isinstance(event, yaml.ScalarEvent):
             node = _Node(_scalar(event), _line(event), size=1 + len(event.value))
@@ -146,7 +143,7 @@ class _Composer:
                 name = f" {key}" if _PLAIN_WORD.fullmatch(key) else ""
                 cause = f"duplicate key{name}: line {entries[key].line} has it too. Keep one."
                 raise self._error(event, cause)
-            entries[key] = self._node(next(self._events), depth).at(_line(event))
+            entries[key] = replace(self._node(next(self._events), depth), line=_line(event))
         if (merge := entries.pop("<<", None)) is not None:
             for source in merge.content if isinstance(merge.content, list) else [merge]:
                 if not isinstance(source.content, dict):
@@ -174,7 +171,7 @@ class _Composer:
         if self._repeated > MAX_REPEATED:
             cause = f"aliases repeat more than {MAX_REPEATED:,} values and characters."
             raise self._error(event, cause)
-        return node.at(_line(event))
+        return replace(node, line=_line(event))
 
     def _limit_depth(self, event: yaml.Event, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -189,7 +186,7 @@ def _line(event: yaml.Event) -> int:
 
 
 def _scalar(event: yaml.ScalarEvent) -> Scalar:
-    """A number only where it would be written back the same, so `3.10` and `0755` stay text."""
+    """A value is a number only if it prints back the same, so `3.10` and `0755` stay text."""
     text = event.value
     is_text = _TAGS.get(event.tag, str) is str if event.tag else bool(event.style)
     if is_text:
@@ -220,7 +217,7 @@ def _flatten(node: _Node, keys: KeyPath, lines: dict[KeyPath, int]) -> Value:
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
-    """`LINE: cause`, in the parser's words less whatever they quote from the source."""
+    """`LINE: cause`, in the parser's words but without any quote from the source."""
     lines = text.removesuffix("\n").split("\n")
     line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
     problem = error.problem or "it cannot be parsed"
@@ -228,7 +225,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
         return f"{line}: YAML does not allow a tab here. Use spaces."
     if lines[line - 1].startswith("```"):
         return f"{line}: remove this Markdown code fence."
-    for near in (line, max(line - 1, 1)):  # the parser may stumble one line late
+    for near in (line, max(line - 1, 1)):  # the parser may report it one line late
         if space := _FALSE_SPACE.search(lines[near - 1].partition("#")[0]):
             return f"{near}: this line has U+{ord(space[0]):04X} in place of a plain space."
     problem = re.sub(r", but (found|got) .*|(?<=handle) .*", "", problem)

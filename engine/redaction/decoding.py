@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 
 CONTROLS = "".join(map(chr, range(32))) + "\x7f\ufffd"
 QUOTING = "\\'\"$"
@@ -24,12 +24,9 @@ _ESCAPE = (
 _CONTROL_ESCAPES = dict(zip("abeEfnrtv", "\a\b\x1b\x1b\f\n\r\t\v", strict=True))
 _DUMP_LINE = r"(?m)^0[0-9a-f]{5,7}(:? .{1,100})$\n?"
 
-compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
-"""Compiles a pattern on its first use, since most runs need few of them."""
-
 
 class View:
-    """A text, either as it was given or as a substitution made it from another view."""
+    """The original text, or a substitution in another view. It maps positions to the original."""
 
     def __init__(
         self,
@@ -43,9 +40,9 @@ class View:
         self._pattern = pattern
         self._replace = replace
 
-    def substituted(self, pattern: str, replace: Callable[[str], str]) -> "View":
+    def substitute(self, pattern: str, replace: Callable[[str], str]) -> "View":
         """A view in which each match of the pattern is replaced."""
-        text = compiled(pattern).sub(lambda found: replace(found[0]), self.text)
+        text = re.sub(pattern, lambda found: replace(found[0]), self.text)
         return View(text, self, pattern, replace)
 
     def without_filler(self) -> "View":
@@ -53,7 +50,7 @@ class View:
         return View(without_filler(self.text), self, _FILLER_RUN)
 
     def locate(self, start: int, end: int) -> tuple[int, int]:
-        """The part of the original text from which this part, which is not empty, was made."""
+        """Map a non-empty range of this view to its range in the original text."""
         if self._source is None:
             return start, end
         return self._source.locate(self._origin(start)[0], self._origin(end - 1)[1])
@@ -66,7 +63,7 @@ class View:
     def _edits(self) -> list[tuple[int, int, int, int]]:
         """The start and end of each replacement, here and in the source."""
         edits, shift = [(0, 0, 0, 0)], 0
-        for found in compiled(self._pattern).finditer(self._source.text if self._source else ""):
+        for found in re.finditer(self._pattern, self._source.text if self._source else ""):
             start, end = found.span()
             made_end = start + shift + len(self._replace(found[0]))
             edits.append((start + shift, made_end, start, end))
@@ -78,7 +75,7 @@ def without_filler(text: str) -> str:
     """The text without white space, quotes and backslashes."""
     if text.isascii():  # bytes are translated several times as fast
         return text.encode().translate(None, _ASCII_FILLER).decode()
-    return compiled(_FILLER_RUN).sub("", text)
+    return re.sub(_FILLER_RUN, "", text)
 
 
 def views(text: str) -> list[View]:
@@ -88,12 +85,12 @@ def views(text: str) -> list[View]:
     """
     view = View(text)
     found = [view]
-    if (text.startswith("0") or "\n0" in text) and compiled(_DUMP_LINE).search(text):
-        found.append(view.substituted(_DUMP_LINE, _undump))
+    if (text.startswith("0") or "\n0" in text) and re.search(_DUMP_LINE, text):
+        found.append(view.substitute(_DUMP_LINE, _undump))
     for _ in range(_LAYERS):
         if not ("\\" in view.text or "%" in view.text or "&" in view.text):
             break
-        before, view = view, view.substituted(_ESCAPE, _unescape)
+        before, view = view, view.substitute(_ESCAPE, _unescape)
         if len(view.text) == len(before.text):
             break
         found.append(view)
@@ -137,5 +134,5 @@ def _undump(line: str) -> str:
             cell if len(cell) == 1 else chr(int(cell, 8)) if cell.isdigit() else " "
             for cell in cells
         )
-    except (ValueError, OverflowError):  # it only began as a dump's line does
+    except (ValueError, OverflowError):  # it only looked like a dump
         return line

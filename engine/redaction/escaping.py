@@ -1,4 +1,4 @@
-"""Keeps other people's text from acting on a terminal, a CI runner or a Markdown page."""
+"""Keeps untrusted text from acting on a terminal, a CI runner or a Markdown page."""
 
 import re
 
@@ -20,6 +20,7 @@ def plain(text: str) -> str:
 
 
 def one_line(text: str) -> str:
+    """Plain text with spaces for its tabs and line breaks."""
     return " ".join(plain(text).replace("\t", " ").split("\n"))
 
 

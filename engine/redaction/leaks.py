@@ -7,6 +7,8 @@ _BLOCK = 2**20
 
 
 class LeakScanner:
+    """Takes one command's output in chunks. Afterwards, `names` lists the secrets in it."""
+
     def __init__(self, credentials: SecretSet) -> None:
         self._credentials = credentials
         self._unsearched: dict[Stream, bytearray] = {"stdout": bytearray(), "stderr": bytearray()}

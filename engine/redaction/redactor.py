@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import cast
 
 from .escaping import plain
-from .secret_patterns import has_secret_name, shaped_spans, shaped_values, unfinished_key_from
+from .secret_patterns import credential_spans, credentials_in, has_secret_name, unfinished_key_from
 from .secrets import SecretSet, Span
 
 _PRIVATE_HOST = re.compile(
@@ -26,15 +26,20 @@ _LONG_NUMBER = 8
 
 def is_secret_variable(name: str, value: str) -> bool:
     """Whether a variable or a setting is plainly secret, by its name or by its value's shape."""
-    return has_secret_name(name, value.strip()) or any(shaped_values(value))
+    return has_secret_name(name, value.strip()) or any(credentials_in(value))
 
 
 class Redactor:
+    """Masks known secrets, anything shaped like a credential, personal names and private hosts.
+
+    It learns more values as a run goes on, and forgets none.
+    """
+
     def __init__(self, public_hosts: Iterable[str] = ()) -> None:
-        self.secrets = SecretSet(changed=self._renew)
+        self.secrets = SecretSet(changed=self._reset_cache)
         self._public_hosts = set(public_hosts)
         self._personal: dict[str, tuple[re.Pattern[str], str]] = {}
-        self._renew()
+        self._reset_cache()
 
     def learn_identity(self, environment: Mapping[str, str]) -> None:
         """Hide a machine's home folder and its user's name."""
@@ -49,17 +54,18 @@ class Redactor:
         for name, value in environment.items():
             if has_secret_name(name, value.strip()):
                 self.secrets.add(name, value.strip())
-            for part in shaped_values(value):
+            for part in credentials_in(value):
                 self.secrets.add(name, part)
 
-    def hide(self, word: str, stand_in: str) -> None:
-        """Replace a word that is no secret, but that a shared report should not carry."""
+    def hide(self, word: str, mask: str) -> None:
+        """Replace a word that is not secret, but should not be in a shared report."""
         pattern = re.compile(rf"(?<![\w.-]){re.escape(word)}(?![\w-])")
-        self._personal = {**self._personal, word: (pattern, stand_in)}
-        self._renew()
+        self._personal = {**self._personal, word: (pattern, mask)}
+        self._reset_cache()
 
     def redact(self, text: str) -> str:
-        return self._remembering(text) if len(text) <= _SHORT_TEXT else self._redact(text)
+        """The text without escape sequences, and with everything sensitive masked."""
+        return self._cached(text) if len(text) <= _SHORT_TEXT else self._redact(text)
 
     def redact_data(self, value: object) -> object:
         """Plain data with every key and value redacted. A number that is a secret becomes text."""
@@ -87,12 +93,12 @@ class Redactor:
         return number
 
     def redact_key(self, key: str) -> str:
-        """Readers look things up by it, so it stays if it only happens to be a user's name."""
+        """Redact a key, but keep one that merely equals a user's name, since readers need it."""
         return key if key in self._personal and key.isidentifier() else self.redact(key)
 
-    def _renew(self) -> None:
-        """A new memory, not an emptied one, which another thread could put a stale answer into."""
-        self._remembering = lru_cache(maxsize=2048)(self._redact)
+    def _reset_cache(self) -> None:
+        """Replace the cache. If it were only cleared, another thread could add a stale entry."""
+        self._cached = lru_cache(maxsize=2048)(self._redact)
 
     def _redact(self, text: str) -> str:
         # Escapes go first: dropping one later could join the two halves of a secret.
@@ -100,10 +106,12 @@ class Redactor:
         return self.mask(text, self.spans(text))
 
     def spans(self, text: str) -> list[Span]:
-        spans = self.secrets.spans(text) + shaped_spans(text)
+        """The places of known secrets and of credentials, in order."""
+        spans = self.secrets.spans(text) + credential_spans(text)
         return sorted(spans, key=lambda span: (span.start, not span.name))
 
     def mask(self, text: str, spans: Iterable[Span]) -> str:
+        """Mask these spans, and then personal names and private hosts."""
         parts: list[str] = []
         done = 0
         for start, end, name in spans:
@@ -111,9 +119,9 @@ class Redactor:
                 parts += [text[done:start], _mask_for(name)]
             done = max(done, end)
         text = "".join([*parts, text[done:]])
-        for word, (pattern, stand_in) in self._personal.items():
+        for word, (pattern, mask) in self._personal.items():
             if word in text:
-                text = pattern.sub(stand_in, text)
+                text = pattern.sub(mask, text)
         for hint in _HOST_HINTS:
             if hint in text:
                 return _PRIVATE_HOST.sub(self._host, text)
@@ -157,7 +165,7 @@ class RedactedStream:
         return self._redactor.redact(rest)
 
     def _safe_cut(self, text: str, spans: list[Span]) -> int:
-        """The last line start, or failing that any place, that no secret may straddle."""
+        """The last position, at a line's start if possible, that cannot be inside a secret."""
         cut = min(self._redactor.secrets.unfinished_from(text), unfinished_key_from(text))
         line_start = text.rfind("\n", 0, cut) + 1
         cut = line_start if cut - line_start < _LONG_LINE // 2 else cut - _LINE_CONTEXT

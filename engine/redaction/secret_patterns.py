@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 
-from .decoding import compiled
 from .secrets import SHORTEST_SECRET, Span
 
 _TOKEN_PREFIXES = (
@@ -14,10 +13,10 @@ _TOKEN_PREFIXES = (
     *("AIza", "GOCSPX-", "ya29.", "hvs.", "tskey-", "AGE-SECRET-KEY-"),
 )
 _KEY_HEADER = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
-_LONGEST_KEY = 2**14
+_MAX_KEY = 2**14
 # Each pattern is listed under words of which a match must hold one, in lower case. Looking for
 # those is far quicker than the pattern, and most runs never need to compile it.
-_SHAPES = {
+_PATTERNS = {
     ("authorization", "api-key", "cookie"): (
         r"(?i)(?:authorization|api-key|cookie)\\?[\"']?[ \t]*[:=][ \t]*\\?[\"']?([^\"'\n]+)"
     ),
@@ -38,12 +37,12 @@ _SHAPES = {
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"
     ),
     ("private key",): (
-        rf"{_KEY_HEADER}((?s:(?!-----).){{16,{_LONGEST_KEY}}}+(?=-----END)"
+        rf"{_KEY_HEADER}((?s:(?!-----).){{16,{_MAX_KEY}}}+(?=-----END)"
         r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++)"
     ),
 }
-_HINTS = [(hint, shape) for hints, shape in _SHAPES.items() for hint in hints]
-# Most hints end in a mark, and a text without that mark is spared all of them.
+_HINTS = [(hint, shape) for hints, shape in _PATTERNS.items() for hint in hints]
+# Most hints end in punctuation, so one search for that character rules out several of them.
 _HINTS_BY_END = [
     (end, [pair for pair in _HINTS if pair[0][-1] == end]) for end in {h[-1] for h, _ in _HINTS}
 ]
@@ -71,7 +70,7 @@ _ROOT_FOLDERS = {"home", "Users", "private", "Library", "run", "var", "etc", "op
 """A variable may come from another machine, whose folders this one need not have."""
 
 
-def shaped_spans(text: str) -> list[Span]:
+def credential_spans(text: str) -> list[Span]:
     """The places in `text` that have the shape of a credential."""
     folded = text.lower()
     shapes = {
@@ -81,19 +80,19 @@ def shaped_spans(text: str) -> list[Span]:
         for hint, shape in hints
         if hint in folded
     }
-    return [Span(*m.span(1), "") for shape in shapes for m in compiled(shape).finditer(text)]
+    return [Span(*m.span(1), "") for shape in shapes for m in re.finditer(shape, text)]
 
 
 def unfinished_key_from(text: str) -> int:
-    """Where a private key begins whose end is still to come; else the length of `text`."""
-    start = text.rfind("-----BEGIN ", -_LONGEST_KEY)
+    """The start of a private key that has not ended yet, or else the length of `text`."""
+    start = text.rfind("-----BEGIN ", -_MAX_KEY)
     is_open = start >= 0 and "-----END" not in text[start:]
-    return start if is_open and compiled(_KEY_HEADER).match(text, start) else len(text)
+    return start if is_open and re.compile(_KEY_HEADER).match(text, start) else len(text)
 
 
-def shaped_values(value: str) -> Iterator[str]:
+def credentials_in(value: str) -> Iterator[str]:
     """The credentials inside a variable's value, such as the password of a URL."""
-    for start, end, _ in shaped_spans(value):
+    for start, end, _ in credential_spans(value):
         found = value[start:end].strip()
         if value[:start].endswith("://"):
             password = found.partition(":")[2]

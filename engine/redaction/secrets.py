@@ -16,7 +16,7 @@ from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
 from ...clients.targets.output import strip_escapes
-from .decoding import CONTROLS, FILLER, QUOTING, View, compiled, views, without_filler
+from .decoding import CONTROLS, FILLER, QUOTING, View, views, without_filler
 from .escaping import plain
 
 SHORTEST_SECRET = 4
@@ -27,23 +27,25 @@ _DISTINCT = 8
 _LONG = 12
 """From this length on, a value is found whatever filler stands between its characters."""
 _PART = 16
-"""So many characters of a secret in a row are masked even without the rest."""
+"""A part of a secret is masked if it has this many characters."""
 _BLOCK = 8
 _STRIDE = _PART - _BLOCK + 1
 """A text is sampled at this distance, so that any long enough part holds one sample whole."""
-_MOST_REPEATS = 8
+_MAX_REPEATS = 8
 """Keeps the search quick for a secret such as a long row of zeros."""
-_LONGEST_SPLIT = 64
-_LONGEST_REENCODED = 256
+_MAX_SPLIT = 64
+_MAX_REENCODED = 256
 _MARGIN = 200
 """The most that a logger is taken to put before or after a line."""
-_SEARCHED = 2**21
-"""So many characters at once, since a search copies them."""
+_CHUNK = 2**21
+"""How many characters are searched at once, since a search copies them."""
 _WRAP = r"[\0\ufffd]?+(?:[ \\│]{0,200}+[\r\n]{1,3}+[ \t\\│]{0,200}+)?"
 _RANDOM_WORD = r"(?<![A-Za-z0-9+/])(?=[A-Za-z+/]*+[0-9])[A-Za-z0-9+/]{20}"
 
 
 class Span(NamedTuple):
+    """A range to mask. `name` is empty for an undeclared credential."""
+
     start: int
     end: int
     name: str
@@ -54,7 +56,7 @@ class _Match(NamedTuple):
     end: int
     name: str
     is_leak: bool
-    """False for what is worth masking, but could be chance or is only a part."""
+    """False for a partial or possibly accidental match, which is masked but not reported."""
 
 
 class _Form(NamedTuple):
@@ -104,7 +106,7 @@ class SecretSet:
         # Replaced, never changed in place, because other threads iterate over them.
         self._forms: dict[str, _Form] = {}
         self._small_forms: dict[str, _Form] = {}
-        """Those too short for `_blocks`, or with filler at an end, which `_blocks` would leave."""
+        """The forms that `_blocks` cannot cover: short ones, and ones with filler at an end."""
         self._splits: list[_Split] = []
 
         self._blocks: dict[str, list[tuple[_Form, int]]] = {}
@@ -113,7 +115,7 @@ class SecretSet:
         """How far a secret may stretch, when it is wrapped, coloured or dumped."""
 
     def add(self, name: str, value: str) -> None:
-        """Safe from several threads, and cheap if the value is already known."""
+        """Add a secret. This is thread-safe, and cheap if the value is already known."""
         if value in self._values:
             return
         with self._lock:
@@ -125,7 +127,7 @@ class SecretSet:
     def _add(self, name: str, value: str) -> None:
         lines = _lines(value)
         # One line of a key gives much of it away. One line of a settings file may be ordinary.
-        leaks = {line: bool(compiled(_RANDOM_WORD).search(line)) for line in lines if lines[1:]}
+        leaks = {line: bool(re.search(_RANDOM_WORD, line)) for line in lines if lines[1:]}
         leaks = {line: is_leak for line, is_leak in leaks.items() if len(line) >= _DISTINCT}
         leaks |= dict.fromkeys(_printed_forms(value), True)
         new = {
@@ -136,7 +138,7 @@ class SecretSet:
         for form in set(new.values()):
             for at in range(len(form.bare) - _BLOCK + 1 if len(form.bare) >= _PART else 0):
                 places = self._blocks.setdefault(form.bare[at : at + _BLOCK], [])
-                if len(places) < _MOST_REPEATS or places[-_MOST_REPEATS][0] is not form:
+                if len(places) < _MAX_REPEATS or places[-_MAX_REPEATS][0] is not form:
                     places.append((form, at))
         self._small_forms = self._small_forms | {
             text: form
@@ -144,33 +146,33 @@ class SecretSet:
             if len(form.bare) < _PART or (text == value and text.strip(FILLER) != text)
         }
         self._forms = self._forms | new
-        if len("".join(lines)) >= _DISTINCT and (lines[1:] or len(value) <= _LONGEST_SPLIT):
+        if len("".join(lines)) >= _DISTINCT and (lines[1:] or len(value) <= _MAX_SPLIT):
             self._splits = [*self._splits, _Split(name, value, lines)]
         self.reach = max(self.reach, 4096 + 8 * len(value.encode(errors="replace")))
 
     def spans(self, text: str) -> list[Span]:
-        """Where secrets are, and long parts of them, as a cut or an unknown escaping leaves."""
+        """Find secrets, and the long parts that truncation or an unknown escaping leaves."""
         if not self._forms:
             return []
         spans: list[Span] = []
         for view in views(text):
             bare = view.without_filler()
-            spans += _located(view, self._short_matches(view.text, bare.text, self._small_forms))
-            spans += _located(view, self._split_matches(view.text))
-            spans += _located(bare, self._long_matches(bare.text))
+            spans += _to_spans(view, self._short_matches(view.text, bare.text, self._small_forms))
+            spans += _to_spans(view, self._split_matches(view.text))
+            spans += _to_spans(bare, self._long_matches(bare.text))
         # A dump's line is replaced with its line break, which should stay.
         return [Span(start, end - (text[end - 1] == "\n"), name) for start, end, name in spans]
 
     def names_in(self, text: str) -> list[str]:
-        """The secrets that are there whole, even if only inside or around terminal escapes."""
+        """The names of the secrets that appear whole, even inside or around terminal escapes."""
         if not self._forms:
             return []
-        blocks = (text[at : at + _SEARCHED + self.reach] for at in range(0, len(text), _SEARCHED))
+        blocks = (text[at : at + _CHUNK + self.reach] for at in range(0, len(text), _CHUNK))
         texts = (each for block in blocks for each in {block, strip_escapes(block)})
         return sorted({n for each in texts for view in views(each) for n in self._leaks(view.text)})
 
     def unfinished_from(self, text: str) -> int:
-        """Where a secret may have begun that runs past the end of `text`; else its length."""
+        """The start of a possible secret that runs past the end of `text`, or else its length."""
         if not self._forms:
             return len(text)
         skipped = max(0, len(text) - self.reach)
@@ -210,7 +212,7 @@ class SecretSet:
             # Whatever runs on past the last match also holds a sample near that match's end.
             if place + _PART > covered:
                 for form, at in blocks.get(bare[place : place + _BLOCK], ()):
-                    start, end = _agreeing(bare, place, form.bare, at)
+                    start, end = _extend_match(bare, place, form.bare, at)
                     if end - start >= _PART:
                         covered = max(covered, end)
                         yield _Match(start, end, form.name, False)
@@ -249,7 +251,7 @@ def _printed_forms(value: str) -> set[str]:
     if not value.isascii():
         for order in ("utf-16-le", "utf-16-be"):
             forms.add(plain(value.encode(order, errors="replace").decode(errors="replace")))
-    if len(value) <= _LONGEST_REENCODED:
+    if len(value) <= _MAX_REENCODED:
         inner = {json.dumps(value)[1:-1], quote(data, safe=""), data.hex(), *_base64(data)}
         rare = {form for text in inner for form in _base64(text.encode())}
         rare |= {*_base64(units), *_inside_base(data, base64.b32encode, 5)}
@@ -273,7 +275,7 @@ def _inside_base(data: bytes, encode: Callable[[bytes], bytes], bits: int) -> se
     }
 
 
-def _located(view: View, matches: Iterator[_Match]) -> list[Span]:
+def _to_spans(view: View, matches: Iterator[_Match]) -> list[Span]:
     return [Span(*view.locate(found.start, found.end), found.name) for found in matches]
 
 
@@ -297,8 +299,8 @@ def _on_successive_lines(
         start = text.find(first, start + 1)
 
 
-def _agreeing(text: str, place: int, form: str, at: int) -> tuple[int, int]:
-    """How far `text` agrees with `form` on each side of where they are known to meet."""
+def _extend_match(text: str, place: int, form: str, at: int) -> tuple[int, int]:
+    """Extend a match of `text[place]` with `form[at]` both ways, and return its range in `text`."""
     shift, start, end = at - place, place, place
     while start > max(0, -shift) and text[start - 1] == form[start - 1 + shift]:
         start -= 1

@@ -14,11 +14,11 @@ from itertools import dropwhile, takewhile
 
 from .syntax import ARGUMENT, SPLIT, UNKNOWN, Block, Choice, Loop, Node, Simple, parse
 
-_MOST_EVENTS = 50_000
-"""Past so many commands, calls and loops are no longer followed."""
-_DEEPEST_CALL = 12
-_LONGEST_LOOP = 20
-_LONGEST_MESSAGE = 2**16
+_MAX_EVENTS = 50_000
+"""After this many commands, calls and loops are no longer followed."""
+_MAX_DEPTH = 12
+_MAX_LOOPS = 20
+_MAX_MESSAGE = 2**16
 _FORMAT = re.compile(r"%[-+ #0-9.*]*[a-zA-Z%]")
 _ESCAPE = re.compile(
     r"\\+(?:(?:033|e|E|x1[bB])\[[\d;\0]*[A-Za-z]?|[0-7]+|[xuU][0-9a-fA-F]+|.)", re.S
@@ -40,7 +40,7 @@ class _Kind(Enum):
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Scope:
     calls: tuple[Simple, ...] = ()
     arguments: tuple[str, ...] = (SPLIT,)
     branches: tuple[tuple[int, int], ...] = ()
@@ -56,7 +56,7 @@ class _Place:
 class _Event:
     kind: _Kind
     command: Simple
-    place: _Place
+    scope: _Scope
     text: str = ""
     """What it prints."""
 
@@ -67,7 +67,7 @@ class _Event:
     @property
     def line(self) -> int:
         """For what a helper such as `pass` prints, the line that calls the helper."""
-        calls = self.place.calls
+        calls = self.scope.calls
         is_helper = calls and any(ARGUMENT in w or UNKNOWN in w for w in self.command.words)
         return (calls[-1] if is_helper else self.command).lines[0]
 
@@ -81,10 +81,10 @@ class _Event:
 
 
 _Assertion = list[_Event]
-"""One of these prints. If there is none, the script has failed by getting here."""
+"""Events of which one must print. An empty list means that getting here is a failure."""
 
 
-class _Walk:
+class _Trace:
     """Goes through a script in order, following its calls."""
 
     def __init__(self, text: str) -> None:
@@ -93,98 +93,98 @@ class _Walk:
         self.groups: list[list[_Assertion]] = []
         """For each branch, the assertions that it makes if it runs."""
         self._choices = 0
-        self._leaving: set[str] = set()
-        """Which of return, break and continue may, with good reason, have skipped what follows."""
+        self._jumps: set[str] = set()
+        """Which of return, break and continue may legitimately have skipped what follows."""
         self._is_redirected = False
-        self.certain = self._nodes(self.script.body, _Place())
+        self.certain = self._nodes(self.script.body, _Scope())
 
-    def _nodes(self, nodes: Sequence[Node], place: _Place) -> list[_Assertion]:
-        return [assertion for node in nodes for assertion in self._node(node, place)]
+    def _nodes(self, nodes: Sequence[Node], scope: _Scope) -> list[_Assertion]:
+        return [assertion for node in nodes for assertion in self._node(node, scope)]
 
-    def _node(self, node: Node, place: _Place) -> list[_Assertion]:
-        is_optional = bool(self._leaving)
+    def _node(self, node: Node, scope: _Scope) -> list[_Assertion]:
+        is_optional = bool(self._jumps)
         match node:
             case Simple():
-                made = self._simple(node, place)
+                made = self._simple(node, scope)
             case Choice():
-                made = self._choice(node.branches, place)
+                made = self._choice(node.branches, scope)
             case Loop():
-                made = self._loop(node, place)
+                made = self._loop(node, scope)
             case Block():
                 inner = replace(
-                    place,
-                    is_subshell=place.is_subshell or node.is_subshell,
-                    is_hidden=place.is_hidden or node.is_hidden,
-                    is_tested=place.is_tested or node.is_tested,
+                    scope,
+                    is_subshell=scope.is_subshell or node.is_subshell,
+                    is_hidden=scope.is_hidden or node.is_hidden,
+                    is_tested=scope.is_tested or node.is_tested,
                 )
                 made = self._nodes(node.body, inner)
                 if node.is_subshell and not is_optional:
-                    self._leaving.clear()
+                    self._jumps.clear()
         return [] if is_optional else made
 
-    def _choice(self, branches: list[list[Node]], place: _Place) -> list[_Assertion]:
+    def _choice(self, branches: list[list[Node]], scope: _Scope) -> list[_Assertion]:
         self._choices += 1
-        number, before, after = self._choices, self._leaving, set(self._leaving)
+        number, before, after = self._choices, self._jumps, set(self._jumps)
         groups: list[list[_Assertion]] = []
         for index, branch in enumerate(branches):
-            self._leaving = set(before)
-            inner = replace(place, branches=(*place.branches, (number, index)))
+            self._jumps = set(before)
+            inner = replace(scope, branches=(*scope.branches, (number, index)))
             groups.append(self._nodes(branch, inner))
-            after |= self._leaving
-        self._leaving = after
+            after |= self._jumps
+        self._jumps = after
         self.groups += groups
         return [[event for group in groups for event in group[0]]] if all(groups) else []
 
-    def _loop(self, loop: Loop, place: _Place) -> list[_Assertion]:
-        outer = self._leaving & {"break", "continue"}
+    def _loop(self, loop: Loop, scope: _Scope) -> list[_Assertion]:
+        outer = self._jumps & {"break", "continue"}
         made: list[_Assertion] = []
-        if loop.times is None or len(self.events) > _MOST_EVENTS:
-            self._choice([loop.body, []], place)
+        if loop.times is None or len(self.events) > _MAX_EVENTS:
+            self._choice([loop.body, []], scope)
         else:
-            for _ in range(min(loop.times, _LONGEST_LOOP)):
-                made += self._nodes(loop.body, place)
-                self._leaving.discard("continue")
-        self._leaving = (self._leaving - {"break", "continue"}) | outer
+            for _ in range(min(loop.times, _MAX_LOOPS)):
+                made += self._nodes(loop.body, scope)
+                self._jumps.discard("continue")
+        self._jumps = (self._jumps - {"break", "continue"}) | outer
         return made
 
-    def _simple(self, command: Simple, place: _Place) -> list[_Assertion]:
-        words = [_expanded(word, place.arguments) for word in command.words]
+    def _simple(self, command: Simple, scope: _Scope) -> list[_Assertion]:
+        words = [_expand(word, scope.arguments) for word in command.words]
         name, *arguments = words or [":"]
         if name in self.script.functions:
-            return self._call(name, command, arguments, place)
-        if name in ("return", "break", "continue") or (name == "exit" and place.is_subshell):
-            self._leave("return" if name == "exit" else name, arguments, place)
+            return self._call(name, command, arguments, scope)
+        if name in ("return", "break", "continue") or (name == "exit" and scope.is_subshell):
+            self._jump("return" if name == "exit" else name, arguments, scope)
         elif name == "exit" and _is_failure(arguments):
-            self.events.append(_Event(_Kind.FAIL, command, place))
+            self.events.append(_Event(_Kind.FAIL, command, scope))
             return [[]]
         elif name == "exec" and not arguments:
-            self._is_redirected |= place.is_hidden
-        elif name in ("exit", "exec") and not place.is_subshell:
-            self.events.append(_Event(_Kind.EXIT, command, place))
+            self._is_redirected |= scope.is_hidden
+        elif name in ("exit", "exec") and not scope.is_subshell:
+            self.events.append(_Event(_Kind.EXIT, command, scope))
         elif kind := _kind_printed(text := _printed(name, arguments)):
-            self.events.append(event := _Event(kind, command, place, text))
-            return [] if place.is_hidden or self._is_redirected else [[event]]
+            self.events.append(event := _Event(kind, command, scope, text))
+            return [] if scope.is_hidden or self._is_redirected else [[event]]
         elif name not in _IDLE:
-            self.events.append(_Event(_Kind.OTHER, command, place))
+            self.events.append(_Event(_Kind.OTHER, command, scope))
         return []
 
     def _call(
-        self, name: str, command: Simple, arguments: list[str], place: _Place
+        self, name: str, command: Simple, arguments: list[str], scope: _Scope
     ) -> list[_Assertion]:
-        is_recursive = any(call is command for call in place.calls)
-        if is_recursive or len(place.calls) > _DEEPEST_CALL or len(self.events) > _MOST_EVENTS:
+        is_recursive = any(call is command for call in scope.calls)
+        if is_recursive or len(scope.calls) > _MAX_DEPTH or len(self.events) > _MAX_EVENTS:
             return []
         if name in self._shifting:
             arguments = [SPLIT]
-        before = set(self._leaving)
+        before = set(self._jumps)
         inner = replace(
-            place,
-            calls=(*place.calls, command),
+            scope,
+            calls=(*scope.calls, command),
             arguments=tuple(arguments),
-            outer_branches=len(place.branches),
+            outer_branches=len(scope.branches),
         )
         made = self._node(self.script.functions[name], inner)
-        self._leaving = before
+        self._jumps = before
         return made
 
     @cached_property
@@ -192,67 +192,67 @@ class _Walk:
         """The functions in which `$1` need not be the first argument."""
         return {name for name, body in self.script.functions.items() if _shifts(body)}
 
-    def _leave(self, how: str, arguments: list[str], place: _Place) -> None:
-        """A return is in order after its branch's own marker, or with a failure that is heeded."""
-        branch = place.branches[place.outer_branches :][-1:]
-        own = takewhile(lambda event: branch[0] in event.place.branches, reversed(self.events))
+    def _jump(self, how: str, arguments: list[str], scope: _Scope) -> None:
+        """A return is legitimate after its branch's own marker, or if its failure is tested."""
+        branch = scope.branches[scope.outer_branches :][-1:]
+        own = takewhile(lambda event: branch[0] in event.scope.branches, reversed(self.events))
         has_reported = bool(branch) and any(event.text for event in own)
-        if how != "return" or has_reported or (place.is_tested and arguments != ["0"]):
-            self._leaving.add(how)
+        if how != "return" or has_reported or (scope.is_tested and arguments != ["0"]):
+            self._jumps.add(how)
 
 
-def early_stop(text: str, output: str, exit_lines: Sequence[int] | None) -> str | None:
+def find_early_stop(text: str, output: str, exit_lines: Sequence[int] | None) -> str | None:
     """How the script stopped early, or None if nothing shows that it did.
 
     `exit_lines` is None if the script was not seen to call `exit`. Otherwise it has the line of
     each call that led there, outermost first, with 0 for a line in another file. It is empty if
     the shell does not tell.
     """
-    walk = _Walk(text)
-    exits = [] if exit_lines is None else _possible_exits(walk, exit_lines)
-    left = [_left_after(event, walk.events) for event in exits]
+    trace = _Trace(text)
+    exits = [] if exit_lines is None else _possible_exits(trace, exit_lines)
+    left = [_left_after(event, trace.events) for event in exits]
     if left and all(left) and left[0]:
         return f"it exited at line {exits[0].line}, before line {left[0].line}"
-    if missed := _missed(walk, output):
+    if missed := _find_missed(trace, output):
         return f"the assertion at line {missed.line} printed nothing"
     return None
 
 
-def _possible_exits(walk: _Walk, lines: Sequence[int]) -> list[_Event]:
-    exits = [event for event in walk.events if event.kind is _Kind.EXIT]
+def _possible_exits(trace: _Trace, lines: Sequence[int]) -> list[_Event]:
+    exits = [event for event in trace.events if event.kind is _Kind.EXIT]
     if lines:
         own = [line for line in lines if line]
         # A function from a sourced file is an ordinary command here.
         return [
             event
-            for event in (exits if lines[-1] else walk.events)
-            if len(commands := (*event.place.calls, event.command)) == len(own)
+            for event in (exits if lines[-1] else trace.events)
+            if len(commands := (*event.scope.calls, event.command)) == len(own)
             and all(line in command.lines for line, command in zip(own, commands, strict=True))
         ]
-    # With no line to go by, an exit that the walk did not see may have been the one.
-    names = {command.words[0] for command in walk.script.commands if command.words}
-    followed = {id(event.command) for event in walk.events}
+    # With no line to go by, an exit that the trace did not reach may have ended it.
+    names = {command.words[0] for command in trace.script.commands if command.words}
+    followed = {id(event.command) for event in trace.events}
     has_unseen_exit = any(
         command.words[:1] == ["exit"] and id(command) not in followed
-        for command in walk.script.commands
+        for command in trace.script.commands
     )
     has_unseen_call = any(name in ("trap", "eval") or not name.isprintable() for name in names)
     if names & {".", "source"} or (has_unseen_exit and has_unseen_call):
         return []
-    reachable = next((at for at, event in enumerate(exits) if not event.place.branches), len(exits))
+    reachable = next((at for at, event in enumerate(exits) if not event.scope.branches), len(exits))
     return exits[: reachable + 1]
 
 
 def _left_after(stop: _Event, events: list[_Event]) -> _Event | None:
     """The first thing that the script left undone by exiting there."""
-    taken, left = dict(stop.place.branches), None
+    taken, left = dict(stop.scope.branches), None
     for event in events[events.index(stop) + 1 :]:
-        branches = event.place.branches
+        branches = event.scope.branches
         if any(taken.get(choice, index) != index for choice, index in branches):
             continue
         is_certain = all(choice in taken for choice, _ in branches)
         if event.kind is _Kind.FAIL and is_certain and len(branches) < len(taken):
-            return None  # all that followed was the way to fail, so this was the way to succeed
+            return None  # only the failure path followed, so this exit was the success path
         if event.kind is _Kind.PASS or (event.kind is _Kind.EXIT and left):
             return left or event
         if event.kind is not _Kind.EXIT:
@@ -260,19 +260,19 @@ def _left_after(stop: _Event, events: list[_Event]) -> _Event | None:
     return left
 
 
-def _missed(walk: _Walk, output: str) -> _Event | None:
+def _find_missed(trace: _Trace, output: str) -> _Event | None:
     """The first assertion that is due and has no line of its own in the output."""
     # A variable in a message may hold line breaks, so each line keeps those that follow it.
-    lines = [line[:_LONGEST_MESSAGE] for line in re.split(r"\n(?=.*(?:PASS|FAIL|SKIP))", output)]
-    printers = [event for event in walk.events if event.text]
+    lines = [line[:_MAX_MESSAGE] for line in re.split(r"\n(?=.*(?:PASS|FAIL|SKIP))", output)]
+    printers = [event for event in trace.events if event.text]
     by_words = {tuple(event.words): event for event in printers}
     found = {words: {n for n, x in enumerate(lines) if e.fits(x)} for words, e in by_words.items()}
     fitting = {event: found[tuple(event.words)] for event in printers}
     claims = Counter(number for numbers in fitting.values() for number in numbers)
     # A branch has run if it printed a line that nothing else could have.
     seen = {e for e in printers if len(e.words) > 1 and any(claims[n] == 1 for n in fitting[e])}
-    due = list(walk.certain)
-    for group in walk.groups:
+    due = list(trace.certain)
+    for group in trace.groups:
         if any(event in seen for assertion in group for event in assertion):
             due += group[1:]
     due = [each for each in due if any(event.kind is _Kind.PASS for event in each)]
@@ -281,7 +281,7 @@ def _missed(walk: _Walk, output: str) -> _Event | None:
     owners: dict[int, int] = {}
 
     def assign(index: int, tried: set[int]) -> bool:
-        """Give it a line, if need be one whose owner can take another."""
+        """Match an assertion to a line, moving other matches if needed (bipartite matching)."""
         for number in sorted(options[index] - tried, key=owners.__contains__):
             if number not in tried:
                 tried.add(number)
@@ -293,7 +293,7 @@ def _missed(walk: _Walk, output: str) -> _Event | None:
     return next((each[0] for index, each in enumerate(due) if not assign(index, set())), None)
 
 
-def _expanded(word: str, arguments: Sequence[str]) -> str:
+def _expand(word: str, arguments: Sequence[str]) -> str:
     known = list(takewhile(lambda argument: SPLIT not in argument, arguments))
 
     def value(found: re.Match[str]) -> str:
@@ -309,7 +309,7 @@ def _printed(name: str, arguments: list[str]) -> str:
     if name == "printf" and arguments and arguments[0] != "-v":
         template, *values = arguments[arguments[0] == "--" :] or [""]
         known = takewhile(lambda value: SPLIT not in value, values)
-        text = _FORMAT.sub(lambda found: _formatted(found[0], known), template)
+        text = _FORMAT.sub(lambda found: _format(found[0], known), template)
     elif name == "echo":
         text = " ".join(dropwhile(re.compile("-[neE]+$").match, arguments))
     elif name in ("pass", "fail", "skip"):  # from a sourced file
@@ -320,7 +320,7 @@ def _printed(name: str, arguments: list[str]) -> str:
     return next(filter(_kind_printed, lines), "")
 
 
-def _formatted(directive: str, values: Iterator[str]) -> str:
+def _format(directive: str, values: Iterator[str]) -> str:
     value = "" if directive == "%%" else next(values, UNKNOWN)
     return value if re.fullmatch(r"%-?\d*[sb]", directive) else UNKNOWN
 

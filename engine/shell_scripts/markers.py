@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..enums import Verdict
-from ..redaction.decoding import compiled
 from ..redaction.escaping import plain
 
 _VERDICTS = {"PASS": Verdict.PASS, "SKIP": Verdict.NOT_EXECUTED}
@@ -30,7 +29,7 @@ _ZERO_COUNT = (
     rf"(?=(?:[\s,;|/]++(?:{_CROSS} |[✓✔✅] )?{_TALLY})*+[\s.|)\]=*-]*+$)"
     rf"|(?<![\w./])(?:0|(?i:no)){_OF_ALL} (?:{_TESTS} )?{_LABEL}\b:?)"
 )
-# These count even after a PASS on the same line, since one that is missed could leave a pass.
+# These count even after a PASS on the same line, since missing one could give a false pass.
 _PLAIN_FAILURE = re.compile(r"(?:\bFAIL:|\[FAIL\])(.*)")
 _FAILURES = (
     rf"(?:\b{_CAPITALS}:|\[ *{_CAPITALS} *\]|{_START}\[{_LABEL}\])(.*)",
@@ -45,12 +44,14 @@ _FAILURE_COUNT = (
     rf"(?= *+(?:$|[,;|()=]|\.(?!\d)|\w+ ?[:=] *\d|{_TALLY}|{_TESTS}))"
     r"|\d passed, [1-9]\d* errors?\b"
 )
-_LONGEST_LINE = 2000
-"""Of a longer line, only the two ends are searched for the less plain failures."""
+_MAX_LINE = 2000
+"""In a longer line, only the two ends are searched for the other forms of failure."""
 
 
 @dataclass(frozen=True)
 class Marker:
+    """A PASS, FAIL or SKIP line in a script's output."""
+
     verdict: Verdict
     """NOT_EXECUTED for a SKIP."""
     text: str
@@ -62,7 +63,7 @@ class Marker:
 
 
 def read_markers(output: str) -> Iterator[Marker]:
-    """A closing count such as `PASS: 12` is no marker, unless it counts failures."""
+    """Find the markers. A total such as `PASS: 12` is not one, unless it counts failures."""
     for number, raw in enumerate(output.split("\n"), 1):
         if _HINT.search(raw):
             for line in plain(raw).split("\n"):
@@ -74,18 +75,18 @@ def _markers_in(line: str, number: int) -> Iterator[Marker]:
     is_marker = bool(leading and not _COUNT.match(leading[4].strip()))
     if leading and is_marker:
         yield Marker(_VERDICTS[leading[1] or leading[2] or leading[3]], leading[4].strip(), number)
-    line = compiled(_ZERO_COUNT).sub("", line)
+    line = re.sub(_ZERO_COUNT, "", line)
     if found := _PLAIN_FAILURE.search(line):
         yield Marker(Verdict.FAIL, found[1].strip(), number)
-    # What a PASS says, such as "the write FAILED, as it must", is no failure.
+    # What a PASS says, such as "the write FAILED, as it must", is not a failure.
     elif not is_marker and (text := _other_failure(line)) is not None:
         yield Marker(Verdict.FAIL, text, number)
 
 
 def _other_failure(line: str) -> str | None:
-    if len(line) > _LONGEST_LINE:
-        line = f"{line[: _LONGEST_LINE // 2]} {line[-_LONGEST_LINE // 2 :]}"
+    if len(line) > _MAX_LINE:
+        line = f"{line[: _MAX_LINE // 2]} {line[-_MAX_LINE // 2 :]}"
     for pattern in _FAILURES:
-        if found := compiled(pattern).search(line):
+        if found := re.search(pattern, line):
             return found[1].strip() or line.strip()
-    return line.strip() if compiled(_FAILURE_COUNT).search(line) else None
+    return line.strip() if re.search(_FAILURE_COUNT, line) else None

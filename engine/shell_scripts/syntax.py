@@ -8,9 +8,9 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 UNKNOWN = "\0"
-"""Stands in a word for text that is known only when the script runs."""
+"""A placeholder for text that is known only when the script runs."""
 ARGUMENT = "\1"
-"""Stands in a word, before a digit or `*`, for a function's arguments."""
+"""Followed by a digit or `*`, a placeholder for a function's arguments."""
 SPLIT = "\2"
 """Marks a word that may become several words, or none."""
 
@@ -55,6 +55,8 @@ class Choice:
 
 @dataclass
 class Loop:
+    """A `for`, `select`, `while` or `until` loop."""
+
     body: list["Node"]
     times: int | None
     """None unless the script spells out the items."""
@@ -65,10 +67,12 @@ Node = Simple | Block | Choice | Loop
 
 @dataclass
 class Script:
+    """A parsed script."""
+
     body: list[Node] = field(default_factory=list[Node])
     functions: dict[str, Node] = field(default_factory=dict[str, Node])
     commands: list[Simple] = field(default_factory=list[Simple])
-    """All of them, whether or not anything calls them."""
+    """Every command, even in a function that is never called."""
 
 
 def parse(text: str) -> Script:

@@ -118,7 +118,7 @@ def ssh():
         # The tests' account greets on login, which the peer would take for output.
         (make_account(parts) / ".bashrc").unlink()
         with Server(parts).running() as server:
-            server.introduce(Path.home(), "box")
+            server.add_to_config(Path.home(), "box")
             hosts = ["--hosts=paramiko://box", f"--ssh-config={Path.home()}/.ssh/config"]
             seatrial, testinfra = race(
                 ours("run", workloads.true_checks(200), "--target", "ssh://box"),

@@ -250,8 +250,8 @@ class Server:
     def logins(self):
         return self.log.read_text().count("Accepted publickey")
 
-    def introduce(self, home, name, *settings, port=None, known=True):
-        """Add this server to the SSH config of the operator with that home."""
+    def add_to_config(self, home, name, *settings, port=None, known=True):
+        """Add this server to the SSH config of the user with that home."""
         port = port or self.port
         (home / ".ssh").mkdir(exist_ok=True)
         own = ["HostName 127.0.0.1", f"Port {port}", f"User {USER}"]
@@ -270,7 +270,7 @@ def sshd(parts, account):
         yield server
 
 
-class Cable:
+class TcpRelay:
     """A TCP relay that can be cut, or can go silent."""
 
     def __init__(self, to_port):
@@ -308,7 +308,7 @@ class Cable:
 
 
 @pytest.fixture
-def cable(sshd):
-    relay = Cable(sshd.port)
+def tcp_relay(sshd):
+    relay = TcpRelay(sshd.port)
     yield relay
     relay.unplug()

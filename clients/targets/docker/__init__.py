@@ -1,1 +1,1 @@
-"""The `docker://` target, and the client for any target's Docker engine."""
+"""The client for a target's Docker engine. The `docker://` target is in `container`."""

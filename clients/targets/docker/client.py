@@ -1,4 +1,4 @@
-"""The Docker SDK's client, going straight to the engine."""
+"""The Docker SDK's client, without proxies."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,14 +19,14 @@ class DirectClient(APIClient):
         super().__init__(url, "auto", max(1, int(timeout)), tls or False)
 
     def mount(self, prefix: Any, adapter: Any) -> None:
-        # No proxy of the operator's may answer for the engine, and looking for one is slow.
-        # It is set here since the constructor already asks the engine for its version.
+        # The user's proxy must not answer for the engine, and looking for one is slow.
+        # This is set here because the constructor already sends a request.
         self.trust_env = False
         super().mount(prefix, adapter)
 
 
 def _tls(environment: Mapping[str, str]) -> TLSConfig | None:
-    """As the `docker` command reads these variables. The SDK has other rules."""
+    """Read the TLS variables as the `docker` command does. The SDK has other rules."""
     verify = bool(environment.get("DOCKER_TLS_VERIFY"))
     if not (verify or environment.get("DOCKER_TLS")):
         return None

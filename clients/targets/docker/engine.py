@@ -18,6 +18,8 @@ DEFAULT_HOST = "unix:///var/run/docker.sock"
 
 @dataclass(frozen=True)
 class Container:
+    """A container as the engine lists it."""
+
     id: str
     name: str
     state: str
@@ -26,6 +28,8 @@ class Container:
 
 
 class DockerEngine:
+    """The engine at `host`, or else the one that the target's `docker` command uses."""
+
     def __init__(self, target: Target, host: str | None = None) -> None:
         self.target = target
         self.host = host or _configured_host(target)
@@ -37,7 +41,7 @@ class DockerEngine:
         return version
 
     def info(self) -> Mapping[str, Any]:
-        with self._api("describe itself") as api:
+        with self._api("report its settings") as api:
             return api.info()
 
     def bridge_address(self) -> str:
@@ -81,7 +85,7 @@ class DockerEngine:
 
     @mutates
     def untag(self, tag: str) -> None:
-        """The image goes with its last name."""
+        """Remove a tag. Removing an image's last tag removes the image."""
         self.target.record(f"docker remove image {tag}")
         with self._api(f"remove {tag}") as api, self._unless_gone():
             api.remove_image(tag)
@@ -111,7 +115,7 @@ class DockerEngine:
             raise ProbeError(f"Docker could not {what}: {error.explanation}") from error
         except (DockerException, OSError) as error:
             self.target.record(f"docker {what} at {self.host}", str(error))
-            if reason := refusal(error):
+            if reason := refusal_reason(error):
                 raise ProbeError(f"the Docker engine at {self.host} refused: {reason}") from error
             raise Unreachable(f"no Docker engine answers at {self.host}") from error
 
@@ -123,11 +127,12 @@ def _own_name(row: Mapping[str, Any]) -> str:
 
 
 def config_folder(environment: Mapping[str, str]) -> str:
+    """Where the `docker` command keeps its configuration."""
     return environment.get("DOCKER_CONFIG") or f"{environment.get('HOME', '')}/.docker"
 
 
-def refusal(error: BaseException | None) -> str:
-    """Why something that did answer could not be used. The SDK wraps it as it does silence."""
+def refusal_reason(error: BaseException | None) -> str:
+    """Why an engine refused, or "" if none answered. The SDK raises the same error for both."""
     from ssl import SSLError
 
     from docker.errors import APIError
@@ -142,25 +147,24 @@ def refusal(error: BaseException | None) -> str:
 
 
 def _configured_host(target: Target) -> str:
-    """The engine that the target's `docker` command would use."""
     environment = target.environment
     if host := environment.get("DOCKER_HOST"):
         return host
     folder = config_folder(environment)
-    context = environment.get("DOCKER_CONTEXT") or _read(target, f"{folder}/config.json").get(
+    context = environment.get("DOCKER_CONTEXT") or _read_json(target, f"{folder}/config.json").get(
         "currentContext"
     )
     if not context or context == "default":
         return DEFAULT_HOST
     digest = hashlib.sha256(context.encode()).hexdigest()
     try:
-        meta = _read(target, f"{folder}/contexts/meta/{digest}/meta.json")
+        meta = _read_json(target, f"{folder}/contexts/meta/{digest}/meta.json")
         return meta["Endpoints"]["docker"]["Host"]
     except (KeyError, TypeError):
         raise Unreachable(f"the Docker context {context!r} names no engine") from None
 
 
-def _read(target: Target, path: str) -> dict[str, Any]:
+def _read_json(target: Target, path: str) -> dict[str, Any]:
     try:
         content = json.loads(target.read_text(path) or "{}")
     except ValueError as error:

@@ -1,1 +1,1 @@
-"""The machine on which seatrial itself runs: starting commands, and finding processes."""
+"""The targets on the machine where seatrial runs, and how commands are started there."""

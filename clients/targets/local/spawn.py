@@ -7,7 +7,7 @@ from contextlib import suppress
 from threading import Thread
 
 from .. import clock
-from ..errors import Cancelled, TransportError
+from ..errors import TransportError
 from ..models import MARK_VARIABLE, Command, CommandResult
 from ..output import STREAMS, OutputBuffer, Stream
 from ..processes import remember_session, stop_processes
@@ -17,6 +17,7 @@ _CHUNK = 2**16
 
 
 def spawn(command: Command) -> CommandResult:
+    """Run the command in a new session. On a timeout or a cancellation, kill its children too."""
     if command.cwd is not None and not os.access(command.cwd, os.X_OK):
         raise TransportError(f"cannot enter the folder {command.cwd}")
     pipes = _Pipes(command)
@@ -42,14 +43,14 @@ def spawn(command: Command) -> CommandResult:
 
 
 def _start(command: Command, pipes: "_Pipes") -> subprocess.Popen[bytes]:
-    """With bare descriptors, since Popen's own pipes cost a third of a start."""
+    """Uses bare descriptors, because Popen's own pipes take a third of the time to start."""
     theirs: list[int] = []
     try:
         for stream in (None, "stdout", "stderr"):
             theirs.append(pipes.add(stream))
         return subprocess.Popen(
             command.argv,
-            executable=_program(command),
+            executable=_find_program(command),
             env={**command.env, MARK_VARIABLE: command.mark},
             cwd=command.cwd,
             stdin=theirs[0],
@@ -62,8 +63,8 @@ def _start(command: Command, pipes: "_Pipes") -> subprocess.Popen[bytes]:
             os.close(descriptor)
 
 
-def _program(command: Command) -> str | None:
-    """Where it is on the PATH, if that is plain. Popen's own search costs a tenth of a start."""
+def _find_program(command: Command) -> str | None:
+    """Its first match on the PATH. Popen's own search would skip a broken one, and is slower."""
     name = command.argv[0]
     for folder in command.env.get("PATH", "").split(":") if "/" not in name else ():
         if not folder.startswith("/"):
@@ -93,8 +94,7 @@ def _wait(process: subprocess.Popen[bytes], pipes: "_Pipes", command: Command) -
                 process.wait(_TICK)
         if process.poll() is not None:
             return
-        if command.is_cancelled:
-            raise Cancelled
+        command.check_cancelled()
         if clock.now() >= deadline:
             raise command.timed_out()
 
@@ -108,10 +108,10 @@ class _Pipes:
         self._buffers = {stream: OutputBuffer() for stream in STREAMS}
         self._poll = select.poll()
         self.open: dict[int, Stream | None] = {}
-        """Our end of each. None stands for stdin."""
+        """The stream of each descriptor that we hold. None is stdin."""
 
     def add(self, stream: Stream | None) -> int:
-        """Returns the command's end."""
+        """Open the pipe for a stream, and return the command's end of it."""
         if not (stream or self._unsent):
             return os.open(os.devnull, os.O_RDWR)
         reading, writing = os.pipe()
@@ -135,7 +135,7 @@ class _Pipes:
             os.close(self.open.popitem()[0])
 
     def finish(self) -> bool:
-        """Returns whether a daemon keeps the outputs open."""
+        """Read the remaining output, and return whether a daemon still holds it open."""
         until = clock.now() + self._command.linger
         while self.open:
             self.pump(_TICK)

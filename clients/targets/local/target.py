@@ -1,4 +1,4 @@
-"""The machine on which seatrial itself runs."""
+"""The `local` and `rehearsal` targets."""
 
 import errno
 import os
@@ -13,26 +13,28 @@ from ..base import Target
 from ..errors import ProbeError, TransportError
 from ..listener import Listener, Serve, SocketListener
 from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
-from ..processes import list_processes, stop_processes
+from ..processes import has_mark, list_processes, stop_processes
 from .spawn import spawn
 
 if TYPE_CHECKING:
     from docker import APIClient
 
-_MOST_PORT_CLAIMS = 32
+_MAX_PORT_CLAIMS = 32
 _port_claims: list[int] = []
 
 
 def user_path(text: str) -> Path:
-    """Expands `~`. Unlike with `Path.expanduser`, an unknown ~name is no error."""
+    """Expand `~`. Unlike `Path.expanduser`, this accepts an unknown ~name."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 class LocalTarget(Target):
+    """The machine on which seatrial runs."""
+
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         # A service or a cron job may start with neither of these.
-        usual = {"HOME": os.path.expanduser("~"), "PATH": os.defpath}  # noqa: PTH111
-        self._environment = usual | dict(os.environ if environment is None else environment)
+        defaults = {"HOME": os.path.expanduser("~"), "PATH": os.defpath}  # noqa: PTH111
+        self._environment = defaults | dict(os.environ if environment is None else environment)
 
     @property
     def environment(self) -> Mapping[str, str]:
@@ -81,23 +83,23 @@ class LocalTarget(Target):
             yield api
 
     def _claim_port(self, port: int) -> bool:
-        # The UDP port of that number: every process sees it, and it is freed when ours ends.
+        # Bind the same UDP port as a lock. Every process sees it, and it is freed when ours ends.
         with socket.socket(type=socket.SOCK_DGRAM) as claim:
             try:
                 claim.bind(("127.0.0.1", port))
             except OSError as error:
                 return error.errno != errno.EADDRINUSE
             _port_claims.append(claim.detach())
-        if len(_port_claims) > _MOST_PORT_CLAIMS:
+        if len(_port_claims) > _MAX_PORT_CLAIMS:
             os.close(_port_claims.pop(0))
         return True
 
     def port_is_open(self, port: int) -> bool:
         try:
             try:
-                _knock(port)
+                _connect(port)
             except ConnectionResetError:  # its listener was closing just then
-                _knock(port)
+                _connect(port)
         except ConnectionRefusedError:
             return False
         except OSError as error:
@@ -105,22 +107,25 @@ class LocalTarget(Target):
         return True
 
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
-        return SocketListener.open(address, port, serve)
+        try:
+            return SocketListener(socket.create_server((address, port)), serve)
+        except OSError as error:
+            raise TransportError(f"cannot listen on {address}: {error.strerror}") from error
 
     def processes(self) -> list[Process]:
         return list_processes()
 
     def stop_marked(self, mark: str) -> list[Process]:
-        if not mark:
-            raise ValueError("an empty mark would match every process")
-        return stop_processes(lambda process: process.mark.startswith(mark))
+        return stop_processes(has_mark(mark))
 
 
-def _knock(port: int) -> None:
+def _connect(port: int) -> None:
     socket.create_connection(("127.0.0.1", port), timeout=5).close()
 
 
 class RehearsalTarget(LocalTarget):
+    """This machine with the stand-ins' environment. Files in `overlays` hide the real ones."""
+
     def __init__(self, environment: Mapping[str, str], overlays: Sequence[Path]) -> None:
         super().__init__(environment)
         self._overlays = overlays

@@ -1,1 +1,1 @@
-"""What the SSH and Docker targets share. It asks a machine only for a POSIX shell and its tools."""
+"""What the SSH and Docker targets share. It needs only a POSIX shell and its tools there."""

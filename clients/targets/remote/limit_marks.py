@@ -38,7 +38,7 @@ class KnownMarks:
             self._scenarios[limit // _COMMANDS] = _scenario(mark)
 
     def find(self, limit: int) -> str:
-        """The mark, or only its scenario's part for another process's command, or nothing."""
+        """The mark, or "". For another process's command, only the scenario's part is known."""
         return self._commands.get(limit) or self._scenarios.get(limit // _COMMANDS, "")
 
 

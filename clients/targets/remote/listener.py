@@ -15,20 +15,23 @@ _START_SECONDS = 30
 
 
 def relay_script_command(address: str, port: int) -> tuple[str, ...]:
+    """The command line that runs `relay_script` on the target."""
     source = Path(__file__).with_name("relay_script.py").read_text(encoding="utf-8")
     return ("python3", "-I", "-c", source, address, str(port))
 
 
 class RemoteListener(Listener):
+    """Serves the connections that `relay_script` accepts and sends through `pipe`."""
+
     def __init__(self, pipe: Pipe, address: str, serve: Serve) -> None:
         self._pipe = pipe
         self._serve = serve
         self._closing = False
         self._sending = Lock()
         self._open: dict[int, socket.socket] = {}
-        self._settled = Event()
+        self._started = Event()
         Thread(target=self._receive, daemon=True).start()
-        if not self._settled.wait(_START_SECONDS) or self.lost:
+        if not self._started.wait(_START_SECONDS) or self.lost:
             self.close()
             raise TransportError(f"cannot listen on {address}: {self.lost or 'no answer'}")
 
@@ -41,18 +44,18 @@ class RemoteListener(Listener):
         try:
             for number, data in _frames(stdout_of(self._pipe, errors)):
                 self._deliver(number, data)
-            reason = errors.decode(errors="replace").strip() or "its program there has ended"
+            reason = errors.decode(errors="replace").strip() or "the relay on the target has exited"
         except TransportError as error:
             reason = str(error)
         self.lost = "" if self._closing else reason
-        self._settled.set()
+        self._started.set()
         for number in list(self._open):
             self._deliver(number, b"")
 
     def _deliver(self, number: int, data: bytes) -> None:
         if number == 0:
             self.port = int(data)
-            self._settled.set()
+            self._started.set()
         elif number not in self._open:
             self._open[number], served = socket.socketpair()
             serve_in_thread(self._serve, served)

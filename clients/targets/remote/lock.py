@@ -27,7 +27,7 @@ class RemoteLock:
             pipe.close()
             raise
         self.other = other if word == "busy" else None
-        """The holder, if the lock was not free."""
+        """The other holder, if the lock was not free."""
         Thread(target=self._watch, args=(chunks,), daemon=True).start()
 
     def _watch(self, chunks: Iterator[bytes]) -> None:

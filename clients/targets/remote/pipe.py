@@ -1,4 +1,4 @@
-"""The two-way stream to a program or a port on another machine."""
+"""Streams to another machine, and a bridge from a local socket to one."""
 
 import socket
 import tempfile
@@ -17,30 +17,29 @@ Output = Iterator[tuple[Stream, bytes]]
 
 
 class Pipe(ABC):
+    """A two-way stream to a program or a port on another machine."""
+
     @abstractmethod
     def send(self, data: bytes) -> None:
-        """Waits for room. Raises OSError if the other end takes no more."""
+        """Block until all is sent. Raises `OSError` if the other end has closed."""
 
     @abstractmethod
     def end_input(self) -> None: ...
 
     @abstractmethod
     def outputs(self) -> list[Output]:
-        """Each needs a thread of its own, and raises TransportError if the link is lost.
-
-        Stdout is in the first.
-        """
+        """Stdout is in the first. Each needs a thread, and raises `TransportError` on a loss."""
 
     @abstractmethod
     def close(self) -> None:
-        """Also wakes whatever waits in the other methods."""
+        """Close the pipe, and wake any thread that is blocked on it."""
 
 
 def stdout_of(pipe: Pipe, errors: bytearray | None = None) -> Iterator[bytes]:
-    """What the pipe prints. Stderr is drained meanwhile, and its start is kept in `errors`."""
+    """Yield the pipe's stdout. Stderr is drained too, and its start is kept in `errors`."""
     kept = bytearray() if errors is None else errors
 
-    def sort(output: Output) -> Iterator[bytes]:
+    def split(output: Output) -> Iterator[bytes]:
         for stream, chunk in output:
             if stream == "stdout":
                 yield chunk
@@ -49,18 +48,18 @@ def stdout_of(pipe: Pipe, errors: bytearray | None = None) -> Iterator[bytes]:
 
     def drain(output: Output) -> None:
         with suppress(TransportError):  # the first output reports it
-            list(sort(output))
+            list(split(output))
 
     first, *others = pipe.outputs()
     draining = [Thread(target=drain, args=(output,), daemon=True) for output in others]
     for thread in draining:
         thread.start()
-    yield from sort(first)
+    yield from split(first)
     for thread in draining:
         thread.join(1)
 
 
-def splice(connection: socket.socket, pipe: Pipe) -> None:
+def _splice(connection: socket.socket, pipe: Pipe) -> None:
     """Pass bytes both ways until either side ends."""
 
     def upstream() -> None:
@@ -79,15 +78,15 @@ def splice(connection: socket.socket, pipe: Pipe) -> None:
 
 @contextmanager
 def bridge(dial: Callable[[], Pipe]) -> Generator[str]:
-    """The path of a private Unix socket. Each connection to it is joined to a new pipe.
+    """Yield the path of a private Unix socket that joins each connection to a new pipe.
 
-    If the way there fails, that error is raised in place of whatever the library made of it.
+    It is for libraries that need a local socket. If a pipe fails, its error replaces theirs.
     """
     failures: list[TargetError] = []
 
     def serve(connection: socket.socket) -> None:
         try:
-            splice(connection, dial())
+            _splice(connection, dial())
         except TargetError as error:
             failures.append(error)
         finally:

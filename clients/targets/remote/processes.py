@@ -27,13 +27,13 @@ next "$separator"
 
 
 def parse_listing(listing: str, known: KnownMarks) -> list[Process]:
-    """Without the processes that made the listing."""
+    """Parse the output of `LIST`, leaving out the processes that made it."""
     separator, _, rest = listing.lstrip("\n").partition("\n")
     *parts, _ = rest.split(f"\n{separator}\n")
     found = _from_proc(known, *parts) if len(parts) == 4 else parse_ps(*parts)
     own = {p.leader for p in found if p.pid == int(separator.removeprefix(_SEPARATOR))}
-    if not own:  # or an empty list would pass for a clean machine
-        raise TransportError("cannot list processes: the list lacks the shell that made it")
+    if not own:  # an empty list must not look like a clean machine
+        raise TransportError("cannot list processes: the listing is incomplete")
     return [process for process in found if process.leader not in own]
 
 

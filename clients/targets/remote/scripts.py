@@ -1,8 +1,8 @@
-"""Chores for another machine's /bin/sh. They keep to what dash, BusyBox and macOS all have."""
+"""Scripts for a remote /bin/sh. They use only what dash, BusyBox and macOS all have."""
 
 ABSENT = 3
 
-_LOOK = r"""
+_PRINT_ENVIRONMENT = r"""
 export SEATRIAL_SEPARATOR="$1"
 export SEATRIAL_LOOK='exec "$(PATH=$PATH:/usr/bin:/bin; command -v awk)" "$SEATRIAL_AWK"'
 export SEATRIAL_AWK='BEGIN {
@@ -11,12 +11,12 @@ export SEATRIAL_AWK='BEGIN {
   printf "%s", ENVIRON["SEATRIAL_SEPARATOR"]
 }'
 """
-PLAIN_ENVIRONMENT = _LOOK + 'eval "$SEATRIAL_LOOK"'
+PLAIN_ENVIRONMENT = _PRINT_ENVIRONMENT + 'eval "$SEATRIAL_LOOK"'
 
 # The shell that a user logs in with may be fish or csh, so it only starts /bin/sh. The same line
 # is on its stdin, for csh, which takes no -c with -l, and for a profile that starts another shell.
 LOGIN_ENVIRONMENT = (
-    _LOOK
+    _PRINT_ENVIRONMENT
     + r"""
 line='exec /bin/sh -c "$SEATRIAL_LOOK"'
 case $SHELL in *csh) set -- -l ;; *) set -- -l -c "$line" ;; esac
@@ -37,7 +37,7 @@ exit {ABSENT}
 
 WRITE_FILE = 'mkdir -p -- "$2" && (umask 077; : >> "$1") && chmod -- "$3" "$1" && cat > "$1"'
 
-# The same file and the same kind of lock as a run started on that machine takes.
+# A run started on that machine locks the same file in the same way.
 LOCK = r"""
 if [ -d /System/Library ]; then state="$HOME/Library/Application Support"
 else state=${XDG_STATE_HOME:-$HOME/.local/state}; fi

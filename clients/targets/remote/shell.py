@@ -35,12 +35,12 @@ VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 _TICK = 0.05
 _BEGIN = 'say() { printf \'%s%s;\' "$note" "$1"; }; say $$; say $$ >&2\n'
-# The status follows the output on both streams, which shows that none is still on its way.
-# A last note says that nothing holds the stream any more. The end of the pipe would not tell,
-# since a lost link ends it too, and a job of the user's startup files may keep it open.
-# A daemon may keep those streams: the second `cat` takes its output once we have hung up.
-# The traps outlast a command that signals its whole process group.
-_WATCHED = """
+# A note with the exit status follows the output on both streams, to show that all has arrived.
+# A second note says that no process holds the stream any more. The end of the pipe cannot say so:
+# a lost connection ends it too, and a job of the user's startup files may keep it open.
+# The second `cat` discards a daemon's output after we have disconnected.
+# The traps protect the relay from a command that signals its whole process group.
+_MONITOR = """
 trap '' HUP INT TERM
 relay() { PATH=$PATH:/usr/bin:/bin; cat || exec cat >/dev/null; say end; }
 { {
@@ -50,18 +50,18 @@ relay() { PATH=$PATH:/usr/bin:/bin; cat || exec cat >/dev/null; say end; }
 """
 
 
-class Started(Pipe):
-    """A command on the far side of a pipe to `READER`, without what a login printed before it."""
+class ShellPipe(Pipe):
+    """Sends a command to `READER`, and filters the login's output and our notes from its output."""
 
     def __init__(self, pipe: Pipe, command: Command, *, monitor: bool = False) -> None:
         self.pid: int | None = None
-        """Of the shell, which also leads the command's session."""
+        """The PID of the shell, which leads the command's session."""
         self.codes: dict[Stream, str] = {}
         self.ended: set[Stream] = set()
         """The streams that no process holds any more, and that have been read whole."""
         self.noise = bytearray()
         self._pipe = pipe
-        self._watched = monitor
+        self._monitor = monitor
         self._note = f"\x01{secrets.token_hex(8)}:".encode()
         try:
             pipe.send(_as_line(_script(command, self._note.decode(), monitor)))
@@ -78,12 +78,12 @@ class Started(Pipe):
         self._pipe.end_input()
 
     def outputs(self) -> list[Output]:
-        return [self._own(output) for output in self._pipe.outputs()]
+        return [self._filter(output) for output in self._pipe.outputs()]
 
     def close(self) -> None:
         self._pipe.close()
 
-    def _own(self, output: Output) -> Output:
+    def _filter(self, output: Output) -> Output:
         held: dict[Stream, bytes] = {"stdout": b"", "stderr": b""}
         begun: set[Stream] = set()
         for stream, chunk in output:
@@ -96,7 +96,7 @@ class Started(Pipe):
                     continue
                 self.pid = int(pid)
                 begun.add(stream)
-            while self._watched and stream not in self.ended:
+            while self._monitor and stream not in self.ended:
                 data, note, rest = self._split(data)
                 yield stream, data
                 if note is None:
@@ -108,11 +108,11 @@ class Started(Pipe):
                     self.codes[stream] = note
                 data = rest
                 yield stream, b""  # so that the reader looks at `codes` and `ended`
-            if data and not self._watched:
+            if data and not self._monitor:
                 yield stream, data
 
     def _split(self, data: bytes) -> tuple[bytes, str | None, bytes]:
-        """What stands before a note, the note, and the rest. A part of a note counts as rest."""
+        """The data before a note, the note's value, and the rest, which may hold a partial note."""
         before, note, after = data.partition(self._note)
         if note:
             value, end, rest = after.partition(b";")
@@ -123,13 +123,13 @@ class Started(Pipe):
         return data, None, b""
 
 
-class Running:
+class RemoteJob:
     """Feeds a command's stdin and collects its output, in threads."""
 
     def __init__(self, pipe: Pipe, command: Command) -> None:
-        self.shell = Started(pipe, command, monitor=True)
-        self.over = Event()
-        """Set once the command has ended, or nothing more can be heard of it."""
+        self.shell = ShellPipe(pipe, command, monitor=True)
+        self.done = Event()
+        """Set once the command has ended, or the connection to it is lost."""
         self._drained = Event()
         self._command = command
         self._buffers = {stream: OutputBuffer() for stream in STREAMS}
@@ -174,9 +174,9 @@ class Running:
 
     def _why_no_status(self) -> str:
         if self.shell.pid is not None:
-            return f"the shell that ran `{self._command.program}` was ended from outside"
-        said = self.shell.noise.replace(GREETING, b"").decode(errors="replace").strip()[-300:]
-        return f"the target started no /bin/sh: {said or 'it gave no reason'}"
+            return f"the shell that ran `{self._command.program}` was killed"
+        text = self.shell.noise.replace(GREETING, b"").decode(errors="replace").strip()[-300:]
+        return f"/bin/sh did not start on the target: {text or 'it gave no reason'}"
 
     def _feed(self) -> None:
         with suppress(OSError):  # the command need not read all that it is given
@@ -193,7 +193,7 @@ class Running:
         with self._lock:
             self._open_outputs -= 1
             if self._failure or not self._open_outputs:
-                self.over.set()
+                self.done.set()
                 self._drained.set()
 
     def _take(self, stream: Stream, chunk: bytes) -> None:
@@ -203,7 +203,7 @@ class Running:
                 if self._command.on_output:
                     self._command.on_output(stream, chunk)
             if len(self.shell.codes) == len(self._buffers):
-                self.over.set()
+                self.done.set()
             if not self.still_open:
                 self._drained.set()
 
@@ -225,12 +225,12 @@ def _script(command: Command, note: str, monitor: bool) -> str:
         f":; note={shlex.quote(note)}\n"
         f"enter() {{ {enter}; }}\n"
         f"start() {{ {limit}; unset PWD OLDPWD SHLVL; export {exports}; exec {words}; }}\n"
-        f"{_BEGIN}{_WATCHED if monitor else 'enter && start'}"
+        f"{_BEGIN}{_MONITOR if monitor else 'enter && start'}"
     )
 
 
 def _as_line(script: str) -> bytes:
-    """For `printf %b`, and in ASCII, since some shells' `read` garbles other bytes."""
+    """Encode a script for `printf %b`. Some shells' `read` garbles all but ASCII."""
     if "\0" in script:
         raise ValueError("embedded null byte")
     line = re.sub(rb"[^ -\[\]-~]", lambda found: rb"\0%03o" % found[0][0], os.fsencode(script))

@@ -1,4 +1,4 @@
-"""All that a target does, built on starting a shell and on reaching a port."""
+"""The base class of the targets on other machines."""
 
 import posixpath
 import secrets
@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from signal import Signals
 from threading import Lock
 from typing import TYPE_CHECKING, ClassVar
@@ -15,53 +15,56 @@ from urllib.parse import urlsplit
 
 from .. import clock
 from ..base import Target
-from ..errors import Cancelled, ProbeError, TimedOut, TransportError
+from ..errors import ProbeError, TimedOut, TransportError
 from ..listener import Listener, Serve
-from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process
-from ..processes import stop_processes
+from ..models import READ_LIMIT, Command, CommandResult, HttpRequest, HttpResponse, Process, sh_argv
+from ..processes import has_mark, stop_processes
 from . import processes, scripts
 from .limit_marks import KnownMarks
 from .listener import RemoteListener, relay_script_command
 from .lock import RemoteLock
 from .pipe import Pipe, bridge
-from .shell import CLEAN_READER, READER, VARIABLE_NAME, Running, Started
+from .shell import CLEAN_READER, READER, VARIABLE_NAME, RemoteJob, ShellPipe
 
 if TYPE_CHECKING:
     from docker import APIClient
 
 _TICK = 0.05
-_CHORE_SECONDS = 60
+_SCRIPT_SECONDS = 60
 _PROFILE_SECONDS = 60
 _URGENT_SECONDS = 20
 _READ_ONLY_IN_BASH = ("UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO")
 
 
 class RemoteTarget(Target):
-    """It connects when first used, and again after a loss. Nothing that was cut off is repeated."""
+    """A target that is built on two operations: starting a program and connecting to a port.
+
+    It connects on first use, and again after a loss. An interrupted command is never repeated.
+    """
 
     name: str
-    """Its address, in one spelling."""
+    """Its canonical address."""
     example: ClassVar[str]
 
     def __init__(self) -> None:
         self._marks = KnownMarks()
         self._lock: tuple[Command, RemoteLock] | None = None
-        """The command that took the target's lock for us, while we should hold it."""
+        """The target's lock and the command that took it, while it is claimed."""
         self._locking = Lock()
 
     @classmethod
     @abstractmethod
     def at(cls, place: str) -> "RemoteTarget":
-        """From what follows the `://`. Raises `ValueError`, with the cause."""
+        """Make a target from the address after `://`, or raise `ValueError`."""
 
     @abstractmethod
     def _spawn(
-        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+        self, argv: Sequence[str], check_cancelled: Callable[[], None], *, urgent: bool = False
     ) -> Pipe | None:
-        """Start a program. None means that there is no room for another just now.
+        """Start a program, or return None if no session is free.
 
-        What ends a command is `urgent`, so that it need not wait for that command's place.
-        `require_wanted` is called during a wait, and raises to end it.
+        A program that stops a command is `urgent`, and must not wait for that command's session.
+        `check_cancelled` is called while waiting, and raises to end the wait.
         """
 
     @abstractmethod
@@ -69,21 +72,21 @@ class RemoteTarget(Target):
         """Connect to a port, as a program on the target would."""
 
     @abstractmethod
-    def _require_link(self) -> None:
-        """Raise if the machine has gone, which then explains why something there ended."""
+    def _check_alive(self) -> None:
+        """Raise `TransportError` if the machine can no longer be reached."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def _no_room(self, program: str) -> TransportError:
-        return TransportError(f"{self.name} had no room for `{program}` in time")
+    def _busy_error(self, program: str) -> TransportError:
+        return TransportError(f"{self.name} had no session free for `{program}`")
 
-    def _variables(self, script: str, *, urgent: bool) -> dict[str, str]:
-        """What one of the scripts that print the environment shows. Nothing if it hangs."""
+    def _read_variables(self, script: str, *, urgent: bool) -> dict[str, str]:
+        """Run a script that prints the environment. The result is empty if it hangs."""
         separator = f"--{secrets.token_hex(8)}--"
-        look = Command(("/bin/sh", "-c", script, "sh", separator), timeout=_PROFILE_SECONDS)
+        command = Command(sh_argv(script, separator), timeout=_PROFILE_SECONDS)
         try:
-            entries = self._execute(look, READER, urgent=urgent).stdout.split(separator)[1:-1]
+            entries = self._execute(command, READER, urgent=urgent).stdout.split(separator)[1:-1]
         except TimedOut:
             return {}
         found = dict(entry.split("=", 1) for entry in entries if "=" in entry)
@@ -92,8 +95,8 @@ class RemoteTarget(Target):
 
     @cached_property
     def _plain_environment(self) -> dict[str, str]:
-        """That of `ssh HOST COMMAND` or `docker exec`, which read no profile."""
-        found = self._variables(scripts.PLAIN_ENVIRONMENT, urgent=True)
+        """The environment of `ssh HOST COMMAND` or `docker exec`, which read no profile."""
+        found = self._read_variables(scripts.PLAIN_ENVIRONMENT, urgent=True)
         if "PATH" not in found:
             raise TransportError(f"the shell of {self.name} did not show its environment")
         return found
@@ -103,7 +106,7 @@ class RemoteTarget(Target):
         # A container's image sets its PATH, which a login there would only reset.
         if "SSH_CONNECTION" not in (plain := self._plain_environment):
             return plain
-        found = self._variables(scripts.LOGIN_ENVIRONMENT, urgent=False)
+        found = self._read_variables(scripts.LOGIN_ENVIRONMENT, urgent=False)
         # A profile that exits or hangs does not stop `ssh HOST true` either.
         return found if "PATH" in found else plain
 
@@ -115,7 +118,7 @@ class RemoteTarget(Target):
         return self._execute(command, CLEAN_READER, urgent=False)
 
     def read_file(self, path: str) -> bytes | None:
-        result = self._chore(self._script(scripts.READ_FILE, path, str(READ_LIMIT)))
+        result = self._run_own(self._script(scripts.READ_FILE, path, str(READ_LIMIT)))
         if result.exit_code == scripts.ABSENT:
             return None
         if result.exit_code != 0:
@@ -124,21 +127,21 @@ class RemoteTarget(Target):
 
     def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
         arguments = (path, posixpath.dirname(path) or ".", f"{mode:o}")
-        result = self._chore(self._script(scripts.WRITE_FILE, *arguments, stdin=content))
+        result = self._run_own(self._script(scripts.WRITE_FILE, *arguments, stdin=content))
         if result.exit_code != 0:
             raise TransportError(f"cannot write {path}: {result.stderr.strip()}")
 
     def request(self, request: HttpRequest) -> HttpResponse:
         from ..http import send
 
-        self._keep_lock()
+        self._renew_lock()
         url = urlsplit(request.url)
         host, port = url.hostname or "", url.port or (443 if url.scheme == "https" else 80)
         try:
             with bridge(lambda: self._dial(host, port, request.timeout)) as path:
                 return send(request, via=path)
         except (ProbeError, TimedOut):
-            self._require_link()
+            self._check_alive()
             raise
 
     @contextmanager
@@ -158,26 +161,24 @@ class RemoteTarget(Target):
             with bridge(lambda: self._start(dial)) as path:
                 yield f"unix://{path}"
         except Exception:
-            self._require_link()
+            self._check_alive()
             raise
 
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
         if not self.which("python3"):
-            raise TransportError(f"{self.name} has no python3, which listening there takes")
+            raise TransportError(f"{self.name} has no python3, which is needed to listen there")
         command = Command(relay_script_command(address, port), self.environment, mark=mark)
         return RemoteListener(self._start(command), address, serve)
 
     def processes(self) -> list[Process]:
-        listing = self._urgent(processes.LIST)
+        listing = self._run_urgent(processes.LIST)
         if listing.exit_code != 0:
             raise TransportError(f"cannot list processes: {listing.stderr.strip()}")
         return processes.parse_listing(listing.stdout, self._marks)
 
     def stop_marked(self, mark: str) -> list[Process]:
-        if not mark:
-            raise ValueError("an empty mark would match every process")
         self._marks.add(mark)
-        return stop_processes(lambda p: p.mark.startswith(mark), self.processes, self._signal)
+        return stop_processes(has_mark(mark), self.processes, self._signal)
 
     @contextmanager
     def claim(self, file_name: str, holder: str) -> Generator[str | None]:
@@ -193,11 +194,11 @@ class RemoteTarget(Target):
                 self._lock = None
 
     def _take_lock(self, command: Command) -> RemoteLock:
-        pipe = self._wait_for_room(command, CLEAN_READER, urgent=True)
-        return RemoteLock(Started(pipe, command), self.name)
+        pipe = self._get_session(command, CLEAN_READER, urgent=True)
+        return RemoteLock(ShellPipe(pipe, command), self.name)
 
-    def _keep_lock(self) -> None:
-        """Take the target's lock again if a lost link has dropped it."""
+    def _renew_lock(self) -> None:
+        """Take the target's lock again if a lost connection has dropped it."""
         with self._locking:
             if not (self._lock and self._lock[1].dropped.is_set()):
                 return
@@ -214,16 +215,15 @@ class RemoteTarget(Target):
             self._lock = (command, lock)
 
     def _script(self, text: str, *arguments: str, stdin: bytes = b"") -> Command:
-        argv = ("/bin/sh", "-c", text, "sh", *arguments)
-        return Command(argv, self.environment, stdin, timeout=_CHORE_SECONDS)
+        return Command(sh_argv(text, *arguments), self.environment, stdin, timeout=_SCRIPT_SECONDS)
 
-    def _urgent(self, text: str, *arguments: str) -> CommandResult:
+    def _run_urgent(self, text: str, *arguments: str) -> CommandResult:
         """Run a script that finds or ends processes, which may be those of a hanging profile."""
-        command = Command(("/bin/sh", "-c", text, "sh", *arguments), self._plain_environment)
-        return self._chore(command, urgent=True)
+        command = Command(sh_argv(text, *arguments), self._plain_environment)
+        return self._run_own(command, urgent=True)
 
-    def _chore(self, command: Command, *, urgent: bool = False) -> CommandResult:
-        """Run a command of our own. If that hangs, it is not the product that is slow."""
+    def _run_own(self, command: Command, *, urgent: bool = False) -> CommandResult:
+        """Run one of seatrial's own commands. A timeout is not blamed on the product."""
         try:
             return self._execute(command, CLEAN_READER, urgent=urgent)
         except TimedOut as error:
@@ -231,64 +231,58 @@ class RemoteTarget(Target):
 
     def _start(self, command: Command) -> Pipe:
         """Start a program to talk to. It must end when its stdin does."""
-        return Started(self._wait_for_room(command, CLEAN_READER, urgent=False), command)
+        return ShellPipe(self._get_session(command, CLEAN_READER, urgent=False), command)
 
     def _execute(self, command: Command, reader: Sequence[str], *, urgent: bool) -> CommandResult:
-        running = Running(self._wait_for_room(command, reader, urgent=urgent), command)
-        # From here, since the time that a login takes is not the command's.
+        running = RemoteJob(self._get_session(command, reader, urgent=urgent), command)
+        # The deadline starts here, so that the login does not count against it.
         seconds = min(command.timeout, _URGENT_SECONDS) if urgent else command.timeout
         deadline = clock.now() + seconds
         with closing(running):
             try:
-                while not running.over.wait(_TICK):
-                    _require_wanted(command)
+                while not running.done.wait(_TICK):
+                    command.check_cancelled()
                     if clock.now() >= deadline:
                         raise command.timed_out()
             except BaseException:
                 if not urgent:
-                    self._end(running, command.mark)
+                    self._kill(running, command.mark)
                 raise
             if not running.shell.codes:
-                self._require_link()
+                self._check_alive()
             running.linger()
             if running.still_open and running.shell.codes and running.shell.pid and not urgent:
-                # It would hold its place for as long as the daemon lives. This round trip also
-                # lets in an end of the output that was only on its way.
+                # The shell would hold its session for as long as the daemon lives. This round
+                # trip also gives the last of the output time to arrive.
                 with suppress(TransportError):
                     self._signal([running.shell.pid], Signals.SIGKILL)
             return running.result()
 
-    def _wait_for_room(self, command: Command, reader: Sequence[str], *, urgent: bool) -> Pipe:
-        """What is `urgent` only looks at processes or ends our own, so it needs no lock."""
+    def _get_session(self, command: Command, reader: Sequence[str], *, urgent: bool) -> Pipe:
+        """An `urgent` command only lists processes or stops our own, so it needs no lock."""
         self._marks.add(command.mark)
-        require_wanted = partial(_require_wanted, command)
-        give_up = clock.now() + max(command.timeout, _CHORE_SECONDS)
-        while (pipe := self._spawn(reader, require_wanted, urgent=urgent)) is None:
-            require_wanted()
-            if clock.now() >= give_up:
-                raise self._no_room(command.program)
+        deadline = clock.now() + max(command.timeout, _SCRIPT_SECONDS)
+        while (pipe := self._spawn(reader, command.check_cancelled, urgent=urgent)) is None:
+            command.check_cancelled()
+            if clock.now() >= deadline:
+                raise self._busy_error(command.program)
             time.sleep(_TICK / 5)
         try:
             if not urgent:
-                self._keep_lock()  # only now, since `_spawn` may have connected again
+                self._renew_lock()  # only now, since `_spawn` may have connected again
         except BaseException:
             pipe.close()
             raise
         return pipe
 
-    def _end(self, running: Running, mark: str) -> None:
+    def _kill(self, running: RemoteJob, mark: str) -> None:
         # Until the shell has given its pid, it may be about to start the command.
-        give_up = clock.now() + _URGENT_SECONDS
+        deadline = clock.now() + _URGENT_SECONDS
         while (leader := running.shell.pid) is None:
-            if running.over.wait(_TICK) or clock.now() > give_up:
+            if running.done.wait(_TICK) or clock.now() > deadline:
                 raise TransportError(f"{self.name} does not answer")
         stop_processes(lambda other: other.belongs_to(leader, mark), self.processes, self._signal)
 
     def _signal(self, pids: Iterable[int], number: Signals) -> None:
         words = (number.name.removeprefix("SIG"), *map(str, pids))
-        self._urgent('kill -s "$@"', *words)
-
-
-def _require_wanted(command: Command) -> None:
-    if command.is_cancelled:
-        raise Cancelled
+        self._run_urgent('kill -s "$@"', *words)

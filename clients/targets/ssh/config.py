@@ -20,7 +20,7 @@ _ADDRESS = re.compile(
     r"(?:(?P<host>\w[\w.-]*)|\[(?P<ipv6>[0-9A-Fa-f:.]+)\])(?::(?P<port>\d{1,5}))?/?",
     re.ASCII,
 )
-_MOST_JUMPS = 8
+_MAX_JUMPS = 8
 _CONFIG_SECONDS = 60
 _CONNECT_SECONDS = 20
 _ALIVE_SECONDS = 10
@@ -41,6 +41,8 @@ _UNATTENDED = {
 
 @dataclass(frozen=True)
 class SshAddress:
+    """The parts of `ssh://[user@]host[:port]`."""
+
     host: str
     user: str | None = None
     port: int | None = None
@@ -75,7 +77,7 @@ class SshCommand:
 
 
 def ssh_command(address: SshAddress, folder: Path) -> SshCommand:
-    """The command needs the files that this writes to `folder`, which must be private."""
+    """Build the login command. It needs the files that this writes to the private `folder`."""
     if not (ssh := shutil.which("ssh")):
         raise TransportError(f"{address} needs the `ssh` command. Install an OpenSSH client")
     home = os.path.expanduser("~")  # noqa: PTH111
@@ -93,7 +95,7 @@ def ssh_command(address: SshAddress, folder: Path) -> SshCommand:
 
 
 def messages(log: str) -> str:
-    """The last things that ssh said, without its debugging output."""
+    """The last messages in ssh's log, without its debugging output."""
     noise = r"debug\d|OpenSSH_|@|Authenticated to|Transferred:|Bytes per second|\s*$"
     lines = [line.strip() for line in log.splitlines() if not re.match(noise, line)]
     return "; ".join(line.removesuffix(".") for line in lines[-5:])
@@ -109,12 +111,12 @@ class _Builder:
     def build(
         self, address: SshAddress, via: Sequence[SshAddress] = (), depth: int = 0
     ) -> SshCommand:
-        if depth > _MOST_JUMPS:
-            raise TransportError(f"the jump hosts of {address} lead in a circle")
+        if depth > _MAX_JUMPS:
+            raise TransportError(f"the jump hosts of {address} form a loop")
         program = [*self.ssh, "-T"]
         program += ["-l", address.user] if address.user else []
         program += ["-p", str(address.port)] if address.port else []
-        shown, log = self._ask(program, address)
+        shown, log = self._read_config(program, address)
         config = dict(shown)
         timeout = config["connecttimeout"]
         seconds = int(timeout) if timeout not in ("none", "0") else _CONNECT_SECONDS
@@ -138,7 +140,9 @@ class _Builder:
         program += [f"-o{option}" for option in options]
         return SshCommand([*(() if depth else self.launcher), *program], route, login_seconds)
 
-    def _ask(self, program: list[str], address: SshAddress) -> tuple[list[tuple[str, str]], str]:
+    def _read_config(
+        self, program: list[str], address: SshAddress
+    ) -> tuple[list[tuple[str, str]], str]:
         """The settings that `ssh -G` prints, and its log."""
         argv = [*self.launcher, *program, "-vvvG", "--", address.host]
         try:
@@ -150,13 +154,13 @@ class _Builder:
             ) from None
         shown, log = re.findall(r"(?m)^(\w+) (.*)", os.fsdecode(ended.stdout)), ended.stderr
         if not shown:
-            said = messages(log.decode(errors="replace"))
+            text = messages(log.decode(errors="replace"))
             if self.launcher:
-                said += (
+                text += (
                     f". UID {os.getuid()} has no passwd entry, which ssh needs. "
                     "Add one, or install nss_wrapper"
                 )
-            raise TransportError(f"cannot read the SSH config for {address}: {said}")
+            raise TransportError(f"cannot read the SSH config for {address}: {text}")
         return shown, os.fsdecode(log)
 
 

@@ -17,11 +17,11 @@ from .. import clock
 from ..errors import TransportError
 from .channel import Channel
 from .config import SshAddress, SshCommand, messages, ssh_command
-from .control_socket import Control
+from .control_socket import MuxClient
 from .streams import ForwardedStreams
 
 _ANSWER_SECONDS = 120
-"""A last resort. By default ssh gives up a silent link after 30 s."""
+"""A last resort. By default ssh drops a silent connection after 30 s."""
 
 # Stdin ends when seatrial does, even by SIGKILL. Otherwise ssh would keep the target's lock.
 _UNTIL_STDIN_ENDS = """
@@ -32,7 +32,7 @@ exec "$@" 3<&-
 
 
 class Connection:
-    """Logs in when it is made. Raises `TransportError`, with the cause."""
+    """Logs in when created, or raises `TransportError`. Once closed or lost, it is not reused."""
 
     def __init__(self, address: SshAddress) -> None:
         self._address = address
@@ -50,11 +50,6 @@ class Connection:
             raise
 
     @property
-    def pid(self) -> int | None:
-        """Of ssh, which leads a session of its own. None once the connection is closed."""
-        return process.pid if (process := self._process) else None
-
-    @property
     def is_running(self) -> bool:
         return (process := self._process) is not None and process.poll() is None
 
@@ -63,7 +58,7 @@ class Connection:
         try:
             return self._open(lambda control, ends: control.run(command, ends), 3, _ANSWER_SECONDS)
         except TimeoutError as error:
-            raise self._lose() from error
+            raise self._close_as_lost() from error
 
     def forward(self, host: str, port: int, timeout: float) -> Channel | str:
         """A channel to a port, or the server's reason for refusing. May raise `TimeoutError`."""
@@ -77,30 +72,30 @@ class Connection:
         return "".join(found) if isinstance(found, set) else found
 
     def forwarded_streams(self) -> ForwardedStreams | None:
-        """Set up when it is first asked for. None if the server forwards none."""
+        """The streams, which are set up on first use. None if the server forwards no ports."""
         if self._streams is None:
             path = str(self._folder / "input")
             try:
                 self._streams = ForwardedStreams(path)
-                with closing(Control(str(self._socket), _ANSWER_SECONDS)) as control:
+                with closing(MuxClient(str(self._socket), _ANSWER_SECONDS)) as control:
                     self._streams.port = control.listen(path) or 0
             except OSError as error:
-                raise self._lose() from error
+                raise self._close_as_lost() from error
         return self._streams if self._streams.port else None
 
-    def require_process(self) -> None:
+    def check_process(self) -> None:
         """Raise if ssh has ended. This sends nothing to the server."""
         try:
-            Control(str(self._socket), _ANSWER_SECONDS).close()
+            MuxClient(str(self._socket), _ANSWER_SECONDS).close()
         except OSError as error:
-            raise self._lose() from error
+            raise self._close_as_lost() from error
 
-    def require_answer(self) -> None:
+    def check_server(self) -> None:
         """Raise unless the server answers. It refuses port 0 at once."""
         try:
             self._forward("127.0.0.1", 0, _ANSWER_SECONDS)
         except TimeoutError as error:
-            raise self._lose() from error
+            raise self._close_as_lost() from error
 
     def close(self) -> None:
         with self._closing:
@@ -114,37 +109,42 @@ class Connection:
             shutil.rmtree(self._folder, ignore_errors=True)
 
     def _forward(self, host: str, port: int, timeout: float) -> Channel | set[str]:
-        """If it is refused, the reasons for all the refusals that ssh has logged meanwhile."""
+        """A channel, or the reasons for all the refusals that ssh logged during the attempt."""
         try:
             log = self._log.open("rb")
         except FileNotFoundError as error:
-            raise self._lose() from error
+            raise self._close_as_lost() from error
         with log:
             log.seek(0, os.SEEK_END)
             if channel := self._open(lambda c, ends: c.connect(host, port, ends), 2, timeout):
                 return channel
-            said = log.read().decode(errors="replace")
-        return set(re.findall(r"(?m)^channel \d+: open failed: ([\w ]+)", said))
+            text = log.read().decode(errors="replace")
+        return set(re.findall(r"(?m)^channel \d+: open failed: ([\w ]+)", text))
 
     def _open(
-        self, request: Callable[[Control, list[socket.socket]], bool], streams: int, timeout: float
+        self,
+        request: Callable[[MuxClient, list[socket.socket]], bool],
+        streams: int,
+        timeout: float,
     ) -> Channel | None:
         with ExitStack() as unless_opened, ExitStack() as passed_on:
             pairs = [socket.socketpair() for _ in range(streams)]
             ours = [unless_opened.enter_context(pair[0]) for pair in pairs]
             theirs = [passed_on.enter_context(pair[1]) for pair in pairs]
             try:
-                control = unless_opened.enter_context(closing(Control(str(self._socket), timeout)))
+                control = unless_opened.enter_context(
+                    closing(MuxClient(str(self._socket), timeout))
+                )
                 if not request(control, theirs):
                     return None
             except TimeoutError:
                 raise
             except OSError as error:
-                raise self._lose() from error
+                raise self._close_as_lost() from error
             unless_opened.pop_all()
-            return Channel(control, ours, self.require_process)
+            return Channel(control, ours, self.check_process)
 
-    def _lose(self) -> TransportError:
+    def _close_as_lost(self) -> TransportError:
         self.close()
         return TransportError(f"the connection to {self._address} was lost")
 
@@ -160,11 +160,11 @@ class Connection:
                 stderr=file,
                 start_new_session=True,
             )
-        give_up = clock.now() + command.login_seconds
+        deadline = clock.now() + command.login_seconds
         while not self._socket.exists():
             if process.poll() is not None:
                 raise TransportError(_explain(command.route, log.read_text(errors="replace")))
-            if clock.now() > give_up:
+            if clock.now() > deadline:
                 raise TransportError(
                     f"cannot connect to {self._address}: the login did not finish in "
                     f"{command.login_seconds:g} s. {messages(log.read_text(errors='replace'))}"
@@ -173,9 +173,9 @@ class Connection:
 
 
 def _explain(route: list[SshAddress], log: str) -> str:
-    """Why ssh ended: its own words, and what it tells only to someone at a terminal."""
+    """Explain a failed login, adding what ssh tells only a user at a terminal."""
     *passed, last = re.split(r"(?m)^Authenticated to ", log)
-    host, said = route[min(len(passed), len(route) - 1)], messages(log) or "ssh gave no reason"
+    host, text = route[min(len(passed), len(route) - 1)], messages(log) or "ssh gave no reason"
     key = "".join(re.findall(r"Server host (?:key|certificate): (\S+ [^\s,]+)", last)[:1])
     if "REVOKED HOST KEY" in last:
         return f"the host key of {host} ({key}) is marked @revoked in a known_hosts file"
@@ -185,14 +185,14 @@ def _explain(route: list[SshAddress], log: str) -> str:
         forget = "".join(re.findall(r"ssh-keygen -f .*", last)[:1]) or "ssh-keygen -R"
         return (
             f"the host key of {host} has changed: it is {key}, and {changed[1]} has another. "
-            f"Someone may be in between. If the machine was replaced, run `{forget}`, "
-            f"then `ssh {host}` once"
+            "Someone may be intercepting the connection. If the machine was replaced, "
+            f"run `{forget}`, then `ssh {host}` once"
         )
     if "Host key verification failed" in last and "revoked keys file" not in last:
         return (
             f"the host key of {host} is unknown: it is {key}. Check that fingerprint with the "
             f"machine's owner, and accept it by running `ssh {host}` once, with a "
-            f"UserKnownHostsFile to keep it in. ssh said: {said}"
+            f"UserKnownHostsFile to keep it in. ssh said: {text}"
         )
     if "Permission denied (" in last:
         offered = re.findall(r"Offering public key: (.*?) \S+ SHA256:", last)
@@ -205,6 +205,6 @@ def _explain(route: list[SshAddress], log: str) -> str:
         )
         return (
             f"{host} {problem}. Tried: {tried}. Name a key with IdentityFile in ~/.ssh/config, "
-            f"or, if it has a passphrase, add it with ssh-add. ssh said: {said}"
+            f"or, if it has a passphrase, add it with ssh-add. ssh said: {text}"
         )
-    return f"cannot connect to {host}: {said}"
+    return f"cannot connect to {host}: {text}"

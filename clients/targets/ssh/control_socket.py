@@ -14,7 +14,7 @@ _SESSION_OPENED, _REMOTE_PORT = 0x80000006, 0x80000007
 _NO_ESCAPE_CHARACTER = 0xFFFFFFFF
 
 
-class Control:
+class MuxClient:
     """One connection to the socket, for one request. Raises `OSError` if ssh has ended.
 
     A channel lasts until this is closed.

@@ -1,4 +1,4 @@
-"""Another stdin and stderr, for startup files that read stdin to its end or redirect stderr.
+"""A second stdin and stderr, for startup files that read stdin to its end or redirect stderr.
 
 The session's own stdin is ended at once. Then bash connects to a forwarded port for each stream.
 Anyone on the target can connect too, so bash sends a random key both there and to stdout.
@@ -13,7 +13,7 @@ from ..errors import TransportError
 from ..listener import SocketListener
 
 _KEY_BYTES = 33
-"""With the number of the descriptor at its end."""
+"""A key is 32 hex digits and the number of the descriptor."""
 _ARRIVAL_SECONDS = 30
 _CONNECT = (
     'exec 0<>"/dev/tcp/127.0.0.1/$0" 2>"/dev/tcp/127.0.0.1/$0" || exit; '
@@ -38,7 +38,7 @@ class ForwardedStreams:
         return ["bash", "--norc", "-c", _CONNECT, str(self.port), *argv]
 
     def take(self, printed: bytes) -> tuple[socket.socket, socket.socket]:
-        """The stdin and the stderr of the command that has printed this."""
+        """The stdin and the stderr of the command whose key is in `printed`."""
         key = b"".join(re.findall(rb"seatrial-key-([0-9a-f]+);", printed)[-1:])
         stdin, stderr, arrived = key + b"0", key + b"2", self._arrived
         with self._change:

@@ -1,4 +1,4 @@
-"""A machine that is reached with OpenSSH's own client."""
+"""The `ssh://` target, which spreads its commands over SSH sessions and connections."""
 
 import shlex
 from collections.abc import Callable, Generator, Sequence
@@ -16,9 +16,9 @@ from .config import SshAddress
 from .connection import Connection
 from .streams import ForwardedStreams
 
-_MOST_SESSIONS = 10
+_MAX_SESSIONS = 10
 """sshd's default for MaxSessions. Forwarded ports do not count against it."""
-_MOST_CONNECTIONS = 16
+_MAX_CONNECTIONS = 16
 _KEPT_FOR_URGENT = 2
 _FULL_SECONDS = 1
 """If no session has come free in so long, another connection is opened."""
@@ -37,14 +37,16 @@ class _Input(Enum):
 
 
 _Session = tuple[Channel, str | ForwardedStreams]
-"""With what its startup files get on stdin."""
+"""A channel, and what its startup files get on stdin."""
 
 
-class _Silent(Unreachable):
-    """Neither accepted nor refused, as by a server that hangs."""
+class _NoReply(Unreachable):
+    """The connection was neither accepted nor refused."""
 
 
 class SshTarget(RemoteTarget):
+    """A machine reached over SSH. The first command finds out how its shell treats stdin."""
+
     example = "ssh://HOST"
 
     @classmethod
@@ -59,14 +61,14 @@ class SshTarget(RemoteTarget):
         self._unused: set[Connection] = set()
         self._input = _Input.UNTRIED
         self._full_since: float | None = None
-        # For connecting and for counting sessions. A port may take long, so it waits outside.
+        # Held to connect and to count sessions, but not to open a port, which may be slow.
         self._opening = Lock()
 
     def port_is_open(self, port: int) -> bool:
-        self._keep_lock()
+        self._renew_lock()
         try:
             self._dial("127.0.0.1", port, _OPEN_SECONDS).close()
-        except _Silent as error:
+        except _NoReply as error:
             raise ProbeError(f"cannot tell whether port {port} is open: {error}") from error
         except Unreachable:
             return False
@@ -77,41 +79,41 @@ class SshTarget(RemoteTarget):
             connection.close()
 
     def _spawn(
-        self, argv: Sequence[str], require_wanted: Callable[[], None], *, urgent: bool = False
+        self, argv: Sequence[str], check_cancelled: Callable[[], None], *, urgent: bool = False
     ) -> Pipe | None:
         # The user's startup files may have left a PATH without `env`.
         argv = ["/usr/bin/env", *argv[1:]] if argv[0] == "env" else argv
-        way = self._input
+        mode = self._input
         with self._opening:
-            started = self._open_session(argv, way in (_Input.PORT, _Input.PORT_UNTRIED), urgent)
+            started = self._open_session(argv, mode in (_Input.PORT, _Input.PORT_UNTRIED), urgent)
         if started is None:
             return None
         channel, stdin = started
         try:
-            seconds = _TRIAL_SECONDS if way is _Input.UNTRIED else _STARTUP_SECONDS
-            channel.await_start(stdin, seconds, require_wanted)
+            seconds = _TRIAL_SECONDS if mode is _Input.UNTRIED else _STARTUP_SECONDS
+            channel.await_start(stdin, seconds, check_cancelled)
         except BaseException as error:
             channel.close()
             if not isinstance(error, NotStarted):
                 raise
-            if way is _Input.UNTRIED and not error.has_ended:
-                self._input = _Input.PORT_UNTRIED  # they may have taken stdin or stderr
-            elif way is _Input.PORT_UNTRIED and error.has_ended:
-                self._input = _Input.SESSION  # there is no bash; they may only be slow
+            if mode is _Input.UNTRIED and not error.has_ended:
+                self._input = _Input.PORT_UNTRIED  # startup files may have taken stdin or stderr
+            elif mode is _Input.PORT_UNTRIED and error.has_ended:
+                self._input = _Input.SESSION  # there is no bash; the files may only be slow
             else:
                 raise
-            return self._spawn(argv, require_wanted, urgent=urgent)
+            return self._spawn(argv, check_cancelled, urgent=urgent)
         self._input = _Input.SESSION if isinstance(stdin, str) else _Input.PORT
         return channel
 
     def _open_session(self, argv: Sequence[str], by_port: bool, urgent: bool) -> _Session | None:
         self._forget_ended()
-        most = _MOST_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
+        limit = _MAX_CONNECTIONS - (0 if urgent else _KEPT_FOR_URGENT)
         stalled = self._full_since and clock.now() - self._full_since > _FULL_SECONDS
         for connection, open_now in sorted(self._sessions.items(), key=lambda pair: len(pair[1])):
-            if len(open_now) < _MOST_SESSIONS and (new := self._run_on(connection, argv, by_port)):
+            if len(open_now) < _MAX_SESSIONS and (new := self._run_on(connection, argv, by_port)):
                 return new
-        if not self._sessions or (stalled and len(self._sessions) < most):
+        if not self._sessions or (stalled and len(self._sessions) < limit):
             return self._run_on(self._connect(), argv, by_port)
         self._full_since = self._full_since or clock.now()
         return None
@@ -132,7 +134,7 @@ class SshTarget(RemoteTarget):
             )
         return None
 
-    def _no_room(self, program: str) -> TransportError:
+    def _busy_error(self, program: str) -> TransportError:
         return TransportError(
             f"{self.name} had no session free for `{program}` on {len(self._sessions)} "
             "connections. Raise MaxSessions in its sshd_config"
@@ -143,8 +145,8 @@ class SshTarget(RemoteTarget):
         try:
             found = connection.forward(host, port, timeout)
         except TimeoutError:
-            connection.require_answer()
-            raise _Silent(f"nothing answered at {host}:{port} in time") from None
+            connection.check_server()
+            raise _NoReply(f"nothing answered at {host}:{port} in time") from None
         if isinstance(found, Channel):
             return found
         if found == "connect failed":
@@ -154,9 +156,9 @@ class SshTarget(RemoteTarget):
             "See AllowTcpForwarding and PermitOpen in its sshd_config"
         )
 
-    def _require_link(self) -> None:
+    def _check_alive(self) -> None:
         for connection in list(self._sessions):
-            connection.require_answer()
+            connection.check_server()
 
     def _connected(self) -> Connection:
         with self._opening:

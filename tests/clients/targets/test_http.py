@@ -12,7 +12,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from seatrial.clients.targets import LocalTarget, ProbeError, TimedOut, Unreachable
-from seatrial.clients.targets.kinds import SshAddress, SshTarget
+from seatrial.clients.targets.ssh.config import SshAddress
+from seatrial.clients.targets.ssh.target import SshTarget
 
 target = LocalTarget()
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -162,16 +163,16 @@ def test_a_private_certificate_is_trusted_only_when_named(private_server, tmp_pa
 
 @pytest.mark.parametrize("path", ["/no/such.pem", __file__])
 def test_an_unusable_certificate_file_is_named_and_stops_only_https(path):
-    misled = LocalTarget({"SSL_CERT_FILE": path})
+    misconfigured = LocalTarget({"SSL_CERT_FILE": path})
     with answering(OK + b"\r\n") as url:
-        assert misled.http(url).status == 200
+        assert misconfigured.http(url).status == 200
         with pytest.raises(ValueError, match="SSL_CERT_FILE"):
-            misled.http(url.replace("http", "https"))
+            misconfigured.http(url.replace("http", "https"))
 
 
 @pytest.mark.real
 def test_trust_charset_and_deadline_hold_over_ssh(sshd, private_server, tmp_path, monkeypatch):
-    sshd.introduce(tmp_path, "box")
+    sshd.add_to_config(tmp_path, "box")
     monkeypatch.setenv("HOME", str(tmp_path))
     with closing(SshTarget(SshAddress("box"))) as remote:
         with pytest.raises(ProbeError, match="CERTIFICATE_VERIFY_FAILED"):

@@ -1,4 +1,4 @@
-"""What every target must do alike. It is asked only through the target's own methods."""
+"""The behaviour that all targets share, tested only through `Target`'s methods."""
 
 import hashlib
 import secrets
@@ -17,7 +17,9 @@ from seatrial.clients.targets import (
     TransportError,
     Unreachable,
 )
-from seatrial.clients.targets.kinds import ContainerTarget, SshAddress, SshTarget
+from seatrial.clients.targets.container import ContainerTarget
+from seatrial.clients.targets.ssh.config import SshAddress
+from seatrial.clients.targets.ssh.target import SshTarget
 from support import wait_until
 
 REMOTE = [pytest.param(kind, marks=pytest.mark.real) for kind in ("ssh", "userland", "busybox")]
@@ -31,7 +33,7 @@ def kind(request):
 
 @pytest.fixture
 def lose():
-    """Filled with what takes a remote target away."""
+    """The `target` fixture adds a function that disconnects a remote target."""
     return []
 
 
@@ -41,10 +43,10 @@ def target(kind, lose, request, tmp_path, monkeypatch):
         yield LocalTarget()
         return
     if kind == "ssh":
-        cable = request.getfixturevalue("cable")
-        request.getfixturevalue("sshd").introduce(tmp_path, "box", port=cable.port)
+        tcp_relay = request.getfixturevalue("tcp_relay")
+        request.getfixturevalue("sshd").add_to_config(tmp_path, "box", port=tcp_relay.port)
         monkeypatch.setenv("HOME", str(tmp_path))
-        lose.append(cable.unplug)
+        lose.append(tcp_relay.unplug)
         made = SshTarget(SshAddress("box"))
     else:
         monkeypatch.setenv("DOCKER_HOST", request.getfixturevalue("docker_host"))
@@ -85,7 +87,7 @@ def test_streams_and_exit_code_are_kept_apart(target):
     assert result.stderr == "err\x01"
 
 
-def test_codes_are_those_of_a_shell(target, folder):
+def test_exit_codes_match_a_shells(target, folder):
     target.write_file(f"{folder}/plain", b"")
     assert target.run(["no-such-program"]).exit_code == 127
     assert target.run([f"{folder}/plain"]).exit_code == 126
@@ -146,7 +148,7 @@ def test_many_commands_run_at_once(target):
     assert list(results) == [f"{n}\n" for n in range(25)]
 
 
-FAMILY = """
+PROCESS_TREE = """
 trap '' TERM
 sleep 300 & child=$!
 env -i setsid sleep 300 & unmarked=$!
@@ -166,21 +168,21 @@ def test_a_cancelled_command_dies_with_children_that_detach_or_ignore_sigterm(ta
             cancel.set()
 
     with pytest.raises(Cancelled):
-        sh(target, FAMILY, mark=mark, cancel=cancel, on_output=on_output)
+        sh(target, PROCESS_TREE, mark=mark, cancel=cancel, on_output=on_output)
     assert len(before) == 4
     assert alive(target, pids) == set()
 
 
-def test_a_late_command_dies_with_its_children_however_much_it_prints(target, mark):
+def test_a_timeout_kills_a_command_and_its_children_while_they_print(target, mark):
     printed = {"stdout": bytearray(), "stderr": bytearray()}
     with pytest.raises(TimedOut, match="`sh` was still running after 3 s"):
-        sh(target, FAMILY, mark=mark, timeout=3, on_output=lambda s, c: printed[s].extend(c))
+        sh(target, PROCESS_TREE, mark=mark, timeout=3, on_output=lambda s, c: printed[s].extend(c))
     pids = printed["stdout"].split()
     assert len(pids) == 4
     assert alive(target, pids) == set()
 
 
-def test_daemons_that_keep_the_streams_neither_hold_us_up_nor_die(target, folder, mark):
+def test_daemons_that_hold_the_streams_do_not_block_and_are_not_killed(target, folder, mark):
     script = '(while echo log; do : > "$1"; sleep 0.2; done) & echo $! >&2'
     # More of them than sshd has sessions.
     pids = [sh(target, script, f"{folder}/{n}", mark=mark).stderr for n in range(11)]
@@ -191,7 +193,7 @@ def test_daemons_that_keep_the_streams_neither_hold_us_up_nor_die(target, folder
     assert alive(target, pids) == set()
 
 
-def test_what_a_child_prints_late_is_read_or_said_to_be_missing(target, mark):
+def test_late_output_is_read_or_reported_as_still_open(target, mark):
     def late(seconds, linger):
         script = f"{{ sleep {seconds}; echo late; }} & echo early"
         command = Command(("sh", "-c", script), target.environment, linger=linger, mark=mark)
@@ -212,7 +214,7 @@ def test_either_stream_that_is_held_counts_as_open_and_a_detached_child_does_not
 
 
 @pytest.mark.parametrize("kind", REMOTE)
-def test_output_that_a_loss_cuts_is_not_whole(target, lose):
+def test_output_cut_by_a_lost_connection_is_reported_as_still_open(target, lose):
     def on_output(stream, chunk):
         if b"late" in chunk:
             lose[0]()
@@ -263,14 +265,15 @@ def test_processes_show_their_arguments_and_only_marked_ones_are_stopped(target,
     target.stop_marked(f"x{mark}")
 
 
-def test_files(target, folder):
+def test_files_are_written_read_and_listed(target, folder):
     path, content = f"{folder}/new/-a 'file'", bytes(range(256))
     target.write_file(path, b"longer than the next" * 100)
     target.write_file(path, content, mode=0o640)
     assert target.read_file(path) == content
     assert target.run(["ls", "-l", path]).stdout.startswith("-rw-r-----")
     assert target.files_under(folder) == [path]
-    assert [target.read_file(f"{folder}/no/such"), target.read_file(f"{path}/below")] == [None] * 2
+    assert target.read_file(f"{folder}/no/such") is None
+    assert target.read_file(f"{path}/below") is None
     with pytest.raises(ProbeError, match="not a regular file"):
         target.read_file(folder)
     with pytest.raises(TransportError, match="cannot write"):
@@ -291,7 +294,7 @@ def test_which_finds_programs_and_not_builtins(target):
     assert [target.which(name) for name in ("no-such-program", "exit", "/tmp")] == [None] * 3
 
 
-def test_a_closed_port(target):
+def test_a_closed_port_is_unreachable(target):
     [port] = target.free_ports(1)
     assert not target.port_is_open(port)
     with pytest.raises(Unreachable):
@@ -308,7 +311,7 @@ def echo_or_trickle(connection):
     connection.sendall(stream.read(1_000_000 if "POST" in head else 0))
 
 
-def test_a_port_there_is_served_from_here(target, kind, monkeypatch):
+def test_a_port_on_the_target_is_served_by_this_process(target, kind, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
     if kind == "busybox":
         with pytest.raises(TransportError, match="has no python3"):
@@ -341,7 +344,7 @@ def test_http_reaches_a_port_that_only_the_container_has(target):
 
 
 @pytest.mark.parametrize("kind", REMOTE[:2])
-def test_an_answer_that_a_loss_cuts_is_not_the_servers_fault(target, lose):
+def test_a_response_cut_by_a_lost_connection_is_a_transport_error(target, lose):
     def begin(connection):
         connection.recv(2**16)
         connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\ncut")
@@ -354,7 +357,7 @@ def test_an_answer_that_a_loss_cuts_is_not_the_servers_fault(target, lose):
 
 
 @pytest.mark.parametrize("kind", REMOTE)
-def test_a_loss_is_never_an_exit_code_or_an_absence(target, lose, kind):
+def test_a_lost_connection_always_raises_a_transport_error(target, lose, kind):
     listener = None if kind == "busybox" else target.listen("127.0.0.1", echo_or_trickle)
     with pytest.raises(TransportError, match=r"was lost|has stopped"):
         sh(target, "echo begun; sleep 20", on_output=lambda *_: lose[0]())

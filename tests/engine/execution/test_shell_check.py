@@ -38,7 +38,8 @@ def test_a_script_passes_only_by_its_markers_and_its_exit(
     engine, wrapped, script, verdict, message
 ):
     step = engine.check(wrapped(script))
-    assert step.verdict == verdict and message in step.outcome.message
+    assert step.verdict == verdict
+    assert message in step.outcome.message
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_a_failure_is_recognised_however_it_is_printed(line):
         *("not ok 3 - later # TODO", "not okay", "2 \u00d7 3", "PASS: the write FAILED"),
     ],
 )
-def test_healthy_output_is_no_failure(line):
+def test_healthy_output_has_no_fail_marker(line):
     assert "FAIL" not in [marker.verdict for marker in read_markers(line)]
 
 
@@ -127,7 +128,7 @@ def test_an_error_of_the_shell_fails_the_check(outcome_of, body):
         "exec true\npass two",
     ],
 )
-def test_a_script_that_stops_early_is_no_pass(outcome_of, body):
+def test_a_script_that_stops_early_is_blocked(outcome_of, body):
     outcome = outcome_of(body)
     assert outcome.verdict == "BLOCKED"
     assert outcome.reason == "script-stopped-early"
@@ -155,7 +156,7 @@ def test_bash_says_which_exit_ended_the_script(engine, wrapped, operator):
     assert "exited at line 3, before line 4" in engine.check(wrapped(script)).outcome.message
 
 
-def test_a_killed_subshell_that_could_have_failed_is_no_pass(engine, wrapped):
+def test_a_killed_subshell_that_could_have_failed_is_reported(engine, wrapped):
     script = "echo PASS: a\n(sh -c 'kill -9 $PPID'; test -e /missing || echo FAIL b)\ntrue"
     assert "Killed" in engine.check(wrapped(script)).outcome.message
 
@@ -167,10 +168,11 @@ def test_a_bare_exit_keeps_the_last_status(outcome_of):
 def test_a_script_that_stops_early_misses_a_marker_that_it_must_print(engine, wrapped):
     check = wrapped("echo 'PASS: a - fine'; echo 'PASS: b.more'", must_pass=["a", "b"])
     step = engine.check(check)
-    assert step.verdict == "FAIL" and step.outcome.observed == '["b"]'
+    assert step.verdict == "FAIL"
+    assert step.outcome.observed == '["b"]'
 
 
-def test_a_script_whose_output_stays_open_is_no_pass(engine, wrapped, monkeypatch):
+def test_a_script_whose_output_stays_open_is_blocked(engine, wrapped, monkeypatch):
     monkeypatch.setattr("seatrial.engine.execution.shell_check.LINGER", 0.3)
     step = engine.check(wrapped("echo 'PASS: a'; { sleep 100; echo 'FAIL: b'; } &"))
     assert step.verdict == "BLOCKED"

@@ -1,4 +1,4 @@
-"""Every file that a command writes for the operator goes through one writer."""
+"""Every file that a command writes for the user goes through one writer."""
 
 import os
 import resource
@@ -64,7 +64,7 @@ def test_a_capture_is_private_whatever_it_replaces(file):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_report_to_stdout_joins_the_file_behind_it(operator):
+def test_a_report_to_stdout_is_appended_to_a_redirected_file(operator):
     assert operator("run", NEGATIVE, "--target", "rehearsal").code == 0
     log = operator.folder / operator.write("log", "before\n")
     with log.open("a") as stdout:
@@ -72,4 +72,6 @@ def test_a_report_to_stdout_joins_the_file_behind_it(operator):
         subprocess.run(command, cwd=operator.folder, env=operator.env, stdout=stdout, check=True)
         stdout.write("after\n")
     text = log.read_text()
-    assert text.startswith("before\n") and "**PASS**" in text and text.endswith("after\n")
+    assert text.startswith("before\n")
+    assert "**PASS**" in text
+    assert text.endswith("after\n")

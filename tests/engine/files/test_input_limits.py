@@ -24,15 +24,15 @@ DAMAGE = {
     "the file is too large": lambda journal: os.truncate(journal, 3 * 2**30),
     "this line has over": lambda journal: os.truncate(journal, 2 * jsonl.LINE_LIMIT),
     "too many values": lambda journal: journal.write_text(DENSE),
-    "lines": lambda journal: journal.write_text("\n" * (jsonl.MOST_LINES + 1)),
+    "lines": lambda journal: journal.write_text("\n" * (jsonl.MAX_LINES + 1)),
     "not a regular file": make_pipe,
 }
 
 
 @pytest.mark.parametrize("cause", DAMAGE)
-def test_a_damaged_journal_is_listed_beside_a_sound_one(shop, cli, monkeypatch, cause):
+def test_a_damaged_journal_is_listed_beside_an_intact_one(shop, cli, monkeypatch, cause):
     monkeypatch.setattr(jsonl, "LINE_LIMIT", 2**21)
-    monkeypatch.setattr(jsonl, "MOST_LINES", 1000)
+    monkeypatch.setattr(jsonl, "MAX_LINES", 1000)
     damaged, sound = shop.run().id, shop.run()
     DAMAGE[cause](sound.folder.with_name(damaged) / "events.jsonl")
     runs = {run["run_id"]: run for run in json.loads(cli("history", "--json").stdout)["runs"]}

@@ -14,7 +14,7 @@ from support import text_under
 SECRET = 'Zq9/+k "é\\ ' + "".join(random.Random(1).choices("abcdefXYZ0123456789", k=60))
 RAW = SECRET.encode()
 
-DISGUISES = {
+ENCODINGS = {
     "plain": SECRET,
     "url": quote(SECRET, safe=""),
     "form": quote_plus(SECRET),
@@ -40,16 +40,18 @@ def redactor(*secrets):
     return made
 
 
-def survives(shown, disguise):
-    return any(disguise[at : at + 10] in shown for at in range(len(disguise) - 10))
+def survives(shown, encoded):
+    return any(encoded[at : at + 10] in shown for at in range(len(encoded) - 10))
 
 
-@pytest.mark.parametrize("name", DISGUISES)
+@pytest.mark.parametrize("name", ENCODINGS)
 def test_a_secret_is_masked_in_any_form_and_at_any_chunk_border(name):
-    text = f"before {DISGUISES[name]} after\nnext line\n"
+    text = f"before {ENCODINGS[name]} after\nnext line\n"
     whole, data = redactor().redact(text), text.encode()
-    assert whole.startswith("before ") and whole.endswith(" after\nnext line\n")
-    assert "[redacted KEY]" in whole and not survives(whole, DISGUISES[name])
+    assert whole.startswith("before ")
+    assert whole.endswith(" after\nnext line\n")
+    assert "[redacted KEY]" in whole
+    assert not survives(whole, ENCODINGS[name])
     known = redactor()
     for border in range(len(data)):
         stream = RedactedStream(known)
@@ -58,7 +60,7 @@ def test_a_secret_is_masked_in_any_form_and_at_any_chunk_border(name):
 
 def test_any_chunking_of_any_mixture_redacts_as_the_whole_does():
     rng, known = random.Random(7), redactor(SECRET, "tiny1")
-    pieces = [*DISGUISES.values(), "tiny1", "tin", "Zq9", "\n", " ", "é", "x" * 40]
+    pieces = [*ENCODINGS.values(), "tiny1", "tin", "Zq9", "\n", " ", "é", "x" * 40]
     for _ in range(200):
         text = "".join(rng.choices(pieces, k=12))
         data, stream, shown = text.encode(), RedactedStream(known), ""
@@ -182,7 +184,7 @@ def test_secrets_added_from_many_threads_are_all_kept():
     assert known.secrets.names_in(" ".join(values)) == sorted(values)
 
 
-def test_homes_users_and_private_hosts_go_and_the_rest_stays():
+def test_only_homes_users_and_private_hosts_are_hidden():
     known = redactor()
     known.learn_identity({"HOME": "/home/mira", "USER": "mira"})
     assert known.redact("mira at /home/mira/x, admiral") == "[user] at ~/x, admiral"
@@ -199,7 +201,7 @@ def test_a_long_part_of_a_secret_is_masked_wherever_it_was_cut():
     assert known.secrets.names_in(f"\x1b]8;;{RAW.hex()}\x07link") == ["KEY"]
 
 
-def test_text_is_inert():
+def test_text_is_escaped_for_terminals_ci_and_markdown():
     assert plain("\x1b[2Ja\x1b]0;title\x07b\rc\x00\u202e") == "ab\nc\ufffd\ufffd"
     assert no_ci_commands("  ::error::x\ny ##[group]z") == "  : :error::x\ny ## [group]z"
     assert escape_markdown("a|b <i> [x](y)\n`z` a_b") == r"a\|b &lt;i&gt; \[x\](y) \`z\` a_b"
@@ -241,6 +243,7 @@ def test_whatever_a_check_does_with_a_secret_it_reaches_no_file(engine, monkeypa
     assert [c.verdict for c in result.checks] == ["FAIL"] * 3 + ["BLOCKED"] + ["FAIL"] * 2
     assert "arguments" in result.checks[4].outcome.message
     written = text_under(engine.out.parent.parent) + "".join(capfd.readouterr())
-    assert "[redacted KEY]" in written and "cut output here" in written
-    for disguise in (SECRET, SECRET.lower(), "made-by-the-product", DISGUISES["base64"]):
-        assert not survives(written, disguise)
+    assert "[redacted KEY]" in written
+    assert "cut output here" in written
+    for encoded in (SECRET, SECRET.lower(), "made-by-the-product", ENCODINGS["base64"]):
+        assert not survives(written, encoded)

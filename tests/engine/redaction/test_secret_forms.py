@@ -99,7 +99,7 @@ OTHERS = {
 }
 
 
-def knowing(secret):
+def redactor_for(secret):
     redactor = Redactor()
     redactor.secrets.add("KEY", secret)
     return redactor
@@ -135,12 +135,12 @@ def printed_by(argv, secret):
 def test_a_secret_is_found_as_a_real_program_prints_it(name):
     argv = [SHELL[name][0], "-c", SHELL[name][1]] if name in SHELL else PROGRAMS[name].split()
     for secret in SECRETS:
-        assert_hidden(knowing(secret), secret, printed_by(argv, secret))
+        assert_hidden(redactor_for(secret), secret, printed_by(argv, secret))
 
 
 @pytest.mark.parametrize("secret", SECRETS)
 def test_a_secret_is_found_under_one_or_two_layers_of_escaping(secret):
-    redactor = knowing(secret)
+    redactor = redactor_for(secret)
     for inner in ESCAPINGS.values():
         for outer in (str, *ESCAPINGS.values()):
             assert_hidden(redactor, secret, outer(inner(secret)))
@@ -149,13 +149,13 @@ def test_a_secret_is_found_under_one_or_two_layers_of_escaping(secret):
 @pytest.mark.parametrize("name", OTHERS)
 def test_a_secret_is_found_in_other_formats(name):
     for secret in SECRETS:
-        assert_hidden(knowing(secret), secret, OTHERS[name](secret))
+        assert_hidden(redactor_for(secret), secret, OTHERS[name](secret))
 
 
 @pytest.mark.parametrize("between", ["\n", "\r\n", " │\n│ ", "\\\n  ", "\n12:00:01 [web] "])
 def test_a_short_secret_is_masked_wherever_a_line_breaks_it(between):
     secret = "Dn8rXa4Lp6"
-    redactor = knowing(secret)
+    redactor = redactor_for(secret)
     for at in range(1, len(secret)):
         text = f"<{secret[:at]}{between}{secret[at:]}>\n"
         assert redactor.redact(text) == "<[redacted KEY]>\n"
@@ -165,7 +165,7 @@ def test_a_short_secret_is_masked_wherever_a_line_breaks_it(between):
 @pytest.mark.parametrize("line", ["[log] {}", '{{"msg": "{}", "level": "info"}}'])
 def test_a_secret_of_short_lines_is_found_behind_a_loggers_text(line):
     secret = "Tb3y\nGe7u\n\nSv9k"
-    assert_hidden(knowing(secret), secret, "\n".join(map(line.format, secret.split("\n"))))
+    assert_hidden(redactor_for(secret), secret, "\n".join(map(line.format, secret.split("\n"))))
 
 
 def made_up_key(seed):
@@ -180,7 +180,7 @@ def test_a_private_key_that_nobody_declared_is_masked_line_by_line():
 
 
 def test_one_line_of_a_key_is_a_leak_but_another_keys_header_is_not():
-    secrets = knowing(made_up_key(1)).secrets
+    secrets = redactor_for(made_up_key(1)).secrets
     assert secrets.names_in(made_up_key(1).split("\n")[2]) == ["KEY"]
     assert secrets.names_in(made_up_key(2)) == []
 
@@ -199,20 +199,20 @@ def test_one_line_of_a_key_is_a_leak_but_another_keys_header_is_not():
     ],
 )
 def test_text_that_only_resembles_a_secret_is_neither_masked_nor_a_leak(secret, text):
-    redactor = knowing(secret)
+    redactor = redactor_for(secret)
     assert redactor.redact(text) == text
     assert redactor.secrets.names_in(text) == []
 
 
 def test_lines_that_join_up_to_a_short_secret_by_chance_are_no_leak():
-    assert knowing("1213").secrets.names_in("11\n12\n13\n") == []
-    assert knowing("password123").secrets.names_in("Enter a password\nRead 123 files") == []
+    assert redactor_for("1213").secrets.names_in("11\n12\n13\n") == []
+    assert redactor_for("password123").secrets.names_in("Enter a password\nRead 123 files") == []
 
 
 def test_any_secret_is_found_under_any_two_layers():
-    dice = random.Random(5)
+    rng = random.Random(5)
     for _ in range(150):
-        middle = "".join(dice.choices("abnux019Z \t\n\\'\"$%&;#+/<é€", k=dice.randint(1, 20)))
+        middle = "".join(rng.choices("abnux019Z \t\n\\'\"$%&;#+/<é€", k=rng.randint(1, 20)))
         secret = f"Qj7{middle}Kz4"
-        inner, outer = dice.choices(list(ESCAPINGS.values()), k=2)
-        assert_hidden(knowing(secret), "Qj7 Kz4", outer(inner(secret)))
+        inner, outer = rng.choices(list(ESCAPINGS.values()), k=2)
+        assert_hidden(redactor_for(secret), "Qj7 Kz4", outer(inner(secret)))

@@ -36,8 +36,8 @@ pack = Pack("far", [
 
 
 @pytest.fixture
-def far(operator, sshd, cable):
-    sshd.introduce(operator.home, "box", port=cable.port)
+def far(operator, sshd, tcp_relay):
+    sshd.add_to_config(operator.home, "box", port=tcp_relay.port)
     return ("--pack", operator.write("far.py", PACK), "--target", "ssh://box")
 
 
@@ -70,27 +70,27 @@ def test_a_run_in_a_container(operator, containers, docker_host):
 
 
 def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
-    operator, far, cable, account
+    operator, far, tcp_relay, account
 ):
     running = operator.start("run", "slow", *far)
     wait_until(sleepers)
-    cable.cut()
+    tcp_relay.cut()
     ran = operator.finish(running)
     assert ran.code == 1
     assert ran.checks("FAIL")["far.waits"]["cause"] == "transport"
     assert left_on(account) + operator.leftovers() == []
 
 
-def test_cleanup_that_cannot_reach_the_target_stays_owed(operator, far, cable, sshd, account):
+def test_cleanup_that_cannot_reach_the_target_stays_owed(operator, far, tcp_relay, sshd, account):
     running = operator.start("run", "slow", *far)
     wait_until(sleepers)
-    cable.unplug()
+    tcp_relay.unplug()
     assert "seatrial clean" in operator.finish(running).stdout
     refused = operator("clean")
     assert refused.code == 1
     assert "cannot connect to ssh://box" in refused.stdout
     (operator.home / ".ssh/config").unlink()
-    sshd.introduce(operator.home, "box")
+    sshd.add_to_config(operator.home, "box")
     assert operator("clean").code == 0
     assert left_on(account) + operator.leftovers() == []
 
@@ -147,18 +147,18 @@ pack = Pack("far", [Scenario(f"far-{n}").suites(suite) for n in range(5)])
 
 @pytest.mark.parametrize("lose_one", [False, True])
 def test_two_targets_share_a_run_and_losing_one_loses_no_result(
-    operator, parts, sshd, cable, lose_one
+    operator, parts, sshd, tcp_relay, lose_one
 ):
     (home := parts.scratch / f"second-home-{lose_one}").mkdir()
     os.chown(home, UID, UID)
     with Server(parts, f"SetEnv HOME={home}").running() as other:
-        sshd.introduce(operator.home, "one", port=cable.port)
-        other.introduce(operator.home, "two")
+        sshd.add_to_config(operator.home, "one", port=tcp_relay.port)
+        other.add_to_config(operator.home, "two")
         pool = ("--target", "ssh://one", "--target", "ssh://two")
         running = operator.start("run", "far-*", "--pack", operator.write("far.py", POOL), *pool)
         wait_until(lambda: len(list(operator.folder.glob("reached-*"))) == 2)
         if lose_one:
-            cable.unplug()
+            tcp_relay.unplug()
         operator.write("go", "")
         ran = operator.finish(running)
     scenarios = ran.result["scenarios"]

@@ -1,11 +1,11 @@
-"""Which assertions a script owes, judged on what bash really prints for it."""
+"""Which assertions a script must print, judged on what bash really prints for it."""
 
 import random
 import subprocess
 
 import pytest
 
-from seatrial.engine.shell_scripts.early_stops import early_stop
+from seatrial.engine.shell_scripts.early_stops import find_early_stop
 
 HELPERS = """
 pass() { ((PASSED++)); echo -e "${GREEN}[PASS]${NC} $1"; }
@@ -38,25 +38,25 @@ WHOLE = [
 ]
 
 
-def counted_steps(body):
+def judge(body):
     ran = subprocess.run(["bash", "-c", HELPERS + body], capture_output=True, text=True)
     assert "syntax error" not in ran.stderr
-    return early_stop(HELPERS + body, ran.stdout + ran.stderr, None)
+    return find_early_stop(HELPERS + body, ran.stdout + ran.stderr, None)
 
 
 @pytest.mark.parametrize("body", STOPPING)
 def test_an_assertion_that_was_due_and_printed_nothing_is_named(body):
-    assert "printed nothing" in counted_steps(body)
+    assert "printed nothing" in judge(body)
 
 
 @pytest.mark.parametrize("body", WHOLE)
 def test_an_assertion_that_was_not_due_is_not_missed(body):
-    assert counted_steps(body) is None
+    assert judge(body) is None
 
 
 def test_a_script_that_is_cut_or_spliced_anywhere_can_be_read():
-    dice, text = random.Random(1), "\n".join(STOPPING + WHOLE)
+    rng, text = random.Random(1), "\n".join(STOPPING + WHOLE)
     for _ in range(200):
-        start, end = sorted(dice.choices(range(len(text)), k=2))
+        start, end = sorted(rng.choices(range(len(text)), k=2))
         broken = f"echo PASS: first\n{text[:start]}{text[end : end + 200]}"
-        assert "line 1 " in early_stop(broken, "", None)
+        assert "line 1 " in find_early_stop(broken, "", None)

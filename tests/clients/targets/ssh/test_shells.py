@@ -7,9 +7,9 @@ import pytest
 
 from real.parts import Server
 from seatrial.clients.targets import TimedOut, TransportError
-from seatrial.clients.targets.kinds import SshTarget
 from seatrial.clients.targets.remote import target as remote_target
 from seatrial.clients.targets.ssh import target as ssh
+from seatrial.clients.targets.ssh.target import SshTarget
 
 pytestmark = pytest.mark.real
 
@@ -24,7 +24,7 @@ def logged_in(parts, shell_account, tmp_path, monkeypatch):
     def log_in(shell, files, *settings):
         home = shell_account(shell, files)
         with Server(parts, f"SetEnv LD_LIBRARY_PATH={home}", *settings).running() as server:
-            server.introduce(tmp_path, "box")
+            server.add_to_config(tmp_path, "box")
             with closing(SshTarget.at("box")) as target:
                 yield target
 
@@ -88,7 +88,7 @@ def test_startup_files_do_not_disturb_a_command(logged_in, bashrc):
         assert_commands_run(target)
 
 
-def test_the_time_that_startup_files_take_is_not_the_commands(logged_in):
+def test_startup_files_do_not_count_against_the_timeout(logged_in):
     with logged_in("bash", {".bashrc": "sleep 3"}) as target:
         assert target.run(["true"], timeout=2).exit_code == 0
 

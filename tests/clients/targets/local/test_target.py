@@ -24,7 +24,13 @@ def test_a_command_given_as_one_string_is_refused():
         target.run("echo ok")
 
 
-def test_the_ps_reading_of_processes_agrees_with_the_usual_one():
+def test_a_broken_program_is_not_skipped_for_a_later_one_on_the_path(tmp_path):
+    for folder, interpreter in (("new", "/no/such/shell"), ("old", "/bin/sh")):
+        target.write_file(f"{tmp_path}/{folder}/tool", f"#!{interpreter}\n".encode(), mode=0o700)
+    assert target.run(["tool"], env={"PATH": f"{tmp_path}/new:{tmp_path}/old"}).exit_code == 127
+
+
+def test_ps_and_proc_list_a_process_alike():
     if not target.which("ps"):
         pytest.skip("this machine has no ps")
     argv = ("sh", "-c", "sleep 301 >/dev/null 2>&1 & echo $!")
@@ -45,7 +51,7 @@ def test_an_oversized_stream_keeps_both_ends_and_says_so():
     assert capture.content() == f"head\n{CUT_NOTICE}\ntail".encode()
 
 
-def test_docker_follows_the_current_context_and_absence_is_no_empty_list(tmp_path):
+def test_docker_follows_the_current_context_and_a_missing_engine_raises(tmp_path):
     meta = tmp_path / ".docker/contexts/meta" / sha256(b"colima").hexdigest()
     meta.mkdir(parents=True)
     host = "unix:///nonexistent/colima.sock"

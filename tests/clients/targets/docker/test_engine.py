@@ -21,7 +21,7 @@ def test_the_alias_of_a_link_is_not_a_name(engine, containers):
     assert engine.containers({}, name="app/db") == []
 
 
-def test_a_tag_that_is_gone_is_no_error(engine, containers):
+def test_removing_a_missing_tag_succeeds(engine, containers):
     containers.client.api.tag("busybox", "ours", "one")
     assert engine.image_tags("ours:") == ["ours:one"]
     engine.untag("ours:one")
@@ -35,7 +35,7 @@ def test_an_image_that_is_in_use_is_still_an_error(engine, containers):
         engine.untag("busybox:latest")
 
 
-def test_a_container_that_is_being_removed_or_is_gone_is_no_error(engine, containers):
+def test_removing_a_container_twice_succeeds(engine, containers):
     containers.made.remove(containers.start("busybox", name="twice"))
     [found] = engine.containers({}, name="twice")
     with ThreadPoolExecutor(4) as pool:

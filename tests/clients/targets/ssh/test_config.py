@@ -78,7 +78,7 @@ def test_jump_hosts_are_listed_in_order(folder):
         ("Host box\nPort many\n", "config line 2: Bad port"),
         ("Colour red\n", "Bad configuration option: colour"),
         ("Include config\n", "recursive"),
-        ("Host box\nProxyJump a\nHost a\nProxyJump box\n", "lead in a circle"),
+        ("Host box\nProxyJump a\nHost a\nProxyJump box\n", "form a loop"),
     ],
 )
 def test_a_bad_config_is_named(folder, text, message):
@@ -99,6 +99,6 @@ def test_an_address_reads_back(text):
 
 
 @pytest.mark.parametrize("text", ["", "-oProxyCommand=x", "a;b", "me:pw@box", "box:0", "box/path"])
-def test_what_is_no_address_is_refused(text):
+def test_an_invalid_address_is_refused(text):
     with pytest.raises(ValueError, match="write it as"):
         SshAddress.parse(text)

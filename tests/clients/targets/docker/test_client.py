@@ -17,13 +17,13 @@ from seatrial.clients.targets import (
     TransportError,
     Unreachable,
 )
-from seatrial.clients.targets.kinds import ContainerTarget
+from seatrial.clients.targets.container import ContainerTarget
 from seatrial.engine.machine.environment import product_environment
 
 VERSION = b'HTTP/1.0 200 OK\r\n\r\n{"ApiVersion": "1.44", "Version": "25.0"}'
 
 
-def certify(folder):
+def make_certificates(folder):
     """One certificate, which is the authority, the engine's and the client's."""
     if not shutil.which("openssl"):
         pytest.skip("this machine has no openssl")
@@ -37,7 +37,7 @@ def certify(folder):
 
 @pytest.fixture
 def over_tls(tmp_path):
-    folder = certify(tmp_path / ".docker")
+    folder = make_certificates(tmp_path / ".docker")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=folder / "ca.pem")
     context.load_cert_chain(folder / "cert.pem", folder / "key.pem")
     context.verify_mode = ssl.CERT_REQUIRED
@@ -69,9 +69,12 @@ def test_tls_finds_its_certificates_where_the_docker_command_does(over_tls, tmp_
         assert version(product_environment(over_tls | {name: moved}, {}, [], [])) == "25.0"
 
 
-def test_an_engine_that_tls_keeps_us_from_is_not_absent(over_tls, tmp_path):
+def test_a_tls_failure_is_not_reported_as_a_missing_engine(over_tls, tmp_path):
     for change, reason in [
-        ({"DOCKER_CERT_PATH": str(certify(tmp_path / "other"))}, "certificate verify failed"),
+        (
+            {"DOCKER_CERT_PATH": str(make_certificates(tmp_path / "other"))},
+            "certificate verify failed",
+        ),
         ({"DOCKER_CERT_PATH": str(tmp_path)}, "there is no .*ca.pem"),
         ({"DOCKER_TLS_VERIFY": ""}, "HTTPS server"),
     ]:
