@@ -193,7 +193,7 @@ def test_unattended_a_manual_step_is_not_executed(engine):
     [
         (lambda: manual_step("a.b", "A title.", do="Look.", look_for=" "), "what to look for"),
         (lambda: Checklist("suite.demo", [STEP, STEP]), "Two steps"),
-        (lambda: Materials(files={"../note": ""}), "stays below its folder"),
+        (lambda: Materials(files={"../note": ""}), "must be a path inside its folder"),
     ],
 )
 def test_an_authors_mistake_is_named(declare, words):
