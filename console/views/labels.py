@@ -10,7 +10,7 @@ from ...engine.journal.results import ScenarioResult
 from .text import Span
 
 SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
-RUNNING, WAITING, NO_SCENARIO, ALTERED = "▸", "·", "-", "*"
+RUNNING, WAITING, ALTERED = "▸", "·", "*"
 IN_PROGRESS = f"{RUNNING} running", "accent"
 BRIEF_TIERS = {Tier.LIVE: "live", Tier.WIRING: "wire", Tier.MANUAL: "man", Tier.REHEARSAL: "reh"}
 

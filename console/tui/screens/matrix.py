@@ -94,8 +94,7 @@ class MatrixPage(Page):
         )
         yield BLANK
         yield line(*labels.BADGES)
-        yield from labelled(labels.WAITING, "not run yet", width=2)
-        yield from labelled(labels.NO_SCENARIO, "no scenario; the plan pane says why", width=2)
+        yield from labelled(labels.WAITING, "not run yet; a blank cell has no scenario", width=2)
         yield from labelled(labels.ALTERED, "it ran with a fault, or only in part", width=2)
 
     def on_mount(self) -> None:
@@ -350,4 +349,4 @@ def _legend() -> Line:
         for verdict in verdicts
         for part in (labels.sign(verdict), (f" {verdict.lower().replace('_', ' ')}  ", "muted"))
     ]
-    return line(*signs, (f"{labels.ALTERED} altered  {labels.NO_SCENARIO} no scenario", "muted"))
+    return line(*signs, (f"{labels.ALTERED} altered  {labels.WAITING} not run yet", "muted"))

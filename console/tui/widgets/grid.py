@@ -11,7 +11,6 @@ from textual.strip import Strip
 
 from ....engine.planning.catalog import Entry
 from ....engine.planning.matrix import Grid
-from ...views.labels import NO_SCENARIO
 from ...views.text import Span, Spans, fit, spans
 from .rows import Rows
 
@@ -20,7 +19,7 @@ _SHORTEST_LABEL = 34
 """Row labels are shortened to make room for columns, but not below this width."""
 _HEADING_ROWS, _ON_A_TALL_SCREEN, _TALL = 3, 5, 30
 _AXIS_GAP = 2
-_EMPTY = "", (NO_SCENARIO, "muted")
+_EMPTY = "", ("", "muted")
 
 
 class GridView(Rows[str]):
