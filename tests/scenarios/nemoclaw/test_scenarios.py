@@ -59,6 +59,13 @@ def test_the_context_and_the_build_are_recorded(operator):
     )
 
 
+def test_checks_that_read_a_deliberately_failing_command_pass(operator):
+    suites = ("--suite", "diagnostics", "--suite", "docs-validation")
+    passed = operator("run", BASELINE, *REHEARSAL, *suites).checks("PASS")
+    assert "diagnostics.errors.masked" in passed
+    assert "docs.reference.covers-cli" in passed
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "manifest"),

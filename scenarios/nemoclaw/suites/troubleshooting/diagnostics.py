@@ -53,6 +53,8 @@ def errors_are_masked(ctx: Context) -> None:
     client, name, fakes = preset_client(ctx), unused_preset(ctx), FakeCredentials.make(ctx)
     with expect_policy_unchanged(ctx, name, "after the error"):
         result = client.add(name, env=openshell_refusing_policies(ctx, fakes.text))
+    # The command is meant to fail. The marker shows that its output is the planted error.
+    ctx.expect(result.output, "the error output").contains(fakes.marker)
     _expect_masked(ctx, fakes, result.output, "the error output")
 
 

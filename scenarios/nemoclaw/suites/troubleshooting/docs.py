@@ -29,7 +29,10 @@ def reference_covers_cli(ctx: Context) -> None:
     reference = client.reference()
     missing = listed.keys() - doc_parsing.sections(reference).keys()
     shown = [f"{command} " for command in doc_parsing.commands_shown(reference)]
-    for action in client.sandbox_actions():
+    actions = client.sandbox_actions()
+    # The list comes from a command that is meant to fail, so show that it is the real list.
+    ctx.expect(actions, "the CLI's sandbox actions").contains("status")
+    for action in actions:
         # `policy-add` is the older spelling of `policy add`.
         spellings = (f"<name> {action} ", f"<name> {action.replace('-', ' ')} ")
         if not any(command.startswith(spellings) for command in shown):
