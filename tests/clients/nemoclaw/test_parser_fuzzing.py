@@ -29,7 +29,7 @@ PARSERS = {
 }
 
 
-class Saying(LocalTarget):
+class FixedOutput(LocalTarget):
     def __init__(self, text):
         super().__init__({})
         self.text = text.encode()
@@ -41,21 +41,23 @@ class Saying(LocalTarget):
         return self.text
 
 
-def spoiled_text(dice, recorded):
-    if not isinstance(recorded, str) and dice.random() < 0.7:
-        return json.dumps(spoiled(dice, recorded))
+def spoiled_text(rng, recorded):
+    if not isinstance(recorded, str) and rng.random() < 0.7:
+        return json.dumps(spoiled(rng, recorded))
     text = recorded if isinstance(recorded, str) else json.dumps(recorded)
-    at = dice.randrange(len(text))
-    return text[:at] + any_text(dice) + text[at + dice.choice([0, 3, 40, 4000]) :]
+    at = rng.randrange(len(text))
+    return text[:at] + any_text(rng) + text[at + rng.choice([0, 3, 40, 4000]) :]
 
 
 @pytest.mark.parametrize("name", PARSERS)
 def test_spoiled_output_crashes_no_parser(name):
-    dice, readings = random.Random(name), set()
+    rng, readings = random.Random(name), set()
     for _ in range(400):
-        text = spoiled_text(dice, RECORDED[name]) + ("\n200" if name.startswith("curl") else "")
+        text = spoiled_text(rng, RECORDED[name]) + ("\n200" if name.startswith("curl") else "")
         try:
-            readings.add(repr(PARSERS[name](Clients(Saying(text), Instance("first", 1, "/none")))))
+            readings.add(
+                repr(PARSERS[name](Clients(FixedOutput(text), Instance("first", 1, "/none"))))
+            )
         except ProbeError:
             readings.add("refused")
     assert len(readings) > 1, "the damage never reached the parser"

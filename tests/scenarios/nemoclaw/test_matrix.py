@@ -22,15 +22,16 @@ def plan(name, **options):
     return compile_plan(CATALOG, select(CATALOG, [name]), PlanOptions(**options)).scenarios[0]
 
 
-def test_every_base_profile_and_suite_is_in_a_scenario_and_no_pair_is_spare():
+def test_every_base_profile_and_suite_is_in_a_scenario_and_no_pair_is_redundant():
     entries = CATALOG.entries
     profiles = {entry.onboarding for entry in entries}
-    assert {entry.base for entry in entries} == set(bases.BASES) and len(bases.BASES) == 10
+    assert {entry.base for entry in entries} == set(bases.BASES)
+    assert len(bases.BASES) == 10
     assert {suite for entry in entries for suite in entry.suites} == set(SUITES)
     assert len(entries) < len(bases.BASES) + len(profiles)
 
 
-def test_no_suite_is_another_under_a_new_name():
+def test_no_check_is_in_two_suites():
     users = {}
     for suite in SUITES:
         assert suite.requires_state
@@ -49,7 +50,8 @@ def test_the_specifications_and_upstreams_names_resolve():
         assert plan(name).id == row.get("alias_for_plan", plan(name).id)
     lines = (SHARED / "spec/layered-e2e-model.txt").read_text().split()
     specified = {word for word in lines if word.startswith("suite.") and word[-1].isalpha()}
-    assert len(specified) >= 25 and specified - {suite.id for suite in SUITES} == set()
+    assert len(specified) >= 25
+    assert specified - {suite.id for suite in SUITES} == set()
     for name in yaml.safe_load((SHARED / "upstream/suites.yaml").read_text())["suites"]:
         assert CATALOG.part(Suite, name, pack, "upstream") in SUITES
 
@@ -92,11 +94,11 @@ def test_a_supported_pair_that_is_not_listed_can_be_asked_for():
         *("custom-policies", "policy-custom-missing-presets"),
     ],
 )
-def test_a_key_free_twin_has_the_suites_of_its_nvidia_profile(variant):
-    twin = plan(f"ubuntu-repo-docker__openai-compatible-openclaw-{variant}")
-    assert twin.id not in [entry.id for entry in CATALOG.entries]
-    assert twin.manifest.startswith("openai-compatible-openclaw")
-    assert twin.suites == plan(f"ubuntu-repo-docker__cloud-nvidia-openclaw-{variant}").suites
+def test_a_key_free_variant_has_the_suites_of_its_nvidia_profile(variant):
+    key_free = plan(f"ubuntu-repo-docker__openai-compatible-openclaw-{variant}")
+    assert key_free.id not in [entry.id for entry in CATALOG.entries]
+    assert key_free.manifest.startswith("openai-compatible-openclaw")
+    assert key_free.suites == plan(f"ubuntu-repo-docker__cloud-nvidia-openclaw-{variant}").suites
 
 
 @pytest.mark.parametrize(
@@ -121,7 +123,7 @@ def test_no_suite_can_follow_the_one_that_destroys_the_sandbox():
         plan(BASELINE, suites=["sandbox.operations", "security.shields"])
 
 
-def test_a_manifest_cannot_take_the_point_out_of_a_scenario(tmp_path):
+def test_a_manifest_must_have_what_its_scenario_tests(tmp_path):
     (tmp_path / "m.yaml").write_text("extends: cloud-nvidia-openclaw\n")
     for name, lack in (
         ("*-openclaw-slack", "the channel slack"),
@@ -152,7 +154,7 @@ def test_the_wrong_hardware_is_blocked_with_the_runner_that_is_needed(operator):
     assert [name for name, runner in runners.items() if runner not in remedies[name]] == []
 
 
-def test_a_base_is_judged_apart_from_the_onboarding_that_its_installer_fails(operator):
+def test_a_base_passes_although_its_installer_fails_to_onboard(operator):
     options = ("--fault", "key-rejected", "--until", "environment")
     assert operator("run", "ubuntu-curl-docker__*", *options).code == 0
 

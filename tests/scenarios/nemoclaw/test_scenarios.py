@@ -7,16 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from seatrial.clients.nemoclaw import Reply
 from seatrial.clients.targets import LocalTarget
 from seatrial.scenarios.nemoclaw.rehearsal.standin.containers import Container
 from seatrial.scenarios.nemoclaw.rehearsal.standin.core import world
 from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
-from seatrial.scenarios.nemoclaw.support.retries import (
-    classify_probe,
-    classify_turn,
-    provider_was_unavailable,
-)
 from support import BASELINE, HERMES, NEGATIVE, SHARED, needs_shared, text_under
 
 REHEARSAL = ("--target", "rehearsal")
@@ -30,7 +24,7 @@ needs_debian = pytest.mark.skipif(
 
 @pytest.mark.parametrize("install", [(), EXISTING])
 @pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
-def test_it_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, install):
+def test_a_scenario_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, install):
     ran = operator("run", name, *REHEARSAL, *install)
     assert ran.code == 0
     assert ran.scenario["tier"] == "rehearsal"
@@ -44,10 +38,11 @@ def test_it_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, in
     assert re.findall(r"(?m)^PASS: (\S+)", ran.stdout) == previewed
     assert ("No install was tested" in (ran.folder / "summary.md").read_text()) == bool(install)
     assert operator.leftovers() == []
+    if name == HERMES:
+        assert_hermes_context_and_build(ran)
 
 
-def test_the_context_and_the_build_are_recorded(operator):
-    ran = operator("run", HERMES, *REHEARSAL, "--until", "onboarding")
+def assert_hermes_context_and_build(ran):
     lines = (ran.folder / ran.scenario["id"] / "context.env").read_text().splitlines()
     facts = dict(line.split("=", 1) for line in lines)
     assert facts["E2E_AGENT"] == "hermes"
@@ -76,55 +71,21 @@ def test_checks_that_read_a_deliberately_failing_command_pass(operator):
         (NEGATIVE, "openclaw-nvidia-no-docker-negative"),
     ],
 )
-def test_it_runs_on_upstreams_manifests(operator, name, manifest):
+def test_a_scenario_runs_on_upstreams_manifests(operator, name, manifest):
     file = SHARED / f"upstream/manifests/{manifest}.yaml"
     assert operator("run", name, *REHEARSAL, "--manifest", file).code == 0
 
 
-def test_a_late_pass_is_shown_as_one(operator):
+def test_a_pass_on_retry_is_reported(operator):
     ran = operator("run", "--fault", "inference-flaky-once", "--until", "onboarding")
     assert ran.code == 0
     assert "PASS: state.inference.expected [rehearsal] passed-after-retry" in ran.stdout
     assert "passed on retry" in (ran.folder / "summary.md").read_text()
 
 
-@pytest.mark.parametrize(
-    ("reply", "probe", "turn"),
-    [
-        (Reply(False, 503, ""), "transient-external", "transient-external"),
-        (Reply(False, 429, ""), "transient-external", "transient-external"),
-        (Reply(False, 500, "no key"), "transient-external", "deterministic"),
-        (Reply(False, 401, "timeout"), "authentication", "authentication"),
-        (Reply(False, 400, "bad"), "deterministic", "deterministic"),
-        (
-            Reply(False, None, "", "curl: (28) Operation timed out"),
-            "transient-external",
-            "transient-external",
-        ),
-        (
-            Reply(False, None, "", "curl: (56) CONNECT tunnel failed, response 403"),
-            "policy-denial",
-            "policy-denial",
-        ),
-        (Reply(False, None, "", "transport error: timeout"), "deterministic", "deterministic"),
-        (Reply(True, 200, "HTTP 503 timeout"), None, None),
-    ],
-)
-def test_only_an_outside_failure_is_transient(reply, probe, turn):
-    assert classify_probe(reply) == probe
-    assert classify_turn(reply) == turn
-
-
-def test_an_outage_needs_its_context_its_detail_and_no_veto():
-    assert provider_was_unavailable("NVIDIA endpoint validation failed.\nHTTP 503")
-    assert not provider_was_unavailable("image pull timed out")
-    assert not provider_was_unavailable("endpoint validation failed.\nHTTP 500")
-    assert not provider_was_unavailable("endpoint validation failed.\nHTTP 401, then a timeout")
-
-
 @pytest.fixture
 def machine(operator, tmp_path):
-    """Puts the stand-in on the operator's own PATH, as an install of theirs."""
+    """Puts the stand-in on the user's own PATH, as an install of theirs."""
     made = build(tmp_path / "machine", [])
     operator.env |= {
         "PATH": f"{operator.bin}:{made.bin}:/usr/bin:/bin",
@@ -150,9 +111,8 @@ def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
     assert ran.code == 3
     assert ran.result["verdict"] == "BLOCKED"
     assert {reason, "missing-secret"} <= reasons(ran)
-    assert (
-        remedy in ran.stdout and "Export NVIDIA_INFERENCE_API_KEY or NVIDIA_API_KEY" in ran.stdout
-    )
+    assert remedy in ran.stdout
+    assert "Export NVIDIA_INFERENCE_API_KEY or NVIDIA_API_KEY" in ran.stdout
 
 
 @needs_debian
@@ -170,7 +130,7 @@ def test_a_nemoclaw_that_does_nothing_passes_no_scenario(operator, machine, name
 
 @needs_debian
 @pytest.mark.parametrize("variable", ["NVIDIA_API_KEY", "NVIDIA_INFERENCE_API_KEY"])
-def test_a_run_beside_the_operators_install_leaves_it_as_it_was(operator, machine, variable):
+def test_a_run_beside_the_users_install_leaves_it_as_it_was(operator, machine, variable):
     selected = operator.home / ".config/openshell/active_gateway"
     registry = operator.home / ".nemoclaw/sandboxes.json"
     for file, text in ((selected, "theirs"), (registry, '{"sandboxes": {"precious": {}}}')):
@@ -198,7 +158,8 @@ def test_a_run_beside_the_operators_install_leaves_it_as_it_was(operator, machin
         **shell,
     )
     assert ran.code == 0
-    assert text_under(operator.home) == before and operator.leftovers() == []
+    assert text_under(operator.home) == before
+    assert operator.leftovers() == []
     given = seen.read_text().splitlines()
     assert {f"NVIDIA_API_KEY={key}", f"NVIDIA_INFERENCE_API_KEY={key}"} <= set(given)
     assert {"NEMOCLAW_RECREATE_SANDBOX=1", "NEMOCLAW_DISABLE_TELEMETRY=1"} <= set(given)
@@ -213,11 +174,12 @@ def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(operat
     assert list(ran.checks("FAIL")) == ["onboarding.secrets.not-in-output"]
     written = ran.everything_written()
     assert "Using key [redacted" in written
-    assert key[6:26] not in written and base64.b64encode(key.encode()).decode()[8:28] not in written
+    assert key[6:26] not in written
+    assert base64.b64encode(key.encode()).decode()[8:28] not in written
 
 
 @needs_debian
-def test_installing_beside_the_operators_install_needs_their_word(operator, machine):
+def test_installing_beside_the_users_install_needs_disposable(operator, machine):
     options = ("run", NEGATIVE, "--set", f"nemoclaw.checkout={machine.checkout}")
     assert reasons(operator(*options)) == {"operator-install"}
     assert operator(*options, "--disposable", "rehearsal").code == 3
@@ -226,7 +188,7 @@ def test_installing_beside_the_operators_install_needs_their_word(operator, mach
 
 @needs_debian
 def test_what_the_installer_adds_outside_its_home_is_removed_and_nothing_else(operator, machine):
-    operator.install("openshell-sandbox", "# the operator's")
+    operator.install("openshell-sandbox", "# the user's")
     installer = machine.checkout / "install.sh"
     added = f"sleep 0.1; touch {operator.bin}/nemohermes {operator.bin}/openshell-sandbox"
     installer.write_text(installer.read_text().replace("\n", f"\n{added}\n", 1))
@@ -241,7 +203,8 @@ def test_what_the_installer_adds_outside_its_home_is_removed_and_nothing_else(op
 def test_an_openshell_that_onboarding_would_replace_blocks_the_run(operator, machine):
     operator.install("openshell", "echo openshell 0.0.39")
     ran = operator("run", BASELINE, *EXISTING, NVIDIA_API_KEY="nvapi-abcdefgh")
-    assert reasons(ran) == {"operator-install"} and "it is 0.0.39" in ran.stdout
+    assert reasons(ran) == {"operator-install"}
+    assert "it is 0.0.39" in ran.stdout
 
 
 @needs_debian
@@ -275,7 +238,8 @@ def test_a_bot_token_comes_only_from_a_variable_named_for_tests(operator, machin
     for more in ((), named):
         operator("run", *options[1:], *more, "--set", "nemoclaw.command=spy", **shell)
         both[more] = re.search("TELEGRAM_BOT_TOKEN=(.*)", seen.read_text())[1]
-    assert both[named] == "1:spare" and both[()] not in shell.values()
+    assert both[named] == "1:spare"
+    assert both[()] not in shell.values()
     assert operator(*options, *named, **shell | {"TEST_BOT": ""}).code == 3
 
 

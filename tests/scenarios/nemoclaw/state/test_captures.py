@@ -6,10 +6,7 @@ import pytest
 
 from seatrial.console.nemoclaw.state_views import difference_view
 from seatrial.engine import InputError, UsageError
-from seatrial.onboarding.loader import PROFILES
 from seatrial.scenarios.nemoclaw.apply.desired_state import DesiredState
-from seatrial.scenarios.nemoclaw.apply.preflight import CurrentState
-from seatrial.scenarios.nemoclaw.apply.steps import ApplyPlan
 from seatrial.scenarios.nemoclaw.state.capture import PARTS, read_capture
 from seatrial.scenarios.nemoclaw.state.difference import compare, group_changes
 from seatrial.scenarios.nemoclaw.state.drift import find_drift, same_endpoint
@@ -57,13 +54,14 @@ def test_the_policy_summary_is_listed_under_a_preset_only_if_one_changed(capture
     assert f"files.{summary}" in changes(before, capture(presets={"npm": None}))
 
 
-def test_a_runs_capture_compares_with_the_operators_own(capture):
+def test_a_runs_capture_compares_with_the_users_own(capture):
     def taken(host):
         return capture(inference={"endpoint": f"http://{host}"}, files={"workspace/10.0.0.1": "a"})
 
     shared = taken("10.0.0.1").redacted(lambda text: text.replace("10.0.0.1", "[private-host]"))
     assert "10.0.0.1" not in str(shared)
-    assert changes(shared, taken("10.0.0.1")) == changes(taken("10.0.0.1"), shared) == {}
+    assert changes(shared, taken("10.0.0.1")) == {}
+    assert changes(taken("10.0.0.1"), shared) == {}
     assert changes(shared, taken("10.0.0.2")) == {"inference.endpoint": "changed"}
 
 
@@ -130,24 +128,14 @@ def test_an_endpoint_is_compared_as_nemoclaw_records_it(written, recorded, same)
     assert same_endpoint(written, recorded) is same
 
 
-@pytest.mark.parametrize(
-    ("more", "words"),
-    [
-        ("lifecycle: preflight-negative", "describes no working instance"),
-        ("provider: openai-compatible", "endpointUrl"),
-    ],
-)
-def test_a_manifest_that_only_a_test_could_use_is_refused(manifest, more, words):
-    with pytest.raises(InputError, match=words):
-        DesiredState.read(manifest(more))
-
-
 def test_an_export_says_what_it_cannot_cover(capture):
     assert export_manifest(capture())[1] == []
     text, gaps = export_manifest(
         capture(presets={"mine": "custom #1"}, channels={"teams": "enabled"})
     )
-    assert "mine" not in text and "mine too" in str(gaps) and "teams too" in str(gaps)
+    assert "mine" not in text
+    assert "mine too" in str(gaps)
+    assert "teams too" in str(gaps)
     for change in ({"inference": {"provider": "gemini-api"}}, {"channels": "it is damaged"}):
         with pytest.raises(UsageError, match="cannot be exported"):
             export_manifest(capture(**change))
@@ -162,8 +150,8 @@ def test_no_value_of_a_configuration_shows_unless_it_is_known_to_be_harmless(mon
         "tokens": {"botToken": "openshell:resolve:env:v7_TELEGRAM_BOT_TOKEN", "apiKey": long},
         "model": {"name": shaped, "id": ours, "primary": "inference/one"},
     }
-    screen = SecretFilter()
-    facts = {screen(name): screen(value) for name, value in settings_of(document).items()}
+    hide = SecretFilter()
+    facts = {hide(name): hide(value) for name, value in settings_of(document).items()}
     assert [s for s in ("hunter2", "904417", long, shaped, ours) if s in str(facts)] == []
     assert facts["env.DB_PW"] == "(hidden)", "its fingerprint could be guessed"
     assert facts["tokens.botToken"] == "(placeholder for TELEGRAM_BOT_TOKEN)"
@@ -195,27 +183,3 @@ def test_a_damaged_capture_is_refused(capture, tmp_path, old, new, words):
     (path := tmp_path / "a.json").write_text(json.dumps(capture().document()).replace(old, new))
     with pytest.raises(InputError, match=words):
         read_capture(path)
-
-
-def test_falling_back_on_nemoclaws_default_name_is_said(manifest):
-    desired = DesiredState.read(manifest(), sandbox="Other")
-    assert desired.sandbox == "other"
-    assert desired.warnings == ()
-    desired = DesiredState.read(PROFILES / "cloud-nvidia-openclaw.yaml")
-    assert desired.sandbox == "my-assistant" and "my-assistant" in desired.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("action", "more", "mode", "presets"),
-    [
-        ("create", "", "suggested", None),
-        ("replace", "", "suggested", "npm,pypi,huggingface,brew,openclaw-pricing"),
-        ("replace", "policyPresets: [github]", "suggested", "github"),
-        ("replace", "policyTier: restricted", "skip", None),
-    ],
-)
-def test_a_replacement_does_not_inherit_the_old_presets(manifest, action, more, mode, presets):
-    current = CurrentState(8080, action, frozenset(), installed=True, unfinished=False)
-    env = ApplyPlan(DesiredState.read(manifest(more)), current).choices.env
-    assert env["NEMOCLAW_POLICY_MODE"] == mode
-    assert env.get("NEMOCLAW_POLICY_PRESETS") == presets

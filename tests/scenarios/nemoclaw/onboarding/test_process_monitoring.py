@@ -1,4 +1,4 @@
-"""Onboarding's processes are watched for secrets, and a watch that was mostly blind is no pass."""
+"""Onboarding's processes are monitored for secrets. If most listings fail, so does the check."""
 
 from itertools import count
 from threading import Event

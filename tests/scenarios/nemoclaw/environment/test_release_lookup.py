@@ -17,7 +17,7 @@ from seatrial.engine.frontend.request import Request
 from seatrial.engine.runner.run import run_plan
 from support import text_under
 
-TOKEN = "operators-own-8812-value"
+TOKEN = "users-own-8812-value"
 PACK = """
 from seatrial.engine import Pack, Scenario, Suite, check
 from seatrial.scenarios.nemoclaw.environment.installs.release_lookup import choose_release
@@ -67,7 +67,7 @@ def look_up(engine, github, operator, monkeypatch):
     return run
 
 
-def tokens_heard(github):
+def tokens_received(github):
     return [exchange.request.bearer for exchange in github.exchanges]
 
 
@@ -86,7 +86,7 @@ def test_every_page_is_read_and_the_highest_version_wins(github, look_up):
 def test_the_token_reaches_github_and_nothing_else(github, look_up, operator, monkeypatch, name):
     monkeypatch.setenv(name, TOKEN)
     assert name not in look_up()[0].build["product_env"]
-    assert tokens_heard(github) == [TOKEN]
+    assert tokens_received(github) == [TOKEN]
     written = text_under(operator.home.parent)
     assert "$ curl" in written
     assert TOKEN not in written
@@ -99,7 +99,7 @@ def test_the_token_does_not_follow_a_redirect_to_another_host(github):
     )
     github.answer = lambda request: tags() if request.path == "/x" else moved
     assert releases.ReleaseClient(LocalTarget(), TOKEN).tags(1).reply.ok
-    assert tokens_heard(github) == [TOKEN, None]
+    assert tokens_received(github) == [TOKEN, None]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_a_refused_token_is_dropped(github, look_up, monkeypatch):
     monkeypatch.setenv("GH_TOKEN", TOKEN)
     github.answer = lambda request: Response(401, []) if request.bearer else tags("v0.0.9")
     assert look_up()[0].verdict is Verdict.PASS
-    assert tokens_heard(github) == [TOKEN, None]
+    assert tokens_received(github) == [TOKEN, None]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_refused_token_is_dropped(github, look_up, monkeypatch):
     ],
     ids=["seconds", "date", "reset"],
 )
-def test_told_to_wait_long_no_scenario_asks_again(github, look_up, headers):
+def test_no_scenario_asks_again_during_a_long_rate_limit(github, look_up, headers):
     github.answer = lambda _: Response(403, [], headers=headers(time.time() + 1800))
     blockers = [step.outcome for result in look_up() for step in result.blockers]
     assert [outcome.reason for outcome in blockers] == ["github-rate-limit"] * 2

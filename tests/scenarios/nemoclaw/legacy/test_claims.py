@@ -29,7 +29,8 @@ def test_every_claim_names_a_check_that_one_of_its_scenarios_runs(catalog):
         for claim in pack.legacy.claims
         if not any(fits(name, [claim.scenario]) and claim.check.id in runs[name] for name in runs)
     ]
-    assert pack.legacy.claims and idle == []
+    assert pack.legacy.claims
+    assert idle == []
 
 
 @needs_shared
@@ -47,8 +48,8 @@ def test_upstreams_map_is_counted_as_it_declares_itself(upstream):
 @needs_shared
 @pytest.mark.parametrize("domain", CLOSED_DOMAINS)
 def test_fewer_assertions_stay_deferred(upstream, domain):
-    counts = (upstream[key][domain]["deferred"] for key in ("effective_by_domain", "by_domain"))
-    assert next(counts) < next(counts)
+    effective = upstream["effective_by_domain"][domain]["deferred"]
+    assert effective < upstream["by_domain"][domain]["deferred"]
 
 
 @needs_shared
