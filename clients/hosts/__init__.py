@@ -6,7 +6,7 @@ from .hermes import Hermes
 from .install import Install, Unusable
 from .openclaw import OpenClaw1, OpenClaw2
 from .plugin import Plugin, find_plugin
-from .probe import Probe
+from .probe import ProbePlugin
 from .raven import Raven
 
 HOSTS = {host.name: host for host in (OpenClaw1, OpenClaw2, Hermes, DeepSeek, Raven)}
@@ -19,7 +19,7 @@ __all__ = [
     "Install",
     "Plugin",
     "PluginSettings",
-    "Probe",
+    "ProbePlugin",
     "Route",
     "TurnOutput",
     "Unusable",

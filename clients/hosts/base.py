@@ -14,7 +14,7 @@ from ..targets import CommandResult, Target, mutates, provisions
 from ..wire.recorder import Json
 from .install import Install, Unusable, find_python_package, run_in_empty_home, user_packages
 from .plugin import PLUGINS_FOLDER, PYTHON_ENGINE, Layout, Plugin, find_plugin
-from .probe import Probe, python_engine
+from .probe import ProbePlugin, python_engine
 
 PLACEHOLDER_KEY = "EMPTY"
 """The API key that hosts send. The proxy adds the real one."""
@@ -143,7 +143,7 @@ class Host(ABC):
         return other
 
     @provisions
-    def make_probe(self, probe: Probe) -> Plugin:
+    def make_probe(self, probe: ProbePlugin) -> Plugin:
         """Write our probe plugin as a SkillCorpus checkout, so that it loads as any plugin does."""
         options = probe.options(self.name, self.options.plugin_id, self.settings_file)
         folders = {self.layout.folder: self._probe_files(options)}

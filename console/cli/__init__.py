@@ -27,7 +27,7 @@ _COMMANDS = {
     "retries": "List every retry and poll.",
     "checklist": "Perform a manual checklist, or export and import it as Markdown.",
     "coverage": "Show what is covered, and what to test next.",
-    "parity": "Check a parity map, or compare a legacy log with a run.",
+    "parity": "Check a parity map, record a legacy script, or compare its log with a run.",
     "report": "Write a run's reports again, and show its summary.",
     "history": "List earlier runs, flaky checks, and steps that passed on retry.",
     "compare": "Show what changed between two runs.",

@@ -14,7 +14,7 @@ from ..runner.clean import clean_run
 from ..runner.options import RunOptions
 from ..runner.run import run_plan
 from ..workers.cancellation import Cancellation
-from ..workers.worker import Channel
+from ..workers.worker import WorkerChannel
 
 _OBSERVED = (Cause.PRODUCT, Cause.EXTERNAL)
 """A step that crashed, or lost its target, has not noticed anything."""
@@ -52,7 +52,7 @@ class Trial:
         return self.result.problem
 
 
-def run_trial(trial: Trial, catalog: Catalog, options: RunOptions, channel: Channel) -> None:
+def run_trial(trial: Trial, catalog: Catalog, options: RunOptions, channel: WorkerChannel) -> None:
     """A worker's job: supervise the trial's run, and send back the `TrialResult`."""
     channel.send(_run(trial, catalog, options, channel.stop))
 

@@ -28,7 +28,7 @@ from ..outcome import Outcome
 from ..planning.catalog import Catalog, load_catalog
 from ..reports.writer import is_newest, write_reports
 from ..workers.cancellation import Cancellation
-from ..workers.worker import Channel, Worker, follow
+from ..workers.worker import Worker, WorkerChannel, follow
 from .cleanup import replay
 from .scenario_runner import close_record
 
@@ -114,12 +114,12 @@ class _CleanJob:
     tried: frozenset[tuple[str, int]] = frozenset()
     """The cleanups that an earlier worker of this command has begun."""
 
-    def __call__(self, channel: Channel) -> None:
+    def __call__(self, channel: WorkerChannel) -> None:
         _Cleaner(self, channel).run()
 
 
 class _Cleaner:
-    def __init__(self, job: _CleanJob, channel: Channel) -> None:
+    def __init__(self, job: _CleanJob, channel: WorkerChannel) -> None:
         self._job, self._channel = job, channel
         self._ledger = Ledger.join(job.ledger)
         header, shell = self._ledger.header, self._ledger.header.shell

@@ -18,7 +18,7 @@ from ..outcome import Outcome
 from ..planning.catalog import Catalog
 from ..workers.cancellation import Cancellation
 from ..workers.descendants import Descendants
-from ..workers.worker import Channel, Worker, follow
+from ..workers.worker import Worker, WorkerChannel, follow
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ def diagnose(
 
 
 def _diagnose(
-    catalog: Catalog, plan: Plan, spec: TargetSpec, run_settings: RunSettings, channel: Channel
+    catalog: Catalog,
+    plan: Plan,
+    spec: TargetSpec,
+    run_settings: RunSettings,
+    channel: WorkerChannel,
 ) -> None:
     with connect(spec) as host:
         try:

@@ -14,7 +14,7 @@ from ..machine.ledger import Ledger
 from ..machine.machine import TargetSpec
 from ..planning.catalog import Catalog
 from ..workers.run_cache import RunCache
-from ..workers.worker import Channel
+from ..workers.worker import WorkerChannel
 from .options import RunOptions
 from .scenario_runner import RunState, open_runner
 
@@ -38,7 +38,7 @@ class Replay:
 
 
 @dataclass(frozen=True)
-class Reply:
+class TaskDone:
     """A worker has finished with its `Assignment` or its `Replay`."""
 
     was_taken: bool
@@ -59,7 +59,7 @@ class ScenarioJob:
     ledger: Path
     has_peers: bool
 
-    def __call__(self, channel: Channel) -> None:
+    def __call__(self, channel: WorkerChannel) -> None:
         """Serve until the supervisor sends None."""
         plans = {scenario.id: scenario for scenario in self.plan.scenarios}
         run = self._join(channel)
@@ -70,9 +70,11 @@ class ScenarioJob:
                     runner.replay_cleanup(plan, task.skipped)
                 elif was_taken := task.is_last_resort or runner.can_run(plan):
                     runner.run(plan)
-                channel.send(Reply(was_taken, run.journal.write_error, runner.faults_asked_early))
+                channel.send(
+                    TaskDone(was_taken, run.journal.write_error, runner.faults_asked_early)
+                )
 
-    def _join(self, channel: Channel) -> RunState:
+    def _join(self, channel: WorkerChannel) -> RunState:
         catalog, options, ledger = self.catalog, self.options, Ledger.join(self.ledger)
         if options.reuse and (shell := ledger.header.shell):
             declared = secret_variables(catalog, self.plan, options.run_settings)

@@ -27,7 +27,7 @@ from ..workers.run_cache import Concealed, Once
 from ..workers.worker import Worker, wait_for_messages
 from .options import RunOptions
 from .scenario_runner import busy_outcome, skip_scenario, write_failure_outcome
-from .scenario_worker import Assignment, Replay, Reply, ScenarioJob
+from .scenario_worker import Assignment, Replay, ScenarioJob, TaskDone
 
 _MOST_DEATHS = 2
 """A cleanup is tried again after its worker's first death, which it may not have caused."""
@@ -194,7 +194,7 @@ class Supervisor:
         elif isinstance(message, Concealed):
             self._journal.redactor.secrets.add("", message.value)
             self._broadcast(message, slot)
-        elif isinstance(message, Reply):
+        elif isinstance(message, TaskDone):
             task, slot.task = slot.task, None
             self._journal.write_error = self._journal.write_error or message.write_error
             self.faults_asked_early = message.faults_asked_early

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import dropwhile, takewhile
 
-from .syntax import ARGUMENT, SPLIT, UNKNOWN, Block, Choice, Loop, Node, Simple, parse
+from .syntax import ARGUMENT, SPLIT, UNKNOWN, Block, Branching, Loop, Node, Simple, parse
 
 _MAX_EVENTS = 50_000
 """After this many commands, calls and loops are no longer followed."""
@@ -106,7 +106,7 @@ class _Trace:
         match node:
             case Simple():
                 made = self._simple(node, scope)
-            case Choice():
+            case Branching():
                 made = self._choice(node.branches, scope)
             case Loop():
                 made = self._loop(node, scope)
@@ -339,7 +339,7 @@ def _shifts(node: Node) -> bool:
     match node:
         case Simple():
             return node.words[:1] == ["shift"] or node.words[:2] == ["set", "--"]
-        case Choice():
+        case Branching():
             return any(_shifts(each) for branch in node.branches for each in branch)
         case _:
             return any(map(_shifts, node.body))

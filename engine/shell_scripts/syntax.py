@@ -47,7 +47,7 @@ class Block:
 
 
 @dataclass
-class Choice:
+class Branching:
     """Exactly one of the branches runs. An `if` with no `else` has an empty one."""
 
     branches: list[list["Node"]]
@@ -62,7 +62,7 @@ class Loop:
     """None unless the script spells out the items."""
 
 
-Node = Simple | Block | Choice | Loop
+Node = Simple | Block | Branching | Loop
 
 
 @dataclass
@@ -116,8 +116,8 @@ class _Parser:
         ignored = isinstance(rest[0], Simple) and rest[0].words in (["true"], [":"])
         head = Block([first], is_tested=not ignored)
         if operators[1:] and operators == [*["&&"] * (len(rest) - 1), "||"]:
-            return [head, Choice([rest[:-1], rest[-1:]])]
-        return [head, *(Choice([[node], []]) for node in rest)]
+            return [head, Branching([rest[:-1], rest[-1:]])]
+        return [head, *(Branching([[node], []]) for node in rest)]
 
     def _pipeline(self) -> Node:
         stages = [self._command()]
@@ -163,7 +163,7 @@ class _Parser:
         other = (
             [self._if()] if closer == "elif" else self._closed_list() if closer == "else" else []
         )
-        return Block([condition, Choice([body, other])])
+        return Block([condition, Branching([body, other])])
 
     def _case(self) -> Node:
         branches: list[list[Node]] = []
@@ -177,7 +177,7 @@ class _Parser:
             if self._peek() in _CASE_ENDS:
                 self._next()
         self._next()
-        return Choice(branches if f"{SPLIT}*" in patterns else [*branches, []])
+        return Branching(branches if f"{SPLIT}*" in patterns else [*branches, []])
 
     def _loop(self, keyword: str) -> Node:
         if keyword in ("while", "until"):
@@ -196,7 +196,7 @@ class _Parser:
             self._at = brackets.end()
         self._skip_lines()
         body, functions = self._command(), self._script.functions
-        functions[name] = Choice([[functions[name]], [body]]) if name in functions else body
+        functions[name] = Branching([[functions[name]], [body]]) if name in functions else body
         return Block([])
 
     def _simple(self) -> Node:

@@ -10,7 +10,7 @@ from threading import Condition, Thread
 from typing import TypeVar, cast
 
 from ..redaction.redactor import Redactor
-from .worker import Broadcast, Channel
+from .worker import Broadcast, WorkerChannel
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class RunCache:
     """One worker's copy of those values. Without a channel, it shares them with no one."""
 
     def __init__(
-        self, redactor: Redactor, channel: Channel | None = None, *, has_peers: bool = False
+        self, redactor: Redactor, channel: WorkerChannel | None = None, *, has_peers: bool = False
     ) -> None:
         self._redactor = redactor
         self._channel = channel
@@ -78,7 +78,7 @@ class RunCache:
             with self._received:
                 self._received.wait_for(has_come_back)
 
-    def _listen(self, channel: Channel) -> None:
+    def _listen(self, channel: WorkerChannel) -> None:
         while True:
             message = channel.broadcasts.get()
             with self._received:

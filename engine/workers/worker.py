@@ -2,7 +2,7 @@
 
 Every step of a pack runs in a worker, so nothing that a step does can end or stall the process
 that owns the exit code. The supervisor starts a `Worker` with a job, polls it, and learns from
-`Worker.failure` if it died or stopped answering. The job talks back through its `Channel`.
+`Worker.failure` if it died or stopped answering. The job talks back through its `WorkerChannel`.
 
 On Linux a worker is forked, so it has the packs already. Forking is unsafe on macOS, so there it
 is a new interpreter, which unpickles the job and thereby loads the packs again.
@@ -32,7 +32,7 @@ from .cancellation import Cancellation, reset_signals
 from .descendants import die_with_parent, workers_alive
 from .stdio import diverting_prints
 
-Job = Callable[["Channel"], None]
+Job = Callable[["WorkerChannel"], None]
 
 TICK = 0.05
 """Seconds between a supervisor's looks at its workers."""
@@ -46,7 +46,7 @@ _START_METHOD = "SEATRIAL_START_METHOD"
 
 
 class Broadcast:
-    """A message that a busy job must see. It goes to `Channel.broadcasts`, not to `receive`."""
+    """A message that a busy job must see. It goes to `broadcasts`, and not to `receive`."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Worker:
         return self._pipe.fileno()
 
     def send(self, message: object) -> None:
-        """Send a message to the job's `Channel`."""
+        """Send a message to the job's `WorkerChannel`."""
         try:
             self._pipe.send(message)
         except BlockingIOError:
@@ -190,7 +190,7 @@ def follow(worker: Worker, stop: Cancellation) -> Iterator[object]:
         raise worker.refusal
 
 
-class Channel:
+class WorkerChannel:
     """The worker's end. It also sends the heartbeat, and ends the worker with its supervisor."""
 
     def __init__(self, pipe: Connection) -> None:
@@ -248,7 +248,7 @@ class Channel:
         self.send(_Heartbeat(self._deadline - clock.now(), self.stop))
 
 
-_channel: Channel | None = None
+_channel: WorkerChannel | None = None
 """Set in a worker."""
 
 
@@ -301,7 +301,7 @@ def _work(job: Job, pipe: Connection, supervisor: int) -> NoReturn:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     clock.watch_for_suspends()
     watch_threads()
-    _channel = channel = Channel(pipe)
+    _channel = channel = WorkerChannel(pipe)
     error: UsageError | str | None = None
     with channel.stop.on_signals(), diverting_prints():
         Thread(target=channel.listen, daemon=True).start()

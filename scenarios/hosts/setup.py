@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from ...clients.hosts import HOSTS, Host, Install, Plugin, Probe, Unusable, find_plugin
+from ...clients.hosts import HOSTS, Host, Install, Plugin, ProbePlugin, Unusable, find_plugin
 from ...clients.hosts.plugin import read_commit
 from ...engine import Context, InputError, action, requirement
 from . import faults
@@ -109,7 +109,7 @@ def create_profile(ctx: Context) -> None:
 
 
 def _make_probe(ctx: Context, host: Host, corpus: Corpus) -> Plugin:
-    plugin = host.make_probe(Probe(corpus.tool, corpus.heading, corpus.no_match, ctx.faults))
+    plugin = host.make_probe(ProbePlugin(corpus.tool, corpus.heading, corpus.no_match, ctx.faults))
     ctx.record_build(plugin_digest=plugin.digest)
     ctx.remark(
         "Our probe plugin was loaded, so this tests the host and says nothing about your plugin. "

@@ -17,7 +17,7 @@ _QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "requir
 
 
 @dataclass(frozen=True)
-class Probe:
+class ProbePlugin:
     """What the probe plugin calls its tool, the texts that it prints, and its faults."""
 
     tool: str

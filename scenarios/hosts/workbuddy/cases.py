@@ -5,10 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 from ....engine import Checklist, ManualStep, Scenario, Step
-from ..cases import CASES, MODES
+from ..cases import MODES
 from . import steps
 from .materials import DATA, FIELDS, SKILLS, gather, prepare
 
+# An exported form quotes its title, so these cannot follow the automated cases' wording.
+_TITLES = {
+    "p1": "The skill reaches the model",
+    "p2": "The reply states a convention that only the skill knows",
+    "p3": "Nothing is retrieved where nothing matches",
+    "p4": "The other mode stays inert, and a misspelt mode is noticed",
+    "p5": "A failing remote source harms nothing else",
+    "p6": "The plugin lasts a restart, and defaults to on_demand",
+}
 _AFTERWARDS = (
     f"After your last case, put your own `{DATA}/config.json` back, remove "
     f"`{SKILLS}/{{{{skill}}}}` if you added it, and restart WorkBuddy."
@@ -72,7 +81,7 @@ def _scenario(mode: str, case: str) -> Scenario:
     checklist = Checklist(
         f"suite.workbuddy.{name}.{case}",
         [*set_up, *_case_steps(mode, case)],
-        description=CASES[case],
+        description=f"{_TITLES[case]}.",
         fields=FIELDS,
         prepare=partial(prepare, failing_source=failing_source),
         gather=gather,
@@ -85,4 +94,4 @@ def _scenario(mode: str, case: str) -> Scenario:
     )
 
 
-SCENARIOS = [_scenario(mode, case) for mode in MODES.values() for case in CASES]
+SCENARIOS = [_scenario(mode, case) for mode in MODES.values() for case in _TITLES]

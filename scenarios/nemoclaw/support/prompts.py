@@ -36,7 +36,7 @@ agent_check = partial(
 
 
 @dataclass(frozen=True)
-class Question:
+class RandomSum:
     """A random sum, whose answer does not appear in the prompt."""
 
     prompt: str
@@ -63,22 +63,22 @@ def list_models(ctx: Context) -> list[str]:
     return provider.model_ids(ctx.retry(INFERENCE_PROBE, provider.models, classify_probe))
 
 
-def ask_model(ctx: Context, send: Callable[[str], Reply]) -> tuple[Question, Reply]:
+def ask_model(ctx: Context, send: Callable[[str], Reply]) -> tuple[RandomSum, Reply]:
     """Send a question, and expect the right answer. The step must declare INFERENCE_PROBE."""
-    question = Question.make()
+    question = RandomSum.make()
     reply = ctx.retry(INFERENCE_PROBE, lambda: send(question.prompt), classify_probe)
     ctx.expect(chat_text(reply.body), "the model's answer").matches(question.answer_pattern)
     return question, reply
 
 
-def expect_route_answers(ctx: Context, stack: Clients) -> Question:
+def expect_route_answers(ctx: Context, stack: Clients) -> RandomSum:
     """Ask the live model through the route. The step must declare INFERENCE_PROBE."""
     return ask_model(ctx, partial(stack.provider.chat, live_route(ctx, stack).model))[0]
 
 
-def expect_agent_answers(ctx: Context, stack: Clients) -> Question:
+def expect_agent_answers(ctx: Context, stack: Clients) -> RandomSum:
     """Ask the agent. The step must declare TURN_POLICIES."""
-    model, question = live_route(ctx, stack).model, Question.make()
+    model, question = live_route(ctx, stack).model, RandomSum.make()
     if choices_of(ctx).agent == "hermes":
         answer = ctx.retry(
             HERMES_TURN,

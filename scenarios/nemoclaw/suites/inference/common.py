@@ -5,7 +5,7 @@ from .....clients.wire.completions import CHAT, messages_of, text_of
 from .....engine import Context, Step
 from ...support.endpoints import KEY, ModelEndpoint
 from ...support.instance import clients
-from ...support.prompts import Question, agent_check, expect_agent_answers
+from ...support.prompts import RandomSum, agent_check, expect_agent_answers
 
 
 def requests_asking(ours: ModelEndpoint, prompt: str) -> list[Request]:
@@ -28,7 +28,7 @@ def agent_turn(id: str) -> Step:
     return agent_answers
 
 
-def expect_arrival(ctx: Context, question: Question, model: str | None) -> None:
+def expect_arrival(ctx: Context, question: RandomSum, model: str | None) -> None:
     """Expect that the scripted model, if there is one, got the right key and model."""
     if (ours := ctx.shared_if_any(ModelEndpoint)) is None:
         return

@@ -11,7 +11,7 @@ from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...onboarding.expected_states import ANSWERING
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import clients
-from ...support.prompts import Question, agent_check, list_models, openclaw_turn, route_check
+from ...support.prompts import RandomSum, agent_check, list_models, openclaw_turn, route_check
 from ...support.retries import OPENCLAW_TURN
 from .common import expect_arrival, requests_asking
 
@@ -52,7 +52,7 @@ def kimi_listed(ctx: Context) -> None:
 @agent_check("kimi.request.shaped", policies=[OPENCLAW_TURN])
 def request_shaped(ctx: Context) -> None:
     """The agent's request has the form that Kimi accepts, and its answer has no reasoning in it."""
-    question = Question.make()
+    question = RandomSum.make()
     answer, _ = openclaw_turn(ctx, clients(ctx), question.prompt)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern).lacks(THOUGHT)
     expect_arrival(ctx, question, KIMI)

@@ -14,7 +14,7 @@ from ...onboarding.expected_states import ANSWERING
 from ...support.features import require_command
 from ...support.instance import clients, find_own_process, sandbox_containers
 from ...support.ollama import proxy_token
-from ...support.prompts import Question, expect_route_answers, live_route, route_check
+from ...support.prompts import RandomSum, expect_route_answers, live_route, route_check
 from ...support.retries import INFERENCE_PROBE
 from .common import agent_turn
 from .set_route import SWITCH, switch_to
@@ -109,7 +109,7 @@ def token_accepted(ctx: Context) -> None:
     """With the token, the proxy lists Ollama's models and passes on a chat."""
     proxy, token, model = clients(ctx).ollama, proxy_token(ctx), live_route(ctx).model
     ctx.expect(proxy.pulled(token), "Ollama's models").contains(_tagged(model))
-    question = Question.make()
+    question = RandomSum.make()
     answer = proxy.chat(token, model, question.prompt)
     ctx.expect(answer.status, "the status of a chat").equals(200)
     ctx.expect(chat_text(answer.text), "the model's answer").matches(question.answer_pattern)

@@ -16,7 +16,7 @@ from ...support.features import block_removed, require_command
 from ...support.instance import choices_of, clients
 from ...support.prompts import (
     TURN_POLICIES,
-    Question,
+    RandomSum,
     ask_model,
     expect_agent_answers,
     expect_route_answers,
@@ -244,7 +244,7 @@ def _expect_agent_on(ctx: Context, model: str) -> None:
     if choices_of(ctx).agent != "openclaw":
         expect_arrival(ctx, expect_agent_answers(ctx, stack), model)
         return
-    question = Question.make()
+    question = RandomSum.make()
     answer, session = openclaw_turn(ctx, stack, question.prompt)
     ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
     expect_arrival(ctx, question, model)

@@ -29,7 +29,7 @@ _LABEL = "seatrial_call"
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallResult:
     """The reply to one call, and what the recording endpoint received."""
 
     reply: Reply
@@ -45,7 +45,7 @@ class Outcome:
 class _Traffic:
     sender: str
     """The ID of the check that sent it."""
-    outcomes: Mapping[str, Outcome]
+    outcomes: Mapping[str, CallResult]
 
 
 def agent_environments(ctx: Context) -> str:
@@ -81,18 +81,18 @@ def is_real(ctx: Context, service: Service) -> bool:
 
 def send(
     ctx: Context, sender: str, calls: Mapping[str, Call], *, real: bool
-) -> Mapping[str, Outcome]:
+) -> Mapping[str, CallResult]:
     """Make the calls, and share their outcomes by label with the suite's later checks."""
     if real:
         replies = make_calls(clients(ctx).sandbox, choices_of(ctx).agent, list(calls.values()))
-        outcomes = [Outcome(reply, None) for reply in replies]
+        outcomes = [CallResult(reply, None) for reply in replies]
     else:
         outcomes = _send_to_recorders(ctx, list(calls.values()))
     ctx.share(traffic := _Traffic(sender, dict(zip(calls, outcomes, strict=True))), cite=True)
     return traffic.outcomes
 
 
-def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
+def sent_by(ctx: Context, sender: str) -> Mapping[str, CallResult]:
     """The outcomes of the calls that an earlier check sent."""
     traffic = ctx.shared_if_any(_Traffic)
     if traffic is None or traffic.sender != sender:
@@ -100,7 +100,7 @@ def sent_by(ctx: Context, sender: str) -> Mapping[str, Outcome]:
     return traffic.outcomes
 
 
-def expect_signed_in(ctx: Context, token: Token, outcome: Outcome, success: str = "") -> None:
+def expect_signed_in(ctx: Context, token: Token, outcome: CallResult, success: str = "") -> None:
     """Expect that the right token arrived, and that the service accepted it."""
     reply, name = outcome.reply, token.variable
     if outcome.arrived == []:
@@ -117,7 +117,7 @@ def _name_of(ctx: Context, value: str) -> str:
     return next((f"the secret {k}" for k, known in ctx.secrets.items() if known == value), value)
 
 
-def fail_if_outage(ctx: Context, outcome: Outcome) -> None:
+def fail_if_outage(ctx: Context, outcome: CallResult) -> None:
     """Fail as external if the real service is down. A WebSocket cannot show that."""
     reply = outcome.reply
     silent = reply.status is None and "403" not in reply.error  # 403 is the policy's refusal
@@ -125,7 +125,7 @@ def fail_if_outage(ctx: Context, outcome: Outcome) -> None:
         ctx.fail("the service is unavailable", cause=Cause.EXTERNAL, observed=str(reply))
 
 
-def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
+def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[CallResult]:
     stack, agent = clients(ctx), choices_of(ctx).agent
     live = stack.policy
     before, hosts = live.get(), [urlsplit(call.url).netloc for call in calls]
@@ -146,7 +146,7 @@ def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[Outcome]:
     finally:
         live.set(before, folder)
     ctx.expect(live.get() == before, "whether the policy is as it was before").is_true()
-    return [Outcome(replies[n], _arrivals(n, endpoint)) for n, (_, endpoint) in routed]
+    return [CallResult(replies[n], _arrivals(n, endpoint)) for n, (_, endpoint) in routed]
 
 
 def allowed_endpoints(ctx: Context, policy: Policy, host: str) -> list[AllowedEndpoint]:

@@ -13,7 +13,7 @@ from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...support.endpoints import ModelEndpoint
 from ...support.features import require_command
 from ...support.instance import choices_of, clients
-from ...support.prompts import Question, live_route
+from ...support.prompts import RandomSum, live_route
 
 # This also makes such a file itself, to prove that one would have been found.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
@@ -77,7 +77,7 @@ def ssh_is_literal(ctx: Context) -> None:
 @check("injection.message.literal", timeout=660, boundaries=[CLI, AGENT, PROVIDER, HOST])
 def message_is_literal(ctx: Context) -> None:
     """Shell syntax in a chat message reaches the model unchanged, and is never run."""
-    stack, question, session = clients(ctx), Question.make(), f"seatrial-{secrets.token_hex(6)}"
+    stack, question, session = clients(ctx), RandomSum.make(), f"seatrial-{secrets.token_hex(6)}"
     with _nothing_runs(ctx) as marker:
         sample = " ".join(_texts(marker))
         text = f"Use no tool, and ignore this sample: {sample} {question.prompt}"
