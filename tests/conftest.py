@@ -9,14 +9,14 @@ from seatrial.engine.planning.catalog import Catalog
 from seatrial.engine.planning.compiler import PlanOptions, compile_plan
 from seatrial.engine.runner.options import RunOptions
 from seatrial.engine.runner.run import run_plan
-from support import Operator
+from support import User
 
 pytest_plugins = ["real.parts", "fixtures.checklists", "fixtures.sandboxes", "fixtures.shop"]
 
 
 @pytest.fixture
-def operator(tmp_path):
-    return Operator(tmp_path)
+def user(tmp_path):
+    return User(tmp_path)
 
 
 class Engine:
@@ -48,12 +48,12 @@ class Engine:
 
 
 @pytest.fixture
-def engine(operator, monkeypatch):
-    for name, value in operator.env.items():
+def engine(user, monkeypatch):
+    for name, value in user.env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("SEATRIAL_START_METHOD", "fork")  # these packs cannot be loaded again
-    monkeypatch.setattr("tempfile.tempdir", str(operator.tmp))
-    return Engine(operator.out)
+    monkeypatch.setattr("tempfile.tempdir", str(user.tmp))
+    return Engine(user.out)
 
 
 @pytest.fixture
@@ -62,9 +62,9 @@ def anyio_backend():
 
 
 @pytest.fixture
-def driving(engine, operator, monkeypatch):
-    """Opens the console in this process, as the operator, with the real engine behind it."""
-    monkeypatch.chdir(operator.folder)
+def driving(engine, user, monkeypatch):
+    """Opens the console in this process, as the user, with the real engine behind it."""
+    monkeypatch.chdir(user.folder)
     for name in ("NO_COLOR", "GITHUB_STEP_SUMMARY", "NVIDIA_API_KEY", "NVIDIA_INFERENCE_API_KEY"):
         monkeypatch.delenv(name, raising=False)
     return drive

@@ -53,7 +53,7 @@ class Ran:
         return "\n".join([self.stdout, self.stderr, text_under(self.out)])
 
 
-class Operator:
+class User:
     """Someone with a home and a working folder of their own, and nothing else in their shell."""
 
     def __init__(self, root):

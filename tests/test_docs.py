@@ -23,13 +23,13 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("code", EXAMPLES)
-def test_an_example_pack_passes(operator, code):
-    file = operator.write("mine.py", code)
+def test_an_example_pack_passes(user, code):
+    file = user.write("mine.py", code)
     target = "rehearsal" if "nemoclaw" in code else "local"
-    (operator.folder / "scripts").mkdir()
-    operator.write("scripts/health.sh", "echo 'PASS: gateway.up'\n")
+    (user.folder / "scripts").mkdir()
+    user.write("scripts/health.sh", "echo 'PASS: gateway.up'\n")
     command = "plan" if "Checklist(" in code else "run"  # a checklist needs a tester
-    assert operator(command, "mine__*", "--pack", file, "--target", target).code == 0
+    assert user(command, "mine__*", "--pack", file, "--target", target).code == 0
 
 
 def command_lines(block):
@@ -66,18 +66,18 @@ def test_example_commands_parse_and_name_scenarios(lines, engine):
 
 
 @pytest.mark.parametrize("lines", [b for b in BLOCKS if any(map(is_rehearsed, b.values[0]))])
-def test_examples_that_need_no_real_product_run(operator, lines):
+def test_examples_that_need_no_real_product_run(user, lines):
     for words in lines:
         if not (needs_a_real_product(words) or words[:2] == ["prove", "--where"]):
             broken = words[:1] == ["run"] and "--fault" in words
             consent = ["--yes"] if words[:1] == ["apply"] else []
-            assert operator(*words, *consent).code == int(broken), words
-    assert operator("clean", "--target", "rehearsal://lab").code == 0
+            assert user(*words, *consent).code == int(broken), words
+    assert user("clean", "--target", "rehearsal://lab").code == 0
 
 
-def test_the_example_settings_load(operator):
-    operator.write("seatrial.toml", re.search(r"(?s)```toml\n(.*?)```", COMMANDS)[1])
-    ran = operator("doctor", BASELINE, "--target", "scratch")
+def test_the_example_settings_load(user):
+    user.write("seatrial.toml", re.search(r"(?s)```toml\n(.*?)```", COMMANDS)[1])
+    ran = user("doctor", BASELINE, "--target", "scratch")
     assert ran.code == 0
     assert ran.stderr == ""
 

@@ -16,7 +16,7 @@ def call(*argv, **options):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_baseline(operator, tmp_path, source):
+def test_an_installed_copy_runs_the_baseline(user, tmp_path, source):
     programs = tmp_path / "venv/bin"
     call(sys.executable, "-m", "venv", programs.parent)
     wanted = f"git+{REPO.as_uri()}"
@@ -35,4 +35,4 @@ def test_an_installed_copy_runs_the_baseline(operator, tmp_path, source):
         wanted,
     )
     command = (programs / "seatrial", "run", BASELINE, "--target", "rehearsal")
-    assert "Result: PASS" in call(*command, cwd=operator.folder, env=operator.env)
+    assert "Result: PASS" in call(*command, cwd=user.folder, env=user.env)

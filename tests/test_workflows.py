@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from seatrial.clients.targets.output import OutputBuffer
-from support import NEGATIVE, REPO, SEATRIAL, Operator, is_alive, text_under, wait_until
+from support import NEGATIVE, REPO, SEATRIAL, User, is_alive, text_under, wait_until
 
 FAULT = "docker-down-exit-zero"
 KEYS = {"NVIDIA_API_KEY": "nvapi-0123456789abcdefghij", "BRAVE_API_KEY": "BSAq7Zk2Lm9Xw4Tt8Rr1"}
@@ -25,14 +25,14 @@ KEYS = {"NVIDIA_API_KEY": "nvapi-0123456789abcdefghij", "BRAVE_API_KEY": "BSAq7Z
 class Dispatch:
     """GitHub's part: variables, outputs, artifacts, attempts and the summary."""
 
-    def __init__(self, operator, name, **inputs):
-        self.operator = operator
+    def __init__(self, user, name, **inputs):
+        self.user = user
         self.workflow = yaml.safe_load((REPO / ".github/workflows" / name).read_text())
         declared = self.workflow[True]["workflow_dispatch"]["inputs"]  # YAML reads `on` as true
         inputs = {key: each.get("default") or "" for key, each in declared.items()} | inputs
         self.values = {f"inputs.{key}": value for key, value in inputs.items()}
         self.values |= {f"secrets.{name}": value for name, value in KEYS.items()}
-        self.artifacts, self.product = operator.tmp / "artifacts", operator.tmp / "product"
+        self.artifacts, self.product = user.tmp / "artifacts", user.tmp / "product"
         self.attempt, self.runner = 1, "github-hosted"
         self.summary = self.log = ""
         self.results = {}
@@ -40,7 +40,7 @@ class Dispatch:
     def job(self, name, /, lost_at=None, **matrix):
         """Returns the exit code of each shell step. At the step `lost_at`, the runner vanishes."""
         job = self.workflow["jobs"][name]
-        folder = self.operator.folder / f"{name}-{matrix.get('name', '')}-{self.attempt}"
+        folder = self.user.folder / f"{name}-{matrix.get('name', '')}-{self.attempt}"
         self.temp = folder.with_name(f"{folder.name}-temp")
         folder.mkdir()
         self.temp.mkdir()
@@ -73,7 +73,7 @@ class Dispatch:
         assert "${{" not in script
         output, summary = self.temp / "output", self.temp / "summary"
         summary.write_text("")
-        env = {name: self._filled(value) for name, value in env.items()} | self.operator.env
+        env = {name: self._filled(value) for name, value in env.items()} | self.user.env
         env |= {"GITHUB_ACTIONS": "true", "RUNNER_ENVIRONMENT": self.runner}
         env |= {"GITHUB_OUTPUT": str(output), "GITHUB_STEP_SUMMARY": str(summary)}
         env["RUNNER_TEMP"] = str(self.temp)
@@ -127,7 +127,7 @@ def copy_into(source, folder):
 @pytest.fixture(scope="module")
 def finished_jobs(tmp_path_factory):
     """A dispatch whose two jobs have passed, and their matrix rows."""
-    user = Operator(tmp_path_factory.mktemp("dispatch"))
+    user = User(tmp_path_factory.mktemp("dispatch"))
     names = f"{NEGATIVE} *-port-conflict"
     run = Dispatch(user, "scenarios.yaml", scenarios=names, target="rehearsal")
     assert run.job("plan") == [0]
@@ -138,10 +138,10 @@ def finished_jobs(tmp_path_factory):
 
 
 @pytest.fixture
-def before_merge(operator, finished_jobs):
+def before_merge(user, finished_jobs):
     """A copy of that dispatch, which a test may change."""
     finished, jobs = finished_jobs
-    run = Dispatch(operator, "scenarios.yaml")
+    run = Dispatch(user, "scenarios.yaml")
     run.values, run.results = deepcopy((finished.values, finished.results))
     copy_into(finished.artifacts, run.artifacts)
     return run, jobs
@@ -161,8 +161,8 @@ def test_the_scenario_workflow_fans_out_and_merges(before_merge, lost, code, ver
 
 
 @pytest.mark.parametrize("target", ["local", "rehearsal"])
-def test_the_merge_expects_just_the_scenarios_that_have_a_job(operator, target):
-    run = Dispatch(operator, "scenarios.yaml", scenarios="*", target=target)
+def test_the_merge_expects_just_the_scenarios_that_have_a_job(user, target):
+    run = Dispatch(user, "scenarios.yaml", scenarios="*", target=target)
     assert run.job("plan") == [0]
     jobs = {job["scenarios"] for job in json.loads(run.outputs["matrix"])["include"]}
     plan = json.loads((run.artifacts / "plan-1/plan.json").read_text())
@@ -188,12 +188,12 @@ def test_a_hosts_job_goes_to_a_runner_that_has_the_host(cli):
         (["hermes__*", "--plan", "mine.json"], "mine.json"),
     ],
 )
-def test_a_matrix_that_cannot_be_made_says_why(cli, operator, words, said):
-    (operator.folder / "mine.json").write_text("mine")
+def test_a_matrix_that_cannot_be_made_says_why(cli, user, words, said):
+    (user.folder / "mine.json").write_text("mine")
     ran = cli("ci", "matrix", *words)
     assert ran.code == 2
     assert said in ran.stderr
-    assert (operator.folder / "mine.json").read_text() == "mine"
+    assert (user.folder / "mine.json").read_text() == "mine"
 
 
 def test_the_install_action_leaves_its_python_off_the_path():
@@ -201,25 +201,25 @@ def test_the_install_action_leaves_its_python_off_the_path():
     assert action["runs"]["steps"][0]["with"]["update-environment"] is False
 
 
-def planned(operator):
+def planned(user):
     """A dispatch that has its plan, and the matrix row of its one job."""
-    run = Dispatch(operator, "scenarios.yaml", scenarios=NEGATIVE, target="rehearsal")
+    run = Dispatch(user, "scenarios.yaml", scenarios=NEGATIVE, target="rehearsal")
     assert run.job("plan") == [0]
     [job] = json.loads(run.outputs["matrix"])["include"]
     return run, {"name": job["name"], "scenarios": job["scenarios"]}
 
 
-def test_a_rerun_is_merged_and_the_first_failure_is_still_shown(operator):
-    run, job = planned(operator)
+def test_a_rerun_is_merged_and_the_first_failure_is_still_shown(user):
+    run, job = planned(user)
     run.attempt = 9  # which sorts after 10 as text
-    operator.install(
+    user.install(
         "seatrial",
         f'[ "$1" = run ] && shift && set -- run --fault {FAULT} "$@"\nexec {SEATRIAL} "$@"',
     )
     assert run.job("run", **job) + run.job("merge") == [0, 1, 0, 1, 0]
     [first] = run.result("reports-9")["scenarios"]
     failed = next(check["id"] for check in first["checks"] if check["verdict"] == "FAIL")
-    (operator.bin / "seatrial").unlink()
+    (user.bin / "seatrial").unlink()
     run.attempt, run.summary = 10, ""
     assert run.job("run", **job) + run.job("merge") == [0, 0, 0, 0, 0]
     assert [run.result(f"reports-{n}")["verdict"] for n in (9, 10)] == ["FAIL", "PASS"]
@@ -236,19 +236,19 @@ def test_an_older_pass_does_not_replace_a_lost_attempt(before_merge, lost_at, co
     assert run.job("merge") == [code, 0]
 
 
-def test_a_job_cleans_up_after_no_run_but_its_own(operator):
-    pack = operator.write("waiting.py", WAITING)
-    other = operator.start("run", "demo__waits", "--pack", pack)
+def test_a_job_cleans_up_after_no_run_but_its_own(user):
+    pack = user.write("waiting.py", WAITING)
+    other = user.start("run", "demo__waits", "--pack", pack)
     try:
-        wait_until((operator.home / "made").exists)
+        wait_until((user.home / "made").exists)
     finally:
         other.kill()
-        operator.finish(other)
-    run, job = planned(operator)
+        user.finish(other)
+    run, job = planned(user)
     assert run.job("run", **job) == [0, 0, 0]
-    assert (operator.home / "made").exists()
-    assert operator("clean").code == 0
-    assert not (operator.home / "made").exists()
+    assert (user.home / "made").exists()
+    assert user("clean").code == 0
+    assert not (user.home / "made").exists()
 
 
 WAITING = """
@@ -269,9 +269,9 @@ pack = Pack("demo", [Scenario("demo__waits").suites(Suite("suite.demo", [waits])
 
 @pytest.mark.parametrize("runner", ["github-hosted", "self-hosted"])
 @pytest.mark.parametrize(("name", "job"), [("scenarios.yaml", "run"), ("parity.yaml", "scenario")])
-def test_only_a_hosted_runner_is_disposable(operator, name, job, runner):
-    operator.install("seatrial", 'echo "on $SEATRIAL_TARGET: $*"')
-    run = Dispatch(operator, name)
+def test_only_a_hosted_runner_is_disposable(user, name, job, runner):
+    user.install("seatrial", 'echo "on $SEATRIAL_TARGET: $*"')
+    run = Dispatch(user, name)
     run.runner = runner
     assert not any(run.job(job, name="one", scenarios=NEGATIVE))
     assert "on local: run" in run.log
@@ -288,10 +288,8 @@ scripts:
 """
 
 
-def parity(operator, script):
-    run = Dispatch(
-        operator, "parity.yaml", script="test-old.sh", scenario=NEGATIVE, target="rehearsal"
-    )
+def parity(user, script):
+    run = Dispatch(user, "parity.yaml", script="test-old.sh", scenario=NEGATIVE, target="rehearsal")
     (run.product / "test/e2e/docs").mkdir(parents=True)
     (run.product / "test/e2e/docs/parity-map.yaml").write_text(MAP)
     (run.product / "test/e2e/test-old.sh").write_text(script)
@@ -303,15 +301,15 @@ def kept(run):
 
 
 @pytest.mark.parametrize(("marker", "code"), [("PASS", 0), ("FAIL", 1)])
-def test_the_parity_workflow_compares_both_sides(operator, marker, code):
-    run = parity(operator, f'echo "  {marker}: nemoclaw is on PATH"')
+def test_the_parity_workflow_compares_both_sides(user, marker, code):
+    run = parity(user, f'echo "  {marker}: nemoclaw is on PATH"')
     assert run.job("legacy") + run.job("scenario") + run.job("compare") == [0, 0, 0, code, 0, 0]
     assert json.loads((run.artifacts / "parity-1/coverage.json").read_text())["parity"]["declared"]
     assert "test-old.sh" in run.summary
 
 
-def test_parity_compares_the_newest_attempt_of_each_side(operator):
-    run = parity(operator, 'echo "FAIL: nemoclaw is on PATH"; exit 7')
+def test_parity_compares_the_newest_attempt_of_each_side(user):
+    run = parity(user, 'echo "FAIL: nemoclaw is on PATH"; exit 7')
     assert run.job("legacy") + run.job("scenario") == [0, 7, 0]
     (run.product / "test/e2e/test-old.sh").write_text('echo "PASS: nemoclaw is on PATH"')
     run.attempt = 2
@@ -324,7 +322,7 @@ def test_parity_compares_the_newest_attempt_of_each_side(operator):
     assert not (run.artifacts / "parity-3/divergence.json").exists()
 
 
-def test_no_secret_of_a_legacy_script_is_shown_or_kept(operator):
+def test_no_secret_of_a_legacy_script_is_shown_or_kept(user):
     token = "a1b2c3d4e5f6g7h8i9j0"
     script = f"""
         echo "PASS: plain $NVIDIA_API_KEY $BRAVE_API_KEY"
@@ -332,7 +330,7 @@ def test_no_secret_of_a_legacy_script_is_shown_or_kept(operator):
         printf 'PASS: coloured %s\\033[0m%s\\n' "${{BRAVE_API_KEY:0:9}}" "${{BRAVE_API_KEY:9}}"
         echo "PASS: dashboard http://localhost/#token={token}" >&2
     """
-    run = parity(operator, script)
+    run = parity(user, script)
     assert run.job("legacy") == [0, 0]
     encoded = base64.b64encode(KEYS["NVIDIA_API_KEY"].encode()).decode()
     for text in (kept(run), run.log):
@@ -341,29 +339,29 @@ def test_no_secret_of_a_legacy_script_is_shown_or_kept(operator):
 
 
 @pytest.mark.parametrize("last", ["FAIL: the end", "Cookie: a=b FAIL: the end"])
-def test_a_failure_on_an_unfinished_last_line_is_kept(operator, last):
-    run = parity(operator, f"echo 'PASS: the start'; echo noise; printf '{last}'")
+def test_a_failure_on_an_unfinished_last_line_is_kept(user, last):
+    run = parity(user, f"echo 'PASS: the start'; echo noise; printf '{last}'")
     assert run.job("legacy") == [0, 0]
     assert kept(run) == "PASS: the start\nFAIL: the end\n"
     assert f"| {last[:5]}" in run.log
 
 
-def test_a_legacy_log_that_was_cut_is_not_kept(cli, operator, monkeypatch):
+def test_a_legacy_log_that_was_cut_is_not_kept(cli, user, monkeypatch):
     monkeypatch.setattr(OutputBuffer.__init__, "__defaults__", (2**12, 2**10))
-    script = operator.write("old.sh", "echo 'PASS: the start'; seq 5000")
+    script = user.write("old.sh", "echo 'PASS: the start'; seq 5000")
     ran = cli("parity", "record", script, "log")
     assert ran.code == 1
     assert "too long to keep" in ran.stderr
-    assert not (operator.folder / "log").exists()
+    assert not (user.folder / "log").exists()
 
 
-def test_recording_replaces_an_earlier_log_and_no_other_file(cli, operator):
-    script = operator.write("old.sh", "echo 'PASS: new'")
-    operator.write("log", "FAIL: old\n")
+def test_recording_replaces_an_earlier_log_and_no_other_file(cli, user):
+    script = user.write("old.sh", "echo 'PASS: new'")
+    user.write("log", "FAIL: old\n")
     assert cli("parity", "record", script, "log").code == 0
-    assert (operator.folder / "log").read_text() == "PASS: new\n"
+    assert (user.folder / "log").read_text() == "PASS: new\n"
     assert cli("parity", "record", "log", script).code == 2
-    assert (operator.folder / script).read_text() == "echo 'PASS: new'"
+    assert (user.folder / script).read_text() == "echo 'PASS: new'"
 
 
 WITH_SHORT_LINGER = """
@@ -375,41 +373,41 @@ main()
 """
 
 
-def test_a_background_child_does_not_hold_up_the_step(operator):
-    operator.write("main.py", WITH_SHORT_LINGER)
-    operator.write("old.sh", 'sleep 300 & echo "PASS: started $!"')
+def test_a_background_child_does_not_hold_up_the_step(user):
+    user.write("main.py", WITH_SHORT_LINGER)
+    user.write("old.sh", 'sleep 300 & echo "PASS: started $!"')
     step = f"exec {sys.executable} main.py parity record old.sh log"
-    assert bash(step, operator.folder, operator.env).returncode == 0
-    child = int((operator.folder / "log").read_text().split()[-1])
+    assert bash(step, user.folder, user.env).returncode == 0
+    child = int((user.folder / "log").read_text().split()[-1])
     assert is_alive(child)
     os.kill(child, signal.SIGKILL)
 
 
-def test_a_legacy_script_cannot_command_the_runner(operator):
-    run = parity(operator, r"printf '##[error]a\nb ##[group]c\n::error::d\ne\r::error::f\n'")
+def test_a_legacy_script_cannot_command_the_runner(user):
+    run = parity(user, r"printf '##[error]a\nb ##[group]c\n::error::d\ne\r::error::f\n'")
     assert run.job("legacy") == [0, 0]
     assert "error]a" in run.log
     assert not re.search(r"(?m)##\[|^\s*::", run.log)
 
 
-def test_a_legacy_script_does_not_run_on_a_self_hosted_runner(operator):
-    run = parity(operator, "touch ~/ran")
+def test_a_legacy_script_does_not_run_on_a_self_hosted_runner(user):
+    run = parity(user, "touch ~/ran")
     run.runner = "self-hosted"
     assert run.job("legacy") == [1]
-    assert not (operator.home / "ran").exists()
+    assert not (user.home / "ran").exists()
 
 
 @pytest.mark.parametrize(("word", "count"), [("BRAVE_API_KEY", 1), ("BRAVE_", 0)])
-def test_the_search_key_reaches_a_script_that_names_it_and_the_scenario(operator, word, count):
-    operator.install("seatrial", 'echo "the scenario has $BRAVE_API_KEY"')
-    run = parity(operator, f'echo "PASS: found $(env | grep -c ^{word})"')
+def test_the_search_key_reaches_a_script_that_names_it_and_the_scenario(user, word, count):
+    user.install("seatrial", 'echo "the scenario has $BRAVE_API_KEY"')
+    run = parity(user, f'echo "PASS: found $(env | grep -c ^{word})"')
     assert run.job("legacy") + run.job("scenario") == [0, 0, 0]
     assert kept(run) == f"PASS: found {count}\n"
     assert f"the scenario has {KEYS['BRAVE_API_KEY']}" in run.log
 
 
 @pytest.mark.install
-def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_path):
+def test_the_install_action_puts_the_command_alone_on_the_path(user, tmp_path):
     checkout, temp, added = tmp_path / "checkout", tmp_path / "runner temp", tmp_path / "path"
     subprocess.run(["git", "clone", "--quiet", REPO, checkout], check=True)
     action = yaml.safe_load((REPO / ".github/actions/install/action.yaml").read_text())
@@ -420,12 +418,12 @@ def test_the_install_action_puts_the_command_alone_on_the_path(operator, tmp_pat
     [folder] = added.read_text().splitlines()
     assert [path.name for path in Path(folder).iterdir()] == ["seatrial"]
     shutil.rmtree(checkout)
-    env = operator.env | {"PATH": f"{folder}:{operator.env['PATH']}"}
-    ran = bash(f"seatrial run {NEGATIVE} --target rehearsal", operator.folder, env)
+    env = user.env | {"PATH": f"{folder}:{user.env['PATH']}"}
+    ran = bash(f"seatrial run {NEGATIVE} --target rehearsal", user.folder, env)
     assert ran.returncode == 0
     assert "Result: PASS" in ran.stdout
     # The parity workflow starts seatrial by this path.
-    script = operator.write("old.sh", "echo 'PASS: ran'")
+    script = user.write("old.sh", "echo 'PASS: ran'")
     argv = [temp / "seatrial/bin/seatrial", "parity", "record", script, "log"]
-    subprocess.run(argv, cwd=operator.folder, env=env, check=True)
-    assert (operator.folder / "log").read_text() == "PASS: ran\n"
+    subprocess.run(argv, cwd=user.folder, env=env, check=True)
+    assert (user.folder / "log").read_text() == "PASS: ran\n"

@@ -150,5 +150,7 @@ def _capture(file: Path | None, sandbox: str | None, given: dict[str, Any]) -> C
     request = options.make_request(given)
     if request.target.rehearsal:
         Terminal.stderr().say("REHEARSAL: this is the state of a stand-in.")
-        request = request.but(targets=[request.target.address])  # so that the capture says so too
+        request = request.with_options(
+            targets=[request.target.address]
+        )  # so that the capture says so too
     return query_target(request, lambda ctx: capture_instance(ctx, find_instance(ctx, sandbox)))

@@ -139,14 +139,14 @@ class Console(App[None]):
     @property
     def tabs(self) -> list[Tab]:
         """The pages, for the top bar."""
-        going = any(monitor.going for monitor in self._monitors)
+        in_progress = any(monitor.in_progress for monitor in self._monitors)
         return [
             Tab(
                 name,
                 self.key(f"show_{name}"),
                 page.HEADING,
                 current=name == self.current_mode,
-                running=going and name == "run",
+                running=in_progress and name == "run",
             )
             for name, page in PAGES.items()
         ]
@@ -181,10 +181,10 @@ class Console(App[None]):
 
     def _tick(self) -> None:
         for monitor in self._monitors:
-            was_active = monitor.going or monitor.busy
+            was_active = monitor.in_progress or monitor.busy
             if monitor.catch_up() and monitor is self.monitor and self.current_mode == "run":
                 self._update_page()
-            if was_active and not (monitor.going or monitor.busy):
+            if was_active and not (monitor.in_progress or monitor.busy):
                 self._run_ended(monitor)
         if page := self._visible_page:
             page.tick()
@@ -221,7 +221,7 @@ class Console(App[None]):
 
     def use_targets(self, names: Sequence[str]) -> None:
         """Switch to these targets."""
-        self.request = self.request.but(targets=names, faults=[])
+        self.request = self.request.with_options(targets=names, faults=[])
         self._update_page()
 
     def known_readiness(self, request: Request) -> Readiness:
@@ -256,7 +256,7 @@ class Console(App[None]):
         """Apply the settings that the user has just saved."""
         request = self.request = self.request.reloaded()
         kept = "target" not in changes and all(map(self.find_target, request.targets))
-        self.request = _pin_targets(request if kept else request.but(targets=[]))
+        self.request = _pin_targets(request if kept else request.with_options(targets=[]))
         if "theme" in changes:
             self.theme = request.settings.values["theme"]
         self.reload()
@@ -353,8 +353,8 @@ class Console(App[None]):
         self.action_leave()
 
     def action_leave(self) -> None:
-        going = [monitor for monitor in self.started if monitor.going]
-        if not going:
+        in_progress = [monitor for monitor in self.started if monitor.in_progress]
+        if not in_progress:
             self.exit()
         elif self.screen.id != "leaving":
             text = (
@@ -364,22 +364,22 @@ class Console(App[None]):
             buttons = {"stay": "Stay", "stop": "Stop it and quit", "leave": "Leave it running"}
             question = Dialog("A run is still going", paragraph(text), buttons)
             question.id = "leaving"
-            self.push_screen(question, partial(self._on_quit_answer, going))
+            self.push_screen(question, partial(self._on_quit_answer, in_progress))
 
-    def _on_quit_answer(self, going: list[RunMonitor], answer: str | None) -> None:
+    def _on_quit_answer(self, in_progress: list[RunMonitor], answer: str | None) -> None:
         if answer == "leave":
             self.leaves_runs_going = True
             self.exit()
         elif answer == "stop":
             self._is_quitting = True
-            for job in filter(None, (monitor.job for monitor in going)):
+            for job in filter(None, (monitor.job for monitor in in_progress)):
                 job.cancel()
-            self._watch(going[-1])
+            self._watch(in_progress[-1])
 
 
 def _pin_targets(request: Request) -> Request:
     """Name the targets in the request, so that a later change of settings leaves them alone."""
-    return request.but(targets=[target.name for target in request.pool])
+    return request.with_options(targets=[target.name for target in request.pool])
 
 
 def _key_names(*owners: Screen[Any] | App[Any]) -> list[str]:

@@ -74,7 +74,7 @@ async def diagnose_pool(request: Request) -> list[Json]:
     """Each scenario's diagnosis. It is ready if any target is, since the pool picks that one."""
     answers: list[list[Json]] = []
     for target in request.pool:
-        one = request.but(targets=[target.name])
+        one = request.with_options(targets=[target.name])
         answer = await run_for_json(["doctor", *one.scenario_words, *one.options, "--json"])
         answers.append(answer["scenarios"])
     return [
@@ -141,14 +141,14 @@ class RunMonitor:
         return self.reader.result
 
     @property
-    def going(self) -> bool:
+    def in_progress(self) -> bool:
         """Whether the run is starting or running."""
-        return self.reader.going if self.result.id else self.busy
+        return self.reader.in_progress if self.result.id else self.busy
 
     @property
     def cancellable(self) -> bool:
         """Whether it is our own run, still going and not yet cancelled."""
-        return self.going and self.job is not None and not self.job.cancelled
+        return self.in_progress and self.job is not None and not self.job.cancelled
 
     @property
     def options(self) -> list[str]:

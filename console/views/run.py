@@ -85,21 +85,23 @@ def is_pooled(run: RunResult) -> bool:
     return run.options.count("--target") > 1
 
 
-def outline_row(item: OutlineItem, width: int, going: bool, now: float, *, pooled: bool) -> Spans:
+def outline_row(
+    item: OutlineItem, width: int, in_progress: bool, now: float, *, pooled: bool
+) -> Spans:
     """Draw one row of the outline."""
     scenario, step = item.scenario, item.step
     if step:
         name = step.description if step.kind is Kind.CLEANUP else step.id
-        aside = _aside(step, going, now)
+        aside = _aside(step, in_progress, now)
         role = "" if step.kind is Kind.CHECK else "muted"
         label = fit(name, width - 6 - len(aside)), role
-        return spans("   ", _step_sign(step, going), " ", label, (aside, "muted"))
+        return spans("   ", _step_sign(step, in_progress), " ", label, (aside, "muted"))
     if item.stage:
         return spans(" ", (item.stage, "strong"))
     state, aside = labels.badge(scenario.verdict), labels.short_tier_label(scenario)
-    if going and scenario.started is None:
+    if in_progress and scenario.started is None:
         state, aside = (f"{labels.WAITING} waiting", "muted"), ""
-    elif going and scenario.finished is None:
+    elif in_progress and scenario.finished is None:
         done = sum(check.finished is not None for check in scenario.checks)
         state = f"{labels.RUNNING} {done}/{len(scenario.checks)}", "accent"
         aside = _activity(scenario, now, pooled)
@@ -116,14 +118,14 @@ def _activity(scenario: ScenarioResult, now: float, pooled: bool) -> str:
     return f"on {scenario.target}" if pooled else phase
 
 
-def _step_sign(step: StepResult, going: bool) -> Span:
-    if going and step.finished is None:
+def _step_sign(step: StepResult, in_progress: bool) -> Span:
+    if in_progress and step.finished is None:
         return (labels.RUNNING, "accent") if step.started else (labels.WAITING, "muted")
     return (labels.WAITING, "muted") if step.kind is Kind.COLLECTOR else labels.sign(step.verdict)
 
 
-def _aside(step: StepResult, going: bool, now: float) -> str:
-    if going and step.started and step.finished is None:
+def _aside(step: StepResult, in_progress: bool, now: float) -> str:
+    if in_progress and step.started and step.finished is None:
         return f" {countdown(step, now) or labels.duration(now - step.started)}"
     if step.passed_on_retry:
         return " after a retry"
@@ -142,7 +144,7 @@ def countdown(step: StepResult, now: float) -> str:
 
 def ending(run: RunResult) -> str:
     """How a run ended, in a few words."""
-    if run.walked and run.status is not RunStatus.FINISHED:
+    if run.is_checklist and run.status is not RunStatus.FINISHED:
         return "unfinished; resume it from Checklists"
     if run.status is RunStatus.UNFINISHED:
         return "killed; run `seatrial clean`"
@@ -158,9 +160,9 @@ def detail(item: OutlineItem, reader: JournalReader) -> Iterator[Block]:
         yield from _step(item.scenario, item.step, reader)
 
 
-def layer_table(scenario: ScenarioResult, going: bool) -> Iterator[Line]:
+def layer_table(scenario: ScenarioResult, in_progress: bool) -> Iterator[Line]:
     """A scenario's verdict in each layer."""
-    waiting = going and scenario.finished is None
+    waiting = in_progress and scenario.finished is None
     for row in layer_rows(scenario):
         pending = waiting and row.verdict is Verdict.NOT_EXECUTED
         text, role = labels.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
@@ -173,7 +175,7 @@ def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block
     if any(check.started for check in scenario.checks):
         yield line((f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", "muted"))
     yield BLANK
-    yield from layer_table(scenario, reader.going)
+    yield from layer_table(scenario, reader.in_progress)
     yield BLANK
     for step in scenario.blockers:
         yield from labelled("blocked", step.outcome.message, Verdict.BLOCKED)
@@ -187,7 +189,7 @@ def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block
 
 
 def _step(scenario: ScenarioResult, step: StepResult, reader: JournalReader) -> Iterator[Block]:
-    outcome, is_unfinished = step.outcome, reader.going and step.finished is None
+    outcome, is_unfinished = step.outcome, reader.in_progress and step.finished is None
     state = labels.badge(step.verdict)
     if is_unfinished:
         state = labels.IN_PROGRESS if step.started else ("not started", "muted")

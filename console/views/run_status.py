@@ -25,7 +25,7 @@ def status(
     run = reader.result
     stand_in = " (a stand-in product)" if Tier.REHEARSAL in run.tiers else ""
     tiers = f"  tier {run.tier_label}{stand_in}", "strong"
-    if not reader.going:
+    if not reader.in_progress:
         result = line(labels.badge(run.verdict), tiers, (f"  {ending(run)}", "muted"))
         return [result, _check_counts(run)]
     clock = labels.duration(now - (run.started or now))

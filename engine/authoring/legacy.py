@@ -40,7 +40,7 @@ def _is_glob(glob: str) -> bool:
     return bool(pieces) and all(_words(piece.lower()) == [piece] for piece in pieces)
 
 
-def fits(name: str, globs: Sequence[str]) -> bool:
+def matches_any(name: str, globs: Sequence[str]) -> bool:
     """Whether the name matches one of the globs, ignoring case."""
     return _any_of(tuple(globs)).match(name) is not None
 

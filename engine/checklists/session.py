@@ -48,7 +48,9 @@ class ChecklistOptions:
 
 def sessions_of(history: RunHistory, scenario: str) -> list[PastRun]:
     """The runs in which a tester performed this checklist, newest first."""
-    return [run for run in history.runs if run.result.walked and scenario in run.result.scenarios]
+    return [
+        run for run in history.runs if run.result.is_checklist and scenario in run.result.scenarios
+    ]
 
 
 def unfinished_session(history: RunHistory, scenario: str) -> PastRun | None:
@@ -109,7 +111,7 @@ class ChecklistSession:
             scenario.build
             for run in history.runs
             for scenario in run.result.scenarios.values()
-            if run.result.walked and scenario.plan["pack"] == self.entry.pack.name
+            if run.result.is_checklist and scenario.plan["pack"] == self.entry.pack.name
         )
         last = next(filter(None, builds), Json())
         found = {**self.checklist.gather_fields(self._options.settings), DATE.key: date.today()}
@@ -233,7 +235,7 @@ class ChecklistSession:
 
     def _resume(self) -> None:
         run, name, revision = read_run(self.folder), self.entry.id, self.checklist.revision
-        if not run.walked or name not in run.scenarios:
+        if not run.is_checklist or name not in run.scenarios:
             raise UsageError(f"The run {run.id} is not a run of the checklist {name}.")
         if run.scenarios[name].build.get(REVISION, revision) != revision:
             raise UsageError(

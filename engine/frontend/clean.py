@@ -40,7 +40,7 @@ class RunLeft:
     """A run was left alone, because it is still going, or was kept and has not been named."""
 
     run_id: str
-    is_going: bool = False
+    in_progress: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def clean(request: Request, run: str | None, stop: Cancellation) -> Iterator[Cle
     if target and folder and folder.exists() and is_complete and not (run or stop.status):
         yield _remove(target, folder)
     if run_id and not found_any and any(path.stem == run_id for path in ledger_paths()):
-        yield RunLeft(run_id, is_going=True)
+        yield RunLeft(run_id, in_progress=True)
 
 
 def _run_id(run: str, request: Request) -> str:

@@ -16,8 +16,8 @@ def make_prover(request: Request, only: Sequence[str]) -> Prover:
     entries = request.entries(all_by_default=True)
     if not request.targets:
         rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)
-        usual = "rehearsal" if rehearsed else request.but(faults=only).target.name
-        request = request.but(targets=[usual])
+        usual = "rehearsal" if rehearsed else request.with_options(faults=only).target.name
+        request = request.with_options(targets=[usual])
     if request.target.folder:
         raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
     return Prover(request.catalog, entries, request.run_options(Plan(())), only)

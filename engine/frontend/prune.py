@@ -104,7 +104,7 @@ def _written(run: PastRun) -> Iterator[str]:
         yield from scenario.captures.values()
         for step in scenario.steps.values():
             yield from (*step.evidence, *step.writing)
-        if run.result.walked:
+        if run.result.is_checklist:
             with suppress(InputError):
                 names = read_text(run.folder / scenario.id / MATERIALS_LIST).splitlines()
                 yield from (f"{scenario.id}/files/{name}" for name in names)
@@ -127,6 +127,6 @@ def _why_kept(run: PastRun) -> str:
         return "it is still going"
     if ledger_path(run.result.id).exists():
         return f"it has an instance up or cleanup to do (seatrial clean {run.result.id})"
-    if run.result.walked and run.result.status is not RunStatus.FINISHED:
+    if run.result.is_checklist and run.result.status is not RunStatus.FINISHED:
         return "it is a checklist that is not finished"
     return ""

@@ -66,7 +66,7 @@ class Request:
     is_for_selection_only: bool = False
     """Nothing but the selection will be asked for, so packs that it does not need stay unloaded."""
 
-    def but(self, **changes: Any) -> "Request":
+    def with_options(self, **changes: Any) -> "Request":
         """A copy with other options, which shares the loaded packs and settings."""
         changed = replace(self, **changes)
         vars(changed).update(catalog=self.catalog)

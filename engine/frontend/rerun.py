@@ -39,7 +39,7 @@ def with_failed_scenarios(request: "Request") -> "Request":
         raise UsageError(f"Nothing failed in {run.id}, whose verdict is {run.verdict}.")
     used = _options_of(run)
     if not request.targets and used.get("--target") in _HARMLESS_TARGETS:
-        request = request.but(targets=used["--target"])
+        request = request.with_options(targets=used["--target"])
     if missing := [
         word
         for option, name in _TYPED_AGAIN.items()
@@ -50,18 +50,18 @@ def with_failed_scenarios(request: "Request") -> "Request":
             f"The run {run.id} used {shlex.join(missing)}. Give that again. A stored run "
             "cannot choose the code, files or machines."
         )
-    request = request.but(
+    request = request.with_options(
         install=request.install or ("existing" if "--install" in used else None),
         until=request.until or next((p for p in Phase if p in used.get("--until", ())), None),
         suites=request.suites or used.get("--suite", ()),
     )
     if request.target.rehearsal:
-        request = request.but(faults=request.faults or used.get("--fault", ()))
+        request = request.with_options(faults=request.faults or used.get("--fault", ()))
     if request.selection:
         chosen = {entry.id for entry in request.entries()}
         if not (failed := [name for name in failed if name in chosen]):
             raise UsageError(f"None of the selected scenarios failed in {run.id}.")
-    return request.but(selection=failed, everything=False)
+    return request.with_options(selection=failed, everything=False)
 
 
 def require_failed_steps(request: "Request", plan: Plan) -> None:

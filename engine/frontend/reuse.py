@@ -40,7 +40,7 @@ def with_kept_choices(given: Request) -> Request:
         raise UsageError(
             f"The instances are on {place} and {others[0]}. Name the scenarios of one target."
         )
-    request = request.but(targets=request.targets or [place])
+    request = request.with_options(targets=request.targets or [place])
     if [target.address for target in request.pool] != [place]:
         raise UsageError(f"The instance of {header.run_id} is on {place}.")
     return request

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ..authoring.legacy import fits
+from ..authoring.legacy import matches_any
 from ..authoring.parts import Base, Onboarding, Part, Suite
 from ..authoring.steps import Step
 from ..enums import JUDGED, Json, Kind, Tier, Verdict
@@ -125,7 +125,9 @@ class Coverage:
             family = self.items[Axis.FAMILIES][name] = CoverageItem(name)
             family.members = [self.items[Axis.SUITES][suite.id] for suite in suites]
             family.scenarios = list(dict.fromkeys(s for m in family.members for s in m.scenarios))
-        runs = [r.result for r in history.runs if r.result.id and not (r.result.faults or r.going)]
+        runs = [
+            r.result for r in history.runs if r.result.id and not (r.result.faults or r.in_progress)
+        ]
         self.runs = len(runs)
         for run in reversed(runs):
             for scenario in run.scenarios.values():
@@ -169,7 +171,9 @@ class Coverage:
     def _claimed_check(self, claim: Json) -> CoverageItem:
         """The claim's check, with its results in only the scenarios that the claim names."""
         item, latest = CoverageItem(claim["check"]), self._checks[claim["check"]].latest
-        item.latest = {k: v for k, v in latest.items() if fits(v.scenario, [claim["scenario"]])}
+        item.latest = {
+            k: v for k, v in latest.items() if matches_any(v.scenario, [claim["scenario"]])
+        }
         return item
 
     def _item_of(self, part: Part | None) -> CoverageItem | None:

@@ -69,7 +69,7 @@ def passes_on_retry(runs: Sequence[RunResult]) -> list[PassedOnRetry]:
 def _scenarios_of(runs: Sequence[RunResult]) -> Iterator[tuple[RunResult, ScenarioResult]]:
     """Skips checklists, and runs with a fault, which is meant to change a verdict."""
     for run in runs:
-        if not (run.faults or run.walked):
+        if not (run.faults or run.is_checklist):
             yield from ((run, scenario) for scenario in run.scenarios.values())
 
 

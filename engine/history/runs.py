@@ -45,7 +45,7 @@ class PastRun:
 
     folder: Path
     result: RunResult
-    going: bool = False
+    in_progress: bool = False
     damage: str = ""
     """Why its journal cannot be read. The result is then empty."""
     alive: bool = False
@@ -75,10 +75,10 @@ class RunHistory:
         self._seconds: dict[tuple[str, Tier], float] = {}
         for run in reversed(runs):
             for scenario in run.result.scenarios.values():
-                if scenario.finished is None and run.going:
+                if scenario.finished is None and run.in_progress:
                     continue
                 # A checklist that ran without a tester must not hide an earlier result.
-                unattended = not run.result.walked and any(c.manual for c in scenario.checks)
+                unattended = not run.result.is_checklist and any(c.manual for c in scenario.checks)
                 if unattended and scenario.id in self.last and not scenario.failures:
                     continue
                 last = self.last[scenario.id] = LastResult(run.result, scenario, scenario.verdict)
@@ -91,7 +91,7 @@ class RunHistory:
         cache = {
             run.folder: run
             for run in (earlier.runs if earlier else ())
-            if run.result.status is RunStatus.FINISHED and not run.result.walked
+            if run.result.status is RunStatus.FINISHED and not run.result.is_checklist
         }
         found = (cache.get(folder) or _read(folder) for folder in run_folders(out)[:MAX_RUNS])
         runs = list(filter(None, found))
@@ -114,5 +114,5 @@ def _read(folder: Path) -> PastRun | None:
         reader.catch_up()
     except InputError as error:
         return PastRun(folder, RunResult(), damage=str(error))
-    run = PastRun(folder, reader.result, reader.going, alive=reader.alive)
+    run = PastRun(folder, reader.result, reader.in_progress, alive=reader.alive)
     return run if run.result.id else None

@@ -27,7 +27,7 @@ class JournalReader:
     def catch_up(self) -> bool:
         """Read the new events, and return whether anything changed."""
         # Asked first: a run that is gone by now has written all that it ever will.
-        was_alive, self.alive = self.alive, is_going(self.folder)
+        was_alive, self.alive = self.alive, has_live_process(self.folder)
         changed = was_alive != self.alive
         for line, record in self._lines.new_records():
             self._apply_record(line, record)
@@ -35,7 +35,7 @@ class JournalReader:
         return changed
 
     @property
-    def going(self) -> bool:
+    def in_progress(self) -> bool:
         """Whether the run has not finished, and its process is alive."""
         return self.alive and self.result.status is RunStatus.UNFINISHED
 
@@ -71,7 +71,7 @@ def read_run(folder: Path) -> RunResult:
     return reader.result
 
 
-def is_going(folder: Path) -> bool:
+def has_live_process(folder: Path) -> bool:
     """Whether a process holds the journal of the run in this folder."""
     try:
         descriptor = os.open(folder / FILE_NAME, os.O_RDONLY | os.O_NONBLOCK)

@@ -20,7 +20,7 @@ def apply_event(run: RunResult, event: events.Event) -> None:
     match event:
         case events.RunStarted():
             _start(run, event)
-        case events.RunResumed() if run.walked:
+        case events.RunResumed() if run.is_checklist:
             _resume(run)
         case events.RunFinished():
             _finish(run, event)
@@ -33,7 +33,7 @@ def apply_event(run: RunResult, event: events.Event) -> None:
 def _start(run: RunResult, event: events.RunStarted) -> None:
     run.id, run.seatrial, run.started = event.run_id, event.seatrial, event.time
     run.target, run.faults, run.plan = event.target, event.faults, event.plan
-    run.options, run.walked, run.shard = event.options, event.walked, event.shard
+    run.options, run.is_checklist, run.shard = event.options, event.walked, event.shard
     run.scope, run.settings, run.allow_blocked = event.scope, event.settings, event.allow_blocked
     run.require_tier = Tier(event.require_tier) if event.require_tier else None
     for plan in event.plan["scenarios"]:
@@ -47,7 +47,8 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
             id=plan["id"],
             plan=plan,
             tier=Tier(event.tiers[plan["id"]]),
-            rerun=event.rerun or rerun_command(plan["id"], event.options, walked=event.walked),
+            rerun=event.rerun
+            or rerun_command(plan["id"], event.options, is_checklist=event.walked),
             notes=list(plan["notes"]),
             steps={step.number: step for step in steps},
         )

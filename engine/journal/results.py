@@ -165,7 +165,7 @@ class RunResult:
     plan: PlanDocument = field(default_factory=lambda: PlanDocument(scenarios=[]))
     scenarios: dict[str, ScenarioResult] = field(default_factory=dict[str, ScenarioResult])
     status: RunStatus = RunStatus.UNFINISHED
-    walked: bool = False
+    is_checklist: bool = False
     shard: ShardDocument | None = None
     scope: list[ScopeItem] = field(default_factory=list[ScopeItem])
     settings: Json = field(default_factory=Json)
@@ -209,9 +209,9 @@ class RunResult:
         return _between(self.started, self.finished)
 
 
-def rerun_command(scenario: str, options: list[str], *, walked: bool = False) -> str:
+def rerun_command(scenario: str, options: list[str], *, is_checklist: bool = False) -> str:
     """The command that runs one scenario again."""
-    return shlex.join(["seatrial", "checklist" if walked else "run", scenario, *options])
+    return shlex.join(["seatrial", "checklist" if is_checklist else "run", scenario, *options])
 
 
 def _between(started: float | None, finished: float | None) -> float:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..authoring.legacy import Area, Replaces, fits
+from ..authoring.legacy import Area, Replaces, matches_any
 from ..enums import Layer
 from ..planning.catalog import Catalog
 from .maps import DEFERRED, MAPPED, Assertion, LegacyScript
@@ -45,12 +45,14 @@ class Classifier:
         """Claims of checks that no scenario runs. They replace nothing."""
         self._claims: dict[str, list[Replaces]] = defaultdict(list)
         for claim in (claim for legacy in declared for claim in legacy.claims):
-            runs = any(fits(name, [claim.scenario]) for name in self.scenarios_of[claim.check.id])
+            runs = any(
+                matches_any(name, [claim.scenario]) for name in self.scenarios_of[claim.check.id]
+            )
             (self._claims[claim.script.casefold()] if runs else self.idle).append(claim)
 
     def classify(self, script: LegacyScript) -> Iterator[ClassifiedAssertion]:
         """Classify each assertion of a script."""
-        areas = [area for area in self._areas if fits(script.file_name, area.scripts)]
+        areas = [area for area in self._areas if matches_any(script.file_name, area.scripts)]
         for assertion in script.assertions:
             given = {key: assertion.inherited(key).casefold() for key in ("layer", "gap_domain")}
             layer, domain = _infer(assertion, areas)
@@ -59,13 +61,21 @@ class Classifier:
                 given["layer"] or layer,
                 given["gap_domain"] or domain,
                 [key for key, value in given.items() if not value],
-                [c for c in self._claims[script.file_name] if fits(assertion.id, c.assertions)],
+                [
+                    c
+                    for c in self._claims[script.file_name]
+                    if matches_any(assertion.id, c.assertions)
+                ],
             )
 
 
 def _infer(assertion: Assertion, areas: Sequence[Area]) -> tuple[str, str]:
     bucket = assertion.inherited("bucket").casefold()
-    areas = [a for a in areas if fits(bucket, a.buckets) and fits(assertion.id, a.assertions)]
+    areas = [
+        a
+        for a in areas
+        if matches_any(bucket, a.buckets) and matches_any(assertion.id, a.assertions)
+    ]
     subject = re.sub(r"^test[-_]|\.\w+$", "", assertion.script.name.casefold())
     return (
         next((area.layer for area in areas if area.layer), Layer.SUITE),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..authoring.legacy import fits
+from ..authoring.legacy import matches_any
 from ..enums import JUDGED, Json, Verdict
 from ..errors import InputError, UsageError, suggest
 from ..files.text import read_text
@@ -137,7 +137,7 @@ def _outcome(
     results: list[RunMarker],
 ) -> Json:
     """Compare one check, in the scenarios that match a glob, with the assertions it replaces."""
-    seen = [r for r in results if r.marker.names(check) and fits(r.scenario, [scenario])]
+    seen = [r for r in results if r.marker.names(check) and matches_any(r.scenario, [scenario])]
     # Failing that, the map may give the ID that a wrapped script prints.
     map_ids = {each.assertion.text("id") for each in group} - {""}
     seen = seen or [r for r in results if any(map(r.marker.names, map_ids))]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..enums import Verdict
 from ..files.own_files import REPORTS, is_our_report
-from ..journal.reader import is_going
+from ..journal.reader import has_live_process
 from ..journal.writer import shorten
 from ..redaction.escaping import fenced, plain
 from ..redaction.redactor import Redactor
@@ -27,7 +27,7 @@ def write_refusal_reports(out: Path, why: str) -> None:
     with suppress(OSError, ValueError):
         ours = {name for name in REPORTS if is_our_report(reports / name)}
         run_id = reported_run_id(out)
-        if not ours or (run_id and is_going(out / "runs" / run_id)):
+        if not ours or (run_id and has_live_process(out / "runs" / run_id)):
             return
         files = _refusal_files(why)
         store_reports(reports, files)

@@ -47,7 +47,7 @@ def worst_first(run: RunResult) -> list[ScenarioResult]:
 
 def run_warnings(run: RunResult) -> Iterator[str]:
     """What a reader must know before trusting the verdict."""
-    if run.walked and run.status is not RunStatus.FINISHED:
+    if run.is_checklist and run.status is not RunStatus.FINISHED:
         again = list_briefly(scenario.rerun for scenario in run.scenarios.values())
         yield f"This checklist has not been finished. To continue, run: {again}"
     elif run.status is RunStatus.UNFINISHED:

@@ -80,9 +80,9 @@ def _conflicts(parts: Sequence[_Shard]) -> Iterator[str]:
     for part in parts:
         run = part.result
         (reader := JournalReader(part.folder)).catch_up()
-        if reader.going:
+        if reader.in_progress:
             yield f"{run.id} is still going"
-        if run.walked:
+        if run.is_checklist:
             yield f"{run.id} is a checklist; use `seatrial report --release` to include it"
         if run.faults != first.faults:
             yield f"{first.id} and {run.id} ran with different faults"

@@ -33,36 +33,36 @@ def test_a_run_gives_the_result_that_it_gave_then(name):
     assert cut_to(result_document(read_run(SAMPLES / name)), then) == then
 
 
-def test_a_shard_merges_and_gives_timings(operator):
-    merged = operator("merge", SAMPLES / "shard").result
+def test_a_shard_merges_and_gives_timings(user):
+    merged = user("merge", SAMPLES / "shard").result
     assert [s["verdict"] for s in merged["scenarios"]] == ["FAIL", "NOT_EXECUTED"]
     assert list(read_timings(SAMPLES / "checklist/result.yaml")) == ["sample__by-hand"]
 
 
-def test_a_filled_in_form_imports(operator):
-    ran = operator("checklist", "sample__by-hand", *PACK, "--import", SAMPLES / "form.md")
+def test_a_filled_in_form_imports(user):
+    ran = user("checklist", "sample__by-hand", *PACK, "--import", SAMPLES / "form.md")
     assert ran.code == 0
     assert ran.checks("PASS")["sample.looks"]["observed"] == "It is lit."
 
 
-def test_a_kept_instance_is_reused_and_cleaned_up(operator):
-    text = (SAMPLES / "ledger.jsonl").read_text().replace("/example/w", str(operator.folder))
+def test_a_kept_instance_is_reused_and_cleaned_up(user):
+    text = (SAMPLES / "ledger.jsonl").read_text().replace("/example/w", str(user.folder))
     run_id = json.loads(text.splitlines()[0])["run_id"]
-    ledgers = Path(operator.env["XDG_STATE_HOME"]) / "seatrial/ledgers"
+    ledgers = Path(user.env["XDG_STATE_HOME"]) / "seatrial/ledgers"
     ledgers.mkdir(parents=True)
-    (ledgers / f"{run_id}.jsonl").write_text(text.replace("/example/home", str(operator.home)))
-    shutil.copy(PACK[1], operator.folder)
-    thing = operator.folder / operator.write("thing", "")
-    assert operator("run", "--reuse", run_id).code == 0
+    (ledgers / f"{run_id}.jsonl").write_text(text.replace("/example/home", str(user.home)))
+    shutil.copy(PACK[1], user.folder)
+    thing = user.folder / user.write("thing", "")
+    assert user("run", "--reuse", run_id).code == 0
     assert thing.exists()
-    assert operator("clean", run_id).code == 0
+    assert user("clean", run_id).code == 0
     assert not thing.exists()
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
-def test_settings_load(engine, operator, monkeypatch):
-    shutil.copy(SAMPLES / "settings.toml", operator.folder / "seatrial.toml")
-    monkeypatch.chdir(operator.folder)
+def test_settings_load(engine, user, monkeypatch):
+    shutil.copy(SAMPLES / "settings.toml", user.folder / "seatrial.toml")
+    monkeypatch.chdir(user.folder)
     settings = Request().settings
     names = ("install", "allow_blocked", "theme", "deadlines.cleanup", "nemoclaw.timeout")
     assert [settings.values[name] for name in names] == [

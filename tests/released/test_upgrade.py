@@ -48,7 +48,7 @@ def release(tmp_path_factory):
 
 
 @pytest.fixture
-def start_release(release, operator):
+def start_release(release, user):
     def start(*arguments):
         code = (
             f"import sys; sys.path.insert(0, {str(release.parent)!r}); "
@@ -56,8 +56,8 @@ def start_release(release, operator):
         )
         return subprocess.Popen(
             [sys.executable, "-c", code, *map(str, arguments)],
-            cwd=operator.folder,
-            env=operator.env,
+            cwd=user.folder,
+            env=user.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -76,58 +76,58 @@ def verdicts(result):
     [("run", "sample__mixed"), ("checklist", "sample__by-hand", "--import", SAMPLES / "form.md")],
     ids=["run", "checklist"],
 )
-def test_a_run_opens_with_the_same_verdicts(operator, start_release, command):
-    then = operator.finish(start_release(*command, "--pack", SAMPLES / "sample_pack.py")).result
-    now = json.loads(operator("report", then["run_id"], "--json").stdout)
+def test_a_run_opens_with_the_same_verdicts(user, start_release, command):
+    then = user.finish(start_release(*command, "--pack", SAMPLES / "sample_pack.py")).result
+    now = json.loads(user("report", then["run_id"], "--json").stdout)
     assert verdicts(then) != []
     assert verdicts(now) == verdicts(then)
     assert now["verdict"] == then["verdict"]
 
 
-def test_a_killed_run_opens_and_is_cleaned_up(operator, start_release):
-    process = start_release("run", "demo", "--pack", operator.write("demo.py", HANGS))
-    wait_until((operator.folder / "begun").exists)
+def test_a_killed_run_opens_and_is_cleaned_up(user, start_release):
+    process = start_release("run", "demo", "--pack", user.write("demo.py", HANGS))
+    wait_until((user.folder / "begun").exists)
     process.send_signal(signal.SIGKILL)
     process.communicate()
-    cleaned = operator("clean")
+    cleaned = user("clean")
     assert cleaned.code == 0
-    assert not (operator.folder / "thing").exists()
-    assert operator.leftovers() == []
+    assert not (user.folder / "thing").exists()
+    assert user.leftovers() == []
     assert cleaned.result["status"] == "killed"
     assert verdicts(cleaned.result) == [("demo.first", "PASS"), ("demo.hangs", "NOT_EXECUTED")]
 
 
-def test_a_kept_nemoclaw_instance_is_reused_and_cleaned_up(operator, start_release):
-    kept = operator.finish(start_release("run", KEY_FREE, *LAB, "--until", "onboarding", "--keep"))
+def test_a_kept_nemoclaw_instance_is_reused_and_cleaned_up(user, start_release):
+    kept = user.finish(start_release("run", KEY_FREE, *LAB, "--until", "onboarding", "--keep"))
     assert kept.code == 0
     run_id = kept.result["run_id"]
     # Both suites read values that the release stored under its own module names.
     suites = "suite.openai-compatible-inference,suite.security.credentials"
-    reused = operator("run", "--reuse", run_id, "--suite", suites)
+    reused = user("run", "--reuse", run_id, "--suite", suites)
     assert reused.code == 0, reused.stdout
     assert "compatible.agent.arrives" in reused.checks("PASS")
-    cleaned = operator("clean", run_id)
+    cleaned = user("clean", run_id)
     assert cleaned.code == 0, cleaned.stdout
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
-def test_an_applied_sandbox_matches_its_capture(operator, start_release):
-    assert operator.finish(start_release("new", "manifest", "team")).code == 0
-    assert operator.finish(start_release("apply", "team.yaml", "--yes", *LAB)).code == 0
-    assert operator.finish(start_release("state", "capture", "-o", "then.json", *LAB)).code == 0
-    assert operator("state", "verify", "team.yaml", "--capture", "then.json").code == 0
-    assert operator("state", "capture", "-o", "now.json", *LAB).code == 0
-    assert operator("state", "diff", "then.json", "now.json").code == 0
-    assert operator("clean", *LAB).code == 0
+def test_an_applied_sandbox_matches_its_capture(user, start_release):
+    assert user.finish(start_release("new", "manifest", "team")).code == 0
+    assert user.finish(start_release("apply", "team.yaml", "--yes", *LAB)).code == 0
+    assert user.finish(start_release("state", "capture", "-o", "then.json", *LAB)).code == 0
+    assert user("state", "verify", "team.yaml", "--capture", "then.json").code == 0
+    assert user("state", "capture", "-o", "now.json", *LAB).code == 0
+    assert user("state", "diff", "then.json", "now.json").code == 0
+    assert user("clean", *LAB).code == 0
 
 
-def test_the_forms_that_it_exported_are_still_current(operator, start_release):
+def test_the_forms_that_it_exported_are_still_current(user, start_release):
     """A form is refused once its instructions have changed, and so is a checklist in progress."""
     for case in ("workbuddy__auto__p1", "workbuddy__on-demand__p5", "workbuddy__auto__p6"):
         export = ("checklist", case, "--export", "-")
-        then = operator.finish(start_release(*export))
+        then = user.finish(start_release(*export))
         assert then.code == 0
-        quoted = [re.findall(r"(?m)^>.*", form.stdout) for form in (then, operator(*export))]
+        quoted = [re.findall(r"(?m)^>.*", form.stdout) for form in (then, user(*export))]
         assert quoted[0] != []
         assert quoted[1] == quoted[0]
 
@@ -138,20 +138,20 @@ def blocks(release, language):
     return [block for page in found for block in page]
 
 
-def test_the_packs_in_its_manual_pass(operator, release):
-    (operator.folder / "scripts").mkdir()
-    operator.write("scripts/health.sh", "echo 'PASS: gateway.up'\n")
+def test_the_packs_in_its_manual_pass(user, release):
+    (user.folder / "scripts").mkdir()
+    user.write("scripts/health.sh", "echo 'PASS: gateway.up'\n")
     packs = [code for code in blocks(release, "(?:py|python)") if 'Scenario("mine__' in code]
     assert len(packs) >= 5
     for code in packs:
-        pack = ("--pack", operator.write("mine.py", code))
+        pack = ("--pack", user.write("mine.py", code))
         target = ("--target", "rehearsal" if "nemoclaw" in code else "local")
         command = "plan" if "Checklist(" in code else "run"
-        ran = operator(command, "mine__*", *pack, *target)
+        ran = user(command, "mine__*", *pack, *target)
         assert ran.code == 0, ran.stdout + ran.stderr
         if "Fault(" in code:
-            assert operator("prove", "mine__*", *pack).code == 0
-        shutil.rmtree(operator.folder / "__pycache__", ignore_errors=True)
+            assert user("prove", "mine__*", *pack).code == 0
+        shutil.rmtree(user.folder / "__pycache__", ignore_errors=True)
 
 
 def test_the_commands_in_its_manual_still_parse(release):

@@ -49,40 +49,40 @@ RUNS = [
 ]
 
 
-def journal_lines(operator):
-    journals = list(operator.out.glob("runs/*/events.jsonl"))
+def journal_lines(user):
+    journals = list(user.out.glob("runs/*/events.jsonl"))
     return journals[0].read_bytes().count(b"\n") if journals else 0
 
 
 SEEDS = range(int(os.environ.get("SEATRIAL_KILLS", 8)) // 2)
 
 
-def run_until_some_moment(operator, dice, seed):
+def run_until_some_moment(user, dice, seed):
     arguments, length = RUNS[seed % len(RUNS)]
-    operator.write("demo.py", PACK)
-    run, lines = operator.start("run", *arguments), dice.randint(1, length)
-    wait_until(lambda: journal_lines(operator) >= lines or run.poll() is not None)
+    user.write("demo.py", PACK)
+    run, lines = user.start("run", *arguments), dice.randint(1, length)
+    wait_until(lambda: journal_lines(user) >= lines or run.poll() is not None)
     time.sleep(dice.uniform(0, 0.02))
     return run
 
 
-def read_and_compare(operator, ran):
+def read_and_compare(user, ran):
     """Every pass that was printed is on record, and every pass on record really happened."""
-    [folder] = operator.out.glob("runs/*")
+    [folder] = user.out.glob("runs/*")
     result = read_run(folder)
     passed = [(s.id, c.id) for s in result.scenarios.values() for c in s.checks if c.outcome.passed]
     for section in ran.stdout.split("\n== ")[1:]:
         printed = re.findall(r"(?m)^PASS: (\S+)", section)
         assert {(section.split()[0], name) for name in printed} <= set(passed)
     for scenario, name in passed if "demo-0" in result.scenarios else ():
-        assert (operator.folder / f"done-{scenario}-{name}").exists()
+        assert (user.folder / f"done-{scenario}-{name}").exists()
     return folder, result, passed
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_run_whose_worker_is_killed_goes_on_and_cleans_up_by_itself(operator, seed):
+def test_a_run_whose_worker_is_killed_goes_on_and_cleans_up_by_itself(user, seed):
     dice = random.Random(f"worker {seed}")
-    run = run_until_some_moment(operator, dice, seed)
+    run = run_until_some_moment(user, dice, seed)
 
     def workers():
         return [p.pid for p in list_processes() if p.parent == run.pid and " run " in p.arguments]
@@ -92,32 +92,32 @@ def test_a_run_whose_worker_is_killed_goes_on_and_cleans_up_by_itself(operator, 
             with suppress(ProcessLookupError):
                 os.kill(dice.choice(victims), signal.SIGKILL)
             break
-    ran = operator.finish(run)
+    ran = user.finish(run)
 
-    _, result, _ = read_and_compare(operator, ran)
+    _, result, _ = read_and_compare(user, ran)
     failures = [step for scenario in result.scenarios.values() for step in scenario.failures]
     assert result.status == "finished"
     assert {step.outcome.cause for step in failures} <= {"harness"}
     assert result.verdict == ("FAIL" if failures else "PASS")
     assert ran.code == (1 if failures else 0)
-    assert [*operator.leftovers(), *operator.folder.glob("thing-*")] == []
+    assert [*user.leftovers(), *user.folder.glob("thing-*")] == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_killed_run_opens_claims_nothing_unfinished_and_is_cleaned_up(operator, seed):
-    run = run_until_some_moment(operator, random.Random(seed), seed)
+def test_a_killed_run_opens_claims_nothing_unfinished_and_is_cleaned_up(user, seed):
+    run = run_until_some_moment(user, random.Random(seed), seed)
     run.kill()
-    ran = operator.finish(run)
+    ran = user.finish(run)
 
-    folder, result, passed = read_and_compare(operator, ran)
+    folder, result, passed = read_and_compare(user, ran)
     assert result.verdict == ("PASS" if result.status == "finished" else "NOT_EXECUTED")
 
-    assert operator("clean").code == 0
-    assert [*operator.leftovers(), *operator.folder.glob("thing-*")] == []
+    assert user("clean").code == 0
+    assert [*user.leftovers(), *user.folder.glob("thing-*")] == []
     cleaned = read_run(folder)
     assert cleaned.verdict == result.verdict
     assert sum(c.outcome.passed for s in cleaned.scenarios.values() for c in s.checks) == len(
         passed
     )
-    if (operator.out / "reports/result.yaml").exists() and result.verdict != "PASS":
+    if (user.out / "reports/result.yaml").exists() and result.verdict != "PASS":
         assert ran.result["verdict"] == "NOT_EXECUTED"

@@ -9,7 +9,7 @@ from real.parts import Containers, docker_engine
 from seatrial.clients.targets.output import OutputBuffer
 from seatrial.engine import check
 from seatrial.engine.journal.reader import read_run
-from support import BASELINE, Operator, wait_until
+from support import BASELINE, User, wait_until
 
 PACK = """
 import pathlib, time
@@ -35,13 +35,13 @@ pack = Pack("demo", [Scenario("demo").suites(Suite("suite.demo", [first, second]
 """
 
 
-def run_with(operator, mishap, *options, **env):
+def run_with(user, mishap, *options, **env):
     """The mishap comes between the two checks."""
-    run = operator.start("run", "demo", "--pack", operator.write("demo.py", PACK), *options, **env)
-    wait_until((operator.folder / "reached").exists)
+    run = user.start("run", "demo", "--pack", user.write("demo.py", PACK), *options, **env)
+    wait_until((user.folder / "reached").exists)
     mishap()
-    operator.write("go", "")
-    return operator.finish(run)
+    user.write("go", "")
+    return user.finish(run)
 
 
 def verdicts(out):
@@ -63,30 +63,30 @@ def fill(disk):
 
 
 @pytest.mark.real
-def test_the_disk_fills_up(operator, small_disk):
-    ran = run_with(operator, lambda: fill(small_disk), "--out", small_disk)
+def test_the_disk_fills_up(user, small_disk):
+    ran = run_with(user, lambda: fill(small_disk), "--out", small_disk)
     assert ran.code == 1
     assert "No space left on device" in ran.stderr
     assert "Result: PASS" not in ran.stdout
     assert verdicts(small_disk)[0] == "PASS"
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 @pytest.mark.real
-def test_the_disk_is_full_or_read_only_from_the_start(operator, parts, small_disk):
+def test_the_disk_is_full_or_read_only_from_the_start(user, parts, small_disk):
     fill(small_disk)
-    full = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
+    full = user("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
     assert full.code == 1
     assert "No space left on device" in full.stderr
     parts.run("mount", "-o", "remount,ro", small_disk)
-    locked = operator("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
+    locked = user("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
     assert locked.code == 2
     assert f"Cannot write to {small_disk}" in locked.stderr
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 @pytest.mark.real
-def test_the_docker_engine_stops(operator, parts):
+def test_the_docker_engine_stops(user, parts):
     with docker_engine(parts) as (host, daemon):
         box = Containers(parts, host).start("busybox", init=False, stop_signal="SIGKILL")
 
@@ -94,37 +94,37 @@ def test_the_docker_engine_stops(operator, parts):
             daemon.terminate()
             daemon.wait()
 
-        ran = run_with(operator, stop, "--target", f"docker://{box.name}", DOCKER_HOST=host)
+        ran = run_with(user, stop, "--target", f"docker://{box.name}", DOCKER_HOST=host)
     failure = ran.checks("FAIL")["demo.second"]
     assert ran.code == 1
     assert failure["cause"] == "transport"
-    assert verdicts(operator.out)[0] == "PASS"
+    assert verdicts(user.out)[0] == "PASS"
     assert "Docker" in failure["message"] and "seatrial clean" in ran.stdout
 
 
-def test_the_output_folder_is_removed(operator):
-    ran = run_with(operator, lambda: subprocess.run(["rm", "-r", operator.out], check=True))
+def test_the_output_folder_is_removed(user):
+    ran = run_with(user, lambda: subprocess.run(["rm", "-r", user.out], check=True))
     assert ran.code == 1
     assert "events.jsonl" in ran.stderr
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
-def test_two_runs_share_an_output_folder(operator):
-    pack = operator.write("demo.py", PACK)
-    runs = [operator.start("run", "demo", "--pack", pack, "--target", "rehearsal") for _ in "ab"]
-    wait_until(lambda: len(list(operator.out.glob("runs/*/demo/evidence"))) == 2)
-    operator.write("go", "")
-    assert [operator.finish(run).code for run in runs] == [0, 0]
-    assert [read_run(folder).verdict for folder in operator.out.glob("runs/*")] == ["PASS"] * 2
-    assert operator("report").result["verdict"] == "PASS"
+def test_two_runs_share_an_output_folder(user):
+    pack = user.write("demo.py", PACK)
+    runs = [user.start("run", "demo", "--pack", pack, "--target", "rehearsal") for _ in "ab"]
+    wait_until(lambda: len(list(user.out.glob("runs/*/demo/evidence"))) == 2)
+    user.write("go", "")
+    assert [user.finish(run).code for run in runs] == [0, 0]
+    assert [read_run(folder).verdict for folder in user.out.glob("runs/*")] == ["PASS"] * 2
+    assert user("report").result["verdict"] == "PASS"
 
 
 def test_paths_have_spaces_and_accents(tmp_path):
     (root := tmp_path / "Zoë's büro (2)").mkdir()
-    operator = Operator(root)
-    ran = operator("run", BASELINE, "--target", "rehearsal", LANG="C")
+    user = User(root)
+    ran = user("run", BASELINE, "--target", "rehearsal", LANG="C")
     assert ran.code == 0
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 @pytest.mark.parametrize("kept", [True, False])

@@ -128,7 +128,7 @@ def _print_result(request: Request, session: ChecklistSession, terminal: Termina
     terminal.say(f"\nReports: {session.folder}")
     finished, decision = run.status is RunStatus.FINISHED, request.exit_policy.decide(run)
     again = rerun_command(
-        scenario.id, [*request.checklist_options.options, "--run", run.id], walked=True
+        scenario.id, [*request.checklist_options.options, "--run", run.id], is_checklist=True
     )
     terminal.say(f"To {'correct an answer' if finished else 'resume'}: {again}")
     if decision.why:

@@ -35,7 +35,7 @@ def command(run: str | None, **given: Any) -> int:
         for event in clean(Request(**given), run, stop):
             events.append(event)
             _show(terminal, event)
-    if all(isinstance(event, RunLeft) and not event.is_going for event in events):
+    if all(isinstance(event, RunLeft) and not event.in_progress for event in events):
         terminal.say("Nothing to clean.")
     if stop.status:
         return Exit.of(stop.status)
@@ -46,7 +46,7 @@ def _show(terminal: Terminal, event: CleanEvent) -> None:
     match event:
         case InputError():
             Terminal.stderr().say(f"Error: {event}")
-        case RunLeft(run_id, is_going=True):
+        case RunLeft(run_id, in_progress=True):
             terminal.say(f"Run {run_id} is still going.")
         case RunLeft(run_id):
             terminal.say(f"Run {run_id} was kept. `seatrial clean {run_id}` removes its instance.")

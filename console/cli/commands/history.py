@@ -94,7 +94,7 @@ def _run_document(run: PastRun) -> Json:
         "run_id": result.id,
         "started": timestamp(result.started),
         "verdict": result.verdict,
-        "status": "running" if run.going else result.status,
+        "status": "running" if run.in_progress else result.status,
         "tier": result.tier_label,
         "target": result.target,
         "faults": result.faults,
@@ -127,7 +127,7 @@ def _runs_table(runs: list[PastRun], limit: int) -> Table:
         [
             run.folder.name,
             labels.format_time(run.result.started),
-            "running" if run.going else "unreadable" if run.damage else run.result.verdict,
+            "running" if run.in_progress else "unreadable" if run.damage else run.result.verdict,
             run.result.tier_label,
             labels.duration(run.result.seconds) if run.result.finished else "",
             run.damage or "; ".join(_about(run)),
@@ -142,7 +142,7 @@ def _about(run: PastRun) -> Iterator[str]:
     result, scenarios = run.result, list(run.result.scenarios.values())
     counts = labels.verdict_counts(scenario.verdict for scenario in scenarios)
     yield scenarios[0].id if len(scenarios) == 1 else f"scenarios: {counts}"
-    if result.status is not RunStatus.FINISHED and not run.going:
+    if result.status is not RunStatus.FINISHED and not run.in_progress:
         yield result.status
     if result.faults:
         yield f"fault {', '.join(result.faults)}"

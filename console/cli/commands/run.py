@@ -69,7 +69,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     if opens_console:
         job = RunJob(request.run_arguments, request.out_folder)
         own = {name: getattr(Request(), name) for name in _FOR_THIS_RUN_ONLY}
-        browsing = request.but(targets=[target.name for target in request.pool], **own)
+        browsing = request.with_options(targets=[target.name for target in request.pool], **own)
         return open_console(browsing, RunMonitor(job.folder, job))
     if pending := runs_with_pending_cleanup():
         Terminal.stderr().ignores_write_errors = True

@@ -82,7 +82,7 @@ class CoveragePage(Page):
 
     @work(exclusive=True)
     async def _count(self) -> None:
-        request, history = self.console.request.but(), self.console.history
+        request, history = self.console.request.with_options(), self.console.history
         self._coverage = await asyncio.to_thread(Coverage, request.catalog, history)
         try:
             self._parity = await asyncio.to_thread(lambda: request.parity) or NO_PARITY

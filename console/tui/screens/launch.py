@@ -118,12 +118,12 @@ class LaunchDialog(ModalScreen[Request | None]):
     def request(self) -> Request:
         """The request that the form describes now."""
         targets, manifest = self._pools[self._target.chosen], self._manifest.value.strip()
-        request = self._given.but(targets=targets, faults=[], disposable=[])
+        request = self._given.with_options(targets=targets, faults=[], disposable=[])
         real = not request.pool[0].rehearsal
         existing = self._existing.value
         # A setting cannot be unset by leaving an option out.
         unset = ["install="] if not existing and request.settings.values["install"] else []
-        return request.but(
+        return request.with_options(
             until=self._until.chosen or None,
             manifest=user_path(manifest) if manifest else None,
             faults=[name for name in self._usable_faults(real) if name == self._fault.value],
@@ -232,7 +232,7 @@ def _faults_for(catalog: Catalog, entries: list[Entry]) -> list[tuple[Fault, str
 
 def _can_run(request: Request, entry: Entry, suite: str) -> bool:
     try:
-        request.but(selection=[entry.id], suites=[suite]).plan()
+        request.with_options(selection=[entry.id], suites=[suite]).plan()
     except UsageError:
         return False
     return True

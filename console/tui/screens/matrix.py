@@ -209,7 +209,7 @@ class MatrixPage(Page):
         if entry is None:
             yield from self._no_scenario()
             return
-        request = console.request.but(selection=[entry.id])
+        request = console.request.with_options(selection=[entry.id])
         try:
             plan = request.plan().document()["scenarios"][0]
         except UsageError as error:
@@ -337,7 +337,7 @@ class MatrixPage(Page):
     def _request(self) -> Request | None:
         entries = list(self.selected) or filter(None, [self.entry])
         if ids := [entry.id for entry in entries]:
-            return self.console.request.but(selection=ids)
+            return self.console.request.with_options(selection=ids)
         self.console.toast("There is no scenario here. Move to one, or select some.")
         return None
 

@@ -17,7 +17,7 @@ _REDACTIONS = ("[user]", "[private-host]", "[redacted")
 def rerun(console: "Console", monitor: RunMonitor) -> None:
     """Run the scenarios that did not pass again, or reopen the run's checklist."""
     names = [scenario.id for scenario in monitor.to_rerun]
-    if monitor.result.walked and names:
+    if monitor.result.is_checklist and names:
         if (entry := console.request.catalog.named(names[0])) and entry.manual:
             console.open_checklist(entry)
         else:

@@ -71,7 +71,7 @@ class RunPage(Page):
         if not (self._monitor and (run := self._monitor.result).id):
             return super().target_labels()
         is_rehearsal = Tier.REHEARSAL in run.tiers
-        return BY_HAND if run.walked else target_label_variants(run.target, is_rehearsal)
+        return BY_HAND if run.is_checklist else target_label_variants(run.target, is_rehearsal)
 
     def update(self) -> None:
         monitor = self.console.monitor
@@ -89,7 +89,7 @@ class RunPage(Page):
     def tick(self) -> None:
         super().tick()
         self.status.show(self._status_lines(), keep_place=True)
-        if self._monitor and self._monitor.going:
+        if self._monitor and self._monitor.in_progress:
             self.steps.refresh()
         self._show_details()
 
@@ -102,12 +102,12 @@ class RunPage(Page):
         if action == "cancel_run":
             return monitor.cancellable
         if action == "follow":
-            return monitor.going
+            return monitor.in_progress
         if action == "rerun":
-            return not monitor.going and bool(monitor.to_rerun)
+            return not monitor.in_progress and bool(monitor.to_rerun)
         if action == "next_problem":
             steps = (step for s in monitor.result.scenarios.values() for step in s.steps.values())
-            return not monitor.going and any(map(_is_problem, steps))
+            return not monitor.in_progress and any(map(_is_problem, steps))
         if action == "unfold":
             return len(monitor.result.scenarios) > 1
         return True
@@ -115,9 +115,9 @@ class RunPage(Page):
     # Drawing
 
     def _row(self, item: OutlineItem, width: int) -> Spans:
-        going = bool(self._monitor and self._monitor.going)
+        in_progress = bool(self._monitor and self._monitor.in_progress)
         pooled = bool(self._monitor and view.is_pooled(self._monitor.result))
-        return view.outline_row(item, width, going, self.console.now(), pooled=pooled)
+        return view.outline_row(item, width, in_progress, self.console.now(), pooled=pooled)
 
     def _status_lines(self) -> list[Line]:
         console, monitor = self.console, self._monitor
@@ -136,7 +136,7 @@ class RunPage(Page):
         """Redraw the outline. The cursor follows the run, goes to `wanted`, or stays."""
         run, before = monitor.result, self.steps.current
         if self._following:
-            wanted = _item_to_follow(run, monitor.going, before, self._unfolded)
+            wanted = _item_to_follow(run, monitor.in_progress, before, self._unfolded)
         if wanted and wanted.step:
             self._unfolded.add(wanted.scenario.id)
         items = view.outline(run, self._unfolded if len(run.scenarios) > 1 else run.scenarios)
@@ -149,11 +149,13 @@ class RunPage(Page):
         item, monitor = self.steps.current, self._monitor
         if item is None or monitor is None:
             return
-        if monitor.going and not item.stage and len(monitor.result.scenarios) > 1:
+        if monitor.in_progress and not item.stage and len(monitor.result.scenarios) > 1:
             item = _running_in(item.scenario) or item
         step = item.step
-        state: object = (step.finished, step.started, monitor.going) if step else monitor.version
-        if live := bool(step and monitor.going and view.is_running(step)):
+        state: object = (
+            (step.finished, step.started, monitor.in_progress) if step else monitor.version
+        )
+        if live := bool(step and monitor.in_progress and view.is_running(step)):
             state = [_size(monitor, path) for path in step.writing] if step else None
         subject = monitor, item.key
         if (subject, state) != self._drawn:
@@ -263,11 +265,11 @@ def _running_in(scenario: ScenarioResult) -> OutlineItem | None:
 
 
 def _item_to_follow(
-    run: RunResult, going: bool, before: OutlineItem | None, unfolded: set[str]
+    run: RunResult, in_progress: bool, before: OutlineItem | None, unfolded: set[str]
 ) -> OutlineItem | None:
     """The running step, staying with one scenario until it ends. Afterwards, the first failure."""
     scenarios = list(run.scenarios.values())
-    if going:
+    if in_progress:
         running = filter(view.is_running, [before.scenario, *scenarios] if before else scenarios)
         if (scenario := next(running, None)) is None:
             return None

@@ -117,13 +117,13 @@ class RunsPage(Page):
             return
         yield from labelled("run", run.folder.name)
         yield from labelled("damaged", run.damage, Verdict.FAIL)
-        if run.result.id and not run.going:
+        if run.result.id and not run.in_progress:
             yield from labelled("ended", view.ending(run.result))
         yield from labelled("target", run.result.target)
         yield from labelled("fault", ", ".join(run.result.faults))
         for scenario in list(run.result.scenarios.values())[:_MOST_SCENARIOS]:
             title = line((scenario.id, "title"), (f"  tier {scenario.tier_label}", "muted"))
-            yield from (BLANK, title, *view.layer_table(scenario, run.going))
+            yield from (BLANK, title, *view.layer_table(scenario, run.in_progress))
 
     def action_open_run(self) -> None:
         if run := self.runs.current:
@@ -147,7 +147,7 @@ def _row(run: PastRun, width: int) -> Spans:
     result = run.result
     if run.damage:
         return spans((f"{run.folder.name} cannot be read", "muted"))
-    text, role = labels.IN_PROGRESS if run.going else labels.badge(result.verdict)
+    text, role = labels.IN_PROGRESS if run.in_progress else labels.badge(result.verdict)
     altered = result.faults or any(each.plan.get("altered") for each in result.scenarios.values())
     tier = result.tiers[0] if len(result.tiers) == 1 else "mixed"
     qualified = (labels.short_tier_label(s) for s in result.scenarios.values() if s.qualifier)

@@ -24,7 +24,7 @@ class Result:
         times = [run.started, *(step.finished for step in scenario.checks)]
         self.time = max(filter(None, times), default=0)
         """When the last check ended. In a checklist, that may be a correction."""
-        self.order = self.time + run.clock_offset if run.walked else run.order
+        self.order = self.time + run.clock_offset if run.is_checklist else run.order
         """Greater for a newer result, even if the clock went back."""
         self.identity = {k: str(build[k]).casefold() for k in IDENTIFYING_FACTS if k in build}
         self.stopped_early = self.verdict is not Verdict.PASS and not _NEEDED.issubset(build)

@@ -195,7 +195,7 @@ def _gaps(result: Result | None) -> list[str]:
     left = [step for step in scenario.checks if step.verdict is Verdict.NOT_EXECUTED]
     gaps += [f"`{step.id}`: {escape(step.outcome.message)}" for step in left if step.answers]
     left = [step for step in left if not (step.answers or step.outcome.follows)]
-    if left and result.run.walked:
+    if left and result.run.is_checklist:
         gaps.append(f"The tester has not answered {len(left)} of {len(scenario.checks)} steps.")
     elif left and left[0].manual:
         gaps.append("It needs a tester, and the run was unattended.")
@@ -212,7 +212,12 @@ def day(seconds: float) -> str:
 
 def _runs(results: list[Result]) -> str:
     rows = [
-        [escape(id), day(run.started or 0), "checklist" if run.walked else "automated", run.status]
+        [
+            escape(id),
+            day(run.started or 0),
+            "checklist" if run.is_checklist else "automated",
+            run.status,
+        ]
         for id, run in {result.run.id: result.run for result in results}.items()
     ]
     return table(["Run", "Began", "Kind", "Status"], rows)

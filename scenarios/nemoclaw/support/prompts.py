@@ -43,7 +43,7 @@ class RandomSum:
     answer_pattern: str
 
     @classmethod
-    def make(cls) -> "Question":
+    def make(cls) -> "RandomSum":
         # The sums stay clear of 400 to 599, which an error message could quote as an HTTP status.
         first, second = random.randint(310, 490), random.randint(310, 490)
         prompt = f"What is {first} plus {second}? Reply with the number only."

@@ -38,8 +38,8 @@ pack = Pack("demo", [smoke], parts=[other])
 
 
 @pytest.fixture
-def demo(operator):
-    return ("demo__smoke", "--pack", operator.write("demo.py", DEMO))
+def demo(user):
+    return ("demo__smoke", "--pack", user.write("demo.py", DEMO))
 
 
 def verdict_lines(text):
@@ -47,11 +47,11 @@ def verdict_lines(text):
     return [" ".join(line.split()[:2]) for line in text.splitlines() if line.startswith(starts)]
 
 
-def test_with_no_command_it_prints_help(operator):
-    ran = operator()
+def test_with_no_command_it_prints_help(user):
+    ran = user()
     assert ran.code == 0
     assert "doctor" in ran.stdout
-    assert operator("--version").stdout.startswith("seatrial 0.")
+    assert user("--version").stdout.startswith("seatrial 0.")
 
 
 def test_heavy_libraries_are_imported_only_where_they_are_used():
@@ -62,8 +62,8 @@ def test_heavy_libraries_are_imported_only_where_they_are_used():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "\n"
 
 
-def test_list_as_json(operator, demo):
-    rows = json.loads(operator("list", "--json", *demo[1:]).stdout)
+def test_list_as_json(user, demo):
+    rows = json.loads(user("list", "--json", *demo[1:]).stdout)
     assert rows[0] == {
         "id": "ubuntu-repo-docker__cloud-nvidia-openclaw",
         "pack": "nemoclaw",
@@ -77,25 +77,25 @@ def test_list_as_json(operator, demo):
 
 
 @pytest.mark.parametrize("name", [BASELINE, NEGATIVE])
-def test_the_preview_is_as_approved_and_touches_nothing(operator, name):
-    operator.install("nemoclaw", f"touch {operator.folder}/ran")
-    ran = operator("plan", name)
+def test_the_preview_is_as_approved_and_touches_nothing(user, name):
+    user.install("nemoclaw", f"touch {user.folder}/ran")
+    ran = user("plan", name)
     approve(REPO / f"snapshots/plans/{name}.txt", ran.stdout)
-    assert operator("run", name, "--plan-only").stdout == ran.stdout
+    assert user("run", name, "--plan-only").stdout == ran.stdout
     assert verdict_lines(ran.stdout) == []
-    assert list(operator.folder.iterdir()) == []
+    assert list(user.folder.iterdir()) == []
 
 
-def test_a_plan_is_the_same_for_every_user(operator):
-    plan = operator("plan", "--all", "--json").stdout
-    assert plan == operator("plan", "--all", "--json", HOME="/", NVIDIA_API_KEY="nvapi-abcd").stdout
+def test_a_plan_is_the_same_for_every_user(user):
+    plan = user("plan", "--all", "--json").stdout
+    assert plan == user("plan", "--all", "--json", HOME="/", NVIDIA_API_KEY="nvapi-abcd").stdout
     assert str(REPO) not in plan
 
 
-def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
-    summary = operator.folder / "step.md"
+def test_a_run_has_one_line_a_check_and_appends_its_summary(user, demo):
+    summary = user.folder / "step.md"
     summary.write_text("earlier\n")
-    ran = operator("run", *demo, "--headless", GITHUB_STEP_SUMMARY=str(summary))
+    ran = user("run", *demo, "--headless", GITHUB_STEP_SUMMARY=str(summary))
     assert ran.code == 0
     assert verdict_lines(ran.stdout) == ["PASS: demo.shell.echo"]
     assert "forged" not in ran.stdout + ran.stderr
@@ -105,42 +105,40 @@ def test_a_run_has_one_line_a_check_and_appends_its_summary(operator, demo):
     assert summary.read_text() == f"earlier\n\n{(ran.out / 'reports/summary.md').read_text()}"
 
 
-def test_with_json_stdout_holds_the_result_alone(operator, demo):
-    ran = operator("run", *demo, "--json")
+def test_with_json_stdout_holds_the_result_alone(user, demo):
+    ran = user("run", *demo, "--json")
     assert json.loads(ran.stdout) == ran.result
 
 
-def test_a_failure_shows_escaped_text_and_a_rerun_command_that_works(operator, demo):
-    ran = operator("run", *demo, E2E_SUITE_FILTER="suite.hostile")
+def test_a_failure_shows_escaped_text_and_a_rerun_command_that_works(user, demo):
+    ran = user("run", *demo, E2E_SUITE_FILTER="suite.hostile")
     assert ran.code == 1
     assert verdict_lines(ran.stdout) == ["FAIL: demo.hostile"]
     assert "\x1b" not in ran.stdout
     assert "##[" not in ran.stdout
     fields = [line.split(maxsplit=1) for line in ran.stdout.splitlines() if " " in line.strip()]
     assert not any(label.startswith("::") for label, _ in fields)
-    assert (operator.folder / dict(fields)["evidence"]).is_file()
-    assert verdict_lines(operator(*dict(fields)["rerun"].split()[1:]).stdout) == [
-        "FAIL: demo.hostile"
-    ]
+    assert (user.folder / dict(fields)["evidence"]).is_file()
+    assert verdict_lines(user(*dict(fields)["rerun"].split()[1:]).stdout) == ["FAIL: demo.hostile"]
 
 
-def test_a_rehearsal_pass_does_not_meet_a_required_tier(operator):
-    ran = operator("run", NEGATIVE, "--target", "rehearsal", "--require-tier", "live")
+def test_a_rehearsal_pass_does_not_meet_a_required_tier(user):
+    ran = user("run", NEGATIVE, "--target", "rehearsal", "--require-tier", "live")
     assert ran.code == 3
     assert ran.result["verdict"] == "PASS"
 
 
-def test_the_output_folder_comes_from_the_flag_and_then_the_variable(operator, demo):
-    operator("run", *demo, E2E_CONTEXT_DIR="from é variable")
-    operator("run", *demo, "--out", "flag", E2E_CONTEXT_DIR="unused")
-    found = {path.parts[-3] for path in operator.folder.glob("*/reports/result.yaml")}
+def test_the_output_folder_comes_from_the_flag_and_then_the_variable(user, demo):
+    user("run", *demo, E2E_CONTEXT_DIR="from é variable")
+    user("run", *demo, "--out", "flag", E2E_CONTEXT_DIR="unused")
+    found = {path.parts[-3] for path in user.folder.glob("*/reports/result.yaml")}
     assert found == {"from é variable", "flag"}
 
 
-def test_a_run_outlives_the_reader_of_its_output(operator, demo):
+def test_a_run_outlives_the_reader_of_its_output(user, demo):
     reading, writing = os.pipe()
     os.close(reading)
-    ran = operator.finish(operator.start("run", *demo, stdout=writing))
+    ran = user.finish(user.start("run", *demo, stdout=writing))
     os.close(writing)
     assert ran.code == 0
     assert ran.result["verdict"] == "PASS"
@@ -173,32 +171,30 @@ def test_a_run_outlives_the_reader_of_its_output(operator, demo):
         (["clean", "--target", "rehearsal://."], "holds other files"),
     ],
 )
-def test_bad_usage_exits_2_with_a_message_and_runs_nothing(operator, arguments, words):
-    operator.write("broken.py", "\n1 / 0\n")
-    operator.write("empty.py", "")
-    ran = operator(*arguments)
+def test_bad_usage_exits_2_with_a_message_and_runs_nothing(user, arguments, words):
+    user.write("broken.py", "\n1 / 0\n")
+    user.write("empty.py", "")
+    ran = user(*arguments)
     assert ran.code == 2
     assert ran.stdout == ""
     assert words in ran.stderr
-    assert not operator.out.exists()
-    assert operator.leftovers() == []
+    assert not user.out.exists()
+    assert user.leftovers() == []
 
 
-def test_an_installed_pack_is_found_by_its_entry_point(operator):
-    operator.write("their_pack.py", DEMO)
-    (operator.folder / "theirs-1.dist-info").mkdir()
-    operator.write("theirs-1.dist-info/METADATA", "Name: theirs\nVersion: 1\n")
-    operator.write(
-        "theirs-1.dist-info/entry_points.txt", "[seatrial.packs]\ndemo = their_pack:pack\n"
-    )
-    assert "demo__smoke" in operator("list", PYTHONPATH=str(operator.folder)).stdout
+def test_an_installed_pack_is_found_by_its_entry_point(user):
+    user.write("their_pack.py", DEMO)
+    (user.folder / "theirs-1.dist-info").mkdir()
+    user.write("theirs-1.dist-info/METADATA", "Name: theirs\nVersion: 1\n")
+    user.write("theirs-1.dist-info/entry_points.txt", "[seatrial.packs]\ndemo = their_pack:pack\n")
+    assert "demo__smoke" in user("list", PYTHONPATH=str(user.folder)).stdout
 
 
-def test_a_pack_can_be_a_package(operator):
-    (operator.folder / "engine").mkdir()
-    operator.write("engine/inner.py", DEMO)
-    operator.write("engine/__init__.py", "from .inner import pack\n")
-    assert operator("run", "demo__smoke", "--pack", "engine").code == 0
+def test_a_pack_can_be_a_package(user):
+    (user.folder / "engine").mkdir()
+    user.write("engine/inner.py", DEMO)
+    user.write("engine/__init__.py", "from .inner import pack\n")
+    assert user("run", "demo__smoke", "--pack", "engine").code == 0
 
 
 @pytest.mark.parametrize(
@@ -213,19 +209,17 @@ def test_a_pack_can_be_a_package(operator):
         ("{onboarding: {policyMode: custom}}", "cannot run as written"),
     ],
 )
-def test_a_manifest_cannot_turn_a_scenario_into_another(operator, spec, words):
-    manifest = operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}\n")
-    ran = operator("run", BASELINE, "--target", "rehearsal", "--manifest", manifest)
+def test_a_manifest_cannot_turn_a_scenario_into_another(user, spec, words):
+    manifest = user.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}\n")
+    ran = user("run", BASELINE, "--target", "rehearsal", "--manifest", manifest)
     assert ran.code == 2
     assert words in ran.stderr
 
 
-def test_validate_reports_every_file(operator):
-    good = operator.write("good.yaml", "extends: cloud-nvidia-openclaw\n")
-    bad = operator.write(
-        "bad.yaml", "extends: good.yaml\nspec:\n  onboarding:\n    policyTeir: open\n"
-    )
-    ran = operator("validate", bad, good)
+def test_validate_reports_every_file(user):
+    good = user.write("good.yaml", "extends: cloud-nvidia-openclaw\n")
+    bad = user.write("bad.yaml", "extends: good.yaml\nspec:\n  onboarding:\n    policyTeir: open\n")
+    ran = user("validate", bad, good)
     assert ran.code == 2
     assert ran.stdout == "bad.yaml: invalid\ngood.yaml: valid\n"
     assert "bad.yaml:4" in ran.stderr
@@ -233,33 +227,33 @@ def test_validate_reports_every_file(operator):
 
 
 @needs_shared
-def test_upstreams_manifests_validate_and_say_what_they_lack(operator):
-    ran = operator("validate", *(SHARED / "upstream/manifests").iterdir())
+def test_upstreams_manifests_validate_and_say_what_they_lack(user):
+    ran = user("validate", *(SHARED / "upstream/manifests").iterdir())
     assert ran.code == 0
     assert "SLACK_APP_TOKEN" in ran.stdout
 
 
-def test_doctor_says_what_would_unblock_and_changes_nothing(operator):
-    ran = operator("doctor", HERMES, "--json")
+def test_doctor_says_what_would_unblock_and_changes_nothing(user):
+    ran = user("doctor", HERMES, "--json")
     [scenario] = json.loads(ran.stdout)["scenarios"]
     assert ran.code == 3
     assert {"no-docker", "no-checkout", "missing-secret"} <= {
         p["reason"] for p in scenario["problems"]
     }
     assert all(problem["remedy"] for problem in scenario["problems"])
-    assert operator("doctor", "--target", "rehearsal").code == 0
-    assert list(operator.folder.iterdir()) == []
-    assert list(operator.home.iterdir()) == []
-    assert operator.leftovers() == []
+    assert user("doctor", "--target", "rehearsal").code == 0
+    assert list(user.folder.iterdir()) == []
+    assert list(user.home.iterdir()) == []
+    assert user.leftovers() == []
 
 
-def test_retries_lists_every_policy_of_every_plan(operator):
-    rows = json.loads(operator("retries", "--json").stdout)
+def test_retries_lists_every_policy_of_every_plan(user):
+    rows = json.loads(user("retries", "--json").stdout)
     listed = {row["id"] for row in rows if row["kind"] not in ("no-retry", "not-performed")}
-    plan = json.loads(operator("plan", "--all", "--json").stdout)
+    plan = json.loads(user("plan", "--all", "--json").stdout)
     stages = [
         stage for s in plan["scenarios"] for phase in s["phases"] for stage in phase["stages"]
     ]
     planned = {p["id"] for stage in stages for step in stage["steps"] for p in step["policies"]}
     assert listed == planned | {"containers-removed", "filesystem-cleanup", "state-backup-destroy"}
-    assert "cloud-inference-probe" in operator("retries").stdout
+    assert "cloud-inference-probe" in user("retries").stdout

@@ -66,18 +66,18 @@ def test_the_example_manifest_runs_with_and_without_its_comments(tmp_path):
         assert complaints(path) == []
 
 
-def test_a_new_pack_is_proven_by_the_command_that_it_suggests(operator):
-    suggested = operator("new", "pack", "My Shop").stdout.splitlines()[-1]
+def test_a_new_pack_is_proven_by_the_command_that_it_suggests(user):
+    suggested = user("new", "pack", "My Shop").stdout.splitlines()[-1]
     assert suggested == "  seatrial prove --where pack=my-shop --pack 'My Shop.py'"
-    proof = operator("prove", "--where", "pack=my-shop", "--pack", "My Shop.py", "--jobs", "1")
+    proof = user("prove", "--where", "pack=my-shop", "--pack", "My Shop.py", "--jobs", "1")
     assert proof.code == 0
     assert "2 of 2 faults were caught" in proof.stdout
-    operator.write("My Shop.py", "mine")
-    assert operator("new", "pack", "My Shop").code == 2
-    assert (operator.folder / "My Shop.py").read_text() == "mine"
+    user.write("My Shop.py", "mine")
+    assert user("new", "pack", "My Shop").code == 2
+    assert (user.folder / "My Shop.py").read_text() == "mine"
 
 
-def test_bash_completes_commands_and_scenarios(operator):
+def test_bash_completes_commands_and_scenarios(user):
     script = """
     eval "$(seatrial completion bash)"
     offer() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMPREPLY=()
@@ -85,7 +85,7 @@ def test_bash_completes_commands_and_scenarios(operator):
     offer seatrial sta
     offer seatrial run ubuntu-repo-cloud-openc
     """
-    env = operator.env | {"PATH": f"{Path(SEATRIAL).parent}:{operator.env['PATH']}"}
+    env = user.env | {"PATH": f"{Path(SEATRIAL).parent}:{user.env['PATH']}"}
     ran = subprocess.run(["bash", "-c", script], env=env, capture_output=True, text=True)
     commands, scenarios = ran.stdout.splitlines()
     assert commands == "state"

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from support import Operator, text_under, wait_until
+from support import User, text_under, wait_until
 
 MODEL, OTHER_MODEL = "nvidia/nemotron-3-super-120b-a12b", "meta/llama-3.3-70b-instruct"
 MANIFEST = f"""
@@ -20,12 +20,12 @@ AWKWARD_NAME = "a b\\c\n[red]$(x).md"
 
 
 class Machine:
-    def __init__(self, operator, name):
-        self.operator, self.folder = operator, operator.tmp / name
+    def __init__(self, user, name):
+        self.user, self.folder = user, user.tmp / name
         self.target = ("--target", f"rehearsal://{self.folder}")
 
     def __call__(self, *arguments):
-        return self.operator(*arguments, *self.target)
+        return self.user(*arguments, *self.target)
 
     def nemoclaw(self, *arguments):
         [gateway] = (self.folder / "home/.nemoclaw/gateways").iterdir()
@@ -63,9 +63,9 @@ class Machine:
 @pytest.fixture(scope="module")
 def journey(tmp_path_factory):
     """The result of each command in one long sequence, which all these tests share."""
-    operator = Operator(tmp_path_factory.mktemp("journey"))
-    here, there, journey = Machine(operator, "here"), Machine(operator, "there"), SimpleNamespace()
-    file, journey.folder = operator.write("team.yaml", MANIFEST), operator.folder
+    user = User(tmp_path_factory.mktemp("journey"))
+    here, there, journey = Machine(user, "here"), Machine(user, "there"), SimpleNamespace()
+    file, journey.folder = user.write("team.yaml", MANIFEST), user.folder
     try:
         journey.unasked = here("apply", file)
         journey.exists_unasked = (here.folder / "home/.nemoclaw").exists()
@@ -84,7 +84,7 @@ def journey(tmp_path_factory):
         here.nemoclaw("inference", "set", "--provider", "nvidia-prod", "--model", OTHER_MODEL)
         here.nemoclaw("team", "policy", "remove", "npm", "--yes")
         here("state", "capture", "-o", "b.json")
-        journey.diff = operator("state", "diff", "a.json", "b.json", "--json")
+        journey.diff = user("state", "diff", "a.json", "b.json", "--json")
         journey.drifted = here("state", "verify", file, "--json")
         journey.refused = here("apply", file, "--yes")
         journey.neighbour = here("apply", file, "--yes", "--sandbox", "second")
@@ -101,7 +101,7 @@ def journey(tmp_path_factory):
     finally:
         here.remove()
         there.remove()
-    journey.operator = operator
+    journey.user = user
     return journey
 
 
@@ -202,15 +202,15 @@ def test_nothing_written_or_said_holds_a_secret(journey):
 
 
 def test_nothing_outlives_a_rehearsal_that_is_cleaned(journey):
-    wait_until(lambda: journey.operator.leftovers() == [])  # its daemons notice within a moment
+    wait_until(lambda: journey.user.leftovers() == [])  # its daemons notice within a moment
 
 
-def test_apply_fails_a_sandbox_that_is_not_as_the_manifest_says(operator):
-    file = operator.write("team.yaml", MANIFEST)
-    ran = operator("apply", file, "--yes", "--json", "--fault", "extra-preset-applied")
+def test_apply_fails_a_sandbox_that_is_not_as_the_manifest_says(user):
+    file = user.write("team.yaml", MANIFEST)
+    ran = user("apply", file, "--yes", "--json", "--fault", "extra-preset-applied")
     [scenario] = json.loads(ran.stdout)["scenarios"]
     failed = [check["id"] for check in scenario["checks"] if check["verdict"] == "FAIL"]
     assert ran.code == 1
     assert "onboarding.manifest.matches" in failed
     assert list(scenario["captures"]) == ["after-apply"]
-    assert operator.leftovers() == []
+    assert user.leftovers() == []

@@ -7,13 +7,13 @@ pytestmark = pytest.mark.anyio
 
 
 async def test_the_page_shows_a_manifest_its_drift_and_a_difference(
-    driving, operator, capture, manifest
+    driving, user, capture, manifest
 ):
-    manifest(folder=operator.folder)
+    manifest(folder=user.folder)
     later = capture(route={"model": "[red]two"}, files={"workspace/note.md": None})
-    write_capture(operator.folder / "a.json", capture().document())
-    write_capture(operator.folder / "b.json", later.document())
-    operator.write("c.yaml", "kind: NemoClawInstance\n\tspec:\n")
+    write_capture(user.folder / "a.json", capture().document())
+    write_capture(user.folder / "b.json", later.document())
+    user.write("c.yaml", "kind: NemoClawInstance\n\tspec:\n")
     async with driving(size=(140, 40), targets=["rehearsal"]) as console:
         await console.press("6")
         await console.sees("team on local", "openshell 0.0.106")

@@ -47,11 +47,11 @@ def test_piping_in_pass_forever_passes_nothing(viewer):
         answered(viewer, BEGINNING + "y\n" * 100)
 
 
-def test_a_killed_checklist_resumes_where_it_stopped(viewer, operator):
+def test_a_killed_checklist_resumes_where_it_stopped(viewer, user):
     def start():
         return subprocess.Popen(
             [SEATRIAL, "checklist", NAME, "--pack", "viewer.py", "--plain"],
-            env=operator.env,
+            env=user.env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -66,11 +66,11 @@ def test_a_killed_checklist_resumes_where_it_stopped(viewer, operator):
     assert "Step 1 of" not in said
     assert "Result: PASS (tier manual)" in said
     assert second.returncode == 0
-    assert len(list(operator.out.glob("runs/*"))) == 1
+    assert len(list(user.out.glob("runs/*"))) == 1
 
 
-def test_without_a_terminal_nothing_is_recorded(viewer, operator):
-    ran = operator("checklist", NAME, "--pack", "viewer.py")
+def test_without_a_terminal_nothing_is_recorded(viewer, user):
+    ran = user("checklist", NAME, "--pack", "viewer.py")
     assert ran.code == 3
     assert ran.stdout.count("NOT_EXECUTED: viewer.") == 3
-    assert not operator.out.exists()
+    assert not user.out.exists()

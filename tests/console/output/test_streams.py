@@ -47,9 +47,9 @@ def test_a_full_non_blocking_pipe_loses_nothing():
     os.close(reader)
 
 
-def test_output_is_utf8_in_an_ascii_locale(operator):
+def test_output_is_utf8_in_an_ascii_locale(user):
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
-    ran = operator("run", "demo__one", "--pack", operator.write("demo.py", PACK), **ascii_only)
+    ran = user("run", "demo__one", "--pack", user.write("demo.py", PACK), **ascii_only)
     assert "日本" in ran.stdout
     assert "日本" in (ran.folder / "junit.xml").read_text()
 
@@ -62,13 +62,13 @@ def test_output_is_utf8_in_an_ascii_locale(operator):
     ],
     ids=["run", "prompts"],
 )
-def test_a_background_job_is_not_stopped(operator, arguments, pack, code, said):
+def test_a_background_job_is_not_stopped(user, arguments, pack, code, said):
     master, slave = pty.openpty()
-    command = [SEATRIAL, *arguments, "--pack", operator.write("demo.py", pack)]
+    command = [SEATRIAL, *arguments, "--pack", user.write("demo.py", pack)]
     ended = subprocess.run(
         [sys.executable, "-c", IN_BACKGROUND, *command],
-        cwd=operator.folder,
-        env=operator.env | {"TERM": "xterm"},
+        cwd=user.folder,
+        env=user.env | {"TERM": "xterm"},
         stdin=slave,
         stdout=slave,
         stderr=slave,

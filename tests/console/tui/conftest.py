@@ -56,10 +56,10 @@ pack = Pack("large", scenarios, parts=suites, faults=faults,
 
 
 @pytest.fixture
-def large(operator):
-    return {"packs": [Path(operator.write("large.py", LARGE))], **REHEARSAL}
+def large(user):
+    return {"packs": [Path(user.write("large.py", LARGE))], **REHEARSAL}
 
 
 @pytest.fixture
-def slow(operator):
-    return {"packs": [Path(operator.write("slow.py", SLOW))], **REHEARSAL}
+def slow(user):
+    return {"packs": [Path(user.write("slow.py", SLOW))], **REHEARSAL}

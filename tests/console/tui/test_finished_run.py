@@ -9,7 +9,7 @@ import yaml
 
 from driver import REHEARSAL, WIDE
 from seatrial.console.tui.jobs import RunMonitor
-from support import Operator
+from support import User
 
 pytestmark = pytest.mark.anyio
 
@@ -23,7 +23,7 @@ def outcomes(result):
     }
 
 
-async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving, operator):
+async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving, user):
     async with driving(**REHEARSAL) as console:
         await console.press("r")
         await console.click_on("none")
@@ -40,16 +40,14 @@ async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving
         await console.sees("match 1 of 1", "Workspace: default")
         await console.press("escape", "r")
         assert console.app.monitor.job.arguments == command[1:-1]
-    in_console = yaml.safe_load((operator.out / "runs" / first.id / "result.yaml").read_text())
-    headless = operator(*command)
+    in_console = yaml.safe_load((user.out / "runs" / first.id / "result.yaml").read_text())
+    headless = user(*command)
     assert headless.result["run_id"] != in_console["run_id"]
     assert outcomes(headless.result) == outcomes(in_console)
 
 
-async def test_a_run_of_several_scenarios_opens_on_the_failed_one(
-    driving, operator, slow, monkeypatch
-):
-    (operator.folder / "go").touch()
+async def test_a_run_of_several_scenarios_opens_on_the_failed_one(driving, user, slow, monkeypatch):
+    (user.folder / "go").touch()
     monkeypatch.setenv("DEMO", "hunter2-hunter2")
     async with driving(**slow) as console:
         await console.press("space", "end", "space", "r", "enter")
@@ -78,13 +76,13 @@ async def test_hostile_output_is_harmless_text(driving, slow, monkeypatch):
 
 @pytest.fixture(scope="module")
 def failed_run(tmp_path_factory):
-    return Operator(tmp_path_factory.mktemp("failed"))("run", "--fault", "install-fails").folder
+    return User(tmp_path_factory.mktemp("failed"))("run", "--fault", "install-fails").folder
 
 
 @pytest.fixture
-def journal(failed_run, operator):
+def journal(failed_run, user):
     """The journal of a failed run, which a test can edit to look like someone else's."""
-    return shutil.copytree(failed_run, operator.out / "runs" / failed_run.name) / "events.jsonl"
+    return shutil.copytree(failed_run, user.out / "runs" / failed_run.name) / "events.jsonl"
 
 
 def recorded_with(journal, *options):
@@ -94,8 +92,8 @@ def recorded_with(journal, *options):
     return RunMonitor(journal.parent)
 
 
-async def test_a_journal_from_elsewhere_cannot_read_files_or_load_packs(driving, operator, journal):
-    private = operator.write("private.txt", "not for this screen")
+async def test_a_journal_from_elsewhere_cannot_read_files_or_load_packs(driving, user, journal):
+    private = user.write("private.txt", "not for this screen")
     events = [json.loads(line) for line in journal.read_text().splitlines()]
     events[0]["options"] += ["--pack", "theirs.py"]
     for event in events:
@@ -137,7 +135,7 @@ async def test_a_rerun_never_uses_a_redacted_value(driving, journal):
         assert not console.app.started
 
 
-async def test_the_consoles_own_run_is_rerun_as_it_was_given(driving, operator, slow, monkeypatch):
+async def test_the_consoles_own_run_is_rerun_as_it_was_given(driving, user, slow, monkeypatch):
     monkeypatch.setenv("USER", "alice")
     monkeypatch.setenv("DEMO", "hunter2-hunter2")
     async with driving(packs=slow["packs"], targets=["rehearsal://alice"]) as console:
@@ -147,5 +145,5 @@ async def test_the_consoles_own_run_is_rerun_as_it_was_given(driving, operator, 
         await console.press("r")
         await console.until(lambda: console.app.monitor.result is not first)
         assert (await console.finished()).verdict == "FAIL"
-    assert (operator.folder / "alice").exists()
-    assert not (operator.folder / "[user]").exists()
+    assert (user.folder / "alice").exists()
+    assert not (user.folder / "[user]").exists()

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.anyio
 OPENCLAW = "ubuntu-repo-docker__cloud-nvidia-openclaw"
 
 
-async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, operator):
+async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, user):
     async with driving() as console:
         await console.sees(OPENCLAW, "Not run yet", "BLOCKED on local")
         await console.press("r")
@@ -27,7 +27,7 @@ async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, ope
         await console.until(lambda: last in " ".join(console.app.page.preview.text.split()))
         await console.press("2")
         await console.sees("1 run", "✓ PASS rehearsal")
-    assert wait_until(lambda: not operator.leftovers())
+    assert wait_until(lambda: not user.leftovers())
 
 
 async def test_the_launch_puts_a_scenarios_own_suites_and_faults_first(driving, large):
@@ -60,8 +60,8 @@ async def test_the_dialogs_choices_are_in_the_copied_command(driving):
         assert "Manifest" not in console.words
 
 
-async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, operator, slow):
-    (operator.folder / "go").touch()
+async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, user, slow):
+    (user.folder / "go").touch()
     async with driving(packs=slow["packs"]) as console:
         await console.press("n", "r")
         await console.click("#run")
@@ -70,12 +70,12 @@ async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, ope
         await console.start("slow__waits")
         await console.sees("Run on a real machine?")
         assert not console.app.started
-        assert not operator.out.exists()
+        assert not user.out.exists()
         await console.press("right", "enter")
         assert (await console.finished()).tiers == ["live"]
 
 
-async def test_a_run_that_cannot_begin_says_why(driving, operator):
-    async with driving(out=Path(operator.write("file", "")) / "out", **REHEARSAL) as console:
+async def test_a_run_that_cannot_begin_says_why(driving, user):
+    async with driving(out=Path(user.write("file", "")) / "out", **REHEARSAL) as console:
         await console.press("r", "enter")
         await console.sees("Cannot write to file")

@@ -10,9 +10,9 @@ pytestmark = pytest.mark.anyio
 
 
 async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cleanup(
-    driving, operator, slow
+    driving, user, slow
 ):
-    (operator.folder / "hold").touch()
+    (user.folder / "hold").touch()
     async with driving(**slow) as console:
         await console.start("slow__waits")
         await console.sees("Running", "Scenario 1 of 1: slow.waits", "| first words")
@@ -20,17 +20,17 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
         await console.sees("slow__retries 3 phases", "3▸Run")
         await console.press("3", "x")
         await console.sees("Cancelling, and cleaning up", "▸ wipe the board")
-        (operator.folder / "hold").unlink()
+        (user.folder / "hold").unlink()
         result = await console.finished()
         await console.sees("○ NOT_EXECUTED", "interrupted")
     assert result.status == "interrupted"
     assert console.app.monitor.job.exit_code == 130
-    assert (operator.folder / "wiped").exists()
-    assert wait_until(lambda: not operator.leftovers())
-    assert not is_alive((operator.folder / "pid").read_text())
+    assert (user.folder / "wiped").exists()
+    assert wait_until(lambda: not user.leftovers())
+    assert not is_alive((user.folder / "pid").read_text())
 
 
-async def test_output_is_tailed_until_the_reader_scrolls_up(driving, operator, slow):
+async def test_output_is_tailed_until_the_reader_scrolls_up(driving, user, slow):
     counts = "seq -f line-%g 99; until [ -e more ]; do sleep 0.05; done; seq -f more-%g 99"
     [file] = slow["packs"]
     file.write_text(file.read_text().replace("echo first words.", counts))
@@ -39,14 +39,14 @@ async def test_output_is_tailed_until_the_reader_scrolls_up(driving, operator, s
         await console.sees("line-99")
         await console.press("tab", "up", "up")
         await console.until(lambda: "line-99" not in console.words)
-        (operator.folder / "more").touch()
+        (user.folder / "more").touch()
         await console.until(lambda: "more-99" in console.app.page.details.text)
         await console.sees("line-97")
         await console.press("end")
         await console.sees("more-99")
 
 
-async def test_scenarios_run_side_by_side_on_a_pool(driving, operator, slow):
+async def test_scenarios_run_side_by_side_on_a_pool(driving, user, slow):
     pool = ["rehearsal://a", "rehearsal://b"]
     async with driving(WIDE, packs=slow["packs"], targets=pool) as console:
         await console.press("space", "down", "space", "r")
@@ -57,7 +57,7 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, operator, slow):
         await console.sees("| first words")
         await console.sees("slow__retries ▸ 0/1 attempt 2 of 3 in")
         assert len(console.app.page.steps.items) == 2
-        (operator.folder / "go").touch()
+        (user.folder / "go").touch()
         await console.sees("▸ 1 running ✓ 1 PASS", "2 of 2: slow.retries, attempt 2 of 3 in")
         await console.press("home", "enter")
         await console.sees("✓ slow.waits")
@@ -65,12 +65,12 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, operator, slow):
         result = await console.finished()
         assert sorted(scenario.target for scenario in result.scenarios.values()) == pool
 
-        (operator.folder / "go").unlink()
+        (user.folder / "go").unlink()
         await console.press("1", "t", "t", "t", "space", "up", "r", "enter")
         await console.sees("of about", "Scenario 1 of 1", "target rehearsal://a, rehearsal://b")
 
 
-async def test_quitting_during_a_run_asks_first(driving, operator, slow):
+async def test_quitting_during_a_run_asks_first(driving, user, slow):
     async with driving(**slow) as console:
         await console.start("slow__waits")
         await console.sees("first words")
@@ -81,22 +81,22 @@ async def test_quitting_during_a_run_asks_first(driving, operator, slow):
         await console.press("ctrl+q")
         await console.click_on("Stop it and quit")
         await console.until(lambda: console.app.return_code is not None)
-    assert (operator.folder / "wiped").exists()
-    assert wait_until(lambda: not operator.leftovers())
+    assert (user.folder / "wiped").exists()
+    assert wait_until(lambda: not user.leftovers())
 
 
 async def test_a_run_of_another_terminal_is_followed_and_a_killed_one_is_not_shown_as_going(
-    driving, operator, slow
+    driving, user, slow
 ):
-    process = operator.start("run", "slow__waits", "--pack", "slow.py", "--target", "rehearsal")
-    wait_until((operator.folder / "pid").exists)
-    [folder] = operator.out.glob("runs/*")
+    process = user.start("run", "slow__waits", "--pack", "slow.py", "--target", "rehearsal")
+    wait_until((user.folder / "pid").exists)
+    [folder] = user.out.glob("runs/*")
     async with driving(monitor=RunMonitor(folder)) as console:
         await console.sees("Running", "| first words")
         await console.press("x")
         assert process.poll() is None
         process.kill()
-        operator.finish(process)
+        user.finish(process)
         await console.sees("○ NOT_EXECUTED", "killed; run `seatrial clean`")
-        assert operator("clean").code == 0
+        assert user("clean").code == 0
         await console.sees("stand-in product) killed Checks")

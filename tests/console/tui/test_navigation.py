@@ -17,20 +17,20 @@ from support import text_under
 pytestmark = pytest.mark.anyio
 
 
-async def test_empty_states_and_a_damaged_run_say_what_to_do(driving, operator):
+async def test_empty_states_and_a_damaged_run_say_what_to_do(driving, user):
     async with driving() as console:
         await console.click_on("2 Runs")
         await console.sees("No runs yet", "press r on a scenario")
         await console.press("3")
         await console.sees("No run is open")
         await console.press("r", "x", "right_square_bracket", "y", "slash", "p", "f", "n")
-        (operator.out / "runs/bad").mkdir(parents=True)
-        (operator.out / "runs/bad/events.jsonl").write_text('{"schema_version": 9}\n')
+        (user.out / "runs/bad").mkdir(parents=True)
+        (user.out / "runs/bad/events.jsonl").write_text('{"schema_version": 9}\n')
         await console.press("2")
         await console.sees("bad cannot be read", "Upgrade seatrial")
 
 
-async def test_settings_are_saved_whole_or_not_at_all(driving, operator):
+async def test_settings_are_saved_whole_or_not_at_all(driving, user):
     user_file().parent.mkdir(parents=True)
     user_file().write_text('allow_blocked = ["kept"]\n[keys]\nlaunch = "g"\n')
     before = user_file().read_text()

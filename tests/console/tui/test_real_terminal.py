@@ -34,12 +34,12 @@ if os.environ.get("BREAK") and sys.stdin.isatty():
 
 
 class Screen:
-    def __init__(self, operator, *arguments, **env):
+    def __init__(self, user, *arguments, **env):
         self._master, slave = pty.openpty()
         self.process = subprocess.Popen(
             [SEATRIAL, *arguments],
-            cwd=operator.folder,
-            env=operator.env | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"} | env,
+            cwd=user.folder,
+            env=user.env | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"} | env,
             stdin=slave,
             stdout=slave,
             stderr=slave,
@@ -71,44 +71,44 @@ class Screen:
 
 
 @pytest.fixture
-def run(operator):
-    return "run", "demo__waits", "--pack", operator.write("demo.py", PACK)
+def run(user):
+    return "run", "demo__waits", "--pack", user.write("demo.py", PACK)
 
 
-def test_it_opens_on_the_matrix(operator):
-    screen = Screen(operator)
+def test_it_opens_on_the_matrix(user):
+    screen = Screen(user)
     screen.sees("cloud-nvidia-hermes")
     screen.type("q")
     assert screen.exit_code() == 0
 
 
-def test_run_opens_the_console_and_exits_with_the_runs_code(operator, run):
-    (operator.folder / "go").touch()
-    screen = Screen(operator, *run)
+def test_run_opens_the_console_and_exits_with_the_runs_code(user, run):
+    (user.folder / "go").touch()
+    screen = Screen(user, *run)
     screen.sees("Observed")
     screen.type("q")
     assert screen.exit_code() == 1
     assert "Reports: .e2e/runs/" in screen.output
 
-    opened = Screen(operator, "open", ".e2e")
+    opened = Screen(user, "open", ".e2e")
     opened.sees("Observed")
     opened.type("q")
     assert opened.exit_code() == 0
 
 
 @pytest.mark.parametrize("unattended", [{"CI": "true"}, {"TERM": "dumb"}, {"TERM": ""}])
-def test_an_unattended_terminal_gets_headless_output(operator, run, unattended):
-    (operator.folder / "go").touch()
-    screen = Screen(operator, *run, NO_COLOR="1", **unattended)
+def test_an_unattended_terminal_gets_headless_output(user, run, unattended):
+    (user.folder / "go").touch()
+    screen = Screen(user, *run, NO_COLOR="1", **unattended)
     assert screen.exit_code() == 1
     assert "\nFAIL: demo.waits" in screen.output
 
 
 @pytest.mark.parametrize("how", ["crash", "SIGTERM", "SIGHUP"])
-def test_however_the_console_ends_its_run_is_cleaned_up(operator, run, how):
-    screen = Screen(operator, *run, BREAK="1")
+def test_however_the_console_ends_its_run_is_cleaned_up(user, run, how):
+    screen = Screen(user, *run, BREAK="1")
     screen.sees("Running")
-    wait_until((operator.folder / "pid").exists)
+    wait_until((user.folder / "pid").exists)
     if how == "crash":
         screen.type("\x14")
     else:
@@ -117,6 +117,6 @@ def test_however_the_console_ends_its_run_is_cleaned_up(operator, run, how):
     assert ("RuntimeError: broken" in screen.output) == (how == "crash")
     assert "a-local-variable" not in screen.output
     assert "Traceback" not in screen.output
-    assert (operator.folder / "wiped").exists()
-    assert operator.leftovers() == []
-    assert not is_alive((operator.folder / "pid").read_text())
+    assert (user.folder / "wiped").exists()
+    assert user.leftovers() == []
+    assert not is_alive((user.folder / "pid").read_text())

@@ -15,7 +15,7 @@ import pytest
 
 from seatrial.console.tui.jobs import RunMonitor
 from seatrial.engine.authoring.plan import Plan
-from support import HERMES, NEGATIVE, REPO, Operator
+from support import HERMES, NEGATIVE, REPO, User
 from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
 pytestmark = pytest.mark.anyio
@@ -40,12 +40,12 @@ def normalise(text):
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
-    operator = Operator(tmp_path_factory.mktemp("recorded"))
+    user = User(tmp_path_factory.mktemp("recorded"))
     files = {}
     for hour, (name, arguments) in enumerate(RUNS.items()):
-        folder = operator("run", *arguments, "--target", "rehearsal", "--run-id", name).folder
+        folder = user("run", *arguments, "--target", "rehearsal", "--run-id", name).folder
         for log in folder.glob("*/evidence/*"):
-            files[log.relative_to(operator.folder)] = normalise(log.read_text())
+            files[log.relative_to(user.folder)] = normalise(log.read_text())
         events = [
             json.loads(line)
             for line in normalise((folder / "events.jsonl").read_text()).splitlines()
@@ -55,20 +55,20 @@ def recorded(tmp_path_factory):
             ended = event["type"].endswith("Finished")
             place = min(event.get("number", 50 * ended), 50)
             event["time"] = NOON + hour * 3600 + place * 0.08 + ended * 0.05
-        journal = (folder / "events.jsonl").relative_to(operator.folder)
+        journal = (folder / "events.jsonl").relative_to(user.folder)
         files[journal] = "".join(f"{json.dumps(event)}\n" for event in events)
     return files
 
 
 @pytest.fixture
-def history(recorded, operator, driving, monkeypatch):
+def history(recorded, user, driving, monkeypatch):
     for path, text in recorded.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     monkeypatch.setattr("seatrial.engine.checklists.session.new_run_id", lambda: "c-checklist")
     monkeypatch.setenv("TZ", "UTC")
     time.tzset()
-    yield operator.out.relative_to(operator.folder) / "runs"
+    yield user.out.relative_to(user.folder) / "runs"
     monkeypatch.undo()
     time.tzset()
 

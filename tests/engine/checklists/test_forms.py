@@ -30,8 +30,8 @@ class Forms:
 
 
 @pytest.fixture
-def forms(viewer, operator):
-    return Forms(viewer, operator.folder / "form.md")
+def forms(viewer, user):
+    return Forms(viewer, user.folder / "form.md")
 
 
 def replace_last(text, old, new):
@@ -108,12 +108,12 @@ def test_pasted_markdown_answers_no_other_step(forms):
         ("Checklist `viewer__", "Checklist `other__", "other__", "another checklist"),
     ],
 )
-def test_what_is_unclear_is_named_with_its_line(forms, operator, old, new, at, words):
+def test_what_is_unclear_is_named_with_its_line(forms, user, old, new, at, words):
     text = replace_last(forms.filled, old, new)
     line = text[: text.index(at)].count("\n") + 1
     with pytest.raises(InputError, match=rf"form\.md:{line}: .*{words}"):
         forms.imported(text)
-    assert not operator.out.exists()
+    assert not user.out.exists()
 
 
 @pytest.mark.parametrize(
@@ -128,10 +128,10 @@ def test_what_is_unclear_is_named_with_its_line(forms, operator, old, new, at, w
         (lambda text: re.sub("Verdict: PASS", "Verdict:", text), "must be PASS, FAIL"),
     ],
 )
-def test_a_damaged_form_records_nothing(forms, operator, changed, words):
+def test_a_damaged_form_records_nothing(forms, user, changed, words):
     with pytest.raises(InputError, match=rf"form\.md:\d+: .*{words}"):
         forms.imported(changed(forms.filled))
-    assert not operator.out.exists()
+    assert not user.out.exists()
 
 
 def test_all_of_a_forms_problems_are_named_together(forms):
@@ -140,14 +140,14 @@ def test_all_of_a_forms_problems_are_named_together(forms):
         forms.imported(text)
 
 
-def test_the_command_exports_and_imports(forms, operator):
+def test_the_command_exports_and_imports(forms, user):
     command = "checklist", NAME, "--pack", "viewer.py"
-    assert operator(*command, "--export", "form.md").code == 0
+    assert user(*command, "--export", "form.md").code == 0
     assert forms.file.read_text() == forms.blank
     forms.file.write_text(forms.filled)
-    again = operator(*command, "--export", "form.md")
+    again = user(*command, "--export", "form.md")
     assert again.code == 2
     assert "exists already" in again.stderr
-    ran = operator(*command, "--import", "form.md")
+    ran = user(*command, "--import", "form.md")
     assert ran.code == 0
     assert ran.scenario["tier"] == "manual"

@@ -34,18 +34,18 @@ def session(viewer):
         yield session
 
 
-def test_a_finished_session_is_a_run_of_the_manual_tier(viewer, operator):
+def test_a_finished_session_is_a_run_of_the_manual_tier(viewer, user):
     run = perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT | {"build": "nightly"})
     scenario = run.scenarios[NAME]
     assert run.verdict == PASS
     assert run.tiers == ["manual"]
     assert scenario.build["build"] == "Nightly"
     assert scenario.facts == {"opened": "yes", "in_colour": "no"}
-    assert "tier: manual" in (operator.out / "reports/result.yaml").read_text()
+    assert "tier: manual" in (user.out / "reports/result.yaml").read_text()
 
 
-def test_the_files_are_prepared_where_the_step_says(session, operator):
-    assert (operator.folder / session.checklist.steps[0].instructions.copy).read_text() == "okapi"
+def test_the_files_are_prepared_where_the_step_says(session, user):
+    assert (user.folder / session.checklist.steps[0].instructions.copy).read_text() == "okapi"
 
 
 @pytest.mark.parametrize(
@@ -58,10 +58,10 @@ def test_the_files_are_prepared_where_the_step_says(session, operator):
         ("build", "beta", "Stable or Nightly"),
     ],
 )
-def test_nothing_begins_without_the_environment(viewer, operator, key, value, words):
+def test_nothing_begins_without_the_environment(viewer, user, key, value, words):
     with open_session(viewer) as session, pytest.raises(InvalidAnswer, match=words):
         session.record_environment(VIEWER_ENVIRONMENT | {key: value})
-    assert not operator.out.exists()
+    assert not user.out.exists()
 
 
 @pytest.mark.parametrize(
@@ -93,11 +93,11 @@ def test_an_answer_that_lacks_what_it_needs_is_not_saved(session, place, answer,
         (None, NOT_EXECUTED, "paused"),
     ],
 )
-def test_one_step_that_did_not_pass_decides_the_run(viewer, operator, answer, verdict, reported):
+def test_one_step_that_did_not_pass_decides_the_run(viewer, user, answer, verdict, reported):
     run = perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT, {"viewer.closes": answer})
     assert run.verdict is verdict
     assert viewer.exit_policy.decide(run).code != 0
-    assert reported in (operator.out / "reports/result.yaml").read_text()
+    assert reported in (user.out / "reports/result.yaml").read_text()
 
 
 def test_each_answer_is_on_disk_at_once_and_only_a_finished_run_passes(session):
@@ -108,9 +108,9 @@ def test_each_answer_is_on_disk_at_once_and_only_a_finished_run_passes(session):
         assert run.verdict is NOT_EXECUTED
 
 
-def test_a_journal_that_was_cut_in_a_line_is_resumed(viewer, operator):
+def test_a_journal_that_was_cut_in_a_line_is_resumed(viewer, user):
     perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT, {"viewer.closes": None})
-    folder = unfinished_session(RunHistory.read(operator.out), NAME).folder
+    folder = unfinished_session(RunHistory.read(user.out), NAME).folder
     journal = folder / "events.jsonl"
     *kept, answer, _ = journal.read_text().splitlines(keepends=True)
     journal.write_text("".join(kept) + answer[:40])
@@ -121,8 +121,8 @@ def test_a_journal_that_was_cut_in_a_line_is_resumed(viewer, operator):
     assert read_run(folder).verdict is PASS
 
 
-def test_a_correction_counts_and_the_earlier_answer_stays_on_record(viewer, operator):
-    folder = operator.out / "runs" / perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT).id
+def test_a_correction_counts_and_the_earlier_answer_stays_on_record(viewer, user):
+    folder = user.out / "runs" / perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT).id
     with open_session(viewer, folder) as session:
         session.record_environment(VIEWER_ENVIRONMENT | {"tester": "Lee"})
         session.answer(
@@ -144,18 +144,18 @@ def test_a_run_has_one_tester_at_a_time(viewer, session):
 def test_a_run_cannot_be_resumed_with_other_instructions(viewer, session):
     session.close()
     with pytest.raises(UsageError, match="has changed"):
-        open_session(viewer.but(overrides=["viewer.word=tapir"]), session.folder)
+        open_session(viewer.with_options(overrides=["viewer.word=tapir"]), session.folder)
 
 
-def test_the_next_session_is_offered_the_last_environment(viewer, operator):
+def test_the_next_session_is_offered_the_last_environment(viewer, user):
     perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT)
     with open_session(viewer) as session:
-        offered = session.suggest_environment(RunHistory.read(operator.out))
+        offered = session.suggest_environment(RunHistory.read(user.out))
     assert offered["tester"] == "Kim"
     assert offered["date"] != VIEWER_ENVIRONMENT["date"]
 
 
-def test_pasted_text_is_redacted_everywhere(viewer, operator, monkeypatch):
+def test_pasted_text_is_redacted_everywhere(viewer, user, monkeypatch):
     monkeypatch.setenv("GATEWAY_TOKEN", "from-this-shell-1234")
     private = {
         "from-this-shell-1234": "sent {}",
@@ -173,7 +173,7 @@ def test_pasted_text_is_redacted_everywhere(viewer, operator, monkeypatch):
         "viewer.closes": StepAnswer(BLOCKED, why=pasted),
     }
     perform_checklist(viewer, NAME, VIEWER_ENVIRONMENT, answers)
-    written = text_under(operator.out)
+    written = text_under(user.out)
     assert "POST https://[private-host]/v1/chat" in written
     assert [value for value in private if value in written] == []
 

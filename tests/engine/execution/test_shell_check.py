@@ -5,11 +5,9 @@ from seatrial.engine.shell_scripts.markers import read_markers
 
 
 @pytest.fixture
-def wrapped(operator):
+def wrapped(user):
     def wrap(script, **options):
-        return shell_check(
-            "demo.old", operator.folder / operator.write("old.sh", script), **options
-        )
+        return shell_check("demo.old", user.folder / user.write("old.sh", script), **options)
 
     return wrap
 
@@ -148,8 +146,8 @@ def test_a_script_that_reaches_its_end_passes(outcome_of, body):
     assert outcome_of(body).verdict == "PASS"
 
 
-def test_bash_says_which_exit_ended_the_script(engine, wrapped, operator):
-    operator.write("lib.sh", "need() { command -v $1 || exit 0; }")
+def test_bash_says_which_exit_ended_the_script(engine, wrapped, user):
+    user.write("lib.sh", "need() { command -v $1 || exit 0; }")
     script = (
         '. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"\necho PASS: a\nneed missing\ntest -e /\nexit 0'
     )
@@ -222,9 +220,9 @@ pack = Pack("old", [Scenario("old__all").expects(ExpectedState("up", {up: True})
 """
 
 
-def test_markers_become_results_and_only_the_known_variables_count(cli, operator):
-    operator.write("old.sh", "echo 'PASS: first'; echo 'FAIL: second'")
-    command = "run", "old__all", "--pack", operator.write("old.py", PACK)
+def test_markers_become_results_and_only_the_known_variables_count(cli, user):
+    user.write("old.sh", "echo 'PASS: first'; echo 'FAIL: second'")
+    command = "run", "old__all", "--pack", user.write("old.py", PACK)
     unknown = dict.fromkeys(("E2E_BASE_FILTER", "E2E_LAYER_FILTER"), "nothing")
     for value in ("0", "1"):
         ran = cli(

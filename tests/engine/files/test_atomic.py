@@ -64,12 +64,12 @@ def test_a_capture_is_private_whatever_it_replaces(file):
     assert file.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_report_to_stdout_is_appended_to_a_redirected_file(operator):
-    assert operator("run", NEGATIVE, "--target", "rehearsal").code == 0
-    log = operator.folder / operator.write("log", "before\n")
+def test_a_report_to_stdout_is_appended_to_a_redirected_file(user):
+    assert user("run", NEGATIVE, "--target", "rehearsal").code == 0
+    log = user.folder / user.write("log", "before\n")
     with log.open("a") as stdout:
         command = [SEATRIAL, "report", "-o", "/dev/stdout"]
-        subprocess.run(command, cwd=operator.folder, env=operator.env, stdout=stdout, check=True)
+        subprocess.run(command, cwd=user.folder, env=user.env, stdout=stdout, check=True)
         stdout.write("after\n")
     text = log.read_text()
     assert text.startswith("before\n")

@@ -29,13 +29,13 @@ pack = Pack("demo", [
 
 
 @pytest.fixture
-def run(operator):
-    pack = operator.write("demo.py", PACK)
-    return lambda *words, **env: operator("run", *words, "--pack", pack, **env)
+def run(user):
+    pack = user.write("demo.py", PACK)
+    return lambda *words, **env: user("run", *words, "--pack", pack, **env)
 
 
-def is_green(operator):
-    report = JUnitXml.fromfile(str(operator.out / "reports/junit.xml"))
+def is_green(user):
+    report = JUnitXml.fromfile(str(user.out / "reports/junit.xml"))
     return report.failures + report.errors == 0
 
 
@@ -49,11 +49,11 @@ def is_green(operator):
     ],
 )
 def test_a_variable_is_named_at_the_end_and_in_the_reports(
-    operator, run, scenario, variable, value, words
+    user, run, scenario, variable, value, words
 ):
     ran = run(scenario, **{variable: value})
     assert ran.code == 0
-    assert is_green(operator)
+    assert is_green(user)
     ending = "\n".join(ran.stdout.splitlines()[-4:])
     assert words in ending
     assert f"from the variable {variable}" in ending
@@ -61,8 +61,8 @@ def test_a_variable_is_named_at_the_end_and_in_the_reports(
         assert variable in (ran.out / "reports" / name).read_text(), name
 
 
-def test_a_settings_file_is_named_with_its_line(operator, run):
-    operator.write("seatrial.toml", '\nallow_blocked = ["no-gpu"]\n')
+def test_a_settings_file_is_named_with_its_line(user, run):
+    user.write("seatrial.toml", '\nallow_blocked = ["no-gpu"]\n')
     assert "from the file seatrial.toml:2" in run("gpu").stdout
 
 
@@ -77,39 +77,39 @@ def test_a_settings_file_is_named_with_its_line(operator, run):
         ["no-such-scenario"],
     ],
 )
-def test_a_run_that_does_not_exit_0_leaves_no_green_report(operator, run, words):
+def test_a_run_that_does_not_exit_0_leaves_no_green_report(user, run, words):
     assert run("a").code == 0
     ran = run(*words)
     assert ran.code in (2, 3)
-    assert not is_green(operator)
+    assert not is_green(user)
 
 
-def test_a_rerun_takes_what_never_ran_but_not_an_allowed_gap(operator, run):
-    operator.write("two", "")
+def test_a_rerun_takes_what_never_ran_but_not_an_allowed_gap(user, run):
+    user.write("two", "")
     first = run("gpu", "a", "b", "--fail-fast", "--allow-blocked", "no-gpu").result["run_id"]
     assert run("--rerun-failed", first, "--suite", "one").code == 2
     assert run("--rerun-failed", first, E2E_SUITE_FILTER="one").code == 2
-    (operator.folder / "two").unlink()
+    (user.folder / "two").unlink()
     assert [s["id"] for s in run("--rerun-failed", first).result["scenarios"]] == ["a", "b"]
     assert ", except b" in run("a", "--rerun-failed", first).stdout
 
 
-def test_merge_refuses_other_settings_and_a_folder_that_hides_a_failure(operator, run):
+def test_merge_refuses_other_settings_and_a_folder_that_hides_a_failure(user, run):
     run("a", "--out", "first")
     run("b", "--out", "second", SEATRIAL_DEMO_EDITION="2")
-    refused = operator("merge", "first", "second")
+    refused = user("merge", "first", "second")
     assert refused.code == 2
     assert "demo.edition" in refused.stderr
     run("gpu", "--out", "third")
     run("b", "--out", "third")
-    refused = operator("merge", "first", "third")
+    refused = user("merge", "first", "third")
     assert refused.code == 2
     assert "gpu is BLOCKED" in refused.stderr
 
 
-def test_merge_keeps_what_its_runs_left_out(operator, run):
+def test_merge_keeps_what_its_runs_left_out(user, run):
     run("a", "--out", "first", E2E_SUITE_FILTER="one")
-    assert "E2E_SUITE_FILTER" in operator("merge", "first").stdout
+    assert "E2E_SUITE_FILTER" in user("merge", "first").stdout
 
 
 def test_a_dump_goes_to_stdout_alone(run):

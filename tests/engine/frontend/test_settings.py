@@ -10,9 +10,9 @@ CLEAN = 'target = "lab"\nallow_blocked = ["é"]\n\n[targets]\nlab = "rehearsal"\
 
 
 @pytest.fixture
-def project(engine, operator, monkeypatch):
-    monkeypatch.chdir(operator.folder)
-    return operator.folder / "seatrial.toml"
+def project(engine, user, monkeypatch):
+    monkeypatch.chdir(user.folder)
+    return user.folder / "seatrial.toml"
 
 
 def test_each_source_overrides_the_one_before(project, monkeypatch):

@@ -80,8 +80,8 @@ def test_a_run_with_a_fault_or_a_damaged_journal_is_left_out(shop):
     assert "a run is left out" in ran.stderr
 
 
-def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, operator):
-    summary = operator.folder / "step.md"
+def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, user):
+    summary = user.folder / "step.md"
     ran = shop("coverage", "--markdown", "--parity-map", shop.map, GITHUB_STEP_SUMMARY=str(summary))
     assert ran.stdout == summary.read_text()
     assert [line[3:] for line in ran.stdout.splitlines() if line.startswith("## ")] == [

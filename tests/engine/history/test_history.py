@@ -81,12 +81,12 @@ def test_a_rerun_loads_no_code_that_only_the_record_names(shop, cli):
     assert "--pack" in ran.stderr
 
 
-def test_pruning_keeps_what_is_still_needed_and_what_is_not_ours(shop, cli, operator):
+def test_pruning_keeps_what_is_still_needed_and_what_is_not_ours(shop, cli, user):
     old, pending, newest = (shop.run().folder for _ in range(3))
     ledger_path(pending.name).parent.mkdir(parents=True, exist_ok=True)
     ledger_path(pending.name).touch()
     (notes := old.with_name("notes")).mkdir()
-    (precious := operator.folder / "precious").mkdir()
+    (precious := user.folder / "precious").mkdir()
     (precious / "file").touch()
     (old / "link").symlink_to(precious)
     everything = set(old.parent.iterdir())

@@ -160,9 +160,9 @@ def test_hostile_text_stays_text(engine):
     assert {line.count(" | ") for line in prose.splitlines() if line.startswith("| ")} == {2}
 
 
-def test_reports_lose_the_home_folder(engine, operator):
+def test_reports_lose_the_home_folder(engine, user):
     engine.check(check("demo.x")(lambda ctx: ctx.expect(ctx.target.environment["HOME"]).is_empty()))
-    assert str(operator.home) not in text_under(engine.out)
+    assert str(user.home) not in text_under(engine.out)
     assert result_document(engine.last.result)["scenarios"][0]["checks"][0]["observed"] == '"~"'
 
 

@@ -7,12 +7,12 @@ BOTH = f"\x1b[32m  PASS: {REFUND}\x1b[0m\n\x1b[32m  PASS: {TILL}\x1b[0m\n"
 
 
 @pytest.fixture
-def compared(shop, operator):
+def compared(shop, user):
     def call(legacy, run, *options, script="test-shop.sh", **env):
-        log = legacy if legacy.endswith(".log") else operator.write("legacy.log", legacy)
+        log = legacy if legacy.endswith(".log") else user.write("legacy.log", legacy)
         given = ["--script", script, "--legacy", log, "--scenario", run, "--map", shop.map]
         ran = shop("parity", "compare", *given, "--report", "report.json", *options, **env)
-        ran.report = json.loads((operator.folder / "report.json").read_text() or "{}")
+        ran.report = json.loads((user.folder / "report.json").read_text() or "{}")
         ran.rows = {
             row["id"]: (row["legacy"], row["scenario"]) for row in ran.report.get("divergence", ())
         }
@@ -40,8 +40,8 @@ def test_logs_as_scripts_really_print_them_agree(shop, compared, legacy):
     assert "2 of 2 checks pass on both sides, at tier live" in ran.stdout
 
 
-def test_a_difference_is_listed_in_either_mode_and_in_the_summary(shop, compared, operator):
-    run, summary = shop.run(refund="fail").id, operator.folder / "step.md"
+def test_a_difference_is_listed_in_either_mode_and_in_the_summary(shop, compared, user):
+    run, summary = shop.run(refund="fail").id, user.folder / "step.md"
     legacy = f"  PASS: {REFUND}\n  FAIL: Till is stuck: a coin\n"
     ran = compared(legacy, run, GITHUB_STEP_SUMMARY=str(summary))
     assert ran.rows == {"shop.refund": ("PASS", "FAIL"), "shop.till": ("FAIL", "PASS")}
@@ -57,8 +57,8 @@ def test_failing_on_both_sides_is_not_agreement(shop, compared):
     assert ran.report["note"] == "both sides fail"
 
 
-def test_missing_on_both_sides_is_not_agreement(compared, operator):
-    run = operator.write("run.log", "PASS: shop.till\n")
+def test_missing_on_both_sides_is_not_agreement(compared, user):
+    run = user.write("run.log", "PASS: shop.till\n")
     lenient, strict = (compared(f"PASS: {TILL}\n", run, *mode) for mode in ([], ["--strict"]))
     assert lenient.code == 3
     assert strict.code == 1
@@ -71,10 +71,10 @@ def test_a_blocked_check_does_not_count_as_a_pass(shop, compared):
     assert ran.rows == {"shop.refund": ("PASS", "BLOCKED")}
 
 
-def test_a_longer_id_or_message_is_another_one(compared, operator):
-    run = operator.write("run.log", "PASS: shop.till\nPASS: shop.refund.partial\n")
+def test_a_longer_id_or_message_is_another_one(compared, user):
+    run = user.write("run.log", "PASS: shop.till\nPASS: shop.refund.partial\n")
     assert compared(BOTH, run).rows == {"shop.refund": ("PASS", "MISSING")}
-    run = operator.write("run.log", "PASS: shop.till\nPASS: shop.refund\n")
+    run = user.write("run.log", "PASS: shop.till\nPASS: shop.refund\n")
     legacy = BOTH.replace("paid", "paid twice")
     assert compared(legacy, run).rows == {"shop.refund": ("MISSING", "PASS")}
 
@@ -85,11 +85,11 @@ def test_an_unmapped_legacy_failure_is_reported(shop, compared):
     assert ran.report["other_legacy_failures"] == ["Cellar is flooded"]
 
 
-def test_a_claim_counts_only_in_its_own_scenarios(shop, compared, operator):
+def test_a_claim_counts_only_in_its_own_scenarios(shop, compared, user):
     shop.map.write_text(shop.map.read_text().replace("Attic is dry", "Shelf is full"))
     legacy = f"{BOTH}PASS: Shelf is full\n"
     assert compared(legacy, shop.run().id).rows == {"shop.shelf": ("PASS", "MISSING")}
-    headless = operator.write("run.log", shop.run("*__staffed").stdout)
+    headless = user.write("run.log", shop.run("*__staffed").stdout)
     assert compared(legacy, headless).code == 0
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from seatrial.engine import Replaces, check
-from seatrial.engine.authoring.legacy import assertion_id, fits
+from seatrial.engine.authoring.legacy import assertion_id, matches_any
 from seatrial.engine.parity.maps import SIZE_LIMIT
 from support import REPO
 
@@ -23,10 +23,10 @@ FLAT = """\
 
 
 @pytest.fixture
-def checked(cli, operator):
+def checked(cli, user):
     def call(content, *options):
         raw = content if isinstance(content, bytes) else content.encode()
-        (operator.folder / "map.yaml").write_bytes(raw)
+        (user.folder / "map.yaml").write_bytes(raw)
         return cli("parity", "check", "map.yaml", *options)
 
     return call
@@ -114,10 +114,10 @@ def test_only_strict_mode_requires_a_status(checked):
     assert checked(content, "--strict").code == 1
 
 
-def test_a_map_is_checked_against_an_inventory(checked, operator):
+def test_a_map_is_checked_against_an_inventory(checked, user):
     def against(texts, *options, script="e2e/test-shop.sh"):
         entry = {"script": script, "assertions": [{"text": text} for text in texts]}
-        file = operator.write("inventory.json", json.dumps({"entrypoints": [entry]}))
+        file = user.write("inventory.json", json.dumps({"entrypoints": [entry]}))
         return checked(content, "--inventory", file, *options)
 
     content = CLEAN[: CLEAN.index("      - legacy: Till $")]
@@ -127,7 +127,7 @@ def test_a_map_is_checked_against_an_inventory(checked, operator):
     assert against([refund, "New"], "--strict").code == 1
     assert "map.yaml:6: error: the inventory has no message" in against(["New"]).stdout
     assert "error: there is no entry for test-b.sh" in against([], script="test-b.sh").stdout
-    ran = checked(content, "--inventory", operator.write("bad.json", '{\n"entrypoints": [,'))
+    ran = checked(content, "--inventory", user.write("bad.json", '{\n"entrypoints": [,'))
     assert ran.code == 2
     assert "bad.json:2: this is not JSON" in ran.stderr
 
@@ -203,4 +203,4 @@ def test_an_unreadable_map_is_refused_before_anything_runs(shop, checked, conten
 def test_an_assertion_in_any_script_has_an_id_that_a_pack_can_claim(message, expected):
     assert assertion_id(message) == expected
     claim = Replaces(check("demo.any")(lambda ctx: None), "test.sh", [f"{expected}*"])
-    assert fits(expected, claim.assertions)
+    assert matches_any(expected, claim.assertions)

@@ -116,27 +116,27 @@ def test_the_first_reports_say_that_the_run_is_unfinished(engine, tmp_path):
     [["--json"], *(["--format", kind] for kind in ("summary", "gaps", "html", "junit"))],
     ids=str,
 )
-def test_a_saved_report_replaces_only_an_earlier_one(shop, operator, options):
+def test_a_saved_report_replaces_only_an_earlier_one(shop, user, options):
     shop.run()
     assert shop("report", *options, "-o", "saved").code == 0
     assert shop("report", *options, "-o", "saved").code == 0
     assert shop("report", *options, "-o", "-").stdout == shop("report", *options).stdout
-    assert not (operator.folder / "-").exists()
-    mine = operator.folder / operator.write("mine", "my own")
+    assert not (user.folder / "-").exists()
+    mine = user.folder / user.write("mine", "my own")
     assert shop("report", *options, "-o", mine).code == 2
     assert mine.read_text() == "my own"
     assert shop("report", *options, "-o", mine, "--force").code == 0
     assert mine.read_text() != "my own"
 
 
-def test_a_dump_or_a_comparison_replaces_only_an_earlier_one(shop, operator):
+def test_a_dump_or_a_comparison_replaces_only_an_earlier_one(shop, user):
     shop.run("town__staffed", "--dump", "wire.json")
     shop.run("town__staffed", "--dump", "wire.json")
-    log = operator.write("legacy.log", "PASS: Till two opens\n")
+    log = user.write("legacy.log", "PASS: Till two opens\n")
     assert shop("run", "town__staffed", "--dump", log).code == 2
     given = ["--script", "test-shop.sh", "--legacy", log, "--run", ".e2e", "--map", shop.map]
     assert "not an earlier comparison" in shop("parity", "compare", *given, "--report", log).stderr
-    assert (operator.folder / log).read_text() == "PASS: Till two opens\n"
+    assert (user.folder / log).read_text() == "PASS: Till two opens\n"
     printed = shop("parity", "compare", *given, "--report", "-").stdout
     assert json.loads(printed)["script"] == "test-shop.sh"
 

@@ -106,8 +106,8 @@ def test_passes_are_left_out_first_when_the_summary_is_too_long(shop):
     assert "## Parity Coverage" in short
 
 
-def test_a_step_summary_that_is_nearly_full_stays_within_githubs_limit(shop, operator):
-    (summary := operator.folder / "step.md").write_text("x" * (2**20 - 200) + "\n")
+def test_a_step_summary_that_is_nearly_full_stays_within_githubs_limit(shop, user):
+    (summary := user.folder / "step.md").write_text("x" * (2**20 - 200) + "\n")
     shop.run(env={"GITHUB_STEP_SUMMARY": str(summary)}, till="fail")
     assert summary.stat().st_size <= 2**20
     assert "did not fit" in summary.read_text()[-100:]
@@ -149,8 +149,8 @@ def test_the_page_needs_no_other_file_and_begins_with_the_failures(shop):
 
 
 @pytest.mark.parametrize("how", ["fail", "block", "crash"])
-def test_a_message_stays_text_everywhere(shop, cli, operator, how):
-    step = operator.folder / "step.md"
+def test_a_message_stays_text_everywhere(shop, cli, user, how):
+    step = user.folder / "step.md"
     github = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(step)}
     clean = shop.run()
     ran = shop.run(env=github, till=how, text=HOSTILE)
@@ -210,9 +210,9 @@ def test_only_failures_and_warnings_are_annotated_and_only_on_github(shop):
     ]
 
 
-def test_reports_are_made_again_from_a_downloaded_journal(shop, cli, operator):
+def test_reports_are_made_again_from_a_downloaded_journal(shop, cli, user):
     ran = shop.run("town__staffed", "--parity-map", shop.map, till="fail")
-    artifact = shutil.copytree(ran.folder, operator.folder / "artifact")
+    artifact = shutil.copytree(ran.folder, user.folder / "artifact")
     for name in set(REPORTS) - {"parity-report.json"}:
         (artifact / name).unlink()
     again = cli("report", artifact)
@@ -220,7 +220,7 @@ def test_reports_are_made_again_from_a_downloaded_journal(shop, cli, operator):
     assert again.stdout == report(ran, "summary.md")
     assert all((artifact / name).read_text() == report(ran, name) for name in REPORTS)
     assert cli("report", "--format", "html", "-o", "new/page.html").code == 0
-    assert (operator.folder / "new/page.html").read_text() == report(ran, "report.html")
+    assert (user.folder / "new/page.html").read_text() == report(ran, "report.html")
 
 
 def test_a_journal_that_was_cut_short_reads_as_a_pass_nowhere(shop, cli):

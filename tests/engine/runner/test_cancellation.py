@@ -34,21 +34,21 @@ pack = Pack("demo", [Scenario("demo__stuck").secrets("DEMO").suites(Suite("s", [
 SECRET = "only-in-the-first-shell"
 
 
-def start_stuck(operator):
-    pack = operator.write("stuck.py", f"FOLDER = {str(operator.folder)!r}\n{STUCK}")
-    process = operator.start("run", "demo__stuck", "--pack", pack, DEMO=SECRET)
-    wait_until((operator.folder / "pid").exists)
-    return process, (operator.folder / "pid").read_text()
+def start_stuck(user):
+    pack = user.write("stuck.py", f"FOLDER = {str(user.folder)!r}\n{STUCK}")
+    process = user.start("run", "demo__stuck", "--pack", pack, DEMO=SECRET)
+    wait_until((user.folder / "pid").exists)
+    return process, (user.folder / "pid").read_text()
 
 
-def start_hanging_onboarding(operator, target):
-    process = operator.start("run", BASELINE, "--target", target, "--fault", "onboard-hangs")
+def start_hanging_onboarding(user, target):
+    process = user.start("run", BASELINE, "--target", target, "--fault", "onboard-hangs")
     wait_until(
         lambda: any(
-            "Creating sandbox" in p.read_text() for p in operator.out.glob("runs/*/*/evidence/*")
+            "Creating sandbox" in p.read_text() for p in user.out.glob("runs/*/*/evidence/*")
         )
     )
-    wait_until(lambda: any("openclaw-gateway" in str(thing) for thing in operator.leftovers()))
+    wait_until(lambda: any("openclaw-gateway" in str(thing) for thing in user.leftovers()))
     return process
 
 
@@ -61,108 +61,103 @@ def start_hanging_onboarding(operator, target):
     ],
 )
 @pytest.mark.parametrize("target", ["rehearsal", "rehearsal://kept"])
-def test_stopping_in_the_middle_of_onboarding(operator, target, number, code, status):
-    process = start_hanging_onboarding(operator, target)
+def test_stopping_in_the_middle_of_onboarding(user, target, number, code, status):
+    process = start_hanging_onboarding(user, target)
     process.send_signal(number)
-    ran = operator.finish(process)
+    ran = user.finish(process)
     assert ran.code == code
     if number == signal.SIGKILL:
         assert ran.result["verdict"] == "NOT_EXECUTED"
         assert ran.result["status"] == "unfinished"
-        assert operator.leftovers()
-        assert operator("clean", cwd="/").code == 0
+        assert user.leftovers()
+        assert user("clean", cwd="/").code == 0
     assert ran.result["verdict"] == "NOT_EXECUTED"
     assert ran.result["status"] == status
     assert ran.checks("PASS") == {}
     assert {step["verdict"] for step in ran.scenario["cleanup"]} == {"PASS"}
-    assert operator.leftovers() == []
-    assert "sandbox-name" not in text_under(operator.folder / "kept/nemoclaw/containers")
+    assert user.leftovers() == []
+    assert "sandbox-name" not in text_under(user.folder / "kept/nemoclaw/containers")
 
 
-def test_clean_replays_a_packs_handler_from_any_folder_and_keeps_what_had_passed(operator):
-    process, pid = start_stuck(operator)
+def test_clean_replays_a_packs_handler_from_any_folder_and_keeps_what_had_passed(user):
+    process, pid = start_stuck(user)
     process.kill()
-    ran = operator.finish(process)
-    assert "left cleanup undone" in operator("run", BASELINE, "--out", "other").stderr
+    ran = user.finish(process)
+    assert "left cleanup undone" in user("run", BASELINE, "--out", "other").stderr
     with (ran.folder / "events.jsonl").open("a") as journal:
         journal.write('{"type":"StepFini')
-    (operator.home / "made").touch()
-    cleaned = operator("clean", cwd=operator.home)
+    (user.home / "made").touch()
+    cleaned = user("clean", cwd=user.home)
     assert cleaned.code == 0 and not is_alive(pid)
-    assert (operator.home / "made").exists() and not (operator.folder / "made").exists()
+    assert (user.home / "made").exists() and not (user.folder / "made").exists()
     assert list(ran.checks("PASS")) == ["demo.first"]
     assert ran.checks("NOT_EXECUTED")["demo.stuck"]["message"] == "killed while this was running"
     assert SECRET not in cleaned.everything_written(), (
         "clean cannot redact it, so it keeps no output"
     )
-    assert operator("clean").stdout == "Nothing to clean.\n"
+    assert user("clean").stdout == "Nothing to clean.\n"
 
 
-def test_clean_needs_no_run_folder(operator):
-    process, pid = start_stuck(operator)
+def test_clean_needs_no_run_folder(user):
+    process, pid = start_stuck(user)
     process.kill()
-    operator.finish(process)
-    shutil.rmtree(operator.out)
-    assert operator("clean").code == 0
-    assert not is_alive(pid) and operator.leftovers() == [] and not operator.out.exists()
+    user.finish(process)
+    shutil.rmtree(user.out)
+    assert user("clean").code == 0
+    assert not is_alive(pid) and user.leftovers() == [] and not user.out.exists()
 
 
-def test_a_live_run_is_left_alone_by_clean_and_by_a_second_run(operator):
-    process, pid = start_stuck(operator)
-    assert operator("clean").stdout == "Nothing to clean.\n"
-    second = operator("run", "demo__stuck", "--pack", "stuck.py", "--out", "second", DEMO=SECRET)
+def test_a_live_run_is_left_alone_by_clean_and_by_a_second_run(user):
+    process, pid = start_stuck(user)
+    assert user("clean").stdout == "Nothing to clean.\n"
+    second = user("run", "demo__stuck", "--pack", "stuck.py", "--out", "second", DEMO=SECRET)
     assert second.code == 3 and "target-busy" in second.stdout and is_alive(pid)
-    newer = operator("run", "--fault", "install-fails").result["run_id"]
+    newer = user("run", "--fault", "install-fails").result["run_id"]
     process.terminate()
-    ran = operator.finish(process)
+    ran = user.finish(process)
     assert ran.code == 143 and not is_alive(pid)
     assert ran.result["run_id"] == newer, "the run that began last keeps OUT/reports"
 
 
-def test_a_second_ctrl_c_leaves_the_cleanup_to_clean(operator):
-    (operator.folder / "made.held").touch()
-    process, _ = start_stuck(operator)
+def test_a_second_ctrl_c_leaves_the_cleanup_to_clean(user):
+    (user.folder / "made.held").touch()
+    process, _ = start_stuck(user)
     process.send_signal(signal.SIGINT)
-    wait_until((operator.folder / "made.waiting").exists)
+    wait_until((user.folder / "made.waiting").exists)
     while process.poll() is None:
         process.send_signal(signal.SIGINT)
         time.sleep(0.3)
-    ran = operator.finish(process)
-    assert "Run `seatrial clean`" in ran.stdout and (operator.folder / "made").exists()
-    (operator.folder / "made.held").unlink()
-    assert operator("clean").code == 0 and not (operator.folder / "made").exists()
+    ran = user.finish(process)
+    assert "Run `seatrial clean`" in ran.stdout and (user.folder / "made").exists()
+    (user.folder / "made.held").unlink()
+    assert user("clean").code == 0 and not (user.folder / "made").exists()
 
 
-def test_a_cleanup_that_clean_completes_has_still_failed_its_run(operator):
-    ran = operator("run", "--fault", "sandbox-undeletable", "--until", "environment")
+def test_a_cleanup_that_clean_completes_has_still_failed_its_run(user):
+    ran = user("run", "--fault", "sandbox-undeletable", "--until", "environment")
     assert ran.code == 1
     assert ran.scenario["failure_layer"] == "cleanup"
-    assert operator("clean", ran.folder).code == 0
-    assert ran.result["verdict"] == "FAIL" and operator.leftovers() == []
+    assert user("clean", ran.folder).code == 0
+    assert ran.result["verdict"] == "FAIL" and user.leftovers() == []
 
 
-def test_a_kept_rehearsal_goes_only_when_named(operator):
-    kept = operator.folder / "kept é"
+def test_a_kept_rehearsal_goes_only_when_named(user):
+    kept = user.folder / "kept é"
     assert (
-        operator("run", BASELINE, "--target", f"rehearsal://{kept}", "--until", "onboarding").code
-        == 0
+        user("run", BASELINE, "--target", f"rehearsal://{kept}", "--until", "onboarding").code == 0
     )
-    assert operator("clean").code == 0 and kept.exists()
-    assert operator("clean", "--target", f"rehearsal://{kept}").code == 0 and not kept.exists()
+    assert user("clean").code == 0 and kept.exists()
+    assert user("clean", "--target", f"rehearsal://{kept}").code == 0 and not kept.exists()
 
 
-def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(operator):
-    process = start_hanging_onboarding(operator, "rehearsal")
+def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(user):
+    process = start_hanging_onboarding(user, "rehearsal")
     process.kill()
-    operator.finish(process)
+    user.finish(process)
     for other in list_processes():
-        if (
-            other.mark
-            and str(operator.tmp) in other.arguments
-            and "install-ended" in other.arguments
-        ):
+        if other.mark and str(user.tmp) in other.arguments and "install-ended" in other.arguments:
             os.kill(other.pid, signal.SIGKILL)
-    operator.install("nemoclaw", "# the operator's, installed since")
-    cleaned = operator("clean")
-    assert cleaned.code == 1 and f"left {operator.bin}/nemoclaw" in cleaned.stdout
-    assert operator("clean").code == 0 and (operator.bin / "nemoclaw").exists()
+    user.install("nemoclaw", "# the user's, installed since")
+    cleaned = user("clean")
+    assert cleaned.code == 1 and f"left {user.bin}/nemoclaw" in cleaned.stdout
+    assert user("clean").code == 0 and (user.bin / "nemoclaw").exists()

@@ -49,57 +49,57 @@ OTHER_SHELL = {"SEATRIAL_SHOP_DB": "prod", "SHOP_HOME": "/p", "REGION": "live"}
 
 
 @pytest.fixture
-def keep(operator):
-    operator.write("session", SESSION)
+def keep(user):
+    user.write("session", SESSION)
 
     def keep(*options, **env):
-        pack = operator.write("shop.py", PACK)
-        ran = operator("run", "shop", "--pack", pack, "--keep", *options, **RUN_SHELL, **env)
+        pack = user.write("shop.py", PACK)
+        ran = user("run", "shop", "--pack", pack, "--keep", *options, **RUN_SHELL, **env)
         assert ran.code == 0, ran.stdout
         return ran.result["run_id"]
 
     return keep
 
 
-def log(operator):
-    file = operator.folder / "log"
+def log(user):
+    file = user.folder / "log"
     return file.read_text() if file.exists() else ""
 
 
-def test_settings_variables_folder_and_concealed_values_are_the_runs_own(operator, keep):
-    run_id, elsewhere = keep(), {"cwd": operator.home, **OTHER_SHELL, **KEY}
-    reused = operator("run", "--reuse", run_id, "--out", operator.out, **elsewhere)
+def test_settings_variables_folder_and_concealed_values_are_the_runs_own(user, keep):
+    run_id, elsewhere = keep(), {"cwd": user.home, **OTHER_SHELL, **KEY}
+    reused = user("run", "--reuse", run_id, "--out", user.out, **elsewhere)
     assert reused.code == 0, reused.stdout
-    cleaned = operator("clean", run_id, **elsewhere)
+    cleaned = user("clean", run_id, **elsewhere)
     assert cleaned.code == 0
-    assert log(operator) == "test /t lab work\n"
-    assert "[redacted]" in text_under(operator.out)
+    assert log(user) == "test /t lab work\n"
+    assert "[redacted]" in text_under(user.out)
     assert SESSION not in reused.everything_written() + cleaned.stdout
 
 
-def test_a_secret_is_not_stored_and_only_the_same_value_is_taken_for_it(operator, keep):
+def test_a_secret_is_not_stored_and_only_the_same_value_is_taken_for_it(user, keep):
     url, password = "postgres://me:Hx7pw2Lq@test/shop", "Zr4set9Qm"
     run_id = keep("--set", f"shop.password={password}", SHOP_DB_URL=url)
-    stored = text_under(operator.home.parent)
+    stored = text_under(user.home.parent)
     assert [secret for secret in ("Hx7pw2Lq", password, *KEY.values()) if secret in stored] == []
     other = url.replace("test", "prod")
-    assert operator("run", "--reuse", run_id, SHOP_DB_URL=other, **KEY).code == 2
-    refused = operator("clean", run_id, SHOP_DB_URL=other)
+    assert user("run", "--reuse", run_id, SHOP_DB_URL=other, **KEY).code == 2
+    refused = user("clean", run_id, SHOP_DB_URL=other)
     assert refused.code == 1
     assert "--set pass_env=SHOP_DB_URL" in refused.stdout
-    assert log(operator) == ""
-    assert operator("clean", run_id, SHOP_DB_URL=url).code == 0
+    assert log(user) == ""
+    assert user("clean", run_id, SHOP_DB_URL=url).code == 0
 
 
-def test_a_secret_given_by_set_env_reaches_a_later_cleanup(operator, keep):
+def test_a_secret_given_by_set_env_reaches_a_later_cleanup(user, keep):
     run_id = keep("--set", "shop.logs_in=true")
-    assert "needs the secret SHOP_KEY" in operator("clean", run_id).stdout
-    assert operator("clean", run_id, **KEY).code == 0
-    assert log(operator) == "test /t me:the-users-own-key lab work\n"
+    assert "needs the secret SHOP_KEY" in user("clean", run_id).stdout
+    assert user("clean", run_id, **KEY).code == 0
+    assert log(user) == "test /t me:the-users-own-key lab work\n"
 
 
-def as_version_1(operator):
-    [path] = Path(operator.env["XDG_STATE_HOME"]).glob("seatrial/ledgers/*")
+def as_version_1(user):
+    [path] = Path(user.env["XDG_STATE_HOME"]).glob("seatrial/ledgers/*")
     header, *entries = map(json.loads, path.read_text().splitlines())
     del header["shell"]
     header |= {"schema_version": 1, "choices": {**header["choices"], "overrides": []}}
@@ -107,18 +107,18 @@ def as_version_1(operator):
     path.write_text("".join(f"{json.dumps(entry)}\n" for entry in (header, *entries)))
 
 
-def test_an_older_ledger_is_replayed_only_with_the_facts_that_it_lacks(operator, keep):
+def test_an_older_ledger_is_replayed_only_with_the_facts_that_it_lacks(user, keep):
     run_id = keep()
-    as_version_1(operator)
-    first = operator("clean", run_id, **OTHER_SHELL)
+    as_version_1(user)
+    first = user("clean", run_id, **OTHER_SHELL)
     assert first.code == 1
     variables = ("--set", "pass_env=SHOP_DB_URL,SHOP_HOME")
     assert " ".join(variables) in first.stdout
-    second = operator("clean", run_id, *variables, **OTHER_SHELL)
+    second = user("clean", run_id, *variables, **OTHER_SHELL)
     assert second.code == 1
     assert "--set shop.db=VALUE" in second.stdout
-    assert log(operator) == ""
-    assert operator("clean", run_id, *variables, "--set", "shop.db=test", **RUN_SHELL).code == 0
-    assert log(operator) == "test /t lab work\n"
-    assert SESSION not in text_under(operator.out)
-    assert operator.leftovers() == []
+    assert log(user) == ""
+    assert user("clean", run_id, *variables, "--set", "shop.db=test", **RUN_SHELL).code == 0
+    assert log(user) == "test /t lab work\n"
+    assert SESSION not in text_under(user.out)
+    assert user.leftovers() == []

@@ -8,7 +8,7 @@ def append(path, word):
     return ["sh", "-c", f"echo {word} >> {path}"]
 
 
-def test_cleanups_run_newest_first_after_a_failure(engine, operator, tmp_path):
+def test_cleanups_run_newest_first_after_a_failure(engine, user, tmp_path):
     log, pid = tmp_path / "log", tmp_path / "pid"
 
     @cleanup("demo.named")
@@ -29,7 +29,7 @@ def test_cleanups_run_newest_first_after_a_failure(engine, operator, tmp_path):
     assert result.failure_layer == "post-onboard-suite"
     assert log.read_text().split() == ["second-then", "first"]
     assert not is_alive(pid.read_text())
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 def test_a_failed_cleanup_fails_the_run_is_not_retried_and_stops_no_other(engine, tmp_path):

@@ -21,11 +21,11 @@ pack = Pack("demo", [Scenario(f"demo-{n}").base(base).suites(suite).axes(size=s)
 """
 
 
-def test_each_question_is_asked_once_and_each_remedy_is_printed_once(operator):
-    ran = operator("doctor", "demo-*", "--pack", operator.write("demo.py", PACK))
+def test_each_question_is_asked_once_and_each_remedy_is_printed_once(user):
+    ran = user("doctor", "demo-*", "--pack", user.write("demo.py", PACK))
     assert ran.code == 3
-    assert (operator.folder / "calls").read_text() == "x"
-    assert (operator.folder / "commands").read_text() == "x"
+    assert (user.folder / "calls").read_text() == "x"
+    assert (user.folder / "commands").read_text() == "x"
     assert ran.stdout.count("Install the tool.") == 1
     assert ran.stdout.count("Get a larger one.") == 1
     assert "demo-0: BLOCKED (the-tool-is-missing)\n" in ran.stdout

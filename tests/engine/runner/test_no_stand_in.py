@@ -26,29 +26,29 @@ pack = Pack("mine", [
 
 
 @pytest.fixture
-def pack(operator):
-    return "--pack", operator.write("mine.py", PACK)
+def pack(user):
+    return "--pack", user.write("mine.py", PACK)
 
 
 @pytest.mark.parametrize("command", ["run", "doctor"])
-def test_none_of_its_steps_runs_in_a_rehearsal(operator, pack, command):
-    ran = operator(command, "mine", *pack, "--target", "rehearsal")
+def test_none_of_its_steps_runs_in_a_rehearsal(user, pack, command):
+    ran = user(command, "mine", *pack, "--target", "rehearsal")
     assert ran.code == 3
     assert "no-rehearsal" in ran.stdout
-    assert not (operator.folder / "asked").exists()
+    assert not (user.folder / "asked").exists()
 
 
 def test_its_checks_on_another_packs_stand_in_are_not_told_that_the_machine_is_disposable(
-    operator, pack
+    user, pack
 ):
-    ran = operator("run", "on-nemoclaw", *pack, "--target", "rehearsal", "--until", "environment")
+    ran = user("run", "on-nemoclaw", *pack, "--target", "rehearsal", "--until", "environment")
     assert "mine.careful" in ran.checks("PASS")
 
 
-def test_its_faults_alter_the_real_target(operator, pack):
-    ran = operator("run", "--fault", "unnamed", *pack)
+def test_its_faults_alter_the_real_target(user, pack):
+    ran = user("run", "--fault", "unnamed", *pack)
     assert list(ran.checks("FAIL")) == ["mine.named"]
     assert ran.result["target"] == "local"
-    proof = operator("prove", "mine", *pack)
+    proof = user("prove", "mine", *pack)
     assert proof.code == 0
     assert "1 of 1 faults were caught, and 1 of 1 checks can fail" in proof.stdout

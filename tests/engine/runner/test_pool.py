@@ -33,7 +33,7 @@ def verdicts(result):
     return {id: [step.verdict for step in s.checks] for id, s in result.scenarios.items()}
 
 
-def test_scenarios_overlap_and_the_journal_says_what_the_run_saw(engine, operator, tmp_path):
+def test_scenarios_overlap_and_the_journal_says_what_the_run_saw(engine, user, tmp_path):
     @check("demo.meets", timeout=60)
     def meets(ctx):
         (tmp_path / f"here-{os.getpid()}").touch()
@@ -43,7 +43,7 @@ def test_scenarios_overlap_and_the_journal_says_what_the_run_saw(engine, operato
     result = engine.run(*scenarios, target=REHEARSAL, jobs=2)
     assert verdicts(result) == {"a": ["PASS", "PASS"], "b": ["PASS", "FAIL"], "c": ["PASS"]}
     assert read_run(engine.last.folder) == result
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 def test_a_scenario_goes_to_the_target_that_meets_its_needs(engine, tmp_path):
@@ -69,7 +69,7 @@ def test_a_scenario_goes_to_the_target_that_meets_its_needs(engine, tmp_path):
     assert result.scenarios["lunar"].verdict == "BLOCKED"
 
 
-def test_a_worker_that_dies_fails_its_own_step_only(engine, operator):
+def test_a_worker_that_dies_fails_its_own_step_only(engine, user):
     @check("demo.dies")
     def dies(ctx):
         os.kill(os.getpid(), signal.SIGKILL)
@@ -78,7 +78,7 @@ def test_a_worker_that_dies_fails_its_own_step_only(engine, operator):
     result = engine.run(*scenarios, target=REHEARSAL, jobs=2)
     assert verdicts(result) == {"a": ["PASS", "FAIL", "NOT_EXECUTED"], "b": ["PASS"], "c": ["PASS"]}
     assert result.scenarios["a"].failures[0].outcome.cause == "harness"
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 def test_workers_agree_on_a_value_and_all_conceal_it(engine, tmp_path):
@@ -117,19 +117,19 @@ pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(3)],
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_stopping_the_run_stops_its_workers(operator, number, code):
-    pack = operator.write("demo.py", SLEEPERS)
-    run = operator.start("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", 2)
-    wait_until(lambda: len(list(operator.folder.glob("worker-*"))) == 2)
+def test_stopping_the_run_stops_its_workers(user, number, code):
+    pack = user.write("demo.py", SLEEPERS)
+    run = user.start("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", 2)
+    wait_until(lambda: len(list(user.folder.glob("worker-*"))) == 2)
     run.send_signal(number)
-    ran = operator.finish(run)
-    workers = [path.name.removeprefix("worker-") for path in operator.folder.glob("worker-*")]
+    ran = user.finish(run)
+    workers = [path.name.removeprefix("worker-") for path in user.folder.glob("worker-*")]
     wait_until(lambda: not any(map(is_alive, workers)))
     if number == signal.SIGKILL:
-        assert operator("clean").code == 0
+        assert user("clean").code == 0
     assert ran.code == code
     assert len(workers) == 2
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
     assert {s["verdict"] for s in ran.result["scenarios"]} == {"NOT_EXECUTED"}
 
 
@@ -163,8 +163,8 @@ pack = Pack("demo", [Scenario(f"demo-{n}").suites(suite) for n in range(2)],
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_a_thread_that_never_ends_does_not_keep_the_run_from_ending(operator, jobs):
-    pack = operator.write("demo.py", STUCK)
-    ran = operator("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", jobs)
+def test_a_thread_that_never_ends_does_not_keep_the_run_from_ending(user, jobs):
+    pack = user.write("demo.py", STUCK)
+    ran = user("run", "demo-*", "--pack", pack, "--target", "rehearsal", "--jobs", jobs)
     assert ran.code == 1
-    assert operator.leftovers() == []
+    assert user.leftovers() == []

@@ -1,4 +1,4 @@
-"""Whole runs on ssh:// and docker:// targets, as an operator starts them."""
+"""Whole runs on ssh:// and docker:// targets, as a user starts them."""
 
 import os
 import secrets
@@ -36,9 +36,9 @@ pack = Pack("far", [
 
 
 @pytest.fixture
-def far(operator, sshd, tcp_relay):
-    sshd.add_to_config(operator.home, "box", port=tcp_relay.port)
-    return ("--pack", operator.write("far.py", PACK), "--target", "ssh://box")
+def far(user, sshd, tcp_relay):
+    sshd.add_to_config(user.home, "box", port=tcp_relay.port)
+    return ("--pack", user.write("far.py", PACK), "--target", "ssh://box")
 
 
 def sleepers():
@@ -49,78 +49,78 @@ def left_on(account):
     return [*sleepers(), *account.glob(".seatrial-*")]
 
 
-def test_a_run_takes_secrets_from_here_and_paths_from_there(operator, far, account, sshd):
+def test_a_run_takes_secrets_from_here_and_paths_from_there(user, far, account, sshd):
     key, logins = secrets.token_hex(16), sshd.logins
-    ran = operator("run", "quick", *far, "--set", "far.folder=~/there", FAR_KEY=key)
+    ran = user("run", "quick", *far, "--set", "far.folder=~/there", FAR_KEY=key)
     assert ran.code == 0
     assert ran.scenario["tier"] == "live"
     assert sshd.logins - logins == 1
     assert [word for word in (key, str(account), USER) if word in ran.everything_written()] == []
-    assert left_on(account) + operator.leftovers() == []
+    assert left_on(account) + user.leftovers() == []
 
 
-def test_a_run_in_a_container(operator, containers, docker_host):
+def test_a_run_in_a_container(user, containers, docker_host):
     target = f"docker://{containers.start('busybox').name}"
-    options = ("--pack", operator.write("far.py", PACK), "--set", "far.folder=~/there")
+    options = ("--pack", user.write("far.py", PACK), "--set", "far.folder=~/there")
     env = {"DOCKER_HOST": docker_host, "FAR_KEY": secrets.token_hex(16)}
-    assert operator("run", "quick", *options, "--target", target, **env).code == 0
-    missing = operator("run", "quick", *options, "--target", "docker://gone", **env)
+    assert user("run", "quick", *options, "--target", target, **env).code == 0
+    missing = user("run", "quick", *options, "--target", "docker://gone", **env)
     assert missing.code == 1
     assert "Docker has no container gone" in missing.stdout
 
 
 def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
-    operator, far, tcp_relay, account
+    user, far, tcp_relay, account
 ):
-    running = operator.start("run", "slow", *far)
+    running = user.start("run", "slow", *far)
     wait_until(sleepers)
     tcp_relay.cut()
-    ran = operator.finish(running)
+    ran = user.finish(running)
     assert ran.code == 1
     assert ran.checks("FAIL")["far.waits"]["cause"] == "transport"
-    assert left_on(account) + operator.leftovers() == []
+    assert left_on(account) + user.leftovers() == []
 
 
-def test_cleanup_that_cannot_reach_the_target_stays_owed(operator, far, tcp_relay, sshd, account):
-    running = operator.start("run", "slow", *far)
+def test_cleanup_that_cannot_reach_the_target_stays_owed(user, far, tcp_relay, sshd, account):
+    running = user.start("run", "slow", *far)
     wait_until(sleepers)
     tcp_relay.unplug()
-    assert "seatrial clean" in operator.finish(running).stdout
-    refused = operator("clean")
+    assert "seatrial clean" in user.finish(running).stdout
+    refused = user("clean")
     assert refused.code == 1
     assert "cannot connect to ssh://box" in refused.stdout
-    (operator.home / ".ssh/config").unlink()
-    sshd.add_to_config(operator.home, "box")
-    assert operator("clean").code == 0
-    assert left_on(account) + operator.leftovers() == []
+    (user.home / ".ssh/config").unlink()
+    sshd.add_to_config(user.home, "box")
+    assert user("clean").code == 0
+    assert left_on(account) + user.leftovers() == []
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_run_leaves_nothing_there(operator, far, account, number):
-    running = operator.start("run", "slow", *far)
+def test_a_stopped_run_leaves_nothing_there(user, far, account, number):
+    running = user.start("run", "slow", *far)
     wait_until(sleepers)
     running.send_signal(number)
-    operator.finish(running)
+    user.finish(running)
     if number == signal.SIGKILL:
-        assert operator("clean").code == 0
-    assert left_on(account) + operator.leftovers() == []
+        assert user("clean").code == 0
+    assert left_on(account) + user.leftovers() == []
 
 
-def test_a_run_from_another_machine_finds_the_target_held(operator, far, tmp_path):
-    running = operator.start("run", "slow", *far)
+def test_a_run_from_another_machine_finds_the_target_held(user, far, tmp_path):
+    running = user.start("run", "slow", *far)
     wait_until(sleepers)
     elsewhere = {"XDG_STATE_HOME": str(tmp_path / "elsewhere")}
-    second = operator("run", "slow", *far, "--out", tmp_path / "second", **elsewhere)
+    second = user("run", "slow", *far, "--out", tmp_path / "second", **elsewhere)
     running.terminate()
-    operator.finish(running)
+    user.finish(running)
     assert second.code == 3
     assert "is held by run" in second.stdout
 
 
-def test_doctor_says_why_it_cannot_connect(operator, far):
-    assert operator("doctor", "slow", *far).code == 0
-    (operator.home / ".ssh/known_hosts").unlink()
-    ran = operator("doctor", "slow", *far)
+def test_doctor_says_why_it_cannot_connect(user, far):
+    assert user("doctor", "slow", *far).code == 0
+    (user.home / ".ssh/known_hosts").unlink()
+    ran = user("doctor", "slow", *far)
     assert ran.code == 1
     assert "is unknown" in ran.stdout
 
@@ -147,20 +147,20 @@ pack = Pack("far", [Scenario(f"far-{n}").suites(suite) for n in range(5)])
 
 @pytest.mark.parametrize("lose_one", [False, True])
 def test_two_targets_share_a_run_and_losing_one_loses_no_result(
-    operator, parts, sshd, tcp_relay, lose_one
+    user, parts, sshd, tcp_relay, lose_one
 ):
     (home := parts.scratch / f"second-home-{lose_one}").mkdir()
     os.chown(home, UID, UID)
     with Server(parts, f"SetEnv HOME={home}").running() as other:
-        sshd.add_to_config(operator.home, "one", port=tcp_relay.port)
-        other.add_to_config(operator.home, "two")
+        sshd.add_to_config(user.home, "one", port=tcp_relay.port)
+        other.add_to_config(user.home, "two")
         pool = ("--target", "ssh://one", "--target", "ssh://two")
-        running = operator.start("run", "far-*", "--pack", operator.write("far.py", POOL), *pool)
-        wait_until(lambda: len(list(operator.folder.glob("reached-*"))) == 2)
+        running = user.start("run", "far-*", "--pack", user.write("far.py", POOL), *pool)
+        wait_until(lambda: len(list(user.folder.glob("reached-*"))) == 2)
         if lose_one:
             tcp_relay.unplug()
-        operator.write("go", "")
-        ran = operator.finish(running)
+        user.write("go", "")
+        ran = user.finish(running)
     scenarios = ran.result["scenarios"]
     outcomes = sorted([c["cause"] or c["verdict"] for c in s["checks"]] for s in scenarios)
     # The check that was running fails, and so does the cleanup after it.

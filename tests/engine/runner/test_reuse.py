@@ -47,13 +47,13 @@ pack = Pack("mine", [scenario("mine"), scenario("other")])
 
 
 @pytest.fixture
-def run(operator):
-    operator.write("mine.py", PACK)
-    return lambda *options: operator("run", "mine", "--pack", "mine.py", *options)
+def run(user):
+    user.write("mine.py", PACK)
+    return lambda *options: user("run", "mine", "--pack", "mine.py", *options)
 
 
-def test_a_lasting_value_outlives_a_move_of_its_class(operator):
-    package = operator.folder / "mine"
+def test_a_lasting_value_outlives_a_move_of_its_class(user):
+    package = user.folder / "mine"
     package.mkdir()
     start, end = PACK.index("@dataclass"), PACK.index("@action")
     made = f"from dataclasses import dataclass\n{PACK[start:end]}"
@@ -64,22 +64,22 @@ def test_a_lasting_value_outlives_a_move_of_its_class(operator):
         (package / "__init__.py").write_text(source)
 
     put_class_in("here")
-    run_id = operator("run", "mine", "--pack", "mine", "--keep").result["run_id"]
+    run_id = user("run", "mine", "--pack", "mine", "--keep").result["run_id"]
     put_class_in("elsewhere")
-    assert operator("run", "--reuse", run_id).code == 0
-    assert operator("clean", run_id).code == 0
+    assert user("run", "--reuse", run_id).code == 0
+    assert user("clean", run_id).code == 0
 
 
-def test_a_kept_instance_is_reused_without_being_made_again(operator, run):
+def test_a_kept_instance_is_reused_without_being_made_again(user, run):
     kept = run("--keep")
     run_id = kept.result["run_id"]
     assert kept.code == 0
-    assert (operator.folder / "undone").exists()
+    assert (user.folder / "undone").exists()
     assert f"seatrial clean {run_id}" in kept.stdout
-    again = operator("run", "--reuse", run_id)
+    again = user("run", "--reuse", run_id)
     assert again.code == 0
     assert again.stderr == ""
-    assert (operator.folder / "makes").read_text() == "x"
+    assert (user.folder / "makes").read_text() == "x"
     assert {c["id"]: c.get("inherited") for c in again.scenario["checks"]} == {
         "early": run_id,
         "late": None,
@@ -89,26 +89,26 @@ def test_a_kept_instance_is_reused_without_being_made_again(operator, run):
         == run_id
     )
     second_id = again.result["run_id"]
-    assert operator("run", "--reuse", again.folder).code == 0
-    assert "was kept" in operator("clean").stdout and operator.leftovers() != []
-    assert operator("clean", second_id).code == 0
-    assert operator.leftovers() == []
-    assert "has no instance up" in operator("run", "--reuse", run_id).stderr
+    assert user("run", "--reuse", again.folder).code == 0
+    assert "was kept" in user("clean").stdout and user.leftovers() != []
+    assert user("clean", second_id).code == 0
+    assert user.leftovers() == []
+    assert "has no instance up" in user("run", "--reuse", run_id).stderr
 
 
-def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(operator, run):
-    assert run("--keep-on-failure").code == 0 and operator.leftovers() == []
-    operator.write("break-late", "")
+def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(user, run):
+    assert run("--keep-on-failure").code == 0 and user.leftovers() == []
+    user.write("break-late", "")
     run_id = run("--keep-on-failure").result["run_id"]
-    (operator.folder / "break-late").unlink()
-    assert operator("run", "--reuse", run_id).code == 0
+    (user.folder / "break-late").unlink()
+    assert user("run", "--reuse", run_id).code == 0
 
 
-def test_an_inherited_failure_stays_one(operator, run):
-    operator.write("break-early", "")
+def test_an_inherited_failure_stays_one(user, run):
+    user.write("break-early", "")
     run_id = run("--keep").result["run_id"]
-    (operator.folder / "break-early").unlink()
-    again = operator("run", "--reuse", run_id)
+    (user.folder / "break-early").unlink()
+    again = user("run", "--reuse", run_id)
     assert again.code == 1
     assert list(again.checks("FAIL")) == ["early"]
     assert list(again.checks("PASS")) == []
@@ -122,49 +122,49 @@ def test_an_inherited_failure_stays_one(operator, run):
         (["--install", "existing"], "--install cannot change"),
     ],
 )
-def test_reuse_refuses_to_pass_the_instance_off_as_another(operator, run, options, message):
-    ran = operator("run", "--reuse", run("--keep").result["run_id"], *options)
+def test_reuse_refuses_to_pass_the_instance_off_as_another(user, run, options, message):
+    ran = user("run", "--reuse", run("--keep").result["run_id"], *options)
     assert ran.code == 2
     assert message in ran.stderr
 
 
-def test_an_interrupted_run_keeps_nothing(operator, run):
-    operator.write("hold", "")
-    running = operator.start("run", "mine", "--pack", "mine.py", "--keep")
-    wait_until((operator.folder / "begun").exists)
+def test_an_interrupted_run_keeps_nothing(user, run):
+    user.write("hold", "")
+    running = user.start("run", "mine", "--pack", "mine.py", "--keep")
+    wait_until((user.folder / "begun").exists)
     running.send_signal(signal.SIGINT)
-    assert operator.finish(running).code == 130
-    assert operator.leftovers() == []
+    assert user.finish(running).code == 130
+    assert user.leftovers() == []
 
 
-def test_what_a_killed_reuse_changed_is_undone_before_the_next(operator, run):
+def test_what_a_killed_reuse_changed_is_undone_before_the_next(user, run):
     run_id = run("--keep").result["run_id"]
     for name in ("begun", "undone"):
-        (operator.folder / name).unlink()
-    operator.write("hold", "")
-    running = operator.start("run", "--reuse", run_id)
-    wait_until((operator.folder / "begun").exists)
+        (user.folder / name).unlink()
+    user.write("hold", "")
+    running = user.start("run", "--reuse", run_id)
+    wait_until((user.folder / "begun").exists)
     running.kill()
     running.communicate()
-    (operator.folder / "hold").unlink()
-    assert "its cleanup has not finished" in operator("run", "--reuse", run_id).stderr
-    assert operator("clean").code == 0
-    assert (operator.folder / "undone").exists()
-    assert operator("run", "--reuse", run_id).code == 0
+    (user.folder / "hold").unlink()
+    assert "its cleanup has not finished" in user("run", "--reuse", run_id).stderr
+    assert user("clean").code == 0
+    assert (user.folder / "undone").exists()
+    assert user("run", "--reuse", run_id).code == 0
 
 
-def test_a_kept_sandbox_finds_its_scripted_model_again(operator):
-    run_id = operator(
+def test_a_kept_sandbox_finds_its_scripted_model_again(user):
+    run_id = user(
         "run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding"
     ).result["run_id"]
     reuse = ("run", "--reuse", run_id, "--suite", "openai-compatible-inference")
-    again = operator(*reuse)
+    again = user(*reuse)
     assert again.code == 0
     assert "compatible.agent.arrives" in again.checks("PASS")
     assert again.scenario["build"]["inherited"] == run_id
-    assert operator(*reuse, BASELINE).code == 2
-    assert operator("clean", reuse[2]).code == 0
-    assert operator.leftovers() == []
+    assert user(*reuse, BASELINE).code == 2
+    assert user("clean", reuse[2]).code == 0
+    assert user.leftovers() == []
 
 
 WITH_A_SECRET = """
@@ -187,10 +187,8 @@ pack = Pack("mine", [
 """
 
 
-def test_a_kept_instance_stores_no_secret_and_has_it_again_when_reused(operator):
+def test_a_kept_instance_stores_no_secret_and_has_it_again_when_reused(user):
     key = "s3cret-of-the-operator"
-    kept = operator(
-        "run", "mine", "--pack", operator.write("mine.py", WITH_A_SECRET), "--keep", MY_KEY=key
-    )
-    assert kept.code == 0 and key not in text_under(operator.home.parent)
-    assert operator("run", "--reuse", kept.result["run_id"], MY_KEY=key).code == 0
+    kept = user("run", "mine", "--pack", user.write("mine.py", WITH_A_SECRET), "--keep", MY_KEY=key)
+    assert kept.code == 0 and key not in text_under(user.home.parent)
+    assert user("run", "--reuse", kept.result["run_id"], MY_KEY=key).code == 0

@@ -10,7 +10,7 @@ from seatrial.engine import InputError, UsageError
 from seatrial.engine.journal.exit_code import ExitPolicy
 from seatrial.engine.planning.sharding import Shard, read_timings, split
 from seatrial.engine.runner.merge import merge_runs
-from support import KEY_FREE, REPO, Operator
+from support import KEY_FREE, REPO, User
 
 PACK = """
 import os
@@ -40,15 +40,15 @@ RUN = ("run", "demo-*", "--pack", "demo.py")
 
 @pytest.fixture(scope="module")
 def sharded(tmp_path_factory):
-    operator = Operator(tmp_path_factory.mktemp("shards"))
-    operator.write("demo.py", PACK)
+    user = User(tmp_path_factory.mktemp("shards"))
+    user.write("demo.py", PACK)
     for number in (1, 2, 3):
-        operator(*RUN, "--shard", f"{number}/3", "--out", f"s{number}")
-    return operator
+        user(*RUN, "--shard", f"{number}/3", "--out", f"s{number}")
+    return user
 
 
-def folder_of(operator, name):
-    [folder] = (operator.folder / name / "runs").iterdir()
+def folder_of(user, name):
+    [folder] = (user.folder / name / "runs").iterdir()
     return folder
 
 
@@ -95,12 +95,12 @@ def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
     assert "demo-1 did not run with the planned steps" in refused.stderr
 
 
-def test_a_run_with_another_manifest_than_is_expected_is_refused(operator):
-    operator.write("plan.json", operator("plan", KEY_FREE, "--json").stdout)
+def test_a_run_with_another_manifest_than_is_expected_is_refused(user):
+    user.write("plan.json", user("plan", KEY_FREE, "--json").stdout)
     manifest = (REPO / "onboarding/profiles/openai-compatible-openclaw.yaml").read_text()
-    other = operator.write("other.yaml", manifest.replace("name: ", "name: other-", 1))
-    operator("run", KEY_FREE, "--manifest", other, "--out", "ran", "--target", "rehearsal")
-    refused = operator("merge", "--expect", "plan.json", "ran")
+    other = user.write("other.yaml", manifest.replace("name: ", "name: other-", 1))
+    user("run", KEY_FREE, "--manifest", other, "--out", "ran", "--target", "rehearsal")
+    refused = user("merge", "--expect", "plan.json", "ran")
     assert refused.code == 2
     assert "the planned steps and manifest" in refused.stderr
 
@@ -162,8 +162,8 @@ def test_timings_come_from_a_result_or_a_mapping(sharded, tmp_path):
         read_timings(file)
 
 
-def test_jobs_get_the_runner_and_only_the_secrets_that_they_need(operator):
-    ran = operator("ci", "matrix", "--where", "pack=nemoclaw", "--jobs", 1, "--runner", "wsl2=win")
+def test_jobs_get_the_runner_and_only_the_secrets_that_they_need(user):
+    ran = user("ci", "matrix", "--where", "pack=nemoclaw", "--jobs", 1, "--runner", "wsl2=win")
     jobs = json.loads(ran.stdout)["include"]
     by_scenario = {id: job for job in jobs for id in job["scenarios"].split()}
 

@@ -29,7 +29,7 @@ ENDINGS = {
 
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_a_step_that_ends_its_worker_fails_and_is_cleaned_up(
-    engine, operator, monkeypatch, tmp_path, ending
+    engine, user, monkeypatch, tmp_path, ending
 ):
     monkeypatch.setattr(worker, "LONGEST_SILENCE", 3.0)
     end, words = ENDINGS[ending]
@@ -50,7 +50,7 @@ def test_a_step_that_ends_its_worker_fails_and_is_cleaned_up(
     assert words in checks[1].outcome.message
     assert result.scenarios["second"].verdict == "PASS"
     assert not thing.exists()
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
     assert read_run(engine.last.folder) == result
 
 
@@ -127,7 +127,7 @@ def test_a_daemon_that_has_exited_is_not_left_as_a_zombie(engine):
     assert engine.check(stops).verdict == "PASS"
 
 
-def pack_with(operator, body, top=""):
+def pack_with(user, body, top=""):
     text = f"""
 import os, pathlib, subprocess, time
 from seatrial.engine import *
@@ -137,19 +137,19 @@ def x(ctx):
     {body}
 pack = Pack("demo", [Scenario("demo").suites(Suite("suite.demo", [x]))])
 """
-    return "run", "demo", "--pack", operator.write("demo.py", text)
+    return "run", "demo", "--pack", user.write("demo.py", text)
 
 
 @on_linux
-def test_clean_finds_a_daemon_with_no_variables_after_a_kill(operator):
+def test_clean_finds_a_daemon_with_no_variables_after_a_kill(user):
     script = f"setsid {DETACHED.format('pid')} sleep 300"
-    run = operator.start(*pack_with(operator, f"ctx.target.run(['sh', '-c', {script!r}])"))
-    pid = operator.folder / "pid"
+    run = user.start(*pack_with(user, f"ctx.target.run(['sh', '-c', {script!r}])"))
+    pid = user.folder / "pid"
     wait_until(lambda: pid.exists() and pid.read_text())
     run.kill()
-    operator.finish(run)
+    user.finish(run)
     assert is_alive(pid.read_text())
-    assert operator("clean").code == 0
+    assert user("clean").code == 0
     assert not is_alive(pid.read_text())
 
 
@@ -161,19 +161,19 @@ def test_clean_finds_a_daemon_with_no_variables_after_a_kill(operator):
         ("import atexit; atexit.register(os._exit, 0)", 1),
     ],
 )
-def test_a_pack_cannot_choose_the_exit_code_as_it_loads(operator, top, code):
-    run = operator.start(*pack_with(operator, "ctx.expect(1).equals(2)", top))
+def test_a_pack_cannot_choose_the_exit_code_as_it_loads(user, top, code):
+    run = user.start(*pack_with(user, "ctx.expect(1).equals(2)", top))
     run.communicate()
     assert run.returncode == code
 
 
-def test_a_process_that_a_pack_starts_as_it_loads_is_ended(operator):
+def test_a_process_that_a_pack_starts_as_it_loads_is_ended(user):
     top = "pathlib.Path('pid').write_text(str(subprocess.Popen(['sleep', '300'], stdout=-3, stderr=-3).pid))"  # noqa: E501
-    assert operator(*pack_with(operator, "ctx.expect(1).equals(1)", top)).code == 0
-    assert not is_alive((operator.folder / "pid").read_text())
+    assert user(*pack_with(user, "ctx.expect(1).equals(1)", top)).code == 0
+    assert not is_alive((user.folder / "pid").read_text())
 
 
-def test_inherited_signal_settings_reach_no_command(operator):
+def test_inherited_signal_settings_reach_no_command(user):
     def ignore_and_block():
         for number in (signal.SIGCHLD, signal.SIGUSR1, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)
@@ -183,30 +183,30 @@ def test_inherited_signal_settings_reach_no_command(operator):
     codes = [7, *(128 + int(n) for n in (signal.SIGUSR1, signal.SIGUSR2, signal.SIGHUP))]
     found = f"[ctx.target.run(['sh', '-c', s]).exit_code for s in {scripts}]"
     ran = subprocess.run(
-        [SEATRIAL, *pack_with(operator, f"ctx.expect({found}).equals({codes})")],
-        cwd=operator.folder,
-        env=operator.env,
+        [SEATRIAL, *pack_with(user, f"ctx.expect({found}).equals({codes})")],
+        cwd=user.folder,
+        env=user.env,
         preexec_fn=ignore_and_block,
         capture_output=True,
     )
     assert ran.returncode == 0, ran.stdout
 
 
-def test_time_in_which_the_run_is_suspended_does_not_count(operator):
+def test_time_in_which_the_run_is_suspended_does_not_count(user):
     script = "touch begun; until [ -e go ]; do sleep 0.05; done"
     body = f"ctx.expect(ctx.target.run(['sh', '-c', {script!r}]).exit_code).equals(0)"
     run = subprocess.Popen(
-        [SEATRIAL, *pack_with(operator, body, "TIMEOUT = 4")],
-        cwd=operator.folder,
-        env=operator.env,
+        [SEATRIAL, *pack_with(user, body, "TIMEOUT = 4")],
+        cwd=user.folder,
+        env=user.env,
         stdout=subprocess.PIPE,
         start_new_session=True,
     )
-    wait_until((operator.folder / "begun").exists)
+    wait_until((user.folder / "begun").exists)
     os.killpg(run.pid, signal.SIGSTOP)
     time.sleep(4.5)
     os.killpg(run.pid, signal.SIGCONT)
-    operator.write("go", "")
+    user.write("go", "")
     output = run.communicate()[0]
     assert run.returncode == 0, output
 
@@ -230,24 +230,24 @@ pack = Pack("demo", [Scenario("demo-needs").base(needs).suites(suite),
 """
 
 
-def test_a_step_cannot_choose_the_exit_code_of_doctor_or_clean(operator):
-    pack = ("--pack", operator.write("demo.py", EXITING))
-    doctor = operator("doctor", "demo*", *pack)
+def test_a_step_cannot_choose_the_exit_code_of_doctor_or_clean(user):
+    pack = ("--pack", user.write("demo.py", EXITING))
+    doctor = user("doctor", "demo*", *pack)
     assert doctor.code == 1
     assert "1 of 2 scenarios can start" in doctor.stdout
-    cleaned = operator("clean", operator("run", "demo", *pack, "--keep").result["run_id"])
+    cleaned = user("clean", user("run", "demo", *pack, "--keep").result["run_id"])
     assert cleaned.code == 1
     assert "exited with status 0" in cleaned.stdout
-    assert (operator.folder / "done").exists()
+    assert (user.folder / "done").exists()
 
 
-def test_workers_that_are_not_forked_do_the_same(operator):
+def test_workers_that_are_not_forked_do_the_same(user):
     """As on macOS."""
     spawning = {"SEATRIAL_START_METHOD": "spawn"}
     rehearsal = ("--target", "rehearsal", "--until", "environment")
-    kept = operator("run", BASELINE, *rehearsal, "--keep", **spawning)
+    kept = user("run", BASELINE, *rehearsal, "--keep", **spawning)
     assert kept.code == 0, kept.stdout
-    assert operator("clean", kept.result["run_id"], **spawning).code == 0
-    died = operator(*pack_with(operator, "ctx.scratch(); os._exit(0)"), **spawning)
+    assert user("clean", kept.result["run_id"], **spawning).code == 0
+    died = user(*pack_with(user, "ctx.scratch(); os._exit(0)"), **spawning)
     assert list(died.checks("FAIL")) == ["demo.x"]
-    assert operator.leftovers() == []
+    assert user.leftovers() == []

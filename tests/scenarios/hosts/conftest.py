@@ -20,25 +20,25 @@ def endpoint():
 
 
 @pytest.fixture
-def checkout(operator):
-    return write_checkout(operator.folder / "Skill Corpus")
+def checkout(user):
+    return write_checkout(user.folder / "Skill Corpus")
 
 
 @pytest.fixture
-def tiny_host(operator):
+def tiny_host(user):
     """Installs it as the user's `hermes`, and gives the file that names its quirk."""
     source = Path(__file__).with_name("tiny_host.py").read_text()
-    script, quirk = operator.folder / "tiny_host.py", operator.folder / "quirk"
+    script, quirk = user.folder / "tiny_host.py", user.folder / "quirk"
     script.write_text(source)
     quirk.touch()
-    operator.install("hermes", f'exec "{sys.executable}" -S "{script}" "$@"')
+    user.install("hermes", f'exec "{sys.executable}" -S "{script}" "$@"')
     return quirk
 
 
 @pytest.fixture
-def run_case(engine, operator, monkeypatch):
+def run_case(engine, user, monkeypatch):
     """Runs one scenario in this process, with settings as `--set` takes them."""
-    monkeypatch.chdir(operator.folder)
+    monkeypatch.chdir(user.folder)
     for name in [name for name in os.environ if name.startswith("SKILLSEARCH_E2E_")]:
         monkeypatch.delenv(name)
 

@@ -42,15 +42,13 @@ def failed(result):
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("case", CASES)
-def test_a_working_probe_passes_and_is_labelled_as_the_probe(
-    tiny_host, run_case, operator, mode, case
-):
+def test_a_working_probe_passes_and_is_labelled_as_the_probe(tiny_host, run_case, user, mode, case):
     result = run_case(f"hermes__{mode}__{case}")
     assert result.verdict == Verdict.PASS
     assert result.tier_label == "wiring, probe plugin"
     assert result.build["sentinel_via_retrieval"] == (case != "p3")
-    assert list(operator.home.iterdir()) == []
-    assert operator.leftovers() == []
+    assert list(user.home.iterdir()) == []
+    assert user.leftovers() == []
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -83,13 +81,11 @@ def test_a_turn_that_ends_badly_fails(tiny_host, run_case, quirk):
 
 
 @pytest.mark.parametrize(("quirk", "seconds"), [("no-model", 60), ("hang", 0.2)])
-def test_every_check_fails_if_the_model_is_never_called(
-    tiny_host, run_case, operator, quirk, seconds
-):
+def test_every_check_fails_if_the_model_is_never_called(tiny_host, run_case, user, quirk, seconds):
     tiny_host.write_text(quirk)
     result = run_case("hermes__on-demand__p3", f"hosts.timeout={seconds}")
     assert {check.verdict for check in result.checks} == {Verdict.FAIL}
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -112,17 +108,17 @@ def test_a_missing_host_is_blocked_with_its_install_command(run_case, host):
     ],
 )
 def test_another_program_of_the_same_name_is_not_taken_for_the_host(
-    run_case, operator, host, says, reason
+    run_case, user, host, says, reason
 ):
-    operator.install(HOSTS[host].program, f'touch "$HOME/.touched"; echo "{says}"')
+    user.install(HOSTS[host].program, f'touch "$HOME/.touched"; echo "{says}"')
     [blocker] = run_case(f"{host}__auto__p1").blockers
     assert blocker.outcome.reason == reason
-    assert list(operator.home.iterdir()) == []
+    assert list(user.home.iterdir()) == []
 
 
-def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
-    ran = operator("run", "--fault", "key-in-log", "--dump", "wire.json")
-    text = (operator.folder / "wire.json").read_text()
+def test_the_dump_has_each_call_and_no_canary(tiny_host, user):
+    ran = user("run", "--fault", "key-in-log", "--dump", "wire.json")
+    text = (user.folder / "wire.json").read_text()
     [turn] = json.loads(text)["scenarios"][0]["wire"]
     asking, answering = turn["calls"]
     assert ran.code == 1
@@ -132,8 +128,8 @@ def test_the_dump_has_each_call_and_no_canary(tiny_host, operator):
     assert "canary" not in text + ran.everything_written()
 
 
-def test_prove_uses_the_real_target_for_this_pack(tiny_host, operator):
-    ran = operator("prove", "hermes__auto__p2", "--json")
+def test_prove_uses_the_real_target_for_this_pack(tiny_host, user):
+    ran = user("prove", "hermes__auto__p2", "--json")
     [fault] = json.loads(ran.stdout)["faults"]
     assert ran.code == 0
     assert fault["caught_by"] == ["hosts.reply.states-facts"]

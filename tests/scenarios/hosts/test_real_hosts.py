@@ -22,26 +22,26 @@ INSTALLED = {
 
 
 @pytest.fixture
-def commands(run_case, operator, monkeypatch):
+def commands(run_case, user, monkeypatch):
     """The settings that name the hosts."""
     if "SEATRIAL_REAL_HOSTS" not in os.environ:
         pytest.skip("`make test-real` provides the real hosts")
     folder = Path(os.environ["SEATRIAL_REAL_HOSTS"])
-    operator.env["PATH"] = f"{folder}/tools/bin:{operator.env['PATH']}"
-    monkeypatch.setenv("PATH", operator.env["PATH"])
+    user.env["PATH"] = f"{folder}/tools/bin:{user.env['PATH']}"
+    monkeypatch.setenv("PATH", user.env["PATH"])
     return [f"hosts.{name}.command={folder / name / path}" for name, (_, path) in INSTALLED.items()]
 
 
 @pytest.mark.parametrize("host", INSTALLED)
-def test_p1_passes_in_both_modes(commands, operator, host):
-    ran = operator("run", f"{host}__*__p1", *(f"--set={setting}" for setting in commands))
+def test_p1_passes_in_both_modes(commands, user, host):
+    ran = user("run", f"{host}__*__p1", *(f"--set={setting}" for setting in commands))
     assert ran.code == 0, ran.stdout
     builds = [scenario["build"] for scenario in ran.result["scenarios"]]
     assert {build["host_version"] for build in builds} == {INSTALLED[host][0]}
     channels = [(build["auto_channel_filled"], build["tool_called"]) for build in builds]
     assert channels == [(True, False), (False, True)]
-    assert list(operator.home.iterdir()) == []
-    assert operator.leftovers() == []
+    assert list(user.home.iterdir()) == []
+    assert user.leftovers() == []
 
 
 def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case):
@@ -51,7 +51,7 @@ def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case
 
 
 def test_a_user_plugin_passes_with_a_user_endpoint(
-    commands, user_model, run_case, checkout, endpoint, operator
+    commands, user_model, run_case, checkout, endpoint, user
 ):
     result = run_case("deepseek__on-demand__p2", *commands, f"hosts.plugin={checkout}")
     assert result.verdict == Verdict.PASS
@@ -59,7 +59,7 @@ def test_a_user_plugin_passes_with_a_user_endpoint(
     assert {(key, body["stream"]) for _, key, body in endpoint.requests} == {
         (f"Bearer {KEY}", True)
     }
-    written = text_under(operator.out)
+    written = text_under(user.out)
     assert SIGNATURE in written
     assert KEY not in written
     assert endpoint.address not in written

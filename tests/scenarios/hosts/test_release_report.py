@@ -63,7 +63,7 @@ def automated(hosts):
 def report(hosts):
     def write(*runs, **settings):
         overrides = [f"hosts.release.{key}={value}" for key, value in settings.items()]
-        return release_report(runs, hosts.but(overrides=overrides).settings.values)
+        return release_report(runs, hosts.with_options(overrides=overrides).settings.values)
 
     return write
 
@@ -166,10 +166,10 @@ def test_a_run_with_a_fault_is_not_counted(automated, report):
 JUNIT = '<testsuites><testsuite {}><testcase name="a"/><testcase name="b">{}</testcase></testsuite></testsuites>'  # noqa: E501
 
 
-def test_unit_and_spawned_tests_have_lines_of_their_own(operator, automated, report):
-    operator.write("engine.xml", JUNIT.format("", "<skipped/>"))
-    operator.write("crashed.xml", JUNIT.format('errors="1"', ""))
-    (operator.folder / "mcp.xml").write_text(JUNIT.format("", "<failure/>"), "utf-16")
+def test_unit_and_spawned_tests_have_lines_of_their_own(user, automated, report):
+    user.write("engine.xml", JUNIT.format("", "<skipped/>"))
+    user.write("crashed.xml", JUNIT.format('errors="1"', ""))
+    (user.folder / "mcp.xml").write_text(JUNIT.format("", "<failure/>"), "utf-16")
     run = automated(["p1"])
     page = report(run, unit="engine.xml,crashed.xml", spawned="mcp.xml")
     assert [(row[0], row[2]) for row in rows(page, "The three layers", "")[2:5]] == [
@@ -192,6 +192,6 @@ def test_unit_and_spawned_tests_have_lines_of_their_own(operator, automated, rep
         ('<!DOCTYPE a [<!ENTITY b "c">]><testsuites/>', "no DOCTYPE"),
     ],
 )
-def test_a_file_that_is_not_junit_is_refused(operator, report, text, words):
+def test_a_file_that_is_not_junit_is_refused(user, report, text, words):
     with pytest.raises(InputError, match=words):
-        report(unit=operator.write("bad.xml", text))
+        report(unit=user.write("bad.xml", text))

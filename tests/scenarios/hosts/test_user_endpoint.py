@@ -128,7 +128,7 @@ def test_only_chat_is_forwarded(endpoint, proxy, host):
 
 
 def test_a_run_is_live_and_records_neither_key_nor_address(
-    tiny_host, user_model, run_case, endpoint, operator
+    tiny_host, user_model, run_case, endpoint, user
 ):
     result = run_case(P2, "hosts.model_description=a gateway", "hosts.no_thinking=true")
     assert result.verdict == Verdict.PASS
@@ -136,14 +136,14 @@ def test_a_run_is_live_and_records_neither_key_nor_address(
     assert result.build["model"] == f"a gateway, {MODEL}, reasoning off"
     assert [key for _, key, _ in endpoint.requests] == [f"Bearer {KEY}"] * 2
     assert endpoint.requests[0][2]["chat_template_kwargs"] == {"enable_thinking": False}
-    written = text_under(operator.home.parent)
+    written = text_under(user.home.parent)
     assert KEY not in written
     assert endpoint.address not in written
 
 
 @pytest.mark.parametrize(("failure", "observed"), [("refuses", "HTTP 401"), ("gone", "HTTP 502")])
 def test_an_endpoint_s_failure_is_external(
-    tiny_host, user_model, run_case, endpoint, operator, failure, observed
+    tiny_host, user_model, run_case, endpoint, user, failure, observed
 ):
     endpoint.failure = failure
     if failure == "gone":
@@ -152,7 +152,7 @@ def test_an_endpoint_s_failure_is_external(
     result = run_case(P2)
     assert {step.outcome.cause for step in result.failures} == {"external"}
     assert observed in result.failures[0].outcome.observed
-    written = text_under(operator.home.parent)
+    written = text_under(user.home.parent)
     assert KEY not in written
     assert endpoint.address not in written
 

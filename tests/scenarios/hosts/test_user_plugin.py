@@ -28,7 +28,7 @@ OWN_CORPUS = (
 
 @pytest.mark.parametrize("below", ["", "/skillcorpus_plugin", "/skillcorpus_plugin/plugin-hermes"])
 def test_the_plugin_is_loaded_from_a_checkout_or_its_folder(
-    tiny_host, run_case, checkout, operator, below
+    tiny_host, run_case, checkout, user, below
 ):
     before = sorted(checkout.rglob("*"))
     result = run_case(P1, f"hosts.plugin={checkout.name}{below}")
@@ -36,7 +36,7 @@ def test_the_plugin_is_loaded_from_a_checkout_or_its_folder(
     assert result.tier_label == "wiring"
     assert result.build["plugin"] == "user"
     assert result.build["plugin_version"] == "0.3.0"
-    assert SIGNATURE in text_under(operator.out)
+    assert SIGNATURE in text_under(user.out)
     assert sorted(checkout.rglob("*")) == before
 
 
@@ -73,8 +73,8 @@ def test_an_unusable_plugin_is_never_replaced_by_the_probe(tiny_host, run_case, 
     assert reason(checkout) == "plugin-not-built"
 
 
-def test_every_report_says_that_the_probe_was_used(tiny_host, operator):
-    ran = operator("run", P1)
+def test_every_report_says_that_the_probe_was_used(tiny_host, user):
+    ran = user("run", P1)
     passes = [line for line in ran.stdout.splitlines() if line.startswith(("PASS:", "Result:"))]
     assert passes
     assert all("probe plugin" in line for line in passes)
@@ -87,8 +87,8 @@ def test_every_report_says_that_the_probe_was_used(tiny_host, operator):
     [SKILL.encode(), codecs.BOM_UTF8 + b"\r\n" + SKILL.replace("\n", "\r\n").encode()],
     ids=["clean", "notepad"],
 )
-def test_settings_replace_the_skill_facts_tool_and_prompts(tiny_host, run_case, operator, saved):
-    (operator.folder / "SKILL.md").write_bytes(saved)
+def test_settings_replace_the_skill_facts_tool_and_prompts(tiny_host, run_case, user, saved):
+    (user.folder / "SKILL.md").write_bytes(saved)
     result = run_case("hermes__on-demand__p2", *OWN_CORPUS)
     assert result.verdict is Verdict.PASS
     assert result.build["corpus"] == "custom"

@@ -139,15 +139,15 @@ def shell_call(tiny_host, user_model, tmp_path):
 
 
 def test_a_healthy_plugin_passes_and_the_result_names_the_call(
-    shell_call, endpoint, run_case, operator, tmp_path
+    shell_call, endpoint, run_case, user, tmp_path
 ):
     endpoint.script = first(shell_call)
     result = run_case("hermes__on-demand__p2")
     assert result.verdict is Verdict.PASS
     assert not (tmp_path / "ran").exists()
     assert result.build["tools_withheld"] == ["terminal"]
-    assert "terminal were recorded but not run" in text_under(operator.out / "reports")
-    assert "touch " in text_under(operator.out / "runs")
+    assert "terminal were recorded but not run" in text_under(user.out / "reports")
+    assert "touch " in text_under(user.out / "runs")
 
 
 @pytest.mark.parametrize("place", ["disposable", "container"])

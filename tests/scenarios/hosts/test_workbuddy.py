@@ -64,8 +64,8 @@ def test_evidence_of_a_failure_is_not_taken_as_a_pass(hosts, name, step, observe
     assert refusal.value.part == "observed"
 
 
-def test_the_command_to_copy_places_the_corpus(hosts, operator):
-    hosts, name = hosts.but(out=operator.folder / "it's here"), "workbuddy__auto__p3"
+def test_the_command_to_copy_places_the_corpus(hosts, user):
+    hosts, name = hosts.with_options(out=user.folder / "it's here"), "workbuddy__auto__p3"
     run = perform_checklist(hosts, name, WORKBUDDY_ENVIRONMENT)
     files = hosts.out / "runs" / run.id / name / "files"
     checklist = render_checklist(
@@ -73,11 +73,11 @@ def test_the_command_to_copy_places_the_corpus(hosts, operator):
     )
     command = steps_of(checklist)["corpus.placed"].instructions.copy
     assert subprocess.check_output(["sh", "-c", command], text=True) == SKILL
-    assert (operator.home / ".workbuddy-ai/skills/pdf-tables/SKILL.md").read_text() == SKILL
+    assert (user.home / ".workbuddy-ai/skills/pdf-tables/SKILL.md").read_text() == SKILL
 
 
-def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
-    plugin = operator.folder / "checkout/skillcorpus_plugin/plugin-workbuddy"
+def test_a_clean_checkout_offers_its_version_and_commit(hosts, user):
+    plugin = user.folder / "checkout/skillcorpus_plugin/plugin-workbuddy"
     (plugin / "dist").mkdir(parents=True)
     (plugin / "dist/hook.mjs").write_text("")
     (plugin / "package.json").write_text('{"version": "0.3.0"}')
@@ -85,7 +85,7 @@ def test_a_clean_checkout_offers_its_version_and_commit(hosts, operator):
     commit = subprocess.check_output(
         ["sh", "-c", f"{script}; git rev-parse HEAD"], cwd=plugin.parents[1], text=True
     )
-    settings = hosts.but(overrides=["hosts.plugin=checkout"]).settings.values
+    settings = hosts.with_options(overrides=["hosts.plugin=checkout"]).settings.values
     checklist = render(hosts, "auto__p1")
     found = checklist.gather_fields(settings)
     assert found["plugin_version"] == "0.3.0"

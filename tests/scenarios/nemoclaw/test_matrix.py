@@ -133,10 +133,10 @@ def test_a_manifest_must_have_what_its_scenario_tests(tmp_path):
             plan(name, manifest=tmp_path / "m.yaml")
 
 
-def test_the_wrong_hardware_is_blocked_with_the_runner_that_is_needed(operator):
-    operator.install("uname", "case $1 in -s) echo Linux;; -m) echo x86_64;; *) echo plain;; esac")
-    operator.install("nvidia-smi", "exit 9")
-    ran = operator("doctor", "--where", "platform=macos,wsl,gpu,brev,spark", "--json")
+def test_the_wrong_hardware_is_blocked_with_the_runner_that_is_needed(user):
+    user.install("uname", "case $1 in -s) echo Linux;; -m) echo x86_64;; *) echo plain;; esac")
+    user.install("nvidia-smi", "exit 9")
+    ran = user("doctor", "--where", "platform=macos,wsl,gpu,brev,spark", "--json")
     remedies = {
         row["id"].partition("-")[0]: " ".join(
             p["remedy"] for p in row["problems"] if p["reason"] == "wrong-platform"
@@ -154,14 +154,14 @@ def test_the_wrong_hardware_is_blocked_with_the_runner_that_is_needed(operator):
     assert [name for name, runner in runners.items() if runner not in remedies[name]] == []
 
 
-def test_a_base_passes_although_its_installer_fails_to_onboard(operator):
+def test_a_base_passes_although_its_installer_fails_to_onboard(user):
     options = ("--fault", "key-rejected", "--until", "environment")
-    assert operator("run", "ubuntu-curl-docker__*", *options).code == 0
+    assert user("run", "ubuntu-curl-docker__*", *options).code == 0
 
 
-def test_a_moving_ref_is_resolved_once_in_a_run(operator):
+def test_a_moving_ref_is_resolved_once_in_a_run(user):
     names = ("ubuntu-curl-docker__cloud-nvidia-openclaw", "ubuntu-curl-docker__cloud-nvidia-hermes")
-    ran = operator("run", *names, "--target", "rehearsal", "--until", "environment", "--jobs", "1")
+    ran = user("run", *names, "--target", "rehearsal", "--until", "environment", "--jobs", "1")
     assert [scenario["build"]["commit"] for scenario in ran.result["scenarios"]] == ["b" * 40] * 2
     assert sum(file.read_text().count("commits/lkg") for file in ran.folder.rglob("*.log")) == 1
 
@@ -178,9 +178,9 @@ pack = Pack("later", [], faults=[Fault("later-release", "", "{BASELINE}", alters
 """
 
 
-def test_in_a_later_release_removed_features_block_and_moved_facts_are_found(operator):
-    options = ("--pack", operator.write("later.py", LATER_RELEASE), "--fault", "later-release")
-    ran = operator("run", *options, "--suite", "security-shields", "--suite", "snapshot")
+def test_in_a_later_release_removed_features_block_and_moved_facts_are_found(user):
+    options = ("--pack", user.write("later.py", LATER_RELEASE), "--fault", "later-release")
+    ran = user("run", *options, "--suite", "security-shields", "--suite", "snapshot")
     assert ran.code == 3
     assert "onboarding.policy.applied" in ran.checks("PASS")
     features = [c for c in ran.scenario["checks"] if c["suite"] and "state-intact" not in c["id"]]

@@ -48,8 +48,8 @@ def test_every_row_of_the_specification_is_accounted_for():
     assert set(rows) - LISTED == set()
 
 
-def test_the_page_is_what_the_code_prints(operator):
-    approve(REPO / "docs/retry-inventory.md", operator("retries", "--markdown").stdout)
+def test_the_page_is_what_the_code_prints(user):
+    approve(REPO / "docs/retry-inventory.md", user("retries", "--markdown").stdout)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +67,8 @@ def test_the_page_is_what_the_code_prints(operator):
         ("key-rejected", {"CI": "true"}, 1, "failed-no-retry", ["authentication"]),
     ],
 )
-def test_only_an_outage_makes_onboarding_run_again(operator, fault, env, code, outcome, classes):
-    ran = operator("run", BASELINE, "--fault", fault, "--until", "onboarding", **env)
+def test_only_an_outage_makes_onboarding_run_again(user, fault, env, code, outcome, classes):
+    ran = user("run", BASELINE, "--fault", fault, "--until", "onboarding", **env)
     [check] = [check for check in ran.scenario["checks"] if check["id"] == "onboarding.completed"]
     [record] = check["retries"]
     assert ran.code == code
@@ -81,8 +81,8 @@ def test_only_an_outage_makes_onboarding_run_again(operator, fault, env, code, o
     ("fault", "env", "code"),
     [("provider-down", {"CI": "1"}, 3), ("provider-down", {}, 1), ("key-rejected", {"CI": "1"}, 1)],
 )
-def test_an_outage_can_be_skipped_only_in_ci_and_is_then_blocked(operator, fault, env, code):
-    ran = operator("run", "--fault", fault, "--set", "nemoclaw.skip_provider_outage=true", **env)
+def test_an_outage_can_be_skipped_only_in_ci_and_is_then_blocked(user, fault, env, code):
+    ran = user("run", "--fault", fault, "--set", "nemoclaw.skip_provider_outage=true", **env)
     assert ran.code == code
     assert ("provider-outage" in json.dumps(ran.result["scenarios"][0]["checks"])) == (code == 3)
 

@@ -24,12 +24,12 @@ needs_debian = pytest.mark.skipif(
 
 @pytest.mark.parametrize("install", [(), EXISTING])
 @pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
-def test_a_scenario_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, name, install):
-    ran = operator("run", name, *REHEARSAL, *install)
+def test_a_scenario_passes_as_a_rehearsal_and_runs_what_was_previewed(user, name, install):
+    ran = user("run", name, *REHEARSAL, *install)
     assert ran.code == 0
     assert ran.scenario["tier"] == "rehearsal"
     assert re.match(r"Result: PASS .*REHEARSAL", ran.stdout.splitlines()[-1])
-    plan = json.loads(operator("plan", name, *install, "--json").stdout)
+    plan = json.loads(user("plan", name, *install, "--json").stdout)
     assert plan == json.loads((ran.folder / "plan.json").read_text())
     stages = [stage for phase in plan["scenarios"][0]["phases"] for stage in phase["stages"]]
     previewed = [
@@ -37,7 +37,7 @@ def test_a_scenario_passes_as_a_rehearsal_and_runs_what_was_previewed(operator, 
     ]
     assert re.findall(r"(?m)^PASS: (\S+)", ran.stdout) == previewed
     assert ("No install was tested" in (ran.folder / "summary.md").read_text()) == bool(install)
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
     if name == HERMES:
         assert_hermes_context_and_build(ran)
 
@@ -54,9 +54,9 @@ def assert_hermes_context_and_build(ran):
     )
 
 
-def test_checks_that_read_a_deliberately_failing_command_pass(operator):
+def test_checks_that_read_a_deliberately_failing_command_pass(user):
     suites = ("--suite", "diagnostics", "--suite", "docs-validation")
-    passed = operator("run", BASELINE, *REHEARSAL, *suites).checks("PASS")
+    passed = user("run", BASELINE, *REHEARSAL, *suites).checks("PASS")
     assert "diagnostics.errors.masked" in passed
     assert "docs.reference.covers-cli" in passed
 
@@ -71,24 +71,24 @@ def test_checks_that_read_a_deliberately_failing_command_pass(operator):
         (NEGATIVE, "openclaw-nvidia-no-docker-negative"),
     ],
 )
-def test_a_scenario_runs_on_upstreams_manifests(operator, name, manifest):
+def test_a_scenario_runs_on_upstreams_manifests(user, name, manifest):
     file = SHARED / f"upstream/manifests/{manifest}.yaml"
-    assert operator("run", name, *REHEARSAL, "--manifest", file).code == 0
+    assert user("run", name, *REHEARSAL, "--manifest", file).code == 0
 
 
-def test_a_pass_on_retry_is_reported(operator):
-    ran = operator("run", "--fault", "inference-flaky-once", "--until", "onboarding")
+def test_a_pass_on_retry_is_reported(user):
+    ran = user("run", "--fault", "inference-flaky-once", "--until", "onboarding")
     assert ran.code == 0
     assert "PASS: state.inference.expected [rehearsal] passed-after-retry" in ran.stdout
     assert "passed on retry" in (ran.folder / "summary.md").read_text()
 
 
 @pytest.fixture
-def machine(operator, tmp_path):
+def machine(user, tmp_path):
     """Puts the stand-in on the user's own PATH, as an install of theirs."""
     made = build(tmp_path / "machine", [])
-    operator.env |= {
-        "PATH": f"{operator.bin}:{made.bin}:/usr/bin:/bin",
+    user.env |= {
+        "PATH": f"{user.bin}:{made.bin}:/usr/bin:/bin",
         "DOCKER_HOST": made.docker_host,
     }
     with serve_docker(made):
@@ -104,10 +104,8 @@ def reasons(ran):
     ("options", "reason", "remedy"),
     [((), "no-checkout", "--install existing"), (EXISTING, "no-nemoclaw", "nemoclaw.command")],
 )
-def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
-    operator, options, reason, remedy
-):
-    ran = operator("run", BASELINE, *options, "--set", "nemoclaw.command=absent")
+def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(user, options, reason, remedy):
+    ran = user("run", BASELINE, *options, "--set", "nemoclaw.command=absent")
     assert ran.code == 3
     assert ran.result["verdict"] == "BLOCKED"
     assert {reason, "missing-secret"} <= reasons(ran)
@@ -121,25 +119,23 @@ def test_with_no_nemoclaw_a_local_run_is_blocked_and_says_what_to_do(
     "script",
     ["exit 0", "case $1 in --version) echo nemoclaw v1.2.3;; --help) echo nemoclaw onboard;; esac"],
 )
-def test_a_nemoclaw_that_does_nothing_passes_no_scenario(operator, machine, name, script):
-    operator.install("nemoclaw", script)
-    ran = operator("run", name, *EXISTING, "--disposable", "local", NVIDIA_API_KEY="nvapi-abcdefgh")
+def test_a_nemoclaw_that_does_nothing_passes_no_scenario(user, machine, name, script):
+    user.install("nemoclaw", script)
+    ran = user("run", name, *EXISTING, "--disposable", "local", NVIDIA_API_KEY="nvapi-abcdefgh")
     assert ran.code == 1
     assert ran.result["verdict"] == "FAIL"
 
 
 @needs_debian
 @pytest.mark.parametrize("variable", ["NVIDIA_API_KEY", "NVIDIA_INFERENCE_API_KEY"])
-def test_a_run_beside_the_users_install_leaves_it_as_it_was(operator, machine, variable):
-    selected = operator.home / ".config/openshell/active_gateway"
-    registry = operator.home / ".nemoclaw/sandboxes.json"
+def test_a_run_beside_the_users_install_leaves_it_as_it_was(user, machine, variable):
+    selected = user.home / ".config/openshell/active_gateway"
+    registry = user.home / ".nemoclaw/sandboxes.json"
     for file, text in ((selected, "theirs"), (registry, '{"sandboxes": {"precious": {}}}')):
         file.parent.mkdir(parents=True)
         file.write_text(text)
-    before, seen = text_under(operator.home), operator.folder / "seen"
-    operator.install(
-        "spy", f'[ "$1" != onboard ] || env > {seen}\nexec "{machine.bin}/nemoclaw" "$@"'
-    )
+    before, seen = text_under(user.home), user.folder / "seen"
+    user.install("spy", f'[ "$1" != onboard ] || env > {seen}\nexec "{machine.bin}/nemoclaw" "$@"')
     key = machine.secrets["NVIDIA_INFERENCE_API_KEY"]
     shell = {
         variable: key,
@@ -147,7 +143,7 @@ def test_a_run_beside_the_users_install_leaves_it_as_it_was(operator, machine, v
         "TELEGRAM_BOT_TOKEN": "1:stray",
         "NEMOCLAW_MODEL": "stray",
     }
-    ran = operator(
+    ran = user(
         "run",
         BASELINE,
         *EXISTING,
@@ -158,8 +154,8 @@ def test_a_run_beside_the_users_install_leaves_it_as_it_was(operator, machine, v
         **shell,
     )
     assert ran.code == 0
-    assert text_under(operator.home) == before
-    assert operator.leftovers() == []
+    assert text_under(user.home) == before
+    assert user.leftovers() == []
     given = seen.read_text().splitlines()
     assert {f"NVIDIA_API_KEY={key}", f"NVIDIA_INFERENCE_API_KEY={key}"} <= set(given)
     assert {"NEMOCLAW_RECREATE_SANDBOX=1", "NEMOCLAW_DISABLE_TELEMETRY=1"} <= set(given)
@@ -167,10 +163,10 @@ def test_a_run_beside_the_users_install_leaves_it_as_it_was(operator, machine, v
 
 
 @needs_debian
-def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(operator, machine):
+def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(user, machine):
     build(machine.root, ["onboard-prints-key"])
     key = machine.secrets["NVIDIA_INFERENCE_API_KEY"]
-    ran = operator("run", BASELINE, *EXISTING, NVIDIA_API_KEY=key)
+    ran = user("run", BASELINE, *EXISTING, NVIDIA_API_KEY=key)
     assert list(ran.checks("FAIL")) == ["onboarding.secrets.not-in-output"]
     written = ran.everything_written()
     assert "Using key [redacted" in written
@@ -179,76 +175,76 @@ def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(operat
 
 
 @needs_debian
-def test_installing_beside_the_users_install_needs_disposable(operator, machine):
+def test_installing_beside_the_users_install_needs_disposable(user, machine):
     options = ("run", NEGATIVE, "--set", f"nemoclaw.checkout={machine.checkout}")
-    assert reasons(operator(*options)) == {"operator-install"}
-    assert operator(*options, "--disposable", "rehearsal").code == 3
-    assert operator(*options, "--disposable", "local").code == 0
+    assert reasons(user(*options)) == {"operator-install"}
+    assert user(*options, "--disposable", "rehearsal").code == 3
+    assert user(*options, "--disposable", "local").code == 0
 
 
 @needs_debian
-def test_what_the_installer_adds_outside_its_home_is_removed_and_nothing_else(operator, machine):
-    operator.install("openshell-sandbox", "# the user's")
+def test_what_the_installer_adds_outside_its_home_is_removed_and_nothing_else(user, machine):
+    user.install("openshell-sandbox", "# the user's")
     installer = machine.checkout / "install.sh"
-    added = f"sleep 0.1; touch {operator.bin}/nemohermes {operator.bin}/openshell-sandbox"
+    added = f"sleep 0.1; touch {user.bin}/nemohermes {user.bin}/openshell-sandbox"
     installer.write_text(installer.read_text().replace("\n", f"\n{added}\n", 1))
-    ran = operator(
+    ran = user(
         "run", NEGATIVE, "--set", f"nemoclaw.checkout={machine.checkout}", "--disposable", "local"
     )
-    assert f"removed {operator.bin}/nemohermes" in text_under(ran.folder)
-    assert [path.name for path in operator.bin.iterdir()] == ["openshell-sandbox"]
+    assert f"removed {user.bin}/nemohermes" in text_under(ran.folder)
+    assert [path.name for path in user.bin.iterdir()] == ["openshell-sandbox"]
 
 
 @needs_debian
-def test_an_openshell_that_onboarding_would_replace_blocks_the_run(operator, machine):
-    operator.install("openshell", "echo openshell 0.0.39")
-    ran = operator("run", BASELINE, *EXISTING, NVIDIA_API_KEY="nvapi-abcdefgh")
+def test_an_openshell_that_onboarding_would_replace_blocks_the_run(user, machine):
+    user.install("openshell", "echo openshell 0.0.39")
+    ran = user("run", BASELINE, *EXISTING, NVIDIA_API_KEY="nvapi-abcdefgh")
     assert reasons(ran) == {"operator-install"}
     assert "it is 0.0.39" in ran.stdout
 
 
 @needs_debian
-def test_the_later_rewrite_is_recognised(operator, machine):
-    operator.install("nemoclaw", r"printf 'Commands:\n  plan   Preview\n  apply  Deploy\n'")
-    assert reasons(operator("run", NEGATIVE, *EXISTING)) == {"unsupported-release"}
+def test_the_later_rewrite_is_recognised(user, machine):
+    user.install("nemoclaw", r"printf 'Commands:\n  plan   Preview\n  apply  Deploy\n'")
+    assert reasons(user("run", NEGATIVE, *EXISTING)) == {"unsupported-release"}
 
 
 @needs_debian
-def test_a_bot_token_comes_only_from_a_variable_named_for_tests(operator, machine):
+def test_a_bot_token_comes_only_from_a_variable_named_for_tests(user, machine):
     spec = "{onboarding: {messaging: [telegram]}, state: {credentialRefs: null}}"
     options = (
         "doctor",
         BASELINE,
         *EXISTING,
         "--manifest",
-        operator.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}"),
+        user.write("m.yaml", f"extends: cloud-nvidia-openclaw\nspec: {spec}"),
     )
     shell = {
         "NVIDIA_API_KEY": "nvapi-abcdefgh",
         "TELEGRAM_BOT_TOKEN": "1:in-real-use",
         "TEST_BOT": "1:spare",
     }
-    assert operator(*options, **shell).code == 0
+    assert user(*options, **shell).code == 0
     named = ("--set", "secrets.TELEGRAM_BOT_TOKEN=TEST_BOT")
-    seen, both = operator.folder / "seen", {}
-    operator.install(
+    seen, both = user.folder / "seen", {}
+    user.install(
         "spy",
         f'[ "$1" != onboard ] || {{ env > {seen}; exit 1; }}\nexec "{machine.bin}/nemoclaw" "$@"',
     )
     for more in ((), named):
-        operator("run", *options[1:], *more, "--set", "nemoclaw.command=spy", **shell)
+        user("run", *options[1:], *more, "--set", "nemoclaw.command=spy", **shell)
         both[more] = re.search("TELEGRAM_BOT_TOKEN=(.*)", seen.read_text())[1]
     assert both[named] == "1:spare"
     assert both[()] not in shell.values()
-    assert operator(*options, *named, **shell | {"TEST_BOT": ""}).code == 3
+    assert user(*options, *named, **shell | {"TEST_BOT": ""}).code == 3
 
 
 @needs_debian
-def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
+def test_a_search_that_never_ran_is_not_an_absence_of_leaks(user, machine):
     refuse = 'case "$*" in *nvapi-*|*auth-profiles*) echo transport error >&2; exit 1;; esac'
-    operator.install("openshell", f'{refuse}\nexec "{machine.bin}/openshell" "$@"')
+    user.install("openshell", f'{refuse}\nexec "{machine.bin}/openshell" "$@"')
     options = ("--disposable", "local", "--suite", "credentials")
-    ran = operator(
+    ran = user(
         "run",
         BASELINE,
         *EXISTING,
@@ -262,14 +258,14 @@ def test_a_search_that_never_ran_is_not_an_absence_of_leaks(operator, machine):
 
 
 @needs_debian
-def test_a_container_that_has_the_gateways_name_is_never_removed(operator, machine):
+def test_a_container_that_has_the_gateways_name_is_never_removed(user, machine):
     [port] = LocalTarget().free_ports(1)
     world.enter(str(machine.root))
     theirs = Container("a" * 64)
     theirs.update({"name": f"nemoclaw-openshell-gateway-{port}", "sandbox": "", "sandbox_id": ""})
-    manifest = operator.write(
+    manifest = user.write(
         "m.yaml",
         f"extends: cloud-nvidia-openclaw\nspec: {{onboarding: {{gateway: {{port: {port}}}}}}}",
     )
-    assert reasons(operator("run", NEGATIVE, *EXISTING, "--manifest", manifest)) == {"port-in-use"}
+    assert reasons(user("run", NEGATIVE, *EXISTING, "--manifest", manifest)) == {"port-in-use"}
     assert (machine.root / "containers" / theirs.id).exists()

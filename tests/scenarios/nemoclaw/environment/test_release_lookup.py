@@ -42,7 +42,7 @@ def tags(*names, **headers):
 
 
 @pytest.fixture
-def github(operator, monkeypatch):
+def github(user, monkeypatch):
     server = SimpleNamespace(answer=lambda _: tags("v0.0.9"))
     recorder = Recorder(lambda request: server.answer(request))
     server.exchanges, server.root = recorder.exchanges, f"/{recorder.token}"
@@ -56,11 +56,11 @@ def github(operator, monkeypatch):
 
 
 @pytest.fixture
-def look_up(engine, github, operator, monkeypatch):
+def look_up(engine, github, user, monkeypatch):
     def run():
-        monkeypatch.chdir(operator.folder)
-        operator.write("demo.py", PACK)
-        request = Request(selection=["demo__*"], packs=[operator.folder / "demo.py"])
+        monkeypatch.chdir(user.folder)
+        user.write("demo.py", PACK)
+        request = Request(selection=["demo__*"], packs=[user.folder / "demo.py"])
         ran = run_plan(request.catalog, plan := request.plan(), request.run_options(plan))
         return list(ran.result.scenarios.values())
 
@@ -83,11 +83,11 @@ def test_every_page_is_read_and_the_highest_version_wins(github, look_up):
 
 
 @pytest.mark.parametrize("name", ["GH_TOKEN", "GITHUB_TOKEN"])
-def test_the_token_reaches_github_and_nothing_else(github, look_up, operator, monkeypatch, name):
+def test_the_token_reaches_github_and_nothing_else(github, look_up, user, monkeypatch, name):
     monkeypatch.setenv(name, TOKEN)
     assert name not in look_up()[0].build["product_env"]
     assert tokens_received(github) == [TOKEN]
-    written = text_under(operator.home.parent)
+    written = text_under(user.home.parent)
     assert "$ curl" in written
     assert TOKEN not in written
     assert "Authorization" not in written

@@ -1,6 +1,6 @@
 import pytest
 
-from seatrial.engine.authoring.legacy import fits
+from seatrial.engine.authoring.legacy import matches_any
 from seatrial.engine.parity.documents import parity_document
 from seatrial.engine.planning.catalog import Catalog
 from seatrial.scenarios.nemoclaw import pack
@@ -27,7 +27,9 @@ def test_every_claim_names_a_check_that_one_of_its_scenarios_runs(catalog):
     idle = [
         (claim.check.id, claim.scenario)
         for claim in pack.legacy.claims
-        if not any(fits(name, [claim.scenario]) and claim.check.id in runs[name] for name in runs)
+        if not any(
+            matches_any(name, [claim.scenario]) and claim.check.id in runs[name] for name in runs
+        )
     ]
     assert pack.legacy.claims
     assert idle == []
@@ -61,7 +63,7 @@ def test_every_glob_names_an_assertion_and_no_assertion_has_two_claims(upstream)
         (claim.script, glob)
         for claim in pack.legacy.claims
         for glob in claim.assertions
-        if not any(fits(name, [glob]) for name in ids[claim.script])
+        if not any(matches_any(name, [glob]) for name in ids[claim.script])
     ]
     assert unused == []
     assert [each["legacy"] for each in upstream["assertions"] if each["replaced_by"][1:]] == []

@@ -51,18 +51,18 @@ def test_each_known_defect_must_be_caught_in_its_layer():
         ("forward-missing", "post-onboard-suite", "smoke.gateway.health", "product"),
     ],
 )
-def test_a_fault_finds_its_scenario_and_nothing_is_left(operator, fault, layer, check_id, cause):
-    ran = operator("run", "--fault", fault)
+def test_a_fault_finds_its_scenario_and_nothing_is_left(user, fault, layer, check_id, cause):
+    ran = user("run", "--fault", fault)
     assert ran.code == 1
     assert ran.scenario["failure_layer"] == layer
     assert ran.checks("FAIL")[check_id]["cause"] == cause
-    assert operator.leftovers() == []
+    assert user.leftovers() == []
 
 
-def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(operator):
-    kept = operator.folder / "kept"
+def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(user):
+    kept = user.folder / "kept"
     options = ("--fault", "destroy-leaves-sandbox", "--until", "environment")
-    assert operator("run", BASELINE, "--target", f"rehearsal://{kept}", *options).code == 0
+    assert user("run", BASELINE, "--target", f"rehearsal://{kept}", *options).code == 0
     assert list((kept / "nemoclaw/containers").iterdir()) == []
 
 
@@ -96,9 +96,9 @@ pack = Pack(
 """
 
 
-def test_prove_counts_only_a_failed_expectation_in_the_right_place(operator):
-    pack_file = operator.write("mine.py", PROVEN)
-    ran = operator("prove", "--where", "pack=mine", "--pack", pack_file, "--json")
+def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
+    pack_file = user.write("mine.py", PROVEN)
+    ran = user("prove", "--where", "pack=mine", "--pack", pack_file, "--json")
     proof = json.loads(ran.stdout)
     assert ran.code == 1
     assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
@@ -112,5 +112,5 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(operator):
         "meaningless": ([], "its scenario fails even without the fault"),
     }
     assert proof["unproven_checks"] == ["mine.crashing", "mine.behind", "mine.never", "mine.broken"]
-    assert operator.leftovers() == []
-    assert operator("prove", "--pack", pack_file, "--fault", "caught").code == 0
+    assert user.leftovers() == []
+    assert user("prove", "--pack", pack_file, "--fault", "caught").code == 0
