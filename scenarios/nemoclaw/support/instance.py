@@ -166,10 +166,12 @@ def reserve_instance(ctx: Context) -> None:
     gateway_port, dashboard_port = ctx.target.free_ports(2)
     gateway_port = _port_from_manifest(ctx) or gateway_port
     scratch = ctx.scratch()
-    home = f"{scratch}/home"
+    home, temporary = f"{scratch}/home", f"{scratch}/tmp"
+    ctx.target.run(["mkdir", "-p", temporary]).succeeded()
     ctx.set_env(
         HOME=home,
         XDG_CONFIG_HOME=f"{home}/.config",
+        TMPDIR=temporary,  # a command that is cut off leaves files there, such as a build context
         PATH=f"{scratch}/bin:{home}/.local/bin:{home}/.npm-global/bin:{env['PATH']}",
         # Docker's own settings stay the user's: they hold its plugins and registry logins.
         DOCKER_CONFIG=env.get("DOCKER_CONFIG") or f"{env['HOME']}/.docker",

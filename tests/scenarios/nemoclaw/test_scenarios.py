@@ -163,6 +163,18 @@ def test_a_run_beside_the_users_install_leaves_it_as_it_was(user, machine, varia
 
 
 @needs_debian
+def test_the_temporary_files_of_an_onboarding_that_is_cut_off_are_removed(user, machine):
+    made = user.folder / "made"
+    dies = f"mktemp -d -t nemoclaw-build-XXXXXX > {made}; kill -9 $$"
+    user.install("dying", f'[ "$1" = onboard ] || exec "{machine.bin}/nemoclaw" "$@"\n{dies}')
+    options = ("run", BASELINE, *EXISTING, "--set", "nemoclaw.command=dying")
+    assert user(*options, NVIDIA_API_KEY="nvapi-abcdefgh").code == 1
+    folder = Path(made.read_text().strip())
+    assert folder.name.startswith("nemoclaw-build-")
+    assert not folder.exists()
+
+
+@needs_debian
 def test_a_key_that_the_product_prints_fails_the_run_and_is_shown_nowhere(user, machine):
     build(machine.root, ["onboard-prints-key"])
     key = machine.secrets["NVIDIA_INFERENCE_API_KEY"]
