@@ -15,7 +15,7 @@ from ...engine.frontend.settings import out_folder_despite_errors
 from ...engine.journal.exit_code import Exit
 from ...engine.journal.writer import Listener
 from ...engine.reports.documents import result_document
-from ...engine.reports.refusal import write_refusal_reports
+from ...engine.reports.refused_run import write_refusal_reports
 from ..output.github import report_to_github
 from ..output.progress import OneScenarioAtATime, Progress
 from ..output.summary import show_summary

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...engine.enums import Json
 from ...engine.errors import UsageError
 from ...engine.files.atomic import STDOUT, replace_file
-from ...engine.files.own_files import is_replaceable, json_with
+from ...engine.files.ownership import is_replaceable, json_with
 from ...engine.journal.results import RunResult
 from ...engine.reports.documents import dump_document
 from .terminal import Terminal

@@ -12,7 +12,7 @@ from ...engine.journal import events
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
 from ...engine.journal.writer import Listener, shorten
 from ...engine.redaction.escaping import one_line
-from ...engine.reports.layers import TIER_MEANINGS
+from ...engine.reports.layer_table import TIER_MEANINGS
 from .terminal import Terminal
 
 LONGEST_SILENCE = 15.0

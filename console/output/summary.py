@@ -6,7 +6,7 @@ from ...engine.enums import Kind, RunStatus, Tier, Verdict
 from ...engine.frontend import CompletedRun
 from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
-from ...engine.reports.layers import TIER_MEANINGS, layer_rows
+from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import describe_build, scope_lines
 from ...engine.reports.tables import Table, list_briefly
 from ..views.labels import verdict_counts

@@ -9,7 +9,7 @@ from ...engine.enums import STAGES_OF, Cause, Kind, RunStatus, Stage, Verdict
 from ...engine.journal.reader import JournalReader
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
 from ...engine.redaction.escaping import plain
-from ...engine.reports.layers import TIER_MEANINGS, layer_rows
+from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import describe_build
 from . import labels
 from .text import (

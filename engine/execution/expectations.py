@@ -10,7 +10,7 @@ from ...clients.targets.output import strip_escapes
 from ..enums import Cause
 from ..journal.writer import shorten
 from ..outcome import Outcome
-from .output_use import NOT_KEPT
+from .output_tracking import NOT_KEPT
 
 if TYPE_CHECKING:
     from .step_state import StepState

@@ -26,7 +26,7 @@ from ..enums import Kind
 from ..redaction.leaks import LeakScanner
 from ..workers.background_failures import current_step
 from .evidence import OutputLog
-from .output_use import OutputReading, OutputUse
+from .output_tracking import OutputReading, OutputUse
 from .session import Session
 from .step_state import StepState
 

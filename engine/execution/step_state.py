@@ -16,7 +16,7 @@ from ..outcome import Outcome, StepEnded
 from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation
-from .output_use import OutputUse
+from .output_tracking import OutputUse
 
 _KILL_SECONDS = 10
 """How long a step's commands are given to die once it has lost its access."""

@@ -11,7 +11,7 @@ from ..journal.writer import FILE_NAME
 from ..machine.ledger import Ledger, ledger_paths
 from ..machine.locks import TargetBusy, hold_target
 from ..machine.machine import TargetSpec, check_rehearsal_folder, remove_rehearsal
-from ..runner.clean import CleanupResult, abandoned_runs, clean_run
+from ..runner.ledger_replay import CleanupResult, abandoned_runs, clean_run
 from ..runner.reuse import kept_runs
 from ..workers.cancellation import Cancellation
 from .request import Request

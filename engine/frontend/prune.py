@@ -10,7 +10,7 @@ from pathlib import Path
 from ..checklists.rendering import MATERIALS_LIST
 from ..enums import Phase, RunStatus
 from ..errors import InputError, UsageError
-from ..files.own_files import REPORTS, is_our_report
+from ..files.ownership import REPORTS, is_our_report
 from ..files.text import read_text
 from ..history.runs import PastRun, read_runs, run_folders
 from ..journal.reader import read_run

@@ -15,7 +15,7 @@ from ..authoring.scenario import Scenario
 from ..authoring.steps import Step
 from ..enums import Kind
 from ..errors import PlanError, UsageError, suggest
-from ..files.own_files import REPORTS
+from ..files.ownership import REPORTS
 from ..journal.writer import FILE_NAME
 from .loader import is_installed_pack_imported, load_installed_packs, load_pack_files
 

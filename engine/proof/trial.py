@@ -10,7 +10,7 @@ from ..enums import Cause, Kind, RunStatus, Verdict
 from ..journal.results import ScenarioResult
 from ..machine.ledger import Ledger, ledger_path
 from ..planning.catalog import Catalog
-from ..runner.clean import clean_run
+from ..runner.ledger_replay import clean_run
 from ..runner.options import RunOptions
 from ..runner.run import run_plan
 from ..workers.cancellation import Cancellation

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
 from ...clients.targets.output import strip_escapes
-from .decoding import CONTROLS, FILLER, QUOTING, View, views, without_filler
 from .escaping import plain
+from .unescaping import CONTROLS, FILLER, QUOTING, View, views, without_filler
 
 SHORTEST_SECRET = 4
 """A shorter value cannot be told from ordinary text."""

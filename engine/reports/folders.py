@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UsageError
-from ..files.own_files import REPORTS, is_foreign
+from ..files.ownership import REPORTS, is_foreign
 from ..files.text import read_start
 from ..journal.run_order import record_order
 

@@ -14,7 +14,7 @@ from ..journal.reader import file_inside
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..redaction.escaping import plain
 from .documents import timestamp
-from .layers import TIER_MEANINGS, layer_rows
+from .layer_table import TIER_MEANINGS, layer_rows
 from .parity import parity_summary
 from .summary import run_warnings, scenario_facts, worst_first
 

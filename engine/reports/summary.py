@@ -8,7 +8,7 @@ from ..iterables import group_by
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..redaction.escaping import escape_markdown, fenced
-from .layers import TIER_MEANINGS, layer_rows
+from .layer_table import TIER_MEANINGS, layer_rows
 from .parity import NO_PARITY, parity_summary
 from .tables import Table, list_briefly
 

@@ -13,7 +13,7 @@ from ....clients.targets import user_path
 from ....engine.enums import Json, Tier
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
-from ....engine.files.own_files import json_with
+from ....engine.files.ownership import json_with
 from ....engine.history.runs import find_run
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.reader import read_run
@@ -23,7 +23,7 @@ from ....engine.parity.classification import Classifier
 from ....engine.parity.maps import SCHEMA_VERSION, STATUSES, read_map
 from ....engine.parity.validation import check_map, read_inventory
 from ....engine.redaction.escaping import one_line
-from ....engine.reports.layers import TIER_MEANINGS
+from ....engine.reports.layer_table import TIER_MEANINGS
 from ....engine.reports.tables import Table, list_briefly, markdown_page
 from ...output.files import require_earlier_output, write_file
 from ...output.github import append_summary

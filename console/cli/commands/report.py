@@ -11,7 +11,7 @@ import click
 from ....clients.targets import user_path
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
-from ....engine.files.own_files import REPORTS, json_with
+from ....engine.files.ownership import REPORTS, json_with
 from ....engine.frontend import Request
 from ....engine.history.runs import find_run, run_folders
 from ....engine.journal.reader import JournalReader, read_run

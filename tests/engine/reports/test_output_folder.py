@@ -13,11 +13,11 @@ from junitparser import JUnitXml
 
 from seatrial.engine import Base, Scenario, Suite, action, check
 from seatrial.engine.errors import UsageError
-from seatrial.engine.files.own_files import REPORTS, is_our_report
+from seatrial.engine.files.ownership import REPORTS, is_our_report
 from seatrial.engine.journal.writer import Journal
 from seatrial.engine.redaction.redactor import Redactor
 from seatrial.engine.reports.folders import create_run_folder, was_refused
-from seatrial.engine.reports.refusal import write_refusal_reports
+from seatrial.engine.reports.refused_run import write_refusal_reports
 from support import text_under
 
 

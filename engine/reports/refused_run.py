@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from ..enums import Verdict
-from ..files.own_files import REPORTS, is_our_report
+from ..files.ownership import REPORTS, is_our_report
 from ..journal.reader import has_live_process
 from ..journal.writer import shorten
 from ..redaction.escaping import fenced, plain
