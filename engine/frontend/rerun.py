@@ -14,6 +14,7 @@ from ..journal.reader import read_run
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..journal.writer import shorten
 from ..redaction.escaping import one_line
+from .stored_options import StoredOptions
 
 if TYPE_CHECKING:
     from .request import Request
@@ -37,7 +38,7 @@ def with_failed_scenarios(request: "Request") -> "Request":
     run = _earlier_run(request)
     if not (failed := _scenarios_to_rerun(run)):
         raise UsageError(f"Nothing failed in {run.id}, whose verdict is {run.verdict}.")
-    used = _options_of(run)
+    used = StoredOptions(run.options).by_option
     if not request.targets and used.get("--target") in _HARMLESS_TARGETS:
         request = request.with_options(targets=used["--target"])
     if missing := [
@@ -69,7 +70,7 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
     if request.rerun_failed is None:
         return
     run = _earlier_run(request)
-    used = _options_of(run)
+    used = StoredOptions(run.options).by_option
     narrowing = {
         "--suite or E2E_SUITE_FILTER": request.suite_names != used.get("--suite", []),
         "--until": (request.until or Phase.RUNTIME) not in used.get("--until", [Phase.RUNTIME]),
@@ -127,13 +128,6 @@ def _steps_not_passed(run: RunResult, scenario: ScenarioResult) -> list[StepResu
         if step.verdict is Verdict.FAIL
         or not (step.outcome.passed or exit_policy.allows(scenario, step))
     ]
-
-
-def _options_of(run: RunResult) -> dict[str, list[str]]:
-    used: dict[str, list[str]] = {}
-    for option, value in zip(run.options[::2], run.options[1::2], strict=False):
-        used.setdefault(option, []).append(value)
-    return used
 
 
 def _earlier_run(request: "Request") -> RunResult:
