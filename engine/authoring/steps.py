@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..enums import Kind, Phase
 from ..errors import PlanError
@@ -73,43 +73,26 @@ class Probe:
         return replace(self.step, function=verify)
 
 
-@dataclass
-class _Declaration:
-    id: str
-    kind: Kind
-    read_only: bool
-    timeout: float
-    boundaries: Sequence[str] = ()
-    policies: Sequence[Policy] = ()
-    phase: Phase | None = None
-    effects: tuple[tuple[str, str], ...] = ()
+def _declare(
+    id: str, kind: Kind, timeout: float, boundaries: Sequence[str] = (), **traits: Any
+) -> Callable[[Callable[..., object]], Step]:
+    if callable(id):
+        raise PlanError(f'Give the {kind} an ID: @{kind}("area.thing.holds").')
+    valid_id(f"a {kind}", id)
+    if not 0 < timeout < float("inf"):
+        raise PlanError(f"{id}: timeout must be a finite number of seconds above 0.")
+    traits["boundaries"] = (boundaries,) if isinstance(boundaries, str) else tuple(boundaries)
+    traits["policies"] = tuple(traits.get("policies", ()))
+    traits["phase"] = traits.get("phase") and Phase(traits["phase"])
 
-    def __post_init__(self) -> None:
-        if callable(self.id):
-            raise PlanError(f'Give the {self.kind} an ID: @{self.kind}("area.thing.holds").')
-        valid_id(f"a {self.kind}", self.id)
-        if not 0 < self.timeout < float("inf"):
-            raise PlanError(f"{self.id}: timeout must be a finite number of seconds above 0.")
-
-    def __call__(self, function: Callable[..., object]) -> Step:
+    def decorate(function: Callable[..., object]) -> Step:
         # A wrapper may run a coroutine itself. One that does not is found out when the step runs.
         if _flags(function) & _ASYNC or _flags(inspect.unwrap(function)) & inspect.CO_GENERATOR:
-            raise PlanError(f"{self.id} would never run: write it with no async and no yield.")
-        return Step(
-            id=self.id,
-            kind=self.kind,
-            function=function,
-            description=" ".join((function.__doc__ or "").strip().split("\n\n")[0].split()),
-            source=_source(function),
-            read_only=self.read_only,
-            timeout=self.timeout,
-            boundaries=(self.boundaries,)
-            if isinstance(self.boundaries, str)
-            else (*self.boundaries,),
-            policies=tuple(self.policies),
-            phase=self.phase and Phase(self.phase),
-            effects=self.effects,
-        )
+            raise PlanError(f"{id} would never run: write it with no async and no yield.")
+        about = " ".join((function.__doc__ or "").strip().split("\n\n")[0].split())
+        return Step(id, kind, function, about, _source(function), timeout=timeout, **traits)
+
+    return decorate
 
 
 def _flags(function: Callable[..., object]) -> int:
@@ -137,7 +120,9 @@ def check(
     phase: Phase | None = None,
 ) -> Callable[[StepFunction], Step]:
     """Declare an assertion. Read-only ones may overlap; the others run alone, in order."""
-    return _Declaration(id, Kind.CHECK, read_only, timeout, boundaries, policies, phase)
+    return _declare(
+        id, Kind.CHECK, timeout, boundaries, read_only=read_only, policies=policies, phase=phase
+    )
 
 
 def action(
@@ -157,26 +142,28 @@ def action(
     """
     stated = {"installs": installs, "changes": changes, "removes": removes}
     effects = tuple((verb, text) for verb, text in stated.items() if text)
-    return _Declaration(id, Kind.ACTION, False, timeout, boundaries, policies, phase, effects)
+    return _declare(
+        id, Kind.ACTION, timeout, boundaries, policies=policies, phase=phase, effects=effects
+    )
 
 
 def requirement(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, boundaries: Sequence[str] = ()
 ) -> Callable[[StepFunction], Step]:
     """Declare a read-only step that calls `ctx.block` if the target cannot run the scenario."""
-    return _Declaration(id, Kind.REQUIREMENT, True, timeout, boundaries)
+    return _declare(id, Kind.REQUIREMENT, timeout, boundaries, read_only=True)
 
 
 def collector(id: str, *, timeout: float = DEFAULT_TIMEOUT) -> Callable[[StepFunction], Step]:
     """Declare a step that saves logs and state as evidence before cleanup. It has no verdict."""
-    return _Declaration(id, Kind.COLLECTOR, True, timeout)
+    return _declare(id, Kind.COLLECTOR, timeout, read_only=True)
 
 
 def cleanup(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, policies: Sequence[Policy] = ()
 ) -> Callable[[Callable[..., None]], Step]:
     """Declare a handler for `ctx.defer`. It gets the context and the stored arguments."""
-    return _Declaration(id, Kind.CLEANUP, False, timeout, policies=policies)
+    return _declare(id, Kind.CLEANUP, timeout, policies=policies)
 
 
 def probe(
@@ -187,5 +174,7 @@ def probe(
     policies: Sequence[Policy] = (),
 ) -> Callable[[Callable[["Context"], object]], Probe]:
     """Declare how a fact of an expected state is observed. The function returns the fact."""
-    declare = _Declaration(f"state.{key}", Kind.CHECK, True, timeout, boundaries, policies)
+    declare = _declare(
+        f"state.{key}", Kind.CHECK, timeout, boundaries, read_only=True, policies=policies
+    )
     return lambda function: Probe(key, declare(function))

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 from ...clients.targets import Effect, Process, Target
 from ...clients.targets.output import is_cut
-from ..authoring.polling import PollPolicy, poll
+from ..authoring.polling import PollPolicy
 from ..authoring.retry import (
     Attempts,
     FailureClass,
@@ -405,17 +405,23 @@ class Context:
     ) -> T:
         """Call `probe` until its value is ready, and return that. The step fails if none is."""
         self._require_declared(policy)
-        with self._state.only_reading():
-            polled = poll(policy, probe, ready, terminal, self._sleep)
-        if polled.ended != "ready":
-            waited = (polled.probes - 1) * policy.delay
-            message = (
-                f"{policy.id} reached a state from which it cannot become ready"
-                if polled.ended == "terminal"
-                else f"{policy.id} was not ready after {polled.probes} attempts in {waited:g} s"
-            )
-            self.fail(message, expected=policy.operation, observed=str(polled.value))
-        return polled.value
+        probes = 0
+        while True:
+            probes += 1
+            with self._state.only_reading():
+                value = probe()
+                is_terminal = terminal is not None and terminal(value)
+                if not is_terminal and ready(value):
+                    return value
+            if is_terminal or probes == policy.attempts:
+                waited = (probes - 1) * policy.delay
+                message = (
+                    f"{policy.id} reached a state from which it cannot become ready"
+                    if is_terminal
+                    else f"{policy.id} was not ready after {probes} attempts in {waited:g} s"
+                )
+                self.fail(message, expected=policy.operation, observed=str(value))
+            self._sleep(policy.delay)
 
     def _once(
         self, log: RetryLog, attempt: Callable[[], T], classify: Classify[T]

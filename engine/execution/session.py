@@ -13,7 +13,7 @@ from ..authoring.plan import ScenarioPlan
 from ..enums import Json, Kind
 from ..journal.events import StepAdded
 from ..journal.writer import Journal
-from ..machine.environment import find_secret, product_environment
+from ..machine.environment import find_secret, make_redactor, product_environment
 from ..machine.ledger import Ledger, PendingCleanup, ScenarioRecord
 from ..machine.machine import Machine, TargetSpec, open_machine, remove_rehearsal, temporary_folder
 from ..machine.recorded_shell import storable_settings
@@ -32,7 +32,7 @@ def new_token() -> str:
     return secrets.token_hex(5)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class SessionOptions:
     """What all the sessions of one command on one target have in common."""
 
@@ -49,6 +49,15 @@ class SessionOptions:
     """Whether the final cleanup ends the processes that the scenario started."""
     keeps_output: bool = True
     """False where some secrets are not known, so that output cannot be redacted."""
+
+    @classmethod
+    def outside_a_run(
+        cls, catalog: Catalog, spec: TargetSpec, host: Target, settings: RunSettings
+    ) -> "SessionOptions":
+        """For steps that only read, and leave no record."""
+        return cls(
+            catalog, spec, host, settings, Journal.discarding(make_redactor(catalog, [], settings))
+        )
 
 
 @contextmanager

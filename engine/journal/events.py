@@ -224,26 +224,8 @@ def record(event: Event) -> Json:
 
 
 EVENT_TYPES: dict[str, type[Event]] = {
-    kind.__name__: kind
-    for kind in (
-        RunStarted,
-        RunResumed,
-        RunFinished,
-        ScenarioStarted,
-        ScenarioFinished,
-        StageStarted,
-        BuildRecorded,
-        Remarked,
-        TierLowered,
-        ContextEmitted,
-        StateCaptured,
-        InstanceKept,
-        FailedBefore,
-        StepAdded,
-        StepStarted,
-        RetryScheduled,
-        MarkersRead,
-        StepFinished,
-        Answered,
-    )
+    name: kind
+    for name, kind in globals().items()
+    if isinstance(kind, type) and issubclass(kind, Event) and not name.endswith("Event")
 }
+"""Each event by the name that the journal stores. The base classes are never stored."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ...clients.targets import CommandResult, Target, TransportError
+from ...clients.targets import CommandResult, TransportError
 from ..authoring.plan import NO_STAND_IN, Plan, ScenarioPlan
 from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Phase
@@ -11,7 +11,6 @@ from ..execution.deadline import Deadline
 from ..execution.executor import Executor
 from ..execution.session import Session, SessionOptions, open_session
 from ..journal.writer import Journal
-from ..machine.environment import make_redactor
 from ..machine.machine import TargetSpec, connect
 from ..machine.run_settings import RunSettings
 from ..outcome import Outcome
@@ -63,7 +62,9 @@ def _diagnose(
             for scenario in plan.scenarios:
                 channel.send(Diagnosis(scenario.id, unmet, {}))
             return
-        doctor = Doctor(catalog, spec, host, run_settings, channel.stop)
+        doctor = Doctor(
+            SessionOptions.outside_a_run(catalog, spec, host, run_settings), channel.stop
+        )
         for scenario in plan.scenarios:
             channel.send(doctor.examine(scenario))
 
@@ -75,19 +76,11 @@ class Doctor:
     axes, secrets or shared values.
     """
 
-    def __init__(
-        self,
-        catalog: Catalog,
-        spec: TargetSpec,
-        host: Target,
-        run_settings: RunSettings,
-        stop: Cancellation,
-    ) -> None:
-        self._stop = stop
-        self._journal = Journal.discarding(make_redactor(catalog, [], run_settings))
-        spec = replace(spec, folder=None)  # a kept rehearsal is left alone: a new one is the same
-        self._options = SessionOptions(
-            catalog=catalog, spec=spec, host=host, settings=run_settings, journal=self._journal
+    def __init__(self, options: SessionOptions, stop: Cancellation) -> None:
+        self._stop, self._journal = stop, Journal.discarding(options.journal.redactor)
+        spec = replace(options.spec, folder=None)  # a kept rehearsal is left alone
+        self._options = replace(
+            options, spec=spec, journal=self._journal, ledger=None, run_cache=None
         )
         self._commands: dict[object, CommandResult] = {}
         self._answers: dict[object, tuple[Outcome, Json]] = {}

@@ -177,14 +177,15 @@ class _Cleaner:
         ):
             unredactable = {*self._missing} & {*ledger.header.secret_variables}
             knows_secrets = not (unredactable or self._run_settings.unknown_settings)
+            keeps_output = ledger.header.shell is not None and knows_secrets
             options = SessionOptions(
-                catalog=self._catalog,
-                spec=spec,
-                host=host,
-                settings=self._run_settings,
-                journal=self._journal,
-                ledger=ledger,
-                keeps_output=ledger.header.shell is not None and knows_secrets,
+                self._catalog,
+                spec,
+                host,
+                self._run_settings,
+                self._journal,
+                ledger,
+                keeps_output=keeps_output,
             )
             for record in records:
                 with open_session(options, record=record) as session:

@@ -6,7 +6,7 @@ outcomes name that step. The halt passes from each orchestrator to the next.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ..authoring.parts import Suite
@@ -20,17 +20,15 @@ from ..reports.writer import write_context
 from .reuse import inherited_outcome
 
 
+@dataclass
 class Orchestrator(ABC):
     """Runs the stages of one phase, until something halts the scenario."""
 
-    def __init__(
-        self, plan: ScenarioPlan, session: Session, executor: Executor, halt: Outcome | None
-    ) -> None:
-        self.plan = plan
-        self.session = session
-        self.halt = halt
-        """Once set, what every later step gets in place of running. It passes to the next phase."""
-        self._executor = executor
+    plan: ScenarioPlan
+    session: Session
+    executor: Executor
+    halt: Outcome | None
+    """Once set, the outcome of every later step. It passes to the next phase."""
 
     @abstractmethod
     def run(self) -> None:
@@ -49,14 +47,14 @@ class Orchestrator(ABC):
         outcomes = {
             planned.number: self._inherit(planned) for planned in steps if planned.inherited
         }
-        outcomes |= self._executor.run((p.number, p.step) for p in steps if not p.inherited)
+        outcomes |= self.executor.run((p.number, p.step) for p in steps if not p.inherited)
         return [(planned, outcomes[planned.number]) for planned in steps]
 
     def skip(
         self, steps: Sequence[PlannedStep], outcome: Outcome
     ) -> list[tuple[PlannedStep, Outcome]]:
         """Give the steps this outcome without running them."""
-        return [(planned, self._executor.skip(planned.number, outcome)) for planned in steps]
+        return [(planned, self.executor.skip(planned.number, outcome)) for planned in steps]
 
     def run_required(self, steps: Sequence[PlannedStep]) -> None:
         """Run steps on which everything later depends. Anything but a pass halts the scenario."""
@@ -79,7 +77,7 @@ class Orchestrator(ABC):
         kept = self.session.record.kept
         assert kept is not None, "only a kept instance is reused"
         outcome = inherited_outcome(kept, planned.step.id)
-        return self._executor.skip(planned.number, outcome, inherited=kept.runs[0])
+        return self.executor.skip(planned.number, outcome, inherited=kept.runs[0])
 
     def _halt_after(
         self, results: list[tuple[PlannedStep, Outcome]], halting: Sequence[Verdict]

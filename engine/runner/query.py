@@ -13,8 +13,6 @@ from ..execution.context import Context
 from ..execution.deadline import Deadline
 from ..execution.executor import Executor
 from ..execution.session import Session, SessionOptions, open_session
-from ..journal.writer import Journal
-from ..machine.environment import make_redactor
 from ..machine.locks import TargetBusy, hold_target
 from ..machine.machine import (
     TargetSpec,
@@ -91,11 +89,6 @@ def _open_session(
             resources.enter_context(hold_target(spec, "a query of its state"))
         else:
             spec = replace(spec, folder=None)  # a new rehearsal is just as empty
-    options = SessionOptions(
-        catalog=catalog,
-        spec=spec,
-        host=resources.enter_context(connect(spec)),
-        settings=run_settings,
-        journal=Journal.discarding(make_redactor(catalog, [], run_settings)),
-    )
+    host = resources.enter_context(connect(spec))
+    options = SessionOptions.outside_a_run(catalog, spec, host, run_settings)
     return resources.enter_context(open_session(options))

@@ -10,17 +10,6 @@ from ..enums import Json
 from ..planning.catalog import Catalog
 from .cleanup import BUILT_IN
 
-_KEYS = (
-    "id",
-    "operation",
-    "signature",
-    "bound",
-    "basis",
-    "owner",
-    "results",
-    "evidence",
-    "disposition",
-)
 _ORDER = ("retry", "poll", "no-retry", "not-performed")
 
 
@@ -59,7 +48,7 @@ def _row(policy: Policy, used_by: list[str]) -> Json:
 
 
 def _declined(item: NoRetry) -> Json:
-    return dict.fromkeys(_KEYS, "") | {
+    return dict.fromkeys(("signature", "basis", "owner", "results", "evidence"), "") | {
         "id": item.id,
         "kind": "no-retry" if item.performed else "not-performed",
         "operation": item.operation,

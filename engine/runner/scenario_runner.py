@@ -126,9 +126,7 @@ class ScenarioRunner:
                 self._refusal = Outcome.failed(Cause.TRANSPORT, f"the target was lost: {error}")
         if self._refusal:
             return False
-        options = self._session_options
-        doctor = Doctor(options.catalog, self._spec, options.host, options.settings, self._run.stop)
-        return not doctor.examine(plan).unmet
+        return not Doctor(self._session_options, self._run.stop).examine(plan).unmet
 
     def run(self, plan: ScenarioPlan) -> None:
         """Run the scenario and its cleanup, or record why it cannot run here."""

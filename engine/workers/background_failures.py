@@ -27,7 +27,7 @@ Pending = Future[Any] | ApplyResult[Any]
 
 LONGEST_WAIT = 5.0
 """Seconds that a scenario waits, after its cleanup, for the threads that its steps left."""
-_LIBRARIES = ("seatrial.", "paramiko.", "concurrent.", "multiprocessing.", "asyncio.")
+_LIBRARIES = ("seatrial.", "concurrent.", "multiprocessing.", "asyncio.")
 """Their threads are idle or are ended by us. What a pool runs is watched through its futures."""
 
 _this_thread = threading.local()
