@@ -44,8 +44,10 @@ def export_dump(path: Path, run: RunResult, folder: Path) -> None:
     if path != STDOUT:
         require_earlier_output(path, _EARLIER_DUMP, "an earlier dump")
         write_file(path, json.dumps(dump_document(run, folder), indent=1) + "\n")
-    elif run.id:
-        Terminal.stdout().json(dump_document(run, folder))
+        return
+    stdout = Terminal.stdout()  # opened by the call before the run, while stdout is not diverted
+    if run.id:
+        stdout.json(dump_document(run, folder))
 
 
 def write_capture(path: Path, document: Json) -> None:

@@ -9,7 +9,7 @@ from ..cases import MODES
 from . import steps
 from .materials import DATA, FIELDS, SKILLS, gather, prepare
 
-# An exported form quotes its title, so these cannot follow the automated cases' wording.
+# An exported form quotes these two texts, and is refused if they have changed since.
 _TITLES = {
     "p1": "The skill reaches the model",
     "p2": "The reply states a convention that only the skill knows",
@@ -19,7 +19,7 @@ _TITLES = {
     "p6": "The plugin lasts a restart, and defaults to on_demand",
 }
 _AFTERWARDS = (
-    f"After your last case, put your own `{DATA}/config.json` back, remove "
+    f"When you have walked your last case, put your own `{DATA}/config.json` back, remove "
     f"`{SKILLS}/{{{{skill}}}}` if you added it, and restart WorkBuddy."
 )
 

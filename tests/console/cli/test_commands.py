@@ -154,7 +154,7 @@ def test_a_run_outlives_the_reader_of_its_output(user, demo):
         (["run", BASELINE, "--target", "ssh://me:secret@box"], "with no password"),
         (["run", BASELINE, "--target", "rehearsal://."], "holds other files"),
         (["run", BASELINE, "--fault", "gateway-die"], "Did you mean gateway-dies"),
-        (["run", "--fault", "gateway-dies", "--target", "local"], "no rehearsal target"),
+        (["run", "--fault", "gateway-dies", "--target", "local"], "needs --target rehearsal"),
         (["run", NEGATIVE, "--suite", "smoke"], "requires the state gateway.health"),
         (["run", BASELINE, "--manifest", "gone.yaml"], "gone.yaml"),
         (["run", BASELINE, "--set", "nemoclaw.comand=x"], "Did you mean nemoclaw.command"),

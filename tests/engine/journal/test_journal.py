@@ -70,14 +70,14 @@ def test_a_line_that_a_killed_worker_left_half_written_costs_no_other(engine):
     assert read_run(engine.last.folder) == engine.last.result
 
 
-@pytest.mark.parametrize("user", ["base", "steps", "commit"])
-def test_a_user_named_like_a_field_can_read_their_run(engine, monkeypatch, user):
+@pytest.mark.parametrize("name", ["base", "steps", "commit"])
+def test_a_user_named_like_a_field_can_read_their_run(engine, monkeypatch, name):
     @check("demo.builds")
     def builds(ctx):
         ctx.record_build(commit="abc")
         ctx.expect(1).equals(1)
 
-    monkeypatch.setenv("USER", user)
+    monkeypatch.setenv("USER", name)
     engine.checks(builds)
     [scenario] = read_run(engine.last.folder).scenarios.values()
     assert scenario.verdict == "PASS"

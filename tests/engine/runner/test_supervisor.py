@@ -23,7 +23,7 @@ ENDINGS = {
     "exec": (lambda: os.execv("/bin/sleep", ["sleep", "300"]), "replaced by another program"),
     "kill": (lambda: os.kill(os.getpid(), signal.SIGKILL), "killed by signal 9"),
     "spin": (lambda: re.match(r"(a+)+$", "a" * 64 + "!"), "stopped answering"),
-    "freeze": (lambda: os.kill(os.getpid(), signal.SIGSTOP), "stopped answering"),
+    "freeze": (lambda: signal.raise_signal(signal.SIGSTOP), "stopped answering"),
 }
 
 
