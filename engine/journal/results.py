@@ -11,7 +11,8 @@ from .events import FailedBefore, ScopeItem
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
 """The key of the build facts that `ctx.qualify` sets."""
-_CHECK, _COLLECTOR = Kind.CHECK, Kind.COLLECTOR  # before Python 3.12, looking one up is slow
+# Before Python 3.12, looking up a member of an enum is slow.
+_CHECK, _COLLECTOR, _FAIL = Kind.CHECK, Kind.COLLECTOR, Verdict.FAIL
 
 
 @dataclass(frozen=True)
@@ -125,15 +126,16 @@ class ScenarioResult:
     @property
     def verdict(self) -> Verdict:
         """The worst verdict among its steps. Without a check, or unfinished, it cannot pass."""
-        verdicts = {step.verdict for step in self.counted_steps}
-        if self.finished is None or not self.checks:
+        steps = self.steps.values()
+        verdicts = {step.outcome.verdict for step in steps if step.kind is not _COLLECTOR}
+        if self.finished is None or not any(step.kind is _CHECK for step in steps):
             verdicts.add(Verdict.NOT_EXECUTED)
         return Verdict.of(verdicts)
 
     @property
     def failures(self) -> list[StepResult]:
         """The steps that failed, with cleanups last."""
-        failed = [step for step in self.counted_steps if step.verdict is Verdict.FAIL]
+        failed = [step for step in self.counted_steps if step.outcome.verdict is _FAIL]
         return sorted(failed, key=lambda step: step.layer is Layer.CLEANUP)
 
     @property

@@ -167,6 +167,8 @@ class Journal:
         return self._redact(document, ())
 
     def _redact(self, value: object, own_keys: Container[object]) -> Any:
+        if own_keys and not value:
+            return value  # as most of a plan's fields are
         if value is None or isinstance(value, int | float):
             # The plan's numbers are our own, and its readers need them to stay numbers.
             return value if own_keys else self.redactor.redact_data(value)

@@ -71,6 +71,7 @@ def report_page(run: RunResult, folder: Path, parity: Json) -> str:
 @cache
 def _renderer() -> Callable[..., str]:
     from jinja2 import Environment, StrictUndefined
+    from markupsafe import Markup
 
     environment = Environment(
         autoescape=True,
@@ -81,7 +82,9 @@ def _renderer() -> Callable[..., str]:
         finalize=_replace_control_characters,
     )
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    return environment.from_string(source).render
+    badge = Markup('<span class="badge {0}">{1} {0}</span>')
+    badges = {verdict: badge.format(verdict, sign) for verdict, sign in _SIGNS.items()}
+    return environment.from_string(source, {"badges": badges}).render
 
 
 def _replace_control_characters(value: object) -> object:
