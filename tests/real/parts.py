@@ -291,6 +291,7 @@ class TcpRelay:
             while data := source.recv(2**16):
                 if not self.is_silent:
                     sink.sendall(data)
+        with suppress(OSError):  # also after a reset, or the server would keep the connection
             if self.is_silent:  # the other side does not hear of the end either
                 self._sockets.append(sink.dup())
             else:

@@ -81,7 +81,7 @@ def test_a_dropped_connection_is_a_transport_failure_and_is_cleaned_up(
     assert left_on(account) + user.leftovers() == []
 
 
-def test_cleanup_that_cannot_reach_the_target_stays_owed(user, far, tcp_relay, sshd, account):
+def test_cleanup_that_cannot_reach_the_target_stays_pending(user, far, tcp_relay, sshd, account):
     running = user.start("run", "slow", *far)
     wait_until(sleepers)
     tcp_relay.unplug()
