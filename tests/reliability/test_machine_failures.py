@@ -76,8 +76,8 @@ def test_the_disk_fills_up(user, small_disk):
 def test_the_disk_is_full_or_read_only_from_the_start(user, parts, small_disk):
     fill(small_disk)
     full = user("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
-    assert full.code == 1
-    assert "No space left on device" in full.stderr
+    assert full.code == 2
+    assert f"Cannot write to {small_disk}: No space left on device" in full.stderr
     parts.run("mount", "-o", "remount,ro", small_disk)
     locked = user("run", BASELINE, "--target", "rehearsal", "--out", small_disk)
     assert locked.code == 2

@@ -205,8 +205,13 @@ def _route(status: Fields, name: str) -> Route | None:
 
 
 def _with_end_stamp(end_stamp: str) -> list[str]:
-    """A command prefix that creates this file however the command ends."""
-    script = 'stamp=$1; shift; trap \': > "$stamp"\' EXIT; trap "exit 143" TERM; "$@"'
+    """A command prefix that creates this file when the command ends.
+
+    It does not if a signal ends the command after its run has died. That is `clean`, at some later
+    time, and whatever was installed since then may be the user's.
+    """
+    on_exit = 'if [ $? -lt 128 ] || kill -0 $PPID 2>/dev/null; then : > "$stamp"; fi'
+    script = f'stamp=$1; shift; trap \'{on_exit}\' EXIT; trap "exit 143" TERM; "$@"'
     return ["/bin/sh", "-c", script, "sh", end_stamp]
 
 

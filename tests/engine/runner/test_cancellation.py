@@ -155,7 +155,7 @@ def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(user):
     process.kill()
     user.finish(process)
     for other in list_processes():
-        if other.mark and str(user.tmp) in other.arguments and "install-ended" in other.arguments:
+        if other.mark and str(user.tmp) in other.arguments and ".ended" in other.arguments:
             os.kill(other.pid, signal.SIGKILL)
     user.install("nemoclaw", "# the user's, installed since")
     cleaned = user("clean")
