@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-install test-real prove bench lint lint-workflows format
+.PHONY: run console test test-slow test-install test-real prove bench lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -14,6 +14,10 @@ console: $(VENV)/.has-test
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto
+
+# Whole NemoClaw scenarios, the manual's examples, the workflows, and upgrades from the first release.
+test-slow: $(VENV)/.has-test
+	$(BIN)/python -m pytest -n auto -m 'slow and not install'
 
 # Installs a wheel and a git URL into new environments, so it needs git and a package index.
 test-install: $(VENV)/.has-test

@@ -22,6 +22,7 @@ EXAMPLES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", EXAMPLES)
 def test_an_example_pack_passes(user, code):
     file = user.write("mine.py", code)
@@ -65,6 +66,7 @@ def test_example_commands_parse_and_name_scenarios(lines, engine):
             assert Request(selection=given["selection"], where=given["where"]).entries()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lines", [b for b in BLOCKS if any(map(is_rehearsed, b.values[0]))])
 def test_examples_that_need_no_real_product_run(user, lines):
     for words in lines:

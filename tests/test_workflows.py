@@ -18,6 +18,8 @@ import yaml
 from seatrial.clients.targets.output import OutputBuffer
 from support import NEGATIVE, REPO, SEATRIAL, User, is_alive, text_under, wait_until
 
+pytestmark = pytest.mark.slow
+
 FAULT = "docker-down-exit-zero"
 KEYS = {"NVIDIA_API_KEY": "nvapi-0123456789abcdefghij", "BRAVE_API_KEY": "BSAq7Zk2Lm9Xw4Tt8Rr1"}
 

@@ -15,6 +15,8 @@ import pytest
 from seatrial.console.cli import seatrial
 from support import KEY_FREE, REPO, wait_until
 
+pytestmark = pytest.mark.slow
+
 RELEASE = "70927ef"
 SAMPLES = Path(__file__).with_name("formats-1")
 LAB = ("--target", "rehearsal://lab")

@@ -13,6 +13,8 @@ from seatrial.scenarios.nemoclaw.rehearsal.standin.core import world
 from seatrial.scenarios.nemoclaw.rehearsal.standin.machine import build, serve_docker
 from support import BASELINE, HERMES, NEGATIVE, SHARED, needs_shared, text_under
 
+pytestmark = pytest.mark.slow
+
 REHEARSAL = ("--target", "rehearsal")
 EXISTING = ("--install", "existing")
 RELEASE = Path("/etc/os-release")
