@@ -22,6 +22,8 @@ class Outcome:
     observed: str = ""
     follows: str = ""
     """The earlier step whose failure or block kept this one from running."""
+    location: str = ""
+    """The `file:line` of the expectation or the `ctx.fail` that failed. An error has none."""
 
     @classmethod
     def not_executed(cls, reason: str, message: str, follows: str = "") -> Self:

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from types import CodeType
 from typing import TYPE_CHECKING, Any
 
 from ..enums import Kind, Phase
@@ -100,14 +101,15 @@ def _flags(function: Callable[..., object]) -> int:
 
 
 def _source(function: Callable[..., object]) -> str:
-    """Where the function is written, in words that are the same on every machine."""
     code = getattr(function, "__code__", None)
-    if code is None:
-        return ""
-    name = code.co_filename.rpartition("/")[2]
-    packages = function.__module__.split(".")
+    return source_location(function.__module__, code, code.co_firstlineno) if code else ""
+
+
+def source_location(module: str, code: CodeType, line: int) -> str:
+    """A `file:line` that is the same on every machine, since it begins at the top package."""
+    name, packages = code.co_filename.rpartition("/")[2], module.split(".")
     folders = packages if name == "__init__.py" else packages[:-1]
-    return f"{'/'.join([*folders, name])}:{code.co_firstlineno}"
+    return f"{'/'.join([*folders, name])}:{line}"
 
 
 def check(

@@ -68,7 +68,7 @@ class Context:
         self, message: str, *, cause: Cause = Cause.PRODUCT, expected: str = "", observed: str = ""
     ) -> NoReturn:
         """End the step as FAIL."""
-        self._state.end(Outcome.failed(Cause(cause), message, expected, observed))
+        self._state.fail(Cause(cause), message, expected, observed)
 
     def block(self, reason: str, remedy: str, *, code: str = "") -> NoReturn:
         """End as BLOCKED. The reason code is `code`, or else is made from `reason`."""
@@ -386,13 +386,11 @@ class Context:
         repeated = log.outcome is RetryOutcome.EXHAUSTED and len(log.attempts) > 1
         tries = f" after {len(log.attempts)} attempts" if repeated else ""
         summary = f"{policy.id} ended {log.outcome}{tries}: {ended.failure}"
-        self._state.end(
-            Outcome.failed(
-                Cause.EXTERNAL if external else Cause.PRODUCT,
-                f"{message} ({summary})" if message else summary,
-                f"{policy.operation} succeeds",
-                describe(ended.value),
-            )
+        self.fail(
+            f"{message} ({summary})" if message else summary,
+            cause=Cause.EXTERNAL if external else Cause.PRODUCT,
+            expected=f"{policy.operation} succeeds",
+            observed=describe(ended.value),
         )
 
     def poll(

@@ -167,6 +167,7 @@ class Executor:
         evidence = Evidence(session.journal, file)
         deadline = self._deadline.nest(step.timeout, step.id)
         state = StepState(step, number, deadline, evidence, self._record)
+        state.expectations_met = {} if session.traces_expectations else None
         session.machine.start_faults(step.id)
         session.journal.append(StepStarted(scenario=scenario, number=number, evidence=[file]))
         return state
@@ -203,6 +204,7 @@ class Executor:
                 scenario=self._session.record.scenario,
                 number=state.number,
                 expectations=state.expectations,
+                expectations_met=state.expectations_met or {},
                 evidence=list(dict.fromkeys(state.evidence.paths + state.cited)),
                 retries=retries,
                 **vars(outcome),

@@ -188,6 +188,8 @@ class Expectation:
         state.count(self)
         expected = state.outputs.without_unkept(phrase + "".join(map(self._show, operand)))
         if is_met:
+            if state.expectations_met is not None:
+                state.expectations_met[state.location()] = self._what
             if absence:
                 state.outputs.claim_absence(value, self._what)
             elif absence is not None:
@@ -200,7 +202,7 @@ class Expectation:
         if observed == expected != NOT_KEPT:
             observed += " (it differs in type, or in characters that are not shown)"
         message = f"{self._what}: not as expected"
-        state.end(Outcome.failed(Cause.PRODUCT, message, expected, observed))
+        state.fail(Cause.PRODUCT, message, expected, observed)
 
     def _show_observed(self, near: object = None) -> str:
         value, outputs = self._value, self._state.outputs

@@ -49,6 +49,7 @@ class SessionOptions:
     """Whether the final cleanup ends the processes that the scenario started."""
     keeps_output: bool = True
     """False where some secrets are not known, so that output cannot be redacted."""
+    traces_expectations: bool = False
 
     @classmethod
     def outside_a_run(
@@ -116,6 +117,7 @@ class Session:
     ) -> None:
         self.catalog, self.journal, self._ledger = options.catalog, options.journal, options.ledger
         self.keeps_output, self.ends_processes = options.keeps_output, options.ends_processes
+        self.traces_expectations = options.traces_expectations
         self.machine, self.record, self.is_kept = machine, record, is_kept
         self.use_settings(options.settings)
         packs, shell = self.catalog.packs, machine.target.environment

@@ -1,16 +1,18 @@
 """The state of one running step."""
 
+import inspect
 import time
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from dataclasses import replace
 from threading import Event, RLock
 from typing import NoReturn
 
 from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
 from ...clients.targets.output import is_cut
 from ..authoring.retry import RetryLog
-from ..authoring.steps import Step
+from ..authoring.steps import Step, source_location
 from ..enums import Cause, Json, Kind, Verdict
 from ..outcome import Outcome, StepEnded
 from .deadline import Deadline
@@ -20,6 +22,7 @@ from .output_tracking import OutputUse
 
 _KILL_SECONDS = 10
 """How long a step's commands are given to die once it has lost its access."""
+_NOT_THE_PACK = ("seatrial.engine.", "threading")
 _OUTLIVED = Outcome.failed(
     Cause.HARNESS, "a thread that it started was still using ctx after it had ended; join it"
 )
@@ -49,6 +52,8 @@ class StepState:
         self.revoked = Event()
         self.outcome: Outcome | None = None
         self.expectations = 0
+        self.expectations_met: dict[str, str] | None = None
+        """If the run traces them: what each expectation that was met is about, by `file:line`."""
         self.unmatched: set[Expectation] = set()
         self.outputs = OutputUse()
         self.has_passed = False
@@ -118,6 +123,20 @@ class StepState:
             outcome = self._record(self, self.outcome or Outcome.failed(Cause.HARNESS, missing))
             self.has_passed = outcome.passed
         return outcome
+
+    def fail(self, cause: Cause, message: str, expected: str = "", observed: str = "") -> NoReturn:
+        """End the step for something that the pack's code has found wrong, and note where."""
+        failure = Outcome.failed(cause, message, expected, observed)
+        self.end(replace(failure, location=self.location()))
+
+    def location(self) -> str:
+        """The line of the pack's code that has called the engine."""
+        frame = inspect.currentframe()
+        while frame and frame.f_globals.get("__name__", "").startswith(_NOT_THE_PACK):
+            frame = frame.f_back
+        if frame is None:  # as for a probe, whose expectation the engine makes
+            return self.step.source or self.step.id
+        return source_location(frame.f_globals.get("__name__", ""), frame.f_code, frame.f_lineno)
 
     def misuse(self, message: str) -> NoReturn:
         """Fail the step for a mistake of the pack's author."""

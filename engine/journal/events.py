@@ -199,9 +199,12 @@ class StepFinished(StepEvent):
     expected: str = ""
     observed: str = ""
     follows: str = ""
+    location: str = ""
     inherited: str = ""
     """The earlier run whose outcome this is."""
     expectations: int = 0
+    expectations_met: dict[str, str] = field(default_factory=dict[str, str])
+    """Only in a run of `prove`: what each is about, by its `file:line`."""
     evidence: list[str] = field(default_factory=list[str])
     retries: list[Json] = field(default_factory=list[Json])
 

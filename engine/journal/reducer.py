@@ -166,7 +166,7 @@ def _finish_step(step: StepResult, event: events.StepFinished) -> None:
     if step.verdict is Verdict.FAIL:
         return  # a cleanup that `clean` later completes still failed its run
     step.finished, step.expectations, step.retries = event.time, event.expectations, event.retries
-    step.inherited = event.inherited
+    step.inherited, step.expectations_met = event.inherited, event.expectations_met
     step.outcome = Outcome(
         verdict=Verdict(event.verdict),
         message=event.message,
@@ -176,4 +176,5 @@ def _finish_step(step: StepResult, event: events.StepFinished) -> None:
         expected=event.expected,
         observed=event.observed,
         follows=event.follows,
+        location=event.location,
     )

@@ -50,6 +50,7 @@ class StepResult:
     started: float | None = None
     finished: float | None = None
     expectations: int = 0
+    expectations_met: dict[str, str] = field(default_factory=dict[str, str])
     evidence: list[str] = field(default_factory=list[str])
     retries: list[Json] = field(default_factory=list[Json])
     writing: list[str] = field(default_factory=list[str])

@@ -28,6 +28,7 @@ _OWN_FIELDS = {
     *("run_id", "scenario", "number", "id", "kind", "stage", "tier", "tiers", "status"),
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
     *("expectations", "attempt", "attempts", "delay", "schema_version", "walked", "require_tier"),
+    "location",
 }
 _OWN_PLAN_KEYS = {
     *("id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"),

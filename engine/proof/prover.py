@@ -14,7 +14,7 @@ from ..planning.compiler import PlanOptions, compile_plan
 from ..runner.options import RunOptions
 from ..workers.cancellation import Cancellation
 from ..workers.worker import Worker, wait_for_messages
-from .trial import Trial, TrialResult, run_trial
+from .trial import ExpectationSite, Trial, TrialResult, run_trial
 
 _NO_RESULT = TrialResult(problem="its run ended without a result")
 
@@ -31,7 +31,29 @@ class Proof:
     @property
     def unproven_checks(self) -> list[str]:
         """The checks that no fault has made fail."""
-        failed = {name for trial in self.trials for name in trial.caught_by}
+        return self._not_caught_by(self.trials)
+
+    @property
+    def proven_only_by_rewrites(self) -> list[str]:
+        """The checks that fail for a rewritten observation, but for no change of behaviour."""
+        behavioural = [trial for trial in self.trials if trial.fault and not trial.fault.alters]
+        unproven = set(self.unproven_checks)
+        return [name for name in self._not_caught_by(behavioural) if name not in unproven]
+
+    @property
+    def expectations(self) -> dict[ExpectationSite, str]:
+        """Each expectation of the checks, with what it is about."""
+        met = (item for trial in self.trials for item in trial.result.met.items())
+        return {site: what for site, what in sorted(met) if site.check in self.checks}
+
+    @property
+    def unproven_expectations(self) -> dict[ExpectationSite, str]:
+        """The expectations that no fault has made fail."""
+        failed = {site for trial in self.trials for site in trial.result.failed}
+        return {site: what for site, what in self.expectations.items() if site not in failed}
+
+    def _not_caught_by(self, trials: list[Trial]) -> list[str]:
+        failed = {name for trial in trials for name in trial.caught_by}
         return [name for name in self.checks if name not in failed]
 
     @property

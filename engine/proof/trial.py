@@ -3,11 +3,12 @@
 import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..authoring.faults import Fault
 from ..authoring.plan import Plan, ScenarioPlan
 from ..enums import Cause, Kind, RunStatus, Verdict
-from ..journal.results import ScenarioResult
+from ..journal.results import ScenarioResult, StepResult
 from ..machine.ledger import Ledger, ledger_path
 from ..planning.catalog import Catalog
 from ..runner.ledger_replay import clean_run
@@ -20,6 +21,13 @@ _OBSERVED = (Cause.PRODUCT, Cause.EXTERNAL)
 """A step that crashed, or lost its target, has not noticed anything."""
 
 
+class ExpectationSite(NamedTuple):
+    """One `ctx.expect` of one check."""
+
+    check: str
+    location: str
+
+
 @dataclass(frozen=True)
 class TrialResult:
     """The checks that caught the fault, or the `problem` if the run did not end as it should."""
@@ -28,6 +36,12 @@ class TrialResult:
     problem: str = ""
     asked_early: frozenset[str] | None = None
     """The faults that the stand-in had asked about when the suites began, if it can tell."""
+    knock_on: list[str] = field(default_factory=list[str])
+    """The checks that failed only as a consequence of an earlier failure."""
+    failed: frozenset[ExpectationSite] = frozenset()
+    """The expectations that caught the fault."""
+    met: dict[ExpectationSite, str] = field(default_factory=dict[ExpectationSite, str])
+    """Without a fault: every expectation, with what it is about."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,7 @@ def _run(trial: Trial, catalog: Catalog, options: RunOptions, stop: Cancellation
     shutil.rmtree(trial.folder, ignore_errors=True)
     faults = [trial.fault.name] if trial.fault else []
     options = replace(options, out=trial.folder, faults=faults, parity=None, page=False)
+    options = replace(options, traces_expectations=trial.fault is None)
     try:
         run = run_plan(catalog, Plan((trial.plan,)), options, stop)
         # A fault may have foiled the cleanup, and `clean` runs without it.
@@ -71,27 +86,54 @@ def _run(trial: Trial, catalog: Catalog, options: RunOptions, stop: Cancellation
         return TrialResult(problem=f"it could not be run: {error}")
     if run.result.status is not RunStatus.FINISHED:
         return TrialResult(problem=f"its run was {run.result.status}")
-    caught_by, problem = _evaluate(trial.fault, run.result.scenarios[trial.scenario])
-    return TrialResult(caught_by, problem, run.faults_asked_early)
+    scenario = run.result.scenarios[trial.scenario]
+    if trial.fault and not trial.fault.tolerated:
+        return _result_with_fault(trial.fault, scenario)
+    met = {
+        ExpectationSite(check.id, location): what
+        for check in scenario.checks
+        for location, what in check.expectations_met.items()
+    }
+    problem = _why_no_pass(scenario, must_retry=trial.fault is not None)
+    return TrialResult(problem=problem, asked_early=run.faults_asked_early, met=met)
 
 
-def _evaluate(fault: Fault | None, result: ScenarioResult) -> tuple[list[str], str]:
-    failures = [step for step in result.failures if step.kind is not Kind.CLEANUP]
-    if fault is None or fault.tolerated:
-        if not_passed := next(
-            (s for s in result.counted_steps if s.verdict is not Verdict.PASS), None
-        ):
-            return [], f"it must pass, but {not_passed.id} is {not_passed.verdict}"
-        was_retried = any(step.passed_on_retry for step in result.counted_steps)
-        return [], "no step passed after a retry" if fault and not was_retried else ""
+def _why_no_pass(scenario: ScenarioResult, *, must_retry: bool) -> str:
+    for step in scenario.counted_steps:
+        if step.verdict is not Verdict.PASS:
+            return f"it must pass, but {step.id} is {step.verdict}"
+    was_retried = any(step.passed_on_retry for step in scenario.counted_steps)
+    return "no step passed after a retry" if must_retry and not was_retried else ""
+
+
+def _result_with_fault(fault: Fault, scenario: ScenarioResult) -> TrialResult:
+    failures = [step for step in scenario.failures if step.kind is not Kind.CLEANUP]
     noticed = [step for step in failures if step.outcome.cause in _OBSERVED]
-    names = list(dict.fromkeys(step.id for step in noticed))
-    if crashed := [step.id for step in failures if step not in noticed]:
-        return names, f"{crashed[0]} crashed or lost its target, which does not count"
-    if not noticed:
-        return [], "no check failed"
-    if fault.layer not in (None, *(step.layer for step in noticed)):
-        return names, f"it was caught in {noticed[0].layer}, not in {fault.layer}"
-    if fault.suite and not any(step.suite for step in noticed):
-        return names, f"it was caught before {fault.suite} began"
-    return names, ""
+    direct = [step for n, step in enumerate(noticed) if not _is_knock_on(step, noticed[:n])]
+    caught_by = list(dict.fromkeys(step.id for step in direct))
+    crashed = [step.id for step in failures if step not in noticed]
+    return TrialResult(
+        caught_by,
+        f"{crashed[0]} crashed or lost its target, which does not count"
+        if crashed
+        else _why_missed(fault, direct),
+        knock_on=list(dict.fromkeys(step.id for step in noticed if step.id not in caught_by)),
+        failed=frozenset(ExpectationSite(step.id, step.outcome.location) for step in direct),
+    )
+
+
+def _is_knock_on(step: StepResult, earlier: list[StepResult]) -> bool:
+    """After another failure, it could not observe anything, or failed just as that one did."""
+    symptoms = [(each.outcome.location, each.outcome.message) for each in earlier]
+    location = step.outcome.location
+    return bool(earlier) and (not location or (location, step.outcome.message) in symptoms)
+
+
+def _why_missed(fault: Fault, caught_by: list[StepResult]) -> str:
+    if not caught_by:
+        return "no check failed"
+    if fault.layer not in (None, *(step.layer for step in caught_by)):
+        return f"it was caught in {caught_by[0].layer}, not in {fault.layer}"
+    if fault.suite and not any(step.suite for step in caught_by):
+        return f"it was caught before {fault.suite} began"
+    return ""

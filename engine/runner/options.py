@@ -43,6 +43,8 @@ class RunOptions:
     lasting: bool = False
     """The processes that it starts are the user's, so neither the run nor `clean` ends them."""
     failed_before: Sequence[events.FailedBefore] = ()
+    traces_expectations: bool = False
+    """Whether the journal lists each expectation that was met, which `prove` needs."""
     parity: Json | None = None
     page: bool = True
     """Whether report.html is written in full."""

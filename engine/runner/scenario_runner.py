@@ -111,6 +111,7 @@ class ScenarioRunner:
             journal=run.journal,
             ledger=run.ledger,
             run_cache=run.cache,
+            traces_expectations=run.options.traces_expectations,
             ends_processes=not run.options.lasting,
         )
         self._refusal = refusal

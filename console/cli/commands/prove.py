@@ -61,11 +61,14 @@ def _show_trial(terminal: Terminal, trial: Trial) -> None:
     elif trial.fault.tolerated:
         terminal.say(f"absorbed: {name}, by a retry")
     else:
-        terminal.say(f"caught: {name}, by {', '.join(trial.caught_by)}")
+        how = " (a rewritten observation)" if trial.fault.alters else ""
+        terminal.say(f"caught: {name}, by {', '.join(trial.caught_by)}{how}")
 
 
 def _show_totals(terminal: Terminal, proof: Proof) -> None:
     terminal.say()
+    for site, what in proof.unproven_expectations.items():
+        terminal.say(f"never failed: {site.check}: {what} ({site.location})")
     for name in proof.unproven_checks:
         terminal.say(f"UNPROVEN: {name}: no fault makes it fail", verdict=Verdict.FAIL)
     faults = [trial for trial in proof.trials if trial.fault and not trial.fault.tolerated]
@@ -73,6 +76,14 @@ def _show_totals(terminal: Terminal, proof: Proof) -> None:
     if total := len(proof.checks):
         summary += f", and {total - len(proof.unproven_checks)} of {total} checks can fail"
     terminal.say(f"{summary}.", bold=True)
+    rewrites = sum(bool(trial.fault and trial.fault.alters) for trial in faults)
+    if faults:
+        terminal.field("faults", f"{len(faults) - rewrites} change what the product does")
+        terminal.field("", f"{rewrites} only rewrite what a check observes")
+    if proof.checks:
+        only, never = len(proof.proven_only_by_rewrites), len(proof.unproven_expectations)
+        terminal.field("checks", f"{only} have failed only for a rewritten observation")
+        terminal.field("", f"{never} of their {len(proof.expectations)} expectations never failed")
     if proof.problems:
         names = (trial.fault.name if trial.fault else trial.scenario for trial in proof.problems)
         terminal.say(f"Failed: {', '.join(names)}.")
@@ -86,7 +97,9 @@ def _document(proof: Proof) -> Json:
                 "scenario": trial.scenario,
                 "layer": trial.fault.layer,
                 "suite": trial.fault.suite,
+                "kind": "observation" if trial.fault.alters else "behaviour",
                 "caught_by": trial.caught_by,
+                "knock_on": trial.result.knock_on,
                 "problem": trial.problem or None,
             }
             for trial in proof.trials
@@ -98,6 +111,11 @@ def _document(proof: Proof) -> Json:
         "schema_version": 1,
         "faults": rows(tolerated=False),
         "unproven_checks": proof.unproven_checks,
+        "proven_only_by_rewrites": proof.proven_only_by_rewrites,
+        "unproven_expectations": [
+            {"check": site.check, "location": site.location, "about": what}
+            for site, what in proof.unproven_expectations.items()
+        ],
         "tolerated": rows(tolerated=True),
         "broken_scenarios": [trial.scenario for trial in proof.problems if not trial.fault],
         "blocked_scenarios": [name for names in proof.blocked.values() for name in names],
