@@ -3,6 +3,7 @@
 from ..targets import Target
 from .fields import Fields
 from .gateway.client import GatewayClient
+from .gateway.inference import AttachedProvider, InferencePath, SharedRoute
 from .gateway.ollama import OllamaClient
 from .gateway.policy import LivePolicyClient
 from .gateway.provider import ProviderClient
@@ -40,7 +41,7 @@ class Clients:
         self.sandbox = SandboxClient(target, instance)
         self.state = StateClient(target, instance)
         self.agent = AgentClient(target, instance)
-        self.provider = ProviderClient(self.sandbox, self._direct_endpoint)
+        self.provider = ProviderClient(self.sandbox, self.inference)
         self.backups = BackupClient(target, instance)
         self.diagnostics = DiagnosticsClient(target, instance)
         self.messaging = MessagingClient(target, instance)
@@ -50,17 +51,13 @@ class Clients:
         self.presets = PresetClient(target, instance)
         self.shields = ShieldsClient(target, instance)
 
-    def attached_provider(self) -> str | None:
-        """The provider that the sandbox calls directly, in a release with no shared route."""
+    def inference(self) -> InferencePath:
+        """How the sandbox reaches its model. The registry names the way; the gateway is asked."""
         entry = self.state.entries().get(self.instance.sandbox)
-        return entry and entry.attached_provider
+        if entry and entry.attached_provider:
+            return AttachedProvider(self.gateway, self.agent, entry)
+        return SharedRoute(self.gateway, registered=entry is not None)
 
     def route(self) -> Route | None:
         """The live provider and model, from wherever this release keeps them."""
-        return self.cli.route() if self.attached_provider() else self.gateway.route()
-
-    def _direct_endpoint(self) -> tuple[str, str] | None:
-        if not self.attached_provider():
-            return None
-        own = self.agent.route(self.state.entry().agent)
-        return (own.base_url or "").rstrip("/"), own.api_key or ""
+        return self.inference().route()

@@ -3,13 +3,15 @@
 import json
 from typing import Any, TypeVar, cast
 
-from ..targets import ProbeError
+from ..targets import ProbeError, Unsupported
 
 T = TypeVar("T")
 
 
 class Fields:
     """A parsed document. Each accessor takes a dotted path, and raises `ProbeError`."""
+
+    _MISMATCH = ProbeError
 
     def __init__(self, data: object, source: str) -> None:
         self._data = data
@@ -60,13 +62,15 @@ class Fields:
         """The items of a list. An `optional` list may be absent."""
         if optional and not self.has(path):
             return []
-        return [Fields(row, self._source) for row in self.need(path, cast(type[list[Any]], list))]
+        return [
+            type(self)(row, self._source) for row in self.need(path, cast(type[list[Any]], list))
+        ]
 
     def members(self, path: str = "", *, optional: bool = False) -> dict[str, "Fields"]:
         """The values of a mapping, by key. An `optional` mapping may be absent."""
         if optional and not self.has(path):
             return {}
-        return {key: Fields(value, self._source) for key, value in self.mapping(path).items()}
+        return {key: type(self)(value, self._source) for key, value in self.mapping(path).items()}
 
     def has(self, path: str) -> bool:
         return self.maybe(path, object) is not None
@@ -75,8 +79,14 @@ class Fields:
         return [row.need("", str) for row in self.rows(path, optional=optional)]
 
     def _wrong(self, path: str, kind: type, found: str) -> ProbeError:
-        return ProbeError(
+        return self._MISMATCH(
             f"{self._source} has an unexpected format",
             expected=f"a {kind.__name__} at {path or 'the top'}",
             observed=found,
         )
+
+
+class InternalRecord(Fields):
+    """A file that the product keeps for itself, so another shape is `Unsupported`, not a defect."""
+
+    _MISMATCH = Unsupported

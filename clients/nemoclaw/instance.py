@@ -1,7 +1,9 @@
 """The identity of a NemoClaw instance, and the base class of its clients."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from threading import Lock
 
 from ..targets import CommandResult, Target
 
@@ -10,6 +12,8 @@ HOST_ALIAS = "host.openshell.internal"
 """The host's name inside a sandbox."""
 
 PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]
+
+_HOST_LOCKS: dict[str, Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,11 @@ class Instance:
         return f"nemoclaw-sandbox-local:{self.sandbox}-"
 
     @property
+    def volume_pattern(self) -> str:
+        """Matches the name of the Docker volume that holds this sandbox's agent's state."""
+        return rf"nemoclaw-[a-z-]+-state-v\d+-{re.escape(self.sandbox)}"
+
+    @property
     def _suffix(self) -> str:
         return "" if self.gateway_port == DEFAULT_GATEWAY_PORT else f"-{self.gateway_port}"
 
@@ -81,7 +90,13 @@ class InstanceClient:
     ) -> CommandResult:
         """Run `nemoclaw NAME ...` for this sandbox."""
         argv = ["nemoclaw", self._instance.sandbox, *arguments]
-        return self.target.run(argv, env=env, stdin=stdin, timeout=timeout)
+        with self._host_lock:
+            return self.target.run(argv, env=env, stdin=stdin, timeout=timeout)
+
+    @property
+    def _host_lock(self) -> Lock:
+        """Later releases run one command at a time in a home, and a second gives up after 12 s."""
+        return _HOST_LOCKS.setdefault(self._instance.home, Lock())
 
     def _openshell(
         self, *arguments: str, timeout: float = 30, log_output: bool = True

@@ -7,7 +7,15 @@ from .alterations import Alteration, Alterations
 from .base import Target
 from .docker.engine import Container, DockerEngine
 from .effects import Effect, mutates, provisions
-from .errors import Cancelled, ProbeError, TargetError, TimedOut, TransportError, Unreachable
+from .errors import (
+    Cancelled,
+    ProbeError,
+    TargetError,
+    TimedOut,
+    TransportError,
+    Unreachable,
+    Unsupported,
+)
 from .listener import Listener
 from .local.target import LocalTarget, RehearsalTarget, user_path
 from .models import Command, CommandResult, HttpRequest, HttpResponse, Process
@@ -35,6 +43,7 @@ __all__ = [
     "TimedOut",
     "TransportError",
     "Unreachable",
+    "Unsupported",
     "is_cut",
     "mutates",
     "provisions",

@@ -26,5 +26,9 @@ class Unreachable(ProbeError):
     """Nothing answered at that address."""
 
 
+class Unsupported(ProbeError):
+    """The product keeps something in a form that the client does not know. That is no defect."""
+
+
 class Cancelled(BaseException):
     """The step lost its access to the target. A check's `except Exception` cannot catch this."""

@@ -41,6 +41,8 @@ class Setting:
     _: KW_ONLY
     kind: Literal["text", "path", "program", "number", "flag", "list"] = "text"
     default: object = None
+    choices: Sequence[str] = ()
+    """The only values that a text may have, in lower case."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +63,10 @@ class StandIn(Frozen):
 
 
 Rehearsal = Callable[[Path, Sequence[str], Mapping[str, str]], AbstractContextManager[StandIn]]
-"""Sets up a stand-in in a folder that may hold one already, for these faults and these axes."""
+"""Sets up a stand-in in a folder that may hold one already, for these faults and these axes.
+
+It also gets `settings`, and the IDs of the `suites` that will run, if it has such parameters.
+"""
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,6 +92,8 @@ def open_session(
             catalog.packs.values(),
             [catalog.fault(name) for name in faults],
             plan.axes if plan else None,
+            settings=options.settings.settings,
+            suites=[suite.id for suite in plan.suites] if plan else [],
         )
         machine = replace(resources.enter_context(opened), command_cache=command_cache)
         machine.start_faults("")

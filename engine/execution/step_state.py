@@ -9,7 +9,7 @@ from dataclasses import replace
 from threading import Event, RLock
 from typing import NoReturn
 
-from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError
+from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError, Unsupported
 from ...clients.targets.output import is_cut
 from ..authoring.retry import RetryLog
 from ..authoring.steps import Step, source_location
@@ -19,6 +19,8 @@ from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation
 from .output_tracking import OutputUse
+
+_SUPPORTED_RELEASE = "Upgrade seatrial, or test a release that it supports."
 
 _KILL_SECONDS = 10
 """How long a step's commands are given to die once it has lost its access."""
@@ -96,6 +98,10 @@ class StepState:
             return None
         if isinstance(error, TimedOut):
             return Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
+        if isinstance(error, Unsupported):
+            detail = f" (expected {error.expected}, found {error.observed})" * bool(error.expected)
+            reason = f"seatrial does not support this release: {error}{detail}."
+            return Outcome.blocked("unsupported-release", reason, _SUPPORTED_RELEASE)
         if isinstance(error, ProbeError):
             return Outcome.failed(Cause.PRODUCT, str(error), error.expected, error.observed)
         if isinstance(error, TransportError):

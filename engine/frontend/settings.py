@@ -289,7 +289,7 @@ def _convert(setting: Setting, entry: _Entry) -> object:
             return setting.default
         case "path" | "program", str() if setting.kind == "path" or "/" in value:
             return _path(value, entry.folder, on_target=setting not in GENERAL)
-        case _, str() if choices := CHOICES.get(setting.key):
+        case _, str() if choices := CHOICES.get(setting.key, setting.choices):
             if value.casefold() not in choices:
                 raise refuse(" or ".join(choices))
             return value.casefold()

@@ -1,17 +1,19 @@
 """Turns what `--target` says into a machine to run on."""
 
+import inspect
 import os
 import shutil
 import tempfile
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from ...clients.targets import Alterations, CommandResult, LocalTarget, RehearsalTarget, Target
 from ...clients.targets.local.target import user_path
 from ..authoring.faults import Fault
-from ..authoring.pack import Pack, StandIn
+from ..authoring.pack import Pack, Rehearsal, StandIn
 from ..errors import UsageError, suggest
 
 _LOCAL_KINDS = ("local", "rehearsal", "rehearsal://DIR")
@@ -170,8 +172,12 @@ def open_machine(
     packs: Iterable[Pack],
     faults: Sequence[Fault] = (),
     axes: Mapping[str, str] | None = None,
+    **offered: object,
 ) -> Generator[Machine]:
-    """The real machine, or with `folder` a rehearsal in it. The caller removes the folder."""
+    """The real machine, or with `folder` a rehearsal in it. The caller removes the folder.
+
+    A pack's `rehearsal` function gets each of `offered` for which it has a parameter.
+    """
     if folder is None:
         yield Machine(host, spec, faults=faults)
         return
@@ -182,7 +188,9 @@ def open_machine(
     names = [fault.name for fault in faults]
     with ExitStack() as running:
         stand_ins = [
-            running.enter_context(pack.rehearsal(folder / pack.name, names, axes or {}))
+            running.enter_context(
+                _with_options(pack.rehearsal, offered)(folder / pack.name, names, axes or {})
+            )
             for pack in packs
             if pack.rehearsal
         ]
@@ -201,3 +209,8 @@ def open_machine(
             faults=faults,
             stand_ins=stand_ins,
         )
+
+
+def _with_options(rehearsal: Rehearsal, offered: Mapping[str, object]) -> Rehearsal:
+    names = inspect.signature(rehearsal).parameters
+    return partial(rehearsal, **{name: offered[name] for name in offered if name in names})

@@ -6,6 +6,7 @@ from .environment.installs.uninstall import remove_installed_programs
 from .legacy import LEGACY
 from .matrix import SCENARIOS, compose
 from .onboarding.profiles import SECRETS
+from .rehearsal import releases
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
 from .suites.inference.set_route import restore_route
@@ -41,6 +42,12 @@ pack = Pack(
         Setting("nemoclaw.release", "The release to install instead of the newest."),
         Setting("nemoclaw.upgrade_from", "The release to upgrade from, if not the second newest."),
         Setting("nemoclaw.launchable_ref", "The branch or tag for a launchable.", default="main"),
+        Setting(
+            releases.SETTING,
+            f"The release that a new rehearsal plays. By default {releases.DEFAULT}, unless a "
+            "suite or a fault needs the other.",
+            choices=(releases.CURRENT, releases.OLDER),
+        ),
         Setting(
             "nemoclaw.skip_provider_outage",
             "In CI, report a provider outage as BLOCKED instead of retrying.",

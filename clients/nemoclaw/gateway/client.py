@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ...targets import CommandResult, Target, mutates
 from ..fields import Fields
 from ..instance import InstanceClient, Route
+from .policy import ports_of
 
 
 @dataclass(frozen=True)
@@ -88,10 +89,34 @@ class GatewayClient(InstanceClient):
         rows = self._json("provider", "list").rows()
         return {row.need("name", str): row.strings("credential_keys") for row in rows}
 
+    def attached_providers(self) -> list[str]:
+        """The providers whose credentials can replace this sandbox's placeholders."""
+        command = ["sandbox", "provider", "list", self._instance.sandbox]
+        result = self._openshell(*command, timeout=60).succeeded()
+        if "No providers attached" in result.output:
+            return []
+        if not (table := re.search(r"(?m)^NAME +TYPE.*\n((?:\S.*\n?)+)", result.output)):
+            raise result.unreadable("a table of providers, or a notice that there are none")
+        return [row.split()[0] for row in table[1].splitlines()]
+
+    def programs_allowed(self, host: str, port: int) -> list[str]:
+        """The programs, or patterns, that a rule naming this host lets connect to this port."""
+        return [
+            binary.need("path", str)
+            for rule in self.policy().members("network_policies", optional=True).values()
+            if any(
+                row.maybe("host", str) == host and port in ports_of(row)
+                for row in rule.rows("endpoints")
+            )
+            for binary in rule.rows("binaries", optional=True)
+        ]
+
     def route(self) -> Route | None:
-        """The shared inference route, or None if none is configured."""
-        result = self._openshell("inference", "get").succeeded()
-        block = result.output.partition("System inference:")[0]
+        """The shared inference route, or None if none is configured or OpenShell has none."""
+        result = self._openshell("inference", "get")
+        if result.exit_code != 0 and "unrecognized subcommand 'inference'" in result.output:
+            return None
+        block = result.succeeded().output.partition("System inference:")[0]
         fields = dict(re.findall(r"^ +(Provider|Model): +(\S.*?) *$", block, re.MULTILINE))
         if len(fields) == 2:
             return Route(fields["Provider"], fields["Model"])

@@ -39,7 +39,7 @@ class Policy:
             AllowedEndpoint(row.mapping(), _programs(rule))
             for rule in rules.values()
             for row in rule.rows("endpoints")
-            if fnmatchcase(host, row.maybe("host", str) or "*") and 443 in _ports(row)
+            if fnmatchcase(host, row.maybe("host", str) or "*") and 443 in ports_of(row)
         ]
 
     def with_rules(self, endpoints: dict[str, AllowedEndpoint]) -> "Policy":
@@ -78,7 +78,8 @@ def _programs(rule: Fields) -> list[str]:
     return [row.need("path", str) for row in rule.rows("binaries", optional=True)]
 
 
-def _ports(endpoint: Fields) -> list[int | None]:
+def ports_of(endpoint: Fields) -> list[int | None]:
+    """The ports of a rule's endpoint, which names one or several."""
     if endpoint.has("ports"):
         return [row.need("", int) for row in endpoint.rows("ports")]
     return [endpoint.maybe("port", int)]

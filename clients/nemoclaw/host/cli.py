@@ -43,6 +43,7 @@ class SandboxHealth:
     inference_failure: str | None
     recorded: Route | None
     live: Route | None
+    """The shared route. It is not reported for a sandbox with an attached provider."""
     drifted: bool
 
 
@@ -64,16 +65,12 @@ class HostCliClient(InstanceClient):
         return found[1]
 
     def help(self) -> str:
-        return self._run("--help").succeeded().output
+        return self.target.run(["nemoclaw", "--help"], timeout=120).succeeded().output
 
     def capabilities(self) -> dict[str, str]:
         """The state of each capability in `nemoclaw host probe`, whatever its exit code."""
         report = Fields(self._run("host", "probe", "--json").json(), "`nemoclaw host probe`")
         return {row.need("id", str): row.need("state", str) for row in report.rows("capabilities")}
-
-    def route(self) -> Route:
-        route = Fields(self._run("inference", "get", "--json").succeeded().json(), "the route")
-        return Route(route.need("provider", str), route.need("model", str))
 
     @mutates  # it restarts a gateway that is down
     def upgrade_report(self) -> CommandResult:
@@ -120,13 +117,15 @@ class HostCliClient(InstanceClient):
         result = self._nemoclaw("status", "--json", timeout=300)
         status = Fields(result.json(), "`nemoclaw NAME status`")
         status.need("name", str)
+        # During an outage of NVIDIA's endpoint, later releases say `ok` and `degraded`, and exit 0.
+        degraded = status.maybe("inferenceHealth.degraded", bool)
         return SandboxHealth(
             result.exit_code,
             status.maybe("phase", str),
             status.maybe("gatewayState", str),
             status.maybe("failureLayer", str),
-            status.maybe("inferenceHealth.ok", bool),
-            status.maybe("inferenceHealth.failureLabel", str),
+            False if degraded else status.maybe("inferenceHealth.ok", bool),
+            "unhealthy" if degraded else status.maybe("inferenceHealth.failureLabel", str),
             # The top-level provider and model only repeat the live route, if there is one.
             _route(status, "recordedRoute"),
             _route(status, "liveRoute"),
@@ -196,7 +195,8 @@ class HostCliClient(InstanceClient):
         return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
 
     def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
-        return self.target.run(["nemoclaw", *arguments], timeout=timeout)
+        with self._host_lock:
+            return self.target.run(["nemoclaw", *arguments], timeout=timeout)
 
 
 def _route(status: Fields, name: str) -> Route | None:

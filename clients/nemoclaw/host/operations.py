@@ -8,6 +8,7 @@ from ...openclaw import parse_answer
 from ...targets import CommandResult, mutates
 from ..instance import InstanceClient
 
+_RESTART_ADVICE = "restart the sandbox through OpenShell"
 _REPAIR_SECONDS = 600
 """The product itself waits five minutes for a sandbox to become Ready."""
 
@@ -38,6 +39,15 @@ class OperationsClient(InstanceClient):
     @mutates
     def recover(self) -> CommandResult:
         return self._nemoclaw("recover", timeout=_REPAIR_SECONDS)
+
+    @mutates
+    def revive_agent(self) -> CommandResult:
+        """Run `recover`. Where it leaves a dead agent to a restart of the sandbox, do that."""
+        result = self.recover()
+        if result.exit_code == 0 or _RESTART_ADVICE not in result.output:
+            return result
+        stopped = self.stop()
+        return stopped if stopped.exit_code else self.start()
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> StatusText:

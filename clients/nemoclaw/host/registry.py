@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...targets import ProbeError, mutates, provisions
+from ...targets import ProbeError, Unsupported, mutates, provisions
 from .. import search
-from ..fields import Fields
+from ..fields import Fields, InternalRecord
 from ..instance import InstanceClient
 
 CANARY = "a search of this home must find these words"
 
 _REGISTRY = "sandboxes.json"
 _SESSION = "onboard-session.json"
+_SESSION_VERSION = 1
 _NOTICE = "usage-notice.json"
 _DEFAULT_PORTS = {"openclaw": 18789, "hermes": 8642}
 
@@ -33,7 +34,7 @@ class RegistryEntry:
     token_hashes: dict[str, str | None]
     """The fingerprint of each messaging token, by its variable."""
     attached_provider: str | None
-    """Set by releases whose sandboxes call the provider directly, with no shared route."""
+    """The provider that the registry says is attached, for a sandbox with no shared route."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,12 @@ class StateClient(InstanceClient):
         return [name for registry in registries for name in registry.members("sandboxes")]
 
     def session(self) -> OnboardSession | None:
-        session = self._read(self.session_file)
-        return session and OnboardSession(
+        if (session := self._read(self.session_file)) is None:
+            return None
+        if (version := session.maybe("version", int)) not in (None, _SESSION_VERSION):
+            raise Unsupported(f"{_SESSION} is of version {version}")
+        session.need("steps.preflight", object)
+        return OnboardSession(
             status=session.need("status", str),
             sandbox=session.maybe("sandboxName", str),
             provider=session.maybe("provider", str),
@@ -159,7 +164,7 @@ class StateClient(InstanceClient):
 
     def _read(self, path: str) -> Fields | None:
         text = self.target.read_text(path)
-        return None if text is None else Fields.parse(text, posixpath.basename(path))
+        return None if text is None else InternalRecord.parse(text, posixpath.basename(path))
 
 
 def is_pending(record: Fields) -> bool:
@@ -193,5 +198,5 @@ def _token_hashes(entry: Fields) -> dict[str, str | None]:
 def _attached_provider(entry: Fields) -> str | None:
     for key, value in entry.members().items():
         if re.fullmatch(r"native\w+ProviderAttachment", key) and value.has(""):
-            return value.maybe("providerName", str) or f"nemoclaw-{entry.need('provider', str)}-v1"
+            return value.need("providerName", str)
     return None

@@ -41,17 +41,7 @@ class ClientProgress:
 
 
 class MessagingClient(InSandboxClient):
-    """Reads each channel's providers, configuration and connection state."""
-
-    def attached_providers(self) -> list[str]:
-        """The providers whose credentials can replace this sandbox's placeholders."""
-        command = ["sandbox", "provider", "list", self._instance.sandbox]
-        result = self._openshell(*command, timeout=60).succeeded()
-        if "No providers attached" in result.output:
-            return []
-        if not (table := re.search(r"(?m)^NAME +TYPE.*\n((?:\S.*\n?)+)", result.output)):
-            raise result.unreadable("a table of providers, or a notice that there are none")
-        return [row.split()[0] for row in table[1].splitlines()]
+    """Reads each channel's configuration and connection state."""
 
     def config(self, agent: str, channel: str) -> ChannelConfig:
         text = self._sandbox.read_text(path := CONFIG_FILES[agent])

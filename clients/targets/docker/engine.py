@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,6 +83,28 @@ class DockerEngine:
         found = [tag for tag in tags if tag.startswith(prefix) and tag != "<none>:<none>"]
         self.target.record(f"docker images named {prefix}*", "\n".join(found) or "(none)")
         return found
+
+    def image_digests(self, image_id: str) -> list[str]:
+        """Each `repository@digest` under which the engine knows an image."""
+        digests: list[str] = []
+        with self._api("inspect an image") as api, self._unless_gone():
+            digests = api.inspect_image(image_id).get("RepoDigests") or []
+        self.target.record(f"docker digests of {image_id}", "\n".join(digests) or "(none)")
+        return digests
+
+    def volumes(self, pattern: str) -> list[str]:
+        """The volumes whose whole name matches this regular expression."""
+        with self._api("list volumes") as api:
+            names: list[str] = [row["Name"] for row in api.volumes()["Volumes"] or ()]
+        found = [name for name in names if re.fullmatch(pattern, name)]
+        self.target.record(f"docker volumes matching {pattern}", "\n".join(found) or "(none)")
+        return found
+
+    @mutates
+    def remove_volume(self, name: str) -> None:
+        self.target.record(f"docker remove volume {name}")
+        with self._api(f"remove {name}") as api, self._unless_gone():
+            api.remove_volume(name)
 
     @mutates
     def untag(self, tag: str) -> None:

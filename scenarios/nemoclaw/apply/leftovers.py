@@ -25,8 +25,10 @@ def describe_leftovers(ctx: Context, apply_plan: ApplyPlan) -> dict[str, str]:
         return f"{name} is {phase} on the gateway" if phase else f"the gateway has no {name}"
 
     def route() -> str:
-        live = stack.gateway.route()
-        return f"{live.model} on {live.provider}" if live else "none"
+        live = stack.inference().facts()
+        if attached := live.get("attached"):
+            return f"{attached} is attached"
+        return f"{live['model']} on {live['provider']}" if live else "none"
 
     def registry() -> str:
         if (record := stack.state.records().get(name)) is None:

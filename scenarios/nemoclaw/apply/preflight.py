@@ -154,6 +154,8 @@ def _require_same_route(
     wanted, live = Route(choices.gateway_provider, choices.model or ""), stack.gateway.route()
     for name in sorted(neighbours):
         entry, harm = entries.get(name), ""
+        if entry and entry.attached_provider:
+            continue  # it has a provider and a model of its own
         own = Route(entry.provider or "", entry.model or "") if entry else None
         if entry is None:
             harm = "no registry says which endpoint it uses"

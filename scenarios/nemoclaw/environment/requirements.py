@@ -85,9 +85,6 @@ def already_installed(ctx: Context) -> None:
             "or try the stand-in with --target rehearsal.",
             code="no-nemoclaw",
         )
-    if ctx.target.which("openshell") is None:
-        remedy = "NemoClaw's installer provides it. Put its folder on PATH."
-        ctx.block("The openshell command is not on PATH.", remedy, code="no-openshell")
     usage = ctx.target.run([program, "--help"], log_output=False).output
     if all(re.search(rf"(?m)^\s*(?:nemoclaw )?{verb}\b", usage) for verb in ("plan", "apply")):
         ctx.block(
@@ -96,6 +93,9 @@ def already_installed(ctx: Context) -> None:
             "Install a 0.0.x release of the Node.js NemoClaw.",
             code="unsupported-release",
         )
+    if ctx.target.which("openshell") is None:
+        remedy = "NemoClaw's installer provides it. Put its folder on PATH."
+        ctx.block("The openshell command is not on PATH.", remedy, code="no-openshell")
     tree = programs.source_tree(ctx.target, program)
     revision = programs.revision(ctx.target, tree) if tree else {"commit": "unknown"}
     ctx.record_build(install="existing", **revision)

@@ -3,11 +3,9 @@
 import re
 
 from ....clients.nemoclaw import Reply
-from ....clients.nemoclaw.gateway.provider import ROUTE_URL
 from ....engine import Context, ProbeError, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..support.channels import Rotated
-from ..support.features import require_shared_route
 from ..support.instance import HostBaseline, choices_of, clients, sandbox_containers, second_clients
 from ..support.retries import AGENT_HEALTHY, INFERENCE_PROBE, classify_probe
 
@@ -51,7 +49,6 @@ _PROVIDER_KINDS = {
     "ollama-local": "ollama",
     "compatible-endpoint": "openai-compatible",
 }
-_PLACEHOLDER_KEYS = (None, "unused", "sk-OPENSHELL-PROXY-REWRITE")
 
 
 def forwarded_status(ctx: Context) -> int | str:
@@ -128,36 +125,42 @@ def inference_availability(ctx: Context) -> str:
 @probe("inference.provider", boundaries=[GATEWAY])
 def inference_provider(ctx: Context) -> str:
     """The provider to which the gateway routes."""
-    route = clients(ctx).route()
-    return _PROVIDER_KINDS.get(route.provider, route.provider) if route else "none"
+    provider = clients(ctx).inference().facts().get("provider", "none")
+    return _PROVIDER_KINDS.get(provider, provider)
 
 
-@probe("inference.route", timeout=90, boundaries=[AGENT])
+@probe("inference.route", timeout=150, boundaries=[AGENT, GATEWAY])
 def inference_route(ctx: Context) -> str:
-    """Where the agent's own configuration sends its requests."""
-    route = require_shared_route(ctx).agent.route(choices_of(ctx).agent)
-    if (route.base_url or "").rstrip("/") == ROUTE_URL:
+    """Where the agent's own configuration sends its requests.
+
+    `inference-local` is the address at which the gateway adds the key: inference.local, or the
+    endpoint of the sandbox's attached provider.
+    """
+    stack = clients(ctx)
+    route, inference = stack.agent.route(choices_of(ctx).agent), stack.inference()
+    ctx.record_build(inference=inference.kind)
+    if (route.base_url or "").rstrip("/") == inference.url():
         return "inference-local"
     return route.base_url or f"the agent's built-in endpoint for {route.model}"
 
 
 @probe("inference.mode", timeout=120, boundaries=[AGENT, GATEWAY])
 def inference_mode(ctx: Context) -> str:
-    """The agent asks for the gateway's model, and leaves the key to the gateway."""
+    """The agent asks for the chosen model, and leaves the key to the gateway."""
     stack = clients(ctx)
-    own, shared = stack.agent.route(choices_of(ctx).agent), stack.route()
-    if shared is None or own.model != shared.model:
-        return f"the agent asks for {own.model}, the gateway serves {shared and shared.model}"
-    placeholder = own.api_key in _PLACEHOLDER_KEYS or "openshell:resolve:" in (own.api_key or "")
-    return "gateway-routed" if placeholder else "the agent holds a key of its own"
+    own, inference = stack.agent.route(choices_of(ctx).agent), stack.inference()
+    if own.model != (chosen := inference.chosen_model()):
+        return f"the agent asks for {own.model}, the sandbox's model is {chosen}"
+    if not inference.is_placeholder(own.api_key):
+        return "the agent holds a key of its own"
+    return "gateway-routed"
 
 
 @probe("credentials.expected", boundaries=[GATEWAY])
 def credentials_presence(ctx: Context) -> str:
     """Whether the provider on the route holds a credential."""
     stack = clients(ctx)
-    route = stack.route()
-    holder = stack.attached_provider() or (route and route.provider)
+    holder = stack.inference().key_holder()
     return "present" if holder and stack.gateway.providers().get(holder) else "absent"
 
 
@@ -183,9 +186,9 @@ def earlier_sandbox(ctx: Context) -> str:
     return "registered" if other.instance.sandbox in other.state.entries() else "absent"
 
 
-@probe("inference.model", boundaries=[GATEWAY])
+@probe("inference.model", timeout=150, boundaries=[GATEWAY])
 def inference_model(ctx: Context) -> str:
-    """The model to which the gateway routes."""
+    """The model to which the sandbox's requests go."""
     route = clients(ctx).route()
     return route.model if route else "none"
 

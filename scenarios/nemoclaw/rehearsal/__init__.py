@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ....engine import StandIn
 from .faults import all_faults
+from .releases import SETTING, default_release
 
 __all__ = ["all_faults", "stand_in"]
 
@@ -13,11 +14,19 @@ _ONBOARDING_SECONDS = 20
 
 
 @contextmanager
-def stand_in(folder: Path, faults: Sequence[str], axes: Mapping[str, str]) -> Generator[StandIn]:
+def stand_in(
+    folder: Path,
+    faults: Sequence[str],
+    axes: Mapping[str, str],
+    *,
+    settings: Mapping[str, object] | None = None,
+    suites: Sequence[str] = (),
+) -> Generator[StandIn]:
     """Set up the stand-in in `folder`, and serve its Docker socket until the block ends."""
     from .standin.machine import build, serve_docker
 
-    machine = build(folder, faults, axes.get("platform"))
+    release = (settings or {}).get(SETTING) or default_release(faults, suites)
+    machine = build(folder, faults, axes.get("platform"), str(release))
     with serve_docker(machine):
         yield StandIn(
             path=[machine.bin],

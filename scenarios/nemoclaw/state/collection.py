@@ -9,6 +9,7 @@ from typing import cast
 
 from ....clients.nemoclaw import Clients, Fields, Instance
 from ....clients.nemoclaw.capture import CaptureClient
+from ....clients.nemoclaw.gateway.inference import is_inference_provider
 from ....clients.nemoclaw.host.registry import is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, Json, ProbeError, TargetError, TransportError
@@ -75,6 +76,10 @@ class _Reader:
     def _agent(self) -> str:
         return self._record.maybe("agent", str) or "openclaw"
 
+    @cached_property
+    def _attached_provider(self) -> str | None:
+        return self._stack.state.entry().attached_provider
+
     def _recorded(self, **keys: str) -> Facts:
         found = {name: self._record.maybe(key, object) for name, key in keys.items()}
         return {
@@ -125,10 +130,7 @@ class _Reader:
 
     def route(self) -> Facts:
         self._record  # noqa: B018  (raises if this is not the sandbox's gateway)
-        if attached := self._stack.attached_provider():
-            return {"attached": attached}
-        route = self._stack.gateway.route()
-        return {"provider": route.provider, "model": route.model} if route else {}
+        return self._stack.inference().facts()
 
     def presets(self) -> Facts:
         record = self._record
@@ -165,6 +167,8 @@ class _Reader:
         hashes = self._stack.state.entry().token_hashes if self.channels() else {}
         facts: Facts = {}
         for provider, variables in self._stack.gateway.providers().items():
+            if is_inference_provider(provider) and provider != self._attached_provider:
+                continue  # another sandbox's
             owner = _OWN_PROVIDER.fullmatch(provider)
             if owner is None or owner[1] == self._instance.sandbox:
                 for name in variables:

@@ -97,6 +97,15 @@ def find_drift(choices: "Translation", sandbox: str, capture: Capture) -> Drift:
     return Drift(sandbox, capture.target, findings, others)
 
 
+def live_presets(policy: Facts) -> set[str]:
+    """The presets that have a rule on the gateway, under the names that a manifest uses."""
+    from ....onboarding.presets import PRESETS
+
+    rules = _rules(policy)
+    live = {name for name in PRESETS if is_live(name, rules)}
+    return live | {"brew"} if is_live(RENAMED_BREW, rules) else live
+
+
 def same_endpoint(one: str | None, other: str | None) -> bool:
     """Compare URLs as NemoClaw records them: no default port or API path, and a host alias."""
 
@@ -153,8 +162,10 @@ class _DriftFinder:
         choices, recorded = self._choices, self._capture.parts.get("inference", {})
 
         def routed(fact: str, wanted: str) -> Comparison:
-            # Later releases attach a provider to the sandbox, which then has no shared route.
-            return lambda facts: None if "attached" in facts else _has(fact, wanted)(facts)
+            # With an attached provider, the gateway has no model.
+            return lambda facts: (
+                None if "attached" in facts and fact not in facts else _has(fact, wanted)(facts)
+            )
 
         provider = choices.gateway_provider
         yield self._finding(
@@ -200,11 +211,7 @@ class _DriftFinder:
         )
 
     def _live_presets(self, facts: Facts) -> str | None:
-        from ....onboarding.presets import PRESETS
-
-        choices, rules = self._choices, _rules(facts)
-        live = {name for name in PRESETS if is_live(name, rules)}
-        live |= {"brew"} if is_live(RENAMED_BREW, rules) else set[str]()
+        choices, rules, live = self._choices, _rules(facts), live_presets(facts)
         extra = live - set(choices.allowed_presets)
         extra -= {"pypi"} if choices.agent == "hermes" else set[str]()  # in its base policy
         extra |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}

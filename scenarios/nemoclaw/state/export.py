@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from ....engine import Json, UsageError
 from ....onboarding import Manifest, Translation, translate
-from ....onboarding.presets import PRESETS
+from ....onboarding.presets import PRESETS, TIERS
 from ....onboarding.providers import CHANNEL_CREDENTIALS, PROVIDERS
 from .capture import Capture
 from .collection import APPLIED, ENABLED
-from .drift import find_drift
+from .drift import find_drift, live_presets
 from .normalisation import is_hidden
 
 _NEEDED = ("sandbox", "inference", "presets", "channels")
@@ -57,11 +57,20 @@ def _onboarding(capture: Capture) -> Json:
 def _policy(capture: Capture, onboarding: Json) -> Json:
     """The tier alone if it gives exactly these presets, and otherwise the list as well."""
     recorded = capture.parts["presets"]
-    presets = [name for name in sorted(PRESETS) if recorded.get(name) == APPLIED]
-    tier = {"policyTier": recorded.get("tier", "balanced")}
-    by_tier = _translated(_document(capture.sandbox, onboarding | tier))
-    if set(by_tier.allowed_presets) == set(presets) or not recorded:
-        return tier
+    active = {name for name in PRESETS if recorded.get(name) == APPLIED}
+    tiers = [recorded.get("tier", "balanced")]
+    if not recorded and "policy" in capture.parts:  # later releases leave it to the gateway
+        in_base = {"pypi"} if onboarding.get("agent") == "hermes" else set[str]()
+        active, tiers = live_presets(capture.parts["policy"]), [*tiers, *TIERS]
+    elif not recorded:
+        return {"policyTier": tiers[0]}
+    else:
+        in_base = set[str]()
+    for name in tiers:
+        by_tier = _translated(_document(capture.sandbox, onboarding | {"policyTier": name}))
+        if set(by_tier.allowed_presets) | in_base == active | in_base:
+            return {"policyTier": name}
+    tier, presets = {"policyTier": tiers[0]}, sorted(active - in_base)
     if not presets:
         return tier | {"policyMode": "skip"}
     return {**tier, "policyMode": "custom", "policyPresets": presets}

@@ -25,13 +25,6 @@ def require_command(ctx: Context, command: str) -> Clients:
     return clients(ctx)
 
 
-def require_shared_route(ctx: Context) -> Clients:
-    """Block unless the sandbox reaches its provider through inference.local."""
-    if (stack := clients(ctx)).attached_provider():
-        block_removed(ctx, "This release calls the provider directly, not inference.local.")
-    return stack
-
-
 def block_removed(ctx: Context, reason: str) -> NoReturn:
     """Block because this release lacks the feature."""
     remedy = "Test another release, or add --allow-blocked removed-feature."

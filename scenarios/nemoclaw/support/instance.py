@@ -248,6 +248,8 @@ def remove_instance(ctx: Context, docker_host: str | None) -> None:
         for instance in instances:
             for tag in docker.image_tags(instance.image_prefix):  # if onboarding did not finish
                 docker.untag(tag)
+            for volume in docker.volumes(instance.volume_pattern):  # `destroy` can leave it
+                docker.remove_volume(volume)
     ctx.expect(ctx.target.port_is_open(port), "whether the gateway's port is open").is_false()
 
 

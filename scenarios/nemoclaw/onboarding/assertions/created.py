@@ -1,10 +1,13 @@
 """What a successful onboarding must have made, compared across every record of it."""
 
 from .....clients.nemoclaw.host.registry import OnboardSession
+from .....clients.targets import DockerEngine
 from .....engine import Context, check
-from ...boundaries import CLI, GATEWAY, STATE
-from ...support.instance import choices_of, clients, without_other_sandboxes
+from ...boundaries import CLI, DOCKER, GATEWAY, STATE
+from ...support.instance import choices_of, clients, sandbox_containers, without_other_sandboxes
 from ..run import last_result
+
+_PUBLISHED_IMAGES = "ghcr.io/"
 
 
 def saved_session(ctx: Context) -> OnboardSession:
@@ -43,7 +46,7 @@ def gateway_created(ctx: Context) -> None:
     ctx.expect(status.port, "the gateway's port").equals(stack.instance.gateway_port)
 
 
-@check("onboarding.sandbox.created", timeout=180, boundaries=[GATEWAY, STATE, CLI])
+@check("onboarding.sandbox.created", timeout=180, boundaries=[GATEWAY, STATE, CLI, DOCKER])
 def sandbox_created(ctx: Context) -> None:
     """The gateway has the sandbox as Ready, and the registry and `nemoclaw list` have it too."""
     stack = clients(ctx)
@@ -56,16 +59,29 @@ def sandbox_created(ctx: Context) -> None:
     ctx.expect(registered, "the registry's sandboxes").equals([name])
     listed = without_other_sandboxes(ctx, stack.cli.sandboxes())
     ctx.expect(listed, "the sandboxes in `nemoclaw list`").equals([name])
+    _record_image(ctx)
 
 
-@check("onboarding.provider.configured", read_only=True, boundaries=[GATEWAY, STATE])
+def _record_image(ctx: Context) -> None:
+    for container in sandbox_containers(ctx):
+        digests = DockerEngine(ctx.target).image_digests(container.image_id)
+        published = [digest for digest in digests if digest.startswith(_PUBLISHED_IMAGES)]
+        ctx.record_build(image=published[0] if published else container.image_id)
+        if published and ctx.facts.get("E2E_INSTALL_METHOD") == "repo-checkout":
+            ctx.remark(
+                "The sandbox runs a published image, so the checkout's changes to the image's "
+                "files were not tested."
+            )
+
+
+@check("onboarding.provider.configured", read_only=True, timeout=150, boundaries=[GATEWAY, STATE])
 def provider_configured(ctx: Context) -> None:
-    """The registry, the saved session and the gateway's route name one provider and model."""
+    """The registry, the saved session and the live route name one provider and model."""
     stack, choices = clients(ctx), choices_of(ctx)
     entry, session, route = stack.state.entry(), saved_session(ctx), stack.route()
     model = choices.model or entry.model
     ctx.expect(model, "the model").is_not_empty()
-    for place, record in (("registry", entry), ("saved session", session), ("gateway", route)):
+    for place, record in (("registry", entry), ("saved session", session), ("live route", route)):
         found = record and [record.provider, record.model]
         ctx.expect(found, f"the {place}'s provider and model").equals(
             [choices.gateway_provider, model]
@@ -77,11 +93,18 @@ def credentials_in_gateway(ctx: Context) -> None:
     """The gateway holds each key, the CLI lists the provider, and there is no credentials.json."""
     stack, choices = clients(ctx), choices_of(ctx)
     providers = stack.gateway.providers()
-    holder = stack.attached_provider() or choices.gateway_provider
+    inference = stack.inference()
+    holder = inference.key_holder() or f"one for {choices.gateway_provider}"
     ctx.expect(list(providers), "the gateway's providers").contains(holder)
     held = {key for keys in providers.values() for key in keys}
     missing = [item.name for item in choices.credentials if not held & set(item.pass_as)]
     ctx.expect(missing, "the keys that no provider holds").is_empty()
-    listed = stack.cli.credentials().providers
-    ctx.expect(listed, "the providers in `credentials list`").contains(holder)
+    expect_provider_listed(ctx, stack.cli.credentials().providers)
     ctx.expect(stack.state.files_named("credentials.json"), "plaintext key files").is_empty()
+
+
+def expect_provider_listed(ctx: Context, listed: list[str]) -> None:
+    """Expect the sandbox's inference provider among the names in `credentials list`."""
+    names = sorted(clients(ctx).inference().listed_names()) or [choices_of(ctx).gateway_provider]
+    shown = next((name for name in names if name in listed), names[0])
+    ctx.expect(listed, "the providers in `credentials list`").contains(shown)

@@ -14,6 +14,7 @@ FAULTS = [
     exec-swallows-status: sandbox exec exits 0 whatever the command did.
     list-shows-stale-model: nemoclaw list names another model than the registry does.
     status-misreports: status calls a running sandbox stopped.
+    status-degraded: status exits 0, but says that the provider did not answer its probe.
     status-kills-agent: status reports good health, but kills the agent's gateway.
     """),
     _GATEWAY.altered(

@@ -37,6 +37,9 @@ FAULTS = [
     ),
     *_ROUTING.simulated("""
     route-keeps-callers-model: The route passes on whichever model a caller names.
+    placeholder-reaches-provider: The gateway adds the key, but passes the placeholder on too.
+    provider-open-on-every-port: The attached provider's rule opens its whole host.
+    provider-open-to-every-program: The attached provider's rule names no program.
     route-forwards-any-path: The route adds the key to requests that are not for inference.
     """),
     _ROUTING.altered(

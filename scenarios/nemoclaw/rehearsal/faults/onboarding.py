@@ -24,9 +24,10 @@ FAULTS = [
     list-omits-sandbox: nemoclaw list leaves out a registered sandbox.
     wrong-agent: The sandbox holds a different agent from the one requested.
     exec-loses-output: sandbox exec drops the command's output.
-    route-differs-from-registry: The gateway routes to another model than the registry names.
+    route-differs-from-registry: Requests go to another model than the registry names.
     route-to-other-provider: The gateway routes to a provider that nobody chose.
     provider-not-in-gateway: The gateway does not hold the provider that its route names.
+    provider-not-attached: The registry records an attached provider that the sandbox lacks.
     credentials-list-empty: credentials list names no provider, though the gateway has one.
     plaintext-credentials-file: Onboarding keeps the API key in credentials.json.
     api-key-in-host-argv: The API key is among the arguments of a host process.

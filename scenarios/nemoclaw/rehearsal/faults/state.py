@@ -11,7 +11,8 @@ FAULTS = [
     container-stopped: Docker says that the container exited while the gateway says Ready.
     agent-gateway-down: The agent's own gateway dies after onboarding.
     agent-ignores-onboarded-provider: The agent keeps a built-in OpenAI default, with no key.
-    status-healthy-route-broken: inference.local is broken while status calls it healthy.
+    agent-keeps-shared-route: A provider is attached, but the agent calls inference.local.
+    status-healthy-route-broken: The route is broken while status calls it healthy.
     """),
     _BASELINE.altered(
         "cli-breaks-later",
@@ -37,7 +38,7 @@ FAULTS = [
     _BASELINE.altered(
         "route-changes-provider-later",
         "The route moves to another provider.",
-        Alteration("inference get", "nvidia-prod", "openai-api"),
+        Alteration("inference get|sandbox provider list", "nvidia-prod", "openai-api"),
     ),
     FaultGroup(on(f"{KEY_FREE}-kimi"), Layer.STATE).altered(
         "route-changes-model-later",
@@ -61,7 +62,7 @@ FAULTS = [
     ),
     Fault(
         "inference-flaky-once",
-        "The first request through inference.local gets HTTP 503.",
+        "The first request through the route gets HTTP 503.",
         on(),
         tolerated=True,
     ),

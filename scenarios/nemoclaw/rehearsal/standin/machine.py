@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .core import link, read_json, world, write, write_json
+from .core.product import OLDEST_RELEASE
 from .host.docker_api import DockerServer
 from .host.platforms import PLATFORMS
 from .installer.releases import clone, install_openshell
@@ -44,8 +45,13 @@ class Machine:
         return [*self.faults_asked_in_setup, *file.read_text().split()]
 
 
-def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Machine:
-    """Set up `root` to simulate these faults, keeping whatever earlier commands left there."""
+def build(
+    root: Path, faults: Sequence[str], platform: str | None = None, release: str = OLDEST_RELEASE
+) -> Machine:
+    """Set up `root` to simulate these faults, keeping whatever earlier commands left there.
+
+    Only a new folder takes the `release`.
+    """
     root = root.resolve()
     world.enter(str(root))
 
@@ -54,6 +60,7 @@ def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Mac
         shutil.rmtree(world.path("spent"), ignore_errors=True)
     write_json(world.path("faults.json"), active)
     if not world.secrets():
+        write(world.path("release"), release)
         made = {name: prefix + secrets.token_hex(20) for name, prefix in SECRET_PREFIXES.items()}
         write_json(world.path("secrets.json"), made)
 
@@ -64,7 +71,8 @@ def build(root: Path, faults: Sequence[str], platform: str | None = None) -> Mac
             write(world.path("overlay", path), world.platform()["files"].get(path, ""))
 
     for tree in ("checkout", "existing"):
-        clone("main", world.path(tree))
+        kept_version = read_json(world.path(tree, "package.json")).get("version", "")
+        clone("main", world.path(tree), kept_version)
     link(world.path("bin/nemoclaw"), world.path("existing/bin/nemoclaw.js"))
     install_openshell(world.path("bin"))
     for name in ("docker", "uname", "nvidia-smi"):

@@ -2,16 +2,15 @@
 
 import re
 import secrets
+from functools import partial
 from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import HOST_ALIAS, Reply
-from .....clients.nemoclaw.gateway.provider import ROUTE_URL
-from .....clients.nemoclaw.replies import chat_request
+from .....clients.nemoclaw.gateway.inference import PLACEHOLDER
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...support.endpoints import ModelEndpoint
-from ...support.features import require_shared_route
 from ...support.instance import choices_of, clients
 from ...support.prompts import ask_model, expect_route_answers, live_route, route_check
 from ...support.retries import STATUS_PROBE, classify_status
@@ -24,9 +23,10 @@ _NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
     "routing.provider-host.blocked", timeout=540, boundaries=[SANDBOX, GATEWAY, PROVIDER, STATE]
 )
 def provider_host_blocked(ctx: Context) -> None:
-    """inference.local answers, while the policy blocks a direct request to the provider."""
-    stack, choices = require_shared_route(ctx), choices_of(ctx)
-    url, tag = _provider_url(ctx), secrets.token_hex(6)
+    """The route answers, while the policy closes the rest of the provider's host."""
+    stack, choices, tag = clients(ctx), choices_of(ctx), secrets.token_hex(6)
+    inference = stack.inference()
+    url = inference.closed_url(_provider_url(ctx), ctx.target.free_ports(1)[0])
     if "personal-open-internet" in choices.required_presets and urlsplit(url).port is None:
         reason = "This policy opens the whole web, and so the provider's host."
         ctx.block(reason, "Choose another policy tier.", code="open-policy")
@@ -37,23 +37,27 @@ def provider_host_blocked(ctx: Context) -> None:
     found = "denied by the policy" if _is_denial(direct) or guarded else str(direct)
     ctx.expect(found, "a request straight to the provider").equals("denied by the policy")
     _expect_none_arrived(ctx, tag)
+    address = urlsplit(inference.url())
+    programs = stack.gateway.programs_allowed(address.hostname or "", address.port or 443)
+    anything = [program for program in programs if not program.strip("/*")]
+    ctx.expect(anything, "the patterns that open the route to every program").is_empty()
 
 
 @route_check("routing.caller.overridden")
 def caller_overridden(ctx: Context) -> None:
-    """The gateway replaces a key and a model that the caller supplies with its own."""
-    sandbox = require_shared_route(ctx).sandbox
+    """The gateway replaces the caller's key or placeholder, and on a shared route its model."""
+    stack, model = clients(ctx), live_route(ctx).model
     own = f"caller-{secrets.token_hex(8)}"  # no provider knows it, as a key or as a model
-
-    def send(prompt: str) -> Reply:
-        body = chat_request(own, prompt)
-        return sandbox.http(f"{ROUTE_URL}/chat/completions", json=body, bearer=own, timeout=120)
-
-    question, _ = ask_model(ctx, send)
-    expect_arrival(ctx, question, live_route(ctx).model)
+    named = stack.inference().model_to_name(model, own)
+    question, _ = ask_model(ctx, partial(stack.provider.chat, named, own_key=own))
+    expect_arrival(ctx, question, model)
     if ours := ctx.shared_if_any(ModelEndpoint):
-        arrived = requests_asking(ours, question.prompt)
-        carrying = [name for r in arrived for name, value in r.headers.items() if own in value]
+        carrying = [
+            name
+            for request in requests_asking(ours, question.prompt)
+            for name, value in request.headers.items()
+            if own in value or PLACEHOLDER in value
+        ]
         ctx.expect(carrying, "the headers that carried the caller's key").is_empty()
 
 
@@ -63,8 +67,9 @@ def caller_overridden(ctx: Context) -> None:
 def other_paths_refused(ctx: Context) -> None:
     """The route allows only inference requests, not the rest of the provider's API."""
     tag = secrets.token_hex(6)
-    reply = require_shared_route(ctx).sandbox.http(f"{ROUTE_URL}/files/{tag}")
+    reply = clients(ctx).provider.request(f"files/{tag}")
     ctx.expect(reply.status or str(reply), "the status of a request for a stored file").equals(403)
+    ctx.expect(reply.body, "the refusal, which must be the gateway's").contains("policy")
     _expect_none_arrived(ctx, tag)
 
 
@@ -75,10 +80,11 @@ def other_paths_refused(ctx: Context) -> None:
     policies=[STATUS_PROBE],
 )
 def status_agrees(ctx: Context) -> None:
-    """`status` names the gateway's route, and reports it healthy only while it works."""
-    route = live_route(ctx)  # first, because status repairs
+    """`status` names the live route, and reports it healthy only while it works."""
+    # First, because status repairs.
+    route, shared = live_route(ctx), clients(ctx).inference().shared_route()
     report = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
-    ctx.expect(report.live, "the reported live route").equals(route)
+    ctx.expect(report.live, "the reported shared route").equals(shared)
     ctx.expect(report.recorded, "the recorded route").equals(route)
     found = [report.drifted, report.inference_ok, report.exit_code]
     ctx.expect(found, "the drift, health and exit code").equals([False, True, 0])
@@ -121,5 +127,5 @@ INFERENCE_ROUTING = Suite(
     aliases=["inference-routing", "model-router"],
     family="inference",
     requires_state=ANSWERING,
-    description="Models are reached through the route alone, with the gateway's key and model.",
+    description="Models are reached through the route alone, with the gateway's key.",
 )

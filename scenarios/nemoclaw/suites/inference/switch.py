@@ -219,7 +219,7 @@ def _another_model(ctx: Context, current: str) -> str:
 def _expect_served_by(ctx: Context, model: str, earlier: str) -> None:
     stack, ours = clients(ctx), ctx.shared_if_any(ModelEndpoint)
     # Where a route chooses the model, asking for the earlier one shows that it did.
-    asked = model if stack.attached_provider() else earlier
+    asked = stack.inference().model_to_name(model, earlier)
 
     def served() -> str:
         question, reply = ask_model(ctx, partial(stack.provider.chat, asked))

@@ -142,12 +142,12 @@ def logs_are_followed(ctx: Context) -> None:
 
 @check(
     "operations.agent.recovers",
-    timeout=1700,
+    timeout=2600,
     boundaries=[CLI, SANDBOX, AGENT, PROVIDER],
     policies=[AGENT_BACK, *TURN_POLICIES],
 )
 def agent_recovers(ctx: Context) -> None:
-    """After the agent's gateway is killed, `recover` leaves a new one that answers."""
+    """After the agent's gateway is killed, `recover` or the restart that it advises revives it."""
     require_command(ctx, "<name> recover")
     expect_forwarded(ctx)
     client, agent = clients(ctx).agent, choices_of(ctx).agent
@@ -155,7 +155,7 @@ def agent_recovers(ctx: Context) -> None:
     try:
         client.kill(agent, killed).succeeded()
     finally:
-        result = clients(ctx).operations.recover()
+        result = clients(ctx).operations.revive_agent()
     expect_success(ctx, result, "recover")
     ctx.expect(client.pid(agent), "the agent's process ID").differs_from(killed)
     expect_forwarded(ctx)

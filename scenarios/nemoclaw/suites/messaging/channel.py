@@ -52,7 +52,7 @@ def _setup_checks(service: Service) -> list[Step]:
         """Each token comes from this sandbox's provider, and the bridge names no other sandbox."""
         stack = clients(ctx)
         name, held = stack.instance.sandbox, stack.gateway.providers()
-        attached = clients(ctx).messaging.attached_providers()
+        attached = clients(ctx).gateway.attached_providers()
         for token in service.tokens:
             holders = [each for each in attached if token.variable in held.get(each, ())]
             what = f"the attached providers that hold {token.variable}"

@@ -6,6 +6,7 @@ import re
 from .....clients.nemoclaw import CONFIG_FILES
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
+from ...onboarding.assertions.created import expect_provider_listed
 from ...onboarding.assertions.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
 from ...support.instance import choices_of, clients
 
@@ -50,11 +51,8 @@ def no_token_shapes(ctx: Context) -> None:
 @check("credentials.list.names-only", timeout=150, boundaries=[CLI])
 def list_shows_no_value(ctx: Context) -> None:
     """`nemoclaw credentials list` names the provider, and shows no secret."""
-    stack = clients(ctx)
-    listing, holder = stack.cli.credentials(), stack.attached_provider()
-    ctx.expect(listing.providers, "the providers listed").contains(
-        holder or choices_of(ctx).gateway_provider
-    )
+    listing = clients(ctx).cli.credentials()
+    expect_provider_listed(ctx, listing.providers)
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 

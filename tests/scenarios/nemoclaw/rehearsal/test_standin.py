@@ -144,7 +144,8 @@ def test_a_clean_host_answers_as_captured(shell: Shell, name: str) -> None:
     real = capture(name)
     done = shell.run(*real["argv"])
     assert done.returncode == real["exit_code"]
-    assert done.stdout == real["stdout"]
+    # The captures are of an untagged build, which calls itself 0.1.0.
+    assert done.stdout == real["stdout"].replace("v0.1.0", "v0.0.113")
     assert done.stderr.splitlines()[:1] == real["stderr"].splitlines()[:1]
 
 

@@ -16,15 +16,12 @@ from .process import (
     succeeds,
     warn,
 )
-from .product import AGENT_VERSIONS, AGENTS, KIMI_PLUGIN, NEMOCLAW_VERSION, OPENSHELL_VERSION
-from .world import fault, fault_once
+from .product import AGENTS, KIMI_PLUGIN
+from .world import fault, fault_once, since, version_of
 
 __all__ = [
     "AGENTS",
-    "AGENT_VERSIONS",
     "KIMI_PLUGIN",
-    "NEMOCLAW_VERSION",
-    "OPENSHELL_VERSION",
     "Exit",
     "Flags",
     "Json",
@@ -45,8 +42,10 @@ __all__ = [
     "run_captured",
     "say",
     "say_json",
+    "since",
     "split_command",
     "succeeds",
+    "version_of",
     "warn",
     "write",
     "write_json",

@@ -1,7 +1,10 @@
 """The versions and names of the simulated product."""
 
-NEMOCLAW_VERSION = "0.1.0"
-OPENSHELL_VERSION = "0.0.106"
+OLDEST_RELEASE = "0.0.113"
+# What each release comes with.
+VERSIONS = {
+    OLDEST_RELEASE: {"openshell": "0.0.106", "openclaw": "2026.7.1", "hermes": "0.19.0"},
+    "0.0.145": {"openshell": "0.0.116", "openclaw": "2026.10.5", "hermes": "0.21.3"},
+}
 AGENTS = {"openclaw": "OpenClaw", "hermes": "Hermes Agent"}
-AGENT_VERSIONS = {"openclaw": "2026.7.1", "hermes": "0.19.0"}
 KIMI_PLUGIN = "nemoclaw-kimi-inference-compat"

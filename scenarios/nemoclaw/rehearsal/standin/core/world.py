@@ -8,13 +8,13 @@ import sys
 from contextvars import ContextVar
 
 from .files import Json, read, read_json, write
-from .product import NEMOCLAW_VERSION
+from .product import OLDEST_RELEASE, VERSIONS
 
 _PYTHON = (sys.executable, "-I", "-S", "-Xutf8")
 _MAIN = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "__main__.py")
 _root = ContextVar[str]("root")
 faults_asked = ContextVar[set[str]]("faults_asked")
-version = NEMOCLAW_VERSION
+version = OLDEST_RELEASE
 """The version of the `nemoclaw` command that this process runs."""
 
 
@@ -37,6 +37,21 @@ def secrets() -> dict[str, str]:
 def platform() -> Json:
     """The entry of `PLATFORMS` that this machine imitates."""
     return read_json(path("platform.json"))
+
+
+def release() -> str:
+    """The release whose behaviour this rehearsal has. A folder that names none has the oldest."""
+    return read(path("release")) or OLDEST_RELEASE
+
+
+def since(version: str) -> bool:
+    """Whether this rehearsal has a change that came with that 0.0.x release."""
+    return int(release().rpartition(".")[2]) >= int(version.rpartition(".")[2])
+
+
+def version_of(program: str) -> str:
+    """The version of OpenShell or of an agent that comes with the release."""
+    return VERSIONS[release()][program]
 
 
 def command(entry_point: str, *args: str) -> list[str]:

@@ -3,9 +3,7 @@
 from ..containers import Container
 from ..core import Json, fault
 from .gateway import Gateway
-from .policy import NODE
-
-PYTHON = "/opt/hermes/.venv/bin/python"
+from .policy import NODE, PYTHON
 
 _BODY, _FRAMES = "request_body_credential_rewrite", "websocket_credential_rewrite"
 _TELEGRAM = {"api.telegram.org": ""}

@@ -2,11 +2,13 @@
 
 from fnmatch import fnmatchcase
 
-from ..core import Json
+from ..core import Json, since
 
 PERSONAL = "personal-open-internet"
 PRICING = "openclaw-pricing"
+BALANCED_BREW = "brew-balanced"
 CURL, NODE = "/usr/bin/curl", "/usr/local/bin/node"
+PYTHON = "/opt/hermes/.venv/bin/python"
 READ_ONLY = ["/usr", "/lib", "/proc", "/dev/urandom", "/app", "/etc", "/var/log"]
 READ_WRITE = ["/tmp", "/dev/null", "/sandbox/.openclaw", "/sandbox/.nemoclaw"]
 
@@ -14,6 +16,7 @@ READ_WRITE = ["/tmp", "/dev/null", "/sandbox/.openclaw", "/sandbox/.nemoclaw"]
 PRESETS = {
     "brave": ("brave", CURL, "api.search.brave.com"),
     "brew": ("brew", CURL, "formulae.brew.sh github.com"),
+    BALANCED_BREW: (BALANCED_BREW, CURL, "formulae.brew.sh github.com"),
     "github": ("github", "/usr/bin/git", "github.com api.github.com"),
     "huggingface": ("huggingface", NODE, "huggingface.co cdn-lfs.huggingface.co"),
     "jira": ("atlassian", NODE, "*.atlassian.net auth.atlassian.com"),
@@ -41,6 +44,17 @@ TIERS: dict[str, list[str]] = {
     "open": [*_BALANCED, "weather", "public-reference", *_MESSAGING, "jira", "outlook"],
     "personal": [PERSONAL],
 }
+
+
+def preset_names() -> list[str]:
+    """The presets that this release has."""
+    return [name for name in PRESETS if name != BALANCED_BREW or since("0.0.130")]
+
+
+def tier_presets(tier: str) -> list[str]:
+    """The presets of a tier in this release."""
+    renamed = tier == "balanced" and since("0.0.130")
+    return [BALANCED_BREW if renamed and name == "brew" else name for name in TIERS[tier]]
 
 
 def rule_key(preset: str, agent: str) -> str:

@@ -4,9 +4,10 @@ import json
 import re
 
 from ..containers import Container
-from ..core import fault, fault_once, world
+from ..core import Json, fault, fault_once, world
 from ..services.internet import Response, deliver
 from ..services.provider import CHAT, NVIDIA_URL, call_provider
+from .attachments import handle
 from .gateway import Gateway
 
 _PLACEHOLDER = r"(?:openshell:resolve:env:|\w+-OPENSHELL-RESOLVE-ENV-)(?:v\d+_)?(\w+)"
@@ -18,19 +19,38 @@ def route_inference(gateway: Gateway, path: str, body: str) -> Response:
     target = gateway.state["route"]
     if path not in (CHAT, "/v1/models") and not fault("route-forwards-any-path"):
         return 403, {"error": "connection not allowed by policy"}
-    usable = target and target["provider"] in gateway.state["providers"]
-    if not usable or fault("status-healthy-route-broken"):
+    if not target or target["provider"] not in gateway.state["providers"]:
         return 400, {"error": "no compatible inference route available"}
-    if fault_once("inference-flaky-once"):
-        return 503, {"error": "inference service unavailable"}
     url = gateway.state["endpoints"].get(target["provider"], NVIDIA_URL)
-    key = gateway.credential(target["provider"])
-    if fault("route-skips-endpoint"):
-        url, key = NVIDIA_URL, world.secrets()["NVIDIA_INFERENCE_API_KEY"]
     model = gateway.state.get("servedModel", target["model"])
     if body and fault("route-keeps-callers-model"):
         model = json.loads(body).get("model", model)
-    status, reply = call_provider(url, key, model, path, body)
+    return _infer(url, gateway.credential(target["provider"]), model, path, body)
+
+
+def call_attached(gateway: Gateway, attachment: Json, url: str, body: str, bearer: str) -> Response:
+    """Pass a request to an attached provider. Only its placeholder is replaced, by the key."""
+    path = "/v1" + url.partition("?")[0].removeprefix(attachment["url"])
+    if path != (CHAT if body else "/v1/models") and not fault("route-forwards-any-path"):
+        return 403, {"error": "policy_denied"}
+    key = bearer
+    if bearer == handle(attachment["variable"]):
+        key = gateway.credential(attachment["name"])
+    elif re.search(_PLACEHOLDER, bearer):
+        return 500, {"error": "credential_unavailable"}
+    model = json.loads(body).get("model", "") if body else attachment["model"]
+    kept = [f"X-Api-Key: {bearer}"] if fault("placeholder-reaches-provider") else []
+    return _infer(attachment["url"], key, model, path, body, *kept)
+
+
+def _infer(url: str, key: str, model: str, path: str, body: str, *headers: str) -> Response:
+    if fault("status-healthy-route-broken"):
+        return 400, {"error": "no compatible inference route available"}
+    if fault_once("inference-flaky-once"):
+        return 503, {"error": "inference service unavailable"}
+    if fault("route-skips-endpoint"):
+        url, key = NVIDIA_URL, world.secrets()["NVIDIA_INFERENCE_API_KEY"]
+    status, reply = call_provider(url, key, model, path, body, *headers)
     return (status, reply) if status else (503, {"error": "inference service unavailable"})
 
 

@@ -1,13 +1,14 @@
-"""The few routes of the Docker Engine API that find, inspect and remove containers."""
+"""The few routes of the Docker Engine API that find, inspect and remove what a run makes."""
 
 import json
+import os
 import re
 import socketserver
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from ..containers import Container
-from ..core import Json, world
+from ..core import Json, list_folder, since, world
 from .docker import DOCKER_VERSION, docker_info
 
 _FIXED_ANSWERS: dict[str, str | Json] = {
@@ -37,6 +38,14 @@ class DockerServer(socketserver.ThreadingUnixStreamServer):
                 return 200, docker_info()
             case "GET", "images", "json":
                 return 200, []
+            case "GET", "images", image, "json":
+                pulled = since("0.0.114")
+                digest = f"ghcr.io/nvidia/nemoclaw/openclaw-sandbox@sha256:{'d' * 64}"
+                return 200, {"Id": image, "RepoDigests": [digest] if pulled else []}
+            case "GET", "volumes":
+                return 200, {"Volumes": [{"Name": n} for n in list_folder(world.path("volumes"))]}
+            case "DELETE", "volumes", name:
+                return _remove_volume(name)
             case "GET", "containers", "json":
                 return self._list(query)
             case ("GET", "containers", name, "json") | ("DELETE", "containers", name) if name:
@@ -79,6 +88,15 @@ def _remove(container: Container, force: bool) -> tuple[int, object]:
         return 409, {"message": f"cannot remove container {container.name}: container is running"}
     if not container.remove():
         return 500, {"message": "failed to remove root filesystem: device or resource busy"}
+    return 204, ""
+
+
+def _remove_volume(name: str) -> tuple[int, object]:
+    if name not in list_folder(world.path("volumes")):
+        return 404, {"message": f"get {name}: no such volume"}
+    if any(container.record.get("volume") == name for container in Container.all()):
+        return 409, {"message": f"remove {name}: volume is in use"}
+    os.unlink(world.path("volumes", name))
     return 204, ""
 
 

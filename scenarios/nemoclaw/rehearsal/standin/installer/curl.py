@@ -5,7 +5,7 @@ import re
 import sys
 
 from ..core import Flags, NotSimulated, fault_once, say, warn, world
-from .releases import REFS
+from .releases import refs
 
 _API = "https://api.github.com/repos/NVIDIA/NemoClaw/"
 _INSTALLER = r"https://(www\.nvidia\.com/nemoclaw|raw\.githubusercontent\.com/.*/install)\.sh"
@@ -30,9 +30,10 @@ def _call_github(path: str) -> tuple[int, object]:
     if fault_once("github-flaky-once"):
         warn("retry-after: 1")
         return 403, {"message": "You have exceeded a secondary rate limit."}
+    known = refs()
     if path.startswith("tags"):
         return 200, [
-            {"name": ref, "commit": {"sha": REFS[ref][1]}} for ref in REFS if ref != "main"
+            {"name": ref, "commit": {"sha": known[ref][1]}} for ref in known if ref != "main"
         ]
     ref = path.removeprefix("commits/")
-    return (200, {"sha": REFS[ref][1]}) if ref in REFS else (422, {"message": "No commit found"})
+    return (200, {"sha": known[ref][1]}) if ref in known else (422, {"message": "No commit found"})

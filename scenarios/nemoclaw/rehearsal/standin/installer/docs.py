@@ -1,7 +1,7 @@
 """The documentation in a source tree."""
 
 from ..core import fault, read, write
-from ..nemoclaw.usage import HELP, HIDDEN_HELP
+from ..nemoclaw.usage import HELP, HIDDEN_HELP, offered
 
 PROVIDERS = ["build", "custom", "ollama"]
 NAVIGATION = """\
@@ -24,8 +24,8 @@ def write_docs(tree: str) -> None:
     write(f"{tree}/docs/index.mdx", "See [the commands](/user-guide/reference/command-line).\n")
     write(f"{tree}/docs/reference/commands.mdx", _reference())
 
-    offered = PROVIDERS[:-1] if fault("installer-help-omits-provider") else PROVIDERS
-    usage = f'[ "$1" != --help ] || exec echo "    NEMOCLAW_PROVIDER  {" | ".join(offered)}"'
+    shown = PROVIDERS[:-1] if fault("installer-help-omits-provider") else PROVIDERS
+    usage = f'[ "$1" != --help ] || exec echo "    NEMOCLAW_PROVIDER  {" | ".join(shown)}"'
     first, _, rest = read(f"{tree}/install.sh").partition("\n")
     write(f"{tree}/install.sh", f"{first}\n{usage}\n{rest}", 0o755)
 
@@ -37,7 +37,7 @@ def _reference() -> str:
     if fault("docs-omit-flag"):
         commands["debug"] = commands["debug"].replace("[--quick]", "")
     sections = "".join(
-        f"### `$$nemoclaw {name}`\n\n{about}.\n\n" for name, about in commands.items()
+        f"### `$$nemoclaw {name}`\n\n{about}.\n\n" for name, about in offered(commands).items()
     )
     keys = ", ".join(f"`{name}`" for name in PROVIDERS)
     return f"# Commands\n\n{sections}## Variables\n\n| `NEMOCLAW_PROVIDER` | {keys} | Which one |\n"

@@ -1,27 +1,32 @@
 """The releases of NemoClaw and OpenShell that can be installed."""
 
-from ..core import NEMOCLAW_VERSION, OPENSHELL_VERSION, Exit, world, write, write_json
+from ..core import Exit, version_of, world, write, write_json
 from .docs import write_docs
 
-# Each ref's version and commit. Every ref behaves the same.
-REFS = {
-    "main": (NEMOCLAW_VERSION, "c" * 40),
-    "lkg": ("0.0.114", "b" * 40),
-    "v0.0.114": ("0.0.114", "b" * 40),
-    "v0.0.113": ("0.0.113", "a" * 40),
-}
+
+def refs() -> dict[str, tuple[str, str]]:
+    """Each ref's version and commit. Every ref behaves as the rehearsal's release does."""
+    newest = world.release()
+    earlier = f"0.0.{int(newest.rpartition('.')[2]) - 1}"
+    return {
+        "main": (newest, "c" * 40),
+        "lkg": (newest, "b" * 40),
+        f"v{newest}": (newest, "b" * 40),
+        f"v{earlier}": (earlier, "a" * 40),
+    }
 
 
-def clone(ref: str, tree: str) -> None:
-    """Write the source tree of `ref` into the folder `tree`."""
-    if ref not in REFS:
+def clone(ref: str, tree: str, version: str = "") -> None:
+    """Write the source tree of `ref` into the folder `tree`, with its own version or this one."""
+    if ref not in refs():
         raise Exit(f"[ERROR] Requested install ref '{ref}' is not available.")
-    version, commit = REFS[ref]
+    version, commit = version or refs()[ref][0], refs()[ref][1]
     world.install(f"{tree}/bin/nemoclaw.js", "nemoclaw main", version)
     world.install(f"{tree}/install.sh", "installer main", tree)
     write_json(f"{tree}/package.json", {"name": "nemoclaw", "version": version})
     write(f"{tree}/.source-revision", commit)
-    limits = "".join(f'{end}_openshell_version: "{OPENSHELL_VERSION}"\n' for end in ("min", "max"))
+    pinned = version_of("openshell")
+    limits = "".join(f'{end}_openshell_version: "{pinned}"\n' for end in ("min", "max"))
     write(f"{tree}/nemoclaw-blueprint/blueprint.yaml", limits)
     write_docs(tree)
 

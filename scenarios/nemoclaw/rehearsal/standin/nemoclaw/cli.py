@@ -1,7 +1,7 @@
 """Finds the function for a `nemoclaw` command line. The launcher passes the version first."""
 
 from ..core import NotSimulated, fault, fault_once, load_function, say, world
-from .usage import show_help
+from .usage import is_removed, show_help
 
 COMMANDS = ("credentials", "debug", "host", "inference", "list", "onboard", "upgrade-sandboxes")
 ACTIONS = {
@@ -43,6 +43,10 @@ def main(args: list[str]) -> None:
             sandbox = Sandbox(name)
             if not rest or rest[0] not in ACTIONS:
                 raise NotSimulated(f"`nemoclaw <name> {' '.join(rest)}`")
+            if is_removed(rest[0]):
+                from .actions.help import reject_action
+
+                reject_action(sandbox, rest[1:], rest[0])
             load_function(__package__, f"actions.{ACTIONS[rest[0]]}")(sandbox, rest[1:])
         case _:
             raise NotSimulated(f"`nemoclaw {' '.join(args)}`")

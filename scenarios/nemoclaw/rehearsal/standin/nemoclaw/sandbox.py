@@ -21,6 +21,17 @@ def summarize(entry: Json) -> Json:
     }
 
 
+def key_holder(entry: Json) -> str:
+    """The provider on the gateway that holds the key of a registry entry's sandbox."""
+    receipts = (value for field, value in entry.items() if field.endswith("ProviderAttachment"))
+    return next((receipt["providerName"] for receipt in receipts), entry.get("provider", ""))
+
+
+def has_attachment(entry: Json) -> bool:
+    """Whether a registry entry's sandbox has its own provider, and no use for the shared route."""
+    return key_holder(entry) != entry.get("provider", "")
+
+
 class Sandbox:
     """A sandbox's registry entry and gateway. Creating one exits if the name is not registered."""
 
@@ -49,6 +60,16 @@ class Sandbox:
         """The real path of the agent's own folder."""
         return f"{self.container.fs}/sandbox/.{self.agent}"
 
+    @property
+    def recorded_route(self) -> Json:
+        """The provider and the model in the registry."""
+        return {field: self.entry.get(field) for field in ("provider", "model")}
+
+    @property
+    def route(self) -> Json | None:
+        """The route that commands show. With an attachment, they only repeat the registry."""
+        return self.recorded_route if has_attachment(self.entry) else self.gateway.state["route"]
+
     def update(self, fields: Json) -> None:
         """Change the registry entry."""
         self.host.register(self.name, fields)
@@ -65,6 +86,7 @@ class Sandbox:
         if fault("gateway-restart-loses-files"):
             self.empty_workspace()
         if fault("gateway-restart-loses-route"):
+            self.container.update({"inference": None})
             gateway.state["route"] = None
             gateway.save()
 

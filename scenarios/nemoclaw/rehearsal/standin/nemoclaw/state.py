@@ -1,7 +1,9 @@
 """The registry and the other files that NemoClaw keeps on the host."""
 
-from ..core import Json, getenv_port, home, now, read_json, write_json
+from ..core import Json, getenv_port, home, now, read_json, since, world, write_json
 from ..gateway import Gateway
+
+_POLICY_FIELDS = ("policies", "customPolicies", "policyTier")
 
 
 class HostState:
@@ -29,7 +31,11 @@ class HostState:
     @property
     def sandboxes(self) -> dict[str, Json]:
         """The registry's entries, by name."""
-        return self.load("sandboxes.json").get("sandboxes", {})
+        entries: dict[str, Json] = self.load("sandboxes.json").get("sandboxes", {})
+        if not since("0.0.117"):
+            return entries
+        presets = read_json(self._presets_file)
+        return {name: entry | presets.get(name, {}) for name, entry in entries.items()}
 
     @property
     def default_sandbox(self) -> str | None:
@@ -39,6 +45,7 @@ class HostState:
     def register(self, name: str, fields: Json) -> None:
         """Add or update a sandbox's entry, and make it the default."""
         entry = self.sandboxes.get(name, {"name": name, "createdAt": now()}) | fields
+        entry = {k: v for k, v in entry.items() if v or not k.endswith("ProviderAttachment")}
         self._save_registry(self.sandboxes | {name: entry}, name)
 
     def unregister(self, name: str) -> None:
@@ -47,4 +54,15 @@ class HostState:
         self._save_registry(rest, next(iter(rest), None))
 
     def _save_registry(self, sandboxes: dict[str, Json], default: str | None) -> None:
+        if since("0.0.117"):
+            presets = {
+                name: {field: entry.pop(field) for field in _POLICY_FIELDS if field in entry}
+                for name, entry in sandboxes.items()
+            }
+            write_json(self._presets_file, presets)
         self.save("sandboxes.json", {"sandboxes": sandboxes, "defaultSandbox": default})
+
+    @property
+    def _presets_file(self) -> str:
+        """Later releases work the presets out from the live policy. This file simulates that."""
+        return world.path("presets", f"{self.port}.json")

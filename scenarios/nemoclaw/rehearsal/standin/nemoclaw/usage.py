@@ -1,6 +1,6 @@
 """The help and the usage errors of `nemoclaw`."""
 
-from ..core import Exit, Flags, fault, say, world
+from ..core import Exit, Flags, fault, say, since, world
 
 ACCEPT = "--yes-i-accept-third-party-software"
 HELP = {
@@ -38,6 +38,7 @@ HELP = {
     "<name> channels stop": "Pause a channel",
     "<name> channels start": "Resume a channel",
 }
+_REMOVED_IN = {"shields": "0.0.120", "snapshot": "0.0.131"}
 # These commands work, but the real help leaves them out too.
 HIDDEN_HELP = {
     "<name> shields up": "Lock its configuration",
@@ -47,12 +48,22 @@ HIDDEN_HELP = {
 }
 
 
+def is_removed(action: str) -> bool:
+    """Whether this release no longer has `nemoclaw <name> ACTION`."""
+    return action in _REMOVED_IN and since(_REMOVED_IN[action])
+
+
+def offered(commands: dict[str, str]) -> dict[str, str]:
+    """The commands that this release has."""
+    return {k: v for k, v in commands.items() if not any(map(is_removed, k.split()[1:2]))}
+
+
 def show_help() -> None:
     """`nemoclaw --help`"""
     if fault("help-crashes"):
         raise Exit("TypeError: commands is not iterable\n    at help (dist/help.js:41:19)")
     say(f"\n  NemoClaw  v{world.version}\n")
-    for command, about in HELP.items():
+    for command, about in offered(HELP).items():
         say(f"    nemoclaw {command:<28} {about}")
 
 

@@ -1,7 +1,6 @@
 """Parses `openshell`, finds the gateway, and answers the commands about gateways."""
 
 from ..core import (
-    OPENSHELL_VERSION,
     Exit,
     Flags,
     Json,
@@ -14,6 +13,7 @@ from ..core import (
     say,
     say_json,
     split_command,
+    version_of,
 )
 from ..gateway import OPENSHELL_CONFIG, Gateway
 from .commands import openshell_error, run_command
@@ -41,7 +41,7 @@ _REFUSED = "\n  ├─▶ tcp connect error\n  ╰─▶ Connection refused (os 
 
 def main(args: list[str]) -> None:
     if args in (["--version"], ["-V"]):
-        return say(f"openshell {OPENSHELL_VERSION}")
+        return say(f"openshell {version_of('openshell')}")
     args, remote = split_command(args)
     command, flags = _parse(args)
     active = read(home(OPENSHELL_CONFIG, "active_gateway")).strip()
@@ -54,7 +54,7 @@ def main(args: list[str]) -> None:
         _connect(name, "client error (Connect)")
         status = {"gateway": name, "server": _endpoint(name), "status": "connected"}
         authentication = {"mode": "gateway", "status": "not_required"}
-        say_json(status | {"authentication": authentication, "version": OPENSHELL_VERSION})
+        say_json(status | {"authentication": authentication, "version": version_of("openshell")})
     else:
         run_command(_connect(name, "transport error"), command, flags, remote, name)
 

@@ -2,6 +2,7 @@
 
 from ..core import Exit, Flags, Json, NotSimulated, getenv, home, say, say_json, write
 from ..gateway import Gateway
+from ..gateway.attachments import attachment_of, profile_rules
 
 
 def run_command(
@@ -28,7 +29,8 @@ def run_command(
             )
         case "sandbox get":
             sandbox = gateway.sandboxes[name]
-            policy = {"version": 1, "network_policies": sandbox["policies"]}
+            added = profile_rules(attachment_of(gateway, gateway.container(name)))
+            policy = {"version": 1, "network_policies": sandbox["policies"] | added}
             details = {"policy": policy, "policy_source": "sandbox", "revision": 1}
             say_json(sandbox["summary"] | details)
         case "sandbox delete":
@@ -74,9 +76,14 @@ def _show_route(route: Json | None) -> None:
 
 
 def _list_attached_providers(gateway: Gateway, name: str) -> None:
-    if not (attached := gateway.container(name).record["providers"].values()):
+    container = gateway.container(name)
+    attached: list[str] = list(container.record["providers"].values())
+    if inference := attachment_of(gateway, container):
+        attached.insert(0, inference["name"])
+    if not attached:
         return say(f"No providers attached to sandbox {name}.")
-    width = max(map(len, attached))
-    say(f"{'NAME':<{width}}  TYPE     CREDENTIAL_KEYS   CONFIG_KEYS")
-    for provider in attached:
-        say(f"{provider:<{width}}  generic  1                 0")
+    kinds = {each: gateway.state["providers"][each]["type"] for each in attached}
+    left, right = max(map(len, attached)), max(map(len, kinds.values()))
+    say(f"{'NAME':<{left}}  {'TYPE':<{right}}  CREDENTIAL_KEYS   CONFIG_KEYS")
+    for provider, kind in kinds.items():
+        say(f"{provider:<{left}}  {kind:<{right}}  1                 0")

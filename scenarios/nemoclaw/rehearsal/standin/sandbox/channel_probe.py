@@ -1,4 +1,4 @@
-"""`node` and `python`, which only simulate seatrial's probe of a messaging channel.
+"""`node` and `python`, which simulate only the scripts that seatrial gives them.
 
 A rehearsal has neither Node.js nor a real proxy. This module reads the calls from the first line of
 the probe's script, and answers them as the script and the proxy together would.
@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from ..containers import Container
 from ..core import Json, NotSimulated, fault, say
 from ..gateway import Gateway, policy
-from ..gateway.channel_rules import PYTHON, full_rules
+from ..gateway.channel_rules import full_rules
 from ..gateway.proxy import forward, resolve_placeholders
 from ..services.internet import LOOPBACK, deliver, is_accepted
 
@@ -21,13 +21,17 @@ _DROPPED: Json = {"status": 101, "error": "closed with code 1006"}
 
 
 def run_node(container: Container, args: list[str]) -> None:
-    """`node -`"""
+    """`node -`, and the `node -e` that reads a transcript."""
+    if args[:1] == ["-e"] and "transcript_events" in args[1]:
+        from .transcripts import print_transcript
+
+        return print_transcript(*args[2:])
     _run_probe(container, policy.NODE, args)
 
 
 def run_python(container: Container, args: list[str]) -> None:
     """`python -`, from Hermes's own environment."""
-    _run_probe(container, PYTHON, args)
+    _run_probe(container, policy.PYTHON, args)
 
 
 def _run_probe(container: Container, program: str, args: list[str]) -> None:

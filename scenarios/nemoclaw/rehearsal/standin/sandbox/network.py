@@ -1,11 +1,12 @@
-"""A sandbox's network: its loopback, `inference.local`, and what its policy lets out."""
+"""A sandbox's network: its loopback, its way to its model, and what its policy lets out."""
 
 import re
 
 from ..containers import Container
 from ..core import Exit, Json, fault, read
 from ..gateway import Gateway, policy
-from ..gateway.proxy import forward, route_inference
+from ..gateway.attachments import attachment_of, profile_rules
+from ..gateway.proxy import call_attached, forward, route_inference
 from ..services.internet import Response
 from ..services.provider import CHAT
 
@@ -22,10 +23,19 @@ def send_request(
         raise Exit("URL rejected: Malformed input to a URL function", 3)
     host, path = match[2], match[4]
     port = int(match[3] or (443 if match[1] == "https" else 80))
-    if host in ("localhost", "127.0.0.1"):
+    gateway = Gateway.of(container)
+    attachment = attachment_of(gateway, container)
+    # 127.0.0.1 is also the stand-in's Docker bridge, on which an attached endpoint may listen.
+    on_bridge = attachment.get("url", "").startswith("http://127.0.0.1:")
+    if host == "localhost" or (host == "127.0.0.1" and not on_bridge):
         return _call_agent(container, port, path, body, headers)
 
-    gateway = Gateway.of(container)
+    if policy.open_endpoints(profile_rules(attachment), program, host, port):
+        container.log(f"NET:OPEN [INFO] ALLOWED {program}(64) -> {host}:{port}")
+        bearer = _header(headers, "authorization").removeprefix("Bearer ")
+        return call_attached(gateway, attachment, url, body, bearer)
+    if f"//{host}:" in attachment.get("url", "") and fault("provider-open-on-every-port"):
+        return forward(container, url, body, *headers)
     routed = (host, port) == ("inference.local", 443)
     policies = gateway.sandboxes[container.record["sandbox"]]["policies"]
     endpoints = policy.open_endpoints(policies, program, host, port)
@@ -42,6 +52,13 @@ def send_request(
     if match[1] == "http":  # plain HTTP needs no tunnel, so the proxy's refusal is the response
         return 403, {"error": "policy_denied"}
     raise Exit("CONNECT tunnel failed, response 403", 56)
+
+
+def authorization(container: Container, api_key: str) -> str:
+    """The header that an agent makes from its configured key, which may be `${VARIABLE}`."""
+    if variable := re.fullmatch(r"\$\{(\w+)\}", api_key):
+        api_key = container.record["env"].get(variable[1], "")
+    return f"Authorization: Bearer {api_key}"
 
 
 def send_without_proxy(container: Container, url: str) -> Response:
@@ -66,8 +83,7 @@ def _call_agent(
         return 401, _api_error("Unauthorized")
     if not env or path != CHAT:
         return 404, _api_error("Not found")
-    fields = {name.lower(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
-    is_own = fields.get("authorization") == f"Bearer {env['API_SERVER_KEY']}"
+    is_own = _header(headers, "authorization") == f"Bearer {env['API_SERVER_KEY']}"
     if not (is_own or fault("hermes-takes-any-key")):
         return 401, _api_error("Invalid API key")
 
@@ -75,7 +91,13 @@ def _call_agent(
     if model["provider"] != "custom":
         return 500, _api_error(f"No API key found for provider {model['provider']}")
     url = f"{model['base_url']}/chat/completions"
-    return send_request(container, "/usr/local/bin/hermes", url, body)
+    bearer = authorization(container, model["api_key"])
+    return send_request(container, policy.PYTHON, url, body, bearer)
+
+
+def _header(headers: tuple[str, ...], wanted: str) -> str:
+    fields = {name.lower(): value.strip() for name, _, value in (h.partition(":") for h in headers)}
+    return fields.get(wanted, "")
 
 
 def _api_error(message: str) -> Json:

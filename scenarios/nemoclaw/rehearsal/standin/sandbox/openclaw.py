@@ -4,7 +4,6 @@ import json
 
 from ..containers import Container
 from ..core import (
-    AGENT_VERSIONS,
     KIMI_PLUGIN,
     Exit,
     Flags,
@@ -16,16 +15,19 @@ from ..core import (
     read_json,
     say,
     say_json,
+    version_of,
     world,
     write,
 )
 from ..gateway import Gateway, policy
-from .network import send_request
+from ..gateway.attachments import attachment_of
+from .network import authorization, send_request
+from .transcripts import save_transcript
 
 
 def main(container: Container, args: list[str]) -> None:
     if args == ["--version"]:
-        return say(f"OpenClaw {AGENT_VERSIONS['openclaw']} (2d2ddc4)")
+        return say(f"OpenClaw {version_of('openclaw')} (2d2ddc4)")
     known = "--agent= --json --session-id= -m,--message="
     flags = Flags(args, known, "error: unknown option '{}'", words=1)
     if flags.words != ["agent"] or "--json" not in flags or "-m" not in flags:
@@ -70,11 +72,11 @@ class Turn:
         if reply:
             self._record([{"type": "text", "text": text}], "stop")
         lines = [json.dumps({"type": "message", "message": each}) for each in self.transcript]
-        folder = f"{self.container.fs}/sandbox/.openclaw/agents/main/sessions"
-        write(f"{folder}/{session.replace('/', '_')}.jsonl", "\n".join([*lines, ""]))
+        save_transcript(self.container, session, lines)
         if fault("ollama-token-in-agent-log"):
             gateway = Gateway.of(self.container)
-            write(f"{self.container.fs}/tmp/agent.log", gateway.credential("ollama-local"))
+            holder = attachment_of(gateway, self.container).get("name", "ollama-local")
+            write(f"{self.container.fs}/tmp/agent.log", gateway.credential(holder))
         shown = reply.get("reasoning_content", "") if fault("kimi-reasoning-shown") else ""
         return f"{shown} {text}".strip()
 
@@ -85,7 +87,8 @@ class Turn:
         body = {"model": self.model, "messages": self.messages, "tools": tools}
         body |= {compat.get("maxTokensField", "max_completion_tokens"): 4096}
         url = f"{self.route['baseUrl']}/chat/completions"
-        status, reply = send_request(self.container, policy.NODE, url, json.dumps(body))
+        bearer = authorization(self.container, self.route["apiKey"])
+        status, reply = send_request(self.container, policy.NODE, url, json.dumps(body), bearer)
         if status != 200:
             raise Exit(f"Error: HTTP {status}: {reply['error']}")
         return reply["choices"][0]["message"]

@@ -5,7 +5,7 @@ import time
 
 from ..containers import Container
 from ..containers.permissions import CONFIGS, is_locked, may_write, sandbox_path
-from ..core import AGENT_VERSIONS, Exit, NotSimulated, fault, say, world
+from ..core import Exit, NotSimulated, fault, say, version_of, world
 from ..host.programs import show_uname
 
 
@@ -14,7 +14,7 @@ def run_hermes(container: Container, args: list[str]) -> None:
     if args != ["--version"]:
         raise NotSimulated("`hermes` except `--version`")
     stale = fault("hermes-image-stale")
-    say(f"Hermes Agent v{'0.8.0' if stale else AGENT_VERSIONS['hermes']} (2026.7.20)")
+    say(f"Hermes Agent v{'0.8.0' if stale else version_of('hermes')} (2026.7.20)")
 
 
 def run_id(container: Container, args: list[str]) -> None:

@@ -12,13 +12,13 @@ CHAT = "/v1/chat/completions"
 NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
 
-def call_provider(url: str, key: str, model: str, path: str, body: str) -> Response:
+def call_provider(url: str, key: str, model: str, path: str, body: str, *headers: str) -> Response:
     """Answer a request. An endpoint on loopback really receives it, and any other is simulated."""
     if fault("provider-down") or fault_once("validation-flaky-once"):
         return 503, {"error": "inference service unavailable"}
     if is_loopback(url):
         body = body and json.dumps(json.loads(body) | {"model": model})
-        return send(url.removesuffix("/v1") + path, body, f"Authorization: Bearer {key}")
+        return send(url.removesuffix("/v1") + path, body, f"Authorization: Bearer {key}", *headers)
     if key not in world.secrets().values() or fault("key-rejected"):
         return 401, {"error": "unauthorized"}
     if path != CHAT:

@@ -10,7 +10,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         raise NotSimulated("`doctor` without --json")
     docker = succeeds("docker", "info") or fault("doctor-overlooks-docker")
     phase = sandbox.live["summary"]["phase"] if sandbox.live else "absent"
-    route = sandbox.gateway.state["route"] or {"provider": "unknown", "model": "unknown"}
+    route = sandbox.route or {"provider": "unknown", "model": "unknown"}
     connected = f"connected to {sandbox.host.gateway_name}"
     items = [
         ("Host", "Docker daemon", docker, "answers" if docker else "cannot connect"),

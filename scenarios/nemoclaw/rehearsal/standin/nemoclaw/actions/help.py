@@ -2,7 +2,7 @@
 
 from ...core import Exit, NotSimulated
 from ..sandbox import Sandbox
-from ..usage import HELP, HIDDEN_HELP, show_hidden_help
+from ..usage import HELP, HIDDEN_HELP, offered, show_hidden_help
 
 
 def show_config_help(sandbox: Sandbox, args: list[str]) -> None:
@@ -12,8 +12,9 @@ def show_config_help(sandbox: Sandbox, args: list[str]) -> None:
     show_hidden_help("config", args)
 
 
-def reject_action(sandbox: Sandbox, args: list[str]) -> None:
-    """The real answer to `no-such-action`. Any other unknown action is `NotSimulated`."""
-    actions = {name.split()[1] for name in HELP | HIDDEN_HELP if name.startswith("<name> ")}
+def reject_action(sandbox: Sandbox, args: list[str], action: str = "no-such-action") -> None:
+    """The answer to a removed action or `no-such-action`. Any other is `NotSimulated`."""
+    commands = offered(HELP | HIDDEN_HELP)
+    actions = {name.split()[1] for name in commands if name.startswith("<name> ")}
     valid = ", ".join(sorted({*actions, "policy-add", "policy-list"}))
-    raise Exit(f"  Unknown action: no-such-action\n  Valid actions: {valid}")
+    raise Exit(f"  Unknown action: {action}\n  Valid actions: {valid}")

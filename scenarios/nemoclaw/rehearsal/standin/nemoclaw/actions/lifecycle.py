@@ -1,6 +1,6 @@
 """Stops, starts, recovers and destroys a sandbox."""
 
-from ...core import AGENTS, Exit, NotSimulated, fault, say
+from ...core import AGENTS, Exit, NotSimulated, fault, say, since
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
@@ -36,6 +36,9 @@ def recover(sandbox: Sandbox, args: list[str]) -> None:
     if sandbox.container.status != "running":
         raise NotSimulated("`recover` of a stopped container")
     if not fault("recover-leaves-agent-dead"):
+        if since("0.0.127") and not sandbox.container.agent.alive:
+            advice = "Restart it through the agent or restart the sandbox through OpenShell."
+            raise Exit(f"  The native agent gateway is stopped. {advice}")
         sandbox.ensure_agent()
     sandbox.container.update({"approved": True})
     say(f"  Probe complete: recovered {AGENTS[sandbox.agent]} gateway in '{sandbox.name}'.")

@@ -87,7 +87,7 @@ def _run_custom_openshell(sandbox: Sandbox) -> None:
 
 def _list(sandbox: Sandbox) -> None:
     say(f"\n  Policy presets for sandbox '{sandbox.name}':")
-    for preset in policy.PRESETS:
+    for preset in policy.preset_names():
         if preset != policy.PRICING or sandbox.agent == "openclaw":
             say(f"    {_preset_row(sandbox, preset)}")
     if not sandbox.live:
@@ -110,5 +110,5 @@ def _preset_row(sandbox: Sandbox, preset: str) -> str:
         return f"● {preset} [source unverified] {about} {note}"
     tier = sandbox.entry["policyTier"]
     source = "from openclaw agent" if preset == policy.PRICING else "user-added"
-    source = f"from {tier} tier" if preset in policy.TIERS[tier] else source
+    source = f"from {tier} tier" if preset in policy.tier_presets(tier) else source
     return f"● {preset} [{source}] {about}"

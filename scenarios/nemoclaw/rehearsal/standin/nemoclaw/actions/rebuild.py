@@ -6,7 +6,6 @@ import shutil
 
 from ...containers import Container
 from ...core import (
-    AGENT_VERSIONS,
     Exit,
     NotSimulated,
     fault,
@@ -14,6 +13,7 @@ from ...core import (
     read_json,
     say,
     succeeds,
+    version_of,
     world,
     write,
     write_json,
@@ -64,7 +64,7 @@ def _replace(sandbox: Sandbox) -> None:
         _renew_token(sandbox.state_folder)
     sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
 
-    versions = {"agentVersion": AGENT_VERSIONS[sandbox.agent], "nemoclawVersion": world.version}
+    versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
     renewed = {} if fault("rebuild-keeps-old-version") else versions
     sandbox.update({"policies": presets, **renewed})
 

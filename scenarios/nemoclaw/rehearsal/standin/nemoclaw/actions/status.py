@@ -3,17 +3,18 @@
 import json
 
 from ...core import AGENTS, Exit, Json, fault, say
-from ...gateway.proxy import route_inference
+from ...gateway.attachments import attachment_of, handle
+from ...gateway.proxy import call_attached, route_inference
 from ...services.provider import CHAT, chat_body
-from ..sandbox import Sandbox, summarize
+from ..sandbox import Sandbox, has_attachment, summarize
 from ..usage import parse_flags
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
     flags = parse_flags(args, "--json")
     sandbox.ensure_gateway()
-    recorded = {field: sandbox.entry.get(field) for field in ("provider", "model")}
-    route = sandbox.gateway.state["route"] if sandbox.live else None
+    recorded = sandbox.recorded_route
+    route = sandbox.route if sandbox.live and not has_attachment(sandbox.entry) else None
     phase = sandbox.live["summary"]["phase"] if sandbox.live else None
     stopped = sandbox.live and sandbox.container.status != "running"
     stopped = stopped or fault("status-misreports")
@@ -62,9 +63,22 @@ def _as_text(report: Json) -> str:
 
 
 def _inference_health(sandbox: Sandbox) -> Json:
-    status, _ = route_inference(sandbox.gateway, CHAT, chat_body("Hello"))
+    status = _probe_inference(sandbox)
     health: Json = {"ok": True, "probed": True, "providerLabel": "Inference route"}
+    if fault("status-degraded"):
+        return health | {"probed": False, "degraded": True}
     if status == 200 or fault("status-healthy-route-broken"):
         return health
     label = "unauthorized" if status == 401 else "unhealthy"
     return health | {"ok": False, "failureLabel": label, "detail": f"HTTP {status}"}
+
+
+def _probe_inference(sandbox: Sandbox) -> int:
+    gateway, body = sandbox.gateway, chat_body("Hello")
+    if not has_attachment(sandbox.entry):
+        return route_inference(gateway, CHAT, body)[0]
+    if not (attachment := attachment_of(gateway, sandbox.container)):
+        return 0
+    body = json.dumps(json.loads(body) | {"model": sandbox.entry["model"]})
+    url, bearer = f"{attachment['url']}/chat/completions", handle(attachment["variable"])
+    return call_attached(gateway, attachment, url, body, bearer)[0]

@@ -4,6 +4,8 @@ from ...core import Exit, NotSimulated, fault, fault_once, say, write
 from ..state import HostState
 from ..usage import parse_flags
 
+_LISTED_AS = {"nemoclaw-nvidia-prod-v1": "nvidia-prod"}
+
 
 def main(args: list[str]) -> None:
     if parse_flags(args, "", words=1).words != ["list"]:
@@ -20,7 +22,7 @@ def main(args: list[str]) -> None:
         say("  Providers registered with the OpenShell gateway:")
         for name in names:
             value = f"  {gateway.credential(name)}" if fault("credentials-list-shows-value") else ""
-            say(f"    {name}{value}")
+            say(f"    {_LISTED_AS.get(name, name)}{value}")
     if fault(late := "key-reaches-sandbox-later") and not fault_once(late):
         for sandbox in gateway.sandboxes:
             write(f"{gateway.container(sandbox).fs}/tmp/auth", gateway.credential(names[0]))

@@ -7,11 +7,10 @@ import re
 
 from ...containers import Container
 from ...core import Exit, Json, NotSimulated, fault, fault_once, read, say, write
-from ...gateway import Gateway
 from ...services import ollama
 from ...services.ollama import OLLAMA
 from ...services.provider import CHAT, call_provider, chat_body
-from ..sandbox import Sandbox
+from ..sandbox import Sandbox, has_attachment, key_holder
 from ..state import HostState
 from ..usage import parse_flags
 
@@ -22,7 +21,7 @@ FLAGS = (
 
 def main(args: list[str]) -> None:
     if args == ["get", "--json"]:
-        return say(json.dumps(HostState().gateway.state["route"]))
+        return say(json.dumps(Sandbox(HostState().default_sandbox or "").route))
     if args[:1] != ["set"]:
         raise NotSimulated("`inference` except `get --json` and `set`")
     flags = parse_flags(args[1:], FLAGS)
@@ -34,7 +33,7 @@ def main(args: list[str]) -> None:
     if fault("refused-switch-half-applied"):
         sandbox.update(route)
     try:
-        _verify(sandbox.gateway, route, "--no-verify" in flags)
+        _verify(sandbox, route, "--no-verify" in flags)
     except Exit as error:
         status = 0 if fault("refused-switch-exit-zero") else 1
         heading = "OpenShell inference route update failed with exit 1.\nOpenShell detail: Error:"
@@ -44,17 +43,18 @@ def main(args: list[str]) -> None:
     say(f"  Inference route synced for '{sandbox.name}': inference/{route['model']}")
 
 
-def _verify(gateway: Gateway, route: Json, skipped: bool) -> None:
-    name, model = route["provider"], route["model"]
-    if name not in gateway.state["providers"]:
+def _verify(sandbox: Sandbox, route: Json, skipped: bool) -> None:
+    gateway, name, model = sandbox.gateway, route["provider"], route["model"]
+    holder = key_holder(sandbox.entry) if name == sandbox.entry["provider"] else name
+    if holder not in gateway.state["providers"]:
         raise Exit(f"provider '{name}' not found")
     if name == OLLAMA:
         ollama.ensure_proxy()
     if skipped or name == OLLAMA or fault("switch-skips-verification"):
         return
-    url, probe = gateway.state["endpoints"][name], chat_body("ping")
-    status, _ = call_provider(url, gateway.credential(name), model, CHAT, probe)
-    if status == 200 and route != gateway.state["route"]:
+    url, probe = gateway.state["endpoints"][holder], chat_body("ping")
+    status, _ = call_provider(url, gateway.credential(holder), model, CHAT, probe)
+    if status == 200 and route != _live_route(sandbox):
         down = fault("switch-provider-down") or fault_once("switch-flaky-once")
         status = 503 if down else 200
     if status != 200:
@@ -62,13 +62,23 @@ def _verify(gateway: Gateway, route: Json, skipped: bool) -> None:
         raise Exit(f"failed to verify inference endpoint for model '{model}': {found}")
 
 
+def _live_route(sandbox: Sandbox) -> Json:
+    if not has_attachment(sandbox.entry):
+        return sandbox.gateway.state["route"]
+    return sandbox.recorded_route | {"model": sandbox.container.record["inference"]["model"]}
+
+
 def _apply(sandbox: Sandbox, route: Json) -> None:
     gateway, host = sandbox.gateway, sandbox.host
-    earlier = gateway.state["route"]["model"]
+    earlier = _live_route(sandbox)["model"]
     if fault("switch-not-served") or fault("switch-back-ignored"):
         stuck = earlier if fault("switch-not-served") else route["model"]
         gateway.state.setdefault("servedModel", stuck)
-    gateway.state["route"] = route
+    if has_attachment(sandbox.entry):
+        attachment = sandbox.container.record["inference"]
+        sandbox.container.update({"inference": attachment | {"model": route["model"]}})
+    else:
+        gateway.state["route"] = route
     gateway.save()
     if not fault("switch-skips-registry"):
         sandbox.update(route)

@@ -5,6 +5,7 @@ import os
 
 from ...containers import Container
 from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, world, write, write_json
+from ...gateway.attachments import handle
 from ...sandbox.launcher import PROGRAMS
 from .request import CHANNELS, KEY_VARIABLE, Request, search_variable
 
@@ -29,7 +30,7 @@ def placeholder(variable: str) -> str:
     return f"openshell:resolve:env:{variable}"
 
 
-def fill(container: Container, request: Request) -> None:
+def fill(container: Container, request: Request, attachment: Json) -> None:
     """Write the files of a new container, and record its environment."""
     agent, search = request.agent, request.search
     if fault("wrong-agent"):
@@ -42,9 +43,9 @@ def fill(container: Container, request: Request) -> None:
     os.makedirs(f"{folder}/workspace")
     write_json(f"{container.fs}/sandbox/.nemoclaw/config.json", {"model": request.model})
     if agent == "openclaw":
-        write_json(f"{folder}/openclaw.json", _openclaw_config(request))
+        write_json(f"{folder}/openclaw.json", _openclaw_config(request, attachment))
     else:
-        _write_hermes_config(folder, request, variables)
+        _write_hermes_config(folder, request, attachment, variables)
         platforms = {channel: {"state": "connected"} for channel in started}
         write_json(f"{folder}/runtime/gateway_state.json", {"platforms": platforms})
     for program in PROGRAMS.keys() - AGENTS.keys() | {agent}:
@@ -54,7 +55,9 @@ def fill(container: Container, request: Request) -> None:
 
     env = {"HOME": "/sandbox", "USER": "sandbox", "PATH": "/usr/local/bin:/usr/bin:/bin"}
     env |= {"OPENSHELL_SANDBOX": "1", "HTTPS_PROXY": "http://10.200.0.1:3128"}
-    env |= {variable: f"openshell:resolve:env:v1_{variable}" for variable in variables}
+    env |= {variable: handle(variable) for variable in variables}
+    if container.record.get("inference"):
+        env[attachment["variable"]] = handle(attachment["variable"])
     if fault("discord-token-left-empty"):
         del env["DISCORD_BOT_TOKEN"]
     argv = [agent, "gateway", "run"]
@@ -106,13 +109,23 @@ def _client_starts(channel: str) -> bool:
     return usable and not fault(f"{channel}-client-never-starts")
 
 
-def _openclaw_config(request: Request) -> Json:
+def _endpoint(request: Request, attachment: Json, unused_key: str) -> tuple[str, str, str]:
+    """The base URL, the key and the model in the agent's configuration."""
+    if not attachment or fault("agent-keeps-shared-route"):
+        return ROUTE, unused_key, request.model
+    variable = attachment["variable"]
+    key = f"${{{variable}}}" if attachment["kind"] == "Nvidia" else handle(variable)
+    return attachment["url"], key, attachment["model"]
+
+
+def _openclaw_config(request: Request, attachment: Json) -> Json:
+    url, key, model = _endpoint(request, attachment, "unused")
     ignored = fault("agent-ignores-onboarded-provider")
-    primary = "openai/gpt-5.5" if ignored else f"inference/{request.model}"
-    route = {"baseUrl": ROUTE, "apiKey": "unused", "api": "openai-completions"}
+    primary = "openai/gpt-5.5" if ignored else f"inference/{model}"
+    route = {"baseUrl": url, "apiKey": key, "api": "openai-completions"}
     config: Json = {
         "agents": {"defaults": {"model": {"primary": primary}}},
-        "models": {"providers": {"inference": route | {"models": [{"id": request.model}]}}},
+        "models": {"providers": {"inference": route | {"models": [{"id": model}]}}},
         "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
         "channels": {},
     }
@@ -142,11 +155,12 @@ def _configure_kimi(config: Json) -> None:
     config["plugins"] = {"entries": {KIMI_PLUGIN: {"enabled": not fault("kimi-plugin-disabled")}}}
 
 
-def _write_hermes_config(folder: str, request: Request, keys: list[str]) -> None:
-    fields = {"default": request.model, "provider": "custom", "base_url": ROUTE}
+def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: list[str]) -> None:
+    url, key, model = _endpoint(request, attachment, "sk-OPENSHELL-PROXY-REWRITE")
+    fields = {"default": model, "provider": "custom", "base_url": url}
     if fault("agent-ignores-onboarded-provider"):
         fields.update(default="gpt-5.5", provider="openai", base_url="https://api.openai.com/v1")
-    fields["api_key"] = "sk-OPENSHELL-PROXY-REWRITE"
+    fields["api_key"] = key
     lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
     platforms = "".join(f"  {channel}:\n    enabled: true\n" for channel in request.channels)
     write(f"{folder}/config.yaml", f"model:\n{lines}platforms:\n{platforms}")

@@ -1,8 +1,10 @@
 """The provider that onboarding was asked for: its key, its validation and its route."""
 
 import base64
+import hashlib
+import re
 
-from ...core import Exit, Json, NotSimulated, fault, getenv, say, warn
+from ...core import Exit, Json, NotSimulated, fault, getenv, say, since, warn
 from ...gateway import Gateway
 from ...services import ollama
 from ...services.ollama import OLLAMA
@@ -54,15 +56,64 @@ def validate(route: Json, key: str) -> None:
         )
 
 
-def attach(gateway: Gateway, route: Json, key: str) -> None:
-    """Store the key in the gateway, and route inference to the provider."""
+def plan_attachment(request: Request) -> Json:
+    """The provider to attach to the sandbox. Empty if the sandbox uses the shared route."""
+    route = describe(request)
+    url, variable = route["endpointUrl"], route["credentialEnv"]
+    profile_hash = hashlib.sha256(url.encode()).hexdigest()
+    own_hash = hashlib.sha256(f"{url} {request.name}".encode()).hexdigest()
+    # 127.0.0.1 is the stand-in's Docker bridge, so it counts as another machine's address.
+    hosted = not re.match(r"\w+://(localhost|host\.openshell\.internal)\b", url)
+    if route["provider"] == NVIDIA and since("0.0.132"):
+        kind, name, profile = "Nvidia", "nemoclaw-nvidia-prod-v1", "nemoclaw-nvidia-inference-v1"
+    elif not since("0.0.136"):
+        return {}
+    elif route["provider"] == COMPATIBLE and hosted and request.tier != "personal":
+        kind, name = "Custom", f"nemoclaw-custom-{own_hash[:32]}"
+        profile = f"nemoclaw-custom-{profile_hash[:32]}-v1"
+    elif route["provider"] == OLLAMA and request.agent == "openclaw":
+        kind, name = "Local", f"nemoclaw-local-v1-{own_hash[:24]}"
+        profile = f"nemoclaw-local-authenticated-v1-{profile_hash[:24]}"
+        variable = "NEMOCLAW_LOCAL_INFERENCE_TOKEN"
+    else:
+        return {}
+    attachment = {"kind": kind, "name": name, "profile": profile, "variable": variable}
+    return attachment | {"url": url.rstrip("/"), "model": routed_model(request)}
+
+
+def routed_model(request: Request) -> str:
+    """The model that requests will name when they reach the provider."""
+    return OTHER_MODEL if fault("route-differs-from-registry") else request.model
+
+
+def receipts(gateway: Gateway, attachment: Json) -> Json:
+    """The registry's fields for an attachment, with None for each kind that it is not."""
+    fields: Json = {
+        f"native{kind}ProviderAttachment": None for kind in ("Nvidia", "Custom", "Local")
+    }
+    if attachment:
+        fields[f"native{attachment['kind']}ProviderAttachment"] = {
+            "schemaVersion": 1,
+            "profileId": attachment["profile"],
+            "providerName": attachment["name"],
+            "providerId": gateway.state["providers"].get(attachment["name"], {}).get("id"),
+        }
+    return fields
+
+
+def register(gateway: Gateway, request: Request) -> None:
+    """Store the key in the gateway. Without an attachment, also set the shared route."""
+    route, attachment, key = describe(request), plan_attachment(request), request.key
     if route["provider"] == OLLAMA:
         ollama.ensure_proxy()
         key = ollama.proxy_token()
-    model = OTHER_MODEL if fault("route-differs-from-registry") else route["model"]
-    gateway.state["route"] = {"provider": route["provider"], "model": model}
-    gateway.state["endpoints"][route["provider"]] = route["endpointUrl"]
+    if attachment:
+        name, kind, variable = attachment["name"], attachment["profile"], attachment["variable"]
+    else:
+        name, variable = route["provider"], route["credentialEnv"]
+        kind = "nvidia" if name == NVIDIA else "openai"
+        gateway.state["route"] = {"provider": name, "model": routed_model(request)}
+    gateway.state["endpoints"][name] = route["endpointUrl"]
     gateway.save()
     if not fault("provider-not-in-gateway"):
-        kind = "nvidia" if route["provider"] == NVIDIA else "openai"
-        gateway.add_provider(route["provider"], kind, route["credentialEnv"], key)
+        gateway.add_provider(name, kind, variable, key)

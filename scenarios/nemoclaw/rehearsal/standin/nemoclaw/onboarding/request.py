@@ -3,7 +3,7 @@
 import re
 
 from ...core import AGENTS, Exit, NotSimulated, getenv, getenv_port, warn, world
-from ...gateway.policy import PERSONAL, PRESETS, PRICING, TIERS
+from ...gateway.policy import PERSONAL, PRICING, TIERS, preset_names, tier_presets
 from ...services.provider import DEFAULT_MODEL
 from ..usage import ACCEPT, parse_flags
 
@@ -121,13 +121,13 @@ class Request:
         elif mode not in ("suggested", "default", "auto"):
             warn(f"  Unsupported NEMOCLAW_POLICY_MODE: {mode}")
             named = []
-        if unknown := [name for name in named if name not in PRESETS]:
+        if unknown := [name for name in named if name not in preset_names()]:
             raise Exit(f"  Unknown policy preset(s): {', '.join(unknown)}")
 
         unwanted = {"brave", "tavily"} - {search}
         if agent != "openclaw" or tier in ("restricted", "personal"):
             unwanted.add(PRICING)
-        wanted = named or earlier or [*TIERS[tier], *filter(None, [search]), PRICING]
+        wanted = named or earlier or [*tier_presets(tier), *filter(None, [search]), PRICING]
         return [
             name for name in dict.fromkeys(required + wanted + channels) if name not in unwanted
         ]

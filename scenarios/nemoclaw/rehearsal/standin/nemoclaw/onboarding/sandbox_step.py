@@ -3,11 +3,11 @@
 import hashlib
 
 from ...containers import Container
-from ...core import AGENT_VERSIONS, OPENSHELL_VERSION, Exit, Json, fault, getenv, say, world
+from ...core import Exit, Json, fault, getenv, say, since, version_of, world, write
 from ...core.daemon import listen
 from ...gateway import policy
 from ..state import HostState
-from . import image
+from . import image, providers
 from .request import CHANNELS, Request, search_variable
 
 
@@ -63,11 +63,18 @@ class SandboxStep:
         container = Container()
         self.gateway.add_sandbox(name, container, policy.compose(request.agent, []))
         container.update({**ports, "providers": self.attached})
-        image.fill(container, request)
+        attachment = providers.plan_attachment(request)
+        if not fault("provider-not-attached"):
+            container.update({"inference": attachment})
+        if since("0.0.114"):  # the stand-in's `destroy` leaves it, as the real one can
+            container.update({"volume": f"nemoclaw-{request.agent}-state-v1-{name}"})
+            write(world.path("volumes", container.record["volume"]), "")
+        image.fill(container, request, attachment)
         listeners = [listen(0)] if fault("forward-missing") else sockets.values()
         container.agent.launch(request.agent, *listeners)
 
-        self.host.register(name, self.route | ports | self.entry() | {"messaging": messaging})
+        fields = self.route | providers.receipts(self.gateway, attachment) | ports | self.entry()
+        self.host.register(name, fields | {"messaging": messaging})
         say(f"  ✓ Sandbox '{name}' created")
 
     def attach_credentials(self) -> Json | None:
@@ -103,10 +110,10 @@ class SandboxStep:
     def entry(self) -> Json:
         return {
             "agent": self.request.agent_field,
-            "agentVersion": AGENT_VERSIONS[self.request.agent],
+            "agentVersion": version_of(self.request.agent),
             "nemoclawVersion": world.version,
             "openshellDriver": "docker",
-            "openshellVersion": OPENSHELL_VERSION,
+            "openshellVersion": version_of("openshell"),
             "gatewayName": self.host.gateway_name,
             "gatewayPort": self.host.port,
             "webSearchEnabled": self.request.search is not None,

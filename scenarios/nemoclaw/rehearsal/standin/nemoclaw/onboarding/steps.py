@@ -2,7 +2,6 @@
 
 from ...core import (
     AGENTS,
-    OPENSHELL_VERSION,
     Exit,
     Json,
     fault,
@@ -10,13 +9,14 @@ from ...core import (
     home,
     say,
     succeeds,
+    version_of,
     warn,
     write,
 )
 from ...core.daemon import listen
 from ...gateway import Gateway, policy
 from ...services.provider import call_provider
-from ..sandbox import Sandbox
+from ..sandbox import Sandbox, has_attachment, key_holder
 from ..state import HostState
 from . import providers
 from .request import KEY_VARIABLE, Request
@@ -136,7 +136,7 @@ class Onboarding:
 
     def start_gateway(self) -> None:
         self.require_docker()
-        if not succeeds("openshell", "--version", printing=f"openshell {OPENSHELL_VERSION}"):
+        if not succeeds("openshell", "--version", printing=f"openshell {version_of('openshell')}"):
             raise Exit("  Gateway failed to start: openshell did not answer as expected.")
         if fault("second-onboard-deletes-first"):
             for name in self.gateway.sandboxes:
@@ -154,16 +154,16 @@ class Onboarding:
             if fault("provider-switch-reuses-model-id"):
                 route["model"] = earlier["model"]
             if fault("provider-switch-sends-old-key"):
-                old_key = self.gateway.credential(earlier["provider"])
+                old_key = self.gateway.credential(key_holder(earlier))
                 call_provider(route["endpointUrl"], old_key, "", "/v1/models", "")
         if fault("refused-key-stored"):
-            providers.attach(self.gateway, route, self.key)
+            providers.register(self.gateway, self.request)
         providers.validate(route, self.key)
         self.session.update(route | {"sandboxName": self.name})
 
     def set_route(self) -> None:
         self.warn_of_shared_route()
-        providers.attach(self.gateway, self.route, self.key)
+        providers.register(self.gateway, self.request)
         if fault("plaintext-credentials-file"):
             self.host.save("credentials.json", {KEY_VARIABLE: self.key})
         if fault("key-in-passing-argv"):
@@ -180,8 +180,10 @@ class Onboarding:
             f"'{name}' ({old})"
             for name, entry in self.others.items()
             if (old := f"{entry.get('provider')} / {entry.get('model')}") != new
+            and not has_attachment(entry)
         ]
-        if affected and not fault("provider-switch-unannounced"):
+        moves_route = not providers.plan_attachment(self.request)
+        if affected and moves_route and not fault("provider-switch-unannounced"):
             warn(
                 f"  Warning: Onboarding '{self.name}' will re-point the one shared"
                 f" inference route to {new}. Affected registered sandboxes: {', '.join(affected)}."
@@ -216,7 +218,7 @@ class Onboarding:
             self.apply_presets(["npm"])
         presets = request.choose_presets(search, self.earlier_presets)
         if fault("tier-presets-missing"):
-            lost = [name for name in presets if name in policy.TIERS[request.tier]][-2:]
+            lost = [name for name in presets if name in policy.tier_presets(request.tier)][-2:]
             presets = [name for name in presets if name not in lost]
         if fault("extra-preset-applied"):
             presets.append("github")
@@ -242,6 +244,15 @@ class Onboarding:
         if fault("credentials-written-on-failure"):
             self.host.save("credentials.json", {KEY_VARIABLE: self.key})
 
+    def route_to_other_provider(self) -> None:
+        gateway, container = self.gateway, self.gateway.container(self.name)
+        if attachment := container.record.get("inference"):
+            other = "nemoclaw-openai-api-v1"
+            container.update({"inference": attachment | {"name": other}})
+        else:
+            other = gateway.state["route"]["provider"] = "openai-api"
+        gateway.add_provider(other, "openai", "OPENAI_API_KEY", self.key)
+
     def apply_late_faults(self) -> None:
         """Apply the faults that take effect after onboarding has reported success."""
         name, gateway = self.name, self.gateway
@@ -253,9 +264,7 @@ class Onboarding:
         if fault("policy-dropped"):
             gateway.set_policies(name, {})
         if fault("route-to-other-provider"):
-            gateway.add_provider("openai-api", "openai", "OPENAI_API_KEY", self.key)
-            gateway.state["route"]["provider"] = "openai-api"
-            gateway.save()
+            self.route_to_other_provider()
         if fault("sandbox-unregistered"):
             self.host.unregister(name)
         if fault("agent-gateway-down"):

@@ -1,0 +1,31 @@
+"""Which release the stand-in plays in a new rehearsal."""
+
+from collections.abc import Sequence
+
+SETTING = "nemoclaw.rehearsal_release"
+CURRENT, OLDER = "0.0.145", "0.0.113"
+DEFAULT = OLDER
+
+# What only one of the releases has: a suite's feature, or the part that a fault breaks.
+_ONLY = {
+    OLDER: """
+    suite.security.shields suite.snapshot
+    agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
+    refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served
+    """,
+    CURRENT: """
+    agent-keeps-shared-route placeholder-reaches-provider provider-not-attached
+    provider-open-on-every-port provider-open-to-every-program status-degraded
+    """,
+}
+
+
+def default_release(faults: Sequence[str], suites: Sequence[str]) -> str:
+    """The release that has what these faults and suites need. A fault comes first."""
+    needed = (
+        release
+        for name in (*faults, *suites)
+        for release, names in _ONLY.items()
+        if name in names.split()
+    )
+    return next(needed, DEFAULT)
