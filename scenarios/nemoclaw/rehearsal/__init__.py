@@ -25,7 +25,9 @@ def stand_in(
     """Set up the stand-in in `folder`, and serve its Docker socket until the block ends."""
     from .standin.machine import build, serve_docker
 
-    release = (settings or {}).get(SETTING) or default_release(faults, suites)
+    release = (settings or {}).get(SETTING) or default_release(
+        faults, suites, axes.get("agent", "")
+    )
     machine = build(folder, faults, axes.get("platform"), str(release))
     with serve_docker(machine):
         yield StandIn(

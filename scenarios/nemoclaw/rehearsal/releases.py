@@ -7,9 +7,10 @@ CURRENT, OLDER = "0.0.145", "0.0.113"
 DEFAULT = OLDER
 
 # What only one of the releases has: a suite's feature, or the part that a fault breaks.
+# The switch of OpenClaw's model is here for its check of .config-hash.
 _ONLY = {
     OLDER: """
-    suite.security.shields suite.snapshot
+    suite.security.shields suite.snapshot openclaw:suite.inference-switch
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served
     """,
@@ -20,11 +21,11 @@ _ONLY = {
 }
 
 
-def default_release(faults: Sequence[str], suites: Sequence[str]) -> str:
+def default_release(faults: Sequence[str], suites: Sequence[str], agent: str) -> str:
     """The release that has what these faults and suites need. A fault comes first."""
     needed = (
         release
-        for name in (*faults, *suites)
+        for name in (*faults, *suites, *(f"{agent}:{suite}" for suite in suites))
         for release, names in _ONLY.items()
         if name in names.split()
     )

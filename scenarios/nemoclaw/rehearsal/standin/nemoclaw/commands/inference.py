@@ -6,7 +6,7 @@ import os
 import re
 
 from ...containers import Container
-from ...core import Exit, Json, NotSimulated, fault, fault_once, read, say, write
+from ...core import Exit, Json, NotSimulated, fault, fault_once, read, say, since, write
 from ...services import ollama
 from ...services.ollama import OLLAMA
 from ...services.provider import CHAT, call_provider, chat_body
@@ -107,6 +107,8 @@ def _sync_config(container: Container, agent: str, model: str) -> None:
     else:
         text = re.sub(r"(?m)^  default: .*", f"  default: {model}", before)
     write(f"{folder}/{name}", text, 0o660)
+    if agent == "openclaw" and since("0.0.130"):
+        return
     hashed = before if fault("switch-leaves-stale-hash") else text
     digest = hashlib.sha256(hashed.encode()).hexdigest()
     write(f"{folder}/.config-hash", f"{digest}  {name}\n", 0o660)
