@@ -8,6 +8,9 @@ from ...openclaw import parse_answer
 from ...targets import CommandResult, mutates
 from ..instance import InstanceClient
 
+REBUILT = "rebuilt successfully|rebuild completed"
+"""Matches what `rebuild` says at its end, in earlier and in later releases."""
+
 _RESTART_ADVICE = "restart the sandbox through OpenShell"
 _REPAIR_SECONDS = 600
 """The product itself waits five minutes for a sandbox to become Ready."""

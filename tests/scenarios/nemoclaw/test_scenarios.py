@@ -27,8 +27,11 @@ needs_debian = pytest.mark.skipif(
 @pytest.mark.parametrize("install", [(), EXISTING])
 @pytest.mark.parametrize("name", [BASELINE, HERMES, NEGATIVE])
 def test_a_scenario_passes_as_a_rehearsal_and_runs_what_was_previewed(user, name, install):
-    ran = user("run", name, *REHEARSAL, *install)
+    # Each scenario meets both releases, without twice as many runs.
+    release = "0.0.113" if install else "0.0.145"
+    ran = user("run", name, *REHEARSAL, *install, "--set", f"nemoclaw.rehearsal_release={release}")
     assert ran.code == 0
+    assert ran.scenario["build"]["nemoclaw"] == release
     assert ran.scenario["tier"] == "rehearsal"
     assert re.match(r"Result: PASS .*REHEARSAL", ran.stdout.splitlines()[-1])
     plan = json.loads(user("plan", name, *install, "--json").stdout)
@@ -221,6 +224,8 @@ def test_an_openshell_that_onboarding_would_replace_blocks_the_run(user, machine
 def test_the_later_rewrite_is_recognised(user, machine):
     user.install("nemoclaw", r"printf 'Commands:\n  plan   Preview\n  apply  Deploy\n'")
     assert reasons(user("run", NEGATIVE, *EXISTING)) == {"unsupported-release"}
+    (machine.bin / "openshell").unlink()  # the rewrite has its own, which is not on PATH
+    assert "unsupported-release" in user("doctor", NEGATIVE, *EXISTING, "--json").stdout
 
 
 @needs_debian

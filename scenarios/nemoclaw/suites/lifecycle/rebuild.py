@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from .....clients.nemoclaw.host.operations import REBUILT
 from .....engine import CommandResult, Context, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.assertions.policy import OPEN_INTERNET
@@ -185,9 +186,7 @@ def _rebuild_and_observe(ctx: Context) -> None:
         ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
         after = SandboxContents.read(ctx, "after-rebuild")
     ctx.share(_Rebuilt(before, after, files, texts["note"], credentials, version), cite=True)
-    ctx.expect(result.output, "the output").contains("rebuilt successfully").lacks_match(
-        _FAILURE_NOTICES
-    )
+    ctx.expect(result.output, "the output").matches(REBUILT).lacks_match(_FAILURE_NOTICES)
 
 
 def _rebuild(ctx: Context, **more: str) -> CommandResult:

@@ -12,6 +12,7 @@ from ...core import (
     read,
     read_json,
     say,
+    since,
     succeeds,
     version_of,
     world,
@@ -37,7 +38,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         _replace(sandbox)
         if not fault("rebuild-loses-workspace"):
             backups.restore(sandbox, backup)
-    say(f"  ✓ Sandbox '{sandbox.name}' rebuilt successfully")
+    done = "rebuild completed" if since("0.0.120") else "rebuilt successfully"
+    say(f"  ✓ Sandbox '{sandbox.name}' {done}")
 
 
 def _replace(sandbox: Sandbox) -> None:
