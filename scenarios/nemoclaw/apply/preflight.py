@@ -10,6 +10,8 @@ from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ....clients.targets import DockerEngine
 from ....engine import Context
 from ..environment.requirements import docker_running
+from ..onboarding.assertions.policy import RENAMED_BREW
+from ..state.collection import rules_of
 from ..state.drift import find_drift, same_endpoint
 from ..support.user_install import find_installs
 from .desired_state import DesiredState
@@ -34,6 +36,8 @@ class CurrentState:
     """Variables that keep a rehearsal off the ports of a real NemoClaw."""
     path: str = field(default="", compare=False)
     """The PATH on which the programs were found."""
+    brew: str = field(default="brew", compare=False)
+    """The sandbox's Homebrew preset. That of later releases opens less, and has another name."""
 
 
 def preflight(
@@ -57,11 +61,14 @@ def assess(
     registered = stack.state.entries()
     live = _live_sandboxes(ctx, stack, list(registered))
     neighbours = frozenset({*registered, *live} - {name})
+    brew = "brew"
     if name not in registered and name not in live:
         _require_unused_name(ctx, instance)
         action, drift = "create", list[str]()
     else:
-        drift = find_drift(desired.choices, name, capture_instance(ctx, instance)).problems
+        capture = capture_instance(ctx, instance)
+        drift = find_drift(desired.choices, name, capture).problems
+        brew = RENAMED_BREW if RENAMED_BREW in rules_of(capture.parts.get("policy", {})) else brew
         saved = stack.state.session()
         if saved and saved.sandbox == name and saved.status != "complete":
             drift.append("Its last onboarding did not finish.")
@@ -76,7 +83,7 @@ def assess(
         _require_same_route(ctx, desired, stack, neighbours)
     unfinished = action != "keep" and _own_unfinished_onboarding(ctx, stack)
     path = ctx.target.environment["PATH"]
-    return CurrentState(port, action, neighbours, installed, unfinished, drift, ports, path)
+    return CurrentState(port, action, neighbours, installed, unfinished, drift, ports, path, brew)
 
 
 def _own_unfinished_onboarding(ctx: Context, stack: Clients) -> bool:

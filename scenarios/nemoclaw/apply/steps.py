@@ -35,7 +35,9 @@ class ApplyPlan:
         stated = _PRESETS in choices.env or choices.env[_MODE] != "suggested"
         if self.current.action != "replace" or stated:
             return choices
-        presets = ",".join(choices.allowed_presets)
+        presets = ",".join(
+            self.current.brew if name == "brew" else name for name in choices.allowed_presets
+        )
         explicit = {_PRESETS: presets} if presets else {_MODE: "skip"}
         return replace(choices, env={**choices.env, **explicit})
 

@@ -13,6 +13,7 @@ from ....clients.nemoclaw.gateway.inference import is_inference_provider
 from ....clients.nemoclaw.host.registry import is_pending
 from ....clients.targets import DockerEngine
 from ....engine import Context, Json, ProbeError, TargetError, TransportError
+from ..onboarding.assertions.policy import RENAMED_BREW, is_live
 from .capture import PARTS, Capture, Facts
 from .normalisation import SecretFilter, fingerprint, settings_of
 
@@ -47,6 +48,21 @@ def take_capture(
 def hosts_of(rule: str) -> list[str]:
     """The hosts in a network rule's fact."""
     return rule.split()[:-1]
+
+
+def rules_of(policy: Facts) -> dict[str, list[str]]:
+    """The hosts of each network rule among a policy's facts."""
+    named = (name for name in policy if name.startswith(NETWORK))
+    return {name.removeprefix(NETWORK): hosts_of(policy[name]) for name in named}
+
+
+def live_presets(policy: Facts) -> set[str]:
+    """The presets that have a rule on the gateway, under the names that a manifest uses."""
+    from ....onboarding.presets import PRESETS
+
+    rules = rules_of(policy)
+    live = {name for name in PRESETS if is_live(name, rules)}
+    return live | {"brew"} if is_live(RENAMED_BREW, rules) else live
 
 
 def _explain(error: TargetError) -> str:
@@ -134,6 +150,8 @@ class _Reader:
 
     def presets(self) -> Facts:
         record = self._record
+        if not record.has("policies"):  # later releases leave the policy to the gateway
+            return dict.fromkeys(live_presets(self.policy()), APPLIED)
         custom = record.rows("customPolicies", optional=True)
         return {
             **dict.fromkeys(record.strings("policies", optional=True), APPLIED),

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Literal
 
 from ....clients.nemoclaw import HOST_ALIAS
 from ....engine import Json, Verdict
-from ..onboarding.assertions.policy import OPEN_INTERNET, RENAMED_BREW, is_live, rule_names
+from ..onboarding.assertions.policy import OPEN_INTERNET, RENAMED_BREW, rule_names
 from .capture import Capture, Facts
-from .collection import APPLIED, ENABLED, NETWORK, UNFINISHED, hosts_of
+from .collection import APPLIED, ENABLED, UNFINISHED, live_presets, rules_of
 from .normalisation import is_hidden
 
 if TYPE_CHECKING:
@@ -92,18 +92,9 @@ def find_drift(choices: "Translation", sandbox: str, capture: Capture) -> Drift:
     from ....onboarding.presets import PRESETS
 
     of_presets = {rule for name in (*PRESETS, RENAMED_BREW) for rule in rule_names(name)}
-    others = sorted(_rules(capture.parts.get("policy", {})).keys() - of_presets)
+    others = sorted(rules_of(capture.parts.get("policy", {})).keys() - of_presets)
     findings = list(_DriftFinder(choices, capture).findings(sandbox))
     return Drift(sandbox, capture.target, findings, others)
-
-
-def live_presets(policy: Facts) -> set[str]:
-    """The presets that have a rule on the gateway, under the names that a manifest uses."""
-    from ....onboarding.presets import PRESETS
-
-    rules = _rules(policy)
-    live = {name for name in PRESETS if is_live(name, rules)}
-    return live | {"brew"} if is_live(RENAMED_BREW, rules) else live
 
 
 def same_endpoint(one: str | None, other: str | None) -> bool:
@@ -200,7 +191,8 @@ class _DriftFinder:
         return named.partition("/")[2]
 
     def _recorded_presets(self, facts: Facts) -> str | None:
-        if not facts and self._choices.required_presets:
+        live = live_presets(self._capture.parts.get("policy", {}))
+        if "tier" not in facts and facts.keys() in (set[str](), live):
             return None  # later releases leave the policy to the gateway
         names = {name for name in facts if name != "tier"}
         if facts.get(RENAMED_BREW) == APPLIED and "brew" in self._choices.allowed_presets:
@@ -211,7 +203,7 @@ class _DriftFinder:
         )
 
     def _live_presets(self, facts: Facts) -> str | None:
-        choices, rules, live = self._choices, _rules(facts), live_presets(facts)
+        choices, rules, live = self._choices, rules_of(facts), live_presets(facts)
         extra = live - set(choices.allowed_presets)
         extra -= {"pypi"} if choices.agent == "hermes" else set[str]()  # in its base policy
         extra |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
@@ -257,11 +249,6 @@ def _describe_sets(missing: set[str], extra: set[str]) -> str | None:
 
 def _listed(names: tuple[str, ...]) -> str:
     return ", ".join(names) or "none"
-
-
-def _rules(policy: Facts) -> dict[str, list[str]]:
-    named = (name for name in policy if name.startswith(NETWORK))
-    return {name.removeprefix(NETWORK): hosts_of(policy[name]) for name in named}
 
 
 def _channels_turned_on(config: Facts) -> set[str]:

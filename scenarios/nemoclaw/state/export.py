@@ -11,7 +11,7 @@ from ....onboarding.presets import PRESETS, TIERS
 from ....onboarding.providers import CHANNEL_CREDENTIALS, PROVIDERS
 from .capture import Capture
 from .collection import APPLIED, ENABLED
-from .drift import find_drift, live_presets
+from .drift import find_drift
 from .normalisation import is_hidden
 
 _NEEDED = ("sandbox", "inference", "presets", "channels")
@@ -58,14 +58,10 @@ def _policy(capture: Capture, onboarding: Json) -> Json:
     """The tier alone if it gives exactly these presets, and otherwise the list as well."""
     recorded = capture.parts["presets"]
     active = {name for name in PRESETS if recorded.get(name) == APPLIED}
-    tiers = [recorded.get("tier", "balanced")]
-    if not recorded and "policy" in capture.parts:  # later releases leave it to the gateway
-        in_base = {"pypi"} if onboarding.get("agent") == "hermes" else set[str]()
-        active, tiers = live_presets(capture.parts["policy"]), [*tiers, *TIERS]
-    elif not recorded:
-        return {"policyTier": tiers[0]}
-    else:
-        in_base = set[str]()
+    tiers, in_base = [recorded.get("tier", "balanced")], set[str]()
+    if "tier" not in recorded:  # the presets are those that the gateway has rules for
+        tiers += TIERS
+        in_base = {"pypi"} if onboarding.get("agent") == "hermes" else in_base
     for name in tiers:
         by_tier = _translated(_document(capture.sandbox, onboarding | {"policyTier": name}))
         if set(by_tier.allowed_presets) | in_base == active | in_base:

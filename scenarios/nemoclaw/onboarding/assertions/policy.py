@@ -27,7 +27,8 @@ def presets_applied(ctx: Context) -> None:
     # Hermes's base policy has a rule with a preset's name.
     built_in = {"pypi"} - required if choices.agent == "hermes" else set[str]()
     shown = stack.cli.presets()
-    if RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in required:
+    from_tier = required - set(choices.env.get("NEMOCLAW_POLICY_PRESETS", "").split(","))
+    if RENAMED_BREW in shown and choices.policy_tier == "balanced" and "brew" in from_tier:
         required, allowed = (names - {"brew"} | {RENAMED_BREW} for names in (required, allowed))
     records = {"`policy list`": {name for name, on in shown.items() if on} - built_in}
     if (recorded := stack.state.entry().policies) is not None:
