@@ -83,6 +83,8 @@ class Area(Frozen):
     scripts: Sequence[str] = ("*",)
     buckets: Sequence[str] = ("*",)
     assertions: Sequence[str] = ("*",)
+    includes: Sequence[str] = ()
+    """Globs of a map's own domains that count as this one, in whichever script they are."""
 
 
 @dataclass(frozen=True)

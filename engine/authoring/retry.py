@@ -64,7 +64,7 @@ class RetryPolicy:
     attempts_in_ci: int | None = None
     """The number of attempts in CI, if it differs."""
     evidence_file: str = ""
-    """A file beside the step's evidence that also gets the record."""
+    """A file beside the step's evidence that also gets the record. Later ones are numbered."""
     disposition: str = ""
 
     def __post_init__(self) -> None:

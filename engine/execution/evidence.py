@@ -2,7 +2,7 @@
 
 import json
 from io import FileIO
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from threading import Lock
 from typing import Literal
 
@@ -52,8 +52,16 @@ class Evidence:
                 self._journal.write_error = self._journal.write_error or error
 
     def write_beside(self, file_name: str, text: str) -> list[str]:
-        """Write a file of its own into the same folder, and return its path if there is one."""
-        other = Evidence(self._journal, f"{self._name.rpartition('/')[0]}/{file_name}", "w")
+        """Write a file of its own into the same folder, and return its path if there is one.
+
+        An earlier file of that name stays, and this one gets a number: `name-2.json`.
+        """
+        first = path = PurePosixPath(self._name).with_name(file_name)
+        number = 1
+        while self._journal.folder and Path(self._journal.folder, path).exists():
+            number += 1
+            path = first.with_stem(f"{first.stem}-{number}")
+        other = Evidence(self._journal, str(path), "w")
         other.note(text)
         other.close()
         return other.paths

@@ -59,7 +59,7 @@ class Classifier:
             yield ClassifiedAssertion(
                 assertion,
                 given["layer"] or layer,
-                given["gap_domain"] or domain,
+                self._wider_domain(given["gap_domain"]) or domain,
                 [key for key, value in given.items() if not value],
                 [
                     c
@@ -67,6 +67,10 @@ class Classifier:
                     if matches_any(assertion.id, c.assertions)
                 ],
             )
+
+    def _wider_domain(self, given: str) -> str:
+        wider = (a.domain for a in self._areas if a.domain and matches_any(given, a.includes))
+        return given and next(wider, given)
 
 
 def _infer(assertion: Assertion, areas: Sequence[Area]) -> tuple[str, str]:

@@ -23,7 +23,11 @@ def parity_document(path: Path, catalog: Catalog) -> Json:
     layers: dict[str, list[ClassifiedAssertion]] = {name: [] for name in LAYERS if name != RETIRED}
     layers |= group_by(found, lambda each: each.layer if each.layer in LAYERS else "other")
     domains = dict(sorted(group_by(found, lambda each: one_line(each.domain)).items()))
-    unclaimed = [e.assertion for e in found if e.assertion.status == MAPPED and not e.claims]
+
+    def count_without_check(group: Iterable[ClassifiedAssertion]) -> int:
+        unclaimed = [e.assertion for e in group if e.assertion.status == MAPPED and not e.claims]
+        return sum(not classifier.scenarios_of[each.word("id")] for each in unclaimed)
+
     return {
         "schema_version": SCHEMA_VERSION,
         "map": one_line(path.name),
@@ -32,7 +36,8 @@ def parity_document(path: Path, catalog: Catalog) -> Json:
         "declared": _declared(found),
         "effective": _effective(found),
         "labelled": classifier.labelled,
-        "mapped_without_check": sum(not classifier.scenarios_of[a.word("id")] for a in unclaimed),
+        "mapped_without_check": count_without_check(found),
+        "mapped_without_check_by_layer": {k: count_without_check(v) for k, v in layers.items()},
         "by_layer": {name: _declared(group) for name, group in layers.items()},
         "effective_by_layer": {name: _effective(group) for name, group in layers.items()},
         "by_domain": {name: _declared(group) for name, group in domains.items()},

@@ -64,7 +64,7 @@ def parity_tables(parity: Json) -> list[Table]:
     notes = list(_claim_notes(parity))
     if parity["effective"] == parity["declared"]:
         return [replace(declared, notes=[*declared.notes, *notes])]
-    return [declared, _layer_table("Effective Parity", parity["effective_by_layer"], notes)]
+    return [declared, _effective_table(parity, notes)]
 
 
 def domain_table(parity: Json) -> Table:
@@ -138,6 +138,19 @@ def _layer_table(title: str, by_layer: Json, notes: list[str]) -> Table:
     rows = [[_TITLES[layer], *(row[key] for key in _STATUSES)] for layer, row in by_layer.items()]
     total = ["Total", *(sum(row[key] for row in by_layer.values()) for key in _STATUSES)]
     return Table(title, ["Layer", "Mapped", "Deferred", "Retired"], [*rows, total], notes)
+
+
+def _effective_table(parity: Json, notes: list[str]) -> Table:
+    """An assertion that the map calls mapped is counted apart if no check stands for it."""
+    by_layer, unchecked = parity["effective_by_layer"], parity["mapped_without_check_by_layer"]
+    counts = {
+        layer: [row["mapped"] - unchecked[layer], unchecked[layer], row["deferred"], row["retired"]]
+        for layer, row in by_layer.items()
+    }
+    rows: list[list[Cell]] = [[_TITLES[layer], *row] for layer, row in counts.items()]
+    rows.append(["Total", *map(sum, zip(*counts.values(), strict=True))])
+    headings = ["Layer", "Mapped to a check", "Mapped, no check", "Deferred", "Retired"]
+    return Table("Effective Parity", headings, rows, notes)
 
 
 def _count_deferred(counts: Json) -> dict[str, int]:

@@ -24,6 +24,9 @@ _DOMAINS = {
     "gateway-health": ["gateway-*", "device-auth-health", "dashboard-*"],
     "platforms": ["launchable-*", "spark-*", "overlayfs-*"],
 }
+# Later maps give each messaging script a domain of its own.
+_PARTS = {"messaging": ["messaging-*"]}
+
 # Every script begins by checking its machine and installing.
 _SET_UP = [
     *("docker.is.*running*", "pre.cleanup.*", "prerequisites.*", "*install.sh.*", "*repo.root*"),
@@ -44,7 +47,10 @@ def _scripts(*names: str) -> list[str]:
 
 
 AREAS = [
-    *(Area(domain=domain, scripts=_scripts(*names)) for domain, names in _DOMAINS.items()),
+    *(
+        Area(domain=domain, scripts=_scripts(*names), includes=_PARTS.get(domain, ()))
+        for domain, names in _DOMAINS.items()
+    ),
     Area(layer=Layer.BASE, assertions=_SET_UP),
     Area(layer=Layer.BASE, scripts=_scripts("spark-install", "overlayfs-*")),
     Area(layer=Layer.BASE, buckets=["install-*"]),

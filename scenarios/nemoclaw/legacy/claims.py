@@ -153,8 +153,8 @@ _LIFECYCLE = [
             operations.destroy_clears: "tc.sbx.05.*",
         },
     ),
-    # This one needs NVIDIA's model, which the scenario with the other operations lacks.
-    *_claims("sandbox-operations", BASELINE, {cloud.agent_answers: "tc.sbx.02.*"}),
+    # The script's other assertions of this case are about its SSH config, which no turn uses.
+    *_claims("sandbox-operations", BASELINE, {cloud.agent_answers: "tc.sbx.02.agent.*"}),
     *_claims(
         "snapshot-commands",
         "*",
@@ -208,8 +208,7 @@ def _channel(script: str, channel: str, replaced: Mapping[str, str]) -> Iterator
     return _claims(script, f"*-openclaw-{channel}", by_check)
 
 
-# The scripts also search /home, /etc and /var for a token, and call the real services. The checks
-# do neither by default, so those assertions are not claimed.
+# The scripts also call the real services. By default the checks do not, so that is not claimed.
 _MESSAGING = [
     *_claims("messaging-providers", "*-openclaw-telegram", {created.sandbox_created: "m0b.*"}),
     *_channel(
@@ -259,8 +258,7 @@ _MESSAGING = [
 
 
 _SECURITY = [
-    # No check tests the mode of the config's folder, how soon the timer acts, or the state of a
-    # new sandbox.
+    # No check tests the mode of the config's folder, or the state of a new sandbox.
     *_claims(
         "shields-config",
         "*-openclaw*",

@@ -67,3 +67,14 @@ def test_every_glob_names_an_assertion_and_no_assertion_has_two_claims(upstream)
     ]
     assert unused == []
     assert [each["legacy"] for each in upstream["assertions"] if each["replaced_by"][1:]] == []
+
+
+def test_the_messaging_domains_of_a_later_map_are_one_gap(catalog, tmp_path):
+    rows = "".join(
+        f"  test-{name}.sh:\n    gap_domain: {name}\n"
+        "    assertions: [{legacy: It works, status: deferred}]\n"
+        for name in ("messaging-provider", "messaging-lifecycle", "web-search")
+    )
+    (file := tmp_path / "map.yaml").write_text(f"scripts:\n{rows}")
+    gaps = parity_document(file, catalog)["gaps"]
+    assert {gap["domain"]: gap["deferred"] for gap in gaps} == {"messaging": 2, "web-search": 1}
