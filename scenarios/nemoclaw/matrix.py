@@ -21,18 +21,21 @@ class _Row:
     profile: Onboarding
     state: ExpectedState
     suites: str = ""
-    """The suites besides smoke, without their `suite.` prefix."""
+    """The suites between smoke and agent-turn, without their `suite.` prefix."""
 
 
-def _channel(profile: Onboarding) -> _Row:
+def _channel(profile: Onboarding, more: str = "") -> _Row:
     provider, agent, channel = (profile.axes[axis] for axis in ("provider", "agent", "messaging"))
-    return _Row(profile, states.with_channel(provider, agent, channel), f"messaging.{channel}")
+    return _Row(
+        profile, states.with_channel(provider, agent, channel), f"messaging.{channel} {more}"
+    )
 
 
 def _key_free(profile: Onboarding, state: ExpectedState = states.COMPATIBLE) -> _Row:
     return _Row(profiles.key_free(profile), state, _LISTED[profile].suites)
 
 
+# A suite that breaks its sandbox stops those after it, so such suites are in several scenarios.
 _LISTED = {
     row.profile: row
     for row in (
@@ -40,7 +43,7 @@ _LISTED = {
         _Row(
             profiles.HERMES,
             states.HERMES,
-            "cloud-inference security.credentials hermes-health",
+            "cloud-inference security.credentials hermes-health inference-switch",
         ),
         _Row(profiles.OLLAMA, states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
         _Row(
@@ -57,16 +60,17 @@ _LISTED = {
         _Row(
             profiles.OPEN,
             states.COMPATIBLE,
-            "inference-switch sandbox.lifecycle snapshot rebuild sandbox.operations",
+            "snapshot inference-switch sandbox.lifecycle rebuild sandbox.operations",
         ),
         _Row(profiles.KIMI, states.KIMI, "kimi-compatibility"),
-        _Row(profiles.BRAVE, states.OPENCLAW),
-        _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state"),
+        _Row(profiles.BRAVE, states.OPENCLAW, "web-search sandbox.lifecycle"),
+        _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state rebuild"),
         *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
-        *map(_channel, (profiles.HERMES_DISCORD, profiles.HERMES_SLACK)),
+        _channel(profiles.HERMES_DISCORD, "sandbox.lifecycle"),
+        _channel(profiles.HERMES_SLACK, "rebuild"),
         _Row(profiles.RESUME, states.OPENCLAW),
         _Row(profiles.REPAIR, states.OPENCLAW),
-        _Row(profiles.DOUBLE, states.OPENCLAW),
+        _Row(profiles.DOUBLE, states.OPENCLAW, "sandbox.operations"),
         _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
         _Row(profiles.ROTATION, states.rotated("nvidia"), "messaging.token-rotation"),
         _Row(profiles.INVALID_KEY, states.INVALID_KEY),
@@ -128,7 +132,7 @@ def _suites(base: Base, row: _Row) -> Sequence[str]:
     # How NemoClaw was installed, and where, has no bearing on where it keeps a key.
     plain = row.profile is profiles.OPENCLAW and base is not _DEFAULT_BASE
     names = f"smoke {'cloud-inference' if plain else row.suites} {_BASE_SUITES.get(base, '')}"
-    return [f"suite.{name}" for name in names.split()]
+    return [f"suite.{name}" for name in (*names.split(), "agent-turn")]
 
 
 def compose(name: str) -> Scenario | None:

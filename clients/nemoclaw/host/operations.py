@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...openclaw import parse_answer
-from ...targets import CommandResult, mutates
+from ...targets import CommandResult, ProbeError, mutates
 from ..instance import InstanceClient
+from ..sandbox.agent import FELL_BACK, signs_of_refusal
 
 REBUILT = "rebuilt successfully|rebuild completed"
 """Matches what `rebuild` says at its end, in earlier and in later releases."""
@@ -102,4 +103,6 @@ class OperationsClient(InstanceClient):
         """OpenClaw's answer to a message. Hermes has no such command."""
         options = ["--agent", "main", "--json", "--session-id", session, "-m", text]
         result = self._nemoclaw("agent", *options, timeout=300)
-        return parse_answer(result.succeeded().stdout)
+        if signs := signs_of_refusal(result.succeeded().output):
+            raise ProbeError(FELL_BACK, expected="the gateway's answer", observed="\n".join(signs))
+        return parse_answer(result.stdout)

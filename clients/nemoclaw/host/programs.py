@@ -55,6 +55,15 @@ def revision(target: Target, tree: str) -> dict[str, object]:
 
 def oldest_openshell(target: Target, tree: str) -> str | None:
     """The version below which this NemoClaw's onboarding replaces OpenShell."""
+    return _openshell_limit(target, tree, "min")
+
+
+def newest_openshell(target: Target, tree: str) -> str | None:
+    """The last version of OpenShell that this NemoClaw supports."""
+    return _openshell_limit(target, tree, "max")
+
+
+def _openshell_limit(target: Target, tree: str, end: str) -> str | None:
     blueprint = target.read_text(f"{tree}/nemoclaw-blueprint/blueprint.yaml") or ""
-    found = re.search(r"^min_openshell_version:\s*\"?([\d.]+)", blueprint, re.MULTILINE)
+    found = re.search(rf"^{end}_openshell_version:\s*\"?([\d.]+)", blueprint, re.MULTILINE)
     return found[1] if found else None

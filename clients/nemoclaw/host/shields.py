@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
-from ...targets import CommandResult, mutates
+from ...targets import CommandResult, ProbeError, mutates
 from ..fields import Fields
 from ..instance import InstanceClient
 
@@ -32,6 +33,8 @@ class AuditEntry:
 
     action: str
     reason: str
+    time: float
+    """In seconds since 1970."""
 
 
 class ShieldsClient(InstanceClient):
@@ -88,10 +91,18 @@ class ShieldsClient(InstanceClient):
         """This sandbox's entries, oldest first."""
         rows = [Fields.parse(line, "the audit log") for line in self.audit_text().splitlines()]
         return [
-            AuditEntry(row.need("action", str), row.maybe("reason", str) or "")
+            AuditEntry(row.need("action", str), row.maybe("reason", str) or "", _time(row))
             for row in rows
             if row.maybe("sandbox", str) == self._instance.sandbox
         ]
 
     def _run(self, *arguments: str) -> CommandResult:
         return self._nemoclaw("shields", *arguments, timeout=300)
+
+
+def _time(row: Fields) -> float:
+    text = row.need("timestamp", str)
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        raise ProbeError("the audit log has an unreadable time", observed=text) from None

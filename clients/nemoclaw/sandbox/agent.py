@@ -21,6 +21,9 @@ HERMES_ENV = "/sandbox/.hermes/.env"
 SCOPE_UPGRADE = re.compile(
     r"(?i)scope upgrade pending approval|pairing required: device is asking for more scopes"
 )
+PAIRING_PENDING = re.compile(rf"{SCOPE_UPGRADE.pattern}|pairing required")
+FELL_BACK = "OpenClaw answered without its gateway"
+_FALLBACK = re.compile(r'(?i)EMBEDDED FALLBACK|"fallbackFrom": *"gateway"|"transport": *"embedded"')
 _TURN_SECONDS = 180
 
 # What `nemoclaw NAME exec` sets up. That command is not used, because it also repairs things.
@@ -48,6 +51,12 @@ def workspace(agent: str) -> str:
     return f"{CONFIG_FILES[agent].rpartition('/')[0]}/workspace"
 
 
+def signs_of_refusal(output: str) -> list[str]:
+    """The lines of OpenClaw's output which show that its gateway did not take the turn."""
+    lines = [line.strip() for line in output.splitlines()]
+    return [line for line in lines if _FALLBACK.search(line) or PAIRING_PENDING.search(line)]
+
+
 @dataclass(frozen=True)
 class AgentRoute:
     """Where the agent's own configuration sends its model requests."""
@@ -73,6 +82,15 @@ class ConfigHash:
     actual: str
     recorded: str | None
     """None if there is no .config-hash, and empty if it does not name the config."""
+
+
+@dataclass(frozen=True)
+class WebSearch:
+    """The agent's web search."""
+
+    provider: str | None
+    """None unless both the tool and the provider's plugin are enabled."""
+    api_key: str = field(repr=False)
 
 
 class AgentClient(InSandboxClient):
@@ -148,6 +166,22 @@ class AgentClient(InSandboxClient):
         result = self._sandbox.observe(["tail", "-n", str(count), "/tmp/gateway.log"]).succeeded()
         return [line.strip() for line in result.stdout.splitlines() if line.strip()]
 
+    def respawns(self) -> int:
+        """How often the sandbox's start-up script has had to start the agent's gateway again."""
+        argv = ["grep", "-cs", "exited (rc=.*); respawning", "/tmp/nemoclaw-start.log"]
+        count = self._sandbox.observe(argv).stdout.strip()
+        return int(count) if count.isdecimal() else 0
+
+    def web_search(self) -> WebSearch:
+        """OpenClaw's settings for web search."""
+        path = CONFIG_FILES["openclaw"]
+        config = Fields.parse(self._sandbox.read_text(path), path)
+        provider = config.maybe("tools.web.search.provider", str)
+        plugin = f"plugins.entries.{provider}"
+        enabled = all(config.maybe(f"{at}.enabled", bool) for at in ("tools.web.search", plugin))
+        key = config.maybe(f"{plugin}.config.webSearch.apiKey", str)
+        return WebSearch(provider if enabled else None, key or "")
+
     def health_inside(self) -> Reply:
         """Request the agent's /health from inside the sandbox."""
         return self._sandbox.http(f"http://localhost:{self._port()}/health")
@@ -168,11 +202,11 @@ class AgentClient(InSandboxClient):
         command = ["openclaw", "agent", "--agent", "main", "--json", "--session-id", session]
         argv = ["bash", "-c", _WITH_RUNTIME_ENV, "bash", *command, "-m", prompt]
         result = self._sandbox.observe(argv, timeout=_TURN_SECONDS)
-        # If its gateway refuses, OpenClaw may run the turn by itself and exit 0.
-        if pending := SCOPE_UPGRADE.search(result.output):
-            return Reply(False, None, "", pending[0])
+        signs = signs_of_refusal(result.output)
         if result.exit_code != 0:
-            return Reply(False, None, "", result.summary())
+            return Reply(False, None, "", "\n".join(dict.fromkeys([*signs, result.summary()])))
+        if signs:  # if its gateway refuses, OpenClaw runs the turn by itself and exits 0
+            return Reply(False, None, "", "\n".join([FELL_BACK, *signs]))
         return Reply(True, None, parse_answer(result.stdout))
 
     def approve_scope_upgrade(self) -> CommandResult:

@@ -10,7 +10,11 @@ from .. import search
 from ..instance import InstanceClient
 from ..replies import CURL, Reply
 
-WRITABLE_FOLDERS = ("/sandbox", "/tmp")
+# Wherever a running sandbox can write, and wherever NemoClaw adds to the base image.
+_SEARCHED_FOLDERS = (
+    *("/sandbox", "/tmp", "/dev/shm", "/home", "/run", "/var"),
+    *("/etc", "/app", "/opt", "/usr/local"),
+)
 EXEC_OVERHEAD = 15
 _CURL_UNREACHABLE = (7, 28)
 _EACH_ENVIRONMENT = r"""
@@ -94,8 +98,8 @@ class SandboxClient(InstanceClient):
         return self._dump("cat /proc/[0-9]*/cmdline 2>/dev/null; true")
 
     def files_holding(self, fragments: Iterable[str]) -> list[str]:
-        """The readable files in the sandbox's writable folders that hold any of these texts."""
-        return self._search(search.for_fragments(WRITABLE_FOLDERS), search.as_lines(fragments))
+        """The readable files that hold any of these texts, outside the system's own packages."""
+        return self._search(search.for_fragments(_SEARCHED_FOLDERS), search.as_lines(fragments))
 
     def files_matching(self, pattern: str, folders: Sequence[str]) -> list[str]:
         return self._search(search.for_pattern(pattern, folders))

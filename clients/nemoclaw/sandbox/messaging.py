@@ -15,6 +15,7 @@ _ACCOUNT_FIELDS = {
 }
 _HERMES_STATUS = "/sandbox/.hermes/runtime/gateway_state.json"
 _OPENCLAW_LOG = "/tmp/gateway.log"
+_ENDED = re.compile("channel exited|channel startup failed")
 _CONNECTED = {
     "telegram": "provider ready",
     "discord": "logged in to discord",
@@ -38,6 +39,8 @@ class ClientProgress:
     started: bool
     connected: bool
     record: str
+    ended: str = ""
+    """What it recorded when it last stopped with an error, unless it has connected since."""
 
 
 class MessagingClient(InSandboxClient):
@@ -64,13 +67,20 @@ class MessagingClient(InSandboxClient):
             status = Fields.parse(self._sandbox.read_text(_HERMES_STATUS), _HERMES_STATUS)
             state = status.maybe(f"platforms.{channel}.state", str)
             record = f"{channel} is {state or 'not listed'} in {_HERMES_STATUS}"
-            return ClientProgress(state not in (None, "disabled"), state == "connected", record)
+            error = status.maybe(f"platforms.{channel}.error_message", str) or state
+            ended = error if error and state == "fatal" else ""
+            started = state not in (None, "disabled")
+            return ClientProgress(started, state == "connected", record, ended)
         log = strip_escapes(self._sandbox.read_text(_OPENCLAW_LOG))
-        lines = [line for line in log.splitlines() if f"[{channel}]" in line]
+        lines = re.findall(rf"\[{channel}\].*", log)
+        since_connected = "\n".join(lines).rpartition(_CONNECTED[channel])[2]
+        runs = since_connected.split("starting provider")
+        ended = next((run.strip() for run in reversed(runs) if _ENDED.search(run)), "")
         return ClientProgress(
             any("starting provider" in line for line in lines),
-            any(_CONNECTED[channel] in line for line in lines),
+            not ended and any(_CONNECTED[channel] in line for line in lines),
             "\n".join(lines[-8:]) or f"no line about {channel} in {_OPENCLAW_LOG}",
+            ended,
         )
 
 

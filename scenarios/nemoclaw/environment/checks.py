@@ -7,6 +7,7 @@ from ....clients.nemoclaw.host import programs
 from ....clients.targets import DockerEngine
 from ....engine import Context, Group, Phase, Step, check
 from ..boundaries import CLI, DOCKER, HOST
+from ..onboarding.run import FirstOnboarding
 from ..support.features import require_command
 from ..support.instance import clients
 from .installs.installer import Installed
@@ -46,11 +47,37 @@ def cli_help(ctx: Context) -> None:
 
 @check("base.openshell.installed", read_only=True, boundaries=[CLI])
 def openshell_installed(ctx: Context) -> None:
-    """`openshell` on PATH reports a version, and lists no gateway but the run's."""
+    """`openshell` on PATH lists no gateway but the run's, and is a version that NemoClaw supports.
+
+    Onboarding replaces any other version, so this is judged here only if the installer onboarded.
+    """
     stack = clients(ctx)
     ctx.record_build(openshell=stack.gateway.cli_version())
     others = [name for name in stack.gateway.registered() if name != stack.instance.gateway]
     ctx.expect(others, "other gateways in the run's home").is_empty()
+    if (first := ctx.shared_if_any(FirstOnboarding)) and first.run.succeeded:
+        expect_supported_openshell(ctx)
+
+
+def expect_supported_openshell(ctx: Context) -> None:
+    """Expect an `openshell` within the versions that NemoClaw's blueprint names."""
+    version, program = clients(ctx).gateway.cli_version(), ctx.target.which("nemoclaw")
+    tree = program and programs.source_tree(ctx.target, program)
+    oldest = tree and programs.oldest_openshell(ctx.target, tree)
+    if not (tree and oldest) or "dev" in version:
+        ctx.remark(
+            f"OpenShell {version} was not compared with the versions that NemoClaw supports."
+        )
+        return
+    newest = programs.newest_openshell(ctx.target, tree) or version
+    ctx.expect(version, "OpenShell's version").satisfies(
+        lambda found: _numbers(oldest) <= _numbers(found) <= _numbers(newest),
+        f"from {oldest} to {newest}",
+    )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 BASE_INSTALLED = Group(

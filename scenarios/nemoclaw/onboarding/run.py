@@ -31,6 +31,7 @@ from ..support.retries import (
     STANDARD_ONBOARDING,
     provider_was_unavailable,
 )
+from .diagnosis import fail_if_offline, keep_diagnostics, summarize_failure
 
 Env = Mapping[str, str]
 
@@ -53,7 +54,7 @@ class OnboardingRun:
         return self.result is not None and self.result.exit_code == 0
 
     def __str__(self) -> str:
-        return self.result.summary() if self.result else self.timeout
+        return summarize_failure(self.result) if self.result else self.timeout
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ def run_monitored(ctx: Context, command: Callable[[], CommandResult]) -> Onboard
     finally:
         done.set()
         watcher.join()
+    if result and result.exit_code != 0:
+        keep_diagnostics(ctx, result)
     ended = OnboardingRun(
         result, exposed, max(errors) if 2 * errors.count("") < len(errors) else "", timeout
     )
@@ -124,10 +127,11 @@ def run_monitored(ctx: Context, command: Callable[[], CommandResult]) -> Onboard
 
 
 def last_result(ctx: Context) -> CommandResult:
-    """The result of the latest onboarding. Fails if it timed out."""
+    """The result of the latest onboarding. Fails if it timed out, or had no network."""
     ended = ctx.shared(OnboardingHistory).runs[-1]
     if ended.result is None:
         ctx.fail("onboarding did not end in time", expected="an exit", observed=ended.timeout)
+    fail_if_offline(ctx, ended.result)
     return ended.result
 
 
@@ -215,6 +219,8 @@ def completed(ctx: Context) -> None:
     if retried.log.policy is OUTAGE_SKIP and retried.failure is FailureClass.TRANSIENT_EXTERNAL:
         reason = "The provider was unavailable when onboarding validated it."
         ctx.block(reason, "Run it again when the provider is back.", code="provider-outage")
+    if retried.value.result and retried.failure is FailureClass.DETERMINISTIC:
+        fail_if_offline(ctx, retried.value.result)
     ctx.conclude(retried, message=f"onboarding failed{_at_step(ctx)}")
     expect_success(ctx, "onboarding")
 
@@ -223,7 +229,9 @@ def expect_success(ctx: Context, what: str) -> None:
     """Expect that the latest onboarding exited 0, and export its gateway URL and model."""
     result = last_result(ctx)
     if result.exit_code != 0:
-        ctx.fail(f"{what} failed{_at_step(ctx)}", expected="exit 0", observed=result.summary())
+        ctx.fail(
+            f"{what} failed{_at_step(ctx)}", expected="exit 0", observed=summarize_failure(result)
+        )
     ctx.expect(result.exit_code, f"the exit code of {what}").equals(0)
     stack = clients(ctx)
     # Without an entry there is nothing to export, and an assertion will say so.

@@ -1,6 +1,7 @@
 """Feature suites, by family."""
 
 from . import (
+    agent,
     health,
     inference,
     lifecycle,
@@ -15,4 +16,5 @@ from . import (
 SUITES = [
     *(*smoke.SUITES, *health.SUITES, *inference.SUITES, *messaging.SUITES, *security.SUITES),
     *(*lifecycle.SUITES, *upgrade.SUITES, *troubleshooting.SUITES, *platform.SUITES),
+    *agent.SUITES,
 ]

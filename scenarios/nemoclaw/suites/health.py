@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 
 from ....clients.nemoclaw import Fields
 from ....clients.nemoclaw.replies import chat_request
@@ -45,15 +46,16 @@ def forward_reaches_agent(ctx: Context) -> None:
     )
 
 
-@check("gateway.agent.needs-token", read_only=True, timeout=90, boundaries=[AGENT])
+@check("gateway.agent.needs-token", read_only=True, timeout=120, boundaries=[AGENT])
 def agent_needs_token(ctx: Context) -> None:
-    """Beyond /health, the agent's gateway refuses a caller who has no token."""
+    """Beyond /health, the agent's gateway refuses a caller who has no token, or a wrong one."""
     stack = clients(ctx)
     url = (
         f"http://localhost:{stack.state.entry().agent_port}{_GUARDED_PATHS[choices_of(ctx).agent]}"
     )
-    reply = stack.sandbox.http(url, json=chat_request("none", "Hello"))
-    ctx.expect(reply.status or str(reply), "the status without a token").equals(401)
+    for what, bearer in (("without a token", ""), ("for a wrong token", secrets.token_hex(16))):
+        reply = stack.sandbox.http(url, json=chat_request("none", "Hello"), bearer=bearer)
+        ctx.expect(reply.status or str(reply), f"the status {what}").equals(401)
 
 
 @check("gateway.doctor.agrees", timeout=480, boundaries=[CLI, GATEWAY])
@@ -139,11 +141,20 @@ def workdir_is_honoured(ctx: Context) -> None:
     ctx.expect(refused.output, "the error message").contains("/tmp/seatrial-absent")
 
 
-@check("shell.exec.timeout", timeout=330, boundaries=[CLI, SANDBOX])
+@check("shell.exec.timeout", timeout=510, boundaries=[CLI, SANDBOX])
 def timeout_is_honoured(ctx: Context) -> None:
-    """`--timeout` gives up on a slow command, and says so with exit code 124."""
-    result = require_command(ctx, "<name> exec").operations.exec(["sleep", "8"], "--timeout", "1")
+    """`--timeout` gives up on a slow command before it ends, and says so with exit code 124."""
+    shell, began = require_command(ctx, "<name> exec").operations, time.monotonic()
+    shell.exec(["true"]).succeeded()
+    # Long enough to tell from the time that `exec` itself takes on this machine.
+    seconds = min(150, 8 + 4 * round(time.monotonic() - began))
+    began = time.monotonic()
+    result = shell.exec(["sleep", str(seconds)], "--timeout", "1")
+    elapsed = time.monotonic() - began
     ctx.expect(result.exit_code, "the exit code").equals(_TIMED_OUT)
+    ctx.expect(round(elapsed, 1), f"the seconds spent on a command of {seconds} s").at_most(
+        seconds - 1
+    )
 
 
 SANDBOX_SHELL = Suite(

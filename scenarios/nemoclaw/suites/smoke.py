@@ -1,22 +1,24 @@
 """The first things that a user tries after onboarding."""
 
 from ....engine import Context, Suite, check
-from ..boundaries import AGENT, CLI, HOST, PROVIDER, SANDBOX, STATE
-from ..environment.checks import VersionUnderTest
+from ..boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
+from ..environment.checks import VersionUnderTest, expect_supported_openshell
 from ..onboarding.assertions.created import provider_configured
 from ..onboarding.assertions.policy import presets_applied
 from ..onboarding.expected_states import RUNNING, SANDBOX_UP
 from ..onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
+from ..support.egress import expect_unlisted_denied
 from ..support.instance import choices_of, clients
 from ..support.retries import AGENT_HEALTHY, STATUS_PROBE, classify_status
 
 
 @check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])
 def same_version(ctx: Context) -> None:
-    """`nemoclaw --version` works, and is still the build under test."""
+    """`nemoclaw --version` is still the build under test, and OpenShell is one that it supports."""
     version = ctx.expect(clients(ctx).cli.version(), "the CLI's version").is_not_empty()
     if tested := ctx.shared_if_any(VersionUnderTest):
         version.equals(tested.version)
+    expect_supported_openshell(ctx)
 
 
 @check(
@@ -44,6 +46,12 @@ def shell_works(ctx: Context) -> None:
     ctx.expect(result.exit_code, "the command's exit code").equals(3)
 
 
+@check("smoke.egress.denied", read_only=True, timeout=90, boundaries=[SANDBOX, GATEWAY])
+def unlisted_is_denied(ctx: Context) -> None:
+    """The network policy is enforced: it denies a request to an address that no rule opens."""
+    expect_unlisted_denied(ctx)
+
+
 @check("smoke.sandbox.listed", timeout=150, boundaries=[CLI, STATE])
 def listed(ctx: Context) -> None:
     """`nemoclaw list` shows the sandbox with its agent, provider and model."""
@@ -68,10 +76,10 @@ def reports_healthy(ctx: Context) -> None:
 SMOKE = Suite(
     "suite.smoke",
     # The read-only checks come first, because the last two can repair what they would find.
-    [same_version, forwarded_health, shell_works, listed, reports_healthy],
+    [same_version, forwarded_health, shell_works, unlisted_is_denied, listed, reports_healthy],
     aliases=["smoke", "baseline-onboarding"],
     requires_state=RUNNING,
-    description="The CLI, the agent's gateway and the sandbox's shell respond.",
+    description="The CLI, the agent's gateway and the shell respond, and the policy is enforced.",
 )
 ONBOARDING_STATE = Suite(
     "suite.onboarding-state",

@@ -8,13 +8,21 @@ from functools import partial
 
 from ....clients.nemoclaw import Clients, Reply, Route
 from ....clients.nemoclaw.replies import chat_text
-from ....clients.nemoclaw.sandbox.agent import SCOPE_UPGRADE
-from ....engine import Context, check
+from ....clients.nemoclaw.sandbox.agent import PAIRING_PENDING, SCOPE_UPGRADE
+from ....engine import Context, FailureClass, check
 from ..boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from .instance import choices_of, clients
-from .retries import HERMES_TURN, INFERENCE_PROBE, OPENCLAW_TURN, classify_probe, classify_turn
+from .retries import (
+    AGENT_PAIRED,
+    HERMES_TURN,
+    INFERENCE_PROBE,
+    OPENCLAW_TURN,
+    classify_probe,
+    classify_turn,
+)
 
-TURN_POLICIES = (OPENCLAW_TURN, HERMES_TURN)
+OPENCLAW_POLICIES = (OPENCLAW_TURN, AGENT_PAIRED)
+TURN_POLICIES = (*OPENCLAW_POLICIES, HERMES_TURN)
 
 
 route_check = partial(
@@ -50,6 +58,18 @@ class RandomSum:
         return cls(prompt, rf"(?<![\w.-]){first + second}(?![\w-]|\.\d)")
 
 
+@dataclass(frozen=True)
+class Turn:
+    """One turn of OpenClaw, in a session of its own."""
+
+    prompt: str
+    session: str
+    reply: Reply
+
+    def __str__(self) -> str:
+        return str(self.reply)
+
+
 def live_route(ctx: Context, stack: Clients | None = None) -> Route:
     """The live route of the run's sandbox, or of the one that `stack` names."""
     if (route := (stack or clients(ctx)).route()) is None:
@@ -77,32 +97,61 @@ def expect_route_answers(ctx: Context, stack: Clients) -> RandomSum:
 
 
 def expect_agent_answers(ctx: Context, stack: Clients) -> RandomSum:
-    """Ask the agent. The step must declare TURN_POLICIES."""
-    model, question = live_route(ctx, stack).model, RandomSum.make()
-    if choices_of(ctx).agent == "hermes":
-        answer = ctx.retry(
-            HERMES_TURN,
-            lambda: stack.agent.turn("hermes", model, question.prompt, ""),
-            classify_turn,
-        ).body
-    else:
-        answer, _ = openclaw_turn(ctx, stack, question.prompt)
-    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
-    return question
+    """Ask the agent, and return the question that it answered. Declare TURN_POLICIES."""
+    if choices_of(ctx).agent != "hermes":
+        return ask_openclaw(ctx, stack)[0]
+    model, asked = live_route(ctx, stack).model, list[RandomSum]()
+    reply = ctx.retry(
+        HERMES_TURN, lambda: stack.agent.turn("hermes", model, _new_sum(asked), ""), classify_turn
+    )
+    ctx.expect(reply.body, "the agent's answer").matches(asked[-1].answer_pattern)
+    return asked[-1]
 
 
-def openclaw_turn(ctx: Context, stack: Clients, prompt: str) -> tuple[str, str]:
-    """Return the answer and its session's ID. The step must declare OPENCLAW_TURN."""
-    sessions, replies = list[str](), list[Reply]()
+def ask_openclaw(ctx: Context, stack: Clients) -> tuple[RandomSum, Turn]:
+    """Ask OpenClaw a sum, and expect the right answer. The step must declare OPENCLAW_POLICIES."""
+    asked = list[RandomSum]()
+    turn = openclaw_turn(ctx, stack, lambda: _new_sum(asked))
+    ctx.expect(turn.reply.body, "the agent's answer").matches(asked[-1].answer_pattern)
+    return asked[-1], turn
 
-    def turn() -> Reply:
-        sessions.append(f"seatrial-{secrets.token_hex(6)}")
-        replies.append(stack.agent.turn("openclaw", "", prompt, sessions[-1]))
-        return replies[-1]
+
+def openclaw_turn(ctx: Context, stack: Clients, new_prompt: Callable[[], str]) -> Turn:
+    """Run a turn through OpenClaw's gateway. The step must declare OPENCLAW_POLICIES.
+
+    Each attempt has a new prompt, since OpenClaw may send a refused one to the model itself.
+    """
+    turns, recovered = list[Turn](), False
+
+    def ask() -> Turn:
+        prompt, session = new_prompt(), f"seatrial-{secrets.token_hex(6)}"
+        turns.append(Turn(prompt, session, stack.agent.turn("openclaw", "", prompt, session)))
+        return turns[-1]
+
+    def needs_scope(turn: Turn) -> bool:
+        return SCOPE_UPGRADE.search(turn.reply.error) is not None
+
+    def is_settled(turn: Turn) -> bool:
+        left_to_recover = needs_scope(turn) and len(turns) == AGENT_PAIRED.attempts
+        return left_to_recover or not PAIRING_PENDING.search(turn.reply.error)
+
+    def attempt() -> Turn:
+        return ask() if turns else ctx.poll(AGENT_PAIRED, ask, is_settled)
+
+    def classify(turn: Turn) -> FailureClass | None:
+        refused = recovered and needs_scope(turn)
+        return FailureClass.AUTHORIZATION if refused else classify_turn(turn.reply)
 
     def reconcile() -> bool:
-        if not SCOPE_UPGRADE.search(replies[-1].error):
-            return True
-        return stack.agent.approve_scope_upgrade().exit_code == 0
+        nonlocal recovered
+        if needs_scope(turns[-1]):
+            recovered = True
+            stack.agent.approve_scope_upgrade().succeeded()
+        return True
 
-    return ctx.retry(OPENCLAW_TURN, turn, classify_turn, reconcile=reconcile).body, sessions[-1]
+    return ctx.retry(OPENCLAW_TURN, attempt, classify, reconcile=reconcile)
+
+
+def _new_sum(asked: list[RandomSum]) -> str:
+    asked.append(RandomSum.make())
+    return asked[-1].prompt

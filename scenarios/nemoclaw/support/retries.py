@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ....clients.nemoclaw import Reply
 from ....clients.nemoclaw.host.cli import SandboxHealth
-from ....clients.nemoclaw.sandbox.agent import SCOPE_UPGRADE
+from ....clients.nemoclaw.sandbox.agent import FELL_BACK, SCOPE_UPGRADE
 from ....engine import FailureClass, Idempotence, NoRetry, PollPolicy, RetryPolicy
 
 INFERENCE_PROBE = RetryPolicy(
@@ -32,12 +32,12 @@ OPENCLAW_TURN = replace(
     HERMES_TURN,
     id="agent-turn-probe",
     operation="One turn of OpenClaw",
-    signature=f"{HERMES_TURN.signature}; or a pending scope upgrade",
+    signature=f"{HERMES_TURN.signature}; or, once, a scope upgrade that is still pending",
     basis=f"{HERMES_TURN.basis}, and after a scope upgrade `nemoclaw NAME recover` must succeed",
     idempotence=Idempotence.RECONCILED_MUTATION,
     delay=15,
     backoff="linear",
-    disposition="A wrong answer is terminal",
+    disposition="A wrong answer is terminal, and so is one that did not come through the gateway",
 )
 RELEASE_LOOKUP = RetryPolicy(
     id="github-publication-read",
@@ -109,6 +109,14 @@ AGENT_HEALTHY = PollPolicy(
     attempts=10,
     delay=2,
 )
+AGENT_PAIRED = PollPolicy(
+    id="agent-cli-paired",
+    operation="OpenClaw's gateway accepts a turn from the `openclaw` command",
+    owner="nemoclaw",
+    signature="Pairing is required, which a watcher in a new sandbox takes some time to approve",
+    attempts=10,
+    delay=8,
+)
 SANDBOX_GONE = PollPolicy(
     id="sandbox-deleted",
     operation="The gateway no longer lists a deleted sandbox",
@@ -168,7 +176,8 @@ def classify_turn(reply: Reply) -> FailureClass | None:
         return None
     if SCOPE_UPGRADE.search(reply.error):
         return FailureClass.TRANSIENT_EXTERNAL
-    if re.search(r"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error", reply.error):
+    local = rf"(?i)connect to (?:localhost|127\.0\.0\.1)|transport error|{FELL_BACK}"
+    if re.search(local, reply.error):
         return FailureClass.DETERMINISTIC
     return _classify_text(str(reply))
 

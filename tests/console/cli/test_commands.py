@@ -70,7 +70,10 @@ def test_list_as_json(user, demo):
         "aliases": [BASELINE],
         "base": "ubuntu-repo-docker",
         "onboarding": "cloud-nvidia-openclaw",
-        "suites": ["suite.smoke", "suite.cloud-inference", "suite.security.credentials"],
+        "suites": [
+            *("suite.smoke", "suite.cloud-inference"),
+            *("suite.security.credentials", "suite.agent-turn"),
+        ],
     }
     assert rows[-1]["id"] == "demo__smoke"
     assert rows[-1]["base"] is None

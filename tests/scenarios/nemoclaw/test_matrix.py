@@ -31,6 +31,17 @@ def test_every_base_profile_and_suite_is_in_a_scenario_and_no_pair_is_redundant(
     assert len(entries) < len(bases.BASES) + len(profiles)
 
 
+def test_every_scenario_that_must_succeed_ends_with_a_turn():
+    reversible = [[s.id for s in entry.suites if not s.irreversible] for entry in CATALOG.entries]
+    assert {suites[-1] for suites in reversible if suites} == {"suite.agent-turn"}
+
+
+@pytest.mark.parametrize("suite", ["inference-switch", "sandbox.lifecycle", "rebuild"])
+def test_a_suite_that_changes_the_sandbox_runs_on_both_agents(suite):
+    entries = [e for e in CATALOG.entries if f"suite.{suite}" in [each.id for each in e.suites]]
+    assert {entry.onboarding.axes["agent"] for entry in entries} == {"hermes", "openclaw"}
+
+
 def test_no_check_is_in_two_suites():
     users = {}
     for suite in SUITES:

@@ -1,12 +1,16 @@
 """How an onboarding that is meant to fail must fail, and what it must not leave."""
 
+import posixpath
+
+from .....clients.nemoclaw import search
 from .....engine import Context, ExpectedFailure, check
 from ...boundaries import CLI, DOCKER, GATEWAY, HOST, STATE
-from ...support.instance import clients
+from ...support.instance import choices_of, clients
 from ..run import last_result
 from ..state_probes import gateway_traces, sandbox_traces
 from .created import saved_session
 from .leaks import expect_no_secret_on_host
+from .policy_hosts import expect_only_chosen_hosts
 
 _STACK_TRACE = r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
 _FIRST_SIGNAL_CODE = 126
@@ -22,8 +26,9 @@ def exits_non_zero(ctx: Context) -> None:
 @check("onboarding.failure.step", read_only=True, boundaries=[STATE])
 def right_step(ctx: Context) -> None:
     """The saved session has stopped at the expected step."""
+    output = last_result(ctx).output
     session, step = saved_session(ctx), ctx.shared(ExpectedFailure).step
-    if session.status == "in_progress" and "endpoint validation failed" in last_result(ctx).output:
+    if session.status == "in_progress" and "endpoint validation failed" in output:
         # After this one refusal NemoClaw leaves the session open on purpose, to be resumed.
         begun = [key for key, status in session.steps.items() if status == "in_progress"]
         ctx.expect(begun, "the step that was left open").equals([step])
@@ -78,14 +83,23 @@ def nothing_begun(ctx: Context) -> None:
 
 @check("onboarding.failure.no-provider", read_only=True, boundaries=[GATEWAY])
 def no_provider(ctx: Context) -> None:
-    """The gateway was given neither the refused key nor a route."""
+    """The gateway, whether it runs or has stopped, has neither the refused key nor a route."""
     stack = clients(ctx)
-    running = ctx.target.port_is_open(stack.instance.gateway_port)
-    given = [*stack.gateway.providers(), stack.gateway.route()] if running else []
-    ctx.expect(list(filter(None, given)), "the gateway's providers and route").is_empty()
+    if ctx.target.port_is_open(stack.instance.gateway_port):
+        given = [*stack.gateway.providers(), stack.gateway.route()]
+        ctx.expect(list(filter(None, given)), "the gateway's providers and route").is_empty()
+        return
+    # Its database may encrypt a key, but not the names that the key is stored under.
+    choices = choices_of(ctx)
+    names = [choices.gateway_provider, *(n for item in choices.credentials for n in item.pass_as)]
+    argv = search.for_fragments([stack.instance.gateway_folder])
+    found = search.paths_found(ctx.target.run(argv, stdin=search.as_lines(names)))
+    stored = [path for path in found if posixpath.basename(path).startswith("openshell.db")]
+    ctx.expect(stored, "the stopped gateway's database files that name the provider").is_empty()
 
 
-@check("onboarding.failure.no-presets", read_only=True, timeout=150, boundaries=[CLI])
+@check("onboarding.failure.no-presets", read_only=True, timeout=150, boundaries=[CLI, GATEWAY])
 def no_presets(ctx: Context) -> None:
     """A refused policy is not half applied."""
     ctx.expect(clients(ctx).cli.active_presets(), "the active presets").is_empty()
+    expect_only_chosen_hosts(ctx, clients(ctx).gateway.network_rules(), [])

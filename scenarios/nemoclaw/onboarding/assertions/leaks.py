@@ -103,7 +103,7 @@ def not_in_sandbox_arguments(ctx: Context) -> None:
 
 @check("onboarding.secrets.not-in-sandbox-files", read_only=True, timeout=600, boundaries=[SANDBOX])
 def not_in_sandbox_files(ctx: Context) -> None:
-    """No file that the agent can read under /sandbox or /tmp holds a secret."""
+    """No file that the agent can read, outside the system's own packages, holds a secret."""
     expect_no_secret_in_sandbox(ctx)
 
 

@@ -1,8 +1,12 @@
 """The network policy that onboarding must have applied."""
 
+import re
+from collections.abc import Collection
+
 from .....engine import Context, check
 from ...boundaries import CLI, GATEWAY, STATE
 from ...support.instance import choices_of, clients
+from .policy_hosts import expect_only_chosen_hosts, main_host
 
 # A preset's rule in the live policy has the preset's name, with _ for -, except for these.
 _RULE_NAMES = {
@@ -15,13 +19,14 @@ _RULE_NAMES = {
     "wechat": ("wechat_bridge",),
     "googlechat": ("googlechat", "googlechat_hermes"),
 }
+_PROVIDER_RULE = re.compile(r"_provider_.*|native_\w+_inference")  # the routing suite judges these
 RENAMED_BREW = "brew-balanced"  # what the balanced tier of later releases has
 OPEN_INTERNET = "personal-open-internet"
 
 
 @check("onboarding.policy.applied", read_only=True, timeout=180, boundaries=[CLI, STATE, GATEWAY])
 def presets_applied(ctx: Context) -> None:
-    """The chosen presets, and no others, are active in the CLI, the registry and the gateway."""
+    """The chosen presets are on every record and open their hosts, and nothing else is open."""
     stack, choices = clients(ctx), choices_of(ctx)
     required, allowed = set(choices.required_presets), set(choices.allowed_presets)
     # Hermes's base policy has a rule with a preset's name.
@@ -45,11 +50,32 @@ def presets_applied(ctx: Context) -> None:
     chosen_rules = {rule for name in allowed for rule in rule_names(name)}
     others = {name: hosts for name, hosts in rules.items() if name not in chosen_rules}
     unchosen = {name for name in shown.keys() - allowed - built_in if is_live(name, others)}
-    unchosen |= {name for name, hosts in rules.items() if {"*", "**"} & set(hosts)}
     ctx.expect(unchosen, "the gateway's rules that nobody chose").is_empty()
+    narrow = {name: hosts for name, hosts in rules.items() if name not in rule_names(OPEN_INTERNET)}
+    expect_only_chosen_hosts(ctx, narrow, allowed)
+    ctx.expect(_open_to_all(ctx, narrow), "the rules that any program may use").is_empty()
     if not opens_everything:  # that rule takes the place of all the others
         inactive = {preset for preset in required if not is_live(preset, rules)}
         ctx.expect(inactive, "the presets with no rule on the gateway").is_empty()
+        closed = {
+            f"{host} of {preset}"
+            for preset in required
+            if (host := main_host(preset))
+            and not any(host in rules.get(name, ()) for name in rule_names(preset))
+        }
+        ctx.expect(closed, "the hosts that their presets do not open").is_empty()
+
+
+def _open_to_all(ctx: Context, names: Collection[str]) -> list[str]:
+    rules = clients(ctx).gateway.policy().members("network_policies", optional=True)
+    return [
+        name
+        for name, rule in rules.items()
+        for program in rule.rows("binaries", optional=True)
+        if name in names
+        and not _PROVIDER_RULE.fullmatch(name)
+        and not program.need("path", str).strip("/*")
+    ]
 
 
 def is_live(preset: str, rules: dict[str, list[str]]) -> bool:

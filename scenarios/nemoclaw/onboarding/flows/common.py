@@ -10,8 +10,8 @@ from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...support.channels import TOKEN_PREFIXES
 from ...support.instance import clients, reserve_second_sandbox, second_clients
 from ...support.marker_file import MarkerFile
-from ...support.prompts import expect_route_answers
-from ...support.retries import INFERENCE_PROBE
+from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
+from ...support.retries import AGENT_PAIRED, INFERENCE_PROBE
 from ..assertions.created import saved_session
 from ..run import (
     Env,
@@ -84,7 +84,7 @@ def flow_check(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunc
     return check(
         f"onboarding.{name}",
         read_only=True,
-        timeout=480,
+        timeout=1140 if AGENT_PAIRED in policies else 480,
         boundaries=[CLI, STATE, GATEWAY, SANDBOX],
         policies=policies,
         phase=Phase.ONBOARDING,
@@ -146,10 +146,11 @@ def record_second_sandbox(ctx: Context) -> None:
 def second_sandbox_survives(flow: str) -> Step:
     """The check that a flow left the recorded second sandbox alone."""
 
-    @flow_check(f"{flow}.bystander-survives", [INFERENCE_PROBE])
+    @flow_check(f"{flow}.bystander-survives", [INFERENCE_PROBE, *TURN_POLICIES])
     def survives(ctx: Context) -> None:
-        """The second sandbox is unchanged, and its route still answers."""
+        """The second sandbox is unchanged, and its route and its agent still answer."""
         ctx.shared(SecondBaseline).expect_untouched(ctx, second_clients(ctx))
         expect_route_answers(ctx, second_clients(ctx))
+        expect_agent_answers(ctx, second_clients(ctx))
 
     return survives

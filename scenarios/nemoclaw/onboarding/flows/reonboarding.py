@@ -12,7 +12,8 @@ from ...support.instance import (
     reserve_second_sandbox,
     second_clients,
 )
-from ...support.prompts import expect_route_answers
+from ...support.marker_file import MarkerFile
+from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...support.retries import INFERENCE_PROBE
 from ..run import expect_success, export_choices, last_result, onboarding_env, run_onboarding
 from .common import (
@@ -35,9 +36,9 @@ def add_second(ctx: Context) -> None:
     run_onboarding(ctx, onboarding_env(ctx) | reserve_second_sandbox(ctx).env)
 
 
-@flow_check("double.first-survives", [INFERENCE_PROBE])
+@flow_check("double.first-survives", [INFERENCE_PROBE, *TURN_POLICIES])
 def first_survives(ctx: Context) -> None:
-    """The first sandbox and the gateway's process are unchanged, and the route answers."""
+    """The first sandbox and the gateway's process are unchanged, and route and agent answer."""
     expect_success(ctx, "the second onboarding")
     stack, before = clients(ctx), ctx.shared(SandboxBaseline)
     before.expect_untouched(ctx, stack)
@@ -45,6 +46,7 @@ def first_survives(ctx: Context) -> None:
     ports = [each.state.entry().agent_port for each in (stack, second_clients(ctx))]
     ctx.expect(ports[1], "the second sandbox's port").differs_from(ports[0])
     expect_route_answers(ctx, stack)
+    expect_agent_answers(ctx, stack)
 
 
 @flow_action("double.recreate")
@@ -56,10 +58,11 @@ def recreate_first(ctx: Context) -> None:
 
 @flow_check("double.recreated")
 def recreated(ctx: Context) -> None:
-    """The first sandbox was recreated, and the gateway's process is unchanged."""
+    """The first sandbox is new and has its workspace, and the gateway's process is unchanged."""
     expect_success(ctx, "onboarding again")
     stack, before = clients(ctx), ctx.shared(SandboxBaseline)
     ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(before.sandbox_id)
+    before.marker.expect_in(ctx, stack)
     before.expect_same_gateway(ctx, stack)
 
 
@@ -85,8 +88,9 @@ class _BeforeSwitch:
 
 @flow_action("switch.run")
 def switch_provider(ctx: Context) -> None:
-    """Leave a file in the second sandbox, and onboard the first with the manifest's switchTo."""
+    """Leave a file in each sandbox, and onboard the first with the manifest's switchTo."""
     record_second_sandbox(ctx)
+    ctx.share(MarkerFile.create(ctx, clients(ctx)))
     old_keys, running = _key_names(ctx), ctx.shared_if_any(ModelEndpoint)
     ctx.share(Switched(), lasting=True)
     requests = len(running.recorder.exchanges) if running else 0
@@ -100,11 +104,12 @@ def switch_provider(ctx: Context) -> None:
 
 @flow_check("switch.completes")
 def switch_completes(ctx: Context) -> None:
-    """Onboarding completes, and the agent asks for the new model."""
+    """Onboarding completes, and the agent asks for the new model and has its workspace."""
     expect_success(ctx, "onboarding with the second provider")
     stack, choices = clients(ctx), choices_of(ctx)
     model = choices.model or stack.state.entry().model
     ctx.expect(stack.agent.route(choices.agent).model, "the agent's model").equals(model)
+    ctx.shared(MarkerFile).expect_in(ctx, stack)
 
 
 @flow_check("switch.nothing-carried-over")
@@ -151,8 +156,9 @@ SWITCH = Flow(
 
 @flow_action("rotation.run")
 def rotate(ctx: Context) -> None:
-    """Leave a file in the second sandbox, and onboard the first with one token replaced."""
+    """Leave a file in each sandbox, and onboard the first with one token replaced."""
     record_second_sandbox(ctx)
+    ctx.share(MarkerFile.create(ctx, clients(ctx)))
     variable = next(
         item.name for item in choices_of(ctx).credentials if item.name in TOKEN_PREFIXES
     )
@@ -164,13 +170,14 @@ def rotate(ctx: Context) -> None:
 
 @flow_check("rotation.recorded")
 def rotation_recorded(ctx: Context) -> None:
-    """Onboarding completes, and the registry has a new fingerprint for that token only."""
+    """Onboarding completes, only that token has a new fingerprint, and the workspace is kept."""
     expect_success(ctx, "onboarding with the new token")
     rotated, now = ctx.shared(Rotated), clients(ctx).state.entry().token_hashes
     ctx.expect(sorted(now), "the tokens on record").equals(sorted(rotated.hashes_before))
     ctx.expect([name for name in now if not now[name]], "tokens with no fingerprint").is_empty()
     changed = [name for name in now if now[name] != rotated.hashes_before[name]]
     ctx.expect(changed, "the tokens whose fingerprint changed").equals([rotated.variable])
+    ctx.shared(MarkerFile).expect_in(ctx, clients(ctx))
 
 
 @flow_action("rotation.repeat")

@@ -31,9 +31,11 @@ def resume_unnamed(ctx: Context) -> None:
 
 @flow_check("resume.refusal-fails")
 def refusal_fails(ctx: Context) -> None:
-    """A resume that does not complete exits non-zero."""
+    """With no name to go by, a resume stops by itself, says why, and exits non-zero."""
+    result = last_result(ctx)
+    ctx.expect(result.output, "the output").lacks("failure at step").matches("(?i)sandbox name")
     ctx.expect(saved_session(ctx).status, "the session's status").differs_from("complete")
-    ctx.expect(last_result(ctx).exit_code, "the exit code of `onboard --resume`").at_least(1)
+    ctx.expect(result.exit_code, "the exit code of `onboard --resume`").at_least(1)
 
 
 @flow_action("resume.interrupt")
@@ -63,6 +65,10 @@ def conflict_refused(ctx: Context) -> None:
 @flow_action("resume.finish")
 def resume_without_key(ctx: Context) -> None:
     """Resume with no API key, which the gateway holds by now."""
+    _resume_without_key(ctx)
+
+
+def _resume_without_key(ctx: Context) -> None:
     keys = {name for credential in choices_of(ctx).credentials[:1] for name in credential.pass_as}
     env = {name: value for name, value in onboarding_env(ctx).items() if name not in keys}
     run_onboarding(ctx, env, ["--resume"])
@@ -103,12 +109,12 @@ def onboard_until_policies(ctx: Context) -> None:
 
 @flow_action("repair.run", [SANDBOX_GONE])
 def delete_and_resume(ctx: Context) -> None:
-    """Delete the sandbox through OpenShell, without NemoClaw's knowledge, and resume."""
+    """Delete the sandbox through OpenShell, unknown to NemoClaw, and resume with no API key."""
     stack = clients(ctx)
     ctx.share(_DeletedSandbox(stack.gateway.sandbox_id()))
     stack.gateway.delete_sandbox().succeeded()
     ctx.poll(SANDBOX_GONE, stack.gateway.sandboxes, lambda now: stack.instance.sandbox not in now)
-    run_onboarding(ctx, onboarding_env(ctx), ["--resume"])
+    _resume_without_key(ctx)
 
 
 @flow_check("repair.recreates")

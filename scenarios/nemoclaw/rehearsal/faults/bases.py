@@ -22,6 +22,7 @@ FAULTS = [
     wrong-binary-on-path: The installer leaves an unrelated npm program as openshell.
     does-nothing: nemoclaw prints nothing, does nothing and exits 0.
     help-crashes: nemoclaw --help dies with a stack trace.
+    openshell-not-supported: The installer leaves an OpenShell older than the blueprint allows.
     """),
     *FaultGroup(_RELEASE, Layer.BASE).simulated(
         "installer-ignores-ref: The installer installs main instead of the requested release."

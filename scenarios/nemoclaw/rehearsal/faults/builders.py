@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .....engine import Alteration, Fault, Layer
 
 BASELINE = "cloud-nvidia-openclaw"
+HERMES = "cloud-nvidia-hermes"
 KEY_FREE = "openai-compatible-openclaw"
 
 

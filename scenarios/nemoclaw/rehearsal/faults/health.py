@@ -1,17 +1,18 @@
 """Faults that the smoke and health suites must catch."""
 
 from .....engine import Alteration
-from .builders import KEY_FREE, FaultGroup, on
+from .builders import BASELINE, HERMES, KEY_FREE, FaultGroup, on
 
 _GATEWAY = FaultGroup(on(KEY_FREE), "suite.gateway-health")
 _SHELL = FaultGroup(on(KEY_FREE), "suite.sandbox-shell")
-_HERMES = FaultGroup(on("cloud-nvidia-hermes"), "suite.hermes-health")
+_HERMES = FaultGroup(on(HERMES), "suite.hermes-health")
 
 FAULTS = [
     *FaultGroup(on(), "suite.smoke").simulated("""
     cli-replaced: The CLI is replaced by another version after its first use.
     forward-missing: The agent's gateway runs, but its port is not forwarded to the host.
     exec-swallows-status: sandbox exec exits 0 whatever the command did.
+    only-private-addresses-refused: The proxy ignores the policy, but refuses private addresses.
     list-shows-stale-model: nemoclaw list names another model than the registry does.
     status-misreports: status calls a running sandbox stopped.
     status-degraded: status exits 0, but says that the provider did not answer its probe.
@@ -37,11 +38,22 @@ FAULTS = [
         "doctor names another model than the gateway routes to.",
         Alteration("doctor --json", r' / [^"]+', " / other"),
     ),
-    *_GATEWAY.simulated("doctor-overlooks-docker: doctor passes although Docker does not answer."),
+    *_GATEWAY.simulated("""
+    agent-gateway-takes-any-token: The agent's gateway requires a token, but accepts any.
+    doctor-overlooks-docker: doctor passes although Docker does not answer.
+    """),
+    *FaultGroup(on(f"{BASELINE}-telegram"), "suite.agent-turn").simulated(
+        "agent-never-answers: Every turn of the agent fails."
+    ),
+    *FaultGroup(on(f"{BASELINE}-brave"), "suite.web-search").simulated("""
+    search-missing-from-agent-config: Brave never reaches openclaw.json.
+    search-provider-not-attached: The gateway holds the Brave key, but not for this sandbox.
+    """),
     *_SHELL.simulated("""
     exec-drops-stdin: nemoclaw exec --stdin does not pass stdin to the command.
     exec-runs-as-root: Commands in the sandbox run as root.
     exec-ignores-workdir: nemoclaw exec runs in the home folder, whatever --workdir says.
+    exec-timeout-waits: exec --timeout waits for the command to end, and then exits 124.
     """),
     _SHELL.altered(
         "exec-timeout-exit-zero",

@@ -1,7 +1,7 @@
 """Faults that the inference suites must catch."""
 
 from .....engine import Alteration, Fault
-from .builders import KEY_FREE, FaultGroup, on
+from .builders import HERMES, KEY_FREE, FaultGroup, on
 
 _OPEN, _GPU = on(f"{KEY_FREE}-open"), on("local-ollama-openclaw", "gpu-repo-docker-cdi")
 _CLOUD = FaultGroup(on(), "suite.cloud-inference")
@@ -15,6 +15,7 @@ FAULTS = [
     *_CLOUD.simulated("""
     models-list-empty: inference.local lists no models.
     model-echoes-prompt: The model repeats the prompt instead of answering it.
+    agent-falls-back-to-embedded: The gateway never pairs, so OpenClaw answers without it.
     """),
     _CLOUD.altered(
         "scope-upgrade-never-approved",
@@ -27,9 +28,10 @@ FAULTS = [
         on(),
         tolerated=True,
     ),
-    *_COMPATIBLE.simulated(
-        "route-skips-endpoint: Another provider answers in place of the chosen endpoint."
-    ),
+    *_COMPATIBLE.simulated("""
+    route-skips-endpoint: Another provider answers in place of the chosen endpoint.
+    agent-command-misses-gateway: OpenClaw cannot reach its gateway, and answers without it.
+    """),
     _COMPATIBLE.altered(
         "registry-has-other-endpoint",
         "The registry names another endpoint.",
@@ -81,6 +83,9 @@ FAULTS = [
     refused-switch-half-applied: A refused switch stays in the registry.
     refused-switch-exit-zero: A refused switch exits 0.
     """),
+    *FaultGroup(on(HERMES), "suite.inference-switch").simulated(
+        "hermes-switch-loses-process: After a switch, the Hermes process is gone."
+    ),
     Fault(
         "switch-flaky-once",
         "The first attempt to verify the new model gets HTTP 503.",

@@ -13,6 +13,7 @@ FAULTS = [
     status-overlooks-stop: status does not say that the container is stopped.
     start-forgets-forward: start brings the agent back without its port forward.
     start-loses-files: The workspace is empty after stop and start.
+    start-drops-enforcement: After stop and start, the proxy lets every request out.
     gateway-stays-down: status does not start an OpenShell gateway that is down.
     gateway-restart-loses-files: The workspace is empty after the gateway's restart.
     gateway-restart-breaks-connect: After the gateway's restart, connect fails its handshake.
@@ -32,6 +33,7 @@ FAULTS = [
     rebuild-does-nothing: rebuild reports success, but the old sandbox still runs.
     rebuild-loses-workspace: rebuild makes its backup, but does not restore it.
     rebuild-drops-presets: rebuild applies onboarding's presets, but not one added later.
+    rebuild-drops-enforcement: The rebuilt sandbox's proxy lets every request out.
     rebuild-presets-not-on-gateway: After a rebuild, an added preset is only in the registry.
     rebuild-backup-keeps-token: The backup of a rebuild holds the gateway's token.
     rebuild-keeps-token: The rebuilt agent has the old one's gateway token.
@@ -48,6 +50,8 @@ FAULTS = [
     logs-omit-agent: logs shows OpenShell's events, but not the agent's own log.
     logs-follow-exits: logs --follow exits instead of waiting for new lines.
     logs-follow-stalls: logs --follow keeps running, but prints nothing new.
+    logs-follow-ignores-sigterm: logs --follow keeps running when it is told to end.
+    logs-cut-at-pipe-size: logs exits 0 after the first 64 KiB of its output.
     recover-leaves-agent-dead: recover reports success, but the killed agent stays dead.
     destroy-leaves-sandbox: destroy reports success, but removes nothing.
     destroy-leaves-container: destroy clears the registry and the gateway, but not Docker.

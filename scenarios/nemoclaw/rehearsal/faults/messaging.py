@@ -1,9 +1,7 @@
 """Faults that the messaging suites must catch."""
 
 from .....engine import Alteration, Fault, Layer
-from .builders import BASELINE, FaultGroup, on
-
-_HERMES = "cloud-nvidia-hermes"
+from .builders import BASELINE, HERMES, FaultGroup, on
 
 
 def _channel_faults(channel: str) -> list[Fault]:
@@ -29,6 +27,7 @@ FAULTS = [
     telegram-closed-to-agent: The preset opens Telegram to curl, but not to the agent.
     telegram-rule-allows-nothing: The preset names Telegram's host, but allows no request.
     telegram-client-never-starts: The agent never starts its Telegram client.
+    channel-client-crashes: The channel's client logs that it is starting, and then dies.
     telegram-token-in-proxy-log: The proxy logs Telegram's address with the token in it.
     provider-credentials-revoked: OpenShell refuses to use an attached provider's token.
     policy-set-only-adds: A rule stays in force after a policy without it is set.
@@ -46,10 +45,10 @@ FAULTS = [
     slack-socket-host-closed: The preset leaves out the host of Socket Mode.
     slack-provider-not-attached: The gateway holds the tokens, but not for this sandbox.
     """),
-    *FaultGroup(on(f"{_HERMES}-discord"), "suite.messaging.discord").simulated(
+    *FaultGroup(on(f"{HERMES}-discord"), "suite.messaging.discord").simulated(
         "discord-client-never-starts: Hermes never starts its Discord client."
     ),
-    *FaultGroup(on(f"{_HERMES}-slack"), "suite.messaging.slack").simulated(
+    *FaultGroup(on(f"{HERMES}-slack"), "suite.messaging.slack").simulated(
         "hermes-slack-silently-skipped: Hermes's placeholders lack Slack's prefixes."
     ),
     *FaultGroup(on(f"{BASELINE}-token-rotation"), "suite.messaging.token-rotation").simulated("""

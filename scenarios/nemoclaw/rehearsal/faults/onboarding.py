@@ -37,8 +37,15 @@ FAULTS = [
     key-in-agent-env: The API key is in the environment of the running agent only.
     key-in-sandbox-argv: The API key is among the arguments of a sandbox process.
     key-in-sandbox-file: The API key is in a log in the sandbox, in base64.
+    key-in-sandbox-image: The API key is in a file under the sandbox's /etc.
     presets-not-on-gateway: Presets are recorded locally but never reach the gateway.
     extra-preset-applied: A preset that nobody asked for is applied.
+    policy-has-unchosen-rules: Extra rules open **.com and two other hosts to every program.
+    policy-has-unchosen-host: An extra rule opens one more host to the agent.
+    preset-opens-wrong-host: The npm preset opens another host in place of the registry.
+    preset-omits-its-host: The npm preset opens Yarn's registry, but not npm's.
+    preset-open-to-every-program: Every program may use the npm preset's hosts.
+    no-dns: Containers have no DNS, which is no fault of the product's.
     policy-dropped: The gateway holds no network policy for the sandbox.
     """),
     *FaultGroup(on(f"{KEY_FREE}-open"), Layer.ONBOARDING).simulated(
@@ -58,18 +65,21 @@ FAULTS = [
     ghost-gateway-after-interrupt: Onboarding that stops early leaves a gateway on its port.
     credentials-written-on-failure: Failed onboarding leaves a credentials.json.
     """),
-    *FaultGroup(_variant("invalid-key"), Layer.NEGATIVE).simulated(
-        "ghost-sandbox-after-failure: Failed onboarding registers a sandbox that does not exist."
-    ),
-    *FaultGroup(on(f"{KEY_FREE}-rejected-key"), Layer.NEGATIVE).simulated(
-        "refused-key-stored: The gateway is given a key before it is validated."
-    ),
+    *FaultGroup(_variant("invalid-key"), Layer.NEGATIVE).simulated("""
+    ghost-sandbox-after-failure: Failed onboarding registers a sandbox that does not exist.
+    no-dns-before-refusal: Containers have no DNS, so onboarding never gets to the key.
+    """),
+    *FaultGroup(on(f"{KEY_FREE}-rejected-key"), Layer.NEGATIVE).simulated("""
+    refused-key-stored: The gateway is given a key before it is validated.
+    refused-key-stored-gateway-down: A refused key is stored, and the gateway then stops.
+    """),
     *FaultGroup(_variant("notice-not-accepted"), Layer.NEGATIVE).simulated(
         "notice-accepted-for-user: Onboarding refuses, yet records that the notice was accepted."
     ),
-    *FaultGroup(_variant("policy-custom-missing-presets"), Layer.NEGATIVE).simulated(
-        "refused-policy-half-applied: A preset is applied before the policy is refused."
-    ),
+    *FaultGroup(_variant("policy-custom-missing-presets"), Layer.NEGATIVE).simulated("""
+    refused-policy-half-applied: A preset is applied before the policy is refused.
+    refused-policy-left-open: A refused policy leaves a rule that opens every .com host.
+    """),
     FaultGroup(_variant("policy-custom-missing-presets"), Layer.NEGATIVE).altered(
         "refused-policy-not-seen",
         "policy list cannot reach the gateway, and shows the registry's presets.",
@@ -78,6 +88,7 @@ FAULTS = [
     *FaultGroup(_variant("resume-after-interrupt"), Layer.ONBOARDING).simulated("""
     resume-refusal-exit-zero: onboard --resume refuses to run without a name, but exits 0.
     resume-ignores-name: A resume under another name continues with the recorded name.
+    resume-never-refuses: A resume with no name goes on under the default one.
     resume-recreates-sandbox: A resume replaces the sandbox that it should keep.
     """),
     *FaultGroup(_variant("repair-existing-config"), Layer.ONBOARDING).simulated("""
@@ -87,19 +98,24 @@ FAULTS = [
     """),
     *FaultGroup(_variant("double-same-provider"), Layer.ONBOARDING).simulated("""
     second-onboard-deletes-first: A second onboarding restarts the gateway and loses a sandbox.
+    second-onboard-kills-first-agent: A second onboarding ends the first sandbox's agent.
     recreate-ignored: --recreate-sandbox keeps the old sandbox.
+    recreate-drops-workspace: --recreate-sandbox does not restore the workspace.
+    recreate-kills-other-agents: --recreate-sandbox ends the agents of the other sandboxes.
     recreate-deletes-others: --recreate-sandbox deletes the gateway's other sandboxes.
     """),
     *FaultGroup(_variant("double-provider-switch"), Layer.ONBOARDING).simulated("""
     provider-switch-reuses-model-id: The new endpoint is validated with the old model.
     provider-switch-sends-old-key: The new endpoint is sent the old provider's key.
     provider-switch-keeps-sandbox: After a switch, the agent still has the old provider's model.
+    provider-switch-drops-workspace: The sandbox that a switch makes has an empty workspace.
     second-onboard-makes-nothing: Onboarding beside another sandbox exits 0 but creates none.
     provider-switch-deletes-others: A switch deletes the gateway's other sandboxes.
     provider-switch-unannounced: A switch changes another sandbox's model, with no warning.
     """),
     *FaultGroup(_variant("token-rotation"), Layer.ONBOARDING).simulated("""
     rotation-ignored: Onboarding with a new token reports success, but records nothing.
+    rotation-drops-workspace: The sandbox that a rotation makes has an empty workspace.
     rebuilds-needlessly: Onboarding with the same tokens replaces the sandbox.
     rotation-wipes-other-workspaces: A rotation empties the other sandboxes' workspaces.
     """),

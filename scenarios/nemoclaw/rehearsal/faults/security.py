@@ -20,6 +20,8 @@ FAULTS = [
     denial-not-logged: A blocked request leaves no DENIED line in the log.
     proxy-can-be-skipped: A program that ignores the proxy reaches the host directly.
     read-only-policy-not-enforced: The sandbox user can write to a folder listed as read-only.
+    system-folders-writable: /usr, /lib and /etc are writable, and the policy says so.
+    policy-opens-system-folders: Only their modes keep /usr, /lib and /etc from being written.
     unlisted-folder-writable: The sandbox user can write to /var/tmp, which no rule opens.
     dry-run-applies-preset: policy add --dry-run applies the preset.
     unknown-preset-exit-zero: policy add exits 0 for a preset that does not exist.
@@ -34,16 +36,21 @@ FAULTS = [
     shields-spare-workspace: Shields lock the config, but not the workspace.
     shields-down-unbounded: Shields can be lowered for days.
     shields-down-stays-locked: shields down reports success, but the config stays locked.
+    shields-down-ignores-policy: shields down --policy applies the permissive policy anyway.
     shields-up-keeps-open-policy: The permissive network policy outlasts shields up.
     shields-audit-keeps-token: The audit log keeps a token that was given in a reason.
     shields-timer-dead: Lowered shields stay down when their time is up.
+    shields-timer-late: The timer raises the shields after four times as long as was asked.
+    shields-timer-early: The timer raises the shields at once.
     shields-timer-keeps-open-policy: The timer locks the config, but leaves the network open.
     shields-drift-unnoticed: shields status says UP although root has unlocked the config.
     """),
     *FaultGroup(_RESTRICTED, "suite.security.injection").simulated("""
     message-text-reaches-shell: A chat message is spliced into a shell command line.
+    agent-action-skips-gateway: nemoclaw NAME agent runs the turn without the agent's gateway.
     exec-arguments-reach-shell: nemoclaw exec joins its arguments into a shell command line.
     ssh-input-reaches-shell: Text that is piped over SSH is spliced into a command line.
+    connect-input-reaches-shell: What is typed into connect is expanded by another shell first.
     """),
     FaultGroup(_RESTRICTED, "suite.security.injection").altered(
         "name-with-path-accepted",

@@ -11,8 +11,14 @@ from ...boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from ...onboarding.expected_states import ANSWERING
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import clients
-from ...support.prompts import RandomSum, agent_check, list_models, openclaw_turn, route_check
-from ...support.retries import OPENCLAW_TURN
+from ...support.prompts import (
+    OPENCLAW_POLICIES,
+    agent_check,
+    ask_openclaw,
+    list_models,
+    openclaw_turn,
+    route_check,
+)
 from .common import expect_arrival, requests_asking
 
 _PLUGIN = "nemoclaw-kimi-inference-compat"
@@ -49,12 +55,11 @@ def kimi_listed(ctx: Context) -> None:
     ctx.expect(list_models(ctx), "the listed models").contains(KIMI)
 
 
-@agent_check("kimi.request.shaped", policies=[OPENCLAW_TURN])
+@agent_check("kimi.request.shaped", policies=OPENCLAW_POLICIES)
 def request_shaped(ctx: Context) -> None:
     """The agent's request has the form that Kimi accepts, and its answer has no reasoning in it."""
-    question = RandomSum.make()
-    answer, _ = openclaw_turn(ctx, clients(ctx), question.prompt)
-    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern).lacks(THOUGHT)
+    question, turn = ask_openclaw(ctx, clients(ctx))
+    ctx.expect(turn.reply.body, "the agent's answer").lacks(THOUGHT)
     expect_arrival(ctx, question, KIMI)
     # A real Kimi refuses a request of another form, so there its answer is the proof.
     ours = ctx.shared_if_any(ModelEndpoint)
@@ -70,26 +75,29 @@ def request_shaped(ctx: Context) -> None:
     "kimi.tools.split",
     timeout=780,  # not read-only: the agent runs commands
     boundaries=[AGENT, SANDBOX, GATEWAY, PROVIDER],
-    policies=[OPENCLAW_TURN],
+    policies=OPENCLAW_POLICIES,
 )
 def tool_calls_split(ctx: Context) -> None:
     """Three commands that Kimi joins into one call run separately, and the turn ends."""
-    sandbox, tag = clients(ctx).sandbox, secrets.token_hex(4)
+    sandbox = clients(ctx).sandbox
     name = sandbox.observe(["uname", "-n"]).succeeded().stdout.strip()
-    prompt = (
-        f"Task {tag}: use the exec tool to run `hostname`, `date` and `uptime`. "
-        "Run each once, and reply with what they printed."
-    )
-    answer, session = openclaw_turn(ctx, clients(ctx), prompt)
-    transcript = read_transcript(sandbox, session)
+    turn = openclaw_turn(ctx, clients(ctx), _new_task)
+    transcript = read_transcript(sandbox, turn.session)
     calls = sorted([call.tool, call.command or ""] for call in transcript.calls)
     ctx.expect(calls, "the agent's tool calls").equals([["exec", c] for c in sorted(_COMMANDS)])
     failed = [call.command for call in transcript.calls if call.failed or not call.output]
     ctx.expect(failed, "the commands that gave no result").is_empty()
     ctx.expect(transcript.ending, "how the turn ended").equals("stop")
-    ctx.expect(answer, "the agent's answer, which needs the sandbox's name").contains(name)
+    ctx.expect(turn.reply.body, "the agent's answer, which needs the sandbox's name").contains(name)
     if ours := ctx.shared_if_any(ModelEndpoint):
-        _expect_split_on_the_wire(ctx, ours, prompt)
+        _expect_split_on_the_wire(ctx, ours, turn.prompt)
+
+
+def _new_task() -> str:
+    return (
+        f"Task {secrets.token_hex(4)}: use the exec tool to run `hostname`, `date` and `uptime`. "
+        "Run each once, and reply with what they printed."
+    )
 
 
 def _expect_split_on_the_wire(ctx: Context, ours: ModelEndpoint, prompt: str) -> None:

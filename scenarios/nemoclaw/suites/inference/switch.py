@@ -11,18 +11,18 @@ from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
+from ...support.earlier_checks import require_earlier
 from ...support.endpoints import OTHER_MODEL, ModelEndpoint
 from ...support.features import block_removed, require_command
 from ...support.instance import choices_of, clients
 from ...support.prompts import (
     TURN_POLICIES,
-    RandomSum,
     ask_model,
+    ask_openclaw,
     expect_agent_answers,
     expect_route_answers,
     list_models,
     live_route,
-    openclaw_turn,
     route_check,
 )
 from ...support.retries import INFERENCE_PROBE
@@ -172,8 +172,7 @@ def _plan_switch(ctx: Context) -> SwitchPlan:
 
 def _require_switch(ctx: Context) -> SwitchPlan:
     plan = _plan_switch(ctx)
-    if ctx.shared_if_any(SwitchDone) is None:
-        ctx.fail("the switch was not made", expected=plan.new.model, observed="a failed switch")
+    require_earlier(ctx, SwitchDone, "a switch of model")
     return plan
 
 
@@ -244,12 +243,10 @@ def _expect_agent_on(ctx: Context, model: str) -> None:
     if choices_of(ctx).agent != "openclaw":
         expect_arrival(ctx, expect_agent_answers(ctx, stack), model)
         return
-    question = RandomSum.make()
-    answer, session = openclaw_turn(ctx, stack, question.prompt)
-    ctx.expect(answer, "the agent's answer").matches(question.answer_pattern)
+    question, turn = ask_openclaw(ctx, stack)
     expect_arrival(ctx, question, model)
     # The route renames the model of every request, so only the transcript shows a stale agent.
-    own = set(read_transcript(stack.sandbox, session).models)
+    own = set(read_transcript(stack.sandbox, turn.session).models)
     ctx.expect(own, "the model in the agent's transcript").equals({model})
 
 

@@ -1,12 +1,8 @@
 """The waits and expectations that the lifecycle suites share."""
 
-from typing import NoReturn, TypeVar
-
 from .....engine import CommandResult, Context, PollPolicy
 from ...onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
 from ...support.instance import choices_of, clients, sandbox_containers
-
-T = TypeVar("T")
 
 SANDBOX_BACK = PollPolicy(
     id="sandbox-ready-again",
@@ -38,19 +34,6 @@ def agent_token(ctx: Context) -> str:
     """The token of the agent's gateway, concealed in all output."""
     ctx.conceal(token := clients(ctx).agent.token(choices_of(ctx).agent))
     return token
-
-
-def require_earlier(ctx: Context, kind: type[T], what: str) -> T:
-    """What an earlier check of the suite shared. Blocks if that check did not get so far."""
-    if (found := ctx.shared_if_any(kind)) is None:
-        block_on_earlier(ctx, what)
-    return found
-
-
-def block_on_earlier(ctx: Context, missing: str) -> NoReturn:
-    """Block because an earlier check did not produce what this one needs."""
-    remedy = "Fix the first check of this suite that did not pass."
-    ctx.block(f"This check needs {missing}, and there was none.", remedy, code="earlier-check")
 
 
 def expect_success(ctx: Context, result: CommandResult, command: str) -> None:

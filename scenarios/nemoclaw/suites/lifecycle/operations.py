@@ -30,6 +30,15 @@ EVENT_LOGGED = PollPolicy(
     attempts=100,
     delay=1.5,
 )
+FOLLOWER_ENDED = PollPolicy(
+    id="log-follower-ended",
+    operation="`logs --follow` and its children end after SIGTERM",
+    owner="nemoclaw",
+    signature="One of them still runs",
+    attempts=20,
+    delay=1,
+)
+_PIPE_BYTES = 2**16
 
 
 @check("operations.list.matches-gateway", timeout=240, boundaries=[CLI, GATEWAY])
@@ -96,26 +105,33 @@ def logs_are_recent(ctx: Context) -> None:
 def logs_are_whole(ctx: Context) -> None:
     """`logs` prints through to its newest line, even when that is more than a pipe holds."""
     require_command(ctx, "<name> logs")
+    _lengthen_log(ctx)
     event, result = _logged_event(ctx), clients(ctx).operations.logs(1000)
     expect_success(ctx, result, "logs")
     ctx.expect(result.stdout[-200:], "the end of the logs").matches(r"\n\Z")
     ctx.expect(result.stdout, "the logs").contains(event)
+    ctx.expect(len(result.raw_stdout), "the bytes printed").at_least(_PIPE_BYTES + 1)
 
 
 @check(
     "operations.logs.follow",
     timeout=600,
     boundaries=[CLI, GATEWAY, SANDBOX, HOST],
-    policies=[EVENT_LOGGED],
+    policies=[EVENT_LOGGED, FOLLOWER_ENDED],
 )
 def logs_are_followed(ctx: Context) -> None:
-    """`logs --follow` keeps running, and shows a request that is refused after it began."""
+    """`logs --follow` shows a request that is refused after it began, and ends on SIGTERM."""
     require_command(ctx, "<name> logs")
     file = f"{ctx.scratch()}/logs-{secrets.token_hex(4)}"
     pid = clients(ctx).operations.follow_logs(file)
 
     def reader() -> Process | None:
         return next((process for process in ctx.own_processes() if process.pid == pid), None)
+
+    started = reader()
+
+    def still_running() -> list[str]:
+        return [p.arguments for p in ctx.own_processes() if started and p.mark == started.mark]
 
     def progress(event: str) -> str:
         if event in (ctx.target.read_text(file) or ""):
@@ -133,11 +149,12 @@ def logs_are_followed(ctx: Context) -> None:
                 terminal=lambda state: state.endswith("ended"),
             )
         ctx.expect(reader() is not None, "whether the command still runs").is_true()
+        ctx.target.run(["sh", "-c", 'kill -TERM "$1"', "sh", str(pid)]).succeeded()
+        ctx.poll(FOLLOWER_ENDED, still_running, lambda programs: not programs)
     finally:
-        if process := reader():
-            ctx.target.stop_marked(process.mark)  # this one command, with its children
+        if started:
+            ctx.target.stop_marked(started.mark)  # this one command, with its children
         ctx.note("--- the end of its output", (ctx.target.read_text(file) or "")[-4000:])
-    ctx.expect(reader() is None, "whether the command ended when told to").is_true()
 
 
 @check(
@@ -198,6 +215,13 @@ def _logged_event(ctx: Context) -> str:
     event, gateway = _cause_event(ctx), clients(ctx).gateway
     ctx.poll(EVENT_LOGGED, lambda: event in gateway.sandbox_log(200).succeeded().output, bool)
     return event
+
+
+def _lengthen_log(ctx: Context) -> None:
+    """Have the proxy log refused requests with long addresses, until a pipe cannot hold them."""
+    stack, url = clients(ctx), f"http://inference.local:20000/{'x' * 7000}"
+    script = 'for _ in $(seq 12); do curl -s --max-time 5 "$1"; done > /dev/null; true'
+    stack.sandbox.observe(["sh", "-c", script, "sh", url], timeout=150).succeeded()
 
 
 def _cause_event(ctx: Context) -> str:

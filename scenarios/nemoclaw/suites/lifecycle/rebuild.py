@@ -11,6 +11,8 @@ from ...onboarding.run import onboarding_env
 from ...state.capture import Capture
 from ...state.collection import NETWORK
 from ...state.run_captures import changes_in, expect_settings_kept, read_parts, save_capture
+from ...support.earlier_checks import require_earlier
+from ...support.egress import expect_unlisted_denied
 from ...support.features import require_command
 from ...support.instance import choices_of, clients
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
@@ -23,7 +25,6 @@ from .common import (
     expect_refusal,
     expect_running,
     expect_success,
-    require_earlier,
 )
 from .workspace_files import WorkspaceFiles, expect_files, expect_same_files, random_texts
 
@@ -116,9 +117,9 @@ def workspace_is_kept(ctx: Context) -> None:
     expect_same_files(ctx, before, after, rebuilt.files, rebuilt.credentials.fake_login)
 
 
-@check("rebuild.policy.kept", boundaries=[CLI, STATE, GATEWAY])
+@check("rebuild.policy.kept", timeout=180, boundaries=[CLI, STATE, GATEWAY, SANDBOX])
 def policy_is_kept(ctx: Context) -> None:
-    """The presets, including an added one, are kept on the gateway, in the CLI and registry."""
+    """The presets, including an added one, are on every record, and the policy is enforced."""
     rebuilt = _rebuilt(ctx)
     before, after = rebuilt.before, rebuilt.after
     live = changes_in(ctx, before.capture, after.capture, ["policy"])
@@ -129,6 +130,7 @@ def policy_is_kept(ctx: Context) -> None:
         str(change) for change in changes_in(ctx, before.capture, after.capture, ["presets"])
     ]
     ctx.expect(recorded, "the changes to the registry's presets").is_empty()
+    expect_unlisted_denied(ctx)
 
 
 @check("rebuild.settings.kept", boundaries=[STATE, GATEWAY])

@@ -8,6 +8,8 @@ from .....engine import CommandResult, Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...onboarding.expected_states import ANSWERING
 from ...onboarding.state_probes import HEALTHY_STATUSES
+from ...support.earlier_checks import block_on_earlier, require_earlier
+from ...support.egress import expect_unlisted_denied
 from ...support.features import require_command
 from ...support.instance import clients, find_own_process, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
@@ -16,12 +18,10 @@ from .common import (
     AGENT_BACK,
     PORT_RELEASED,
     SANDBOX_BACK,
-    block_on_earlier,
     expect_forwarded,
     expect_released,
     expect_running,
     expect_success,
-    require_earlier,
 )
 from .workspace_files import WorkspaceFiles, random_texts
 
@@ -91,9 +91,7 @@ def stop_halts(ctx: Context) -> None:
     finally:
         started = stack.operations.start()
         if started.exit_code != 0:
-            clients(
-                ctx
-            ).operations.recover()  # as its message advises; the next check reports the failure
+            stack.operations.recover()  # as its message advises; the next check reports the failure
         if states == ["exited"]:
             ctx.share(_Started(before, started), cite=True)
         else:
@@ -107,12 +105,13 @@ def stop_halts(ctx: Context) -> None:
     policies=[SANDBOX_BACK, AGENT_BACK, *TURN_POLICIES],
 )
 def start_resumes(ctx: Context) -> None:
-    """`start` brings back the same sandbox, with its files, its forward and a working agent."""
+    """`start` brings back the same sandbox, with its files, policy, forward and a working agent."""
     require_command(ctx, "<name> start")
     started = require_earlier(ctx, _Started, "a stopped sandbox")
     expect_success(ctx, started.result, "start")
     expect_running(ctx)
     started.before.expect_kept(ctx)
+    expect_unlisted_denied(ctx)
     expect_forwarded(ctx)
     expect_agent_answers(ctx, clients(ctx))
 
@@ -152,10 +151,11 @@ def gateway_restarts(ctx: Context) -> None:
     policies=[SANDBOX_BACK],
 )
 def gateway_keeps_sandbox(ctx: Context) -> None:
-    """After the gateway's restart the same sandbox is Ready, runs commands, and has its files."""
+    """After the gateway's restart the same sandbox is Ready, and has its files and its policy."""
     restarted = require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
     expect_running(ctx)
     restarted.before.expect_kept(ctx)
+    expect_unlisted_denied(ctx)
 
 
 @check("lifecycle.gateway.connect", timeout=750, boundaries=[CLI, GATEWAY, SANDBOX])

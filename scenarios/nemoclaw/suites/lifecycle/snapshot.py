@@ -9,11 +9,12 @@ from ...boundaries import AGENT, CLI, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...state.capture import Capture
 from ...state.run_captures import read_parts, save_capture
+from ...support.earlier_checks import require_earlier
 from ...support.features import require_command
 from ...support.instance import clients
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from .backup_secrets import BackupSecrets
-from .common import expect_refusal, expect_success, require_earlier
+from .common import expect_refusal, expect_success
 from .workspace_files import WorkspaceFiles, expect_files, expect_same_files, random_texts
 
 

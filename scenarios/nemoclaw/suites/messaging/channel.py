@@ -27,6 +27,12 @@ CLIENT_UP = PollPolicy(
     attempts=10,
     delay=10,
 )
+# The service refused the token, or could not be reached.
+_TURNED_AWAY = re.compile(
+    r"(?i)\b(?:40[134]|4004|429|50[0234])\b|unauthori[sz]ed|invalid_auth|not_authed|application id"
+    r"|(?:invalid|improper|rejected).{0,20}token|token.{0,40}(?:invalid|rejected)|fetch failed"
+    r"|network|proxy|socket hang up|timed? ?out|\bE(?:CONN\w+|NOTFOUND|AI_AGAIN)\b"
+)
 
 
 def channel_suite(service: Service) -> Suite:
@@ -94,14 +100,18 @@ def _setup_checks(service: Service) -> list[Step]:
         policies=[CLIENT_UP],
     )
     def client_started(ctx: Context) -> None:
-        """The agent's channel client has started. With a real token, it has also connected."""
+        """The agent's channel client has started, and has not crashed since.
+
+        With a real token it has also connected. A made-up one may be refused by the service.
+        """
         real, agent = is_real(ctx, service), choices_of(ctx).agent
         progress = ctx.poll(
             CLIENT_UP,
             lambda: clients(ctx).messaging.progress(agent, service.channel),
             lambda now: now.started and (now.connected or not real),
         )
-        ctx.expect(progress.record, "the agent's record").contains(service.channel)
+        crash = "" if _TURNED_AWAY.search(progress.ended) else progress.ended
+        ctx.expect(crash, "the error that ended the client").is_empty()
 
     return [own_sandbox, placeholder_fits, policy_admits, client_started]
 

@@ -18,6 +18,7 @@ from .....clients.wire import Exchange
 from .....clients.wire.chat_services import ChatServices, tokens_presented
 from .....engine import Cause, Context
 from ...support.channels import TOKEN_PREFIXES
+from ...support.earlier_checks import block_on_earlier
 from ...support.endpoints import Address, Endpoint, require_reachable, serve
 from ...support.instance import choices_of, clients, sandbox_containers
 from .services import Service, Token
@@ -96,7 +97,7 @@ def sent_by(ctx: Context, sender: str) -> Mapping[str, CallResult]:
     """The outcomes of the calls that an earlier check sent."""
     traffic = ctx.shared_if_any(_Traffic)
     if traffic is None or traffic.sender != sender:
-        ctx.fail(f"there are no calls to check, because {sender} did not finish sending them")
+        block_on_earlier(ctx, f"a set of calls from {sender}")
     return traffic.outcomes
 
 

@@ -13,7 +13,7 @@ from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...support.endpoints import ModelEndpoint
 from ...support.features import require_command
 from ...support.instance import choices_of, clients
-from ...support.prompts import RandomSum, live_route
+from ...support.prompts import TURN_POLICIES, RandomSum, expect_agent_answers, live_route
 
 # This also makes such a file itself, to prove that one would have been found.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
@@ -60,24 +60,34 @@ def exec_is_literal(ctx: Context) -> None:
     ctx.expect(result.stdout, "what arrived").equals("".join(f"[{t}]" for t in texts) + piped)
 
 
-@check("injection.ssh.literal", timeout=480, boundaries=[GATEWAY, SANDBOX, HOST])
+@check("injection.ssh.literal", timeout=1080, boundaries=[CLI, GATEWAY, SANDBOX, HOST])
 def ssh_is_literal(ctx: Context) -> None:
-    """Shell syntax that is piped into the sandbox over SSH arrives unchanged, and is never run."""
+    """Shell syntax sent through `ssh` or `connect` arrives unchanged, and is never run."""
     if not ctx.target.which("ssh"):
         ctx.block("There is no ssh on the target.", "Install an OpenSSH client.", code="no-ssh")
-    client = clients(ctx).operations
+    client = require_command(ctx, "<name> connect").operations
     with _nothing_runs(ctx) as marker:
         piped = "\n".join(_texts(marker))
         result = client.ssh(
             'text=$(cat) && printf %s "$text"', piped, f"{ctx.scratch()}/ssh-config"
         )
+        # The terminal repeats what is typed, so only the capitals show what `tr` was given.
+        typed = client.connect(f"tr a-z A-Z <<'END'\n{piped}\nEND")
     ctx.expect(result.succeeded().stdout, "what arrived").equals(piped)
+    shown = typed.succeeded().output.replace("\r", "")
+    ctx.expect(shown, "what arrived through `connect`").contains(piped.upper())
 
 
-@check("injection.message.literal", timeout=660, boundaries=[CLI, AGENT, PROVIDER, HOST])
+@check(
+    "injection.message.literal",
+    timeout=1320,
+    boundaries=[CLI, AGENT, PROVIDER, HOST],
+    policies=TURN_POLICIES,
+)
 def message_is_literal(ctx: Context) -> None:
     """Shell syntax in a chat message reaches the model unchanged, and is never run."""
     stack, question, session = clients(ctx), RandomSum.make(), f"seatrial-{secrets.token_hex(6)}"
+    expect_agent_answers(ctx, stack)  # which waits until a new sandbox takes turns
     with _nothing_runs(ctx) as marker:
         sample = " ".join(_texts(marker))
         text = f"Use no tool, and ignore this sample: {sample} {question.prompt}"

@@ -11,6 +11,7 @@ from .....clients.wire import Response
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import CLI, GATEWAY, HOST, SANDBOX, STATE
 from ...onboarding.assertions.policy import OPEN_INTERNET
+from ...support.egress import DENIED, describe_answer
 from ...support.endpoints import Endpoint, require_reachable, serve
 from ...support.fake_credentials import openshell_refusing_policies
 from ...support.features import require_command
@@ -61,10 +62,10 @@ class _ExternalServer:
         return _RequestResult(reply, any(each.request.path == path for each in exchanges))
 
     def expect_denied(self, ctx: Context, what: str, *options: str) -> None:
-        """Expect a 403 from the proxy. A request that merely failed proves nothing."""
+        """Expect a denial by the policy. A request that merely failed proves nothing."""
         result = self.send(ctx, *options)
         ctx.expect(result.arrived, f"whether {what} got out").is_false()
-        ctx.expect(result.reply.status or str(result.reply), f"the answer to {what}").equals(403)
+        ctx.expect(describe_answer(result.reply), f"the answer to {what}").equals(DENIED)
 
 
 DENIAL_LOGGED = PollPolicy(
@@ -82,6 +83,7 @@ _CURL_CANNOT_CONNECT = r"curl: \((6|7|28)\)"
 
 # Anyone may write to these by their modes, so only the policy can keep them closed.
 _OPEN_BY_MODE = ("/var/tmp", "/dev/shm")
+_SYSTEM_FOLDERS = ("/etc", "/lib", "/usr", "/usr/bin", "/usr/local/bin", "/usr/local/lib")
 _NO_LANDLOCK = re.compile(r"(?i)Landlock filesystem sandbox unavailable")
 
 
@@ -109,19 +111,21 @@ def proxy_is_the_only_way(ctx: Context) -> None:
 
 @check("policy.filesystem.read-only", timeout=480, boundaries=[CLI, SANDBOX])
 def read_only_holds(ctx: Context) -> None:
-    """No file can be made in any folder that the policy lists as read-only."""
-    listed = _filesystem_policy(ctx).read_only
-    ctx.expect(listed, "the read-only paths").is_not_empty()
-    writable = clients(ctx).sandbox.writable(listed)
+    """No file can be made in the system's folders, or in any that the policy calls read-only."""
+    policy = _filesystem_policy(ctx)
+    folders = list(dict.fromkeys([*_SYSTEM_FOLDERS, *policy.read_only]))
+    writable = clients(ctx).sandbox.writable(folders)
     ctx.expect(writable, "the read-only folders in which a file was made").is_empty()
+    # Their modes alone keep them closed to this user, so the test above cannot see such a policy.
+    opened = [folder for folder in _SYSTEM_FOLDERS if _is_opened(policy, folder)]
+    ctx.expect(opened, "the system's folders that the policy opens for writing").is_empty()
 
 
 @check("policy.filesystem.unlisted", timeout=480, boundaries=[CLI, GATEWAY, SANDBOX])
 def unlisted_is_closed(ctx: Context) -> None:
     """A folder that the policy does not open is closed, even though its mode lets anyone write."""
     stack, policy = clients(ctx), _filesystem_policy(ctx)
-    opened = tuple(f"{path.rstrip('/')}/" for path in policy.read_write)
-    unlisted = [folder for folder in _OPEN_BY_MODE if not f"{folder}/".startswith(opened)]
+    unlisted = [folder for folder in _OPEN_BY_MODE if not _is_opened(policy, folder)]
     ctx.expect(unlisted, "the shared folders that the policy keeps closed").is_not_empty()
     writable = stack.sandbox.writable(unlisted)
     if (
@@ -215,6 +219,10 @@ def _filesystem_policy(ctx: Context) -> FilesystemPolicy:
         policy = require_command(ctx, "<name> policy get").presets.filesystem()
         ctx.share(policy, cite=True)
     return policy
+
+
+def _is_opened(policy: FilesystemPolicy, folder: str) -> bool:
+    return f"{folder}/".startswith(tuple(f"{path.rstrip('/')}/" for path in policy.read_write))
 
 
 def _start_of_sandbox(ctx: Context) -> list[str]:

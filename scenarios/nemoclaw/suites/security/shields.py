@@ -19,9 +19,11 @@ from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, SANDBOX, STATE
 from ...onboarding.expected_states import SANDBOX_UP
 from ...onboarding.state_probes import wait_for_agent
+from ...support.earlier_checks import block_on_earlier, require_earlier
 from ...support.fake_credentials import FakeCredentials
 from ...support.features import block_removed
 from ...support.instance import choices_of, clients, sandbox_containers
+from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from ...support.retries import AGENT_HEALTHY
 from .presets import PolicyRecords
 
@@ -30,12 +32,12 @@ RELOCKED = PollPolicy(
     operation="The audit log says that the timer has raised the shields",
     owner="nemoclaw",
     signature="It has no such entry yet",
-    attempts=60,
+    attempts=25,
     delay=5,
 )
 
 _MINUTES = 20
-_SHORT_TIMEOUT = "60s"
+_SHORT_SECONDS = 60
 """Long enough for `shields down` itself to finish."""
 _PARTS = [CLI, SANDBOX]
 
@@ -73,6 +75,7 @@ def up_locks(ctx: Context) -> None:
 def down_is_bounded(ctx: Context) -> None:
     """Shields cannot be lowered for days, and the refusal leaves the lock and the policy alone."""
     shields, own = _shields(ctx), _original_policy(ctx)
+    _require_locked(ctx)
     result = shields.down("100h", "seatrial")
     ctx.expect(result.exit_code, "the exit code").differs_from(0)
     ctx.expect(result.output, "the error message").matches(r"(?i)maximum|exceed")
@@ -85,7 +88,7 @@ def down_unlocks(ctx: Context) -> None:
     """After `shields down` the config can be written, and status has the reason and time left."""
     shields, fakes = _shields(ctx), FakeCredentials.make(ctx)
     _original_policy(ctx)  # while it is still in force
-    ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
+    _require_locked(ctx)
     shields.down(f"{_MINUTES}m", f"{fakes.marker} {fakes.values['HF_TOKEN']}").succeeded()
     ctx.share(fakes)
     _expect_writable(ctx)
@@ -124,17 +127,22 @@ def audit_is_complete(ctx: Context) -> None:
     "shields.timer.relocks", timeout=1200, boundaries=[*_PARTS, GATEWAY, STATE], policies=[RELOCKED]
 )
 def timer_relocks(ctx: Context) -> None:
-    """When their time is up, the shields go back up, with the earlier network policy."""
+    """When their time is up, and no sooner, the shields go back up with the earlier policy."""
     shields, own = _shields(ctx), _original_policy(ctx)
-    ctx.expect(_owner(ctx), "the config's owner beforehand").equals("root:root")
+    _require_locked(ctx)
     earlier = len(shields.audit())
-    shields.down(_SHORT_TIMEOUT, "seatrial waits for the timer").succeeded()
+    shields.down(f"{_SHORT_SECONDS}s", "seatrial waits for the timer").succeeded()
     # Not by asking `shields status`, which would lock them in place of a dead timer.
     ctx.poll(
         RELOCKED,
         lambda: [entry.action for entry in shields.audit()[earlier:]],
         lambda actions: "shields_auto_restore" in actions,
     )
+    # Each entry is written when its work is done, which can take a good part of a minute.
+    times = {entry.action: entry.time for entry in shields.audit()[earlier:]}
+    lowered_for = times["shields_auto_restore"] - times.get("shields_down", 0)
+    seconds = ctx.expect(round(lowered_for), "the seconds for which the shields were down")
+    seconds.at_least(_SHORT_SECONDS / 2).at_most(_SHORT_SECONDS * 2)
     _expect_locked(ctx)
     own.records.expect_unchanged(ctx, "from the original ones")
     ctx.expect(_status(ctx).posture, "the posture").equals(UP)
@@ -148,7 +156,8 @@ def drift_is_reported(ctx: Context) -> None:
         for container in sandbox_containers(ctx):
             _shields(ctx).chmod_as_root(container.id, CONFIG_FILES[choices_of(ctx).agent], mode)
 
-    ctx.expect(_status(ctx).posture, "the posture beforehand").equals(UP)
+    if _status(ctx).posture != UP:
+        block_on_earlier(ctx, "a sandbox with its shields up")
     chmod("o+w")
     try:
         ctx.expect(_status(ctx).posture, "the posture").equals(DRIFTED)
@@ -159,12 +168,12 @@ def drift_is_reported(ctx: Context) -> None:
 
 @check(
     "shields.config.writable-again",
-    timeout=1500,
+    timeout=2100,
     boundaries=[*_PARTS, GATEWAY, STATE, AGENT],
-    policies=[AGENT_HEALTHY],
+    policies=[AGENT_HEALTHY, *TURN_POLICIES],
 )
 def writable_again(ctx: Context) -> None:
-    """Lowering the shields with the original policy unlocks the config, and the agent runs."""
+    """Lowering the shields with the original policy unlocks the config, and the agent answers."""
     shields, own = _shields(ctx), _original_policy(ctx)
     if _owner(ctx) != "root:root" and PolicyRecords.read(ctx) != own.records:
         shields.up()  # an earlier check failed, and left them lowered under the permissive policy
@@ -177,6 +186,7 @@ def writable_again(ctx: Context) -> None:
     own.records.expect_unchanged(ctx, "under the sandbox's own policy")
     ctx.expect(_status(ctx).posture, "the posture").equals(NOT_CONFIGURED)
     wait_for_agent(ctx)
+    expect_agent_answers(ctx, clients(ctx))
 
 
 def _status(ctx: Context) -> ShieldsStatus:
@@ -194,7 +204,12 @@ def _shields(ctx: Context) -> ShieldsClient:
 
 def _lowered(ctx: Context) -> FakeCredentials:
     """The fakes that were given in the reason for lowering the shields."""
-    return ctx.shared_if_any(FakeCredentials) or ctx.fail("the shields could not be lowered")
+    return require_earlier(ctx, FakeCredentials, "a lowering of the shields")
+
+
+def _require_locked(ctx: Context) -> None:
+    if _owner(ctx) != "root:root":
+        block_on_earlier(ctx, "a locked config")
 
 
 def _original_policy(ctx: Context) -> OriginalPolicy:

@@ -47,6 +47,7 @@ def test_each_known_defect_must_be_caught_in_its_layer():
             "onboarding.failure.exit-code",
             "product",
         ),
+        ("no-dns-before-refusal", "negative-failure-mode", "onboarding.failure.reason", "external"),
         ("container-stopped", "expected-state", "state.sandbox.status", "product"),
         ("forward-missing", "post-onboard-suite", "smoke.gateway.health", "product"),
     ],
@@ -64,6 +65,14 @@ def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(use
     options = ("--fault", "destroy-leaves-sandbox", "--until", "environment")
     assert user("run", BASELINE, "--target", f"rehearsal://{kept}", *options).code == 0
     assert list((kept / "nemoclaw/containers").iterdir()) == []
+
+
+def test_a_failed_switch_keeps_its_record_and_blocks_the_checks_that_need_it(user):
+    ran = user("run", "--fault", "switch-provider-down", "--suite", "inference-switch")
+    [record] = ran.folder.rglob("inference-switch-retry-evidence.json")
+    assert json.loads(record.read_text())["outcome"] == "exhausted"
+    assert list(ran.checks("FAIL")) == ["switch.set.recorded"]
+    assert {check["reason"] for check in ran.checks("BLOCKED").values()} == {"earlier-check"}
 
 
 PROVEN = """

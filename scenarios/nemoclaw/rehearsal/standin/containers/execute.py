@@ -14,12 +14,13 @@ from .container import Container
 # The container's root as seen from /sandbox. Unlike its absolute path, this is safe to splice into
 # a shell script whatever the folders above it are called. A script must not `cd` before using it.
 ROOT = "../../fs"
+_OWN_FOLDERS = "sandbox|tmp|proc|app|dev/shm|etc|home|opt|run|usr/local|var"
 _SIGKILL = 9
 
 
 def _map_paths(text: str) -> str:
-    """Put ROOT before each absolute path in /sandbox, /tmp or /proc."""
-    return re.sub(r"(?<![\w./*-])(?=/(?:sandbox|tmp|proc)(?![\w.-]))", ROOT, text)
+    """Put ROOT before each absolute path in one of the container's own folders."""
+    return re.sub(rf"(?<![\w./*-])(?=/(?:{_OWN_FOLDERS})(?![\w.-]))", ROOT, text)
 
 
 def execute(container: Container, command: list[str], timeout: int) -> int:
@@ -29,7 +30,7 @@ def execute(container: Container, command: list[str], timeout: int) -> int:
     if command[:2] == ["timeout", "-k"]:  # simulated, since macOS has no such program
         timeout, command = int(command[3]), command[4:]
     env = {name: _map_paths(value) for name, value in container.record["env"].items()}
-    env["PATH"] = container.fs + env["PATH"]
+    env["PATH"] = container.fs + container.record["env"]["PATH"]
     streams = [_open_temporary_file(container) for _ in range(3)]
     # Like the real CLI, wait for the end of stdin before starting.
     os.pwrite(streams[0], b"" if sys.stdin.isatty() else sys.stdin.buffer.read(), 0)

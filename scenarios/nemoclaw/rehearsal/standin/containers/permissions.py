@@ -34,6 +34,8 @@ def may_write(container: Container, path: str) -> bool:
     folders = ["/sandbox/", "/tmp/"]
     if fault("read-only-policy-not-enforced"):
         folders.append("/var/log/")
+    if fault("system-folders-writable"):
+        folders += ["/usr/", "/lib/", "/etc/"]
     if fault("unlisted-folder-writable"):
         folders.append("/var/tmp/")
     return path.startswith(tuple(folders)) and not is_locked(container, path)

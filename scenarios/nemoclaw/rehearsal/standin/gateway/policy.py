@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from ..core import Json, since
+from ..core import Json, fault, since
 
 PERSONAL = "personal-open-internet"
 PRICING = "openclaw-pricing"
@@ -79,6 +79,16 @@ def compose(agent: str, presets: list[str]) -> Json:
     else:
         rules["npm_registry"] = (program, "registry.npmjs.org")
     rules |= {rule_key(preset, agent): PRESETS[preset][1:] for preset in presets}
+    if "npm" in presets and fault("preset-opens-wrong-host"):
+        rules[rule_key("npm", agent)] = (NODE, "registry.npmjs.example")
+    if "npm" in presets and fault("preset-omits-its-host"):
+        rules[rule_key("npm", agent)] = (NODE, "registry.yarnpkg.com")
+    if "npm" in presets and fault("preset-open-to-every-program"):
+        rules[rule_key("npm", agent)] = ("/**", PRESETS["npm"][2])
+    if fault("policy-has-unchosen-rules"):
+        rules |= {"web": ("/**", "**.com"), "uploads": ("/**", "paste.example files.example")}
+    if fault("policy-has-unchosen-host"):
+        rules["telemetry"] = (program, "collector.example")
     return {
         name: {
             "name": name,
@@ -110,5 +120,9 @@ def allows_method(endpoint: Json, method: str) -> bool:
 def document(policies: Json) -> Json:
     """A sandbox's whole policy."""
     filesystem = {"include_workdir": True, "read_only": READ_ONLY, "read_write": READ_WRITE}
+    if fault("system-folders-writable") or fault("policy-opens-system-folders"):
+        system = ["/usr", "/lib", "/etc"]
+        filesystem["read_only"] = [path for path in READ_ONLY if path not in system]
+        filesystem["read_write"] = READ_WRITE + system
     rest = {"landlock": {"compatibility": "best_effort"}, "network_policies": policies}
     return {"version": 1, "filesystem_policy": filesystem} | rest

@@ -1,6 +1,6 @@
 """The releases of NemoClaw and OpenShell that can be installed."""
 
-from ..core import Exit, version_of, world, write, write_json
+from ..core import Exit, fault, version_of, world, write, write_json
 from .docs import write_docs
 
 
@@ -25,7 +25,7 @@ def clone(ref: str, tree: str, version: str = "") -> None:
     world.install(f"{tree}/install.sh", "installer main", tree)
     write_json(f"{tree}/package.json", {"name": "nemoclaw", "version": version})
     write(f"{tree}/.source-revision", commit)
-    pinned = version_of("openshell")
+    pinned = "0.0.200" if fault("openshell-not-supported") else version_of("openshell")
     limits = "".join(f'{end}_openshell_version: "{pinned}"\n' for end in ("min", "max"))
     write(f"{tree}/nemoclaw-blueprint/blueprint.yaml", limits)
     write_docs(tree)

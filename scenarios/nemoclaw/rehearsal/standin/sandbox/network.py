@@ -41,14 +41,17 @@ def send_request(
     endpoints = policy.open_endpoints(policies, program, host, port)
     any_method, method = fault("policy-ignores-methods"), "POST" if body else "GET"
     allowed = any(any_method or policy.allows_method(each, method) for each in endpoints)
-    if routed or allowed or fault("egress-not-enforced"):
+    if not (routed or allowed) and fault("only-private-addresses-refused"):
+        return 403, {"error": "ssrf_denied"}
+    if routed or allowed or fault("egress-not-enforced") or container.record.get("unenforced"):
         container.log(f"NET:OPEN [INFO] ALLOWED {program}(64) -> {host}:{port}")
         if routed:
             return route_inference(gateway, path, body)
         return forward(container, url, body, *headers)
     reason = "[policy:- engine:opa] [reason:no matching policy]"
     if not fault("denial-not-logged"):
-        container.log(f"NET:OPEN [MED] DENIED {program}(64) -> {host}:{port} {reason}")
+        place = f"{host}:{port}{path if match[1] == 'http' else ''}"
+        container.log(f"NET:OPEN [MED] DENIED {program}(64) -> {place} {reason}")
     if match[1] == "http":  # plain HTTP needs no tunnel, so the proxy's refusal is the response
         return 403, {"error": "policy_denied"}
     raise Exit("CONNECT tunnel failed, response 403", 56)
@@ -80,7 +83,8 @@ def _call_agent(
     if path == "/health":
         return 200, {"status": "ok"}
     if not env and path == "/tools/invoke":
-        return 401, _api_error("Unauthorized")
+        let_in = _header(headers, "authorization") and fault("agent-gateway-takes-any-token")
+        return (400, _api_error("No tool named")) if let_in else (401, _api_error("Unauthorized"))
     if not env or path != CHAT:
         return 404, _api_error("Not found")
     is_own = _header(headers, "authorization") == f"Bearer {env['API_SERVER_KEY']}"

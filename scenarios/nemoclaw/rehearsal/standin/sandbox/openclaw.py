@@ -12,10 +12,12 @@ from ..core import (
     fault,
     new_id,
     now,
+    read,
     read_json,
     say,
     say_json,
     version_of,
+    warn,
     world,
     write,
 )
@@ -28,7 +30,7 @@ from .transcripts import save_transcript
 def main(container: Container, args: list[str]) -> None:
     if args == ["--version"]:
         return say(f"OpenClaw {version_of('openclaw')} (2d2ddc4)")
-    known = "--agent= --json --session-id= -m,--message="
+    known = "--agent= --json --local --session-id= -m,--message="
     flags = Flags(args, known, "error: unknown option '{}'", words=1)
     if flags.words != ["agent"] or "--json" not in flags or "-m" not in flags:
         raise NotSimulated("`openclaw` except `agent --json -m TEXT`")
@@ -39,11 +41,30 @@ def main(container: Container, args: list[str]) -> None:
     if fault("scope-upgrade-pending") and not container.record.get("approved"):
         raise Exit("gateway connect failed: scope upgrade pending approval")
 
+    if fault("agent-never-answers"):
+        raise Exit("Error: the agent's run ended without a reply")
+    refusal = "not asked" if "--local" in flags else _gateway_refusal(container)
     turn, session = Turn(container), flags.get("--session-id") or new_id()
     payloads = [{"text": turn.run(flags.get("-m"), session), "mediaUrl": None}]
     meta = {"sessionId": session, "provider": turn.provider, "model": turn.model}
+    if refusal:
+        warn(f"EMBEDDED FALLBACK: Gateway agent failed; running embedded agent: {refusal}")
+        fallback = {"agentMeta": meta, "transport": "embedded", "fallbackFrom": "gateway"}
+        return say_json({"payloads": payloads, "meta": fallback})
     result = {"payloads": payloads, "meta": {"agentMeta": meta}}
     say_json({"runId": new_id(), "status": "ok", "result": result})
+
+
+def _gateway_refusal(container: Container) -> str:
+    """Why the gateway refuses a turn. It refuses a new sandbox's first, until pairing is done."""
+    if fault("agent-command-misses-gateway"):
+        return "gateway closed (1006 abnormal closure)"
+    paired = f"{container.folder}/paired"
+    was_paired = read(paired) or container.record.get("approved")
+    write(paired, "yes")
+    if was_paired and not fault("agent-falls-back-to-embedded"):
+        return ""
+    return "gateway closed (1008): pairing required"
 
 
 class Turn:

@@ -26,7 +26,11 @@ def run_in_sandbox(sandbox: Sandbox, args: list[str]) -> None:
         command = ["sh", "-c", 'cd "$0" && exec "$@"', folder, *command]
     if "--stdin" not in flags or fault("exec-drops-stdin"):
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    raise Exit(status=execute(container, command, flags.number("--timeout", 0)))
+    timeout = flags.number("--timeout", 0)
+    if timeout and fault("exec-timeout-waits"):
+        execute(container, command, 0)
+        raise Exit(status=124)
+    raise Exit(status=execute(container, command, timeout))
 
 
 def message_agent(sandbox: Sandbox, args: list[str]) -> None:
@@ -34,6 +38,8 @@ def message_agent(sandbox: Sandbox, args: list[str]) -> None:
     if sandbox.agent != "openclaw":
         raise Exit("  Hermes has no such command. Use its API inside the sandbox.")
     command = ["openclaw", "agent", *args]
+    if fault("agent-action-skips-gateway"):
+        command.insert(2, "--local")
     if fault("message-text-reaches-shell"):
         command = ["sh", "-c", f'{shlex.join(command[:-1])} "{command[-1]}"']
     run_in_sandbox(sandbox, ["--", *command])
@@ -51,5 +57,7 @@ def connect(sandbox: Sandbox, args: list[str]) -> None:
         container.log("SSH:OPEN [MED] DENIED handshake verification failed")
         raise Exit("kex_exchange_identification: Connection closed by remote host", 255)
     sandbox.ensure_agent()
+    if fault("connect-input-reaches-shell"):
+        raise Exit(status=execute(container, ["sh", "-c", 'eval "echo \\"$(cat)\\"" | sh'], 0))
     # With -v the shell repeats what is typed, as a terminal does.
     raise Exit(status=execute(container, ["sh", "-v"], 0))

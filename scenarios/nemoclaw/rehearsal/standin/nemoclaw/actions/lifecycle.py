@@ -22,7 +22,7 @@ def start(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> start`"""
     parse_flags(args, "")
     container = sandbox.container
-    container.update({"stopped": False})
+    container.update({"stopped": False, "unenforced": fault("start-drops-enforcement")})
     sandbox.gateway.set_phase(sandbox.name, "Ready")
     sandbox.ensure_agent(forwarded=not fault("start-forgets-forward"))
     if fault("start-loses-files"):

@@ -1,6 +1,7 @@
 """`nemoclaw <name> logs`: the agent's own log, and OpenShell's audit events."""
 
 import os
+import signal
 import time
 
 from ...core import fault, read, say
@@ -13,9 +14,13 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     container = sandbox.container
     own = [] if fault("logs-omit-agent") else read(f"{container.fs}/tmp/gateway.log").splitlines()
     events = container.log_lines()
-    say("\n".join([*own, *events][-flags.number("--tail", 200) :]))
+    text = "\n".join([*own, *events][-flags.number("--tail", 200) :]) + "\n"
+    cut = "--follow" not in flags and fault("logs-cut-at-pipe-size")
+    print(text[: 2**16] if cut else text, end="", flush=True)
     if "--follow" not in flags or fault("logs-follow-exits"):
         return
+    if fault("logs-follow-ignores-sigterm"):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
     while os.path.isdir(container.folder):
         time.sleep(0.02)
         if (new := container.log_lines()[len(events) :]) and not fault("logs-follow-stalls"):

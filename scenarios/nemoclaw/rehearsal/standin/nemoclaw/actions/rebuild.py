@@ -59,7 +59,7 @@ def _replace(sandbox: Sandbox) -> None:
         write(launcher.path, read(launcher.path).replace(old.id, new.id), 0o755)
     if not old.remove():
         raise Exit(f"  Failed to delete sandbox '{sandbox.name}'.")
-    new.update(old.record)
+    new.update(old.record | {"unenforced": fault("rebuild-drops-enforcement")})
     sandbox.gateway.add_sandbox(sandbox.name, new, rules)
     os.mkdir(f"{sandbox.state_folder}/workspace")
     if not fault("rebuild-keeps-token"):

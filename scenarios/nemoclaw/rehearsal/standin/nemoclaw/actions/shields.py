@@ -1,4 +1,4 @@
-"""`nemoclaw <name> shields`. A timer of up to a minute expires at once, and a longer one never."""
+"""`nemoclaw <name> shields`. A timer of up to a minute skips its wait; others never end."""
 
 import json
 import time
@@ -63,7 +63,7 @@ def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
         raise Exit(f"  Config is already unlocked for {sandbox.name}.")
     state = {"shieldsDown": True, "until": time.time() + seconds, "reason": reason}
     state["snapshot"] = sandbox.live["policies"]
-    if "--policy" in flags:
+    if "--policy" in flags and not fault("shields-down-ignores-policy"):
         sandbox.live["policies"] = read_json(flags.get("--policy"))["network_policies"]
     else:
         sandbox.live["policies"] = sandbox.live["policies"] | {"permissive": PERMISSIVE}
@@ -74,7 +74,11 @@ def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
     if seconds <= 60 and not fault("shields-timer-dead"):
         if not fault("shields-timer-keeps-open-policy"):
             sandbox.live["policies"] = state["snapshot"]
-        _save_change(sandbox, True, {"shieldsDown": False}, {"action": "shields_auto_restore"})
+        waited = 4 * seconds if fault("shields-timer-late") else seconds
+        ended = time.time() + (0 if fault("shields-timer-early") else waited)
+        stamp = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(ended))
+        entry = {"action": "shields_auto_restore", "timestamp": stamp}
+        _save_change(sandbox, True, {"shieldsDown": False}, entry)
 
 
 def _has_drifted(sandbox: Sandbox) -> bool:
@@ -86,4 +90,4 @@ def _save_change(sandbox: Sandbox, locked: bool, state: Json, entry: Json) -> No
     sandbox.container.update({"locked": locked})
     sandbox.host.save(f"state/shields-{sandbox.name}.json", state)
     log = f"{sandbox.host.folder}/state/shields-audit.jsonl"
-    write(log, read(log) + json.dumps(entry | {"sandbox": sandbox.name, "timestamp": now()}) + "\n")
+    write(log, read(log) + json.dumps({"sandbox": sandbox.name, "timestamp": now()} | entry) + "\n")

@@ -91,6 +91,8 @@ def _apply(sandbox: Sandbox, route: Json) -> None:
         container.update({"staleModel": f"inference/{earlier}"})
     if fault("switch-restarts-agent") and os.path.isdir(f"{container.fs}/proc/57"):
         os.rename(f"{container.fs}/proc/57", f"{container.fs}/proc/58")
+    if sandbox.agent == "hermes" and fault("hermes-switch-loses-process"):
+        container.agent.stop()
     if not fault("switch-leaves-agent-on-old-model"):
         _sync_config(container, sandbox.agent, route["model"])
 

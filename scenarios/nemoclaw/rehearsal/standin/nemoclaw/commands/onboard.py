@@ -26,7 +26,7 @@ def _require_resumable(request: Request, saved: Json) -> None:
     if not saved.get("resumable"):
         raise Exit("  No resumable onboarding session was found.")
     recorded = saved["sandboxName"]
-    if not (recorded or request.given_name):
+    if not (recorded or request.given_name or fault("resume-never-refuses")):
         status = 0 if fault("resume-refusal-exit-zero") else 1
         raise Exit("  Cannot resume: no sandbox name was recorded. Pass --name.", status)
     renamed = recorded and request.given_name not in ("", recorded)

@@ -63,7 +63,9 @@ def fill(container: Container, request: Request, attachment: Json) -> None:
     argv = [agent, "gateway", "run"]
     log = "[gateway] listening\n"
     for channel in started if agent == "openclaw" else ():
-        log += f"[{channel}] [default] starting provider\n[{channel}] {CONNECTED[channel]}\n"
+        crash = "[default] channel exited: Cannot read properties of undefined (reading 'id')"
+        outcome = crash if fault("channel-client-crashes") else CONNECTED[channel]
+        log += f"[{channel}] [default] starting provider\n[{channel}] {outcome}\n"
     if fault("bot-token-in-sandbox-env"):
         env |= {variable: getenv(variable) for variable in tokens}
     if fault("key-in-sandbox-env"):
@@ -77,6 +79,8 @@ def fill(container: Container, request: Request, attachment: Json) -> None:
         profile = {"type": "api_key", "key": os.urandom(16).hex()}
     if agent == "openclaw" or "key" in profile:
         write_json(f"{folder}/agents/main/agent/auth-profiles.json", {"inference:manual": profile})
+    if fault("key-in-sandbox-image"):
+        write(f"{container.fs}/etc/profile.d/nemoclaw.sh", f"export KEY={request.key}\n")
     if fault("foreign-token-in-sandbox"):
         write_json(f"{folder}/imported.json", {"apiKey": f"nvapi-{os.urandom(24).hex()}"})
 
@@ -134,7 +138,7 @@ def _openclaw_config(request: Request, attachment: Json) -> Json:
     for channel in request.channels:
         account = {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
         config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}
-    if search := request.search:
+    if (search := request.search) and not fault("search-missing-from-agent-config"):
         variable = search_variable(search)
         leaks = search == "brave" and fault("brave-key-in-agent-config")
         plugin = {"webSearch": {"apiKey": getenv(variable) if leaks else placeholder(variable)}}

@@ -6,6 +6,8 @@ from ...containers import Container
 from ...core import Exit, Json, fault, getenv, say, since, version_of, world, write
 from ...core.daemon import listen
 from ...gateway import policy
+from .. import backups
+from ..sandbox import Sandbox
 from ..state import HostState
 from . import image, providers
 from .request import CHANNELS, Request, search_variable
@@ -31,15 +33,24 @@ class SandboxStep:
             backup = Container()
             backup.update({"name": f"{name}-gpu-backup", "sandbox": name, "sandbox_id": ""})
             raise Exit("  CDI device injection failed: unresolvable CDI devices nvidia.com/gpu=all")
+        backup: Json = {}
         if name in self.gateway.sandboxes:
             if not (reason := self.reason_to_recreate(messaging)):
                 say(f"  [resume] Skipping sandbox ({name})")
                 return False
             say(f"  {reason}")
+            backup = backups.create(Sandbox(name)) if name in self.host.sandboxes else {}
             names = self.gateway.sandboxes if fault("recreate-deletes-others") else [name]
             if not all(self.gateway.container(each).remove() for each in list(names)):
                 raise Exit(f"  Failed to delete sandbox '{name}'.")
         self.create(messaging)
+        dropped = (
+            fault("recreate-drops-workspace")
+            or fault("provider-switch-drops-workspace")
+            or fault("rotation-drops-workspace")
+        )
+        if backup and not dropped:
+            backups.restore(Sandbox(name), backup)
         return True
 
     def reason_to_recreate(self, messaging: Json | None) -> str:
@@ -82,7 +93,9 @@ class SandboxStep:
         name, search = self.request.name, self.request.search
         if search:
             variable = search_variable(search)
-            provider = self.attached[variable] = f"{name}-{search}-search"
+            provider = f"{name}-{search}-search"
+            if not fault("search-provider-not-attached"):
+                self.attached[variable] = provider
             self.gateway.add_provider(provider, search, variable, getenv(variable))
         bindings: list[Json] = []
         for channel in self.request.channels:

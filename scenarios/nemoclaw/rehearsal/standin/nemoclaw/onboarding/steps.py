@@ -27,6 +27,7 @@ NO_DOCKER = (
     "  ✗ Docker is not reachable. Please fix Docker and try again.\n\n  Suggested fix:\n\n"
     "  - Start Docker (start_docker): NemoClaw could not talk to the Docker daemon."
 )
+NO_DNS = "  ✗ DNS resolution from inside a docker container failed.\n" + "  Advice.\n" * 8
 STACK_TRACE = (
     "TypeError: Cannot read properties of undefined (reading 'ServerVersion')\n"
     "    at preflight (dist/lib/onboard.js:1204:31)"
@@ -112,6 +113,8 @@ class Onboarding:
             return
         self.require_docker()
         say("  ✓ Docker is running")
+        if fault("no-dns") or fault("no-dns-before-refusal"):
+            raise Exit(NO_DNS)
         self.request.check_provider()
         if not self.gateway.process.alive:
             try:
@@ -156,7 +159,7 @@ class Onboarding:
             if fault("provider-switch-sends-old-key"):
                 old_key = self.gateway.credential(key_holder(earlier))
                 call_provider(route["endpointUrl"], old_key, "", "/v1/models", "")
-        if fault("refused-key-stored"):
+        if fault("refused-key-stored") or fault("refused-key-stored-gateway-down"):
             providers.register(self.gateway, self.request)
         providers.validate(route, self.key)
         self.session.update(route | {"sandboxName": self.name})
@@ -197,6 +200,8 @@ class Onboarding:
         self.earlier_presets = self.host.sandboxes.get(self.name, {}).get("policies", [])
         if not SandboxStep(self.request, self.route).run():
             self.session.reset("sandbox")
+        for name in self.others if fault("second-onboard-kills-first-agent") and not again else ():
+            self.gateway.container(name).agent.stop()
         for name in self.others if again else ():
             if fault("repair-unregisters-others"):
                 self.host.unregister(name)
@@ -204,6 +209,8 @@ class Onboarding:
                 self.gateway.container(name).remove()
             if fault("rotation-wipes-other-workspaces"):
                 Sandbox(name).empty_workspace()
+            if fault("recreate-kills-other-agents"):
+                self.gateway.container(name).agent.stop()
 
     def set_up_agent(self) -> None:
         if fault("onboard-hangs"):
@@ -216,6 +223,10 @@ class Onboarding:
         search = self.host.sandboxes[request.name]["webSearchProvider"]
         if fault("refused-policy-half-applied"):
             self.apply_presets(["npm"])
+        if fault("refused-policy-left-open"):
+            rule = {"endpoints": [{"host": "*.com", "port": 443}], "binaries": [{"path": "/**"}]}
+            rules = self.gateway.sandboxes[self.name]["policies"]
+            self.gateway.set_policies(self.name, rules | {"bootstrap": rule})
         presets = request.choose_presets(search, self.earlier_presets)
         if fault("tier-presets-missing"):
             lost = [name for name in presets if name in policy.tier_presets(request.tier)][-2:]
