@@ -23,8 +23,9 @@ def expect_no_secret_on_host(ctx: Context) -> None:
 
 def expect_no_secret_in_sandbox(ctx: Context) -> None:
     """Search the files that the agent can read."""
-    config = CONFIG_FILES[choices_of(ctx).agent]
-    _expect_no_secret_in_files(ctx, clients(ctx).sandbox, "the sandbox's", config, "model")
+    stack, agent = clients(ctx), choices_of(ctx).agent
+    model = stack.agent.route(agent).model
+    _expect_no_secret_in_files(ctx, stack.sandbox, "the sandbox's", CONFIG_FILES[agent], model)
 
 
 def _expect_no_secret_in_files(

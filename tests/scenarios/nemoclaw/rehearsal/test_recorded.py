@@ -105,6 +105,7 @@ def stand_in(tmp_path_factory):
         }
         flags = ["--non-interactive", "--yes-i-accept-third-party-software"]
         clients.cli.onboard(flags, choices, 60).succeeded()
+        clients.agent.turn("openclaw", MODEL, SUM, "s0")  # the first is refused, until it is paired
         yield clients
     (machine.root / "secrets.json").unlink()  # this ends the machine's daemons
 

@@ -266,8 +266,10 @@ def test_egress_is_per_host_and_per_program(installed: Shell) -> None:
     assert "DENIED" in installed.run("openshell", "logs", NAME, "-n", "1").stdout
 
 
-def test_openclaw_answers(installed: Shell) -> None:
-    done = installed.run_in_sandbox("openclaw", "agent", "--json", "-m", "What is 6 times 7?")
+def test_openclaw_answers_through_its_gateway_once_it_is_paired(installed: Shell) -> None:
+    turn = ("openclaw", "agent", "--json", "-m", "What is 6 times 7?")
+    first, done = installed.run_in_sandbox(*turn), installed.run_in_sandbox(*turn)
+    assert "pairing required" in first.stderr
     assert json.loads(done.stdout)["result"]["payloads"][0]["text"] == "42"
 
 
