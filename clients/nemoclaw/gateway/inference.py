@@ -79,10 +79,6 @@ class InferencePath(ABC):
     def model_to_name(self, wanted: str, other: str) -> str:
         """The model that a request names to get `wanted`: `other`, if the gateway replaces it."""
 
-    @abstractmethod
-    def rule_names(self) -> set[str]:
-        """The network rules that the sandbox has, besides its base policy, to reach its model."""
-
 
 class SharedRoute(InferencePath):
     """inference.local, with one provider and one model for the whole gateway."""
@@ -127,9 +123,6 @@ class SharedRoute(InferencePath):
 
     def model_to_name(self, wanted: str, other: str) -> str:
         return other
-
-    def rule_names(self) -> set[str]:
-        return set()
 
     def _has_attachment(self) -> bool:
         exists = self._gateway.phase() is not None
@@ -195,11 +188,6 @@ class AttachedProvider(InferencePath):
 
     def model_to_name(self, wanted: str, other: str) -> str:
         return wanted
-
-    def rule_names(self) -> set[str]:
-        # OpenShell adds the first, and NemoClaw writes the same endpoints under one of the others.
-        own = {f"native_{kind}_inference" for kind in ("nvidia", "custom", "hosted", "local")}
-        return {_rule_of(self._name), *own} if self._name else set()
 
     @cached_property
     def _name(self) -> str | None:

@@ -11,6 +11,7 @@ _WARNING = re.compile(r"(?m)^ *⚠.*(?:\n {4}.*)*")
 _NO_NETWORK = re.compile(
     r"Docker could not resolve or pull|DNS resolution from inside a docker container failed"
     r"|Container DNS server is reachable but rejected|Host DNS resolution failed"
+    r"|workload preparation failed: managed image catalog '[^']*' is unavailable"
     r"|npm (?:error|ERR!) code (?:EAI_AGAIN|ENOTFOUND)|Temporary failure resolving"
     r"|(?:Error response from daemon|failed to resolve source metadata)"
     r".*(?:dial tcp|TLS handshake timeout|toomanyrequests|Client\.Timeout exceeded)"
