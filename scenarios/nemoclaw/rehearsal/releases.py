@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 SETTING = "nemoclaw.rehearsal_release"
 CURRENT, OLDER = "0.0.145", "0.0.113"
-DEFAULT = OLDER
+DEFAULT = CURRENT
 
 # What only one of the releases has: a suite's feature, or the part that a fault breaks.
 # The switch of OpenClaw's model is here for its check of .config-hash.

@@ -87,12 +87,14 @@ def journey(tmp_path_factory):
         journey.diff = user("state", "diff", "a.json", "b.json", "--json")
         journey.drifted = here("state", "verify", file, "--json")
         journey.refused = here("apply", file, "--yes")
-        journey.neighbour = here("apply", file, "--yes", "--sandbox", "second")
+        journey.beside_attached = here("apply", file, "--plan-only", "--sandbox", "second")
 
         journey.exported = here("state", "export", "-o", "export.yaml")
-        journey.failed = there("apply", "export.yaml", "--yes", "--fault", "key-rejected")
+        older = ("--set", "nemoclaw.rehearsal_release=0.0.113")
+        journey.failed = there("apply", "export.yaml", "--yes", "--fault", "key-rejected", *older)
         journey.elsewhere = there("apply", "export.yaml", "--yes")
         journey.verified_elsewhere = there("state", "verify", "export.yaml")
+        journey.neighbour = there("apply", file, "--yes", "--sandbox", "second")
 
         journey.replaced = here("apply", file, "--yes", "--replace")
         here.nemoclaw("team", "stop")
@@ -163,6 +165,7 @@ def test_apply_changes_no_existing_sandbox_without_replace(journey):
     assert "(sandbox-exists)" in journey.refused.stderr
     assert journey.neighbour.code == 3
     assert "(shared-route)" in journey.neighbour.stderr
+    assert journey.beside_attached.code == 0
     assert journey.replaced.code == 0
     assert "REPLACE the sandbox team" in journey.replaced.stdout
     assert f"inference.model: {OTHER_MODEL} -> {MODEL}" in journey.replaced.stdout
