@@ -30,8 +30,8 @@ class SandboxStep:
         if fault("onboard-fails"):
             raise Exit("  Sandbox creation failed (exit 1).")
         if fault("wsl-gpu-mode-contradicts-preflight"):
-            backup = Container()
-            backup.update({"name": f"{name}-gpu-backup", "sandbox": name, "sandbox_id": ""})
+            spare = Container()
+            spare.update({"name": f"{name}-gpu-backup", "sandbox": name, "sandbox_id": ""})
             raise Exit("  CDI device injection failed: unresolvable CDI devices nvidia.com/gpu=all")
         backup: Json = {}
         if name in self.gateway.sandboxes:
