@@ -9,6 +9,8 @@ from ....engine.enums import Json, Verdict
 from ....engine.frontend import Cancellation
 from ....engine.frontend.prove import Proof, Trial, make_prover
 from ....engine.journal.exit_code import Exit
+from ....engine.journal.writer import shorten
+from ....engine.redaction.escaping import one_line
 from ...output.terminal import Terminal
 from .. import options
 
@@ -68,7 +70,9 @@ def _show_trial(terminal: Terminal, trial: Trial) -> None:
 def _show_totals(terminal: Terminal, proof: Proof) -> None:
     terminal.say()
     for site, what in proof.unproven_expectations.items():
-        terminal.say(f"never failed: {site.check}: {what} ({site.location})")
+        terminal.say(
+            f"never failed: {site.check}: {shorten(one_line(what), 120)} ({site.location})"
+        )
     for name in proof.unproven_checks:
         terminal.say(f"UNPROVEN: {name}: no fault makes it fail", verdict=Verdict.FAIL)
     faults = [trial for trial in proof.trials if trial.fault and not trial.fault.tolerated]
