@@ -29,15 +29,15 @@ async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving
         await console.click_on("none")
         await console.sees("type to filter")
         await console.press(*"route-differs", "enter")
-        await console.sees("Fault: The gateway routes")
+        await console.sees("Fault: Requests go to another model")
         await console.click("#copy")
         command = shlex.split(console.app.clipboard)[1:]
         await console.click("#run")
         first = await console.finished()
         await console.sees("✗ FAIL onboarding.provider.configured", "layer onboarding-flow")
         assert any("Expected" in row and "Observed" in row for row in console.screen.split("\n"))
-        await console.press("slash", *"workspace", "enter")
-        await console.sees("match 1 of 1", "Workspace: default")
+        await console.press("slash", *"config_keys", "enter")
+        await console.sees("match 1 of 1", "CONFIG_KEYS")
         await console.press("escape", "r")
         assert console.app.monitor.job.arguments == command[1:-1]
     in_console = yaml.safe_load((user.out / "runs" / first.id / "result.yaml").read_text())
