@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from ...openclaw import parse_answer
 from ...targets import CommandResult, ProbeError, mutates
+from ..agent_refusals import FELL_BACK, signs_of_refusal
 from ..instance import InstanceClient
-from ..sandbox.agent import FELL_BACK, signs_of_refusal
 
 REBUILT = "rebuilt successfully|rebuild completed"
 """Matches what `rebuild` says at its end, in earlier and in later releases."""

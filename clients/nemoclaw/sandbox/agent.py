@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ...openclaw import parse_answer
 from ...targets import CommandResult, HttpResponse, ProbeError, mutates
+from ..agent_refusals import FELL_BACK, signs_of_refusal
 from ..fields import Fields
 from ..host.registry import StateClient
 from ..replies import CURL, Reply, chat_request, chat_text
@@ -18,12 +19,6 @@ CONFIG_FILES = {
     "hermes": "/sandbox/.hermes/config.yaml",
 }
 HERMES_ENV = "/sandbox/.hermes/.env"
-SCOPE_UPGRADE = re.compile(
-    r"(?i)scope upgrade pending approval|pairing required: device is asking for more scopes"
-)
-PAIRING_PENDING = re.compile(rf"{SCOPE_UPGRADE.pattern}|pairing required")
-FELL_BACK = "OpenClaw answered without its gateway"
-_FALLBACK = re.compile(r'(?i)EMBEDDED FALLBACK|"fallbackFrom": *"gateway"|"transport": *"embedded"')
 _TURN_SECONDS = 180
 
 # What `nemoclaw NAME exec` sets up. That command is not used, because it also repairs things.
@@ -49,12 +44,6 @@ _KILL_IF_NAMED = 'grep -q "$2" "/proc/$1/cmdline" && kill -KILL "$1"'
 def workspace(agent: str) -> str:
     """The path of the agent's workspace in the sandbox."""
     return f"{CONFIG_FILES[agent].rpartition('/')[0]}/workspace"
-
-
-def signs_of_refusal(output: str) -> list[str]:
-    """The lines of OpenClaw's output which show that its gateway did not take the turn."""
-    lines = [line.strip() for line in output.splitlines()]
-    return [line for line in lines if _FALLBACK.search(line) or PAIRING_PENDING.search(line)]
 
 
 @dataclass(frozen=True)

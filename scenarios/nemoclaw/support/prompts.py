@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ....clients.nemoclaw import Clients, Reply, Route
+from ....clients.nemoclaw.agent_refusals import PAIRING_PENDING, SCOPE_UPGRADE
 from ....clients.nemoclaw.replies import chat_text
-from ....clients.nemoclaw.sandbox.agent import PAIRING_PENDING, SCOPE_UPGRADE
 from ....engine import Context, FailureClass, check
 from ..boundaries import AGENT, GATEWAY, PROVIDER, SANDBOX
 from .instance import choices_of, clients

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from ....clients.nemoclaw import Reply
+from ....clients.nemoclaw.agent_refusals import FELL_BACK, SCOPE_UPGRADE
 from ....clients.nemoclaw.host.cli import SandboxHealth
-from ....clients.nemoclaw.sandbox.agent import FELL_BACK, SCOPE_UPGRADE
 from ....engine import FailureClass, Idempotence, NoRetry, PollPolicy, RetryPolicy
 
 INFERENCE_PROBE = RetryPolicy(
