@@ -12,7 +12,8 @@ FAULTS = [
     debug-failure-exit-zero: debug exits 0 although it could not write the archive.
     """),
     *FaultGroup(_SCENARIO, "suite.docs-validation").simulated("""
-    docs-and-cli-disagree: The reference lacks shields and config get, and invents config set.
+    docs-and-cli-disagree: The reference lacks the hidden commands, and invents config set.
+    docs-omit-command: The reference leaves out a command that the help lists.
     docs-omit-flag: The reference leaves out a flag that the help names.
     installer-help-omits-provider: The installer's help leaves out a provider.
     docs-link-broken: The README links to a page that is not there.

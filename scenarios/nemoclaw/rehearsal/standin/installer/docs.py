@@ -34,6 +34,8 @@ def _reference() -> str:
     commands = HELP | HIDDEN_HELP
     if fault("docs-and-cli-disagree"):
         commands = HELP | {"<name> status": "To change it, run `nemoclaw <name> config set`"}
+    if fault("docs-omit-command"):
+        del commands["<name> doctor"]
     if fault("docs-omit-flag"):
         commands["debug"] = commands["debug"].replace("[--quick]", "")
     sections = "".join(
