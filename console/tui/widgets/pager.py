@@ -82,7 +82,11 @@ class Pager(Canvas, can_focus=True):
         if max(1, self.room - 1) != self._wrapped_at:
             self._wrap()
         if self._tailing:
-            self.scroll_to(y=self.max_scroll_y, animate=False, force=True)
+            self.call_after_refresh(self._scroll_to_tail)
+
+    def _scroll_to_tail(self) -> None:
+        if self._tailing:  # the user may have scrolled up since this was asked for
+            self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return sum(1 for block in self._blocks for _ in block.wrap(max(1, width - 1)))

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from seatrial.engine import *
 from seatrial.engine.machine import machine
 
-machine._REHEARSAL_PACE = 1  # or the countdown would be over before a busy machine had shown it
+machine._REHEARSAL_WAIT_SCALE = 1  # or the countdown would be over before a busy machine showed it
 
 SCRIPT = 'echo first words.; echo $$ > pid; while [ ! -e go ]; do sleep 0.05; done'
 WIPE = 'while [ -e hold ]; do sleep 0.05; done; touch wiped'
