@@ -18,6 +18,17 @@ class ScopeItem(TypedDict):
     effect: str
 
 
+class KnownFailureEntry(TypedDict):
+    """A `KnownFailure` as it is stored."""
+
+    check: str
+    issue: str
+    scenario: str
+    matches: str
+    owner: str
+    expires: str
+
+
 @dataclass(kw_only=True)
 class Event:
     """One line of the journal. Class and field names are stored, so they must not change."""
@@ -48,6 +59,7 @@ class RunStarted(Event):
     """Those that bear on what is tested, in which the shards of a run must agree."""
     allow_blocked: list[str] = field(default_factory=list[str])
     require_tier: str | None = None
+    known_failures: list[KnownFailureEntry] = field(default_factory=list[KnownFailureEntry])
 
 
 @dataclass(kw_only=True)

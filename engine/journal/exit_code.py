@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
-from ..enums import RunStatus, Tier, Verdict
+from ..enums import Kind, RunStatus, Tier, Verdict
 from ..outcome import MISSING_SHARD
+from .known_failures import KnownFailure
 from .results import RunResult, ScenarioResult, StepResult
 
 
@@ -47,21 +48,23 @@ class ExitPolicy:
 
     allow_blocked: Sequence[str] = ()
     require_tier: Tier | None = None
+    known_failures: Sequence[KnownFailure] = ()
 
     @classmethod
     def of(cls, run: RunResult) -> "ExitPolicy":
         """The policy with which that run was made."""
-        return cls(run.allow_blocked, run.require_tier)
+        return cls(run.allow_blocked, run.require_tier, run.known_failures)
 
     def decide(self, run: RunResult) -> Decision:
         """The run's exit code."""
         if run.status in (RunStatus.INTERRUPTED, RunStatus.TERMINATED):
             return Decision(Exit.of(run.status))
-        if run.verdict is Verdict.FAIL:
-            return Decision(Exit.FAILED, run.problem)
         scenarios = run.scenarios.values()
+        failures = [(scenario, step) for scenario in scenarios for step in scenario.failures]
+        if run.problem or not all(self.known_entry(run, *failure) for failure in failures):
+            return Decision(Exit.FAILED, run.problem)
         passing = [s for s in scenarios if any(check.outcome.passed for check in s.checks)]
-        for scenario in passing:
+        for scenario in [*passing, *(scenario for scenario, _ in failures)]:
             if self.require_tier and scenario.qualifier:
                 why = f"{scenario.id} ran with {scenario.qualifier}, which satisfies no tier."
                 return Decision(Exit.INCOMPLETE, why)
@@ -70,16 +73,34 @@ class ExitPolicy:
                 return Decision(Exit.INCOMPLETE, why)
         if run.verdict is Verdict.PASS:
             return Decision(Exit.PASSED)
-        if not self.allow_blocked or run.status is not RunStatus.FINISHED:
+        if not (self.allow_blocked or failures) or run.status is not RunStatus.FINISHED:
             return Decision(Exit.INCOMPLETE)
-        for scenario in scenarios:
-            for step in scenario.counted_steps:
-                if not step.outcome.passed and not self.allows(scenario, step):
-                    why = f"--allow-blocked does not cover {step.id} ({step.outcome.reason})."
-                    return Decision(Exit.INCOMPLETE, why)
-        if not passing:
+        unrun = (Verdict.BLOCKED, Verdict.NOT_EXECUTED)
+        gaps = [(s, step) for s in scenarios for step in s.counted_steps if step.verdict in unrun]
+        for scenario, step in gaps:
+            if not self.allows(scenario, step):
+                why = f"--allow-blocked does not cover {step.id} ({step.outcome.reason})."
+                if not self.allow_blocked:
+                    why = f"Every failure is known, but {step.id} is {step.verdict}."
+                return Decision(Exit.INCOMPLETE, why)
+        excuses = ["Every failure is known."] * bool(failures)
+        if gaps and not passing:
             return Decision(Exit.INCOMPLETE, "Every gap is allowed, but no check passed.")
-        return Decision(Exit.PASSED, "--allow-blocked covers every gap.")
+        excuses += ["--allow-blocked covers every gap."] * bool(gaps)
+        return Decision(Exit.PASSED if excuses else Exit.INCOMPLETE, " ".join(excuses))
+
+    def known_entry(
+        self, run: RunResult, scenario: ScenarioResult, step: StepResult
+    ) -> KnownFailure | None:
+        """The entry that excuses this step's failure. A failed cleanup is never excused."""
+        if step.verdict is not Verdict.FAIL or step.kind is Kind.CLEANUP:
+            return None
+        names = [scenario.id, *scenario.plan["aliases"]]
+        for entry in self.known_failures:
+            applies = entry.names(names, step.id) and not entry.has_expired(run.started or 0)
+            if applies and entry.describes(step.outcome):
+                return entry
+        return None
 
     def allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
         """Whether the user expects this step to be blocked or not executed."""

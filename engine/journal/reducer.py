@@ -4,6 +4,7 @@ from ..authoring.plan_document import StepDocument
 from ..enums import Cause, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
 from . import events
+from .known_failures import KnownFailure
 from .results import (
     UNFINISHED,
     GivenAnswer,
@@ -36,6 +37,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
     run.options, run.is_checklist, run.shard = event.options, event.walked, event.shard
     run.scope, run.settings, run.allow_blocked = event.scope, event.settings, event.allow_blocked
     run.require_tier = Tier(event.require_tier) if event.require_tier else None
+    run.known_failures = [KnownFailure(**entry) for entry in event.known_failures]
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))

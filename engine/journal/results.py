@@ -7,6 +7,7 @@ from ..authoring.plan_document import PlanDocument, ScenarioDocument, ShardDocum
 from ..enums import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
 from .events import FailedBefore, ScopeItem
+from .known_failures import KnownFailure
 
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
@@ -174,6 +175,7 @@ class RunResult:
     settings: Json = field(default_factory=Json)
     allow_blocked: list[str] = field(default_factory=list[str])
     require_tier: Tier | None = None
+    known_failures: list[KnownFailure] = field(default_factory=list[KnownFailure])
     problem: str = ""
     started: float | None = None
     finished: float | None = None
