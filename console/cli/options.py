@@ -126,6 +126,19 @@ planning = _combine(
         shell_complete=shell_completion.suites,
         help="Run these suites instead.  [$E2E_SUITE_FILTER]",
     ),
+    list_option(
+        "--add-suite",
+        "added_suites",
+        metavar="ID",
+        shell_complete=shell_completion.suites,
+        help="Run this suite as well.",
+    ),
+    list_option(
+        "--check", "checks", metavar="GLOB", help="Run only these checks, with their set-up."
+    ),
+    click.option(
+        "--repeat", type=click.IntRange(1, 1000), metavar="N", help="Run each scenario N times."
+    ),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
     list_option(
         "--fault",

@@ -41,6 +41,10 @@ class Part(Frozen):
         super().__post_init__()
         for name in (self.id, *self.aliases):
             valid_id(f"a {type(self).__name__}", name)
+        for name in ("checks", "actions"):
+            if given := vars(self).get(name):
+                steps = (each for step in given for each in getattr(step, "cases", ()) or [step])
+                object.__setattr__(self, name, tuple(steps))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,8 @@ class Suite(Part):
     family: str = ""
     irreversible: bool = False
     """It cannot put back what it changes, so it runs after the others."""
+    incremental: bool = False
+    """Its checks build on each other, so `--check` also runs those before the one that it names."""
     manual: ClassVar[bool] = False
     """True of a `Checklist`."""
 

@@ -51,6 +51,11 @@ class PlannedStep(NamedTuple):
         """What identifies it among the scenario's steps, whatever their numbers are."""
         return self.stage, self.group or self.suite or "", self.step.id
 
+    @property
+    def sets_up(self) -> bool:
+        """Whether it is a requirement, an action, or a check between two actions."""
+        return self.stage in (Stage.BASE_SETUP, Stage.ONBOARDING) and self.group is None
+
     def document(self) -> StepDocument:
         """The step as data."""
         step = self.step
@@ -107,6 +112,10 @@ class ScenarioPlan:
     build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
     altered: bool = False
     """An option makes it other than the scenario as it stands."""
+    is_partial: bool = False
+    """`--check` has left some of its checks out."""
+    repeat_of: str = ""
+    """The scenario of which it is a further attempt, under `--repeat`."""
     deadlines: Mapping[Phase, float]
     """The phases that will run, in order, with their limits in seconds."""
     steps: tuple[PlannedStep, ...]
@@ -172,6 +181,10 @@ class ScenarioPlan:
             document["digest"] = _digest(self.profile.document)
         if self.altered:
             document["altered"] = True
+        if self.is_partial:
+            document["partial"] = True
+        if self.repeat_of:
+            document["repeat_of"] = self.repeat_of
         return document
 
     def _onboarding_section(self, onboarding: Onboarding) -> OnboardingDocument:

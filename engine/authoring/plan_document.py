@@ -115,6 +115,8 @@ class ScenarioDocument(PartDocument):
     build_facts: NotRequired[dict[str, str]]
     digest: NotRequired[str]
     altered: NotRequired[bool]
+    partial: NotRequired[bool]
+    repeat_of: NotRequired[str]
     phases: list[PhaseDocument]
 
 

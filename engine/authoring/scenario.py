@@ -19,6 +19,7 @@ class Scenario:
     description: str = ""
     _: KW_ONLY
     aliases: tuple[str, ...] = ()
+    parent: str = ""
     base_ref: Base | str | None = None
     onboarding_ref: Onboarding | str | None = None
     state_ref: ExpectedState | str | None = None
@@ -37,6 +38,10 @@ class Scenario:
     def alias(self, *names: str) -> Self:
         """Add other names by which it can be selected."""
         return replace(self, aliases=self.aliases + names)
+
+    def extends(self, scenario: str) -> Self:
+        """Start from the scenario of this name in any loaded pack, and add to it."""
+        return replace(self, parent=scenario)
 
     def base(self, base: Base | str) -> Self:
         """Set what exists before onboarding."""

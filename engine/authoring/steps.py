@@ -2,10 +2,12 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum
+from hashlib import sha256
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, cast
 
 from ..enums import Kind, Phase
 from ..errors import PlanError
@@ -56,6 +58,8 @@ class Step:
     """What an action installs, changes and removes, for a user who must agree to it."""
     manual: bool = False
     """A tester answers it, and no run calls its function."""
+    cases: tuple["Step", ...] = ()
+    """The steps that take its place in a suite: one for each value of a parameter."""
 
 
 @dataclass(frozen=True)
@@ -120,11 +124,54 @@ def check(
     boundaries: Sequence[str] = (),
     policies: Sequence[Policy] = (),
     phase: Phase | None = None,
-) -> Callable[[StepFunction], Step]:
-    """Declare an assertion. Read-only ones may overlap; the others run alone, in order."""
-    return _declare(
+    each: Iterable[object] | Mapping[str, object] | None = None,
+) -> Callable[[Callable[Concatenate["Context", ...], None]], Step]:
+    """Declare an assertion. Read-only ones may overlap; the others run alone, in order.
+
+    With `each`, there is one check for each value, which the function gets after `ctx`. Its ID is
+    `ID--VALUE`, or `ID--KEY` if `each` is a dict. A tuple is passed as several arguments.
+    """
+    declare = _declare(
         id, Kind.CHECK, timeout, boundaries, read_only=read_only, policies=policies, phase=phase
     )
+    return declare if each is None else lambda function: _with_cases(declare(function), each)
+
+
+def _with_cases(step: Step, each: Iterable[object] | Mapping[str, object]) -> Step:
+    if isinstance(each, str | bytes | set | frozenset):
+        raise PlanError(f"{step.id}: give `each` a list or a dict, not a {type(each).__name__}.")
+    if isinstance(each, Mapping):
+        named = list(cast(Mapping[object, object], each).items())
+    else:
+        named = [(value, value) for value in each]
+    cases = {(name := _case_name(step, key)): _case(step, name, value) for key, value in named}
+    if not cases or len(cases) < len(named):
+        problem = "has the same value twice" if cases else "is empty, so nothing would be checked"
+        raise PlanError(f"{step.id}: `each` {problem}.")
+    return replace(step, cases=tuple(cases.values()))
+
+
+def _case(step: Step, name: str, value: object) -> Step:
+    wants_several = len(inspect.signature(step.function).parameters) != 2
+    is_spread = wants_several and isinstance(value, tuple)
+    arguments = cast(tuple[object, ...], value) if is_spread else (value,)
+    id = valid_id("a check", f"{step.id}--{name}")
+    return replace(step, id=id, function=lambda ctx: step.function(ctx, *arguments))
+
+
+def _case_name(step: Step, value: object) -> str:
+    """A name that depends on the value alone, so that it survives a reordering of the list."""
+    parts = cast(Sequence[object], value) if isinstance(value, tuple) else [value]
+    if not all(isinstance(part, str | bytes | int | float | Enum | None) for part in parts):
+        raise PlanError(
+            f"{step.id}: a {type(value).__name__} like this makes no stable ID. "
+            'Give `each` a dict that names the values: {"name": value}.'
+        )
+    text = "-".join(part.name if isinstance(part, Enum) else str(part) for part in parts)
+    word = re.sub(r"[^\w.-]+", "_", text, flags=re.ASCII)[:40]
+    if word == text and text:
+        return word
+    return f"{word.strip('_')}_{sha256(text.encode(errors='replace')).hexdigest()[:6]}".lstrip("_")
 
 
 def action(

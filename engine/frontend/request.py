@@ -17,6 +17,7 @@ from ..machine.machine import TargetSpec, parse_target
 from ..machine.run_settings import RunSettings
 from ..planning.catalog import Catalog, Entry, load_catalog
 from ..planning.compiler import PlanOptions, compile_plan
+from ..planning.loader import installed_pack_names
 from ..planning.selection import select
 from ..planning.sharding import Shard, read_timings
 from ..redaction.redactor import is_secret_variable
@@ -24,7 +25,7 @@ from ..runner.options import RunOptions
 from ..runner.reuse import find_kept
 from .rerun import failures_to_keep, require_failed_steps
 from .scope import scope_of
-from .settings import Settings, load_settings, read_overrides
+from .settings import Settings, load_settings, read_overrides, settings_despite_errors
 
 _MOST_JOBS = 8
 
@@ -48,6 +49,9 @@ class Request:
     install: str | None = None
     manifest: Path | None = None
     suites: Sequence[str] = ()
+    added_suites: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    repeat: int | None = None
     until: str | None = None
     faults: Sequence[str] = ()
     allow_blocked: Sequence[str] = ()
@@ -83,12 +87,30 @@ class Request:
     @cached_property
     def catalog(self) -> Catalog:
         """The loaded packs."""
-        return load_catalog(self.packs, self._is_enough)
+        return load_catalog(
+            self.pack_paths, self._is_enough, self._project.values["disabled_packs"]
+        )
+
+    @cached_property
+    def _project(self) -> Settings:
+        return settings_despite_errors(["packs", "disabled_packs"], self.overrides)
+
+    @property
+    def pack_paths(self) -> list[Path]:
+        """The packs that the settings name, and then those of --pack."""
+        named = [Path(path) for path in self._project.values["packs"]]
+        for path in named:
+            if not path.exists():
+                source = self._project.sources["packs"]
+                raise UsageError(
+                    f"The setting packs, from {source}, names {path}, which is missing."
+                )
+        return [*named, *self.packs]
 
     def _is_enough(self, catalog: Catalog) -> bool:
         """Whether every name and setting of this request is one that these packs define."""
         others = (self.where, self.faults, self.suite_names, self.parity_map, self.rerun_failed)
-        if not (self.is_for_selection_only and self.selection) or any(others):
+        if not (self.is_for_selection_only and self.selection) or any(others) or self.added_suites:
             return False
         settings = load_settings(catalog.settings, self.overrides)
         is_known = not (settings.warnings or settings.secrets or settings.values["parity_map"])
@@ -98,6 +120,13 @@ class Request:
     def settings(self) -> Settings:
         """The settings from files, variables and --set."""
         settings = load_settings(self.catalog.settings, self.overrides)
+        loaded = {*self.catalog.packs, *installed_pack_names()}
+        for name in (name for name in settings.values["disabled_packs"] if name not in loaded):
+            source = settings.sources["disabled_packs"]
+            settings.warnings.append(
+                f"The setting disabled_packs, from {source}, names {name}, which is no pack. "
+                f"{suggest(name, loaded)}"
+            )
         known = {name.casefold(): name for name in self.catalog.secret_names()}
         for name in [name for name in settings.secrets if name.casefold() not in known]:
             # Ignoring a misspelt name would hand the product the user's everyday key.
@@ -132,16 +161,22 @@ class Request:
         return read_timings(self.timings) if self.timings else {}
 
     def _whole_plan(self, all_by_default: bool = False) -> Plan:
-        values = self.settings.values
+        values, repeat = self.settings.values, self.repeat or 1
         options = PlanOptions(
             manifest=self.manifest,
             suites=self.suite_names,
+            added_suites=_split(self.added_suites, "--add-suite"),
+            checks=_split(self.checks, "--check"),
+            suite_repeats=repeat if self.reuse else 1,
             until=Phase(self.until or Phase.RUNTIME),
             existing_install=self.existing_install,
             reuse=self.reuse,
             deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
         )
-        return compile_plan(self.catalog, self.entries(all_by_default=all_by_default), options)
+        entries = self.entries(all_by_default=all_by_default)
+        further = range(2, 2 if self.reuse else repeat + 1)
+        entries = [each for e in entries for each in (e, *map(e.repeated, further))]
+        return compile_plan(self.catalog, entries, options)
 
     @property
     def existing_install(self) -> bool:
@@ -218,7 +253,7 @@ class Request:
             faults=self.faults,
             fail_fast=self.fail_fast,
             run_settings=self.run_settings,
-            pack_paths=self.packs,
+            pack_paths=self.pack_paths,
             rerun_options=[_without_secret(word) for word in self.options],
             run_id=self.run_id,
             keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
@@ -252,11 +287,8 @@ class Request:
     @property
     def suite_names(self) -> list[str]:
         """The suites that run in place of each scenario's own, if any do."""
-        given = self.suites or [os.environ.get("E2E_SUITE_FILTER", "")]
-        names = [name.strip() for names in given for name in names.split(",") if name.strip()]
-        if self.suites and not names:
-            raise UsageError("--suite was given an empty value. Name a suite, or leave it out.")
-        return names
+        from_variable = os.environ.get("E2E_SUITE_FILTER", "")
+        return _split(self.suites, "--suite") or _split([from_variable])
 
     @property
     def scenario_words(self) -> list[str]:
@@ -273,6 +305,8 @@ class Request:
                 "--install": [self.install],
                 "--manifest": [self.manifest],
                 "--suite": self.suite_names,
+                "--add-suite": self.added_suites,
+                "--check": self.checks,
                 "--until": [self.until],
                 "--fault": self.faults,
                 "--set": self.overrides,
@@ -293,6 +327,7 @@ class Request:
             "--rerun-failed": [self.rerun_failed],
             "--parity-map": [self.parity_map],
             "--jobs": [self.jobs],
+            "--repeat": [self.repeat],
             "--shard": [self.shard],
             "--timings": [self.timings],
             "--keep": [self.keep],
@@ -303,6 +338,14 @@ class Request:
         pairs = zip(self.options[::2], self.options[1::2], strict=True)
         options = [word for pair in pairs if typed.get(pair[0], True) for word in pair]
         return [*self.scenario_words, *options, *_words(rest)]
+
+
+def _split(values: Sequence[str], option: str = "") -> list[str]:
+    """The names in an option's values, each of which may be a list with commas."""
+    names = [name.strip() for value in values for name in value.split(",") if name.strip()]
+    if option and values and not names:
+        raise UsageError(f"{option} was given an empty value. Name one, or leave it out.")
+    return names
 
 
 def _without_secret(word: str) -> str:

@@ -55,6 +55,8 @@ def with_failed_scenarios(request: "Request") -> "Request":
         install=request.install or ("existing" if "--install" in used else None),
         until=request.until or next((p for p in Phase if p in used.get("--until", ())), None),
         suites=request.suites or used.get("--suite", ()),
+        added_suites=request.added_suites or used.get("--add-suite", ()),
+        checks=request.checks or used.get("--check", ()),
     )
     if request.target.rehearsal:
         request = request.with_options(faults=request.faults or used.get("--fault", ()))
@@ -73,6 +75,8 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
     used = StoredOptions(run.options).by_option
     narrowing = {
         "--suite or E2E_SUITE_FILTER": request.suite_names != used.get("--suite", []),
+        "--add-suite": list(request.added_suites) != used.get("--add-suite", []),
+        "--check": list(request.checks) != used.get("--check", []),
         "--until": (request.until or Phase.RUNTIME) not in used.get("--until", [Phase.RUNTIME]),
         "--install existing": request.existing_install and "--install" not in used,
     }

@@ -62,6 +62,9 @@ def _plan(request: "Request", plan: Plan) -> Iterator[_Item]:
         )
         source = COMMAND_LINE if request.suites else "the variable E2E_SUITE_FILTER"
         yield ["--suite", ",".join(request.suite_names)], source, effect
+    if request.checks:
+        effect = "This run is partial: only these checks and their set-up were run"
+        yield ["--check", ",".join(request.checks)], COMMAND_LINE, effect
     if request.until and request.until != "runtime":
         yield ["--until", request.until], COMMAND_LINE, "The later phases were not run"
     if request.existing_install:

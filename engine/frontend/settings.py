@@ -28,6 +28,8 @@ SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 GENERAL = (
     Setting("target", "The target when no --target is given.", default="local"),
     Setting("out", "Where runs and reports go.", kind="path", default=".e2e"),
+    Setting("packs", "The project's packs, as for --pack.", kind="list", default=()),
+    Setting("disabled_packs", "Packs whose scenarios are hidden.", kind="list", default=()),
     Setting("install", "`existing` tests what is already installed."),
     Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
     Setting("require_tier", "The weakest tier that counts as a pass."),
@@ -116,15 +118,20 @@ def load_settings(from_packs: Sequence[Setting], overrides: Sequence[str] = ()) 
 
 def out_folder_despite_errors(overrides: Sequence[str]) -> Path:
     """The `out` setting, from whichever of its sources can be read."""
-    known = {setting.key: setting for setting in GENERAL if setting.key == "out"}
-    settings = Settings({"out": known["out"].default})
+    return Path(settings_despite_errors(["out"], overrides).values["out"])
+
+
+def settings_despite_errors(keys: Sequence[str], overrides: Sequence[str]) -> Settings:
+    """Some general settings, before the packs are loaded. `load_settings` reports any errors."""
+    known = {setting.key: setting for setting in GENERAL if setting.key in keys}
+    settings = Settings({key: setting.default for key, setting in known.items()})
     files = (_from_file(user_file()), _from_file(PROJECT_FILE))
     for source in (*files, _from_environment(known), map(_from_flag, overrides)):
         with suppress(InputError):
             for entry in source:
-                if fold_key(entry.key) == "out":
+                if fold_key(entry.key) in keys:
                     _apply(settings, known, entry)
-    return Path(settings.values["out"])
+    return settings
 
 
 def read_overrides(catalog: Catalog, overrides: Sequence[str]) -> RunSettings:
@@ -246,7 +253,11 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         return
     setting = next((known[key] for key in known if fold_key(key) == fold_key(entry.key)), None)
     if setting is not None:
-        settings.values[setting.key] = _convert(setting, entry)
+        value = _convert(setting, entry)
+        if setting.key == "packs":
+            paths = cast(tuple[str, ...], value)
+            value = tuple(_path(path, entry.folder, on_target=False) for path in paths)
+        settings.values[setting.key] = value
         settings.sources[setting.key] = entry.source
         return
     sections = [*_TABLES, *(fold_key(key.partition(".")[0]) for key in known)]

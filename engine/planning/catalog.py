@@ -1,9 +1,10 @@
 """Everything that the loaded packs define, by name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,7 +14,7 @@ from ..authoring.pack import Pack, Secret
 from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from ..authoring.scenario import Scenario
 from ..authoring.steps import Step
-from ..enums import Kind
+from ..enums import Kind, Tier
 from ..errors import PlanError, UsageError, suggest
 from ..files.ownership import REPORTS
 from ..journal.writer import FILE_NAME
@@ -29,6 +30,7 @@ _NOUNS: dict[type[Part], str] = {
     Group: "onboarding assertion group",
     Suite: "suite",
 }
+_REPEAT = re.compile(r"(.+)\.repeat-([1-9]\d*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,12 @@ class Entry:
     suites: tuple[Suite, ...]
     can_be_rehearsed: bool = False
     """Whether the packs of its base and onboarding, or else its own pack, have a stand-in."""
+    repeat_of: str = ""
+
+    def repeated(self, attempt: int) -> "Entry":
+        """This scenario under the ID of a further attempt. Its own names become aliases."""
+        renamed = replace(self.scenario, id=f"{self.id}.repeat-{attempt}", aliases=self.names)
+        return replace(self, scenario=renamed, repeat_of=self.id)
 
     @property
     def id(self) -> str:
@@ -90,7 +98,13 @@ class Catalog:
     A command loads it once. A worker that is not forked calls `load` to get its own copy.
     """
 
-    def __init__(self, packs: Sequence[Pack], load: Callable[[], "Catalog"] | None = None) -> None:
+    def __init__(
+        self,
+        packs: Sequence[Pack],
+        load: Callable[[], "Catalog"] | None = None,
+        disabled: Sequence[str] = (),
+    ) -> None:
+        """The `disabled` packs have no scenarios or faults here, but others can use their parts."""
         self._load = load
         self.packs = _by_name("packs", ((pack.name, pack) for pack in packs))
         self._parts: dict[str, dict[Part, Pack]] = defaultdict(dict)
@@ -100,7 +114,9 @@ class Catalog:
                 owner = self._owners.setdefault(part, pack)
                 for name in (part.id, *part.aliases):
                     self._parts[name.casefold()][part] = owner
-        self.entries = [self._entry(pack, item) for pack in packs for item in pack.scenarios]
+        self.disabled = [pack for pack in packs if pack.name in disabled]
+        self._enabled = [pack for pack in packs if pack.name not in disabled]
+        self.entries = [self._entry(p, item) for p in self._enabled for item in p.scenarios]
         self.by_name = _by_name(
             "scenarios",
             ((name.casefold(), entry) for entry in self.entries for name in entry.names),
@@ -109,7 +125,7 @@ class Catalog:
             "cleanup handlers", ((step.id, step) for pack in packs for step in pack.cleanups)
         )
         self.faults = _by_name(
-            "faults", ((fault.name, fault) for pack in packs for fault in pack.faults)
+            "faults", ((fault.name, fault) for pack in self._enabled for fault in pack.faults)
         )
         self.settings = [setting for pack in packs for setting in pack.settings]
         self.declared_secrets: dict[str, Secret] = {}
@@ -150,9 +166,12 @@ class Catalog:
         return found[0]
 
     def named(self, name: str) -> Entry | None:
-        """A listed scenario, or one that a pack composes from that name."""
+        """A listed scenario, one that a pack composes from that name, or an attempt at one."""
         folded = name.casefold()
-        for pack in self.packs.values():
+        attempt = folded not in self.by_name and _REPEAT.fullmatch(folded)
+        if attempt and (first := self.named(attempt[1])):
+            self.by_name[folded] = first.repeated(int(attempt[2]))
+        for pack in self._enabled:
             if folded not in self.by_name and pack.compose and (made := pack.compose(folded)):
                 self.by_name[folded] = self._entry(pack, made)
         return self.by_name.get(folded)
@@ -195,7 +214,43 @@ class Catalog:
         entry = self.named(fault.scenario)
         return entry is None or entry.can_be_rehearsed
 
-    def _entry(self, pack: Pack, scenario: Scenario) -> Entry:
+    def _with_parent(self, scenario: Scenario, children: Sequence[Scenario]) -> Scenario:
+        """The scenario with all that it takes from the one that it extends."""
+        if scenario in children:
+            raise PlanError(f"Scenario {scenario.id} extends itself, by way of {scenario.parent}.")
+        listed = {
+            name.casefold(): (pack, each)
+            for pack in self.packs.values()
+            for each in pack.scenarios
+            for name in (each.id, *each.aliases)
+        }
+        name = scenario.parent.casefold()
+        composed = (
+            (p, made) for p in self.packs.values() if p.compose and (made := p.compose(name))
+        )
+        if not (found := listed.get(name) or next(composed, None)):
+            raise PlanError(
+                f"Scenario {scenario.id} extends {scenario.parent!r}, which no loaded pack "
+                f"defines. {suggest(name, listed)}"
+            )
+        parent = self._entry(*found, [*children, scenario])
+        tiers = (parent.scenario.best_tier, scenario.best_tier)
+        return replace(
+            scenario,
+            description=scenario.description or parent.scenario.description,
+            base_ref=scenario.base_ref or parent.base,
+            onboarding_ref=scenario.onboarding_ref or parent.onboarding,
+            state_ref=scenario.state_ref or parent.state,
+            group_refs=parent.groups + scenario.group_refs,
+            suite_refs=parent.suites + scenario.suite_refs,
+            secret_names=parent.scenario.secret_names + scenario.secret_names,
+            own_axes=parent.scenario.own_axes + scenario.own_axes,
+            best_tier=min(tiers, key=list(Tier).index),
+        )
+
+    def _entry(self, pack: Pack, scenario: Scenario, children: Sequence[Scenario] = ()) -> Entry:
+        if scenario.parent:
+            scenario = self._with_parent(scenario, children)
         if scenario.id.casefold() in (*REPORTS, FILE_NAME):
             raise PlanError(
                 f"A scenario cannot be called {scenario.id!r}: every run has a file of that name, "
@@ -224,18 +279,21 @@ class Catalog:
 
 
 def load_catalog(
-    paths: Sequence[Path] = (), is_enough: Callable[[Catalog], bool] = lambda _: False
+    paths: Sequence[Path] = (),
+    is_enough: Callable[[Catalog], bool] = lambda _: False,
+    disabled: Sequence[str] = (),
 ) -> Catalog:
     """Load the installed packs, and the packs in these files.
 
     Installed packs are slow to load, so they are left out if the files use nothing of theirs and
     `is_enough` accepts the catalog of the files alone.
     """
-    own, load = load_pack_files(paths), partial(load_catalog, [path.resolve() for path in paths])
+    own = load_pack_files(paths)
+    load = partial(load_catalog, [path.resolve() for path in paths], disabled=disabled)
     with suppress(UsageError):  # such as a part that only an installed pack defines
-        if own and _is_self_contained(alone := Catalog(own, load)) and is_enough(alone):
+        if own and _is_self_contained(alone := Catalog(own, load, disabled)) and is_enough(alone):
             return alone
-    return Catalog(list(dict.fromkeys([*load_installed_packs(), *own])), load)
+    return Catalog(list(dict.fromkeys([*load_installed_packs(), *own])), load, disabled)
 
 
 def _is_self_contained(catalog: Catalog) -> bool:

@@ -14,6 +14,7 @@ from ..enums import STAGES_OF, Kind, Layer, Phase, Stage, Tier
 from ..errors import PlanError
 from .catalog import Catalog, Entry
 from .loader import calling_pack
+from .narrowing import narrowed, require_matches
 from .validation import misplaced_steps, plan_problems
 
 if TYPE_CHECKING:
@@ -28,6 +29,11 @@ class PlanOptions:
 
     manifest: Path | None = None
     suites: Sequence[str] = ()
+    added_suites: Sequence[str] = ()
+    checks: Sequence[str] = ()
+    """Globs for the only checks that run."""
+    suite_repeats: int = 1
+    """How often each suite runs, where `--repeat` cannot set the scenario up again."""
     until: Phase = Phase.RUNTIME
     existing_install: bool = False
     reuse: str | None = None
@@ -44,13 +50,17 @@ def compile_plan(
     for entry in entries:
         with calling_pack(f"Planning {entry.id}"):
             scenarios.append(compiler.compile(entry))
+    if options and options.checks:
+        require_matches(scenarios, options.checks)
+        return Plan(tuple(filter(None, (narrowed(each, options.checks) for each in scenarios))))
     return Plan(tuple(scenarios))
 
 
 def _compile_one(catalog: Catalog, scenario: str, options: PlanOptions) -> ScenarioPlan:
     if (entry := catalog.named(scenario)) is None:
         raise PlanError(f"The scenario {scenario} was gone when a worker loaded its pack.")
-    return compile_plan(catalog, [entry], options).scenarios[0]
+    plan = _Compiler(catalog, options).compile(entry)
+    return (options.checks and narrowed(plan, options.checks)) or plan
 
 
 class _Compiler:
@@ -101,6 +111,7 @@ class _Compiler:
             notes=(*changes, *(profile.warnings if profile else ())),
             build_facts=entry.pack.build_facts,
             altered=bool(changes),
+            repeat_of=entry.repeat_of,
             can_be_rehearsed=entry.can_be_rehearsed or entry.manual,
             unrehearsed=frozenset(
                 step.id
@@ -156,7 +167,8 @@ class _Compiler:
         state_checks = state.checks if state else []
         add(state_checks, Stage.STATE, Layer.STATE)
         for suite in suites:
-            add(suite.checks, Stage.SUITES, Layer.SUITE, suite=suite.id)
+            for _ in range(self._options.suite_repeats):
+                add(suite.checks, Stage.SUITES, Layer.SUITE, suite=suite.id)
             mutates = not all(step.read_only for step in suite.checks)
             if mutates and state_checks and not (suite.irreversible and suite is suites[-1]):
                 guard = _state_guard(suite, state_checks)
@@ -164,8 +176,11 @@ class _Compiler:
         return tuple(planned)
 
     def _suites(self, entry: Entry) -> tuple[Suite, ...]:
-        named = [self._catalog.part(Suite, n, entry.pack, "--suite") for n in self._options.suites]
-        suites = dict.fromkeys(named or entry.suites)
+        def resolve(option: str, names: Sequence[str]) -> list[Suite]:
+            return [self._catalog.part(Suite, name, entry.pack, option) for name in names]
+
+        own = resolve("--suite", self._options.suites) or entry.suites
+        suites = dict.fromkeys([*own, *resolve("--add-suite", self._options.added_suites)])
         return tuple(sorted(suites, key=lambda suite: suite.irreversible))
 
     def _profile(self, entry: Entry) -> tuple[Path | None, Profile | None]:
@@ -190,6 +205,8 @@ class _Compiler:
             yield f"The manifest {options.manifest.name} replaces the scenario's own."
         if options.suites:
             yield "The suites named for this run replace the scenario's own."
+        if options.added_suites:
+            yield f"Added to the scenario's own suites: {', '.join(options.added_suites)}."
         if options.until is not Phase.RUNTIME:
             yield f"Nothing after the {options.until} phase is run or judged (--until)."
 

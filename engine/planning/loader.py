@@ -22,6 +22,11 @@ def load_installed_packs() -> list[Pack]:
     return sorted(packs, key=lambda pack: not pack.rehearsal)
 
 
+def installed_pack_names() -> list[str]:
+    """The names of the entry points, which is quicker than loading them."""
+    return [entry.name for entry in entry_points(group=_ENTRY_POINTS)]
+
+
 def is_installed_pack_imported() -> bool:
     """Whether some code, such as a pack in a file, has imported an installed pack."""
     return any(entry.module in sys.modules for entry in entry_points(group=_ENTRY_POINTS))

@@ -42,6 +42,12 @@ def _named(catalog: Catalog, name: str) -> list[Entry]:
         return [exact]
     if found := [entry for entry in catalog.entries if matches(name, entry.names)]:
         return found
+    for pack in catalog.disabled:
+        if matches(name, (known for each in pack.scenarios for known in (each.id, *each.aliases))):
+            raise UsageError(
+                f"{name} is in the pack {pack.name}, which the setting disabled_packs turns off. "
+                "Add `--set disabled_packs=` to use it."
+            )
     known = (known for entry in catalog.entries for known in entry.names)
     raise UsageError(f"No scenario matches {name!r}. {suggest(name.strip('*'), known)}")
 

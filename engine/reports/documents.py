@@ -25,6 +25,7 @@ LAYER_REPORTS = {
 def result_document(run: RunResult) -> Json:
     """The content of `result.yaml`."""
     decision = ExitPolicy.of(run).decide(run)
+    is_partial = any(each.plan.get("partial") for each in run.scenarios.values())
     return {
         **_header(run),
         "verdict": run.verdict,
@@ -35,6 +36,7 @@ def result_document(run: RunResult) -> Json:
         "target": run.target,
         "faults": run.faults,
         "scope": run.scope,
+        **({"partial": True} if is_partial else {}),
         "seatrial": run.seatrial,
         "started": timestamp(run.started),
         "seconds": run.seconds,

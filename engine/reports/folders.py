@@ -14,6 +14,7 @@ from ..journal.run_order import record_order
 
 REFUSED = "refused"
 """The `status` in `result.yaml` of a run that was not allowed to start."""
+_OWN_FOLDERS = ("runs", "reports", "proofs")
 _RESULT = "reports/result.yaml"
 
 
@@ -30,6 +31,7 @@ def create_run_folder(out: Path, run_id: str) -> Path:
                 "Move it, or name another folder with --out."
             )
         folder.parent.mkdir(parents=True, exist_ok=True)
+        _ignore_in_git(out)
         reports.mkdir(mode=0o700, exist_ok=True)
         # A folder that holds the user's own files keeps its mode. Each report is private too.
         if all(path.name in REPORTS or path.name.startswith(".") for path in reports.iterdir()):
@@ -40,6 +42,12 @@ def create_run_folder(out: Path, run_id: str) -> Path:
     except OSError as error:
         raise UsageError(f"Cannot write to {error.filename or out}: {error.strerror}.") from None
     return folder
+
+
+def _ignore_in_git(out: Path) -> None:
+    """Only in a folder that is all ours, since `--out .` must not hide the user's files."""
+    if all(path.name in _OWN_FOLDERS for path in out.iterdir()):
+        (out / ".gitignore").write_text("*\n")
 
 
 def was_refused(out: Path) -> bool:

@@ -20,7 +20,7 @@ from ..headless import ReportingCommand, run_headless
 from .plan import preview
 
 _FOR_THIS_RUN_ONLY = (
-    *("selection", "everything", "where", "faults", "shard"),
+    *("selection", "everything", "where", "faults", "shard", "checks", "repeat"),
     *("reuse", "dump", "rerun_failed", "keep", "keep_on_failure"),
 )
 """The options that do not carry over to later runs that are started from the console."""

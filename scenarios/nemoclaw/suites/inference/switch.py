@@ -260,4 +260,5 @@ INFERENCE_SWITCH = Suite(
     family="inference",
     requires_state=ANSWERING,
     description="A switch of model reaches every record, the route and the agent, or none of them.",
+    incremental=True,
 )

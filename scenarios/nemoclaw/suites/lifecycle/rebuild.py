@@ -222,4 +222,5 @@ REBUILD = Suite(
     family="lifecycle",
     requires_state=ANSWERING,
     description="A rebuild keeps the workspace and the policy, and its backup holds no secret.",
+    incremental=True,
 )

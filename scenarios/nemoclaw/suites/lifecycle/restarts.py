@@ -203,4 +203,5 @@ LIFECYCLE = Suite(
     family="lifecycle",
     requires_state=ANSWERING,
     description="The sandbox survives `stop` and `start`, and a restart of its gateway.",
+    incremental=True,
 )

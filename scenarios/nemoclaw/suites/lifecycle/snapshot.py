@@ -143,4 +143,5 @@ SNAPSHOT = Suite(
     family="lifecycle",
     requires_state=ANSWERING,
     description="A snapshot brings the workspace back exactly, and holds no credential.",
+    incremental=True,
 )

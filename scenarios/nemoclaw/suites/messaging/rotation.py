@@ -88,4 +88,5 @@ TOKEN_ROTATION = Suite(
     family="messaging",
     requires_state={"sandbox.status": "running", "messaging.token": "rotated"},
     description="A replaced token is out of use, and no other has changed.",
+    incremental=True,
 )

@@ -241,4 +241,5 @@ POLICY = Suite(
     family="security",
     requires_state={"sandbox.status": "running", "security.policy_engine": "supported"},
     description="The network and filesystem policies hold, and a preset opens only what it lists.",
+    incremental=True,
 )

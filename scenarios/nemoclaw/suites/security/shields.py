@@ -264,4 +264,5 @@ SHIELDS = Suite(
     # Only its last check unlocks the config, and no command undoes the first `shields up`.
     irreversible=True,
     description="Shields really lock the config, unlock it for a while, and keep a record.",
+    incremental=True,
 )
