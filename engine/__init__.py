@@ -3,6 +3,7 @@
 from ..clients.targets import (
     Alteration,
     CommandResult,
+    HttpResponse,
     ProbeError,
     Target,
     TargetError,
@@ -46,6 +47,8 @@ from .enums import Cause, Json, Layer, Phase, Tier, Verdict
 from .errors import InputError, PlanError, UsageError
 from .execution.context import Context
 from .execution.expectations import Expectation
+from .execution.fixtures import fixture
+from .execution.services import Service
 from .execution.shell_check import shell_check
 from .journal.results import RunResult, ScenarioResult, StepResult
 
@@ -66,6 +69,7 @@ __all__ = [
     "Fault",
     "Field",
     "Group",
+    "HttpResponse",
     "Idempotence",
     "InputError",
     "Json",
@@ -91,6 +95,7 @@ __all__ = [
     "ScenarioPlan",
     "ScenarioResult",
     "Secret",
+    "Service",
     "Setting",
     "StandIn",
     "Step",
@@ -109,6 +114,7 @@ __all__ = [
     "check",
     "cleanup",
     "collector",
+    "fixture",
     "manual_step",
     "mutates",
     "probe",

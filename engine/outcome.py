@@ -24,6 +24,10 @@ class Outcome:
     """The earlier step whose failure or block kept this one from running."""
     location: str = ""
     """The `file:line` of the expectation or the `ctx.fail` that failed. An error has none."""
+    source: str = ""
+    """For any failure, the `path:line` in the pack's code, from the run's working folder."""
+    diff: str = ""
+    """How two texts or structures differ."""
 
     @classmethod
     def not_executed(cls, reason: str, message: str, follows: str = "") -> Self:

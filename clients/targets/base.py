@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import filterfalse, islice
+from json import dumps
 from typing import TYPE_CHECKING
 
 from .effects import Effect
@@ -117,10 +118,17 @@ class Target(ABC):
         *,
         method: str = "GET",
         headers: Mapping[str, str] | None = None,
-        body: bytes = b"",
+        body: bytes | str = b"",
+        json: object = None,
         timeout: float = 10,
     ) -> HttpResponse:
-        """Send an HTTP request from the target. `timeout` covers the whole exchange."""
+        """Send an HTTP request from the target. `timeout` covers the whole exchange.
+
+        `json` is sent as the body, with its content type.
+        """
+        if json is not None:
+            body, headers = dumps(json), {"Content-Type": "application/json", **(headers or {})}
+        body = body.encode() if isinstance(body, str) else body
         return self.request(HttpRequest(method, url, headers or {}, body, timeout))
 
     def free_ports(self, count: int) -> list[int]:

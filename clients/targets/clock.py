@@ -6,6 +6,8 @@ product would be blamed. A suspend is seen as a gap between two ticks in which n
 
 import math
 import time
+from collections.abc import Generator
+from contextlib import contextmanager
 from threading import Lock, Thread
 
 _TICK = 0.1
@@ -18,13 +20,27 @@ class _Clock:
         self._last_tick = math.inf
         self._last_cpu = 0.0
         self._suspended = 0.0
+        self._stopped_at: float | None = None
 
     def now(self) -> float:
         """Seconds since an arbitrary moment, not counting suspends."""
+        if self._stopped_at is not None:
+            return self._stopped_at
         real = time.monotonic()
         if real - self._last_tick > _SHORTEST_SUSPEND:
             self._tick()  # this thread woke before the ticking one
         return real - self._suspended
+
+    @contextmanager
+    def stopped(self) -> Generator[None]:
+        """Stand still while this lasts."""
+        self._stopped_at = stopped_at = self.now()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._suspended = time.monotonic() - stopped_at
+            self._stopped_at = None
 
     def watch_for_suspends(self) -> None:
         """Call once in a new process. Until then, `now` is the plain monotonic clock."""
@@ -48,4 +64,5 @@ class _Clock:
 
 _clock = _Clock()
 now = _clock.now
+stopped = _clock.stopped
 watch_for_suspends = _clock.watch_for_suspends

@@ -131,7 +131,7 @@ def _exchange(
         text = body.decode(response.encoding or "utf-8", errors="replace")
     except (LookupError, ValueError) as error:  # Python has codecs, such as hex, that give no text
         raise ProbeError(f"{what} got an answer whose charset cannot be read: {error}") from error
-    return HttpResponse(response.status_code, text)
+    return HttpResponse(response.status_code, text, response.headers)
 
 
 def _title(request: HttpRequest) -> str:

@@ -128,10 +128,20 @@ class HttpRequest:
 
 @dataclass(frozen=True)
 class HttpResponse:
-    """The status and the decoded body of an answer."""
+    """The status, the decoded body and the headers of an answer."""
 
     status: int
     text: str = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False, compare=False)
+    """The letter case of a name does not matter."""
+
+    def json(self) -> Any:
+        """Parse the body as JSON, or raise `ProbeError`."""
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            observed = f"HTTP {self.status}: {self.text}"
+            raise ProbeError("the answer is not JSON", expected="JSON", observed=observed) from None
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Progress:
         self._unwritten: list[tuple[str, bool, str]] = []
         self._reported: set[tuple[str, int, Verdict]] = set()
         self._is_beating = False
+        self._is_debugging = False
 
     def __call__(self, event: events.Event, run: RunResult) -> None:
         with self._lock:
@@ -91,6 +92,8 @@ class Progress:
                     self._say(f"   {step.id}: {step.description}".rstrip(": "))
                 elif step.kind is Kind.CLEANUP:
                     self._say(f"   {one_line(step.description)}")
+            case events.StepPaused():
+                self._is_debugging, self._last_line_at = event.is_paused, time.monotonic()
             case events.RetryScheduled():
                 self._say(
                     f"   {scenario.steps[event.number].id} had a transient failure; attempt "
@@ -124,7 +127,8 @@ class Progress:
                     self._say(
                         f"   {self._stop.status}; cleaning up first (Ctrl-C again skips that)"
                     )
-                if time.monotonic() - self._last_line_at >= self._silence:
+                is_silent = time.monotonic() - self._last_line_at >= self._silence
+                if is_silent and not self._is_debugging:
                     now = time.time()
                     steps = [
                         f"{step.id} ({now - (step.started or now):.0f} s)"

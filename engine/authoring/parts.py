@@ -111,6 +111,11 @@ class Profile(Frozen):
     private: Sequence[str] = ()
     """Endpoints in it that reports must not carry."""
 
+    def __post_init__(self) -> None:
+        value = self.value
+        super().__post_init__()
+        object.__setattr__(self, "value", value)  # steps ask for it by its own type
+
 
 @dataclass(frozen=True, eq=False)
 class Onboarding(Part):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import wraps
 from hashlib import sha256
 from types import CodeType
 from typing import TYPE_CHECKING, Any, Concatenate, cast
@@ -72,6 +73,7 @@ class Probe:
     def expecting(self, value: object) -> Step:
         """The check that the fact has this value."""
 
+        @wraps(self.step.function)
         def verify(ctx: "Context") -> None:
             ctx.expect(self.step.function(ctx), self.key).equals(value)
 
@@ -156,7 +158,9 @@ def _case(step: Step, name: str, value: object) -> Step:
     is_spread = wants_several and isinstance(value, tuple)
     arguments = cast(tuple[object, ...], value) if is_spread else (value,)
     id = valid_id("a check", f"{step.id}--{name}")
-    return replace(step, id=id, function=lambda ctx: step.function(ctx, *arguments))
+    return replace(
+        step, id=id, function=wraps(step.function)(lambda c: step.function(c, *arguments))
+    )
 
 
 def _case_name(step: Step, value: object) -> str:

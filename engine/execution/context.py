@@ -1,40 +1,29 @@
 """The `ctx` that every step is given."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, cast
 
 from ...clients.targets import Effect, Process, Target
 from ...clients.targets.output import is_cut
-from ..authoring.polling import PollPolicy
-from ..authoring.retry import (
-    Attempts,
-    FailureClass,
-    Idempotence,
-    RetryLog,
-    RetryOutcome,
-    RetryPolicy,
-)
-from ..authoring.steps import Policy, Step, valid_id
-from ..enums import Cause, Json, Kind, Tier, Verdict
+from ..authoring.steps import Step, valid_id
+from ..enums import Cause, Json, Tier, Verdict
 from ..journal.events import (
     BuildRecorded,
     MarkersRead,
     Remarked,
-    RetryScheduled,
     StateCaptured,
     TierLowered,
 )
 from ..journal.results import QUALIFIER
 from ..journal.writer import WIRE_SUFFIX
-from ..machine.environment import is_ci
 from ..outcome import Outcome
+from ..workers.background_failures import current_step
 from .expectations import Expectation
 from .guarded_target import GuardedTarget
+from .repeating import Repeating
+from .services import Readiness, Service, last_lines, start_service, stop_service
 from .session import NOT_RECORDED, Session
 from .step_state import StepState
 
@@ -43,10 +32,7 @@ T = TypeVar("T")
 COMMAND_CLEANUP = "cleanup.command"
 
 
-Classify = Callable[[T], FailureClass | None]
-
-
-class Context:
+class Context(Repeating):
     """What a step is given, as `ctx`: the target, expectations, secrets, cleanup and retries.
 
     The executor makes one for each step as it begins. It is valid until that step returns, fails
@@ -54,8 +40,7 @@ class Context:
     """
 
     def __init__(self, session: Session, state: StepState) -> None:
-        self._session = session
-        self._state = state
+        super().__init__(session, state)
         self.target: Target = GuardedTarget(session, state)
 
     # Verdicts
@@ -296,6 +281,35 @@ class Context:
         self._state.permit(Effect.MUTATE, "set_env")
         self._session.env = {**self._session.env, **variables}
 
+    def free_port(self) -> int:
+        """A loopback port of the target on which nothing listens, and which no other run has."""
+        return self.target.free_ports(1)[0]
+
+    def start(
+        self,
+        argv: Sequence[str | os.PathLike[str]],
+        *,
+        ready: Readiness = None,
+        timeout: float = 30,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+    ) -> Service:
+        """Start a program in the background on the target, and wait until it is ready.
+
+        `ready` is a port that it opens, a text that it prints, or a function that becomes true.
+        The step fails if the program exits first, or is not ready after `timeout` seconds.
+        It is stopped when the scenario ends, and its output is kept as evidence.
+        """
+        session, state = self._session, self._state
+
+        def target() -> Target:
+            return GuardedTarget(session, current_step() or state)
+
+        service, is_ready = start_service(self, target, argv, ready, env or {}, cwd)
+        failure = f"{os.fspath(argv[0])} was not ready"
+        self._wait(is_ready, timeout, failure, lambda: last_lines(service))
+        return service
+
     def own_processes(self) -> list[Process]:
         """The live processes that this scenario started, however far they detached."""
         return [p for p in self.target.processes() if p.mark.startswith(self._session.mark)]
@@ -311,7 +325,7 @@ class Context:
         """Record a cleanup, before making what it removes: a command, or a `@cleanup` handler."""
         self._state.require_access()
         if isinstance(undo, Step):
-            if self._session.catalog.cleanups.get(undo.id) is not undo:
+            if self._session.catalog.cleanups.get(undo.id, stop_service) is not undo:
                 self._state.misuse(f"list {undo.id} in Pack(cleanups=...), so `clean` can find it")
             self._session.defer(label, undo.id, arguments)
         elif isinstance(undo, str) or not undo or arguments:
@@ -320,153 +334,6 @@ class Context:
             self._session.defer(
                 label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
             )
-
-    @property
-    def in_ci(self) -> bool:
-        """Whether the run is in CI, by the variables `CI` and `GITHUB_ACTIONS`."""
-        return is_ci(self._session.machine.user_shell)
-
-    # Retries and polls
-
-    def retry(
-        self,
-        policy: RetryPolicy,
-        attempt: Callable[[], T],
-        classify: Classify[T],
-        *,
-        reconcile: Callable[[], bool] | None = None,
-        describe: Callable[[T], str] = str,
-        wait: Callable[[T], float | None] | None = None,
-    ) -> T:
-        """Call `attempt` until `classify` finds no failure, and return that value.
-
-        The step fails when the policy allows no more attempts. `wait` gives the seconds that the
-        other side asked for, in place of the policy's delay.
-        """
-        ended = self.attempt(policy, attempt, classify, reconcile=reconcile, wait=wait)
-        return self.conclude(ended, describe=describe)
-
-    def attempt(
-        self,
-        policy: RetryPolicy,
-        attempt: Callable[[], T],
-        classify: Classify[T],
-        *,
-        reconcile: Callable[[], bool] | None = None,
-        wait: Callable[[T], float | None] | None = None,
-    ) -> Attempts[T]:
-        """As `retry`, but leaves the verdict to a later check, which must call `conclude`."""
-        self._require_declared(policy)
-        if policy.attempts_in_ci and self.in_ci:
-            policy = replace(policy, attempts=policy.attempts_in_ci)
-        log = RetryLog(policy)
-        try:
-            while True:
-                value, failure = self._once(log, attempt, classify)
-                if not log.add(failure, reconcile):
-                    break
-                self._back_off(policy, len(log.attempts), wait(value) if wait else None)
-        except BaseException:
-            self._record(log)
-            raise
-        ended = Attempts(value, failure, log)
-        if self._state.step.kind is not Kind.ACTION:
-            self._state.unconcluded.append(log)
-        return ended
-
-    def conclude(
-        self, ended: Attempts[T], *, describe: Callable[[T], str] = str, message: str = ""
-    ) -> T:
-        """Record the attempts on this step, and fail it unless the last attempt passed."""
-        log, policy = ended.log, ended.log.policy
-        self._record(log)
-        if ended.failure is None:
-            return ended.value
-        external = ended.failure is FailureClass.TRANSIENT_EXTERNAL
-        repeated = log.outcome is RetryOutcome.EXHAUSTED and len(log.attempts) > 1
-        tries = f" after {len(log.attempts)} attempts" if repeated else ""
-        summary = f"{policy.id} ended {log.outcome}{tries}: {ended.failure}"
-        self.fail(
-            f"{message} ({summary})" if message else summary,
-            cause=Cause.EXTERNAL if external else Cause.PRODUCT,
-            expected=f"{policy.operation} succeeds",
-            observed=describe(ended.value),
-        )
-
-    def poll(
-        self,
-        policy: PollPolicy,
-        probe: Callable[[], T],
-        ready: Callable[[T], bool],
-        *,
-        terminal: Callable[[T], bool] | None = None,
-    ) -> T:
-        """Call `probe` until its value is ready, and return that. The step fails if none is."""
-        self._require_declared(policy)
-        probes = 0
-        while True:
-            probes += 1
-            with self._state.only_reading():
-                value = probe()
-                is_terminal = terminal is not None and terminal(value)
-                if not is_terminal and ready(value):
-                    return value
-            if is_terminal or probes == policy.attempts:
-                waited = (probes - 1) * policy.delay
-                message = (
-                    f"{policy.id} reached a state from which it cannot become ready"
-                    if is_terminal
-                    else f"{policy.id} was not ready after {probes} attempts in {waited:g} s"
-                )
-                self.fail(message, expected=policy.operation, observed=str(value))
-            self._sleep(policy.delay)
-
-    def _once(
-        self, log: RetryLog, attempt: Callable[[], T], classify: Classify[T]
-    ) -> tuple[T, FailureClass | None]:
-        read_only = log.policy.idempotence is Idempotence.READ_ONLY
-        try:
-            with self._state.only_reading() if read_only else nullcontext():
-                value = attempt()
-            failure = classify(value)
-            failure = None if failure is None else FailureClass(failure)
-        except BaseException:
-            log.add(FailureClass.DETERMINISTIC)
-            raise
-        is_last = len(log.attempts) + 1 == log.policy.attempts
-        if failure and is_last and self._state.step.kind is Kind.CLEANUP:
-            return value, FailureClass.CLEANUP
-        return value, failure
-
-    def _record(self, log: RetryLog) -> None:
-        state = self._state
-        state.unconcluded = [other for other in state.unconcluded if other is not log]
-        state.retries.append(log.record())
-        if name := log.policy.evidence_file:
-            state.cited += state.evidence.write_beside(name, json.dumps(log.record(), indent=2))
-
-    def _require_declared(self, policy: Policy) -> None:
-        if policy not in self._state.step.policies:
-            self._state.misuse(f"{policy.id} is not among this step's declared policies")
-
-    def _back_off(self, policy: RetryPolicy, attempt: int, asked: float | None) -> None:
-        delay = policy.delay_after(attempt) if asked is None else asked
-        self._state.evidence.note(f"{policy.id}: attempt {attempt} failed with a transient error")
-        self._session.journal.append(
-            RetryScheduled(
-                scenario=self._session.record.scenario,
-                number=self._state.number,
-                operation=policy.id,
-                attempt=attempt + 1,
-                attempts=policy.attempts,
-                delay=delay * self._session.machine.wait_scale,
-            )
-        )
-        self._sleep(delay)
-
-    def _sleep(self, seconds: float) -> None:
-        if self._state.revoked.wait(seconds * self._session.machine.wait_scale):
-            self._state.require_access()
 
     @property
     def _own_session(self) -> Session:

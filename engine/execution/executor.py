@@ -19,8 +19,10 @@ from ..workers.stdio import printing_to
 from ..workers.worker import report_deadline
 from .context import Context
 from .deadline import Deadline
+from .debugging import debug_failure
 from .evidence import Evidence, OutputLog
 from .session import Session
+from .source_lines import source_of
 from .step_state import StepState
 
 _PASSED = Outcome(Verdict.PASS)
@@ -118,7 +120,7 @@ class Executor:
             while state:
                 with printing_to(OutputLog(state.evidence), state.outputs.without_unkept):
                     # In an empty context, so that no step inherits its thread's variables.
-                    contextvars.Context().run(_call_step, Context(self._session, state), state)
+                    contextvars.Context().run(_call_step, self._session, state)
                 with self._lock:
                     state = self._next_after(state)
         except BaseException as error:  # a bug in the engine, which the caller must see
@@ -175,7 +177,8 @@ class Executor:
     def _reason_to_abandon(self, state: StepState) -> Outcome | None:
         if (stop := self._stopped()) or not state.deadline.expired:
             return stop
-        return Outcome.failed(Cause.HARNESS, f"it was still running at {state.deadline}")
+        late = Outcome.failed(Cause.HARNESS, f"it was still running at {state.deadline}")
+        return replace(late, source=state.current_source())
 
     def _finish(self, state: StepState) -> None:
         self._running.remove(state)
@@ -186,12 +189,14 @@ class Executor:
 
     def _record(self, state: StepState, outcome: Outcome) -> Outcome:
         if state.outputs.has_unkept:
-            texts = ("message", "expected", "observed", "remedy")
+            texts = ("message", "expected", "observed", "remedy", "diff")
             hide = state.outputs.without_unkept
             outcome = replace(outcome, **{name: hide(getattr(outcome, name)) for name in texts})
         retries = list(state.retries)
         if not outcome.passed:
             outcome = self._with_lost_listener(state.step, outcome)
+            if outcome.verdict is Verdict.FAIL and not outcome.source:
+                outcome = replace(outcome, source=source_of(state.step))
             self._has_failed |= outcome.verdict is Verdict.FAIL
             if state.step.kind is Kind.CLEANUP and outcome.verdict is not Verdict.NOT_EXECUTED:
                 outcome = self._failed_cleanup(outcome)
@@ -229,8 +234,8 @@ class Executor:
         return Outcome.failed(cause, hidden)
 
 
-def _call_step(ctx: Context, state: StepState) -> None:
-    worker = os.getpid()
+def _call_step(session: Session, state: StepState) -> None:
+    worker, ctx, state.thread = os.getpid(), Context(session, state), threading.get_ident()
     step_began(state, ctx)
     try:
         returned = state.step.function(ctx)
@@ -239,6 +244,7 @@ def _call_step(ctx: Context, state: StepState) -> None:
     except BaseException as error:
         step_returned(state)
         outcome = state.outcome_of(error)
+        debug_failure(session, state, outcome, error)
     if os.getpid() != worker:
         os._exit(0 if outcome and outcome.passed else 1)  # a fork must not run the later steps too
     if outcome and not state.revoked.is_set():
@@ -269,7 +275,7 @@ def _completed(state: StepState, returned: object) -> Outcome:
 def _comparison(outcome: Outcome) -> str:
     if not (outcome.expected or outcome.observed):
         return outcome.remedy
-    return f"expected: {outcome.expected}\nobserved: {outcome.observed}"
+    return f"expected: {outcome.expected}\nobserved: {outcome.observed}\n{outcome.diff}"
 
 
 def _cleanup_record() -> Json:

@@ -1,6 +1,5 @@
 """`ctx.expect(value)`: a matcher records expected beside observed, and ends a step that fails."""
 
-import json
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Sized
 from functools import partial
@@ -8,17 +7,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from ...clients.targets.output import strip_escapes
 from ..enums import Cause
-from ..journal.writer import shorten
-from ..outcome import Outcome
-from .output_tracking import NOT_KEPT
+from .values import SHORT, comparison_failure, require_visible_absence, show, show_observed
 
 if TYPE_CHECKING:
     from .step_state import StepState
 
 T = TypeVar("T")
 
-_SHORT = 200
-_EXCERPT = 1500
 _UNLIKELY_TEXT = "\0\n\uffff\0"
 
 
@@ -167,12 +162,7 @@ class Expectation:
         self._state.misuse(f"{self._what}: {matcher}() compares {types}, so it could never fail")
 
     def _can_show_absence(self) -> bool:
-        value, state = self._value, self._state
-        state.require_whole(value)
-        is_blank = isinstance(value, str | bytes) and not value.strip()
-        if is_blank and not state.outputs.claim_absence_from_nothing(self._what):
-            message = f"{self._what} is empty, so it cannot show that something is absent"
-            state.end(Outcome.failed(Cause.PRODUCT, message, "some text to look through", '""'))
+        require_visible_absence(self._state, self._value, self._what)
         return True
 
     def _evaluate(
@@ -186,46 +176,21 @@ class Expectation:
         """`absence`: whether it holds by what the value lacks, or by what it has. None: neither."""
         state, value = self._state, self._value
         state.count(self)
-        expected = state.outputs.without_unkept(phrase + "".join(map(self._show, operand)))
+        expected = state.outputs.without_unkept(phrase + "".join(show(state, x) for x in operand))
         if is_met:
-            if state.expectations_met is not None:
-                state.expectations_met[state.location()] = self._what
+            state.expectation_met(self._what)
             if absence:
                 state.outputs.claim_absence(value, self._what)
             elif absence is not None:
                 state.outputs.expected(value)
-            long = isinstance(value, str | bytes) and len(value) > _SHORT
-            observed = f"{len(cast(Sized, value))} characters" if long else self._show_observed()
-            state.evidence.note(f"ok: {self._what}: expected {expected}; observed {observed}")
+            long = isinstance(value, str | bytes) and len(value) > SHORT
+            seen = f"{len(cast(Sized, value))} characters" if long else show_observed(state, value)
+            state.evidence.note(f"ok: {self._what}: expected {expected}; observed {seen}")
             return self
-        observed = self._show_observed(near)
-        if observed == expected != NOT_KEPT:
-            observed += " (it differs in type, or in characters that are not shown)"
         message = f"{self._what}: not as expected"
-        state.fail(Cause.PRODUCT, message, expected, observed)
-
-    def _show_observed(self, near: object = None) -> str:
-        value, outputs = self._value, self._state.outputs
-        if outputs.has_unkept:
-            is_simple = value is None or isinstance(value, int | float)
-            if not is_simple or outputs.is_unkept(str(value)):
-                return NOT_KEPT
-        return self._show(value, near)
-
-    def _show(self, value: object, near: object = None) -> str:
-        """Redacted before it is quoted or cut, since either could disguise a secret."""
-        redactor = self._state.evidence.redactor
-        shown = redactor.redact_data(value)
-        if type(shown) is int:
-            return str(shown)
-        if not isinstance(shown, str):
-            return shorten(json.dumps(shown, ensure_ascii=False), _EXCERPT)
-        if len(shown) <= _SHORT and shown.count("\n") <= 1:
-            return json.dumps(shown, ensure_ascii=False)
-        place = shown.find(redactor.redact(near)) if isinstance(near, str) else -1
-        if place >= 0 and len(shown) > _EXCERPT:
-            return f"... {shown[max(0, place - _SHORT) : place + 2 * _SHORT]} ..."
-        return shorten(shown, _EXCERPT)
+        if not phrase:
+            state.end_here(comparison_failure(state, message, operand[0], value))
+        state.fail(Cause.PRODUCT, message, expected, show_observed(state, value, near))
 
 
 def _same(one: object, other: object) -> bool:

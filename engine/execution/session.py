@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from ...clients.targets import CommandResult, Listener, Target
 from ..authoring.plan import ScenarioPlan
@@ -19,6 +20,7 @@ from ..machine.machine import Machine, TargetSpec, open_machine, remove_rehearsa
 from ..machine.recorded_shell import storable_settings
 from ..machine.run_settings import RunSettings
 from ..planning.catalog import Catalog
+from ..workers.debugger import Debugger
 from ..workers.run_cache import RunCache
 from .secrets import ScenarioSecrets
 from .shared_values import SharedValues
@@ -50,6 +52,7 @@ class SessionOptions:
     keeps_output: bool = True
     """False where some secrets are not known, so that output cannot be redacted."""
     traces_expectations: bool = False
+    debugger: Debugger | None = None
 
     @classmethod
     def outside_a_run(
@@ -119,7 +122,7 @@ class Session:
     ) -> None:
         self.catalog, self.journal, self._ledger = options.catalog, options.journal, options.ledger
         self.keeps_output, self.ends_processes = options.keeps_output, options.ends_processes
-        self.traces_expectations = options.traces_expectations
+        self.traces_expectations, self.debugger = options.traces_expectations, options.debugger
         self.machine, self.record, self.is_kept = machine, record, is_kept
         self.use_settings(options.settings)
         packs, shell = self.catalog.packs, machine.target.environment
@@ -139,6 +142,8 @@ class Session:
         for value in (plan.profile and plan.profile.value, plan.failure) if plan else ():
             if value is not None:
                 self.shared.put(value, [])
+        self.fixtures: dict[object, Any] = {}
+        """What is known of each fixture that a step has asked for."""
         self.listeners: list[Listener] = []
         self.unrehearsed = {s.id for p in self.packs if not p.rehearsal for s in p.cleanups}
         """The steps of packs with no stand-in, for which a rehearsal is the user's own machine."""

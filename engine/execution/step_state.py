@@ -1,12 +1,15 @@
 """The state of one running step."""
 
 import inspect
+import sys
 import time
 import traceback
+from bdb import BdbQuit
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Event, RLock
+from types import FrameType
 from typing import NoReturn
 
 from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError, Unsupported
@@ -15,13 +18,18 @@ from ..authoring.retry import RetryLog
 from ..authoring.steps import Step, source_location
 from ..enums import Cause, Json, Kind, Verdict
 from ..outcome import Outcome, StepEnded
+from .assertions import FailedAssertion
 from .deadline import Deadline
 from .evidence import Evidence
 from .expectations import Expectation
 from .output_tracking import OutputUse
+from .source_lines import pack_frames, source_of
 
 _SUPPORTED_RELEASE = "Upgrade seatrial, or test a release that it supports."
 
+_DEBUGGER_QUIT = (
+    "the debugger was quit, or had no input. To use it, run with --headless or --pdb in a terminal"
+)
 _KILL_SECONDS = 10
 """How long a step's commands are given to die once it has lost its access."""
 _NOT_THE_PACK = ("seatrial.engine.", "threading")
@@ -69,6 +77,8 @@ class StepState:
         self.in_cut_output: set[str] = set()
         """The secrets that were in an output which was too long to keep."""
         self.allowed = _allowed(step)
+        self.thread = 0
+        """The ID of the thread that runs its function."""
         self._record = record
         self._calls = 0
         self._lock = RLock()
@@ -78,6 +88,11 @@ class StepState:
         self.require_access()
         self.unmatched.discard(expectation)
         self.expectations += 1
+
+    def expectation_met(self, what: str) -> None:
+        """Note where an expectation has held, if the run traces that."""
+        if self.expectations_met is not None:
+            self.expectations_met[self.location()] = what
 
     def set_outcome(self, outcome: Outcome) -> None:
         """Set the outcome. The first one stands, except that a failure replaces any other."""
@@ -89,6 +104,8 @@ class StepState:
     def end(self, outcome: Outcome) -> NoReturn:
         """Set the outcome, and unwind the step's function."""
         self.require_access()
+        if outcome.verdict is Verdict.FAIL:
+            outcome = replace(outcome, source=self.current_source(inspect.currentframe()))
         self.fail_in_background(outcome)  # this may be another thread, as the step is ending
         raise StepEnded
 
@@ -96,6 +113,19 @@ class StepState:
         """The failure that an exception means. None if it only unwinds a step that has ended."""
         if isinstance(error, StepEnded | Cancelled):
             return None
+        frames = pack_frames(self.step, traceback.walk_tb(error.__traceback__))
+        outcome = self._meaning_of(error, who)
+        if frames and isinstance(error, FailedAssertion):
+            frame, line = frames[-1]
+            module = frame.f_globals["__name__"]
+            outcome = replace(outcome, location=source_location(module, frame.f_code, line))
+        return replace(outcome, source=source_of(self.step, frames[-1:]))
+
+    def _meaning_of(self, error: BaseException, who: str) -> Outcome:
+        if isinstance(error, FailedAssertion):
+            return error.outcome
+        if isinstance(error, BdbQuit):
+            return Outcome.failed(Cause.HARNESS, _DEBUGGER_QUIT)
         if isinstance(error, TimedOut):
             return Outcome.failed(Cause.PRODUCT, str(error), "an answer in time", "none")
         if isinstance(error, Unsupported):
@@ -132,8 +162,17 @@ class StepState:
 
     def fail(self, cause: Cause, message: str, expected: str = "", observed: str = "") -> NoReturn:
         """End the step for something that the pack's code has found wrong, and note where."""
-        failure = Outcome.failed(cause, message, expected, observed)
+        self.end_here(Outcome.failed(cause, message, expected, observed))
+
+    def end_here(self, failure: Outcome) -> NoReturn:
+        """As `fail`, for a failure that is already made."""
         self.end(replace(failure, location=self.location()))
+
+    def current_source(self, frame: FrameType | None = None) -> str:
+        """The line of the pack's code that this frame, or else the step's own thread, is in."""
+        frame = frame or sys._current_frames().get(self.thread)  # pyright: ignore[reportPrivateUsage]
+        stack = traceback.walk_stack(frame) if frame else ()
+        return source_of(self.step, pack_frames(self.step, stack)[:1])
 
     def location(self) -> str:
         """The line of the pack's code that has called the engine."""

@@ -14,6 +14,7 @@ from ..runner.query import QueryFailed, query
 from ..runner.retry_inventory import retry_inventory
 from ..runner.run import CompletedRun, new_run_id, run_plan
 from ..workers.cancellation import Cancellation
+from ..workers.debugger import Debugger
 from ..workers.descendants import Descendants
 from .request import Request
 from .rerun import with_failed_scenarios
@@ -22,6 +23,7 @@ from .reuse import with_kept_choices
 __all__ = [
     "Cancellation",
     "CompletedRun",
+    "Debugger",
     "Descendants",
     "Diagnosis",
     "QueryFailed",

@@ -182,6 +182,13 @@ class StepStarted(StepEvent):
 
 
 @dataclass(kw_only=True)
+class StepPaused(StepEvent):
+    """The debugger's prompt has opened in this step, or has closed."""
+
+    is_paused: bool
+
+
+@dataclass(kw_only=True)
 class RetryScheduled(StepEvent):
     """An attempt has failed, and another follows after `delay` seconds."""
 
@@ -212,6 +219,8 @@ class StepFinished(StepEvent):
     observed: str = ""
     follows: str = ""
     location: str = ""
+    source: str = ""
+    diff: str = ""
     inherited: str = ""
     """The earlier run whose outcome this is."""
     expectations: int = 0

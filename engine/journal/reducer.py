@@ -179,4 +179,6 @@ def _finish_step(step: StepResult, event: events.StepFinished) -> None:
         observed=event.observed,
         follows=event.follows,
         location=event.location,
+        source=event.source,
+        diff=event.diff,
     )

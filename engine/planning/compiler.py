@@ -60,7 +60,7 @@ def _compile_one(catalog: Catalog, scenario: str, options: PlanOptions) -> Scena
     if (entry := catalog.named(scenario)) is None:
         raise PlanError(f"The scenario {scenario} was gone when a worker loaded its pack.")
     plan = _Compiler(catalog, options).compile(entry)
-    return (options.checks and narrowed(plan, options.checks)) or plan
+    return narrowed(plan, options.checks) or plan
 
 
 class _Compiler:

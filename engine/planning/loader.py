@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..authoring.pack import Pack
 from ..errors import InputError, PlanError, UsageError
+from .assert_rewriting import RewritingLoader, pack_source_files, rewrite_imports
 
 _ENTRY_POINTS = "seatrial.packs"
 
@@ -18,6 +19,8 @@ _ENTRY_POINTS = "seatrial.packs"
 def load_installed_packs() -> list[Pack]:
     """Load the packs that entry points name. Packs that can be rehearsed come first."""
     installed = sorted(entry_points(group=_ENTRY_POINTS), key=lambda entry: entry.name)
+    for entry in installed:
+        rewrite_imports(package=entry.module.partition(".")[0])
     packs = [_load(f"{entry.name} ({entry.value})", entry.load) for entry in installed]
     return sorted(packs, key=lambda pack: not pack.rehearsal)
 
@@ -46,7 +49,10 @@ def calling_pack(activity: str) -> Generator[None]:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        raise PlanError(f"{activity} crashed: {error!r}") from error
+        files = {str(file) for file in pack_source_files().values()}
+        own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+        place = f" at {Path(own[-1].filename).name}:{own[-1].lineno}" if own else ""
+        raise PlanError(f"{activity} crashed{place}: {error!r}") from error
 
 
 def _source_file(path: Path) -> Path:
@@ -64,7 +70,8 @@ def _import(file: Path) -> object:
     name = f"pack_{home.stem.replace('.', '_')}"
     while name in sys.modules and getattr(sys.modules[name], "__file__", "") != str(file):
         name += "_"
-    spec = spec_from_file_location(name, file)
+    rewrite_imports(folder=home.parent)
+    spec = spec_from_file_location(name, file, loader=RewritingLoader(name, str(file)))
     assert spec is not None and spec.loader is not None
     sys.modules[name] = module = module_from_spec(spec)
     if str(home.parent) not in sys.path:

@@ -15,6 +15,7 @@ from ..enums import Cause, Kind, Stage
 from ..execution.context import COMMAND_CLEANUP, Context
 from ..execution.deadline import Deadline
 from ..execution.executor import Executor
+from ..execution.services import stop_service
 from ..execution.session import NOT_RECORDED, Session
 from ..journal.events import StageStarted
 from ..machine.ledger import PendingCleanup
@@ -63,7 +64,7 @@ def _final_cleanup(ctx: Context, scratch: str, processes: bool = True) -> None:
     )
 
 
-BUILT_IN = {step.id: step for step in (_run_command, _final_cleanup)}
+BUILT_IN = {step.id: step for step in (_run_command, _final_cleanup, stop_service)}
 
 
 def defer_final_cleanup(session: Session) -> None:

@@ -11,6 +11,7 @@ from ..journal import events
 from ..journal.exit_code import ExitPolicy
 from ..machine.machine import TargetSpec
 from ..machine.run_settings import RunSettings
+from ..workers.debugger import Debugger
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,8 @@ class RunOptions:
     failed_before: Sequence[events.FailedBefore] = ()
     traces_expectations: bool = False
     """Whether the journal lists each expectation that was met, which `prove` needs."""
+    debugger: Debugger | None = None
+    """Without one, a `breakpoint()` fails its step."""
     parity: Json | None = None
     page: bool = True
     """Whether report.html is written in full."""

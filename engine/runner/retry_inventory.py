@@ -1,5 +1,6 @@
 """Every retry and poll that the loaded packs can perform. An undeclared one cannot run."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,10 +8,18 @@ from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suit
 from ..authoring.retry import NoRetry, RetryPolicy
 from ..authoring.steps import Policy, Step
 from ..enums import Json
+from ..planning.assert_rewriting import pack_source_files
 from ..planning.catalog import Catalog
 from .cleanup import BUILT_IN
 
 _ORDER = ("retry", "poll", "no-retry", "not-performed")
+_POLL: Json = {
+    "kind": "poll",
+    "basis": "read-only observation",
+    "results": "Ready, terminal or exhausted",
+    "evidence": "Each probe's output",
+    "disposition": "A poll; it repeats no change",
+}
 
 
 def retry_inventory(catalog: Catalog) -> list[Json]:
@@ -22,6 +31,7 @@ def retry_inventory(catalog: Catalog) -> list[Json]:
             users[policy][step.id] = None
     rows = [_row(policy, list(used_by)) for policy, used_by in users.items()]
     rows += [_declined(item) for pack in catalog.packs.values() for item in pack.no_retries]
+    rows += _waits()
     return sorted(rows, key=lambda row: (_ORDER.index(row["kind"]), row["id"]))
 
 
@@ -38,13 +48,29 @@ def _row(policy: Policy, used_by: list[str]) -> Json:
             "disposition": policy.disposition
             or "Bounded retry; fails when the attempts are used up",
         }
-    return shared | {
-        "kind": "poll",
-        "basis": "read-only observation",
-        "results": "Ready, terminal or exhausted",
-        "evidence": "Each probe's output",
-        "disposition": "A poll; it repeats no change",
-    }
+    return shared | _POLL
+
+
+def _waits() -> Iterator[Json]:
+    """`ctx.wait_until` and `ctx.start` need no policy, so they are found in the packs' source."""
+    for module, file in pack_source_files().items():
+        source = file.read_bytes()
+        has_waits = b".wait_until(" in source or b"ready=" in source
+        for call in ast.walk(ast.parse(source)) if has_waits else ():
+            if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+                given = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+                if call.func.attr == "wait_until":
+                    given |= zip(("ready", "timeout"), map(ast.unparse, call.args), strict=False)
+                    given = {"ready": given.get("condition"), "timeout": "10"} | given
+                if call.func.attr in ("wait_until", "start") and given.get("ready"):
+                    yield _POLL | {
+                        "id": f"{file.name}:{call.lineno}",
+                        "operation": f"ctx.{call.func.attr}, for `{given['ready']}`",
+                        "signature": "It is not true yet",
+                        "bound": f"{given.get('timeout', 30)} s",
+                        "owner": module.removeprefix("pack_"),
+                        "used_by": [],
+                    }
 
 
 def _declined(item: NoRetry) -> Json:

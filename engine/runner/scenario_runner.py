@@ -11,6 +11,7 @@ from ...clients.targets.processes import mark_descendants
 from ..authoring.plan import NO_STAND_IN, ScenarioPlan
 from ..enums import Cause, Kind, Phase
 from ..execution.deadline import Deadline
+from ..execution.debugging import take_breakpoints
 from ..execution.executor import Executor
 from ..execution.session import Session, SessionOptions, declared_secrets, new_token, open_session
 from ..journal import events
@@ -112,6 +113,7 @@ class ScenarioRunner:
             ledger=run.ledger,
             run_cache=run.cache,
             traces_expectations=run.options.traces_expectations,
+            debugger=run.options.debugger,
             ends_processes=not run.options.lasting,
         )
         self._refusal = refusal
@@ -156,6 +158,7 @@ class ScenarioRunner:
             try:
                 record = self._record_for(plan)
                 session = self._open_session(plan, record, self._run.options.faults, resources)
+                take_breakpoints(session)
                 if record.kept:
                     restore_instance(session, record.kept)
                 else:

@@ -1,5 +1,7 @@
 """`seatrial run`"""
 
+import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +10,14 @@ import click
 
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
-from ....engine.frontend import Descendants, Request, run_plan, runs_with_pending_cleanup
+from ....engine.frontend import (
+    Debugger,
+    Descendants,
+    Request,
+    is_ci,
+    run_plan,
+    runs_with_pending_cleanup,
+)
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.results import RunResult
 from ...output.files import export_dump
@@ -43,11 +52,12 @@ _FOR_THIS_RUN_ONLY = (
 @click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
 @options.file_option("--dump", help="Write the redacted model traffic to this file.")
 @click.option("--rerun-failed", metavar="RUN", help="Run the scenarios that failed in this run.")
+@click.option("--pdb", is_flag=True, help="Open the debugger at each failure.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
 @options.as_json
-def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int:
+def command(plan_only: bool, headless: bool, pdb: bool, as_json: bool, **given: Any) -> int:
     """Run scenarios. SELECTION is any number of IDs, aliases or globs.
 
     Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
@@ -55,7 +65,7 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     """
     descendants = Descendants()  # before a pack is loaded, since that may start processes
     stdout_is_taken = as_json or given["dump"] == STDOUT
-    opens_console = has_terminal() and not (headless or stdout_is_taken or plan_only)
+    opens_console = has_terminal() and not (headless or pdb or stdout_is_taken or plan_only)
     request = options.make_request({**given, "is_for_selection_only": not opens_console})
     if plan_only:
         preview(request, as_json)
@@ -74,6 +84,9 @@ def command(plan_only: bool, headless: bool, as_json: bool, **given: Any) -> int
     if pending := runs_with_pending_cleanup():
         Terminal.stderr().ignores_write_errors = True
         warn(f"run {pending[-1]} left cleanup undone. Run `seatrial clean`.")
+    if pdb or not is_ci(os.environ):  # in CI, a forgotten breakpoint() would wait for ever
+        debugger = Debugger.on_own_streams(on_failure=pdb)
+        run_options = replace(run_options, debugger=debugger, jobs=1 if pdb else run_options.jobs)
     export = request.dump and partial(export_dump, request.dump)
     start = partial(
         run_plan, request.catalog, plan, run_options, descendants=descendants, export=export

@@ -1,0 +1,94 @@
+"""Fixtures: values that are set up once for a scenario, by the first step that asks for them."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from threading import RLock
+from typing import Any, TypeVar, cast
+
+from ...clients.targets import Effect
+from ..enums import Verdict
+from ..errors import PlanError
+from ..outcome import Outcome
+from ..workers.background_failures import current_step
+from .context import Context
+from .step_state import StepState
+
+T = TypeVar("T")
+
+_UNSET = object()
+
+
+def fixture(function: Callable[[Context], T]) -> Callable[[Context], T]:
+    """Declare a value that is set up once for a scenario. A step gets it by calling `name(ctx)`.
+
+    What it starts or defers is cleaned up when the scenario ends. The value may keep its `ctx`,
+    which always acts for the step that is using it. If the set-up fails, the first step that asked
+    fails, and the later ones are not executed.
+    """
+    if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
+        raise PlanError(
+            f"The fixture {function.__name__} must return its value, with no yield or async. "
+            "Record its cleanup with ctx.defer, so that a killed run is cleaned up too."
+        )
+
+    @wraps(function)
+    def get(ctx: Context) -> T:
+        session, state = ctx._session, ctx._state  # pyright: ignore[reportPrivateUsage]
+        slot: _Slot = session.fixtures.setdefault(function, _Slot())
+        state = state.step_state if isinstance(state, _CurrentStep) else state
+        vars(slot.user)["latest"] = state
+        with slot.lock:
+            if slot.failure:
+                state.end(slot.failure)
+            if slot.value is _UNSET:
+                own = Context(session, cast(StepState, slot.user))
+                _set_up(slot, state, function.__name__, lambda: function(own))
+        state.cited += slot.evidence
+        return cast(T, slot.value)
+
+    return get
+
+
+class _CurrentStep:
+    """Stands for the state of the step that is using a fixture's value."""
+
+    latest: StepState
+    """The step that asked last, for a pool's threads, which belong to no step."""
+
+    @property
+    def step_state(self) -> StepState:
+        return current_step() or self.latest
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.step_state, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self.step_state, name, value)
+
+
+@dataclass
+class _Slot:
+    value: object = _UNSET
+    failure: Outcome | None = None
+    evidence: list[str] = field(default_factory=list[str])
+    user: _CurrentStep = field(default_factory=_CurrentStep)
+    lock: RLock = field(default_factory=RLock)
+
+
+def _set_up(slot: _Slot, state: StepState, name: str, make: Callable[[], object]) -> None:
+    """Even a read-only check may set one up, and its expectations are not the check's."""
+    allowed, expectations = state.allowed, state.expectations
+    state.allowed = Effect.PROVISION
+    try:
+        slot.value = make()
+    except BaseException:
+        first, outcome = state.step.id, state.outcome
+        failed = Outcome.not_executed("earlier-failure", f"{name} failed in {first}", first)
+        is_blocked = outcome is not None and outcome.verdict is Verdict.BLOCKED
+        slot.failure = replace(outcome, follows=first) if outcome and is_blocked else failed
+        raise
+    finally:
+        state.allowed, state.expectations = allowed, expectations
+    slot.evidence = state.evidence.paths

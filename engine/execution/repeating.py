@@ -1,0 +1,237 @@
+"""The part of `ctx` that repeats things: retries and polls."""
+
+import json
+import linecache
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TypeVar
+
+from ...clients.targets import Unreachable, clock
+from ..authoring.polling import PollPolicy
+from ..authoring.retry import (
+    Attempts,
+    FailureClass,
+    Idempotence,
+    RetryLog,
+    RetryOutcome,
+    RetryPolicy,
+)
+from ..authoring.steps import Policy
+from ..enums import Cause, Kind
+from ..journal.events import RetryScheduled
+from ..machine.environment import is_ci
+from .assertions import FailedAssertion, refuse_if_always_true
+from .session import Session
+from .step_state import StepState
+from .values import show_observed
+
+T = TypeVar("T")
+
+Classify = Callable[[T], FailureClass | None]
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
+
+
+class Repeating:
+    """The retries and polls of a `Context`."""
+
+    def __init__(self, session: Session, state: StepState) -> None:
+        self._session = session
+        self._state = state
+
+    @property
+    def in_ci(self) -> bool:
+        """Whether the run is in CI, by the variables `CI` and `GITHUB_ACTIONS`."""
+        return is_ci(self._session.machine.user_shell)
+
+    def retry(
+        self,
+        policy: RetryPolicy,
+        attempt: Callable[[], T],
+        classify: Classify[T],
+        *,
+        reconcile: Callable[[], bool] | None = None,
+        describe: Callable[[T], str] = str,
+        wait: Callable[[T], float | None] | None = None,
+    ) -> T:
+        """Call `attempt` until `classify` finds no failure, and return that value.
+
+        The step fails when the policy allows no more attempts. `wait` gives the seconds that the
+        other side asked for, in place of the policy's delay.
+        """
+        ended = self.attempt(policy, attempt, classify, reconcile=reconcile, wait=wait)
+        return self.conclude(ended, describe=describe)
+
+    def attempt(
+        self,
+        policy: RetryPolicy,
+        attempt: Callable[[], T],
+        classify: Classify[T],
+        *,
+        reconcile: Callable[[], bool] | None = None,
+        wait: Callable[[T], float | None] | None = None,
+    ) -> Attempts[T]:
+        """As `retry`, but leaves the verdict to a later check, which must call `conclude`."""
+        self._require_declared(policy)
+        if policy.attempts_in_ci and self.in_ci:
+            policy = replace(policy, attempts=policy.attempts_in_ci)
+        log = RetryLog(policy)
+        try:
+            while True:
+                value, failure = self._once(log, attempt, classify)
+                if not log.add(failure, reconcile):
+                    break
+                self._back_off(policy, len(log.attempts), wait(value) if wait else None)
+        except BaseException:
+            self._record(log)
+            raise
+        ended = Attempts(value, failure, log)
+        if self._state.step.kind is not Kind.ACTION:
+            self._state.unconcluded.append(log)
+        return ended
+
+    def conclude(
+        self, ended: Attempts[T], *, describe: Callable[[T], str] = str, message: str = ""
+    ) -> T:
+        """Record the attempts on this step, and fail it unless the last attempt passed."""
+        log, policy = ended.log, ended.log.policy
+        self._record(log)
+        if ended.failure is None:
+            return ended.value
+        external = ended.failure is FailureClass.TRANSIENT_EXTERNAL
+        repeated = log.outcome is RetryOutcome.EXHAUSTED and len(log.attempts) > 1
+        tries = f" after {len(log.attempts)} attempts" if repeated else ""
+        summary = f"{policy.id} ended {log.outcome}{tries}: {ended.failure}"
+        self._state.fail(
+            Cause.EXTERNAL if external else Cause.PRODUCT,
+            f"{message} ({summary})" if message else summary,
+            expected=f"{policy.operation} succeeds",
+            observed=describe(ended.value),
+        )
+
+    def poll(
+        self,
+        policy: PollPolicy,
+        probe: Callable[[], T],
+        ready: Callable[[T], bool],
+        *,
+        terminal: Callable[[T], bool] | None = None,
+    ) -> T:
+        """Call `probe` until its value is ready, and return that. The step fails if none is."""
+        self._require_declared(policy)
+        probes = 0
+        while True:
+            probes += 1
+            with self._state.only_reading():
+                value = probe()
+                is_terminal = terminal is not None and terminal(value)
+                if not is_terminal and ready(value):
+                    return value
+            if is_terminal or probes == policy.attempts:
+                waited = (probes - 1) * policy.delay
+                message = (
+                    f"{policy.id} reached a state from which it cannot become ready"
+                    if is_terminal
+                    else f"{policy.id} was not ready after {probes} attempts in {waited:g} s"
+                )
+                self._state.fail(
+                    Cause.PRODUCT, message, expected=policy.operation, observed=str(value)
+                )
+            self._sleep(policy.delay)
+
+    def wait_until(self, condition: Callable[[], T], timeout: float = 10, what: str = "") -> T:
+        """Call `condition` until its value is true, and return that. It counts as an expectation.
+
+        A false `assert` in it, or a server that does not answer, means "not yet". The step fails
+        after `timeout` seconds. `what` names the condition in that failure.
+        """
+        state = self._state
+        if not callable(condition):
+            state.misuse("wait_until() takes a function, such as `lambda: size() == 3`")
+        if not what:
+            file, _, line = state.current_source().rpartition(":")
+            what = f"`{linecache.getline(file, int(line or 0)).strip() or 'the condition'}`"
+        value = self._wait(condition, timeout, f"{what} was still not true")
+        state.expectation_met(what)
+        state.expectations += 1
+        return value
+
+    def _wait(
+        self,
+        condition: Callable[[], T],
+        timeout: float,
+        failure: str,
+        describe: Callable[[], str] | None = None,
+    ) -> T:
+        state, began, pause = self._state, clock.now(), _FIRST_PAUSE
+        # A little less than the step has, so that the last look is not cut short.
+        limit = min(timeout, state.deadline.budget(float("inf")) * 0.9)
+        while True:
+            try:
+                with state.only_reading():
+                    value = condition()
+                if value:
+                    refuse_if_always_true(state, value, "the condition")
+                    return value
+                observed = show_observed(state, value)
+            except FailedAssertion as error:
+                observed = f"{error}: {error.outcome.observed}"
+            except Unreachable as error:
+                observed = str(error)
+            if (left := began + limit - clock.now()) <= 0:
+                why = f", which is all that {state.deadline} allowed" * (limit < timeout)
+                message = f"{failure} after {limit:.3g} s{why}"
+                state.fail(
+                    Cause.PRODUCT, message, "a true value", describe() if describe else observed
+                )
+            if state.revoked.wait(min(pause, left)):
+                state.require_access()
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
+
+    def _once(
+        self, log: RetryLog, attempt: Callable[[], T], classify: Classify[T]
+    ) -> tuple[T, FailureClass | None]:
+        read_only = log.policy.idempotence is Idempotence.READ_ONLY
+        try:
+            with self._state.only_reading() if read_only else nullcontext():
+                value = attempt()
+            failure = classify(value)
+            failure = None if failure is None else FailureClass(failure)
+        except BaseException:
+            log.add(FailureClass.DETERMINISTIC)
+            raise
+        is_last = len(log.attempts) + 1 == log.policy.attempts
+        if failure and is_last and self._state.step.kind is Kind.CLEANUP:
+            return value, FailureClass.CLEANUP
+        return value, failure
+
+    def _record(self, log: RetryLog) -> None:
+        state = self._state
+        state.unconcluded = [other for other in state.unconcluded if other is not log]
+        state.retries.append(log.record())
+        if name := log.policy.evidence_file:
+            state.cited += state.evidence.write_beside(name, json.dumps(log.record(), indent=2))
+
+    def _require_declared(self, policy: Policy) -> None:
+        if policy not in self._state.step.policies:
+            self._state.misuse(f"{policy.id} is not among this step's declared policies")
+
+    def _back_off(self, policy: RetryPolicy, attempt: int, asked: float | None) -> None:
+        delay = policy.delay_after(attempt) if asked is None else asked
+        self._state.evidence.note(f"{policy.id}: attempt {attempt} failed with a transient error")
+        self._session.journal.append(
+            RetryScheduled(
+                scenario=self._session.record.scenario,
+                number=self._state.number,
+                operation=policy.id,
+                attempt=attempt + 1,
+                attempts=policy.attempts,
+                delay=delay * self._session.machine.wait_scale,
+            )
+        )
+        self._sleep(delay)
+
+    def _sleep(self, seconds: float) -> None:
+        if self._state.revoked.wait(seconds * self._session.machine.wait_scale):
+            self._state.require_access()
