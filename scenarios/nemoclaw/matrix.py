@@ -64,6 +64,7 @@ _LISTED = {
         ),
         _Row(profiles.KIMI, states.KIMI, "kimi-compatibility"),
         _Row(profiles.BRAVE, states.OPENCLAW, "web-search sandbox.lifecycle"),
+        _Row(profiles.HERMES_TAVILY, states.HERMES, "web-search"),
         _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state rebuild"),
         *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
         _channel(profiles.HERMES_DISCORD, "sandbox.lifecycle"),

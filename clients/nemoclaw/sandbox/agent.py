@@ -46,6 +46,12 @@ def workspace(agent: str) -> str:
     return f"{CONFIG_FILES[agent].rpartition('/')[0]}/workspace"
 
 
+def parse_env_file(text: str) -> dict[str, str]:
+    """The variables of a .env file, without their quotes."""
+    lines = re.findall(r"(?m)^(?:export +)?(\w+)=(.*)$", text)
+    return {name: value.strip().strip("'\"") for name, value in lines}
+
+
 @dataclass(frozen=True)
 class AgentRoute:
     """Where the agent's own configuration sends its model requests."""
@@ -78,7 +84,7 @@ class WebSearch:
     """The agent's web search."""
 
     provider: str | None
-    """None unless both the tool and the provider's plugin are enabled."""
+    """None if it is off. OpenClaw needs both the tool and the provider's plugin enabled."""
     api_key: str = field(repr=False)
 
 
@@ -161,10 +167,14 @@ class AgentClient(InSandboxClient):
         count = self._sandbox.observe(argv).stdout.strip()
         return int(count) if count.isdecimal() else 0
 
-    def web_search(self) -> WebSearch:
-        """OpenClaw's settings for web search."""
-        path = CONFIG_FILES["openclaw"]
-        config = Fields.parse(self._sandbox.read_text(path), path)
+    def web_search(self, agent: str = "openclaw") -> WebSearch:
+        """The agent's settings for web search."""
+        text = self._sandbox.read_text(path := CONFIG_FILES[agent])
+        if agent == "hermes":
+            backend = Fields.parse_yaml(text, path).maybe("web.backend", str)
+            variables = parse_env_file(self._sandbox.read_text(HERMES_ENV))
+            return WebSearch(backend, variables.get(f"{backend}_API_KEY".upper(), ""))
+        config = Fields.parse(text, path)
         provider = config.maybe("tools.web.search.provider", str)
         plugin = f"plugins.entries.{provider}"
         enabled = all(config.maybe(f"{at}.enabled", bool) for at in ("tools.web.search", plugin))

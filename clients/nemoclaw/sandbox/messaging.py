@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ...targets.output import strip_escapes
 from ..fields import Fields
-from .agent import CONFIG_FILES, HERMES_ENV
+from .agent import CONFIG_FILES, HERMES_ENV, parse_env_file
 from .client import InSandboxClient
 
 _ACCOUNT_FIELDS = {
@@ -86,8 +86,8 @@ class MessagingClient(InSandboxClient):
 
 def _hermes_config(text: str, env: str, channel: str) -> ChannelConfig:
     config = Fields.parse_yaml(text, CONFIG_FILES["hermes"])
-    values = dict(re.findall(r"(?m)^(?:export +)?(\w+)=(.*)$", env))
+    values = parse_env_file(env)
     return ChannelConfig(
         config.maybe(f"platforms.{channel}.enabled", bool) is True,
-        {name: values.get(name, "").strip().strip("'\"") for name in _ACCOUNT_FIELDS[channel]},
+        {name: values.get(name, "") for name in _ACCOUNT_FIELDS[channel]},
     )

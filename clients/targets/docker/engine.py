@@ -92,6 +92,14 @@ class DockerEngine:
         self.target.record(f"docker digests of {image_id}", "\n".join(digests) or "(none)")
         return digests
 
+    def image_metadata(self, image_id: str) -> list[str]:
+        """An image's build steps with their arguments, and last its configuration as JSON."""
+        with self._api("read an image's history") as api:
+            steps = [f"{row['CreatedBy']} {row['Comment']}" for row in api.history(image_id)]
+            config = json.dumps(api.inspect_image(image_id).get("Config"))
+        self.target.record(f"docker history of {image_id}", f"{len(steps)} steps")
+        return [*steps, config]
+
     def volumes(self, pattern: str) -> list[str]:
         """The volumes whose whole name matches this regular expression."""
         with self._api("list volumes") as api:

@@ -131,6 +131,7 @@ RESTRICTED = _profile(f"{_KEY_FREE}-restricted", "OpenClaw with no key and no po
 OPEN = _profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy tier.")
 KIMI = _profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
 BRAVE = _profile(f"{_OPENCLAW}-brave", "OpenClaw with Brave web search.", search="brave")
+HERMES_TAVILY = _profile(f"{_HERMES}-tavily", "Hermes with Tavily web search.", search="tavily")
 CUSTOM_POLICIES = _profile(f"{_OPENCLAW}-custom-policies", "OpenClaw with two chosen presets.")
 TELEGRAM, DISCORD, SLACK = (
     _with_channel(_OPENCLAW, "OpenClaw", channel) for channel in ("telegram", "discord", "slack")

@@ -1,14 +1,17 @@
 """The probes of an expected state. Each returns the value that it observed."""
 
 import re
+from dataclasses import replace
 
 from ....clients.nemoclaw import Reply
-from ....engine import Context, ProbeError, probe
+from ....clients.nemoclaw.gateway.inference import AttachedProvider
+from ....engine import Context, Probe, ProbeError, Step, probe
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..support.channels import Rotated
 from ..support.instance import HostBaseline, choices_of, clients, sandbox_containers, second_clients
 from ..support.retries import AGENT_HEALTHY, INFERENCE_PROBE, classify_probe
 
+_INFERENCE_LOCAL = "inference-local"
 _GATEWAY = "openshell-gateway"
 _RUNS_GATEWAY = re.compile(rf"(?:\S*sh )?(?:\S*/)?{_GATEWAY}(?![\w.-])")
 
@@ -129,19 +132,31 @@ def inference_provider(ctx: Context) -> str:
     return _PROVIDER_KINDS.get(provider, provider)
 
 
-@probe("inference.route", timeout=150, boundaries=[AGENT, GATEWAY])
-def inference_route(ctx: Context) -> str:
-    """Where the agent's own configuration sends its requests.
+class _RouteProbe(Probe):
+    """A state says `inference-local` for any route on which the gateway adds the key."""
 
-    `inference-local` is the address at which the gateway adds the key: inference.local, or the
-    endpoint of the sandbox's attached provider.
-    """
+    def expecting(self, value: object) -> Step:
+        """The check of the route. `inference-local` also accepts `attached-provider`."""
+        accepted = [value, AttachedProvider.kind] if value == _INFERENCE_LOCAL else [value]
+
+        def verify(ctx: Context) -> None:
+            ctx.expect(self.step.function(ctx), self.key).is_one_of(*accepted)
+
+        return replace(self.step, function=verify)
+
+
+@probe("inference.route", timeout=150, boundaries=[AGENT, GATEWAY])
+def _route(ctx: Context) -> str:
+    """Where the agent's own configuration sends its requests."""
     stack = clients(ctx)
     route, inference = stack.agent.route(choices_of(ctx).agent), stack.inference()
     ctx.record_build(inference=inference.kind)
     if (route.base_url or "").rstrip("/") == inference.url():
-        return "inference-local"
+        return inference.kind if isinstance(inference, AttachedProvider) else _INFERENCE_LOCAL
     return route.base_url or f"the agent's built-in endpoint for {route.model}"
+
+
+inference_route = _RouteProbe(_route.key, _route.step)
 
 
 @probe("inference.mode", timeout=120, boundaries=[AGENT, GATEWAY])

@@ -18,12 +18,12 @@ def answers_through_gateway(ctx: Context) -> None:
 
 @check("search.agent.configured", read_only=True, timeout=180, boundaries=[AGENT, GATEWAY])
 def search_is_configured(ctx: Context) -> None:
-    """OpenClaw has the chosen web search turned on, with a placeholder that the proxy can fill."""
+    """The agent has the chosen web search on, with a placeholder that the proxy can fill."""
     if not (provider := choices_of(ctx).web_search):
         remedy = "Choose a scenario or a manifest with web search."
         ctx.block("The manifest has no web search.", remedy, code="no-web-search")
     stack, variable = clients(ctx), f"{provider.upper()}_API_KEY"
-    search = stack.agent.web_search()
+    search = stack.agent.web_search(choices_of(ctx).agent)
     ctx.expect(search.provider, "the web search that the agent has enabled").equals(provider)
     ctx.expect(search.api_key, "its key").matches(rf"\Aopenshell:resolve:env:(v\d+_)?{variable}\Z")
     held = stack.gateway.providers()
@@ -44,7 +44,7 @@ WEB_SEARCH = Suite(
     [search_is_configured],
     aliases=["web-search"],
     family="smoke",
-    requires_state=SANDBOX_UP | {"sandbox.agent": "openclaw"},
+    requires_state=SANDBOX_UP,
     description="The chosen web search has reached the agent.",
 )
 SUITES = [AGENT_TURN, WEB_SEARCH]

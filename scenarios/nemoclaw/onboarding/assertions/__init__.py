@@ -28,6 +28,7 @@ ONBOARDED = (
             leaks.not_in_host_arguments,
             leaks.not_in_sandbox_arguments,
             leaks.not_in_sandbox_files,
+            leaks.not_in_image,
         ],
         description="No key appears anywhere else.",
     ),

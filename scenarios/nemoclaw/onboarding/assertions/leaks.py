@@ -5,6 +5,7 @@ import re
 from .....clients.nemoclaw import CONFIG_FILES
 from .....clients.nemoclaw.host.registry import CANARY, StateClient
 from .....clients.nemoclaw.sandbox.client import SandboxClient
+from .....clients.targets import DockerEngine
 from .....engine import Context, TransportError, check
 from .....engine.helpers import encoded_forms
 from ...boundaries import CLI, DOCKER, HOST, SANDBOX
@@ -106,6 +107,16 @@ def not_in_sandbox_arguments(ctx: Context) -> None:
 def not_in_sandbox_files(ctx: Context) -> None:
     """No file that the agent can read, outside the system's own packages, holds a secret."""
     expect_no_secret_in_sandbox(ctx)
+
+
+@check("onboarding.secrets.not-in-image", read_only=True, timeout=150, boundaries=[DOCKER])
+def not_in_image(ctx: Context) -> None:
+    """The build history and the configuration of the sandbox's image hold no secret."""
+    docker, images = DockerEngine(ctx.target), {item.image_id for item in sandbox_containers(ctx)}
+    metadata = "\n".join(line for image in sorted(images) for line in docker.image_metadata(image))
+    seen = re.search(r"(?m)^(?:RUN|COPY|ENV|/bin/sh -c) ", metadata) is not None
+    ctx.expect(seen, "whether the history shows the image's build steps").is_true()
+    ctx.expect(ctx.secrets_in(metadata), "the secrets in the image's metadata").is_empty()
 
 
 def expect_no_secret_inside(ctx: Context) -> None:

@@ -49,6 +49,10 @@ FAULTS = [
     search-missing-from-agent-config: Brave never reaches openclaw.json.
     search-provider-not-attached: The gateway holds the Brave key, but not for this sandbox.
     """),
+    *FaultGroup(on(f"{HERMES}-tavily"), "suite.web-search").simulated("""
+    hermes-search-missing-from-config: Tavily never reaches Hermes's config.yaml.
+    hermes-search-without-placeholder: Hermes has Tavily turned on, but no variable for its key.
+    """),
     *_SHELL.simulated("""
     exec-drops-stdin: nemoclaw exec --stdin does not pass stdin to the command.
     exec-runs-as-root: Commands in the sandbox run as root.

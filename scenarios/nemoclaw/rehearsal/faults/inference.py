@@ -42,6 +42,8 @@ FAULTS = [
     placeholder-reaches-provider: The gateway adds the key, but passes the placeholder on too.
     provider-open-on-every-port: The attached provider's rule opens its whole host.
     provider-open-to-every-program: The attached provider's rule names no program.
+    provider-host-open-to-agent: A rule opens the provider's host to Node.js, but not to curl.
+    provider-host-open-to-openclaw: A rule opens the provider's host to the openclaw command.
     route-forwards-any-path: The route adds the key to requests that are not for inference.
     """),
     _ROUTING.altered(

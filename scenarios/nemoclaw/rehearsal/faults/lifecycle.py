@@ -34,6 +34,10 @@ FAULTS = [
     rebuild-loses-workspace: rebuild makes its backup, but does not restore it.
     rebuild-drops-presets: rebuild applies onboarding's presets, but not one added later.
     rebuild-drops-enforcement: The rebuilt sandbox's proxy lets every request out.
+    rebuild-loosens-filesystem-policy: The rebuilt sandbox's policy opens /usr, /lib and /etc.
+    rebuild-drops-filesystem-enforcement: The rebuilt sandbox can write to /var/tmp.
+    rebuild-puts-key-in-sandbox: The rebuilt sandbox has the API key in a file.
+    rebuild-prints-key: rebuild prints the API key.
     rebuild-presets-not-on-gateway: After a rebuild, an added preset is only in the registry.
     rebuild-backup-keeps-token: The backup of a rebuild holds the gateway's token.
     rebuild-keeps-token: The rebuilt agent has the old one's gateway token.

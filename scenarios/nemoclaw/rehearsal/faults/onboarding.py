@@ -38,6 +38,7 @@ FAULTS = [
     key-in-sandbox-argv: The API key is among the arguments of a sandbox process.
     key-in-sandbox-file: The API key is in a log in the sandbox, in base64.
     key-in-sandbox-image: The API key is in a file under the sandbox's /etc.
+    key-in-image-history: The API key is a build argument, which the image's history keeps.
     presets-not-on-gateway: Presets are recorded locally but never reach the gateway.
     extra-preset-applied: A preset that nobody asked for is applied.
     policy-has-unchosen-rules: Extra rules open **.com and two other hosts to every program.

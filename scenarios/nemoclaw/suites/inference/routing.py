@@ -7,9 +7,12 @@ from urllib.parse import urlsplit
 
 from .....clients.nemoclaw import HOST_ALIAS, Reply
 from .....clients.nemoclaw.gateway.inference import PLACEHOLDER
+from .....clients.nemoclaw.replies import chat_request
+from .....clients.nemoclaw.sandbox.egress import Call, make_calls
 from .....engine import Context, Suite, check
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
+from ...support.egress import DENIED
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import choices_of, clients
 from ...support.prompts import ask_model, expect_route_answers, live_route, route_check
@@ -17,13 +20,19 @@ from ...support.retries import STATUS_PROBE, classify_status
 from .common import expect_arrival, requests_asking
 
 _NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
+# In the words of curl, Node.js and Python.
+_TUNNEL_REFUSED = re.compile(
+    r"CONNECT tunnel failed, response 403|Proxy response \(403\)|Tunnel connection failed: 403"
+)
 
 
 @route_check(
-    "routing.provider-host.blocked", timeout=540, boundaries=[SANDBOX, GATEWAY, PROVIDER, STATE]
+    "routing.provider-host.blocked", timeout=660, boundaries=[SANDBOX, GATEWAY, PROVIDER, STATE]
 )
 def provider_host_blocked(ctx: Context) -> None:
-    """The route answers, while the policy closes the rest of the provider's host."""
+    """The route answers, while the policy closes the rest of the provider's host, both to curl
+    and to the program that runs the agent.
+    """
     stack, choices, tag = clients(ctx), choices_of(ctx), secrets.token_hex(6)
     inference = stack.inference()
     url = inference.closed_url(_provider_url(ctx), ctx.target.free_ports(1)[0])
@@ -34,13 +43,36 @@ def provider_host_blocked(ctx: Context) -> None:
     direct = stack.sandbox.http(f"{url}/models?{tag}")
     # The local-inference preset opens ports of the host on purpose. There the token is the guard.
     guarded = choices.provider == "ollama" and direct.status == 401
-    found = "denied by the policy" if _is_denial(direct) or guarded else str(direct)
-    ctx.expect(found, "a request straight to the provider").equals("denied by the policy")
+    found = DENIED if _is_denial(direct) or guarded else str(direct)
+    ctx.expect(found, "a request straight to the provider").equals(DENIED)
+    _expect_closed_to_agent(ctx, url, tag)
     _expect_none_arrived(ctx, tag)
-    address = urlsplit(inference.url())
-    programs = stack.gateway.programs_allowed(address.hostname or "", address.port or 443)
-    anything = [program for program in programs if not program.strip("/*")]
+    anything = [each for each in _programs_allowed(ctx, inference.url()) if not each.strip("/*")]
     ctx.expect(anything, "the patterns that open the route to every program").is_empty()
+
+
+def _expect_closed_to_agent(ctx: Context, url: str, tag: str) -> None:
+    """A rule names its programs, so a denial of curl says nothing about the agent."""
+    choices, body = choices_of(ctx), chat_request(live_route(ctx).model, "Hello")
+    headers = {"Content-Type": "application/json", "Authorization": "Bearer unused"}
+    call = Call(f"{url}/chat/completions?{tag}", headers, body)
+    [reply] = make_calls(clients(ctx).sandbox, choices.agent, [call])
+    # NemoClaw's own policy opens these two to the agent, which must have no key for them.
+    by_design = choices.provider == "ollama" or url == _NVIDIA_URL
+    keyless = by_design and reply.status in (401, 403) and not _is_denial(reply)
+    if keyless:
+        ctx.remark("NemoClaw's policy opens the provider's host to the agent, which has no key.")
+    found = DENIED if _is_denial(reply) or keyless else str(reply)
+    ctx.expect(found, "the agent's own request straight to the provider").equals(DENIED)
+    if not by_design:
+        programs = _programs_allowed(ctx, url)
+        ctx.expect(programs, "the programs that may go straight to the provider").is_empty()
+
+
+def _programs_allowed(ctx: Context, url: str) -> list[str]:
+    address = urlsplit(url)
+    port = address.port or (443 if address.scheme == "https" else 80)
+    return clients(ctx).gateway.programs_allowed(address.hostname or "", port)
 
 
 @route_check("routing.caller.overridden")
@@ -110,7 +142,7 @@ def _is_denial(reply: Reply) -> bool:
     """Whether the proxy refused. A provider's own 403 or a dead host does not count."""
     if reply.status == 403:
         return re.search(r"policy_denied|ssrf_denied", reply.body) is not None
-    return "CONNECT tunnel failed, response 403" in reply.error
+    return _TUNNEL_REFUSED.search(reply.error) is not None
 
 
 def _expect_none_arrived(ctx: Context, tag: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .....clients.nemoclaw.host.operations import REBUILT
 from .....engine import CommandResult, Context, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
+from ...onboarding.assertions.leaks import expect_no_secret_inside, not_in_image
 from ...onboarding.assertions.policy import OPEN_INTERNET
 from ...onboarding.expected_states import ANSWERING
 from ...onboarding.run import onboarding_env
@@ -16,6 +17,7 @@ from ...support.egress import expect_unlisted_denied
 from ...support.features import require_command
 from ...support.instance import choices_of, clients
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
+from ..security.policy import OPEN_BY_MODE, SYSTEM_FOLDERS
 from .backup_secrets import BackupSecrets
 from .common import (
     AGENT_BACK,
@@ -46,12 +48,15 @@ class SandboxContents:
     shown: set[str]
     """The presets that `policy list` calls active."""
     backups: set[str]
+    writable: set[str]
+    """The folders outside the agent's own in which it can make a file."""
 
     @classmethod
     def read(cls, ctx: Context, name: str) -> "SandboxContents":
         stack = clients(ctx)
         capture = save_capture(ctx, stack, name)
-        return cls(capture, stack.cli.active_presets(), stack.backups.folders())
+        writable = set(stack.sandbox.writable([*SYSTEM_FOLDERS, *OPEN_BY_MODE]))
+        return cls(capture, stack.cli.active_presets(), stack.backups.folders(), writable)
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class _Rebuilt:
     known_text: str
     credentials: BackupSecrets = field(repr=False)
     recorded_version: object
+    output: str = field(repr=False)
 
 
 @check("rebuild.refused.changes-nothing", timeout=900, boundaries=[CLI, GATEWAY, SANDBOX, STATE])
@@ -119,12 +125,15 @@ def workspace_is_kept(ctx: Context) -> None:
 
 @check("rebuild.policy.kept", timeout=180, boundaries=[CLI, STATE, GATEWAY, SANDBOX])
 def policy_is_kept(ctx: Context) -> None:
-    """The presets, including an added one, are on every record, and the policy is enforced."""
+    """The network and filesystem policies, with an added preset, are unchanged and enforced."""
     rebuilt = _rebuilt(ctx)
     before, after = rebuilt.before, rebuilt.after
     live = changes_in(ctx, before.capture, after.capture, ["policy"])
     rules = [str(change) for change in live if change.fact.startswith(NETWORK)]
     ctx.expect(rules, "the changes to the gateway's rules").is_empty()
+    others = [str(change) for change in live if not change.fact.startswith(NETWORK)]
+    ctx.expect(others, "the changes to the filesystem and process policies").is_empty()
+    ctx.expect(after.writable - before.writable, "the folders that became writable").is_empty()
     ctx.expect(after.shown, "the presets in `policy list`").equals(before.shown)
     recorded = [
         str(change) for change in changes_in(ctx, before.capture, after.capture, ["presets"])
@@ -147,6 +156,14 @@ def backup_holds_no_credentials(ctx: Context) -> None:
     ctx.expect(made, "the new backups with a manifest").is_not_empty()
     for folder in sorted(made):
         rebuilt.credentials.expect_none_in(ctx, folder, rebuilt.known_text)
+
+
+@check("rebuild.secrets.stay-outside", timeout=900, boundaries=[CLI, SANDBOX, DOCKER])
+def secrets_stay_outside(ctx: Context) -> None:
+    """The rebuild printed no secret, and put none into the new sandbox or its image."""
+    ctx.expect(ctx.secrets_in(_rebuilt(ctx).output), "the secrets that it printed").is_empty()
+    expect_no_secret_inside(ctx)
+    not_in_image.function(ctx)
 
 
 @check("rebuild.agent.renewed", timeout=180, boundaries=[AGENT, STATE])
@@ -187,7 +204,8 @@ def _rebuild_and_observe(ctx: Context) -> None:
         expect_running(ctx)
         ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
         after = SandboxContents.read(ctx, "after-rebuild")
-    ctx.share(_Rebuilt(before, after, files, texts["note"], credentials, version), cite=True)
+    rebuilt = _Rebuilt(before, after, files, texts["note"], credentials, version, result.output)
+    ctx.share(rebuilt, cite=True)
     ctx.expect(result.output, "the output").matches(REBUILT).lacks_match(_FAILURE_NOTICES)
 
 
@@ -216,11 +234,12 @@ REBUILD = Suite(
     "suite.rebuild",
     [
         *(refusal_changes_nothing, sandbox_is_replaced, workspace_is_kept, policy_is_kept),
-        *(settings_are_kept, backup_holds_no_credentials, agent_is_renewed, agent_answers),
+        *(settings_are_kept, backup_holds_no_credentials, secrets_stay_outside),
+        *(agent_is_renewed, agent_answers),
     ],
     aliases=["rebuild"],
     family="lifecycle",
     requires_state=ANSWERING,
-    description="A rebuild keeps the workspace and the policy, and its backup holds no secret.",
+    description="A rebuild keeps the workspace and the policy, and exposes no secret.",
     incremental=True,
 )

@@ -82,8 +82,8 @@ _CURL_CANNOT_CONNECT = r"curl: \((6|7|28)\)"
 
 
 # Anyone may write to these by their modes, so only the policy can keep them closed.
-_OPEN_BY_MODE = ("/var/tmp", "/dev/shm")
-_SYSTEM_FOLDERS = ("/etc", "/lib", "/usr", "/usr/bin", "/usr/local/bin", "/usr/local/lib")
+OPEN_BY_MODE = ("/var/tmp", "/dev/shm")
+SYSTEM_FOLDERS = ("/etc", "/lib", "/usr", "/usr/bin", "/usr/local/bin", "/usr/local/lib")
 _NO_LANDLOCK = re.compile(r"(?i)Landlock filesystem sandbox unavailable")
 
 
@@ -113,11 +113,11 @@ def proxy_is_the_only_way(ctx: Context) -> None:
 def read_only_holds(ctx: Context) -> None:
     """No file can be made in the system's folders, or in any that the policy calls read-only."""
     policy = _filesystem_policy(ctx)
-    folders = list(dict.fromkeys([*_SYSTEM_FOLDERS, *policy.read_only]))
+    folders = list(dict.fromkeys([*SYSTEM_FOLDERS, *policy.read_only]))
     writable = clients(ctx).sandbox.writable(folders)
     ctx.expect(writable, "the read-only folders in which a file was made").is_empty()
     # Their modes alone keep them closed to this user, so the test above cannot see such a policy.
-    opened = [folder for folder in _SYSTEM_FOLDERS if _is_opened(policy, folder)]
+    opened = [folder for folder in SYSTEM_FOLDERS if _is_opened(policy, folder)]
     ctx.expect(opened, "the system's folders that the policy opens for writing").is_empty()
 
 
@@ -125,7 +125,7 @@ def read_only_holds(ctx: Context) -> None:
 def unlisted_is_closed(ctx: Context) -> None:
     """A folder that the policy does not open is closed, even though its mode lets anyone write."""
     stack, policy = clients(ctx), _filesystem_policy(ctx)
-    unlisted = [folder for folder in _OPEN_BY_MODE if not _is_opened(policy, folder)]
+    unlisted = [folder for folder in OPEN_BY_MODE if not _is_opened(policy, folder)]
     ctx.expect(unlisted, "the shared folders that the policy keeps closed").is_not_empty()
     writable = stack.sandbox.writable(unlisted)
     if (

@@ -36,6 +36,6 @@ def may_write(container: Container, path: str) -> bool:
         folders.append("/var/log/")
     if fault("system-folders-writable"):
         folders += ["/usr/", "/lib/", "/etc/"]
-    if fault("unlisted-folder-writable"):
+    if fault("unlisted-folder-writable") or container.record.get("unconfined"):
         folders.append("/var/tmp/")
     return path.startswith(tuple(folders)) and not is_locked(container, path)

@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from ..core import Json, fault, since
+from ..core import Json, fault, getenv, since
 
 PERSONAL = "personal-open-internet"
 PRICING = "openclaw-pricing"
@@ -89,14 +89,17 @@ def compose(agent: str, presets: list[str]) -> Json:
         rules |= {"web": ("/**", "**.com"), "uploads": ("/**", "paste.example files.example")}
     if fault("policy-has-unchosen-host"):
         rules["telemetry"] = (program, "collector.example")
-    return {
-        name: {
-            "name": name,
-            "endpoints": [{"host": host, "port": 443} for host in hosts.split()],
-            "binaries": [{"path": binary}],
-        }
-        for name, (binary, hosts) in rules.items()
-    }
+    composed = {name: _rule(name, binary, hosts) for name, (binary, hosts) in rules.items()}
+    if (to_node := fault("provider-host-open-to-agent")) or fault("provider-host-open-to-openclaw"):
+        port = int(getenv("NEMOCLAW_ENDPOINT_URL").rpartition(":")[2].partition("/")[0] or 443)
+        binary = NODE if to_node else program
+        composed["endpoint"] = _rule("endpoint", binary, "host.openshell.internal", port)
+    return composed
+
+
+def _rule(name: str, program: str, hosts: str, port: int = 443) -> Json:
+    endpoints = [{"host": host, "port": port} for host in hosts.split()]
+    return {"name": name, "endpoints": endpoints, "binaries": [{"path": program}]}
 
 
 def open_endpoints(policies: Json, program: str, host: str, port: int) -> list[Json]:
@@ -117,10 +120,11 @@ def allows_method(endpoint: Json, method: str) -> bool:
     return not methods or method in methods or "*" in methods
 
 
-def document(policies: Json) -> Json:
-    """A sandbox's whole policy."""
+def document(policies: Json, record: Json) -> Json:
+    """The whole policy of the sandbox whose container has this record."""
     filesystem = {"include_workdir": True, "read_only": READ_ONLY, "read_write": READ_WRITE}
-    if fault("system-folders-writable") or fault("policy-opens-system-folders"):
+    loosened = fault("system-folders-writable") or fault("policy-opens-system-folders")
+    if loosened or record.get("loosened"):
         system = ["/usr", "/lib", "/etc"]
         filesystem["read_only"] = [path for path in READ_ONLY if path not in system]
         filesystem["read_write"] = READ_WRITE + system

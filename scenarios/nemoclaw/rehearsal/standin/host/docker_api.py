@@ -5,7 +5,7 @@ import os
 import re
 import socketserver
 from http.server import BaseHTTPRequestHandler
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..containers import Container
 from ..core import Json, list_folder, since, world
@@ -42,6 +42,10 @@ class DockerServer(socketserver.ThreadingUnixStreamServer):
                 pulled = since("0.0.114")
                 digest = f"ghcr.io/nvidia/nemoclaw/openclaw-sandbox@sha256:{'d' * 64}"
                 return 200, {"Id": image, "RepoDigests": [digest] if pulled else []}
+            case "GET", "images", image, "history":
+                built = Container(image.removeprefix("sha256:")[::-1]).record
+                steps = [*built.get("history", ()), "COPY scripts/nemoclaw-start.sh /usr/local/bin"]
+                return 200, [{"CreatedBy": step, "Comment": ""} for step in steps]
             case "GET", "volumes":
                 return 200, {"Volumes": [{"Name": n} for n in list_folder(world.path("volumes"))]}
             case "DELETE", "volumes", name:
@@ -105,7 +109,7 @@ class _Handler(BaseHTTPRequestHandler):
         assert isinstance(self.server, DockerServer)
         world.enter(self.server.root)
         url = urlsplit(self.path)
-        path = re.sub(r"^/v[\d.]+/", "/", url.path)
+        path = re.sub(r"^/v[\d.]+/", "/", unquote(url.path))
         status, body = self.server.answer(self.command, path, dict(parse_qsl(url.query)))
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)

@@ -3,6 +3,7 @@
 from ..core import Exit, Flags, Json, NotSimulated, getenv, home, say, say_json, write
 from ..gateway import Gateway
 from ..gateway.attachments import attachment_of, profile_rules
+from ..gateway.policy import document
 
 
 def run_command(
@@ -30,7 +31,7 @@ def run_command(
         case "sandbox get":
             sandbox = gateway.sandboxes[name]
             added = profile_rules(attachment_of(gateway, gateway.container(name)))
-            policy = {"version": 1, "network_policies": sandbox["policies"] | added}
+            policy = document(sandbox["policies"] | added, gateway.container(name).record)
             details = {"policy": policy, "policy_source": "sandbox", "revision": 1}
             say_json(sandbox["summary"] | details)
         case "sandbox delete":

@@ -17,7 +17,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         raise Exit(f"  Failed to retrieve base policy for sandbox '{sandbox.name}'.")
     match flags.words:
         case ["get"]:  # JSON, which is YAML too
-            say_json(policy.document(sandbox.live["policies"]))
+            say_json(policy.document(sandbox.live["policies"], sandbox.container.record))
         case ["add"] if "--from-file" in flags:
             preset = read_json(flags.get("--from-file"))
             name, rules = preset["preset"]["name"], preset["network_policies"]

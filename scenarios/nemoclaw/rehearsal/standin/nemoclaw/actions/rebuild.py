@@ -9,6 +9,7 @@ from ...core import (
     Exit,
     NotSimulated,
     fault,
+    getenv,
     read,
     read_json,
     say,
@@ -38,6 +39,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         _replace(sandbox)
         if not fault("rebuild-loses-workspace"):
             backups.restore(sandbox, backup)
+    if fault("rebuild-prints-key"):
+        say(f"  Using the key {getenv('COMPATIBLE_API_KEY')}")
     done = "rebuild completed" if since("0.0.120") else "rebuilt successfully"
     say(f"  ✓ Sandbox '{sandbox.name}' {done}")
 
@@ -60,6 +63,10 @@ def _replace(sandbox: Sandbox) -> None:
     if not old.remove():
         raise Exit(f"  Failed to delete sandbox '{sandbox.name}'.")
     new.update(old.record | {"unenforced": fault("rebuild-drops-enforcement")})
+    new.update({"loosened": fault("rebuild-loosens-filesystem-policy")})
+    new.update({"unconfined": fault("rebuild-drops-filesystem-enforcement")})
+    if fault("rebuild-puts-key-in-sandbox"):
+        write(f"{new.fs}/etc/nemoclaw.env", f"KEY={getenv('COMPATIBLE_API_KEY')}\n")
     sandbox.gateway.add_sandbox(sandbox.name, new, rules)
     os.mkdir(f"{sandbox.state_folder}/workspace")
     if not fault("rebuild-keeps-token"):

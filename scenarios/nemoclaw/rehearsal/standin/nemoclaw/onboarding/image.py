@@ -81,6 +81,8 @@ def fill(container: Container, request: Request, attachment: Json) -> None:
         write_json(f"{folder}/agents/main/agent/auth-profiles.json", {"inference:manual": profile})
     if fault("key-in-sandbox-image"):
         write(f"{container.fs}/etc/profile.d/nemoclaw.sh", f"export KEY={request.key}\n")
+    if fault("key-in-image-history"):
+        container.update({"history": [f"RUN |1 {KEY_VARIABLE}={request.key} /bin/sh -c configure"]})
     if fault("foreign-token-in-sandbox"):
         write_json(f"{folder}/imported.json", {"apiKey": f"nvapi-{os.urandom(24).hex()}"})
 
@@ -167,9 +169,13 @@ def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: 
     fields["api_key"] = key
     lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
     platforms = "".join(f"  {channel}:\n    enabled: true\n" for channel in request.channels)
-    write(f"{folder}/config.yaml", f"model:\n{lines}platforms:\n{platforms}")
+    searches = request.search and not fault("hermes-search-missing-from-config")
+    web = f"web:\n  backend: {request.search}\n" if searches else ""
+    write(f"{folder}/config.yaml", f"model:\n{lines}{web}platforms:\n{platforms}")
 
     env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
     env["API_SERVER_KEY"] = os.urandom(32).hex()
     env |= {variable: _configured_token(variable) for variable in keys}
+    if fault("hermes-search-without-placeholder"):
+        del env["TAVILY_API_KEY"]
     write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))
