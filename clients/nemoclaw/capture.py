@@ -79,6 +79,7 @@ class CaptureClient(InSandboxClient):
     """Reads the agent's data inside the sandbox."""
 
     def config(self, agent: str) -> AgentConfig:
+        """The agent's configuration, and the names in its .env file."""
         path = _config_file(agent)
         text = self._read(_CONFIG, path, f"{path.rpartition('/')[0]}/.env")
         names, _, content = text.partition("---\n")

@@ -19,6 +19,7 @@ class Fields:
 
     @classmethod
     def parse(cls, text: str, source: str) -> "Fields":
+        """Parse JSON. `source` names the text in error messages."""
         try:
             return cls(json.loads(text), source)
         except (ValueError, RecursionError) as error:
@@ -28,6 +29,7 @@ class Fields:
 
     @classmethod
     def parse_yaml(cls, text: str, source: str) -> "Fields":
+        """Parse YAML. `source` names the text in error messages."""
         import yaml
 
         try:
@@ -56,6 +58,7 @@ class Fields:
         return value
 
     def mapping(self, path: str = "") -> dict[str, Any]:
+        """The mapping at the path, which must exist."""
         return self.need(path, cast(type[dict[str, Any]], dict))
 
     def rows(self, path: str = "", *, optional: bool = False) -> list["Fields"]:
@@ -73,9 +76,11 @@ class Fields:
         return {key: type(self)(value, self._source) for key, value in self.mapping(path).items()}
 
     def has(self, path: str) -> bool:
+        """Whether the path has a value other than null."""
         return self.maybe(path, object) is not None
 
     def strings(self, path: str, *, optional: bool = False) -> list[str]:
+        """A list of strings. An `optional` list may be absent."""
         return [row.need("", str) for row in self.rows(path, optional=optional)]
 
     def _wrong(self, path: str, kind: type, found: str) -> ProbeError:

@@ -34,6 +34,7 @@ class Instance:
 
     @property
     def gateway(self) -> str:
+        """The gateway's name in OpenShell."""
         return f"nemoclaw{self._suffix}"
 
     @property
@@ -43,20 +44,24 @@ class Instance:
 
     @property
     def gateway_folder(self) -> str:
+        """The folder with the gateway's database, log and pid file."""
         return f"{self.home}/.local/state/nemoclaw/openshell-docker-gateway{self._suffix}"
 
     @property
     def state_root(self) -> str:
+        """NemoClaw's folder in the home."""
         return f"{self.home}/.nemoclaw"
 
     @property
     def state_folder(self) -> str:
+        """The folder with this gateway's registry and onboarding session."""
         return (
             f"{self.state_root}/gateways/{self.gateway_port}" if self._suffix else self.state_root
         )
 
     @property
     def container_labels(self) -> dict[str, str]:
+        """The Docker labels that select this sandbox's containers."""
         return {"openshell.ai/managed-by": "openshell", "openshell.ai/sandbox-name": self.sandbox}
 
     @property

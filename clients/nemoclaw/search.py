@@ -20,10 +20,12 @@ def for_fragments(folders: Sequence[str]) -> list[str]:
 
 
 def for_pattern(pattern: str, folders: Sequence[str]) -> list[str]:
+    """A search for an extended regular expression."""
     return with_end_marker([*_GREP, "-E", "-e", pattern, *folders])
 
 
 def as_lines(fragments: Iterable[str]) -> str:
+    """The stdin of a `for_fragments` search."""
     return "".join(f"{fragment}\n" for fragment in fragments)
 
 

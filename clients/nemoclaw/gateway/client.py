@@ -31,9 +31,11 @@ class GatewayClient(InstanceClient):
     """Queries the gateway and its sandboxes."""
 
     def cli_version(self) -> str:
+        """The version of the `openshell` command."""
         return openshell_version(self.target)
 
     def running_version(self) -> str:
+        """The version that the running gateway reports."""
         status = self._openshell("status", "-o", "json").succeeded().json()
         return Fields(status, "`openshell status`").need("version", str)
 
@@ -65,6 +67,7 @@ class GatewayClient(InstanceClient):
         return self.sandboxes().get(self._instance.sandbox)
 
     def sandbox_id(self) -> str:
+        """The gateway's ID of this sandbox, which changes when it is recreated."""
         return self._json("sandbox", "get", self._instance.sandbox).need("id", str)
 
     def policy(self, *, log_output: bool = False) -> Fields:
@@ -125,10 +128,12 @@ class GatewayClient(InstanceClient):
         raise result.unreadable("a provider and a model, or `Not configured`")
 
     def sandbox_log(self, lines: int) -> CommandResult:
+        """The last lines of OpenShell's log for this sandbox."""
         return self._openshell("logs", self._instance.sandbox, "-n", str(lines))
 
     @mutates
     def delete_sandbox(self) -> CommandResult:
+        """Delete the sandbox through OpenShell, without NemoClaw's knowledge."""
         return self._openshell("sandbox", "delete", self._instance.sandbox, timeout=120)
 
     def _json(self, *arguments: str, log_output: bool = True) -> Fields:

@@ -17,10 +17,12 @@ class OllamaClient(InstanceClient):
 
     @property
     def token_file(self) -> str:
+        """The file in which NemoClaw keeps the proxy's token."""
         return f"{self._instance.state_root}/ollama-proxy-token"
 
     @property
     def proxy_port(self) -> int:
+        """The proxy's port, from the run's environment."""
         return int(self.target.environment[PORT_VARIABLE])
 
     def backend_port(self) -> int:
@@ -31,6 +33,7 @@ class OllamaClient(InstanceClient):
         return port
 
     def token(self) -> str:
+        """The proxy's token. The caller must conceal it."""
         return self._read(self.token_file)
 
     def token_permissions(self) -> str:
@@ -49,6 +52,7 @@ class OllamaClient(InstanceClient):
         )
 
     def chat(self, token: str, model: str, prompt: str) -> HttpResponse:
+        """Send a chat request through the proxy."""
         return self.request("POST", "/v1/chat/completions", token, chat_request(model, prompt), 240)
 
     def pulled(self, token: str) -> list[str]:
@@ -67,6 +71,7 @@ class OllamaClient(InstanceClient):
 
     @mutates
     def end_process(self, pid: int) -> None:
+        """Send SIGTERM to the proxy's process."""
         self.target.script("end the Ollama proxy", 'kill "$1"', str(pid))
 
     def _models(self, path: str, token: str) -> list[Fields]:

@@ -23,6 +23,7 @@ class AllowedEndpoint:
     programs: list[str]
 
     def allows(self, program: str) -> bool:
+        """Whether the program at this path may use the endpoint."""
         return any(fnmatchcase(program, pattern) for pattern in self.programs)
 
 

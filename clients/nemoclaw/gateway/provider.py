@@ -19,9 +19,11 @@ class ProviderClient:
         self._inference = inference
 
     def models(self) -> Reply:
+        """Request the provider's list of models."""
         return self.request("models")
 
     def chat(self, model: str, prompt: str, *, own_key: str = "") -> Reply:
+        """Send a chat request with one message."""
         body = chat_request(model, prompt)
         return self.request("chat/completions", json=body, own_key=own_key, timeout=120)
 
@@ -38,5 +40,6 @@ class ProviderClient:
 
     @staticmethod
     def model_ids(reply: Reply) -> list[str]:
+        """The IDs in a reply to `models`."""
         rows = Fields.parse(reply.body, "the list of models").rows("data")
         return [row.need("id", str) for row in rows]

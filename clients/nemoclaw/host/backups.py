@@ -31,6 +31,7 @@ class BackupClient(InstanceClient):
 
     @mutates
     def create(self, label: str) -> CommandResult:
+        """Take a snapshot with this label."""
         return self._run("create", "--name", label)
 
     @mutates
@@ -39,6 +40,7 @@ class BackupClient(InstanceClient):
         return self._run("restore", *filter(None, [selector]))
 
     def listed(self) -> list[Snapshot]:
+        """The rows of `snapshot list`."""
         result = self._run("list").succeeded()
         rows = [Snapshot(*row) for row in _ROW.findall(result.output)]
         if not rows and "No snapshots found" not in result.output:
@@ -56,6 +58,7 @@ class BackupClient(InstanceClient):
         return set(self.target.run(argv, log_output=False).succeeded().stdout.splitlines())
 
     def files_holding(self, folder: str, fragments: Iterable[str]) -> list[str]:
+        """The files in a backup's folder that hold any of these texts."""
         argv = search.for_fragments([folder])
         return search.paths_found(self.target.run(argv, stdin=search.as_lines(fragments)))
 

@@ -59,12 +59,14 @@ class HostCliClient(InstanceClient):
     """Installs, onboards, lists and destroys through the `nemoclaw` command."""
 
     def version(self, program: str = "nemoclaw") -> str:
+        """The version that the program prints, without its `v`."""
         result = self.target.run([program, "--version"], timeout=120).succeeded()
         if not (found := _VERSION.search(result.output)):
             raise result.unreadable("a line such as `nemoclaw v0.0.114`")
         return found[1]
 
     def help(self) -> str:
+        """The output of `nemoclaw --help`."""
         return self.target.run(["nemoclaw", "--help"], timeout=120).succeeded().output
 
     def capabilities(self) -> dict[str, str]:
@@ -88,10 +90,12 @@ class HostCliClient(InstanceClient):
         return {name: bullet == "●" for bullet, name in rows}
 
     def active_presets(self) -> set[str]:
+        """The presets that `policy list` shows as active."""
         return {name for name, active in self.presets().items() if active}
 
     @mutates  # it restores registry entries that it finds missing
     def sandboxes(self) -> dict[str, ListedSandbox]:
+        """The rows of `nemoclaw list`, by name."""
         listing = Fields(self._run("list", "--json").succeeded().json(), "`nemoclaw list`")
         return {
             row.need("name", str): ListedSandbox(
@@ -104,6 +108,7 @@ class HostCliClient(InstanceClient):
 
     @mutates  # it restarts a gateway that is down
     def credentials(self) -> CredentialListing:
+        """Run `nemoclaw credentials list`."""
         result = self._run("credentials", "list").succeeded()
         _, heading, rest = result.output.partition(_PROVIDERS_HEADING)
         if not heading and "No provider credentials registered" not in result.output:
@@ -114,6 +119,7 @@ class HostCliClient(InstanceClient):
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> SandboxHealth:
+        """Parse `status --json`, whatever its exit code."""
         result = self._nemoclaw("status", "--json", timeout=300)
         status = Fields(result.json(), "`nemoclaw NAME status`")
         status.need("name", str)
@@ -134,6 +140,7 @@ class HostCliClient(InstanceClient):
 
     @mutates
     def destroy(self) -> CommandResult:
+        """Destroy the sandbox, and leave its gateway running."""
         # --cleanup-gateway would also end the user's other dashboard forwards.
         return self._nemoclaw("destroy", "--yes", "--no-cleanup-gateway", timeout=240)
 
@@ -163,6 +170,7 @@ class HostCliClient(InstanceClient):
     def onboard(
         self, flags: Sequence[str], env: Mapping[str, str], timeout: float
     ) -> CommandResult:
+        """Run `nemoclaw onboard`. NEMOCLAW_SANDBOX_NAME in `env` overrides the sandbox's name."""
         # Not --fresh, which also ends the dashboard forwards of sandboxes in other registries.
         name = env.get("NEMOCLAW_SANDBOX_NAME", self._instance.sandbox)
         argv = ["nemoclaw", "onboard", *flags, *(["--name", name] if name else [])]

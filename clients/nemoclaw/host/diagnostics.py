@@ -28,6 +28,7 @@ class DiagnosticsClient(InstanceClient):
 
     @mutates  # it restarts a gateway that is down
     def doctor(self, env: Mapping[str, str] | None = None) -> DoctorReport:
+        """Parse `doctor --json`, whatever its exit code."""
         result = self._nemoclaw("doctor", "--json", env=env, timeout=300)
         report = Fields(result.json(), "`nemoclaw NAME doctor`")
         items = [

@@ -33,12 +33,14 @@ class DocsClient(InstanceClient):
         self._tree = tree
 
     def reference(self) -> str:
+        """The text of the command reference."""
         for path in _REFERENCES:
             if (text := self.target.read_text(f"{self._tree}/{path}")) is not None:
                 return text
         raise ProbeError("the source tree has no command reference", expected=_REFERENCES[0])
 
     def read_docs(self) -> Docs:
+        """Read the tree's paths, its Markdown and the site's navigation."""
         listing = self.target.run(["sh", "-c", _LIST, "sh", self._tree], log_output=False)
         paths = frozenset(map(posixpath.normpath, listing.succeeded().stdout.splitlines()))
         names = "".join(f"{path}\n" for path in sorted(paths) if _PAGE.fullmatch(path))
@@ -48,6 +50,7 @@ class DocsClient(InstanceClient):
         return Docs(paths, unpack(packed.raw_stdout, "the documentation"), navigation)
 
     def installer_help(self) -> str:
+        """The output of `install.sh --help`."""
         # If the installer ignores --help, it still stops at the notice, which is not accepted.
         argv = ["bash", "install.sh", "--help"]
         return self.target.run(argv, cwd=self._tree, timeout=60).succeeded().output

@@ -34,14 +34,17 @@ class OperationsClient(InstanceClient):
 
     @mutates
     def stop(self) -> CommandResult:
+        """Stop the sandbox's container."""
         return self._nemoclaw("stop", timeout=240)
 
     @mutates
     def start(self) -> CommandResult:
+        """Start a stopped sandbox."""
         return self._nemoclaw("start", timeout=_REPAIR_SECONDS)
 
     @mutates
     def recover(self) -> CommandResult:
+        """Run `recover`, which restarts a dead agent and its forwards."""
         return self._nemoclaw("recover", timeout=_REPAIR_SECONDS)
 
     @mutates
@@ -55,6 +58,7 @@ class OperationsClient(InstanceClient):
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> StatusText:
+        """Run `status`, and parse its text whatever its exit code."""
         result = self._nemoclaw("status", timeout=_REPAIR_SECONDS)
         lines = re.findall(r"(?m)^ *([A-Z][\w ]*): +(\S.*?) *$", result.output)
         return StatusText(result, dict(reversed(lines)))
@@ -66,6 +70,7 @@ class OperationsClient(InstanceClient):
 
     @mutates  # it turns the audit log on
     def logs(self, lines: int) -> CommandResult:
+        """Run `logs --tail`, with its output into a pipe."""
         return self._nemoclaw("logs", "--tail", str(lines), timeout=240)
 
     @mutates
@@ -77,6 +82,7 @@ class OperationsClient(InstanceClient):
 
     @mutates
     def rebuild(self, env: Mapping[str, str], timeout: float) -> CommandResult:
+        """Rebuild the sandbox without a prompt."""
         return self._nemoclaw("rebuild", "--yes", env=env, timeout=timeout)
 
     @mutates  # it repairs the permissions of the agent's config

@@ -57,6 +57,7 @@ class PresetClient(InstanceClient):
 
     @mutates
     def add(self, *arguments: str, env: Mapping[str, str] | None = None) -> CommandResult:
+        """Run `policy add` with a preset's name or other arguments."""
         return self._nemoclaw("policy", "add", *arguments, "--yes", env=env, timeout=240)
 
     @mutates
@@ -68,6 +69,7 @@ class PresetClient(InstanceClient):
 
     @mutates
     def remove(self, name: str) -> CommandResult:
+        """Remove a preset by name."""
         return self._nemoclaw("policy", "remove", name, "--yes", timeout=240)
 
     def document(self) -> str:
@@ -75,6 +77,7 @@ class PresetClient(InstanceClient):
         return self._nemoclaw("policy", "get", timeout=240).succeeded().stdout
 
     def filesystem(self) -> FilesystemPolicy:
+        """The filesystem part of `policy get`."""
         policy = Fields.parse_yaml(self.document(), "the policy")
         return FilesystemPolicy(
             policy.strings("filesystem_policy.read_only"),

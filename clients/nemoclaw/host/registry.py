@@ -68,9 +68,11 @@ class StateClient(InstanceClient):
         return records[name]
 
     def entries(self) -> dict[str, RegistryEntry]:
+        """The parsed record of each sandbox, by name."""
         return {name: _entry(record) for name, record in self.records().items()}
 
     def entry(self) -> RegistryEntry:
+        """This sandbox's parsed record. Raises `ProbeError` if it has none."""
         return _entry(self.record())
 
     def names_in_any_registry(self) -> list[str]:
@@ -79,6 +81,7 @@ class StateClient(InstanceClient):
         return [name for registry in registries for name in registry.members("sandboxes")]
 
     def session(self) -> OnboardSession | None:
+        """The saved progress of the latest onboarding, or None if there is none."""
         if (session := self._read(self.session_file)) is None:
             return None
         if (version := session.maybe("version", int)) not in (None, _SESSION_VERSION):
@@ -104,6 +107,7 @@ class StateClient(InstanceClient):
         return int(found[1]) if (found := re.search(r'"pid":\s*(\d{1,9})', text)) else None
 
     def accepted_notice(self) -> bool:
+        """Whether an acceptance of the third-party notice is on record."""
         return bool(self.files_named(_NOTICE))
 
     @provisions
@@ -141,14 +145,17 @@ class StateClient(InstanceClient):
         return [path for path in found if not path.startswith(store) and path != token]
 
     def read_text(self, path: str) -> str:
+        """A file's text, or an empty string if it is missing."""
         return self.target.read_text(path) or ""
 
     @property
     def session_file(self) -> str:
+        """The path of the saved onboarding session."""
         return f"{self._instance.state_folder}/{_SESSION}"
 
     @property
     def canary_file(self) -> str:
+        """The file that holds CANARY, which a search of the home must find."""
         return f"{self._instance.home}/.seatrial-canary"
 
     def diagnostics(self) -> dict[str, str | None]:

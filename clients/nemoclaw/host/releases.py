@@ -22,6 +22,7 @@ _DEFAULT_WAIT = 60
 
 
 def file_url(ref: str, path: str) -> str:
+    """The URL of one file of NemoClaw's repository at a ref."""
     return f"https://raw.githubusercontent.com/NVIDIA/NemoClaw/{quote(ref)}/{path}"
 
 
@@ -34,6 +35,7 @@ class Release:
 
     @property
     def version(self) -> str | None:
+        """The version, if the ref is a 0.0.x tag."""
         return self.ref.removeprefix("v") if _TAG.fullmatch(self.ref) else None
 
 
@@ -61,6 +63,7 @@ class GitHubReply:
     has_next_page: bool = False
 
     def commit(self) -> str:
+        """The commit's ID in this response."""
         return Fields.parse(self.reply.body, "GitHub's commit").need("sha", str)
 
     def tags(self) -> list[Release]:
@@ -80,6 +83,7 @@ class ReleaseClient:
         self._token = token
 
     def commit(self, ref: str) -> GitHubReply:
+        """Request the commit that a ref points to."""
         return self._get(f"commits/{quote(ref)}")
 
     def tags(self, page: int) -> GitHubReply:

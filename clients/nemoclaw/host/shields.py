@@ -62,6 +62,7 @@ class ShieldsClient(InstanceClient):
 
     @mutates
     def up(self) -> CommandResult:
+        """Raise the shields."""
         return self._run("up")
 
     @mutates
@@ -84,6 +85,7 @@ class ShieldsClient(InstanceClient):
         self.target.run(["rm", "-f", *files]).succeeded()
 
     def audit_text(self) -> str:
+        """The whole audit log, or an empty string if there is none."""
         path = f"{self._instance.state_folder}/state/shields-audit.jsonl"
         return self.target.read_text(path) or ""
 

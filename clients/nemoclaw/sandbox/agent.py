@@ -99,12 +99,14 @@ class AgentClient(InSandboxClient):
         return [agent for agent, path in CONFIG_FILES.items() if path in present]
 
     def version(self, agent: str) -> str:
+        """The version that the agent's own command prints."""
         result = self._sandbox.observe([agent, "--version"]).succeeded()
         if not (found := re.search(r"\d+\.\d+\.\d+[\w.-]*", result.output)):
             raise result.unreadable("a version number")
         return found[0]
 
     def route(self, agent: str) -> AgentRoute:
+        """The endpoint, model and key in the agent's configuration."""
         path = CONFIG_FILES[agent]
         text = self._sandbox.read_text(path)
         route = _hermes_route(text, path) if agent == "hermes" else _openclaw_route(text, path)
@@ -112,6 +114,7 @@ class AgentClient(InSandboxClient):
         return route
 
     def config_hash(self, agent: str) -> ConfigHash:
+        """Hash the agent's configuration, and read the hash that NemoClaw recorded."""
         folder, name = posixpath.split(CONFIG_FILES[agent])
         config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], log_output=False)
         actual = hashlib.sha256(config.succeeded().raw_stdout).hexdigest()
@@ -158,6 +161,7 @@ class AgentClient(InSandboxClient):
         return token
 
     def last_log_lines(self, count: int) -> list[str]:
+        """The non-empty lines among the last `count` of the agent's own log."""
         result = self._sandbox.observe(["tail", "-n", str(count), "/tmp/gateway.log"]).succeeded()
         return [line.strip() for line in result.stdout.splitlines() if line.strip()]
 
@@ -190,6 +194,7 @@ class AgentClient(InSandboxClient):
         return self.target.http(f"{self.forwarded_url()}/health")
 
     def forwarded_url(self) -> str:
+        """The agent's address on the host."""
         return f"http://127.0.0.1:{self._port()}"
 
     def turn(self, agent: str, model: str, prompt: str, session: str) -> Reply:

@@ -68,6 +68,7 @@ class SandboxClient(InstanceClient):
         return self.observe(["cat", path], log_output=False).succeeded().stdout
 
     def write_text(self, path: str, text: str) -> None:
+        """Write a file, and make its folder if necessary."""
         script = 'mkdir -p "${1%/*}" && cat > "$1"'
         self.run(["sh", "-c", script, "sh", path], stdin=text).succeeded()
 
@@ -95,6 +96,7 @@ class SandboxClient(InstanceClient):
         return None if result.exit_code in _CURL_UNREACHABLE else result
 
     def process_arguments(self) -> str:
+        """The arguments of every visible process, one on each line."""
         return self._dump("cat /proc/[0-9]*/cmdline 2>/dev/null; true")
 
     def files_holding(self, fragments: Iterable[str]) -> list[str]:
@@ -102,6 +104,7 @@ class SandboxClient(InstanceClient):
         return self._search(search.for_fragments(_SEARCHED_FOLDERS), search.as_lines(fragments))
 
     def files_matching(self, pattern: str, folders: Sequence[str]) -> list[str]:
+        """The readable files in these folders that match an extended regular expression."""
         return self._search(search.for_pattern(pattern, folders))
 
     def files_named(self, *names: str) -> list[str]:
@@ -112,6 +115,7 @@ class SandboxClient(InstanceClient):
         return self._search(search.with_end_marker(argv))
 
     def ownership(self, path: str) -> Ownership:
+        """A file's mode and owner."""
         result = self.observe(["stat", "-c", "%a %U:%G", path]).succeeded()
         if not (found := re.fullmatch(r"([0-7]+) (\S+:\S+)\n", result.stdout)):
             raise result.unreadable("a mode and an owner")

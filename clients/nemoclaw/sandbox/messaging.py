@@ -47,6 +47,7 @@ class MessagingClient(InSandboxClient):
     """Reads each channel's configuration and connection state."""
 
     def config(self, agent: str, channel: str) -> ChannelConfig:
+        """The channel's settings in the agent's configuration."""
         text = self._sandbox.read_text(path := CONFIG_FILES[agent])
         if agent == "hermes":
             return _hermes_config(text, self._sandbox.read_text(HERMES_ENV), channel)
@@ -63,6 +64,7 @@ class MessagingClient(InSandboxClient):
         )
 
     def progress(self, agent: str, channel: str) -> ClientProgress:
+        """How far the channel's client has got, from the agent's log or status file."""
         if agent == "hermes":
             status = Fields.parse(self._sandbox.read_text(_HERMES_STATUS), _HERMES_STATUS)
             state = status.maybe(f"platforms.{channel}.state", str)

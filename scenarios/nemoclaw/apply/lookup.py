@@ -38,6 +38,7 @@ def token_variables(pack: Pack) -> dict[str, str]:
 
 
 def home_of(ctx: Context) -> str:
+    """The user's home on the target."""
     return ctx.target.environment["HOME"].rstrip("/")
 
 
@@ -48,6 +49,7 @@ def search_path(env: Mapping[str, str]) -> str:
 
 
 def instances(ctx: Context) -> list[Instance]:
+    """Every sandbox that the user has on the target."""
     return registered_instances(ctx.target, home_of(ctx))
 
 

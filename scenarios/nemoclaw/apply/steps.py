@@ -42,6 +42,7 @@ class ApplyPlan:
         return replace(choices, env={**choices.env, **explicit})
 
     def instance(self, home: str) -> Instance:
+        """The instance that this plan sets up in that home."""
         return Instance(self.desired.sandbox, self.current.gateway_port, home)
 
 

@@ -51,6 +51,7 @@ class OnboardingRun:
 
     @property
     def succeeded(self) -> bool:
+        """Whether it ended in time, with exit code 0."""
         return self.result is not None and self.result.exit_code == 0
 
     def __str__(self) -> str:

@@ -40,6 +40,7 @@ class Capture:
 
     @property
     def unknown(self) -> dict[str, str]:
+        """Why each missing part is missing."""
         return {part: why for part in PARTS if (why := self.why_unknown(part))}
 
     def redacted(self, redact: Callable[[str], str]) -> "Capture":
@@ -55,6 +56,7 @@ class Capture:
         return replace(self, parts=parts, unread={k: redact(v) for k, v in self.unread.items()})
 
     def document(self) -> Json:
+        """The capture as it is saved."""
         return {
             "schema_version": SCHEMA_VERSION,
             "kind": KIND,

@@ -32,10 +32,12 @@ class Change:
 
     @property
     def name(self) -> str:
+        """The fact's name with its part, as reports show it."""
         return f"{self.part}.{self.fact}"
 
     @property
     def kind(self) -> Literal["lost", "added", "changed"]:
+        """The kind of change. An emptied value counts as lost."""
         if self.before is None:
             return "added"
         emptied = self.after in _NOTHING_LEFT and self.before not in _NOTHING_LEFT
@@ -45,6 +47,7 @@ class Change:
         return f"{self.fact} {self.kind}"
 
     def document(self) -> Json:
+        """The change as JSON."""
         return {
             "name": self.name,
             "kind": self.kind,
@@ -64,13 +67,16 @@ class Difference:
 
     @property
     def verdict(self) -> Literal["same", "different", "unknown"]:
+        """The result. It is `same` only if every part could be compared."""
         return "different" if self.changes else "unknown" if self.unknown else "same"
 
     @property
     def losses(self) -> list[Change]:
+        """The changes in which something was lost."""
         return [change for change in self.changes if change.kind == "lost"]
 
     def document(self) -> Json:
+        """The difference as JSON."""
         return {
             "schema_version": SCHEMA_VERSION,
             "verdict": self.verdict,

@@ -37,6 +37,7 @@ class Finding:
 
     @property
     def state(self) -> Literal["drifted", "unknown", "matches"]:
+        """The result. Drift in one place outweighs another that could not be read."""
         return "drifted" if self.drifted else "unknown" if self.unknown else "matches"
 
 
@@ -52,6 +53,7 @@ class Drift:
 
     @property
     def verdict(self) -> Verdict:
+        """FAIL for any drift, or else BLOCKED if anything is unknown."""
         states = {finding.state for finding in self.findings}
         if "drifted" in states:
             return Verdict.FAIL
@@ -59,9 +61,11 @@ class Drift:
 
     @property
     def problems(self) -> list[str]:
+        """A line for each place that has drifted or could not be read."""
         return [f"{f.key}: {text}" for f in self.findings for text in (*f.drifted, *f.unknown)]
 
     def document(self) -> Json:
+        """The drift as JSON."""
         return {
             "schema_version": SCHEMA_VERSION,
             "sandbox": self.sandbox,
@@ -73,12 +77,14 @@ class Drift:
 
     @classmethod
     def of_document(cls, document: Json) -> "Drift":
+        """The reverse of `document`."""
         rows = document["findings"]
         findings = [Finding(r["key"], r["wanted"], r["drifted"], r["unknown"]) for r in rows]
         return cls(document["sandbox"], document["target"], findings, document["other_rules"])
 
     @classmethod
     def of_missing(cls, sandbox: str, target: str) -> "Drift":
+        """The drift of a sandbox that does not exist."""
         finding = Finding("sandboxName", sandbox, ["the registry has no such sandbox"], [])
         return cls(sandbox, target, [finding], [])
 

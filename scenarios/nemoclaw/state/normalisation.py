@@ -41,6 +41,7 @@ def hidden(text: str) -> str:
 
 
 def is_hidden(fact: str) -> bool:
+    """Whether the text is a fingerprint in place of a private value."""
     return fact.startswith(_HIDDEN)
 
 
@@ -59,6 +60,7 @@ class SecretFilter:
         return hidden(text) if looks_secret(text) or self._redactor.spans(text) else text
 
     def redact(self, text: str) -> str:
+        """Mask this shell's secrets within a text."""
         return self._redactor.redact(text)
 
 

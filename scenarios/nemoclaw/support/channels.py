@@ -26,6 +26,7 @@ class Rotated:
 
 
 def made_up_token(name: str) -> str:
+    """A random token with the prefix that this variable's service uses."""
     return TOKEN_PREFIXES[name] + secrets.token_hex(18)
 
 

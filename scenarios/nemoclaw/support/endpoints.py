@@ -39,6 +39,7 @@ class Address:
 
     @property
     def url(self) -> str:
+        """The endpoint's URL as a container reaches it."""
         return f"http://{self.host}:{self.port}/{self.token}"
 
 
@@ -66,6 +67,7 @@ class ModelEndpoint(Endpoint):
 
     @property
     def base_url(self) -> str:
+        """The URL that onboarding is given."""
         return f"{self.address.url}/v1"
 
 

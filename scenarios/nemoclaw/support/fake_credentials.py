@@ -37,6 +37,7 @@ class FakeCredentials:
 
     @classmethod
     def make(cls, ctx: Context) -> "FakeCredentials":
+        """Make one of each kind, and conceal them in the run's output."""
         values: dict[str, str] = {}
         for kind, (start, length) in _SHAPES.items():
             ctx.conceal(random_part := secrets.token_hex(length)[:length])
@@ -45,6 +46,7 @@ class FakeCredentials:
 
     @property
     def text(self) -> str:
+        """A line for each credential, with the marker before it."""
         return "".join(f"{self.marker} saw {value}\n" for value in self.values.values())
 
     def expect_masked(self, ctx: Context, text: str, place: str) -> None:

@@ -46,6 +46,7 @@ class HostBaseline:
     """Digests only, since a kept instance stores this on disk."""
 
     def had(self, process: Process) -> bool:
+        """Whether this process was running then."""
         return _digest(process) in self.processes
 
 
@@ -60,6 +61,7 @@ class SecondSandbox:
 
     @property
     def env(self) -> dict[str, str]:
+        """The variables that make onboarding create this sandbox."""
         return {
             "NEMOCLAW_SANDBOX_NAME": self.name,
             "NEMOCLAW_DASHBOARD_PORT": str(self.dashboard_port),

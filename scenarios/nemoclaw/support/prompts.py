@@ -52,6 +52,7 @@ class RandomSum:
 
     @classmethod
     def make(cls) -> "RandomSum":
+        """A new question."""
         # The sums stay clear of 400 to 599, which an error message could quote as an HTTP status.
         first, second = random.randint(310, 490), random.randint(310, 490)
         prompt = f"What is {first} plus {second}? Reply with the number only."

@@ -53,6 +53,7 @@ class SandboxBaseline:
         )
 
     def expect_untouched(self, ctx: Context, stack: Clients) -> None:
+        """Expect the same sandbox, still Ready and registered, with its marker file."""
         name = stack.instance.sandbox
         ctx.expect(stack.gateway.phase(), f"the phase of {name}").equals("Ready")
         ctx.expect(stack.gateway.sandbox_id(), f"the ID of {name}").equals(self.sandbox_id)
@@ -60,6 +61,7 @@ class SandboxBaseline:
         self.marker.expect_in(ctx, stack)
 
     def expect_same_gateway(self, ctx: Context, stack: Clients) -> None:
+        """Expect that the gateway was not restarted, where its process shows that."""
         if self.gateway_pid is None:
             ctx.remark(
                 "The gateway is a service or a container, so a restart of it would not show."

@@ -22,10 +22,12 @@ class BackupSecrets:
 
     @classmethod
     def gather(cls, ctx: Context) -> "BackupSecrets":
+        """Read the agent's token, and make up a key."""
         return cls(agent_token(ctx), secrets.token_hex(20))
 
     @property
     def fake_login(self) -> dict[str, str]:
+        """A workspace file with the made-up key, by its name."""
         profile = {"seatrial:manual": {"type": "api_key", "key": self.fake_key}}
         return {_LOGIN_FILE: json.dumps(profile)}
 

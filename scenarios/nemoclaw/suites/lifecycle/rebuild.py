@@ -53,6 +53,7 @@ class SandboxContents:
 
     @classmethod
     def read(cls, ctx: Context, name: str) -> "SandboxContents":
+        """Observe the sandbox, and save its capture under that name."""
         stack = clients(ctx)
         capture = save_capture(ctx, stack, name)
         writable = set(stack.sandbox.writable([*SYSTEM_FOLDERS, *OPEN_BY_MODE]))

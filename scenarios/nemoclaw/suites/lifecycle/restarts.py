@@ -45,11 +45,13 @@ class BeforeRestart:
 
     @classmethod
     def record(cls, ctx: Context) -> "BeforeRestart":
+        """Note the sandbox's ID, and leave a file in its workspace."""
         before = cls(clients(ctx).gateway.sandbox_id(), WorkspaceFiles(), random_texts("note"))
         before.files.write(ctx, before.texts)
         return before
 
     def expect_kept(self, ctx: Context) -> None:
+        """Expect the same sandbox and the same file, which is then removed."""
         found = self.files.read(ctx)
         self.files.write(ctx, {})
         ctx.expect(found, "the files left in the workspace").equals(self.texts)

@@ -39,6 +39,7 @@ class WorkspaceFiles:
         clients(ctx).sandbox.run(argv, stdin=lines).succeeded()
 
     def read(self, ctx: Context) -> dict[str, str]:
+        """The text of each file, by its name without the prefix."""
         argv = ["sh", "-c", _READ, "sh", workspace(choices_of(ctx).agent), self.prefix]
         lines = clients(ctx).sandbox.observe(argv).succeeded().stdout.splitlines()
         found = (line.partition(self.prefix)[2].partition(":") for line in lines)

@@ -38,6 +38,7 @@ class Service:
     other_hosts: tuple[str, ...] = ()
 
     def check_id(self, name: str) -> str:
+        """The ID of one of this channel's checks."""
         return f"messaging.{self.channel}.{name}"
 
 

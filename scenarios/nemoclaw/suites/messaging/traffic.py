@@ -39,6 +39,7 @@ class CallResult:
 
     @property
     def tokens(self) -> set[str]:
+        """The tokens that arrived with this call."""
         return {token for exchange in self.arrived or () for token in tokens_presented(exchange)}
 
 

@@ -22,11 +22,13 @@ class PolicyRecords:
 
     @classmethod
     def read(cls, ctx: Context) -> "PolicyRecords":
+        """Read both as they are now."""
         stack = clients(ctx)
         rules = stack.gateway.rules_in_full()
         return cls(rules, sorted(stack.state.entry().policies or []))
 
     def expect_unchanged(self, ctx: Context, when: str) -> None:
+        """Expect that both are still the same. `when` ends the message of a failure."""
         now = self.read(ctx)
         names = self.rules.keys() | now.rules.keys()
         changed = {name for name in names if self.rules.get(name) != now.rules.get(name)}

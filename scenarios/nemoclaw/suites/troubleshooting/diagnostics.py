@@ -27,6 +27,7 @@ class DebugArchive:
 
     @property
     def text(self) -> str:
+        """Every file's name and content."""
         return "\n".join(f"{name}\n{content}" for name, content in self.files.items())
 
 
