@@ -8,10 +8,12 @@ from .journal.writer import shorten
 from .redaction.escaping import escape_markdown
 from .redaction.redactor import Redactor
 from .redaction.secrets import SHORTEST_SECRET, encoded_forms
+from .reports.case_tables import case_tables
 
 __all__ = [
     "SHORTEST_SECRET",
     "Redactor",
+    "case_tables",
     "encoded_forms",
     "escape_markdown",
     "read_text",

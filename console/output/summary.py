@@ -1,11 +1,12 @@
 """The summary of a headless run: the layer table, each failure, and what to do next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...engine.enums import Kind, RunStatus, Tier, Verdict
 from ...engine.frontend import CompletedRun
 from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
+from ...engine.reports.case_tables import case_tables
 from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
 from ...engine.reports.summary import describe_build, scope_lines
 from ...engine.reports.tables import Table, list_briefly
@@ -28,6 +29,8 @@ def show_summary(
         if scenario.kept:
             terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
     terminal.say()
+    if len(result.scenarios) > 1:
+        show_case_tables(terminal, result.scenarios.values())
     terminal.say(f"Reports: {run.folder}")
     by_tier = sorted(result.scenarios.values(), key=lambda s: list(Tier).index(s.tier))
     for tier in dict.fromkeys(scenario.tier_label for scenario in by_tier):
@@ -53,6 +56,18 @@ def show_summary(
         f"Result: {result.verdict} in {result.seconds:.1f} s{ending} ({label})",
         verdict=result.verdict,
     )
+
+
+def show_case_tables(terminal: Terminal, scenarios: Iterable[ScenarioResult]) -> None:
+    """Print the tables in which these scenarios have a place, each with its findings."""
+    for table in case_tables(scenarios):
+        terminal.say(table.title, bold=True)
+        terminal.table(table, indent=2)
+        terminal.say()
+        for note in table.notes:
+            terminal.bullet(note)
+        if table.notes:
+            terminal.say()
 
 
 def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -> None:

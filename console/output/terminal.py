@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import textwrap
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -82,7 +83,17 @@ class Terminal:
     def table(self, table: "Table", *, indent: int = 0) -> None:
         """Print a table's headings and rows."""
         headings, *rows = (" " * indent + line for line in table.lines())
-        self.say_all([(headings, True, ""), *((row, False, _verdict_in(row)) for row in rows)])
+        self.say(headings, bold=True)
+        for row in rows:
+            words = no_ci_commands(self._redactor.redact(row)).split(" ")
+            self._write(" ".join(self._styled(word, False, word) for word in words))
+
+    def bullet(self, text: str) -> None:
+        """Print an item of a list, which is wrapped on a terminal. It may begin with a verdict."""
+        line = one_line(self._redactor.redact(text))
+        width = shutil.get_terminal_size().columns if self._stream.isatty() else len(line) + 4
+        wrapped = textwrap.fill(line, width, initial_indent="  - ", subsequent_indent="    ")
+        self.say(wrapped, verdict=line.partition(" ")[0])
 
     def tables(self, tables: Iterable["Table"]) -> None:
         """Print each table with its title and notes."""
@@ -132,10 +143,6 @@ class Terminal:
 def warn(text: str) -> None:
     """Print a warning on the standard error."""
     Terminal.stderr().say(f"Warning: {text}")
-
-
-def _verdict_in(row: str) -> str:
-    return next((word for word in row.split() if word in _COLOURS), "")
 
 
 def _flattened(line: "Line", width: int) -> tuple[str, bool, str]:

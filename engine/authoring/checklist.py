@@ -139,6 +139,8 @@ class Checklist(Suite):
     """Finds values for fields on this machine. They are offered, and the tester confirms them."""
     afterwards: str = ""
     """What the tester has to put back."""
+    additions: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Text to add to a step's `do`, by its ID. Forms and runs from before it stay valid."""
     manual: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

@@ -102,6 +102,8 @@ class Pack(Frozen):
     """Sets up its stand-in. Without one, its scenarios are BLOCKED on a rehearsal target."""
     rehearsed: bool = True
     """False: its runs are slow, so `prove` runs only the scenarios that show one of its faults."""
+    side_by_side: bool = False
+    """Each scenario keeps to a folder of its own, so several can share a target with no lock."""
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
     release_report: Callable[[Sequence["RunResult"], Mapping[str, object]], str] | None = None

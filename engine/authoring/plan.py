@@ -12,6 +12,7 @@ from ..outcome import Outcome
 from .parts import Base, ExpectedFailure, ExpectedState, Group, Onboarding, Profile, Suite
 from .plan_document import (
     BaseDocument,
+    CellDocument,
     GroupDocument,
     OnboardingDocument,
     PhaseDocument,
@@ -116,6 +117,9 @@ class ScenarioPlan:
     """`--check` has left some of its checks out."""
     repeat_of: str = ""
     """The scenario of which it is a further attempt, under `--repeat`."""
+    cell: CellDocument | None = None
+    side_by_side: bool = False
+    """It can run beside other scenarios on one target."""
     deadlines: Mapping[Phase, float]
     """The phases that will run, in order, with their limits in seconds."""
     steps: tuple[PlannedStep, ...]
@@ -185,6 +189,8 @@ class ScenarioPlan:
             document["partial"] = True
         if self.repeat_of:
             document["repeat_of"] = self.repeat_of
+        if self.cell:
+            document["cell"] = self.cell
         return document
 
     def _onboarding_section(self, onboarding: Onboarding) -> OnboardingDocument:
@@ -208,6 +214,11 @@ class Plan:
     """The scenarios of a run, in order."""
 
     scenarios: tuple[ScenarioPlan, ...]
+
+    @property
+    def side_by_side(self) -> bool:
+        """Whether its scenarios can share a target with each other, and with other runs."""
+        return all(scenario.side_by_side for scenario in self.scenarios)
 
     def document(self) -> PlanDocument:
         """The plan as data."""

@@ -98,6 +98,14 @@ class SuiteDocument(GroupDocument):
     requires_state: NotRequired[Json]
 
 
+class CellDocument(TypedDict):
+    """A scenario's place in a table of results."""
+
+    table: str
+    row: str
+    column: str
+
+
 class ScenarioDocument(PartDocument):
     """The whole plan of one scenario."""
 
@@ -117,6 +125,7 @@ class ScenarioDocument(PartDocument):
     altered: NotRequired[bool]
     partial: NotRequired[bool]
     repeat_of: NotRequired[str]
+    cell: NotRequired[CellDocument]
     phases: list[PhaseDocument]
 
 

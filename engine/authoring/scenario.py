@@ -5,6 +5,7 @@ from typing import Self
 
 from ..enums import Tier
 from .parts import Base, ExpectedState, Group, Onboarding, Suite
+from .plan_document import CellDocument
 from .steps import valid_id
 
 
@@ -28,6 +29,8 @@ class Scenario:
     secret_names: tuple[str, ...] = ()
     own_axes: tuple[tuple[str, str], ...] = ()
     best_tier: Tier = Tier.LIVE
+    table_cell: CellDocument | None = None
+    needed_settings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in (self.id, *self.aliases):
@@ -70,6 +73,14 @@ class Scenario:
     def axes(self, **axes: str) -> Self:
         """Add keys for `--where`, beside those of the base and the onboarding."""
         return replace(self, own_axes=self.own_axes + tuple(axes.items()))
+
+    def cell(self, table: str, row: str, column: str) -> Self:
+        """Give its result a place in a table, which the reports show beside the scenarios."""
+        return replace(self, table_cell=CellDocument(table=table, row=row, column=column))
+
+    def only_with(self, *settings: str) -> Self:
+        """While none of these settings is set, leave it out of a run's wider globs and --where."""
+        return replace(self, needed_settings=settings)
 
     def tier(self, tier: Tier) -> Self:
         """Set the strongest tier that its results can have, even on a real target."""

@@ -6,7 +6,7 @@ would stop every form that has already been exported from being imported.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import InputError, UsageError
@@ -168,6 +168,7 @@ def _match_sections(
 ) -> list[_Section]:
     """Compare the file's sections with those of the blank form, and put them in its order."""
     (_, *blank), _ = _parse(blank_form(form))
+    (_, *older), _ = _parse(blank_form(replace(form, steps=form.original_steps)))
     before, *found = found
     if wrong := _wrong_origin(form, blank[0], found[0] if found else _Section(1, "")):
         raise _import_error(path, wrong)
@@ -180,11 +181,12 @@ def _match_sections(
             problems.append((section.line, "The form has no such heading."))
         elif (first := by_title.setdefault(title, section)) is not section:
             problems.append((section.line, f"This section is on line {first.line} already."))
-    for original in blank:
+    for original, earlier in zip(blank, older, strict=True):
         if (section := by_title.get(_words(original.title))) is None:
             problems.append((found[-1].line, f"The section {original.title} is missing."))
             raise _import_error(path, problems)
-        if _words(" ".join(section.quoted)) != _words(" ".join(original.quoted)):
+        given, *accepted = (_words(" ".join(each.quoted)) for each in (section, original, earlier))
+        if given not in accepted:
             changed = "The quoted instructions below this heading were changed. Restore them."
             problems.append((section.line, changed))
         problems += [

@@ -52,6 +52,8 @@ class RenderedChecklist:
     definition: Checklist
     materials: Materials
     steps: Sequence[RenderedStep]
+    original_steps: Sequence[RenderedStep]
+    """Without the checklist's `additions`, as an older form quotes them."""
     afterwards: str
     revision: str
     """A digest of the instructions. Answers count only for the revision that they were given to."""
@@ -80,15 +82,19 @@ def render_checklist(
     def words(folder: str) -> _Words:
         return {**materials.words, "folder": folder, "quoted_folder": shlex.quote(folder)}
 
-    def steps(folder: str) -> list[RenderedStep]:
+    def steps(folder: str, added: Mapping[str, str]) -> list[RenderedStep]:
+        def instructions(step: ManualStep) -> Instructions:
+            usual = _render(step, words(folder))
+            return replace(usual, do=" ".join(filter(None, (usual.do, added.get(step.id)))))
+
         return [
-            RenderedStep(planned.number, step.id, step.description, _render(step, words(folder)))
+            RenderedStep(planned.number, step.id, step.description, instructions(step))
             for planned in plan.scenarios[0].steps
             if isinstance(step := planned.step, ManualStep)
         ]
 
     # Forms and journals store the digest, so this text must not change, class name included.
-    text = ", ".join(repr(step).replace("RenderedStep", "Task", 1) for step in steps(""))
+    text = ", ".join(repr(step).replace("RenderedStep", "Task", 1) for step in steps("", {}))
     asked = [f"[{text}]", [item.key for item in checklist.fields], dict(materials.files)]
     return RenderedChecklist(
         id=entry.id,
@@ -96,7 +102,8 @@ def render_checklist(
         plan=plan,
         definition=checklist,
         materials=materials,
-        steps=steps(folder),
+        steps=steps(folder, checklist.additions),
+        original_steps=steps(folder, {}),
         afterwards=_fill(checklist.id, checklist.afterwards, words(folder)),
         revision=hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12],
     )

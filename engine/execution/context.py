@@ -16,7 +16,7 @@ from ..journal.events import (
     StateCaptured,
     TierLowered,
 )
-from ..journal.results import QUALIFIER
+from ..journal.results import QUALIFIER, WARNING
 from ..journal.writer import WIRE_SUFFIX
 from ..outcome import Outcome
 from ..workers.background_failures import current_step
@@ -71,6 +71,10 @@ class Context(Repeating):
         """Add a sentence to the scenario's reports, for something that their reader must know."""
         self._state.require_access()
         self._session.journal.append(Remarked(scenario=self._scenario, text=text))
+
+    def warn(self, text: str) -> None:
+        """Remark on something that is wrong, but does not fail the check."""
+        self.remark(WARNING + text)
 
     def save_capture(self, name: str, document: Json) -> None:
         """Store a record of the product's state as JSON, to which `result.yaml` points."""

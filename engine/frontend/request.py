@@ -18,7 +18,7 @@ from ..machine.run_settings import RunSettings
 from ..planning.catalog import Catalog, Entry, load_catalog
 from ..planning.compiler import PlanOptions, compile_plan
 from ..planning.loader import installed_pack_names
-from ..planning.selection import select
+from ..planning.selection import select, without_unset
 from ..planning.sharding import Shard, read_timings
 from ..redaction.redactor import is_secret_variable
 from ..runner.options import RunOptions
@@ -174,6 +174,8 @@ class Request:
             deadlines={phase: values[f"deadlines.{phase}"] for phase in Phase},
         )
         entries = self.entries(all_by_default=all_by_default)
+        if self.selection or self.where:
+            entries = without_unset(self.catalog, entries, self.selection, values)
         further = range(2, 2 if self.reuse else repeat + 1)
         entries = [each for e in entries for each in (e, *map(e.repeated, further))]
         return compile_plan(self.catalog, entries, options)
@@ -212,6 +214,8 @@ class Request:
             return len(self.pool)
         # Only a stand-in is known to keep to its own folder.
         entries = self.entries(all_by_default=True)
+        if all(entry.pack.side_by_side for entry in entries):
+            return min(_MOST_JOBS, os.cpu_count() or 1)
         apart = all(entry.pack.rehearsal or not entry.can_be_rehearsed for entry in entries)
         return min(_MOST_JOBS, (os.cpu_count() or 1) + 1) if apart else 1
 

@@ -12,6 +12,8 @@ from .known_failures import KnownFailure
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
 """The key of the build facts that `ctx.qualify` sets."""
+WARNING = "Warning: "
+"""What the notes from `ctx.warn` begin with."""
 # Before Python 3.12, looking up a member of an enum is slow.
 _CHECK, _COLLECTOR, _FAIL = Kind.CHECK, Kind.COLLECTOR, Verdict.FAIL
 
@@ -115,6 +117,11 @@ class ScenarioResult:
     def tier_label(self) -> str:
         """The tier with its qualifier, as it is shown beside a verdict."""
         return ", ".join(filter(None, (self.tier, self.qualifier)))
+
+    @property
+    def warnings(self) -> list[str]:
+        """The notes about something wrong that failed no check."""
+        return [note.removeprefix(WARNING) for note in self.notes if note.startswith(WARNING)]
 
     @property
     def counted_steps(self) -> list[StepResult]:

@@ -112,6 +112,8 @@ class _Compiler:
             build_facts=entry.pack.build_facts,
             altered=bool(changes),
             repeat_of=entry.repeat_of,
+            cell=scenario.table_cell,
+            side_by_side=all(pack.side_by_side for pack in packs),
             can_be_rehearsed=entry.can_be_rehearsed or entry.manual,
             unrehearsed=frozenset(
                 step.id

@@ -1,6 +1,6 @@
 """Turns IDs, aliases, globs and `KEY=VALUE` terms into scenarios."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from ..errors import UsageError, suggest
@@ -16,6 +16,22 @@ def select(catalog: Catalog, names: Sequence[str], where: Sequence[str] = ()) ->
     if not chosen:
         raise UsageError("The loaded packs define no scenario.")
     return chosen
+
+
+def without_unset(
+    catalog: Catalog, chosen: Sequence[Entry], names: Sequence[str], settings: Mapping[str, object]
+) -> list[Entry]:
+    """Leave out the scenarios whose `only_with` settings are unset, unless only they are named."""
+
+    def is_set_up(entry: Entry) -> bool:
+        keys = entry.scenario.needed_settings
+        return not keys or any(settings.get(key) for key in keys)
+
+    if all(map(is_set_up, chosen)):
+        return list(chosen)
+    groups = [set(_named(catalog, name)).intersection(chosen) for name in names] or [set(chosen)]
+    meant = {entry for group in groups if not any(map(is_set_up, group)) for entry in group}
+    return [entry for entry in chosen if entry in meant or is_set_up(entry)]
 
 
 def terms_of(entry: Entry) -> dict[str, list[str]]:

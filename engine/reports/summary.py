@@ -8,6 +8,7 @@ from ..iterables import group_by
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..redaction.escaping import escape_markdown, fenced
+from .case_tables import case_tables
 from .layer_table import TIER_MEANINGS, layer_rows
 from .parity import NO_PARITY, parity_summary
 from .tables import Table, list_briefly
@@ -26,6 +27,7 @@ def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None
     tiers, target = escape_markdown(run.tier_label), escape_markdown(run.target)
     blocks = [HEADING, f"**{run.verdict}** (tier: {tiers}) on {target}, run `{run.id}`"]
     blocks += [f"> {escape_markdown(warning)}" for warning in run_warnings(run)]
+    blocks += [table.markdown() for table in case_tables(run.scenarios.values())]
     scenarios = worst_first(run)
     if len(scenarios) > 1:
         blocks.append(_overview(scenarios).markdown())

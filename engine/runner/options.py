@@ -23,7 +23,7 @@ class RunOptions:
     more_targets: Sequence[TargetSpec] = ()
     """With `target`, they make a pool."""
     jobs: int = 1
-    """The most scenarios at once. Only a new rehearsal has room for several on one target."""
+    """The most scenarios at once. Few have room for another on their target."""
     shard: ShardDocument | None = None
     faults: Sequence[str] = ()
     fail_fast: bool = False

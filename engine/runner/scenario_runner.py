@@ -63,13 +63,16 @@ def busy_outcome(error: TargetBusy) -> Outcome:
 
 
 @contextmanager
-def open_runner(run: RunState, spec: TargetSpec) -> Generator["ScenarioRunner"]:
+def open_runner(
+    run: RunState, spec: TargetSpec, *, claims: bool = True
+) -> Generator["ScenarioRunner"]:
     """Connect to a target and claim it. If that fails, the runner refuses each scenario."""
     with ExitStack() as held:
         refusal, host = None, held.enter_context(connect(spec))
         try:
             holder = f"run {run.journal.result.id}"  # an earlier worker of this run may have died
-            held.enter_context(claim_remote(spec, host, holder, dead=holder))
+            if claims:
+                held.enter_context(claim_remote(spec, host, holder, dead=holder))
         except TargetBusy as error:
             refusal = busy_outcome(error)
         except TransportError as error:

@@ -63,7 +63,7 @@ class ScenarioJob:
         """Serve until the supervisor sends None."""
         plans = {scenario.id: scenario for scenario in self.plan.scenarios}
         run = self._join(channel)
-        with open_runner(run, self.target) as runner:
+        with open_runner(run, self.target, claims=not self.plan.side_by_side) as runner:
             while isinstance(task := channel.receive(), Assignment | Replay):
                 plan, was_taken = plans[task.scenario], True
                 if isinstance(task, Replay):

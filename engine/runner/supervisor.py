@@ -1,8 +1,9 @@
 """The supervisor of a run: it hands scenarios to workers, and runs no step itself.
 
-There is one worker for each target, or several for a new rehearsal. The supervisor follows the
-journal to which they append. When a worker dies or stops answering, the supervisor fails the step
-that it was running, and has a new worker replay that scenario's cleanup from the ledger.
+There is one worker for each target, or several for a new rehearsal and for scenarios that run side
+by side. The supervisor follows the journal to which they append. When a worker dies or stops
+answering, the supervisor fails the step that it was running, and has a new worker replay that
+scenario's cleanup from the ledger.
 """
 
 from collections import Counter
@@ -82,7 +83,7 @@ class Supervisor:
         self._journal.follow()
         with ExitStack() as held:
             held.callback(self._ledger.read_again)
-            for slot in self._slots:
+            for slot in () if self._plan.side_by_side else self._slots:
                 self._lock_target(slot, held)
             held.callback(self._kill_workers)
             while self._assign_scenarios():
@@ -275,6 +276,7 @@ class Supervisor:
 
 def _worker_targets(plan: Plan, options: RunOptions) -> list[TargetSpec]:
     """The target of each worker."""
-    if options.target.is_new_rehearsal and not (options.more_targets or options.reuse):
+    has_room = options.target.is_new_rehearsal or plan.side_by_side
+    if has_room and not (options.more_targets or options.reuse):
         return [options.target] * min(options.jobs, len(plan.scenarios))
     return options.targets
