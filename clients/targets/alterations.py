@@ -9,7 +9,10 @@ from .models import Command, CommandResult, HttpRequest, HttpResponse
 
 @dataclass(frozen=True)
 class Alteration:
-    """Changes a command's result, a file's content or an HTTP response before a check sees it."""
+    """Changes a command's result, a file's content or an HTTP response before a check sees it.
+
+    It applies to what goes through `ctx.target`, and not to Python's own sockets or `subprocess`.
+    """
 
     source: str
     """A regular expression for the command line, the file's path or the URL."""
@@ -28,29 +31,34 @@ class Alteration:
 class Alterations(list[Alteration]):
     """The active alterations. Each method calls its namesake in `Target`, and alters the result."""
 
+    has_changed_something = False
+
     def execute(self, target: Target, command: Command) -> CommandResult:
         if not (self and (alterations := self._matching(" ".join(command.argv)))):
             return target.execute(command)
-        result = target.execute(replace(command, on_output=None))
+        result = before = target.execute(replace(command, on_output=None))
         for item in alterations:
             code = result.exit_code if item.status is None else item.status
             result = replace(result, exit_code=code, raw_stdout=item.applied_to(result.raw_stdout))
+        self.has_changed_something |= result != before
         if command.on_output:  # the evidence shows what the check saw
             command.on_output("stdout", result.raw_stdout)
             command.on_output("stderr", result.raw_stderr)
         return result
 
     def read_file(self, target: Target, path: str) -> bytes | None:
-        content = target.read_file(path)
+        content = before = target.read_file(path)
         for item in self._matching(path):
             content = item.applied_to(content or b"")
+        self.has_changed_something |= content != before
         return content
 
     def request(self, target: Target, request: HttpRequest) -> HttpResponse:
-        response = target.request(request)
+        response = before = target.request(request)
         for item in self._matching(request.url):
             text = item.applied_to(response.text.encode()).decode(errors="replace")
             response = replace(response, status=item.status or response.status, text=text)
+        self.has_changed_something |= response != before
         return response
 
     def _matching(self, source: str) -> list[Alteration]:

@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 from .effects import Effect
 from .errors import TransportError
 from .listener import Listener, Serve
-from .models import Command, CommandResult, HttpRequest, HttpResponse, Process, sh_argv
+from .models import (
+    Command,
+    CommandResult,
+    HttpRequest,
+    HttpResponse,
+    Process,
+    Word,
+    sh_argv,
+    words_of,
+)
 
 if TYPE_CHECKING:
     from docker import APIClient
@@ -50,7 +59,7 @@ class Target(ABC):
 
     @abstractmethod
     def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
-        """Write a file, making its folders."""
+        """Write a file, making its folders. In a step, `content` may also be text."""
 
     @abstractmethod
     def request(self, request: HttpRequest) -> HttpResponse:
@@ -88,22 +97,24 @@ class Target(ABC):
 
     def run(
         self,
-        argv: Sequence[str | os.PathLike[str]],
+        argv: Sequence[Word],
         *,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str | int] | None = None,
         stdin: str | bytes | None = None,
         timeout: float | None = None,
         cwd: str | None = None,
         keep_output: bool = True,
         log_output: bool = True,
     ) -> CommandResult:
-        """Run a program, without a shell. `env` is added to the target's environment."""
-        if isinstance(argv, str) or not argv:
-            raise TypeError('argv is a list of words, such as ["sh", "-c", "echo ok"]')
+        """Run a program, without a shell, and wait for it. A timeout fails the step.
+
+        `env` is added to the target's environment. With `keep_output=False`, no part of the
+        output is stored or shown. `log_output=False` only leaves it out of the evidence.
+        """
         return self.execute(
             Command(
-                argv=tuple(os.fspath(word) for word in argv),
-                env={**self.environment, **(env or {})},
+                argv=words_of(argv),
+                env={**self.environment, **{k: str(v) for k, v in (env or {}).items()}},
                 stdin=stdin.encode() if isinstance(stdin, str) else stdin or b"",
                 cwd=cwd,
                 timeout=float("inf") if timeout is None else timeout,
@@ -124,7 +135,9 @@ class Target(ABC):
     ) -> HttpResponse:
         """Send an HTTP request from the target. `timeout` covers the whole exchange.
 
-        `json` is sent as the body, with its content type.
+        `json` is sent as the body, with its content type. Any status is returned, and no answer
+        at all raises `Unreachable`. Certificates are trusted according to `SSL_CERT_FILE` and
+        `SSL_CERT_DIR` of the machine that runs seatrial.
         """
         if json is not None:
             body, headers = dumps(json), {"Content-Type": "application/json", **(headers or {})}

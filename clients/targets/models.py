@@ -1,8 +1,9 @@
 """What is sent to a target, and what comes back."""
 
 import json
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -11,6 +12,9 @@ from typing import Any
 
 from .errors import Cancelled, ProbeError, TimedOut
 from .output import Stream, strip_escapes
+
+Word = str | int | os.PathLike[str]
+"""One argument of a command."""
 
 READ_LIMIT = 64 * 2**20
 """The largest file or HTTP body that is read."""
@@ -158,6 +162,13 @@ class Process:
     def belongs_to(self, leader: int, mark: str) -> bool:
         """Whether it came from the command with that first process and that mark."""
         return self.leader == leader or (bool(mark) and self.mark == mark)
+
+
+def words_of(argv: Sequence[Word]) -> tuple[str, ...]:
+    """A command line as text."""
+    if isinstance(argv, str) or not argv:
+        raise TypeError('argv is a list of words, such as ["sh", "-c", "echo ok"]')
+    return tuple(str(word) if isinstance(word, int) else os.fspath(word) for word in argv)
 
 
 def sh_argv(script: str, *arguments: str) -> tuple[str, ...]:

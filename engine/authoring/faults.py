@@ -8,10 +8,18 @@ from ..enums import Layer
 from .parts import Frozen
 from .steps import valid_id
 
+NOT_ALTERED = (
+    "The fault changed nothing: its patterns matched no command, file or URL of `ctx.target`, "
+    "or nothing in the answer."
+)
+
 
 @dataclass(frozen=True)
 class Fault(Frozen):
-    """A named change to what the product or its stand-in does. It never changes a check."""
+    """A named change to what the product or its stand-in does. It never changes a check.
+
+    Give `alters`, or have the pack's own set-up break the product if the name is in `ctx.faults`.
+    """
 
     name: str
     description: str

@@ -1,6 +1,7 @@
 """What a rewritten `assert` calls. One that holds is an expectation, under the same rules."""
 
 import inspect
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from ...clients.targets import CommandResult, HttpResponse
@@ -88,9 +89,15 @@ class Assertion:
         title = f"{message} ({self._source})" if message != "" else self._source
         if (state := current_step()) is None:
             return AssertionError(title)
+        outcome = self._outcome(state, title)
+        if failed := state.outputs.failed_command:
+            outcome = replace(outcome, observed=f"{outcome.observed}\nwhere {failed}")
+        return FailedAssertion(outcome)
+
+    def _outcome(self, state: "StepState", title: str) -> Outcome:
         left, right, operator = self._left, self._right, self._operator
         if operator == "Eq":
-            return FailedAssertion(comparison_failure(state, title, right, left))
+            return comparison_failure(state, title, right, left)
         is_search = operator in ("In", "NotIn") and type(right) not in (tuple, range)
         if is_search:
             wanted = f"{'to' if operator == 'In' else 'not to'} contain {show(state, left)}"
@@ -103,7 +110,7 @@ class Assertion:
             wanted = f"{_WANTED[operator]} {show(state, right)}" if operator in _WANTED else usual
             observed = show_observed(state, left)
         lines = [observed, *self._where(state)]
-        return FailedAssertion(Outcome.failed(Cause.PRODUCT, title, wanted, "\n".join(lines)))
+        return Outcome.failed(Cause.PRODUCT, title, wanted, "\n".join(lines))
 
     def _where(self, state: "StepState") -> list[str]:
         """The values within the operands that explain them, such as the list whose length it is."""

@@ -1,11 +1,11 @@
 """The `ctx` that every step is given."""
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar, cast
 
 from ...clients.targets import Effect, Process, Target
+from ...clients.targets.models import Word, words_of
 from ...clients.targets.output import is_cut
 from ..authoring.steps import Step, valid_id
 from ..enums import Cause, Json, Tier, Verdict
@@ -280,10 +280,10 @@ class Context(Repeating):
         self.target.run(["mkdir", "-p", "-m", "700", folder]).succeeded()
         return folder
 
-    def set_env(self, **variables: str) -> None:
+    def set_env(self, **variables: str | int) -> None:
         """Give these variables to every later command of the scenario."""
         self._state.permit(Effect.MUTATE, "set_env")
-        self._session.env = {**self._session.env, **variables}
+        self._session.env = self._session.env | {k: str(v) for k, v in variables.items()}
 
     def free_port(self) -> int:
         """A loopback port of the target on which nothing listens, and which no other run has."""
@@ -291,11 +291,11 @@ class Context(Repeating):
 
     def start(
         self,
-        argv: Sequence[str | os.PathLike[str]],
+        argv: Sequence[Word],
         *,
         ready: Readiness = None,
         timeout: float = 30,
-        env: Mapping[str, str] | None = None,
+        env: Mapping[str, str | int] | None = None,
         cwd: str | None = None,
     ) -> Service:
         """Start a program in the background on the target, and wait until it is ready.
@@ -310,7 +310,7 @@ class Context(Repeating):
             return GuardedTarget(session, current_step() or state)
 
         service, is_ready = start_service(self, target, argv, ready, env or {}, cwd)
-        failure = f"{os.fspath(argv[0])} was not ready"
+        failure = f"{words_of(argv)[0]} was not ready"
         self._wait(is_ready, timeout, failure, lambda: last_lines(service))
         return service
 
@@ -323,9 +323,7 @@ class Context(Repeating):
         survivors = self.target.stop_marked(self._session.mark)
         self.expect([p.pid for p in survivors], "the processes that outlived SIGKILL").is_empty()
 
-    def defer(
-        self, label: str, undo: Sequence[str | os.PathLike[str]] | Step, /, **arguments: object
-    ) -> None:
+    def defer(self, label: str, undo: Sequence[Word] | Step, /, **arguments: object) -> None:
         """Record a cleanup, before making what it removes: a command, or a `@cleanup` handler."""
         self._state.require_access()
         if isinstance(undo, Step):
@@ -335,9 +333,7 @@ class Context(Repeating):
         elif isinstance(undo, str) or not undo or arguments:
             self._state.misuse('a cleanup command is a list of words, such as ["rm", "-f", path]')
         else:
-            self._session.defer(
-                label, COMMAND_CLEANUP, {"argv": [os.fspath(word) for word in undo]}
-            )
+            self._session.defer(label, COMMAND_CLEANUP, {"argv": list(words_of(undo))})
 
     @property
     def _own_session(self) -> Session:

@@ -1,18 +1,21 @@
 """Fixtures: values that are set up once for a scenario, by the first step that asks for them."""
 
 import inspect
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from threading import RLock
 from typing import Any, TypeVar, cast
 
 from ...clients.targets import Effect
-from ..enums import Verdict
+from ..enums import Stage, Verdict
 from ..errors import PlanError
 from ..outcome import Outcome
 from ..workers.background_failures import current_step
 from .context import Context
+from .session import Session
 from .step_state import StepState
 
 T = TypeVar("T")
@@ -25,7 +28,8 @@ def fixture(function: Callable[[Context], T]) -> Callable[[Context], T]:
 
     What it starts or defers is cleaned up when the scenario ends. The value may keep its `ctx`,
     which always acts for the step that is using it. If the set-up fails, the first step that asked
-    fails, and the later ones are not executed.
+    fails, and the later ones are not executed. If a base or an onboarding asked first, `--keep`
+    leaves it up, and `--reuse` gets the same value, which must then be data that JSON can hold.
     """
     if inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function):
         raise PlanError(
@@ -43,8 +47,15 @@ def fixture(function: Callable[[Context], T]) -> Callable[[Context], T]:
             if slot.failure:
                 state.end(slot.failure)
             if slot.value is _UNSET:
-                own = Context(session, cast(StepState, slot.user))
+                slot.value = _kept_value(session, state, function)
+            if slot.value is _UNSET:
+                own, cleanups = (
+                    Context(session, cast(StepState, slot.user)),
+                    {*session.record.pending},
+                )
                 _set_up(slot, state, function.__name__, lambda: function(own))
+                if session.record.pending.keys() - cleanups:
+                    _keep_value(session, function, slot.value)
         state.cited += slot.evidence
         return cast(T, slot.value)
 
@@ -75,6 +86,32 @@ class _Slot:
     evidence: list[str] = field(default_factory=list[str])
     user: _CurrentStep = field(default_factory=_CurrentStep)
     lock: RLock = field(default_factory=RLock)
+
+
+def _key_of(function: Callable[..., object]) -> str:
+    return f"{function.__module__.partition('.')[0]}.{function.__name__}()"
+
+
+def _keep_value(session: Session, function: Callable[..., object], value: object) -> None:
+    """Store it for `--reuse`, as a list that is empty if the value cannot be stored."""
+    scenario = session.journal.result.scenarios.get(session.record.scenario)
+    if scenario is None or scenario.stage is Stage.SUITES:
+        return  # what a suite makes is never kept
+    stored: list[object] = []
+    with suppress(TypeError, ValueError, RecursionError):
+        session.secrets.refuse_to_store("a fixture", text := json.dumps(value))
+        stored = [copy] if (copy := json.loads(text)) == value else []
+    session.shared.lasting[_key_of(function)] = stored
+
+
+def _kept_value(session: Session, state: StepState, function: Callable[..., object]) -> object:
+    """Setting it up again would test a new server in place of the one that was onboarded."""
+    stored = session.record.kept and session.record.kept.shared.get(_key_of(function))
+    if stored == []:
+        message = f"The kept run set up {function.__name__}, and could not store its value."
+        remedy = "Have it return plain data with no secret, such as a port or a dict."
+        state.end(Outcome.blocked("fixture-not-kept", message, remedy))
+    return stored[0] if stored else _UNSET
 
 
 def _set_up(slot: _Slot, state: StepState, name: str, make: Callable[[], object]) -> None:

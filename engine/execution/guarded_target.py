@@ -127,8 +127,9 @@ class GuardedTarget(Target):
         self.record(f"read {path}: {'absent' if content is None else f'{len(content)} bytes'}")
         return content
 
-    def write_file(self, path: str, content: bytes, *, mode: int = 0o600) -> None:
+    def write_file(self, path: str, content: bytes | str, *, mode: int = 0o600) -> None:
         self.permit(Effect.MUTATE, "write_file")
+        content = content.encode() if isinstance(content, str) else content
         self._target.write_file(path, content, mode=mode)
         self.record(f"wrote {path}: {len(content)} bytes")
 

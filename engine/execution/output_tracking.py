@@ -123,7 +123,10 @@ class OutputUse:
         """An expectation has held because something is not in this value."""
         text = value if isinstance(value, str) else None
         for reading in list(self._doubtful):
-            if reading is self.latest or (text is not None and _may_come_from(text, reading)):
+            # `exit_code != 0` would hold for a program that is not installed.
+            never_ran = type(value) is int and reading.result.exit_code == value in _NOT_STARTED
+            may_hold = text is not None and _may_come_from(text, reading)
+            if reading is self.latest or may_hold or never_ran:
                 self._claims.setdefault(reading, what)
 
     def claim_absence_from_nothing(self, what: str) -> bool:
@@ -157,6 +160,12 @@ class OutputUse:
                     "Redirect that process's output, or wait for it within the command.",
                 )
         return None
+
+    @property
+    def failed_command(self) -> str:
+        """How the command whose output was read last has failed, if it has."""
+        result = self.latest and self.latest.result
+        return f"`{result.label}` gave {result.summary(2)}" if result and result.exit_code else ""
 
     @property
     def has_unkept(self) -> bool:

@@ -177,7 +177,7 @@ class Repeating:
                 observed = show_observed(state, value)
             except FailedAssertion as error:
                 observed = f"{error}: {error.outcome.observed}"
-            except Unreachable as error:
+            except (Unreachable, ConnectionError) as error:
                 observed = str(error)
             if (left := began + limit - clock.now()) <= 0:
                 why = f", which is all that {state.deadline} allowed" * (limit < timeout)

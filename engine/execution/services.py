@@ -8,7 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from ...clients.targets import Command, Target
-from ...clients.targets.models import MARK_VARIABLE, sh_argv
+from ...clients.targets.models import MARK_VARIABLE, Word, sh_argv, words_of
 from ..authoring.steps import cleanup
 
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ printf %s "${MARK_VARIABLE}" > "$files.mark"
 ( "$@" & echo $! > "$files.pid"; wait $!; echo $? > "$files.exit" ) \\
   > "$files.log" 2>&1 < /dev/null &
 until [ -s "$files.pid" ]; do sleep 0.01; done
-cat "$files.pid"
 """
 _LAST_LINES = 12
 _numbers = count(1)
@@ -68,15 +67,13 @@ def _stop(target: Target, files: str) -> list[int]:
 def start_service(
     ctx: "Context",
     target: Callable[[], Target],
-    argv: Sequence[str | os.PathLike[str]],
+    argv: Sequence[Word],
     ready: Readiness,
-    env: Mapping[str, str],
+    env: Mapping[str, str | int],
     cwd: str | None,
 ) -> tuple[Service, Callable[[], object]]:
     """Start it, and give the test for its readiness. `target` gives the running step's target."""
-    if isinstance(argv, str) or not argv:
-        raise TypeError('argv is a list of words, such as ["redis-server", "--port", "7000"]')
-    words = [os.fspath(word) for word in argv]
+    words = words_of(argv)
     if not ctx.target.which(words[0]) and "/" not in words[0] and "PATH" not in env:
         remedy = "Install it, or add its folder to PATH."
         ctx.block(f"{words[0]} is not installed on the target.", remedy, code="missing-program")
@@ -88,11 +85,12 @@ def start_service(
     ctx.defer(f"stop {words[0]}", stop_service, files=files)
     command = Command(
         sh_argv(_START, files, *words),
-        {**ctx.target.environment, **env},
+        {**ctx.target.environment, **{name: str(value) for name, value in env.items()}},
         cwd=cwd,
         title=f"in the background: {shlex.join(map(ctx.redacted, words))}",
     )
-    service = Service(int(ctx.target.execute(command).succeeded().stdout), files, target)
+    ctx.target.execute(command).succeeded()
+    service = Service(int(ctx.target.read_text(f"{files}.pid") or 0), files, target)
 
     def is_ready() -> object:
         # A server that detaches exits 0 at once.

@@ -140,7 +140,10 @@ def _apply_to_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) ->
             _answer(scenario.steps[event.number], event)
             scenario.facts = {k: v for k, v in (scenario.facts | event.facts).items() if v}
         case events.StepFinished():
-            _finish_step(scenario.steps[event.number], event)
+            _finish_step(step := scenario.steps[event.number], event)
+            if step.kind is Kind.COLLECTOR and step.verdict in (Verdict.FAIL, Verdict.BLOCKED):
+                place = f" at {event.source}" * bool(event.source)
+                scenario.notes.append(f"The collector {step.id} failed{place}: {event.message}")
         case _:
             pass
 

@@ -4,16 +4,19 @@ Each then reports its operands to `execution.assertions`, and `python -O` no lon
 """
 
 import ast
+import re
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType, ModuleType
+
+from ..files.text import read_text
 
 _RUNTIME = "seatrial.engine.execution.assertions"
 # No source code can spell these names, so they clash with none of the pack's.
 _CLASS, _INSTANCE = "@Assertion", "@assertion"
+_ENCODING_LINE = re.compile(rb"(?:.*\n)?[ \t]*#.*coding[:=]")
 _SHOWN = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp)
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.JoinedStr)
 
@@ -22,11 +25,17 @@ class RewritingLoader(SourceFileLoader):
     """Loads a module with its assertions rewritten. Such code is never cached."""
 
     def get_code(self, fullname: str) -> CodeType | None:
-        source = self.get_data(self.path)
-        if b"assert" not in source:
+        if b"assert" not in (source := self.get_data(self.path)) and b"\0" not in source:
             return super().get_code(fullname)
-        tree = _Statements().visit(ast.parse(decode_source(source), self.path))
+        tree = _Statements().visit(parse_source(Path(self.path)))
         return compile(ast.fix_missing_locations(tree), self.path, "exec", dont_inherit=True)
+
+
+def parse_source(file: Path) -> ast.Module:
+    """Python itself reads no UTF-16, and names no line for a byte that it cannot decode."""
+    source = file.read_bytes()
+    text = source if _ENCODING_LINE.match(source) else read_text(file, limit=len(source))
+    return ast.parse(text, str(file))
 
 
 class _Finder:
@@ -78,7 +87,7 @@ def pack_source_files() -> dict[str, Path]:
     return {
         name: Path(file)
         for name, module in list(sys.modules.items())
-        if (file := vars(module).get("__file__")) and file.endswith(".py")
+        if (file := getattr(module, "__dict__", {}).get("__file__")) and file.endswith(".py")
         if name.startswith("seatrial.scenarios.") or _finder.owns(name, Path(file))
     }
 

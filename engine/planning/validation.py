@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from inspect import CO_VARARGS
+from types import FunctionType
 
 from ..authoring.parts import OPTIONAL, Base, Group, Onboarding, Suite
 from ..authoring.plan import ScenarioPlan
@@ -45,11 +47,25 @@ def _misplaced(holder: str, steps: Sequence[object], kind: Kind, phase: Phase) -
             )
         elif step.kind is not kind:
             yield f"{holder} holds the {step.kind} {step.id} among its {kind}s. Move it."
+        elif (needed := _needed_arguments(step)) not in (None, 1):
+            yield (
+                f"{step.id} ({step.source}) takes {needed} arguments, but gets only `ctx`. Call "
+                "a fixture as `name(ctx)`, and give a check's parameters with `each=`."
+            )
         elif step.phase not in (None, phase):
             yield (
                 f"{step.id} belongs to the {step.phase} phase, but {holder} runs in the {phase} "
                 f"phase. Move it to a part of the {step.phase} phase."
             )
+
+
+def _needed_arguments(step: Step) -> int | None:
+    """None if the function can take one argument in some other way, or is no plain function."""
+    function = step.function
+    if not isinstance(function, FunctionType) or function.__code__.co_flags & CO_VARARGS:
+        return None
+    count = function.__code__.co_argcount
+    return count and max(1, count - len(function.__defaults__ or ()))
 
 
 def plan_problems(plan: ScenarioPlan, entry: Entry) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ..authoring.faults import Fault
+from ..authoring.faults import NOT_ALTERED, Fault
 from ..authoring.plan import Plan, ScenarioPlan
 from ..enums import Cause, Kind, RunStatus, Verdict
 from ..journal.results import ScenarioResult, StepResult
@@ -116,7 +116,7 @@ def _result_with_fault(fault: Fault, scenario: ScenarioResult) -> TrialResult:
         caught_by,
         f"{crashed[0]} crashed or lost its target, which does not count"
         if crashed
-        else _why_missed(fault, direct),
+        else _why_missed(fault, direct, scenario),
         knock_on=list(dict.fromkeys(step.id for step in noticed if step.id not in caught_by)),
         failed=frozenset(ExpectationSite(step.id, step.outcome.location) for step in direct),
     )
@@ -129,7 +129,9 @@ def _is_knock_on(step: StepResult, earlier: list[StepResult]) -> bool:
     return bool(earlier) and (not location or (location, step.outcome.message) in symptoms)
 
 
-def _why_missed(fault: Fault, caught_by: list[StepResult]) -> str:
+def _why_missed(fault: Fault, caught_by: list[StepResult], scenario: ScenarioResult) -> str:
+    if not caught_by and NOT_ALTERED in scenario.notes:
+        return f"no check failed. {NOT_ALTERED.rstrip('.')}"
     if not caught_by:
         return "no check failed"
     if fault.layer not in (None, *(step.layer for step in caught_by)):

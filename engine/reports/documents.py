@@ -92,6 +92,8 @@ def _tier(scenario: ScenarioResult) -> Json:
 
 def _scenario(scenario: ScenarioResult) -> Json:
     steps = list(scenario.steps.values())
+    collectors = [step for step in steps if step.kind is Kind.COLLECTOR]
+    failed = [_step(step) for step in collectors if not step.outcome.passed]
     return {
         "id": scenario.id,
         "verdict": scenario.verdict,
@@ -110,7 +112,8 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "checks": [_step(step) for step in steps if step.reported],
         "actions": [_step(step) for step in steps if step.kind is Kind.ACTION],
         "cleanup": [_step(step) for step in steps if step.kind is Kind.CLEANUP],
-        "collected": [p for step in steps if step.kind is Kind.COLLECTOR for p in step.evidence],
+        "collected": [path for step in collectors if step.outcome.passed for path in step.evidence],
+        **({"not_collected": failed} if failed else {}),
         "captures": scenario.captures,
     }
 

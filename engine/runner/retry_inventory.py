@@ -8,7 +8,7 @@ from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suit
 from ..authoring.retry import NoRetry, RetryPolicy
 from ..authoring.steps import Policy, Step
 from ..enums import Json
-from ..planning.assert_rewriting import pack_source_files
+from ..planning.assert_rewriting import pack_source_files, parse_source
 from ..planning.catalog import Catalog
 from .cleanup import BUILT_IN
 
@@ -54,9 +54,9 @@ def _row(policy: Policy, used_by: list[str]) -> Json:
 def _waits() -> Iterator[Json]:
     """`ctx.wait_until` and `ctx.start` need no policy, so they are found in the packs' source."""
     for module, file in pack_source_files().items():
-        source = file.read_bytes()
+        source = file.read_bytes().replace(b"\0", b"")
         has_waits = b".wait_until(" in source or b"ready=" in source
-        for call in ast.walk(ast.parse(source)) if has_waits else ():
+        for call in ast.walk(parse_source(file)) if has_waits else ():
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
                 given = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
                 if call.func.attr == "wait_until":

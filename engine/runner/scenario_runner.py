@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...clients.targets import Target, TargetError, TransportError
 from ...clients.targets.processes import mark_descendants
+from ..authoring.faults import NOT_ALTERED
 from ..authoring.plan import NO_STAND_IN, ScenarioPlan
 from ..enums import Cause, Kind, Phase
 from ..execution.deadline import Deadline
@@ -177,6 +178,9 @@ class ScenarioRunner:
                 for phase in self._phases(plan, session):
                     if phase is not Phase.RUNTIME:
                         instance = set(session.record.pending)
+                alterations = session.machine.alterations
+                if alterations and not alterations.has_changed_something:
+                    self._run.journal.append(events.Remarked(scenario=plan.id, text=NOT_ALTERED))
             finally:
                 self._clean_up_or_keep(plan, session, instance)
 
