@@ -114,8 +114,9 @@ class CommandResult:
 
     @property
     def label(self) -> str:
-        """The program and its first plain words."""
-        words = takewhile(re.compile(r"[\w.-]+").fullmatch, self.argv[1:4])
+        """The program and its subcommand. An option is named only if it is the only argument."""
+        plain = r"[\w.-]+" if len(self.argv) == 2 else r"\w[\w.-]*"
+        words = takewhile(re.compile(plain).fullmatch, self.argv[1:5])
         return " ".join([self.argv[0].rpartition("/")[2], *words])
 
 

@@ -29,6 +29,7 @@ _COMMANDS = {
     "coverage": "Show what is covered, and what to test next.",
     "parity": "Check a parity map, record a legacy script, or compare its log with a run.",
     "report": "Write a run's reports again, and show its summary.",
+    "triage": "Show which failures are new, ongoing, known or flaky.",
     "history": "List earlier runs, flaky checks, and steps that passed on retry.",
     "compare": "Show what changed between two runs.",
     "merge": "Join the shards of a run.",

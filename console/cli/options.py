@@ -105,7 +105,12 @@ sharding = _combine(
     click.option("--shard", metavar="I/N", help="Only this shard of the selection."), timings
 )
 
+ignore_known = click.option(
+    "--ignore-known", is_flag=True, help="Treat known failures as any other."
+)
+
 exit_policy = _combine(
+    ignore_known,
     list_option(
         "--allow-blocked",
         metavar="PATTERN",

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from ..views.text import Line
 
 _COLOURS = {"PASS": "green", "FAIL": "red", "BLOCKED": "yellow", "NOT_EXECUTED": "bright_black"}
+_STATUS_COLOURS = {
+    **dict.fromkeys(("NEW", "ONGOING"), "red"),
+    **dict.fromkeys(("FLAKY", "KNOWN"), "yellow"),
+    **dict.fromkeys(("FIXED", "RECOVERED"), "green"),
+}
 
 
 class Terminal:
@@ -57,8 +62,8 @@ class Terminal:
 
     def _styled(self, text: str, bold: bool, verdict: str) -> str:
         text = no_ci_commands(self._redactor.redact(text))
-        if self._colour and verdict in _COLOURS:
-            text = text.replace(verdict, click.style(verdict, _COLOURS[verdict], bold=True), 1)
+        if self._colour and (colour := _COLOURS.get(verdict) or _STATUS_COLOURS.get(verdict)):
+            text = text.replace(verdict, click.style(verdict, colour, bold=True), 1)
         return click.style(text, bold=True) if bold and self._colour else text
 
     def field(self, label: str, text: str, *, indent: int = 2, width: int = 9) -> None:

@@ -110,6 +110,8 @@ class Pack(Frozen):
     """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
     legacy: Legacy | None = None
     """Which assertions of older scripts its checks replace."""
+    known_failures: Path | None = None
+    """A TOML file of its product's filed bugs, for the setting `include_known_failures`."""
     build_facts: Mapping[str, str] = field(default_factory=dict[str, str])
     """The build facts that say what was tested, each with the axis along which it may vary.
 

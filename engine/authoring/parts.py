@@ -64,6 +64,8 @@ class Suite(Part):
     _: KW_ONLY
     requires_state: Mapping[str, object] = field(default_factory=dict[str, object])
     family: str = ""
+    owner: str = ""
+    """Who looks at the failures of its checks, such as a team."""
     irreversible: bool = False
     """It cannot put back what it changes, so it runs after the others."""
     incremental: bool = False

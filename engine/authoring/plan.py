@@ -57,7 +57,7 @@ class PlannedStep(NamedTuple):
         """Whether it is a requirement, an action, or a check between two actions."""
         return self.stage in (Stage.BASE_SETUP, Stage.ONBOARDING) and self.group is None
 
-    def document(self) -> StepDocument:
+    def document(self, suite_owner: str = "") -> StepDocument:
         """The step as data."""
         step = self.step
         document: StepDocument = {
@@ -86,6 +86,8 @@ class PlannedStep(NamedTuple):
             document["inherited"] = True
         if step.manual:
             document["manual"] = True
+        if owner := step.owner or suite_owner:
+            document["owner"] = str(owner)
         return document
 
 
@@ -199,11 +201,15 @@ class ScenarioPlan:
         return cast(OnboardingDocument, section)
 
     def _phase_section(self, phase: Phase) -> PhaseDocument:
+        owners: dict[str | None, str] = {suite.id: suite.owner for suite in self.suites}
         return {
             "id": phase.value,
             "deadline": self.deadlines[phase],
             "stages": [
-                {"id": stage.value, "steps": [step.document() for step in self.steps_of(stage)]}
+                {
+                    "id": stage.value,
+                    "steps": [s.document(owners.get(s.suite, "")) for s in self.steps_of(stage)],
+                }
                 for stage in STAGES_OF[phase]
             ],
         }

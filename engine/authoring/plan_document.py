@@ -41,6 +41,7 @@ class StepDocument(PartDocument):
     source: str
     inherited: NotRequired[bool]
     manual: NotRequired[bool]
+    owner: NotRequired[str]
 
 
 class StageDocument(TypedDict):

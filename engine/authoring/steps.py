@@ -61,6 +61,8 @@ class Step:
     """A tester answers it, and no run calls its function."""
     cases: tuple["Step", ...] = ()
     """The steps that take its place in a suite: one for each value of a parameter."""
+    owner: str = ""
+    """Who looks at its failures. It takes the place of its suite's owner."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,7 @@ def check(
     policies: Sequence[Policy] = (),
     phase: Phase | None = None,
     each: Iterable[object] | Mapping[str, object] | None = None,
+    owner: str = "",
 ) -> Callable[[Callable[Concatenate["Context", ...], None]], Step]:
     """Declare an assertion. Read-only ones may overlap; the others run alone, in order.
 
@@ -134,7 +137,14 @@ def check(
     `ID--VALUE`, or `ID--KEY` if `each` is a dict. A tuple is passed as several arguments.
     """
     declare = _declare(
-        id, Kind.CHECK, timeout, boundaries, read_only=read_only, policies=policies, phase=phase
+        id,
+        Kind.CHECK,
+        timeout,
+        boundaries,
+        read_only=read_only,
+        policies=policies,
+        phase=phase,
+        owner=owner,
     )
     return declare if each is None else lambda function: _with_cases(declare(function), each)
 

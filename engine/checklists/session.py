@@ -14,10 +14,12 @@ from ..execution.evidence import Evidence
 from ..files.atomic import replace_file
 from ..history.runs import PastRun, RunHistory
 from ..journal import events
+from ..journal.known_failures import KnownFailure
 from ..journal.reader import JournalReader, read_run
 from ..journal.results import RunResult, ScenarioResult, StepResult
 from ..journal.writer import FILE_NAME, Journal
 from ..machine.environment import make_redactor
+from ..machine.origin import current_origin
 from ..planning.catalog import Catalog, Entry
 from ..reports.folders import create_run_folder
 from ..reports.writer import is_newest, write_reports
@@ -44,6 +46,7 @@ class ChecklistOptions:
     out: Path
     options: Sequence[str] = ()
     """The command-line options with which a session can be resumed."""
+    known_failures: Sequence[KnownFailure] = ()
 
 
 def sessions_of(history: RunHistory, scenario: str) -> list[PastRun]:
@@ -230,6 +233,8 @@ class ChecklistSession:
             tiers={scenario.id: scenario.tier},
             plan=self.checklist.plan.document(),
             walked=True,
+            known_failures=[entry.stored() for entry in self._options.known_failures],
+            origin=current_origin(),
         )
         return [started, events.ScenarioStarted(scenario=scenario.id)]
 

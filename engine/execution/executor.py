@@ -204,6 +204,7 @@ class Executor:
                     retries.append(_cleanup_record())
             state.evidence.note(f"{outcome.verdict}: {outcome.message}", _comparison(outcome))
         state.evidence.close()
+        failed = outcome.verdict is Verdict.FAIL
         self._session.journal.append(
             StepFinished(
                 scenario=self._session.record.scenario,
@@ -212,6 +213,7 @@ class Executor:
                 expectations_met=state.expectations_met or {},
                 evidence=list(dict.fromkeys(state.evidence.paths + state.cited)),
                 retries=retries,
+                last_error=state.outputs.without_unkept(state.last_error) if failed else "",
                 **vars(outcome),
             )
         )

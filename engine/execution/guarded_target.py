@@ -102,6 +102,7 @@ class GuardedTarget(Target):
         if result.still_open:
             self.record("  it left a process running, whose further output is not read")
         self.record(f"  exit {result.exit_code} after {time.monotonic() - started:.2f} s{hidden}")
+        state.last_error = result.summary() if shown and result.exit_code else ""
         if not command.keep_output:
             result = replace(result, keep_output=False)
         state.outputs.ran(reading := OutputReading(result, self._output_use))
@@ -141,7 +142,9 @@ class GuardedTarget(Target):
             response = self._alterations.request(self._target, bounded)
         except TargetError as error:
             self.record(f"{title}: no answer", str(error))
+            self._state.last_error = str(error)
             raise
+        self._state.last_error = f"HTTP {response.status}" if response.status >= 500 else ""
         body = response.text if self._session.keeps_output else ""
         self.record(f"{title}: HTTP {response.status}", body)
         return response

@@ -61,6 +61,8 @@ class StepState:
         self.evidence = evidence
         self.revoked = Event()
         self.outcome: Outcome | None = None
+        self.last_error = ""
+        """How its last command or request ended, unless that succeeded."""
         self.expectations = 0
         self.expectations_met: dict[str, str] | None = None
         """If the run traces them: what each expectation that was met is about, by `file:line`."""

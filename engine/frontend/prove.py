@@ -13,6 +13,7 @@ __all__ = ["Proof", "Trial", "make_prover"]
 
 def make_prover(request: Request, only: Sequence[str]) -> Prover:
     """For the selected scenarios, or for `only` these faults. By default it uses the rehearsal."""
+    request = request.with_options(ignore_known=True)
     entries = request.entries(all_by_default=True)
     if not request.targets:
         rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)

@@ -13,7 +13,9 @@ from ..checklists.session import ChecklistOptions
 from ..enums import Json, Phase, Tier
 from ..errors import UsageError, suggest
 from ..journal.exit_code import ExitPolicy
+from ..journal.known_failures import KnownFailure
 from ..machine.machine import TargetSpec, parse_target
+from ..machine.origin import current_origin
 from ..machine.run_settings import RunSettings
 from ..planning.catalog import Catalog, Entry, load_catalog
 from ..planning.compiler import PlanOptions, compile_plan
@@ -25,7 +27,14 @@ from ..runner.options import RunOptions
 from ..runner.reuse import find_kept
 from .rerun import failures_to_keep, require_failed_steps
 from .scope import scope_of
-from .settings import Settings, load_settings, read_overrides, settings_despite_errors
+from .settings import (
+    INCLUDE_KNOWN,
+    Settings,
+    known_failures_in,
+    load_settings,
+    read_overrides,
+    settings_despite_errors,
+)
 
 _MOST_JOBS = 8
 
@@ -56,6 +65,7 @@ class Request:
     faults: Sequence[str] = ()
     allow_blocked: Sequence[str] = ()
     require_tier: str | None = None
+    ignore_known: bool = False
     fail_fast: bool = False
     jobs: int | None = None
     shard: str | None = None
@@ -114,6 +124,7 @@ class Request:
             return False
         settings = load_settings(catalog.settings, self.overrides)
         is_known = not (settings.warnings or settings.secrets or settings.values["parity_map"])
+        is_known &= set(settings.values[INCLUDE_KNOWN]) <= set(catalog.packs)
         return is_known and all(name.casefold() in catalog.by_name for name in self.selection)
 
     @cached_property
@@ -266,6 +277,7 @@ class Request:
             trusted_variables=read_overrides(self.catalog, self.overrides).pass_env,
             exit_policy=self.exit_policy,
             scope=scope_of(self, plan),
+            origin=current_origin(),
             parity=self.parity,
             choices={
                 "install": "existing" if self.existing_install else None,
@@ -277,16 +289,34 @@ class Request:
     def checklist_options(self) -> ChecklistOptions:
         """What a checklist needs of this request."""
         options = _words({"--pack": self.packs, "--set": self.overrides, "--out": [self.out]})
-        return ChecklistOptions(self.catalog, self.settings.values, self.out_folder, options)
+        return ChecklistOptions(
+            self.catalog, self.settings.values, self.out_folder, options, self.known_failures
+        )
 
     @property
     def exit_policy(self) -> ExitPolicy:
-        """Which gaps and tiers still exit 0."""
+        """Which failures, gaps and tiers still exit 0."""
         values = self.settings.values
         tier = self.require_tier or values["require_tier"]
         return ExitPolicy(
-            [*values["allow_blocked"], *self.allow_blocked], Tier(tier) if tier else None
+            [*values["allow_blocked"], *self.allow_blocked],
+            Tier(tier) if tier else None,
+            self.known_failures,
         )
+
+    @cached_property
+    def known_failures(self) -> list[KnownFailure]:
+        """Those of the settings, and then those of the packs that the settings include."""
+        entries = list(self.settings.known_failures)
+        lists = {n: p.known_failures for n, p in self.catalog.packs.items() if p.known_failures}
+        for name in self.settings.values[INCLUDE_KNOWN]:
+            if name not in lists:
+                raise UsageError(
+                    f"{INCLUDE_KNOWN}, from {self.settings.sources[INCLUDE_KNOWN]}: no loaded pack "
+                    f"called {name} has a list of known failures. {suggest(name, lists)}"
+                )
+            entries += [replace(entry, pack=name) for entry in known_failures_in(lists[name])]
+        return [] if self.ignore_known else entries
 
     @property
     def suite_names(self) -> list[str]:
@@ -327,6 +357,7 @@ class Request:
             "--dump": [self.dump],
             "--allow-blocked": self.allow_blocked,
             "--require-tier": [self.require_tier],
+            "--ignore-known": [self.ignore_known],
             "--fail-fast": [self.fail_fast],
             "--rerun-failed": [self.rerun_failed],
             "--parity-map": [self.parity_map],

@@ -60,6 +60,8 @@ def with_failed_scenarios(request: "Request") -> "Request":
     )
     if request.target.rehearsal:
         request = request.with_options(faults=request.faults or used.get("--fault", ()))
+    if not (request.selection or request.ignore_known):
+        failed = [name for name in failed if not _is_known(run, run.scenarios[name])] or failed
     if request.selection:
         chosen = {entry.id for entry in request.entries()}
         if not (failed := [name for name in failed if name in chosen]):
@@ -121,6 +123,13 @@ def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
 
 def _scenarios_to_rerun(run: RunResult) -> list[str]:
     return [s.id for s in run.scenarios.values() if s.finished is None or _steps_not_passed(run, s)]
+
+
+def _is_known(run: RunResult, scenario: ScenarioResult) -> bool:
+    """Whether nothing kept it from passing but known failures, and what follows from them."""
+    known = {step.id for step in scenario.failures if step.known}
+    steps = _steps_not_passed(run, scenario)
+    return bool(known) and all(step.known or step.outcome.follows in known for step in steps)
 
 
 def _steps_not_passed(run: RunResult, scenario: ScenarioResult) -> list[StepResult]:

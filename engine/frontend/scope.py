@@ -8,7 +8,7 @@ from ..authoring.plan import Plan
 from ..journal.events import ScopeItem
 from ..reports.tables import list_briefly
 from .rerun import left_out_of_rerun
-from .settings import COMMAND_LINE
+from .settings import COMMAND_LINE, INCLUDE_KNOWN
 
 if TYPE_CHECKING:
     from .request import Request
@@ -92,6 +92,8 @@ def _excuses(request: "Request") -> Iterator[_Item]:
     if tier := request.require_tier or values["require_tier"]:
         source = COMMAND_LINE if request.require_tier else sources["require_tier"]
         yield ["--require-tier", tier], source, "A pass of this tier is enough"
+    if request.ignore_known and (request.settings.known_failures or values[INCLUDE_KNOWN]):
+        yield ["--ignore-known"], COMMAND_LINE, "Known failures count as any other"
 
 
 def _settings(request: "Request") -> Iterator[_Item]:

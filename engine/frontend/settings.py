@@ -16,13 +16,17 @@ from platformdirs import user_config_path
 from ...clients.targets import user_path
 from ..authoring.pack import Setting
 from ..errors import InputError, suggest
-from ..files.text import read_text
+from ..files.atomic import replace_file
+from ..files.text import peek_text, read_text
+from ..journal.known_failures import KnownFailure
 from ..machine.run_settings import RunSettings
 from ..planning.catalog import Catalog
+from . import known_failures
 
 SCHEMA_VERSION = 1
 PROJECT_FILE = Path("seatrial.toml")
 COMMAND_LINE = "the command line"
+INCLUDE_KNOWN = "include_known_failures"
 SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 
 GENERAL = (
@@ -32,6 +36,7 @@ GENERAL = (
     Setting("disabled_packs", "Packs whose scenarios are hidden.", kind="list", default=()),
     Setting("install", "`existing` tests what is already installed."),
     Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
+    Setting(INCLUDE_KNOWN, "Packs whose lists of known failures apply.", kind="list", default=()),
     Setting("require_tier", "The weakest tier that counts as a pass."),
     Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
     Setting("parity_map", "The parity map that reports count.", kind="path"),
@@ -76,6 +81,8 @@ class _Entry:
     place: str
     folder: Path | None = None
     """What a relative path is relative to. Only entries from files have one."""
+    text: str = ""
+    """The whole of its file."""
 
     @property
     def source(self) -> str:
@@ -94,6 +101,7 @@ class Settings:
     """The variable that holds each secret."""
     keys: dict[str, str] = field(default_factory=dict[str, str])
     """The console's keys, by the name of what they do."""
+    known_failures: list[KnownFailure] = field(default_factory=list[KnownFailure])
     warnings: list[str] = field(default_factory=list[str])
     sources: dict[str, str] = field(default_factory=dict[str, str])
     """Where each value that is not a default was set, such as "the variable SEATRIAL_TARGET"."""
@@ -156,6 +164,34 @@ def check_entries(from_packs: Sequence[Setting], entries: Mapping[str, object]) 
         _apply(Settings({}), known, _Entry(key, value, "Not saved", user_file().parent))
 
 
+def known_failures_in(path: Path) -> list[KnownFailure]:
+    """The `known_failures` entries of one file."""
+    found = Settings({})
+    for entry in _from_file(path):
+        if fold_key(entry.key.partition(".")[0]) == known_failures.KEY:
+            _apply(found, {}, entry)
+    return found.known_failures
+
+
+def add_known_failure(entry: KnownFailure, path: Path = PROJECT_FILE) -> None:
+    """Add an entry to a settings file, which keeps its comments and its line ends.
+
+    The file is created if need be. Raises `InputError`, and writes nothing, if the entry is bad.
+    """
+    if entry in known_failures_in(path):
+        return
+    old = read_text(path, limit=SIZE_LIMIT) if os.path.lexists(path) else ""
+    text = known_failures.with_entry(old, entry, path)
+    if "\r\n" in peek_text(path, SIZE_LIMIT):
+        text = text.replace("\n", "\r\n")
+    if len(text.encode()) > SIZE_LIMIT:
+        raise InputError(f"Not saved: {path} would have over {SIZE_LIMIT:,} bytes.")
+    try:
+        replace_file(path, text)
+    except OSError as error:
+        raise InputError(f"Not saved: cannot write {path}: {error.strerror}.") from None
+
+
 def _from_file(path: Path) -> Iterator[_Entry]:
     if not os.path.lexists(path):
         return
@@ -175,7 +211,7 @@ def _from_file(path: Path) -> Iterator[_Entry]:
         if (folded := fold_key(".".join(keys))) in seen:
             raise InputError(f"{place}: {folded} is set twice, in different spellings.")
         seen.add(folded)
-        yield _Entry(".".join(keys), value, place, path.parent)
+        yield _Entry(".".join(keys), value, place, path.parent, text)
 
 
 def _parse(text: str, path: Path) -> dict[tuple[str, ...], object]:
@@ -236,6 +272,10 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         raise InputError(f"{entry.place}: {entry.key} holds a NUL character.")
     section, _, name = entry.key.partition(".")
     section = fold_key(section)
+    if section == known_failures.KEY:
+        value = None if name else entry.value
+        settings.known_failures += known_failures.read_entries(value, entry.place, entry.text)
+        return
     if section in _TABLES and name:
         if not isinstance(entry.value, str):
             raise InputError(f"{entry.place}: {entry.key} must be text in quotes.")
@@ -260,12 +300,14 @@ def _apply(settings: Settings, known: Mapping[str, Setting], entry: _Entry) -> N
         settings.values[setting.key] = value
         settings.sources[setting.key] = entry.source
         return
-    sections = [*_TABLES, *(fold_key(key.partition(".")[0]) for key in known)]
+    sections = [*_TABLES, known_failures.KEY, *(fold_key(key.partition(".")[0]) for key in known)]
     if entry.folder and name and not get_close_matches(section, sections, cutoff=0.75):
         # A file may hold the settings of a pack that this command has not loaded.
         settings.warnings.append(f"{entry.place}: no loaded pack has the setting {entry.key}.")
         return
-    hint = suggest(entry.key, [*known, *(f"{table}.{name or 'NAME'}" for table in _TABLES)])
+    hint = suggest(
+        entry.key, [*known, known_failures.KEY, *(f"{table}.{name or 'NAME'}" for table in _TABLES)]
+    )
     raise InputError(f"{entry.place}: there is no setting {entry.key}. {hint}")
 
 

@@ -1,1 +1,1 @@
-"""Questions about several stored runs: listing, comparing, flaky checks and coverage."""
+"""Questions about several stored runs: listing, comparing, triage, flaky checks and coverage."""

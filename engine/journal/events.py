@@ -1,6 +1,7 @@
 """What the journal records. One event is one line of `events.jsonl`."""
 
 from dataclasses import dataclass, field
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
@@ -27,6 +28,17 @@ class KnownFailureEntry(TypedDict):
     matches: str
     owner: str
     expires: str
+    pack: NotRequired[str]
+
+
+class Origin(TypedDict, total=False):
+    """The repository in which a run was started, and its CI job."""
+
+    commit: str
+    branch: str
+    modified: bool
+    """Tracked files differed from the commit."""
+    ci_run: str
 
 
 @dataclass(kw_only=True)
@@ -60,6 +72,7 @@ class RunStarted(Event):
     allow_blocked: list[str] = field(default_factory=list[str])
     require_tier: str | None = None
     known_failures: list[KnownFailureEntry] = field(default_factory=list[KnownFailureEntry])
+    origin: Origin = field(default_factory=Origin)
 
 
 @dataclass(kw_only=True)
@@ -221,6 +234,8 @@ class StepFinished(StepEvent):
     location: str = ""
     source: str = ""
     diff: str = ""
+    last_error: str = ""
+    """In a failure, how the step's last command or request ended, unless it succeeded."""
     inherited: str = ""
     """The earlier run whose outcome this is."""
     expectations: int = 0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
 
-from ..enums import Kind, RunStatus, Tier, Verdict
+from ..enums import RunStatus, Tier, Verdict
 from ..outcome import MISSING_SHARD
-from .known_failures import KnownFailure
+from .known_failures import KnownFailure, unexpired
 from .results import RunResult, ScenarioResult, StepResult
 
 
@@ -83,6 +83,11 @@ class ExitPolicy:
                 if not self.allow_blocked:
                     why = f"Every failure is known, but {step.id} is {step.verdict}."
                 return Decision(Exit.INCOMPLETE, why)
+        for scenario in scenarios if failures else ():
+            has_gap = any(scenario is each for each, _ in gaps)
+            if not has_gap and (scenario.finished is None or not scenario.checks):
+                why = f"Every failure is known, but {scenario.id} ran no check or did not finish."
+                return Decision(Exit.INCOMPLETE, why)
         excuses = ["Every failure is known."] * bool(failures)
         if gaps and not passing:
             return Decision(Exit.INCOMPLETE, "Every gap is allowed, but no check passed.")
@@ -93,19 +98,12 @@ class ExitPolicy:
         self, run: RunResult, scenario: ScenarioResult, step: StepResult
     ) -> KnownFailure | None:
         """The entry that excuses this step's failure. A failed cleanup is never excused."""
-        if step.verdict is not Verdict.FAIL or step.kind is Kind.CLEANUP:
-            return None
-        names = [scenario.id, *scenario.plan["aliases"]]
-        for entry in self.known_failures:
-            applies = entry.names(names, step.id) and not entry.has_expired(run.started or 0)
-            if applies and entry.describes(step.outcome):
-                return entry
-        return None
+        return scenario.known_entry(step, unexpired(self.known_failures, run.started))
 
     def allows(self, scenario: ScenarioResult, step: StepResult) -> bool:
         """Whether the user expects this step to be blocked or not executed."""
         outcome = step.outcome
-        names = [scenario.id, *scenario.plan["aliases"], step.id, outcome.reason, outcome.follows]
+        names = [*scenario.names, step.id, outcome.reason, outcome.follows]
         if outcome.reason == MISSING_SHARD:  # it may have failed, which no allowance foresaw
             return MISSING_SHARD in map(str.casefold, self.allow_blocked)
         return any(

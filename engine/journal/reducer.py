@@ -4,7 +4,7 @@ from ..authoring.plan_document import StepDocument
 from ..enums import Cause, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
 from . import events
-from .known_failures import KnownFailure
+from .known_failures import KnownFailure, unexpired
 from .results import (
     UNFINISHED,
     GivenAnswer,
@@ -26,7 +26,10 @@ def apply_event(run: RunResult, event: events.Event) -> None:
         case events.RunFinished():
             _finish(run, event)
         case events.ScenarioEvent():
-            _apply_to_scenario(run.scenarios[event.scenario], event)
+            _apply_to_scenario(scenario := run.scenarios[event.scenario], event)
+            if run.known_failures and isinstance(event, events.StepFinished):
+                step = scenario.steps[event.number]
+                step.known = scenario.known_entry(step, unexpired(run.known_failures, run.started))
         case _:
             raise TypeError(type(event).__name__)
 
@@ -38,6 +41,7 @@ def _start(run: RunResult, event: events.RunStarted) -> None:
     run.scope, run.settings, run.allow_blocked = event.scope, event.settings, event.allow_blocked
     run.require_tier = Tier(event.require_tier) if event.require_tier else None
     run.known_failures = [KnownFailure(**entry) for entry in event.known_failures]
+    run.origin = event.origin
     for plan in event.plan["scenarios"]:
         steps = [
             _planned(step, Stage(stage["id"]))
@@ -67,6 +71,7 @@ def _planned(step: StepDocument, stage: Stage) -> StepResult:
         group=step["group"],
         suite=step["suite"],
         manual=step.get("manual", False),
+        owner=step.get("owner", ""),
     )
 
 
@@ -172,6 +177,7 @@ def _finish_step(step: StepResult, event: events.StepFinished) -> None:
         return  # a cleanup that `clean` later completes still failed its run
     step.finished, step.expectations, step.retries = event.time, event.expectations, event.retries
     step.inherited, step.expectations_met = event.inherited, event.expectations_met
+    step.last_error = event.last_error
     step.outcome = Outcome(
         verdict=Verdict(event.verdict),
         message=event.message,

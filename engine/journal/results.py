@@ -1,13 +1,14 @@
 """What a journal's events add up to. Every report and screen reads these results alone."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..authoring.plan_document import PlanDocument, ScenarioDocument, ShardDocument
 from ..enums import Json, Kind, Layer, RunStatus, Stage, Tier, Verdict
 from ..outcome import Outcome
-from .events import FailedBefore, ScopeItem
-from .known_failures import KnownFailure
+from .events import FailedBefore, Origin, ScopeItem
+from .known_failures import KnownFailure, matching_entry
 
 UNFINISHED = Outcome.not_executed("unfinished", "the run has not finished this step")
 QUALIFIER = "tested_with"
@@ -64,6 +65,10 @@ class StepResult:
     answers: list[GivenAnswer] = field(default_factory=list[GivenAnswer])
     """Oldest first. The last one stands."""
     markers: list[tuple[Verdict, str]] = field(default_factory=list[tuple[Verdict, str]])
+    owner: str = ""
+    last_error: str = ""
+    known: KnownFailure | None = None
+    """The entry of the run's known failures that excuses its failure."""
 
     @property
     def verdict(self) -> Verdict:
@@ -72,6 +77,11 @@ class StepResult:
     @property
     def seconds(self) -> float:
         return _between(self.started, self.finished)
+
+    @property
+    def failed_markers(self) -> list[str]:
+        """The FAIL lines that its script printed."""
+        return [text for verdict, text in self.markers if verdict is _FAIL]
 
     @property
     def passed_on_retry(self) -> bool:
@@ -107,6 +117,17 @@ class ScenarioResult:
     stage: Stage | None = None
     started: float | None = None
     finished: float | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """Its ID and its aliases."""
+        return [self.id, *self.plan["aliases"]]
+
+    def known_entry(self, step: StepResult, entries: Iterable[KnownFailure]) -> KnownFailure | None:
+        """The first of these entries that describes a step's failure. A cleanup's has none."""
+        if step.verdict is not _FAIL or step.kind is Kind.CLEANUP:
+            return None
+        return matching_entry(entries, self.names, step.id, step.outcome, step.failed_markers)
 
     @property
     def qualifier(self) -> str:
@@ -183,6 +204,7 @@ class RunResult:
     allow_blocked: list[str] = field(default_factory=list[str])
     require_tier: Tier | None = None
     known_failures: list[KnownFailure] = field(default_factory=list[KnownFailure])
+    origin: Origin = field(default_factory=Origin)
     problem: str = ""
     started: float | None = None
     finished: float | None = None

@@ -29,6 +29,7 @@ _OWN_FIELDS = {
     *("verdict", "cause", "reason", "follows", "evidence", "retries", "operation", "inherited"),
     *("expectations", "attempt", "attempts", "delay", "schema_version", "walked", "require_tier"),
     "location",
+    "known_failures",  # a masked pattern would match other failures, and a masked link is broken
 }
 _OWN_PLAN_KEYS = {
     *("id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"),

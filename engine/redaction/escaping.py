@@ -1,6 +1,7 @@
 """Keeps untrusted text from acting on a terminal, a CI runner or a Markdown page."""
 
 import re
+from urllib.parse import quote
 
 from ...clients.targets.output import strip_escapes
 
@@ -33,6 +34,13 @@ def escape_markdown(text: str) -> str:
     """Plain text that reads literally in a Markdown paragraph or table cell."""
     escaped = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKDOWN.sub(r"\\\g<0>", escaped)
+
+
+def markdown_link(url: str) -> str:
+    """A web address as a link that no character of it can end. Anything else stays text."""
+    if not re.match(r"(?i)https?://", url):
+        return escape_markdown(url)
+    return f"<{quote(url, safe=':/?#@!&=+,;%~', errors='replace')}>"
 
 
 def fenced(text: str) -> str:

@@ -37,6 +37,7 @@ def result_document(run: RunResult) -> Json:
         "faults": run.faults,
         "scope": run.scope,
         **({"partial": True} if is_partial else {}),
+        "origin": run.origin,
         "seatrial": run.seatrial,
         "started": timestamp(run.started),
         "seconds": run.seconds,
@@ -158,6 +159,8 @@ def _step(step: StepResult) -> Json:
         "reason": outcome.reason,
         "remedy": outcome.remedy,
         "follows": outcome.follows,
+        "owner": step.owner,
+        "known": step.known and {"issue": step.known.issue, "owner": step.known.owner or None},
         "retries": step.retries,
         "inherited": step.inherited,
         "answers": [

@@ -160,7 +160,7 @@ def _records(
     first, runs = parts[0].result, [part.result for part in parts]
     usual = Tier.REHEARSAL if Tier.REHEARSAL in first.tiers else Tier.LIVE
     # The merge has its own rules for the exit code, and says for itself which shards are missing.
-    replaced = ("--shard", "--allow-blocked", "--require-tier")
+    replaced = ("--shard", "--allow-blocked", "--require-tier", "--ignore-known")
     inherited = [i for run in runs for i in run.scope if not i["option"].startswith(replaced)]
     yield events.record(
         events.RunStarted(
@@ -176,6 +176,8 @@ def _records(
             settings={key: value for run in runs for key, value in run.settings.items()},
             allow_blocked=list(exit_policy.allow_blocked),
             require_tier=exit_policy.require_tier,
+            known_failures=[entry.stored() for entry in exit_policy.known_failures],
+            origin=first.origin,
         )
     )
     latest = first.started or 0

@@ -38,6 +38,7 @@ class RunOptions:
     """With `reuse`, those that are taken from this shell in place of the kept run's."""
     exit_policy: ExitPolicy = field(default_factory=ExitPolicy)
     scope: Sequence[events.ScopeItem] = ()
+    origin: events.Origin = field(default_factory=events.Origin)
     choices: Json = field(default_factory=Json)
     rerun: str = ""
     """The command that repeats it, where that is not `seatrial run`."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -176,10 +176,8 @@ def _record_start(
             settings=_pack_settings(catalog, plan, options),
             allow_blocked=list(options.exit_policy.allow_blocked),
             require_tier=options.exit_policy.require_tier,
-            known_failures=[
-                events.KnownFailureEntry(**asdict(entry))
-                for entry in options.exit_policy.known_failures
-            ],
+            known_failures=[entry.stored() for entry in options.exit_policy.known_failures],
+            origin=options.origin,
         )
     )
     for failure in options.failed_before:

@@ -1,5 +1,7 @@
 """The `nemoclaw` pack: does NVIDIA NemoClaw install, onboard and work?"""
 
+from pathlib import Path
+
 from ...engine import Pack, Setting
 from . import rehearsal
 from .environment.installs.uninstall import remove_installed_programs
@@ -23,6 +25,7 @@ pack = Pack(
     rules=[manifest_fits_scenario, pair_is_supported, destroy_comes_last],
     no_retries=NO_RETRIES,
     legacy=LEGACY,
+    known_failures=Path(__file__).with_name("known_failures.toml"),
     cleanups=[remove_instance, remove_installed_programs, restore_route],
     secrets=SECRETS,
     settings=[

@@ -1,6 +1,7 @@
 """`seatrial checklist`"""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -126,7 +127,9 @@ def _print_result(request: Request, session: ChecklistSession, terminal: Termina
     for step in scenario.checks:
         terminal.say(check_line(step, scenario.tier), verdict=step.verdict)
     terminal.say(f"\nReports: {session.folder}")
-    finished, decision = run.status is RunStatus.FINISHED, request.exit_policy.decide(run)
+    # The entries that it began with, so that the exit code agrees with its reports.
+    policy = replace(request.exit_policy, known_failures=run.known_failures)
+    finished, decision = run.status is RunStatus.FINISHED, policy.decide(run)
     again = rerun_command(
         scenario.id, [*request.checklist_options.options, "--run", run.id], is_checklist=True
     )

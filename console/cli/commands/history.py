@@ -1,5 +1,6 @@
 """`seatrial history`"""
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -8,22 +9,27 @@ from typing import Any
 
 import click
 
-from ....engine.enums import Json, RunStatus
+from ....engine.enums import JUDGED, Json, RunStatus, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend.prune import old_runs, plan_removal, remove
-from ....engine.history.flaky import FlakyCheck, PassedOnRetry, flaky_checks, passes_on_retry
+from ....engine.history.index import RunIndex
+from ....engine.history.retries import PassedOnRetry, passes_on_retry
 from ....engine.history.runs import MAX_RUNS, PastRun, RunHistory
+from ....engine.history.series import CheckHistory, Trend, check_histories
 from ....engine.journal.writer import shorten
 from ....engine.planning.selection import matches
 from ....engine.reports.documents import SCHEMA_VERSION, timestamp
 from ....engine.reports.tables import Table, list_briefly
+from ....engine.reports.triage import result_item, signs
 from ...output.terminal import Terminal
 from ...views import labels
 from .. import options
 
+_MOST_DETAILED = 3
+
 
 @click.command("history")
-@click.argument("scenarios", nargs=-1)
+@click.argument("scenarios", metavar="[SCENARIO|CHECK]...", nargs=-1)
 @options.out
 @click.option(
     "--limit", type=click.IntRange(1, MAX_RUNS), default=20, help="List this many runs.  [20]"
@@ -45,7 +51,10 @@ def command(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """List earlier runs, flaky checks and retried steps. SCENARIOS are IDs, aliases or globs."""
+    """List earlier runs, flaky checks and retried steps, or the results of one check.
+
+    Each argument is a glob, or the ID or alias of a scenario, or the ID of a check.
+    """
     out, terminal = options.make_request(given).out_folder, Terminal.stdout()
     if prune != bool(keep or older_than) or (dry_run and not prune) or math.isnan(older_than or 0):
         raise UsageError("To remove runs, give --prune with --keep N, --older-than DAYS or both.")
@@ -54,17 +63,27 @@ def command(
     if prune:
         _prune(out, keep, older_than, dry_run, as_json)
         return 0
+    index = RunIndex.read(out)
+    known = {s.id: [s.id, *s.aliases] for run in index.runs for s in run.scenarios.values()}
+    named = {p: [name for name in known if matches(p, known[name])] for p in scenarios}
+    chosen = {name for names in named.values() for name in names} or set(known)
+    if patterns := [pattern for pattern, names in named.items() if not names]:
+        found = [each for each in check_histories(index, patterns) if each.scenario in chosen]
+        if not found:
+            what = list_briefly(patterns)
+            raise UsageError(f"No run in {out} has a scenario or a check that matches {what}.")
+        _show_checks(found, limit, as_json)
+        return 0
     runs = list(_matching(RunHistory.read(out).runs, scenarios))
-    if scenarios and not runs:
-        raise UsageError(f"No run in {out} has a scenario that matches {list_briefly(scenarios)}.")
-    oldest_first = [run.result for run in reversed(runs)]
-    flaky, retried = flaky_checks(oldest_first), passes_on_retry(oldest_first)
+    histories = check_histories(index, failed_only=True)
+    flaky = [(h, h.flaky_trend) for h in histories if h.scenario in chosen and h.flaky_trend]
+    retried = passes_on_retry([run.result for run in reversed(runs)])
     if as_json:
         Terminal.stdout().json(
             {
                 "schema_version": SCHEMA_VERSION,
                 "runs": [_run_document(run) for run in runs[:limit]],
-                "flaky": [_flaky_document(each) for each in flaky],
+                "flaky": [_flaky_document(*each) for each in flaky],
                 "late_passes": [asdict(each) for each in retried],
             }
         )
@@ -112,9 +131,62 @@ def _run_document(run: PastRun) -> Json:
     }
 
 
-def _flaky_document(flaky: FlakyCheck) -> Json:
-    results = [{"run_id": run, "verdict": verdict} for run, verdict in flaky.results]
-    return asdict(flaky) | {"results": results}
+def _flaky_document(history: CheckHistory, trend: Trend) -> Json:
+    last = trend.streaks[-1][-1]
+    return {
+        **_check_document(history, len(history.results)),
+        "build": json.loads(last.scenario.build),
+        "message": last.failure and last.failure.outcome.message,
+        "results": [result_item(each) for each in history.results if each.verdict in JUDGED],
+    }
+
+
+def _check_document(history: CheckHistory, limit: int) -> Json:
+    last = history.results[-1]
+    return {
+        "scenario": history.scenario,
+        "id": history.id,
+        "tier": last.scenario.tier,
+        "target": last.run.target,
+        "flaky": bool(history.flaky_trend),
+        "results": [result_item(result) for result in history.results[-limit:]],
+    }
+
+
+def _show_checks(found: list[CheckHistory], limit: int, as_json: bool) -> None:
+    """A line for each check and scenario, and then the runs of the first few."""
+    terminal = Terminal.stdout()
+    if as_json:
+        checks = [_check_document(history, limit) for history in found]
+        terminal.json({"schema_version": SCHEMA_VERSION, "checks": checks})
+        return
+    rows = [
+        [h.id, h.scenario, h.results[-1].scenario.tier, signs(h.results[-limit:]), _state(h)]
+        for h in found
+    ]
+    overview = Table("Results", ["Check", "Scenario", "Tier", "Oldest first", "Now"], rows)
+    detailed = [history for history in found if history.trends] or found
+    if detailed[_MOST_DETAILED:]:
+        terminal.tables([replace(overview, notes=["Name a scenario too, to list its runs."])])
+    else:
+        terminal.tables([overview, *(_check_table(history, limit) for history in detailed)])
+
+
+def _state(history: CheckHistory) -> str:
+    if history.flaky_trend:
+        return "flaky"
+    if history.trends and history.trends[0].is_failing:
+        return f"failing since {history.trends[0].first_failed.run.id}"
+    return "passing" if history.results[-1].verdict is Verdict.PASS else "not run"
+
+
+def _check_table(history: CheckHistory, limit: int) -> Table:
+    rows = [
+        [r.run.id, r.commit[:7], r.verdict, r.failure.signature.summary if r.failure else ""]
+        for r in reversed(history.results[-limit:])
+    ]
+    title = f"{history.id} in {history.scenario}, on {history.results[-1].run.target}"
+    return Table(title, ["Run", "Commit", "Result", "Failure"], rows)
 
 
 def _rerun_of(run: PastRun) -> list[str]:
@@ -150,13 +222,14 @@ def _about(run: PastRun) -> Iterator[str]:
         yield f"rerun of {list_briefly(earlier)}"
 
 
-def _flaky_table(found: list[FlakyCheck]) -> Table:
+def _flaky_table(found: list[tuple[CheckHistory, Trend]]) -> Table:
     rows = [
-        [flaky.scenario, flaky.id, flaky.tier, signs, shorten(flaky.message, 120)]
-        for flaky in found
-        for signs in ["".join(labels.SIGNS[verdict] for _, verdict in flaky.results[-20:])]
+        [history.scenario, history.id, last.scenario.tier, signs(trend.results[-20:]), message]
+        for history, trend in found
+        for last in [trend.streaks[-1][-1]]
+        for message in [shorten(last.failure.signature.summary, 120) if last.failure else ""]
     ]
-    what = "both passed and failed on one target, with no change of build on record."
+    what = "failed and recovered more than once, or with no change of build."
     headings = ["Scenario", "Check", "Tier", "Oldest first", "Last failure"]
     return Table("Flaky checks", headings, rows, [f"{'Each' if found else 'None'} has {what}"])
 

@@ -47,7 +47,7 @@ def test_flaky_checks_and_passes_on_retry(shop, cli):
     assert [run["run_id"] for run in found["runs"]] == [run.id for run in reversed(runs)]
     # The refund failed only on another build, which is a change and no flake.
     assert [(f["id"], [r["verdict"] for r in f["results"]]) for f in found["flaky"]] == [
-        ("shop.till", ["FAIL", "PASS"])
+        ("shop.till", ["FAIL", "PASS", "PASS"])
     ]
     assert [(x["id"], x["late_in"], x["passes"]) for x in found["late_passes"]] == [
         ("shop.shelf", [runs[1].id], 3)
