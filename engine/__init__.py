@@ -1,4 +1,7 @@
-"""The authoring API: what a pack is written with. `helpers` and `yaml_files` are public too."""
+"""The authoring API: what a pack is written with.
+
+`disturbances`, `helpers` and `yaml_files` are public too.
+"""
 
 from ..clients.targets import (
     Alteration,
@@ -50,18 +53,32 @@ from .execution.expectations import Expectation
 from .execution.fixtures import fixture
 from .execution.services import Service
 from .execution.shell_check import shell_check
+from .exploration.model import (
+    CHANGED,
+    Call,
+    Disturbance,
+    Model,
+    Operation,
+    Transition,
+    disturbance,
+    operation,
+)
+from .exploration.walk import Walk
 from .journal.results import RunResult, ScenarioResult, StepResult
 
 __all__ = [
+    "CHANGED",
     "OPTIONAL",
     "Alteration",
     "Area",
     "Attempts",
     "Base",
+    "Call",
     "Cause",
     "Checklist",
     "CommandResult",
     "Context",
+    "Disturbance",
     "Expectation",
     "ExpectedFailure",
     "ExpectedState",
@@ -77,8 +94,10 @@ __all__ = [
     "Legacy",
     "ManualStep",
     "Materials",
+    "Model",
     "NoRetry",
     "Onboarding",
+    "Operation",
     "Pack",
     "Phase",
     "PlanError",
@@ -106,17 +125,21 @@ __all__ = [
     "TargetError",
     "Tier",
     "TimedOut",
+    "Transition",
     "TransportError",
     "Unreachable",
     "UsageError",
     "Verdict",
+    "Walk",
     "action",
     "check",
     "cleanup",
     "collector",
+    "disturbance",
     "fixture",
     "manual_step",
     "mutates",
+    "operation",
     "probe",
     "provisions",
     "requirement",

@@ -19,6 +19,7 @@ _COMMANDS = {
     "list": "List scenarios.",
     "plan": "Show exactly what a run would do.",
     "run": "Run scenarios.",
+    "explore": "Try commands in unusual states and with failures, on a longer or another walk.",
     "open": "Show a run in the console.",
     "doctor": "Show what a target can run now, and what would unblock the rest.",
     "validate": "Check onboarding manifests.",

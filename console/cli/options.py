@@ -144,6 +144,11 @@ planning = _combine(
     click.option(
         "--repeat", type=click.IntRange(1, 1000), metavar="N", help="Run each scenario N times."
     ),
+    click.option("--seed", type=click.IntRange(0), metavar="N", help="Explore with this seed."),
+    click.option(
+        "--steps", type=click.IntRange(1, 20_000), metavar="N", help="Explore for this many steps."
+    ),
+    file_option("--replay", help="Repeat the failing sequence of a walk from this file."),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
     list_option(
         "--fault",

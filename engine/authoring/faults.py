@@ -29,6 +29,8 @@ class Fault(Frozen):
     layer: Layer | None = None
     suite: str | None = None
     """With `layer`, where it must be caught. A failure elsewhere does not count."""
+    check: str = ""
+    """A glob for the checks that `prove` tries first, which saves time in a long walk."""
     tolerated: bool = False
     """It is a short outage, which a retry must get past."""
     alters: Sequence[Alteration] = ()

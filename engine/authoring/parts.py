@@ -8,6 +8,7 @@ from typing import Any, ClassVar, cast
 
 from ..enums import Json, Phase, Tier
 from ..errors import PlanError
+from .plan_document import WalkDocument
 from .steps import Probe, Step, valid_id
 
 OPTIONAL = "optional"
@@ -56,6 +57,15 @@ class Group(Part):
     phase: Phase = Phase.ONBOARDING
 
 
+@dataclass(frozen=True)
+class WalkChoice:
+    """The options that ask for another walk than the default one."""
+
+    seed: int | None = None
+    steps: int | None = None
+    replay: Path | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Suite(Part):
     """Checks of one feature, run on the onboarded instance."""
@@ -72,6 +82,16 @@ class Suite(Part):
     """Its checks build on each other, so `--check` also runs those before the one that it names."""
     manual: ClassVar[bool] = False
     """True of a `Checklist`."""
+    is_walk: ClassVar[bool] = False
+    """True of a `Walk`."""
+
+    def chosen(self, choice: WalkChoice) -> "Suite | None":
+        """The walk that the user has asked for. None if this suite cannot be that."""
+        return None
+
+    def walk_document(self) -> WalkDocument | None:
+        """What the plan says of a walk."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)

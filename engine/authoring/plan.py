@@ -20,6 +20,7 @@ from .plan_document import (
     ScenarioDocument,
     StateDocument,
     StepDocument,
+    SuiteDocument,
 )
 from .retry import RetryPolicy
 from .steps import Step
@@ -168,14 +169,7 @@ class ScenarioPlan:
             "onboarding": self.onboarding and self._onboarding_section(self.onboarding),
             "expected_state": self.state and _state_section(self.state),
             "onboarding_assertions": [_checks_section(group) for group in self.groups],
-            "suites": [
-                {
-                    **_checks_section(suite),
-                    "family": suite.family or suite.id.removeprefix("suite.").partition(".")[0],
-                    "requires_state": dict(suite.requires_state),
-                }
-                for suite in self.suites
-            ],
+            "suites": [_suite_section(suite) for suite in self.suites],
             "secrets": list(self.secrets),
             "runner": list(self.runner),
             "notes": list(self.notes),
@@ -264,6 +258,17 @@ def _checks_section(part: Group | Suite) -> GroupDocument:
         "description": part.description,
         "checks": [step.id for step in part.checks],
     }
+
+
+def _suite_section(suite: Suite) -> SuiteDocument:
+    section: SuiteDocument = {
+        **_checks_section(suite),
+        "family": suite.family or suite.id.removeprefix("suite.").partition(".")[0],
+        "requires_state": dict(suite.requires_state),
+    }
+    if walk := suite.walk_document():
+        section["walk"] = walk
+    return section
 
 
 def _state_section(state: ExpectedState) -> StateDocument:

@@ -92,11 +92,22 @@ class GroupDocument(PartDocument):
     checks: list[str]
 
 
+class WalkDocument(TypedDict):
+    """What an exploration walk sets out to cover."""
+
+    seed: int
+    pairs: list[list[str]]
+    """Each is an operation, and a disturbance or a `fact=value`."""
+    seconds: float
+    """About how long its commands take."""
+
+
 class SuiteDocument(GroupDocument):
     """A suite."""
 
     family: str
     requires_state: NotRequired[Json]
+    walk: NotRequired[WalkDocument]
 
 
 class CellDocument(TypedDict):

@@ -98,8 +98,8 @@ def _declare(
         # A wrapper may run a coroutine itself. One that does not is found out when the step runs.
         if _flags(function) & _ASYNC or _flags(inspect.unwrap(function)) & inspect.CO_GENERATOR:
             raise PlanError(f"{id} would never run: write it with no async and no yield.")
-        about = " ".join((function.__doc__ or "").strip().split("\n\n")[0].split())
-        return Step(id, kind, function, about, _source(function), timeout=timeout, **traits)
+        about, source = summary_of(function), source_of_function(function)
+        return Step(id, kind, function, about, source, timeout=timeout, **traits)
 
     return decorate
 
@@ -108,7 +108,13 @@ def _flags(function: Callable[..., object]) -> int:
     return code.co_flags if (code := getattr(function, "__code__", None)) else 0
 
 
-def _source(function: Callable[..., object]) -> str:
+def summary_of(function: Callable[..., object]) -> str:
+    """The first paragraph of its docstring, on one line."""
+    return " ".join((function.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+def source_of_function(function: Callable[..., object]) -> str:
+    """The `source_location` of its first line."""
     code = getattr(function, "__code__", None)
     return source_location(function.__module__, code, code.co_firstlineno) if code else ""
 
@@ -164,13 +170,14 @@ def _with_cases(step: Step, each: Iterable[object] | Mapping[str, object]) -> St
 
 
 def _case(step: Step, name: str, value: object) -> Step:
-    wants_several = len(inspect.signature(step.function).parameters) != 2
-    is_spread = wants_several and isinstance(value, tuple)
-    arguments = cast(tuple[object, ...], value) if is_spread else (value,)
-    id = valid_id("a check", f"{step.id}--{name}")
-    return replace(
-        step, id=id, function=wraps(step.function)(lambda c: step.function(c, *arguments))
-    )
+    is_spread = type(value) is tuple and len(inspect.signature(step.function).parameters) != 2
+    arguments = cast(Sequence[object], value if is_spread else [value])
+
+    @wraps(step.function)
+    def with_value(ctx: "Context") -> object:
+        return step.function(ctx, *arguments)
+
+    return replace(step, id=valid_id("a check", f"{step.id}--{name}"), function=with_value)
 
 
 def _case_name(step: Step, value: object) -> str:
@@ -178,7 +185,7 @@ def _case_name(step: Step, value: object) -> str:
     parts = cast(Sequence[object], value) if isinstance(value, tuple) else [value]
     if not all(isinstance(part, str | bytes | int | float | Enum | None) for part in parts):
         raise PlanError(
-            f"{step.id}: a {type(value).__name__} like this makes no stable ID. "
+            f"{step.id}: one of its values makes no stable ID. "
             'Give `each` a dict that names the values: {"name": value}.'
         )
     text = "-".join(part.name if isinstance(part, Enum) else str(part) for part in parts)

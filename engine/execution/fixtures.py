@@ -7,16 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from threading import RLock
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from ...clients.targets import Effect
 from ..enums import Stage, Verdict
 from ..errors import PlanError
 from ..outcome import Outcome
-from ..workers.background_failures import current_step
 from .context import Context
 from .session import Session
-from .step_state import StepState
+from .step_state import CurrentStep, StepState
 
 T = TypeVar("T")
 
@@ -40,9 +39,9 @@ def fixture(function: Callable[[Context], T]) -> Callable[[Context], T]:
     @wraps(function)
     def get(ctx: Context) -> T:
         session, state = ctx._session, ctx._state  # pyright: ignore[reportPrivateUsage]
-        slot: _Slot = session.fixtures.setdefault(function, _Slot())
-        state = state.step_state if isinstance(state, _CurrentStep) else state
-        vars(slot.user)["latest"] = state
+        state = state.step_state if isinstance(state, CurrentStep) else state
+        slot: _Slot = session.fixtures.setdefault(function, _Slot(CurrentStep(state)))
+        slot.user.fall_back_on(state)
         with slot.lock:
             if slot.failure:
                 state.end(slot.failure)
@@ -62,29 +61,12 @@ def fixture(function: Callable[[Context], T]) -> Callable[[Context], T]:
     return get
 
 
-class _CurrentStep:
-    """Stands for the state of the step that is using a fixture's value."""
-
-    latest: StepState
-    """The step that asked last, for a pool's threads, which belong to no step."""
-
-    @property
-    def step_state(self) -> StepState:
-        return current_step() or self.latest
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.step_state, name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        setattr(self.step_state, name, value)
-
-
 @dataclass
 class _Slot:
+    user: CurrentStep
     value: object = _UNSET
     failure: Outcome | None = None
     evidence: list[str] = field(default_factory=list[str])
-    user: _CurrentStep = field(default_factory=_CurrentStep)
     lock: RLock = field(default_factory=RLock)
 
 

@@ -34,5 +34,5 @@ def source_of(step: Step, places: Sequence[Place] = ()) -> str:
     elif step.source and (code := getattr(inspect.unwrap(step.function), "__code__", None)):
         file, line = code.co_filename, code.co_firstlineno
     else:
-        return ""
+        return step.source
     return f"{file.removeprefix(os.getcwd() + os.sep)}:{line}"  # noqa: PTH109

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from threading import Event, RLock
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ...clients.targets import Cancelled, Effect, ProbeError, TimedOut, TransportError, Unsupported
 from ...clients.targets.output import is_cut
@@ -18,6 +18,7 @@ from ..authoring.retry import RetryLog
 from ..authoring.steps import Step, source_location
 from ..enums import Cause, Json, Kind, Verdict
 from ..outcome import Outcome, StepEnded
+from ..workers.background_failures import current_step
 from .assertions import FailedAssertion
 from .deadline import Deadline
 from .evidence import Evidence
@@ -241,6 +242,30 @@ class StepState:
         give_up = time.monotonic() + _KILL_SECONDS
         while self._calls and time.monotonic() < give_up:
             time.sleep(0.005)
+
+
+class CurrentStep:
+    """Stands for the state of the running step, in a context that outlives its own step."""
+
+    _latest: StepState
+
+    def __init__(self, latest: StepState) -> None:
+        self.fall_back_on(latest)
+
+    def fall_back_on(self, latest: StepState) -> None:
+        """Name the step for a pool's threads, which belong to none."""
+        vars(self)["_latest"] = latest
+
+    @property
+    def step_state(self) -> StepState:
+        """The state that it stands for now."""
+        return current_step() or self._latest
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.step_state, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self.step_state, name, value)
 
 
 def _allowed(step: Step) -> Effect:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..authoring.parts import WalkChoice
 from ..authoring.plan import Plan
 from ..checklists.session import ChecklistOptions
 from ..enums import Json, Phase, Tier
@@ -61,6 +62,9 @@ class Request:
     added_suites: Sequence[str] = ()
     checks: Sequence[str] = ()
     repeat: int | None = None
+    seed: int | None = None
+    steps: int | None = None
+    replay: Path | None = None
     until: str | None = None
     faults: Sequence[str] = ()
     allow_blocked: Sequence[str] = ()
@@ -158,7 +162,18 @@ class Request:
             names = [fault.scenario for fault in faults]
             if not (names or all_by_default):
                 raise UsageError("Name a scenario, or give --all. `seatrial list` shows them.")
-        return select(self.catalog, names, self.where)
+        chosen = select(self.catalog, names, self.where)
+        if self._walk and not self.suite_names and not all(map(self.catalog.named, names or [""])):
+            # Of a broad selection, the scenarios that have a walk.
+            return [e for e in chosen if any(suite.is_walk for suite in e.suites)] or chosen
+        return chosen
+
+    @property
+    def _walk(self) -> WalkChoice | None:
+        if self.replay and (self.steps or self.seed is not None):
+            raise UsageError("--replay has its own moves, so it takes no --seed and no --steps.")
+        choice = WalkChoice(self.seed, self.steps, self.replay)
+        return None if choice == WalkChoice() else choice
 
     def plan(self, *, all_by_default: bool = False) -> Plan:
         """Compile the selected scenarios, or this shard of them."""
@@ -178,6 +193,7 @@ class Request:
             suites=self.suite_names,
             added_suites=_split(self.added_suites, "--add-suite"),
             checks=_split(self.checks, "--check"),
+            walk=self._walk,
             suite_repeats=repeat if self.reuse else 1,
             until=Phase(self.until or Phase.RUNTIME),
             existing_install=self.existing_install,
@@ -341,6 +357,9 @@ class Request:
                 "--suite": self.suite_names,
                 "--add-suite": self.added_suites,
                 "--check": self.checks,
+                "--seed": [] if self.seed is None else [str(self.seed)],
+                "--steps": [self.steps],
+                "--replay": [self.replay],
                 "--until": [self.until],
                 "--fault": self.faults,
                 "--set": self.overrides,

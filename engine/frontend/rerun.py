@@ -1,6 +1,7 @@
 """`--rerun-failed`: what failed or never ran in an earlier run, and how that run was made."""
 
 import shlex
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...clients.targets import user_path
@@ -28,6 +29,7 @@ _TYPED_AGAIN = {
     "--manifest": "manifest",
     "--set": "overrides",
     "--reuse": "reuse",
+    "--replay": "replay",
 }
 
 
@@ -57,6 +59,8 @@ def with_failed_scenarios(request: "Request") -> "Request":
         suites=request.suites or used.get("--suite", ()),
         added_suites=request.added_suites or used.get("--add-suite", ()),
         checks=request.checks or used.get("--check", ()),
+        seed=_number(used.get("--seed", ())) if request.seed is None else request.seed,
+        steps=request.steps or _number(used.get("--steps", ())),
     )
     if request.target.rehearsal:
         request = request.with_options(faults=request.faults or used.get("--fault", ()))
@@ -78,6 +82,8 @@ def require_failed_steps(request: "Request", plan: Plan) -> None:
     narrowing = {
         "--suite or E2E_SUITE_FILTER": request.suite_names != used.get("--suite", []),
         "--add-suite": list(request.added_suites) != used.get("--add-suite", []),
+        "--seed": request.seed != _number(used.get("--seed", ())),
+        "--steps": request.steps != _number(used.get("--steps", ())),
         "--check": list(request.checks) != used.get("--check", []),
         "--until": (request.until or Phase.RUNTIME) not in used.get("--until", [Phase.RUNTIME]),
         "--install existing": request.existing_install and "--install" not in used,
@@ -119,6 +125,10 @@ def failures_to_keep(request: "Request", plan: Plan) -> list[FailedBefore]:
             for step in scenario.failures[:_MOST_FAILURES]
         ]
     return kept
+
+
+def _number(values: Sequence[str]) -> int | None:
+    return next((int(value) for value in values if value.isdecimal()), None)
 
 
 def _scenarios_to_rerun(run: RunResult) -> list[str]:

@@ -62,6 +62,9 @@ def _plan(request: "Request", plan: Plan) -> Iterator[_Item]:
         )
         source = COMMAND_LINE if request.suites else "the variable E2E_SUITE_FILTER"
         yield ["--suite", ",".join(request.suite_names)], source, effect
+    walk = {"--seed": request.seed, "--steps": request.steps, "--replay": request.replay}
+    if words := [word for key, n in walk.items() if n is not None for word in (key, str(n))]:
+        yield words, COMMAND_LINE, "Only this walk was run, in place of the scenario's suites"
     if request.checks:
         effect = "This run is partial: only these checks and their set-up were run"
         yield ["--check", ",".join(request.checks)], COMMAND_LINE, effect

@@ -41,6 +41,12 @@ GENERAL = (
     Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
     Setting("parity_map", "The parity map that reports count.", kind="path"),
     Setting("theme", "The console's colours.", default="dark"),
+    Setting(
+        "explore.shrink_seconds",
+        "Seconds to spend on shrinking a walk's failure.",
+        kind="number",
+        default=300,
+    ),
     Setting("deadlines.environment", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.onboarding", "Seconds for that phase.", kind="number", default=3600),
     Setting("deadlines.runtime", "Seconds for that phase.", kind="number", default=3600),

@@ -212,6 +212,15 @@ class RetryScheduled(StepEvent):
 
 
 @dataclass(kw_only=True)
+class PairsTried(StepEvent):
+    """The pairs that a step of a walk tries."""
+
+    pairs: list[list[str]]
+    applies: bool
+    """False if its disturbance had nothing to disturb."""
+
+
+@dataclass(kw_only=True)
 class MarkersRead(StepEvent):
     """From `ctx.record_markers`."""
 

@@ -123,6 +123,9 @@ def _apply_to_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) ->
             )
         case events.MarkersRead():
             scenario.steps[event.number].markers = [(Verdict(v), text) for v, text in event.markers]
+        case events.PairsTried():
+            tried = {(pair[0], pair[-1]): event.applies for pair in event.pairs}
+            scenario.steps[event.number].pairs.update(tried)
         case events.StepAdded():
             added = StepResult(
                 event.number,

@@ -64,6 +64,8 @@ class StepResult:
     manual: bool = False
     answers: list[GivenAnswer] = field(default_factory=list[GivenAnswer])
     """Oldest first. The last one stands."""
+    pairs: dict[tuple[str, str], bool] = field(default_factory=dict[tuple[str, str], bool])
+    """In a walk, each pair that it tried, and whether the disturbance had anything to disturb."""
     markers: list[tuple[Verdict, str]] = field(default_factory=list[tuple[Verdict, str]])
     owner: str = ""
     last_error: str = ""

@@ -30,10 +30,11 @@ _OWN_FIELDS = {
     *("expectations", "attempt", "attempts", "delay", "schema_version", "walked", "require_tier"),
     "location",
     "known_failures",  # a masked pattern would match other failures, and a masked link is broken
+    "pairs",
 }
 _OWN_PLAN_KEYS = {
     *("id", "kind", "layer", "group", "suite", "checks", "aliases", "pack", "source"),
-    *("axes", "build_facts", "digest"),
+    *("axes", "build_facts", "digest", "walk", "repeat_of"),
 }
 
 

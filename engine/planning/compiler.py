@@ -7,7 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from ..authoring.parts import Base, Group, Profile, Suite
+from ..authoring.parts import Base, Group, Profile, Suite, WalkChoice
 from ..authoring.plan import Plan, PlannedStep, ScenarioPlan
 from ..authoring.steps import Step
 from ..enums import STAGES_OF, Kind, Layer, Phase, Stage, Tier
@@ -34,6 +34,8 @@ class PlanOptions:
     """Globs for the only checks that run."""
     suite_repeats: int = 1
     """How often each suite runs, where `--repeat` cannot set the scenario up again."""
+    walk: WalkChoice | None = None
+    """With it, only walks are run, and not the default ones."""
     until: Phase = Phase.RUNTIME
     existing_install: bool = False
     reuse: str | None = None
@@ -124,7 +126,7 @@ class _Compiler:
                 for step in part.checks
             ),
             compile_again=partial(_compile_one, self._catalog, entry.id, options),
-            deadlines=MappingProxyType({phase: options.deadlines[phase] for phase in self._phases}),
+            deadlines=MappingProxyType(self._deadlines(suites)),
             steps=self._steps(entry, base, groups, suites, secret_steps),
         )
         from_rules = filter(None, (rule(plan) for pack in packs for rule in pack.rules))
@@ -183,7 +185,33 @@ class _Compiler:
 
         own = resolve("--suite", self._options.suites) or entry.suites
         suites = dict.fromkeys([*own, *resolve("--add-suite", self._options.added_suites)])
+        if choice := self._options.walk:
+            return self._walks(entry, list(suites), choice)
         return tuple(sorted(suites, key=lambda suite: suite.irreversible))
+
+    def _walks(self, entry: Entry, own: Sequence[Suite], choice: WalkChoice) -> tuple[Suite, ...]:
+        """The scenario's own walks, or else the first of its packs' that its state allows."""
+        if walks := tuple(filter(None, (suite.chosen(choice) for suite in own))):
+            return walks
+        facts = dict[str, object](entry.state.values if entry.state else ()).items()
+        is_named = self._options.suites or (entry.state and entry.state.failure)
+        for suite in () if is_named else self._catalog.suites_for([entry]):
+            if suite.requires_state.items() <= facts and (walk := suite.chosen(choice)):
+                return (walk,)
+        lacks = (
+            f"the walk that {choice.replay} names" if choice.replay else "a walk to explore with"
+        )
+        raise PlanError(
+            f"Scenario {entry.id} does not have {lacks}. See `seatrial list '*explore*'`."
+        )
+
+    def _deadlines(self, suites: Sequence[Suite]) -> dict[Phase, float]:
+        """A long walk gets the time that it needs, unless the user has set the deadline."""
+        limits = {phase: self._options.deadlines[phase] for phase in self._phases}
+        if limits.get(Phase.RUNTIME) == PHASE_LIMITS[Phase.RUNTIME]:
+            walks = filter(None, (suite.walk_document() for suite in suites))
+            limits[Phase.RUNTIME] += round(sum(4 * walk["seconds"] for walk in walks))
+        return limits
 
     def _profile(self, entry: Entry) -> tuple[Path | None, Profile | None]:
         loader = entry.onboarding.loader if entry.onboarding else None
@@ -207,6 +235,9 @@ class _Compiler:
             yield f"The manifest {options.manifest.name} replaces the scenario's own."
         if options.suites:
             yield "The suites named for this run replace the scenario's own."
+        if walk := options.walk:
+            how = f"a replay of {walk.replay.name}" if walk.replay else f"seed {walk.seed or 0}"
+            yield f"Only its walk is run, with {how}."
         if options.added_suites:
             yield f"Added to the scenario's own suites: {', '.join(options.added_suites)}."
         if options.until is not Phase.RUNTIME:

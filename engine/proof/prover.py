@@ -11,6 +11,7 @@ from ..enums import Kind, Stage
 from ..errors import UsageError
 from ..planning.catalog import Catalog, Entry
 from ..planning.compiler import PlanOptions, compile_plan
+from ..planning.narrowing import narrowed
 from ..runner.options import RunOptions
 from ..workers.cancellation import Cancellation
 from ..workers.worker import Worker, wait_for_messages
@@ -100,7 +101,9 @@ class Prover:
         in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
         whole = [] if only else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
         plans = compile_plan(catalog, whole).scenarios if whole else ()
-        steps = [planned.step for plan in plans for planned in plan.steps]
+        # The steps of a walk are generated, and are all judged by the same few rules.
+        walks = {suite.id for plan in plans for suite in plan.suites if suite.is_walk}
+        steps = [each.step for plan in plans for each in plan.steps if each.suite not in walks]
         self.proof = Proof(list(dict.fromkeys(s.id for s in steps if s.kind is Kind.CHECK)))
         self.proof.blocked = blocked
 
@@ -124,7 +127,9 @@ class Prover:
         trials: list[Trial] = []
         for id, fault in self._faults:
             plan = self._plan(id)
-            if fault.suite and (id, fault.suite) in passing_suites:
+            if fault.check:
+                plan = narrowed(plan, [fault.check]) or plan
+            elif fault.suite and (id, fault.suite) in passing_suites:
                 plan = _shortened(self._plan(id, fault.suite), fault, baselines[id].asked_early)
             trials.append(Trial(plan, fault, self._folder / fault.name))
         while trials:
@@ -144,7 +149,9 @@ class Prover:
         self, baselines: dict[str, TrialResult], jobs: int, stop: Cancellation
     ) -> set[tuple[str, str]]:
         """Each as `(scenario, suite)`. A suite that failed alone would seem to catch any fault."""
-        pairs = [(id, f.suite) for id, f in self._faults if f.suite and id in baselines]
+        pairs = [
+            (id, f.suite) for id, f in self._faults if f.suite and not f.check and id in baselines
+        ]
         folders = {self._folder / f"{id}--{suite}": (id, suite) for id, suite in pairs}
         trials = [Trial(_only_suite(self._plan(*pair)), None, f) for f, pair in folders.items()]
         return {folders[t.folder] for t in self._run_trials(trials, jobs, stop) if not t.problem}

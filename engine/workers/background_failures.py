@@ -11,8 +11,9 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import wraps
 from multiprocessing.pool import ApplyResult
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,16 @@ def step_began(step: "StepState", context: object) -> None:
     _this_thread.step = step
     _contexts[step] = context
     _running.add(step)
+
+
+@contextmanager
+def acting_as(step: "StepState") -> Generator[None]:
+    """Let this be the thread's step while the block lasts."""
+    before, _this_thread.step = current_step(), step
+    try:
+        yield
+    finally:
+        _this_thread.step = before
 
 
 def step_returned(step: "StepState") -> None:

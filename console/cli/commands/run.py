@@ -29,7 +29,18 @@ from ..headless import ReportingCommand, run_headless
 from .plan import preview
 
 _FOR_THIS_RUN_ONLY = (
-    *("selection", "everything", "where", "faults", "shard", "checks", "repeat"),
+    *(
+        "selection",
+        "everything",
+        "where",
+        "faults",
+        "shard",
+        "checks",
+        "repeat",
+        "seed",
+        "steps",
+        "replay",
+    ),
     *("reuse", "dump", "rerun_failed", "keep", "keep_on_failure"),
 )
 """The options that do not carry over to later runs that are started from the console."""

@@ -1,0 +1,258 @@
+"""Performs one move, and judges it. A broken rule raises `Failed`."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TypeVar
+
+from ...clients.targets import CommandResult, TimedOut
+from ..enums import Cause
+from ..execution.context import Context
+from ..execution.nesting import Failed, Nesting
+from ..outcome import Outcome
+from .interception import Interceptor, WatchedRun
+from .model import Call, Facts, Model, Operation, Prepare, Transition
+from .planner import Move
+from .rules import Mismatch, broken_promise, expected_after, misbehaviour, mismatches
+
+T = TypeVar("T")
+
+
+class Performer:
+    """Knows the product's facts, and each move since it was last fresh. One serves a whole walk."""
+
+    def __init__(self, model: Model) -> None:
+        self.facts: dict[str, object] = {}
+        self.history: list[Move] = []
+        self.usual: dict[Operation, WatchedRun] = {}
+        """The latest run of each operation that was undisturbed and did its work."""
+        self.nesting: Nesting
+        """The running step, which the walker sets."""
+        self._model = model
+        self._interceptor = Interceptor(model.watched_programs)
+
+    def look(self) -> None:
+        """Take the product as it is now, with the user's data in place."""
+        self.facts = {**self._model.initial, **self.facts, **self._observe()}
+        self._set_up()
+
+    def reset(self) -> None:
+        """Make a fresh instance."""
+        assert self._model.reset is not None
+        self.nesting.note("== a fresh instance")
+        self.facts, self.history = {}, []
+        self.nesting.call(self._model.reset)
+        self.look()
+
+    def recover(self) -> None:
+        """Try each documented way to recover, whatever it answers."""
+        for operation in self._model.recovery:
+            self.history.append(Move(operation))
+            self._run(operation, operation.prepare, is_judged=False)
+        self.look()
+
+    def perform(self, move: Move) -> bool:
+        """Returns False if its disturbance had nothing to disturb."""
+        operation, disturbance = move.operation, move.disturbance
+        self._set_up()
+        self.history.append(replace(move, state=None))
+        self.nesting.note(f"== {move}")
+        if operation.is_set_up:
+            self._bring_about(operation)
+        elif disturbance is None or not operation.must_succeed_in(self.facts):
+            self._undisturbed(operation)
+            return disturbance is None
+        elif disturbance.repeats:
+            self._undisturbed(operation)
+            self._undisturbed(operation)
+        else:
+            return self._disturbed(move)
+        return True
+
+    def _bring_about(self, operation: Operation) -> None:
+        before = self.facts
+        self._run(operation, operation.prepare, is_judged=False)
+        # What a set-up does besides is not the product's doing.
+        observed, _ = self._settled(operation, before, succeeded=True, excused=["*"])
+        self.facts = expected_after(self._model, operation, before, observed, succeeded=True)
+
+    def _undisturbed(self, operation: Operation) -> None:
+        before, name = self.facts, operation.id
+        call, run = self._run(operation, operation.prepare)
+        result, succeeded = run.result, run.result.exit_code == 0
+        if succeeded and operation.must_fail_in(before):
+            raise _failure(f"{name} exited 0, where it must refuse", "a failure", result)
+        if not succeeded and operation.must_succeed_in(before):
+            raise _failure(f"{name} failed, where it must succeed", "exit 0", result)
+        observed, found = self._settled(operation, before, succeeded=succeeded)
+        if found and (succeeded or not self._admits_half_done(result)):
+            raise Failed(broken_promise(self._ending(name, succeeded), found, result))
+        if found:
+            observed = self._after_half_done(operation, before)
+        self.facts = expected_after(self._model, operation, before, observed, succeeded=succeeded)
+        did_work = any(before.get(key) != self.facts.get(key) for key in operation.effect)
+        if succeeded and (did_work or operation not in self.usual):
+            self.usual[operation] = run
+        self._verify(call, Transition(operation, None, before, self.facts, result))
+
+    def _after_half_done(self, operation: Operation, before: Facts) -> Facts:
+        """The user was told, so it is enough that the recovery leads to some proper state."""
+        result = None
+        for each in self._model.recovery:
+            result = self._run(each, each.prepare)[1].result
+        vary = [*operation.effect, *(key for each in self._model.recovery for key in each.effect)]
+        relaxed = replace(operation, may_change=[*operation.may_change, *vary])
+        observed, found = self._settled(relaxed, before, succeeded=False)
+        if found:
+            what = f"{operation.id} was left half done, and the recovery was tried"
+            raise Failed(broken_promise(what, found, result or CommandResult((), 1)))
+        return observed
+
+    def _disturbed(self, move: Move) -> bool:
+        operation, disturbance, before = move.operation, move.disturbance, self.facts
+        assert disturbance is not None
+        call, run = self._run(operation, operation.prepare, move)
+        result, name = run.result, f"{operation.id} with {disturbance.id}"
+        succeeded = result.exit_code == 0
+        if not succeeded and not run.was_disturbed:
+            raise _failure(f"{operation.id} failed, where it must succeed", "exit 0", result)
+        is_excused = not succeeded and (disturbance.ends_command or self._admits_half_done(result))
+        if not is_excused:
+            excused = disturbance.changes
+            _, found = self._settled(operation, before, succeeded=succeeded, excused=excused)
+            if found:
+                raise Failed(broken_promise(self._ending(name, succeeded), found, result))
+        if succeeded and call.verify:
+            self.nesting.call(lambda _: call.verify and call.verify(result))
+        result = self._finish(move, before, result)
+        self._verify(None, Transition(operation, disturbance, before, self.facts, result))
+        return run.was_disturbed
+
+    def _finish(self, move: Move, before: Facts, result: CommandResult) -> CommandResult:
+        """Do what a user would: try again, recover, and try once more, until all is well."""
+        operation, model = move.operation, self._model
+        assert move.disturbance is not None
+        # What the disturbance broke must work again, but may have a new ID or the like.
+        excused = [key for key in move.disturbance.changes if key not in model.states]
+        retries = [(operation, each) for each in (operation.resume, operation.prepare) if each]
+        own, observed = result, self._observe()
+        for remedy, prepare in (*retries, *((x, x.prepare) for x in model.recovery), *retries):
+            found = mismatches(model, operation, before, observed, succeeded=True, excused=excused)
+            has_acted = any(observed[k] != before.get(k) for k in operation.effect if k in observed)
+            is_done = (own.exit_code == 0 or has_acted) and not any(x.is_effect for x in found)
+            if is_done and not found:
+                break
+            if remedy is operation and is_done:
+                continue
+            self.nesting.note(f"== to recover: {remedy.id}")
+            result = self._run(remedy, prepare)[1].result
+            if remedy is operation:
+                own = result
+            elif result.exit_code == 0:
+                before = {**before, **{k: v for k, v in remedy.effect.items() if k in model.states}}
+            excused += [key for key in remedy.may_change if key not in model.states]
+            observed = self._observe()
+        what = f"{operation.id} with {move.disturbance.id} was followed by a retry and the recovery"
+        if own.exit_code and not operation.effect:
+            raise _failure(f"{what}, but it still fails", "exit 0", own)
+        if mismatches(model, operation, before, observed, succeeded=True, excused=excused):
+            observed, found = self._settled(operation, before, succeeded=True, excused=excused)
+            if found:
+                raise Failed(broken_promise(what, found, own))
+        self.facts = expected_after(model, operation, before, observed, succeeded=True)
+        return result
+
+    def _run(
+        self,
+        operation: Operation,
+        prepare: Prepare,
+        move: Move | None = None,
+        *,
+        is_judged: bool = True,
+    ) -> tuple[Call, WatchedRun]:
+        disturbance = move.disturbance if move else None
+        name = f"{operation.id} with {disturbance.id}" if disturbance else operation.id
+
+        def run(ctx: Context) -> tuple[Call, WatchedRun]:
+            given = prepare(ctx)
+            if given is None and not operation.is_set_up:
+                ctx.fail(f"the operation {operation.id} gave no command", cause=Cause.HARNESS)
+            if given is None:
+                return Call(()), WatchedRun(CommandResult((), 0), (), 0, False)
+            call = given if isinstance(given, Call) else Call(given)
+            around = disturbance and disturbance.around
+            with around(ctx, call) if around else nullcontext(call) as changed:
+                try:
+                    ran = self._intercept(ctx, changed or call, move)
+                except TimedOut as error:
+                    ctx.fail(
+                        f"{name} hung", expected="an exit", observed=str(error).partition("` ")[2]
+                    )
+            secrets = ctx.secrets_in(ran.result.output) if ctx.secrets else []
+            was_cut_off = bool(disturbance and disturbance.ends_command and ran.was_disturbed)
+            if is_judged and (
+                bad := misbehaviour(name, ran.result, secrets, was_cut_off=was_cut_off)
+            ):
+                raise Failed(bad)
+            return call, replace(ran, was_disturbed=bool(changed)) if around else ran
+
+        return self.nesting.call(run, judges_absence=False)
+
+    def _intercept(self, ctx: Context, call: Call, move: Move | None) -> WatchedRun:
+        if not (move and move.disturbance and move.disturbance.action):
+            return self._interceptor.run(ctx, call)
+        usual = self.usual.get(move.operation)
+        delay = (usual.seconds if usual else move.operation.seconds) / 2
+        return self._interceptor.run(ctx, call, move.disturbance.action, move.point, delay)
+
+    def _settled(
+        self, operation: Operation, before: Facts, *, succeeded: bool, excused: Sequence[str] = ()
+    ) -> tuple[Facts, list[Mismatch]]:
+        """The facts, once they are as promised or have had their time, with what is still wrong."""
+        model, looks = self._model, 1
+        while True:
+            observed = self._observe()
+            found = mismatches(
+                model, operation, before, observed, succeeded=succeeded, excused=excused
+            )
+            if not found or looks == model.settling.attempts:
+                return observed, found
+            looks += 1
+            self.nesting.sleep(model.settling.delay)
+
+    def _observe(self) -> Facts:
+        facts = self.nesting.call(self._model.observe, only_reads=True)
+        self.nesting.note("facts: " + ", ".join(f"{key}={value}" for key, value in facts.items()))
+        return facts
+
+    def _set_up(self) -> None:
+        set_up = self._model.set_up
+        if set_up and self.nesting.call(lambda ctx: set_up(ctx, self.facts)):
+            self.facts = {**self.facts, **self._observe()}
+
+    def _verify(self, call: Call | None, ended: Transition) -> None:
+        if call and (verify := call.verify) and ended.result.exit_code == 0:
+            self.nesting.call(lambda _: verify(ended.result))
+        for invariant in self._model.invariants:
+            self._after(ended.operation, lambda ctx, check=invariant: check(ctx, ended))
+
+    def _after(self, operation: Operation, function: Callable[[Context], object]) -> None:
+        try:
+            self.nesting.call(function)
+        except Failed as error:
+            message = f"after {operation.id}, {error.outcome.message}"
+            raise Failed(replace(error.outcome, message=message)) from None
+
+    def _admits_half_done(self, result: CommandResult) -> bool:
+        return re.search(self._model.half_done, result.output) is not None
+
+    @staticmethod
+    def _ending(name: str, succeeded: bool) -> str:
+        return (
+            f"{name} exited 0" if succeeded else f"{name} failed without saying what is half done"
+        )
+
+
+def _failure(message: str, expected: str, result: CommandResult) -> Failed:
+    return Failed(Outcome.failed(Cause.PRODUCT, message, expected, result.summary()))

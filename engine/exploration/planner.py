@@ -1,0 +1,251 @@
+"""Plans a short walk that covers each pair: operation and state, operation and disturbance.
+
+A value in which an operation must work is combined with others. One in which it may refuse is
+tried alone, since a refusal for one reason would hide what the command does about another.
+"""
+
+import heapq
+import math
+import re
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from ..errors import PlanError
+from .model import Disturbance, Facts, Model, Operation, alternatives
+
+State = tuple[object, ...]
+"""A value for each of the model's states, in their order."""
+Pair = tuple[str, str]
+"""An operation's ID, and a disturbance's ID or a `fact=value`."""
+
+MOST_STATES = 2000
+
+
+@dataclass(frozen=True)
+class Move:
+    """One operation to try. Without a `state`, it is tried in whatever state the product is in."""
+
+    operation: Operation
+    state: State | None = None
+    disturbance: Disturbance | None = None
+    point: str = ""
+    """The call at which to disturb it. By default the walker chooses."""
+
+    def __str__(self) -> str:
+        if self.disturbance is None:
+            return self.operation.id
+        return f"{self.operation.id} with {self.disturbance.id}" + f" at `{self.point}`" * bool(
+            self.point
+        )
+
+
+class StateGraph:
+    """The states that these operations can reach, and the quickest ways between them."""
+
+    def __init__(self, model: Model, operations: Sequence[Operation]) -> None:
+        self.model, self.initial = model, tuple(model.initial.values())
+        self._movers = [each for each in operations if each.effect.keys() & model.states.keys()]
+        self._edges: dict[State, list[tuple[Operation, State]]] = {}
+
+    def facts(self, state: State) -> dict[str, object]:
+        """The state, with the names of its facts."""
+        return dict(zip(self.model.states, state, strict=True))
+
+    def state_of(self, facts: Facts) -> State:
+        """The part of these facts that a walk varies."""
+        return tuple(facts.get(key) for key in self.model.states)
+
+    def after(self, state: State, operation: Operation) -> State:
+        """The state that the operation is expected to leave."""
+        facts = self.facts(state)
+        return (
+            self.state_of({**facts, **operation.effect})
+            if operation.must_succeed_in(facts)
+            else state
+        )
+
+    def routes(
+        self, start: State, broken: Container[tuple[str, State]] = ()
+    ) -> dict[State, tuple[float, tuple[Operation, ...]]]:
+        """The seconds and the operations that lead to each state, avoiding the `broken` ones."""
+        best: dict[State, tuple[float, tuple[Operation, ...]]] = {start: (0, ())}
+        queue, order = [(0.0, 0, start)], 0
+        while queue:
+            seconds, _, state = heapq.heappop(queue)
+            for operation, reached in self._edges_of(state) if seconds == best[state][0] else ():
+                total = seconds + operation.seconds
+                if (operation.id, state) not in broken and total < best.get(reached, (math.inf,))[
+                    0
+                ]:
+                    best[reached] = total, (*best[state][1], operation)
+                    heapq.heappush(queue, (total, order := order + 1, reached))
+            if len(best) > MOST_STATES:
+                raise PlanError(f"A walk can have {MOST_STATES} states. Give it fewer operations.")
+        return best
+
+    def _edges_of(self, state: State) -> list[tuple[Operation, State]]:
+        if state not in self._edges:
+            reached = ((each, self.after(state, each)) for each in self._movers)
+            self._edges[state] = [edge for edge in reached if edge[1] != state]
+        return self._edges[state]
+
+    def labels(self, state: State) -> list[str]:
+        """A `fact=value` for each fact."""
+        return [f"{key}={value}" for key, value in self.facts(state).items()]
+
+    def name(self, state: State) -> list[str]:
+        """The words for a step's ID: the facts that differ from those at the start."""
+        pairs = zip(self.facts(state).items(), self.initial, strict=True)
+        words = (f"{key}-{value}" for (key, value), first in pairs if value != first)
+        return [re.sub(r"[^\w-]+", "-", word, flags=re.ASCII) for word in words]
+
+
+class Planner:
+    """Makes the moves of one walk. They depend only on its arguments."""
+
+    def __init__(
+        self,
+        graph: StateGraph,
+        tested: Sequence[Operation],
+        disturbances: Sequence[Disturbance],
+        seed: int,
+    ) -> None:
+        self._graph, self._random = graph, Random(seed)
+        self._states = list(graph.routes(graph.initial))
+        self._routes = {graph.initial: graph.routes(graph.initial)}
+        self._tested = [each for each in tested if not each.is_set_up]
+        self._credits = {each: self._credits_of(each) for each in self._tested}
+        self._to_disturb = {each: self._states_to_disturb(each) for each in self._tested}
+        self._disturbed = [
+            (operation, disturbance)
+            for operation in self._tested
+            for disturbance in disturbances
+            if disturbance.applies_to(operation) and self._to_disturb[operation]
+        ]
+        self._state = graph.initial
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Every pair that a whole walk covers."""
+        columns = [label for state in self._states for label in self._graph.labels(state)]
+        return [
+            *(
+                (operation.id, label)
+                for operation, credits in self._credits.items()
+                for label in dict.fromkeys(columns)
+                if any(label in labels for labels in credits.values())
+            ),
+            *((operation.id, disturbance.id) for operation, disturbance in self._disturbed),
+        ]
+
+    def covered_by(self, operation: Operation, state: State) -> frozenset[str]:
+        """The `fact=value`s whose pair with the operation is covered by trying it in this state."""
+        return self._credits.get(operation, {}).get(state, frozenset())
+
+    def moves(self, count: int | None = None) -> list[Move]:
+        """A walk that covers every pair. With `count`, it is cut there, or goes on at random."""
+        moves = list(self._cover())
+        while count and self._tested and len(moves) < count:
+            moves += self._wander()
+        return moves[:count]
+
+    def _credits_of(self, operation: Operation) -> dict[State, frozenset[str]]:
+        unmet = {state: self._unmet(operation, state) for state in self._states}
+        fewest: dict[str, int] = {}
+        for state, refusing in unmet.items():
+            for label in self._graph.labels(state):
+                fewest[label] = min(fewest.get(label, len(refusing)), len(refusing))
+        return {
+            state: frozenset(x for x in self._graph.labels(state) if fewest[x] == len(refusing))
+            for state, refusing in unmet.items()
+        }
+
+    def _unmet(self, operation: Operation, state: State) -> list[str]:
+        facts = self._graph.facts(state)
+        return [k for k, v in operation.needs.items() if facts[k] not in alternatives(v)]
+
+    def _states_to_disturb(self, operation: Operation) -> list[State]:
+        """Those in which it has work to do, the product is healthy, and there is most to lose."""
+        graph = self._graph
+        healthy = {key: v for each in graph.model.recovery for key, v in each.effect.items()}
+
+        def rank(state: State) -> tuple[bool, int, int]:
+            facts, initial = graph.facts(state), graph.model.initial
+            return (
+                graph.after(state, operation) != state,
+                sum(facts.get(key) == value for key, value in healthy.items()),
+                sum(value != initial[key] for key, value in facts.items() if key not in healthy),
+            )
+
+        ready = {s: rank(s) for s in self._states if operation.must_succeed_in(graph.facts(s))}
+        best = max(ready.values(), default=None)
+        return [state for state in ready if ready[state] == best]
+
+    def _cover(self) -> Iterator[Move]:
+        left = {op: set[str]().union(*credits.values()) for op, credits in self._credits.items()}
+        disturbed = [(op, each, self._to_disturb[op]) for op, each in self._disturbed]
+        watched: set[Operation] = set()
+        while True:
+            routes, choices = self._routes_from(self._state), list[tuple[float, Move]]()
+            for operation in (each for each in self._tested if left[each]):
+                score, state = max(
+                    (
+                        (len(labels & left[operation]) / (routes[s][0] + operation.seconds), s)
+                        for s, labels in self._credits[operation].items()
+                        if s in routes
+                    ),
+                    key=lambda scored: scored[0],
+                    default=(0, None),
+                )
+                choices += [(score, Move(operation, state))] if score else []
+            for operation, disturbance, states in disturbed:
+                # An undisturbed run comes first, since it shows the points at which to disturb.
+                for state in (s for s in states if s in routes and operation in watched):
+                    score = 1 / (routes[state][0] + operation.seconds)
+                    choices.append((score, Move(operation, state, disturbance)))
+            if not choices:
+                if self._state == self._graph.initial or not (disturbed or any(left.values())):
+                    return
+                self._state = self._graph.initial  # a dead end, which the walker leaves by a reset
+                continue
+            _, chosen = max(choices, key=lambda choice: choice[0] * self._random.uniform(0.6, 1))
+            for move in self._go(chosen):
+                assert move.state is not None
+                if move.disturbance:
+                    disturbed = [
+                        x for x in disturbed if x[:2] != (move.operation, move.disturbance)
+                    ]
+                elif move.operation in left:
+                    left[move.operation] -= self.covered_by(move.operation, move.state)
+                    if move.operation.must_succeed_in(self._graph.facts(move.state)):
+                        watched.add(move.operation)
+                yield move
+
+    def _wander(self) -> Iterator[Move]:
+        """Any operation in the current state, often with a disturbance, or in a nearby state."""
+        random, routes = self._random, self._routes_from(self._state)
+        operation = random.choice(self._tested)
+        near = [state for state, (_, route) in routes.items() if len(route) <= 2]
+        ready = [s for s in routes if operation.must_succeed_in(self._graph.facts(s))]
+        state = random.choice(near)
+        if ready and state not in ready and random.random() < 0.7:
+            state = min(ready, key=lambda each: routes[each][0])
+        possible = [each for op, each in self._disturbed if op is operation and state in ready]
+        is_disturbed = possible and random.random() < 0.5
+        return self._go(Move(operation, state, random.choice(possible) if is_disturbed else None))
+
+    def _go(self, move: Move) -> Iterator[Move]:
+        """The tested operations that lead to the move's state, and then the move."""
+        assert move.state is not None
+        for operation in self._routes_from(self._state)[move.state][1]:
+            if operation in self._credits:
+                yield Move(operation, self._state)
+            self._state = self._graph.after(self._state, operation)
+        yield move
+        self._state = self._graph.after(self._state, move.operation)
+
+    def _routes_from(self, state: State) -> dict[State, tuple[float, tuple[Operation, ...]]]:
+        if state not in self._routes:
+            self._routes[state] = self._graph.routes(state)
+        return self._routes[state]

@@ -1,0 +1,52 @@
+"""Cuts a failing sequence of moves down to a short one that fails in the same way."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from .planner import Move
+
+Moves = tuple[Move, ...]
+
+
+def shrink(
+    history: Moves,
+    route_to: Callable[[int], Moves | None],
+    fails: Callable[[Moves], bool],
+    has_time: Callable[[], bool],
+) -> Moves | None:
+    """The shortest sequence found that `fails`, or None if none was. One is always tried.
+
+    `history` ends with the move that failed. `route_to` gives the quickest way from the start to
+    the state before the move at an index. Most failures need only the last few moves, so those
+    are tried first, and then each move is left out in turn.
+    """
+    tried: set[Moves] = set()
+
+    def is_failing(moves: Moves) -> bool:
+        if moves in tried or (tried and not has_time()):
+            return False
+        tried.add(moves)
+        return fails(moves)
+
+    best = next(filter(is_failing, _endings(history, route_to)), None)
+    size = len(best) // 2 if best else 0
+    while best and size:
+        if shorter := next(filter(is_failing, _without_runs(best, size)), None):
+            best = shorter
+        else:
+            size //= 2
+    return best
+
+
+def _endings(history: Moves, route_to: Callable[[int], Moves | None]) -> Iterator[Moves]:
+    count = 1
+    while count < len(history):
+        if (route := route_to(len(history) - count)) is not None:
+            yield route + history[-count:]
+        count *= 2
+    yield history
+
+
+def _without_runs(moves: Sequence[Move], size: int) -> Iterator[Moves]:
+    """The sequence without each run of that many moves. The last move always stays."""
+    for start in range(0, len(moves) - size, size):
+        yield (*moves[:start], *moves[start + size :])

@@ -1,0 +1,138 @@
+"""Walks on a small product with real processes: healthy, and with one defect at a time."""
+
+import shlex
+from dataclasses import replace
+
+import pytest
+
+from fixtures import lamp_pack
+from fixtures.lamp_pack import MODEL, WALK
+from seatrial.engine import Operation, PlanError, Scenario, Walk, disturbances
+from seatrial.engine.exploration.planner import Move
+from seatrial.engine.exploration.shrinking import shrink
+from seatrial.engine.reports.pair_grid import Cell, pair_grids
+
+PACK = ("--pack", lamp_pack.__file__)
+
+
+@pytest.fixture
+def walk(engine, monkeypatch):
+    def run(defect="", suite=WALK, checks=()):
+        monkeypatch.setenv("LAMP_DEFECT", defect)
+        options = {"pack": {"pass_env": ["LAMP_DEFECT"]}, "plan": {"checks": checks}}
+        return engine.scenario(Scenario("lamp").suites(suite), **options)
+
+    return run
+
+
+def test_a_healthy_product_passes_and_every_pair_is_covered(walk):
+    scenario = walk()
+    assert scenario.verdict == "PASS"
+    states, disturbed = pair_grids(scenario)
+    assert states.summary == "24 of 24 pairs covered"
+    assert set(disturbed.cells.values()) == {Cell.PASSED, Cell.NOT_APPLICABLE}
+    unused = [pair for pair, cell in disturbed.cells.items() if cell is Cell.NOT_APPLICABLE]
+    assert unused == [("lock", "relay-fails"), ("unlock", "relay-fails")]
+
+
+@pytest.mark.parametrize(
+    ("defect", "check", "message"),
+    [
+        ("ignores-lock", "on.*locked-yes", "on exited 0, where it must refuse"),
+        ("accepts-anything", "nonsense*", "nonsense exited 0, where it must refuse"),
+        ("lock-eats-notes", "lock*", "lock exited 0, but notes changed"),
+        ("stale-lock", "on.with.kill", "a retry and the recovery, but its effect on light is"),
+        ("stale-lock", "off*interrupt", "off with interrupt was followed by a retry"),
+        ("ignores-failure", "on.with.relay-fails", "exited 0, but its effect on light is missing"),
+        ("stack-trace", "*rubbish", "status with relay-answers-rubbish printed a stack trace"),
+        ("hides-unreadable", "*record-unreadable", "not as expected"),
+        ("trusts-variable", "*variables", "exited 0, but its effect on light is missing"),
+    ],
+)
+def test_each_rule_catches_its_kind_of_defect(walk, defect, check, message):
+    failure = walk(defect, checks=[f"explore.{check}"]).failures[0]
+    assert message in failure.outcome.message
+    assert failure.outcome.cause == "product"
+
+
+def test_a_command_that_waits_for_ever_on_a_hung_program_fails(walk):
+    hasty = Operation("on", lambda ctx: replace(MODEL.operations[0].prepare(ctx), timeout=1.5))
+    suite = Walk("w", model=replace(MODEL, operations=[hasty], reset=None, observe=lambda ctx: (
+        MODEL.observe(ctx) and {})), disturbances=["*hangs"])  # fmt: skip
+    [failure] = walk("no-timeout", suite).failures
+    assert failure.outcome.message == "on with relay-hangs hung"
+
+
+def test_a_failure_is_shrunk_and_replayed_and_the_walk_goes_on(user):
+    ran = user("explore", "lamp__explore", *PACK, "--seed", 3, LAMP_DEFECT="jams")
+    first, *_ = failed = list(ran.checks("FAIL").values())
+    assert len(ran.checks("PASS")) > 2 * len(failed)
+    summary, command = first["remedy"].split("\nReplay: ")
+    last = first["id"].split(".")[1]
+    assert summary.startswith(f"From a fresh start, this fails too: on; lock; {last}")
+    assert summary.count(";") == 2
+    replay = shlex.split(command)[1:]
+    again = user(*replay, LAMP_DEFECT="jams")
+    assert [check["verdict"] for check in again.scenario["checks"]] == ["PASS", "PASS", "FAIL"]
+    assert user(*replay).code == 0
+    assert user.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"walk":\n', "r.json:2: this is not JSON"),
+        ('{"schema_version": 1, "walk": "explore.lamp", "moves": [{}]}', "moves.0.operation"),
+        ('{"schema_version": 9, "walk": "explore.lamp", "moves": []}', "version"),
+        ('{"schema_version": 1, "walk": "x", "moves": [{"operation": "on"}]}', "walk that r.json"),
+        (
+            '{"schema_version": 1, "walk": "explore.lamp", "moves": [{"operation": "lok"}]}',
+            "move 1 has the operation 'lok', which the pack does not. Did you mean lock",
+        ),
+    ],
+)
+def test_a_bad_replay_file_is_refused_with_its_place(user, text, cause):
+    ran = user("explore", "lamp__explore", *PACK, "--replay", user.write("r.json", text))
+    assert ran.code == 2 and cause in ran.stderr
+
+
+def test_a_state_behind_a_broken_operation_is_not_executed(walk):
+    broken = replace(MODEL.operations[2], prepare=lambda ctx: ["lamp", "nonsense"])
+    model = replace(MODEL, operations=[broken, MODEL.operations[5]])
+    scenario = walk(suite=Walk("w", model=model, disturbances=[]))
+    verdicts = {step.id: (step.verdict, step.outcome.follows) for step in scenario.checks}
+    assert verdicts["explore.status"] == ("PASS", "")
+    assert verdicts["explore.status.locked-yes"] == ("NOT_EXECUTED", "explore.lock")
+    assert pair_grids(scenario)[0].cells["status", "locked=yes"] is Cell.NOT_COVERED
+
+
+def test_restarting_a_service_is_blocked_on_a_target_that_is_not_disposable(walk, user):
+    restart = disturbances.restart_service("mains", ["touch", f"{user.home}/restarted"])
+    suite = Walk("w", model=replace(MODEL, disturbances=[restart]), operations=["status"])
+    assert [step.outcome.reason for step in walk(suite=suite).checks] == ["", "not-disposable"]
+    assert not (user.home / "restarted").exists()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_seed_plans_every_pair_and_the_same_walk_each_time(seed):
+    walk, again = (replace(WALK, checks=(), seed=seed) for _ in range(2))
+    assert [step.id for step in walk.checks] == [step.id for step in again.checks]
+    covered = {
+        (move.operation.id, column)
+        for move in walk.moves
+        for column in ([move.disturbance.id] if move.disturbance else walk.graph.labels(move.state))
+    }
+    assert covered == set(walk.planner.pairs)
+    assert len(walk.moves) < 1.2 * len(covered)
+    assert len({step.id for step in replace(walk, checks=(), steps=300).checks}) == 300
+
+
+def test_shrinking_leaves_no_move_that_is_not_needed():
+    moves = tuple(Move(Operation(f"m{n}", list)) for n in range(40))
+    needed = (moves[3], moves[22], moves[39])
+    assert shrink(moves, lambda _: (), lambda x: set(needed) <= set(x), lambda: True) == needed
+
+
+def test_a_model_that_names_an_unknown_state_is_refused():
+    with pytest.raises(PlanError, match="the state light has no value 'of'"):
+        replace(MODEL, operations=[Operation("x", list, effect={"light": "of"})])
