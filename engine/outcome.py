@@ -6,6 +6,7 @@ from typing import Self
 from .enums import Cause, Verdict
 
 MISSING_SHARD = "missing-shard"
+UNATTENDED = "unattended"
 
 
 @dataclass(frozen=True)

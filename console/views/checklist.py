@@ -125,9 +125,10 @@ def state_of(run: PastRun | None) -> Span:
     if run.result.status is RunStatus.FINISHED:
         return labels.badge(scenario.verdict)
     done = sum(bool(check.answers) for check in scenario.checks)
+    total = sum(check.manual for check in scenario.checks)
     state = "open" if run.in_progress else "to resume"
     role = Verdict.FAIL if scenario.verdict is Verdict.FAIL else "accent"
-    return f"{labels.RUNNING} {done}/{len(scenario.checks)} {state}", role
+    return f"{labels.RUNNING} {done}/{total} {state}", role
 
 
 def overview(checklist: RenderedChecklist, run: PastRun | None, key: str) -> Iterator[Line]:

@@ -129,7 +129,10 @@ REVISION = "checklist"
 
 @dataclass(frozen=True, eq=False)
 class Checklist(Suite):
-    """Manual steps, in order. It is the only suite of its scenario, whose tier is `manual`."""
+    """Manual steps, in order. They follow its scenario's automatic steps, and the tier is `manual`.
+
+    In their texts, `{{NAME}}` may also stand for a fact that a step has given to `ctx.export`.
+    """
 
     _: KW_ONLY
     fields: Sequence[Field] = ()

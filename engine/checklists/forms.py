@@ -47,9 +47,10 @@ def render_for_form(options: ChecklistOptions, entry: Entry) -> RenderedChecklis
 
 def export_form(form: RenderedChecklist, path: Path) -> None:
     """Write a blank form. An existing file is never replaced: it may be a filled-in form."""
+    text = blank_form(form)
     try:
         with path.open("x", encoding="utf-8") as file:
-            file.write(blank_form(form))
+            file.write(text)
     except FileExistsError:
         raise UsageError(f"{path} exists already. Name another file, or remove it.") from None
     except OSError as error:
@@ -58,6 +59,8 @@ def export_form(form: RenderedChecklist, path: Path) -> None:
 
 def blank_form(form: RenderedChecklist) -> str:
     """The text of a blank form."""
+    if not all(planned.step.manual for planned in form.plan.scenarios[0].steps):
+        raise UsageError(f"{form.id} has automatic steps, which a form cannot run.")
     return "\n\n".join(_blocks(form)) + "\n"
 
 

@@ -70,17 +70,28 @@ class RenderedChecklist:
 
 
 def render_checklist(
-    catalog: Catalog, entry: Entry, settings: Settings, folder: str
+    catalog: Catalog,
+    entry: Entry,
+    settings: Settings,
+    folder: str,
+    facts: Mapping[str, str] | None = None,
 ) -> RenderedChecklist:
-    """Render a checklist whose files the tester will find in `folder`."""
-    plan, checklist = compile_plan(catalog, [entry]), next(iter(entry.suites), None)
+    """Render a checklist whose files the tester will find in `folder`.
+
+    `facts` are those that its set-up exported. Until that has run, their placeholders stay.
+    """
+    plan = compile_plan(catalog, [entry])
+    checklist = next((suite for suite in entry.suites if suite.manual), None)
     if not isinstance(checklist, Checklist):
         raise UsageError(f"{entry.id} is not a checklist. Use `seatrial run {entry.id}`.")
     with calling_pack(f"Preparing {entry.id}"):
         materials = checklist.prepare(settings) if checklist.prepare else Materials()
 
     def words(folder: str) -> _Words:
-        return {**materials.words, "folder": folder, "quoted_folder": shlex.quote(folder)}
+        own = {**materials.words, "folder": folder, "quoted_folder": shlex.quote(folder)}
+        if folder and facts is not None:
+            return {**facts, **own}
+        return own if entry.is_all_manual else {**_placeholders(checklist), **own}
 
     def steps(folder: str, added: Mapping[str, str]) -> list[RenderedStep]:
         def instructions(step: ManualStep) -> Instructions:
@@ -107,6 +118,13 @@ def render_checklist(
         afterwards=_fill(checklist.id, checklist.afterwards, words(folder)),
         revision=hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:12],
     )
+
+
+def _placeholders(checklist: Checklist) -> dict[str, str]:
+    texts = [repr(step.instructions) for step in checklist.checks if isinstance(step, ManualStep)]
+    return {
+        found[1]: found[0] for found in _WORD.finditer(" ".join([*texts, checklist.afterwards]))
+    }
 
 
 def _render(step: ManualStep, words: _Words) -> Instructions:
@@ -138,7 +156,9 @@ def _fill(owner: str, text: str, words: _Words) -> str:
     def value(found: re.Match[str]) -> str:
         if (word := words.get(found[1])) is None:
             hint = suggest(found[1], words)
-            raise PlanError(f"{owner} uses {found[0]}, which its Materials lack. {hint}")
+            raise PlanError(
+                f"{owner} uses {found[0]}, which is neither in its Materials nor exported. {hint}"
+            )
         return word if isinstance(word, str) else " and ".join(f"`{item}`" for item in word)
 
     return plain(_WORD.sub(value, text)).strip()

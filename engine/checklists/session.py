@@ -1,6 +1,7 @@
 """One tester performing one checklist. The run's journal holds all of the state."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -16,13 +17,15 @@ from ..history.runs import PastRun, RunHistory
 from ..journal import events
 from ..journal.known_failures import KnownFailure
 from ..journal.reader import JournalReader, read_run
-from ..journal.results import RunResult, ScenarioResult, StepResult
+from ..journal.results import RunResult, ScenarioResult, StepResult, rerun_command
 from ..journal.writer import FILE_NAME, Journal
 from ..machine.environment import make_redactor
+from ..machine.ledger import Ledger, ledger_path
 from ..machine.origin import current_origin
 from ..planning.catalog import Catalog, Entry
 from ..reports.folders import create_run_folder
 from ..reports.writer import is_newest, write_reports
+from ..runner.reuse import kept_runs
 from ..runner.run import new_run_id
 from .answers import (
     WHY_LABELS,
@@ -33,7 +36,7 @@ from .answers import (
     outcome_of,
     read_field,
 )
-from .rendering import MATERIALS_LIST, RenderedStep, render_checklist
+from .rendering import MATERIALS_LIST, RenderedChecklist, RenderedStep, render_checklist
 from .scrubbing import without_personal_details
 
 
@@ -59,7 +62,16 @@ def sessions_of(history: RunHistory, scenario: str) -> list[PastRun]:
 def unfinished_session(history: RunHistory, scenario: str) -> PastRun | None:
     """The newest run of this checklist, if it can be resumed."""
     newest = next(iter(sessions_of(history, scenario)), None)
-    return newest if newest and newest.result.status is not RunStatus.FINISHED else None
+    if newest is None or newest.result.status is RunStatus.FINISHED:
+        return None
+    return None if _has_lost_instance(newest.result, scenario) else newest
+
+
+def _has_lost_instance(run: RunResult, scenario: str) -> bool:
+    """Whether some steps are still to be answered, and what was set up for them is not there."""
+    steps = run.scenarios[scenario].steps.values()
+    is_waiting = any(step.manual and not step.answers for step in steps)
+    return is_waiting and not all(step.manual for step in steps) and run.id not in kept_runs()
 
 
 class ChecklistSession:
@@ -67,19 +79,42 @@ class ChecklistSession:
 
     `record_environment` starts the run, and nothing is written before it. Each `answer` is saved
     at once. `close` finishes or pauses the run, and a new session given its `folder` resumes it.
+
+    If the scenario has automatic steps, they have begun the run, and it is not finished while their
+    instance is up. `frontend.checklists` sets that up and removes it.
     """
 
-    def __init__(self, options: ChecklistOptions, entry: Entry, folder: Path | None = None) -> None:
+    def __init__(
+        self,
+        options: ChecklistOptions,
+        entry: Entry,
+        folder: Path | None = None,
+        *,
+        is_set_up: bool = False,
+    ) -> None:
+        """With `is_set_up`, the caller has run any automatic steps, and will clean up."""
+        if entry.manual and not (entry.is_all_manual or is_set_up):
+            command = rerun_command(entry.id, list(options.options), is_checklist=True)
+            raise UsageError(f"{entry.id} has automatic steps. Perform it with: {command}")
         self._options, self.entry = options, entry
         self.folder = (folder or options.out / "runs" / new_run_id()).resolve()
         self._files = self.folder / entry.id / "files"
-        catalog = options.catalog
-        self.checklist = render_checklist(catalog, entry, options.settings, str(self._files))
-        self._redactor = make_redactor(catalog, sorted(catalog.secret_names()))
+        self._redactor = make_redactor(options.catalog, sorted(options.catalog.secret_names()))
         self._journal: Journal | None = None
         self.result = RunResult()
         if folder:
             self._resume()
+        else:
+            self.checklist = self._render()
+
+    def _render(self, facts: Mapping[str, str] | None = None) -> RenderedChecklist:
+        catalog, settings = self._options.catalog, self._options.settings
+        return render_checklist(catalog, self.entry, settings, str(self._files), facts)
+
+    @property
+    def has_instance(self) -> bool:
+        """Whether something that the automatic steps made has yet to be cleaned up."""
+        return not self.entry.is_all_manual and ledger_path(self.result.id).exists()
 
     @property
     def scenario(self) -> ScenarioResult | None:
@@ -116,7 +151,7 @@ class ChecklistSession:
             for scenario in run.result.scenarios.values()
             if run.result.is_checklist and scenario.plan["pack"] == self.entry.pack.name
         )
-        last = next(filter(None, builds), Json())
+        last = next((build for build in builds if TESTER.key in build), Json())
         found = {**self.checklist.gather_fields(self._options.settings), DATE.key: date.today()}
         return {f.key: str(found.get(f.key) or last.get(f.key, "")) for f in self.checklist.fields}
 
@@ -169,14 +204,19 @@ class ChecklistSession:
     def close(self) -> None:
         """Finish the run if every step has an answer, and otherwise pause it."""
         try:
-            if self._journal and self.result.status is RunStatus.UNFINISHED:
-                if self.unanswered_steps:
+            if self._journal and self.result.id:
+                if not (self.unanswered_steps or self.has_instance):
+                    self.finish()
+                elif self.result.status is RunStatus.UNFINISHED:
                     self._record(events.RunFinished(status=RunStatus.PAUSED))
-                else:
-                    ended = events.ScenarioFinished(scenario=self.entry.id)
-                    self._record(ended, events.RunFinished(status=RunStatus.FINISHED))
         finally:
             self._release()
+
+    def finish(self) -> None:
+        """Record that the run is over, unless that is on record."""
+        if self.result.status is not RunStatus.FINISHED:
+            ended = events.ScenarioFinished(scenario=self.entry.id)
+            self._record(ended, events.RunFinished(status=RunStatus.FINISHED))
 
     def _redact(self, text: str) -> str:
         return without_personal_details(self._redactor.redact(text))
@@ -239,15 +279,34 @@ class ChecklistSession:
         return [started, events.ScenarioStarted(scenario=scenario.id)]
 
     def _resume(self) -> None:
-        run, name, revision = read_run(self.folder), self.entry.id, self.checklist.revision
+        run, name = read_run(self.folder), self.entry.id
         if not run.is_checklist or name not in run.scenarios:
             raise UsageError(f"The run {run.id} is not a run of the checklist {name}.")
-        if run.scenarios[name].build.get(REVISION, revision) != revision:
+        if _has_lost_instance(run, name):
+            raise UsageError(f"What the run {run.id} set up is gone. Start a new run (--new).")
+        self.checklist = self._render(None if self.entry.is_all_manual else self._facts(run))
+        scenario, revision = run.scenarios[name], self.checklist.revision
+        numbers = {step.id: step.number for step in scenario.checks if step.manual}
+        has_same_steps = list(numbers) == [step.id for step in self.checklist.steps]
+        if scenario.build.get(REVISION, revision) != revision or not has_same_steps:
             raise UsageError(
                 f"The checklist, or a setting that it uses, has changed since the run {run.id} "
                 "started, so it cannot be resumed. Undo the change, or start a new run (--new)."
             )
+        steps = [replace(step, number=numbers[step.id]) for step in self.checklist.steps]
+        self.checklist = replace(self.checklist, steps=steps)
         self._open_journal()
+
+    def _facts(self, run: RunResult) -> Mapping[str, str] | None:
+        """What the automatic steps exported. The journal's copy has lost its paths to redaction."""
+        if run.id not in kept_runs():
+            return None
+        ledger = Ledger.look_at(ledger_path(run.id))
+        for value in ledger.concealed:
+            self._redactor.secrets.add("", value)
+        kept = [record.kept.facts for record in ledger.records.values() if record.kept]
+        # The ledger has each of the user's secrets as its name between two NULs.
+        return {k: re.sub("\0(.*?)\0", r"$\1", v) for facts in kept for k, v in facts.items()}
 
     def _open_journal(self) -> Journal:
         """Open and lock the journal, so that a run has one tester at a time."""

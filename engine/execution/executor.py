@@ -13,7 +13,7 @@ from ..authoring.retry import FailureClass, Idempotence, RetryLog, RetryPolicy
 from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Verdict
 from ..journal.events import StepFinished, StepStarted
-from ..outcome import Outcome
+from ..outcome import UNATTENDED, Outcome
 from ..workers.background_failures import step_began, step_returned
 from ..workers.stdio import printing_to
 from ..workers.worker import report_deadline
@@ -148,7 +148,7 @@ class Executor:
         if not step.manual:
             return None
         message = f"it needs a tester: seatrial checklist {self._session.record.scenario}"
-        return Outcome.not_executed("unattended", message)
+        return Outcome.not_executed(UNATTENDED, message)
 
     def _out_of_time(self) -> Outcome | None:
         if not self._deadline.spent:

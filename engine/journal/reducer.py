@@ -15,6 +15,8 @@ from .results import (
     rerun_command,
 )
 
+_LEFT_UP = "Its instance was left up. `seatrial clean {}` removes it."
+
 
 def apply_event(run: RunResult, event: events.Event) -> None:
     """Update a run's result with its next event."""
@@ -89,6 +91,9 @@ def _finish(run: RunResult, event: events.RunFinished) -> None:
     # A killed run is closed by `clean`, at a time that says nothing about the run.
     run.finished = None if run.status is RunStatus.KILLED else event.time
     for scenario in run.scenarios.values():
+        if scenario.kept and run.is_checklist and run.status is RunStatus.FINISHED:
+            scenario.notes.remove(_LEFT_UP.format(scenario.kept))  # it was cleaned up first
+            scenario.kept = ""
         for step in scenario.steps.values():
             if step.finished is None and run.status is not RunStatus.FINISHED:
                 when = "before this began" if step.started is None else "while this was running"
@@ -159,7 +164,7 @@ def _apply_to_scenario(scenario: ScenarioResult, event: events.ScenarioEvent) ->
 def _keep(scenario: ScenarioResult, run_id: str) -> None:
     """The cleanup that waits is no part of the verdict, until `clean` runs it."""
     scenario.kept = run_id
-    scenario.notes.append(f"Its instance was left up. `seatrial clean {run_id}` removes it.")
+    scenario.notes.append(_LEFT_UP.format(run_id))
     for number, step in list(scenario.steps.items()):
         if step.kind is Kind.CLEANUP and step.finished is None:
             del scenario.steps[number]

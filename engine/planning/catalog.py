@@ -68,6 +68,12 @@ class Entry:
         return any(suite.manual for suite in self.suites)
 
     @property
+    def is_all_manual(self) -> bool:
+        """Whether it is a checklist with no automatic step."""
+        is_automatic = self.scenario.secret_names or any(not step.manual for step in self.steps)
+        return self.manual and not is_automatic
+
+    @property
     def steps(self) -> list[Step]:
         """The steps of a full run. This is quicker than compiling a plan."""
         failure = self.state and self.state.failure

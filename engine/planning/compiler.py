@@ -116,7 +116,7 @@ class _Compiler:
             repeat_of=entry.repeat_of,
             cell=scenario.table_cell,
             side_by_side=all(pack.side_by_side for pack in packs),
-            can_be_rehearsed=entry.can_be_rehearsed or entry.manual,
+            can_be_rehearsed=entry.can_be_rehearsed or entry.is_all_manual,
             unrehearsed=frozenset(
                 step.id
                 for part in (*groups, *suites, entry.state)
@@ -173,7 +173,7 @@ class _Compiler:
         for suite in suites:
             for _ in range(self._options.suite_repeats):
                 add(suite.checks, Stage.SUITES, Layer.SUITE, suite=suite.id)
-            mutates = not all(step.read_only for step in suite.checks)
+            mutates = not (suite.manual or all(step.read_only for step in suite.checks))
             if mutates and state_checks and not (suite.irreversible and suite is suites[-1]):
                 guard = _state_guard(suite, state_checks)
                 add([guard], Stage.SUITES, Layer.SUITE, suite=suite.id, guards_state=True)
@@ -187,7 +187,7 @@ class _Compiler:
         suites = dict.fromkeys([*own, *resolve("--add-suite", self._options.added_suites)])
         if choice := self._options.walk:
             return self._walks(entry, list(suites), choice)
-        return tuple(sorted(suites, key=lambda suite: suite.irreversible))
+        return tuple(sorted(suites, key=lambda suite: (suite.manual, suite.irreversible)))
 
     def _walks(self, entry: Entry, own: Sequence[Suite], choice: WalkChoice) -> tuple[Suite, ...]:
         """The scenario's own walks, or else the first of its packs' that its state allows."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from inspect import CO_VARARGS
+from itertools import pairwise
 from types import FunctionType
 
 from ..authoring.parts import OPTIONAL, Base, Group, Onboarding, Suite
@@ -93,14 +94,19 @@ def plan_problems(plan: ScenarioPlan, entry: Entry) -> Iterator[str]:
 
 
 def _mixed_steps(plan: ScenarioPlan, manual: bool) -> Iterator[str]:
-    """A scenario's steps are all automatic or all manual. Nobody could finish a mixture."""
-    odd = next((planned.step for planned in plan.steps if planned.step.manual != manual), None)
-    if odd and manual:
-        yield f"It is a checklist, so nothing would run {odd.id}. Move that to another scenario."
-    elif odd:
-        yield f"{odd.id} is a manual step. Put it in a Checklist, in a scenario of its own."
-    elif manual and len(plan.suites) > 1:
-        yield "It has a Checklist and another suite. Give each a scenario of its own."
+    """Manual steps come last, in one checklist, since no automatic step can wait for a tester."""
+    checklists = [suite.id for suite in plan.suites if suite.manual]
+    if manual and not checklists:
+        yield "It is a checklist, so its suites cannot be replaced."
+    elif len(checklists) > manual:
+        yield f"The checklist {checklists[-1]} needs a scenario in which it is the only checklist."
+    for planned in plan.steps:
+        if planned.step.manual and planned.suite not in checklists:
+            holder = planned.suite or planned.group or "its part"
+            yield f"{planned.step.id} is a manual step. Put it in a Checklist, and not in {holder}."
+    for before, planned in pairwise(plan.steps):
+        if before.step.manual and before.suite in checklists and not planned.step.manual:
+            yield f"Nothing would run {planned.step.id} after a manual step. Move it before them."
 
 
 def _unmet_state(plan: ScenarioPlan) -> Iterator[str]:

@@ -32,6 +32,8 @@ class RunOptions:
     rerun_options: Sequence[str] = ()
     run_id: str | None = None
     keep: Literal["never", "on-failure", "always"] = "never"
+    has_tester: bool = False
+    """A tester will answer the manual steps, so the run leaves everything up and pauses."""
     reuse: str | None = None
     """The run whose instances are used. They stay up."""
     trusted_variables: Sequence[str] = ()

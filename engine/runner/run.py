@@ -95,7 +95,8 @@ def run_plan(
             supervisor.run(descendants)
             survivors = [] if options.lasting else _stop_leftover_processes(descendants, ledger)
             problem = _run_problem(journal, ledger, survivors, export)
-            status = stop.status or RunStatus.FINISHED
+            is_waiting = options.has_tester and any(r.kept for r in ledger.records.values())
+            status = RunStatus.PAUSED if is_waiting else stop.status or RunStatus.FINISHED
             journal.append(events.RunFinished(status=status, problem=problem))
         finally:
             write_reports(journal, newest=is_newest(journal), page=options.page)
@@ -170,6 +171,7 @@ def _record_start(
             options=list(options.rerun_options),
             tiers={s.id: Tier.REHEARSAL if rehearsal else s.tier for s in plan.scenarios},
             plan=plan.document(),
+            walked=options.has_tester,
             shard=options.shard,
             rerun=options.rerun,
             scope=list(options.scope),

@@ -20,7 +20,7 @@ from ..journal.writer import Journal
 from ..machine.ledger import Ledger, ScenarioRecord
 from ..machine.locks import TargetBusy, claim_remote
 from ..machine.machine import TargetSpec, connect, remove_rehearsal, temporary_folder
-from ..outcome import Outcome
+from ..outcome import UNATTENDED, Outcome
 from ..planning.catalog import Catalog
 from ..reports.writer import write_scenario_results
 from ..workers.background_failures import wait_for_threads
@@ -230,6 +230,8 @@ class ScenarioRunner:
         """`instance` holds the numbers of the cleanups that undo the base and the onboarding."""
         collectors = plan.collectors if self._has_acted(plan) else []
         kept = state_to_keep(session) if self._keeps(plan) else None
+        if self._run.options.has_tester:
+            instance = set(session.record.pending)  # the tester needs what the suites made too
         try:
             if kept:
                 self._run.ledger.keep(session.record, kept, instance)
@@ -245,6 +247,12 @@ class ScenarioRunner:
         options = self._run.options
         if options.reuse:
             return True
+        if options.has_tester:
+            steps = self._run.journal.result.scenarios[plan.id].checks
+            reached = (
+                s.finished is None or s.outcome.reason == UNATTENDED for s in steps if s.manual
+            )
+            return not self._run.stopped() and any(reached)
         if self._run.stopped() or not self._has_acted(plan):
             return False
         failed = bool(self._run.journal.result.scenarios[plan.id].failures)

@@ -9,24 +9,29 @@ import click
 
 from ....clients.targets import user_path
 from ....engine.checklists.forms import blank_form, export_form, import_form, render_for_form
+from ....engine.checklists.rendering import RenderedChecklist
 from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend import Request
+from ....engine.frontend import Cancellation, Request, checklists
+from ....engine.frontend.clean import CleanupResult
 from ....engine.history.runs import RunHistory, find_run
+from ....engine.journal import events
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.reader import read_run
-from ....engine.journal.results import rerun_command
+from ....engine.journal.results import RunResult, rerun_command
+from ....engine.outcome import UNATTENDED
 from ....engine.planning.catalog import Entry
 from ....engine.planning.selection import select
 from ....engine.reports.tables import Table
-from ...output.progress import check_line
+from ...output.progress import Progress, check_line
 from ...output.prompts import ChecklistPrompts
 from ...output.streams import in_background, open_input
 from ...output.terminal import Terminal
 from ...tui.launcher import can_prompt, has_terminal, open_console
 from ...views.checklist import state_of
 from .. import options
+from ..headless import finish_run
 
 
 @click.command("checklist")
@@ -36,6 +41,7 @@ from .. import options
 @click.option("--run", metavar="RUN", help="Resume this run, or correct it.")
 @click.option("--export", metavar="FILE", help="Write a blank Markdown form; - is stdout.")
 @options.file_option("--import", "filled", help="Record a filled-in form.")
+@options.target
 @options.project
 def command(
     name: str | None,
@@ -48,6 +54,7 @@ def command(
 ) -> int:
     """Perform a manual checklist, one step at a time. With no ID, list the checklists.
 
+    Any automatic steps run first, and are cleaned up after the last answer.
     Each answer is saved at once, and an unfinished run resumes where it stopped.
     Exits 0 if every step passed, 1 if one failed, 2 for bad input, and otherwise 3.
     """
@@ -73,17 +80,32 @@ def command(
             import_form(filled, render_for_form(checklist_options, entry), session)
         return _print_result(request, session, terminal)
     if in_background(0) or not (plain or can_prompt()):
-        return _print_unattended(ChecklistSession(checklist_options, entry), terminal)
+        return _print_unattended(render_for_form(checklist_options, entry), terminal)
 
     history = RunHistory.read(out := request.out_folder)
     unfinished = None if new else unfinished_session(history, entry.id)
     folder = find_run(run, user_path(run), out) if run else unfinished and unfinished.folder
-    with closing(ChecklistSession(checklist_options, entry, folder)) as session:
+    is_new = entry.manual and not (folder or entry.is_all_manual)
+    if is_new:
+        if earlier := unfinished_session(history, entry.id):
+            _clean_up(request, earlier.result.id, terminal)  # it may hold what this one needs
+        if isinstance(folder := _set_up(request, entry, terminal), Exit):
+            return folder
+    try:
+        session = ChecklistSession(checklist_options, entry, folder, is_set_up=True)
+    except UsageError:
+        if folder and is_new:
+            _clean_up(request, folder.name, terminal)
+        raise
+    with closing(session):
         if plain or not has_terminal():
             defaults = session.suggest_environment(history)
             ChecklistPrompts(session, terminal, open_input(0)).run(defaults)
         elif code := open_console(request, session=session):
             return code
+    if session.has_instance and not session.unanswered_steps:
+        _clean_up(request, session.result.id, terminal)
+        checklists.finish(request, session)
     return _print_result(request, session, terminal)
 
 
@@ -109,9 +131,35 @@ def _list(request: Request, terminal: Terminal) -> int:
     return Exit.PASSED
 
 
-def _print_unattended(session: ChecklistSession, terminal: Terminal) -> int:
-    verdict, tier = Verdict.NOT_EXECUTED, session.checklist.plan.scenarios[0].tier
-    for step in session.checklist.steps:
+def _set_up(request: Request, entry: Entry, terminal: Terminal) -> Path | Exit:
+    """Run the automatic steps. Gives the run's folder, or the exit code if the run is over."""
+    stop = Cancellation()
+    progress = Progress(terminal, stop)
+
+    def show(event: events.Event, run: RunResult) -> None:
+        if not (isinstance(event, events.StepFinished) and event.reason == UNATTENDED):
+            progress(event, run)
+
+    with stop.on_signals(), progress.heartbeat():
+        run = checklists.set_up(request, entry, stop, show)
+    if run.result.status is not RunStatus.PAUSED:
+        return finish_run(run, request, terminal, as_json=False)
+    terminal.say()
+    return Exit.of(stop.status) if stop.status else run.folder
+
+
+def _clean_up(request: Request, run_id: str, terminal: Terminal) -> None:
+    terminal.say("\nCleaning up.")
+    with (stop := Cancellation()).on_signals():
+        for event in checklists.remove_instance(request, run_id, stop):
+            if isinstance(event, CleanupResult):
+                said = "done" if event.outcome.passed else "failed"
+                terminal.field(said, f"{event.label}: {event.outcome.message}".rstrip(": "))
+
+
+def _print_unattended(checklist: RenderedChecklist, terminal: Terminal) -> int:
+    verdict, tier = Verdict.NOT_EXECUTED, checklist.plan.scenarios[0].tier
+    for step in checklist.steps:
         terminal.say(f"{verdict}: {step.id} [{tier}] it needs a tester", verdict=verdict)
     terminal.say("Nobody is at a terminal, so nothing was recorded. See --plain and --export.")
     return Exit.INCOMPLETE
@@ -124,7 +172,7 @@ def _print_result(request: Request, session: ChecklistSession, terminal: Termina
     run = read_run(session.folder)  # the console may have reopened it
     scenario = run.scenarios[session.checklist.id]
     terminal.say()
-    for step in scenario.checks:
+    for step in (step for step in scenario.steps.values() if step.reported):
         terminal.say(check_line(step, scenario.tier), verdict=step.verdict)
     terminal.say(f"\nReports: {session.folder}")
     # The entries that it began with, so that the exit code agrees with its reports.
@@ -134,6 +182,8 @@ def _print_result(request: Request, session: ChecklistSession, terminal: Termina
         scenario.id, [*request.checklist_options.options, "--run", run.id], is_checklist=True
     )
     terminal.say(f"To {'correct an answer' if finished else 'resume'}: {again}")
+    if session.has_instance:
+        terminal.say(f"What was set up is still there. To remove it: seatrial clean {run.id}")
     if decision.why:
         terminal.say(f"{decision.why} Exit {decision.code:d}.")
     ending = "" if finished else f", {run.status}"
