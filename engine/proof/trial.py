@@ -124,7 +124,9 @@ def _result_with_fault(fault: Fault, scenario: ScenarioResult) -> TrialResult:
 
 def _is_knock_on(step: StepResult, earlier: list[StepResult]) -> bool:
     """After another failure, it could not observe anything, or failed just as that one did."""
-    symptoms = [(each.outcome.location, each.outcome.message) for each in earlier]
+    # The cases of one check share its lines, and each has looked at a value of its own.
+    others = [each for each in earlier if each.id.partition("--")[0] != step.id.partition("--")[0]]
+    symptoms = [(each.outcome.location, each.outcome.message) for each in others]
     location = step.outcome.location
     return bool(earlier) and (not location or (location, step.outcome.message) in symptoms)
 

@@ -24,7 +24,7 @@ def command() -> None:
 @click.argument("name", type=options.UserPath())
 @options.force
 def pack_command(name: Path, force: bool) -> None:
-    """Write NAME.py: a pack with a scenario, two checks, and a fault for each."""
+    """Write NAME.py: a pack with a base, an onboarding, a suite, cleanup and faults."""
     path, word = _path_and_id(name, (".py",))
     if word in (pack.name for pack in load_installed_packs()):
         raise UsageError(f"An installed pack is called {word}. Choose another name.")
