@@ -4,13 +4,14 @@ import shlex
 import click
 import pytest
 
+from api_reference import api_reference
 from seatrial.console.cli import seatrial
 from seatrial.console.cli.commands.run import command as run_command
 from seatrial.console.tui.keymap import KEYS
 from seatrial.engine.frontend.request import Request
 from seatrial.engine.frontend.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
-from support import BASELINE, REPO
+from support import BASELINE, REPO, approve
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 COMMANDS = (REPO / "docs/commands.md").read_text()
@@ -42,7 +43,7 @@ BLOCKS = [
     pytest.param(command_lines(block), id=f"{page.stem}-{number}")
     for page in PAGES
     for number, block in enumerate(re.findall(r"(?s)```sh\n(.*?)```", page.read_text()))
-    if command_lines(block)
+    if command_lines(block) and page.stem != "tutorial"  # test_tutorial.py runs those
 ]
 
 
@@ -99,6 +100,10 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_api_reference_matches_the_docstrings():
+    approve(REPO / "docs/api.md", api_reference())
 
 
 def test_every_key_is_described():

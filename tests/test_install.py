@@ -36,3 +36,7 @@ def test_an_installed_copy_runs_the_baseline(user, tmp_path, source):
     )
     command = (programs / "seatrial", "run", BASELINE, "--target", "rehearsal")
     assert "Result: PASS" in call(*command, cwd=user.folder, env=user.env)
+    if source == "wheel":
+        call(programs / "pip", "install", "--quiet", "-c", REPO / "constraints.txt", "pytest")
+        command = (programs / "pytest", "--seatrial", BASELINE, "--collect-only", "-q")
+        assert f".py::{BASELINE}::" in call(*command, cwd=user.folder, env=user.env)

@@ -41,7 +41,7 @@ case $1 in */*) show "$1" ;; *) set -f; IFS=:; for d in $PATH; do show "${d:-.}/
 class Target(ABC):
     """A machine under test. A step gets one as `ctx.target`, which is valid until the step ends.
 
-    Each kind of target implements the abstract methods, and the others are built on them.
+    Its calls work alike on this machine, over SSH and in a container, and are kept as evidence.
     """
 
     @property
@@ -75,7 +75,10 @@ class Target(ABC):
 
     @abstractmethod
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
-        """Listen on one of the target's addresses, and serve it from this process."""
+        """Listen on one of the target's addresses, and serve it from this process.
+
+        It lasts until the scenario ends. `serve` gets each connection, as a `Recorder`'s does.
+        """
 
     @abstractmethod
     def processes(self) -> list[Process]:

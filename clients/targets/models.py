@@ -76,10 +76,12 @@ class CommandResult:
 
     @cached_property
     def stdout(self) -> str:
+        """As text, with its last newline."""
         return self.raw_stdout.decode(errors="replace")
 
     @cached_property
     def stderr(self) -> str:
+        """As text."""
         return self.raw_stderr.decode(errors="replace")
 
     @cached_property
@@ -137,6 +139,7 @@ class HttpResponse:
 
     status: int
     text: str = field(repr=False)
+    """The body, decoded by the answer's charset."""
     headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False, compare=False)
     """The letter case of a name does not matter."""
 

@@ -23,7 +23,10 @@ Rule = Callable[[ScenarioPlan], str | None]
 
 @dataclass(frozen=True)
 class Secret(Frozen):
-    """Where a secret's value is looked for. An undeclared one is read from its own name."""
+    """Where a secret's value is looked for. An undeclared one is read from its own name.
+
+    `aliases` are other variables to try. A scenario asks for it with `.secrets(NAME)`.
+    """
 
     name: str
     _: KW_ONLY
@@ -34,7 +37,11 @@ class Secret(Frozen):
 
 @dataclass(frozen=True)
 class Setting:
-    """A setting that a pack declares. Steps read it with `ctx.setting(key)`."""
+    """A setting that a pack declares. Steps read it with `ctx.setting(key)`.
+
+    Begin its key with the pack's name, as in `cache.program`. Users give it in `seatrial.toml`, or
+    with `--set cache.program=VALUE`.
+    """
 
     key: str
     description: str
@@ -50,6 +57,7 @@ class StandIn(Frozen):
     """What a pack adds to a rehearsal machine."""
 
     path: Sequence[Path] = ()
+    """Folders that go at the front of PATH."""
     environment: Mapping[str, str] = field(default_factory=dict[str, str])
     secrets: Mapping[str, str] = field(default_factory=dict[str, str])
     settings: Mapping[str, object] = field(default_factory=dict[str, object])
@@ -84,11 +92,13 @@ class Pack(Frozen):
     """Parts that scenarios name by ID, or that only `--suite` uses."""
     rows: Sequence[str] = ("onboarding",)
     columns: Sequence[str] = ("base",)
-    """The `--where` keys that lay its scenarios out as a grid."""
+    """With `rows`, the `--where` keys that lay its scenarios out as the console's grid."""
     compose: Callable[[str], Scenario | None] | None = None
     """Makes a scenario that is not listed from its name, so that any pair can be asked for."""
     rules: Sequence[Rule] = ()
+    """Functions that return what is wrong with a plan, which is then refused, or None."""
     cleanups: Sequence[Step] = ()
+    """Its `@cleanup` handlers."""
     secrets: Sequence[Secret] = ()
     settings: Sequence[Setting] = ()
     pass_env: Sequence[str] = ()
@@ -96,16 +106,22 @@ class Pack(Frozen):
     cleanups_need_pass_env: bool = True
     """False if no cleanup depends on those, so that it can run where their values are unknown."""
     env: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Variables that the product always gets."""
     public_hosts: Sequence[str] = ()
     """Names that look private, but are the same in every install."""
     rehearsal: Rehearsal | None = None
-    """Sets up its stand-in. Without one, its scenarios are BLOCKED on a rehearsal target."""
+    """Sets up its stand-in. Without one, its scenarios are BLOCKED on a rehearsal target.
+
+    It takes a folder, the faults and the axes, and is a context manager that gives a `StandIn`.
+    With parameters named `settings` or `suites`, it gets the run's settings or suite IDs too.
+    """
     rehearsed: bool = True
     """False: its runs are slow, so `prove` runs only the scenarios that show one of its faults."""
     side_by_side: bool = False
     """Each scenario keeps to a folder of its own, so several can share a target with no lock."""
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
+    """Operations that the retry inventory lists as never repeated."""
     release_report: Callable[[Sequence["RunResult"], Mapping[str, object]], str] | None = None
     """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
     legacy: Legacy | None = None

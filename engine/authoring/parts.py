@@ -55,6 +55,7 @@ class Group(Part):
     checks: Sequence[Step]
     _: KW_ONLY
     phase: Phase = Phase.ONBOARDING
+    """With `Phase.ENVIRONMENT` they check the base, before onboarding begins."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ class Suite(Part):
     checks: Sequence[Step]
     _: KW_ONLY
     requires_state: Mapping[str, object] = field(default_factory=dict[str, object])
+    """Facts that the scenario's expected state must have, or the plan is refused."""
     family: str = ""
+    """The heading under which reports group it. By default it comes from the ID."""
     owner: str = ""
     """Who looks at the failures of its checks, such as a team."""
     irreversible: bool = False
@@ -96,7 +99,11 @@ class Suite(Part):
 
 @dataclass(frozen=True, eq=False)
 class Base(Part):
-    """What exists before onboarding: a platform, an install and a runtime."""
+    """What exists before onboarding: a platform, an install and a runtime.
+
+    Its `requirements` run first, then its `actions` in order, and its `collectors` before cleanup.
+    `axes` are keys for `--where`.
+    """
 
     _: KW_ONLY
     axes: Mapping[str, str] = field(default_factory=dict[str, str])
@@ -115,7 +122,7 @@ class Base(Part):
 
 @dataclass(frozen=True, kw_only=True)
 class Profile(Frozen):
-    """A manifest as a pack's loader has read it."""
+    """A manifest as a pack's loader has read it. `secrets` and `runner` are what it needs."""
 
     value: object
     """Handed to steps by `ctx.shared(type(value))`."""
@@ -130,6 +137,7 @@ class Profile(Frozen):
     lacks: Sequence[str] = ()
     """Why it cannot run as written."""
     warnings: Sequence[str] = ()
+    """Shown by `validate`, and in the plan and the reports."""
     private: Sequence[str] = ()
     """Endpoints in it that reports must not carry."""
 
@@ -144,7 +152,8 @@ class Onboarding(Part):
     """The choices made during onboarding, and the actions that make them.
 
     A check among the actions tests the flow so far, and nothing runs after one that fails.
-    Where onboarding is expected to fail, such checks are left out.
+    Where onboarding is expected to fail, such checks are left out. `runner` and `secrets` are what
+    it needs of its base, and its other steps and `axes` are as in `Base`.
     """
 
     _: KW_ONLY
@@ -155,7 +164,9 @@ class Onboarding(Part):
     runner: Sequence[str] = ()
     secrets: Sequence[str] = ()
     manifest: Path | None = None
+    """A file of choices. `--manifest` names another in its place."""
     loader: Callable[[Path], Profile] | None = None
+    """Reads the manifest, for a plan or for `validate`. It raises `InputError` for a bad one."""
     on_reuse: Sequence[Step] = ()
     """Actions that a run with --reuse takes in place of all others, such as serving again."""
 

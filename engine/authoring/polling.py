@@ -7,7 +7,10 @@ from ..errors import PlanError
 
 @dataclass(frozen=True, kw_only=True)
 class PollPolicy:
-    """How often `ctx.poll` may look, and how many seconds it waits between two looks."""
+    """How often `ctx.poll` may look, and how many seconds it waits between two looks.
+
+    `id`, `operation` and `owner` name it in the retry inventory. List it in the step's `policies`.
+    """
 
     id: str
     operation: str

@@ -75,7 +75,10 @@ class Scenario:
         return replace(self, own_axes=self.own_axes + tuple(axes.items()))
 
     def cell(self, table: str, row: str, column: str) -> Self:
-        """Give its result a place in a table, which the reports show beside the scenarios."""
+        """Give its result a place in a table, which the reports show beside the scenarios.
+
+        The table lists failures and warnings too. Under `--repeat` each cell has a pass rate.
+        """
         return replace(self, table_cell=CellDocument(table=table, row=row, column=column))
 
     def only_with(self, *settings: str) -> Self:

@@ -137,7 +137,15 @@ def check(
     each: Iterable[object] | Mapping[str, object] | None = None,
     owner: str = "",
 ) -> Callable[[Callable[Concatenate["Context", ...], None]], Step]:
-    """Declare an assertion. Read-only ones may overlap; the others run alone, in order.
+    """Declare a test, which must pass at least one `assert` or `ctx.expect`.
+
+    The first paragraph of the function's docstring is its description. `timeout` is in seconds.
+    The plan shows `boundaries`, which name what it reaches, and `policies`, which are the retries
+    and polls that it may use. `phase` ties it to one phase.
+
+    Checks run alone and in order, except that `read_only` ones may overlap. Those cannot write a
+    file, start a service or call a `@mutates` method, though a fixture may do so for them. The
+    engine cannot tell what a command does, so it takes your word for those.
 
     With `each`, there is one check for each value, which the function gets after `ctx`. Its ID is
     `ID--VALUE`, or `ID--KEY` if `each` is a dict. A tuple is passed as several arguments.
@@ -208,7 +216,8 @@ def action(
 ) -> Callable[[StepFunction], Step]:
     """Declare a step that installs, onboards or prepares. Nothing runs after one that fails.
 
-    The last three tell the user what it does to the machine, its cleanup included.
+    It goes in a `Base` or an `Onboarding`. `installs`, `changes` and `removes` tell the user what
+    it does to the machine, its cleanup included. The other arguments are those of `check`.
     """
     stated = {"installs": installs, "changes": changes, "removes": removes}
     effects = tuple((verb, text) for verb, text in stated.items() if text)
@@ -220,19 +229,30 @@ def action(
 def requirement(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, boundaries: Sequence[str] = ()
 ) -> Callable[[StepFunction], Step]:
-    """Declare a read-only step that calls `ctx.block` if the target cannot run the scenario."""
+    """Declare a read-only step that calls `ctx.block` if the target cannot run the scenario.
+
+    It goes in a `Base` or an `Onboarding`. `seatrial doctor` runs these too.
+    """
     return _declare(id, Kind.REQUIREMENT, timeout, boundaries, read_only=True)
 
 
 def collector(id: str, *, timeout: float = DEFAULT_TIMEOUT) -> Callable[[StepFunction], Step]:
-    """Declare a step that saves logs and state as evidence before cleanup. It has no verdict."""
+    """Declare a step that saves logs and state as evidence before cleanup.
+
+    It goes in a `Base` or an `Onboarding`. Whatever it runs or notes is kept. If it fails, the
+    reports say so, and the verdict does not change.
+    """
     return _declare(id, Kind.COLLECTOR, timeout, read_only=True)
 
 
 def cleanup(
     id: str, *, timeout: float = DEFAULT_TIMEOUT, policies: Sequence[Policy] = ()
 ) -> Callable[[Callable[..., None]], Step]:
-    """Declare a handler for `ctx.defer`. It gets the context and the stored arguments."""
+    """Declare a handler for `ctx.defer`. It gets the context and the stored arguments.
+
+    List it in `Pack(cleanups=...)`, so that `seatrial clean` can find it. Its arguments must be
+    data that JSON can hold.
+    """
     return _declare(id, Kind.CLEANUP, timeout, policies=policies)
 
 
@@ -243,7 +263,10 @@ def probe(
     boundaries: Sequence[str] = (),
     policies: Sequence[Policy] = (),
 ) -> Callable[[Callable[["Context"], object]], Probe]:
-    """Declare how a fact of an expected state is observed. The function returns the fact."""
+    """Declare how a fact of an expected state is observed. The function returns the fact.
+
+    It is a key of an `ExpectedState`, and becomes the check `state.KEY`.
+    """
     declare = _declare(
         f"state.{key}", Kind.CHECK, timeout, boundaries, read_only=True, policies=policies
     )

@@ -35,8 +35,8 @@ COMMAND_CLEANUP = "cleanup.command"
 class Context(Repeating):
     """What a step is given, as `ctx`: the target, expectations, secrets, cleanup and retries.
 
-    The executor makes one for each step as it begins. It is valid until that step returns, fails
-    or passes its deadline. After that, using it raises, and fails a step that had passed.
+    Each step gets a new one, whose `target` is a `Target`. It is valid until the step returns,
+    fails or passes its deadline. After that, using it raises, and fails a step that had passed.
     """
 
     def __init__(self, session: Session, state: StepState) -> None:
@@ -157,7 +157,7 @@ class Context(Repeating):
 
     @property
     def facts(self) -> Mapping[str, str]:
-        """The content of `context.env`, so far."""
+        """What steps have exported so far, each as text."""
         return dict(self._own_session.facts)
 
     @property
@@ -166,7 +166,7 @@ class Context(Repeating):
         return self._session.is_kept()
 
     def export(self, **facts: object) -> None:
-        """Add facts to `context.env`."""
+        """Give later steps these facts, as text in `ctx.facts`. `context.env` records them."""
         self._state.require_access()
         for name, value in facts.items():
             if "\n" in str(value) or not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
@@ -177,7 +177,9 @@ class Context(Repeating):
         """Keep a value for later steps, which ask for it by its type.
 
         With `cite`, each step that takes it lists this step's evidence beside its own.
-        A `lasting` one, a dataclass of plain data, is also there for a run with --reuse.
+        A `lasting` one, a dataclass of plain data, is also there for a run with --reuse. It is
+        stored under its top package and its name. If you rename it, set the class variable
+        `stored_name` to the old name.
         """
         self._state.require_access()
         evidence = self._state.evidence.paths if cite else []
@@ -196,7 +198,10 @@ class Context(Repeating):
         return cast(T | None, value)
 
     def once(self, key: str, work: Callable[[], T]) -> T:
-        """The result of `work`, computed once for the whole run, such as a branch's commit."""
+        """The result of `work`, computed once for the whole run, such as a branch's commit.
+
+        Parallel scenarios may each call `work`, and all get the first result.
+        """
         return self._session.run_cache.get(key, work)
 
     def record_build(self, **facts: object) -> None:
@@ -211,7 +216,10 @@ class Context(Repeating):
         self._session.journal.append(TierLowered(scenario=self._scenario, tier=Tier(tier)))
 
     def qualify(self, words: str) -> None:
-        """Name what was tested in place of the user's own, such as a probe plugin."""
+        """Name what was tested in place of the user's own, such as a probe plugin.
+
+        It is shown with the tier, and stored as `tested_with`.
+        """
         self.record_build(**{QUALIFIER: words})
 
     def record_wire(self, document: Json) -> None:
@@ -274,7 +282,7 @@ class Context(Repeating):
         return self._session.record.token
 
     def scratch(self) -> str:
-        """A private folder on the target, removed after all other cleanup."""
+        """The scenario's private folder on the target, which is removed after all other cleanup."""
         self._state.permit(Effect.MUTATE, "scratch")
         folder = self._session.scratch
         self.target.run(["mkdir", "-p", "-m", "700", folder]).succeeded()
@@ -302,7 +310,8 @@ class Context(Repeating):
 
         `ready` is a port that it opens, a text that it prints, or a function that becomes true.
         The step fails if the program exits first, or is not ready after `timeout` seconds.
-        It is stopped when the scenario ends, and its output is kept as evidence.
+        It is stopped when the scenario ends, and its output is kept as evidence. A program that
+        is not installed, or a `ready` port that is taken, makes the step BLOCKED.
         """
         session, state = self._session, self._state
 
@@ -324,7 +333,10 @@ class Context(Repeating):
         self.expect([p.pid for p in survivors], "the processes that outlived SIGKILL").is_empty()
 
     def defer(self, label: str, undo: Sequence[Word] | Step, /, **arguments: object) -> None:
-        """Record a cleanup, before making what it removes: a command, or a `@cleanup` handler."""
+        """Record a cleanup, before making what it removes: a command, or a `@cleanup` handler.
+
+        Cleanups run newest first, even after a kill. Let each succeed if the thing is absent.
+        """
         self._state.require_access()
         if isinstance(undo, Step):
             if self._session.catalog.cleanups.get(undo.id, stop_service) is not undo:

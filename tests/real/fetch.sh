@@ -5,7 +5,7 @@ python=$(realpath --no-symlinks "$2")
 rm -rf "$1"; mkdir -p "$1/downloads"; cd "$1/downloads"
 
 wanted=(busybox-static containerd docker.io libnss-wrapper openssh-client openssh-server runc tini)
-wanted+=(fish tcsh zsh)
+wanted+=(fish redis-server redis-tools tcsh zsh)
 # With whatever they need that this machine lacks.
 mapfile -t missing < <(
   apt-get install --simulate --no-install-recommends "${wanted[@]}" | awk '/^Inst/ { print $2 }'
