@@ -48,6 +48,7 @@ endif
 bench: $(VENV)/.has-test $(VENV)/.has-bench
 	$(ISOLATED) $(BIN)/python tests/benchmarks/engine_speed.py
 	$(BIN)/python tests/benchmarks/console_speed.py
+	$(BIN)/python tests/benchmarks/triage_speed.py
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

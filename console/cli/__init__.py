@@ -31,6 +31,8 @@ _COMMANDS = {
     "parity": "Check a parity map, record a legacy script, or compare its log with a run.",
     "report": "Write a run's reports again, and show its summary.",
     "triage": "Show which failures are new, ongoing, known or flaky.",
+    "bisect": "Find the commit at which a check began to fail.",
+    "bundle": "Write a run as a redacted archive.",
     "history": "List earlier runs, flaky checks, and steps that passed on retry.",
     "compare": "Show what changed between two runs.",
     "merge": "Join the shards of a run.",
@@ -38,7 +40,7 @@ _COMMANDS = {
     "apply": "Set up a lasting instance from a manifest.",
     "state": "Capture, compare, verify or export an instance's state.",
     "schema": "Print the JSON Schema of manifests.",
-    "new": "Start a pack or a manifest from a working example.",
+    "new": "Start a pack, a manifest or a CI workflow from a working example.",
     "completion": "Print the shell's completion script.",
 }
 _ADD_ONS = {"apply": "..nemoclaw.apply_command", "state": "..nemoclaw.state_command"}

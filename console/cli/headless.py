@@ -17,7 +17,7 @@ from ...engine.journal.writer import Listener
 from ...engine.reports.documents import result_document
 from ...engine.reports.refused_run import write_refusal_reports
 from ..output.github import report_to_github
-from ..output.progress import OneScenarioAtATime, Progress
+from ..output.progress import OneScenarioAtATime, Progress, Verbosity
 from ..output.summary import show_summary
 from ..output.terminal import Terminal
 
@@ -30,15 +30,16 @@ def run_headless(
     as_json: bool,
     rerun_options: Sequence[str] = (),
     is_test: bool = True,
+    verbosity: Verbosity = Verbosity.NORMAL,
 ) -> tuple[CompletedRun, Exit]:
     """Show the progress of the run that `start` performs, and then end as `finish_run` does."""
     terminal.ignores_write_errors = Terminal.stderr().ignores_write_errors = True
     stop = Cancellation()
-    progress = Progress(terminal, stop)
+    progress = Progress(terminal, stop, verbosity=verbosity)
     with stop.on_signals():
         with progress.heartbeat():
             run = start(stop, OneScenarioAtATime(progress))
-        return run, finish_run(run, request, terminal, as_json, rerun_options, is_test)
+        return run, finish_run(run, request, terminal, as_json, rerun_options, is_test, verbosity)
 
 
 def finish_run(
@@ -48,10 +49,11 @@ def finish_run(
     as_json: bool,
     rerun_options: Sequence[str] = (),
     is_test: bool = True,
+    verbosity: Verbosity = Verbosity.NORMAL,
 ) -> Exit:
     """Print a run's result, and return its exit code. Only tests are reported to GitHub."""
     decision, stderr = request.exit_policy.decide(run.result), Terminal.stderr()
-    show_summary(terminal, run, decision, rerun_options)
+    show_summary(terminal, run, decision, rerun_options, verbosity)
     if is_test:
         report_to_github(run.result, run.folder, terminal)
     if as_json:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from ...engine.history.groups import FailureGroup, failure_groups, step_of
 from ...engine.journal.results import RunResult
 from ...engine.journal.writer import shorten
-from ...engine.reports.summary import SIZE_LIMIT, summary_markdown, worst_first
+from ...engine.reports.summary import SIZE_LIMIT, failure_fields, summary_markdown, worst_first
+from ...engine.reports.tables import list_briefly
 from ...engine.reports.writer import stored_parity
 from .terminal import Terminal, warn
 
@@ -20,12 +22,18 @@ _TOO_LONG = "\n\nThe rest did not fit into a step's summary. See the run's repor
 def report_to_github(run: RunResult, folder: Path, log: Terminal) -> None:
     """Annotate the job and add the run's summary. Outside GitHub Actions, do nothing."""
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        for level, found in (("error", list(_failures(run))), ("warning", list(_warnings(run)))):
+        groups = failure_groups(run)
+        levels: dict[str, list[tuple[str, ...]]] = {
+            "error": [_failure(run, group) for group in groups if not group.known],
+            "warning": list(_warnings(run)),
+            "notice": [_failure(run, group) for group in groups if group.known],
+        }
+        for level, found in levels.items():
             if len(found) > MOST_ANNOTATIONS:
                 rest = len(found) - MOST_ANNOTATIONS + 1
                 found[MOST_ANNOTATIONS - 1 :] = [("seatrial", f"{rest} more are in the summary.")]
-            for title, message in found:
-                log.annotate(level, title, shorten(message, 2000))
+            for title, message, *source in found:
+                log.annotate(level, title, shorten(message, 2000), *source)
     append_summary(lambda room: summary_markdown(run, stored_parity(folder), room) + _artifacts())
 
 
@@ -57,18 +65,29 @@ def _artifacts() -> str:
     return f"\nEvidence and `report.html` are among [this run's artifacts]({url}#artifacts).\n"
 
 
-def _failures(run: RunResult) -> Iterator[tuple[str, str]]:
-    """Every scenario's first failure comes before any scenario's second."""
-    failures = [(n, s, step) for s in worst_first(run) for n, step in enumerate(s.failures)]
-    for _, scenario, step in sorted(failures, key=lambda item: item[0]):
-        outcome = step.outcome
-        lines = [
-            f"{scenario.id} [{scenario.tier_label}], layer {step.layer}, cause {outcome.cause}",
-            outcome.message,
-            outcome.expected and f"expected: {outcome.expected}",
-            outcome.observed and f"observed: {outcome.observed}",
-        ]
-        yield f"FAIL {step.id}", "\n".join(filter(None, lines))
+def _failure(run: RunResult, group: FailureGroup) -> tuple[str, str, str]:
+    """The title, the message and the source line of a group's annotation."""
+    scenario, step = run.scenarios[group.first.scenario], step_of(run, group.first)
+    outcome, others = step.outcome, [each.id for each in group.failures[1:]]
+    lines = [
+        group.summary,
+        f"known failure: {group.known.issue}" if group.known else "",
+        f"{scenario.id} [{scenario.tier_label}], layer {step.layer}, cause {outcome.cause}",
+        "" if outcome.message == group.summary else outcome.message,
+        *(f"{label}: {text}" for label, text in failure_fields(step)),
+        f"{group.extent}. The others: {list_briefly(others)}" if others else "",
+        group.owner and f"owner: {group.owner}",
+    ]
+    title = f"FAIL {step.id}{f' and {len(others)} more' if others else ''}"
+    return title, "\n".join(line for line in lines if line), _in_repository(outcome.source)
+
+
+def _in_repository(source: str) -> str:
+    """GitHub marks a line only if its path is given from the top of the checkout."""
+    path = Path(source).absolute()
+    top = Path(os.environ.get("GITHUB_WORKSPACE") or Path.cwd())
+    is_inside = source and not source.startswith(("~", "..")) and path.is_relative_to(top)
+    return str(path.relative_to(top)) if is_inside else ""
 
 
 def _warnings(run: RunResult) -> Iterator[tuple[str, str]]:

@@ -4,10 +4,12 @@ import time
 from collections import deque
 from collections.abc import Generator
 from contextlib import contextmanager
+from enum import IntEnum
 from threading import Event, Lock, Thread
 
 from ...engine.enums import STAGES_OF, Kind, Stage, Tier, Verdict
 from ...engine.frontend import Cancellation
+from ...engine.history.causes import signature_of
 from ...engine.journal import events
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
 from ...engine.journal.writer import Listener, shorten
@@ -21,6 +23,16 @@ _TICK = 0.05
 _PHASE_OF = {stage: phase for phase, stages in STAGES_OF.items() for stage in stages}
 
 
+class Verbosity(IntEnum):
+    """How much a headless run prints."""
+
+    QUIET = -1
+    """No progress: only the causes of failures, what was blocked, and the result."""
+    NORMAL = 0
+    VERBOSE = 1
+    """Nothing is folded."""
+
+
 class Progress:
     """A journal listener that prints a run's progress.
 
@@ -28,11 +40,18 @@ class Progress:
     """
 
     def __init__(
-        self, terminal: Terminal, stop: Cancellation, silence: float = LONGEST_SILENCE
+        self,
+        terminal: Terminal,
+        stop: Cancellation,
+        silence: float = LONGEST_SILENCE,
+        verbosity: Verbosity = Verbosity.NORMAL,
     ) -> None:
         self._terminal = terminal
         self._stop = stop
         self._silence = silence
+        self._verbosity = verbosity
+        self._first_with_cause: dict[str, str] = {}
+        self._is_halted = False
         self._lock = Lock()
         self._place = "starting"
         self._last_line_at = time.monotonic()
@@ -78,13 +97,16 @@ class Progress:
     def _scenario_event(self, event: events.ScenarioEvent, scenario: ScenarioResult) -> None:
         match event:
             case events.ScenarioStarted():
-                self._place = scenario.id
+                self._place, self._is_halted = scenario.id, False
                 self._say("")
                 self._say(f"== {scenario.id}", bold=True)
             case events.StageStarted():
                 phase = _PHASE_OF.get(Stage(event.stage))
                 self._place = f"phase {phase}, stage {event.stage}" if phase else event.stage
-                self._say(f"-- {self._place}", bold=True)
+                has_steps = any(step.stage == event.stage for step in scenario.steps.values())
+                is_idle = phase and (self._is_halted or not has_steps)
+                if not is_idle or self._verbosity is Verbosity.VERBOSE:
+                    self._say(f"-- {self._place}", bold=True)
             case events.StepStarted():
                 step = self._running[event.number] = scenario.steps[event.number]
                 self._unreported.append(step)
@@ -113,9 +135,23 @@ class Progress:
             return
         self._reported.add(said)
         if step.reported:
-            self._say(check_line(step, scenario.tier_label), verdict=step.verdict)
+            folded = "" if self._verbosity is Verbosity.VERBOSE else self._folded(scenario, step)
+            self._say(check_line(step, scenario.tier_label, folded), verdict=step.verdict)
         for verdict, text in step.markers:
             self._say(f"   - {verdict} {shorten(one_line(text), 300)}", verdict=verdict)
+
+    def _folded(self, scenario: ScenarioResult, step: StepResult) -> str:
+        """What stands in place of a message that would only repeat an earlier failure."""
+        if step.verdict is Verdict.NOT_EXECUTED and step.outcome.follows:
+            self._is_halted = True
+            return f"after {step.outcome.follows}"
+        if step.verdict is not Verdict.FAIL or step.known:
+            return ""
+        signature = signature_of(scenario.id, step.id, step.outcome, step.last_error)
+        if first := self._first_with_cause.get(signature.cause):
+            return f"same cause as {first}" if first != step.id else "same cause as above"
+        self._first_with_cause[signature.cause] = step.id
+        return f"{signature.summary}: {step.outcome.message}" if signature.is_outage else ""
 
     def _beat(self, done: Event) -> None:
         announced = False
@@ -125,7 +161,8 @@ class Progress:
                 if self._stop.status and not announced:
                     announced = True
                     self._say(
-                        f"   {self._stop.status}; cleaning up first (Ctrl-C again skips that)"
+                        f"   {self._stop.status}; cleaning up first (Ctrl-C again skips that)",
+                        always=True,
                     )
                 is_silent = time.monotonic() - self._last_line_at >= self._silence
                 if is_silent and not self._is_debugging:
@@ -136,8 +173,11 @@ class Progress:
                     ]
                     self._say(f"   still in {self._place}: {', '.join(steps)}".rstrip(": "))
 
-    def _say(self, text: str, *, bold: bool = False, verdict: str = "") -> None:
-        self._unwritten.append((text, bold, verdict))
+    def _say(
+        self, text: str, *, bold: bool = False, verdict: str = "", always: bool = False
+    ) -> None:
+        if always or self._verbosity is not Verbosity.QUIET:
+            self._unwritten.append((text, bold, verdict))
         self._last_line_at = time.monotonic()
 
     def _flush(self) -> None:
@@ -146,15 +186,16 @@ class Progress:
         self._terminal.say_all(lines)
 
 
-def check_line(step: StepResult, tier_label: str) -> str:
-    """A step's result as one line that starts with its verdict."""
+def check_line(step: StepResult, tier_label: str, message: str = "") -> str:
+    """A step's result as one line that starts with its verdict. `message` replaces its own."""
     outcome = step.outcome
     line = f"{step.verdict}: {step.id} [{tier_label}]{' (inherited)' if step.inherited else ''}"
     if step.verdict is Verdict.PASS:
         return f"{line} passed-after-retry" if step.passed_on_retry else line
     if step.verdict is Verdict.BLOCKED and outcome.follows:
         return f"{line} {outcome.reason}"
-    return f"{line} {shorten(one_line(outcome.message), 300)}"
+    known = f" (known: {step.known.issue})" if step.known else ""
+    return f"{line} {shorten(one_line(message or outcome.message), 300)}{one_line(known)}"
 
 
 class OneScenarioAtATime:

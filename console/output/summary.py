@@ -1,35 +1,52 @@
-"""The summary of a headless run: the layer table, each failure, and what to do next."""
+"""The summary of a headless run: its failures by cause, the layer tables, and what to do next."""
 
 from collections.abc import Iterable, Sequence
 
 from ...engine.enums import Kind, RunStatus, Tier, Verdict
 from ...engine.frontend import CompletedRun
+from ...engine.history.groups import FailureGroup, failure_groups, step_of
 from ...engine.journal.exit_code import Decision
 from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
+from ...engine.redaction.escaping import one_line
 from ...engine.reports.case_tables import case_tables
 from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
-from ...engine.reports.summary import describe_build, scope_lines
+from ...engine.reports.summary import describe_build, failure_fields, scope_lines
 from ...engine.reports.tables import Table, list_briefly
 from ..views.labels import verdict_counts
+from .progress import Verbosity
 from .terminal import Terminal
 
-_MOST_FAILURES = 10
+_MOST_GROUPS = 10
+_MOST_LAYER_TABLES = 2
 
 
 def show_summary(
-    terminal: Terminal, run: CompletedRun, decision: Decision, options: Sequence[str]
+    terminal: Terminal,
+    run: CompletedRun,
+    decision: Decision,
+    options: Sequence[str],
+    verbosity: Verbosity = Verbosity.NORMAL,
 ) -> None:
-    """Print each scenario and the run's result. `options` go into the rerun commands."""
-    result = run.result
+    """Print the failures, each scenario and the result. `options` go into the rerun commands."""
+    result, groups = run.result, failure_groups(run.result)
+    is_verbose = verbosity is Verbosity.VERBOSE
+    for group in groups if is_verbose else groups[:_MOST_GROUPS]:
+        _group(terminal, run, group, is_verbose)
+    if not is_verbose and (more := groups[_MOST_GROUPS:]):
+        terminal.say()
+        terminal.say(f"Failures have {len(more)} more causes. `seatrial triage` lists them.")
+    is_brief = not is_verbose and len(result.scenarios) > _MOST_LAYER_TABLES
     for scenario in result.scenarios.values():
-        _scenario(terminal, run, scenario)
+        if verbosity is Verbosity.QUIET and scenario.verdict is Verdict.PASS and not scenario.kept:
+            continue
+        _scenario(terminal, scenario, has_table=not (is_brief or verbosity is Verbosity.QUIET))
         if scenario.verdict is not Verdict.PASS:
             again = rerun_command(scenario.id, list(options)) if options else scenario.rerun
             terminal.field("rerun", again)
         if scenario.kept:
             terminal.field("reuse", rerun_command(scenario.id, ["--reuse", scenario.kept]))
     terminal.say()
-    if len(result.scenarios) > 1:
+    if len(result.scenarios) > 1 and verbosity is not Verbosity.QUIET:
         show_case_tables(terminal, result.scenarios.values())
     terminal.say(f"Reports: {run.folder}")
     by_tier = sorted(result.scenarios.values(), key=lambda s: list(Tier).index(s.tier))
@@ -70,33 +87,43 @@ def show_case_tables(terminal: Terminal, scenarios: Iterable[ScenarioResult]) ->
             terminal.say()
 
 
-def _scenario(terminal: Terminal, run: CompletedRun, scenario: ScenarioResult) -> None:
-    terminal.say()
+def _scenario(terminal: Terminal, scenario: ScenarioResult, *, has_table: bool) -> None:
     title = f"{scenario.id}: {scenario.verdict} [{scenario.tier_label}]"
-    terminal.say(title, verdict=scenario.verdict)
-    rows = [(row.title, row.verdict or "-", row.checks, row.notes) for row in layer_rows(scenario)]
-    terminal.table(Table("", ("Layer", "Result", "Checks", "Notes"), rows), indent=2)
-    if scenario.build:
-        terminal.field("build", describe_build(scenario))
+    terminal.say()
+    if has_table:
+        terminal.say(title, verdict=scenario.verdict)
+        rows = [(r.title, r.verdict or "-", r.checks, r.notes) for r in layer_rows(scenario)]
+        terminal.table(Table("", ("Layer", "Result", "Checks", "Notes"), rows), indent=2)
+        terminal.fields(build=describe_build(scenario))
+    else:
+        layer = f" in layer {scenario.failure_layer}" if scenario.failure_layer else ""
+        terminal.say(title + layer, verdict=scenario.verdict)
     for note in scenario.notes:
         terminal.field("note", note)
-    for step in scenario.blockers:
-        terminal.say()
-        terminal.field("blocked", f"{step.outcome.message} ({step.outcome.reason})")
-        terminal.field("remedy", step.outcome.remedy)
-    failures = scenario.failures
-    for step in failures[:_MOST_FAILURES]:
-        _failure(terminal, run, step)
-    if more := failures[_MOST_FAILURES:]:
-        terminal.field("failed", f"{len(more)} more; see result.yaml")
-    if failures or scenario.blockers:
-        terminal.say()
+    for outcome in dict.fromkeys(step.outcome for step in scenario.blockers):
+        terminal.field("blocked", f"{outcome.message} ({outcome.reason})")
+        terminal.field("remedy", outcome.remedy)
 
 
-def _failure(terminal: Terminal, run: CompletedRun, step: StepResult) -> None:
-    outcome = step.outcome
+def _group(terminal: Terminal, run: CompletedRun, group: FailureGroup, is_verbose: bool) -> None:
+    """The first failure in full, and the others by name."""
+    label = "Known failure" if group.known else "Failure"
+    extent = f" ({group.extent})" if group.failures[1:] or group.not_run else ""
     terminal.say()
+    terminal.say(f"{label}: {one_line(group.summary)}{extent}", bold=True)
+    terminal.fields(issue=group.known.issue if group.known else "", owner=group.owner)
+    for number, failure in enumerate(group.failures if is_verbose else group.failures[:1]):
+        if number:
+            terminal.say()
+        _failure(terminal, run, failure.scenario, step_of(run.result, failure))
+    if not is_verbose and group.failures[1:]:
+        terminal.field("also", list_briefly((each.id for each in group.failures[1:]), 6))
+
+
+def _failure(terminal: Terminal, run: CompletedRun, scenario: str, step: StepResult) -> None:
+    outcome = step.outcome
     terminal.field("failed", f"{step.id} in layer {step.layer}, cause {outcome.cause}")
+    terminal.fields(scenario=scenario if len(run.result.scenarios) > 1 else "")
     terminal.fields([("cleanup" if step.kind is Kind.CLEANUP else "about", step.description)])
-    terminal.fields(message=outcome.message, expected=outcome.expected, observed=outcome.observed)
+    terminal.fields([("message", outcome.message), *failure_fields(step)])
     terminal.fields(("evidence", str(run.folder / path)) for path in step.evidence)

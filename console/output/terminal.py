@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import textwrap
 from collections.abc import Iterable
@@ -111,14 +112,19 @@ class Terminal:
             for note in table.notes:
                 self.say(f"  - {one_line(note)}")
 
-    def annotate(self, level: str, title: str, message: str) -> None:
-        """Print a GitHub Actions annotation, escaped so that its texts cannot break out."""
+    def annotate(self, level: str, title: str, message: str, source: str = "") -> None:
+        """Print a GitHub Actions annotation, escaped so that its texts cannot break out.
+
+        `source` is the `path:line` that it marks.
+        """
+        found = re.fullmatch(r"([\w./ +@-]+):(\d+)", source)
+        place = f",file={found[1]},line={found[2]}" if found else ""
         title, message = (
             no_ci_commands(self._redactor.redact(text)).replace("%", "%25").replace("\n", "%0A")
             for text in (title, message)
         )
         title, message = title.replace(":", "%3A").replace(",", "%2C"), message.replace("::", ": :")
-        self._write(f"::{level} title={title}::{message}")
+        self._write(f"::{level} title={title}{place}::{message}")
 
     def verbatim(self, text: str) -> None:
         """Print a file's content that is already safe, and that redaction would spoil."""

@@ -32,19 +32,25 @@ _HOST = re.compile(
 )
 _ERROR = re.compile(
     r"(?i)(?:error|exception)\b|\b(?:fatal|panic|failed|cannot|could not|unable to|denied"
-    r"|not found|no such|invalid|unauthori[sz]ed|forbidden|timed out|segmentation fault)\b"
+    r"|not found|no such|invalid|unauthori[sz]ed|forbidden|timed out|segmentation fault"
+    r"|unreachable|unavailable|refused|expired|(?:is|went) (?:down|locked|dead))\b"
 )
+_COMMON_ENDING = re.compile(r"(?i)no such file|permission denied|not permitted|not found")
 _EXIT_LINE = re.compile(r"exit -?\d+(?:, no output|, output not kept)?")
+_START, _END = r"(?<![a-z\d])(?<!\bcode_)", r"(?![a-z\d])"
 _VARYING = [
     (re.compile(r"(\b[a-z][a-z+]*://[^\s/:\"']*)[^\s\"'`)]*"), r"\1"),
     (re.compile(r"(?<![\w:/])[~.]{0,2}/[^\s\"'`:,;()]+"), "PATH"),
     (re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "#"),
-    (re.compile(r"\b(?:http|status|exit(?:ed)?|code)\W{1,3}(\d{1,3})\b(?!\.\d)"), r"code_\1_"),
-    (re.compile(r"(?<![a-z\d])(?:[0-9a-f]{6,}|[a-z]*\d[a-z\d]*)(?![a-z\d])(?!_(?!\w))"), "#"),
+    (re.compile(r"\b(?:http|status|exit(?:ed)?|code)\W{1,3}(\d{1,3})\b(?!\.\d)"), r"code_\1"),
+    # A word that ends in one digit, such as s3 or python3, is a name.
+    (re.compile(rf"{_START}(?:[0-9a-f]{{6,}}|(?![a-z]+\d{_END})[a-z]*\d[a-z\d]*){_END}"), "#"),
     (re.compile(r"localhost|#(?:[.:,-]#)+"), "#"),
     (re.compile(r"#(?::#)+"), "#"),
 ]
-_UNSPECIFIC_MESSAGE = re.compile(r": not as expected$|gave no usable answer$|^it (?!crashed)")
+_UNSPECIFIC_MESSAGE = re.compile(
+    r": not as expected$|gave no usable answer$|^`?assert |^it (?:made|returned) "
+)
 _UNSPECIFIC_VALUE = re.compile(r"(?i)\W*(?:true|false|null|none|\d+|exit \d+.*)?\W*")
 
 
@@ -70,16 +76,20 @@ def signature_of(scenario: str, step_id: str, failure: Outcome, last_error: str 
     message, observed = " ".join(failure.message.split()), failure.observed
     if re.search(r"(?i)status|http", message) and re.fullmatch(r"\d{3}", observed):
         observed = f"HTTP {observed}"
-    for text in (message, observed, last_error):
-        if outage := _outage(text, failure.expected):
-            return Signature(outage, key(outage), key(outage), is_outage=True)
-    if error := _error_line(observed, failure.expected) or _error_line(last_error):
-        if _UNSPECIFIC_MESSAGE.search(message):
-            return Signature(shorten(error, 200), key(error), key(error))
-        return Signature(shorten(message, 200), key(error), key(error))
+    expected = failure.expected
+    if outage := _outage(message) or _outage(observed, expected) or _outage(last_error, expected):
+        return Signature(outage, key(outage), key(outage), is_outage=True)
+    is_specific = not _UNSPECIFIC_MESSAGE.search(message)
+    # The last command may have been meant to fail, so a check's own words count for more.
+    outputs = [observed] if is_specific else [observed, last_error]
+    if error := next(filter(None, (_error_line(text, expected) for text in outputs)), ""):
+        is_alone = not is_specific or _EXIT_LINE.match(observed) or error in message
+        summary = shorten(error if is_alone else f"{error} ({message})", 200)
+        return Signature(summary, key(_root_of(error)), key(_root_of(error)))
     symptom = key(message, observed if observed.startswith("HTTP ") else "")
-    if not _UNSPECIFIC_MESSAGE.search(message):
-        return Signature(shorten(message, 200), symptom, symptom)
+    if is_specific:
+        root = _root_of(message)
+        return Signature(shorten(root, 200), symptom if root == message else key(root), symptom)
     # Unrelated checks often expect 0 or true, so such values say nothing about a common cause.
     owner = step_id if _UNSPECIFIC_VALUE.fullmatch(observed) else ""
     cause = owner + key(message, failure.expected, observed)
@@ -94,7 +104,7 @@ def normalise(text: str) -> str:
     return text
 
 
-def _outage(text: str, expected: str) -> str:
+def _outage(text: str, expected: str = "") -> str:
     """An error that the check expected to see is no outage."""
     for name, pattern in _OUTAGE_PATTERNS.items():
         if pattern.search(text) and not pattern.search(expected):
@@ -114,6 +124,13 @@ def _error_line(output: str, expected: str = "") -> str:
     return errors[-1] if errors else ""
 
 
+def _root_of(error: str) -> str:
+    """The end of a chain such as "cannot list: the database is locked", if it says enough alone."""
+    root = error.rpartition(": ")[2]
+    is_enough = len(root.split()) > 2 and _ERROR.search(root) and not _COMMON_ENDING.search(root)
+    return root if is_enough else error
+
+
 def _lines(text: str) -> list[str]:
     """A quoted value has its line breaks as escapes."""
     lines = re.split(r"\n|\\n", plain(text))
@@ -124,5 +141,5 @@ def _with_values(message: str, expected: str, observed: str) -> str:
     subject = message.removesuffix(": not as expected")
     expected, observed = (shorten(" ".join(text.split()), 80) for text in (expected, observed))
     if subject == message:
-        return shorten(f"{message}: {observed}" if observed else message, 200)
+        return shorten(f"{message} (observed {observed})" if observed else message, 200)
     return f"{shorten(subject, 100)}: expected {expected}, observed {observed}"

@@ -7,10 +7,12 @@ from pathlib import Path
 from ...clients.targets import user_path
 from ..enums import RunStatus, Tier, Verdict
 from ..errors import InputError, UsageError, suggest
+from ..files.archives import is_archive
 from ..journal.reader import JournalReader
 from ..journal.results import RunResult, ScenarioResult
 from ..journal.run_order import order_of, order_of_results
 from ..journal.writer import FILE_NAME
+from .bundles import unpacked
 
 MAX_RUNS = 200
 
@@ -28,7 +30,14 @@ def run_id_of(text: str) -> str:
 
 
 def find_run(name: str, path: Path, out: Path) -> Path:
-    """The folder of a run, given its ID, folder or journal, or an output folder for the newest."""
+    """The folder of a run, given its ID, folder, journal or bundle.
+
+    An output folder stands for its newest run.
+    """
+    if is_archive(path):
+        path = unpacked(path)
+        if not ((path / FILE_NAME).is_file() or run_folders(path)):
+            raise UsageError(f"The archive {name} holds no run. `seatrial bundle` makes one.")
     for folder in (path, path.parent if path.name == FILE_NAME else path, out / "runs" / name):
         if (folder / FILE_NAME).is_file():
             return folder

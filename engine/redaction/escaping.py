@@ -10,6 +10,8 @@ _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _CI_COMMAND = re.compile(r"##(?=(?:vso)?\[)|^\s*:(?=:)", re.MULTILINE)
+CODE_SPAN = re.compile(r"(?<!`)`([^`|\n]+)`(?!`)")
+"""Messages quote commands in backticks."""
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
@@ -34,6 +36,12 @@ def escape_markdown(text: str) -> str:
     """Plain text that reads literally in a Markdown paragraph or table cell."""
     escaped = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _MARKDOWN.sub(r"\\\g<0>", escaped)
+
+
+def markdown_code(text: str) -> str:
+    """As `escape_markdown`, except that what stands between backticks is shown as code."""
+    parts = CODE_SPAN.split(one_line(text))
+    return "".join(f"`{part}`" if n % 2 else escape_markdown(part) for n, part in enumerate(parts))
 
 
 def markdown_link(url: str) -> str:

@@ -2,28 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
 
-from ..enums import STAGES_OF, Json, Kind, Stage, Verdict
+from ..enums import Json, Kind, Verdict
+from ..history.groups import failure_groups, step_of
 from ..iterables import group_by
 from ..journal.layers import count_checks
 from ..journal.reader import file_inside
 from ..journal.results import RunResult, ScenarioResult, StepResult
-from ..redaction.escaping import plain
+from ..redaction.escaping import CODE_SPAN, plain
 from .documents import timestamp
+from .issue import replay_command
 from .layer_table import TIER_MEANINGS, layer_rows
 from .parity import parity_summary
 from .summary import run_warnings, scenario_facts, worst_first
+from .tables import list_briefly
+from .timeline import PHASES, timeline
+from .triage import SIGNS
 
-_MAX_FAILURES = 100
+_MAX_GROUPS = 100
 _MAX_COLUMNS = 16
 _MAX_EXCERPTS = 500
 _FAILURE_BYTES, _OTHER_BYTES, _TOTAL_BYTES = 48_000, 4_000, 2_000_000
-_PHASES = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
-_SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
 
 
 def short_page(heading: str, body: str) -> str:
@@ -46,22 +49,25 @@ def placeholder_page(run: RunResult) -> str:
 def report_page(run: RunResult, folder: Path, parity: Json) -> str:
     """The full page, with excerpts of the evidence in the run's folder."""
     scenarios = worst_first(run)
-    failures = [(scenario, step) for scenario in scenarios for step in scenario.failures]
+    groups, excerpts = failure_groups(run), _read_excerpts(scenarios, folder)
     return _renderer()(
         run=run,
         warnings=run_warnings(run),
         tiers=list(_count_by_tier(run)),
         scenarios=scenarios,
-        failures=failures[:_MAX_FAILURES],
-        detailed={(scenario.id, step.number) for scenario, step in failures[:_MAX_FAILURES]},
-        more_failures=len(failures[_MAX_FAILURES:]),
+        product=describe_product(run),
+        groups=groups[:_MAX_GROUPS],
+        detailed={(group.first.scenario, group.first.number) for group in groups[:_MAX_GROUPS]},
+        more_groups=len(groups[_MAX_GROUPS:]),
+        step_of=step_of,
+        replay_command=replay_command,
         grids=_grids(run),
-        timeline=_timeline(run),
-        excerpts=_read_excerpts(scenarios, folder),
+        timeline=timeline(scenarios, excerpts),
+        excerpts=excerpts,
         parity=parity_summary(parity),
-        phases=_PHASES,
+        phases=PHASES,
         timestamp=timestamp,
-        signs=_SIGNS,
+        signs=SIGNS,
         layer_rows=layer_rows,
         facts=scenario_facts,
         listed_steps=_listed_steps,
@@ -83,8 +89,27 @@ def _renderer() -> Callable[..., str]:
     )
     source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     badge = Markup('<span class="badge {0}">{1} {0}</span>')
-    badges = {verdict: badge.format(verdict, sign) for verdict, sign in _SIGNS.items()}
-    return environment.from_string(source, {"badges": badges}).render
+    badges = {verdict: badge.format(verdict, sign) for verdict, sign in SIGNS.items()}
+
+    def with_code(text: str) -> Markup:
+        parts = enumerate(CODE_SPAN.split(plain(text)))
+        return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in parts)
+
+    return environment.from_string(source, {"badges": badges, "code": with_code}).render
+
+
+def describe_product(run: RunResult) -> str:
+    """The packs that were tested, with the version and commit that they recorded."""
+    names: list[str] = []
+    for pack, scenarios in group_by(run.scenarios.values(), lambda s: s.plan["pack"]).items():
+        versions, commits = (
+            [str(s.build[key]) for s in scenarios for key in keys if s.build.get(key)]
+            for keys in ((pack, "version"), ("commit",))
+        )
+        commits = commits or [run.origin.get("commit", "")]
+        at = list_briefly((commit[:7] for commit in commits), 2)
+        names.append(" ".join(filter(None, [pack, list_briefly(versions, 2), at and f"at {at}"])))
+    return ", ".join(names)
 
 
 def _replace_control_characters(value: object) -> object:
@@ -117,30 +142,6 @@ def _grids(run: RunResult) -> Iterator[Json]:
         for (column, row), scenario in zip(places, scenarios, strict=True):
             rows.setdefault(row, {})[column] = scenario
         yield {"pack": pack, "columns": list(dict(places)), "rows": rows}
-
-
-def _timeline(run: RunResult) -> Iterator[tuple[ScenarioResult, list[Json]]]:
-    """A bar for each phase, placed in percent of the longest scenario.
-
-    Every scenario starts at the left edge. Otherwise the bars of a long run would be too thin.
-    """
-    ranges = [(s, _time_range(s.steps.values()) or (0, 0)) for s in run.scenarios.values()]
-    scale = 100 / max([0.001, *(end - begin for _, (begin, end) in ranges)])
-    for scenario, (begin, _) in ranges:
-        bars: list[Json] = []
-        for phase, stages in _PHASES.items():
-            steps = [step for step in scenario.counted_steps if step.stage in stages]
-            if times := _time_range(steps):
-                start, seconds = times[0] - begin, times[1] - times[0]
-                place = {"left": round(start * scale, 2), "width": round(seconds * scale, 2)}
-                verdict = Verdict.of(step.verdict for step in steps)
-                bars.append({"phase": phase, "verdict": verdict, "seconds": seconds, **place})
-        yield scenario, bars
-
-
-def _time_range(steps: Iterable[StepResult]) -> tuple[float, float] | None:
-    times = [time for s in steps if s.started for time in (s.started, s.finished or s.started)]
-    return (min(times), max(times)) if times else None
 
 
 def _read_excerpts(scenarios: Sequence[ScenarioResult], folder: Path) -> dict[str, str]:

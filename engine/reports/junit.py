@@ -99,7 +99,8 @@ def _case(scenario: ScenarioResult, step: StepResult) -> Element:
     outcome = step.outcome
     if step.verdict is Verdict.FAIL:
         tag = "failure" if outcome.cause in (Cause.PRODUCT, Cause.EXTERNAL) else "error"
-        failure = SubElement(case, tag, type=str(outcome.cause), message=outcome.message)
+        known = f" (known failure: {step.known.issue})" if step.known else ""
+        failure = SubElement(case, tag, type=str(outcome.cause), message=outcome.message + known)
         failure.text = failure_details(step)
     elif step.verdict is not Verdict.PASS:
         message = f"{step.verdict} ({outcome.reason}): {outcome.message} {outcome.remedy}"

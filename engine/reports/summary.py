@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from ..enums import Json, RunStatus, Verdict
+from ..history.groups import FailureGroup, failure_groups, step_of
 from ..iterables import group_by
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
-from ..redaction.escaping import escape_markdown, fenced
+from ..journal.writer import shorten
+from ..redaction.escaping import escape_markdown, fenced, markdown_link
 from .case_tables import case_tables
 from .layer_table import TIER_MEANINGS, layer_rows
 from .parity import NO_PARITY, parity_summary
@@ -28,6 +30,9 @@ def summary_markdown(run: RunResult, parity: Json = NO_PARITY, limit: int | None
     blocks = [HEADING, f"**{run.verdict}** (tier: {tiers}) on {target}, run `{run.id}`"]
     blocks += [f"> {escape_markdown(warning)}" for warning in run_warnings(run)]
     blocks += [table.markdown() for table in case_tables(run.scenarios.values())]
+    blocks += filter(None, [_origin(run)])
+    groups = failure_groups(run)
+    blocks += _groups(run, groups, (limit or SIZE_LIMIT) // 2)
     scenarios = worst_first(run)
     if len(scenarios) > 1:
         blocks.append(_overview(scenarios).markdown())
@@ -85,6 +90,44 @@ def scenario_facts(run: RunResult, scenario: ScenarioResult) -> list[str]:
     ]
 
 
+def _origin(run: RunResult) -> str:
+    if not (commit := run.origin.get("commit")):
+        return ""
+    branch = f" of {run.origin['branch']}" if "branch" in run.origin else ""
+    modified = ", with uncommitted changes" if run.origin.get("modified") else ""
+    return escape_markdown(f"Started at commit {commit[:12]}{branch}{modified}.")
+
+
+def _groups(run: RunResult, groups: list[FailureGroup], room: int) -> Iterator[str]:
+    for shown, group in enumerate(groups):
+        section = "\n\n".join(_group(run, group))
+        if shown == _MAX_FAILURES or (room := room - len(section.encode())) < 0:
+            yield f"The failures with {len(groups) - shown} more causes are in `result.yaml`."
+            return
+        yield section
+
+
+def _group(run: RunResult, group: FailureGroup) -> Iterator[str]:
+    first, step = group.first, step_of(run, group.first)
+    yield f"### {'Known failure' if group.known else 'Failure'}: {escape_markdown(group.summary)}"
+    facts = [group.extent, group.owner and f"owner {escape_markdown(group.owner)}"]
+    yield " · ".join(filter(None, [*facts, group.known and markdown_link(group.known.issue)]))
+    yield (
+        f"**FAIL** `{step.id}` of `{first.scenario}` in {step.layer} ({step.outcome.cause}): "
+        f"{escape_markdown(step.outcome.message)}"
+    )
+    if details := failure_details(step):
+        yield fenced(details)
+    if others := group.failures[1:]:
+        yield f"<details><summary>{len(others)} more with this cause</summary>"
+        yield "\n".join(
+            f"- `{each.id}` of `{each.scenario}`: "
+            + escape_markdown(shorten(each.outcome.message, 200))
+            for each in others[:_MAX_ROWS]
+        )
+        yield "</details>"
+
+
 def _overview(scenarios: list[ScenarioResult]) -> Table:
     rows = [[s.id, s.verdict, s.tier_label, s.failure_layer or ""] for s in scenarios[:_MAX_ROWS]]
     more = len(scenarios) - len(rows)
@@ -121,14 +164,6 @@ def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
     facts = [*scenario_facts(run, scenario), *_describe_parts(scenario)]
     yield Table("", ["Layer", "Result", "Notes"], rows, facts).markdown()
 
-    failures = scenario.failures
-    for step in failures[:_MAX_FAILURES]:
-        message = escape_markdown(step.outcome.message)
-        yield f"**FAIL** `{step.id}` in {step.layer} ({step.outcome.cause}): {message}"
-        if details := failure_details(step):
-            yield fenced(details)
-    if failures[_MAX_FAILURES:]:
-        yield f"{len(failures) - _MAX_FAILURES} more failures are in `result.yaml`."
     if scenario.verdict is not Verdict.PASS:
         yield f"Run it again:\n\n{fenced(scenario.rerun)}"
 
@@ -138,10 +173,25 @@ def describe_build(scenario: ScenarioResult) -> str:
     return ", ".join(f"{key} {value}" for key, value in sorted(scenario.build.items()))
 
 
-def failure_details(step: StepResult) -> str:
-    """The expected and observed values and the evidence. Product text never starts a line."""
+def failure_fields(step: StepResult) -> list[tuple[str, str]]:
+    """What a failure says beyond its message, each text with a label."""
     outcome = step.outcome
-    pairs = [("expected", outcome.expected), ("observed", outcome.observed)]
-    pairs += [("evidence", path) for path in step.evidence]
+    pairs = [
+        ("expected", outcome.expected),
+        ("observed", outcome.observed),
+        ("diff", outcome.diff),
+        (
+            "command",
+            "" if step.last_error in outcome.observed + outcome.message else step.last_error,
+        ),
+        ("source", outcome.source),
+        ("next", outcome.remedy),
+    ]
+    return [(label, text) for label, text in pairs if text]
+
+
+def failure_details(step: StepResult) -> str:
+    """Those fields and the evidence, as one text. Product text never starts a line."""
+    pairs = [*failure_fields(step), *(("evidence", path) for path in step.evidence)]
     continued = "\n       | "
     return "\n".join(f"{label} {text.replace(chr(10), continued)}" for label, text in pairs if text)

@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from ....engine.authoring.plan import Plan
+from ....engine.authoring.plan import Plan, ScenarioPlan
 from ....engine.errors import UsageError, suggest
+from ....engine.frontend import Request
 from ....engine.planning.ci_matrix import ci_matrix, why_no_job
 from ...output.github import append_summary
 from ...output.terminal import Terminal, warn
@@ -60,6 +61,31 @@ def matrix(
     A scenario that no job could run, such as a checklist, is left out and named on stderr.
     """
     request = options.make_request(given)
+    kept, rehearsal = _runnable(request, without), request.target.rehearsal
+    labels = _labels(runners, sorted({need for scenario in kept for need in scenario.runner}))
+    jobs = ci_matrix(kept, rehearsal=rehearsal, labels=labels, jobs=most, seconds=request.seconds)
+    if plan_file:
+        _write_plan(plan_file, Plan(tuple(kept)))
+    Terminal.stdout().json(jobs)
+
+
+@command.command("needs")
+@options.selection
+@options.target
+@options.planning
+def needs(**given: Any) -> None:
+    """Print the scenarios that one job can run, and what they need, as lines of NAME=WORDS.
+
+    A scenario that no job could run, such as a checklist, is left out and named on stderr.
+    """
+    request = options.make_request(given)
+    kept = _runnable(request, ())
+    needed = set[str]() if request.target.rehearsal else {n for s in kept for n in s.runner}
+    Terminal.stdout().verbatim(f"scenarios={' '.join(scenario.id for scenario in kept)}")
+    Terminal.stdout().verbatim(f"needs={' '.join(sorted(needed))}")
+
+
+def _runnable(request: Request, without: Sequence[str]) -> list[ScenarioPlan]:
     entries = {entry.id: entry for entry in request.catalog.entries}
     known = {need for entry in entries.values() if entry.base for need in entry.base.runner}
     for need in set(without) - known:
@@ -70,11 +96,7 @@ def matrix(
     _report_left_out(reasons)
     if not (kept := [scenario for scenario in selected if not reasons[scenario.id]]):
         raise UsageError("None of the selected scenarios can run in a job.")
-    labels = _labels(runners, sorted({need for scenario in kept for need in scenario.runner}))
-    jobs = ci_matrix(kept, rehearsal=rehearsal, labels=labels, jobs=most, seconds=request.seconds)
-    if plan_file:
-        _write_plan(plan_file, Plan(tuple(kept)))
-    Terminal.stdout().json(jobs)
+    return kept
 
 
 def _report_left_out(reasons: Mapping[str, str]) -> None:

@@ -116,6 +116,7 @@ def _run_document(run: PastRun) -> Json:
         "status": "running" if run.in_progress else result.status,
         "tier": result.tier_label,
         "target": result.target,
+        "origin": result.origin,
         "faults": result.faults,
         "seconds": result.seconds,
         "rerun_of": _rerun_of(run),
@@ -214,6 +215,9 @@ def _about(run: PastRun) -> Iterator[str]:
     result, scenarios = run.result, list(run.result.scenarios.values())
     counts = labels.verdict_counts(scenario.verdict for scenario in scenarios)
     yield scenarios[0].id if len(scenarios) == 1 else f"scenarios: {counts}"
+    commits = (scenario.build.get("commit") for scenario in scenarios)
+    if commit := next(filter(None, commits), result.origin.get("commit")):
+        yield f"at {str(commit)[:7]}"
     if result.status is not RunStatus.FINISHED and not run.in_progress:
         yield result.status
     if result.faults:

@@ -1,14 +1,17 @@
 """`seatrial new`"""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
 from ....engine.errors import UsageError
 from ....engine.planning.loader import load_installed_packs
+from ...ci.workflow import plan_workflow
 from ...output.files import require_writable, write_file
 from ...output.terminal import Terminal
 from .. import options
@@ -17,7 +20,7 @@ from ..templates import MANIFEST, PACK
 
 @click.group("new")
 def command() -> None:
-    """Start a pack or a manifest from a working example."""
+    """Start a pack, a manifest or a CI workflow from a working example."""
 
 
 @command.command("pack")
@@ -42,6 +45,32 @@ def manifest_command(name: Path, force: bool) -> None:
     file = shlex.quote(str(path))
     commands = [f"validate {file}", f"apply {file} --target rehearsal"]
     _write(path, MANIFEST.replace("NAME", word), commands, force)
+
+
+@command.command("ci")
+@options.selection
+@click.option(
+    "--from",
+    "source",
+    metavar="SOURCE",
+    help="Where CI gets seatrial: a git URL or a pip requirement.  [where this one came from]",
+)
+@options.force
+def ci_command(source: str | None, force: bool, **given: Any) -> None:
+    """Write a GitHub Actions workflow that runs nightly and on pull requests.
+
+    It runs the SELECTION, or else the scenarios of the project's own packs.
+    """
+    if given["overrides"]:
+        raise UsageError("Put the settings in seatrial.toml, which the workflow reads.")
+    workflow, terminal = plan_workflow(options.make_request(given), source), Terminal.stdout()
+    for path in workflow.files:
+        require_writable(path, replaceable=force)
+    for path, text in workflow.files.items():
+        write_file(path, text)
+        terminal.say(f"Wrote {os.path.relpath(path)}.")
+    for note in workflow.notes:
+        terminal.say(note)
 
 
 def _path_and_id(name: Path, suffixes: Sequence[str]) -> tuple[Path, str]:

@@ -18,7 +18,7 @@ from .. import options
 def command(run: str, **given: Any) -> int:
     """Show a run in the console, whether it has ended or is still going.
 
-    RUN is an ID, a run's folder, or an output folder such as a CI artifact.
+    RUN is an ID, a run's folder, a bundle, or an output folder such as a CI artifact.
     """
     request = options.make_request(given)
     monitor = RunMonitor(find_run(run, user_path(run), request.out_folder))

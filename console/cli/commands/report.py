@@ -9,14 +9,18 @@ from typing import Any
 import click
 
 from ....clients.targets import user_path
-from ....engine.errors import UsageError
+from ....engine.errors import UsageError, suggest
 from ....engine.files.atomic import STDOUT
 from ....engine.files.ownership import REPORTS, json_with
 from ....engine.frontend import Request
+from ....engine.history.groups import Failure, FailureGroup, failure_groups
 from ....engine.history.runs import find_run, run_folders
 from ....engine.journal.reader import JournalReader, read_run
+from ....engine.journal.results import RunResult
+from ....engine.planning.selection import matches
 from ....engine.reports.documents import result_document
 from ....engine.reports.folders import was_refused
+from ....engine.reports.issue import bug_report
 from ....engine.reports.writer import report_files, rewrite_reports
 from ...output.files import require_earlier_output, write_file
 from ...output.terminal import Terminal, warn
@@ -29,14 +33,19 @@ _FILES = {
     "junit": "junit.xml",
 }
 _RESULT = json_with("run_id", "verdict", "status", "tiers")
+_ISSUE = r"# [\w.-]+: [^\n]*\n\n`[\w.-]+` fails in `"
 
 
 @click.command("report")
 @click.argument("runs", metavar="[RUN]", nargs=-1)
 @click.option(
-    "--format", "kind", type=options.choice(*_FILES), help="Which report to print.  [summary]"
+    "--format",
+    "kind",
+    type=options.choice(*_FILES, "issue"),
+    help="Which report to print.  [summary]",
 )
 @click.option("--release", is_flag=True, help="Join any number of runs in a pack's release report.")
+@options.list_option("--check", "checks", metavar="GLOB", help="With issue: only these checks.")
 @options.output
 @options.force
 @options.parity_map
@@ -45,6 +54,7 @@ _RESULT = json_with("run_id", "verdict", "status", "tiers")
 def command(
     runs: Sequence[str],
     kind: str | None,
+    checks: Sequence[str],
     release: bool,
     output: Path | None,
     force: bool,
@@ -58,6 +68,8 @@ def command(
     """
     if bool(kind) + release + as_json > 1:
         raise UsageError("Give only one of --format, --release and --json.")
+    if checks and kind != "issue":
+        raise UsageError("--check chooses the failures for --format issue.")
     request = options.make_request(given)
     output = None if output == STDOUT else output
     if release:
@@ -74,6 +86,9 @@ def command(
     run = reader.result if reader.result.id else read_run(folder)
     if was_refused(out := user_path(runs[0]) if runs else request.out_folder):
         warn(f"the last run in {out} was refused. This is the earlier run {run.id}.")
+    if kind == "issue":
+        _write_report(bug_report(run, _chosen_groups(run, checks)), output, _ISSUE, force)
+        return 0
     # A run keeps the parity map that it was made with, even if the settings now name another.
     files = report_files(run, folder, request.parity if request.parity_map else None)
     if reader.alive:
@@ -92,6 +107,23 @@ def command(
         name = _FILES[kind or "summary"]
         _write_report(files[name], output, REPORTS[name], force)
     return 0
+
+
+def _chosen_groups(run: RunResult, checks: Sequence[str]) -> list[FailureGroup]:
+    """A known failure has been filed already, so it is taken only if there is no other."""
+    if not (groups := failure_groups(run)):
+        raise UsageError(f"Nothing failed in {run.id}, so there is no bug to report.")
+    if not checks:
+        return [group for group in groups if not group.known] or groups
+
+    def is_chosen(failure: Failure) -> bool:
+        return any(matches(glob, [failure.id]) for glob in checks)
+
+    chosen = [group for group in groups if any(map(is_chosen, group.failures))]
+    if not chosen:
+        hint = suggest(checks[0], [name for group in groups for name in group.check_ids])
+        raise UsageError(f"No failure of {run.id} matches --check {checks[0]}. {hint}")
+    return [FailureGroup(sorted(g.failures, key=is_chosen, reverse=True)) for g in chosen]
 
 
 def _folders(request: Request, names: Sequence[str]) -> list[Path]:

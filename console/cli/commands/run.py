@@ -21,6 +21,7 @@ from ....engine.frontend import (
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.results import RunResult
 from ...output.files import export_dump
+from ...output.progress import Verbosity
 from ...output.terminal import Terminal, warn
 from ...tui.jobs import RunJob, RunMonitor
 from ...tui.launcher import has_terminal, open_console
@@ -66,14 +67,27 @@ _FOR_THIS_RUN_ONLY = (
 @click.option("--pdb", is_flag=True, help="Open the debugger at each failure.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only the failures and the result.")
+@click.option("-v", "--verbose", is_flag=True, help="Print every failure in full.")
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
 @options.as_json
-def command(plan_only: bool, headless: bool, pdb: bool, as_json: bool, **given: Any) -> int:
+def command(
+    plan_only: bool,
+    headless: bool,
+    pdb: bool,
+    quiet: bool,
+    verbose: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Run scenarios. SELECTION is any number of IDs, aliases or globs.
 
     Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
     but something was blocked or not executed.
     """
+    if quiet and verbose:
+        raise UsageError("Give either --quiet or --verbose, not both.")
+    headless = headless or quiet or verbose
     descendants = Descendants()  # before a pack is loaded, since that may start processes
     stdout_is_taken = as_json or given["dump"] == STDOUT
     opens_console = has_terminal() and not (headless or pdb or stdout_is_taken or plan_only)
@@ -103,4 +117,11 @@ def command(plan_only: bool, headless: bool, pdb: bool, as_json: bool, **given: 
         run_plan, request.catalog, plan, run_options, descendants=descendants, export=export
     )
     terminal, again = Terminal.for_messages(stdout_is_taken), run_options.rerun_options
-    return run_headless(start, request, terminal, as_json=as_json, rerun_options=again)[1]
+    return run_headless(
+        start,
+        request,
+        terminal,
+        as_json=as_json,
+        rerun_options=again,
+        verbosity=Verbosity(verbose - quiet),
+    )[1]

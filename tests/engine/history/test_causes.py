@@ -54,6 +54,14 @@ def groups_of(*failures):
             ],
         ),
         (
+            "the database is locked",
+            [
+                "cannot list the orders: the database is locked",
+                f"{NO_ANSWER} | exit 1\nError: saving cart 12: the database is locked",
+                "the login failed | the database is locked",
+            ],
+        ),
+        (
             "job 123e4567-e89b-12d3-a456-426614174000 died at 2026-03-01T02:00:11Z",
             [
                 "job 123e4567-e89b-12d3-a456-426614174000 died at 2026-03-01T02:00:11Z",
@@ -76,6 +84,9 @@ def test_one_cause_is_one_group_that_its_root_message_leads(summary, failures):
         ["db.example.com:5432: connection refused", "https://api.example.com: connection refused"],
         ["Connection refused", "No space left on device"],
         [f"{UNEXPECTED} | Error: no such table", f"{UNEXPECTED} | Error: disk quota exceeded"],
+        ["assert result.exit_code == 0 | 3", "assert result.exit_code == 0 | 3"],
+        ["config: No such file or directory", "model: No such file or directory"],
+        ["the s3 test broke", "the ec2 test broke"],
         ["the key is in the log", "the key is in the config"],
     ],
 )

@@ -164,14 +164,16 @@ def test_a_message_stays_text_everywhere(shop, cli, user, how):
 
     lines = [line for each in printed for line in each.stdout.splitlines()]
     [annotation] = [line for line in lines if line.lstrip().startswith("::")]
-    assert re.fullmatch(r"::(error title=FAIL|warning title=BLOCKED) shop\.till::.*", annotation)
+    assert re.fullmatch(
+        r"::(error title=FAIL|warning title=BLOCKED) shop\.till(,file=.*)?::.*", annotation
+    )
     assert annotation.count("::") == 2
     assert not any(line.startswith("PASS: forged") or "##[" in line for line in lines)
 
     summary, html = rendered(step.read_text()), Page(report(ran, "report.html"))
     for page in (summary, html):
         assert TAG in page.text
-        assert MARKDOWN in page.text
+        assert MARKDOWN.replace("`", "") in page.text.replace("`", "")  # the page shows it as code
         assert not page.tags & {"script", "img"}
     assert not summary.tags & {"a", "h1"}
     assert {len(row) for row in summary.rows} <= {3, 5}
@@ -199,7 +201,7 @@ def test_a_maps_text_stays_text(shop):
 
 def test_only_failures_and_warnings_are_annotated_and_only_on_github(shop):
     def annotations(**given):
-        return re.findall(r"(?m)^::(\w+) title=(.*?)::", shop.run(**given).stdout)
+        return re.findall(r"(?m)^::(\w+) title=(.*?)(?:,file=.*?)?::", shop.run(**given).stdout)
 
     github = {"GITHUB_ACTIONS": "true"}
     assert annotations(till="fail") == []

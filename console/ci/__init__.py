@@ -1,0 +1,1 @@
+"""`new ci`: the workflow for a user's repository, and the GitHub action that it uses."""
