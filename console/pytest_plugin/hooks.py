@@ -119,7 +119,7 @@ class Hooks:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        own = dict(getattr(report, "user_properties", ()))
+        own = dict[str, object](getattr(report, "user_properties", ()))
         if "seatrial" not in getattr(report, "keywords", ()) or "verdict" not in own:
             return None
         if report.when == "setup" and report.failed:

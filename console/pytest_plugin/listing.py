@@ -31,7 +31,7 @@ def read_listing(arguments: Sequence[str]) -> Listing:
     try:
         # A pack may have printed something as it was loaded.
         found = json.loads(ended.stdout.splitlines()[-1])
-        return Listing(**{**found, "checks": [ListedCheck(**each) for each in found["checks"]]})
+        return Listing([ListedCheck(**each) for each in found.pop("checks")], **found)
     except (IndexError, ValueError, TypeError, KeyError):
         why = ended.stderr.decode(errors="replace").strip() or "The checks could not be listed."
         raise UsageError(f"--seatrial {shlex.join(arguments)}: {why}") from None

@@ -17,6 +17,7 @@ from ...clients.targets.output import is_cut
 from ..authoring.retry import RetryLog
 from ..authoring.steps import Step, source_location
 from ..enums import Cause, Json, Kind, Verdict
+from ..errors import suggest
 from ..outcome import Outcome, StepEnded
 from ..workers.background_failures import current_step
 from .assertions import FailedAssertion
@@ -140,7 +141,11 @@ class StepState:
         if isinstance(error, TransportError):
             return Outcome.failed(Cause.TRANSPORT, str(error))
         self.evidence.note(self.outputs.without_unkept("".join(traceback.format_exception(error))))
-        return Outcome.failed(Cause.HARNESS, f"{who} crashed: {type(error).__name__}: {error}")
+        message = f"{who} crashed: {type(error).__name__}: {error}"
+        if isinstance(error, AttributeError) and type(error.obj).__module__.startswith("seatrial."):
+            known = (name for name in dir(error.obj) if not name.startswith("_"))
+            message += f". {suggest(error.name or '', known)}"
+        return Outcome.failed(Cause.HARNESS, message)
 
     def crashed_in_background(self, error: BaseException, who: str) -> None:
         """A thread or a task of this step has raised, before or after the step ended."""

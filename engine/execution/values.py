@@ -84,7 +84,10 @@ def require_visible_absence(state: "StepState", value: object, what: str) -> Non
 def _plain(state: "StepState", value: object) -> object:
     if is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in fields(value) if field.repr}
-    return state.evidence.redactor.redact_data(value)
+    shown = state.evidence.redactor.redact_data(value)
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    # Redaction drops the CR of a line's end, on which a protocol's answer may depend.
+    return text if isinstance(text, str) and text.replace("\r\n", "\n") == shown else shown
 
 
 def _whole_lines(diff: Sequence[str]) -> str:

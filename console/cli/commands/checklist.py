@@ -137,7 +137,8 @@ def _set_up(request: Request, entry: Entry, terminal: Terminal) -> Path | Exit:
     progress = Progress(terminal, stop)
 
     def show(event: events.Event, run: RunResult) -> None:
-        if not (isinstance(event, events.StepFinished) and event.reason == UNATTENDED):
+        # From the first manual step on, the run only gets ready for the tester.
+        if not any(step.outcome.reason == UNATTENDED for step in run.scenarios[entry.id].checks):
             progress(event, run)
 
     with stop.on_signals(), progress.heartbeat():

@@ -42,6 +42,12 @@ def silent(ctx): assert ctx.target.run(["no-such-program"]).stdout == "yes"
 def connects(ctx):
     ctx.wait_until(lambda: socket.create_connection(("127.0.0.1", ctx.free_port())), 0.01)
 
+@check("line-end")
+def line_end(ctx): assert bytes(b"STORED\\r\\n") == b"STORED\\n"
+
+@check("habit")
+def habit(ctx): assert ctx.target.run(["true"]).returncode == 0
+
 def load(path):
     document = json.loads(path.read_text())
     return Profile(value={"word": document["word"]}, document=document)
@@ -50,7 +56,7 @@ manifest = pathlib.Path(__file__).with_name("m.json")
 own = Onboarding("own", actions=[starts], collectors=[logs], manifest=manifest, loader=load)
 pack = Pack("mine", [
     Scenario("mine").onboarding(own).suites(Suite("good", [same, uses_client])),
-    Scenario("slips").suites(Suite("slips", [refused, silent, connects])),
+    Scenario("slips").suites(Suite("slips", [refused, silent, connects, line_end, habit])),
 ], rehearsed=False, faults=[
     Fault("misconfigured", "", "mine"),
     Fault("altered", "", "mine", alters=[Alteration("sleep|^cat", r"\\w+", "x")]),
@@ -93,13 +99,15 @@ def test_a_missing_program_or_a_closed_port_is_named_in_a_file_saved_as_utf_16(u
     assert "`no-such-program` failed" in failed["refused"]["message"]
     assert "where `no-such-program` gave exit 127" in failed["silent"]["observed"]
     assert "refused" in failed["socket"]["observed"]
+    assert failed["line-end"]["observed"] == r'"STORED\r\n"'
+    assert "exit_code" in failed["habit"]["message"]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         (PACK.replace("same(ctx)", "same(ctx, server)"), "Call a fixture as `name(ctx)`"),
-        (f"{PACK}# caf\xe9", "mine.py:53: this is not valid UTF-8 text"),
+        (f"{PACK}# caf\xe9", "mine.py:59: this is not valid UTF-8 text"),
     ],
     ids=["fixture-as-argument", "latin-1"],
 )
@@ -116,6 +124,6 @@ def test_validate_reads_each_manifest_with_its_own_packs_loader(user):
     ran = user("validate", "m.json", "bad.json", "n.yaml")
     assert ran.code == 2
     assert ran.stdout == "m.json: valid\nbad.json: invalid\nn.yaml: invalid\n"
-    assert "Reading bad.json crashed at mine.py:41: KeyError('word')" in ran.stderr
+    assert "Reading bad.json crashed at mine.py:47: KeyError('word')" in ran.stderr
     assert "n.yaml:1" in ran.stderr
     assert user("validate").stdout.endswith("m.json: valid\n")
