@@ -108,7 +108,11 @@ runs:
               from_npm opencode-ai@1.19.5
               # Its install script, which is not run, would link the build for this machine.
               builds=("$folder"/node_modules/opencode-{linux,darwin}-{x64,arm64}/bin/opencode)
-              for build in "${builds[@]}"; do [ ! -x "$build" ] || use "$build"; done ;;
+              for build in "${builds[@]}"; do [ ! -x "$build" ] || use "$build"; done
+              # Its skill tool needs ripgrep.
+              if ! command -v rg > /dev/null && [ "$RUNNER_ENVIRONMENT/$RUNNER_OS" = github-hosted/Linux ]; then
+                sudo apt-get update -qq && sudo apt-get install -qq ripgrep
+              fi ;;
             hermes) from_pip 'hermes-agent[mcp]==0.19.0'; use "$folder/bin/hermes" ;;
             deepseek) from_pip deepseek-harness-sdk==0.2.1rc2; use "$folder/bin/dsh" ;;
             raven) from_pip git+https://github.com/EverMind-AI/Raven; use "$folder/bin/raven" ;;

@@ -10,7 +10,12 @@ from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
 from ...engine.redaction.escaping import one_line
 from ...engine.reports.case_tables import case_tables
 from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
-from ...engine.reports.summary import describe_build, failure_fields, scope_lines
+from ...engine.reports.summary import (
+    describe_build,
+    failure_fields,
+    known_failure_notes,
+    scope_lines,
+)
 from ...engine.reports.tables import Table, list_briefly
 from ..views.labels import verdict_counts
 from .progress import Verbosity
@@ -59,7 +64,7 @@ def show_summary(
         terminal.say(f"No check of this selection failed under {', '.join(result.faults)}.")
     if earlier := [f.run_id for s in result.scenarios.values() for f in s.failed_before]:
         terminal.say(f"This is a rerun of what failed in {list_briefly(earlier)}.")
-    for line in scope_lines(result):
+    for line in (*scope_lines(result), *known_failure_notes(result)):
         terminal.say(f"Note: {line}")
     if run.has_pending_cleanup:
         terminal.say("Cleanup is not complete. Run `seatrial clean`.")

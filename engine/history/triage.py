@@ -162,10 +162,21 @@ class _ScenarioTriage:
         trend = trend_of(results, is_same)
         excusing = failure.entry_among(self._unexpired, aliases)
         status = _status(trend, bool(excusing), in_this_run)
+        if in_this_run and not excusing and self._passed_in_a_repeat(failure.id):
+            status = Status.FLAKY
         recent = [r for r in results if not r.failure or is_same(r.failure)][-RECENT:]
         shown = entry if status is Status.FIXED else excusing
         expired = None if excusing or status is Status.FIXED else entry
         return _Item(replace(failure, known=shown), status, trend, recent, in_this_run, expired)
+
+    def _passed_in_a_repeat(self, step_id: str) -> bool:
+        """`--repeat` runs a scenario again as `ID.repeat-N`."""
+        first = self._now.id.partition(".repeat-")[0]
+        return any(
+            name.partition(".repeat-")[0] == first and each.verdict_of(step_id) is Verdict.PASS
+            for name, each in self._run.scenarios.items()
+            if each is not self._now
+        )
 
 
 def _status(trend: Trend, is_known: bool, in_this_run: bool) -> Status:

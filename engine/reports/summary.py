@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
+from pathlib import Path
 
 from ..enums import Json, RunStatus, Verdict
 from ..history.groups import FailureGroup, failure_groups, step_of
+from ..history.summaries import summarise
+from ..history.triage import passing_checks
 from ..iterables import group_by
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import RunResult, ScenarioResult, StepResult
@@ -68,6 +71,24 @@ def run_warnings(run: RunResult) -> Iterator[str]:
     if (decision := ExitPolicy.of(run).decide(run)).why:
         yield f"{decision.why} Exit {decision.code:d}."
     yield from scope_lines(run)
+    yield from known_failure_notes(run)
+
+
+def known_failure_notes(run: RunResult) -> Iterator[str]:
+    """A sentence for each known failure that has expired and still fails, or that now passes."""
+    if not run.known_failures:
+        return
+    summary = summarise(run, Path())
+    unexcused = [(s, step) for s in run.scenarios.values() for step in s.failures if not step.known]
+    expired = {scenario.known_entry(step, run.known_failures) for scenario, step in unexcused}
+    for entry in run.known_failures:
+        if entry in expired and entry.has_expired(run.started or 0):
+            yield f"The known failure {entry.check} expired on {entry.expires} ({entry.issue})."
+        elif not entry.pack and passing_checks(summary, entry):
+            yield (
+                f"The known failure {entry.check} passed, so it may be fixed ({entry.issue}). "
+                "If so, remove its entry."
+            )
 
 
 def scope_lines(run: RunResult) -> list[str]:

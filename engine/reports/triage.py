@@ -122,7 +122,8 @@ def result_item(result: Result) -> Json:
 def describe_place(checks: Sequence[str], scenarios: Sequence[str]) -> str:
     """Such as "api.login and 2 more in 3 scenarios"."""
     where = count(len(scenarios), "scenario") if scenarios[1:] else scenarios[0]
-    return f"{list_briefly(checks, 1 if checks[2:] else 2)} in {where}"
+    both_fit = len(checks) == 2 and len("".join(checks)) < 30
+    return f"{list_briefly(checks, 2 if both_fit else 1)} in {where}"
 
 
 def _row(finding: Finding) -> TriageRow:
@@ -135,10 +136,10 @@ def _row(finding: Finding) -> TriageRow:
     elif finding.trend.is_failing and not finding.in_this_run:
         advice = "It did not run this time."
     where = describe_place(group.check_ids, group.scenarios)
-    where += f"; {count(group.not_run, 'check')} not run" if group.not_run else ""
+    not_run = f" ({count(group.not_run, 'check')} not run)" if group.not_run else ""
     return TriageRow(
         finding.status,
-        group.summary,
+        group.summary + not_run,
         where,
         signs(finding.recent),
         _history(finding),
@@ -174,6 +175,8 @@ def _history(finding: Finding) -> str:
         return f"failed only in {_when(trend.first_failed)}"
     if finding.status is Status.FIXED:
         return f"last bad {_when(trend.streaks[-1][-1])}, first good {_when(trend.passes_since[0])}"
+    if finding.status is Status.FLAKY and not trend.is_flaky:
+        return "it also passed in this run, with --repeat"
     if trend.is_flaky:
         judged = [result.verdict for result in finding.recent if result.verdict in JUDGED]
         last = "" if finding.in_this_run else f", last in {_when(trend.streaks[-1][-1])}"

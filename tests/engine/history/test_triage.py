@@ -199,6 +199,12 @@ def test_the_history_of_a_check_and_the_last_two_runs(cli, user):
     assert signs(recent_results(RunIndex.read(user.out), 4)["api"]) == "✓⊘✗✗"
 
 
+def test_a_failure_in_only_some_repeats_is_flaky(cli, user):
+    plan = plan_of(**{"api": ["api.export"], "api.repeat-2": ["api.export"]})
+    write_night(user.out, 0, plan, lambda scenario, _: scenario == "api" and OUTCOMES["x"])
+    assert statuses(triaged(cli)) == ["flaky"]
+
+
 def test_a_merged_run_does_not_count_its_shards_twice(cli, user):
     *_, last = write_series(user.out, ".x")
     assert cli("merge", last).code == 1

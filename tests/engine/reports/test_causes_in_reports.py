@@ -56,6 +56,16 @@ def test_a_known_failure_is_labelled_everywhere(shop, user):
         assert re.search(f"(?is)known failure.{{,99}}{ISSUE}", (ran.folder / name).read_text())
 
 
+def test_a_run_points_out_entries_that_have_expired_or_pass(shop, user):
+    entry = f'[[known_failures]]\nissue = "{ISSUE}"\ncheck = '
+    user.write("seatrial.toml", f'{entry}"*.till"\nexpires = 2020-01-01\n{entry}"shop.shelf"')
+    ran = shop.run(till="fail")
+    assert ran.code == 1
+    for text in (ran.stdout, (ran.folder / "summary.md").read_text()):
+        assert "till expired on 2020-01-01" in text
+        assert "shop.shelf passed, so it may be fixed" in text
+
+
 def test_the_cause_is_found_in_the_last_command_and_the_timeline_shows_it(engine):
     def exits_0(ctx):
         result = ctx.target.run(["sh", "-c", "echo 'dial: connection refused' >&2; exit 7"])
