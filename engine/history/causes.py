@@ -8,7 +8,8 @@ from ..outcome import Outcome
 from ..redaction.escaping import plain
 
 _OUTAGES = {
-    "Connection refused": r"connection refused|econnrefused|(?:could ?n.t|could not|failed to) "
+    "Connection refused": r"connection (?:was )?refused|refused (?:the |to )?connect(?:ion)?"
+    r"|econnrefused|(?:could ?n.t|could not|failed to) "
     r"connect to (?:server|\S+ port)",
     "Connection reset": r"connection reset|econnreset",
     "Connection timed out": r"connect(?:ion)? timed out|etimedout",

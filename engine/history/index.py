@@ -27,7 +27,7 @@ from .runs import MAX_RUNS, run_folders
 from .summaries import RunSummary, ScenarioSummary, summarise
 
 INDEX_FILE = ".seatrial-index.sqlite"
-_VERSION = 2
+_VERSION = 3
 """Raise it when a summary or a signature changes."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS runs (folder BLOB PRIMARY KEY, summary TEXT, checksum TEXT);

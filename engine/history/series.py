@@ -93,7 +93,7 @@ class Trend:
         if not self.is_failing:
             if streaks[-1] == 1 and self.passes_since[0].has_build_of(self.first_failed):
                 return True
-            return len(streaks) > 1 and _are_brief(streaks[:-1])
+            return len(streaks) > 1 and _are_brief(streaks)
         *ended, current = streaks
         if not _are_brief(ended):
             return False

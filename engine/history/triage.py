@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from ..enums import JUDGED, Tier, Verdict
+from ..enums import JUDGED, Cause, Tier, Verdict
 from ..journal.known_failures import KnownFailure, unexpired
 from .groups import Failure, FailureGroup, group_failures
 from .index import RunIndex
@@ -188,7 +188,9 @@ def _status(trend: Trend, is_known: bool, in_this_run: bool) -> Status:
     if trend.is_failing:
         return Status.NEW if failures == 1 and in_this_run else Status.ONGOING
     failure = trend.first_failed.failure
-    is_outage = bool(failure and failure.signature.is_outage)
+    assert failure is not None
+    outside = (Cause.EXTERNAL, Cause.TRANSPORT)
+    is_outage = failure.signature.is_outage or failure.outcome.cause in outside
     is_one_off = failures == 1 and (is_outage or len(trend.passes_since) > 1)
     return Status.RECOVERED if is_one_off and not is_known else Status.FIXED
 

@@ -111,6 +111,7 @@ def test_a_fortnight_is_told_exactly_and_on_one_screen(cli, user, fortnight):
         ("..xxy", ["new"]),
         ("x.x.x", ["flaky"]),
         (".x.x.x.", ["flaky"]),
+        (".xx..x..", ["flaky"]),
         ("..x....x", ["flaky"]),
         (".x.xx.xx", ["flaky"]),
         (".x.x.xxxx", ["ongoing"]),
