@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from support import REPO, SEATRIAL
 
@@ -54,3 +55,6 @@ def test_the_tutorial_does_what_it_says(user, shell):
             file.parent.mkdir(exist_ok=True)
             file.write_text(text)
     assert user.leftovers() == []
+    steps = yaml.safe_load(file.read_text())["jobs"]["seatrial"]["steps"]
+    assert "redis-server" in steps[1]["run"]
+    assert shell(f"seatrial run {steps[2]['with']['scenarios']}").returncode == 0
