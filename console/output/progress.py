@@ -30,7 +30,7 @@ class Verbosity(IntEnum):
     """No progress: only the causes of failures, what was blocked, and the result."""
     NORMAL = 0
     VERBOSE = 1
-    """Nothing is folded."""
+    """Nothing is folded, and what steps print is shown."""
 
 
 class Progress:
@@ -114,6 +114,9 @@ class Progress:
                     self._say(f"   {step.id}: {step.description}".rstrip(": "))
                 elif step.kind is Kind.CLEANUP:
                     self._say(f"   {one_line(step.description)}")
+            case events.StepPrinted():
+                for line in event.text.splitlines() or [""]:
+                    self._say(f"   {scenario.steps[event.number].id} | {line}")
             case events.StepPaused():
                 self._is_debugging, self._last_line_at = event.is_paused, time.monotonic()
             case events.RetryScheduled():

@@ -1,6 +1,7 @@
 """A step's evidence file: what it ran, what came back, and what it expected."""
 
 import json
+from collections.abc import Callable
 from io import FileIO
 from pathlib import Path, PurePosixPath
 from threading import Lock
@@ -96,14 +97,15 @@ def _open(path: str, mode: Literal["a", "w"]) -> FileIO:
 class OutputLog:
     """Streams a command's output into the evidence: `|` before stdout, `!` before stderr."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Evidence, echo: Callable[[str], None] | None = None) -> None:
+        """`echo` also gets the lines, once they are redacted."""
+        self._evidence, self._echo = evidence, echo
         self._streams: dict[Stream, _StreamLog] = {}
 
     def add(self, stream: Stream, chunk: bytes) -> None:
         if stream not in self._streams:
             prefix = "  | " if stream == "stdout" else "  ! "
-            self._streams[stream] = _StreamLog(self._evidence, prefix)
+            self._streams[stream] = _StreamLog(self._evidence, prefix, self._echo)
         self._streams[stream].add(chunk)
 
     def close(self) -> None:
@@ -112,8 +114,8 @@ class OutputLog:
 
 
 class _StreamLog:
-    def __init__(self, evidence: Evidence, prefix: str) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: Evidence, prefix: str, echo: Callable[[str], None] | None) -> None:
+        self._evidence, self._echo = evidence, echo
         self._prefix = prefix
         self._stream = RedactedStream(evidence.redactor)
         self._size = 0
@@ -141,6 +143,8 @@ class _StreamLog:
         if text:
             lines = text.removesuffix("\n").replace("\n", f"\n{self._prefix}")
             self._evidence.write_redacted(f"{self._prefix}{lines}\n")
+            if self._echo:
+                self._echo(text.removesuffix("\n"))
 
 
 def _redact_tail(redactor: Redactor, tail: bytearray) -> str:

@@ -7,12 +7,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 from ...clients.targets import clock
 from ..authoring.retry import FailureClass, Idempotence, RetryLog, RetryPolicy
 from ..authoring.steps import Step
 from ..enums import Cause, Json, Kind, Verdict
-from ..journal.events import StepFinished, StepStarted
+from ..journal.events import StepFinished, StepPrinted, StepStarted
 from ..outcome import UNATTENDED, Outcome
 from ..workers.background_failures import step_began, step_returned
 from ..workers.stdio import printing_to
@@ -118,7 +119,8 @@ class Executor:
     def _run_steps(self, state: StepState | None) -> None:
         try:
             while state:
-                with printing_to(OutputLog(state.evidence), state.outputs.without_unkept):
+                echo = partial(self._echo, state) if self._session.shows_prints else None
+                with printing_to(OutputLog(state.evidence, echo), state.outputs.without_unkept):
                     # In an empty context, so that no step inherits its thread's variables.
                     contextvars.Context().run(_call_step, self._session, state)
                 with self._lock:
@@ -126,6 +128,13 @@ class Executor:
         except BaseException as error:  # a bug in the engine, which the caller must see
             self._error = self._error or error
             self._is_over.set()
+
+    def _echo(self, state: StepState, text: str) -> None:
+        if not state.revoked.is_set():
+            scenario = self._session.record.scenario
+            self._session.journal.append(
+                StepPrinted(scenario=scenario, number=state.number, text=text)
+            )
 
     def _next_after(self, state: StepState) -> StepState | None:
         if state not in self._running:

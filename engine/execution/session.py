@@ -51,6 +51,7 @@ class SessionOptions:
     """Whether the final cleanup ends the processes that the scenario started."""
     keeps_output: bool = True
     """False where some secrets are not known, so that output cannot be redacted."""
+    shows_prints: bool = False
     traces_expectations: bool = False
     debugger: Debugger | None = None
 
@@ -123,6 +124,7 @@ class Session:
         self.catalog, self.journal, self._ledger = options.catalog, options.journal, options.ledger
         self.keeps_output, self.ends_processes = options.keeps_output, options.ends_processes
         self.traces_expectations, self.debugger = options.traces_expectations, options.debugger
+        self.shows_prints = options.shows_prints
         self.machine, self.record, self.is_kept = machine, record, is_kept
         self.use_settings(options.settings)
         packs, shell = self.catalog.packs, machine.target.environment

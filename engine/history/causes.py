@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from ..journal.writer import shorten
 from ..outcome import Outcome
@@ -140,7 +141,13 @@ def _lines(text: str) -> list[str]:
 
 def _with_values(message: str, expected: str, observed: str) -> str:
     subject = message.removesuffix(": not as expected")
-    expected, observed = (shorten(" ".join(text.split()), 80) for text in (expected, observed))
+    sides = [" ".join(text.split()) for text in (expected, observed)]
+    same = len(commonprefix(sides))  # noqa: RUF071
+    if same > 30 and max(map(len, sides)) > 80:  # cutting the middle could hide the difference
+        sides = [f"... {t[same - 20 : same + 40]}{' ...' * (len(t) > same + 40)}" for t in sides]
+    expected, observed = (shorten(text, 80) for text in sides)
     if subject == message:
-        return shorten(f"{message} (observed {observed})" if observed else message, 200)
+        return (
+            f"{shorten(message, 120)} (observed {observed})" if observed else shorten(message, 200)
+        )
     return f"{shorten(subject, 100)}: expected {expected}, observed {observed}"

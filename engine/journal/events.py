@@ -195,6 +195,13 @@ class StepStarted(StepEvent):
 
 
 @dataclass(kw_only=True)
+class StepPrinted(StepEvent):
+    """Under `--verbose`, lines that a step's own code has printed. Its evidence has them too."""
+
+    text: str
+
+
+@dataclass(kw_only=True)
 class StepPaused(StepEvent):
     """The debugger's prompt has opened in this step, or has closed."""
 

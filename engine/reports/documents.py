@@ -156,6 +156,8 @@ def _step(step: StepResult) -> Json:
         "label": step.description if step.kind is Kind.CLEANUP else "",
         "expected": outcome.expected,
         "observed": outcome.observed,
+        "diff": outcome.diff,
+        "source": outcome.source,
         "reason": outcome.reason,
         "remedy": outcome.remedy,
         "follows": outcome.follows,

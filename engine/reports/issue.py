@@ -54,6 +54,7 @@ def _report(run: RunResult, group: FailureGroup) -> Iterator[str]:
         yield markdown_code(step.description) or "The step passes."
     yield from [fenced(outcome.expected)] if outcome.expected else []
     yield from ("## Observed", markdown_code(outcome.message))
+    yield from [f"It failed at {markdown_code(f'`{outcome.source}`')}."] * bool(outcome.source)
     last_error = "" if step.last_error in outcome.observed else step.last_error
     for title, text in (("", outcome.observed), ("The difference:", outcome.diff)):
         yield from filter(None, (title, fenced(text)) if text else ())

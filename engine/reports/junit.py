@@ -102,6 +102,8 @@ def _case(scenario: ScenarioResult, step: StepResult) -> Element:
         known = f" (known failure: {step.known.issue})" if step.known else ""
         failure = SubElement(case, tag, type=str(outcome.cause), message=outcome.message + known)
         failure.text = failure_details(step)
+        file, _, line = outcome.source.rpartition(":")
+        case.attrib.update({"file": file, "line": line} if file else {})
     elif step.verdict is not Verdict.PASS:
         message = f"{step.verdict} ({outcome.reason}): {outcome.message} {outcome.remedy}"
         tag = "error" if outcome.reason == MISSING_SHARD else "skipped"

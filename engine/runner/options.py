@@ -47,6 +47,8 @@ class RunOptions:
     lasting: bool = False
     """The processes that it starts are the user's, so neither the run nor `clean` ends them."""
     failed_before: Sequence[events.FailedBefore] = ()
+    shows_prints: bool = False
+    """Whether what steps print goes to the journal too, for its listener to show."""
     traces_expectations: bool = False
     """Whether the journal lists each expectation that was met, which `prove` needs."""
     debugger: Debugger | None = None

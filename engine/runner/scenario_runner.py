@@ -116,6 +116,7 @@ class ScenarioRunner:
             journal=run.journal,
             ledger=run.ledger,
             run_cache=run.cache,
+            shows_prints=run.options.shows_prints,
             traces_expectations=run.options.traces_expectations,
             debugger=run.options.debugger,
             ends_processes=not run.options.lasting,

@@ -68,7 +68,9 @@ _FOR_THIS_RUN_ONLY = (
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
 @click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only the failures and the result.")
-@click.option("-v", "--verbose", is_flag=True, help="Print every failure in full.")
+@click.option(
+    "-v", "--verbose", is_flag=True, help="Print every failure in full, and the checks' prints."
+)
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
 @options.as_json
 def command(
@@ -96,7 +98,7 @@ def command(
         preview(request, as_json)
         return Exit.PASSED
     plan = request.plan()
-    run_options = request.run_options(plan)
+    run_options = replace(request.run_options(plan), shows_prints=verbose)
     if as_json and request.dump == STDOUT:
         raise UsageError("--json and --dump - would both write to stdout. Give --dump a file.")
     if request.dump:
