@@ -49,7 +49,7 @@ runs:
         wanted=("$SOURCE")
         [ "$SOURCE" ] || wanted=(-c "$GITHUB_ACTION_PATH/../../constraints.txt" "$GITHUB_ACTION_PATH/../..")
         "$PYTHON" -m venv "$RUNNER_TEMP/seatrial"
-        "$RUNNER_TEMP/seatrial/bin/pip" install --quiet "${wanted[@]}"
+        "$RUNNER_TEMP/seatrial/bin/pip" install --quiet --no-compile "${wanted[@]}"
         mkdir -p "$RUNNER_TEMP/bin"
         printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
           "$LD_LIBRARY_PATH" "$RUNNER_TEMP/seatrial/bin/seatrial" > "$RUNNER_TEMP/bin/seatrial"
