@@ -51,6 +51,10 @@ class ContainerTarget(RemoteTarget):
             raise ValueError(f"write it as {cls.example}, with a name or an ID")
         return cls(place)
 
+    @classmethod
+    def _login_command(cls, place: str, argv: Sequence[str], has_terminal: bool) -> list[str]:
+        return ["docker", "exec", "-it" if has_terminal else "-i", place, *argv]
+
     def __init__(self, container: str) -> None:
         super().__init__()
         self.name = f"docker://{container}"

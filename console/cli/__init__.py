@@ -21,6 +21,7 @@ _COMMANDS = {
     "run": "Run scenarios.",
     "explore": "Try commands in unusual states and with failures, on a longer or another walk.",
     "open": "Show a run in the console.",
+    "shell": "Open a shell on an instance that a run has kept.",
     "doctor": "Show what a target can run now, and what would unblock the rest.",
     "validate": "Check onboarding manifests.",
     "clean": "Finish the cleanup that killed runs left.",

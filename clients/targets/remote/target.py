@@ -2,6 +2,7 @@
 
 import posixpath
 import secrets
+import sys
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
@@ -56,6 +57,18 @@ class RemoteTarget(Target):
     @abstractmethod
     def at(cls, place: str) -> "RemoteTarget":
         """Make a target from the address after `://`, or raise `ValueError`."""
+
+    @classmethod
+    def terminal_command(cls, place: str, env: Mapping[str, str], argv: Sequence[str]) -> list[str]:
+        """The user's own command that runs `argv` there, or else a shell, with these variables."""
+        inner = argv or ["sh", "-c", 'exec "${SHELL:-/bin/sh}"']
+        assignments = [f"{name}={value}" for name, value in env.items()]
+        return cls._login_command(place, ["env", *assignments, *inner], sys.stdin.isatty())
+
+    @classmethod
+    @abstractmethod
+    def _login_command(cls, place: str, argv: Sequence[str], has_terminal: bool) -> list[str]:
+        """The command of an ordinary client that runs `argv` on the machine at this address."""
 
     @abstractmethod
     def _spawn(

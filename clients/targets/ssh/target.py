@@ -53,6 +53,14 @@ class SshTarget(RemoteTarget):
     def at(cls, place: str) -> "SshTarget":
         return cls(SshAddress.parse(place))
 
+    @classmethod
+    def _login_command(cls, place: str, argv: Sequence[str], has_terminal: bool) -> list[str]:
+        address = SshAddress.parse(place)
+        user = ["-l", address.user] if address.user else []
+        port = ["-p", str(address.port)] if address.port else []
+        terminal = "-t" if has_terminal else "-T"
+        return ["ssh", terminal, *user, *port, "--", address.host, shlex.join(argv)]
+
     def __init__(self, address: SshAddress) -> None:
         super().__init__()
         self.name = str(address)
