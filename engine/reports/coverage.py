@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..enums import Json, Verdict
 from ..history.coverage import PARTIAL, Axis, Coverage, CoverageItem
+from ..history.next_tests import next_tests
 from .parity import TOP_GAPS, domain_table, gap_table, parity_tables
 from .tables import Table
 
@@ -18,8 +19,11 @@ _TITLES = {
 
 
 def coverage_tables(coverage: Coverage, parity: Json) -> Iterator[Table]:
-    """The totals, a table for each axis, and the parity tables."""
+    """The totals, what to test next, a table for each axis, and the parity tables."""
     yield totals_table(coverage, parity)
+    if tests := next_tests(coverage):
+        headings = ["Scenario", "A pass on a real product would add"]
+        yield Table("Test next", headings, [[test.scenario, test.gain] for test in tests])
     for axis, title in _TITLES.items():
         rows = [
             [item.id, len(item.scenarios), _cell(item, real=False), _cell(item, real=True)]

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ....engine.history.coverage import Coverage
+from ....engine.history.next_tests import next_tests
 from ....engine.history.runs import RunHistory
 from ....engine.reports.coverage import coverage_tables
 from ....engine.reports.parity import NO_PARITY
@@ -38,7 +39,8 @@ def command(markdown: bool, as_json: bool, **given: Any) -> int:
     coverage = Coverage(request.catalog, history)
     tables = list(coverage_tables(coverage, parity))
     if as_json:
-        Terminal.stdout().json(coverage.document(parity))
+        suggested = [test.document() for test in next_tests(coverage)]
+        Terminal.stdout().json(coverage.document(parity) | {"test_next": suggested})
     elif markdown:
         Terminal.stdout().say(markdown_page(tables).rstrip())
     else:

@@ -35,6 +35,18 @@ def test_a_rehearsal_is_never_a_pass_on_a_real_product(shop):
     assert found["parity"]["replaced"]["passed_on_real"] == 2
 
 
+def test_the_scenario_that_adds_most_is_next_and_what_has_passed_adds_nothing(shop):
+    def suggested():
+        return [(each["scenario"], each["adds"]) for each in shop.coverage(*only)["test_next"]]
+
+    only = "--set", "disabled_packs=nemoclaw,hosts"
+    port = "port__staffed", {"base": ["port"]}
+    town = {"base": ["town"], "profile": ["staffed"], "suite": ["suite.sales", "suite.stock"]}
+    assert suggested() == [("town__staffed", town), port]
+    shop.run()
+    assert suggested() == [port]
+
+
 def test_each_axis_is_judged_by_its_own_layer(shop):
     shop.run(till="fail")
     found = shop.coverage()
@@ -85,7 +97,14 @@ def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, user):
     ran = shop("coverage", "--markdown", "--parity-map", shop.map, GITHUB_STEP_SUMMARY=str(summary))
     assert ran.stdout == summary.read_text()
     assert [line[3:] for line in ran.stdout.splitlines() if line.startswith("## ")] == [
-        *("Coverage", "Base scenarios", "Onboarding profiles", "Test plans", "Suite families"),
+        *(
+            "Coverage",
+            "Test next",
+            "Base scenarios",
+            "Onboarding profiles",
+            "Test plans",
+            "Suite families",
+        ),
         *("Suites", "Parity Coverage", "Effective Parity", "Deferred by Domain", "Top Gaps"),
     ]
 
