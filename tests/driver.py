@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
+from unittest.mock import patch
 
 from textual.events import Key, Paste
 from textual.keys import _character_to_key, key_to_character
 
 from seatrial.console.tui.app import Console
+from seatrial.console.tui.screens import matrix
 from seatrial.engine.frontend.request import Request
 
 TIMEOUT = 45
@@ -46,7 +48,7 @@ class Driver:
     def words(self):
         """The screen without its frames, scrollbars and line breaks."""
         return " ".join(
-            self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─▁▂▃▄▅▆▇"), " ")).split()
+            self.screen.translate(dict.fromkeys(map(ord, "│╭╮╰╯─━▁▂▃▄▅▆▇"), " ")).split()
         )
 
     async def until(self, condition, every=0.05):
@@ -76,12 +78,14 @@ class Driver:
 
 
 @asynccontextmanager
-async def drive(size=(80, 24), monitor=None, **request):
+async def drive(size=(80, 24), monitor=None, *, diagnoses=False, **request):
+    """Without `diagnoses`, the matrix waits an hour before it starts `doctor`, which is costly."""
     app = Console(Request(**request), monitor)
     try:
-        async with app.run_test(size=size, notifications=True) as pilot:
-            await pilot.pause()
-            yield Driver(pilot)
+        with nullcontext() if diagnoses else patch.object(matrix, "_DEBOUNCE_SECONDS", 3600):
+            async with app.run_test(size=size, notifications=True) as pilot:
+                await pilot.pause()
+                yield Driver(pilot)
     finally:
         for each in app.started:
             each.job.cancel()

@@ -102,7 +102,6 @@ class StatePage(Page):
         except UsageError as error:
             lines += error_text(error)
         self.details.show(lines, keep_place=keep_place)
-        self.refresh_bindings()
 
     def _manifest(self, file: StateFile) -> Iterator[Line]:
         from ...onboarding import load_manifest, translate

@@ -5,48 +5,53 @@ import shlex
 import signal
 import textwrap
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 from textual import events, work
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding
 from textual.notifications import SeverityLevel
-from textual.screen import Screen
 
 from ...engine.authoring.plan_document import ScenarioDocument
 from ...engine.checklists.session import ChecklistSession
-from ...engine.enums import Verdict
 from ...engine.errors import UsageError
 from ...engine.frontend import Request, TargetSpec, parse_target, runs_with_pending_cleanup
+from ...engine.frontend.packs import PackWatcher
 from ...engine.history.runs import RunHistory
+from ...engine.history.triage import Triage
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Entry
 from ...engine.redaction.escaping import plain
 from ..views import labels
-from ..views.plan import Readiness, effects_view
+from ..views.run import Place
 from ..views.tabs import Tab
-from ..views.text import BLANK, Line, line, paragraph
-from .jobs import RunJob, RunMonitor, diagnose_pool, headless_command
+from ..views.text import paragraph
+from . import programs
+from .jobs import RunJob, RunMonitor
 from .key_queue import KeyQueue
-from .keymap import KEYS, action_of, bindings, check_keymap
+from .keymap import KEYS, bindings, check_keymap
+from .palette import Command, help_lines, palette_options
+from .readiness import ReadinessCache
 from .screens.checklists import ChecklistsPage
 from .screens.coverage import CoveragePage
-from .screens.dialogs import Dialog, Help
+from .screens.dialogs import Dialog, Help, Picker
+from .screens.history import HistoryPage
+from .screens.launch import confirmation
 from .screens.matrix import MatrixPage
-from .screens.page import Page
+from .screens.page import BROAD, Page
 from .screens.run import RunPage
-from .screens.runs import RunsPage
 from .screens.settings import SettingsPage
 from .theme import DARK, THEMES
+from .triages import Triages
 
-TICK_SECONDS = 0.2
+TICK_SECONDS, _WATCH_SECONDS = 0.2, 2
 PAGES: dict[str, type[Page]] = {
     "matrix": MatrixPage,
-    "runs": RunsPage,
+    "runs": HistoryPage,
     "run": RunPage,
     "coverage": CoveragePage,
     "checklists": ChecklistsPage,
@@ -65,8 +70,9 @@ class Console(App[None]):
     TITLE = "seatrial"
     CSS_PATH = "app.tcss"
     MODES: ClassVar[dict[str, Any]] = PAGES
-    HORIZONTAL_BREAKPOINTS: ClassVar[Any] = [(0, "narrow"), (130, "broad")]
-    BINDINGS = bindings(*(f"show_{name}" for name in PAGES), "toggle_theme", "help", "leave")
+    HORIZONTAL_BREAKPOINTS: ClassVar[Any] = [(0, "narrow"), (BROAD, "broad")]
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS = bindings(*(f"show_{n}" for n in PAGES), "find", "toggle_theme", "help", "leave")
 
     def __init__(
         self,
@@ -86,10 +92,14 @@ class Console(App[None]):
         """The runs that this console started."""
         self.leaves_runs_going = False
         self.crash: Exception | None = None
-        self._readiness: dict[tuple[str, ...], Readiness] = {}
+        self.readiness = ReadinessCache()
+        self.triages: Triages | None = None
+        self._packs = PackWatcher()
+        self._visited: list[str] = []
+        """The pages that Escape goes back through."""
         self._is_quitting = False
         self._first_session = session
-        self.key_queue = KeyQueue(self, super().on_event)
+        self.key_queue = KeyQueue(self, super().on_event, self._show_keys)
         for theme in THEMES.values():
             self.register_theme(theme)
         self.theme = request.settings.values["theme"]
@@ -102,9 +112,10 @@ class Console(App[None]):
         if self._first_session:
             self.open_checklist(self._first_session)
         else:
-            self.switch_mode("run" if self.monitor else "matrix")
+            self.action_show_page("run" if self.monitor else "matrix")
         self.run_worker(self.key_queue.serve(), group="keys")
         self.set_interval(TICK_SECONDS, self._tick)
+        self.set_interval(_WATCH_SECONDS, self._watch_packs)
         self.read_history()
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP):
@@ -165,6 +176,10 @@ class Console(App[None]):
             plain(text), severity=severity, markup=False, timeout=8 if severity == "error" else 4
         )
 
+    def _show_keys(self) -> None:
+        if page := self._visible_page:
+            page.show_keys()
+
     def _update_page(self) -> None:
         if page := self._visible_page:
             page.update()
@@ -224,33 +239,37 @@ class Console(App[None]):
         self.request = self.request.with_options(targets=names, faults=[])
         self._update_page()
 
-    def known_readiness(self, request: Request) -> Readiness:
-        """What `readiness` has already found, if anything."""
-        return self._readiness.get((*request.scenario_words, *request.options))
-
-    async def readiness(self, request: Request) -> Readiness:
-        """Ask `doctor` whether the request can run. The answer is cached until `reload`."""
-        arguments = (*request.scenario_words, *request.options)
-        if (found := self._readiness.get(arguments)) is None:
-            try:
-                found = await diagnose_pool(request)
-            except UsageError as error:
-                found = str(error)
-            self._readiness[arguments] = found
-        return found
-
     def reload(self) -> None:
         """Forget the diagnoses, and read the history again."""
-        self._readiness.clear()
+        self.readiness.clear()
         self.read_history()
+
+    def _watch_packs(self) -> None:
+        if self._visible_page and self._packs.has_changed():
+            self.reload_packs("A pack has changed, and was loaded again.")
+
+    def reload_packs(self, message: str = "Refreshed.") -> None:
+        """Load the packs and the settings again. If that fails, the old ones stay in use."""
+        try:
+            request = self._packs.reload(self.request)
+            _ = request.pool
+        except UsageError as error:
+            self.toast(str(error), "error")
+        else:
+            self.request = request
+            self.toast(message)
+        self.reload()
 
     @work(exclusive=True, group="history")
     async def read_history(self) -> None:
         """Read the earlier runs in the background, and then update the page."""
-        self.history = await asyncio.to_thread(
-            RunHistory.read, self.request.out_folder, self.history
-        )
+        history = await asyncio.to_thread(RunHistory.read, self.request.out_folder, self.history)
+        self.triages, self.history = await asyncio.to_thread(Triages, self.request), history
         self._update_page()
+
+    def triage_of(self, folder: Path) -> Triage | None:
+        """The triage of a run that has ended, once the history has been read."""
+        return self.triages.of(folder) if self.triages else None
 
     def settings_saved(self, changes: Mapping[str, str]) -> None:
         """Apply the settings that the user has just saved."""
@@ -274,45 +293,45 @@ class Console(App[None]):
         """Start `seatrial run` with these arguments. With `confirm`, ask the user first."""
 
         def start(answer: str | None) -> None:
-            if answer == "run":
+            if answer == "run" and "--pdb" in arguments:
+                words = ["run", *arguments, "--out", str(self.request.out_folder)]
+                self.call_later(programs.run_seatrial, self, words)
+            elif answer == "run":
                 job = RunJob(arguments, self.request.out_folder)
                 self.started.append(RunMonitor(job.folder, job))
                 self._watch(self.started[-1])
 
-        if not confirm:
+        if confirm:
+            self.push_screen(confirmation(self, arguments, plans, targets), start)
+        else:
             start("run")
-            return
-        specs = [self.find_target(name) for name in targets]
-        rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
-        # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
-        title = "Run with this record's pack or folder?" if rehearsal else "Run on a real machine?"
-        text = [
-            line(("Target ", "strong"), (labels.pool_label(targets), Verdict.BLOCKED), hang=7),
-            BLANK,
-            *effects_view(plans),
-            BLANK,
-            *paragraph(headless_command(arguments)[:2000], "muted"),
-        ]
-        buttons = {"back": "Do not run", "run": "Run it"}
-        self.push_screen(Dialog(title, text, buttons), start)
 
     def open_checklist(self, checklist: Entry | ChecklistSession) -> None:
         """Switch to the Checklists page, and open this checklist there."""
-        self.switch_mode("checklists")
+        self.action_show_page("checklists")
         page = self.screen_stack[0]
         assert isinstance(page, ChecklistsPage)
         page.call_later(page.open_checklist, checklist)  # once it is mounted
 
-    def open_run(self, folder: Path) -> None:
-        """Show the run in this folder."""
+    def show_scenario(self, entry: Entry, step_id: str = "") -> None:
+        """Switch to the matrix, with the cursor on this scenario or on a step of its plan."""
+        self.action_show_page("matrix")
+        page = self.screen_stack[0]
+        assert isinstance(page, MatrixPage)
+        page.call_later(page.go_to, entry, step_id)
+
+    def open_run(self, folder: Path, place: Place | None = None) -> None:
+        """Show the run in this folder, with the cursor at that place if one is given."""
         own = (monitor for monitor in self.started if monitor.reader.folder == folder)
         monitor = next(own, None) or RunMonitor(folder)
         monitor.catch_up()
         self._watch(monitor)
+        if place and isinstance(page := self.screen_stack[0], RunPage):
+            page.call_later(page.go_to, place)
 
     def _watch(self, monitor: RunMonitor) -> None:
         self.monitor = monitor
-        self.switch_mode("run")
+        self.action_show_page("run")
         self._update_page()
 
     def copy_command(self, words: Sequence[str]) -> None:
@@ -323,27 +342,37 @@ class Console(App[None]):
 
     # Keys
 
+    def action_show_page(self, name: str) -> None:
+        self._visited = [*(each for each in self._visited if each != name), name]
+        self.switch_mode(name)
+
+    @property
+    def can_go_back(self) -> bool:
+        """Whether there is a page to go back to. Before the first one comes the matrix."""
+        return self._visited != ["matrix"]
+
+    def go_back(self) -> None:
+        """Show the page that was shown before this one."""
+        self._visited.pop()
+        self.action_show_page(self._visited[-1] if self._visited else "matrix")
+
+    def action_find(self) -> None:
+        def run(command: Command | None) -> None:
+            if command:
+                self.call_later(command)
+
+        if page := self._visible_page:
+            title = "Find a scenario, check, run or command"
+            self.push_screen(Picker(title, list(palette_options(self, page))), run)
+
     def action_toggle_theme(self) -> None:
         self.theme = "light" if self.theme == "dark" else "dark"
 
     def action_help(self) -> None:
         if (page := self.page) is self.screen and page:
-            self.push_screen(Help(f"{page.HEADING} help", self._help(page), {"close": "Close"}))
-
-    def _help(self, page: Page) -> Iterator[Line]:
-        yield from (*page.help_intro(), BLANK)
-        yield line(("Keys", "title"), ("  and their names, for [keys] in the settings", "muted"))
-        for name in _key_names(page, self):
-            key = self.key(name).ljust(7), "accent"
-            yield line(key, KEYS[name].help.ljust(47), (name, "muted"), hang=7)
-        yield line(("^p".ljust(7), "accent"), "Find a command by its name")
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for owner in (screen, self):
-            for name in _key_names(owner):
-                if owner.check_action(name, ()):
-                    run = partial(self.run_action, action_of(name), owner)
-                    yield SystemCommand(KEYS[name].help, f"Key: {self.key(name)}", run)
+            self.push_screen(
+                Help(f"{page.HEADING} help", help_lines(self, page), {"close": "Close"})
+            )
 
     async def action_quit(self) -> None:
         self.action_leave()
@@ -380,8 +409,3 @@ class Console(App[None]):
 def _pin_targets(request: Request) -> Request:
     """Name the targets in the request, so that a later change of settings leaves them alone."""
     return request.with_options(targets=[target.name for target in request.pool])
-
-
-def _key_names(*owners: Screen[Any] | App[Any]) -> list[str]:
-    declared = (binding for owner in owners for binding in owner.BINDINGS)
-    return [binding.id for binding in declared if isinstance(binding, Binding) and binding.id]

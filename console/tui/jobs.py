@@ -16,14 +16,14 @@ from typing import IO
 
 from ...engine.enums import Json, Verdict
 from ...engine.errors import InputError, UsageError
-from ...engine.frontend import Request, new_run_id
+from ...engine.frontend import new_run_id
 from ...engine.journal.exit_code import Exit
 from ...engine.journal.reader import JournalReader
-from ...engine.journal.results import RunResult, ScenarioResult
+from ...engine.journal.results import RunResult
 from ...engine.journal.writer import FILE_NAME
 
 # -P: a file in the working folder must not shadow one of our modules.
-_SEATRIAL = (sys.executable, "-P", "-m", "seatrial.console")
+SEATRIAL = (sys.executable, "-P", "-m", "seatrial.console")
 _POLL_SECONDS = 0.05
 
 
@@ -70,22 +70,6 @@ class RunJob:
         self._process.wait()
 
 
-async def diagnose_pool(request: Request) -> list[Json]:
-    """Each scenario's diagnosis. It is ready if any target is, since the pool picks that one."""
-    answers: list[list[Json]] = []
-    for target in request.pool:
-        one = request.with_options(targets=[target.name])
-        answer = await run_for_json(["doctor", *one.scenario_words, *one.options, "--json"])
-        answers.append(answer["scenarios"])
-    return [
-        {
-            "ready": any(item["ready"] for item in found),
-            "problems": [problem for item in found for problem in item["problems"]],
-        }
-        for found in zip(*answers, strict=True)
-    ]
-
-
 async def run_for_json(arguments: Sequence[str]) -> Json:
     """Run a command and return its JSON. If it prints none, raise `UsageError` with its stderr."""
     import asyncio  # not at the top, where every headless run would pay for it
@@ -107,7 +91,7 @@ def _start(
     arguments: Sequence[str], stdout: IO[bytes] | int, stderr: IO[bytes]
 ) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [*_SEATRIAL, *arguments],
+        [*SEATRIAL, *arguments],
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         stderr=stderr,
@@ -155,13 +139,6 @@ class RunMonitor:
         """The run's options: as typed if we started it, and otherwise redacted."""
         given = self.job.arguments if self.job else []
         return given[given.index("--target") :] if "--target" in given else self.result.options
-
-    @property
-    def to_rerun(self) -> list[ScenarioResult]:
-        """The scenarios that failed or, where none did, those that did not pass."""
-        scenarios = self.result.scenarios.values()
-        failed = [scenario for scenario in scenarios if scenario.verdict is Verdict.FAIL]
-        return failed or [each for each in scenarios if each.verdict is not Verdict.PASS]
 
     def catch_up(self) -> bool:
         """Read any new events, and return whether anything changed."""

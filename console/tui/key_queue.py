@@ -18,8 +18,13 @@ _GONE_SECONDS = 0.02
 class KeyQueue:
     """Delivers each event in `waiting` only after the one before has had its full effect."""
 
-    def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
-        self._app, self._deliver = app, deliver
+    def __init__(
+        self,
+        app: App[None],
+        deliver: Callable[[Event], Awaitable[None]],
+        after_each: Callable[[], None],
+    ) -> None:
+        self._app, self._deliver, self._after_each = app, deliver, after_each
         self.waiting: asyncio.Queue[Event] = asyncio.Queue()
 
     async def serve(self) -> None:
@@ -31,6 +36,7 @@ class KeyQueue:
             await _drain(self._app)
             await self._drain_focus_chain()  # the key itself; what its action sends comes after
             await self._wait_until_idle()
+            self._after_each()
             self.waiting.task_done()
 
     async def _wait_until_idle(self) -> None:

@@ -37,7 +37,20 @@ THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
 
 
 def _roles(theme: Theme) -> dict[str, Style]:
+    colours = {
+        Verdict.PASS: theme.success,
+        Verdict.FAIL: theme.error,
+        Verdict.BLOCKED: theme.warning,
+        Verdict.NOT_EXECUTED: theme.variables["muted"],
+    }
     return {
+        **{verdict: Style(color=colour) for verdict, colour in colours.items()},
+        **{
+            f"{verdict} chip": Style(color=theme.background, bgcolor=colour, bold=True)
+            for verdict, colour in colours.items()
+        },
+        "alert": Style(color=theme.error, bold=True),
+        "faint": Style(color=theme.variables["edge"]),
         "title": Style(color=theme.primary, bold=True),
         "strong": Style(bold=True),
         "accent": Style(color=theme.primary),
@@ -46,10 +59,6 @@ def _roles(theme: Theme) -> dict[str, Style]:
         "tab": Style(color=theme.background, bgcolor=theme.primary, bold=True),
         "idle cursor": Style(bgcolor=theme.panel),
         "found": Style(color=theme.background, bgcolor=theme.warning),
-        Verdict.PASS: Style(color=theme.success),
-        Verdict.FAIL: Style(color=theme.error),
-        Verdict.BLOCKED: Style(color=theme.warning),
-        Verdict.NOT_EXECUTED: Style(color=theme.variables["muted"]),
     }
 
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...engine.authoring.plan_document import ScenarioDocument, steps_in
 from ...engine.checklists.answers import WHY_LABELS
 from ...engine.checklists.rendering import RenderedChecklist, RenderedStep
 from ...engine.checklists.session import ChecklistSession
 from ...engine.enums import RunStatus, Verdict
-from ...engine.history.runs import LastResult, PastRun
+from ...engine.history.runs import PastRun
 from ...engine.journal.results import GivenAnswer, StepResult
 from . import labels
-from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, prose, spans
 
 BY_HAND: list[Span] = [("by hand", "")]
 """What the top bar shows instead of a target."""
@@ -40,8 +39,7 @@ def step_view(step: RenderedStep, result: StepResult | None) -> Iterator[Line]:
 def _prose(label: str, text: str) -> Iterator[Line]:
     """Text between backticks is highlighted."""
     for number, row in enumerate(text.split("\n")):
-        pieces = [(piece, "accent" if n % 2 else "") for n, piece in enumerate(row.split("`"))]
-        yield line((("" if number else label).ljust(_LABEL), "muted"), *pieces, hang=_LABEL)
+        yield line((("" if number else label).ljust(_LABEL), "muted"), *prose(row), hang=_LABEL)
 
 
 def _answer(answer: GivenAnswer, label: str) -> Iterator[Line]:
@@ -152,19 +150,6 @@ def overview(checklist: RenderedChecklist, run: PastRun | None, key: str) -> Ite
     for note in scenario.notes:
         yield from labelled("Note", note, width=20)
     yield from labelled("Run", run.result.id, width=20)
-
-
-def matrix_view(plan: ScenarioDocument, last: LastResult | None, key: str) -> Iterator[Line]:
-    """What the matrix shows for a checklist instead of a plan."""
-    yield heading(plan["id"])
-    yield from paragraph(plan["description"])
-    yield line((f"A manual checklist. Press {key} to start it.", "accent"))
-    if last:
-        when = f" at tier {last.scenario.tier}, {labels.format_time(last.run.started)}."
-        yield line(("Last ", "muted"), labels.badge(last.verdict), (when, "muted"))
-    checks = {check.id: check for check in last.scenario.checks} if last else {}
-    yield BLANK
-    yield from _listed([(step["description"], checks.get(step["id"])) for step in steps_in(plan)])
 
 
 def next_open_step(session: ChecklistSession, place: int) -> int:

@@ -1,30 +1,97 @@
-"""Coverage and gaps as rows, and the details of each."""
+"""Coverage as bars, its gaps as rows, and the details of each."""
 
 import shlex
 from collections.abc import Iterator
 
 from ...engine.enums import Json, Verdict
 from ...engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem, CoverageResult
-from ...engine.reports.coverage import NEVER, totals_table
+from ...engine.history.next_tests import NextTest
 from ...engine.reports.parity import domain_table, parity_tables
-from ...engine.reports.tables import Table, list_briefly
+from ...engine.reports.tables import list_briefly
 from . import labels
-from .text import BLANK, Line, Span, Spans, fit, heading, labelled, line, paragraph, spans
+from .text import BLANK, Line, Span, Spans, bar, fit, heading, labelled, line, paragraph, spans
 
-_RESULT, _COUNT, _LAYER = 14, 6, 22
+TITLES = {
+    Axis.BASES: "Bases",
+    Axis.PROFILES: "Profiles",
+    Axis.PLANS: "Scenarios",
+    Axis.FAMILIES: "Families",
+    Axis.SUITES: "Suites",
+}
+_RESULT, _COUNT, _LAYER, _GAP_BAR = 16, 6, 22, 12
+_LABEL, _FIGURES, _LONGEST_BAR = 18, 17, 50
 _MOST_MESSAGES = 200
-_PARTIAL_SIGN = "◐"
+
+
+def totals_view(coverage: Coverage, parity: Json, axis: Axis | None, width: int) -> Iterator[Line]:
+    """How much has passed on a real product, and in rehearsal: of one axis, or of them all."""
+    totals = {
+        title: coverage.totals(each) for each, title in TITLES.items() if axis in (None, each)
+    }
+    if parity["map"] and axis is None:
+        totals["Legacy assertions"] = coverage.replaced_totals(parity)
+    length = max(4, min(_LONGEST_BAR, (width - _LABEL) // 2 - _FIGURES))
+    titles = fit("Passed on a real product", length + _FIGURES), "Passed in rehearsal"
+    yield line((" " * _LABEL + "".join(titles), "muted"))
+    for title, counts in totals.items():
+        real = _share(counts["passed_on_real"], counts["defined"], length, Verdict.PASS)
+        rehearsed = _share(counts["rehearsed"], counts["defined"], length, "accent")
+        yield line(
+            (title.ljust(_LABEL), "strong"),
+            *real,
+            *rehearsed[:-1],
+            (rehearsed[-1][0].rstrip(), "muted"),
+        )
+    if axis is None:
+        yield line((f"From {labels.plural(coverage.runs, 'run')} without a fault.", "muted"))
+
+
+def _share(part: int, whole: int, length: int, role: str) -> Spans:
+    percent = 100 * part // whole if whole else 0  # rounded down, so that 100% means all
+    count = f" {part}/{whole}".ljust(_FIGURES - 5), "muted"
+    return [
+        *bar(part / (whole or 1), length, role),
+        (f"{percent or ('<1' if part else 0):>4}%", ""),
+        count,
+    ]
+
+
+def next_heading(_: int) -> Spans:
+    """The line above `next_row`."""
+    return spans(("The scenarios that would add most on a real product", "muted"))
+
+
+def next_row(test: NextTest, width: int) -> Spans:
+    """A scenario to run next, with what it adds if there is room."""
+    gain = f" +{test.gain}"
+    if len(test.scenario) + len(gain) > width:
+        gain = f" +{sum(map(len, test.adds.values()))} in all"
+    return spans(fit(test.scenario, width - len(gain) - 1), (gain, "accent"))
+
+
+def next_detail(test: NextTest) -> Iterator[Line]:
+    """What a pass of this scenario would cover for the first time."""
+    yield line(("A pass on a real product would add ", ""), (test.gain, "strong"), ":")
+    for kind, ids in test.adds.items():
+        yield from labelled(kind + "s" * (len(ids) > 1), ", ".join(ids))
+    yield from labelled("to run", shlex.join(["seatrial", "run", test.scenario]))
+
+
+def urgency(item: CoverageItem) -> tuple[bool, bool, bool]:
+    """Sorts failures first, then what has never passed, and then what has only been rehearsed."""
+    has_failed = any(each.result == Verdict.FAIL for each in item.results.values())
+    return not has_failed, item.passed(real=True), item.passed(real=False)
 
 
 def item_heading(width: int) -> Spans:
     """The column titles above `item_row`."""
-    titles = fit("ID", width - 2 * _RESULT), fit(" Rehearsal", _RESULT), " Real product"
+    titles = fit("ID", width - 2 * _RESULT), fit(" Real product", _RESULT), " Rehearsal"
     return spans(("".join(titles), "muted"))
 
 
 def item_row(item: CoverageItem, width: int) -> Spans:
-    """An item's results on the rehearsal and on a real product."""
-    cells = (_cell(item.results_where(real=real)) for real in (False, True))
+    """An item's results on a real product and on the rehearsal."""
+    cells = (_cell(item.results_where(real=real)) for real in (True, False))
     return spans(
         fit(item.id, width - 2 * _RESULT),
         *((fit(f" {text}", _RESULT), role) for text, role in cells),
@@ -34,19 +101,16 @@ def item_row(item: CoverageItem, width: int) -> Spans:
 def _cell(outcomes: list[CoverageResult]) -> Span:
     """If several tiers ran, show a failure before a pass."""
     if not outcomes:
-        return f"{labels.WAITING} {NEVER}", "muted"
+        return f"{labels.WAITING} not run", "muted"
     first = min(outcomes, key=lambda outcome: outcome.rank)
     text, role = _result(first)
-    more = "+" if outcomes[1:] else ""
-    return (f"{text[0]} {first.tier_label}{more}" if first.real else text), role
+    return (f"{text[0]} {first.tier_label}" if first.real else text), role
 
 
 def _result(outcome: CoverageResult) -> Span:
-    if outcome.result == PARTIAL:
-        return f"{_PARTIAL_SIGN} {PARTIAL}", Verdict.BLOCKED
-    if outcome.result == Verdict.NOT_EXECUTED:
-        return f"{labels.SIGNS[Verdict.NOT_EXECUTED]} not run", Verdict.NOT_EXECUTED
-    return labels.badge(Verdict(outcome.result))
+    return (
+        labels.PARTIAL_BADGE if outcome.result == PARTIAL else labels.badge(Verdict(outcome.result))
+    )
 
 
 def item_detail(item: CoverageItem, axis: Axis) -> Iterator[Line]:
@@ -71,17 +135,20 @@ def item_detail(item: CoverageItem, axis: Axis) -> Iterator[Line]:
         yield from labelled("in", "\n".join(item.scenarios))
 
 
-def gap_heading() -> Spans:
+def gap_heading(_: int) -> Spans:
     """The column titles above `gap_row`."""
-    return spans((f"{'Left':>{_COUNT - 2}}  {fit('Layer', _LAYER)}Domain", "muted"))
+    return spans(
+        (fit("Not replaced", _COUNT + _GAP_BAR + 1) + fit("Layer", _LAYER) + "Domain", "muted")
+    )
 
 
-def gap_row(gap: Json, width: int) -> Spans:
-    """A gap's size, layer and domain."""
+def gap_row(gap: Json, largest: int, width: int) -> Spans:
+    """A gap's size against that of the largest, its layer and its domain."""
     return spans(
         f"{gap['deferred']:>{_COUNT - 2}}  ",
-        (fit(gap["layer"], _LAYER - 1) + " ", "muted"),
-        fit(gap["domain"], width - _COUNT - _LAYER),
+        *bar(gap["deferred"] / largest, _GAP_BAR, Verdict.BLOCKED),
+        (f" {fit(gap['layer'], _LAYER - 1)} ", "muted"),
+        fit(gap["domain"], width - _COUNT - _GAP_BAR - 1 - _LAYER),
     )
 
 
@@ -106,16 +173,10 @@ def gap_detail(gap: Json, parity: Json) -> Iterator[Line]:
         yield line((f"`seatrial coverage --json` lists the other {len(rest)}.", "muted"))
 
 
-def overview(coverage: Coverage, parity: Json) -> Iterator[Line]:
-    """The totals and the parity tables."""
-    tables = [totals_table(coverage, parity), *parity_tables(parity)]
-    for table in [*tables, *([domain_table(parity)] if parity["map"] else [])]:
-        yield from (*_table(table), BLANK)
-
-
-def _table(table: Table) -> Iterator[Line]:
-    yield heading(table.title)
-    for number, text in enumerate(table.lines() if table.rows else ()):
-        yield line((text, "" if number else "muted"))
-    for note in table.notes:
-        yield from paragraph(note, "muted")
+def parity_view(parity: Json) -> Iterator[Line]:
+    """The tables of the parity map."""
+    for table in (*parity_tables(parity), domain_table(parity)):
+        yield heading(table.title)
+        for number, text in enumerate(table.lines() if table.rows else ()):
+            yield line((text, "" if number else "muted"))
+        yield from (*paragraph("\n".join(table.notes), "muted"), BLANK)

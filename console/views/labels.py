@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
-from ...engine.enums import Tier, Verdict
+from ...engine.enums import Verdict
 from ...engine.history.runs import LastResult
-from ...engine.journal.results import ScenarioResult
+from ...engine.journal.results import RunResult
 from .text import Span
 
 SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
-RUNNING, WAITING, ALTERED = "▸", "·", "*"
+RUNNING, WAITING, PARTIAL = "●", "·", "◐"
 IN_PROGRESS = f"{RUNNING} running", "accent"
-BRIEF_TIERS = {Tier.LIVE: "live", Tier.WIRING: "wire", Tier.MANUAL: "man", Tier.REHEARSAL: "reh"}
+PARTIAL_BADGE = f"{PARTIAL} PARTIAL", Verdict.BLOCKED
 
 REHEARSAL = (
     "A rehearsal runs every check against a small stand-in for the product. It needs no Docker or "
@@ -30,6 +30,11 @@ def badge(verdict: Verdict) -> Span:
     return f"{SIGNS[verdict]} {verdict}", verdict
 
 
+def chip(verdict: Verdict) -> Span:
+    """A verdict's sign and name, on its colour."""
+    return f" {SIGNS[verdict]} {verdict} ", f"{verdict} chip"
+
+
 BADGES = [part for verdict in Verdict for part in (badge(verdict), ("   ", ""))]
 
 
@@ -39,21 +44,34 @@ def verdict_counts(verdicts: Iterable[Verdict]) -> str:
     return ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
 
 
-def last_result(last: LastResult | None, brief: bool = False) -> Span:
-    """A scenario's cell in the matrix: its last verdict and tier."""
-    if last is None:
-        return WAITING if brief else f"{WAITING} not run yet", "muted"
-    scenario, sign, mark = last.scenario, SIGNS[last.verdict], ALTERED if last.altered else ""
-    if not brief:
-        return f"{sign} {short_tier_label(scenario)}{mark}", last.verdict
-    # With room for one word, the qualifier matters more than the tier.
-    word = scenario.qualifier.partition(" ")[0][:5] or f" {BRIEF_TIERS[scenario.tier]}"
-    return f"{sign}{word}{mark}", last.verdict
+def last_badge(last: LastResult) -> Span:
+    """A scenario's last verdict. A pass of only some of its steps is not shown as a pass."""
+    is_partial = last.verdict is Verdict.PASS and last.scenario.plan.get("altered")
+    return PARTIAL_BADGE if is_partial else badge(last.verdict)
 
 
-def short_tier_label(scenario: ScenarioResult) -> str:
-    """The tier, with the first word of its qualifier."""
-    return " ".join([scenario.tier, *scenario.qualifier.split()[:1]])
+def last_sign(last: LastResult | None) -> Span:
+    """The sign of `last_badge`, or that of a scenario which has not been run."""
+    text, role = last_badge(last) if last else (WAITING, "muted")
+    return text[0], role
+
+
+def commits(run: RunResult) -> list[str]:
+    """The product's commits, shortened, or else that of the repository where the run began."""
+    built = [
+        str(each.build["commit"]) for each in run.scenarios.values() if each.build.get("commit")
+    ]
+    return list(dict.fromkeys(each[:7] for each in built or [run.origin.get("commit", "")] if each))
+
+
+def age(then: float | None, now: float) -> str:
+    """Such as "5 min ago" or "2 days ago"."""
+    minutes = int(now - (then or now)) // 60
+    if minutes < 60:
+        return f"{minutes} min ago" if minutes > 0 else "just now"
+    return (
+        f"{minutes // 60} h ago" if minutes < 24 * 60 else f"{plural(minutes // 1440, 'day')} ago"
+    )
 
 
 def duration(seconds: float) -> str:

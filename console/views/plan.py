@@ -6,43 +6,14 @@ from itertools import groupby
 
 from ...engine.authoring.plan_document import ScenarioDocument, StepDocument, steps_in
 from ...engine.enums import Json, Verdict
-from ...engine.history.runs import LastResult
 from . import labels
-from .text import BLANK, Line, heading, labelled, line, paragraph
+from .text import BLANK, Line, line, paragraph
 
 Readiness = list[Json] | str | None
 """The diagnoses of `doctor`, or its error, or None while it is running."""
 
-_SHOWN_ELSEWHERE = {"about", "assertions", "suites", "checks", "manifest", "command", "variables"}
 _STAGE_NOTES = {"context.env": "writes the facts that the suites are given"}
 _EFFECTS = {"installs": "Installs", "changes": "Changes", "removes": "Removes afterwards"}
-
-
-def plan_view(
-    plan: ScenarioDocument, target: str, readiness: Readiness, last: LastResult | None, hint: str
-) -> Iterator[Line]:
-    """The plan pane. `hint` says what to try if the target blocks the scenario."""
-    facts = dict(overview(plan))
-    yield heading(plan["id"])
-    yield from paragraph(plan["description"])
-    checks = labels.plural(int(facts["checks"]), "check")
-    size = f"{labels.plural(len(plan['phases']), 'phase')}, {checks}"
-    yield line((f"{size}.{'' if last else ' Not run yet.'}", "muted"))
-    yield from readiness_view(target, readiness, hint)
-    yield from _last_result(last) if last else ()
-    yield BLANK
-    for label, text in overview(plan):
-        if label not in _SHOWN_ELSEWHERE:
-            yield from labelled(label, text, width=16)
-    yield from phases_view(plan, in_pane=True)
-    if facts["manifest"]:
-        yield from (BLANK, line(("Manifest", "title"), (f"  {facts['manifest']}", "muted")))
-        if config := dict(plan["onboarding"] or {}).get("config"):
-            import yaml
-
-            yield from paragraph(yaml.safe_dump(config, sort_keys=False), indent=1)
-        for label in ("command", "variables"):
-            yield from labelled(label, facts[label], width=11, indent=1)
 
 
 def overview(scenario: ScenarioDocument) -> Iterator[tuple[str, str]]:
@@ -74,9 +45,9 @@ def overview(scenario: ScenarioDocument) -> Iterator[tuple[str, str]]:
         yield "note", note
 
 
-def phases_view(plan: ScenarioDocument, *, in_pane: bool) -> Iterator[Line]:
-    """Every phase, stage and step. A pane indents less, and adds where each step is defined."""
-    margin, tab = ("", " ") if in_pane else ("  ", "  ")
+def phases_view(plan: ScenarioDocument) -> Iterator[Line]:
+    """Every phase, stage and step, as `seatrial plan` prints them."""
+    margin = tab = "  "
     for number, phase in enumerate(plan["phases"], 1):
         limit = f" (within {phase['deadline']:g} s)", "muted"
         yield from (BLANK, line(margin, (f"Phase {number}: {phase['id']}", "title"), limit))
@@ -91,32 +62,22 @@ def phases_view(plan: ScenarioDocument, *, in_pane: bool) -> Iterator[Line]:
                     yield line(indent, (group, "strong"))
                     indent += tab
                 for step in steps:
-                    yield from _step(step, indent, len(indent + tab * 2), in_pane)
+                    yield from _step(step, indent, len(indent + tab * 2))
 
 
-def _last_result(last: LastResult) -> Iterator[Line]:
-    scenario = last.scenario
-    when = f" at tier {scenario.tier_label}, {labels.format_time(last.run.started)}"
-    took = f", in {labels.duration(scenario.seconds)}."
-    yield line(("Last ", "muted"), labels.badge(last.verdict), (when + took, "muted"))
-    faults = [f"It ran with the fault {name}." for name in last.run.faults]
-    for note in (*faults, *scenario.plan["notes"]):
-        yield line((f"{labels.ALTERED} {note}", "muted"), hang=2)
-
-
-def readiness_view(target: str, readiness: Readiness, hint: str = "") -> Iterator[Line]:
+def readiness_view(target: str, readiness: Readiness) -> Iterator[Line]:
     """Whether the target can run the scenarios, and if not, each problem and its remedy."""
     if readiness is None:
-        yield line((f"Checking what {target} can run…", "muted"))
+        yield line((f"Asking what {target} can run…", "muted"))
     elif isinstance(readiness, str):
         yield line((f"Cannot tell what {target} can run.", Verdict.FAIL))
         yield from paragraph(readiness, indent=2)
     elif not (blocked := [item for item in readiness if not item["ready"]]):
         yield line((f"Ready to run on {target}.", "accent"))
     else:
-        share = f"{len(blocked)} of {len(readiness)} " if len(readiness) > 1 else ""
-        text = f"{labels.SIGNS[Verdict.BLOCKED]} {share}BLOCKED on {target}. "
-        yield line((text, Verdict.BLOCKED), hint, hang=2)
+        share = f"{len(blocked)} of {len(readiness)} cannot" if readiness[1:] else "Cannot"
+        text = f"{labels.SIGNS[Verdict.BLOCKED]} {share} run on {target}:"
+        yield line((text, Verdict.BLOCKED))
         problems = {(p["message"], p["remedy"]): None for item in blocked for p in item["problems"]}
         for message, remedy in problems:
             yield from paragraph(message, indent=2)
@@ -137,7 +98,7 @@ def effects_view(plans: Sequence[ScenarioDocument]) -> Iterator[Line]:
             yield line(("  - ", "muted"), text, hang=4)
 
 
-def _step(step: StepDocument, indent: str, hang: int, with_source: bool) -> Iterator[Line]:
+def _step(step: StepDocument, indent: str, hang: int) -> Iterator[Line]:
     traits = ["read-only" if step["read_only"] else "runs alone", f"{step['timeout']:g} s"]
     if step.get("manual"):
         traits = ["by hand"]
@@ -151,5 +112,3 @@ def _step(step: StepDocument, indent: str, hang: int, with_source: bool) -> Iter
     for policy in step["policies"]:
         text = f"{' ' * hang}{policy['kind']} {policy['id']}: {policy['bound']}"
         yield line((text, "muted"), hang=hang + 2, is_verbatim=True)
-    if with_source:
-        yield from paragraph(step["source"].removeprefix("seatrial/"), "muted", hang)

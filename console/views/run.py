@@ -1,77 +1,91 @@
-"""A run, live or finished: its outline, and the details of each scenario and step."""
+"""A run, live or finished, as a tree of scenarios, phases and steps."""
 
-import os
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import groupby
 
-from ...engine.enums import STAGES_OF, Cause, Kind, RunStatus, Stage, Verdict
-from ...engine.journal.reader import JournalReader
+from ...engine.enums import STAGES_OF, Kind, RunStatus, Stage, Verdict
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult
-from ...engine.redaction.escaping import plain
-from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
-from ...engine.reports.summary import describe_build
 from . import labels
-from .text import (
-    BLANK,
-    Block,
-    Line,
-    SideBySide,
-    Span,
-    Spans,
-    fit,
-    heading,
-    labelled,
-    line,
-    paragraph,
-    spans,
-)
+from .text import Span, Spans, clip, fit, spans
+from .tree import Node
 
-LIVE_BYTES = 2**15
-MOST_BYTES = 2**22
-MOST_LINES = 20_000
-"""Limits on how much of an evidence file is shown, while it is written and afterwards."""
+PHASES: dict[str, tuple[Stage, ...]] = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
+"""The stages of each phase. The cleanup is shown as one more."""
+_PHASE_OF = {stage: name for name, stages in PHASES.items() for stage in stages}
+PAIRS = "pairs"
+"""In place of a phase: the row of an exploration's grids."""
 
-GROUPS = {**STAGES_OF, Stage.CLEANUP: (Stage.CLEANUP,)}
-_ASIDE = 12
-"""The least width of the text after a scenario's state, so that the states line up."""
+Place = tuple[str, int]
+"""A scenario's ID and a step's number. The number 0 stands for the scenario itself."""
+StepFilter = Callable[[ScenarioResult, StepResult], bool]
 
 
 @dataclass(frozen=True, eq=False)
 class OutlineItem:
-    """A row of the outline: a scenario, one of its stages, or a step."""
+    """A row of the tree: a scenario, one of its phases, or a step."""
 
     scenario: ScenarioResult
-    stage: Stage | None = None
+    phase: str = ""
     step: StepResult | None = None
 
-    @property
-    def key(self) -> tuple[str, Stage | None, int]:
-        return self.scenario.id, self.stage, self.step.number if self.step else 0
 
-
-def outline(run: RunResult, unfolded: Container[str]) -> list[OutlineItem]:
-    """The rows of a run. Only the scenarios in `unfolded` show their steps."""
-    items: list[OutlineItem] = []
+def outline(run: RunResult, only: StepFilter | None = None) -> list[Node[OutlineItem]]:
+    """The whole tree or, with `only`, the steps that it accepts under their scenarios."""
+    nodes: list[Node[OutlineItem]] = []
+    is_folded = len(run.scenarios) > 1 and not only
     for scenario in run.scenarios.values():
-        items.append(OutlineItem(scenario))
-        if scenario.id not in unfolded:
-            continue
-        # Cleanups are recorded oldest first, and run newest first.
-        cleanups = [step for step in scenario.steps.values() if step.kind is Kind.CLEANUP]
-        steps = [step for step in scenario.steps.values() if step.kind is not Kind.CLEANUP]
-        for step in (*steps, *reversed(cleanups)):
-            if step.kind is Kind.REQUIREMENT and not step.reported:
-                continue
-            if items[-1].stage is not step.stage:
-                items.append(OutlineItem(scenario, step.stage))
-            items.append(OutlineItem(scenario, step.stage, step))
-    return items
+        steps = [step for step in _steps(scenario) if not only or only(scenario, step)]
+        if steps or not only:
+            nodes.append(Node((scenario.id, 0), OutlineItem(scenario), 0, True, is_folded))
+            if any("walk" in suite for suite in scenario.plan["suites"]):
+                nodes.append(Node((scenario.id, PAIRS), OutlineItem(scenario, PAIRS), 1))
+        for phase, members in groupby(steps, lambda step: _PHASE_OF[step.stage]):
+            if not only:
+                nodes.append(Node((scenario.id, phase), OutlineItem(scenario, phase), 1, True))
+            nodes += [
+                Node(
+                    (scenario.id, step.number), OutlineItem(scenario, phase, step), 1 if only else 2
+                )
+                for step in members
+            ]
+    return nodes
+
+
+def _steps(scenario: ScenarioResult) -> Iterator[StepResult]:
+    steps = scenario.steps.values()
+    for step in steps:
+        if step.kind is not Kind.CLEANUP and (step.kind is not Kind.REQUIREMENT or step.reported):
+            yield step
+    # Cleanups are recorded oldest first, and run newest first.
+    yield from (step for step in reversed(steps) if step.kind is Kind.CLEANUP)
 
 
 def is_running(part: StepResult | ScenarioResult) -> bool:
     """Whether a step or a scenario has started and not finished."""
     return part.started is not None and part.finished is None
+
+
+def is_problem(step: StepResult) -> bool:
+    """Whether a step failed or was blocked, and not because of an earlier one."""
+    if step.kind is Kind.COLLECTOR or step.outcome.follows:
+        return False
+    return step.verdict in (Verdict.FAIL, Verdict.BLOCKED)
+
+
+def problems(run: RunResult) -> list[Place]:
+    """Where the run failed or was blocked."""
+    steps = ((each.id, step) for each in run.scenarios.values() for step in each.steps.values())
+    return [(scenario, step.number) for scenario, step in steps if is_problem(step)]
+
+
+def first_problem(scenarios: list[ScenarioResult]) -> Place:
+    """The first failure, preferring one that is not known, or else the worst scenario."""
+    failures = [(scenario, step) for scenario in scenarios for step in scenario.failures]
+    for scenario, step in sorted(failures, key=lambda pair: pair[1].known is not None):
+        if is_problem(step):
+            return scenario.id, step.number
+    return min(scenarios, key=lambda scenario: list(Verdict).index(scenario.verdict)).id, 0
 
 
 def current_step(scenario: ScenarioResult) -> StepResult | None:
@@ -85,37 +99,37 @@ def is_pooled(run: RunResult) -> bool:
     return run.options.count("--target") > 1
 
 
-def outline_row(
-    item: OutlineItem, width: int, in_progress: bool, now: float, *, pooled: bool
-) -> Spans:
-    """Draw one row of the outline."""
+def outline_row(item: OutlineItem, width: int, run: RunResult, now: float | None) -> Spans:
+    """Draw one row. `now` is None unless the run is still going."""
     scenario, step = item.scenario, item.step
     if step:
         name = step.description if step.kind is Kind.CLEANUP else step.id
-        aside = _aside(step, in_progress, now)
-        role = "" if step.kind is Kind.CHECK else "muted"
-        label = fit(name, width - 6 - len(aside)), role
-        return spans("   ", _step_sign(step, in_progress), " ", label, (aside, "muted"))
-    if item.stage:
-        return spans(" ", (item.stage, "strong"))
-    state, aside = labels.badge(scenario.verdict), labels.short_tier_label(scenario)
-    if in_progress and scenario.started is None:
-        state, aside = (f"{labels.WAITING} waiting", "muted"), ""
-    elif in_progress and scenario.finished is None:
-        done = sum(check.finished is not None for check in scenario.checks)
-        state = f"{labels.RUNNING} {done}/{len(scenario.checks)}", "accent"
-        aside = _activity(scenario, now, pooled)
-    aside = fit(aside, max(_ASIDE, min(len(aside), width // 2)))
-    room = width - len(state[0]) - len(aside) - 2
-    return spans((fit(scenario.id, room), "title"), " ", state, " ", (aside, "muted"))
+        aside, role = _aside(step, now)
+        label = fit(name, width - 3 - len(aside)), "" if step.kind is Kind.CHECK else "muted"
+        return spans(_step_sign(step, now is not None), " ", label, (aside, role))
+    if item.phase == PAIRS:
+        return spans(("Grids of the pairs that were explored", "accent"))
+    if item.phase:
+        checks = [check for check in scenario.checks if check.stage in PHASES[item.phase]]
+        passed = f"  {sum(c.outcome.passed for c in checks)} of {len(checks)} checks passed"
+        title = item.phase.capitalize() + ("" if item.phase == Stage.CLEANUP else " phase")
+        return spans((title, "strong"), (passed if checks and now is None else "", "muted"))
+    sign, aside = labels.sign(scenario.verdict), scenario.tier if run.tiers[1:] else ""
+    if now is not None and scenario.started is None:
+        sign, aside = (labels.WAITING, "muted"), "waiting"
+    elif now is not None and scenario.finished is None:
+        sign, aside = (labels.RUNNING, "accent"), _activity(scenario, now, is_pooled(run))
+    aside = clip(aside, max(width - 4 - len(scenario.id), width // 4))
+    name = fit(scenario.id, width - 3 - len(aside)), "title"
+    return spans(sign, " ", name, (aside, "muted"))
 
 
 def _activity(scenario: ScenarioResult, now: float, pooled: bool) -> str:
     step = current_step(scenario)
     if step and (retry := countdown(step, now)):
         return retry
-    phase = next((name for name, stages in GROUPS.items() if scenario.stage in stages), "")
-    return f"on {scenario.target}" if pooled else phase
+    done = f"{sum(check.finished is not None for check in scenario.checks)}/{len(scenario.checks)}"
+    return f"{done} on {scenario.target}" if pooled else done
 
 
 def _step_sign(step: StepResult, in_progress: bool) -> Span:
@@ -124,14 +138,14 @@ def _step_sign(step: StepResult, in_progress: bool) -> Span:
     return (labels.WAITING, "muted") if step.kind is Kind.COLLECTOR else labels.sign(step.verdict)
 
 
-def _aside(step: StepResult, in_progress: bool, now: float) -> str:
-    if in_progress and step.started and step.finished is None:
-        return f" {countdown(step, now) or labels.duration(now - step.started)}"
+def _aside(step: StepResult, now: float | None) -> Span:
+    if now is not None and step.started and step.finished is None:
+        return f" {countdown(step, now) or labels.duration(now - step.started)}", "accent"
     if step.passed_on_retry:
-        return " after a retry"
-    if step.verdict in (Verdict.FAIL, Verdict.BLOCKED) and step.kind is not Kind.COLLECTOR:
-        return f" {step.verdict}"
-    return f" {labels.duration(step.seconds)}" if step.seconds >= 1 else ""
+        return " passed on retry", Verdict.BLOCKED
+    if is_problem(step):
+        return f" {step.verdict}", step.verdict
+    return f" {labels.duration(step.seconds)}" if step.seconds >= 1 else "", "muted"
 
 
 def countdown(step: StepResult, now: float) -> str:
@@ -148,105 +162,7 @@ def ending(run: RunResult) -> str:
         return "unfinished; resume it from Checklists"
     if run.status is RunStatus.UNFINISHED:
         return "killed; run `seatrial clean`"
-    took = f"after {labels.duration(run.seconds)}" if run.finished else ""
-    return took if run.status is RunStatus.FINISHED else f"{run.status} {took}".strip()
-
-
-def detail(item: OutlineItem, reader: JournalReader) -> Iterator[Block]:
-    """The details pane for a row of the outline."""
-    if item.step is None:
-        yield from _scenario(item.scenario, reader)
-    else:
-        yield from _step(item.scenario, item.step, reader)
-
-
-def layer_table(scenario: ScenarioResult, in_progress: bool) -> Iterator[Line]:
-    """A scenario's verdict in each layer."""
-    waiting = in_progress and scenario.finished is None
-    for row in layer_rows(scenario):
-        pending = waiting and row.verdict is Verdict.NOT_EXECUTED
-        text, role = labels.badge(row.verdict) if row.verdict and not pending else ("-", "muted")
-        notes = "" if pending else row.notes, "muted"
-        yield line(row.title.ljust(17), (text.ljust(15), role), row.checks.ljust(6), notes, hang=38)
-
-
-def _scenario(scenario: ScenarioResult, reader: JournalReader) -> Iterator[Block]:
-    yield heading(scenario.id)
-    if any(check.started for check in scenario.checks):
-        yield line((f"Tier {scenario.tier}: {TIER_MEANINGS[scenario.tier]}.", "muted"))
-    yield BLANK
-    yield from layer_table(scenario, reader.in_progress)
-    yield BLANK
-    for step in scenario.blockers:
-        yield from labelled("blocked", step.outcome.message, Verdict.BLOCKED)
-        yield from labelled("remedy", step.outcome.remedy)
-    for note in scenario.notes:
-        yield from labelled("note", note)
-    yield from labelled("target", scenario.target if is_pooled(reader.result) else "")
-    yield from labelled("build", describe_build(scenario))
-    yield from labelled("rerun", scenario.rerun)
-    yield from labelled("reports", str(reader.folder))
-
-
-def _step(scenario: ScenarioResult, step: StepResult, reader: JournalReader) -> Iterator[Block]:
-    outcome, is_unfinished = step.outcome, reader.in_progress and step.finished is None
-    state = labels.badge(step.verdict)
-    if is_unfinished:
-        state = labels.IN_PROGRESS if step.started else ("not started", "muted")
-    elif step.kind is Kind.COLLECTOR:
-        state = "collected", "muted"
-    yield line(state, " ", (step.id, "title"), hang=2)
-    cause = outcome.cause and f"cause {outcome.cause}"
-    facts = [f"layer {step.layer}", cause, f"tier {scenario.tier_label}", step.suite]
-    yield line((" · ".join(filter(None, facts)), "muted"))
-    if not (is_unfinished or outcome.passed):
-        yield from paragraph(outcome.message, "strong")
-        yield from labelled("remedy", outcome.remedy)
-    if outcome.expected or outcome.observed:
-        role = Verdict.FAIL if outcome.cause is not Cause.HARNESS else ""
-        yield SideBySide(
-            [line(("Expected", "muted")), *paragraph(outcome.expected)],
-            [line(("Observed", "muted")), *paragraph(outcome.observed, role)],
-        )
-    yield BLANK
-    yield from labelled("about", step.description)
-    for answer in step.answers:
-        given = f"{answer.outcome.verdict} by {answer.tester}, {labels.format_time(answer.time)}"
-        yield from labelled("answer" if answer is step.answers[-1] else "earlier", given)
-    for record in step.retries:
-        tries = [item.get("failureClass", "passed") for item in record["attempts"]]
-        if tries != ["passed"]:
-            summary = f"{record['operation']} {record['outcome']}: {', '.join(tries)}"
-            yield from labelled("retry", summary)
-    if step.verdict is Verdict.FAIL:
-        yield from labelled("rerun", scenario.rerun)
-    for path in (*step.evidence, *step.writing):
-        if file := reader.evidence_file(path):
-            yield BLANK
-            yield line(("Evidence ", "strong"), (path.rpartition("/")[2], "muted"))
-            yield from _evidence(file, LIVE_BYTES if is_unfinished else MOST_BYTES)
-
-
-def _evidence(file: Path, limit: int) -> Iterator[Line]:
-    try:
-        with file.open("rb") as opened:
-            skipped = opened.seek(max(0, opened.seek(0, os.SEEK_END) - limit))
-            lines = opened.read(limit).rsplit(b"\n", MOST_LINES + 2)
-    except OSError as error:
-        yield line((f"Cannot read this file: {error.strerror}.", Verdict.FAIL))
-        return
-    text = b"\n".join(lines[-MOST_LINES - 2 :]).decode(errors="replace")
-    # Counted again, since a carriage return also ends a line.
-    rows = plain(text).expandtabs().removesuffix("\n").rsplit("\n", MOST_LINES)
-    if skipped or len(rows) > MOST_LINES:
-        rows = rows[1:] or rows
-        yield line((f"Only the end is shown and searched. The rest is in {file}", Verdict.BLOCKED))
-    for row in rows:  # older runs wrote "held:" where newer ones write "ok:"
-        role = (
-            "accent"
-            if row.startswith("$ ")
-            else "muted"
-            if row.startswith(("ok: ", "held: "))
-            else ""
-        )
-        yield Line([(row, role)], 4)
+    took = labels.duration(run.seconds)
+    if run.status is RunStatus.FINISHED:
+        return f"took {took}"
+    return f"{run.status} after {took}" if run.finished else run.status

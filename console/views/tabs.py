@@ -1,4 +1,4 @@
-"""The text of the top bar: the pages and the target, shortened to fit."""
+"""The text of the bars above and below a page, shortened to fit."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,12 +20,42 @@ class Tab(NamedTuple):
     running: bool
 
 
+class KeyHint(NamedTuple):
+    """A key as the footer shows it."""
+
+    key: str
+    shown: str
+    label: str
+
+    @property
+    def text(self) -> Spans:
+        return spans((f" {self.shown}", "title"), f" {self.label} ")
+
+
+def key_rows(
+    hints: Sequence[KeyHint], always: Sequence[KeyHint], width: int, height: int
+) -> list[dict[str, Spans]]:
+    """The text of each key that fits, by row. Those in `always` end the last row."""
+    rows: list[dict[str, Spans]] = []
+    left, ending = list(hints), {hint.key: hint.text for hint in always}
+    for number in range(1, height + 1):
+        row, last = dict[str, Spans](), ending if number == height else {}
+        room = width - sum(map(width_of, last.values()))
+        while left and width_of(left[0].text) <= room:
+            hint = left.pop(0)
+            row[hint.key] = hint.text
+            room -= width_of(hint.text)
+        rows.append({**row, "": [(" " * room, "")], **last})
+    return rows
+
+
 def target_label_variants(name: str, rehearsal: bool) -> list[Span]:
     """Labels for the target, longest first."""
     if not rehearsal:
-        return [(text, Verdict.BLOCKED) for text in (f"target {name} (real)", f"{name} (real)")]
-    brief = name if name.startswith("rehearsal") else f"{name} (stand-in)"
-    return [(f"target {name} (stand-in)", ""), (brief, "")]
+        texts = f"target {name} (real)", f"{name} (real)", name
+        return [(text, Verdict.BLOCKED) for text in texts]
+    brief = name if name.startswith("rehearsal") else f"{name} (rehearsal)"
+    return [(f"target {brief}", ""), (brief, "")]
 
 
 def top_bar(

@@ -36,6 +36,25 @@ def fit(text: str, width: int) -> str:
     return set_cell_size(text, max(width, 0))
 
 
+def clip(text: str, width: int) -> str:
+    """Cut the end off a sentence that is wider than this."""
+    text = one_line(text[: 4 * max(width, 0) + 100])
+    if cell_len(text) <= width:
+        return text
+    return f"{set_cell_size(text, width - 1)}…" if width > 1 else ""
+
+
+def prose(text: str) -> Spans:
+    """A sentence in which the text between backticks is highlighted."""
+    return spans(*((piece, "accent" if n % 2 else "") for n, piece in enumerate(text.split("`"))))
+
+
+def bar(share: float, length: int, role: str) -> Spans:
+    """A progress bar. It is empty only for nothing, and full only for all."""
+    filled = max(int(share * length), share > 0)
+    return [("━" * filled, role), ("─" * (length - filled), "faint")]
+
+
 @dataclass(frozen=True)
 class Line:
     """A line of styled text that can be wrapped to any width."""

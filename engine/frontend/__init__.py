@@ -9,13 +9,15 @@ from ..machine.environment import is_ci, variables_of
 from ..machine.ledger import runs_with_pending_cleanup
 from ..machine.machine import TargetSpec, parse_target
 from ..machine.run_settings import RunSettings
-from ..runner.doctor import Diagnosis, diagnose
+from ..runner.doctor import Diagnosis
 from ..runner.query import QueryFailed, query
 from ..runner.retry_inventory import retry_inventory
+from ..runner.reuse import kept_runs
 from ..runner.run import CompletedRun, new_run_id, run_plan
 from ..workers.cancellation import Cancellation
 from ..workers.debugger import Debugger
 from ..workers.descendants import Descendants
+from .readiness import diagnose_request
 from .request import Request
 from .rerun import with_failed_scenarios
 from .reuse import with_kept_choices
@@ -30,8 +32,9 @@ __all__ = [
     "Request",
     "RunSettings",
     "TargetSpec",
-    "diagnose",
+    "diagnose_request",
     "is_ci",
+    "kept_runs",
     "new_run_id",
     "parse_target",
     "query",

@@ -232,7 +232,7 @@ class Request:
     def target(self) -> TargetSpec:
         """The only target, for a command that takes no pool."""
         if len(self.pool) > 1:
-            raise UsageError("Only `seatrial run` takes a pool. Give one --target.")
+            raise UsageError("Only `seatrial run` and `doctor` take a pool. Give one --target.")
         return self.pool[0]
 
     @property

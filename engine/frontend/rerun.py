@@ -131,6 +131,13 @@ def _number(values: Sequence[str]) -> int | None:
     return next((int(value) for value in values if value.isdecimal()), None)
 
 
+def worst_scenarios(run: RunResult) -> list[ScenarioResult]:
+    """Those that failed or, if none did, those that did not pass, or else all of them."""
+    scenarios = list(run.scenarios.values())
+    failed = [scenario for scenario in scenarios if scenario.verdict is Verdict.FAIL]
+    return failed or [each for each in scenarios if each.verdict is not Verdict.PASS] or scenarios
+
+
 def _scenarios_to_rerun(run: RunResult) -> list[str]:
     return [s.id for s in run.scenarios.values() if s.finished is None or _steps_not_passed(run, s)]
 

@@ -40,7 +40,16 @@ class StoredOptions:
 
     def for_another_target(self) -> "StoredOptions":
         """Without the targets, and without the permission to replace their install."""
-        unwanted, kept, words = ("--target", "--disposable"), list[str](), iter(self.words)
+        return self.without("--target", "--disposable")
+
+    def for_check(self, check: str) -> "StoredOptions":
+        """For one run of only this check."""
+        kept = self.without("--check", "--repeat", "--shard", "--rerun-failed")
+        return StoredOptions([*kept.words, "--check", check])
+
+    def without(self, *unwanted: str) -> "StoredOptions":
+        """Without these options and their values."""
+        kept, words = list[str](), iter(self.words)
         for word in words:
             if word in unwanted:
                 next(words, None)

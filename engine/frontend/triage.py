@@ -10,7 +10,7 @@ from ..history.groups import FailureGroup
 from ..history.index import RunIndex
 from ..history.runs import find_run
 from ..history.series import check_histories, recent_results
-from ..history.summaries import summarise
+from ..history.summaries import RunSummary, summarise
 from ..history.triage import Triage, triage_run
 from ..journal.known_failures import KnownFailure
 from ..journal.reader import read_run
@@ -26,6 +26,7 @@ __all__ = [
     "entries_for",
     "recent_results",
     "triage",
+    "triage_indexed",
 ]
 
 
@@ -45,12 +46,17 @@ def triage(request: Request, name: str | None = None) -> Triage:
     elif not (run := index.newest):
         why = index.unreadable[-1] if index.unreadable else "Run something first, or give --out."
         raise UsageError(f"There is no finished run in {out}. {why}")
-    # Away from its project, as with a downloaded artifact, a run keeps the entries that it had.
-    has_settings = request.known_failures or request.ignore_known or os.path.lexists(PROJECT_FILE)
-    found = triage_run(index, run, request.known_failures if has_settings else run.known_failures)
+    found = triage_indexed(request, index, run)
     if folder is None and was_refused(out):
         found.notes.insert(0, "The last run was refused, so this is the run before it.")
     return found
+
+
+def triage_indexed(request: Request, index: RunIndex, run: RunSummary) -> Triage:
+    """Triage a run against an index that has been read already."""
+    # Away from its project, as with a downloaded artifact, a run keeps the entries that it had.
+    has_settings = request.known_failures or request.ignore_known or os.path.lexists(PROJECT_FILE)
+    return triage_run(index, run, request.known_failures if has_settings else run.known_failures)
 
 
 def entries_for(group: FailureGroup, issue: str, owner: str = "") -> list[KnownFailure]:

@@ -81,7 +81,7 @@ class RunHistory:
     def __init__(self, runs: list[PastRun]) -> None:
         self.runs = runs
         self.last: dict[str, LastResult] = {}
-        self._seconds: dict[tuple[str, Tier], float] = {}
+        self._passes: dict[tuple[str, Tier], ScenarioResult] = {}
         for run in reversed(runs):
             for scenario in run.result.scenarios.values():
                 if scenario.finished is None and run.in_progress:
@@ -91,8 +91,8 @@ class RunHistory:
                 if unattended and scenario.id in self.last and not scenario.failures:
                     continue
                 last = self.last[scenario.id] = LastResult(run.result, scenario, scenario.verdict)
-                if last.verdict is Verdict.PASS:
-                    self._seconds[scenario.id, scenario.tier] = scenario.seconds
+                if last.verdict is Verdict.PASS and not scenario.plan.get("partial"):
+                    self._passes[scenario.id, scenario.tier] = scenario
 
     @classmethod
     def read(cls, out: Path, earlier: "RunHistory | None" = None) -> "RunHistory":
@@ -107,9 +107,9 @@ class RunHistory:
         runs.sort(key=lambda run: order_of_results(run.folder, run.result.started), reverse=True)
         return cls(runs)
 
-    def estimate(self, scenario: str, tier: Tier) -> float | None:
-        """The seconds that the scenario's last pass at that tier took."""
-        return self._seconds.get((scenario, tier))
+    def last_pass(self, scenario: str, tier: Tier) -> ScenarioResult | None:
+        """The scenario's last pass at that tier, from which a run's time is estimated."""
+        return self._passes.get((scenario, tier))
 
 
 def read_runs(folders: list[Path]) -> Iterator[PastRun]:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import translate
 from functools import cached_property
 
@@ -11,14 +12,36 @@ from ..authoring.parts import Base, Onboarding, Suite
 from ..authoring.scenario import Scenario
 from ..authoring.steps import check
 from ..errors import UsageError, suggest
+from ..iterables import group_by
 from .catalog import Catalog, Entry
 from .compiler import compile_plan
+from .loader import installed_pack_names
 from .selection import matches, terms_of
 
 Place = tuple[str, str]
 """A row and a column."""
 
 _ANY_SUITE = Suite("any", [check("any")(lambda _: None)])
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """The scenarios of one pack whose IDs are the same up to the first `__`."""
+
+    title: str
+    entries: Sequence[Entry]
+
+
+def name_in_family(entry: Entry) -> str:
+    """The rest of a scenario's ID."""
+    return entry.id.partition("__")[2] or entry.id
+
+
+def _family_title(entry: Entry) -> str:
+    family, _, rest = entry.id.partition("__")
+    return (
+        f"{entry.pack.name} / {family}" if rest and family != entry.pack.name else entry.pack.name
+    )
 
 
 class Grid:
@@ -37,24 +60,45 @@ class Grid:
 
 
 class Matrix:
-    """Every pack's grid, and the filter over them."""
+    """The scenarios by family and as each pack's grid, and the filter over them."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self.unfiltered = _lay_out(catalog.entries)
+        self._titles = {entry: _family_title(entry) for entry in catalog.entries}
+        installed = set(installed_pack_names())
+        entries = sorted(catalog.entries, key=lambda entry: entry.pack.name in installed)
+        self.entries = [entry for family in self.families(entries) for entry in family.entries]
+        """With the user's own packs first, and each family together."""
 
-    def narrow(self, query: str) -> list[Entry]:
+    @cached_property
+    def unfiltered(self) -> dict[Pack, Grid]:
+        """Each pack's whole grid."""
+        return _lay_out(self._catalog.entries)
+
+    @property
+    def owners(self) -> list[str]:
+        """Those of the scenarios' suites and checks."""
+        return sorted(self._index.get("owner", ()))
+
+    def families(self, entries: Sequence[Entry]) -> list[Family]:
+        """These scenarios, grouped."""
+        return [Family(*group) for group in group_by(entries, self._titles.__getitem__).items()]
+
+    def narrow(self, query: str, facts: Mapping[str, Callable[[Entry], str]] = {}) -> list[Entry]:
         """The scenarios that meet every word: a part of a name, a glob, or `KEY=VALUE`.
 
+        A key is one of `--where`, or one of `facts`, which tell what is not in a scenario itself.
         The last value may be unfinished. An unknown key raises `UsageError`.
         """
-        entries, by_name = self._catalog.entries, self._catalog.by_name
+        entries, by_name = self.entries, self._catalog.by_name
         words = query.casefold().split()
         for position, word in enumerate(words, 1):
             key, equals, value = word.partition("=")
             if equals:
                 typing = position == len(words) and not query.endswith(" ")
-                wanted = self._having(key, f"{value}*" if typing or not value else value)
+                index = {**self._index, **{k: {} for k in facts}}
+                index |= {key: group_by(entries, facts[key])} if key in facts else {}
+                wanted = _having(index, key, f"{value}*" if typing or not value else value)
             elif set(word) & set("*?["):
                 fits = re.compile(translate(word)).match
                 wanted = {entry for name, entry in by_name.items() if fits(name)}
@@ -92,16 +136,6 @@ class Matrix:
         """Build the index now, so that the first `KEY=VALUE` filter is quick."""
         self.narrow("pack=x")
 
-    def _having(self, key: str, patterns: str) -> set[Entry]:
-        if key not in self._index:
-            raise UsageError(f"No scenario has the key {key!r}. {suggest(key, self._index)}")
-        return {
-            entry
-            for value, entries in self._index[key].items()
-            if any(matches(pattern, [value]) for pattern in patterns.split(","))
-            for entry in entries
-        }
-
     @cached_property
     def _index(self) -> dict[str, dict[str, list[Entry]]]:
         index: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
@@ -111,6 +145,17 @@ class Matrix:
                 for value in values:
                     by_value[value].append(entry)
         return dict(index)
+
+
+def _having(index: Mapping[str, Mapping[str, list[Entry]]], key: str, patterns: str) -> set[Entry]:
+    if key not in index:
+        raise UsageError(f"No scenario has the key {key!r}. {suggest(key, index)}")
+    return {
+        entry
+        for value, entries in index[key].items()
+        if any(matches(pattern, [value]) for pattern in patterns.split(","))
+        for entry in entries
+    }
 
 
 def _lay_out(entries: Sequence[Entry]) -> dict[Pack, Grid]:

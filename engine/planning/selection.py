@@ -45,6 +45,8 @@ def terms_of(entry: Entry) -> dict[str, list[str]]:
         for suite in entry.suites
         for name in (suite.id, suite.id.removeprefix("suite."), *suite.aliases)
     ]
+    owned = (*entry.suites, *(check for suite in entry.suites for check in suite.checks))
+    terms["owner"] = list({each.owner: None for each in owned if each.owner})
     return terms
 
 

@@ -43,7 +43,7 @@ pack = Pack("loud", [Scenario("loud").suites(Suite("suite.loud", [prints]))])
 def browse(folder, count):
     total = count + BUILT_IN
     with Session(folder, MANY.format(count=count)) as session:
-        times = {"first paint, ms": session.wait_for(f"{total} scenarios", " phases, ")}
+        times = {"first paint, ms": session.wait_for(f"{total} scenarios", "Runtime phase")}
         times["  CPU ms, until then"] = session.busy_time()
         session.pause(2)
         session.key("/q", f" {count} of")

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
-from ....engine.authoring.plan import Plan
 from ....engine.enums import Json, Verdict
-from ....engine.frontend import Cancellation, Diagnosis, diagnose, runs_with_pending_cleanup
+from ....engine.frontend import Cancellation, Diagnosis, diagnose_request, runs_with_pending_cleanup
 from ....engine.journal.exit_code import Exit
 from ...output.terminal import Terminal
 from .. import options
@@ -24,18 +23,16 @@ def command(as_json: bool, **given: Any) -> int:
     Exits 0 if every selected scenario can start, and 3 if one cannot.
     """
     request, terminal, stop = options.make_request(given), Terminal.stdout(), Cancellation()
-    plan, target = request.plan(all_by_default=True), request.target
-    if target.rehearsal and not request.scenario_words:
-        plan = Plan(tuple(each for each in plan.scenarios if each.can_be_rehearsed))
+    name = ", ".join(target.name for target in request.pool)
     with stop.on_signals():
-        found = diagnose(request.catalog, plan, target, request.run_settings, stop)
+        found = diagnose_request(request, stop)
     if stop.status:
         return Exit.of(stop.status)
     if as_json:
-        terminal.json({"target": target.name, "scenarios": [_document(item) for item in found]})
+        terminal.json({"target": name, "scenarios": [_document(item) for item in found]})
     else:
-        kind = " (a stand-in)" if target.rehearsal else ""
-        terminal.say(f"Target {target.name}{kind}", bold=True)
+        kind = " (a stand-in)" if request.pool[0].rehearsal else ""
+        terminal.say(f"Target {name}{kind}", bold=True)
         _show(terminal, found)
         ready = sum(not item.unmet for item in found)
         terminal.say(f"\n{ready} of {len(found)} scenarios can start. None was run.")

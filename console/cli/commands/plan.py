@@ -37,5 +37,5 @@ def preview(request: Request, as_json: bool) -> None:
         for label, text in overview(scenario):
             if text:
                 terminal.field(label, textwrap.fill(text, _WIDTH - _LABEL - 3), width=_LABEL)
-        terminal.lines([*phases_view(scenario, in_pane=False), BLANK], _WIDTH)
+        terminal.lines([*phases_view(scenario), BLANK], _WIDTH)
     terminal.say("This is a preview. Nothing was run, and nothing has passed.")

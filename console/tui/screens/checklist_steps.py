@@ -116,7 +116,6 @@ class ChecklistPage(Page):
             f"Step {step.number} of {len(session.checklist.steps)}" if step else "Review"
         )
         pane.border_subtitle = Content(one_line(step.id) if step else "")
-        self.refresh_bindings()
 
     def _go_to_open_step(self) -> None:
         self.steps.place_cursor(view.next_open_step(self.session, self.steps.cursor))

@@ -68,15 +68,14 @@ class ChecklistsPage(Page):
         return view.BY_HAND
 
     def on_mount(self) -> None:
-        self._entries = [entry for entry in self.console.request.catalog.entries if entry.manual]
-        self._apply_filter("")
+        self.update()
 
     def on_screen_resume(self) -> None:
         self.console.read_history()
 
     def update(self) -> None:
-        self.list.refresh()
-        self.on_moved()
+        self._entries = [entry for entry in self.console.request.catalog.entries if entry.manual]
+        self._apply_filter(self._filter.value)
 
     @property
     def _options(self) -> ChecklistOptions:
@@ -101,7 +100,8 @@ class ChecklistsPage(Page):
             for entry in self._entries
             if all(word in f"{entry.id} {entry.scenario.description}".casefold() for word in wanted)
         ]
-        self.list.show(shown, shown.index(before) if before in shown else 0)
+        places = (place for place, entry in enumerate(shown) if before and entry.id == before.id)
+        self.list.show(shown, next(places, 0))
         total = labels.plural(len(self._entries), "checklist")
         self.query_one("#listing").border_subtitle = f"{len(shown)} of {total}" if wanted else total
         self.on_moved()

@@ -1,7 +1,7 @@
 """The Coverage page."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from textual import work
 from textual.app import ComposeResult
@@ -10,58 +10,53 @@ from textual.containers import Container
 from ....engine.enums import Json
 from ....engine.errors import UsageError
 from ....engine.history.coverage import PARTIAL, Axis, Coverage, CoverageItem
-from ....engine.history.runs import RunHistory
+from ....engine.history.next_tests import NextTest, next_tests
+from ....engine.planning.catalog import Entry
 from ....engine.reports.parity import NO_PARITY
 from ...views import coverage as view
-from ...views.text import BLANK, Line, Spans, error_text, paragraph, spans
+from ...views.text import Line, Spans, error_text, paragraph, spans
 from ..keymap import bindings
 from ..widgets.bars import TopBar
-from ..widgets.pager import Pager
+from ..widgets.form import frame, set_title
+from ..widgets.pager import Note, Pager
 from ..widgets.rows import Rows
+from .launch import open_launch
 from .page import Page
 
-TOTALS, GAPS = "totals", "gaps"
-_VIEWS: dict[str, str] = {
-    TOTALS: "Totals",
-    Axis.BASES: "Bases",
-    Axis.PROFILES: "Profiles",
-    Axis.PLANS: "Scenarios",
-    Axis.FAMILIES: "Families",
-    Axis.SUITES: "Suites",
-    GAPS: "Gaps",
-}
-_NO_MAP = "No parity map is set. Name one under parity_map in the settings."
+TOTALS, GAPS, PARITY = "totals", "gaps", "parity"
+_VIEWS: dict[str, str] = {TOTALS: "Totals", **view.TITLES, GAPS: "Gaps", PARITY: "Parity"}
+_NO_MAP = (
+    "This counts the assertions of older test scripts that no check replaces yet. It needs a "
+    "parity map: name one under parity_map in the settings."
+)
+Item = CoverageItem | NextTest | Json
 
 
 class CoveragePage(Page):
     """Shows what is covered and what to test next, in one view for each axis."""
 
     HEADING = "Coverage"
-    AUTO_FOCUS = "Pager"
-    BINDINGS = bindings("previous_view", "next_view", "open_run", "reload", "back")
-    DEFAULT_CSS = """
-    CoveragePage #views { background: $background; }
-    CoveragePage.narrow .master { height: 3fr; }
-    CoveragePage.no-rows .master { display: none; }
-    """
+    AUTO_FOCUS = "Rows"
+    BINDINGS = bindings("previous_view", "next_view", "open_run", "launch", "reload", "back")
 
     def __init__(self) -> None:
         super().__init__()
         self.view = TOTALS
-        self.rows: Rows[CoverageItem | Json] = Rows(_row)
-        self.detail = Pager()
+        self.rows = Rows(self._row)
+        self.totals, self.detail = Note(id="totals"), Pager()
         self._views = TopBar(id="views")
         self._coverage: Coverage | None = None
-        self._counted: RunHistory | None = None
+        self._next: list[NextTest] = []
+        self._counted: object = None
         self._parity: Json = NO_PARITY
         self._map_error = ""
         """Why the parity map cannot be read."""
 
     def compose_body(self) -> ComposeResult:
-        yield self._views
+        yield from (self._views, self.totals)
         with Container(classes="split"):
-            yield Container(self.rows, id="covered", classes="pane master")
-            yield Container(self.detail, classes="pane detail")
+            yield frame("", self.rows, id="covered", classes="pane master")
+            yield frame("Details", self.detail, classes="pane detail")
 
     def help_intro(self) -> Iterator[Line]:
         yield from paragraph(
@@ -75,15 +70,16 @@ class CoveragePage(Page):
         self.console.read_history()
 
     def update(self) -> None:
-        if self._counted is not self.console.history:
-            self._counted = self.console.history
+        if self._counted != (counted := (self.console.history, self.console.request.catalog)):
+            self._counted = counted
             self._count()
         self._draw()
 
     @work(exclusive=True)
     async def _count(self) -> None:
         request, history = self.console.request.with_options(), self.console.history
-        self._coverage = await asyncio.to_thread(Coverage, request.catalog, history)
+        coverage = await asyncio.to_thread(Coverage, request.catalog, history)
+        self._next, self._coverage = await asyncio.to_thread(next_tests, coverage), coverage
         try:
             self._parity = await asyncio.to_thread(lambda: request.parity) or NO_PARITY
             self._map_error = ""
@@ -96,52 +92,66 @@ class CoveragePage(Page):
         self._views.show({n: spans((f" {t} ", roles[n])) for n, t in _VIEWS.items()}, ("", ""))
         items, was_empty = self._items(), not self.rows.items
         self.set_class(not items, "no-rows")
+        headings = {TOTALS: view.next_heading, GAPS: view.gap_heading}
+        self.rows.make_heading = headings.get(self.view, view.item_heading)
         self.rows.show(items, cursor)
-        self._update_heading()
-        self.query_one("#covered").border_subtitle = str(len(items))
+        set_title(
+            self.query_one("#covered"), "Test next" if self.view == TOTALS else _VIEWS[self.view]
+        )
+        self._show_totals()
         self.detail.show(self._detail(), keep_place=cursor is None)
         if cursor is not None or was_empty or not items or self.focused is None:
             self.set_focus(self.rows if items else self.detail)
-        self.refresh_bindings()
 
-    def tick(self) -> None:
-        super().tick()
-        self._update_heading()
+    def on_resize(self) -> None:
+        self._show_totals()
 
-    def _update_heading(self) -> None:
-        """Called on every tick, since the columns follow a width that only the layout knows."""
-        titles = view.gap_heading() if self.view == GAPS else view.item_heading(self.rows.room)
-        if self.rows.heading != [titles]:
-            self.rows.heading = [titles]
-            self.rows.show(self.rows.items)
+    def _show_totals(self) -> None:
+        coverage, axis = self._coverage, Axis(self.view) if self.view in view.TITLES else None
+        self.totals.display = bool(coverage and (axis or self.view == TOTALS))
+        if coverage:
+            self.totals.say(view.totals_view(coverage, self._parity, axis, self.size.width - 3))
 
-    def _items(self) -> Sequence[CoverageItem | Json]:
-        if self._coverage is None or self.view == TOTALS:
+    def _items(self) -> Sequence[Item]:
+        if self._coverage is None or self.view == PARITY:
             return []
-        if self.view == GAPS:
-            return self._parity.get("gaps", [])
-        return list(self._coverage.items[Axis(self.view)].values())
+        if self.view in (TOTALS, GAPS):
+            return self._next if self.view == TOTALS else self._parity.get("gaps", [])
+        return sorted(self._coverage.items[Axis(self.view)].values(), key=view.urgency)
 
-    def _detail(self) -> Iterator[Line]:
+    def _row(self, item: Item, width: int) -> Spans:
+        if isinstance(item, CoverageItem):
+            return view.item_row(item, width)
+        if isinstance(item, NextTest):
+            return view.next_row(item, width)
+        return view.gap_row(item, self._parity["gaps"][0]["deferred"], width)
+
+    def _detail(self) -> Iterable[Line]:
         item = self.rows.current
         if isinstance(item, CoverageItem):
-            yield from view.item_detail(item, Axis(self.view))
-        elif item is not None:
-            yield from view.gap_detail(item, self._parity)
-        elif self._coverage is None:
-            yield from paragraph("Counting…", "muted")
-        elif self._map_error:
-            yield from (*error_text(self._map_error), BLANK)
-        elif self.view == GAPS:
-            yield from paragraph("Nothing is deferred." if self._parity["map"] else _NO_MAP)
-        elif self.view != TOTALS:
-            yield from paragraph("The packs define none.")
-        if self._coverage and self.view == TOTALS:
-            yield from view.overview(self._coverage, self._parity)
+            return view.item_detail(item, Axis(self.view))
+        if isinstance(item, NextTest):
+            return [*error_text(self._map_error), *view.next_detail(item)]
+        if item is not None:
+            return view.gap_detail(item, self._parity)
+        if self._coverage is None:
+            return paragraph("Counting…", "muted")
+        if self.view == TOTALS:
+            return paragraph(
+                "Every base, profile and suite of a scenario has passed on a real product."
+            )
+        if self.view not in (GAPS, PARITY):
+            return paragraph("The packs define none.")
+        if not self._parity["map"]:
+            return error_text(self._map_error) or paragraph(_NO_MAP)
+        return (
+            paragraph("Nothing is deferred.")
+            if self.view == GAPS
+            else view.parity_view(self._parity)
+        )
 
     def on_moved(self) -> None:
         self.detail.show(self._detail())
-        self.refresh_bindings()
 
     def on_top_bar_picked(self, event: TopBar.Picked) -> None:
         if event.mode in _VIEWS:
@@ -164,22 +174,39 @@ class CoveragePage(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         item = self.rows.current
-        return action != "open_run" or (isinstance(item, CoverageItem) and bool(item.results))
+        if action == "open_run":
+            return isinstance(item, NextTest) or (
+                isinstance(item, CoverageItem) and bool(item.results)
+            )
+        return action != "launch" or self._entry is not None
+
+    def key_labels(self) -> dict[str, str]:
+        return {"open_run": "plan" if self.view == TOTALS else "open run"}
+
+    @property
+    def _entry(self) -> Entry | None:
+        """The scenario that would cover the item under the cursor."""
+        item, catalog = self.rows.current, self.console.request.catalog
+        if isinstance(item, CoverageItem) and item.scenarios:
+            return catalog.named(item.scenarios[0])
+        return catalog.named(item.scenario) if isinstance(item, NextTest) else None
+
+    def action_launch(self) -> None:
+        if (entry := self._entry) and entry.manual:
+            self.console.open_checklist(entry)
+        elif entry:
+            open_launch(self.console, self.console.request.with_options(selection=[entry.id]))
 
     def action_open_run(self) -> None:
         """Open the item's run, preferring a failure to a pass and a real run to a rehearsal."""
         item = self.rows.current
-        if isinstance(item, CoverageItem) and item.results:
+        if isinstance(item, NextTest) and (entry := self._entry):
+            self.console.show_scenario(entry)
+        elif isinstance(item, CoverageItem) and item.results:
             outcome = min(item.results.values(), key=lambda each: (each.rank, not each.real))
             for run in self.console.history.runs:
                 if run.result.id == outcome.run:
-                    self.console.open_run(run.folder)
+                    self.console.open_run(run.folder, (outcome.scenario, 0))
                     return
 
     on_chosen = action_open_run
-
-
-def _row(item: CoverageItem | Json, width: int) -> Spans:
-    if isinstance(item, CoverageItem):
-        return view.item_row(item, width)
-    return view.gap_row(item, width)

@@ -1,7 +1,7 @@
 """General dialogs: a question, help, text fields, and a filtered list to pick from."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,6 +17,11 @@ from ..keymap import bindings
 from ..widgets.form import Form, TextLine, buttons, caption, frame, row
 from ..widgets.pager import Note, Pager
 from ..widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from ..app import Console
+
+T = TypeVar("T")
 
 
 class Dialog(ModalScreen[str | None]):
@@ -87,7 +92,7 @@ class FieldsDialog(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         width = max(len(item.label) for item in self._fields.values()) + 2
         with frame(self._title, classes="dialog") as dialog:
-            dialog.border_subtitle = "enter next · esc cancel"
+            dialog.border_subtitle = f"enter next field · {self._save_key} confirm · esc cancel"
             yield Note([*paragraph(self._about), BLANK])
             with Form():
                 for box, item in self._fields.items():
@@ -96,6 +101,10 @@ class FieldsDialog(ModalScreen[bool]):
                     yield row(label, box)
             yield self._problem
             yield buttons({"confirm": "Confirm", "cancel": "Cancel"})
+
+    @property
+    def _save_key(self) -> str:
+        return cast("Console", self.app).key("save_answer")  # pyright: ignore[reportUnknownMemberType]
 
     def on_mount(self) -> None:
         boxes = list(self._fields)
@@ -129,17 +138,18 @@ def _hint(item: Field) -> str:
     return one_line(item.hint.replace("`", "") or " or ".join(item.choices))
 
 
-class Option(NamedTuple):
-    """A name on offer, with a note beside it."""
+class Option(NamedTuple, Generic[T]):
+    """A value on offer under a name, with a note beside it."""
 
     name: str
-    about: str
+    value: T
+    about: str = ""
     """Shown while the cursor is on it, and searched with the name."""
     aside: str = ""
 
 
-class Picker(ModalScreen[str | None]):
-    """The result is the chosen name, or None for Escape."""
+class Picker(ModalScreen[T | None]):
+    """The result is the chosen value, or None for Escape."""
 
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -150,16 +160,18 @@ class Picker(ModalScreen[str | None]):
         Binding("pagedown", "move(10)"),
     ]
 
-    def __init__(self, title: str, options: Sequence[Option], current: str = "") -> None:
+    def __init__(self, title: str, options: Sequence[Option[T]], current: str = "") -> None:
         super().__init__()
         self._title, self._options, self._current = title, options, current
-        self._list, self._about = Rows(_row), Pager()
+        self._list, self._about = Rows[Option[T]](_row), Pager()
         self._list.can_focus = self._about.can_focus = False
+        self._about.display = any(option.about for option in options)
+        self._texts = [f"{each.name} {each.about} {each.aside}".casefold() for each in options]
 
     def compose(self) -> ComposeResult:
-        with frame(self._title, classes="dialog") as dialog:
+        with frame(self._title, classes="dialog picker") as dialog:
             dialog.border_subtitle = "enter choose · esc cancel"
-            dialog.styles.height = min(len(self._options), 24) + 8
+            dialog.styles.height = min(len(self._options), 24) + (7 if self._about.display else 3)
             yield Input(placeholder="type to filter", compact=True)
             yield from (self._list, self._about)
 
@@ -170,12 +182,14 @@ class Picker(ModalScreen[str | None]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.casefold().split()
+        found = list(zip(self._options, self._texts, strict=True))
+        for word in words:
+            found = [pair for pair in found if word in pair[1]]
 
-        def matches(text: str) -> bool:
-            return all(word in text.casefold() for word in words)
+        def rank(option: Option[T]) -> int:
+            return sum(word not in option.name.casefold() for word in words)
 
-        found = [option for option in self._options if matches(f"{option.name} {option.about}")]
-        self._list.show(sorted(found, key=lambda option: not matches(option.name)), 0)
+        self._list.show(sorted((option for option, _ in found), key=rank), 0)
         self.on_moved()
 
     def action_move(self, by: int) -> None:
@@ -187,11 +201,11 @@ class Picker(ModalScreen[str | None]):
 
     def on_chosen(self) -> None:
         if option := self._list.current:
-            self.dismiss(option.name)
+            self.dismiss(option.value)
 
     on_input_submitted = on_chosen
 
 
-def _row(option: Option, width: int) -> Spans:
+def _row(option: Option[T], width: int) -> Spans:
     aside = f" {option.aside} "
     return spans(fit(option.name, width - len(aside)), (aside, "muted"))

@@ -1,39 +1,69 @@
 """The dialog that chooses where and how scenarios run, and shows what that would do."""
 
 import asyncio
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input
+from textual.widgets import Button
 
-from ....clients.targets import user_path
-from ....engine.authoring.pack import Fault
-from ....engine.authoring.plan_document import ScenarioDocument
-from ....engine.enums import Phase, Verdict
+from ....engine.authoring.faults import Fault
+from ....engine.authoring.plan_document import ScenarioDocument, steps_in
+from ....engine.enums import Kind, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend import Request
-from ....engine.planning.catalog import Catalog, Entry
 from ...views import labels
 from ...views.plan import Readiness, effects_view, readiness_view
 from ...views.text import BLANK, Line, error_text, line, paragraph
 from ..jobs import headless_command, headless_words
-from ..widgets.form import Choice, Form, PickerField, Toggle, caption, frame, row
+from ..widgets.form import frame
 from ..widgets.pager import Pager
-from .dialogs import Option, Picker
+from .dialogs import Dialog, Option, Picker
+from .launch_form import NO_FAULT, LaunchForm
 
 if TYPE_CHECKING:
     from ..app import Console
 
 _DEBOUNCE_SECONDS = 0.2
 _MOST_NAMED = 3
-_LEAST_HEIGHT, _OTHER_ROWS = 28, 15
-_NO_FAULT = "none"
-_JOBS = (1, 2, 3, 4, 6, 8)
+
+
+def open_launch(console: "Console", request: Request) -> None:
+    """Let the user choose how to run the request's scenarios, and then start the run."""
+
+    def launch(chosen: Request | None) -> None:
+        if chosen:
+            if not chosen.reuse:
+                console.use_targets(chosen.targets)
+            plans, is_real = chosen.plan().document()["scenarios"], not chosen.pool[0].rehearsal
+            console.launch(dialog.arguments(chosen), plans, chosen.targets, confirm=is_real)
+
+    console.push_screen(dialog := LaunchDialog(console, request), launch)
+
+
+def confirmation(
+    console: "Console",
+    arguments: Sequence[str],
+    plans: Sequence[ScenarioDocument],
+    targets: Sequence[str],
+) -> Dialog:
+    """Says what a run would change. Its result is "run" if the user agrees."""
+    specs = [console.find_target(name) for name in targets]
+    rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
+    # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
+    title = "Run with this record's pack or folder?" if rehearsal else "Run on a real machine?"
+    text = [
+        line(("Target ", "strong"), (labels.pool_label(targets), Verdict.BLOCKED), hang=7),
+        BLANK,
+        *effects_view(plans),
+        BLANK,
+        *paragraph(headless_command(arguments)[:2000], "muted"),
+    ]
+    return Dialog(title, text, {"back": "Do not run", "run": "Run it"})
 
 
 class LaunchDialog(ModalScreen[Request | None]):
@@ -47,65 +77,20 @@ class LaunchDialog(ModalScreen[Request | None]):
         Binding("up,down", "to_form"),
     ]
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, console: "Console", request: Request) -> None:
         super().__init__()
-        self._given = request
-        self.summary = Pager(id="summary")
+        self.console, self._count = console, len(request.selection)
+        self.form, self.summary = LaunchForm(request, console.pools), Pager(id="summary")
         self._run = Button("Run", id="run", compact=True)
         self._rehearse = Button("Rehearse instead", id="rehearse", compact=True)
         self._offered = False
 
-    @property
-    def console(self) -> "Console":
-        return cast("Console", self.app)  # pyright: ignore[reportUnknownMemberType]
-
     def compose(self) -> ComposeResult:
-        given = self._given
-        catalog, entries = given.catalog, given.entries()
-        self._pools = self.console.pools
-        self._target = Choice(
-            {name: name for name in self._pools}, labels.pool_label(given.targets)
-        )
-        counts = {str(number): str(number) for number in sorted({*_JOBS, given.jobs or 1})}
-        self._jobs = Choice({"": "default", **counts}, str(given.jobs or ""))
-        phases = {"": "the end", **{phase.value: phase.value for phase in list(Phase)[:-1]}}
-        self._until = Choice(phases, given.until or "")
-        self._fault = PickerField(_NO_FAULT)
-        self._faults = {fault.name: (fault, note) for fault, note in _faults_for(catalog, entries)}
-        self._manifest = Input(str(given.manifest or ""), "the scenario's own", compact=True)
-        self._existing = Toggle("Test the existing install", given.existing_install)
-        self._disposable = Toggle("Allow replacing the install")
-        self._fail_fast = Toggle("Stop at a failed scenario", given.fail_fast)
-        own = {suite.id for entry in entries for suite in entry.suites}
-        self._suites = {
-            suite.id: Toggle(suite.id.removeprefix("suite."), suite.id in given.suites)
-            for suite in catalog.suites_for(entries)
-            if not suite.manual and (suite.id in own or _can_run(given, entries[0], suite.id))
-        }
-        groups = {
-            "Run only these suites:": [name for name in self._suites if name in own],
-            "Run these suites instead:": [name for name in self._suites if name not in own],
-        }
-        count = labels.plural(len(given.selection), "scenario")
-        with frame(f"Run {count}", classes="dialog wide") as dialog:
-            dialog.border_subtitle = "↑↓ options · ←→ buttons · esc cancel"
-            dialog.styles.height = max(_LEAST_HEIGHT, len(self._suites) + _OTHER_ROWS)
-            with Horizontal(id="choices"):
-                with Form(id="form"):
-                    yield row("Target", self._target)
-                    yield from [row("At once", self._jobs)] if entries[1:] else ()
-                    yield row("Until", self._until)
-                    if any(entry.onboarding and entry.onboarding.loader for entry in entries):
-                        yield row("Manifest", self._manifest)
-                    yield row("Fault", self._fault, id="fault")
-                    if any(entry.base and entry.base.existing for entry in entries):
-                        yield self._existing
-                    yield self._disposable
-                    yield from [self._fail_fast] if entries[1:] else ()
-                    for title, names in groups.items():
-                        yield from [caption(title)] if names else ()
-                        yield from (self._suites[name] for name in names)
-                yield self.summary
+        with frame(
+            f"Run {labels.plural(self._count, 'scenario')}", classes="dialog wide"
+        ) as dialog:
+            dialog.border_subtitle = "↑↓ options · ←→ buttons · enter choose · esc cancel"
+            yield Horizontal(self.form, self.summary, id="choices")
             with Horizontal(classes="buttons"):
                 yield from (self._run, self._rehearse)
                 yield Button("Copy command", id="copy", compact=True)
@@ -114,33 +99,12 @@ class LaunchDialog(ModalScreen[Request | None]):
     def on_mount(self) -> None:
         self._changed()
 
-    @property
-    def request(self) -> Request:
-        """The request that the form describes now."""
-        targets, manifest = self._pools[self._target.chosen], self._manifest.value.strip()
-        request = self._given.with_options(targets=targets, faults=[], disposable=[])
-        real = not request.pool[0].rehearsal
-        existing = self._existing.value
-        # A setting cannot be unset by leaving an option out.
-        unset = ["install="] if not existing and request.settings.values["install"] else []
-        return request.with_options(
-            until=self._until.chosen or None,
-            manifest=user_path(manifest) if manifest else None,
-            faults=[name for name in self._usable_faults(real) if name == self._fault.value],
-            install="existing" if existing else None,
-            overrides=(*request.overrides, *unset),
-            disposable=targets if real and self._disposable.value else [],
-            jobs=int(self._jobs.chosen or 0) or None,
-            fail_fast=self._fail_fast.value,
-            suites=[name for name, toggle in self._suites.items() if toggle.value],
-        )
-
-    def _usable_faults(self, real: bool) -> list[str]:
-        rehearsed = self._given.catalog.is_rehearsed
-        return [name for name, (fault, _) in self._faults.items() if rehearsed(fault) != real]
+    def arguments(self, request: Request) -> list[str]:
+        """What follows `seatrial run`."""
+        return [*request.run_arguments, *(["--pdb"] if self.form.debugs.value else [])]
 
     def action_to_form(self) -> None:
-        self.set_focus(self._target)
+        self.set_focus(self.form.target)
 
     def action_sideways(self, by: int) -> None:
         """Move along the buttons, so that they are one key away however long the form is."""
@@ -148,21 +112,26 @@ class LaunchDialog(ModalScreen[Request | None]):
         place = buttons.index(self.focused) + by if isinstance(self.focused, Button) else 0
         self.set_focus(buttons[place % len(buttons)])
 
+    def on_input_submitted(self) -> None:
+        self.set_focus(self._run)
+
     def on_picker_field_opened(self) -> None:
-        playable = self._usable_faults(not self.request.pool[0].rehearsal)
+        usable = self.form.usable_faults
         options = [
-            Option(name, f"{fault.description} {caveat}", "may not show here" if caveat else "")
-            for name, (fault, caveat) in self._faults.items()
-            if name in playable
+            Option(name, name, f"{fault.description} {note}", "may not show here" if note else "")
+            for name, (fault, note) in self.form.faults.items()
+            if name in usable
         ]
-        none = Option(_NO_FAULT, "A fault breaks the stand-in on purpose, to show a check failing.")
-        picker = Picker("Fault", [none, *options], self._fault.value)
+        about = "A fault breaks the stand-in on purpose, to show a check failing."
+        picker = Picker(
+            "Fault", [Option(NO_FAULT, NO_FAULT, about), *options], self.form.fault.value
+        )
         self.console.push_screen(picker, self._fault_picked)
 
     def _fault_picked(self, name: str | None) -> None:
         if name:
-            self._fault.value = name
-            self._fault.refresh()
+            self.form.fault.value = name
+            self.form.fault.refresh()
             self._changed()
 
     def on_select_changed(self) -> None:
@@ -171,71 +140,51 @@ class LaunchDialog(ModalScreen[Request | None]):
     on_toggle_changed = on_input_changed = on_select_changed
 
     def _changed(self) -> None:
-        request = self.request
-        rehearsal = request.pool[0].rehearsal
-        self.query_one("#fault").display = bool(self._usable_faults(not rehearsal))
-        self._disposable.display = not rehearsal
-        self._rehearse.display = not rehearsal and _is_rehearsed(request)
+        form = self.form
+        rehearsal = form.on_target.pool[0].rehearsal
+        self.query_one("#fault").display = bool(form.usable_faults)
+        form.disposable.display = not rehearsal
+        self._rehearse.display = not rehearsal and _is_rehearsed(form.on_target)
         self._run.label = "Run" if rehearsal else "Run…"
-        self._describe(request, self.console.known_readiness(request))
-        self._ask_target(request)
+        if (request := self._describe()) and self.console.readiness.of(request) is None:
+            self._ask_target(request)
 
     @work(exclusive=True)
     async def _ask_target(self, request: Request) -> None:
         await asyncio.sleep(_DEBOUNCE_SECONDS)
-        readiness = await self.console.readiness(request)
-        self._describe(request, readiness)
-        untouched = not self._offered and self.focused is self._run
-        if untouched and _all_blocked(readiness) and self._rehearse.display:
-            self._offered = True
-            self._rehearse.focus()
+        await self.console.readiness.ask(request)
+        self._describe()
 
-    def _describe(self, request: Request, readiness: Readiness) -> None:
+    def _describe(self) -> Request | None:
+        """Show what the form's request would do, or else what is wrong with it."""
         try:
+            request = self.form.request()
             plans = request.plan().document()["scenarios"]
         except UsageError as error:
             self.summary.show(error_text(error))
-        else:
-            faults = [self._faults[name] for name in request.faults]
-            self.summary.show(_summary(request, plans, faults, readiness), keep_place=True)
+            return None
+        readiness = self.console.readiness.of(request)
+        faults = [self.form.faults[name] for name in request.faults]
+        command = paragraph(headless_command(self.arguments(request))[:2000], "muted")
+        self.summary.show([*_summary(request, plans, faults, readiness), *command], keep_place=True)
+        untouched = not self._offered and self.focused in (self._run, None)
+        if untouched and _all_blocked(readiness) and self._rehearse.display:
+            self._offered = True
+            self.set_focus(self._rehearse)
+        return request
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         if event.button.id == "cancel":
             self.dismiss()
             return
         if event.button.id == "rehearse":
-            self._target.value = "rehearsal"
-        request = self.request
-        try:
-            request.plan()
-        except UsageError as error:
-            self.console.toast(str(error), "error")
-            return
-        if event.button.id == "copy":
-            self.console.copy_command(headless_words(request.run_arguments))
+            self.form.target.value = "rehearsal"
+        if (request := self._describe()) is None:
+            self.console.toast("Correct the options first.", "error")
+        elif event.button.id == "copy":
+            self.console.copy_command(headless_words(self.arguments(request)))
         else:
             self.dismiss(request)
-
-
-def _faults_for(catalog: Catalog, entries: list[Entry]) -> list[tuple[Fault, str]]:
-    """The packs' faults. Those that these scenarios may not catch come last, with a caveat."""
-    packs = {pack for entry in entries for pack in catalog.packs_of(entry)}
-    names = {name for entry in entries for name in entry.names}
-
-    def caveat(fault: Fault) -> str:
-        where = f"{fault.scenario} catches it" if fault.scenario else "No scenario catches it alone"
-        return "" if fault.scenario in names else f"{where}; this run may still pass."
-
-    found = [(fault, caveat(fault)) for pack in packs for fault in pack.faults]
-    return sorted(found, key=lambda pair: (bool(pair[1]), pair[0].name))
-
-
-def _can_run(request: Request, entry: Entry, suite: str) -> bool:
-    try:
-        request.with_options(selection=[entry.id], suites=[suite]).plan()
-    except UsageError:
-        return False
-    return True
 
 
 def _is_rehearsed(request: Request) -> bool:
@@ -255,23 +204,17 @@ def _summary(
     target, name = request.pool[0], labels.pool_label(request.targets)
     for plan in plans[:_MOST_NAMED]:
         yield line((plan["id"], "title"), hang=2)
-    if plans[_MOST_NAMED:]:
-        yield line((f"and {len(plans) - _MOST_NAMED} more", "muted"))
+    more = f"and {len(plans) - _MOST_NAMED} more; " if plans[_MOST_NAMED:] else ""
+    checks = sum(step["kind"] == Kind.CHECK for plan in plans for step in steps_in(plan))
+    yield line((more + labels.plural(checks, "check"), "muted"))
     if (target.rehearsal or _all_blocked(readiness)) and _is_rehearsed(request):
         opening = "" if target.rehearsal else f"This cannot run on {name} yet. "
         yield from (BLANK, *paragraph(opening + labels.REHEARSAL))
     for fault, caveat in faults:
         yield from (BLANK, *paragraph(f"Fault: {fault.description}"))
         yield from paragraph(caveat, Verdict.BLOCKED)
-    yield BLANK
-    yield from readiness_view(name, readiness)
-    yield BLANK
-    if target.rehearsal:
-        places = (
-            str(each.folder or "a temporary folder, and then removed") for each in request.pool
-        )
-        yield from paragraph(f"The stand-in is set up in {' and '.join(places)}.")
-    else:
-        yield from effects_view(plans)
-    yield BLANK
-    yield from paragraph(headless_command(request.run_arguments)[:2000], "muted")
+    yield from (BLANK, *readiness_view(name, readiness), BLANK)
+    if not target.rehearsal:
+        yield from (*effects_view(plans), BLANK)
+    elif folders := [str(each.folder) for each in request.pool if each.folder]:
+        yield from (*paragraph(f"It is set up in {' and '.join(folders)}."), BLANK)

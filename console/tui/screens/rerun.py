@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ....engine.frontend.stored_options import StoredOptions
+from ....engine.journal.results import ScenarioResult
 from ...views import labels
 from ...views.text import BLANK, paragraph
 from ..jobs import RunMonitor, headless_command
@@ -13,17 +14,20 @@ if TYPE_CHECKING:
     from ..app import Console
 
 
-def rerun(console: "Console", monitor: RunMonitor) -> None:
-    """Run the scenarios that did not pass again, or reopen the run's checklist."""
-    names = [scenario.id for scenario in monitor.to_rerun]
+def rerun(
+    console: "Console", monitor: RunMonitor, scenarios: Sequence[ScenarioResult], check: str = ""
+) -> None:
+    """Run some of a run's scenarios again, or only one check. A checklist is reopened."""
+    names = [scenario.id for scenario in scenarios]
     if monitor.result.is_checklist and names:
         if (entry := console.request.catalog.named(names[0])) and entry.manual:
             console.open_checklist(entry)
         else:
             console.toast("No loaded pack has this checklist.", "warning")
         return
-    plans = [scenario.plan for scenario in monitor.to_rerun]
+    plans = [scenario.plan for scenario in scenarios]
     options, foreign = StoredOptions(monitor.options), monitor.job is None
+    options = options.for_check(check) if check else options
     imports, portable = foreign and options.imports_packs, options.for_another_target()
 
     def start(pool: Sequence[str], given: Sequence[str]) -> None:
@@ -48,7 +52,7 @@ def rerun(console: "Console", monitor: RunMonitor) -> None:
             f"The run's target, {monitor.result.target}, is redacted or unknown here. "
             "To use a machine that is not listed, add it in Settings."
         )
-        choices = [Option(name, about) for name in console.pools]
+        choices = [Option(name, name, about) for name in console.pools]
         picker = Picker(
             "Rerun on which target?", choices, labels.pool_label(console.request.targets)
         )

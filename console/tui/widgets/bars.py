@@ -1,10 +1,12 @@
 """The bars above and below a page: its tabs, and its keys."""
 
+from collections.abc import Sequence
+
 from textual import events
 from textual.message import Message
 from textual.strip import Strip
-from textual.widgets import Footer
 
+from ...views.tabs import KeyHint, key_rows
 from ...views.text import Span, Spans, fit, spans, width_of
 from .canvas import Canvas
 
@@ -34,25 +36,37 @@ class TopBar(Canvas):
         return self.strip([*left, *spans((fit(text.rjust(room), room), role))])
 
     def on_click(self, event: events.Click) -> None:
-        edge = 0
-        for mode, tab in self._tabs.items():
-            if event.x < (edge := edge + width_of(tab)):
-                self.post_message(self.Picked(mode))
-                return
+        if (mode := _clicked(self._tabs, event.x)) is not None:
+            self.post_message(self.Picked(mode))
 
 
-class KeyBar(Footer):
-    """Rebuilds only when its keys change. Textual's footer does at every event, and leaks."""
+class KeyBar(Canvas):
+    """As many of the page's keys as fit, the most useful first. A click presses one."""
 
-    _shown: object = None
+    def __init__(self) -> None:
+        super().__init__()
+        self._hints: tuple[Sequence[KeyHint], Sequence[KeyHint]] = (), ()
 
-    async def recompose(self) -> None:
-        if not self.is_attached:
-            return
-        active = self.screen.active_bindings.values()
-        shown = [(each.binding, each.enabled) for each in active if each.binding.show]
-        if shown != self._shown:
-            self._shown = shown
-            await super().recompose()
-            # The old keys still watch this, and are dropped only when it changes.
-            self.mutate_reactive(Footer.compact)
+    def show(self, hints: Sequence[KeyHint], always: Sequence[KeyHint]) -> None:
+        """Set the keys. Those in `always` are never left out."""
+        if (hints, always) != self._hints:
+            self._hints = hints, always
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        return self.strip([span for hint in self._row(y).values() for span in hint])
+
+    def on_click(self, event: events.Click) -> None:
+        if key := _clicked(self._row(event.y), event.x):
+            self.app.simulate_key(key)  # pyright: ignore[reportUnknownMemberType]
+
+    def _row(self, y: int) -> dict[str, Spans]:
+        return key_rows(*self._hints, self.room, max(y + 1, self.size.height))[y]
+
+
+def _clicked(parts: dict[str, Spans], x: int) -> str | None:
+    edge = 0
+    for name, part in parts.items():
+        if x < (edge := edge + width_of(part)):
+            return name
+    return None

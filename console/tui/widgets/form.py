@@ -147,8 +147,14 @@ def row(label: str | Widget, field: Widget, *, id: str | None = None) -> Horizon
 def frame(title: str, *children: Widget, classes: str, id: str | None = None) -> Vertical:
     """A titled container. Its classes make it a `pane` or a `dialog`."""
     container = Vertical(*children, classes=classes, id=id)
-    container.border_title = title
+    set_title(container, title)
     return container
+
+
+def set_title(pane: Widget, title: str) -> None:
+    """Give a pane a title that is never read as markup. Any change redraws the whole pane."""
+    if pane.border_title != (content := Content(one_line(title))).markup:
+        pane.border_title = content
 
 
 def buttons(labels: Mapping[str, str]) -> Horizontal:

@@ -1,9 +1,6 @@
 """The matrix as a grid. Its labels stay in place while the cells scroll both ways."""
 
-import re
 from collections.abc import Callable
-from functools import lru_cache
-from itertools import chain
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -11,15 +8,11 @@ from textual.strip import Strip
 
 from ....engine.planning.catalog import Entry
 from ....engine.planning.matrix import Grid
+from ...views.grid_labels import column_labels, row_labels
 from ...views.text import Span, Spans, fit, spans
 from .rows import Rows
 
-_FULL_CELL, _BRIEF_CELL = 17, 8
-_SHORTEST_LABEL = 34
-"""Row labels are shortened to make room for columns, but not below this width."""
-_HEADING_ROWS, _ON_A_TALL_SCREEN, _TALL = 3, 5, 30
-_AXIS_GAP = 2
-_EMPTY = "", ("", "muted")
+_HEADING_ROWS, _NARROWEST_CELL = 4, 4
 
 
 class GridView(Rows[str]):
@@ -30,20 +23,22 @@ class GridView(Rows[str]):
         Binding("right,l", "sideways(1)", show=False),
     ]
 
-    def __init__(self, cell: Callable[[Entry, bool], tuple[str, Span]], *, id: str) -> None:
-        """`cell` gives a scenario's mark and text, and is told whether to be brief."""
-        super().__init__(lambda row, _: spans(fit(row, self._label_width)), id=id)
+    def __init__(self, cell: Callable[[Entry], tuple[bool, Span]], *, id: str) -> None:
+        """`cell` says whether a scenario is selected, and gives its sign."""
+        super().__init__(lambda row, width: spans(fit(row, width)), id=id)
         self._cell = cell
         self.grid: Grid | None = None
         self.column = 0
-        self._first = 0
-        self._longest_label = 0
-        self._axis_widths: list[int] = []
+        self._shown = range(0)
+        self._title, self._row_labels, self._longest_label = "", dict[str, str](), 0
+        self._columns: list[str] = []
+        self._column_labels: list[list[str]] = []
+        self._widths: list[int] = []
 
     @property
     def place(self) -> tuple[str, str] | None:
         """The row and the column under the cursor."""
-        return (self.grid.rows[self.cursor], self.grid.columns[self.column]) if self.grid else None
+        return (self.items[self.cursor], self._columns[self.column]) if self.grid else None
 
     @property
     def entry(self) -> Entry | None:
@@ -52,133 +47,101 @@ class GridView(Rows[str]):
 
     def show_grid(self, grid: Grid, entry: Entry | None) -> None:
         """Show a grid, with the cursor on `entry` if it is there, or else on the first cell."""
-        self.grid = grid
         places = (place for place, other in grid.cells.items() if other is entry)
         row, column = next(places, None) or next(iter(grid.cells))
-        self.column, self._axis_widths = grid.columns.index(column), _axis_widths(grid)
-        aligned = sum(self._axis_widths) + _AXIS_GAP * (len(self._axis_widths) - 1)
-        self._longest_label = max(aligned, max(map(len, grid.rows)))
+        if grid is not self.grid:
+            self.grid = grid
+            self._title, self._row_labels = row_labels(grid.rows, grid.pack.rows)
+            self._longest_label = max(map(len, [self._title, *self._row_labels.values()]))
+            labels = column_labels(grid.columns, _HEADING_ROWS)
+            self._columns, self._column_labels = list(labels), list(labels.values())
+            self._widths = [max(_NARROWEST_CELL, *map(len, x)) + 1 for x in self._column_labels]
+        self.column, rows = self._columns.index(column), list(self._row_labels)
         self.measure()
-        self.show(grid.rows, grid.rows.index(row))
+        self.show(rows, rows.index(row))
 
     def action_sideways(self, by: int) -> None:
         if self.grid:
-            self.column = max(0, min(self.column + by, len(self.grid.columns) - 1))
+            self.column = max(0, min(self.column + by, len(self._columns) - 1))
             self.measure()
             self.action_move(0)
 
     def clicked_at(self, x: int) -> None:
-        if x >= self._label_width:
-            column = self._first + (x - self._label_width) // self._cell_width
-            self.action_sideways(column - self.column if column in self._shown else 0)
+        x -= self._label_width
+        for column in self._shown:
+            if 0 <= x < self._widths[column]:
+                self.action_sideways(column - self.column)
+                return
+            x -= self._widths[column]
 
     def on_resize(self) -> None:
         self.measure()
         self.show(self.items)
 
-    def render_row(self, row: int) -> Strip:
+    def render_row(self, row: int, line: int) -> Strip:
         assert self.grid is not None
-        here, label = row == self.cursor, self.grid.rows[row]
-        width, gap, shown = self._cell_width, self._gap, self._shown
-        name = fit(self._aligned(label), self._label_width - 1) + " ", "strong" if here else ""
-        cells: list[Spans] = []
-        for column in shown:
-            entry = self.grid.cells.get((label, self.grid.columns[column]))
-            mark, (text, role) = self._cell(entry, width == _BRIEF_CELL) if entry else _EMPTY
-            # A blank mark takes the text's role, so that equal cells merge into one segment.
-            lead = mark.ljust(gap), "accent" if mark else role
-            cells.append([lead, (fit(text, width - gap), role)])
-        if not here:
-            return self.strip([name, *chain(*cells)])
-        segments = self.segments([name])
-        for column, cell in zip(shown, cells, strict=True):
-            segments += self.segments(cell, self.cursor_background if column == self.column else "")
+        here, name = row == self.cursor, self.items[row]
+        label = fit(self._row_labels[name], self._label_width - 1) + " "
+        segments = self.segments([(label, "strong" if here else "")])
+        for column in self._shown:
+            entry = self.grid.cells.get((name, self._columns[column]))
+            is_selected, sign = self._cell(entry) if entry else (False, (" ", ""))
+            rest = (" ■" if is_selected else "").ljust(self._widths[column] - 3), "accent"
+            background = self.cursor_background if here and column == self.column else ""
+            segments += self.segments([(" ", ""), sign, rest], background)
+            segments += self.segments([(" ", "")])
         return self.filled(segments)
-
-    def _aligned(self, label: str) -> str:
-        """The label with each of its axes in a column of its own."""
-        values = label.split(" ")
-        if len(values) != len(self._axis_widths):
-            return label
-        return (" " * _AXIS_GAP).join(map(str.ljust, values, self._axis_widths))
-
-    @property
-    def _columns(self) -> int:
-        return len(self.grid.columns) if self.grid else 0
-
-    @property
-    def _cell_width(self) -> int:
-        spare = self.room - self._longest_label - 3
-        return _FULL_CELL if self._columns * _FULL_CELL <= spare else _BRIEF_CELL
-
-    @property
-    def _gap(self) -> int:
-        """The space before a cell's text, which holds the mark of a selected scenario."""
-        return 2 if self._cell_width == _FULL_CELL else 1
 
     @property
     def _label_width(self) -> int:
-        left_over = self.room - self._columns * self._cell_width - 1
-        most = min(max(left_over, _SHORTEST_LABEL), self.room - self._cell_width - 1)
-        return max(8, min(self._longest_label + 2, most))
-
-    @property
-    def _shown(self) -> range:
-        return range(self._first, min(self._columns, self._first + self._fitting))
-
-    @property
-    def _fitting(self) -> int:
-        return max(1, (self.room - self._label_width - 1) // self._cell_width)
+        return max(8, min(self._longest_label + 2, self.room - max(self._widths) - 1))
 
     def measure(self) -> None:
         super().measure()
         if self.grid is None:
             return
-        columns = self.grid.columns
-        first = max(min(self._first, self.column), self.column - self._fitting + 1)
-        self._first = max(0, min(first, len(columns) - self._fitting))
-        most = _ON_A_TALL_SCREEN if self.size.height >= _TALL else _HEADING_ROWS
-        labels = [_stacked(name, self._cell_width - self._gap, most) for name in columns]
-        # The rows must not jump as the columns scroll.
-        height = max(map(len, labels))
-        labels = [_stacked(columns[n], self._cell_width - self._gap, most) for n in self._shown]
-        self.heading = [self._heading_row(labels, height - 1 - number) for number in range(height)]
+        room, widths = self.room - self._label_width - 1, self._widths
+        first = min(self._shown.start, self.column)
+        while first < self.column and sum(widths[first : self.column + 1]) > room:
+            first += 1
+        while first and sum(widths[first - 1 :]) <= room:
+            first -= 1
+        end = self.column + 1
+        while end < len(widths) and sum(widths[first : end + 1]) <= room:
+            end += 1
+        self._shown = range(first, end)
+        height = max(map(len, self._column_labels))
+        self.heading = [self._heading_row(n, is_last=n == height - 1) for n in range(height)]
 
-    def _heading_row(self, labels: list[list[str]], from_bottom: int) -> Spans:
-        shown, gap = self._shown, self._gap
-        scrolls = len(shown) < self._columns and not from_bottom
-        which = f"columns {shown.start + 1}-{shown.stop} of {self._columns}" if scrolls else ""
-        if self.grid and not (scrolls or from_bottom):
-            which = self._aligned(" ".join(self.grid.pack.rows))
+    @property
+    def _hidden_prefix(self) -> str:
+        """What the top row's label leaves out, if the row that has it has scrolled away."""
+        name = self.top_item or ""
+        _, is_short, rest = self._row_labels.get(name, "").partition("…")
+        return f"{name.removesuffix(rest)}…" if is_short else ""
+
+    def _heading_row(self, number: int, *, is_last: bool) -> Spans:
+        shown, labels, total = self._shown, self._column_labels, len(self._widths)
+        scrolls = len(shown) < total and is_last
+        title = f"columns {shown.start + 1}-{shown.stop} of {total}" if scrolls else self._title
         row: Spans = [
-            (fit(which, self._label_width - 1), "muted"),
+            (
+                fit(
+                    title if is_last else "" if number else self._hidden_prefix,
+                    self._label_width - 1,
+                ),
+                "muted",
+            ),
             ("◂" if scrolls and shown.start else " ", "accent"),
         ]
-        for column, label in zip(shown, labels, strict=True):
-            text = label[-1 - from_bottom] if from_bottom < len(label) else ""
-            role = "strong" if column == self.column else "muted"
-            row.append((" " * gap + fit(text, self._cell_width - gap), role))
-        return [*row, ("▸" if scrolls and shown.stop < self._columns else "", "accent")]
-
-
-def _axis_widths(grid: Grid) -> list[int]:
-    """The width of each axis in the row labels, or nothing if there is only one axis."""
-    axes = grid.pack.rows
-    if not axes[1:]:
-        return []
-    rows = [values for row in grid.rows if len(values := row.split(" ")) == len(axes)]
-    return [max(map(len, values)) for values in zip(axes, *rows, strict=True)]
-
-
-@lru_cache(maxsize=1024)
-def _stacked(name: str, width: int, most: int) -> list[str]:
-    """A column's name, broken at its hyphens and spaces."""
-    rows: list[str] = []
-    for seam, word in re.findall(r"([- ]?)([^- ]+)", name):
-        if rows and len(rows[-1] + seam + word) <= width:
-            rows[-1] += seam + word
-        else:
-            rows.append(word)
-    if len(rows) > most:
-        rows[most - 1 :] = ["-".join(rows[most - 1 :])]
-    return [row if len(row) <= width else f"{row[: width - 1]}…" for row in rows] or [name]
+        for column in shown:
+            label, width = labels[column], self._widths[column]
+            text = fit(label[number] if number < len(label) else "", width)
+            if number == 0:  # a first word that neighbours share is written once, over them all
+                is_repeat = column > shown.start and labels[column - 1][0] == label[0]
+                goes_on = column + 1 in shown and labels[column + 1][0] == label[0]
+                text = "" if is_repeat else f"{text.rstrip()} "
+                text = text.ljust(width - 1, "─" if is_repeat or goes_on else " ")
+                text = text.ljust(width, "─" if goes_on else " ")
+            row.append((text, "title" if column == self.column else "muted"))
+        return [*row, ("▸" if scrolls and shown.stop < total else "", "accent")]

@@ -71,6 +71,11 @@ class Pager(Canvas, can_focus=True):
         self.scroll_to(y=rows[self._match] - 2, animate=False, immediate=True)
         return self._match + 1, len(rows)
 
+    def is_at_last_match(self, step: int) -> bool:
+        """Whether a step in this direction would wrap around."""
+        rows = self._matching_rows()
+        return not rows or self._match == (len(rows) - 1 if step > 0 else 0)
+
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         if new_value < min(old_value, self.max_scroll_y):
@@ -129,15 +134,18 @@ class Pager(Canvas, can_focus=True):
 class Note(Pager, can_focus=False):
     """A few lines of text, as high as they need."""
 
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        super().__init__(blocks)
+    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
+        super().__init__(blocks, id=id)
         # Set here, since the console's stylesheet stretches every pager, over any DEFAULT_CSS.
         self.styles.height, self.styles.scrollbar_gutter = "auto", "auto"
 
     def say(self, blocks: Iterable[Block]) -> None:
         """Replace the text, and adjust the height."""
-        self.show(blocks)
-        self.refresh(layout=True)
+        if (blocks := list(blocks)) != self._blocks:
+            height = len(self._rows)
+            self.show(blocks)
+            if len(self._rows) != height or not self.size.width:
+                self.refresh(layout=True)
 
 
 def _text_of(row: Spans) -> str:

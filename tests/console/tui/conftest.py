@@ -55,6 +55,43 @@ pack = Pack("large", scenarios, parts=suites, faults=faults,
 """
 
 
+QUICK = """
+from contextlib import nullcontext
+from seatrial.engine import *
+
+@check("quick.builds")
+def builds(ctx):
+    "It builds."
+    ctx.set_env(FLAVOUR="okapi")
+    ctx.expect(ctx.target.run(["echo", "needle one"]).exit_code).equals(0)
+
+@check("quick.agrees", owner="text team")
+def agrees(ctx):
+    "The text is as it was."
+    ctx.target.run(["echo", "needle two"])
+    lines = [f"line {n}" for n in range(300)]
+    ctx.expect("|".join(lines).replace("250", "lost").replace("|", chr(10)), "the text").equals(
+        chr(10).join(lines))
+
+@requirement("quick.gpu")
+def gpu(ctx):
+    ctx.block("There is no GPU.", "Plug one in.", code="no-gpu")
+
+builds_only = Suite("suite.builds", [builds])
+pack = Pack("quick", [
+    Scenario("text__differs").suites(Suite("suite.text", [builds, agrees])),
+    Scenario("text__builds").suites(builds_only),
+    Scenario("gpu__builds").base(Base("gpu", requirements=[gpu])).suites(builds_only),
+], rehearsal=lambda *_: nullcontext(StandIn()))
+"""
+
+
+@pytest.fixture
+def quick(user):
+    packs, only = [Path(user.write("quick.py", QUICK))], ["disabled_packs=nemoclaw,hosts"]
+    return {"packs": packs, "overrides": only, **REHEARSAL}
+
+
 @pytest.fixture
 def large(user):
     return {"packs": [Path(user.write("large.py", LARGE))], **REHEARSAL}

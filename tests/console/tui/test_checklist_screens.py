@@ -43,7 +43,7 @@ async def test_a_checklist_is_started_left_resumed_corrected_and_finished(drivin
         await console.press("left", "left", "f", *"smudged", "tab", *"yes", "enter", "enter")
         await console.sees("viewer__note: FAIL at tier manual")
         await console.press("1")
-        await console.sees("✗ manual")
+        await console.sees("✗ FAIL at tier manual")
     first, second, third = only_run(user).scenarios[NAME].checks
     assert first.outcome.observed == "qp1\n[PASS] okapi  token=[redacted]"
     assert [answer.outcome.verdict for answer in second.answers] == ["BLOCKED", "FAIL"]

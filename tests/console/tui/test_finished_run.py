@@ -3,11 +3,13 @@
 import json
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
 
 from driver import REHEARSAL, WIDE
+from fixtures import lamp_pack
 from seatrial.console.tui.jobs import RunMonitor
 from support import User
 
@@ -23,38 +25,77 @@ def outcomes(result):
     }
 
 
-async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving, user):
-    async with driving(**REHEARSAL) as console:
+async def test_a_failure_opens_on_its_cause_and_matches_the_headless_run(driving, user, quick):
+    async with driving(**quick) as console:
         await console.press("r")
-        await console.click_on("none")
-        await console.sees("type to filter")
-        await console.press(*"route-differs", "enter")
-        await console.sees("Fault: Requests go to another model")
-        await console.click("#copy")
+        await console.click_on("Copy command")
         command = shlex.split(console.app.clipboard)[1:]
         await console.click("#run")
         first = await console.finished()
-        await console.sees("✗ FAIL onboarding.provider.configured", "layer onboarding-flow")
-        assert any("Expected" in row and "Observed" in row for row in console.screen.split("\n"))
-        await console.press("slash", *"config_keys", "enter")
-        await console.sees("match 1 of 1", "CONFIG_KEYS")
-        await console.press("escape", "r")
-        assert console.app.monitor.job.arguments == command[1:-1]
+        await console.sees("✗ FAIL quick.agrees", "-line 250 +line lost", "cause the product")
+        assert "quick.builds" not in console.words
+        await console.press("a")
+        await console.sees("✓ quick.builds")
+        await console.press("slash", *"NEEDLE", "enter")
+        await console.sees("Found in 2 steps", "match 1 of 2", "needle two")
+        await console.press("n", "n")
+        await console.sees("✓ PASS quick.builds", "needle one")
+        await console.press("escape", "R")
+        again = await console.finished()
+        assert console.app.monitor.job.arguments == [*command[1:-1], "--check", "quick.builds"]
+        assert [check.id for check in again.scenarios["text__differs"].checks] == ["quick.builds"]
+        await console.sees("only some checks were run")
     in_console = yaml.safe_load((user.out / "runs" / first.id / "result.yaml").read_text())
     headless = user(*command)
     assert headless.result["run_id"] != in_console["run_id"]
     assert outcomes(headless.result) == outcomes(in_console)
 
 
+async def test_keys_open_the_editor_the_pager_the_report_and_a_shell(
+    driving, user, quick, monkeypatch
+):
+    (spy := user.folder / "spy").write_text('#!/bin/sh\necho "$@" "$E2E_SCENARIO" >> spied\n')
+    spy.chmod(0o755)
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setattr("webbrowser._tryorder", None)
+    for name in ("EDITOR", "PAGER", "BROWSER", "SHELL"):
+        monkeypatch.setenv(name, str(spy))
+    async with driving(**quick) as console:
+        await console.press("r", "down", "down", "enter", "down", "enter")
+        await console.sees("--keep-on-failure")
+        await console.click("#run")
+        run = await console.finished()
+        await console.press("e", "v", "w", "s")
+        monkeypatch.setenv("PAGER", "no-such-pager")
+        await console.press("v")
+        await console.sees("Cannot start no-such-pager")
+    assert user("clean", run.id).code == 0
+    edited, paged, browsed, shell = map(str.split, (user.folder / "spied").read_text().splitlines())
+    assert "ctx.expect(" in Path(edited[1]).read_text().split("\n")[int(edited[0]) - 1]
+    assert "needle two" in Path(paged[0]).read_text()
+    assert browsed == [(user.out / "runs" / run.id / "report.html").as_uri()]
+    assert shell == ["text__differs"]
+
+
+async def test_an_exploration_shows_its_shrunk_sequence_and_its_grid(driving, user):
+    walk = "run", "lamp__explore", "--pack", lamp_pack.__file__, "--check", "*.on.*locked-yes"
+    folder = user(*walk, LAMP_DEFECT="ignores-lock").folder
+    async with driving(monitor=RunMonitor(folder)) as console:
+        await console.sees("where it must refuse", "From a fresh start, this fails too: lock; on")
+        await console.press("up", "enter")
+        await console.sees("operations and states", "1 failed", "light=off", "on ")
+        assert "✗" in console.app.page.details.text.split("\non ")[1][:30]
+
+
 async def test_a_run_of_several_scenarios_opens_on_the_failed_one(driving, user, slow, monkeypatch):
     (user.folder / "go").touch()
     monkeypatch.setenv("DEMO", "hunter2-hunter2")
     async with driving(**slow) as console:
-        await console.press("space", "end", "space", "r", "enter")
+        await console.press("space", "down", "down", "space", "r", "enter")
         await console.finished()
         await console.sees("✗ FAIL slow.hostile", "Observed")
-        await console.press("enter")
-        await console.sees("slow__waits ✓ PASS rehearsal slow__hostile ✗ FAIL rehearsal Details")
+        await console.press("a", "left", "left", "left", "enter", "home")
+        await console.sees("▸ ✓ slow__waits ▸ ✗ slow__hostile", "Suites ✓ PASS")
         await console.press("home", "]")
         await console.sees("✗ FAIL slow.hostile")
 

@@ -13,29 +13,27 @@ OPENCLAW = "ubuntu-repo-docker__cloud-nvidia-openclaw"
 
 
 async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, user):
-    async with driving() as console:
-        await console.sees(OPENCLAW, "Not run yet", "BLOCKED on local")
+    async with driving(diagnoses=True) as console:
+        await console.sees(OPENCLAW, "Not run yet", "Cannot run on local")
         await console.press("r")
         await console.sees("This cannot run on local yet", "Rehearse instead")
         await console.until(lambda: console.app.focused.id == "rehearse")
         await console.press("enter")
         assert (await console.finished()).verdict == "PASS"
-        await console.sees("✓ PASS tier rehearsal", "Expected state ✓ PASS")
-        await console.press("1")
-        await console.sees("✓ reh")
-        last = "Last ✓ PASS at tier rehearsal"  # below the fold of a small screen
-        await console.until(lambda: last in " ".join(console.app.page.preview.text.split()))
-        await console.press("2")
-        await console.sees("1 run", "✓ PASS rehearsal")
+        await console.sees("✓ PASS Checks:", "Expected state ✓ PASS")
+        assert console.words.count("stand-in") == 1
+        await console.press("escape")
+        await console.sees("✓ cloud-nvidia-openclaw ✓", "✓ PASS at tier rehearsal, just now")
     assert wait_until(lambda: not user.leftovers())
 
 
 async def test_the_launch_puts_a_scenarios_own_suites_and_faults_first(driving, large):
     async with driving(**large) as console:
         await console.press("r")
-        await console.sees("Run only these suites:")
+        await console.click_on("Run only these suites")
+        await console.sees("[ ] s25", "[ ] s0")
         assert console.words.index("[ ] s25") < console.words.index("[ ] s0")
-        await console.press("up", "down", "down", "enter")
+        await console.click_on("none")
         await console.sees("none fault-199 fault-0 may not show here")
         await console.press(*"part 150")
         await console.sees("Breaks part 150.")
@@ -46,18 +44,18 @@ async def test_the_launch_puts_a_scenarios_own_suites_and_faults_first(driving, 
 
 
 async def test_the_dialogs_choices_are_in_the_copied_command(driving):
-    async with driving(**REHEARSAL) as console:
-        await console.press("space", "down", "space", "r", "up", "down", "enter")
-        await console.press("down", "down", "enter")
-        for choice in ("Test the existing install", "Stop at a", "] smoke", "Copy command"):
+    async with driving((140, 34), **REHEARSAL) as console:
+        await console.press("space", "down", "space", "r", "up", *["down"] * 4, "enter")
+        await console.press("down", "down", "enter", "down", "down", "x")
+        await console.sees("Repeat takes a number from 1 to 1,000.")
+        await console.press("backspace", "3")
+        for choice in ("Test the existing install", "Stop at a", "More options", "Count known"):
+            await console.click_on(choice)
+        for choice in ("More options", "Run only these", "] smoke", "Copy command"):
             await console.click_on(choice)
         await console.until(lambda: console.app.clipboard)
-        options = "--install existing --suite suite.smoke --fail-fast --jobs 2 --headless"
-        assert console.app.clipboard.endswith(options)
-        await console.press("escape", "a", "a", "n", "r")
-        await console.sees("Run only these suites: [ ] hosts.auto.p1")
-        assert "auto.p2" not in console.words
-        assert "Manifest" not in console.words
+        chosen = "--install existing --suite suite.smoke --ignore-known --fail-fast --jobs 2"
+        assert console.app.clipboard.endswith(f"{chosen} --repeat 3 --headless")
 
 
 async def test_nothing_touches_a_real_machine_until_it_is_confirmed(driving, user, slow):

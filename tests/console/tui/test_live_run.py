@@ -15,11 +15,11 @@ async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cl
     (user.folder / "hold").touch()
     async with driving(**slow) as console:
         await console.start("slow__waits")
-        await console.sees("Running", "Scenario 1 of 1: slow.waits", "| first words")
+        await console.sees("Running", "Runtime 0/1", "s slow.waits", "| first words")
         await console.press("1", "escape", "down")
-        await console.sees("slow__retries 3 phases", "3▸Run")
+        await console.sees("slow__retries Not run yet", "3●Run")
         await console.press("3", "x")
-        await console.sees("Cancelling, and cleaning up", "▸ wipe the board")
+        await console.sees("Cancelling, and cleaning up", "● wipe the board")
         (user.folder / "hold").unlink()
         result = await console.finished()
         await console.sees("○ NOT_EXECUTED", "interrupted")
@@ -52,13 +52,15 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, user, slow):
         await console.press("space", "down", "space", "r")
         await console.sees("Ready to run on rehearsal://a, rehearsal://b")
         await console.press("enter")
-        await console.sees("▸ 2 running", "slow__waits ▸ 0/1 on rehearsal://")
+        await console.sees("● 2 running", "● slow__waits 0/1 on rehearsal://")
         await console.press("home", "f")  # it follows whichever happened to start first
         await console.sees("| first words")
-        await console.sees("slow__retries ▸ 0/1 attempt 2 of 3 in")
+        await console.sees("● slow__retries attempt 2 of 3 in")
         assert len(console.app.page.steps.items) == 2
         (user.folder / "go").touch()
-        await console.sees("▸ 1 running ✓ 1 PASS", "2 of 2: slow.retries, attempt 2 of 3 in")
+        await console.sees(
+            "● 1 running ✓ 1 PASS Scenario 2 of 2:", "slow.retries, attempt 2 of 3 in"
+        )
         await console.press("home", "enter")
         await console.sees("✓ slow.waits")
         await console.press("x")
@@ -67,7 +69,9 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, user, slow):
 
         (user.folder / "go").unlink()
         await console.press("1", "t", "t", "t", "space", "up", "r", "enter")
-        await console.sees("of about", "Scenario 1 of 1", "target rehearsal://a, rehearsal://b")
+        await console.sees(
+            "Running", "Runtime 0/1", "s of about", "target rehearsal://a, rehearsal://b"
+        )
 
 
 async def test_quitting_during_a_run_asks_first(driving, user, slow):
@@ -99,4 +103,4 @@ async def test_a_run_of_another_terminal_is_followed_and_a_killed_one_is_not_sho
         user.finish(process)
         await console.sees("○ NOT_EXECUTED", "killed; run `seatrial clean`")
         assert user("clean").code == 0
-        await console.sees("stand-in product) killed Checks")
+        await console.sees("killed tier rehearsal")

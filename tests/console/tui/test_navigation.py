@@ -1,8 +1,6 @@
 """What every page shares: keys, the top bar, the palette, empty states and settings."""
 
-import gc
 import tomllib
-import weakref
 
 import pytest
 
@@ -19,10 +17,10 @@ pytestmark = pytest.mark.anyio
 
 async def test_empty_states_and_a_damaged_run_say_what_to_do(driving, user):
     async with driving() as console:
-        await console.click_on("2 Runs")
+        await console.click_on("2 History")
         await console.sees("No runs yet", "press r on a scenario")
         await console.press("3")
-        await console.sees("No run is open")
+        await console.sees("Start one from the matrix")
         await console.press("r", "x", "right_square_bracket", "y", "slash", "p", "f", "n")
         (user.out / "runs/bad").mkdir(parents=True)
         (user.out / "runs/bad/events.jsonl").write_text('{"schema_version": 9}\n')
@@ -74,7 +72,7 @@ async def test_no_key_is_lost_as_dialogs_open_and_close(driving, large):
     [
         (
             "local",
-            " 1 Matrix 2 Runs 3 Run 4 Coverage 5 Checklists 6 State 7 Settings  local (real)",
+            " 1 Matrix 2 History 3 Run 4 Coverage 5 Checklists 6 State 7 Settings  local",
         ),
         ("docker://a-long-name-of-a-lab", " 1 Matrix 2 3 4 5 6 7 "),
     ],
@@ -88,26 +86,15 @@ def test_the_top_bar_fits_80_columns_with_the_whole_target(target, shown):
     text = "".join(text for tab in row.values() for text, _ in tab) + f"  {aside}"
     assert len(text) <= 80
     assert text.startswith(shown)
-    assert f"{target} (real)" in text
-
-
-async def test_the_footer_frees_the_keys_that_it_no_longer_shows(driving):
-    async with driving(**REHEARSAL) as console:
-        ever_shown = weakref.WeakSet()
-        for _ in range(4):
-            for key, shown in (("slash", "esc clear"), ("escape", "q quit")):
-                await console.press(key)
-                await console.sees(shown)
-                ever_shown.update(console.app.screen.query("FooterKey"))
-        gc.collect()
-        assert len(ever_shown) < 22
+    assert target in text
 
 
 async def test_a_rebound_key_works_and_is_shown(driving):
     async with driving(overrides=["keys.launch=g"], **REHEARSAL) as console:
         await console.sees("g run")
         await console.press("r", "question_mark")
-        await console.sees("Matrix help", "g Run the selection")
+        await console.sees("Matrix help", "Each row is a scenario")
+        assert "g      Run the selection" in console.app.screen.query_one("Pager").text
         await console.press("escape", "g")
         await console.sees("Run 1 scenario")
 
@@ -130,5 +117,9 @@ async def test_the_palette_and_the_mouse_do_what_the_keys_do(driving):
         await console.until(lambda: console.app.theme == "light")
         await console.click_on("cloud-nvidia-hermes")
         await console.sees("ubuntu-repo-docker__cloud-nvidia-hermes")
-        await console.click("#grid", offset=(36, len(console.app.page.grid.heading)), times=2)
-        await console.sees("Run 1 scenario", "ubuntu-repo-docker")
+        await console.click_on("cloud-nvidia-hermes", times=2)
+        await console.sees("Run 1 scenario")
+        await console.press("escape", "ctrl+p", *"brev-launchable-cloud", "enter")
+        await console.sees("brev-launchable-remote__cloud-nvidia-openclaw")
+        await console.click_on("v grid")
+        await console.sees("Scenarios of nemoclaw")

@@ -15,13 +15,13 @@ import pytest
 
 from seatrial.console.tui.jobs import RunMonitor
 from seatrial.engine.authoring.plan import Plan
-from support import HERMES, NEGATIVE, REPO, User
+from support import BASELINE, NEGATIVE, REPO, User
 from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
 pytestmark = pytest.mark.anyio
 
 NOON = 1_800_014_400
-RUNS = {"a-pass": [HERMES, NEGATIVE], "b-failure": ["--fault", "route-differs-from-registry"]}
+RUNS = {"a-pass": [BASELINE, NEGATIVE], "b-failure": ["--fault", "route-differs-from-registry"]}
 VARYING = {
     r"/[^\s\"']*?/seatrial-[0-9a-f]{10}/home": "~",
     r"/[^\s\"']*?/seatrial-[0-9a-f]{10}/nemoclaw": "~/stand-in",
@@ -95,7 +95,7 @@ async def assert_matches_snapshot(console, name):
     for widget in screen.query("Canvas, Form"):
         widget.styles.scrollbar_visibility = "hidden"
     screen.refresh()  # reading a dialog as text may have drawn it without the page behind it
-    await console.pilot.pause(0.5)
+    await console.pilot.pause(0.3)
     await console.pilot.wait_for_scheduled_animations()
     picture = console.app.export_screenshot(simplify=True)
     picture = re.sub(r"(?s)@font-face \{.*?\}\s*|(?<=terminal)-\d+", "", picture)
@@ -115,15 +115,20 @@ async def test_the_screens(driving, history, size, theme):
         await console.sees(*texts)
         await assert_matches_snapshot(console, f"{name}-{size[0]}-{theme}")
 
-    async with driving(size, targets=["rehearsal"], overrides=[f"theme={theme}"]) as console:
-        await picture("matrix", "", "Ready to run", "✗ reh*")
+    given = {"targets": ["rehearsal"], "overrides": [f"theme={theme}"]}
+    async with driving(size, diagnoses=True, **given) as console:
+        console.app.now = lambda: NOON + 3 * 3600
+        await console.sees("Ready to run")
+        await console.until(lambda: "asking" not in console.words)
+        await picture("matrix", "home down", "✓✗")
         await picture("help", "?", "Matrix help")
         await picture("launch", "escape r", "Run 1 scenario", "Ready to run on rehearsal. ")
-        await picture("settings", "escape 7", "Your settings")
-        await picture("coverage", "4 right", "ubuntu-repo-docker")
+        await picture("grid", "escape v", "Scenarios of nemoclaw")
+        await picture("settings", "v 7", "Your settings")
+        await picture("coverage", "4", "Test next", "would add 1 base")
         await picture("state", "6", "manifest", "files")
-        await picture("runs", "2", "2 runs")
-        await picture("failure", "enter", "Observed")
+        await picture("history", "2 tab", "2 runs", "Triage: 1 new")
+        await picture("failure", "enter", "cause the product")
         left = dict.fromkeys(["workbuddy.tool.result", "workbuddy.hook.inert"])
         perform_checklist(
             console.app.request, "workbuddy__on-demand__p1", WORKBUDDY_ENVIRONMENT, left
@@ -133,7 +138,6 @@ async def test_the_screens(driving, history, size, theme):
         await console.pilot.pause(0.5)  # the list's first layout scrolls it from the top
         await picture("checklists", "end up up up up up", "8/10 to resume")
         await picture("step", "enter", "Step 9 of 10")
-        await picture("hosts", "1 n end", "host mode", "○ man", "Last ○")
 
 
 @contextmanager
