@@ -1,4 +1,4 @@
-"""Finds out from the output of a failed onboarding why it failed, and who is to blame."""
+"""Finds out from the output of a failed command why it failed, and who is to blame."""
 
 import posixpath
 import re
@@ -27,11 +27,11 @@ def summarize_failure(result: CommandResult) -> str:
     return "\n".join(filter(None, [heading, *causes[-_MAX_CAUSES:], "..." * bool(causes), ending]))
 
 
-def fail_if_offline(ctx: Context, result: CommandResult) -> None:
-    """Fail as external if onboarding stopped for want of DNS or of a registry."""
+def fail_if_offline(ctx: Context, result: CommandResult, command: str = "onboarding") -> None:
+    """Fail as external if the command stopped for want of DNS or of a registry."""
     if result.exit_code != 0 and _NO_NETWORK.search(_errors(result)):
         ctx.fail(
-            "onboarding could not reach DNS or a registry",
+            f"{command} could not reach DNS or a registry",
             cause=Cause.EXTERNAL,
             expected="a machine with DNS and access to the registries",
             observed=summarize_failure(result),

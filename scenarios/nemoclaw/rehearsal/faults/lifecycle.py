@@ -30,6 +30,8 @@ FAULTS = [
     """),
     *FaultGroup(_OPEN, "suite.rebuild").simulated("""
     refused-rebuild-empties-workspace: A rebuild that fails its preflight has deleted files.
+    rebuild-refused-for-another-reason: rebuild calls a dead Docker running, and fails later.
+    rebuild-without-dns: The host has no DNS, which is no fault of the product's.
     rebuild-does-nothing: rebuild reports success, but the old sandbox still runs.
     rebuild-loses-workspace: rebuild makes its backup, but does not restore it.
     rebuild-drops-presets: rebuild applies onboarding's presets, but not one added later.

@@ -1,6 +1,7 @@
 """The waits and expectations that the lifecycle suites share."""
 
 from .....engine import CommandResult, Context, PollPolicy
+from ...onboarding.diagnosis import fail_if_offline, summarize_failure
 from ...onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
 from ...support.instance import choices_of, clients, sandbox_containers
 
@@ -37,8 +38,9 @@ def agent_token(ctx: Context) -> str:
 
 
 def expect_success(ctx: Context, result: CommandResult, command: str) -> None:
-    """Expect exit 0, and show the output otherwise."""
-    ending = result.summary() if result.exit_code else "exit 0"
+    """Expect exit 0, and show the cause otherwise."""
+    fail_if_offline(ctx, result, f"`{command}`")
+    ending = summarize_failure(result) if result.exit_code else "exit 0"
     ctx.expect(ending, f"the result of `{command}`").equals("exit 0")
 
 

@@ -80,6 +80,7 @@ def refusal_changes_nothing(ctx: Context) -> None:
     with files.holding(ctx, texts):
         result = _rebuild(ctx, DOCKER_HOST=f"unix://{ctx.scratch()}/no-docker")
         expect_refusal(ctx, result, "a rebuild without Docker", "Docker")
+        ctx.expect(result.output, "the error message").lacks("Docker is running")
         after = stack.gateway.sandbox_id(), stack.state.entry()
         ctx.expect(after, "the sandbox's ID and registry entry").equals(before)
         expect_files(ctx, read_parts(ctx, stack, "files"), files, texts)

@@ -67,6 +67,13 @@ def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(use
     assert list((kept / "nemoclaw/containers").iterdir()) == []
 
 
+@pytest.mark.slow
+def test_a_rebuild_that_has_no_dns_is_not_blamed_on_the_product(user):
+    ran = user("run", "--fault", "rebuild-without-dns", "--suite", "rebuild")
+    causes = {name: check["cause"] for name, check in ran.checks("FAIL").items()}
+    assert causes == {"rebuild.sandbox.replaced": "external"}
+
+
 def test_a_failed_switch_keeps_its_record_and_blocks_the_checks_that_need_it(user):
     ran = user("run", "--fault", "switch-provider-down", "--suite", "inference-switch")
     [record] = ran.folder.rglob("inference-switch-retry-evidence.json")

@@ -33,7 +33,11 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     if not succeeds("docker", "info"):
         if fault("refused-rebuild-empties-workspace"):
             sandbox.empty_workspace()
+        if fault("rebuild-refused-for-another-reason"):
+            raise Exit("  ✓ Docker is running\n  ✗ The base image was not found.")
         raise Exit("  ✗ Docker is not reachable. Please fix Docker and try again.")
+    if fault("rebuild-without-dns"):
+        raise Exit("  ✗ Host DNS resolution failed (could not resolve integrate.api.nvidia.com).")
     if not fault("rebuild-does-nothing"):
         backup = backups.create(sandbox, keep_token=fault("rebuild-backup-keeps-token"))
         _replace(sandbox)
