@@ -26,8 +26,9 @@ pack = Pack("many", [Scenario(f"{{b.id}}__{{p.id}}").base(b).onboarding(p).suite
 """
 # A hundred commands, since the evidence keeps only a MiB or so of each.
 LOUD = """
+from contextlib import nullcontext
 from pathlib import Path
-from seatrial.engine import Pack, Scenario, Suite, check
+from seatrial.engine import Pack, Scenario, StandIn, Suite, check
 
 @check("loud.prints", timeout=3000)
 def prints(ctx):
@@ -36,7 +37,8 @@ def prints(ctx):
     Path("runner-status").write_text(Path("/proc/self/status").read_text())
     ctx.expect(printed).equals(100 * {size})
 
-pack = Pack("loud", [Scenario("loud").suites(Suite("suite.loud", [prints]))])
+pack = Pack("loud", [Scenario("loud").suites(Suite("suite.loud", [prints]))],
+            rehearsal=lambda *_: nullcontext(StandIn()))
 """
 
 
