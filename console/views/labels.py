@@ -6,7 +6,7 @@ from datetime import datetime
 
 from ...engine.enums import Verdict
 from ...engine.history.runs import LastResult
-from ...engine.journal.results import RunResult
+from ...engine.journal.results import RunResult, ScenarioResult
 from .text import Span
 
 SIGNS = {Verdict.PASS: "✓", Verdict.FAIL: "✗", Verdict.BLOCKED: "⊘", Verdict.NOT_EXECUTED: "○"}
@@ -45,9 +45,14 @@ def verdict_counts(verdicts: Iterable[Verdict]) -> str:
 
 
 def last_badge(last: LastResult) -> Span:
-    """A scenario's last verdict. A pass of only some of its steps is not shown as a pass."""
-    is_partial = last.verdict is Verdict.PASS and last.scenario.plan.get("altered")
-    return PARTIAL_BADGE if is_partial else badge(last.verdict)
+    """A scenario's last verdict."""
+    return scenario_badge(last.verdict, last.scenario)
+
+
+def scenario_badge(verdict: Verdict, scenario: ScenarioResult | None) -> Span:
+    """A scenario's verdict. A pass of only some of its steps is not shown as a pass."""
+    is_partial = verdict is Verdict.PASS and scenario and scenario.plan.get("altered")
+    return PARTIAL_BADGE if is_partial else badge(verdict)
 
 
 def last_sign(last: LastResult | None) -> Span:

@@ -59,12 +59,12 @@ def scenario_row(
     *,
     is_selected: bool,
     last: LastResult | None,
-    recent: Sequence[Verdict],
+    recent: Sequence[Span],
     can_run: str,
     now: float,
 ) -> Spans:
-    """A scenario's row."""
-    strip = [labels.sign(verdict) for verdict in recent[1 - columns.recent :]]
+    """A scenario's row. `recent` has the badge of each of its last results."""
+    strip = [(text[0], role) for text, role in recent[1 - columns.recent :]]
     words = [(fit(_last_result(last, now, columns.last - 1), columns.last), "muted")]
     if last is None and not strip:
         strip = [(labels.WAITING if columns.last else "not run", "muted")]

@@ -37,6 +37,12 @@ def name_in_family(entry: Entry) -> str:
     return entry.id.partition("__")[2] or entry.id
 
 
+def own_packs_first(entries: Sequence[Entry]) -> list[Entry]:
+    """These scenarios, with those of the installed packs last."""
+    installed = set(installed_pack_names())
+    return sorted(entries, key=lambda entry: entry.pack.name in installed)
+
+
 def _family_title(entry: Entry) -> str:
     family, _, rest = entry.id.partition("__")
     return (
@@ -65,8 +71,7 @@ class Matrix:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._titles = {entry: _family_title(entry) for entry in catalog.entries}
-        installed = set(installed_pack_names())
-        entries = sorted(catalog.entries, key=lambda entry: entry.pack.name in installed)
+        entries = own_packs_first(catalog.entries)
         self.entries = [entry for family in self.families(entries) for entry in family.entries]
         """With the user's own packs first, and each family together."""
 

@@ -17,6 +17,7 @@ from ....engine.enums import RunStatus
 from ....engine.errors import UsageError
 from ....engine.history.runs import PastRun, RunHistory
 from ....engine.planning.catalog import Entry
+from ....engine.planning.matrix import own_packs_first
 from ...views import checklist as view
 from ...views import labels
 from ...views.text import BLANK, Line, Span, Spans, error_text, fit, heading, line, paragraph, spans
@@ -74,7 +75,9 @@ class ChecklistsPage(Page):
         self.console.read_history()
 
     def update(self) -> None:
-        self._entries = [entry for entry in self.console.request.catalog.entries if entry.manual]
+        self._entries = own_packs_first(
+            [e for e in self.console.request.catalog.entries if e.manual]
+        )
         self._apply_filter(self._filter.value)
 
     @property

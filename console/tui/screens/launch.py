@@ -83,7 +83,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         self.form, self.summary = LaunchForm(request, console.pools), Pager(id="summary")
         self._run = Button("Run", id="run", compact=True)
         self._rehearse = Button("Rehearse instead", id="rehearse", compact=True)
-        self._offered = False
+        self._offered = self._is_blocked = False
 
     def compose(self) -> ComposeResult:
         with frame(
@@ -109,11 +109,16 @@ class LaunchDialog(ModalScreen[Request | None]):
     def action_sideways(self, by: int) -> None:
         """Move along the buttons, so that they are one key away however long the form is."""
         buttons = [button for button in self.query(Button) if button.display]
-        place = buttons.index(self.focused) + by if isinstance(self.focused, Button) else 0
-        self.set_focus(buttons[place % len(buttons)])
+        place = buttons.index(self.focused) + by if isinstance(self.focused, Button) else None
+        self.set_focus(self._usual_button if place is None else buttons[place % len(buttons)])
+
+    @property
+    def _usual_button(self) -> Button:
+        """Run, unless the target can run nothing and the rehearsal can."""
+        return self._rehearse if self._is_blocked and self._rehearse.display else self._run
 
     def on_input_submitted(self) -> None:
-        self.set_focus(self._run)
+        self.set_focus(self._usual_button)
 
     def on_picker_field_opened(self) -> None:
         usable = self.form.usable_faults
@@ -167,8 +172,10 @@ class LaunchDialog(ModalScreen[Request | None]):
         faults = [self.form.faults[name] for name in request.faults]
         command = paragraph(headless_command(self.arguments(request))[:2000], "muted")
         self.summary.show([*_summary(request, plans, faults, readiness), *command], keep_place=True)
-        untouched = not self._offered and self.focused in (self._run, None)
-        if untouched and _all_blocked(readiness) and self._rehearse.display:
+        if readiness is not None:
+            self._is_blocked = _all_blocked(readiness)
+        is_untouched = not self._offered and self.focused in (self._run, None)
+        if is_untouched and self._usual_button is self._rehearse:
             self._offered = True
             self.set_focus(self._rehearse)
         return request

@@ -162,16 +162,24 @@ class ScenarioBrowser(Vertical):
         if isinstance(item, Family):
             return view.family_row(item, console.history.last)
         readiness = console.readiness.by_scenario(console.request).get(item.id)
-        recent = console.triages.recent.get(item.id, ()) if console.triages else ()
         return view.scenario_row(
             item,
             view.Columns.fitting(width, self._longest_name),
             is_selected=item.id in self.selected,
             last=console.history.last.get(item.id),
-            recent=[result.verdict for result in recent],
+            recent=self._recent(item),
             can_run=view.can_run_word(item, readiness),
             now=console.now(),
         )
+
+    def _recent(self, entry: Entry) -> list[Span]:
+        triages = self.console.triages
+        results = triages.recent.get(entry.id, ()) if triages else ()
+        runs = {run.folder: run.result.scenarios for run in self.console.history.runs if results}
+        return [
+            labels.scenario_badge(each.verdict, runs.get(each.run.folder, {}).get(entry.id))
+            for each in results
+        ]
 
     def _arrange(self, entry: Entry | None) -> None:
         """Fill the view, with the cursor on that scenario if it is still shown."""

@@ -18,7 +18,7 @@ async def test_a_newcomer_is_offered_the_rehearsal_and_sees_it_pass(driving, use
         await console.press("r")
         await console.sees("This cannot run on local yet", "Rehearse instead")
         await console.until(lambda: console.app.focused.id == "rehearse")
-        await console.press("enter")
+        await console.press("down", "right", "enter")
         assert (await console.finished()).verdict == "PASS"
         await console.sees("✓ PASS Checks:", "Expected state ✓ PASS")
         assert console.words.count("stand-in") == 1

@@ -53,7 +53,9 @@ async def test_the_list_shows_and_filters_by_result_readiness_and_owner(driving,
     for night, message in enumerate([None, None, "it differs"]):
         write_night(user.out, night, plan, lambda _, step, m=message: "agrees" in step and m)
     async with driving(diagnoses=True, **quick) as console:
-        await console.sees("✗ differs live", "✓✓✗ yes", "◐ builds live", "· builds not run · no")
+        await console.sees(
+            "✗ differs live", "✓✓✗ yes", "◐ builds live", "◐◐◐ yes", "· builds not run · no"
+        )
         for keys, left in [
             (["f", *"failed", "enter"], ["text__differs"]),
             (["f", *"owned", "enter"], ["text__differs"]),
