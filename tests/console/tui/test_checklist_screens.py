@@ -70,5 +70,5 @@ async def test_a_form_is_exported_and_imported(driving, viewer, user):
         assert file.read_text() == blank_form(sheet)
         file.write_text(filled_in(file.read_text(), sheet, VIEWER_ENVIRONMENT))
         await console.press("enter")
-        await console.sees("Imported: PASS")
+        await console.sees("viewer__note ✓ PASS")
     assert only_run(user).tiers == ["manual"]
