@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-slow test-install test-real prove bench lint lint-workflows format
+.PHONY: run console test test-slow test-install test-real prove bench bench-hosts lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -49,6 +49,9 @@ bench: $(VENV)/.has-test $(VENV)/.has-bench
 	$(ISOLATED) $(BIN)/python tests/benchmarks/engine_speed.py
 	$(BIN)/python tests/benchmarks/console_speed.py
 	$(BIN)/python tests/benchmarks/triage_speed.py
+
+bench-hosts: $(VENV)/.has-test $(VENV)/hosts/.fetched
+	$(BIN)/python tests/benchmarks/hosts_speed.py $(VENV)/hosts/hermes/bin/hermes
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ from .files.jsonl import require_version
 from .files.text import read_text
 from .journal.writer import shorten
 from .redaction.escaping import escape_markdown
-from .redaction.redactor import Redactor
+from .redaction.redactor import Redactor, is_secret_variable
 from .redaction.secrets import SHORTEST_SECRET, encoded_forms
 from .reports.case_tables import case_tables
 
@@ -16,6 +16,7 @@ __all__ = [
     "case_tables",
     "encoded_forms",
     "escape_markdown",
+    "is_secret_variable",
     "read_text",
     "require_version",
     "shorten",

@@ -4,17 +4,21 @@ import json
 import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
-from uuid import uuid4
+from typing import ClassVar, Self
 
 from ..targets import CommandResult, Target, mutates, provisions
 from ..wire.recorder import Json
-from .install import Install, Unusable, find_python_package, run_in_empty_home, user_packages
-from .plugin import PLUGINS_FOLDER, PYTHON_ENGINE, Layout, Plugin, find_plugin
-from .probe import ProbePlugin, python_engine
+from .install import (
+    Install,
+    Unusable,
+    find_npm_package,
+    find_python_package,
+    run_in_empty_home,
+    user_packages,
+)
 
 PLACEHOLDER_KEY = "EMPTY"
 """The API key that hosts send. The proxy adds the real one."""
@@ -22,45 +26,48 @@ PLACEHOLDER_KEY = "EMPTY"
 
 @dataclass(frozen=True)
 class Route:
-    """Where a host sends its model requests."""
+    """Where a host sends its model requests. `base_url` ends in `/v1`."""
 
     base_url: str
     model: str
 
-
-@dataclass(frozen=True, kw_only=True)
-class PluginSettings:
-    """The plugin's settings that vary by case. A `mode` of None leaves that key out."""
-
-    mode: str | None
-    hub_endpoint: str = ""
-    hub_key: str = field(default="", repr=False)
-
-    def document(self, *, camel_case: bool) -> Json:
-        """Add the fixed settings. An endpoint that is left out defaults to a public service."""
-        config: Json = {
-            **({"mode": self.mode} if self.mode else {}),
-            "hub_endpoint": self.hub_endpoint,
-            **({"hub_api_key": self.hub_key} if self.hub_key else {}),
-            "clawhub_endpoint": "",
-            "skillhub_cn_endpoint": "",
-            "top_k": 1,
-            "max_select": 1,
-            "rewrite": False,
-            "gate": False,
-        }
-        camel = {re.sub(r"_(.)", lambda m: m[1].upper(), key): v for key, v in config.items()}
-        return camel if camel_case else config
+    @property
+    def root_url(self) -> str:
+        """The URL without `/v1`, as Anthropic's and Google's clients take it."""
+        return self.base_url.removesuffix("/v1")
 
 
 @dataclass(frozen=True, kw_only=True)
-class HostOptions:
-    """The user's settings for a driver. A key that is renamed to "" is left out."""
+class McpServer:
+    """An MCP server as a host is told of it: a `command` with `env`, or a `url` with `headers`."""
 
-    plugin_id: str
-    renamed_keys: Mapping[str, str]
-    prefetch_budget: float | None = None
-    rewrite: bool = False
+    name: str
+    timeout: float
+    """Seconds that it may take to start."""
+    command: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict[str, str], repr=False)
+
+    def entry(self, url: str = "url", headers: str = "headers") -> Json:
+        """Write the settings that most hosts take, with this host's keys for an HTTP server."""
+        if self.url:
+            return {url: self.url, headers: dict(self.headers)}
+        return {"command": self.command[0], "args": list(self.command[1:]), "env": dict(self.env)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What a host is configured with for a turn."""
+
+    route: Route
+    server: McpServer | None = None
+    skills: bool = False
+    """Whether skills are under test."""
+    plugin: Json | None = None
+    """The plugin's own settings, if a plugin is under test."""
+    stock: bool = False
+    """Leave out the host's `mcp_adjustments` and `skill_adjustments`."""
 
 
 @dataclass(frozen=True)
@@ -75,43 +82,57 @@ class TurnOutput:
 class Host(ABC):
     """Drives one agent host, in a private profile under `root`.
 
-    Call `find`, construct the driver, and call `make_profile` once. Then `configure` and `run_turn`
-    as often as needed. Paths and `variables` may hold `{root}`, `{home}` and the plugin's `{id}`.
+    A driver gives its class variables, `settings_files` and `arguments`. Paths may hold `{root}`
+    and `{home}`. The values of `variables` may also hold `{base_url}` and `{root_url}`.
     """
 
     name: ClassVar[str]
+    """The first part of its scenarios' IDs."""
     title: ClassVar[str]
     program: ClassVar[str]
     install_command: ClassVar[str]
-    python_package: ClassVar[str] = ""
-    version_pattern: ClassVar[str]
+    version_pattern: ClassVar[str] = r"(\d+\.\d+\S*)"
     """Finds the version in the output of `--version`."""
-    layout: ClassVar[Layout]
-    settings_path: ClassVar[str]
-    plugin_path: ClassVar[str] = ""
-    """Where the plugin is copied to, unless the host loads it in place."""
-    skills_path: ClassVar[str] = "{root}/library"
-    """Outside the workspace, so that only retrieval can lead the agent there."""
-    log_path: ClassVar[str] = ""
+    python_package: ClassVar[str] = ""
+    npm_package: ClassVar[str] = ""
     variables: ClassVar[tuple[tuple[str, str], ...]] = ()
-    file_reader: ClassVar[tuple[str, str]] = ("read_file", "path")
-    """The agent's tool that reads a file, and its argument. A real model may always call it."""
-    mode_variable: ClassVar[str] = ""
-    """A variable that sets the plugin's mode, and that the host's schema does not check."""
-    shows_plugin_logs: ClassVar[bool] = True
+    log_path: ClassVar[str] = ""
 
-    plugin: Plugin
+    has_mcp: ClassVar[bool] = True
+    mcp_adjustments: ClassVar[str] = ""
+    """The settings that the driver adds so that a server works, in words for its users."""
+    mcp_wait: ClassVar[float] = 0
+    """The seconds that it waits for a server by default, if those settings are only for that."""
+    mcp_approval: ClassVar[str] = ""
+    """The setting without which the host refuses a tool that is not marked read-only."""
+    skills_path: ClassVar[str] = ""
+    """Where its users put skills. Without it, the host has no skill cases."""
+    skill_adjustments: ClassVar[str] = ""
+    skill_remedy: ClassVar[str] = ""
+    """What to try if the host can load no skill at all."""
 
-    def __init__(self, target: Target, install: Install, root: str, options: HostOptions) -> None:
+    def __init__(self, target: Target, install: Install, root: str) -> None:
         self.target = target
         self.install = install
-        self.options = options
         self.root = root
         self.home = f"{root}/home"
         self.workspace = f"{root}/workspace"
-        self.settings_file = self._expand(self.settings_path)
-        self.plugin_folder = self._expand(self.plugin_path)
-        self.skills_folder = self._expand(self.skills_path)
+
+    @abstractmethod
+    def settings_files(self, setup: Setup) -> Mapping[str, object]:
+        """Return the host's whole configuration: a text or a JSON value for each path."""
+
+    @abstractmethod
+    def arguments(self, prompt: str, route: Route) -> list[str]:
+        """Return the arguments with which the host runs one turn of a new conversation."""
+
+    def load_skill(self, name: str, file: str) -> tuple[str, Json]:
+        """Return the tool and the arguments with which a model gets a skill's body."""
+        return "skill", {"name": name}
+
+    def reply(self, result: CommandResult) -> str:
+        """Return the model's reply as the host printed it."""
+        return result.stdout
 
     @classmethod
     def find(cls, target: Target, command: str, python: str = "") -> Install:
@@ -124,6 +145,8 @@ class Host(ABC):
     def _inspect(cls, target: Target, command: str, python: str) -> Install:
         package = cls.python_package
         if package and (install := find_python_package(target, command, python, package)):
+            return install
+        if cls.npm_package and (install := find_npm_package(target, command, cls.npm_package)):
             return install
         result = run_in_empty_home(target, f"{command} --version", command, "--version")
         if result.exit_code == 0 and (found := re.search(cls.version_pattern, result.stdout)):
@@ -142,107 +165,61 @@ class Host(ABC):
         other.target = target
         return other
 
-    @provisions
-    def make_probe(self, probe: ProbePlugin) -> Plugin:
-        """Write our probe plugin as a SkillCorpus checkout, so that it loads as any plugin does."""
-        options = probe.options(self.name, self.options.plugin_id, self.settings_file)
-        folders = {self.layout.folder: self._probe_files(options)}
-        if self.layout.is_python:
-            folders[PYTHON_ENGINE] = python_engine(options)
-        for folder, files in folders.items():
-            for name, text in files.items():
-                path = f"{self.root}/probe/{PLUGINS_FOLDER}/{folder}/{name}"
-                self.target.write_file(path, text.encode(), mode=0o644)
-        return find_plugin(self.target, f"{self.root}/probe", self.layout)
+    def path(self, template: str) -> str:
+        """Fill in a path's `{root}` and `{home}`."""
+        return template.format(root=self.root, home=self.home)
 
     @provisions
-    def make_profile(self, plugin: Plugin) -> None:
-        """Create the profile's folders, and install the plugin."""
-        self.plugin = plugin
+    def make_profile(self) -> None:
+        """Create the profile's folders."""
         self.target.run(["mkdir", "-p", self.home, self.workspace, f"{self.root}/tmp"]).succeeded()
-        if plugin.engine:
-            plugin.engine.copy_to(self.target, f"{self.root}/engine")
-        self._install_plugin()
+        # Hosts look for settings and skills in the folders above, as far as a repository's root.
+        self.target.run(["git", "init", "--quiet", "--template=", self.workspace])
 
     @mutates
-    def configure(self, route: Route, settings: PluginSettings) -> Json:
-        """Write the host's whole configuration, and return the plugin's part of it."""
-        names, usual = self.options.renamed_keys, self._plugin_config(route, settings)
-        config = {name: value for key, value in usual.items() if (name := names.get(key, key))}
-        self._write_json(self.settings_file, self._settings_document(route, config))
-        return config
-
-    def stored_config(self) -> object:
-        """Read the plugin's settings back from the profile. None means that they are lost."""
-        try:
-            return self._config_in(json.loads(self.target.read_text(self.settings_file) or ""))
-        except (ValueError, LookupError, TypeError):
-            return None
+    def configure(self, setup: Setup) -> None:
+        """Write the host's configuration."""
+        for path, content in self.settings_files(setup).items():
+            text = content if isinstance(content, str) else json.dumps(content, indent=1)
+            self.target.write_file(self.path(path), text.encode())
 
     @mutates
-    def run_turn(self, prompt: str, timeout: float, env: Mapping[str, str]) -> TurnOutput:
+    def run_turn(
+        self, prompt: str, route: Route, timeout: float, env: Mapping[str, str]
+    ) -> TurnOutput:
         """Run one turn of a new conversation, in a new process."""
         before = self._read_logs()
-        argv = [*self._launcher(), *self._arguments(prompt, str(uuid4()))]
-        env = {**self._environment(), **env}
+        argv = [*self._launcher(), *self.arguments(prompt, route)]
+        env = {**self.environment(route), **env}
         result = self.target.run(argv, env=env, cwd=self.workspace, timeout=timeout)
         new = [text.removeprefix(before.get(path, "")) for path, text in self._read_logs().items()]
-        return TurnOutput(result, self._reply(result), "\n".join([result.stderr, *new]).strip())
+        return TurnOutput(result, self.reply(result), "\n".join([result.stderr, *new]).strip())
+
+    def environment(self, route: Route) -> dict[str, str]:
+        """Return the variables that keep the host inside its profile."""
+        usual = self.target.environment
+        direct = ",".join(filter(None, ("127.0.0.1", usual.get("no_proxy", usual.get("NO_PROXY")))))
+        words = {"base_url": route.base_url, "root_url": route.root_url}
+        words |= {"root": self.root, "home": self.home}
+        return {
+            "HOME": self.home,
+            "TMPDIR": f"{self.root}/tmp",
+            "NO_PROXY": direct,
+            "no_proxy": direct,
+            **(user_packages(self.target) if self.install.python else {}),
+            **{name: value.format(**words) for name, value in self.variables},
+        }
 
     @property
     def facts(self) -> dict[str, object]:
         """How this driver runs the host, for the result's `build`."""
-        words = [word.replace(self.root, "PROFILE") for word in self._arguments("PROMPT", "ID")]
-        return {"host_command": shlex.join([self.program, *words])}
-
-    def _plugin_config(self, route: Route, settings: PluginSettings) -> Json:
-        if self.layout.is_python:
-            return {**settings.document(camel_case=False), "skills_dir": self.skills_folder}
-        return {**settings.document(camel_case=True), "skillsDirs": [self.skills_folder]}
-
-    def _environment(self) -> dict[str, str]:
-        usual = self.target.environment
-        direct = ",".join(filter(None, ("127.0.0.1", usual.get("no_proxy", usual.get("NO_PROXY")))))
-        return {
-            "HOME": self.home,
-            "TMPDIR": f"{self.root}/tmp",
-            "SKILLSEARCH_HOME": f"{self.root}/shared-skills",
-            "NO_PROXY": direct,
-            "no_proxy": direct,
-            **(user_packages(self.target) if self.install.python else {}),
-            **({"PYTHONPATH": f"{self.root}/engine"} if self.plugin.engine else {}),
-            **{name: self._expand(value) for name, value in self.variables},
-        }
-
-    def _expand(self, template: str) -> str:
-        return template.format(root=self.root, home=self.home, id=self.options.plugin_id)
-
-    def _write_json(self, path: str, document: object) -> None:
-        self.target.write_file(path, json.dumps(document, indent=1).encode())
+        line = shlex.join([self.program, *self.arguments("PROMPT", Route("URL", "MODEL"))])
+        line = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "ID", line)
+        return {"host_command": line.replace(self.root, "PROFILE")}
 
     def _read_logs(self) -> dict[str, str]:
-        paths = self.target.files_under(self._expand(self.log_path)) if self.log_path else []
+        paths = self.target.files_under(self.path(self.log_path)) if self.log_path else []
         return {path: self.target.read_text(path) or "" for path in paths}
-
-    def _install_plugin(self) -> None:
-        if self.plugin_folder:
-            self.plugin.archive.copy_to(self.target, self.plugin_folder)
 
     def _launcher(self) -> list[str]:
         return [self.install.command]
-
-    def _reply(self, result: CommandResult) -> str:
-        return result.stdout
-
-    def _settings_document(self, route: Route, config: Json) -> object:
-        """The settings file's content, in which `_config_in` finds the plugin's `config`."""
-        return config
-
-    def _config_in(self, document: Any) -> object:
-        return document
-
-    @abstractmethod
-    def _probe_files(self, options: Json) -> dict[str, str]: ...
-
-    @abstractmethod
-    def _arguments(self, prompt: str, conversation: str) -> list[str]: ...

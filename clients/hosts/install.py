@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ..targets import Command, CommandResult, Target
+from ..wire.recorder import parse_object
 
 # Even `--version` writes to a host's home.
 _IN_EMPTY_HOME = """
@@ -40,7 +42,8 @@ class Install:
     version: str
     python: str = ""
     facts: dict[str, str] = field(default_factory=dict[str, str])
-    auto_blocker: Unusable | None = None
+    blockers: dict[str, Unusable] = field(default_factory=dict[str, Unusable])
+    """Why it cannot run the scenarios of a mode, such as `auto` or `mcp`."""
 
 
 def user_packages(target: Target) -> dict[str, str]:
@@ -63,6 +66,19 @@ def find_interpreter(target: Target, command: str) -> str:
     folder = PurePosixPath(target.real_path(command)).parent
     is_in_environment = target.read_file(f"{folder.parent}/pyvenv.cfg") is not None
     return f"{folder}/python" if is_in_environment else ""
+
+
+def find_npm_package(target: Target, command: str, pattern: str) -> Install | None:
+    """Return the install, if the command is a file of an npm package with such a name."""
+    inside = re.match(r".*/node_modules/(?:@[^/]+/)?[^/]+", target.real_path(command))
+    match inside and parse_object(target.read_file(f"{inside[0]}/package.json") or b""):
+        case {"name": str(name), "version": str(version)} if fnmatchcase(name, pattern):
+            facts = {"host_install": f"npm package {name}"}
+        case _:
+            return None
+    if (node := target.run(["sh", "-c", "node --version"])).exit_code == 0:
+        facts["node"] = node.stdout.strip().removeprefix("v")
+    return Install(command, version, facts=facts)
 
 
 def find_python_package(target: Target, command: str, python: str, package: str) -> Install | None:

@@ -5,9 +5,10 @@ import io
 import json
 import re
 import tarfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from posixpath import dirname, normpath
+from posixpath import basename, dirname, normpath
 
 from ..targets import CUT_NOTICE, ProbeError, Target
 from ..wire.recorder import Json, parse_object
@@ -18,7 +19,6 @@ PYTHON_ENGINE = "engine-python"
 _LEFT_OUT = ("node_modules", ".git", "__pycache__", ".venv", ".*_cache")
 _FIRST_MATCH = """
 cd "$1" 2>/dev/null || exit 0; for f in $2; do [ ! -f "$f" ] || exec printf %s "$f"; done"""
-_VERSION = re.compile(r"(?m)^\s*\"?version\"?\s*[:=]\s*[\"']?([\w.+-]+)")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Layout:
     entry: str
     """The file that the host loads, unless a package.json names another."""
     is_python: bool = False
+    is_package: bool = False
+    """Its users install the folder itself with pip, and not only the library beside it."""
+    sign: str = ""
+    """A pattern in the folder's name, manifest or entry, where the manifest's name says little."""
+    how_to_build: str = "Build it, for example with `npm install && npm run build` in that folder."
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,16 @@ class Archive:
     """A tar archive of a folder."""
 
     data: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, files: Mapping[str, str]) -> "Archive":
+        """Make an archive of these texts, by their paths."""
+        with tarfile.open(fileobj=(data := io.BytesIO()), mode="w") as archive:
+            for name, text in files.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(content := text.encode())
+                archive.addfile(member, io.BytesIO(content))
+        return cls(data.getvalue())
 
     @classmethod
     def read(cls, target: Target, folder: str) -> "Archive":
@@ -82,10 +97,15 @@ class Plugin:
     @property
     def version(self) -> str:
         """The version in package.json or the manifest, or "unknown"."""
-        texts = (self.archive.files.get(name, b"") for name in ("package.json", self.manifest))
-        versions = (_VERSION.search(text.decode(errors="replace")) for text in texts)
-        declared = self.archive.package.get("version")
-        return str(declared or next((found[1] for found in versions if found), "unknown"))
+        return str(self.archive.package.get("version") or self.declared("version") or "unknown")
+
+    def declared(self, key: str) -> str:
+        """Return a one-word value of the manifest, be it JSON, YAML or TOML, or else ""."""
+        text = self.archive.files.get(self.manifest, b"").decode("utf-8-sig", errors="replace")
+        if (document := parse_object(text)) is not None:
+            return str(document.get(key) or "")
+        found = re.search(rf"(?m)^{key}\s*[:=]\s*[\"']?([\w.+-]+)", text)
+        return found[1] if found else ""
 
     @property
     def digest(self) -> str:
@@ -115,9 +135,13 @@ def _read(target: Target, folder: str, manifest: str, layout: Layout) -> Plugin:
             entry = normpath(entry)
         case _:
             entry = layout.entry or manifest
+    texts = (archive.files.get(name, b"").decode(errors="replace") for name in (manifest, entry))
+    if not re.search(layout.sign, "\n".join([basename(normpath(folder)), *texts])):
+        remedy = "If it is an MCP server, test it with --set hosts.mcp.command=COMMAND."
+        raise Unusable("no-plugin", f"{folder} is not a plugin for this host.", remedy)
     if entry not in archive.files:
-        remedy = "Build it, for example with `npm install && npm run build` in that folder."
-        raise Unusable("plugin-not-built", f"The plugin in {folder} has no {entry}.", remedy)
+        reason = f"The plugin in {folder} has no {entry}."
+        raise Unusable("plugin-not-built", reason, layout.how_to_build)
     beside = f"{dirname(normpath(folder))}/{PYTHON_ENGINE}"
     has_engine = layout.is_python and target.run(["test", "-d", beside]).exit_code == 0
     engine = Archive.read(target, beside) if has_engine else None

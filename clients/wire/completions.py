@@ -3,8 +3,8 @@
 import json
 import secrets
 import time
-from typing import cast
 
+from .messages import ToolCall, objects_in
 from .recorder import Json, Request, Response
 
 CHAT = "/v1/chat/completions"
@@ -32,10 +32,10 @@ def text_of(message: Json) -> str:
     return "\n".join(str(part.get("text", "")) for part in objects_in(content))
 
 
-def objects_in(value: object) -> list[Json]:
-    """List the objects in a JSON array. Any other value has none."""
-    items = cast(list[object], value) if isinstance(value, list) else []
-    return [cast(Json, item) for item in items if isinstance(item, dict)]
+def call_document(call: ToolCall) -> Json:
+    """Write a call as an entry of a message's `tool_calls`."""
+    function = {"name": call.name, "arguments": call.arguments or "{}"}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 def functions_in(value: object) -> list[Json]:

@@ -1,13 +1,13 @@
-"""The record of an agent's requests to its model. It reads the same for every host."""
+"""The record of an agent's requests to its model. It reads the same for every host and protocol."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .answers import Answer, AnswerInterrupted, read_answer
-from .completions import functions_in, messages_of, objects_in, text_of, tools_of
+from .events import AnswerInterrupted
+from .messages import Answer, Message, Prompt, ToolCall
+from .protocols import Protocol, protocol_of
 from .recorder import LARGEST_BODY, Json, Request
-from .tool_calls import ToolCall
 
 
 @dataclass(eq=False)
@@ -20,6 +20,15 @@ class ModelCall:
     body: bytearray = field(default_factory=bytearray, repr=False)
     interruption: str = ""
     withheld: list[ToolCall] = field(default_factory=list[ToolCall])
+
+    @property
+    def protocol(self) -> Protocol:
+        return protocol_of(self.request)
+
+    @cached_property
+    def prompt(self) -> Prompt:
+        """What the request gave the model."""
+        return self.protocol.read_request(self.request)
 
     def record(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         """Yield the answer's chunks, and keep each of them."""
@@ -35,7 +44,8 @@ class ModelCall:
 
     def read_answer(self) -> Answer:
         """Parse the answer, as far as it has come."""
-        return read_answer(self.status, bytes(self.body), tools_of(self.request), self.interruption)
+        offered = [tool.name for tool in self.prompt.tools]
+        return self.protocol.read_answer(self.status, bytes(self.body), offered, self.interruption)
 
     def document(self) -> Json:
         """Describe the call for the wire record."""
@@ -46,7 +56,8 @@ class ModelCall:
         answer = self.read_answer()
         calls = listed(answer.tool_calls)
         return {
-            "main": bool(tools_of(self.request)),
+            "main": bool(self.prompt.tools),
+            "protocol": self.protocol.title,
             "request": self.request.json,
             "status": self.status,
             "answer": {"text": answer.text, "tool_calls": calls, "problem": answer.problem},
@@ -59,21 +70,21 @@ class Conversation:
 
     def __init__(self, calls: Sequence[ModelCall]) -> None:
         self.calls = calls
-        self.main = [call for call in calls if tools_of(call.request)]
+        self.main = [call for call in calls if call.prompt.tools]
         """The calls that count as evidence, which leaves out titles and rewritten queries."""
-        self.tools_offered = [tools_of(call.request) for call in self.main]
+        self.prompts = [call.prompt for call in self.main]
+        self.tools_offered = [[tool.name for tool in prompt.tools] for prompt in self.prompts]
         self.withheld = [tool_call for call in calls for tool_call in call.withheld]
         """The tool calls that the proxy kept from the host."""
-        histories = [messages_of(call.request) for call in self.main]
-        first, *self._later = histories or [list[Json]()]
-        self.first_request = "\n".join(map(text_of, first))
+        first, *self._later = self.prompts or [Prompt([])]
+        self.first_request = "\n".join(message.text for message in first.messages)
         """All its text, which no tool can have supplied."""
-        self.starts_with_history = any(map(_is_model_or_tool, first))
+        self.starts_with_history = any(map(_is_model_or_tool, first.messages))
 
     @property
     def prompt_text(self) -> str:
         """What the model was told in any request, without having called a tool for it."""
-        later = [text_of(m) for history in self._later for m in history if not _is_model_or_tool(m)]
+        later = [m.text for each in self._later for m in each.messages if not _is_model_or_tool(m)]
         return "\n".join(dict.fromkeys([self.first_request, *later]))
 
     @cached_property
@@ -100,25 +111,29 @@ class Conversation:
         """What was wrong with the last answer. A host may have recovered from earlier ones."""
         return self.answers[-1].problem if self.answers else ""
 
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """Every call that the model made."""
+        return [call for answer in self.answers for call in answer.tool_calls]
+
+    @property
+    def results(self) -> list[tuple[ToolCall, Message]]:
+        """The results that reached the model, of tools that it called.
+
+        Hosts rewrite call IDs, so each is paired with its call within one request.
+        """
+        called = {call.name for call in self.tool_calls}
+        pairs = (pair for prompt in self._later for pair in prompt.results)
+        return list({(c.id, m.text): (c, m) for c, m in pairs if c.name in called}.values())
+
     def calls_to(self, tool: str) -> list[ToolCall]:
         """List the model's calls to a tool."""
-        return [call for answer in self.answers for call in answer.tool_calls if call.name == tool]
+        return [call for call in self.tool_calls if call.name == tool]
 
     def results_of(self, tool: str) -> list[str]:
-        """List the tool's results that reached the model, provided that the model called it."""
-        results = [text for history in self._later for text in _results(history, tool)]
-        return list(dict.fromkeys(results)) if self.calls_to(tool) else []
+        """List the texts of that tool's results."""
+        return list(dict.fromkeys(m.text for call, m in self.results if call.name == tool))
 
 
-def _is_model_or_tool(message: Json) -> bool:
-    return message.get("role") in ("assistant", "tool")
-
-
-def _results(history: Sequence[Json], tool: str) -> Iterator[str]:
-    """Hosts rewrite call IDs and models reuse them, so match the latest call with the same ID."""
-    names: dict[str, object] = {}
-    for message in history:
-        for call in objects_in(message.get("tool_calls")):
-            names |= {str(call.get("id")): each.get("name") for each in functions_in([call])}
-        if message.get("role") == "tool" and names.get(str(message.get("tool_call_id"))) == tool:
-            yield text_of(message)
+def _is_model_or_tool(message: Message) -> bool:
+    return message.role in ("model", "tool")

@@ -3,12 +3,20 @@
 import json
 import re
 import secrets
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from .completions import CHAT, Completion, calls_of, error_response, messages_of, text_of, tools_of
+from .completions import (
+    CHAT,
+    Completion,
+    call_document,
+    error_response,
+    messages_of,
+    text_of,
+    tools_of,
+)
+from .messages import ToolCall
 from .recorder import Json, Request, Response
-from .tool_calls import ToolCall, new_call_id
 
 KIMI = "moonshotai/kimi-k2.6"
 THOUGHT = "These words are the model's private reasoning."
@@ -73,32 +81,10 @@ class ScriptedKimi(ScriptedModel):
         return {"reasoning_content": THOUGHT, **reply}
 
 
-class QuotingModel(ScriptedModel):
-    """Calls each offered tool in `script` once, then quotes the lines that contain a cue."""
-
-    def __init__(self, key: str, name: str, cues: Sequence[str]) -> None:
-        super().__init__(key, [name])
-        self.script: Mapping[str, Json] = {}
-        """The arguments for each tool."""
-        self._cues = cues
-
-    def reply(self, request: Request) -> Json:
-        messages = messages_of(request)
-        if not (offered := tools_of(request)):  # the host wants a title or a rewritten query
-            return {"content": text_of(messages[-1])}
-        called = {call.get("name") for message in messages for call in calls_of(message)}
-        for name, arguments in self.script.items():
-            if name in offered and name not in called:
-                return _call_message(name, arguments, new_call_id())
-        lines = [line for message in messages for line in text_of(message).splitlines()]
-        quoted = [line.strip() for line in lines if any(cue in line for cue in self._cues)]
-        return {"content": "\n".join(dict.fromkeys(quoted)) or "I was sent nothing about that."}
-
-
 def _texts(request: Request, role: str) -> list[str]:
     return [text_of(message) for message in messages_of(request) if message.get("role") == role]
 
 
 def _call_message(name: str, arguments: Json, id: str) -> Json:
     call = ToolCall(name, json.dumps(arguments), id)
-    return {"content": None, "tool_calls": [{"index": 0, **call.document()}]}
+    return {"content": None, "tool_calls": [{"index": 0, **call_document(call)}]}

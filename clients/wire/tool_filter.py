@@ -6,16 +6,19 @@ built from the text and the allowed calls. The model is told which calls were no
 
 import json
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from .answers import Answer, AnswerInterrupted
-from .completions import Completion, error_response, messages_of, tools_of
 from .conversation import ModelCall
+from .events import EVENT_STREAM, AnswerInterrupted
+from .messages import Answer, Prompt, ToolCall, new_call_id
+from .protocols import Protocol, protocol_of
 from .recorder import Json, Request, Response
 from .text_calls import escape_brackets, restore_brackets, tools_called_in
-from .tool_calls import ToolCall, new_call_id
+
+Allowance = Callable[[Prompt, ToolCall], bool]
+"""Tells whether a call may reach the host, given the request that the model was answering."""
 
 MOST_REQUESTS = 6
 """How many times the model may be asked for one request of the host's."""
@@ -31,35 +34,36 @@ class ToolFilter:
     """Answers the requests of one host, which has one conversation at a time."""
 
     def __init__(
-        self, ask: Callable[[Request], tuple[ModelCall, Response]], allowed: Collection[str]
+        self, ask: Callable[[Request], tuple[ModelCall, Response]], allows: Allowance
     ) -> None:
         self._ask = ask
-        self._allowed = allowed
+        self._allows = allows
         self._refusals: dict[int, list[Json]] = {}
         """Messages hidden from the host, keyed by the number of model messages before them."""
 
     def __call__(self, request: Request) -> Response:
-        completion, progress = Completion(request), self._ask_until_allowed(request)
+        protocol, progress = protocol_of(request), self._ask_until_allowed(request)
         # Until the stream begins, an error can still reach the host with its status and headers.
         begin_stream = time.monotonic() + _KEEPALIVE_SECONDS
         while (answer := next(progress)) is None:
-            if completion.is_streamed and time.monotonic() >= begin_stream:
-                return Response(200, _keep_alive(completion, progress), "text/event-stream")
+            if protocol.is_streamed(request) and time.monotonic() >= begin_stream:
+                return Response(200, _keep_alive(request, progress), EVENT_STREAM)
         if isinstance(answer, Response):
             return answer
         if not answer.finish_reason:
-            return error_response(502, "no_answer", f"The model gave {answer.problem}.")
-        return _respond(completion, answer)
+            return protocol.error(502, f"The model gave {answer.problem}.")
+        return _respond(request, answer)
 
     def _ask_until_allowed(self, request: Request) -> _Progress:
+        protocol = protocol_of(request)
+        prompt = protocol.read_request(request)
         # A request with no tools, such as one for a title, is not part of the conversation.
-        refusals = self._refusals if request.json.get("tools") else {}
-        position = sum(map(_is_from_model, messages_of(request)))
+        refusals = self._refusals if prompt.tools else {}
+        position = sum(map(protocol.is_from_model, protocol.history(request)))
         for stale in [key for key in refusals if key >= position]:  # a new turn, or a retry
             del refusals[stale]
-        offered = tools_of(request)
-        # A host may take a name that it did not offer for a misspelling of another.
-        usable = [name for name in offered if name in self._allowed]
+        offered = [tool.name for tool in prompt.tools]
+        usable = [tool.name for tool in prompt.tools if self._allows(prompt, tool.call({}))]
         for _ in range(MOST_REQUESTS):
             call, response = self._ask(_with_refusals(request, refusals))
             if response.status >= 300:
@@ -68,13 +72,17 @@ class ToolFilter:
             with suppress(AnswerInterrupted):  # the call has recorded it
                 yield from (None for _ in response.chunks)
             answer = call.read_answer()
-            passed = _with_unique_ids([c for c in answer.tool_calls if c.name in usable])
-            refused = _with_unique_ids([c for c in answer.tool_calls if c.name not in usable])
+            # A host may take a name that it did not offer for a misspelling of another.
+            allowed = [
+                c for c in answer.tool_calls if c.name in offered and self._allows(prompt, c)
+            ]
+            passed = _with_unique_ids(allowed)
+            refused = _with_unique_ids([c for c in answer.tool_calls if c not in allowed])
             written = set(tools_called_in(answer.text)).intersection(offered).difference(usable)
             call.withheld = [*refused, *(ToolCall(name, "") for name in sorted(written))]
             if call.withheld and not answer.problem:
                 told = replace(answer, text="" if passed else answer.text, tool_calls=refused)
-                refusals.setdefault(position, []).extend(_refusal(told, usable))
+                refusals.setdefault(position, []).extend(_refusal(protocol, told, usable))
             if passed or answer.problem or not call.withheld:
                 reason = answer.finish_reason
                 if not answer.problem or reason == "tool_calls":
@@ -84,35 +92,31 @@ class ToolFilter:
         yield Answer(_GAVE_UP, finish_reason="stop")
 
 
-def _keep_alive(completion: Completion, progress: _Progress) -> Iterator[bytes]:
+def _keep_alive(request: Request, progress: _Progress) -> Iterator[bytes]:
     """Send empty events while a slow model writes, and then its answer."""
     due = 0.0
     while (answer := next(progress)) is None:
         if time.monotonic() >= due:
             due = time.monotonic() + _KEEPALIVE_SECONDS
-            yield completion.event({})
+            yield protocol_of(request).keepalive
     if isinstance(answer, Response):
         list(answer.chunks)  # so that the error is recorded
     if isinstance(answer, Response) or not answer.finish_reason:
         raise AnswerInterrupted("the model gave no complete answer")
-    yield from _respond(completion, answer).chunks
-
-
-def _is_from_model(message: Json) -> bool:
-    return message.get("role") == "assistant"
+    yield from _respond(request, answer).chunks
 
 
 def _with_refusals(request: Request, refusals: dict[int, list[Json]]) -> Request:
     """Put the hidden messages and the brackets back, so that the model sees its own history."""
-    messages: list[Json] = []
+    protocol, messages = protocol_of(request), list[Json]()
     position = 0
-    for message in messages_of(request):
-        if _is_from_model(message):
+    for message in protocol.history(request):
+        if protocol.is_from_model(message):
             messages += [*refusals.get(position, []), restore_brackets(message)]
             position += 1
         else:
             messages.append(message)
-    body = {**request.json, "messages": [*messages, *refusals.get(position, [])]}
+    body = {**request.json, protocol.history_key: [*messages, *refusals.get(position, [])]}
     return replace(request, body=json.dumps(body).encode())
 
 
@@ -123,23 +127,14 @@ def _with_unique_ids(calls: Sequence[ToolCall]) -> list[ToolCall]:
     return [replace(call, id=id) for id, call in by_id.items()]
 
 
-def _refusal(answer: Answer, usable: Sequence[str]) -> list[Json]:
+def _refusal(protocol: Protocol, answer: Answer, usable: Sequence[str]) -> list[Json]:
     """The model's message, and what it is told in return."""
     instead = f"Only these tools work here: {', '.join(usable)}." if usable else "No tool works."
     notice = f"This call was not run. {instead} Do not try it again, and go on without it."
-    said: Json = {"role": "assistant", "content": answer.text, **answer.reasoning}
-    if not answer.tool_calls:
-        return [said, {"role": "user", "content": notice}] if answer.text else []
-    said["tool_calls"] = [{**call.extras, **call.document()} for call in answer.tool_calls]
-    results = [{"role": "tool", "tool_call_id": c.id, "content": notice} for c in answer.tool_calls]
-    return [said, *results]
+    return protocol.write_exchange(answer, notice) if answer.text or answer.tool_calls else []
 
 
-def _respond(completion: Completion, answer: Answer) -> Response:
-    message: Json = escape_brackets({"content": answer.text, **answer.reasoning})
-    for index, call in enumerate(answer.tool_calls):
-        # Gemini wants this signature back. No other field of a provider's reaches the host.
-        signature = {key: value for key, value in call.extras.items() if key == "extra_content"}
-        entry = {"index": index, **signature, **call.document()}
-        message.setdefault("tool_calls", []).append(entry)
-    return completion.respond(message, answer.finish_reason, answer.usage)
+def _respond(request: Request, answer: Answer) -> Response:
+    text, reasoning = escape_brackets([answer.text, answer.reasoning])
+    safe = replace(answer, text=text, reasoning=reasoning)
+    return protocol_of(request).write_answer(request, safe)

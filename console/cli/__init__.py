@@ -20,6 +20,7 @@ _COMMANDS = {
     "plan": "Show exactly what a run would do.",
     "run": "Run scenarios.",
     "explore": "Try commands in unusual states and with failures, on a longer or another walk.",
+    "hosts": "Test an MCP server, skills or a plugin on the installed agent hosts.",
     "open": "Show a run in the console.",
     "shell": "Open a shell on an instance that a run has kept.",
     "doctor": "Show what a target can run now, and what would unblock the rest.",

@@ -1,11 +1,22 @@
-"""Hermes. The plugin is its memory provider, and it waits only 8 s for `prefetch`."""
+"""Hermes. A plugin injects as its memory provider, and it waits only 8 s for `prefetch`."""
 
 import json
+import re
 import time
 
-from ..base import PLACEHOLDER_KEY, Host, Json, PluginSettings, Route
+from ...targets import Target
+from ..base import PLACEHOLDER_KEY, Json, Route, Setup
+from ..install import Install, Unusable, run_in_empty_home
 from ..plugin import Layout
-from ..probe import ABOUT, VERSION, read_source
+from ..plugin_host import PluginHost
+from ..probe import ABOUT, VERSION, python_library, read_source
+
+_HAS_MCP = "import importlib.util as u; raise SystemExit(not u.find_spec('mcp'))"
+_NO_MCP = Unusable(
+    "no-mcp-support",
+    "This Hermes lacks the package `mcp`, so it ignores every MCP server without a message.",
+    "Run `pip install 'hermes-agent[mcp]'` in its environment. Your users need that too.",
+)
 
 # No setting of Hermes changes the cap.
 _WITH_BUDGET = """
@@ -20,13 +31,13 @@ sys.exit(main())
 """
 
 
-class Hermes(Host):
+class Hermes(PluginHost):
     """The driver for Hermes Agent."""
 
     name = "hermes"
     title = "Hermes"
     program = "hermes"
-    install_command = "pip install hermes-agent==0.19.0"
+    install_command = "pip install 'hermes-agent[mcp]==0.19.0'"
     layout = Layout("plugin-hermes", "plugin.yaml", "__init__.py", is_python=True)
     python_package = "hermes-agent"
     version_pattern = r"Hermes Agent v(\S+)"
@@ -34,54 +45,71 @@ class Hermes(Host):
     plugin_path = "{home}/.hermes/plugins/{id}"
     log_path = "{home}/.hermes/logs"
     variables = (("HERMES_HOME", "{home}/.hermes"),)
+    mcp_adjustments = "a larger `mcp_discovery_timeout`"
+    mcp_wait = 1.5
+    skills_path = "{home}/.hermes/skills"
+
+    @classmethod
+    def _inspect(cls, target: Target, command: str, python: str) -> Install:
+        install = super()._inspect(target, command, python)
+        asking = ("look for the package mcp", install.python, "-c", _HAS_MCP)
+        if install.python and run_in_empty_home(target, *asking).exit_code != 0:
+            install.blockers["mcp"] = _NO_MCP
+        return install
 
     @property
     def facts(self) -> dict[str, object]:
         budget = self.options.prefetch_budget
-        return {
+        of_plugin = {
             "hermes_prefetch_budget": f"{budget:g} s" if budget else "host default",
             "hermes_rewrite": self.options.rewrite,
-            **super().facts,
         }
+        return {**(of_plugin if self.options.plugin_id else {}), **super().facts}
 
     def _probe_files(self, options: Json) -> dict[str, str]:
         manifest = {"name": options["id"], "version": VERSION, "description": ABOUT}
         lines = "".join(f"{key}: {json.dumps(value)}\n" for key, value in manifest.items())
         return {"plugin.yaml": lines, "__init__.py": read_source(__name__, "probe.py")}
 
-    def _install_plugin(self) -> None:
-        super()._install_plugin()
-        # Hermes looks for updates unless it has a recent answer.
-        answer = {"ts": time.time(), "behind": 0, "rev": None, "ver": self.install.version}
-        self._write_json(f"{self.home}/.hermes/.update_check", answer)
+    def _probe_packages(self, options: Json) -> dict[str, str]:
+        return python_library(options)
 
-    def _plugin_config(self, route: Route, settings: PluginSettings) -> Json:
-        config = super()._plugin_config(route, settings)
-        if self.options.rewrite:
-            config |= {"rewrite": True, "model": route.model, "model_base_url": route.base_url}
-            config |= {"model_api_key": PLACEHOLDER_KEY}
-        if budget := self.options.prefetch_budget:
-            config |= {"timeout_s": budget, "rewrite_timeout_s": budget}
-        return config
-
-    def configure(self, route: Route, settings: PluginSettings) -> Json:
-        config = super().configure(route, settings)
+    def settings_files(self, setup: Setup) -> dict[str, object]:
+        route = setup.route
         model = {"provider": "custom", "default": route.model, "base_url": route.base_url}
-        document = {
+        document: Json = {
             "model": {**model, "api_key": PLACEHOLDER_KEY, "context_length": 128000},
-            "memory": {"provider": self.options.plugin_id},
             "security": {"tirith_enabled": False, "allow_lazy_installs": False},
             "model_catalog": {"enabled": False},
             "auxiliary": {"title_generation": {"enabled": False}},
         }
-        self._write_json(f"{self.home}/.hermes/config.yaml", document)
-        return config
+        if server := setup.server:
+            document["mcp_servers"] = {server.name: server.entry()}
+            document |= {} if setup.stock else {"mcp_discovery_timeout": server.timeout}
+        # Hermes looks for updates unless it has a recent answer.
+        updates = {"ts": time.time(), "behind": 0, "rev": None, "ver": self.install.version}
+        files: Json = {"{home}/.hermes/.update_check": updates}
+        if setup.plugin is not None:
+            document |= self._enabling()
+            files[self.settings_path] = setup.plugin
+        return {**files, "{home}/.hermes/config.yaml": document}
+
+    def _enabling(self) -> Json:
+        """Hermes tells a memory provider from another plugin by the start of its entry file."""
+        start = self.plugin.archive.files[self.plugin.entry][:8192]
+        if re.search(rb"MemoryProvider|register_memory_provider", start):
+            return {"memory": {"provider": self.options.plugin_id}}
+        names = [self.options.plugin_id, self.plugin.declared("name")]
+        return {"plugins": {"enabled": list(dict.fromkeys(filter(None, names)))}}
+
+    def load_skill(self, name: str, file: str) -> tuple[str, Json]:
+        return "skill_view", {"name": name}
 
     def _launcher(self) -> list[str]:
         if budget := self.options.prefetch_budget:
             return [self.install.python, "-c", _WITH_BUDGET, str(budget)]
         return super()._launcher()
 
-    def _arguments(self, prompt: str, conversation: str) -> list[str]:
+    def arguments(self, prompt: str, route: Route) -> list[str]:
         # Not -z, which turns the logs off and approves every shell command.
         return ["chat", "-Q", "-q", prompt]

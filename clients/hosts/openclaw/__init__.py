@@ -2,12 +2,14 @@
 
 import json
 from typing import Any, ClassVar
+from uuid import uuid4
 
 from ...openclaw import parse_answer
 from ...targets import CommandResult, ProbeError, Target
-from ..base import PLACEHOLDER_KEY, Host, Json, Route
+from ..base import PLACEHOLDER_KEY, Json, Route, Setup
 from ..install import Install
 from ..plugin import Layout
+from ..plugin_host import PluginHost
 from ..probe import ABOUT, javascript_package, read_source
 
 _FIRST_OF_2 = (2026, 8)
@@ -15,13 +17,14 @@ _PROFILE = "e2e"
 _HOOK_GRANTS = {"allowConversationAccess": True, "allowPromptInjection": True}
 
 
-class _OpenClaw(Host):
+class _OpenClaw(PluginHost):
     program = "openclaw"
     file_reader = ("read", "path")
     mode_variable = "SKILLSEARCH_MODE"
     version_pattern = r"(?m)^OpenClaw (\d{4}\.\d+\S*)"
     # There is no plugin_path, since a plugin may need the node_modules around it.
     settings_path = f"{{home}}/.openclaw-{_PROFILE}/openclaw.json"
+    skills_path = "{root}/workspace/skills"
     log_path = "{root}/logs"
     variables = (("OPENCLAW_NO_AUTO_UPDATE", "1"),)
     generation: ClassVar[int]
@@ -53,8 +56,11 @@ class _OpenClaw(Host):
             "configSchema": {"type": "object", "properties": {"mode": {"type": "string", **modes}}},
         }
 
-    def _settings_document(self, route: Route, config: Json) -> Json:
-        plugin_id = self.options.plugin_id
+    def settings_files(self, setup: Setup) -> dict[str, object]:
+        return {self.settings_path: self._settings_document(setup)}
+
+    def _settings_document(self, setup: Setup) -> Json:
+        route, plugin_id = setup.route, self.options.plugin_id
         provider = {
             "baseUrl": route.base_url,
             "apiKey": PLACEHOLDER_KEY,
@@ -66,28 +72,38 @@ class _OpenClaw(Host):
             "model": f"local/{route.model}",
             "skipBootstrap": True,
         }
-        return {
-            "plugins": {
-                "load": {"paths": [self.plugin.folder]},
-                "allow": [plugin_id],
-                # Granted in both modes, so that only the plugin can keep a channel closed.
-                "entries": {plugin_id: {"enabled": True, "config": config, "hooks": _HOOK_GRANTS}},
-            },
+        document: Json = {
             "models": {"mode": "merge", "providers": {"local": provider}},
             "agents": {"defaults": agent},
             "gateway": {"mode": "local"},
-            "logging": {"file": f"{self._expand(self.log_path)}/openclaw.log"},
+            "logging": {"file": f"{self.path(self.log_path)}/openclaw.log"},
             "update": {"checkOnStart": False},
         }
+        if server := setup.server:
+            transport = {"transport": "streamable-http"} if server.url else {}
+            document["mcp"] = {"servers": {server.name: server.entry() | transport}}
+        if setup.plugin is not None:
+            # Granted in both modes, so that only the plugin can keep a hook from injecting.
+            entry = {"enabled": True, "config": setup.plugin, "hooks": _HOOK_GRANTS}
+            paths = {"paths": [self.plugin.folder]}
+            document["plugins"] = {
+                "load": paths,
+                "allow": [plugin_id],
+                "entries": {plugin_id: entry},
+            }
+        return document
+
+    def load_skill(self, name: str, file: str) -> tuple[str, Json]:
+        return "read", {"path": file}
 
     def _config_in(self, document: Any) -> object:
         return document["plugins"]["entries"][self.options.plugin_id]["config"]
 
-    def _arguments(self, prompt: str, conversation: str) -> list[str]:
-        turn = ["--thinking", "off", "--session-id", conversation, "--json", "-m", prompt]
+    def arguments(self, prompt: str, route: Route) -> list[str]:
+        turn = ["--thinking", "off", "--session-id", str(uuid4()), "--json", "-m", prompt]
         return ["--profile", _PROFILE, "agent", "--local", *turn]
 
-    def _reply(self, result: CommandResult) -> str:
+    def reply(self, result: CommandResult) -> str:
         try:
             return parse_answer(result.stdout)
         except ProbeError:
@@ -103,8 +119,8 @@ class OpenClaw1(_OpenClaw):
     layout = Layout("plugin-openclaw", "openclaw.plugin.json", "dist/index.js")
     generation = 1
 
-    def _settings_document(self, route: Route, config: Json) -> Json:
-        document = super()._settings_document(route, config)
+    def _settings_document(self, setup: Setup) -> Json:
+        document = super()._settings_document(setup)
         document["agents"]["list"] = [{"id": "main", "workspace": self.workspace}]
         return document
 
@@ -126,9 +142,10 @@ class OpenClaw2(_OpenClaw):
         tools = {options["tool"]["name"]: {"profiles": ["coding", "messaging", "full"]}}
         return {**super()._probe_manifest(options), "kind": "context-engine", "toolMetadata": tools}
 
-    def _settings_document(self, route: Route, config: Json) -> Json:
-        document = super()._settings_document(route, config)
-        document["plugins"]["slots"] = {"contextEngine": self.options.plugin_id}
+    def _settings_document(self, setup: Setup) -> Json:
+        document = super()._settings_document(setup)
+        if setup.plugin is not None and self.options.may_inject:
+            document["plugins"]["slots"] = {"contextEngine": self.options.plugin_id}
         document["agents"]["entries"] = {"main": {"workspace": self.workspace}}
         document["models"]["catalogRefresh"] = {"enabled": False}
         # With it on, later releases keep a plugin's tools off the list that the model is sent.

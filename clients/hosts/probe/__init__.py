@@ -44,7 +44,7 @@ def read_source(package: str, name: str) -> str:
     return files(package).joinpath(name).read_text(encoding="utf-8")
 
 
-def python_engine(options: Json) -> dict[str, str]:
+def python_library(options: Json) -> dict[str, str]:
     """Return the files of the library that the Python probes import."""
     return {
         "seatrial_probe/__init__.py": read_source(__name__, "search.py"),

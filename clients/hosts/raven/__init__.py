@@ -1,14 +1,13 @@
 """Raven. As released, it has no slot through which a plugin can inject."""
 
-import os
-from dataclasses import replace
 from typing import Any
 
 from ...targets import Target
-from ..base import PLACEHOLDER_KEY, Host, Json, Route
+from ..base import PLACEHOLDER_KEY, Json, Route, Setup
 from ..install import Install, Unusable, find_interpreter, find_python_package, run_in_empty_home
 from ..plugin import Layout
-from ..probe import VERSION, read_source
+from ..plugin_host import PluginHost
+from ..probe import VERSION, python_library, read_source
 
 _MANIFEST = "raven-plugin.toml"
 # The module has moved between releases. A missing library is an error, not a missing slot.
@@ -48,7 +47,7 @@ _NO_SLOT = Unusable(
 )
 
 
-class Raven(Host):
+class Raven(PluginHost):
     """The driver for EverMind's Raven."""
 
     name = "raven"
@@ -56,11 +55,13 @@ class Raven(Host):
     program = "raven"
     # The name on PyPI belongs to another project.
     install_command = "uv tool install --python 3.12 git+https://github.com/EverMind-AI/Raven"
-    layout = Layout("plugin-raven", f"{_MANIFEST} */{_MANIFEST}", "", is_python=True)
+    layout = Layout(
+        "plugin-raven", f"{_MANIFEST} */{_MANIFEST}", "", is_python=True, is_package=True
+    )
+    has_mcp = False
     settings_path = "{home}/.raven/config.json"
-    plugin_path = "{home}/.raven/plugins/{id}"
     # The agent distrusts a skill outside its workspace, and Raven itself injects those in skills/.
-    skills_path = "{root}/workspace/e2e-corpus"
+    corpus_path = "{root}/workspace/e2e-corpus"
     log_path = "{home}/.raven/logs"
     # Raven wraps its reply at the width of the terminal, even within a word.
     variables = (("COLUMNS", "10000"), ("LITELLM_LOCAL_MODEL_COST_MAP", "True"))
@@ -74,8 +75,9 @@ class Raven(Host):
             result = run_in_empty_home(target, "list Raven's slots", python, "-c", _ASK_FOR_SLOT)
             variant = result.succeeded().stdout.strip().rpartition("\n")[2]
             install.facts["raven_variant"] = variant
+            install.blockers.update({"auto": _NO_SLOT} if variant == "stock" else {})
             if variant in ("stock", "patched"):
-                return replace(install, auto_blocker=_NO_SLOT if variant == "stock" else None)
+                return install
         raise cls._unusable("wrong-host", f"`{command}` is not EverMind's Raven.")
 
     def _probe_files(self, options: Json) -> dict[str, str]:
@@ -85,14 +87,19 @@ class Raven(Host):
             "seatrial_probe_raven/__init__.py": read_source(__name__, "probe.py"),
         }
 
-    def _install_plugin(self) -> None:
-        super()._install_plugin()
-        manifest = self.plugin.archive.files[self.plugin.manifest]
-        self.target.write_file(f"{self.plugin_folder}/{_MANIFEST}", manifest)
-
-    def _settings_document(self, route: Route, config: Json) -> Json:
-        agent = {"model": route.model, "provider": "custom", "workspace": self.workspace}
+    def _probe_packages(self, options: Json) -> dict[str, str]:
+        about = f"seatrial_probe_raven-{VERSION}.dist-info"
         return {
+            **python_library(options),
+            **self._probe_files(options),
+            f"{about}/METADATA": f"Name: seatrial-probe-raven\nVersion: {VERSION}\n",
+            f"{about}/entry_points.txt": f"[raven.plugins]\n{options['id']} = seatrial_probe_raven",
+        }
+
+    def settings_files(self, setup: Setup) -> dict[str, object]:
+        route, config = setup.route, setup.plugin
+        agent = {"model": route.model, "provider": "custom", "workspace": self.workspace}
+        document = {
             "agents": {"defaults": agent},
             "providers": {"custom": {"apiKey": PLACEHOLDER_KEY, "apiBase": route.base_url}},
             "memory": {"backend": None},
@@ -100,15 +107,10 @@ class Raven(Host):
             "skillForge": {"rewriteEnabled": False, "llmGateEnabled": False, "router": {"topK": 0}},
             "plugins": {"disabled": ["everos-memory"], "config": {self.options.plugin_id: config}},
         }
+        return {self.settings_path: document}
 
     def _config_in(self, document: Any) -> object:
         return document["plugins"]["config"][self.options.plugin_id]
 
-    def _environment(self) -> dict[str, str]:
-        usual = super()._environment()
-        # Raven puts the folder last, where a copy installed beside Raven would win.
-        first = os.pathsep.join(filter(None, (self.plugin_folder, usual.get("PYTHONPATH"))))
-        return usual | {"PYTHONPATH": first}
-
-    def _arguments(self, prompt: str, conversation: str) -> list[str]:
+    def arguments(self, prompt: str, route: Route) -> list[str]:
         return ["agent", "--no-markdown", "-m", prompt]

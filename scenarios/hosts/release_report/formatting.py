@@ -13,10 +13,10 @@ _LONGEST_TEXT = 400
 _URL = re.compile(r"(?i)\b[a-z][a-z+]{1,15}://(?!github\.com/)[^\s\"'`<>)]+")
 
 
-def escape(value: object) -> str:
+def escape(value: object, longest: int = _LONGEST_TEXT) -> str:
     """Escape a value for Markdown, and hide addresses and personal details."""
     public = without_personal_details(_URL.sub("[endpoint]", str(value)))
-    return escape_markdown(shorten(public, _LONGEST_TEXT))
+    return escape_markdown(shorten(public, longest))
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

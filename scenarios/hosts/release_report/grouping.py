@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
-from ....clients.hosts import HOSTS
+from ....clients.hosts import PLUGIN_HOSTS
 from ....engine import RunResult, ScenarioResult, Tier, Verdict
-from ..cases import CASES, MODES
-from ..setup import IDENTIFYING_FACTS
+from ..plugin.cases import CASES, MODES
+from ..plugin.setup import IDENTIFYING_FACTS
+from ..workbuddy.cases import SHARED
 
-HOST_TITLES = {name: host.title for name, host in HOSTS.items()} | {"workbuddy": "WorkBuddy"}
+HOST_TITLES = {name: host.title for name, host in PLUGIN_HOSTS.items()} | {"workbuddy": "WorkBuddy"}
+
+EXTENSION_MODES = ("mcp", "skill")
 
 _NEEDED = {"host_version", "plugin", "model", "corpus"}
 
@@ -58,31 +61,46 @@ class SetUp:
             return all(own.get(key, value) == value for key, value in other.items())
         return own == other and self.first.scenario.tier_label == result.scenario.tier_label
 
-    def _attempts(self, mode: str, case: str) -> list[Result]:
+    def _results(self, mode: str, case: str) -> list[Result]:
         found = (result for result in self.results if (result.mode, result.case) == (mode, case))
         return sorted(found, key=lambda result: result.order)
 
+    def attempts(self, mode: str, case: str) -> list[Result]:
+        """List every attempt that passed or failed, oldest first."""
+        ended = (Verdict.PASS, Verdict.FAIL)
+        return [result for result in self._results(mode, case) if result.verdict in ended]
+
     def result(self, mode: str, case: str) -> Result | None:
-        """Return the newest result that tested this set-up, or else the newest blocked or any."""
-        attempts = self._attempts(mode, case)
+        """Return the result that counts: the newest that tested this set-up, if there is one.
+
+        With a real model, and among one run's repeats, a pass does not replace a failure.
+        """
+        results = self._results(mode, case)
         tested = [
             result
-            for result in attempts
+            for result in results
             if result.verdict is Verdict.FAIL
             or not (result.verdict is Verdict.NOT_EXECUTED or result.stopped_early)
         ]
-        blocked = [result for result in attempts if result.verdict is Verdict.BLOCKED]
-        return next(reversed(tested or blocked or attempts), None)
+        failures = [
+            result
+            for result in tested
+            if result.verdict is Verdict.FAIL
+            and (result.scenario.tier is Tier.LIVE or result.run is tested[-1].run)
+        ]
+        blocked = [result for result in results if result.verdict is Verdict.BLOCKED]
+        return next(reversed(failures or tested or blocked or results), None)
 
     def verdict(self, mode: str, case: str) -> Verdict:
         """Return the verdict that counts."""
         result = self.result(mode, case)
         return result.verdict if result else Verdict.NOT_EXECUTED
 
-    def replaced_failures(self, mode: str, case: str) -> list[Result]:
-        """List the failures that a later run has replaced."""
-        failures = [each for each in self._attempts(mode, case) if each.verdict is Verdict.FAIL]
-        return [each for each in failures if each is not self.result(mode, case)]
+    def other_failures(self, mode: str, case: str) -> list[Result]:
+        """List the failed attempts other than the result that counts."""
+        counted = self.result(mode, case)
+        failures = [each for each in self.attempts(mode, case) if each.verdict is Verdict.FAIL]
+        return [each for each in failures if each is not counted]
 
     @property
     def counted(self) -> list[Result]:
@@ -96,13 +114,17 @@ def collect_results(runs: Sequence[RunResult]) -> list[Result]:
         Result(run, scenario)
         for run in sorted({run.id: run for run in runs}.values(), key=lambda run: run.order)
         for scenario in run.scenarios.values()
-        if scenario.plan["pack"] == "hosts"
+        if scenario.plan["pack"] == "hosts" or _is_on_added_host(scenario)
     ]
+
+
+def _is_on_added_host(scenario: ScenarioResult) -> bool:
+    return "cell" in scenario.plan and scenario.plan["axes"].get("mode") in EXTENSION_MODES
 
 
 def group_results(results: Sequence[Result]) -> list[SetUp]:
     """Group the results that count. A host that has none gets an empty set-up."""
-    kept = [result for result in results if not why_excluded(result)]
+    kept = [result for result in results if result.case in CASES and not why_excluded(result)]
     set_ups: list[SetUp] = []
     for result in sorted(kept, key=lambda result: (result.stopped_early, -len(result.identity))):
         matching = [each for each in set_ups if each.matches(result)]
@@ -125,6 +147,8 @@ def why_excluded(result: Result) -> str:
         return "It was a rehearsal."
     if notes := result.scenario.plan["notes"]:
         return " ".join(notes)
+    if result.mode in EXTENSION_MODES or result.case == SHARED:
+        return ""
     if not (result.host in HOST_TITLES and result.mode in MODES and result.case in CASES):
         return "It is not one of the specification's cases."
     return ""

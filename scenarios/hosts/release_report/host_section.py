@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import cast
 
 from ....engine import Verdict
-from ..cases import CASES, MODES
+from ..plugin.cases import CASES, MODES
 from .formatting import (
     UNKNOWN,
     bullets,
@@ -39,6 +39,8 @@ def qualifiers(set_up: SetUp) -> Iterator[str]:
         yield f"Prefetch budget: {escape(budget)}; rewriting {rewrite}."
     if search := first.fact("openclaw_tool_search"):
         yield f"The host's tool search was {escape(search)}."
+    if first.fact("rewrite") and not budget:
+        yield "Rewriting on."
     answers = (a for r in set_up.counted for step in r.scenario.checks for a in step.answers)
     if testers := dict.fromkeys(escape(answer.tester) for answer in answers):
         yield f"Manual, by {', '.join(testers)}."
@@ -51,11 +53,12 @@ def host_section(set_up: SetUp) -> Iterator[str]:
         return
     yield f"## {host_name(set_up)}: tier {escape(first.scenario.tier_label)}"
     yield bullets(_describe(set_up, first))
-    yield table(["Case", *_SEEN.values(), "Result"], map(_row, filter(_has_begun, results)))
-    replaced = [r for case in CASES for mode in MODES for r in set_up.replaced_failures(mode, case)]
+    shown = [each for r in results for each in dict.fromkeys([*set_up.attempts(r.mode, r.case), r])]
+    yield table(["Case", *_SEEN.values(), "Result"], map(_row, filter(_has_begun, shown)))
+    others = [r for case in CASES for mode in MODES for r in set_up.other_failures(mode, case)]
     for title, items in (
         ("Failures", [item for result in results for item in _failures(result)]),
-        ("Failures that a later run replaced", [i for r in replaced for i in _failures(r)]),
+        ("Failures of other attempts", [i for r in others for i in _failures(r)]),
         ("Corrected answers", [item for result in results for item in _corrections(result)]),
         ("Retrieved", [item for result in results for item in _retrieved(result)]),
         ("Limitations", [escape(note) for result in results for note in result.scenario.notes]),

@@ -5,8 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ....engine import RunResult, Tier, Verdict
-from ..cases import CASES, MODES
+from ....engine import RunResult, Setting, Tier, Verdict
+from ..plugin.cases import CASES, MODES
+from .extensions import (
+    extension_layers,
+    extension_results,
+    extension_sections,
+    shared_library_section,
+)
 from .formatting import (
     UNKNOWN,
     bullets,
@@ -20,6 +26,12 @@ from .formatting import (
 from .grouping import HOST_TITLES, Result, SetUp, collect_results, group_results, why_excluded
 from .host_section import host_section, qualifiers
 from .plugin_suites import SuiteCount, read_suites
+
+SETTINGS = (
+    Setting("hosts.release.tester", "Who ran the automated cases, for the release report."),
+    Setting("hosts.release.unit", "JUnit files of the plugin's unit tests.", kind="list"),
+    Setting("hosts.release.spawned", "JUnit files of its spawned-process tests.", kind="list"),
+)
 
 _TIERS = {
     Tier.WIRING: "Tier `wiring`: a real host and a scripted model. It does not show that a real "
@@ -46,28 +58,38 @@ def release_report(runs: Sequence[RunResult], settings: Mapping[str, Any]) -> st
     """Write the report for these runs."""
     files = [settings[f"hosts.release.{layer}"] or () for layer in ("unit", "spawned")]
     results = collect_results(runs)
-    set_ups = group_results(results)
-    tested = [result for each in set_ups for result in each.counted if not result.stopped_early]
+    # A report on a server or on skills says nothing of a plugin that was never tried.
+    is_of_plugin = any(each.case in CASES for each in results) or not extension_results(results)
+    set_ups = group_results(results) if is_of_plugin else []
+    layers = _layers(set_ups, results, *read_suites(*files))
     blocks = [
         "# Host end-to-end report",
-        *(f"> {caution}" for caution in _cautions(tested)),
-        "## Environment",
-        _environment(tested, settings["hosts.release.tester"]),
-        "## Hosts and modes",
-        table(["Host", *map(mode_name, MODES), "Notes"], map(_summary_row, set_ups)),
-        "A mode passes only if all of P1 to P6 did, on one set-up. A host has a row for each "
-        "version, tier, plugin and model that it was run with.",
-        bullets(_TIERS[tier] for tier in _TIERS if any(r.scenario.tier is tier for r in tested)),
+        *(_plugin_summary(set_ups, settings["hosts.release.tester"]) if set_ups else ()),
+        *extension_sections(results),
         "## The three layers",
-        table(["Layer", "What a pass means", "Result"], _layers(set_ups, *read_suites(*files))),
+        table(["Layer", "What a pass means", "Result"], layers),
         *(block for each in set_ups for block in host_section(each)),
-        "## Cases not executed",
-        _not_executed(set_ups),
+        *shared_library_section(results),
+        *(("## Cases not executed", _not_executed(set_ups)) if set_ups else ()),
         "## Runs",
         _runs(results),
         *_excluded(results),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _plugin_summary(set_ups: Sequence[SetUp], tester: str | None) -> list[str]:
+    tested = [result for each in set_ups for result in each.counted if not result.stopped_early]
+    return [
+        *(f"> {caution}" for caution in _cautions(tested)),
+        "## Environment",
+        _environment(tested, tester),
+        "## Hosts and modes",
+        table(["Host", *map(mode_name, MODES), "Notes"], map(_summary_row, set_ups)),
+        "A mode passes only if all of P1 to P6 did, on one set-up. A host has a row for each "
+        "version, tier, plugin and model that it was run with.",
+        bullets(_TIERS[tier] for tier in _TIERS if any(r.scenario.tier is tier for r in tested)),
+    ]
 
 
 def _cautions(tested: Sequence[Result]) -> Iterator[str]:
@@ -137,14 +159,17 @@ def _cell(set_up: SetUp, mode: str) -> str:
             if each in present
         ]
         cell += f": {'; '.join(parts)}"
-    if earlier := [case.upper() for case in CASES if set_up.replaced_failures(mode, case)]:
-        cell += f"; an earlier run of {', '.join(earlier)} failed"
+    for case in CASES:
+        if (attempts := set_up.attempts(mode, case))[1:]:
+            passed = sum(attempt.verdict is Verdict.PASS for attempt in attempts)
+            cell += f"; {case.upper()} passed {passed} of {len(attempts)} attempts"
     return cell
 
 
 def _layers(
-    set_ups: list[SetUp], unit: list[SuiteCount], spawned: list[SuiteCount]
+    set_ups: list[SetUp], results: list[Result], unit: list[SuiteCount], spawned: list[SuiteCount]
 ) -> Iterator[list[str]]:
+    of_sdk, of_hosts = extension_layers(results)
     for layer, meaning, suites in (
         ("Unit and contract", "The plugin's own logic is right, against fakes", unit),
         ("Spawned process", "The bundle speaks its protocol; no host started it", spawned),
@@ -153,8 +178,9 @@ def _layers(
             totals = f"{suite.passed} passed, {suite.failed} failed, {suite.skipped} skipped"
             outcome = f"{verdict_text(suite.verdict)}: {totals}"
             yield [f"{layer}: {escape(suite.name)}", meaning, outcome]
-        if not suites:
+        if not (suites or (suites is spawned and of_sdk)):
             yield [layer, meaning, "not executed: no result file was given"]
+    yield from (*of_sdk, *of_hosts)
     counts: dict[str, Counter[Verdict]] = defaultdict(Counter)
     for set_up in set_ups:
         first, layer = set_up.first, "Host, never started"

@@ -1,13 +1,15 @@
-"""WorkBuddy's checklists: cases P1 to P6, in both modes."""
+"""WorkBuddy's checklists: cases P1 to P6 and the shared library, in both modes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from ....engine import Checklist, ManualStep, Scenario, Step
-from ..cases import MODES
-from . import steps
+from ..plugin.cases import MODES
+from . import shared_library, steps
 from .materials import DATA, FIELDS, SKILLS, gather, prepare
+
+SHARED = "shared"
 
 # An exported form quotes these two texts, and is refused if they have changed since.
 _TITLES = {
@@ -22,6 +24,12 @@ _AFTERWARDS = (
     f"When you have walked your last case, put your own `{DATA}/config.json` back, remove "
     f"`{SKILLS}/{{{{skill}}}}` if you added it, and restart WorkBuddy."
 )
+_ADDITIONS = {
+    steps.INSTALLED.id: "WorkBuddy 5.4.7's command line does the same, with "
+    "`plugin marketplace add ZIP -n skillcorpus` and `plugin install skillsearch@skillcorpus`. "
+    "An update fetches nothing if the version is unchanged, so uninstall such a build and clear "
+    "its cache first."
+}
 
 
 def _retrieval(mode: str, prompt: str = "p1") -> list[Step]:
@@ -86,7 +94,28 @@ def _scenario(mode: str, case: str) -> Scenario:
         prepare=partial(prepare, failing_source=failing_source),
         gather=gather,
         afterwards=_AFTERWARDS,
+        additions=_ADDITIONS,
     )
+    return _scenario_of(checklist, name, case)
+
+
+def _shared_scenario(mode: str) -> Scenario:
+    name = mode.replace("_", "-")
+    set_up = [steps.INSTALLED, steps.configured(mode, failing_source=False), steps.ENABLED]
+    checklist = Checklist(
+        f"suite.workbuddy.{name}.{SHARED}",
+        [*set_up, *shared_library.STEPS],
+        description="WorkBuddy shares a library of skills with other agents.",
+        fields=FIELDS,
+        prepare=shared_library.prepare,
+        gather=gather,
+        afterwards=shared_library.AFTERWARDS,
+        additions=_ADDITIONS,
+    )
+    return _scenario_of(checklist, name, SHARED)
+
+
+def _scenario_of(checklist: Checklist, name: str, case: str) -> Scenario:
     return (
         Scenario(f"workbuddy__{name}__{case}", checklist.description)
         .axes(host="workbuddy", mode=name, case=case)
@@ -94,4 +123,7 @@ def _scenario(mode: str, case: str) -> Scenario:
     )
 
 
-SCENARIOS = [_scenario(mode, case) for mode in MODES.values() for case in _TITLES]
+SCENARIOS = [
+    *map(_shared_scenario, MODES.values()),
+    *(_scenario(mode, case) for mode in MODES.values() for case in _TITLES),
+]

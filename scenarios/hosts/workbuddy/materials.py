@@ -10,7 +10,7 @@ from ....clients.hosts import PluginSettings, Unusable
 from ....clients.hosts.plugin import Layout, find_plugin, read_commit
 from ....clients.targets import LocalTarget, TargetError, user_path
 from ....engine import Field, Materials
-from ..corpus import read_corpus
+from ..plugin.corpus import read_corpus
 
 SKILLS = "~/.workbuddy-ai/skills"
 DATA = "~/.workbuddy-ai/plugins/data/skillsearch-skillcorpus"

@@ -1,10 +1,11 @@
 """What a tester does and sees in WorkBuddy. Each acceptance condition is a step of its own.
 
 Rewording a step changes its checklists' revisions, so begun runs and exported forms stop working.
+Add to it with the checklist's `additions` instead.
 """
 
 from ....engine import Question, Step, manual_step
-from ..logs import TYPO
+from ..plugin.logs import TYPO
 from .materials import CANARY_START, CLOSED_ENDPOINT, DATA, SKILLS, config
 
 _RESTART = "Quit WorkBuddy fully, and open it again."

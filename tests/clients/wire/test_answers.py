@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from seatrial.clients.wire.answers import read_answer
+from seatrial.clients.wire.protocols import CHAT_COMPLETIONS
 
 OFFERED = ["read", "read_file", "search"]
 X, Y = '{"q": "x"}', '{"q": "y"}'
@@ -15,7 +15,7 @@ def stream(*choices):
 
 
 def read(body):
-    return read_answer(200, body.encode(), OFFERED)
+    return CHAT_COMPLETIONS.read_answer(200, body.encode(), OFFERED)
 
 
 def piece(index=None, id=None, name=None, arguments=None):

@@ -8,7 +8,7 @@ import pytest
 from seatrial.clients.hosts import HOSTS
 from seatrial.engine import Verdict
 from seatrial.scenarios.hosts import pack
-from seatrial.scenarios.hosts.cases import CASES, MODES
+from seatrial.scenarios.hosts.plugin.cases import CASES, MODES
 from support import REPO
 
 FAULTS = {fault.name: fault for fault in pack.faults}
@@ -90,7 +90,10 @@ def test_every_check_fails_if_the_model_is_never_called(tiny_host, run_case, use
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_missing_host_is_blocked_with_its_install_command(run_case, host):
-    result = run_case(f"{host}__on-demand__p1", f"hosts.{host}.command=not-installed")
+    case = "mcp__tools" if HOSTS[host].has_mcp else "on-demand__p1"
+    result = run_case(
+        f"{host}__{case}", "hosts.mcp.command=x", f"hosts.{host}.command=not-installed"
+    )
     [blocker] = result.blockers
     assert result.verdict == Verdict.BLOCKED
     assert blocker.outcome.reason == "no-host"
@@ -136,7 +139,9 @@ def test_prove_uses_the_real_target_for_this_pack(tiny_host, user):
 
 
 def test_every_setting_is_described():
-    page = "".join((REPO / f"docs/{name}.md").read_text() for name in ("hosts", "checklists"))
-    each_host = rf"(?<=^hosts\.)({'|'.join(HOSTS)})(?=\.(command|plugin)$)"
+    page = "".join(
+        (REPO / f"docs/{name}.md").read_text() for name in ("hosts", "plugins", "checklists")
+    )
+    each_host = rf"(?<=^hosts\.)({'|'.join(HOSTS)})(?=\.(command|plugin|model)$)"
     keys = {re.sub(each_host, "HOST", setting.key) for setting in pack.settings}
     assert [key for key in keys if key not in page] == []

@@ -14,4 +14,4 @@ def test_a_stock_install_can_be_passed_to_another_worker(tmp_path):
     install = HOSTS["raven"].find(LocalTarget(), sys.executable, str(python))
     copy = pickle.loads(pickle.dumps(install))
     assert copy.facts["raven_variant"] == "stock"
-    assert copy.auto_blocker.code == "no-context-segments"
+    assert copy.blockers["auto"].code == "no-context-segments"

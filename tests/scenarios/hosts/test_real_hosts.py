@@ -2,14 +2,16 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 from fixtures.model_endpoint import KEY, called, tool_call
 from fixtures.plugin_checkout import SIGNATURE
+from fixtures.skills import write_skills
 from seatrial.engine import Verdict
-from support import text_under
+from support import REPO, text_under
 
 pytestmark = pytest.mark.real
 
@@ -19,6 +21,12 @@ INSTALLED = {
     "hermes": ("0.19.0", "bin/hermes"),
     "deepseek": ("0.2.1rc2", "bin/dsh"),
 }
+WITHOUT_PLUGINS = {
+    "opencode": ("1.19.5", "bin/opencode"),
+    "codex": ("0.177.3", "node_modules/.bin/codex"),
+    "gemini": ("0.72.0", "node_modules/.bin/gemini"),
+}
+SERVER = f"hosts.mcp.command={sys.executable} -S {REPO}/tests/fixtures/mcp_server.py"
 
 
 @pytest.fixture
@@ -27,9 +35,10 @@ def commands(run_case, user, monkeypatch):
     if "SEATRIAL_REAL_HOSTS" not in os.environ:
         pytest.skip("`make test-real` provides the real hosts")
     folder = Path(os.environ["SEATRIAL_REAL_HOSTS"])
-    user.env["PATH"] = f"{folder}/tools/bin:{user.env['PATH']}"
+    user.env["PATH"] = f"{folder}/tools/bin:{folder}/servers/node_modules/.bin:{user.env['PATH']}"
     monkeypatch.setenv("PATH", user.env["PATH"])
-    return [f"hosts.{name}.command={folder / name / path}" for name, (_, path) in INSTALLED.items()]
+    paths = {name: path for name, (_, path) in (INSTALLED | WITHOUT_PLUGINS).items()}
+    return [f"hosts.{name}.command={folder / name / path}" for name, path in paths.items()]
 
 
 @pytest.mark.parametrize("host", INSTALLED)
@@ -42,6 +51,41 @@ def test_p1_passes_in_both_modes(commands, user, host):
     assert channels == [(True, False), (False, True)]
     assert list(user.home.iterdir()) == []
     assert user.leftovers() == []
+
+
+@pytest.mark.parametrize("host", ["hermes", *WITHOUT_PLUGINS])
+def test_a_result_of_the_reference_server_and_a_skill_s_body_reach_the_model(commands, user, host):
+    write_skills(user.folder / "skills", "plain")
+    server = ["hosts.mcp.command=mcp-server-everything", "hosts.mcp.tool=get-sum"]
+    call = ['hosts.mcp.arguments={"a": 4000, "b": 471}', "hosts.mcp.expect=4471"]
+    settings = [f"--set={each}" for each in (*commands, *server, *call, "hosts.skills=skills")]
+    ran = user("run", f"{host}__mcp__call", f"{host}__skill__body", *settings)
+    assert ran.code == 0, ran.stdout
+    versions = {scenario["build"]["host_version"] for scenario in ran.result["scenarios"]}
+    assert versions == {(INSTALLED | WITHOUT_PLUGINS)[host][0]}
+    assert list(user.home.iterdir()) == []
+    assert user.leftovers() == []
+
+
+@pytest.mark.parametrize(
+    ("scenario", "quirk", "topic", "loss"),
+    [
+        ("hermes__mcp__tools", "odd", "", "dropped the parameters `either.id`"),
+        ("codex__mcp__call", "", "mixed", "only the structuredContent"),
+        ("codex__mcp__call", "", "large", "and the last 5,982 of its 201,600 characters"),
+    ],
+)
+def test_a_silent_loss_is_reported(commands, run_case, scenario, quirk, topic, loss):
+    call = "hosts.mcp.tool=lookup", f"hosts.mcp.arguments={json.dumps({'topic': topic})}"
+    [failure] = run_case(scenario, *commands, f"{SERVER} {quirk}", *call).failures
+    assert loss in failure.outcome.message
+
+
+@pytest.mark.parametrize("model", ["gpt-5.5", "gpt-6.3-astra"], ids=["search", "script"])
+def test_a_tool_that_codex_defers_is_found_and_called(commands, run_case, model):
+    call = "hosts.mcp.tool=lookup", 'hosts.mcp.arguments={"topic": "a"}', "hosts.mcp.expect=shelf 7"
+    result = run_case("codex__mcp__call", *commands, SERVER, *call, f"hosts.codex.model={model}")
+    assert result.verdict is Verdict.PASS
 
 
 def test_facts_that_the_agent_read_from_the_file_do_not_count(commands, run_case):

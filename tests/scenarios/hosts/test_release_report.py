@@ -34,7 +34,7 @@ OWN = {
 
 @pytest.fixture
 def automated(hosts):
-    def run(cases=CASES, *, then=lambda ctx: None, build=OWN, faults=()):
+    def run(cases=CASES, *, then=lambda ctx: None, build=OWN, faults=(), tier=Tier.WIRING):
         @check("hosts.observed")
         def observed(ctx):
             ctx.record_build(**build)
@@ -47,7 +47,7 @@ def automated(hosts):
         scenarios = [
             Scenario(f"hermes__auto__{case}")
             .axes(host="hermes", mode="auto", case=case)
-            .tier(Tier.WIRING)
+            .tier(tier)
             .suites(suite)
             for case in cases
         ]
@@ -132,9 +132,23 @@ def test_the_newest_result_counts_and_a_replaced_failure_is_mentioned(automated,
     passed, failed, again = automated(), automated(["p2"], then=fails), automated(["p2"])
     assert auto_cells(report(failed, passed))[0].startswith("**FAIL** (wiring)")
     page = report(again, failed, passed)
-    assert auto_cells(page) == ["**PASS** (wiring); an earlier run of P2 failed"]
+    assert auto_cells(page) == ["**PASS** (wiring); P2 passed 2 of 3 attempts"]
     assert "no answer from" in page
     assert not re.search(r"acme|203\.0|<b>", page)
+
+
+def test_with_a_real_model_every_attempt_counts(automated, report):
+    runs = [automated(["p1"], tier=Tier.LIVE, **how) for how in ({}, {"then": fails}, {})]
+    page = report(*runs)
+    assert auto_cells(page)[0].startswith("**FAIL** (live)")
+    assert auto_cells(page)[0].endswith("P1 passed 2 of 3 attempts")
+    assert [row[-1] for row in rows(page, "Hermes", "P1")] == ["**PASS**", "**FAIL**", "**PASS**"]
+
+
+def test_the_shared_library_s_steps_are_listed(hosts, report):
+    run = perform_checklist(hosts, "workbuddy__auto__shared", WORKBUDDY_ENVIRONMENT)
+    steps = rows(report(run), "WorkBuddy's shared library", "`auto`")
+    assert [row[1][:2] for row in steps[5:]] == ["S5", "S4", "S6", "S9", "S7"]
 
 
 def test_a_later_failure_counts_after_the_clock_went_back(hosts, automated, monkeypatch):

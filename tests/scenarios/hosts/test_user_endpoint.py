@@ -87,7 +87,7 @@ def test_a_variable_that_httpx_cannot_use_is_named(
     assert (
         host.post("chat/completions", json=CHAT_REQUEST).status_code == 200
     )  # loopback needs none
-    monkeypatch.setattr(proxy._model, "_is_loopback", False)
+    monkeypatch.setattr("seatrial.clients.wire.forwarder.is_loopback", lambda _: False)
     assert host.post("chat/completions", json=CHAT_REQUEST).status_code == 502
     problem = Conversation(proxy.calls).model_problem
     assert mentioned in problem
@@ -110,7 +110,36 @@ def test_a_reply_that_was_cut_short_is_the_model_s_failure(
     endpoint.script = lambda _: {"content": "Vireo-CSV-3, Okapi Ledger", "finish_reason": "length"}
     result = run_case("hermes__auto__p2")
     assert {step.outcome.cause for step in result.failures} == {"external"}
-    assert "length" in result.failures[0].outcome.observed
+    assert "token limit" in result.failures[0].outcome.message
+
+
+@pytest.mark.slow
+def test_a_model_that_is_still_streaming_at_the_limit_is_a_timeout(
+    tiny_host, user_model, run_case, endpoint
+):
+    tiny_host.write_text("streams")
+    endpoint.resume.clear()
+    outcome = run_case("hermes__auto__p1", "hosts.timeout=5").failures[0].outcome
+    endpoint.resume.set()
+    assert outcome.cause == "external"
+    assert "timed out while the model was still answering" in outcome.message
+
+
+def test_a_model_that_answers_from_memory_is_said_to_have_chosen_so(
+    tiny_host, user_model, run_case, endpoint
+):
+    endpoint.script = lambda _: {"content": "Use camelot."}
+    outcomes = [step.outcome for step in run_case(P2).failures]
+    assert {outcome.cause for outcome in outcomes} == {"external"}
+    assert all("chose not to call skill_search" in outcome.message for outcome in outcomes)
+
+
+def test_auto_allows_no_call_to_any_tool(tiny_host, user_model, run_case, endpoint):
+    reading = {"tool_calls": [tool_call("read_file", path=str(tiny_host))]}
+    endpoint.script = lambda body: None if body["messages"][1:] else reading
+    [failure] = run_case("hermes__auto__p1").failures
+    assert failure.id == "hosts.auto.tool-not-called"
+    assert "chose to call read_file" in failure.outcome.message
 
 
 def test_a_host_may_ignore_a_call_that_was_cut_short(tiny_host, user_model, run_case, endpoint):
@@ -120,7 +149,7 @@ def test_a_host_may_ignore_a_call_that_was_cut_short(tiny_host, user_model, run_
     assert run_case("hermes__on-demand__p3").verdict is Verdict.PASS
 
 
-def test_only_chat_is_forwarded(endpoint, proxy, host):
+def test_only_requests_to_a_model_are_forwarded(endpoint, proxy, host):
     assert host.get("models").status_code == 404
     assert host.post("files").status_code == 404
     assert endpoint.requests == []

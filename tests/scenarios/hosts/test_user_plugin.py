@@ -2,13 +2,16 @@
 
 import codecs
 import subprocess
+import sys
 from hashlib import sha256
 
 import pytest
 
-from fixtures.plugin_checkout import SIGNATURE
+from fixtures.plugin_checkout import SIGNATURE, TOOL_PLUGIN, write_checkout
+from seatrial.clients.hosts import PLUGIN_HOSTS, Unusable, find_plugin
+from seatrial.clients.targets import LocalTarget
 from seatrial.engine import Verdict
-from seatrial.scenarios.hosts.corpus import PROMPTS, SETTINGS, read_corpus
+from seatrial.scenarios.hosts.plugin.corpus import PROMPTS, SETTINGS, read_corpus
 from support import text_under
 
 STANDARD = read_corpus({setting.key: setting.default for setting in SETTINGS})
@@ -44,20 +47,61 @@ def test_a_mode_that_the_plugin_lacks_fails(tiny_host, run_case, checkout):
     assert run_case("hermes__auto__p1", f"hosts.plugin={checkout}").verdict is Verdict.FAIL
 
 
-def test_the_result_names_the_commit_and_its_digest_covers_the_engine(
-    tiny_host, run_case, checkout
-):
+def test_the_result_names_the_commit_and_a_digest(tiny_host, run_case, checkout):
     git = ["git", "-C", checkout, "-c", "user.name=A", "-c", "user.email=a@example.com"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
         subprocess.run([*git, *words], check=True)
     commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
     clean = run_case(P1, f"hosts.plugin={checkout}").build
-    (checkout / "skillcorpus_plugin/engine-python/skillsearch/new.py").touch()
+    (checkout / "skillcorpus_plugin/plugin-hermes/new.py").touch()
     changed = run_case(P1, f"hosts.plugin={checkout}").build
     assert clean["plugin_commit"] == commit
     assert clean["plugin_dirty"] is False
     assert changed["plugin_dirty"]
     assert changed["plugin_digest"] != clean["plugin_digest"]
+
+
+def test_a_plugin_that_only_registers_a_tool_is_called_by_its_own_schema(
+    tiny_host, run_case, checkout
+):
+    (checkout / "skillcorpus_plugin/plugin-hermes/__init__.py").write_text(TOOL_PLUGIN)
+    result = run_case(P1, f"hosts.plugin={checkout}")
+    assert result.verdict is Verdict.PASS
+    assert result.build["queries"] == [PROMPTS["p1"]]
+
+
+@pytest.mark.slow
+def test_the_library_is_installed_with_pip_so_a_broken_package_fails(tiny_host, run_case, checkout):
+    settings = f"hosts.plugin={write_checkout(checkout, with_library=True)}"
+    settings = settings, f"hosts.hermes.python={sys.executable}"
+    whole = run_case(P1, *settings)
+    assert whole.verdict is Verdict.PASS
+    (checkout / "skillcorpus_plugin/engine-python/pyproject.toml").unlink()
+    broken = run_case(P1, *settings)
+    assert "pip cannot install engine-python" in broken.failures[0].outcome.message
+    assert broken.build["plugin_digest"] != whole.build["plugin_digest"]
+
+
+@pytest.mark.parametrize(
+    ("package", "reason", "advice"),
+    [
+        ('{"main": "dist/server.js", "bin": "dist/server.js"}', "no-plugin", "hosts.mcp.command"),
+        ('{"peerDependencies": {"@deepseek-ai/dsh": "*"}}', "plugin-not-built", "pnpm"),
+    ],
+)
+def test_a_package_is_a_deepseek_plugin_only_if_it_looks_like_one(user, package, reason, advice):
+    user.write("package.json", package)
+    with pytest.raises(Unusable) as refusal:
+        find_plugin(LocalTarget(), str(user.folder), PLUGIN_HOSTS["deepseek"].layout)
+    assert refusal.value.code == reason
+    assert advice in refusal.value.remedy
+
+
+def test_the_prompt_that_must_match_nothing_shares_no_word_with_the_user_s_skill(
+    tiny_host, run_case, user
+):
+    user.write("SKILL.md", SKILL.replace("of a service", "with an exact string, and reply"))
+    assert run_case("hermes__on-demand__p3", *OWN_CORPUS).verdict is Verdict.PASS
 
 
 def test_an_unusable_plugin_is_never_replaced_by_the_probe(tiny_host, run_case, checkout):

@@ -19,7 +19,8 @@ PROMPT = {"role": "user", "content": "Hi"}
 
 @pytest.fixture
 def proxy(endpoint):
-    return ModelProxy(Forwarder(endpoint.url, KEY, {}, 60), ["skill_search", "read_file"])
+    allowed = ("skill_search", "read_file")
+    return ModelProxy(Forwarder(endpoint.url, KEY, {}, 60), lambda _, call: call.name in allowed)
 
 
 @pytest.fixture(params=[False, True], ids=["whole", "streamed"])
@@ -162,7 +163,7 @@ def test_a_confined_target_runs_the_call(
     assert (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("case", ["auto__p2", "on-demand__p2", "on-demand__p4"])
+@pytest.mark.parametrize("case", ["on-demand__p2", "on-demand__p4"])
 @pytest.mark.parametrize("insists", [False, True])
 def test_a_model_that_cannot_do_without_the_shell_blocks_the_case(
     shell_call, endpoint, run_case, tmp_path, case, insists

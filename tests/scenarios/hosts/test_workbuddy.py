@@ -10,7 +10,7 @@ from seatrial.engine.checklists.answers import InvalidAnswer, StepAnswer, check_
 from seatrial.engine.checklists.forms import blank_form, render_for_form
 from seatrial.engine.checklists.rendering import render_checklist
 from seatrial.engine.redaction.redactor import Redactor
-from seatrial.scenarios.hosts.corpus import SKILL
+from seatrial.scenarios.hosts.plugin.corpus import SKILL
 from testers import WORKBUDDY_ENVIRONMENT, passing, perform_checklist
 
 ACCEPTANCE = {
@@ -98,4 +98,6 @@ def test_a_clean_checkout_offers_its_version_and_commit(hosts, user):
     ("name", "revision"), [("auto__p6", "c00409e7eb5d"), ("on-demand__p5", "a791a4164abe")]
 )
 def test_a_form_exported_by_an_earlier_release_is_still_current(hosts, name, revision):
-    assert render(hosts, name).revision == revision
+    checklist = render(hosts, name)
+    assert checklist.revision == revision
+    assert "plugin marketplace add" in blank_form(checklist)

@@ -19,14 +19,22 @@ QUIRK = Path(sys.argv[0]).with_name("quirk").read_text()
 HOME = Path(os.environ["HERMES_HOME"])
 
 
-def load_providers(name):
+def load_providers(config):
+    is_memory = "memory" in config
+    name = config["memory"]["provider"] if is_memory else config["plugins"]["enabled"][0]
     providers = []
     sys.modules["agent"] = sys.modules["agent.memory_provider"] = SimpleNamespace(
         MemoryProvider=object
     )
     try:
         plugin = runpy.run_path(str(HOME / "plugins" / name / "__init__.py"))
-        plugin["register"](SimpleNamespace(register_memory_provider=providers.append))
+
+        def register_tool(name, schema, handler, **more):
+            offer = {"get_tool_schemas": lambda: [schema], "prefetch": lambda _: ""}
+            providers.append(SimpleNamespace(**offer, handle_tool_call=lambda _, a: handler(a)))
+
+        ways = {"register_memory_provider": providers.append} if is_memory else {}
+        plugin["register"](SimpleNamespace(**ways or {"register_tool": register_tool}))
     except ImportError as error:
         logging.warning("no provider: %s", error)
     return providers
@@ -35,7 +43,8 @@ def load_providers(name):
 def complete(model, messages, tools):
     url = urlsplit(model["base_url"])
     link = HTTPConnection(url.netloc)
-    body = json.dumps({"model": model["default"], "messages": messages, "tools": tools})
+    asked = {"messages": messages, "tools": tools, "stream": QUIRK == "streams"}
+    body = json.dumps({"model": model["default"], **asked})
     headers = {"Authorization": f"Bearer {model['api_key']}"}
     link.request("POST", f"{url.path}/chat/completions", body, headers)
     answer = link.getresponse()
@@ -64,7 +73,7 @@ def chat(prompt):
     (HOME / "logs").mkdir(exist_ok=True)
     logging.basicConfig(filename=HOME / "logs/agent.log")
     logging.warning("a turn begins")
-    providers = load_providers(config["memory"]["provider"])
+    providers = load_providers(config)
     own = [{"name": "read_file"}, {"name": "terminal"}]
     schemas = [*own, *(s for p in providers for s in p.get_tool_schemas())]
     tools = [{"type": "function", "function": schema} for schema in schemas]

@@ -1,29 +1,36 @@
-"""What the checks run against: the host, the corpus, and a model behind the recording proxy."""
+"""The model that a host talks to, through the recording proxy: the user's, or a scripted one."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from ...clients.hosts import Host, Route
-from ...clients.hosts.base import PLACEHOLDER_KEY
+from ...clients.hosts import PLACEHOLDER_KEY, Route
 from ...clients.wire import Forwarder, ModelProxy, QuotingModel
 from ...clients.wire.forwarder import is_loopback
-from ...engine import Context, Tier
+from ...clients.wire.tool_filter import Allowance
+from ...engine import Context, Setting, Tier, requirement
 from ...engine.helpers import SHORTEST_SECRET
-from . import faults
-from .corpus import Corpus
+
+SETTINGS = (
+    Setting("hosts.model_description", "What reports call the endpoint.", default="an endpoint"),
+    Setting("hosts.no_thinking", "Turns a model's reasoning off.", kind="flag", default=False),
+    Setting("hosts.timeout", "Seconds for one turn.", kind="number", default=600),
+)
 
 URL_VARIABLE = "SKILLSEARCH_E2E_BASE_URL"
 MODEL_VARIABLE = "SKILLSEARCH_E2E_MODEL"
 KEY_VARIABLE = "SKILLSEARCH_E2E_API_KEY"
 
 _SCRIPTED = "scripted"
+_USUAL_NAME = "test-model"
+"""Hosts choose how to offer tools by the name. One that they do not know gets the plainest way."""
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """The user's OpenAI-compatible endpoint."""
+    """The user's endpoint."""
 
     url: str = field(repr=False)
     model: str
@@ -44,9 +51,6 @@ def choose_endpoint(ctx: Context) -> Endpoint | None:
         ctx.block(problem, remedy, code="bad-endpoint")
     for private in _private_parts(endpoint):
         ctx.conceal(private)
-    if played := sorted(faults.IN_MODEL.intersection(ctx.faults)):
-        remedy = f"Unset {URL_VARIABLE} and {MODEL_VARIABLE}."
-        ctx.block(f"The fault {played[0]} needs a scripted model.", remedy, code="fault-not-played")
     thinking = ", reasoning off" if ctx.setting("hosts.no_thinking") else ""
     ctx.record_build(model=f"{ctx.setting('hosts.model_description')}, {model}{thinking}")
     return endpoint
@@ -81,38 +85,36 @@ def _private_parts(endpoint: Endpoint) -> list[str]:
     return parts + ([] if endpoint.key == PLACEHOLDER_KEY else [endpoint.key])
 
 
-class HostFixture:
-    """Made during onboarding and shared with the checks. Its proxy runs until the scenario ends."""
+@requirement("requires.model", boundaries=["model"])
+def model_is_named(ctx: Context) -> None:
+    """The model's endpoint is either fully set or not set."""
+    choose_endpoint(ctx)
 
-    def __init__(self, ctx: Context, corpus: Corpus, host: Host) -> None:
-        self.corpus, self.host, self._faults = corpus, host, ctx.faults
-        cues = () if faults.IGNORES_SKILL in ctx.faults else corpus.facts
-        self._scripted = QuotingModel(PLACEHOLDER_KEY, _SCRIPTED, cues)
-        self.endpoint = choose_endpoint(ctx)
-        if endpoint := self.endpoint:
+
+class Model:
+    """Serves a host's model requests until the scenario ends.
+
+    Without an `endpoint`, `scripted` answers them. A real model's tool calls reach the host only
+    if the `allowance` lets them. `name` is what the host is told, unless a setting says otherwise.
+    """
+
+    def __init__(
+        self,
+        ctx: Context,
+        endpoint: Endpoint | None,
+        allowance: Allowance | None = None,
+        *,
+        cues: Sequence[str] = (),
+        name: str = "",
+    ) -> None:
+        self.scripted, self.is_real = QuotingModel(cues), endpoint is not None
+        self.forwarder = None
+        if endpoint:
             extra = _NO_THINKING if ctx.setting("hosts.no_thinking") else {}
-            fields = {"model": endpoint.model, **extra}
-            forwarder = Forwarder(endpoint.url, endpoint.key, fields, ctx.setting("hosts.timeout"))
-            is_confined = ctx.disposable or ctx.is_container
-            allowed = None if is_confined else (corpus.tool, host.file_reader[0])
-            ctx.record_build(tools_allowed=", ".join(allowed) if allowed else "all")
-            self.proxy = ModelProxy(forwarder, allowed)
-        else:
-            self.proxy = ModelProxy(self._scripted)
-            ctx.remark(
-                "The model was scripted: it calls the tool if it is offered, and repeats what it "
-                "is sent. That proves the wiring, and no choice by a model."
-            )
+            fields, seconds = {"model": endpoint.model, **extra}, ctx.setting("hosts.timeout")
+            self.forwarder = Forwarder(endpoint.url, endpoint.key, fields, seconds)
+        self.proxy = ModelProxy(self.forwarder or self.scripted, allowance if endpoint else None)
         listener = ctx.target.listen("127.0.0.1", self.proxy.recorder.serve)
         ctx.conceal(self.proxy.recorder.token)
-        name = endpoint.model if endpoint else _SCRIPTED
+        name = ctx.setting(f"hosts.{ctx.axes['host']}.model") or name or _USUAL_NAME
         self.route = Route(self.proxy.base_url(listener.port), name)
-
-    def expect_prompt(self, prompt: str) -> None:
-        """Have the scripted model search for this prompt, word for word."""
-        query = "zebra migration" if faults.OFF_TOPIC in self._faults else prompt
-        script = {} if faults.NEVER_CALLS in self._faults else {self.corpus.tool: {"query": query}}
-        if faults.FILE_ONLY in self._faults:
-            reader, argument = self.host.file_reader
-            script[reader] = {argument: f"{self.host.skills_folder}/{self.corpus.file}"}
-        self._scripted.script = script

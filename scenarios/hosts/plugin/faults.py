@@ -1,6 +1,6 @@
 """Faults that break the probe plugin or the scripted model. The host stays real."""
 
-from ...engine import Fault, Layer
+from ....engine import Fault, Layer
 
 FILE_ONLY = "facts-only-from-file"
 NEVER_CALLS = "tool-never-called"

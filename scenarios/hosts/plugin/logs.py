@@ -3,11 +3,12 @@
 import re
 from urllib.parse import urlsplit
 
-from ...clients.hosts import PluginSettings
-from ...engine import Context, check
+from ....clients.hosts import PluginSettings
+from ....engine import Context, check
+from ..turns import STEP_TIMEOUT, require_output
 from .conditions import condition
-from .fixture import HostFixture
-from .turns import STEP_TIMEOUT, Turn, require_output, run_turn
+from .fixture import PluginFixture
+from .turns import PluginTurn, run_turn
 
 TYPO = "atuo"
 
@@ -16,10 +17,10 @@ _HUB = re.compile(r"(?i)(?<![\w./-])hub(?![\w/-])")
 _HEADER = r"(?i)authorization\\?[\"']?\s*[:=,]\s*\\?[\"']?(?:bearer|basic) +[\w+/=-]{8}"
 
 
-def _expect_typo_noticed(ctx: Context, turn: Turn) -> None:
+def _expect_typo_noticed(ctx: Context, turn: PluginTurn) -> None:
     output = require_output(ctx, turn)
     refused = output.result.exit_code != 0 and not turn.wire.main
-    key = ctx.shared(HostFixture).host.options.renamed_keys.get("mode") or "mode"
+    key = ctx.shared(PluginFixture).host.options.renamed_keys.get("mode") or "mode"
     # A host that fails for another reason has not noticed the typo.
     signal = re.compile(rf"\b{TYPO}\b" + (rf"|\.{key}\b" if refused else ""))
     said = f"{output.logs}\n{output.result.stdout if refused else ''}"
@@ -36,17 +37,17 @@ def typo_in_config(ctx: Context) -> None:
 @check("hosts.typo.variable-noticed", timeout=STEP_TIMEOUT, boundaries=["host", "logs"])
 def typo_in_variable(ctx: Context) -> None:
     """A misspelt mode is noticed in the environment too, where no schema sees it."""
-    if not (variable := ctx.shared(HostFixture).host.mode_variable):
+    if not (variable := ctx.shared(PluginFixture).host.mode_variable):
         remedy = "Run this suite on OpenClaw."
         ctx.block("No variable sets the mode on this host.", remedy, code="no-mode-variable")
     turn = run_turn(ctx, "typo-variable", "p1", PluginSettings(mode=None), {variable: TYPO})
     _expect_typo_noticed(ctx, turn)
 
 
-def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
+def _failure_lines(ctx: Context, turn: PluginTurn) -> list[str]:
     """Hosts have hubs of their own, so a line must also name the address, source or plugin."""
     address = re.compile(rf"{re.escape(urlsplit(turn.settings.hub_endpoint).netloc)}\b")
-    ours = re.compile(f"(?i)source|{ctx.shared(HostFixture).host.options.plugin_id}")
+    ours = re.compile(f"(?i)source|{ctx.shared(PluginFixture).host.options.plugin_id}")
     failures = filter(_FAILED.search, require_output(ctx, turn).logs.splitlines())
     return [
         line
@@ -55,8 +56,8 @@ def _failure_lines(ctx: Context, turn: Turn) -> list[str]:
     ]
 
 
-def _require_logs(ctx: Context, turn: Turn) -> None:
-    host = ctx.shared(HostFixture).host
+def _require_logs(ctx: Context, turn: PluginTurn) -> None:
+    host = ctx.shared(PluginFixture).host
     if not (host.shows_plugin_logs or _failure_lines(ctx, turn)):
         ctx.block(
             f"{host.title} shows a plugin's log neither on stderr nor in a file.",
@@ -66,14 +67,14 @@ def _require_logs(ctx: Context, turn: Turn) -> None:
 
 
 @condition("source.failure-logged")
-def failure_logged(ctx: Context, turn: Turn) -> None:
+def failure_logged(ctx: Context, turn: PluginTurn) -> None:
     """A log names the source that failed."""
     _require_logs(ctx, turn)
     ctx.expect(_failure_lines(ctx, turn), "the log lines about the hub's failure").is_not_empty()
 
 
 @condition("source.no-key-in-logs")
-def no_key_in_logs(ctx: Context, turn: Turn) -> None:
+def no_key_in_logs(ctx: Context, turn: PluginTurn) -> None:
     """The logs hold neither that source's key nor an authorization header."""
     output = require_output(ctx, turn)
     printed = f"{output.logs}\n{output.result.stdout}"

@@ -4,11 +4,12 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ...clients.hosts import PluginSettings
-from ...engine import Context, Step, Suite, check
+from ....clients.hosts import PluginSettings
+from ....engine import Context, Step, Suite, check
+from ..turns import STEP_TIMEOUT, block_if_withheld, require_completion
 from . import conditions, logs
 from .conditions import MAIN, ON_MATCH, ON_NO_MATCH, Condition, check_id
-from .turns import STEP_TIMEOUT, block_if_withheld, require_output, require_turn, run_turn
+from .turns import run_turn
 
 MODES = {"auto": "auto", "on-demand": "on_demand"}
 """Each mode as IDs spell it, and as the plugin's settings do."""
@@ -34,9 +35,7 @@ def _turn_checks(
         turn = run_turn(ctx, name, prompt, settings(ctx) if callable(settings) else settings)
         if name == MAIN and turn.wire.main:
             ctx.record_build(**turn.observations)
-        output = require_output(ctx, require_turn(ctx, name, answered=True))
-        if output.result.exit_code != 0:
-            ctx.fail("the host failed", expected="exit 0", observed=output.result.summary())
+        output = require_completion(ctx, turn)
         ctx.expect(turn.wire.starts_with_history, "whether it had earlier turns").is_false()
         if turn.wire.ends_with_withheld_call:
             block_if_withheld(ctx, turn, "it kept asking for them")
@@ -82,7 +81,11 @@ def _checks(mode: str) -> dict[str, list[Step]]:
 
 SUITES = {
     (mode, case): Suite(
-        f"suite.hosts.{mode}.{case}", steps, description=CASES[case], family="hosts"
+        f"suite.hosts.{mode}.{case}",
+        steps,
+        description=CASES[case],
+        family="hosts",
+        incremental=True,
     )
     for mode in MODES
     for case, steps in _checks(mode).items()

@@ -1,26 +1,18 @@
 """The automated scenarios: one for each host, mode and case."""
 
-from ...clients.hosts import HOSTS
-from ...engine import Base, Onboarding, Scenario, ScenarioPlan
+from ....clients.hosts import PLUGIN_HOSTS, PluginHost
+from ....engine import Onboarding, Scenario, ScenarioPlan
+from ..drivers import base_of
+from ..model import model_is_named
 from . import setup
 from .cases import CASES, MODE_VARIABLE, MODES, SUITES
 
-_BASES = {
-    name: Base(
-        name,
-        description=host.title,
-        axes={"host": name},
-        runner=["agent-host", name],
-        requirements=[setup.host_is_installed],
-    )
-    for name, host in HOSTS.items()
-}
 _PROFILES = {
     mode: Onboarding(
         mode,
         description=f"A private profile for the mode {value}.",
         axes={"mode": mode},
-        requirements=[setup.plugin_is_built, setup.model_is_named],
+        requirements=[setup.plugin_is_built, model_is_named],
         actions=[setup.create_profile],
         on_reuse=[setup.create_profile],
     )
@@ -28,18 +20,19 @@ _PROFILES = {
 }
 
 
-def _scenario(host: str, mode: str, case: str) -> Scenario:
-    extra = [MODE_VARIABLE] if case == "p4" and HOSTS[host].mode_variable else []
+def _scenario(host: type[PluginHost], mode: str, case: str) -> Scenario:
+    extra = [MODE_VARIABLE] if case == "p4" and host.mode_variable else []
     return (
-        Scenario(f"{host}__{mode}__{case}", f"{HOSTS[host].title}, {mode}: {CASES[case]}")
-        .base(_BASES[host])
+        Scenario(f"{host.name}__{mode}__{case}", f"{host.title}, {mode}: {CASES[case]}")
+        .base(base_of(host))
         .onboarding(_PROFILES[mode])
         .suites(SUITES[mode, case], *extra)
         .axes(case=case)
+        .cell("Plugin", f"{host.title}, {mode}", case.upper())
     )
 
 
-SCENARIOS = [_scenario(host, mode, case) for host in HOSTS for mode, case in SUITES]
+SCENARIOS = [_scenario(host, *key) for host in PLUGIN_HOSTS.values() for key in SUITES]
 _IDS = {scenario.id for scenario in SCENARIOS}
 
 

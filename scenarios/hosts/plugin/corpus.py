@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...clients.targets import user_path
-from ...engine import InputError, Setting
-from ...engine.helpers import read_text
+from ....clients.targets import user_path
+from ....engine import InputError, Setting
+from ....engine.helpers import read_text
 
 SKILL = """\
 ---
@@ -137,17 +137,28 @@ class Corpus:
 def read_corpus(settings: Mapping[str, Any]) -> Corpus:
     """Read the corpus from the settings. Raises `InputError` if it could prove nothing."""
     path = settings["hosts.skill"]
+    skill = _read_skill(user_path(path)) if path else SKILL
+    prompts = {case: settings[f"hosts.prompts.{case}"] for case in PROMPTS}
+    if path and prompts["p3"] == PROMPTS["p3"]:
+        prompts["p3"] = _unmatched_prompt(skill)
     corpus = Corpus(
-        _read_skill(user_path(path)) if path else SKILL,
+        skill,
         tuple(settings["hosts.facts"]),
         settings["hosts.tool"],
-        {case: settings[f"hosts.prompts.{case}"] for case in PROMPTS},
+        prompts,
         settings["hosts.heading"],
         settings["hosts.no_match"],
     )
     for problem in corpus.problems():
         raise InputError(problem)
     return corpus
+
+
+def _unmatched_prompt(skill: str) -> str:
+    """The usual P3, without the words that this skill has, since one is enough for a match."""
+    token, *words = PROMPTS["p3"].split()
+    kept = [word for word in words if word.strip(".")[:4] not in skill.casefold()]
+    return " ".join([token, *kept]).rstrip(",")
 
 
 def _read_skill(path: Path) -> str:

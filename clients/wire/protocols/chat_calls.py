@@ -6,47 +6,21 @@ name, or split it.
 """
 
 import json
-import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from .completions import functions_in, objects_in
-from .recorder import Json, parse_object
+from ..completions import functions_in
+from ..messages import ToolCall, as_object, as_text, objects_in
+from ..recorder import Json, parse_object
 
 _STANDARD_FIELDS = ("index", "id", "type", "function")
 
 
-@dataclass(frozen=True)
-class ToolCall:
-    """One call that a model asked for."""
-
-    name: str
-    arguments: str
-    id: str = field(default="", compare=False)
-    extras: Json = field(default_factory=dict[str, object], compare=False, repr=False)
-    """A provider's own fields, such as a signature that it wants back."""
-
-    @property
-    def text(self) -> str:
-        """The arguments that are text, whatever the tool calls them."""
-        values = (parse_object(self.arguments) or {}).values()
-        return " ".join(value for value in values if isinstance(value, str))
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether it has a name, and a JSON object or nothing for its arguments."""
-        is_readable = not self.arguments.strip() or parse_object(self.arguments) is not None
-        return bool(self.name) and is_readable
-
-    def document(self) -> Json:
-        """Write the call as an entry of a message's `tool_calls`."""
-        function = {"name": self.name, "arguments": self.arguments or "{}"}
-        return {"id": self.id, "type": "function", "function": function}
-
-
-def new_call_id() -> str:
-    """Make a random ID for a tool call."""
-    return f"call{secrets.token_hex(6)}"
+def whole_call(entry: Json) -> ToolCall:
+    """Read an entry of `tool_calls` in a request, where it is in one piece."""
+    function = as_object(entry.get("function"))
+    name, arguments = as_text(function.get("name")), as_text(function.get("arguments"))
+    return ToolCall(name, arguments, as_text(entry.get("id")))
 
 
 @dataclass
