@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md from top to bottom, with a real Redis."""
+"""Follows docs/tutorial.md and docs/exploring.md, with a real Redis."""
 
 import re
 import shlex
@@ -58,3 +58,17 @@ def test_the_tutorial_does_what_it_says(user, shell):
     steps = yaml.safe_load(file.read_text())["jobs"]["seatrial"]["steps"]
     assert "redis-server" in steps[1]["run"]
     assert shell(f"seatrial run {steps[2]['with']['scenarios']}").returncode == 0
+
+
+def test_the_exploration_page_finds_what_it_says(user, shell):
+    page = (REPO / "docs/exploring.md").read_text()
+    pack = re.search(r"(?s)```python\n(.*?)```", page)[1]
+    assert len(pack.splitlines()) < 60
+    user.write("redis.py", pack)
+    for line in re.search(r"(?s)```sh\n(.*?)```", page)[1].splitlines():
+        assert shell(line).returncode == 0, line
+    user.write("redis.py", pack.replace('"--appendonly", "yes"', '"--appendonly", "no"'))
+    ran = shell("seatrial run redis__explore --pack redis.py")
+    assert "but key changed" in ran.stdout
+    assert "From a fresh start, this fails too: start; set; " in ran.stdout
+    assert user.leftovers() == []

@@ -10,6 +10,7 @@ from ...engine.journal.results import ScenarioResult, StepResult, rerun_command
 from ...engine.redaction.escaping import one_line
 from ...engine.reports.case_tables import case_tables
 from ...engine.reports.layer_table import TIER_MEANINGS, layer_rows
+from ...engine.reports.pair_grid import pair_grids
 from ...engine.reports.summary import (
     describe_build,
     failure_fields,
@@ -100,6 +101,12 @@ def _scenario(terminal: Terminal, scenario: ScenarioResult, *, has_table: bool) 
         rows = [(r.title, r.verdict or "-", r.checks, r.notes) for r in layer_rows(scenario)]
         terminal.table(Table("", ("Layer", "Result", "Checks", "Notes"), rows), indent=2)
         terminal.fields(build=describe_build(scenario))
+        for grid in pair_grids(scenario):
+            table = grid.table(numbered=True)
+            terminal.say(f"\n  {table.title}", bold=True)
+            terminal.table(table, indent=2)
+            for note in table.notes:
+                terminal.bullet(note)
     else:
         layer = f" in layer {scenario.failure_layer}" if scenario.failure_layer else ""
         terminal.say(title + layer, verdict=scenario.verdict)

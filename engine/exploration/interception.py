@@ -81,12 +81,19 @@ class Interceptor:
     ) -> WatchedRun:
         """Run it, and take this action at that point."""
         began, target = clock.now(), ctx.target
-        if not (self._programs or action):
+        if not ((self._programs and call.is_watched) or action):
             options = {"env": call.env, "stdin": call.stdin, "cwd": call.cwd}
             result = target.run(call.argv, timeout=call.timeout, **options)  # pyright: ignore[reportArgumentType]
             return WatchedRun(result, (), clock.now() - began, False)
         folder = self._prepared_folder(ctx)
-        arguments = (folder, action, point, f"{delay:.3f}", " ".join(self._programs), *call.argv)
+        arguments = (
+            folder,
+            action,
+            point,
+            f"{delay:.3f}",
+            " ".join(self._programs if call.is_watched else ()),
+            *call.argv,
+        )
         command = Command(
             sh_argv(_RUN, *arguments),
             {**target.environment, **call.env},

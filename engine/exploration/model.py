@@ -39,6 +39,8 @@ class Call:
     cwd: str | None = None
     timeout: float = 60
     """After this many seconds the command counts as hung."""
+    is_watched: bool = True
+    """False runs it without the scripts that stand in front of the model's `programs`."""
     verify: Callable[[CommandResult], object] | None = None
     """Called after exit 0, for expectations on what the command printed or wrote."""
 
@@ -62,6 +64,8 @@ class Operation(Frozen):
     """Globs for the other facts that it may change."""
     must_fail: Condition | None = None
     """The states in which it must not exit 0. With `{}` that is every state."""
+    only_in: Condition = field(default_factory=dict[str, object])
+    """The states in which it can be tried at all, such as those in which it is installed."""
     resume: Prepare | None = None
     """The command that continues it after a failure, if that is not the same command again."""
     seconds: float = 1
@@ -75,7 +79,8 @@ class Operation(Frozen):
 
     def must_succeed_in(self, facts: Facts) -> bool:
         """Whether it has to exit 0 in this state."""
-        return holds(self.needs, facts) and not self.must_fail_in(facts)
+        is_ready = holds(self.only_in, facts) and holds(self.needs, facts)
+        return is_ready and not self.must_fail_in(facts)
 
     def must_fail_in(self, facts: Facts) -> bool:
         """Whether it has to refuse in this state."""
@@ -200,11 +205,11 @@ class Model(Frozen):
             if twice := next((id for id in ids if ids.count(id) > 1), None):
                 raise PlanError(f"Two {noun} of the model are called {twice}. Rename one.")
         for each in self.operations:
-            for key in (*each.needs, *(each.must_fail or ())):
+            for key in (*each.needs, *each.only_in, *(each.must_fail or ())):
                 if key not in self.states:
                     hint = suggest(key, self.states)
                     raise PlanError(f"{each.id} depends on {key!r}, which is not a state. {hint}")
-            for facts in (each.needs, each.effect, each.must_fail or {}):
+            for facts in (each.needs, each.effect, each.only_in, each.must_fail or {}):
                 self._require_declared(each.id, facts)
 
     def _require_declared(self, owner: str, facts: Facts) -> None:

@@ -12,7 +12,7 @@ from ..execution.context import Context
 from ..execution.nesting import Failed, Nesting
 from ..outcome import Outcome
 from .interception import Interceptor, WatchedRun
-from .model import Call, Facts, Model, Operation, Prepare, Transition
+from .model import Call, Facts, Model, Operation, Prepare, Transition, holds
 from .planner import Move
 from .rules import Mismatch, broken_promise, expected_after, misbehaviour, mismatches
 
@@ -25,6 +25,7 @@ class Performer:
     def __init__(self, model: Model) -> None:
         self.facts: dict[str, object] = {}
         self.history: list[Move] = []
+        """Each with the state in which it was made."""
         self.usual: dict[Operation, WatchedRun] = {}
         """The latest run of each operation that was undisturbed and did its work."""
         self.nesting: Nesting
@@ -46,18 +47,27 @@ class Performer:
         self.look()
 
     def recover(self) -> None:
-        """Try each documented way to recover, whatever it answers."""
-        for operation in self._model.recovery:
-            self.history.append(Move(operation))
-            self._run(operation, operation.prepare, is_judged=False)
+        """Try each documented way to recover whose effect is missing, whatever it answers."""
         self.look()
+        for operation in self._model.recovery:
+            if not operation.effect or not holds(operation.effect, self.facts):
+                self._remember(Move(operation))
+                self._run(operation, operation.prepare, is_judged=False)
+                self.look()
+
+    def _remember(self, move: Move) -> None:
+        self.history.append(
+            replace(move, state=tuple(self.facts[key] for key in self._model.states))
+        )
 
     def perform(self, move: Move) -> bool:
         """Returns False if its disturbance had nothing to disturb."""
         operation, disturbance = move.operation, move.disturbance
         self._set_up()
-        self.history.append(replace(move, state=None))
+        self._remember(move)
         self.nesting.note(f"== {move}")
+        if not holds(operation.only_in, self.facts):
+            return False
         if operation.is_set_up:
             self._bring_about(operation)
         elif disturbance is None or not operation.must_succeed_in(self.facts):
@@ -113,7 +123,7 @@ class Performer:
         operation, disturbance, before = move.operation, move.disturbance, self.facts
         assert disturbance is not None
         call, run = self._run(operation, operation.prepare, move)
-        result, name = run.result, f"{operation.id} with {disturbance.id}"
+        result, name = run.result, operation.id + f" with {disturbance.id}" * run.was_disturbed
         succeeded = result.exit_code == 0
         if not succeeded and not run.was_disturbed:
             raise _failure(f"{operation.id} failed, where it must succeed", "exit 0", result)
@@ -135,13 +145,14 @@ class Performer:
         assert move.disturbance is not None
         # What the disturbance broke must work again, but may have a new ID or the like.
         excused = [key for key in move.disturbance.changes if key not in model.states]
-        retries = [(operation, each) for each in (operation.resume, operation.prepare) if each]
-        own, observed = result, self._observe()
-        for remedy, prepare in (*retries, *((x, x.prepare) for x in model.recovery), *retries):
-            found = mismatches(model, operation, before, observed, succeeded=True, excused=excused)
-            has_acted = any(observed[k] != before.get(k) for k in operation.effect if k in observed)
-            is_done = (own.exit_code == 0 or has_acted) and not any(x.is_effect for x in found)
-            if is_done and not found:
+        retry = operation, operation.resume or operation.prepare
+        own, observed = result, self._observe_if_possible()
+        for remedy, prepare in (retry, *((x, x.prepare) for x in model.recovery), retry):
+            seen = observed or {}
+            found = mismatches(model, operation, before, seen, succeeded=True, excused=excused)
+            is_done = own.exit_code == 0 and not any(each.is_effect for each in found)
+            has_acted = any(seen[key] != before.get(key) for key in operation.effect if key in seen)
+            if observed and not found and (is_done or (has_acted and not operation.resume)):
                 break
             if remedy is operation and is_done:
                 continue
@@ -152,11 +163,13 @@ class Performer:
             elif result.exit_code == 0:
                 before = {**before, **{k: v for k, v in remedy.effect.items() if k in model.states}}
             excused += [key for key in remedy.may_change if key not in model.states]
-            observed = self._observe()
+            observed = self._observe_if_possible()
         what = f"{operation.id} with {move.disturbance.id} was followed by a retry and the recovery"
         if own.exit_code and not operation.effect:
             raise _failure(f"{what}, but it still fails", "exit 0", own)
-        if mismatches(model, operation, before, observed, succeeded=True, excused=excused):
+        if not observed or mismatches(
+            model, operation, before, observed, succeeded=True, excused=excused
+        ):
             observed, found = self._settled(operation, before, succeeded=True, excused=excused)
             if found:
                 raise Failed(broken_promise(what, found, own))
@@ -210,16 +223,27 @@ class Performer:
         self, operation: Operation, before: Facts, *, succeeded: bool, excused: Sequence[str] = ()
     ) -> tuple[Facts, list[Mismatch]]:
         """The facts, once they are as promised or have had their time, with what is still wrong."""
-        model, looks = self._model, 1
-        while True:
-            observed = self._observe()
-            found = mismatches(
+        model, poll = self._model, self._model.settling
+        for _ in range(poll.attempts - 1):
+            if (observed := self._observe_if_possible()) and not mismatches(
                 model, operation, before, observed, succeeded=succeeded, excused=excused
-            )
-            if not found or looks == model.settling.attempts:
-                return observed, found
-            looks += 1
-            self.nesting.sleep(model.settling.delay)
+            ):
+                return observed, []
+            self.nesting.sleep(poll.delay)
+        observed = self._observe()
+        return observed, mismatches(
+            model, operation, before, observed, succeeded=succeeded, excused=excused
+        )
+
+    def _observe_if_possible(self) -> Facts | None:
+        """None while the product is in too much disorder to answer."""
+        try:
+            return self._observe()
+        except Failed as error:
+            if error.outcome.cause is not Cause.PRODUCT:
+                raise
+            self.nesting.note(f"no facts: {error.outcome.message}")
+            return None
 
     def _observe(self) -> Facts:
         facts = self.nesting.call(self._model.observe, only_reads=True)

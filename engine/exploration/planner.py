@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from random import Random
 
 from ..errors import PlanError
-from .model import Disturbance, Facts, Model, Operation, alternatives
+from .model import Disturbance, Facts, Model, Operation, alternatives, holds, matches_any
 
 State = tuple[object, ...]
 """A value for each of the model's states, in their order."""
@@ -46,11 +46,14 @@ class StateGraph:
     def __init__(self, model: Model, operations: Sequence[Operation]) -> None:
         self.model, self.initial = model, tuple(model.initial.values())
         self._movers = [each for each in operations if each.effect.keys() & model.states.keys()]
+        self._facts: dict[State, Facts] = {}
         self._edges: dict[State, list[tuple[Operation, State]]] = {}
 
-    def facts(self, state: State) -> dict[str, object]:
+    def facts(self, state: State) -> Facts:
         """The state, with the names of its facts."""
-        return dict(zip(self.model.states, state, strict=True))
+        if state not in self._facts:
+            self._facts[state] = dict(zip(self.model.states, state, strict=True))
+        return self._facts[state]
 
     def state_of(self, facts: Facts) -> State:
         """The part of these facts that a walk varies."""
@@ -109,14 +112,24 @@ class Planner:
         graph: StateGraph,
         tested: Sequence[Operation],
         disturbances: Sequence[Disturbance],
+        facts: Sequence[str],
         seed: int,
     ) -> None:
         self._graph, self._random = graph, Random(seed)
         self._states = list(graph.routes(graph.initial))
-        self._routes = {graph.initial: graph.routes(graph.initial)}
-        self._tested = [each for each in tested if not each.is_set_up]
-        self._credits = {each: self._credits_of(each) for each in self._tested}
-        self._to_disturb = {each: self._states_to_disturb(each) for each in self._tested}
+        self._routes: dict[State, dict[State, tuple[float, tuple[Operation, ...]]]] = {}
+        # A fact that this walk never changes makes no pairs, unless that is true of all.
+        paired = [n for n, key in enumerate(graph.model.states) if matches_any(facts, key)]
+        paired = [n for n in paired if len({state[n] for state in self._states}) > 1] or paired
+        self._labels = {
+            state: [labels[n] for n in paired]
+            for state, labels in zip(self._states, map(graph.labels, self._states), strict=True)
+        }
+        credits = {each: self._credits_of(each) for each in tested if not each.is_set_up}
+        self._credits = {each: by_state for each, by_state in credits.items() if by_state}
+        self._tested = list(self._credits)
+        to_disturb = [op for op in self._tested if any(d.applies_to(op) for d in disturbances)]
+        self._to_disturb = {each: self._states_to_disturb(each) for each in to_disturb}
         self._disturbed = [
             (operation, disturbance)
             for operation in self._tested
@@ -128,13 +141,14 @@ class Planner:
     @property
     def pairs(self) -> list[Pair]:
         """Every pair that a whole walk covers."""
-        columns = [label for state in self._states for label in self._graph.labels(state)]
+        columns = [label for state in self._states for label in self._labels[state]]
+        covered = {op: set[str]().union(*credits.values()) for op, credits in self._credits.items()}
         return [
             *(
-                (operation.id, label)
-                for operation, credits in self._credits.items()
-                for label in dict.fromkeys(columns)
-                if any(label in labels for labels in credits.values())
+                (op.id, x)
+                for op in self._tested
+                for x in dict.fromkeys(columns)
+                if x in covered[op]
             ),
             *((operation.id, disturbance.id) for operation, disturbance in self._disturbed),
         ]
@@ -151,13 +165,14 @@ class Planner:
         return moves[:count]
 
     def _credits_of(self, operation: Operation) -> dict[State, frozenset[str]]:
-        unmet = {state: self._unmet(operation, state) for state in self._states}
+        states = [s for s in self._states if holds(operation.only_in, self._graph.facts(s))]
+        unmet = {state: self._unmet(operation, state) for state in states}
         fewest: dict[str, int] = {}
         for state, refusing in unmet.items():
-            for label in self._graph.labels(state):
+            for label in self._labels[state]:
                 fewest[label] = min(fewest.get(label, len(refusing)), len(refusing))
         return {
-            state: frozenset(x for x in self._graph.labels(state) if fewest[x] == len(refusing))
+            state: frozenset(x for x in self._labels[state] if fewest[x] == len(refusing))
             for state, refusing in unmet.items()
         }
 
@@ -185,7 +200,7 @@ class Planner:
     def _cover(self) -> Iterator[Move]:
         left = {op: set[str]().union(*credits.values()) for op, credits in self._credits.items()}
         disturbed = [(op, each, self._to_disturb[op]) for op, each in self._disturbed]
-        watched: set[Operation] = set()
+        watched = {operation for operation in left if not left[operation]}
         while True:
             routes, choices = self._routes_from(self._state), list[tuple[float, Move]]()
             for operation in (each for each in self._tested if left[each]):
@@ -218,7 +233,8 @@ class Planner:
                     ]
                 elif move.operation in left:
                     left[move.operation] -= self.covered_by(move.operation, move.state)
-                    if move.operation.must_succeed_in(self._graph.facts(move.state)):
+                    is_usual = move.operation.must_succeed_in(self._graph.facts(move.state))
+                    if is_usual or not left[move.operation]:
                         watched.add(move.operation)
                 yield move
 
@@ -226,7 +242,11 @@ class Planner:
         """Any operation in the current state, often with a disturbance, or in a nearby state."""
         random, routes = self._random, self._routes_from(self._state)
         operation = random.choice(self._tested)
-        near = [state for state, (_, route) in routes.items() if len(route) <= 2]
+        possible_states = [state for state in routes if state in self._credits[operation]]
+        if not possible_states:
+            self._state = self._graph.initial
+            return iter(())
+        near = [state for state in possible_states if len(routes[state][1]) <= 2] or possible_states
         ready = [s for s in routes if operation.must_succeed_in(self._graph.facts(s))]
         state = random.choice(near)
         if ready and state not in ready and random.random() < 0.7:

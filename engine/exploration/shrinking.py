@@ -17,7 +17,7 @@ def shrink(
 
     `history` ends with the move that failed. `route_to` gives the quickest way from the start to
     the state before the move at an index. Most failures need only the last few moves, so those
-    are tried first, and then each move is left out in turn.
+    are tried first, and then each move and each disturbance is left out in turn.
     """
     tried: set[Moves] = set()
 
@@ -34,7 +34,14 @@ def shrink(
             best = shorter
         else:
             size //= 2
+    for n in range(len(best or ())):
+        if best and best[n].disturbance and is_failing(plain := _undisturbed(best, n)):
+            best = plain
     return best
+
+
+def _undisturbed(moves: Moves, index: int) -> Moves:
+    return (*moves[:index], Move(moves[index].operation), *moves[index + 1 :])
 
 
 def _endings(history: Moves, route_to: Callable[[int], Moves | None]) -> Iterator[Moves]:

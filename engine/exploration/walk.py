@@ -35,6 +35,8 @@ class Walk(Suite):
     """Globs for the operations that it tests."""
     moves_by: Sequence[str] = ()
     """Globs for more operations, which it uses only to reach states."""
+    facts: Sequence[str] = ("*",)
+    """Globs for the facts with each of whose values it tries each operation."""
     disturbances: Sequence[str] = ("*",)
     """Globs for the disturbances that it tries."""
     points: int = 1
@@ -79,7 +81,7 @@ class Walk(Suite):
     def planner(self) -> Planner:
         """What makes its moves."""
         chosen = [d for d in self.model.disturbances if matches_any(self.disturbances, d.id)]
-        return Planner(self.graph, self._matching(self.operations), chosen, self.seed)
+        return Planner(self.graph, self._matching(self.operations), chosen, self.facts, self.seed)
 
     @cached_property
     def moves(self) -> list[Move]:

@@ -13,7 +13,7 @@ from ..execution.context import Context
 from ..execution.nesting import Failed, Nesting
 from ..journal.events import PairsTried
 from ..outcome import Outcome
-from .interception import choose_points
+from .interception import MIDWAY, choose_points
 from .performer import Performer
 from .planner import Move, State
 from .replays import replay_text
@@ -34,8 +34,6 @@ class Walker:
         self._walk, self._model, self._graph = walk, walk.model, walk.graph
         self._performer = Performer(walk.model)
         self._at_start: dict[str, object] = {}
-        self._states: list[State] = []
-        """The state before each move of the performer's history."""
         self._is_damaged = False
         self._broken: dict[tuple[str, State], tuple[str, Outcome]] = {}
         """The operations that cannot lead on from a state, each with the step that showed it."""
@@ -81,7 +79,6 @@ class Walker:
         """Whether the documented recovery is enough, which is often much quicker than a reset."""
         performer, model = self._performer, self._model
         try:
-            self._states += [self._state] * len(model.recovery)
             performer.recover()
             self._require_proper_state()
             self._reach(self._graph.initial, may_reset=False)
@@ -97,7 +94,6 @@ class Walker:
     def _reset(self) -> None:
         if not self._model.reset:
             raise Failed(Outcome.failed(Cause.PRODUCT, "the recovery did not bring it back"))
-        self._states = []
         self._performer.reset()
         self._require_proper_state()
 
@@ -115,11 +111,11 @@ class Walker:
             self._record(move, self._walk.planner.covered_by(operation, self._state))
             self._perform(move)
             return
-        if disturbance.action and operation not in self._performer.usual and move.state:
-            self._perform(Move(operation))
         tried, is_at_calls = 0, bool(disturbance.action and not move.point)
+        if is_at_calls and not (operation in self._performer.usual and self._points(move)):
+            self._perform(Move(operation))  # to find its calls, or to confirm that it has none
         for point in self._points(move) if is_at_calls else [move.point]:
-            if tried < self._walk.points:
+            if tried < (1 if point == MIDWAY else self._walk.points):
                 self._reach(move.state)
                 try:
                     tried += self._perform(replace(move, point=point))
@@ -139,7 +135,6 @@ class Walker:
 
     def _perform(self, move: Move) -> bool:
         state = self._state
-        self._states.append(state)
         try:
             return self._performer.perform(move)
         except Failed as error:
@@ -193,12 +188,13 @@ class Walker:
         return replace(outcome, remedy=f"As in {first}. " * (first != self._step_id) + remedy)
 
     def _remedy(self, failure: Outcome, history: Moves) -> str:
-        routes, states = self._graph.routes(self._graph.initial), list(self._states)
+        routes, states = self._graph.routes(self._graph.initial), [move.state for move in history]
+        history = tuple(replace(move, state=None) for move in history)
         seconds = self._nesting.session.settings.get(SHRINK_SETTING, 300)
         give_up = clock.now() + float(str(seconds))
 
         def route_to(index: int) -> Moves | None:
-            route = routes.get(states[index]) if index < len(states) else None
+            route = routes.get(states[index] or ())
             return tuple(map(Move, route[1])) if route else None
 
         def fails(moves: Moves) -> bool:
@@ -206,7 +202,7 @@ class Walker:
             return self._failure_of(moves) == failure.message
 
         shortest = None
-        if self._model.reset:
+        if self._model.reset and seconds:
             shortest = shrink(history, route_to, fails, lambda: clock.now() < give_up)
         if shortest:
             summary = f"From a fresh start, this fails too: {_listed(shortest)}."
@@ -222,7 +218,6 @@ class Walker:
         try:
             self._reset()
             for move in moves:
-                self._states.append(self._state)
                 self._performer.perform(move)
                 done += 1
         except Failed as error:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..authoring.faults import NOT_ALTERED, Fault
 from ..authoring.plan import Plan, ScenarioPlan
 from ..enums import Cause, Kind, RunStatus, Verdict
+from ..exploration.walker import SHRINK_SETTING
 from ..journal.results import ScenarioResult, StepResult
 from ..machine.ledger import Ledger, ledger_path
 from ..planning.catalog import Catalog
@@ -76,6 +77,11 @@ def _run(trial: Trial, catalog: Catalog, options: RunOptions, stop: Cancellation
     faults = [trial.fault.name] if trial.fault else []
     options = replace(options, out=trial.folder, faults=faults, parity=None, page=False)
     options = replace(options, traces_expectations=trial.fault is None)
+    settings = {
+        **options.run_settings.settings,
+        SHRINK_SETTING: 0,
+    }  # the failure itself is the proof
+    options = replace(options, run_settings=replace(options.run_settings, settings=settings))
     try:
         run = run_plan(catalog, Plan((trial.plan,)), options, stop)
         # A fault may have foiled the cleanup, and `clean` runs without it.

@@ -12,6 +12,7 @@ from ..journal import layers
 from ..journal.exit_code import ExitPolicy
 from ..journal.results import QUALIFIER, RunResult, ScenarioResult, StepResult
 from ..journal.writer import WIRE_SUFFIX
+from .pair_grid import pair_grids
 
 SCHEMA_VERSION = 1
 LAYER_REPORTS = {
@@ -95,6 +96,10 @@ def _scenario(scenario: ScenarioResult) -> Json:
     steps = list(scenario.steps.values())
     collectors = [step for step in steps if step.kind is Kind.COLLECTOR]
     failed = [_step(step) for step in collectors if not step.outcome.passed]
+    pairs: Json = {}
+    for grid in pair_grids(scenario):
+        for (operation, column), cell in grid.cells.items():
+            pairs.setdefault(operation, {})[column] = cell.name.lower().replace("_", "-")
     return {
         "id": scenario.id,
         "verdict": scenario.verdict,
@@ -116,6 +121,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "collected": [path for step in collectors if step.outcome.passed for path in step.evidence],
         **({"not_collected": failed} if failed else {}),
         "captures": scenario.captures,
+        **({"pairs": pairs} if pairs else {}),
     }
 
 

@@ -17,6 +17,7 @@ from ..redaction.escaping import CODE_SPAN, plain
 from .documents import timestamp
 from .issue import replay_command
 from .layer_table import TIER_MEANINGS, layer_rows
+from .pair_grid import LEGEND, pair_grids
 from .parity import parity_summary
 from .summary import run_warnings, scenario_facts, worst_first
 from .tables import list_briefly
@@ -69,6 +70,8 @@ def report_page(run: RunResult, folder: Path, parity: Json) -> str:
         timestamp=timestamp,
         signs=SIGNS,
         layer_rows=layer_rows,
+        pair_grids=pair_grids,
+        pair_legend=LEGEND,
         facts=scenario_facts,
         listed_steps=_listed_steps,
     )

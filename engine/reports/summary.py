@@ -1,6 +1,7 @@
 """`summary.md`: the page that a maintainer reads first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..journal.writer import shorten
 from ..redaction.escaping import escape_markdown, fenced, markdown_link
 from .case_tables import case_tables
 from .layer_table import TIER_MEANINGS, layer_rows
+from .pair_grid import pair_grids
 from .parity import NO_PARITY, parity_summary
 from .tables import Table, list_briefly
 
@@ -184,6 +186,9 @@ def _scenario(run: RunResult, scenario: ScenarioResult) -> Iterator[str]:
     ]
     facts = [*scenario_facts(run, scenario), *_describe_parts(scenario)]
     yield Table("", ["Layer", "Result", "Notes"], rows, facts).markdown()
+    for grid in pair_grids(scenario):
+        table = replace(grid.table(), title="").markdown()
+        yield f"<details><summary>{grid.title}: {grid.summary}</summary>\n\n{table}\n\n</details>"
 
     if scenario.verdict is not Verdict.PASS:
         yield f"Run it again:\n\n{fenced(scenario.rerun)}"

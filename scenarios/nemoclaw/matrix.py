@@ -8,9 +8,10 @@ and so can the key-free variants of the NVIDIA profiles.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...engine import Base, ExpectedState, Onboarding, Scenario
+from ...engine import Base, ExpectedState, Onboarding, Scenario, Walk
 from .environment import bases
 from .environment.checks import BASE_INSTALLED, BY_PLATFORM
+from .exploration import walks
 from .onboarding import expected_states as states
 from .onboarding import profiles
 from .onboarding.assertions import ONBOARDED
@@ -136,6 +137,20 @@ def _suites(base: Base, row: _Row) -> Sequence[str]:
     return [f"suite.{name}" for name in (*names.split(), "agent-turn")]
 
 
+def _exploring(profile: Onboarding, walk: Walk, base: Base = _DEFAULT_BASE) -> Scenario:
+    name = walk.id.rpartition(".")[2]
+    return (
+        Scenario(
+            f"{base.id}__{profile.id}__explore-{name}", f"{walk.description} {profile.description}"
+        )
+        .base(base)
+        .onboarding(profile)
+        .expects(_ROWS[profile].state)
+        .suites(walk)
+        .axes(explore=name)
+    )
+
+
 def compose(name: str) -> Scenario | None:
     """Build an unlisted pair by name. The compiler refuses one that is not supported."""
     pairs = {f"{base.id}__{p.id}": (base, p) for base in bases.BASES for p in _ROWS}
@@ -146,4 +161,8 @@ _PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _DE
 SCENARIOS = [
     *(_scenario(_DEFAULT_BASE, p) for p in _LISTED if p is profiles.OPENCLAW or p not in _PLACED),
     *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _DEFAULT_BASE),
+    *(_exploring(profiles.COMPATIBLE, walk) for walk in walks.KEY_FREE),
+    *(_exploring(profiles.OPENCLAW, walk) for walk in walks.LONG),
+    _exploring(profiles.HERMES, walks.ANY_AGENT),
+    _exploring(profiles.OLLAMA, walks.LOCAL_MODEL, bases.GPU_REPO),
 ]

@@ -70,6 +70,14 @@ class GatewayClient(InstanceClient):
         """The gateway's ID of this sandbox, which changes when it is recreated."""
         return self._json("sandbox", "get", self._instance.sandbox).need("id", str)
 
+    def find_sandbox(self) -> Fields | None:
+        """The gateway's whole record of this sandbox, or None if it has none."""
+        command = ["sandbox", "get", self._instance.sandbox, "-o", "json"]
+        result = self._openshell(*command, log_output=False)
+        if result.exit_code and "sandbox not found" in result.output:
+            return None
+        return Fields(result.succeeded().json(), "`openshell sandbox get`")
+
     def policy(self, *, log_output: bool = False) -> Fields:
         """The sandbox's complete live policy."""
         sandbox = self._json("sandbox", "get", self._instance.sandbox, log_output=log_output)
@@ -135,6 +143,11 @@ class GatewayClient(InstanceClient):
     def delete_sandbox(self) -> CommandResult:
         """Delete the sandbox through OpenShell, without NemoClaw's knowledge."""
         return self._openshell("sandbox", "delete", self._instance.sandbox, timeout=120)
+
+    @mutates
+    def delete_provider(self, name: str) -> CommandResult:
+        """Delete a provider through OpenShell, without NemoClaw's knowledge."""
+        return self._openshell("provider", "delete", name)
 
     def _json(self, *arguments: str, log_output: bool = True) -> Fields:
         result = self._openshell(*arguments, "-o", "json", log_output=log_output).succeeded()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ...targets import CommandResult, mutates
 from .. import search
+from ..fields import Fields
 from ..instance import InstanceClient
 
 _MANIFEST = "rebuild-manifest.json"
@@ -51,6 +52,13 @@ class BackupClient(InstanceClient):
         """The backup folders that have a manifest."""
         files = map(posixpath.split, self.target.files_under(self._root))
         return {folder for folder, name in files if name == _MANIFEST}
+
+    def labels(self) -> dict[str, str]:
+        """The label of each backup, by its folder. Most have none."""
+        texts = {each: self.target.read_text(f"{each}/{_MANIFEST}") for each in self.folders()}
+        return {
+            k: Fields.parse(v or "", _MANIFEST).maybe("name", str) or "" for k, v in texts.items()
+        }
 
     def checksums(self) -> set[str]:
         """One `cksum` line for each file of each backup."""

@@ -147,7 +147,14 @@ class HostCliClient(InstanceClient):
     @mutates
     def set_route(self, route: Route, secrets: Mapping[str, str]) -> CommandResult:
         """Run `inference set` with verification, so that a broken route fails."""
-        argv = self._route_command(route)
+        argv, env = self.route_call(route, secrets)
+        return self.target.run(argv, env=env, timeout=300)
+
+    def route_call(
+        self, route: Route, secrets: Mapping[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command line and the variables that `set_route` runs."""
+        argv = self.route_command(route)
         url = StateClient(self.target, self._instance).entry().endpoint_url or ""
         env: dict[str, str] = {}
         if route.provider == "compatible-endpoint" and urlsplit(url).hostname == HOST_ALIAS:
@@ -155,14 +162,15 @@ class HostCliClient(InstanceClient):
             argv += ["--endpoint-url", url, "--credential-env", _KEY]
             argv += ["--inference-api", "openai-completions"]
             env = {name: value for name, value in secrets.items() if name == _KEY}
-        return self.target.run(argv, env=env, timeout=300)
+        return argv, env
 
     @mutates
     def restore_route(self, route: Route) -> CommandResult:
         """Set the route without verification, since the endpoint may be gone by cleanup."""
-        return self.target.run([*self._route_command(route), "--no-verify"], timeout=300)
+        return self.target.run([*self.route_command(route), "--no-verify"], timeout=300)
 
-    def _route_command(self, route: Route) -> list[str]:
+    def route_command(self, route: Route) -> list[str]:
+        """The plain command line of `inference set`."""
         argv = ["nemoclaw", "inference", "set", "--sandbox", self._instance.sandbox]
         return [*argv, "--provider", route.provider, "--model", route.model]
 
@@ -191,8 +199,13 @@ class HostCliClient(InstanceClient):
                 *INSTALL_FLAGS,
             ]
             return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
-        argv = [*_with_end_stamp(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
-        return self.target.run(argv, env=env, cwd=source, timeout=timeout)
+        return self.target.run(
+            self.install_command(end_stamp), env=env, cwd=source, timeout=timeout
+        )
+
+    def install_command(self, end_stamp: str) -> list[str]:
+        """The command line that runs the installer of the checkout in the working folder."""
+        return [*_with_end_stamp(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
 
     @provisions
     def launch(

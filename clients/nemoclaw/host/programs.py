@@ -63,6 +63,13 @@ def newest_openshell(target: Target, tree: str) -> str | None:
     return _openshell_limit(target, tree, "max")
 
 
+def agent_version(target: Target, tree: str, agent: str) -> str | None:
+    """The version of the agent that this NemoClaw puts into a sandbox."""
+    manifest = target.read_text(f"{tree}/agents/{agent}/manifest.yaml") or ""
+    found = re.search(r"^expected_version:\s*\"?([\w.-]+)", manifest, re.MULTILINE)
+    return found[1] if found else None
+
+
 def _openshell_limit(target: Target, tree: str, end: str) -> str | None:
     blueprint = target.read_text(f"{tree}/nemoclaw-blueprint/blueprint.yaml") or ""
     found = re.search(rf"^{end}_openshell_version:\s*\"?([\d.]+)", blueprint, re.MULTILINE)

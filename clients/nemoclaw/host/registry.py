@@ -54,7 +54,7 @@ class StateClient(InstanceClient):
 
     def records(self) -> dict[str, Fields]:
         """The raw record of each sandbox in this gateway's registry, without reservations."""
-        registry = self._read(self._registry_file)
+        registry = self._read(self.registry_file)
         entries = registry.members("sandboxes") if registry else {}
         # A failed replacement marks a sandbox as reserved although it still runs.
         return {k: v for k, v in entries.items() if v.has("createdAt") or not is_pending(v)}
@@ -74,6 +74,11 @@ class StateClient(InstanceClient):
     def entry(self) -> RegistryEntry:
         """This sandbox's parsed record. Raises `ProbeError` if it has none."""
         return _entry(self.record())
+
+    def default_sandbox(self) -> str | None:
+        """The sandbox that a command uses when it is given none."""
+        registry = self._read(self.registry_file)
+        return registry and registry.maybe("defaultSandbox", str)
 
     def names_in_any_registry(self) -> list[str]:
         """The sandboxes and reservations in every gateway's registry."""
@@ -115,10 +120,22 @@ class StateClient(InstanceClient):
         """Delete the saved session and the acceptance of the notice."""
         self.target.run(["rm", "-f", self.session_file, *self.files_named(_NOTICE)]).succeeded()
 
+    @provisions
+    def forget_sandbox(self) -> None:
+        """Delete the sandbox's entry, backups, locks and unfinished work."""
+        folder, name = self._instance.state_folder, self._instance.sandbox
+        script = 'cd "$1" || exit 0; rm -rf state *.lock "$3" "rebuild-backups/$2" ./*"$2"*'
+        self.target.script("forget the sandbox", script, folder, name, _SESSION)
+        if text := self.read_text(self.registry_file):
+            registry = json.loads(text)
+            registry["sandboxes"].pop(name, None)
+            registry["defaultSandbox"] = next(iter(registry["sandboxes"]), None)
+            self.target.write_file(self.registry_file, json.dumps(registry, indent=2).encode())
+
     @mutates
     def amend_entry(self, **fields: object) -> dict[str, object]:
         """Edit the registry file directly, and return the previous values."""
-        path = self._registry_file
+        path = self.registry_file
         self.entry()
         registry = json.loads(self.read_text(path))
         entry = registry["sandboxes"][self._instance.sandbox]
@@ -166,7 +183,8 @@ class StateClient(InstanceClient):
         return {path: self.target.read_text(path) for path in paths}
 
     @property
-    def _registry_file(self) -> str:
+    def registry_file(self) -> str:
+        """The path of this gateway's registry."""
         return f"{self._instance.state_folder}/{_REGISTRY}"
 
     def _read(self, path: str) -> Fields | None:

@@ -84,6 +84,11 @@ class ShieldsClient(InstanceClient):
         files = [f"{folder}/shields-timer-{name}.json", f"{folder}/shields-{name}.json"]
         self.target.run(["rm", "-f", *files]).succeeded()
 
+    def recorded_as_down(self) -> bool | None:
+        """What the host's record says, without the repairs of `status`. None if it has none."""
+        path = f"{self._instance.state_folder}/state/shields-{self._instance.sandbox}.json"
+        return Fields.parse(self.target.read_text(path) or "{}", path).maybe("shieldsDown", bool)
+
     def audit_text(self) -> str:
         """The whole audit log, or an empty string if there is none."""
         path = f"{self._instance.state_folder}/state/shields-audit.jsonl"

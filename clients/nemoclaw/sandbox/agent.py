@@ -108,8 +108,7 @@ class AgentClient(InSandboxClient):
     def route(self, agent: str) -> AgentRoute:
         """The endpoint, model and key in the agent's configuration."""
         path = CONFIG_FILES[agent]
-        text = self._sandbox.read_text(path)
-        route = _hermes_route(text, path) if agent == "hermes" else _openclaw_route(text, path)
+        route = parse_route(agent, self._sandbox.read_text(path))
         self.target.record(f"{path} sends {route.model} to {route.base_url}")
         return route
 
@@ -219,6 +218,11 @@ class AgentClient(InSandboxClient):
 
     def _port(self) -> int:
         return StateClient(self.target, self._instance).entry().agent_port
+
+
+def parse_route(agent: str, config: str) -> AgentRoute:
+    """The route in the text of the agent's configuration."""
+    return (_hermes_route if agent == "hermes" else _openclaw_route)(config, CONFIG_FILES[agent])
 
 
 def _openclaw_route(text: str, path: str) -> AgentRoute:

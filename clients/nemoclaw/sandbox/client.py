@@ -67,6 +67,22 @@ class SandboxClient(InstanceClient):
         """Read a file without logging it, since an agent's files hold its own tokens."""
         return self.observe(["cat", path], log_output=False).succeeded().stdout
 
+    def read_texts(self, paths: Sequence[str]) -> dict[str, str]:
+        """Read several files with one command, without logging them. A missing one is left out."""
+        mark = secrets.token_hex(8)
+        script = (
+            'm=$1; shift; for f; do if [ -f "$f" ]; then echo "$m"; cat "$f"; fi; echo "$m."; done'
+        )
+        result = self.observe(
+            ["sh", "-c", script, "sh", mark, *paths], log_output=False
+        ).succeeded()
+        *parts, rest = result.stdout.split(f"{mark}.\n")
+        if len(parts) != len(paths) or rest:
+            raise result.unreadable("an answer for each file")
+        return {
+            path: text.partition("\n")[2] for path, text in zip(paths, parts, strict=True) if text
+        }
+
     def write_text(self, path: str, text: str) -> None:
         """Write a file, and make its folder if necessary."""
         script = 'mkdir -p "${1%/*}" && cat > "$1"'

@@ -9,7 +9,7 @@ from ....engine import Context, Group, Phase, Step, check
 from ..boundaries import CLI, DOCKER, HOST
 from ..onboarding.run import FirstOnboarding
 from ..support.features import require_command
-from ..support.instance import clients
+from ..support.instance import choices_of, clients
 from .installs.installer import Installed
 
 
@@ -74,6 +74,21 @@ def expect_supported_openshell(ctx: Context) -> None:
         lambda found: _numbers(oldest) <= _numbers(found) <= _numbers(newest),
         f"from {oldest} to {newest}",
     )
+
+
+def expect_declared_versions(ctx: Context) -> None:
+    """Expect every part of OpenShell, and the agent, in the versions that the release declares."""
+    expect_supported_openshell(ctx)
+    stack, agent = clients(ctx), choices_of(ctx).agent
+    versions = {"the running gateway": stack.gateway.running_version()}
+    for name in filter(ctx.target.which, ("openshell-gateway", "openshell-sandbox")):
+        versions[name] = ctx.target.run([name, "--version"]).succeeded().output.partition(" ")[2]
+    wanted = _numbers(stack.gateway.cli_version())
+    for name, version in versions.items():
+        ctx.expect(_numbers(version), f"the version of {name}").equals(wanted)
+    tree = programs.source_tree(ctx.target, ctx.target.which("nemoclaw") or "nemoclaw")
+    if declared := tree and programs.agent_version(ctx.target, tree, agent):
+        ctx.expect(stack.agent.version(agent), f"the version of {agent}").equals(declared)
 
 
 def _numbers(version: str) -> list[int]:

@@ -11,6 +11,7 @@ DEFAULT = CURRENT
 _ONLY = {
     OLDER: """
     suite.security.shields suite.snapshot openclaw:suite.inference-switch
+    suite.explore.shields suite.explore.snapshot-failures
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     provider-host-open-to-agent provider-host-open-to-openclaw
     refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served

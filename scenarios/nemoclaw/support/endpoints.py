@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from ....clients.nemoclaw import HOST_ALIAS
 from ....clients.targets import DockerEngine
 from ....clients.wire import Recorder, Request, Response, ScriptedModel
-from ....clients.wire.scripted_models import KIMI, ScriptedKimi
-from ....engine import Context, ProbeError, TransportError, action
+from ....clients.wire.scripted_models import KIMI, THOUGHT, ScriptedKimi
+from ....engine import Context, Json, ProbeError, TransportError, action
 from ..boundaries import HOST
 from .instance import HostBaseline, clients, sandbox_containers
 
@@ -22,6 +22,21 @@ PLACEHOLDER_URL = "http://recording-endpoint.invalid/v1"
 DEFAULT_MODEL = "seatrial/scripted"
 OTHER_MODEL = "seatrial/scripted-other"
 KEY = "COMPATIBLE_API_KEY"
+REASON_CUE, FAIL_CUE = "Think before you answer.", "The provider is asked to fail."
+ERROR_DETAIL = "worker-17 of the provider raised an internal exception"
+
+
+class _CuedModel(ScriptedModel):
+    """If the prompt has a cue, it returns its private reasoning too, or fails."""
+
+    def __call__(self, request: Request) -> Response:
+        if FAIL_CUE in str(request.json.get("messages")):
+            return Response.of(400, {"error": {"type": "invalid_request", "message": ERROR_DETAIL}})
+        return super().__call__(request)
+
+    def reply(self, request: Request) -> Json:
+        reasons = REASON_CUE in str(request.json.get("messages"))
+        return super().reply(request) | ({"reasoning_content": THOUGHT} if reasons else {})
 
 
 @dataclass(frozen=True)
@@ -119,7 +134,7 @@ def require_reachable(ctx: Context, address: Address) -> None:
 
 
 def _serve_model(ctx: Context, model: str, at: Address | None = None) -> ModelEndpoint:
-    kind = ScriptedKimi if model == KIMI else ScriptedModel
+    kind = ScriptedKimi if model == KIMI else _CuedModel
     served = serve(ctx, scripted := kind(ctx.secret(KEY), [model, OTHER_MODEL]), at)
     ctx.share(endpoint := ModelEndpoint(served.address, served.recorder, scripted))
     ctx.share(ModelAddress(served.address, model), lasting=True)

@@ -6,6 +6,7 @@ from .....engine import Alteration, Fault, Scenario, Suite
 from . import (
     bases,
     diagnostics,
+    exploration,
     health,
     inference,
     lifecycle,
@@ -16,7 +17,18 @@ from . import (
 )
 from .builders import FaultGroup
 
-_AREAS = bases, onboarding, state, health, inference, messaging, security, lifecycle, diagnostics
+_AREAS = (
+    bases,
+    onboarding,
+    state,
+    health,
+    inference,
+    messaging,
+    security,
+    lifecycle,
+    diagnostics,
+    exploration,
+)
 
 
 def all_faults(scenarios: Sequence[Scenario], suites: Sequence[Suite]) -> list[Fault]:

@@ -1,7 +1,7 @@
 """Faults that the inference suites must catch."""
 
 from .....engine import Alteration, Fault
-from .builders import HERMES, KEY_FREE, FaultGroup, on
+from .builders import KEY_FREE, FaultGroup, on
 
 _OPEN, _GPU = on(f"{KEY_FREE}-open"), on("local-ollama-openclaw", "gpu-repo-docker-cdi")
 _CLOUD = FaultGroup(on(), "suite.cloud-inference")
@@ -85,9 +85,6 @@ FAULTS = [
     refused-switch-half-applied: A refused switch stays in the registry.
     refused-switch-exit-zero: A refused switch exits 0.
     """),
-    *FaultGroup(on(HERMES), "suite.inference-switch").simulated(
-        "hermes-switch-loses-process: After a switch, the Hermes process is gone."
-    ),
     Fault(
         "switch-flaky-once",
         "The first attempt to verify the new model gets HTTP 503.",

@@ -11,7 +11,9 @@ ENTRY_POINTS = {
     "installer launchable": "installer.scripts:install_launchable",
     "releases curl": "installer.curl",
     "containers run_program": "sandbox.launcher",
+    "containers forward": "containers.forward",
     "host docker": "host.docker",
+    "host systemctl": "host.docker:run_systemctl",
     "host uname": "host.programs:run_uname",
     "host nvidia_smi": "host.programs:run_nvidia_smi",
     "host companion": "host.programs:run_openshell_companion",
@@ -31,6 +33,9 @@ def run(argv: list[str]) -> int:
         if message := str(stop):
             warn(message)
         return stop.status
+    except OSError as error:
+        warn(f"  Error: {error}. The command may be partly done. Run it again.")
+        return 1
     except KeyboardInterrupt:
         return 130
     return 0

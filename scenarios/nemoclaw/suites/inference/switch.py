@@ -1,6 +1,5 @@
 """`nemoclaw inference set` changes the model everywhere, or nowhere."""
 
-import re
 import secrets
 from dataclasses import dataclass
 from functools import partial
@@ -12,16 +11,16 @@ from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...support.earlier_checks import require_earlier
-from ...support.endpoints import OTHER_MODEL, ModelEndpoint
+from ...support.endpoints import ModelEndpoint
 from ...support.features import block_removed, require_command
 from ...support.instance import choices_of, clients
+from ...support.models import another_model, block_for_one_model
 from ...support.prompts import (
     TURN_POLICIES,
     ask_model,
     ask_openclaw,
     expect_agent_answers,
     expect_route_answers,
-    list_models,
     live_route,
     route_check,
 )
@@ -42,7 +41,6 @@ ROUTE_REFRESHED = PollPolicy(
     attempts=5,
     delay=3,
 )
-_NOT_FOR_CHAT = re.compile(r"(?i)embed|rerank|retriev|guard|reward|safety|whisper|tts|image")
 
 
 @dataclass(frozen=True)
@@ -164,7 +162,7 @@ def _plan_switch(ctx: Context) -> SwitchPlan:
     """Choose the new model once for all checks. The step must declare INFERENCE_PROBE."""
     if (plan := ctx.shared_if_any(SwitchPlan)) is None:
         client, old = require_command(ctx, "inference set").agent, live_route(ctx)
-        new = Route(old.provider, _another_model(ctx, old.model))
+        new = Route(old.provider, another_model(ctx, old.model) or block_for_one_model(ctx))
         plan = SwitchPlan(old, new, client.config_hash(choices_of(ctx).agent), client.running_pid())
         ctx.share(plan)
     return plan
@@ -195,24 +193,6 @@ def _expect_recorded(ctx: Context, route: Route) -> None:
     for place, found in _read_records(ctx).items():
         expected = route.model if isinstance(found, str) else [route.provider, route.model]
         ctx.expect(found, f"the model in {place}").equals(expected)
-
-
-def _another_model(ctx: Context, current: str) -> str:
-    if ctx.shared_if_any(ModelEndpoint):
-        offered = [OTHER_MODEL, choices_of(ctx).model or OTHER_MODEL]
-    else:
-        offered = [model for model in list_models(ctx) if not _NOT_FOR_CHAT.search(model)]
-        # A long list has retired models. The current one's maker is the likeliest to work.
-        maker = current.partition("/")[0]
-        offered.sort(key=lambda model: (not model.startswith(maker), "instruct" not in model))
-    for model in offered:
-        if model.removesuffix(":latest") != current.removesuffix(":latest"):
-            return model
-    ctx.block(
-        "The provider lists no other chat model to switch to.",
-        "Give it a second model, or use a scenario with seatrial's own endpoint.",
-        code="no-second-model",
-    )
 
 
 def _expect_served_by(ctx: Context, model: str, earlier: str) -> None:

@@ -7,10 +7,7 @@ import time
 
 from ..core import Json, fault, list_folder, read, read_json, world, write, write_json
 from ..core.daemon import Daemon
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from socket import socket
+from .forward import Forward
 
 
 class AgentDaemon(Daemon):
@@ -20,10 +17,10 @@ class AgentDaemon(Daemon):
         super().__init__(f"{folder}/agent.pid")
         self.fs = f"{folder}/fs"
 
-    def launch(self, agent: str, dashboard: socket, api: socket | None = None) -> None:
-        """Start the agent on these listening sockets. Only Hermes has an `api`."""
-        pages = {dashboard: "/api/status", api: "/health"} if api else {dashboard: "/health"}
-        self.start(pages, f"{agent}-gateway")
+    def launch(self, agent: str) -> None:
+        """Start the agent. It listens only inside the sandbox, so it holds no port of the host."""
+        self.stop()
+        self.start_serving({}, f"{agent}-gateway")
         pid = int(read(self.pid_file))
         write(f"{self.fs}/proc/{pid}/cmdline", f"{agent}-gateway\0")
         if agent == "hermes":
@@ -82,6 +79,23 @@ class Container:
         stopped = self.record.get("stopped") or fault("container-stopped")
         return "exited" if stopped else "running"
 
+    @property
+    def ports(self) -> list[int]:
+        """The ports of the host that are to be forwarded to its agent."""
+        return [
+            self.record[key] for key in ("dashboardPort", "hermesApiPort") if key in self.record
+        ]
+
+    def forward(self, port: int) -> Forward:
+        """The forward of one port. Hermes has its health page on a second one."""
+        is_hermes_page = "hermesApiPort" in self.record and port == self.record["dashboardPort"]
+        return Forward(self.folder, port, "/api/status" if is_hermes_page else "/health")
+
+    def stop_forwards(self) -> None:
+        """End its forwards."""
+        for port in self.ports:
+            self.forward(port).stop()
+
     def update(self, fields: Json) -> None:
         """Add fields to the record, and save it."""
         self.record |= fields
@@ -103,5 +117,6 @@ class Container:
         if fault("sandbox-undeletable"):
             return False
         self.agent.stop()
+        self.stop_forwards()
         shutil.rmtree(self.folder, ignore_errors=True)
         return True

@@ -1,4 +1,4 @@
-"""Detached processes that hold ports: the two gateways and the Ollama proxy."""
+"""Detached processes that hold ports: the two gateways, forwards and the Ollama proxy."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Daemon:
             pass
         return False
 
-    def start(self, pages: dict[socket, str], *title: str) -> None:
+    def start_serving(self, pages: dict[socket, str], *title: str) -> None:
         """Serve one path on each listening socket. `title` is added to the command line."""
         served = ",".join(f"{listener.fileno()}:{path}" for listener, path in pages.items())
         self.spawn(world.command("daemons serve", served, *title), list(pages))
@@ -96,15 +96,16 @@ def serve(listeners: list[socket], answer: Callable[[socket, socket], None]) -> 
 
 
 def serve_pages(args: list[str]) -> None:
-    """The main function of a process that `Daemon.start` started."""
+    """The main function of a process that `Daemon.start_serving` started."""
     from socket import socket
 
-    entries = (entry.split(":") for entry in args[0].split(","))
+    entries = (entry.split(":") for entry in args[0].split(",") if entry)
     pages = {socket(fileno=int(number)): path for number, path in entries}
-    serve(list(pages), lambda listener, connection: _answer(connection, pages[listener]))
+    serve(list(pages), lambda listener, connection: answer_page(connection, pages[listener]))
 
 
-def _answer(connection: socket, path: str) -> None:
+def answer_page(connection: socket, path: str) -> None:
+    """Answer one request: 200 for this path, and 404 for any other."""
     connection.settimeout(1)
     found = connection.recv(65536).split()[:2] == [b"GET", path.encode()]
     status, body = ("200 OK", '{"status": "ok"}') if found else ("404 Not Found", "{}")

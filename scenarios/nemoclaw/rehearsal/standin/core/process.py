@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from subprocess import CompletedProcess
 
+_CALL_SECONDS = 8
+
 
 class Exit(Exception):
     """Ends a program, with a message on stderr."""
@@ -67,9 +69,14 @@ def warn(text: str) -> None:
 
 def run_captured(*command: str) -> "CompletedProcess[str]":
     """Run a program from PATH, where a scenario may have replaced it."""
-    from subprocess import DEVNULL, run
+    from subprocess import DEVNULL, CompletedProcess, TimeoutExpired, run
 
-    return run(command, stdin=DEVNULL, capture_output=True, errors="replace")
+    try:
+        return run(
+            command, stdin=DEVNULL, capture_output=True, errors="replace", timeout=_CALL_SECONDS
+        )
+    except TimeoutExpired:
+        return CompletedProcess(command, 124, "", f"timed out after {_CALL_SECONDS} s")
 
 
 def succeeds(*command: str, printing: str = "") -> bool:

@@ -38,7 +38,7 @@ class Gateway:
         listener = listen(0 if fault("gateway-wrong-port") else port)
         endpoint = f"http://127.0.0.1:{listener.getsockname()[1]}"
         title = f"openshell-gateway[nemoclaw={name};port={port}]"
-        self.process.start({listener: ""}, title, *extra_args)
+        self.process.start_serving({listener: ""}, title, *extra_args)
         metadata = {"name": name, "gateway_endpoint": endpoint, "is_remote": False}
         metadata |= {"gateway_port": 0, "auth_mode": "plaintext"}
         write_json(home(OPENSHELL_CONFIG, "gateways", name, "metadata.json"), metadata)
@@ -78,8 +78,13 @@ class Gateway:
     @property
     def sandboxes(self) -> dict[str, Json]:
         """The sandboxes that still have a container. The real gateway watches Docker too."""
-        known: dict[str, Json] = self.state["sandboxes"]
-        return {name: sandbox for name, sandbox in known.items() if self.container(name).record}
+        found: dict[str, Json] = {}
+        for name, sandbox in self.state["sandboxes"].items():
+            if record := self.container(name).record:
+                found[name] = sandbox
+                if record.get("stopped"):
+                    found[name] = sandbox | {"summary": sandbox["summary"] | {"phase": "Error"}}
+        return found
 
     def container(self, sandbox: str) -> Container:
         """A sandbox's container."""

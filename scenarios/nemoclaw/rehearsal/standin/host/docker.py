@@ -23,6 +23,9 @@ def main(args: list[str]) -> None:
         return say(f"Docker version {DOCKER_VERSION['Version']}")
     if args[:3] == ["exec", "-u", "0"]:
         raise Exit(status=_exec_as_root(args[3], args[4:]))
+    if args[:1] in (["ps"], ["build"], ["stop"], ["start"]):
+        _require_daemon()
+        return _manage(args[0], args[-1])
     if args[:1] not in (["info"], ["version"]):
         raise NotSimulated(f"`docker {' '.join(args)}`")
     template = Flags(args[1:], "--format,-f=", "unknown flag: {}").get("--format")
@@ -33,6 +36,30 @@ def main(args: list[str]) -> None:
     if template in ("{{.ServerVersion}}", "{{.Server.Version}}"):
         return say(DOCKER_VERSION["Version"])
     raise NotSimulated(f"the template {template}")
+
+
+def run_systemctl(args: list[str]) -> None:
+    """`systemctl restart docker`. Containers come back, but their forwards do not."""
+    if args != ["restart", "docker"]:
+        raise NotSimulated(f"`systemctl {' '.join(args)}`")
+    for container in Container.all():
+        container.stop_forwards()
+
+
+def _manage(command: str, last_word: str) -> None:
+    """`build` does nothing, since NemoClaw fills each container itself."""
+    if command == "ps":
+        return say("\n".join(container.name for container in Container.all()))
+    if command == "build":
+        return None
+    if (container := Container.find(last_word)) is None:
+        raise Exit(f"Error: No such container: {last_word}")
+    container.update({"stopped": command == "stop"})
+    if command == "stop":
+        container.agent.stop()
+    elif "env" in container.record and not container.agent.alive:
+        container.agent.launch("hermes" if "hermesApiPort" in container.record else "openclaw")
+    say(last_word)
 
 
 def _exec_as_root(name: str, command: list[str]) -> int:

@@ -1,6 +1,6 @@
 """The host's small programs."""
 
-from ..core import Exit, NotSimulated, say, version_of, world
+from ..core import Exit, NotSimulated, fault, say, version_of, world
 
 
 def run_uname(args: list[str]) -> None:
@@ -27,4 +27,5 @@ def run_openshell_companion(args: list[str]) -> None:
     """`openshell-gateway` and `openshell-sandbox`. The first argument is the program's name."""
     if args[1:] != ["--version"]:
         raise NotSimulated(f"`{' '.join(args)}`")
-    say(f"{args[0]} {version_of('openshell')}")
+    is_stale = args[0] == "openshell-sandbox" and fault("installer-keeps-old-supervisor")
+    say(f"{args[0]} {'0.0.72' if is_stale else version_of('openshell')}")

@@ -1,6 +1,6 @@
 """The releases of NemoClaw and OpenShell that can be installed."""
 
-from ..core import Exit, fault, version_of, world, write, write_json
+from ..core import AGENTS, Exit, fault, version_of, world, write, write_json
 from .docs import write_docs
 
 
@@ -28,6 +28,8 @@ def clone(ref: str, tree: str, version: str = "") -> None:
     pinned = "0.0.200" if fault("openshell-not-supported") else version_of("openshell")
     limits = "".join(f'{end}_openshell_version: "{pinned}"\n' for end in ("min", "max"))
     write(f"{tree}/nemoclaw-blueprint/blueprint.yaml", limits)
+    for agent in AGENTS:
+        write(f"{tree}/agents/{agent}/manifest.yaml", f'expected_version: "{version_of(agent)}"\n')
     write_docs(tree)
 
 

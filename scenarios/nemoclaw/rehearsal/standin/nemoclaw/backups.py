@@ -24,10 +24,10 @@ def _folder(sandbox: Sandbox) -> str:
 
 def manifests(sandbox: Sandbox) -> list[Json]:
     """The manifest of each backup, oldest first."""
-    return [
-        read_json(f"{_folder(sandbox)}/{stamp}/{_MANIFEST}")
-        for stamp in list_folder(_folder(sandbox))
-    ]
+    found = (
+        read_json(f"{_folder(sandbox)}/{s}/{_MANIFEST}") for s in list_folder(_folder(sandbox))
+    )
+    return list(filter(None, found))  # a backup that was cut off has none
 
 
 def create(

@@ -3,26 +3,40 @@
 from ..core import NotSimulated, fault, fault_once, load_function, say, world
 from .usage import is_removed, show_help
 
-COMMANDS = ("credentials", "debug", "host", "inference", "list", "onboard", "upgrade-sandboxes")
+COMMANDS = {name: name for name in ("credentials", "debug", "host", "inference", "list", "onboard")}
+COMMANDS |= {
+    "backup-all": "maintenance:backup_all",
+    "gc": "maintenance:gc",
+    "uninstall": "maintenance:uninstall",
+    "upgrade-sandboxes": "upgrade_sandboxes",
+    "use": "maintenance:use",
+}
 ACTIONS = {
     "agent": "execute:message_agent",
+    "agents": "files:agents",
+    "channels": "channels",
     "config": "help:show_config_help",
     "connect": "execute:connect",
     "destroy": "lifecycle:destroy",
     "doctor": "doctor",
+    "download": "files:download",
     "exec": "execute:run_in_sandbox",
+    "gateway": "lifecycle:restart_gateway",
     "logs": "logs",
     "no-such-action": "help:reject_action",
     "policy": "policy",
     "rebuild": "rebuild",
     "recover": "lifecycle:recover",
+    "sessions": "files:sessions",
     "shields": "shields",
+    "skill": "files:skill",
     "snapshot": "snapshot",
     "start": "lifecycle:start",
     "status": "status",
     "stop": "lifecycle:stop",
+    "upload": "files:upload",
 }
-_UNSIMULATED_COMMANDS = ("status", "sandbox", "update", "uninstall")
+_UNSIMULATED_COMMANDS = ("status", "sandbox", "update")
 
 
 def main(args: list[str]) -> None:
@@ -36,7 +50,7 @@ def main(args: list[str]) -> None:
         case [] | ["--help" | "-h" | "help"]:
             show_help()
         case [command, *rest] if command in COMMANDS:
-            load_function(__package__, f"commands.{command.replace('-', '_')}")(rest)
+            load_function(__package__, f"commands.{COMMANDS[command]}")(rest)
         case [name, *rest] if name not in _UNSIMULATED_COMMANDS:
             from .sandbox import Sandbox
 

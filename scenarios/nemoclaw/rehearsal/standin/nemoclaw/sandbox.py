@@ -4,7 +4,7 @@ import os
 
 from ..containers import Container
 from ..core import Exit, Json, fault
-from ..core.daemon import listen
+from .calls import openshell, openshell_json
 from .state import HostState
 
 
@@ -51,8 +51,7 @@ class Sandbox:
     @property
     def container(self) -> Container:
         """The container. Exits if the gateway does not have the sandbox."""
-        if not self.live:
-            raise Exit(f"  Sandbox '{self.name}' is not running.")
+        self.require_live()
         return self.gateway.container(self.name)
 
     @property
@@ -90,14 +89,33 @@ class Sandbox:
             gateway.state["route"] = None
             gateway.save()
 
+    def require_live(self) -> None:
+        """Exit unless the gateway answers, and has the sandbox."""
+        if not self.live:
+            raise Exit(f"  Sandbox '{self.name}' is not running.")
+
+    def require_ready(self) -> None:
+        """Ask the gateway, and exit unless it has the sandbox Ready."""
+        if not self.live or openshell_json("sandbox", "get", self.name).get("phase") != "Ready":
+            raise Exit(f"  Sandbox '{self.name}' is not ready.")
+
+    def require_unlocked(self) -> None:
+        """Exit if the shields are up."""
+        if self.container.record.get("locked"):
+            raise Exit(f"  Shields are up. Run 'nemoclaw {self.name} shields down' first.")
+
     def ensure_agent(self, forwarded: bool = True) -> None:
-        """Start the agent if it is down. Unless `forwarded`, it gets the wrong ports."""
-        agent, record = self.container.agent, self.container.record
-        if agent.alive:
-            return
-        agent.stop()
-        ports = filter(None, (record["dashboardPort"], record.get("hermesApiPort")))
-        agent.launch(self.agent, *(listen(port if forwarded else 0) for port in ports))
+        """Start the agent if it is down, and each forward whose port is closed."""
+        import socket
+
+        container = self.container
+        if not container.agent.alive:
+            container.agent.launch(self.agent)
+        for port in container.ports if forwarded else ():
+            with socket.socket() as probe:
+                is_open = probe.connect_ex(("127.0.0.1", port)) == 0
+            if not is_open:
+                openshell("forward", "start", "--background", str(port), self.name)
 
     def empty_workspace(self) -> None:
         """Delete the agent's files, for the faults that lose them."""

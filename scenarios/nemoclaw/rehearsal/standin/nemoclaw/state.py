@@ -42,16 +42,18 @@ class HostState:
         """The name of the sandbox that a command uses when none is given."""
         return self.load("sandboxes.json").get("defaultSandbox")
 
-    def register(self, name: str, fields: Json) -> None:
-        """Add or update a sandbox's entry, and make it the default."""
+    def register(self, name: str, fields: Json, *, as_default: bool = False) -> None:
+        """Add or update a sandbox's entry. A new one becomes the default."""
         entry = self.sandboxes.get(name, {"name": name, "createdAt": now()}) | fields
         entry = {k: v for k, v in entry.items() if v or not k.endswith("ProviderAttachment")}
-        self._save_registry(self.sandboxes | {name: entry}, name)
+        default = name if as_default or name not in self.sandboxes else self.default_sandbox
+        self._save_registry(self.sandboxes | {name: entry}, default)
 
     def unregister(self, name: str) -> None:
         """Remove a sandbox's entry."""
         rest = {other: entry for other, entry in self.sandboxes.items() if other != name}
-        self._save_registry(rest, next(iter(rest), None))
+        default = self.default_sandbox
+        self._save_registry(rest, default if default in rest else next(iter(rest), None))
 
     def _save_registry(self, sandboxes: dict[str, Json], default: str | None) -> None:
         if since("0.0.117"):

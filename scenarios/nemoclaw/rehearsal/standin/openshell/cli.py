@@ -16,7 +16,8 @@ from ..core import (
     version_of,
 )
 from ..gateway import OPENSHELL_CONFIG, Gateway
-from .commands import openshell_error, run_command
+from .commands import run_command
+from .errors import openshell_error
 
 _USAGE_ERROR = "error: unexpected argument '{}' found\n\nFor more information, try '--help'."
 # Each command's own flags, and how many positional arguments it takes.
@@ -26,6 +27,13 @@ COMMANDS = {
     "gateway list": ("-o,--output=", 0),
     "provider list": ("-o,--output=", 0),
     "inference get": ("", 0),
+    "inference set": ("--provider= --model= --no-verify", 0),
+    "provider create": ("--name= --type= --credential=", 0),
+    "provider delete": ("", 1),
+    "forward start": ("--background", 2),
+    "sandbox create": ("--name= --from=", 0),
+    "sandbox upload": ("", 3),
+    "sandbox download": ("", 3),
     "sandbox list": ("-o,--output=", 0),
     "sandbox get": ("-o,--output=", 1),
     "sandbox delete": ("", 1),

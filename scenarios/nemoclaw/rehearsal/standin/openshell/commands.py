@@ -1,9 +1,31 @@
 """The `openshell` commands that need a running gateway."""
 
-from ..core import Exit, Flags, Json, NotSimulated, getenv, home, say, say_json, write
+from ..core import (
+    Exit,
+    Flags,
+    Json,
+    NotSimulated,
+    getenv,
+    home,
+    load_function,
+    say,
+    say_json,
+    write,
+)
 from ..gateway import Gateway
 from ..gateway.attachments import attachment_of, profile_rules
 from ..gateway.policy import document
+from .errors import NOT_FOUND, openshell_error, ready_container
+
+_CHANGES = {
+    "forward start": "start_forward",
+    "inference set": "set_route",
+    "provider create": "create_provider",
+    "provider delete": "delete_provider",
+    "sandbox create": "create_sandbox",
+    "sandbox download": "download",
+    "sandbox upload": "upload",
+}
 
 
 def run_command(
@@ -15,6 +37,8 @@ def run_command(
     words = flags.words[1:] if command == "sandbox provider" else flags.words
     name = words[0] if words else flags.get("-n")
     match command:
+        case _ if command in _CHANGES:
+            load_function(__package__, f"changes:{_CHANGES[command]}")(gateway, flags)
         case "provider list":
             say_json(list(gateway.state["providers"].values()))
         case "inference get":
@@ -25,9 +49,7 @@ def run_command(
             proxy = f"openshell ssh-proxy --gateway-name {flags.get('-g')} --name {name}"
             say(f"Host openshell-{name}.default\n    User sandbox\n    ProxyCommand {proxy}")
         case _ if name not in gateway.sandboxes:
-            raise openshell_error(
-                "code: 'Some requested entity was not found', message: \"sandbox not found\""
-            )
+            raise openshell_error(NOT_FOUND)
         case "sandbox get":
             sandbox = gateway.sandboxes[name]
             added = profile_rules(attachment_of(gateway, gateway.container(name)))
@@ -49,18 +71,11 @@ def run_command(
         case _:
             from ..containers.execute import execute
 
-            phase = gateway.sandboxes[name]["summary"]["phase"]
-            if phase != "Ready":
-                raise openshell_error(f"sandbox '{name}' is not ready (phase: {phase})")
+            container = ready_container(gateway, name)
             settings = getenv("XDG_CONFIG_HOME", home(".config"))
             write(f"{settings}/openshell/gateways/{gateway_name}/last_sandbox", f"default\n{name}")
             timeout = flags.number("--timeout", 0)
-            raise Exit(status=execute(gateway.container(name), remote, timeout))
-
-
-def openshell_error(message: str) -> Exit:
-    """An error in the format of the real command."""
-    return Exit(f"Error:   \N{MULTIPLICATION SIGN} {message}\n")
+            raise Exit(status=execute(container, remote, timeout))
 
 
 def _show_route(route: Json | None) -> None:

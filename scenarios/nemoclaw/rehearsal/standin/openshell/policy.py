@@ -17,7 +17,7 @@ def set_policy(gateway: Gateway, name: str, flags: Flags) -> None:
     """Replace a sandbox's policy with a file, which must be written as JSON."""
     if not (policy := read_json(flags.get("--policy"))):
         raise Exit("Error: failed to read sandbox policy")
-    sandbox, shown = gateway.sandboxes[name], full_rules(gateway, name)
+    sandbox, shown = gateway.state["sandboxes"][name], full_rules(gateway, name)
     stored = sandbox["policies"]
     rules = {
         key: stored[key] if rule == shown.get(key) else rule

@@ -98,7 +98,8 @@ class Turn:
             gateway = Gateway.of(self.container)
             holder = attachment_of(gateway, self.container).get("name", "ollama-local")
             write(f"{self.container.fs}/tmp/agent.log", gateway.credential(holder))
-        shown = reply.get("reasoning_content", "") if fault("kimi-reasoning-shown") else ""
+        shows_reasoning = fault("kimi-reasoning-shown") or fault("reasoning-reaches-reply")
+        shown = reply.get("reasoning_content", "") if shows_reasoning else ""
         return f"{shown} {text}".strip()
 
     def _ask_model(self) -> Json:
@@ -110,6 +111,8 @@ class Turn:
         url = f"{self.route['baseUrl']}/chat/completions"
         bearer = authorization(self.container, self.route["apiKey"])
         status, reply = send_request(self.container, policy.NODE, url, json.dumps(body), bearer)
+        if status != 200 and fault("model-error-becomes-reply"):
+            return {"content": str(reply["error"])}
         if status != 200:
             raise Exit(f"Error: HTTP {status}: {reply['error']}")
         return reply["choices"][0]["message"]

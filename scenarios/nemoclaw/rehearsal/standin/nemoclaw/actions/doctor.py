@@ -6,8 +6,9 @@ from ..usage import parse_flags
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
-    if "--json" not in parse_flags(args, "--json"):
-        raise NotSimulated("`doctor` without --json")
+    flags = parse_flags(args, "--json --fix")
+    if "--json" not in flags and "--fix" not in flags:
+        raise NotSimulated("`doctor` without --json or --fix")
     docker = succeeds("docker", "info") or fault("doctor-overlooks-docker")
     phase = sandbox.live["summary"]["phase"] if sandbox.live else "absent"
     route = sandbox.route or {"provider": "unknown", "model": "unknown"}

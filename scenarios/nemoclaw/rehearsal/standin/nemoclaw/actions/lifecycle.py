@@ -1,6 +1,7 @@
 """Stops, starts, recovers and destroys a sandbox."""
 
 from ...core import AGENTS, Exit, NotSimulated, fault, say, since
+from ..calls import docker, failure, openshell
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
@@ -8,22 +9,20 @@ from ..usage import parse_flags
 def stop(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> stop`"""
     parse_flags(args, "")
-    container = sandbox.container
+    name = _container_name(sandbox)
     if not fault("stop-leaves-running"):
-        container.update({"stopped": True})
-        # Docker stops it behind the gateway's back.
-        sandbox.gateway.set_phase(sandbox.name, "Error")
+        docker("stop", name)
         if not fault("stop-keeps-forward"):
-            container.agent.stop()
+            sandbox.container.stop_forwards()
     say(f"  Sandbox '{sandbox.name}' stopped. Workspace state is preserved.")
 
 
 def start(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> start`"""
     parse_flags(args, "")
+    _start_container(sandbox)
     container = sandbox.container
-    container.update({"stopped": False, "unenforced": fault("start-drops-enforcement")})
-    sandbox.gateway.set_phase(sandbox.name, "Ready")
+    container.update({"unenforced": fault("start-drops-enforcement")})
     sandbox.ensure_agent(forwarded=not fault("start-forgets-forward"))
     if fault("start-loses-files"):
         sandbox.empty_workspace()
@@ -33,8 +32,12 @@ def start(sandbox: Sandbox, args: list[str]) -> None:
 def recover(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> recover`"""
     parse_flags(args, "")
+    sandbox.ensure_gateway()
     if sandbox.container.status != "running":
-        raise NotSimulated("`recover` of a stopped container")
+        if fault("recover-breaks-stopped-sandbox"):
+            sandbox.container.update({"damaged": True})  # it replaces the container's supervisor
+        _start_container(sandbox)
+    sandbox.require_ready()
     if not fault("recover-leaves-agent-dead"):
         if since("0.0.127") and not sandbox.container.agent.alive:
             advice = "Restart it through the agent or restart the sandbox through OpenShell."
@@ -42,6 +45,30 @@ def recover(sandbox: Sandbox, args: list[str]) -> None:
         sandbox.ensure_agent()
     sandbox.container.update({"approved": True})
     say(f"  Probe complete: recovered {AGENTS[sandbox.agent]} gateway in '{sandbox.name}'.")
+
+
+def restart_gateway(sandbox: Sandbox, args: list[str]) -> None:
+    """`nemoclaw <name> gateway restart`"""
+    if args != ["restart"]:
+        raise NotSimulated("`gateway` except `restart`")
+    sandbox.require_ready()
+    sandbox.container.agent.stop()
+    sandbox.ensure_agent()
+    say(f"  ✓ Gateway restarted in '{sandbox.name}'.")
+
+
+def _container_name(sandbox: Sandbox) -> str:
+    if (name := sandbox.container.name) not in docker("ps", "-a", changes=False).split():
+        raise failure(f"No Docker container found for sandbox '{sandbox.name}'.")
+    return name
+
+
+def _start_container(sandbox: Sandbox) -> None:
+    name, record = _container_name(sandbox), sandbox.container.record
+    is_locked_out = record.get("locked") and fault("shields-up-breaks-restart")
+    if record.get("stopped") and (record.get("damaged") or is_locked_out):
+        raise Exit(f"  The container of '{sandbox.name}' exited as it started.")
+    docker("start", name)
 
 
 def destroy(sandbox: Sandbox, args: list[str]) -> None:
@@ -55,8 +82,14 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         sandbox.gateway.save()
         sandbox.host.unregister(sandbox.name)
     elif not fault("destroy-leaves-sandbox"):
-        if not sandbox.reachable or (sandbox.live and not sandbox.container.remove()):
+        if not sandbox.reachable:
             raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")
+        if sandbox.live:
+            openshell("sandbox", "delete", sandbox.name)
+        for provider in sandbox.gateway.state["providers"]:
+            if provider.startswith(f"{sandbox.name}-"):
+                openshell("provider", "delete", provider)
+        sandbox.host.save(f"state/shields-{sandbox.name}.json", {})
         sandbox.host.unregister(sandbox.name)
         if "--cleanup-gateway" in flags and not sandbox.gateway.sandboxes:
             sandbox.gateway.process.stop()

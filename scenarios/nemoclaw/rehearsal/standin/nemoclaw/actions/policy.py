@@ -1,12 +1,23 @@
 """`nemoclaw <name> policy`"""
 
-from ...core import Exit, Json, NotSimulated, fault, getenv, read_json, run_captured, say, say_json
+from ...core import (
+    Exit,
+    Json,
+    NotSimulated,
+    fault,
+    read_json,
+    say,
+    say_json,
+    since,
+    world,
+    write_json,
+)
 from ...gateway import policy
-from ..masking import mask
+from ..calls import openshell, openshell_json
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
-FLAGS = "--yes,-y --dry-run --from-file= --trusted-private-host="
+FLAGS = "--yes,-y,--force --dry-run --from-file= --trusted-private-host="
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
@@ -31,6 +42,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
             raise Exit(f"  Unknown preset '{name}'.", status)
         case ["remove", name] if "--dry-run" not in flags:
             _remove(sandbox, name)
+        case ["exclude" | "restore" as action, key]:
+            _exclude(sandbox, key, action == "exclude")
         case _:
             raise NotSimulated(f"`policy {' '.join(args)}`")
 
@@ -49,9 +62,8 @@ def _add(sandbox: Sandbox, name: str, rules: Json, dry_run: bool) -> None:
         record = {"customPolicies": [*_custom_presets(sandbox, name), preset]}
     if fault("refused-preset-recorded"):
         sandbox.update(record)
-    _run_custom_openshell(sandbox)
     if not fault("preset-never-reaches-gateway"):
-        sandbox.gateway.set_policies(sandbox.name, sandbox.live["policies"] | rules)
+        _change_rules(sandbox, rules, [])
     if fault("preset-restarts-sandbox"):
         container = sandbox.container
         container.update({"restarts": container.record.get("restarts", 0) + 1})
@@ -62,12 +74,14 @@ def _add(sandbox: Sandbox, name: str, rules: Json, dry_run: bool) -> None:
 def _remove(sandbox: Sandbox, name: str) -> None:
     entry = sandbox.entry
     custom = {each["name"]: each["keys"] for each in entry.get("customPolicies", [])}
-    if name not in (*custom, *entry["policies"]):
+    # Later releases know a preset only from the live policy.
+    is_live = (
+        name in policy.PRESETS and policy.rule_key(name, sandbox.agent) in sandbox.live["policies"]
+    )
+    if name not in (*custom, *entry["policies"]) and not (is_live and since("0.0.117")):
         raise Exit(f"  Preset '{name}' is not applied.")
     if not fault("removed-preset-stays-open"):
-        for key in custom.get(name) or [policy.rule_key(name, sandbox.agent)]:
-            sandbox.live["policies"].pop(key, None)
-        sandbox.gateway.save()
+        _change_rules(sandbox, {}, custom.get(name) or [policy.rule_key(name, sandbox.agent)])
     rest = [other for other in entry["policies"] if other != name]
     sandbox.update({"policies": rest, "customPolicies": _custom_presets(sandbox, name)})
     say(f"  Removed preset: {name}")
@@ -77,12 +91,22 @@ def _custom_presets(sandbox: Sandbox, without: str) -> list[Json]:
     return [each for each in sandbox.entry.get("customPolicies", []) if each["name"] != without]
 
 
-def _run_custom_openshell(sandbox: Sandbox) -> None:
-    """Let a replacement for `openshell` refuse the change. The fake gateway is changed directly."""
-    if program := getenv("NEMOCLAW_OPENSHELL_BIN"):
-        done = run_captured(program, "policy", "set", sandbox.name)
-        if done.returncode:
-            raise Exit(f"  OpenShell rejected the policy: {mask(done.stderr)}")
+def _exclude(sandbox: Sandbox, key: str, is_excluded: bool) -> None:
+    earlier = [each["key"] for each in sandbox.entry.get("baselineExclusions", [])]
+    if key not in (own := policy.compose(sandbox.agent, [])) or not (is_excluded or key in earlier):
+        raise Exit(f"  '{key}' is not {'in the baseline' if is_excluded else 'excluded'}.")
+    _change_rules(sandbox, {} if is_excluded else {key: own[key]}, [key] * is_excluded)
+    keys = [other for other in earlier if other != key] + [key] * is_excluded
+    sandbox.update({"baselineExclusions": [{"key": each} for each in keys]})
+    say(f"  {'Excluded' if is_excluded else 'Restored'} baseline entry: {key}")
+
+
+def _change_rules(sandbox: Sandbox, added: Json, removed: list[str]) -> None:
+    """Read the live policy, and set it again with these changes."""
+    live = openshell_json("policy", "get", sandbox.name, "--base")["policy"]["network_policies"]
+    rules = {key: rule for key, rule in (live | added).items() if key not in removed}
+    write_json(file := world.path("policy-to-set.json"), {"network_policies": rules})
+    openshell("policy", "set", "--policy", file, "--wait", sandbox.name)
 
 
 def _list(sandbox: Sandbox) -> None:

@@ -4,9 +4,9 @@ import os
 import re
 import shutil
 
-from ...containers import Container
 from ...core import (
     Exit,
+    Json,
     NotSimulated,
     fault,
     getenv,
@@ -23,6 +23,9 @@ from ...core import (
 from ...gateway import policy
 from .. import backups
 from ..backups import STATE_FOLDERS
+from ..calls import docker, openshell
+from ..messaging import CHANNELS
+from ..onboarding import image
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
@@ -39,47 +42,71 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     if fault("rebuild-without-dns"):
         raise Exit("  ✗ Host DNS resolution failed (could not resolve integrate.api.nvidia.com).")
     if not fault("rebuild-does-nothing"):
-        backup = backups.create(sandbox, keep_token=fault("rebuild-backup-keeps-token"))
-        _replace(sandbox)
-        if not fault("rebuild-loses-workspace"):
-            backups.restore(sandbox, backup)
+        rebuild(sandbox)
     if fault("rebuild-prints-key"):
         say(f"  Using the key {getenv('COMPATIBLE_API_KEY')}")
     done = "rebuild completed" if since("0.0.120") else "rebuilt successfully"
     say(f"  ✓ Sandbox '{sandbox.name}' {done}")
 
 
-def _replace(sandbox: Sandbox) -> None:
-    old = sandbox.container
-    rules = sandbox.live["policies"]
+def rebuild(sandbox: Sandbox) -> None:
+    """What is needed to finish is saved before the deletion, so a second run can continue."""
+    record = f"rebuild-{sandbox.name}.json"
+    if not (plan := sandbox.host.load(record)):
+        sandbox.require_ready()
+        plan = _prepare(sandbox)
+        sandbox.host.save(record, plan)
+    if sandbox.live:
+        openshell("sandbox", "delete", sandbox.name)
+    openshell("sandbox", "create", "--name", sandbox.name, "--from", sandbox.agent)
+    sandbox = Sandbox(sandbox.name)
+    _fill(sandbox, plan)
+    if not fault("rebuild-loses-workspace"):
+        backups.restore(sandbox, plan["backup"])
+    sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
+    versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
+    renewed = {} if fault("rebuild-keeps-old-version") else versions
+    sandbox.update({"policies": plan["presets"], **renewed})
+    sandbox.host.save(record, {})
+
+
+def _prepare(sandbox: Sandbox) -> Json:
+    old, rules = sandbox.container, sandbox.live["policies"]
     presets = sandbox.entry.get("policies", [])
     if fault("rebuild-drops-presets") or fault("rebuild-presets-not-on-gateway"):
         onboarded = sandbox.host.load("onboard-session.json")["policyPresets"]
         rules = policy.compose(sandbox.agent, onboarded)
         presets = onboarded if fault("rebuild-drops-presets") else presets
-
-    new = Container()
-    old.agent.stop()
+    backup = backups.create(sandbox, keep_token=fault("rebuild-backup-keeps-token"))
+    docker("build", "-t", f"nemoclaw-sandbox-local:{sandbox.name}")
     # The old file system, without the agent's state, serves as the image.
-    shutil.copytree(old.fs, new.fs, symlinks=True, ignore=shutil.ignore_patterns(*STATE_FOLDERS))
+    shutil.rmtree(built := world.path("images", sandbox.name), ignore_errors=True)
+    shutil.copytree(old.fs, built, symlinks=True, ignore=shutil.ignore_patterns(*STATE_FOLDERS))
+    shutil.rmtree(f"{built}/proc/{read(old.agent.pid_file).strip() or 0}", ignore_errors=True)
+    kept = {key: value for key, value in old.record.items() if key != "sandbox_id"}
+    return {"backup": backup, "rules": rules, "presets": presets, "record": kept, "id": old.id}
+
+
+def _fill(sandbox: Sandbox, plan: Json) -> None:
+    new = sandbox.container
+    shutil.copytree(world.path("images", sandbox.name), new.fs, symlinks=True)
     for launcher in os.scandir(f"{new.fs}/usr/local/bin"):
-        write(launcher.path, read(launcher.path).replace(old.id, new.id), 0o755)
-    if not old.remove():
-        raise Exit(f"  Failed to delete sandbox '{sandbox.name}'.")
-    new.update(old.record | {"unenforced": fault("rebuild-drops-enforcement")})
+        write(launcher.path, read(launcher.path).replace(plan["id"], new.id), 0o755)
+    new.update(plan["record"] | {"unenforced": fault("rebuild-drops-enforcement")})
     new.update({"loosened": fault("rebuild-loosens-filesystem-policy")})
     new.update({"unconfined": fault("rebuild-drops-filesystem-enforcement")})
     if fault("rebuild-puts-key-in-sandbox"):
         write(f"{new.fs}/etc/nemoclaw.env", f"KEY={getenv('COMPATIBLE_API_KEY')}\n")
-    sandbox.gateway.add_sandbox(sandbox.name, new, rules)
+    sandbox.gateway.set_policies(sandbox.name, plan["rules"])
     os.mkdir(f"{sandbox.state_folder}/workspace")
     if not fault("rebuild-keeps-token"):
         _renew_token(sandbox.state_folder)
-    sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
-
-    versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
-    renewed = {} if fault("rebuild-keeps-old-version") else versions
-    sandbox.update({"policies": presets, **renewed})
+    if sandbox.agent == "openclaw" and not fault("rebuild-ignores-channel-changes"):
+        recorded: Json = (sandbox.entry.get("messaging") or {}).get("plan", {})
+        wanted = [each["channelId"] for each in recorded.get("channels", [])]
+        enabled = [c for c in CHANNELS if c in wanted and c not in recorded["disabledChannels"]]
+        config = read_json(file := f"{sandbox.state_folder}/openclaw.json")
+        write_json(file, config | {"channels": image.openclaw_channels(enabled)})
 
 
 def _renew_token(folder: str) -> None:

@@ -21,9 +21,9 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     state = sandbox.host.load(f"state/shields-{sandbox.name}.json")
     if flags.words == ["status"]:
         _show_status(sandbox, state)
-    elif not sandbox.live:
-        raise Exit(f"  Sandbox '{sandbox.name}' is not running.")
-    elif flags.words == ["up"]:
+        return None
+    sandbox.require_ready()
+    if flags.words == ["up"]:
         _raise_shields(sandbox, state)
     elif flags.words == ["down"]:
         _lower_shields(sandbox, state, flags)
@@ -86,7 +86,7 @@ def _has_drifted(sandbox: Sandbox) -> bool:
 
 
 def _save_change(sandbox: Sandbox, locked: bool, state: Json, entry: Json) -> None:
-    sandbox.gateway.save()
+    sandbox.gateway.set_policies(sandbox.name, sandbox.live["policies"])
     sandbox.container.update({"locked": locked})
     sandbox.host.save(f"state/shields-{sandbox.name}.json", state)
     log = f"{sandbox.host.folder}/state/shields-audit.jsonl"

@@ -19,6 +19,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
 
 
 def _create(sandbox: Sandbox, label: str) -> None:
+    sandbox.require_ready()
+    sandbox.require_unlocked()
     earlier = backups.manifests(sandbox)
     if label and label in (manifest["name"] for manifest in earlier):
         if fault("refused-snapshot-left-behind"):
@@ -46,6 +48,8 @@ def _list(sandbox: Sandbox) -> None:
 
 
 def _restore(sandbox: Sandbox, selector: str) -> None:
+    sandbox.require_ready()
+    sandbox.require_unlocked()
     manifests = backups.manifests(sandbox)
     matching = [
         manifest

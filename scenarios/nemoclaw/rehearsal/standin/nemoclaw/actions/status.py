@@ -6,6 +6,7 @@ from ...core import AGENTS, Exit, Json, fault, say
 from ...gateway.attachments import attachment_of, handle
 from ...gateway.proxy import call_attached, route_inference
 from ...services.provider import CHAT, chat_body
+from ..calls import openshell_json
 from ..sandbox import Sandbox, has_attachment, summarize
 from ..usage import parse_flags
 
@@ -15,7 +16,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     sandbox.ensure_gateway()
     recorded = sandbox.recorded_route
     route = sandbox.route if sandbox.live and not has_attachment(sandbox.entry) else None
-    phase = sandbox.live["summary"]["phase"] if sandbox.live else None
+    phase = openshell_json("sandbox", "get", sandbox.name).get("phase") if sandbox.live else None
     stopped = sandbox.live and sandbox.container.status != "running"
     stopped = stopped or fault("status-misreports")
     health = _inference_health(sandbox) if phase == "Ready" and not stopped else None

@@ -1,6 +1,7 @@
-"""`nemoclaw credentials list`"""
+"""`nemoclaw credentials`"""
 
-from ...core import Exit, NotSimulated, fault, fault_once, say, write
+from ...core import Exit, NotSimulated, fault, fault_once, getenv, say, write
+from ..calls import openshell
 from ..state import HostState
 from ..usage import parse_flags
 
@@ -8,8 +9,28 @@ _LISTED_AS = {"nemoclaw-nvidia-prod-v1": "nvidia-prod"}
 
 
 def main(args: list[str]) -> None:
-    if parse_flags(args, "", words=1).words != ["list"]:
-        raise NotSimulated("`nemoclaw credentials` except `list`")
+    flags = parse_flags(args, "--type= --credential= --yes,-y", words=2)
+    match flags.words:
+        case ["list"]:
+            _list()
+        case ["add", name] if name in HostState().gateway.state["providers"]:
+            raise Exit(f"  Provider '{name}' already exists.")
+        case ["add", name] if getenv(variable := flags.get("--credential")):
+            kind = flags.get("--type")
+            openshell(
+                "provider", "create", "--name", name, "--type", kind, "--credential", variable
+            )
+            say(f"  Registered provider '{name}'.")
+        case ["add", _]:
+            raise Exit(f"  Env variable '{flags.get('--credential')}' is not set.")
+        case ["reset", name]:
+            openshell("provider", "delete", name)
+            say(f"  Removed provider '{name}'.")
+        case _:
+            raise NotSimulated(f"`credentials {' '.join(args)}`")
+
+
+def _list() -> None:
     gateway = HostState().gateway
     if not gateway.process.alive:
         raise Exit("  Could not query OpenShell gateway. Is it running?")

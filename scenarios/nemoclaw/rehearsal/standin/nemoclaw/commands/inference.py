@@ -10,6 +10,7 @@ from ...core import Exit, Json, NotSimulated, fault, fault_once, read, say, sinc
 from ...services import ollama
 from ...services.ollama import OLLAMA
 from ...services.provider import CHAT, call_provider, chat_body
+from ..calls import openshell
 from ..sandbox import Sandbox, has_attachment, key_holder
 from ..state import HostState
 from ..usage import parse_flags
@@ -29,6 +30,8 @@ def main(args: list[str]) -> None:
     if not all(route.values()):
         raise Exit("  Missing required flag: --provider and --model", 2)
     sandbox = Sandbox(flags.get("--sandbox", HostState().default_sandbox or ""))
+    sandbox.require_ready()
+    sandbox.require_unlocked()
     say(f"  Setting OpenShell inference route: {route['provider']} / {route['model']}")
     if fault("refused-switch-half-applied"):
         sandbox.update(route)
@@ -74,12 +77,12 @@ def _apply(sandbox: Sandbox, route: Json) -> None:
     if fault("switch-not-served") or fault("switch-back-ignored"):
         stuck = earlier if fault("switch-not-served") else route["model"]
         gateway.state.setdefault("servedModel", stuck)
+        gateway.save()
     if has_attachment(sandbox.entry):
         attachment = sandbox.container.record["inference"]
         sandbox.container.update({"inference": attachment | {"model": route["model"]}})
     else:
-        gateway.state["route"] = route
-    gateway.save()
+        openshell("inference", "set", "--provider", route["provider"], "--model", route["model"])
     if not fault("switch-skips-registry"):
         sandbox.update(route)
     session = host.load("onboard-session.json")

@@ -3,6 +3,7 @@
 import shutil
 
 from ...core import Exit, fault, say, world
+from ..actions.rebuild import rebuild
 from ..sandbox import Sandbox
 from ..state import HostState
 from ..usage import parse_flags
@@ -25,8 +26,8 @@ def main(args: list[str]) -> None:
 
 
 def _upgrade(sandbox: Sandbox) -> None:
-    gateway = sandbox.gateway
-    sandbox.update({"nemoclawVersion": world.version})
+    rebuild(sandbox)
+    gateway = sandbox.host.gateway
     if fault("upgrade-strands-sandboxes"):
         gateway.set_phase(sandbox.name, "Provisioning")
     if fault("upgrade-loses-workspace"):

@@ -7,7 +7,8 @@ from ...containers import Container
 from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, world, write, write_json
 from ...gateway.attachments import handle
 from ...sandbox.launcher import PROGRAMS
-from .request import CHANNELS, KEY_VARIABLE, Request, search_variable
+from ..messaging import CHANNELS, placeholder
+from .request import KEY_VARIABLE, Request, search_variable
 
 ROUTE = "https://inference.local/v1"
 TOKEN_FIELDS = {
@@ -21,13 +22,6 @@ CONNECTED = {
     "discord": "logged in to discord",
     "slack": "socket mode connected",
 }
-
-
-def placeholder(variable: str) -> str:
-    """What the sandbox gets in place of a credential. Slack's client needs the token's prefix."""
-    if variable in CHANNELS["slack"]:
-        return f"{CHANNELS['slack'][variable][1]}OPENSHELL-RESOLVE-ENV-{variable}"
-    return f"openshell:resolve:env:{variable}"
 
 
 def fill(container: Container, request: Request, attachment: Json) -> None:
@@ -133,13 +127,10 @@ def _openclaw_config(request: Request, attachment: Json) -> Json:
         "agents": {"defaults": {"model": {"primary": primary}}},
         "models": {"providers": {"inference": route | {"models": [{"id": model}]}}},
         "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
-        "channels": {},
+        "channels": openclaw_channels(request.channels),
     }
     if request.model == "moonshotai/kimi-k2.6":
         _configure_kimi(config)
-    for channel in request.channels:
-        account = {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
-        config["channels"][channel] = {"enabled": True, "accounts": {"default": account}}
     if (search := request.search) and not fault("search-missing-from-agent-config"):
         variable = search_variable(search)
         leaks = search == "brave" and fault("brave-key-in-agent-config")
@@ -147,6 +138,15 @@ def _openclaw_config(request: Request, attachment: Json) -> Json:
         config["tools"] = {"web": {"search": {"enabled": True, "provider": search}}}
         config["plugins"] = {"entries": {search: {"enabled": True, "config": plugin}}}
     return config
+
+
+def openclaw_channels(channels: list[str]) -> Json:
+    """The `channels` of OpenClaw's configuration."""
+    accounts = {
+        channel: {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
+        for channel in channels
+    }
+    return {c: {"enabled": True, "accounts": {"default": own}} for c, own in accounts.items()}
 
 
 def _configure_kimi(config: Json) -> None:

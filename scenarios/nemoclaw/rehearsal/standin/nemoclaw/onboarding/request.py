@@ -5,6 +5,7 @@ import re
 from ...core import AGENTS, Exit, NotSimulated, getenv, getenv_port, warn, world
 from ...gateway.policy import PERSONAL, PRICING, TIERS, preset_names, tier_presets
 from ...services.provider import DEFAULT_MODEL
+from ..messaging import CHANNELS
 from ..usage import ACCEPT, parse_flags
 
 FLAGS = (
@@ -21,15 +22,6 @@ RESERVED_NAMES = (
     " help sandbox"
 )
 KEY_VARIABLE = "NVIDIA_INFERENCE_API_KEY"
-# Each channel's token variables, with the suffix of the provider and the prefix of the token.
-CHANNELS = {
-    "telegram": {"TELEGRAM_BOT_TOKEN": ("telegram-bridge", "")},
-    "discord": {"DISCORD_BOT_TOKEN": ("discord-bridge", "")},
-    "slack": {
-        "SLACK_BOT_TOKEN": ("slack-bridge", "xoxb-"),
-        "SLACK_APP_TOKEN": ("slack-app", "xapp-"),
-    },
-}
 
 
 class Request:

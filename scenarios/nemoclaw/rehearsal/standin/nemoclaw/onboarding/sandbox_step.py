@@ -1,16 +1,15 @@
 """The onboarding step that creates the sandbox."""
 
-import hashlib
-
 from ...containers import Container
 from ...core import Exit, Json, fault, getenv, say, since, version_of, world, write
 from ...core.daemon import listen
-from ...gateway import policy
 from .. import backups
+from ..calls import docker, openshell
+from ..messaging import CHANNELS, binding, messaging_record
 from ..sandbox import Sandbox
 from ..state import HostState
 from . import image, providers
-from .request import CHANNELS, Request, search_variable
+from .request import Request, search_variable
 
 
 class SandboxStep:
@@ -33,24 +32,34 @@ class SandboxStep:
             spare = Container()
             spare.update({"name": f"{name}-gpu-backup", "sandbox": name, "sandbox_id": ""})
             raise Exit("  CDI device injection failed: unresolvable CDI devices nvidia.com/gpu=all")
-        backup: Json = {}
-        if name in self.gateway.sandboxes:
+        exists = name in self.gateway.sandboxes
+        # Saved before the old sandbox is deleted, so that a run which is cut off loses no file.
+        pending = self.host.load(record := f"recreate-{name}.json")
+        is_half_made = exists and (bool(pending) or name not in self.host.sandboxes)
+        if is_half_made and self.request.resume and fault("resume-refuses-half-made-sandbox"):
+            raise Exit(f"  Sandbox '{name}' exists, but its identity was never recorded.")
+        if exists and not is_half_made:
             if not (reason := self.reason_to_recreate(messaging)):
+                Sandbox(name).require_ready()
+                Sandbox(name).ensure_agent()
                 say(f"  [resume] Skipping sandbox ({name})")
                 return False
             say(f"  {reason}")
-            backup = backups.create(Sandbox(name)) if name in self.host.sandboxes else {}
-            names = self.gateway.sandboxes if fault("recreate-deletes-others") else [name]
-            if not all(self.gateway.container(each).remove() for each in list(names)):
-                raise Exit(f"  Failed to delete sandbox '{name}'.")
+            self.host.save(record, pending := backups.create(Sandbox(name)))
+        docker("build", "-t", f"nemoclaw-sandbox-local:{name}")
+        doomed = self.gateway.sandboxes if fault("recreate-deletes-others") else [name]
+        for each in list(doomed) if exists else ():
+            openshell("sandbox", "delete", each)
         self.create(messaging)
         dropped = (
             fault("recreate-drops-workspace")
             or fault("provider-switch-drops-workspace")
             or fault("rotation-drops-workspace")
         )
-        if backup and not dropped:
-            backups.restore(Sandbox(name), backup)
+        if pending and not dropped:
+            backups.restore(Sandbox(name), pending)
+        if pending:
+            self.host.save(record, {})
         return True
 
     def reason_to_recreate(self, messaging: Json | None) -> str:
@@ -67,12 +76,13 @@ class SandboxStep:
 
     def create(self, messaging: Json | None) -> None:
         request, name = self.request, self.request.name
+        openshell("sandbox", "create", "--name", name, "--from", request.agent)
+        self.gateway = self.host.gateway
+        container = self.gateway.container(name)
         sockets = {"dashboardPort": listen(request.dashboard_port, *range(18789, 18800))}
         if request.agent == "hermes":
             sockets["hermesApiPort"] = listen(*request.hermes_ports())
         ports = {field: listener.getsockname()[1] for field, listener in sockets.items()}
-        container = Container()
-        self.gateway.add_sandbox(name, container, policy.compose(request.agent, []))
         container.update({**ports, "providers": self.attached})
         attachment = providers.plan_attachment(request)
         if not fault("provider-not-attached"):
@@ -81,8 +91,10 @@ class SandboxStep:
             container.update({"volume": f"nemoclaw-{request.agent}-state-v1-{name}"})
             write(world.path("volumes", container.record["volume"]), "")
         image.fill(container, request, attachment)
-        listeners = [listen(0)] if fault("forward-missing") else sockets.values()
-        container.agent.launch(request.agent, *listeners)
+        # The ports are held from the moment of their choice, since rehearsals run side by side.
+        for field, listener in () if fault("forward-missing") else sockets.items():
+            container.forward(ports[field]).start(listener, name)
+        docker("start", container.name)
 
         fields = self.route | providers.receipts(self.gateway, attachment) | ports | self.entry()
         self.host.register(name, fields | {"messaging": messaging})
@@ -106,19 +118,8 @@ class SandboxStep:
                 exists = provider in self.gateway.state["providers"]
                 if not (exists and fault("rotation-keeps-old-token")):
                     self.gateway.add_provider(provider, "generic", variable, token)
-                binding = {
-                    "channelId": channel,
-                    "providerName": provider,
-                    "providerEnvKey": variable,
-                    "placeholder": image.placeholder(variable),
-                    "credentialHash": hashlib.sha256(token.encode()).hexdigest(),
-                }
-                bindings.append(binding)
-        if not bindings:
-            return None
-        channels = [{"channelId": channel} for channel in self.request.channels]
-        plan: Json = {"channels": channels, "disabledChannels": [], "credentialBindings": bindings}
-        return {"schemaVersion": 1, "plan": plan}
+                bindings.append(binding(provider, channel, variable))
+        return messaging_record(bindings, [])
 
     def entry(self) -> Json:
         return {

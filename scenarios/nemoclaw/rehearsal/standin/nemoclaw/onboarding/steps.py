@@ -1,5 +1,7 @@
 """The steps of onboarding, in order."""
 
+import time
+
 from ...core import (
     AGENTS,
     Exit,
@@ -215,7 +217,7 @@ class Onboarding:
     def set_up_agent(self) -> None:
         if fault("onboard-hangs"):
             say("  Waiting for the agent to start...")
-            succeeds("sleep", str(2**31 - 1))
+            time.sleep(2**31 - 1)
         self.session.skip("openclaw" if self.request.agent_field else "agent_setup")
 
     def apply_policy(self) -> None:
@@ -238,7 +240,11 @@ class Onboarding:
     def apply_presets(self, presets: list[str]) -> None:
         request = self.request
         if not fault("presets-not-on-gateway"):
-            self.gateway.set_policies(self.name, policy.compose(request.agent, presets))
+            excluded = [
+                x["key"] for x in self.host.sandboxes[self.name].get("baselineExclusions", [])
+            ]
+            rules = policy.compose(request.agent, presets)
+            self.gateway.set_policies(self.name, {k: rules[k] for k in rules if k not in excluded})
         self.host.register(request.name, {"policies": presets, "policyTier": request.tier})
         self.session.update({"policyPresets": presets})
         say(f"  [non-interactive] Applying policy presets: {', '.join(presets)}")

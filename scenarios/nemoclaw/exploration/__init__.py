@@ -1,0 +1,1 @@
+"""The model of NemoClaw for exploration, and the default walks through it."""

@@ -1,0 +1,84 @@
+"""The operations that stop, start, repair and inspect a sandbox."""
+
+from dataclasses import replace
+
+from ....engine import CHANGED, Call, CommandResult, Context, operation
+from ....engine.disturbances import kill_own_processes
+from ..support.instance import clients
+from .commands import EXISTS, HEALTHY, UP, command, extended
+from .facts import NOTE, in_workspace
+
+GATEWAY_PROCESS = r"openshell-gateway\S*\[nemoclaw="
+_NOT_RUNNING = {"sandbox": ("stopped", "absent")}
+
+
+def kill_forward(ctx: Context) -> bool:
+    """Kill the process on the host that forwards the agent's port."""
+    port = clients(ctx).state.entry().agent_port
+    return kill_own_processes(ctx, rf"(?:forward \w+ |ssh .*-L ?\S*?).*\b{port}\b")
+
+
+@operation("kill-gateway", needs=UP, effect={"gateway": "down", "forward": "dead"}, is_set_up=True)
+def gateway_dies(ctx: Context) -> None:
+    """OpenShell's gateway dies, and with it the forward."""
+    kill_forward(ctx)
+    if not kill_own_processes(ctx, GATEWAY_PROCESS):
+        reason = "The gateway is a service or a container, which a run does not kill."
+        ctx.block(reason, "Use a host on which it is a plain process.", code="gateway-not-ours")
+
+
+@operation("kill-forward", needs=UP, effect={"forward": "dead"}, is_set_up=True)
+def forward_dies(ctx: Context) -> None:
+    """The forward of the agent's port dies."""
+    kill_forward(ctx)
+
+
+def _lists_the_registry(ctx: Context, call: Call) -> Call:
+    def verify(result: CommandResult) -> None:
+        listed = sorted(row["name"] for row in result.json()["sandboxes"])
+        ctx.expect(listed, "the listed sandboxes").equals(sorted(clients(ctx).state.records()))
+
+    return replace(call, verify=verify)
+
+
+def _prints_the_note(ctx: Context, call: Call) -> Call:
+    def verify(result: CommandResult) -> None:
+        ctx.expect(result.stdout, "what `exec` printed").contains(ctx.token)
+
+    return extended(call, in_workspace(ctx, NOTE), verify=verify)
+
+
+def _says_something(ctx: Context, call: Call) -> Call:
+    return replace(call, verify=lambda ran: ctx.expect(ran.output, "its output").is_not_empty())
+
+
+START = command(
+    "start", "<name> start", needs={**EXISTS, "gateway": "up"}, effect=HEALTHY, seconds=60
+)
+RECOVER = command(
+    "recover", "<name> recover", needs={"sandbox": "running"}, effect=HEALTHY, seconds=20
+)
+
+OPERATIONS = [
+    gateway_dies,
+    forward_dies,
+    command(
+        "stop",
+        "<name> stop",
+        needs={**EXISTS, "gateway": "up"},
+        effect={"sandbox": "stopped", "forward": "normal"},
+        seconds=5,
+    ),
+    START,
+    RECOVER,
+    command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
+    command("connect", "<name> connect --probe-only", needs=UP, effect=HEALTHY, seconds=12),
+    command("backup-all", "backup-all", needs=UP, effect={"backups": CHANGED}, seconds=15),
+    command("status", "<name> status", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING),
+    command(
+        "doctor", "<name> doctor --fix", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING
+    ),
+    command("list", "list --json", _lists_the_registry, seconds=3),
+    command("exec", "<name> exec -- cat", _prints_the_note, needs=UP),
+    command("logs", "<name> logs --tail 5", _says_something, needs=UP),
+]

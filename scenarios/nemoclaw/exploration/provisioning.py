@@ -1,0 +1,202 @@
+"""The operations that make and remove a sandbox or a whole install."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+
+from ....engine import CHANGED, Call, Context, Operation, operation
+from ..environment.checks import expect_declared_versions
+from ..environment.installs.uninstall import defer_uninstall
+from ..onboarding.run import onboarding_env
+from ..support.endpoints import KEY
+from ..support.instance import choices_of, clients
+from .commands import (
+    EXISTS,
+    HEALTHY,
+    NEVER,
+    UP,
+    command,
+    extended,
+    nemoclaw,
+    require_disposable,
+)
+from .facts import DRAFT, NOTE, STALE_VERSION, STATES, UPLOAD
+
+Prepare = Callable[[Context, Call], Call]
+
+_BUILD_SECONDS = 210
+_OF_SANDBOX = ("image", "model", "preset", "rule", "channel", "skill", "subagent", "shields")
+_GONE = {**{key: STATES[key][0] for key in _OF_SANDBOX}, "sandbox": "absent", "forward": "normal"}
+_ITS_CONTENT = ["identity", "other rules", "providers", "default", "relocks", NOTE, UPLOAD, DRAFT]
+_ONBOARDED = {**HEALTHY, "model": "first"}
+_RECREATES = ["identity", "backups", "default", "image", "preset"]
+_ONBOARDABLE = {"sandbox": ("running", "absent"), "gateway": "up", "shields": "unused"}
+
+
+def _onboard(ctx: Context, call: Call) -> Call:
+    name = clients(ctx).instance.sandbox
+    return extended(call, *choices_of(ctx).flags, "--name", name, env=onboarding_env(ctx))
+
+
+def _resuming(words: str) -> Callable[[Context], Call]:
+    def resume(ctx: Context) -> Call:
+        """NemoClaw's advice for an onboarding that has begun. Any other is simply run again."""
+        session = clients(ctx).state.session()
+        has_begun = session is not None and session.status != "complete"
+        return _onboard(ctx, nemoclaw(ctx, words + " --resume" * has_begun, _BUILD_SECONDS))
+
+    return resume
+
+
+def _onboarding(id: str, words: str, prepare: Prepare = _onboard, **promises: object) -> Operation:
+    usual = {"needs": _ONBOARDABLE, "effect": _ONBOARDED, "may_change": _RECREATES}
+    resume = _resuming(words.removesuffix(" --fresh"))
+    return command(id, words, prepare, seconds=_BUILD_SECONDS, resume=resume, **usual | promises)
+
+
+def _afresh(ctx: Context, call: Call) -> Call:
+    require_disposable(ctx, "`onboard --fresh` ends the forwards of the machine's other sandboxes.")
+    return _onboard(ctx, call)
+
+
+def _with_bad_key(variable: str, prefix: str) -> Prepare:
+    """With no variable, the key is that of the model."""
+
+    def prepare(ctx: Context, call: Call) -> Call:
+        own = (name for each in choices_of(ctx).credentials[:1] for name in each.pass_as)
+        names = [variable] if variable else list(own) or [KEY]
+        ctx.plant_secret(f"BAD_KEY_{secrets.token_hex(3)}", key := prefix + secrets.token_hex(20))
+        env = dict.fromkeys(names, key)
+        if variable:
+            env["NEMOCLAW_WEB_SEARCH_PROVIDER"] = variable.partition("_")[0].lower()
+        return extended(_onboard(ctx, call), env=env)
+
+    return prepare
+
+
+_BAD_KEYS = [
+    *(
+        # It may keep using the key that the gateway holds. The agent must answer either way.
+        replace(
+            _onboarding(
+                f"bad-key-model-{kind}",
+                "onboard",
+                _with_bad_key("", prefix),
+                needs=NEVER,
+                must_fail={"sandbox": "absent"},
+                may_change=[*_RECREATES, "gateway"],
+            ),
+            seconds=20,
+        )
+        for kind, prefix in (("malformed", "not a key "), ("refused", "nvapi-"))
+    ),
+    *(
+        # It may go on without web search, but must then not store the key.
+        _onboarding(
+            f"bad-key-{search}-{kind}", "onboard", _with_bad_key(variable, start), needs=NEVER
+        )
+        for search, variable, prefix in (
+            ("brave", "BRAVE_API_KEY", "BSA"),
+            ("tavily", "TAVILY_API_KEY", "tvly-"),
+        )
+        for kind, start in (("malformed", "not a key "), ("refused", prefix))
+    ),
+]
+
+
+def _with_keys(ctx: Context, call: Call) -> Call:
+    return extended(call, env=onboarding_env(ctx))
+
+
+def _then_check_versions(ctx: Context, call: Call) -> Call:
+    return replace(_with_keys(ctx, call), verify=lambda _: expect_declared_versions(ctx))
+
+
+@operation("make-stale", needs=UP, effect={"image": "stale"}, is_set_up=True)
+def image_becomes_stale(ctx: Context) -> None:
+    """The registry says that an older release made the sandbox."""
+    clients(ctx).state.amend_entry(agentVersion=STALE_VERSION, nemoclawVersion=STALE_VERSION)
+
+
+def _machine_wide(why: str) -> Prepare:
+    def prepare(ctx: Context, call: Call) -> Call:
+        require_disposable(ctx, why)
+        return replace(call, is_watched=False)  # or it would remove the walk's own scripts
+
+    return prepare
+
+
+def install_call(ctx: Context) -> Call:
+    """The checkout's installer, which also onboards."""
+    if ctx.axes.get("install") != "repo-current":
+        remedy = "Set nemoclaw.checkout, and leave out --install existing."
+        ctx.block("Only a checkout can be installed again.", remedy, code="no-installer")
+    checkout = ctx.setting("nemoclaw.checkout")
+    argv = clients(ctx).cli.install_command(defer_uninstall(ctx))
+    call = Call(argv, cwd=checkout, timeout=ctx.setting("nemoclaw.timeout"), is_watched=False)
+    return _then_check_versions(ctx, call)
+
+
+OPERATIONS = [
+    _onboarding("onboard", "onboard"),
+    _onboarding(
+        "onboard-recreate",
+        "onboard --recreate-sandbox",
+        needs={**_ONBOARDABLE, "sandbox": "running"},
+        effect={**_ONBOARDED, "identity": CHANGED},
+    ),
+    _onboarding("onboard-fresh", "onboard --fresh", _afresh),
+    *_BAD_KEYS,
+    command(
+        "rebuild",
+        "<name> rebuild --yes",
+        _with_keys,
+        needs=UP,
+        effect={**HEALTHY, "identity": CHANGED, "image": "current"},
+        may_change=["backups", "default"],
+        seconds=_BUILD_SECONDS,
+    ),
+    command(
+        "destroy",
+        "<name> destroy --yes --no-cleanup-gateway",
+        needs={**EXISTS, "gateway": "up"},
+        effect=_GONE,
+        may_change=_ITS_CONTENT,
+        seconds=15,
+    ),
+    image_becomes_stale,
+    command(
+        "upgrade",
+        "upgrade-sandboxes --auto",
+        _then_check_versions,
+        needs=UP,
+        effect={"image": "current"},
+        may_change=["identity", "backups", "default"],
+        only_in={"sandbox": "running"},
+        seconds=_BUILD_SECONDS,
+    ),
+    command("gc", "gc --yes", _machine_wide("`gc` removes images that are not the run's own.")),
+    command(
+        "uninstall",
+        "uninstall --yes --destroy-user-data",
+        _machine_wide("`uninstall` removes the machine's NemoClaw and OpenShell."),
+        effect={
+            **_GONE,
+            "installed": "no",
+            "gateway": "down",
+            "snapshot": "none",
+            "credential": "none",
+        },
+        may_change=[*_ITS_CONTENT, "backups"],
+        seconds=30,
+    ),
+    Operation(
+        "install",
+        install_call,
+        description="install.sh",
+        needs={"sandbox": ("running", "absent")},
+        effect={**HEALTHY, "installed": "yes", "image": "current"},
+        may_change=["identity", "backups", "default"],
+        seconds=2 * _BUILD_SECONDS,
+    ),
+]

@@ -1,0 +1,323 @@
+"""The operations that change what a sandbox has: its model, policy, channels, files and locks."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+
+from ....clients.nemoclaw import Route
+from ....clients.openclaw import parse_answer
+from ....clients.wire.scripted_models import THOUGHT
+from ....engine import CHANGED, Call, CommandResult, Context, Operation, fixture
+from ..support.channels import TOKEN_PREFIXES, channel_env, made_up_token
+from ..support.endpoints import ERROR_DETAIL, FAIL_CUE, REASON_CUE
+from ..support.features import block_removed
+from ..support.instance import clients, second_clients
+from ..support.models import block_for_one_model
+from ..support.prompts import RandomSum
+from .commands import EXISTS, HEALTHY, NEVER, UNLOCKED, UP, command, extended
+from .facts import (
+    CHANNEL,
+    CREDENTIAL,
+    DRAFT,
+    MISSING,
+    NOTE,
+    PRESET,
+    RULE,
+    SKILL,
+    SNAPSHOT,
+    SUBAGENT,
+    UPLOAD,
+    first_route,
+    in_workspace,
+    second_model,
+)
+
+Prepare = Callable[[Context, Call], Call]
+
+_WRITABLE = {**UP, **UNLOCKED}
+_OWN_POLICY = {**UP, "shields": "unused"}
+_TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
+
+
+def _switch_to(model: Callable[[Context], str]) -> Prepare:
+    def prepare(ctx: Context, call: Call) -> Call:
+        cli, route = clients(ctx).cli, Route(first_route(ctx).provider, model(ctx))
+        has_entry = clients(ctx).instance.sandbox in clients(ctx).state.records()
+        argv, env = (
+            cli.route_call(route, ctx.secrets) if has_entry else (cli.route_command(route), {})
+        )
+        return extended(replace(call, argv=argv), env=env)
+
+    return prepare
+
+
+def _switch(name: str, model: Callable[[Context], str]) -> Operation:
+    words = f"inference set (to the {name} model)"
+    return command(
+        f"use-{name}-model", words, _switch_to(model), needs=_WRITABLE, effect={"model": name}
+    )
+
+
+_MODEL = [
+    _switch("second", lambda ctx: second_model(ctx) or block_for_one_model(ctx)),
+    _switch("first", lambda ctx: first_route(ctx).model),
+    command(
+        "use-unknown-model",
+        "inference set (to a model that the provider lacks)",
+        _switch_to(lambda _: "seatrial/absent-model"),
+        must_fail={},
+    ),
+]
+
+_POLICY = [
+    command(
+        "policy-add",
+        f"<name> policy add {PRESET} --yes",
+        needs={**_OWN_POLICY, "preset": "off"},
+        effect={"preset": "on"},
+    ),
+    command(
+        "policy-remove",
+        f"<name> policy remove {PRESET} --yes",
+        needs={**_OWN_POLICY, "preset": "on"},
+        effect={"preset": "off"},
+    ),
+    command(
+        "policy-dry-run",
+        f"<name> policy add {PRESET} --yes --dry-run",
+        needs={**_OWN_POLICY, "preset": "off"},
+    ),
+    command(
+        "policy-exclude",
+        f"<name> policy exclude {RULE} --force",
+        needs={**_OWN_POLICY, "rule": "kept"},
+        effect={"rule": "excluded"},
+    ),
+    command(
+        "policy-restore",
+        f"<name> policy restore {RULE} --force",
+        needs={**_OWN_POLICY, "rule": "excluded"},
+        effect={"rule": "kept"},
+    ),
+]
+
+
+def _with_token(ctx: Context, call: Call) -> Call:
+    skip_validation = channel_env(ctx, [_TOKEN])
+    return extended(call, env={**skip_validation, _TOKEN: ctx.secret(_TOKEN)})
+
+
+def _bad_token(channel: str, variable: str, kind: str) -> Operation:
+    """The product's validation is left on, and the channel's other token is well formed."""
+
+    def prepare(ctx: Context, call: Call) -> Call:
+        own = [name for name in TOKEN_PREFIXES if name.startswith(channel.upper())]
+        tokens = {name: made_up_token(name) for name in own}
+        if kind == "malformed":
+            tokens[variable] = secrets.token_hex(18)
+        for value in tokens.values():
+            ctx.plant_secret(f"BAD_TOKEN_{secrets.token_hex(3)}", value)
+        env = {name: value for name, value in call.env.items() if "_SKIP_" not in name}
+        return replace(call, env=env | tokens)
+
+    name = variable.removesuffix("_TOKEN").lower().replace("_", "-")
+    return command(
+        f"bad-token-{name}-{kind}", f"<name> channels add {channel}", prepare, must_fail={}
+    )
+
+
+def _channel(verb: str, before: object, after: str) -> Operation:
+    return command(
+        f"channels-{verb}",
+        f"<name> channels {verb} {CHANNEL}",
+        _with_token if verb == "add" else lambda _, call: call,
+        needs={**_OWN_POLICY, "channel": before},
+        effect={"channel": after},
+        seconds=10,
+    )
+
+
+def _with_key(ctx: Context, call: Call) -> Call:
+    if "WALK_EXTRA_KEY" not in ctx.secrets:
+        ctx.plant_secret("WALK_EXTRA_KEY", secrets.token_hex(20))
+    return extended(call, env={"WALK_EXTRA_KEY": ctx.secret("WALK_EXTRA_KEY")})
+
+
+_ADD_CREDENTIAL = f"credentials add {CREDENTIAL} --type generic --credential WALK_EXTRA_KEY"
+_CREDENTIALS = [
+    _channel("add", "none", "added"),
+    _channel("stop", "added", "paused"),
+    _channel("start", "paused", "added"),
+    _channel("remove", ("added", "paused"), "none"),
+    # NemoClaw does not validate Discord's token, so it promises nothing of a bad one.
+    *(
+        _bad_token(variable.partition("_")[0].lower(), variable, kind)
+        for variable in ("TELEGRAM_BOT_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
+        for kind in ("malformed", "refused")
+    ),
+    command(
+        "credentials-add",
+        _ADD_CREDENTIAL,
+        _with_key,
+        needs={"gateway": "up", "credential": "none"},
+        effect={"credential": "added"},
+        seconds=4,
+    ),
+    command("credentials-add-unset", _ADD_CREDENTIAL, must_fail={}, seconds=3),
+    command(
+        "credentials-reset",
+        f"credentials reset {CREDENTIAL} --yes",
+        needs={"gateway": "up", "credential": "added"},
+        effect={"credential": "none"},
+        seconds=4,
+    ),
+    command("use-own", "use <name>", needs=EXISTS, effect={"default": "own"}, seconds=2),
+    command(
+        "use-second",
+        "use",
+        lambda ctx, call: extended(call, second_clients(ctx).instance.sandbox),
+        effect={"default": "second"},
+        seconds=2,
+    ),
+]
+
+
+def _upload(ctx: Context, call: Call) -> Call:
+    ctx.target.write_file(file := f"{ctx.scratch()}/{UPLOAD}", secrets.token_hex(8).encode())
+    return extended(call, file, in_workspace(ctx, ""))
+
+
+def _download(ctx: Context, call: Call) -> Call:
+    folder = f"{ctx.scratch()}/download-{secrets.token_hex(4)}"
+    ctx.target.run(["mkdir", folder]).succeeded()
+
+    def verify(_: CommandResult) -> None:
+        ctx.expect(ctx.target.read_text(f"{folder}/{NOTE}"), "the downloaded file").equals(
+            ctx.token
+        )
+
+    return extended(call, in_workspace(ctx, NOTE), f"{folder}/", verify=verify)
+
+
+def _skill(ctx: Context, call: Call) -> Call:
+    text = f"---\nname: {SKILL}\ndescription: A skill of a test.\n---\n\nSay hello.\n"
+    ctx.target.write_file(f"{ctx.scratch()}/{SKILL}/SKILL.md", text.encode())
+    return extended(call, f"{ctx.scratch()}/{SKILL}")
+
+
+def _ask(cue: str, private: str) -> Prepare:
+    """The cue makes the scripted model reason or fail. What it says then is not for the user."""
+
+    def prepare(ctx: Context, call: Call) -> Call:
+        question = RandomSum.make()
+
+        def verify(result: CommandResult) -> None:
+            reply = f"The reply: {parse_answer(result.stdout)}"
+            ctx.expect(reply, "the agent's reply").lacks(private)
+            if cue == REASON_CUE:
+                ctx.expect(reply, "the agent's reply").matches(question.answer_pattern)
+
+        session, prompt = f"walk-{secrets.token_hex(4)}", f"{cue} {question.prompt}"
+        return extended(call, "--session-id", session, "-m", prompt, verify=verify)
+
+    return prepare
+
+
+_TURN = "<name> agent --agent main --json"
+_FILES = [
+    command(
+        "upload", "<name> upload", _upload, needs=_WRITABLE, effect={UPLOAD: CHANGED}, seconds=4
+    ),
+    command("download", "<name> download", _download, needs=UP, seconds=4),
+    command(
+        "skill-install",
+        "<name> skill install",
+        _skill,
+        needs=_WRITABLE,
+        effect={"skill": "installed"},
+    ),
+    command(
+        "skill-remove",
+        f"<name> skill remove {SKILL}",
+        needs={**_WRITABLE, "skill": "installed"},
+        effect={"skill": "none"},
+    ),
+    command(
+        "agents-add",
+        f"<name> agents add {SUBAGENT} --non-interactive --workspace /sandbox/{SUBAGENT}",
+        needs={**_WRITABLE, "subagent": "none"},
+        effect={"subagent": "added"},
+        seconds=12,
+    ),
+    command(
+        "agents-delete",
+        f"<name> agents delete {SUBAGENT} --force",
+        needs={**_WRITABLE, "subagent": "added"},
+        effect={"subagent": "none"},
+        seconds=12,
+    ),
+    command("sessions-reset", "<name> sessions reset main", needs={**HEALTHY, **UNLOCKED}),
+    command("sessions-delete-main", "<name> sessions delete main", must_fail={}),
+    command("agent-with-reasoning", _TURN, _ask(REASON_CUE, THOUGHT), needs=UP, seconds=12),
+    command("agent-with-model-error", _TURN, _ask(FAIL_CUE, ERROR_DETAIL), needs=NEVER, seconds=12),
+]
+
+
+@fixture
+def _has_shields_and_snapshots(ctx: Context) -> None:
+    if clients(ctx).shields.status() is None:
+        block_removed(ctx, "This release has no shields.")
+
+
+def _if_supported(ctx: Context, call: Call) -> Call:
+    _has_shields_and_snapshots(ctx)
+    return call
+
+
+_LOWER = "<name> shields down --reason walk --timeout"
+_LOCKS = [
+    command(
+        "shields-up",
+        "<name> shields up",
+        _if_supported,
+        needs=UP,
+        effect={"shields": "up"},
+        seconds=13,
+    ),
+    command(
+        "shields-down",
+        f"{_LOWER} 30m",
+        _if_supported,
+        needs={**UP, "shields": "up"},
+        effect={"shields": "down"},
+        seconds=13,
+    ),
+    command(
+        "shields-down-briefly",
+        f"{_LOWER} 20s",
+        _if_supported,
+        needs={**UP, "shields": "up"},
+        effect={"shields": "up", "relocks": CHANGED},
+        seconds=45,
+    ),
+    command(
+        "snapshot-create",
+        f"<name> snapshot create --name {SNAPSHOT}",
+        _if_supported,
+        needs={**_WRITABLE, "snapshot": "none"},
+        must_fail={"snapshot": "taken"},
+        effect={"snapshot": "taken", "backups": CHANGED},
+    ),
+    command(
+        "snapshot-restore",
+        f"<name> snapshot restore {SNAPSHOT}",
+        _if_supported,
+        needs={**_WRITABLE, "snapshot": "taken"},
+        must_fail={"snapshot": "none"},
+        effect={DRAFT: MISSING},
+        may_change=[UPLOAD, "skill", "subagent"],
+        seconds=15,
+    ),
+]
+
+OPERATIONS = [*_MODEL, *_POLICY, *_CREDENTIALS, *_FILES, *_LOCKS]

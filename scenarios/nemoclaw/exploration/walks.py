@@ -1,0 +1,114 @@
+"""The default walks. Those that need no key are short enough to run on the real product."""
+
+from ....engine import Model, Walk
+from ..onboarding.expected_states import SANDBOX_UP
+from .model import MODEL, WITH_SECOND_SANDBOX
+
+
+def _walk(
+    name: str,
+    description: str,
+    operations: str,
+    disturbances: str = "",
+    *,
+    moves_by: str = "",
+    facts: str = "*",
+    points: int = 1,
+    model: Model = MODEL,
+) -> Walk:
+    return Walk(
+        f"suite.explore.{name}",
+        description=description,
+        model=model,
+        operations=operations.split(),
+        moves_by=moves_by.split(),
+        facts=facts.split(),
+        disturbances=disturbances.split(),
+        points=points,
+        requires_state=SANDBOX_UP,
+    )
+
+
+_EVERYDAY = (
+    "stop start recover status list use-first-model use-second-model policy-add policy-remove"
+)
+
+LIFECYCLE = _walk(
+    "lifecycle",
+    "Everyday commands on a sandbox that is stopped, or whose gateway or forward has died.",
+    f"{_EVERYDAY} gateway-restart backup-all doctor exec",
+    moves_by="kill-*",
+)
+SHIELDS = _walk(
+    "shields",
+    "Shields and snapshots, with stops and starts between them.",
+    "shields-* snapshot-* stop start recover use-second-model skill-install",
+)
+SETTINGS = _walk(
+    "settings",
+    "Each setting is changed and put back, and a rebuild must keep them all.",
+    "policy-exclude policy-restore channels-* credentials-* skill-* agents-* sessions-* upload "
+    "download agent-with-* use-unknown-model rebuild",
+)
+ONBOARDING = _walk(
+    "onboarding",
+    "Onboarding again, with a bad key, and after it was killed.",
+    "onboard destroy bad-key-model-*",
+    "kill",
+)
+FAILURES = _walk(
+    "failures",
+    "Everyday commands while the programs and files that they need fail them.",
+    "stop start status use-first-model use-second-model policy-add",
+    "kill interrupt repeat openshell-* docker-fails docker-answers-* docker-hangs *-unreadable "
+    "disk-full *-killed conflicting-*",
+    moves_by="policy-remove",
+    facts="",
+)
+SETTINGS_FAILURES = _walk(
+    "settings-failures",
+    "Settings are changed with bad tokens, and while the command is killed or OpenShell fails.",
+    "connect logs policy-dry-run channels-* bad-token-* credentials-* skill-*",
+    "kill openshell-fails",
+    facts="gateway",
+    moves_by="kill-gateway recover",
+)
+SNAPSHOT_FAILURES = _walk(
+    "snapshot-failures",
+    "Shields and snapshots while the command is killed, or the disk is full.",
+    "shields-up shields-down snapshot-* rebuild",
+    "kill disk-full",
+    facts="shields",
+)
+RECREATION = _walk(
+    "recreation",
+    "A sandbox is made again and removed beside a second one, and is cut off at each stage.",
+    "onboard onboard-recreate rebuild destroy use-own use-second bad-key-*",
+    "kill openshell-fails conflicting-*",
+    points=3,
+    model=WITH_SECOND_SANDBOX,
+)
+ANY_AGENT = _walk(
+    "agent",
+    "The everyday commands, a rebuild and a new onboarding, for another agent.",
+    "stop start recover status use-first-model use-second-model rebuild destroy onboard",
+    moves_by="kill-gateway",
+    facts="sandbox gateway",
+)
+LOCAL_MODEL = _walk(
+    "local-model",
+    "The commands that restart or remake a sandbox, for a model on the machine itself.",
+    "stop start recover status rebuild",
+    facts="sandbox",
+)
+INSTALL = _walk(
+    "install",
+    "The whole life of an install, on a machine that is given up for it.",
+    "install upgrade uninstall gc onboard-fresh status recover",
+    "repeat docker-restarted",
+    moves_by="make-stale",
+)
+
+KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ONBOARDING]
+LONG = [FAILURES, SETTINGS_FAILURES, SNAPSHOT_FAILURES, RECREATION, INSTALL]
+"""With the real product's slow commands, these take hours."""

@@ -1,0 +1,43 @@
+"""Faults that only a walk brings about, since each needs an unusual state or a failure."""
+
+from .....engine import Fault, Layer
+from .builders import BASELINE, HERMES, KEY_FREE, on
+
+
+def _found_by(profile: str, walk: str, table: str) -> list[Fault]:
+    """From lines of `name: the steps that prove tries first: description`."""
+    rows = (line.strip().split(": ", 2) for line in table.strip().splitlines())
+    scenario, suite = f"{on(profile)}__explore-{walk}", f"suite.explore.{walk}"
+    return [
+        Fault(name, about, scenario, layer=Layer.SUITE, suite=suite, check=f"explore.{steps}")
+        for name, steps, about in rows
+    ]
+
+
+FAULTS = [
+    *_found_by(KEY_FREE, "lifecycle", """
+    recover-breaks-stopped-sandbox: recover.*: recover leaves a stopped sandbox unable to start.
+    backup-all-leaves-sandbox-started: backup-all.*: backup-all starts a stopped sandbox for good.
+    """),
+    *_found_by(KEY_FREE, "shields", """
+    shields-up-breaks-restart: start.*: With shields up, a stopped sandbox cannot be started.
+    """),
+    *_found_by(KEY_FREE, "settings", """
+    rebuild-ignores-channel-changes: rebuild*: A rebuild does not apply a queued channel.
+    reasoning-reaches-reply: agent-with-r*: The model's private reasoning is in the reply.
+    model-error-becomes-reply: agent-with-m*: The provider's raw error is given as the reply.
+    """),
+    *_found_by(BASELINE, "recreation", """
+    resume-refuses-half-made-sandbox: onboard.*kill: After a kill during creation, resume refuses.
+    """),
+    *_found_by(BASELINE, "settings-failures", """
+    refused-bot-token-stored: bad-token-tel*: channels add keeps a token that was refused.
+    """),
+    *_found_by(HERMES, "agent", """
+    hermes-switch-loses-process: use-second-model: After a switch, the Hermes process is gone.
+    """),
+    *_found_by(BASELINE, "install", """
+    uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
+    installer-keeps-old-supervisor: install: openshell-sandbox is older than the release declares.
+    """),
+]  # fmt: skip

@@ -1,0 +1,57 @@
+"""`nemoclaw <name> channels`. A change reaches the agent only with the next rebuild."""
+
+from ...core import Exit, Json, NotSimulated, fault, getenv, say
+from ..calls import openshell
+from ..messaging import CHANNELS, binding, messaging_record
+from ..sandbox import Sandbox
+from ..usage import parse_flags
+
+_SKIPS_VALIDATION = {
+    "telegram": "NEMOCLAW_SKIP_TELEGRAM_REACHABILITY",
+    "slack": "NEMOCLAW_SKIP_SLACK_AUTH_VALIDATION",
+}
+
+
+def main(sandbox: Sandbox, args: list[str]) -> None:
+    action, channel = (*parse_flags(args, "", words=2).words, "", "")[:2]
+    if action not in ("add", "remove", "stop", "start") or channel not in CHANNELS:
+        raise NotSimulated(f"`channels {' '.join(args)}`")
+    recorded: Json = (sandbox.entry.get("messaging") or {}).get("plan", {})
+    bindings = [b for b in recorded.get("credentialBindings", []) if b["channelId"] != channel]
+    paused = [name for name in recorded.get("disabledChannels", []) if name != channel]
+    if action in ("stop", "start"):
+        if channel not in [each["channelId"] for each in recorded.get("channels", [])]:
+            raise Exit(f"  Channel '{channel}' is not configured for '{sandbox.name}'.")
+        bindings, paused = recorded["credentialBindings"], paused + [channel] * (action == "stop")
+    elif action == "add":
+        _validate(channel)
+        sandbox.require_live()
+        bindings += [
+            _store_token(sandbox.name, channel, variable) for variable in CHANNELS[channel]
+        ]
+    else:
+        sandbox.require_live()
+        for suffix, _ in CHANNELS[channel].values():
+            if f"{sandbox.name}-{suffix}" in sandbox.gateway.state["providers"]:
+                openshell("provider", "delete", f"{sandbox.name}-{suffix}")
+    sandbox.update({"messaging": messaging_record(bindings, paused)})
+    say(f"  Change queued. Run 'nemoclaw {sandbox.name} rebuild' to apply it.")
+
+
+def _validate(channel: str) -> None:
+    for variable, (_, prefix) in CHANNELS[channel].items():
+        if not (getenv(variable) and getenv(variable).startswith(prefix)):
+            raise Exit(f"  {variable} is missing, or is not in the format of {channel}.")
+    # The simulated services know no bot, so they refuse any token that they are asked about.
+    is_asked = channel in _SKIPS_VALIDATION and not getenv(_SKIPS_VALIDATION[channel])
+    if is_asked and not fault("refused-bot-token-stored"):
+        raise Exit(f"  The {channel} token was rejected.")
+
+
+def _store_token(sandbox: str, channel: str, variable: str) -> Json:
+    """Give the gateway a bot's token, and return the registry's record of that."""
+    provider = f"{sandbox}-{CHANNELS[channel][variable][0]}"
+    openshell(
+        "provider", "create", "--name", provider, "--type", "generic", "--credential", variable
+    )
+    return binding(provider, channel, variable)
