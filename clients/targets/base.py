@@ -138,9 +138,9 @@ class Target(ABC):
     ) -> HttpResponse:
         """Send an HTTP request from the target. `timeout` covers the whole exchange.
 
-        `json` is sent as the body, with its content type. Any status is returned, and no answer
-        at all raises `Unreachable`. Certificates are trusted according to `SSL_CERT_FILE` and
-        `SSL_CERT_DIR` of the machine that runs seatrial.
+        `json` is sent as the body, with its content type. Any status is returned, and a redirect
+        is not followed. No answer at all raises `Unreachable`. Certificates are trusted according
+        to `SSL_CERT_FILE` and `SSL_CERT_DIR` of the machine that runs seatrial.
         """
         if json is not None:
             body, headers = dumps(json), {"Content-Type": "application/json", **(headers or {})}

@@ -138,4 +138,8 @@ def _failure(terminal: Terminal, run: CompletedRun, scenario: str, step: StepRes
     terminal.fields(scenario=scenario if len(run.result.scenarios) > 1 else "")
     terminal.fields([("cleanup" if step.kind is Kind.CLEANUP else "about", step.description)])
     terminal.fields([("message", outcome.message), *failure_fields(step)])
+    if step.suite and not outcome.remedy and not run.result.is_checklist:
+        given = zip(run.result.options[::2], run.result.options[1::2], strict=False)
+        options = [word for pair in given if pair[0] != "--check" for word in pair]
+        terminal.field("alone", rerun_command(scenario, ["--check", step.id, *options]))
     terminal.fields(("evidence", str(run.folder / path)) for path in step.evidence)

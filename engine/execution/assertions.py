@@ -84,6 +84,13 @@ class Assertion:
         state.expectations += 1
         state.evidence.note(state.outputs.without_unkept(f"ok: {self._source}"))
 
+    def require(self, is_true: object) -> bool:
+        """What the statement does, for a condition that is an expression."""
+        if not is_true:
+            raise self.failed()
+        self.held()
+        return True
+
     def failed(self, message: object = "") -> AssertionError:
         """The error to raise."""
         title = f"{message} ({self._source})" if message != "" else self._source

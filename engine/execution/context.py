@@ -285,7 +285,9 @@ class Context(Repeating):
         """The scenario's private folder on the target, which is removed after all other cleanup."""
         self._state.permit(Effect.MUTATE, "scratch")
         folder = self._session.scratch
-        self.target.run(["mkdir", "-p", "-m", "700", folder]).succeeded()
+        if not self._session.has_scratch:
+            self.target.run(["mkdir", "-p", "-m", "700", folder]).succeeded()
+            self._session.has_scratch = True
         return folder
 
     def set_env(self, **variables: str | int) -> None:
@@ -310,8 +312,9 @@ class Context(Repeating):
 
         `ready` is a port that it opens, a text that it prints, or a function that becomes true.
         The step fails if the program exits first, or is not ready after `timeout` seconds.
-        It is stopped when the scenario ends, and its output is kept as evidence. A program that
-        is not installed, or a `ready` port that is taken, makes the step BLOCKED.
+        It is stopped when the scenario ends. The end of its output is added to the evidence of each
+        step that fails, so keep it in the foreground. One that detaches is still stopped. A program
+        that is not installed, or a `ready` port that is taken, makes the step BLOCKED.
         """
         session, state = self._session, self._state
 
@@ -319,6 +322,7 @@ class Context(Repeating):
             return GuardedTarget(session, current_step() or state)
 
         service, is_ready = start_service(self, target, argv, ready, env or {}, cwd)
+        session.services[service] = words_of(argv)[0]
         failure = f"{words_of(argv)[0]} was not ready"
         self._wait(is_ready, timeout, failure, lambda: last_lines(service))
         return service

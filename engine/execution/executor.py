@@ -22,6 +22,7 @@ from .context import Context
 from .deadline import Deadline
 from .debugging import debug_failure
 from .evidence import Evidence, OutputLog
+from .services import note_last_output
 from .session import Session
 from .source_lines import source_of
 from .step_state import StepState
@@ -255,6 +256,8 @@ def _call_step(session: Session, state: StepState) -> None:
     except BaseException as error:
         step_returned(state)
         outcome = state.outcome_of(error)
+        if (ending := state.outcome or outcome) and ending.verdict is Verdict.FAIL:
+            note_last_output(ctx, session.services)
         debug_failure(session, state, outcome, error)
     if os.getpid() != worker:
         os._exit(0 if outcome and outcome.passed else 1)  # a fork must not run the later steps too

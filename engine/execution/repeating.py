@@ -168,6 +168,7 @@ class Repeating:
         # A little less than the step has, so that the last look is not cut short.
         limit = min(timeout, state.deadline.budget(float("inf")) * 0.9)
         while True:
+            expected = "a true value"
             try:
                 with state.only_reading():
                     value = condition()
@@ -176,15 +177,13 @@ class Repeating:
                     return value
                 observed = show_observed(state, value)
             except FailedAssertion as error:
-                observed = f"{error}: {error.outcome.observed}"
+                expected, observed = error.outcome.expected, error.outcome.observed
             except (Unreachable, ConnectionError) as error:
                 observed = str(error)
             if (left := began + limit - clock.now()) <= 0:
                 why = f", which is all that {state.deadline} allowed" * (limit < timeout)
                 message = f"{failure} after {limit:.3g} s{why}"
-                state.fail(
-                    Cause.PRODUCT, message, "a true value", describe() if describe else observed
-                )
+                state.fail(Cause.PRODUCT, message, expected, describe() if describe else observed)
             if state.revoked.wait(min(pause, left)):
                 state.require_access()
             pause = min(pause * 1.5, _LONGEST_PAUSE)

@@ -3,13 +3,15 @@
 import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING
 
-from ...clients.targets import Command, Target
+from ...clients.targets import Cancelled, Command, Target, TargetError
 from ...clients.targets.models import MARK_VARIABLE, Word, sh_argv, words_of
 from ..authoring.steps import cleanup
+from ..outcome import StepEnded
 
 if TYPE_CHECKING:
     from .context import Context
@@ -102,6 +104,13 @@ def start_service(
         return ready in service.output if isinstance(ready, str) else not ready or ready()
 
     return service, is_ready
+
+
+def note_last_output(ctx: "Context", services: Mapping[Service, str]) -> None:
+    """Add the end of each one's output to the evidence of a step that has failed."""
+    with suppress(TargetError, Cancelled, StepEnded):
+        for service, program in list(services.items()):
+            ctx.note(f"the last lines of {program}:", last_lines(service))
 
 
 def last_lines(service: Service) -> str:

@@ -23,6 +23,7 @@ from ..planning.catalog import Catalog
 from ..workers.debugger import Debugger
 from ..workers.run_cache import RunCache
 from .secrets import ScenarioSecrets
+from .services import Service
 from .shared_values import SharedValues
 
 NOT_RECORDED = "not-recorded"
@@ -144,6 +145,9 @@ class Session:
         for value in (plan.profile and plan.profile.value, plan.failure) if plan else ():
             if value is not None:
                 self.shared.put(value, [])
+        self.has_scratch = False
+        self.services: dict[Service, str] = {}
+        """The background processes that steps have started, each with its program."""
         self.fixtures: dict[object, Any] = {}
         """What is known of each fixture that a step has asked for."""
         self.listeners: list[Listener] = []

@@ -25,7 +25,7 @@ class RewritingLoader(SourceFileLoader):
     """Loads a module with its assertions rewritten. Such code is never cached."""
 
     def get_code(self, fullname: str) -> CodeType | None:
-        if b"assert" not in (source := self.get_data(self.path)) and b"\0" not in source:
+        if not re.search(rb"assert|wait_until|\0", self.get_data(self.path)):
             return super().get_code(fullname)
         tree = _Statements().visit(parse_source(Path(self.path)))
         return compile(ast.fix_missing_locations(tree), self.path, "exec", dont_inherit=True)
@@ -101,9 +101,29 @@ class _Statements(ast.NodeTransformer):
         )
         return [ast.copy_location(each, node) for test in tests for each in _expand(test, node.msg)]
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """`wait_until(lambda: a == b)` is an assertion too, so that a failure shows `a`."""
+        match node:
+            case ast.Call(
+                ast.Attribute(attr="wait_until"), [ast.Lambda(body=ast.Compare()) as condition, *_]
+            ):
+                arguments, test = _instrument(condition.body)
+                runtime = ast.parse(
+                    f"__import__({_RUNTIME!r}, fromlist=['*']).Assertion", mode="eval"
+                )
+                made = ast.NamedExpr(
+                    ast.Name(_INSTANCE, ast.Store()), ast.Call(runtime.body, arguments, [])
+                )
+                for part in ast.walk(made):
+                    ast.copy_location(part, condition)
+                condition.body = ast.Call(ast.Attribute(made, "require", ast.Load()), [test], [])
+                return node
+            case _:
+                return self.generic_visit(node)
 
-def _expand(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
-    """The statements for one assertion. Every part of it is still evaluated once, in order."""
+
+def _instrument(test: ast.expr) -> tuple[list[ast.expr], ast.expr]:
+    """The arguments of its `Assertion`, and the test. Each part is still evaluated once, in order."""
     source, operator = ast.unparse(test), ""
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         operator, operands = type(test.ops[0]).__name__, [test.left, *test.comparators]
@@ -117,8 +137,13 @@ def _expand(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
         operator, test = "Not", ast.UnaryOp(test.op, _call("left", _Parts().visit(test.operand)))
     else:
         test = _call("left", _Parts().visit(test))
-    constants: list[ast.expr] = [ast.Constant(source), ast.Constant(operator)]
-    made = ast.Call(ast.Name(_CLASS, ast.Load()), constants, [])
+    return [ast.Constant(source), ast.Constant(operator)], test
+
+
+def _expand(test: ast.expr, message: ast.expr | None) -> list[ast.stmt]:
+    """The statements for one assertion."""
+    arguments, test = _instrument(test)
+    made = ast.Call(ast.Name(_CLASS, ast.Load()), arguments, [])
     failure = ast.Raise(_call("failed", *([message] if message else [])))
     return [
         ast.ImportFrom(_RUNTIME, [ast.alias("Assertion", _CLASS)], 0),

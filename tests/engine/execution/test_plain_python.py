@@ -170,6 +170,9 @@ def test_a_fixture_starts_a_server_once_and_cleanup_stops_it(user):
     assert [name for name, outcome in outcomes.items() if outcome.passed] == passed
     assert "made no expectation" in outcomes["no-assertion"].message
     assert "== 200, timeout=0.2)` was still not true after 0.2 s" in outcomes["never"].message
+    assert (outcomes["never"].expected, outcomes["never"].observed) == ("200", "404")
+    assert 'GET /d HTTP/1.1" 404' in next(ran.folder.glob("mine/evidence/*-never.log")).read_text()
+    assert "alone     seatrial run mine --check never --target local" in ran.stdout
     first, second = outcomes["broken--first"], outcomes["broken--second"]
     assert (first.message, first.observed) == ("sh exited with 3 before it was ready", "bad config")
     assert (second.verdict, second.follows) == ("NOT_EXECUTED", "broken--first")
