@@ -123,7 +123,7 @@ class _Statements(ast.NodeTransformer):
 
 
 def _instrument(test: ast.expr) -> tuple[list[ast.expr], ast.expr]:
-    """The arguments of its `Assertion`, and the test. Each part is still evaluated once, in order."""
+    """The arguments of its `Assertion`, and the test. Each part is still evaluated once."""
     source, operator = ast.unparse(test), ""
     if isinstance(test, ast.Compare) and len(test.ops) == 1:
         operator, operands = type(test.ops[0]).__name__, [test.left, *test.comparators]
