@@ -141,6 +141,9 @@ class _Pipes:
             self.pump(_TICK)
             if clock.now() > until or self._command.is_cancelled:
                 break
+        # A pipe's last output and its end take a read each, and only then is it known to be closed.
+        self.pump(0)
+        self.pump(0)
         if not self.open:
             return False
         still_open = any(self.open.values())

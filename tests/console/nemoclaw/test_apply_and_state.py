@@ -30,6 +30,7 @@ class Machine:
     def nemoclaw(self, *arguments):
         [gateway] = (self.folder / "home/.nemoclaw/gateways").iterdir()
         env = {"HOME": f"{self.folder}/home", "NEMOCLAW_GATEWAY_PORT": gateway.name}
+        env["PATH"] = f"{self.folder}/nemoclaw/bin:/usr/bin:/bin"
         program = self.folder / "nemoclaw/bin/nemoclaw"
         subprocess.run([program, *arguments], env=env, check=True, capture_output=True)
 

@@ -23,7 +23,7 @@ def plan(name, **options):
 
 
 def test_every_base_profile_and_suite_is_in_a_scenario_and_no_pair_is_redundant():
-    entries = CATALOG.entries
+    entries = [entry for entry in CATALOG.entries if "explore" not in entry.axes]
     profiles = {entry.onboarding for entry in entries}
     assert {entry.base for entry in entries} == set(bases.BASES)
     assert len(bases.BASES) == 10

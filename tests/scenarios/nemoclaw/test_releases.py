@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from seatrial.engine.planning.catalog import Catalog
 from seatrial.scenarios.nemoclaw import pack
 from seatrial.scenarios.nemoclaw.rehearsal import releases, stand_in
 from seatrial.scenarios.nemoclaw.rehearsal.releases import CURRENT, OLDER, default_release
@@ -70,6 +71,7 @@ def test_the_default_release_has_what_the_run_needs(faults, suites, agent, relea
 
 def test_what_only_one_release_has_is_a_fault_or_a_suite():
     known = {fault.name for fault in pack.faults} | {part.id for part in pack.parts}
+    known |= {suite.id for entry in Catalog([pack]).entries for suite in entry.suites}
     named = {name.rpartition(":")[2] for text in releases._ONLY.values() for name in text.split()}
     assert named <= known
 

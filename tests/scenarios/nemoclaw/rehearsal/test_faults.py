@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from seatrial.engine.authoring.faults import NOT_ALTERED
 from seatrial.scenarios.nemoclaw import pack
 from support import BASELINE, REPO, SHARED, needs_shared
 
@@ -119,7 +120,7 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
     assert ran.code == 1
     assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
         "caught": (["mine.sound"], None),
-        "harmless": ([], "no check failed"),
+        "harmless": ([], f"no check failed. {NOT_ALTERED}"),
         "crashes": ([], "mine.crashing crashed or lost its target, which does not count"),
         "too-early": (
             ["mine.early"],

@@ -313,7 +313,7 @@ def test_a_machine_keeps_its_state_until_it_is_deleted(shell: Shell) -> None:
 def test_every_dynamically_loaded_function_exists() -> None:
     names = [
         *ENTRY_POINTS.values(),
-        *(f"nemoclaw.commands.{command.replace('-', '_')}" for command in cli.COMMANDS),
+        *(f"nemoclaw.commands.{command}" for command in cli.COMMANDS.values()),
         *(f"nemoclaw.actions.{action}" for action in cli.ACTIONS.values()),
         *(f"sandbox.{program}" for program in PROGRAMS.values()),
     ]
