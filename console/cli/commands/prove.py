@@ -23,7 +23,9 @@ from .. import options
 @click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [cores + 1]")
 @options.as_json
 def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:
-    """Break the rehearsal in every known way, and show which checks notice.
+    """Run each fault, and show which checks notice it.
+
+    A pack with a stand-in is proven in the rehearsal, and any other on this machine.
 
     Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail.
     Exits 3 if a selected pack is proven on another kind of target.
@@ -78,7 +80,7 @@ def _show_totals(terminal: Terminal, proof: Proof) -> None:
     faults = [trial for trial in proof.trials if trial.fault and not trial.fault.tolerated]
     summary = f"{sum(not trial.problem for trial in faults)} of {len(faults)} faults were caught"
     if total := len(proof.checks):
-        summary += f", and {total - len(proof.unproven_checks)} of {total} checks can fail"
+        summary += f", and {total - len(proof.unproven_checks)} of {total} checks were seen to fail"
     terminal.say(f"{summary}.", bold=True)
     rewrites = sum(bool(trial.fault and trial.fault.alters) for trial in faults)
     if faults:

@@ -51,4 +51,4 @@ def test_its_faults_alter_the_real_target(user, pack):
     assert ran.result["target"] == "local"
     proof = user("prove", "mine", *pack)
     assert proof.code == 0
-    assert "1 of 1 faults were caught, and 1 of 1 checks can fail" in proof.stdout
+    assert "1 of 1 faults were caught, and 1 of 1 checks were seen to fail" in proof.stdout

@@ -173,6 +173,6 @@ def test_two_targets_share_a_run_and_losing_one_loses_no_result(
 def test_the_example_pack_starts_its_server_there_and_its_faults_are_caught(user, far, account):
     user("new", "pack", "site")
     proof = user("prove", "site__smoke", "--pack", "site.py", "--target", "ssh://box")
-    assert "2 of 2 faults were caught, and 3 of 3 checks can fail" in proof.stdout
+    assert "2 of 2 faults were caught, and 3 of 3 checks were seen to fail" in proof.stdout
     assert [p for p in list_processes() if "http.server" in p.arguments] == []
     assert left_on(account) + user.leftovers() == []
