@@ -18,7 +18,7 @@ from .. import options
 @click.command("prove")
 @options.selection
 @options.out
-@options.target_option("A real target, for a pack without a rehearsal.  [rehearsal]")
+@options.target_option("A real target, for a pack with no stand-in.  [local]")
 @options.list_option("--fault", "only", metavar="NAME", help="Run only these faults.")
 @click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [cores + 1]")
 @options.as_json
