@@ -67,6 +67,8 @@ def _finish(terminal: Terminal, monitor: RunMonitor, left_going: bool) -> None:
     job.wait()
     monitor.catch_up()
     if (result := monitor.result).id:
+        names = list(result.scenarios)
+        terminal.say(f"Last run: {names[0] if len(names) == 1 else f'{len(names)} scenarios'}")
         text = f"Result: {result.verdict} (tier {result.tier_label}). Reports: {folder}"
         terminal.say(text, verdict=result.verdict)
     if monitor.problem:

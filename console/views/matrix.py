@@ -96,7 +96,7 @@ def can_run_word(entry: Entry, readiness: Readiness) -> str:
     if entry.manual:
         return "by hand"
     if readiness is None:
-        return "asking"
+        return "checking"
     return "unknown" if isinstance(readiness, str) else "yes" if readiness[0]["ready"] else "no"
 
 

@@ -68,7 +68,7 @@ def phases_view(plan: ScenarioDocument) -> Iterator[Line]:
 def readiness_view(target: str, readiness: Readiness) -> Iterator[Line]:
     """Whether the target can run the scenarios, and if not, each problem and its remedy."""
     if readiness is None:
-        yield line((f"Asking what {target} can run…", "muted"))
+        yield line((f"Checking what {target} can run…", "muted"))
     elif isinstance(readiness, str):
         yield line((f"Cannot tell what {target} can run.", Verdict.FAIL))
         yield from paragraph(readiness, indent=2)

@@ -42,7 +42,7 @@ def live_status(
     """The clock, and a bar for each phase of `chosen`, or else of the first running scenario."""
     clock = labels.duration(now - (run.started or now))
     if (estimate := _estimate(run, history)) is not None:
-        clock += f" of about {labels.duration(estimate)}"
+        clock += f", usually about {labels.duration(estimate)}"
     state = " Cancelling, and cleaning up " if is_cancelling else " Running "
     yield line((state, "BLOCKED chip" if is_cancelling else "tab"), f"  {clock}  ", _tier(run))
     scenarios = list(run.scenarios.values())

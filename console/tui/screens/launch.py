@@ -89,7 +89,7 @@ class LaunchDialog(ModalScreen[Request | None]):
         with frame(
             f"Run {labels.plural(self._count, 'scenario')}", classes="dialog wide"
         ) as dialog:
-            dialog.border_subtitle = "↑↓ options · ←→ buttons · enter choose · esc cancel"
+            dialog.border_subtitle = "↑↓ options · ←→ buttons · enter press the button · esc cancel"
             yield Horizontal(self.form, self.summary, id="choices")
             with Horizontal(classes="buttons"):
                 yield from (self._run, self._rehearse)

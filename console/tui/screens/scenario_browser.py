@@ -140,7 +140,7 @@ class ScenarioBrowser(Vertical):
             return "No scenarios", paragraph("No loaded pack has one. Add a pack with --pack.")
         is_asking = self.undiagnosed(self.console.readiness.by_scenario(self.console.request))
         text = (
-            "Asking the target…" if is_asking else "No scenario matches every word of the filter."
+            "Checking the target…" if is_asking else "No scenario matches every word of the filter."
         )
         hint = paragraph("Press Escape to clear the filter.", "muted")
         return "Nothing matches", [*paragraph(self._problem or text), *hint]

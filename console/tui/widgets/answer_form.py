@@ -33,7 +33,7 @@ class AnswerForm(Vertical):
         self.verdict = Verdict.NOT_EXECUTED
         self._title, self._caption, self._problem = Note(), Note(), Note()
         self._observed = _TextBox(compact=True, highlight_cursor_line=False)
-        self._why = TextLine(compact=True, select_on_focus=False)
+        self._why = TextLine(placeholder="the reason", compact=True, select_on_focus=False)
         self._noted = TextLine(placeholder="yes or no", compact=True)
         self.display = False
 
@@ -47,7 +47,7 @@ class AnswerForm(Vertical):
         question = step.instructions.question if is_judged else None
         self._observed.text, self._why.value = draft[0], "" if is_judged else draft[1]
         self._observed.move_cursor(self._observed.document.end)
-        hint = "type or paste" if is_judged else "what you observed, if anything"
+        hint = "type or paste" if is_judged else "optional: what you observed"
         self._observed.placeholder = hint
         self._why.display, self._noted.value = not is_judged, ""
         self._caption.display = self._noted.display = question is not None

@@ -32,7 +32,8 @@ class Machine:
         env = {"HOME": f"{self.folder}/home", "NEMOCLAW_GATEWAY_PORT": gateway.name}
         env["PATH"] = f"{self.folder}/nemoclaw/bin:/usr/bin:/bin"
         program = self.folder / "nemoclaw/bin/nemoclaw"
-        subprocess.run([program, *arguments], env=env, check=True, capture_output=True)
+        done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
     @property
     def agent_folder(self):

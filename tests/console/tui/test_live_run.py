@@ -70,7 +70,7 @@ async def test_scenarios_run_side_by_side_on_a_pool(driving, user, slow):
         (user.folder / "go").unlink()
         await console.press("1", "t", "t", "t", "space", "up", "r", "enter")
         await console.sees(
-            "Running", "Runtime 0/1", "s of about", "target rehearsal://a, rehearsal://b"
+            "Running", "Runtime 0/1", "s, usually about", "target rehearsal://a, rehearsal://b"
         )
 
 

@@ -119,7 +119,7 @@ async def test_the_screens(driving, history, size, theme):
     async with driving(size, diagnoses=True, **given) as console:
         console.app.now = lambda: NOON + 3 * 3600
         await console.sees("Ready to run")
-        await console.until(lambda: "asking" not in console.words)
+        await console.until(lambda: "checking" not in console.words)
         await picture("matrix", "home down", "✓✗")
         await picture("help", "?", "Matrix help")
         await picture("launch", "escape r", "Run 1 scenario", "Ready to run on rehearsal. ")
