@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from seatrial.scenarios.nemoclaw.rehearsal import stand_in
 from support import User, text_under, wait_until
 
 MODEL, OTHER_MODEL = "nvidia/nemotron-3-super-120b-a12b", "meta/llama-3.3-70b-instruct"
@@ -30,9 +31,9 @@ class Machine:
     def nemoclaw(self, *arguments):
         [gateway] = (self.folder / "home/.nemoclaw/gateways").iterdir()
         env = {"HOME": f"{self.folder}/home", "NEMOCLAW_GATEWAY_PORT": gateway.name}
-        env["PATH"] = f"{self.folder}/nemoclaw/bin:/usr/bin:/bin"
-        program = self.folder / "nemoclaw/bin/nemoclaw"
-        done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
+        with stand_in(self.folder / "nemoclaw", [], {}) as played:
+            env |= {**played.environment, "PATH": f"{played.path[0]}:/usr/bin:/bin"}
+            done = subprocess.run(["nemoclaw", *arguments], env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
     @property
