@@ -39,4 +39,6 @@ def test_an_installed_copy_runs_the_baseline(user, tmp_path, source):
     if source == "wheel":
         call(programs / "pip", "install", "--quiet", "-c", REPO / "constraints.txt", "pytest")
         command = (programs / "pytest", "--seatrial", BASELINE, "--collect-only", "-q")
-        assert f".py::{BASELINE}::" in call(*command, cwd=user.folder, env=user.env)
+        assert ".py::ubuntu-repo-docker__cloud-nvidia-openclaw::" in call(
+            *command, cwd=user.folder, env=user.env
+        )
