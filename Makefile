@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-slow test-install test-real prove bench bench-hosts lint lint-workflows format
+.PHONY: run console test test-slow test-install test-real prove prove-walks bench bench-hosts lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -38,7 +38,10 @@ $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test
-	$(BIN)/seatrial prove --all --where pack=nemoclaw
+	$(BIN)/seatrial prove --all --where pack=nemoclaw --where 'explore!=*'
+
+prove-walks: $(VENV)/.has-test
+	$(BIN)/seatrial prove --all --where 'explore=*'
 
 # As root it starts an sshd, for the row on SSH.
 ifeq ($(shell id -u),0)

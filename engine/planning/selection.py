@@ -74,7 +74,7 @@ def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
     key, _, wanted = (word.strip() for word in term.partition("="))
     if not key or not wanted:
         raise UsageError(f"--where takes KEY=VALUE, such as agent=hermes; got {term!r}.")
-    key = key.casefold()
+    is_negated, key = key.endswith("!"), key.removesuffix("!").strip().casefold()
     known = [terms_of(entry) for entry in catalog.entries]
     everywhere = {value for terms in known for value in terms.get(key, ())}
     patterns = [pattern.strip() for pattern in wanted.split(",")]
@@ -83,10 +83,13 @@ def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:
             hint = suggest(pattern, everywhere)
             raise UsageError(f"--where {term}: no scenario has the {key} {pattern!r}. {hint}")
     values = {entry: terms_of(entry).get(key, []) for entry in entries}
-    if kept := [e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)]:
-        return kept
     if key not in (keys := {name for terms in known for name in terms}):
         raise UsageError(f"--where {term}: no scenario has the key {key!r}. {suggest(key, keys)}")
+    matching = {e for e in entries if any(matches(pattern, values[e]) for pattern in patterns)}
+    if kept := [entry for entry in entries if (entry in matching) != is_negated]:
+        return kept
+    if is_negated:
+        raise UsageError(f"--where {term} leaves out all of the selected scenarios.")
     present = {value for found in values.values() for value in found}
     hint = suggest(wanted, present) if present else f"None of them has a {key}."
     raise UsageError(f"--where {term} matches none of the selected scenarios. {hint}")

@@ -98,7 +98,9 @@ class Prover:
         self._baseline_scenarios = list(dict(chosen) if only else self._entries)
         self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
-        in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
+        in_part = {
+            e.pack for e, f in faults if e and e.id not in self._entries and not _is_for_walk(f, e)
+        }
         whole = [] if only else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
         plans = compile_plan(catalog, whole).scenarios if whole else ()
         # The steps of a walk are generated, and are all judged by the same few rules.
@@ -183,6 +185,11 @@ class Prover:
             plan = compile_plan(self._catalog, [self._entries[scenario]], options)
             self._plans[scenario, suite] = plan.scenarios[0]
         return self._plans[scenario, suite]
+
+
+def _is_for_walk(fault: Fault, entry: Entry) -> bool:
+    """Whether the fault must be caught in a walk, and so is no check's proof."""
+    return any(suite.is_walk and suite.id == fault.suite for suite in entry.suites)
 
 
 def _shortened(

@@ -180,6 +180,8 @@ CATALOG = Catalog(
         ([], ["pack=demo", "Agent=HERMES"], "a"),
         ([], ["agent=hermes,open*"], "ab"),
         ([], ["base=ubuntu"], "a"),
+        ([], ["agent!=hermes"], "bc"),
+        ([], ["agent != *"], "c"),
     ],
 )
 def test_selection(names, where, expected):
@@ -194,6 +196,8 @@ def test_selection(names, where, expected):
         ([], ["agent=hermez"], "Did you mean hermes?"),
         (["other__c"], ["agent=hermes"], "None of them has"),
         ([], ["agent"], "KEY=VALUE"),
+        ([], ["agnt!=hermes"], "Did you mean agent?"),
+        ([], ["pack!=*"], "leaves out all"),
     ],
 )
 def test_a_selection_that_matches_nothing_is_an_error(names, where, words):
