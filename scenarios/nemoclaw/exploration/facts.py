@@ -122,7 +122,7 @@ def _agreed(by_place: Mapping[str, object], value: object = None) -> object:
 
 def _sandbox(ctx: Context, is_registered: bool, phase: str | None) -> object:
     states = sorted(container.state for container in sandbox_containers(ctx))
-    in_docker = {(): "absent", ("running",): "running", ("exited",): "stopped"}.get(tuple(states))
+    in_docker = {"": "absent", "running": "running", "exited": "stopped"}.get(" ".join(states))
     found = {"Docker": in_docker or f"containers that are {' and '.join(states)}"}
     if is_registered == (in_docker == "absent"):
         found["the registry"] = "registered" if is_registered else "absent"

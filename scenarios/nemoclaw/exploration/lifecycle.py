@@ -49,7 +49,10 @@ def _prints_the_note(ctx: Context, call: Call) -> Call:
 
 
 def _says_something(ctx: Context, call: Call) -> Call:
-    return replace(call, verify=lambda ran: ctx.expect(ran.output, "its output").is_not_empty())
+    def verify(result: CommandResult) -> None:
+        ctx.expect(result.output, "its output").is_not_empty()
+
+    return replace(call, verify=verify)
 
 
 START = command(

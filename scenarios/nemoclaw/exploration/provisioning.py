@@ -109,7 +109,10 @@ def _with_keys(ctx: Context, call: Call) -> Call:
 
 
 def _then_check_versions(ctx: Context, call: Call) -> Call:
-    return replace(_with_keys(ctx, call), verify=lambda _: expect_declared_versions(ctx))
+    def verify(_: object) -> None:
+        expect_declared_versions(ctx)
+
+    return replace(_with_keys(ctx, call), verify=verify)
 
 
 @operation("make-stale", needs=UP, effect={"image": "stale"}, is_set_up=True)

@@ -3,8 +3,8 @@
 from ..core import NotSimulated, fault, fault_once, load_function, say, world
 from .usage import is_removed, show_help
 
-COMMANDS = {name: name for name in ("credentials", "debug", "host", "inference", "list", "onboard")}
-COMMANDS |= {
+COMMANDS = {
+    **{name: name for name in ("credentials", "debug", "host", "inference", "list", "onboard")},
     "backup-all": "maintenance:backup_all",
     "gc": "maintenance:gc",
     "uninstall": "maintenance:uninstall",

@@ -16,7 +16,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     action, channel = (*parse_flags(args, "", words=2).words, "", "")[:2]
     if action not in ("add", "remove", "stop", "start") or channel not in CHANNELS:
         raise NotSimulated(f"`channels {' '.join(args)}`")
-    recorded: Json = (sandbox.entry.get("messaging") or {}).get("plan", {})
+    messaging: Json = sandbox.entry.get("messaging") or {}
+    recorded: Json = messaging.get("plan", {})
     bindings = [b for b in recorded.get("credentialBindings", []) if b["channelId"] != channel]
     paused = [name for name in recorded.get("disabledChannels", []) if name != channel]
     if action in ("stop", "start"):

@@ -102,7 +102,8 @@ def _fill(sandbox: Sandbox, plan: Json) -> None:
     if not fault("rebuild-keeps-token"):
         _renew_token(sandbox.state_folder)
     if sandbox.agent == "openclaw" and not fault("rebuild-ignores-channel-changes"):
-        recorded: Json = (sandbox.entry.get("messaging") or {}).get("plan", {})
+        messaging: Json = sandbox.entry.get("messaging") or {}
+        recorded: Json = messaging.get("plan", {})
         wanted = [each["channelId"] for each in recorded.get("channels", [])]
         enabled = [c for c in CHANNELS if c in wanted and c not in recorded["disabledChannels"]]
         config = read_json(file := f"{sandbox.state_folder}/openclaw.json")
