@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-slow test-install test-real prove prove-walks bench bench-hosts lint lint-workflows format
+.PHONY: run console test test-slow test-install test-real prove prove-part bench bench-hosts lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -13,7 +13,7 @@ console: $(VENV)/.has-test
 	$(BIN)/seatrial
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist loadfile
 
 # Whole NemoClaw scenarios, the manual's examples, the workflows, and upgrades from the first release.
 test-slow: $(VENV)/.has-test
@@ -38,10 +38,12 @@ $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test
-	$(BIN)/seatrial prove --all --where pack=nemoclaw --where 'explore!=*'
+	$(BIN)/seatrial prove --all --where pack=nemoclaw
 
-prove-walks: $(VENV)/.has-test
-	$(BIN)/seatrial prove --all --where 'explore=*'
+# What fits into CI's time: no walks, and a quarter of the faults, which the commit chooses.
+prove-part: $(VENV)/.has-test
+	$(BIN)/seatrial prove --all --where pack=nemoclaw --where 'explore!=*' \
+		--shard $$((0x$$(git rev-parse --short=6 HEAD) % 4 + 1))/4
 
 # As root it starts an sshd, for the row on SSH.
 ifeq ($(shell id -u),0)

@@ -22,9 +22,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
       - run: .ci/run
 
-  walks:
+  prove:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v7
         with:
@@ -32,7 +32,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: make prove-walks
+      - run: make prove
 
   macos:
     runs-on: macos-latest

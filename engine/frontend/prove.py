@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..authoring.plan import Plan
 from ..errors import UsageError
+from ..planning.sharding import Shard
 from ..proof.prover import Proof, Prover
 from ..proof.trial import Trial
 from .request import Request
@@ -13,7 +14,8 @@ __all__ = ["Proof", "Trial", "make_prover"]
 
 def make_prover(request: Request, only: Sequence[str]) -> Prover:
     """For the selected scenarios, or for `only` these faults. By default it uses the rehearsal."""
-    request = request.with_options(ignore_known=True)
+    shard = Shard.parse(request.shard) if request.shard else None
+    request = request.with_options(ignore_known=True, shard=None)
     entries = request.entries(all_by_default=True)
     if not request.targets:
         rehearsed = not only and any(entry.can_be_rehearsed for entry in entries)
@@ -21,4 +23,4 @@ def make_prover(request: Request, only: Sequence[str]) -> Prover:
         request = request.with_options(targets=[usual])
     if request.target.folder:
         raise UsageError("Each fault needs a new rehearsal. Give --target rehearsal, or none.")
-    return Prover(request.catalog, entries, request.run_options(Plan(())), only)
+    return Prover(request.catalog, entries, request.run_options(Plan(())), only, shard)

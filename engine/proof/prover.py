@@ -12,6 +12,7 @@ from ..errors import UsageError
 from ..planning.catalog import Catalog, Entry
 from ..planning.compiler import PlanOptions, compile_plan
 from ..planning.narrowing import narrowed
+from ..planning.sharding import Shard
 from ..runner.options import RunOptions
 from ..workers.cancellation import Cancellation
 from ..workers.worker import Worker, wait_for_messages
@@ -71,9 +72,14 @@ class Prover:
     """
 
     def __init__(
-        self, catalog: Catalog, entries: Sequence[Entry], options: RunOptions, only: Sequence[str]
+        self,
+        catalog: Catalog,
+        entries: Sequence[Entry],
+        options: RunOptions,
+        only: Sequence[str],
+        shard: Shard | None,
     ) -> None:
-        """With `only`, just those faults are run."""
+        """With `only`, just those faults are run, and with `shard`, just its share of them."""
         self._catalog, self._options, self.target = catalog, options, options.target
         entries = [entry for entry in entries if not entry.manual]  # no fault can fail a tester
         if not entries:
@@ -94,14 +100,16 @@ class Prover:
         if only and (left := [f.name for e, f in faults if not e or e.id not in self._entries]):
             raise UsageError(f"The fault {left[0]} belongs to none of the selected scenarios.")
         self._folder = options.out / "proofs"
-        self._faults = chosen
+        self._faults = chosen[shard.number - 1 :: shard.of] if shard else chosen
         self._baseline_scenarios = list(dict(chosen) if only else self._entries)
         self._plans: dict[tuple[str, str | None], ScenarioPlan] = {}
         # A check may owe its proof to any scenario of its pack, so only a whole pack is judged.
-        in_part = {
-            e.pack for e, f in faults if e and e.id not in self._entries and not _is_for_walk(f, e)
-        }
-        whole = [] if only else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
+        in_part = {e.pack for e, _ in faults if e and e.id not in self._entries}
+        whole = (
+            []
+            if only or shard
+            else [e for e in entries if e.pack.rehearsed and e.pack not in in_part]
+        )
         plans = compile_plan(catalog, whole).scenarios if whole else ()
         # The steps of a walk are generated, and are all judged by the same few rules.
         walks = {suite.id for plan in plans for suite in plan.suites if suite.is_walk}
@@ -185,11 +193,6 @@ class Prover:
             plan = compile_plan(self._catalog, [self._entries[scenario]], options)
             self._plans[scenario, suite] = plan.scenarios[0]
         return self._plans[scenario, suite]
-
-
-def _is_for_walk(fault: Fault, entry: Entry) -> bool:
-    """Whether the fault must be caught in a walk, and so is no check's proof."""
-    return any(suite.is_walk and suite.id == fault.suite for suite in entry.suites)
 
 
 def _shortened(

@@ -20,6 +20,9 @@ from .. import options
 @options.out
 @options.target_option("A real target, for a pack with no stand-in.  [local]")
 @options.list_option("--fault", "only", metavar="NAME", help="Run only these faults.")
+@click.option(
+    "--shard", metavar="I/N", help="Run every scenario, but only this share of the faults."
+)
 @click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [cores + 1]")
 @options.as_json
 def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:

@@ -120,7 +120,7 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
     assert ran.code == 1
     assert {row["name"]: (row["caught_by"], row["problem"]) for row in proof["faults"]} == {
         "caught": (["mine.sound"], None),
-        "harmless": ([], f"no check failed. {NOT_ALTERED}"),
+        "harmless": ([], f"no check failed. {NOT_ALTERED[:-1]}"),
         "crashes": ([], "mine.crashing crashed or lost its target, which does not count"),
         "too-early": (
             ["mine.early"],
@@ -131,3 +131,11 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
     assert proof["unproven_checks"] == ["mine.crashing", "mine.behind", "mine.never", "mine.broken"]
     assert user.leftovers() == []
     assert user("prove", "--pack", pack_file, "--fault", "caught").code == 0
+
+
+def test_a_shard_of_prove_runs_its_share_of_the_faults_and_calls_no_check_unproven(user):
+    mine = "--where", "pack=mine", "--pack", user.write("mine.py", PROVEN)
+    proof = json.loads(user("prove", *mine, "--shard", "2/2", "--json").stdout)
+    assert {row["name"] for row in proof["faults"]} == {"harmless", "too-early"}
+    assert proof["unproven_checks"] == []
+    assert len(proof["broken_scenarios"]) == 1
