@@ -44,10 +44,10 @@ class Orchestrator(ABC):
         """Run the steps unless the scenario is halted, and return each with its outcome."""
         if self.halt:
             return self.skip(steps, self.halt)
-        outcomes = {
-            planned.number: self._inherit(planned) for planned in steps if planned.inherited
-        }
-        outcomes |= self.executor.run((p.number, p.step) for p in steps if not p.inherited)
+        outcomes = {p.number: self._inherit(p) for p in steps if self._is_inherited(p)}
+        outcomes |= self.executor.run(
+            [(p.number, p.step) for p in steps if p.number not in outcomes]
+        )
         return [(planned, outcomes[planned.number]) for planned in steps]
 
     def skip(
@@ -72,6 +72,12 @@ class Orchestrator(ABC):
         """Run every check, whatever the others find. A failure halts the later layers."""
         checks = [planned for planned in steps if planned.step.kind is Kind.CHECK]
         self._halt_after(self.run_steps(checks), (Verdict.FAIL, Verdict.NOT_EXECUTED))
+
+    def _is_inherited(self, planned: PlannedStep) -> bool:
+        """A read-only check that the kept instance's run did not have is run now."""
+        step, kept = planned.step, self.session.record.kept
+        is_new = kept is not None and step.id not in kept.outcomes
+        return planned.inherited and not (is_new and step.kind is Kind.CHECK and step.read_only)
 
     def _inherit(self, planned: PlannedStep) -> Outcome:
         kept = self.session.record.kept

@@ -108,6 +108,7 @@ def test_a_kept_nemoclaw_instance_is_reused_and_cleaned_up(user, start_release):
     reused = user("run", "--reuse", run_id, "--suite", suites)
     assert reused.code == 0, reused.stdout
     assert "compatible.agent.arrives" in reused.checks("PASS")
+    assert "onboarding.secrets.not-in-image" in reused.checks("PASS"), "the release lacked it"
     cleaned = user("clean", run_id)
     assert cleaned.code == 0, cleaned.stdout
     assert user.leftovers() == []
@@ -119,6 +120,9 @@ def test_an_applied_sandbox_matches_its_capture(user, start_release):
     assert user.finish(start_release("state", "capture", "-o", "then.json", *LAB)).code == 0
     assert user("state", "verify", "team.yaml", "--capture", "then.json").code == 0
     assert user("state", "capture", "-o", "now.json", *LAB).code == 0
+    # The release's stand-in printed no such sections of the policy, and today's does.
+    now = (user.folder / "now.json").read_text()
+    user.write("now.json", re.sub(r'"(filesystem_policy|landlock)": "#\w+",', "", now))
     assert user("state", "diff", "then.json", "now.json").code == 0
     assert user("clean", *LAB).code == 0
 
@@ -129,9 +133,12 @@ def test_the_forms_that_it_exported_are_still_current(user, start_release):
         export = ("checklist", case, "--export", "-")
         then = user.finish(start_release(*export))
         assert then.code == 0
-        quoted = [re.findall(r"(?m)^>.*", form.stdout) for form in (then, user(*export))]
-        assert quoted[0] != []
-        assert quoted[1] == quoted[0]
+        refusals = []
+        for form in (then, user(*export)):
+            refused = user("checklist", case, "--import", user.write("form.md", form.stdout))
+            refusals.append(re.sub(r"\d+", "N", refused.stderr))
+        assert "Tester is needed" in refusals[1]
+        assert refusals[0] == refusals[1], "an empty form is refused only for being empty"
 
 
 def blocks(release, language):
