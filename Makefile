@@ -15,7 +15,7 @@ console: $(VENV)/.has-test
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto --dist loadfile
 
-# Whole NemoClaw scenarios, the manual's examples, the workflows, and upgrades from the first release.
+# The console's screens, whole scenarios, the manual's examples, the workflows, and upgrades.
 test-slow: $(VENV)/.has-test
 	$(BIN)/python -m pytest -n auto -m 'slow and not install'
 

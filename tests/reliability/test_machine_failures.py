@@ -119,6 +119,7 @@ def test_two_runs_share_an_output_folder(user):
     assert user("report").result["verdict"] == "PASS"
 
 
+@pytest.mark.slow
 def test_paths_have_spaces_and_accents(tmp_path):
     (root := tmp_path / "Zoë's büro (2)").mkdir()
     user = User(root)

@@ -11,6 +11,8 @@ import yaml
 from seatrial.scenarios.nemoclaw.rehearsal import stand_in
 from support import User, text_under, wait_until
 
+pytestmark = pytest.mark.slow
+
 MODEL, OTHER_MODEL = "nvidia/nemotron-3-super-120b-a12b", "meta/llama-3.3-70b-instruct"
 MANIFEST = f"""
 extends: cloud-nvidia-openclaw-telegram

@@ -3,7 +3,7 @@ import pytest
 from seatrial.console.nemoclaw.state_files import StateFile
 from seatrial.console.output.files import write_capture
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_the_page_shows_a_manifest_its_drift_and_a_difference(

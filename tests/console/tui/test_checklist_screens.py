@@ -6,7 +6,7 @@ from seatrial.engine.checklists.forms import blank_form, render_for_form
 from seatrial.engine.history.runs import RunHistory
 from testers import VIEWER_ENVIRONMENT, filled_in, perform_checklist
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 NAME = "viewer__note"
 

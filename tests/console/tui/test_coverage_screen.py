@@ -1,6 +1,6 @@
 import pytest
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_the_coverage_screen_leads_from_totals_to_a_failure_and_to_gaps(shop, driving):

@@ -13,7 +13,7 @@ from fixtures import lamp_pack
 from seatrial.console.tui.jobs import RunMonitor
 from support import User
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 def outcomes(result):

@@ -7,7 +7,7 @@ import pytest
 from driver import WIDE
 from fixtures.nights import FIRST_NIGHT, commit_of, plan_of, write_night
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 ISSUE = "https://example.com/issues/7"
 NIGHTS = {

@@ -7,7 +7,7 @@ import pytest
 from driver import REHEARSAL
 from support import wait_until
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 OPENCLAW = "ubuntu-repo-docker__cloud-nvidia-openclaw"
 

@@ -6,7 +6,7 @@ from driver import WIDE
 from seatrial.console.tui.jobs import RunMonitor
 from support import is_alive, wait_until
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_a_live_run_streams_while_browsing_goes_on_and_cancel_shows_the_cleanup(

@@ -8,7 +8,7 @@ from driver import REHEARSAL, WIDE
 from fixtures.nights import plan_of, write_night
 from seatrial.console.views.grid_labels import column_labels, row_labels
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 OPENCLAW = "ubuntu-repo-docker__cloud-nvidia-openclaw"
 HERMES = "ubuntu-repo-docker__cloud-nvidia-hermes"

@@ -12,7 +12,7 @@ from seatrial.engine.frontend.request import Request
 from seatrial.engine.frontend.settings import user_file
 from support import text_under
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 async def test_empty_states_and_a_damaged_run_say_what_to_do(driving, user):

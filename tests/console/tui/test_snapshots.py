@@ -18,7 +18,7 @@ from seatrial.engine.authoring.plan import Plan
 from support import BASELINE, NEGATIVE, REPO, User
 from testers import WORKBUDDY_ENVIRONMENT, perform_checklist
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 NOON = 1_800_014_400
 RUNS = {"a-pass": [BASELINE, NEGATIVE], "b-failure": ["--fault", "route-differs-from-registry"]}

@@ -153,6 +153,7 @@ def test_what_a_killed_reuse_changed_is_undone_before_the_next(user, run):
     assert user("run", "--reuse", run_id).code == 0
 
 
+@pytest.mark.slow
 def test_a_kept_sandbox_finds_its_scripted_model_again(user):
     run_id = user(
         "run", KEY_FREE, "--target", "rehearsal", "--keep", "--until", "onboarding"

@@ -95,6 +95,7 @@ def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
     assert "demo-1 did not run with the planned steps" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_run_with_another_manifest_than_is_expected_is_refused(user):
     user.write("plan.json", user("plan", KEY_FREE, "--json").stdout)
     manifest = (REPO / "onboarding/profiles/openai-compatible-openclaw.yaml").read_text()

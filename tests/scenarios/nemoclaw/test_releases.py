@@ -18,6 +18,7 @@ def playing(release):
 
 
 @pytest.mark.parametrize("release", PATHS)
+@pytest.mark.slow
 def test_the_key_free_baseline_passes_and_removes_only_its_own_volume(user, release):
     theirs = "nemoclaw-openclaw-state-v1-my-assistant"
     volumes = user.folder / "lab/nemoclaw/volumes"

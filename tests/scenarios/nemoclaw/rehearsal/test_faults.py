@@ -53,6 +53,7 @@ def test_each_known_defect_must_be_caught_in_its_layer():
         ("forward-missing", "post-onboard-suite", "smoke.gateway.health", "product"),
     ],
 )
+@pytest.mark.slow
 def test_a_fault_finds_its_scenario_and_nothing_is_left(user, fault, layer, check_id, cause):
     ran = user("run", "--fault", fault)
     assert ran.code == 1
@@ -75,6 +76,7 @@ def test_a_rebuild_that_has_no_dns_is_not_blamed_on_the_product(user):
     assert causes == {"rebuild.sandbox.replaced": "external"}
 
 
+@pytest.mark.slow
 def test_a_failed_switch_keeps_its_record_and_blocks_the_checks_that_need_it(user):
     ran = user("run", "--fault", "switch-provider-down", "--suite", "inference-switch")
     [record] = ran.folder.rglob("inference-switch-retry-evidence.json")
