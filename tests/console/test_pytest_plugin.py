@@ -9,6 +9,8 @@ from junitparser import JUnitXml
 
 from support import REPO
 
+pytestmark = pytest.mark.slow
+
 PROJECT = tomllib.loads((REPO / "pyproject.toml").read_text())["project"]
 PLUGIN = PROJECT["entry-points"]["pytest11"]["seatrial"]
 PACK = """

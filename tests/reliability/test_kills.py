@@ -13,6 +13,8 @@ from seatrial.clients.targets.processes import list_processes
 from seatrial.engine.journal.reader import read_run
 from support import BASELINE, wait_until
 
+pytestmark = pytest.mark.slow
+
 PACK = """
 import pathlib
 from contextlib import nullcontext

@@ -12,6 +12,8 @@ from seatrial.engine.planning.sharding import Shard, read_timings, split
 from seatrial.engine.runner.merge import merge_runs
 from support import KEY_FREE, REPO, User
 
+pytestmark = pytest.mark.slow
+
 PACK = """
 import os
 from seatrial.engine import Pack, Scenario, Suite, check
@@ -95,7 +97,6 @@ def test_a_run_that_did_less_than_is_expected_is_refused(sharded, tmp_path):
     assert "demo-1 did not run with the planned steps" in refused.stderr
 
 
-@pytest.mark.slow
 def test_a_run_with_another_manifest_than_is_expected_is_refused(user):
     user.write("plan.json", user("plan", KEY_FREE, "--json").stdout)
     manifest = (REPO / "onboarding/profiles/openai-compatible-openclaw.yaml").read_text()
