@@ -31,7 +31,7 @@ from .authoring.parts import (
     Suite,
 )
 from .authoring.plan import ScenarioPlan
-from .authoring.polling import PollPolicy
+from .authoring.polling import Polled, PollOutcome, PollPolicy
 from .authoring.retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
 from .authoring.scenario import Scenario
 from .authoring.steps import (
@@ -102,7 +102,9 @@ __all__ = [
     "Phase",
     "PlanError",
     "Policy",
+    "PollOutcome",
     "PollPolicy",
+    "Polled",
     "Probe",
     "ProbeError",
     "Profile",

@@ -46,7 +46,8 @@ class Setting:
     key: str
     description: str
     _: KW_ONLY
-    kind: Literal["text", "path", "program", "number", "flag", "list"] = "text"
+    kind: Literal["text", "path", "program", "number", "attempts", "flag", "list"] = "text"
+    """`attempts` is a whole number from 1 to 10, for a `RetryPolicy`."""
     default: object = None
     choices: Sequence[str] = ()
     """The only values that a text may have, in lower case."""

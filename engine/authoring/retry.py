@@ -63,6 +63,8 @@ class RetryPolicy:
     backoff: Literal["fixed", "linear"] = "fixed"
     attempts_in_ci: int | None = None
     """The number of attempts in CI, if it differs."""
+    attempts_setting: str = ""
+    """A setting of the kind `attempts`, with which users may choose another number."""
     evidence_file: str = ""
     """A file beside the step's evidence that also gets the record. Later ones are numbered."""
     disposition: str = ""
@@ -73,7 +75,8 @@ class RetryPolicy:
                 raise PlanError(
                     f"Retry policy {self.id}: write {name!r} with a-z, 0-9, '.', '_' and '-' only."
                 )
-        most = max(self.attempts, self.attempts_in_ci or 1)
+        settable = MAX_ATTEMPTS if self.attempts_setting else 1
+        most = max(self.attempts, self.attempts_in_ci or 1, settable)
         if self.evidence_file and not _IDENTIFIER.fullmatch(self.evidence_file):
             raise PlanError(f"Retry policy {self.id}: evidence_file must be a plain file name.")
         if self.attempts < 1 or (self.attempts_in_ci or 1) < 1 or most > MAX_ATTEMPTS:
@@ -92,10 +95,13 @@ class RetryPolicy:
     def bound(self) -> str:
         """The limits in words."""
         in_ci = f" ({self.attempts_in_ci} in CI)" if self.attempts_in_ci else ""
-        if self.attempts == 1 and not in_ci:
+        settable = f", or 1 to {MAX_ATTEMPTS} by {self.attempts_setting}" * bool(
+            self.attempts_setting
+        )
+        if self.attempts == 1 and not in_ci and not settable:
             return "1 attempt"
         noun = "attempt" if self.attempts == 1 else "attempts"
-        return f"{self.attempts} {noun}{in_ci}, {self.backoff} {self.delay:g} s"
+        return f"{self.attempts} {noun}{in_ci}{settable}, {self.backoff} {self.delay:g} s"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ...clients.targets import Unreachable, clock
-from ..authoring.polling import PollPolicy
+from ..authoring.polling import Polled, PollOutcome, PollPolicy
 from ..authoring.retry import (
     Attempts,
     FailureClass,
@@ -21,7 +21,9 @@ from ..authoring.steps import Policy
 from ..enums import Cause, Kind
 from ..journal.events import RetryScheduled
 from ..machine.environment import is_ci
+from ..outcome import Outcome
 from .assertions import FailedAssertion, refuse_if_always_true
+from .polls import run_poll
 from .session import Session
 from .step_state import StepState
 from .values import show_observed
@@ -74,8 +76,7 @@ class Repeating:
     ) -> Attempts[T]:
         """As `retry`, but leaves the verdict to a later check, which must call `conclude`."""
         self._require_declared(policy)
-        if policy.attempts_in_ci and self.in_ci:
-            policy = replace(policy, attempts=policy.attempts_in_ci)
+        policy = replace(policy, attempts=self._attempts_allowed(policy))
         log = RetryLog(policy)
         try:
             while True:
@@ -117,28 +118,46 @@ class Repeating:
         ready: Callable[[T], bool],
         *,
         terminal: Callable[[T], bool] | None = None,
+        abort: Callable[[], bool] | None = None,
     ) -> T:
-        """Call `probe` until its value is ready, and return that. The step fails if none is."""
+        """Call `probe` until its value is ready, and return that value.
+
+        The step fails if the policy allows no more probes, or a value is `terminal`. If `abort`
+        returns true first, the step is NOT_EXECUTED. Each probe's value is kept as a file.
+        """
+        ended = self.observe(policy, probe, ready, terminal=terminal, abort=abort)
+        if ended.ready:
+            return ended.value
+        after = f"after {ended.attempts} attempts in {ended.seconds:.0f} s"
+        if ended.outcome is PollOutcome.ABORTED:
+            self._state.end(Outcome.not_executed("aborted", f"{policy.id} was aborted {after}"))
+        message = (
+            f"{policy.id} reached a state from which it cannot become ready"
+            if ended.outcome is PollOutcome.TERMINAL
+            else f"{policy.id} was not ready {after}"
+        )
+        self._state.fail(Cause.PRODUCT, message, policy.operation, observed=str(ended.value))
+
+    def observe(
+        self,
+        policy: PollPolicy,
+        probe: Callable[[], T],
+        ready: Callable[[T], bool],
+        *,
+        terminal: Callable[[T], bool] | None = None,
+        abort: Callable[[], bool] | None = None,
+    ) -> Polled[T]:
+        """As `poll`, but returns how the poll ended, and leaves the verdict to the caller."""
         self._require_declared(policy)
-        probes = 0
-        while True:
-            probes += 1
-            with self._state.only_reading():
-                value = probe()
-                is_terminal = terminal is not None and terminal(value)
-                if not is_terminal and ready(value):
-                    return value
-            if is_terminal or probes == policy.attempts:
-                waited = (probes - 1) * policy.delay
-                message = (
-                    f"{policy.id} reached a state from which it cannot become ready"
-                    if is_terminal
-                    else f"{policy.id} was not ready after {probes} attempts in {waited:g} s"
-                )
-                self._state.fail(
-                    Cause.PRODUCT, message, expected=policy.operation, observed=str(value)
-                )
-            self._sleep(policy.delay)
+
+        def judge(value: T) -> PollOutcome | None:
+            if terminal and terminal(value):
+                return PollOutcome.TERMINAL
+            if ready(value):
+                return PollOutcome.READY
+            return PollOutcome.ABORTED if abort and abort() else None
+
+        return run_poll(self._state, policy, probe, judge, self._session.machine.wait_scale)
 
     def wait_until(self, condition: Callable[[], T], timeout: float = 10, what: str = "") -> T:
         """Call `condition` until its value is true, and return that. It counts as an expectation.
@@ -188,6 +207,14 @@ class Repeating:
                 state.require_access()
             pause = min(pause * 1.5, _LONGEST_PAUSE)
 
+    def _attempts_allowed(self, policy: RetryPolicy) -> int:
+        if key := policy.attempts_setting:
+            if key not in self._session.settings:
+                self._state.misuse(f"{policy.id} names the setting {key}, which no pack declares")
+            if chosen := self._session.settings[key]:
+                return chosen
+        return policy.attempts_in_ci if policy.attempts_in_ci and self.in_ci else policy.attempts
+
     def _once(
         self, log: RetryLog, attempt: Callable[[], T], classify: Classify[T]
     ) -> tuple[T, FailureClass | None]:
@@ -229,8 +256,5 @@ class Repeating:
                 delay=delay * self._session.machine.wait_scale,
             )
         )
-        self._sleep(delay)
-
-    def _sleep(self, seconds: float) -> None:
-        if self._state.revoked.wait(seconds * self._session.machine.wait_scale):
+        if self._state.revoked.wait(delay * self._session.machine.wait_scale):
             self._state.require_access()

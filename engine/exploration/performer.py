@@ -224,7 +224,7 @@ class Performer:
     ) -> tuple[Facts, list[Mismatch]]:
         """The facts, once they are as promised or have had their time, with what is still wrong."""
         model, poll = self._model, self._model.settling
-        for _ in range(poll.attempts - 1):
+        for _ in range((poll.attempts or 1) - 1):
             if (observed := self._observe_if_possible()) and not mismatches(
                 model, operation, before, observed, succeeded=succeeded, excused=excused
             ):

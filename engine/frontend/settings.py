@@ -15,6 +15,7 @@ from platformdirs import user_config_path
 
 from ...clients.targets import user_path
 from ..authoring.pack import Setting
+from ..authoring.retry import MAX_ATTEMPTS
 from ..errors import InputError, suggest
 from ..files.atomic import replace_file
 from ..files.text import peek_text, read_text
@@ -338,6 +339,10 @@ def _convert(setting: Setting, entry: _Entry) -> object:
             return number
         case "number", _:
             raise refuse("a number above 0")
+        case "attempts", _:
+            if (number := _positive_number(value)) not in range(1, MAX_ATTEMPTS + 1):
+                raise refuse(f"a whole number from 1 to {MAX_ATTEMPTS}")
+            return number
         case "list", str():
             return tuple(filter(None, (word.strip() for word in value.split(","))))
         case "list", list() if all(isinstance(item, str) for item in cast(list[object], value)):

@@ -16,8 +16,8 @@ _ORDER = ("retry", "poll", "no-retry", "not-performed")
 _POLL: Json = {
     "kind": "poll",
     "basis": "read-only observation",
-    "results": "Ready, terminal or exhausted",
-    "evidence": "Each probe's output",
+    "results": "Ready, terminal, aborted or exhausted",
+    "evidence": "Each probe's output, and a file with its value",
     "disposition": "A poll; it repeats no change",
 }
 

@@ -11,9 +11,9 @@ from .onboarding.profiles import SECRETS
 from .rehearsal import releases
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
-from .suites.inference.set_route import restore_route
+from .suites.inference.set_route import SWITCH, restore_route
 from .support.instance import clients, remove_instance
-from .support.retries import NO_RETRIES
+from .support.retries import INFERENCE_PROBE, NO_RETRIES
 
 __all__ = ["clients", "pack"]
 
@@ -50,6 +50,18 @@ pack = Pack(
             f"The release that a new rehearsal plays. By default {releases.DEFAULT}, unless a "
             "suite or a fault needs the other.",
             choices=(releases.CURRENT, releases.OLDER),
+        ),
+        Setting(
+            "nemoclaw.inference_attempts",
+            "How often a request to the model is tried while its provider is unavailable.",
+            kind="attempts",
+            default=INFERENCE_PROBE.attempts,
+        ),
+        Setting(
+            "nemoclaw.switch_attempts",
+            "How often a switch of model is tried while its provider is unavailable.",
+            kind="attempts",
+            default=SWITCH.attempts,
         ),
         Setting(
             "nemoclaw.skip_provider_outage",

@@ -217,7 +217,7 @@ def completed(ctx: Context) -> None:
     """Onboarding exits 0."""
     retried = ctx.shared(FirstOnboarding).retried
     assert retried is not None, "a flow that varies the first run has its own checks"
-    if retried.log.policy is OUTAGE_SKIP and retried.failure is FailureClass.TRANSIENT_EXTERNAL:
+    if retried.log.policy == OUTAGE_SKIP and retried.failure is FailureClass.TRANSIENT_EXTERNAL:
         reason = "The provider was unavailable when onboarding validated it."
         ctx.block(reason, "Run it again when the provider is back.", code="provider-outage")
     if retried.value.result and retried.failure is FailureClass.DETERMINISTIC:

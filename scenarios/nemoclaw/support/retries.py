@@ -16,6 +16,7 @@ INFERENCE_PROBE = RetryPolicy(
     basis="it only asks the model a question",
     idempotence=Idempotence.READ_ONLY,
     attempts=3,
+    attempts_setting="nemoclaw.inference_attempts",
     delay=5,
 )
 HERMES_TURN = RetryPolicy(

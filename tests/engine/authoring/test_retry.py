@@ -1,9 +1,11 @@
 import itertools
+from dataclasses import replace
 
 import pytest
 
 from seatrial.engine import FailureClass, PlanError, PollPolicy, RetryPolicy, check
 from seatrial.engine.authoring.retry import RetryLog
+from seatrial.engine.machine.machine import parse_target
 
 TRANSIENT = FailureClass.TRANSIENT_EXTERNAL
 WAIT = PollPolicy(
@@ -140,6 +142,80 @@ def test_a_poll_is_bounded_and_is_no_retry(engine, states, message):
     step = engine.check(waits)
     assert step.outcome.message == message
     assert step.retries == []
+
+
+def polling(wait, states, **options):
+    @check("demo.waits", policies=[wait])
+    def waits(ctx):
+        ctx.expect(ctx.poll(wait, iter(states).__next__, "R".__eq__, **options)).equals("R")
+
+    return waits
+
+
+def test_a_poll_keeps_each_attempt_and_a_failure_cites_the_last(engine):
+    step = engine.check(polling(WAIT, "abc"))
+    files = sorted(engine.last.folder.rglob("*-wait-attempt-*.txt"))
+    assert [file.read_text().replace('"', "'") for file in files] == [
+        "not ready\n'a'\n",
+        "not ready\n'b'\n",
+        "exhausted\n'c'\n",
+    ]
+    assert step.evidence[-1].endswith("-wait-attempt-03.txt")
+
+
+def test_a_poll_ends_at_its_deadline_though_a_rehearsal_shortens_its_delays(engine):
+    wait = replace(WAIT, attempts=None, deadline=45, delay=10, backoff="linear", longest_delay=15)
+    step = engine.check(polling(wait, itertools.repeat(".")), target=parse_target("rehearsal"))
+    assert step.outcome.message.startswith("wait was not ready after 5 attempts")
+
+
+def test_an_aborted_poll_neither_passes_nor_blames_the_product(engine):
+    step = engine.check(polling(WAIT, "..R", abort=lambda: True))
+    assert (step.verdict, step.outcome.reason) == ("NOT_EXECUTED", "aborted")
+
+
+def test_observe_leaves_the_verdict_to_the_check(engine):
+    @check("demo.waits", policies=[WAIT])
+    def waits(ctx):
+        ended = ctx.observe(WAIT, iter("abc").__next__, "R".__eq__)
+        ctx.expect((ended.outcome, ended.value, ended.attempts)).equals(("exhausted", "c", 3))
+
+    assert engine.check(waits).outcome.passed
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"attempts": None}, {"attempts": 0}, {"deadline": float("inf")}, {"delay": -1}],
+)
+def test_a_poll_without_a_finite_bound_is_refused(changes):
+    with pytest.raises(PlanError, match="Poll wait"):
+        replace(WAIT, **changes)
+
+
+ATTEMPTS_PACK = """
+from seatrial.engine import *
+ASK = RetryPolicy(id="ask", operation="It", owner="me", signature="503", basis="reads",
+                  idempotence="read-only", attempts=3, attempts_setting="demo.attempts")
+@check("demo.asks", policies=[ASK])
+def asks(ctx):
+    ctx.retry(ASK, int, lambda _: FailureClass.TRANSIENT_EXTERNAL)
+pack = Pack("demo", [Scenario("demo__one").suites(Suite("suite.demo", [asks]))],
+            settings=[Setting("demo.attempts", "Attempts.", kind="attempts")])
+"""
+
+
+@pytest.mark.parametrize(
+    ("value", "said"),
+    [
+        ("7", "exhausted after 7 attempts"),
+        ("11", "demo.attempts must be a whole number from 1 to 10"),
+        ("2.5", "demo.attempts must be a whole number from 1 to 10"),
+    ],
+)
+def test_a_user_may_choose_1_to_10_attempts(user, value, said):
+    (user.folder / "demo.py").write_text(ATTEMPTS_PACK)
+    ran = user("run", "demo__one", "--pack", "demo.py", "--set", f"demo.attempts={value}")
+    assert said in ran.stdout + ran.stderr
 
 
 def test_a_poll_cannot_change_anything(engine, tmp_path):

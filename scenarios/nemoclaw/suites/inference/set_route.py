@@ -16,6 +16,7 @@ SWITCH = RetryPolicy(
     basis="it sets the same provider and model again",
     idempotence=Idempotence.IDEMPOTENT,
     attempts=3,
+    attempts_setting="nemoclaw.switch_attempts",
     delay=5,
     backoff="linear",
     evidence_file="inference-switch-retry-evidence.json",
