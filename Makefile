@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 SCENARIO ?= ubuntu-repo-cloud-openclaw
 
-.PHONY: run console test test-slow test-install test-real prove prove-part bench bench-hosts lint lint-workflows format
+.PHONY: run console test test-slow test-install test-real docs prove prove-part bench bench-hosts lint lint-workflows format
 
 # Run the baseline scenario against the stand-in product.
 run: $(VENV)/.has-test
@@ -35,6 +35,11 @@ $(VENV)/hosts/.fetched: tests/real/fetch_hosts.sh | $(BIN)/pip
 $(VENV)/real/.fetched: tests/real/fetch.sh | $(BIN)/pip
 	tests/real/fetch.sh $(VENV)/real $(BIN)/python
 	@touch $@
+
+# Renews docs/reference from the code, and pins the names that the manual has begun to show.
+docs: $(VENV)/.has-test
+	SEATRIAL_APPROVE=1 $(BIN)/python -m pytest -q tests/docs/test_references.py \
+		tests/released/test_interface.py
 
 # Every scenario must pass as a rehearsal, every fault be caught, and every check be able to fail.
 prove: $(VENV)/.has-test

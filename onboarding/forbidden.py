@@ -1,4 +1,15 @@
-"""Finds secrets and test definitions in a manifest, and keeps secrets out of its error messages."""
+"""Finds secrets and test definitions in a manifest, and keeps secrets out of its error messages.
+
+These make a file invalid at any depth, even if another file overrides them:
+
+- A value under a key that ends in `apiKey`, `api-key`, `api_key`, `token`, `secret`, `password` or
+  `credential`, in any letter case. Only `token` may hold a number.
+- Text that is shaped like a well-known token, and a URL with user info or a key in its query.
+- The keys `assertion`, `assertions`, `assertionGroups`, `assertionGroupIds`, `suite`, `suites`,
+  `suiteIds`, `testPlan` and `testPlans`.
+
+Comments are not searched, and a secret of no known shape under an ordinary key is not found.
+"""
 
 import re
 from collections.abc import Iterator

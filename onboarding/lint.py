@@ -1,4 +1,18 @@
-"""Finds what a valid manifest lacks before it can run, and the keys that have no effect."""
+"""Finds what a valid manifest lacks before it can run, and the keys that have no effect.
+
+- The provider `openai-compatible` needs `endpointUrl` and `model`. A test run that has no
+  `endpointUrl` supplies a scripted model.
+- `credentialRefs`, if it is given, must have every name that is needed.
+- Hermes cannot use Brave, and `langchain-deepagents-code` has no web search and no channels.
+- Custom policy mode needs presets, and each must be a known one.
+- `token-rotation` needs a channel, `double-provider-switch` needs `switchTo`, and
+  `invalid-provider-key-negative` needs a provider that takes a key.
+- `policy-custom-missing-presets-negative` needs custom mode and no presets.
+- `containerDaemon: missing` needs `lifecycle: preflight-negative`.
+
+An unknown key under `features`, `gateway` or `state` gets a warning, and one anywhere else is an
+error. `features.observability` has no effect, because NemoClaw's installer cannot pass it on.
+"""
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches

@@ -36,13 +36,13 @@ def _about(text: str, default: Any = None) -> Any:
 class Metadata(Section):
     """The instance's identity."""
 
-    name: fields.Text = _about("Also names the sandbox, if it can and sandboxName is not set.", ...)
+    name: fields.Text = _about("The name of the instance, and by default of its sandbox.", ...)
 
 
 class Install(Section):
     """Where NemoClaw is installed from."""
 
-    source: Choice[fields.InstallSource] | None = None
+    source: Choice[fields.InstallSource] | None = _about("Where NemoClaw is installed from.")
 
 
 class Runtime(Section):
@@ -72,8 +72,10 @@ class Features(Section, extra="allow"):
     """Optional features."""
 
     web_search: fields.WebSearch | None = _about("true picks a service that the agent supports.")
-    model: fields.ModelId | None = None
-    policy_presets: tuple[fields.PresetName, ...] | None = None
+    model: fields.ModelId | None = _about("Used if onboarding.model is not set.")
+    policy_presets: tuple[fields.PresetName, ...] | None = _about(
+        "Used if onboarding.policyPresets is not set."
+    )
 
 
 class Gateway(Section, extra="allow"):
@@ -88,24 +90,31 @@ class Inference(Section):
     """The provider that answers the agent's model calls."""
 
     provider: Choice[Literal["nvidia", "ollama", "openai-compatible"]]
-    model: fields.ModelId | None = _about("Without one, NemoClaw chooses.")
-    endpoint_url: fields.EndpointUrl | None = _about("For openai-compatible.")
+    model: fields.ModelId | None = _about("The model's ID. By default NemoClaw chooses.")
+    endpoint_url: fields.EndpointUrl | None = _about("The URL of an openai-compatible endpoint.")
 
 
 class Onboarding(Inference):
     """The choices for `nemoclaw onboard`."""
 
     agent: Choice[Literal["openclaw", "hermes", "langchain-deepagents-code"]]
-    sandbox_name: fields.SandboxName | None = _about("A test run names its own.")
+    sandbox_name: fields.SandboxName | None = _about(
+        "The sandbox's name for apply and state verify, of up to 19 characters."
+    )
     model_route: Choice[Literal["inference-local"]] | None = None
-    policy_tier: Choice[fields.PolicyTier] = _about("What the sandbox may reach.", "balanced")
+    policy_tier: Choice[fields.PolicyTier] = _about(
+        "How much of the network the sandbox may reach. custom means balanced in custom mode.",
+        "balanced",
+    )
     policy_mode: Choice[fields.PolicyMode] | None = _about("Where the presets come from.")
-    policy_presets: tuple[fields.PresetName, ...] | None = _about("They replace the tier's.")
+    policy_presets: tuple[fields.PresetName, ...] | None = _about(
+        "Presets to use in place of those of the policy tier."
+    )
     messaging: tuple[Choice[Literal["telegram", "discord", "slack"]], ...] = ()
     features: Features = Features()
     gateway: Gateway = Gateway()
     lifecycle: Choice[fields.Lifecycle] | None = _about("A flow for a test to go through.")
-    switch_to: Inference | None = _about("What double-provider-switch changes to.")
+    switch_to: Inference | None = _about("The provider to which double-provider-switch changes.")
 
 
 class State(Section, extra="allow"):

@@ -1,4 +1,10 @@
-"""Which network policy presets NemoClaw leaves active after onboarding a new sandbox."""
+"""Which network policy presets NemoClaw leaves active after onboarding a new sandbox.
+
+They are the presets of the policy tier, and those for web search, channels and local inference.
+`brave` is active only with Brave search. `policyPresets` replaces all but the channels' presets and
+`personal-open-internet`. `openclaw-pricing`, and Hermes's `nous-*` presets on the `open` tier, are
+allowed but not required. These rules follow NemoClaw's source at commit `a5486894c`.
+"""
 
 from dataclasses import dataclass
 

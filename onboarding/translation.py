@@ -1,4 +1,12 @@
-"""Translates a manifest for `nemoclaw onboard`, which does not read manifests itself."""
+"""Translates a manifest for `nemoclaw onboard`, which does not read manifests itself.
+
+The flags are always `--non-interactive --yes --yes-i-accept-third-party-software --agent AGENT`.
+The choices are passed in variables, because NemoClaw's installer takes no flags for them:
+`NEMOCLAW_AGENT`, `NEMOCLAW_PROVIDER`, `NEMOCLAW_MODEL`, `NEMOCLAW_ENDPOINT_URL`,
+`NEMOCLAW_POLICY_TIER`, `NEMOCLAW_POLICY_MODE`, `NEMOCLAW_POLICY_PRESETS`,
+`NEMOCLAW_WEB_SEARCH_PROVIDER` and `NEMOCLAW_DASHBOARD_BIND`. A listed credential that nothing needs
+is withheld, since a token alone turns its channel on.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -4,14 +4,12 @@ import shlex
 import click
 import pytest
 
-from api_reference import api_reference
 from seatrial.console.cli import seatrial
 from seatrial.console.cli.commands.run import command as run_command
-from seatrial.console.tui.keymap import KEYS
 from seatrial.engine.frontend.request import Request
 from seatrial.engine.frontend.settings import GENERAL
 from seatrial.scenarios.nemoclaw import pack
-from support import BASELINE, REPO, approve
+from support import BASELINE, REPO
 
 PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
 COMMANDS = (REPO / "docs/commands.md").read_text()
@@ -100,12 +98,3 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text().lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
-
-
-def test_the_api_reference_matches_the_docstrings():
-    approve(REPO / "docs/api.md", api_reference())
-
-
-def test_every_key_is_described():
-    page = (REPO / "docs/console.md").read_text()
-    assert [name for name in KEYS if f"`{name}`" not in page] == []

@@ -89,16 +89,22 @@ class Host(ABC):
     name: ClassVar[str]
     """The first part of its scenarios' IDs."""
     title: ClassVar[str]
+    """Its name in reports."""
     program: ClassVar[str]
+    """The command that starts it."""
     install_command: ClassVar[str]
+    """The command that a BLOCKED result suggests if the host is missing."""
     version_pattern: ClassVar[str] = r"(\d+\.\d+\S*)"
     """Finds the version in the output of `--version`."""
     python_package: ClassVar[str] = ""
     npm_package: ClassVar[str] = ""
     variables: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """The host's environment variables, as pairs of a name and a value."""
     log_path: ClassVar[str] = ""
+    """The folder of its logs."""
 
     has_mcp: ClassVar[bool] = True
+    """If this is false, the host has no MCP cases."""
     mcp_adjustments: ClassVar[str] = ""
     """The settings that the driver adds so that a server works, in words for its users."""
     mcp_wait: ClassVar[float] = 0
@@ -108,6 +114,7 @@ class Host(ABC):
     skills_path: ClassVar[str] = ""
     """Where its users put skills. Without it, the host has no skill cases."""
     skill_adjustments: ClassVar[str] = ""
+    """The settings that the driver adds so that skills work, in words for its users."""
     skill_remedy: ClassVar[str] = ""
     """What to try if the host can load no skill at all."""
 

@@ -1,4 +1,10 @@
-"""The `docker://` target."""
+"""The `docker://` target.
+
+The engine's address cannot be `ssh://`. Forward its socket with `ssh -L`, and name that socket in
+`DOCKER_HOST`. For an engine at `tcp://`, `DOCKER_TLS_VERIFY`, `DOCKER_TLS` and `DOCKER_CERT_PATH`
+are read as the `docker` command reads them. On the `local` target, certificates that are stored in
+a Docker context are not read.
+"""
 
 import os
 import re

@@ -47,6 +47,8 @@ _COMMANDS = {
 }
 _ADD_ONS = {"apply": "..nemoclaw.apply_command", "state": "..nemoclaw.state_command"}
 _INTERRUPTED, _FAILED, _USAGE = 130, 1, 2
+_DEBUG = "SEATRIAL_DEBUG"
+"""Set it to 1 to get a traceback when seatrial itself fails."""
 
 
 class _LazyGroup(click.Group):
@@ -145,7 +147,7 @@ def _report_error(error: Exception) -> int:
     if isinstance(error, UsageError):
         terminal.say(f"Error: {error}")
         return _USAGE
-    if os.environ.get("SEATRIAL_DEBUG"):
+    if os.environ.get(_DEBUG):
         terminal.say("".join(traceback.format_exception(error)))
     terminal.say(f"seatrial itself failed: {type(error).__name__}: {error}")
     terminal.say("SEATRIAL_DEBUG=1 shows a traceback. If a run had begun, run `seatrial clean`.")

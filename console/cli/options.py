@@ -70,24 +70,31 @@ def make_request(options: dict[str, Any]) -> Request:
     return request
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on stdout.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON on stdout.")
 
 packs = file_option(
-    "--pack", "packs", metavar="PATH", multiple=True, help="Add the pack in this file or package."
+    "--pack", "packs", metavar="PATH", multiple=True, help="Load the pack in this file or package."
 )
 overrides = list_option("--set", "overrides", metavar="KEY=VALUE", help="Override a setting.")
-out = file_option("--out", metavar="DIR", help="Where runs are kept.  [$E2E_CONTEXT_DIR, .e2e]")
+out = file_option(
+    "--out", metavar="DIR", help="The folder for runs and reports.  [$E2E_CONTEXT_DIR, .e2e]"
+)
 project = _combine(out, packs, overrides)
 output = file_option("-o", "--output", help="Write to this file; - is stdout.")
 force = click.option("--force", is_flag=True, help="Replace the file, whatever it holds.")
-parity_map = file_option("--parity-map", help="Count this map's legacy assertions.")
-timings = file_option("--timings", help="Balance the shards by the durations in this result.yaml.")
+parity_map = file_option("--parity-map", help="Count this parity map's assertions in the reports.")
+timings = file_option(
+    "--timings", help="Balance the shards by an earlier result.yaml, or by a map of IDs to seconds."
+)
 
 selection = _combine(
     click.argument("selection", nargs=-1, shell_complete=shell_completion.scenarios),
     click.option("--all", "everything", is_flag=True, help="Select every scenario."),
     list_option(
-        "--where", metavar="KEY=VALUE", help="Narrow by pack, base, agent, suite and so on."
+        "--where",
+        metavar="KEY=VALUE",
+        help="Keep the scenarios that match, by pack, base, onboarding, suite, owner or a pack's "
+        "own key. KEY!=VALUE leaves them out.",
     ),
     packs,
     overrides,
@@ -98,55 +105,79 @@ target = _combine(
         "local, rehearsal, rehearsal://DIR, ssh://[user@]host[:port], docker://CONTAINER, "
         "or a name from the settings.  [local]"
     ),
-    list_option("--disposable", metavar="TARGET", help="Allow replacing this target's install."),
+    list_option(
+        "--disposable",
+        metavar="TARGET",
+        help="Allow the run to replace the product that is installed on this target.",
+    ),
 )
 
 sharding = _combine(
-    click.option("--shard", metavar="I/N", help="Only this shard of the selection."), timings
+    click.option(
+        "--shard", metavar="I/N", help="Split the selection into N shards, and take shard I."
+    ),
+    timings,
 )
 
-ignore_known = click.option(
-    "--ignore-known", is_flag=True, help="Treat known failures as any other."
-)
+ignore_known = click.option("--ignore-known", is_flag=True, help="Let known failures fail the run.")
 
 exit_policy = _combine(
     ignore_known,
     list_option(
         "--allow-blocked",
         metavar="PATTERN",
-        help="Accept a gap, by scenario, check or reason code.",
+        help="Do not exit 3 for blocked or unexecuted steps whose scenario, ID or reason code "
+        "matches this glob.",
     ),
-    click.option("--require-tier", type=choice(*reversed(Tier)), help="Exit 3 below this tier."),
+    click.option(
+        "--require-tier",
+        type=choice(*reversed(Tier)),
+        help="Exit 3 for a pass at a weaker tier than this, or with the probe plugin.",
+    ),
 )
 
 planning = _combine(
     click.option(
         "--install", type=choice("existing"), help="Test the product that is already installed."
     ),
-    file_option("--manifest", help="Onboard from this manifest instead."),
+    file_option("--manifest", help="Onboard from this manifest, in place of the scenario's own."),
     list_option(
         "--suite",
         "suites",
         metavar="ID",
         shell_complete=shell_completion.suites,
-        help="Run these suites instead.  [$E2E_SUITE_FILTER]",
+        help="Run this suite in place of the scenario's own.  [$E2E_SUITE_FILTER]",
     ),
     list_option(
         "--add-suite",
         "added_suites",
         metavar="ID",
         shell_complete=shell_completion.suites,
-        help="Run this suite as well.",
+        help="Run this suite as well as the scenario's own.",
     ),
     list_option(
-        "--check", "checks", metavar="GLOB", help="Run only these checks, with their set-up."
+        "--check",
+        "checks",
+        metavar="GLOB",
+        help="Run only the checks that match, and the set-up that they need.",
     ),
     click.option(
-        "--repeat", type=click.IntRange(1, 1000), metavar="N", help="Run each scenario N times."
+        "--repeat",
+        type=click.IntRange(1, 1000),
+        metavar="N",
+        help="Run each scenario N times. The later ones are called ID.repeat-2 and so on.",
     ),
-    click.option("--seed", type=click.IntRange(0), metavar="N", help="Explore with this seed."),
     click.option(
-        "--steps", type=click.IntRange(1, 20_000), metavar="N", help="Explore for this many steps."
+        "--seed",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Run only a walk, planned with this seed.",
+    ),
+    click.option(
+        "--steps",
+        type=click.IntRange(1, 20_000),
+        metavar="N",
+        help="Run only a walk, of this many steps.",
     ),
     file_option("--replay", help="Repeat the failing sequence of a walk from this file."),
     click.option("--until", type=choice(*Phase), help="Stop after this phase."),
@@ -155,6 +186,6 @@ planning = _combine(
         "faults",
         metavar="NAME",
         shell_complete=shell_completion.faults,
-        help="Break the rehearsal product, the probe plugin or the scripted model in this way.",
+        help="Inject this fault. With no selection, take the fault's own scenario.",
     ),
 )

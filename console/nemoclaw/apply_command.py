@@ -42,7 +42,7 @@ _TITLES = {
 
 @click.command("apply")
 @click.argument("manifest", type=options.UserPath())
-@click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 @click.option("--replace", "may_replace", is_flag=True, help="Recreate a sandbox that has drifted.")
 @click.option("--plan-only", is_flag=True, help="Show the preview, and change nothing.")
 @options.list_option("--allow-blocked", metavar="PATTERN", help="As for `run`.")
@@ -63,6 +63,10 @@ def command(
 
     No cleanup removes the sandbox. If it already matches MANIFEST, it is only checked. The exit
     codes are those of `run`.
+
+    The sandbox's name is --sandbox, or else the manifest's `sandboxName`, its `metadata.name`, or
+    NemoClaw's default. A `lifecycle` in the manifest is ignored. A negative one is refused, and so
+    is the agent `langchain-deepagents-code`.
     """
     desired, request = DesiredState.read(manifest, sandbox), options.make_request(given)
     require_supported_agent(desired)

@@ -37,6 +37,11 @@ class Context(Repeating):
 
     Each step gets a new one, whose `target` is a `Target`. It is valid until the step returns,
     fails or passes its deadline. After that, using it raises, and fails a step that had passed.
+
+    An exception in a thread or a future that the step started fails the step, even after it has
+    ended. So does a coroutine that is never awaited. A scenario waits 5 s after its cleanup for
+    threads that are left, and then fails their steps. Only a daemon thread that does not hold `ctx`
+    may keep running.
     """
 
     def __init__(self, session: Session, state: StepState) -> None:

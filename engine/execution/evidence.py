@@ -1,4 +1,8 @@
-"""A step's evidence file: what it ran, what came back, and what it expected."""
+"""A step's evidence file: what it ran, what came back, and what it expected.
+
+Lines of stdout start with `|`, and lines of stderr with `!`. From a long stream, the first 1 MiB
+and at least the last 250 kB are kept.
+"""
 
 import json
 from collections.abc import Callable

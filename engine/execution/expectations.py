@@ -39,7 +39,23 @@ def _watching_matchers(kind: type[T]) -> type[T]:
 
 @_watching_matchers
 class Expectation:
-    """A value under test. Each matcher returns it again, so that matchers chain."""
+    """A value under test. Each matcher returns it again, so that matchers chain.
+
+    A matcher for absence, such as `lacks`, `is_empty` or `is_false`, passes only if the check could
+    have seen the thing. The same holds for `not in`, `not` and `!=` in an `assert`. The value
+    counts as coming from the output that the step read last.
+
+    - If that command failed, the check fails unless it looks at the exit code, or expects some text
+      of that output. After a signal or a missing program, it must expect that exact exit code.
+    - If a process still holds the output open, the check is BLOCKED as `output-open`.
+    - Nothing counts as absent from empty text, unless its command printed on the other stream or
+      the check looks at its exit code.
+    - Nothing counts as absent from output that was cut for its length. `ctx.secrets_in` still
+      searches all of it.
+
+    `lacks` and `lacks_match` ignore colours. Values of different types, a pattern that matches
+    anything, and a matcher that is named but not called all fail the check.
+    """
 
     def __init__(self, state: "StepState", value: object, what: str) -> None:
         self._state = state

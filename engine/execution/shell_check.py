@@ -67,8 +67,20 @@ def shell_check(
 ) -> Step:
     """A check that passes if the script reaches its end and exits 0, with only PASS markers.
 
-    `must_pass` names markers that must be among them. A relative path starts at the caller's
-    file. A remote target gets a copy of the script, or of the folder `root` that holds it.
+    `must_pass` names markers that must be among them. A relative path starts at the caller's file.
+    A remote target gets a copy of the script, or of the folder `root` that holds it.
+
+    The script runs with the interpreter of its `#!` line, or else with bash. It gets `arguments`,
+    and the scenario's `secrets` that you list as variables. `root` can hold 500 files and 16 MiB.
+
+    A marker is a line on either stream. A pass starts with `PASS:`, `[PASS]` or an indented `PASS`,
+    and a skip starts in the same way with `SKIP`. A failure can be `FAIL: x`, `FAILED: x`, `FAIL -
+    x`, `[FAIL] x`, `x ... FAILED`, `not ok`, a cross mark, or a count such as `2 failed`. Colours
+    and timestamps are ignored. Every marker counts, but the reports list only 500.
+
+    A script stopped early if it called `exit` with commands still to run, or if an assertion that
+    lies on every path printed nothing. Only the script's own file is read for this, so use
+    `must_pass` for assertions that are conditional, in a sourced file or in another language.
     """
     frame = inspect.currentframe()
     caller = frame.f_back if frame else None

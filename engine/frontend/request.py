@@ -37,6 +37,8 @@ from .settings import (
     settings_despite_errors,
 )
 
+_SUITE_FILTER = "E2E_SUITE_FILTER"
+"""The default for `--suite`, with commas between the IDs."""
 _MOST_JOBS = 8
 
 
@@ -337,7 +339,7 @@ class Request:
     @property
     def suite_names(self) -> list[str]:
         """The suites that run in place of each scenario's own, if any do."""
-        from_variable = os.environ.get("E2E_SUITE_FILTER", "")
+        from_variable = os.environ.get(_SUITE_FILTER, "")
         return _split(self.suites, "--suite") or _split([from_variable])
 
     @property

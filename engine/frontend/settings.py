@@ -31,26 +31,35 @@ INCLUDE_KNOWN = "include_known_failures"
 SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 
 GENERAL = (
-    Setting("target", "The target when no --target is given.", default="local"),
-    Setting("out", "Where runs and reports go.", kind="path", default=".e2e"),
-    Setting("packs", "The project's packs, as for --pack.", kind="list", default=()),
+    Setting("target", "The default for --target.", default="local"),
+    Setting("out", "The folder for runs and reports.", kind="path", default=".e2e"),
+    Setting("packs", "Pack files to load. --pack adds to them.", kind="list", default=()),
     Setting("disabled_packs", "Packs whose scenarios are hidden.", kind="list", default=()),
-    Setting("install", "`existing` tests what is already installed."),
-    Setting("allow_blocked", "Expected gaps, as for --allow-blocked.", kind="list", default=()),
+    Setting("install", "The default for --install."),
+    Setting("allow_blocked", "Gaps to accept, as for --allow-blocked.", kind="list", default=()),
     Setting(INCLUDE_KNOWN, "Packs whose lists of known failures apply.", kind="list", default=()),
-    Setting("require_tier", "The weakest tier that counts as a pass."),
-    Setting("pass_env", "More variables that the product may see.", kind="list", default=()),
+    Setting("require_tier", "The weakest tier at which a pass exits 0."),
+    Setting("pass_env", "More of your variables to give the product.", kind="list", default=()),
     Setting("parity_map", "The parity map that reports count.", kind="path"),
     Setting("theme", "The console's colours.", default="dark"),
     Setting(
         "explore.shrink_seconds",
-        "Seconds to spend on shrinking a walk's failure.",
+        "Seconds to spend on shortening a walk's failing sequence.",
         kind="number",
         default=300,
     ),
-    Setting("deadlines.environment", "Seconds for that phase.", kind="number", default=3600),
-    Setting("deadlines.onboarding", "Seconds for that phase.", kind="number", default=3600),
-    Setting("deadlines.runtime", "Seconds for that phase.", kind="number", default=3600),
+    Setting(
+        "deadlines.environment", "Seconds for the environment phase.", kind="number", default=3600
+    ),
+    Setting(
+        "deadlines.onboarding", "Seconds for the onboarding phase.", kind="number", default=3600
+    ),
+    Setting(
+        "deadlines.runtime",
+        "Seconds for the runtime phase. A walk gets longer by default.",
+        kind="number",
+        default=3600,
+    ),
     Setting("deadlines.cleanup", "Seconds for cleanup.", kind="number", default=900),
 )
 CHOICES = {
@@ -58,8 +67,14 @@ CHOICES = {
     "require_tier": ("live", "manual", "wiring", "rehearsal"),
     "theme": ("dark", "light"),
 }
+_CONTEXT_DIR = "E2E_CONTEXT_DIR"
+"""The default for `--out`. A wrapped script gets the folder of its `context.env` in it."""
 _VERSION_KEY = ("schema_version",)
-_TABLES = ("targets", "keys", "secrets")
+_TABLES = {
+    "targets": "The target that `--target NAME` stands for.",
+    "keys": "The keys for the console's action of that name, with commas between them.",
+    "secrets": "The only variable from which the secret of that name is read.",
+}
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_][a-z_]{0,31}")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 _TOML_ADVICE = {
@@ -257,7 +272,7 @@ def _line_of(text: str, keys: Sequence[str]) -> int:
 
 def _from_environment(known: Mapping[str, Setting]) -> Iterator[_Entry]:
     names = {f"SEATRIAL_{re.sub(r'[.-]', '_', key).upper()}": key for key in known}
-    for name, key in (names | {"E2E_CONTEXT_DIR": "out"}).items():
+    for name, key in (names | {_CONTEXT_DIR: "out"}).items():
         if value := os.environ.get(name):
             yield _Entry(key, value, name)
 

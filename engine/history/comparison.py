@@ -15,17 +15,28 @@ _SLOWER_FACTOR, _SLOWER_SECONDS = 1.5, 1.0
 
 
 class Trend(StrEnum):
-    """A kind of change."""
+    """The kinds of change that `compare` reports, which are also the keys of its JSON.
+
+    The key `cautions` lists anything else that may explain a change, such as a fault or another
+    target.
+    """
 
     NEWLY_FAILING = "newly_failing"
+    """A step fails that did not fail before."""
     STILL_FAILING = "still_failing"
+    """A step failed both times."""
     NO_LONGER_RUN = "no_longer_run"
+    """A step that ran before is now blocked, not executed, inherited or absent."""
     FIXED = "fixed"
+    """A step that failed now passes."""
     NOT_COMPARABLE = "not_comparable"
-    """A failure, then a pass that proves less, such as one at a weaker tier."""
+    """A step that failed now passes, but at a weaker tier or with the probe plugin."""
     NEWLY_RUN = "newly_run"
+    """A step that did not run before now passes."""
     SLOWER = "slower"
+    """A step passed both times, but took over 1.5 times as long and over 1 s more."""
     VERSIONS_CHANGED = "versions_changed"
+    """A version or another build fact is different."""
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,13 @@ class Coverage:
         }
 
     def document(self, parity: Json) -> Json:
-        """What `coverage --json` prints."""
+        """`coverage --json` prints `totals`, `test_next`, and a list for each kind of item.
+
+        The lists are `bases`, `onboarding_profiles`, `plans`, `suite_families` and `suites`. Each
+        item has `id`, `scenarios`, `rehearsed`, `passed_on_real`, and `results` by tier. With a
+        map, `parity` has the parity report. Its `replaced` counts the claimed assertions whose
+        check is defined, has been rehearsed, and has passed on a real product.
+        """
         if parity["map"]:
             parity = {**parity, "replaced": self.replaced_totals(parity)}
         return {

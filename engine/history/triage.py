@@ -16,15 +16,26 @@ RECENT = 14
 
 
 class Status(StrEnum):
-    """What a group of failures is, from the most urgent to the least."""
+    """The status of a group of failures, from the most urgent to the least.
+
+    A failure is flaky if it went away with no change of commit or build, or within a `--repeat`. It
+    is also flaky if it has come back after a short break within the last 20 results. More than
+    three failures in a row, or more than its earlier rate makes likely, count as a regression.
+    Fixed and recovered failures are listed for 14 runs.
+    """
 
     NEW = "new"
+    """The check did not fail in this way in its previous result."""
     ONGOING = "ongoing"
+    """The check failed in the same way in its previous result."""
     FLAKY = "flaky"
+    """The failure comes and goes. It is listed even if the check passed this time."""
     KNOWN = "known"
+    """An entry of `known_failures` describes the failure."""
     FIXED = "fixed"
+    """The check passes again, or all the checks of a known failure pass."""
     RECOVERED = "recovered"
-    """It failed in one earlier run and never again, as in an outage."""
+    """The check failed in one earlier run and never again, as in an outage."""
 
 
 @dataclass(frozen=True)

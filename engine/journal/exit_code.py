@@ -15,11 +15,17 @@ class Exit(IntEnum):
     """The exit codes of every command."""
 
     PASSED = 0
+    """Everything passed, apart from known failures and allowed gaps."""
     FAILED = 1
+    """Something failed, or the run could not be recorded."""
     USAGE = 2
+    """The command line, an input file or the plan was invalid. Nothing ran."""
     INCOMPLETE = 3
+    """Nothing failed, but something was blocked or not executed."""
     INTERRUPTED = 130
+    """Ctrl-C stopped the command."""
     TERMINATED = 143
+    """SIGTERM or SIGHUP stopped the command."""
 
     @classmethod
     def of(cls, ending: str) -> "Exit":

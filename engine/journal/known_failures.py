@@ -16,10 +16,15 @@ class KnownFailure:
     """One entry of the `known_failures` setting. A run stores those that it was made with."""
 
     check: str
+    """The ID of the check, or a glob. It is required."""
     issue: str
+    """The link to the bug report. It is required."""
     scenario: str = "*"
+    """A glob that limits the entry to some scenarios."""
     matches: str = ""
+    """A regular expression to find in the failure's message or observed value."""
     owner: str = ""
+    """Who is fixing the bug."""
     expires: str = ""
     """The last day on which it applies, in UTC, as YYYY-MM-DD."""
     pack: str = ""

@@ -19,11 +19,12 @@ ALLOWED = (
     *("NODE_EXTRA_CA_CERTS", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG"),
     *("DOCKER_TLS", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"),
 )
+"""The product gets these variables, and those that its pack or `pass_env` names."""
 FIXED = {"DO_NOT_TRACK": "1", "TERM": "dumb"}
 
 
 def is_ci(shell: Mapping[str, str]) -> bool:
-    """Whether these variables say that the run is in CI."""
+    """A run is in CI if `CI` or `GITHUB_ACTIONS` has any value other than `0` or `false`."""
     values = (shell.get(name, "").casefold() for name in ("CI", "GITHUB_ACTIONS"))
     return any(value not in ("", "0", "false") for value in values)
 

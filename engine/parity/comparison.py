@@ -97,7 +97,14 @@ def compare(
     *,
     strict: bool,
 ) -> Json:
-    """What `parity compare --json` prints."""
+    """`parity compare --json` prints a row under `outcomes` for each check that replaces
+    assertions.
+
+    It also has `counts`, `divergence`, `other_legacy_failures` and the run's `tiers`. A shell
+    variable in a map's message matches any text, and the rest of the message must be the whole
+    line. An ID must be the whole first word of a marker. `flaky: true` in the map tags a row, but
+    does not change its result.
+    """
     assertions = list(classifier.classify(script))
     verdicts, unmatched = match_messages([each.message for each in script.assertions], legacy)
     # A check's pass and fail messages are separate assertions, and only one of them is printed.

@@ -1,4 +1,20 @@
-"""`parity-report.json`: the counts of a parity map, with and without the packs' claims."""
+"""`parity-report.json`: the counts of a parity map, with and without the packs' claims.
+
+- `declared`, `by_layer` and `by_domain` count the map's `mapped`, `deferred` and `retired`
+  assertions.
+- `effective`, `effective_by_layer` and `effective_by_domain` are the same counts, with the claimed
+  assertions counted as mapped.
+- `mapped_without_check` and `mapped_without_check_by_layer` count the mapped assertions that have
+  no check in a loaded pack.
+- `other_statuses` and `other_layers` count unknown values, and `inferred` counts the layers and
+  domains that the map did not give. `errors` and `warnings` count the map's problems.
+- `gaps` lists the assertions that are still deferred, by layer and domain, largest group first.
+  Each group has its `runners`, `secrets`, `owners` and `scripts`. `gap-report.json` and
+  `gap-report.md` list the same gaps.
+- `assertions` has the `line`, `id`, `inferred` fields and `replaced_by` checks of each assertion.
+
+Without a map, these reports have `map: null` and a note.
+"""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,25 @@
-"""The rules of a parity map, and of its agreement with an inventory of the scripts' messages."""
+"""The rules of a parity map, and of its agreement with an inventory of the scripts' messages.
+
+These are errors:
+
+- An assertion has no `legacy`.
+- A mapped assertion has no `id`, or shares it with another in the same script. To allow sharing,
+  set `reusable: true` on each.
+- A deferred assertion has neither `runner_requirement` nor `secret_requirement`.
+- In the nested form, a deferred assertion lacks `reason` or `owner`, or a retired one lacks
+  `reason`, `reviewer` or `approved_at`.
+- In the nested form, a `migrated` or `parity-verified` script has no `scenario`.
+- A script of the inventory is not in the map, or a message of the map is not in the inventory.
+
+These are warnings, which `--strict` makes errors:
+
+- `status` is missing, or is not `mapped`, `deferred` or `retired`.
+- `layer` is neither `retired` nor the name of a layer other than `cleanup`.
+- A message of the inventory is not in the map.
+
+An inventory has the shape of NemoClaw's `parity-inventory.generated.json`. It lists `entrypoints`,
+each with a `script` and with `assertions` that have a `text`.
+"""
 
 import json
 from collections.abc import Sequence

@@ -25,7 +25,12 @@ _LONG_NUMBER = 8
 
 
 def is_secret_variable(name: str, value: str) -> bool:
-    """Whether a variable or a setting is plainly secret, by its name or by its value's shape."""
+    """Whether a variable or a setting is plainly secret, by its name or by its value's shape.
+
+    A secret's name has a word such as `SECRET`, `TOKEN`, `PASSWORD`, `PASS`, `KEY`, `AUTH`,
+    `CREDENTIAL` or `DSN`. Paths, switches, placeholders such as `test`, and variables that only
+    describe a secret, such as `TOKEN_FILE`, do not count.
+    """
     return has_secret_name(name, value.strip()) or any(credentials_in(value))
 
 
@@ -33,6 +38,14 @@ class Redactor:
     """Masks known secrets, anything shaped like a credential, personal names and private hosts.
 
     It learns more values as a run goes on, and forgets none.
+
+    A known secret is also found in these forms:
+
+    - Any 16 of its characters in a row.
+    - Quoted or escaped for a shell, a programming language, JSON, YAML, HTML, CSV or a URL, up to
+      three times over.
+    - Encoded as base64, base32, hexadecimal or UTF-16, or dumped by `od`, `xxd` or `hexdump`.
+    - Wrapped over lines, split across writes, or recorded as a number.
     """
 
     def __init__(self, public_hosts: Iterable[str] = ()) -> None:

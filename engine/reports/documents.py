@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from ..enums import STAGES_OF, Json, Kind, Layer, Phase, Verdict
 from ..errors import UsageError
@@ -13,6 +14,7 @@ from ..journal.exit_code import ExitPolicy
 from ..journal.results import QUALIFIER, RunResult, ScenarioResult, StepResult
 from ..journal.writer import WIRE_SUFFIX
 from .pair_grid import pair_grids
+from .result_fields import ScenarioFields, StepFields
 
 SCHEMA_VERSION = 1
 LAYER_REPORTS = {
@@ -24,7 +26,7 @@ LAYER_REPORTS = {
 
 
 def result_document(run: RunResult) -> Json:
-    """The content of `result.yaml`."""
+    """The content of `result.yaml`, which has the keys of `RunFields`."""
     decision = ExitPolicy.of(run).decide(run)
     is_partial = any(each.plan.get("partial") for each in run.scenarios.values())
     return {
@@ -53,7 +55,12 @@ def phase_document(run: RunResult, scenario: ScenarioResult, phase: Phase) -> Js
 
 
 def layer_document(run: RunResult, included: Sequence[Layer]) -> Json:
-    """The content of one of the `LAYER_REPORTS`."""
+    """A layer report has the `verdict`, `counts`, `actions` and `checks` of each scenario's layer.
+
+    A phase result has the same keys for one phase of one scenario. A layer or a phase that is not
+    in the plan has `planned: false` and is NOT_EXECUTED. The suite report also has the verdict of
+    each suite, under `families`.
+    """
     scenarios = [
         {
             "id": scenario.id,
@@ -92,7 +99,7 @@ def _tier(scenario: ScenarioResult) -> Json:
     return {"tier": scenario.tier, **qualified}
 
 
-def _scenario(scenario: ScenarioResult) -> Json:
+def _scenario(scenario: ScenarioResult) -> ScenarioFields:
     steps = list(scenario.steps.values())
     collectors = [step for step in steps if step.kind is Kind.COLLECTOR]
     failed = [_step(step) for step in collectors if not step.outcome.passed]
@@ -100,7 +107,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
     for grid in pair_grids(scenario):
         for (operation, column), cell in grid.cells.items():
             pairs.setdefault(operation, {})[column] = cell.name.lower().replace("_", "-")
-    return {
+    fields: Json = {
         "id": scenario.id,
         "verdict": scenario.verdict,
         **_tier(scenario),
@@ -123,6 +130,7 @@ def _scenario(scenario: ScenarioResult) -> Json:
         "captures": scenario.captures,
         **({"pairs": pairs} if pairs else {}),
     }
+    return cast(ScenarioFields, fields)
 
 
 def _part(steps: Sequence[StepResult]) -> Json:
@@ -155,7 +163,7 @@ def _layer_subject(scenario: ScenarioResult, layer: Layer) -> Json:
     return {"families": families}
 
 
-def _step(step: StepResult) -> Json:
+def _step(step: StepResult) -> StepFields:
     outcome = step.outcome
     optional = {
         "group": step.group,
@@ -183,7 +191,7 @@ def _step(step: StepResult) -> Json:
         ],
         "markers": [{"verdict": verdict, "text": text} for verdict, text in step.markers],
     }
-    return {
+    fields: Json = {
         "id": step.id,
         "kind": step.kind,
         "layer": step.layer,
@@ -195,6 +203,7 @@ def _step(step: StepResult) -> Json:
         "seconds": step.seconds,
         **{key: value for key, value in optional.items() if value},
     }
+    return cast(StepFields, fields)
 
 
 def _read_wire_records(scenario: ScenarioResult, folder: Path) -> list[Json]:

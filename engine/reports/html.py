@@ -1,4 +1,8 @@
-"""`report.html`: one page that needs no other file, no network and no script."""
+"""`report.html`: one page that needs no other file, no network and no script.
+
+It has the failures by cause, the matrix, a timeline and every step. It includes up to 2 MB of
+evidence: 48 kB from each file of a failure, and 4 kB from each other file.
+"""
 
 import os
 from collections import Counter

@@ -1,4 +1,9 @@
-"""`junit.xml`: a test suite for each scenario. It is green only if the run exits 0."""
+"""`junit.xml`: a test suite for each scenario. It is green only if the run exits 0.
+
+A FAIL with the cause `product` or `external` is a failure, and one with another cause is an error.
+BLOCKED, NOT_EXECUTED and inherited checks are skipped. A known failure stays a failure, and its
+message ends with the link to its issue.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""`summary.md`: the page that a maintainer reads first."""
+"""`summary.md`: the page that a maintainer reads first.
+
+It has the failures by cause, then the layers of each scenario, worst first, and then parity. It is
+at most 900 kB. If it would be longer, the scenarios that passed are left out first.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

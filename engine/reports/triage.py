@@ -93,7 +93,11 @@ def triage_markdown(triage: Triage) -> str:
 
 
 def triage_document(triage: Triage) -> Json:
-    """What `triage --json` prints."""
+    """`triage --json` prints the lists `groups`, `fixed` and `recovered`.
+
+    Each group has `status`, `summary`, `checks`, `owner`, `issue`, `failed_in_this_run`, `recent`,
+    `first_failed_run`, `last_passed_run`, `first_failed_commit` and `last_passed_commit`.
+    """
     run = triage.run
     return {
         "schema_version": SCHEMA_VERSION,

@@ -120,7 +120,10 @@ def write_scenario_results(
 
 
 def write_context(journal: Journal, scenario_id: str) -> None:
-    """Write a scenario's `context.env`."""
+    """Write a scenario's `context.env`, which has one `NAME=value` line for each exported fact.
+
+    A value that a shell would interpret is in single quotes, so the file is safe to source.
+    """
     facts = {"E2E_SCENARIO": scenario_id, **journal.result.scenarios[scenario_id].facts}
     lines = (f"{name}={_quote(value)}\n" for name, value in facts.items() if _NAME.fullmatch(name))
     _write_scenario(journal, scenario_id, {"context.env": "".join(lines)})

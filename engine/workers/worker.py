@@ -43,6 +43,7 @@ _LONGEST_OVERRUN = 900.0
 _START_SECONDS = 60.0
 _HEARTBEAT_SECONDS = 1.0
 _START_METHOD = "SEATRIAL_START_METHOD"
+"""`spawn` starts each worker as a new interpreter, which is the default on macOS."""
 
 
 class Broadcast:

@@ -19,8 +19,11 @@ SETTINGS = (
 )
 
 URL_VARIABLE = "SKILLSEARCH_E2E_BASE_URL"
+"""The endpoint of a real model for the host tests."""
 MODEL_VARIABLE = "SKILLSEARCH_E2E_MODEL"
+"""The model's name at that endpoint."""
 KEY_VARIABLE = "SKILLSEARCH_E2E_API_KEY"
+"""The key for that endpoint. The default is `EMPTY`."""
 
 _SCRIPTED = "scripted"
 _USUAL_NAME = "test-model"

@@ -38,7 +38,7 @@ pack = Pack(
         ),
         Setting(
             "nemoclaw.timeout",
-            "The time limit in seconds for the installer or onboarding.",
+            "Seconds for the installer or for onboarding, up to 3600.",
             kind="number",
             default=2700,
         ),

@@ -73,6 +73,7 @@ def present_lines():
 def words_of_manual(root):
     """Those in code spans and code blocks. The page on the architecture is not for users."""
     pages = {root / "README.md", *root.glob("docs/*.md")} - {root / "docs/architecture.md"}
+    pages |= {root / f"docs/reference/{name}.md" for name in ("api", "commands")}
     code = (c for page in pages for c in re.findall(r"(?s)```.*?```|`[^`]+`", page.read_text()))
     return {word for text in code for word in re.findall(r"-{0,2}\w[\w-]*", text)}
 

@@ -1,4 +1,22 @@
-"""Builds the `ssh` command for an address, from the configuration that `ssh -G` reports."""
+"""Builds the `ssh` command for an address, from the configuration that `ssh -G` reports.
+
+The user's SSH configuration applies, with these differences:
+
+- `BatchMode` is always on, for jump hosts too.
+- `StrictHostKeyChecking no` acts as `accept-new`, so a changed or revoked key is always refused.
+- `ConnectTimeout` defaults to 20 s. A whole login may take three times that, and 60 s more for an
+  agent to sign.
+- `ServerAliveInterval` defaults to 10 s. The connection is lost after `ServerAliveCountMax`
+  intervals without an answer.
+- `ControlMaster`, `ControlPath`, `ControlPersist`, `RemoteCommand`, `RequestTTY`, `SendEnv` and all
+  forwarding are ignored.
+- If `$HOME` is not the home folder of the passwd entry, its `.ssh/config` is used, and `~` means
+  `$HOME` in `IdentityFile`, `CertificateFile` and `UserKnownHostsFile`.
+
+`ssh` refuses to run under a UID with no passwd entry, as in some containers. It is then given one
+through nss_wrapper if that is installed, and otherwise through `unshare`. Under `unshare`, it
+refuses included config files that belong to root.
+"""
 
 import ctypes
 import glob

@@ -1,4 +1,12 @@
-"""The `ssh://` target, which spreads its commands over SSH sessions and connections."""
+"""The `ssh://` target, which spreads its commands over SSH sessions and connections.
+
+Up to ten commands share one connection, or fewer if the server's `MaxSessions` is lower. When no
+session is free for a second, another connection is opened, up to 16.
+
+The login shell can be bash, dash, zsh, fish, tcsh or BusyBox. Its startup files get 60 s, which do
+not count against a command's timeout. If they exit or take longer, commands get the variables that
+`ssh HOST env` shows. If they read all of stdin or redirect stderr, the target needs `bash`.
+"""
 
 import shlex
 from collections.abc import Callable, Generator, Sequence

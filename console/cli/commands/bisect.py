@@ -20,7 +20,9 @@ from .. import options
 @options.selection
 @options.file_option("--repo", metavar="DIR", default=".", help="The product's repository.  [.]")
 @click.option("--good", metavar="REV", required=True, help="A commit at which the check passes.")
-@click.option("--bad", metavar="REV", default="HEAD", help="A later one at which it fails.  [HEAD]")
+@click.option(
+    "--bad", metavar="REV", default="HEAD", help="A later commit at which it fails.  [HEAD]"
+)
 @click.option(
     "--checkout-setting",
     metavar="KEY",
@@ -38,6 +40,10 @@ def command(
 
     With --repeat N, a commit is good only if the check passes N times. Exits 0 if it finds the
     commit, and 3 if commits that cannot be judged leave several.
+
+    Each commit is checked out in a temporary clone, without submodules, and the target must be this
+    machine. The runs are kept in `OUT/bisect`. The JSON has `first_bad_commit`, `candidates` and
+    `tested`.
     """
     attempts = given.pop("repeat", None) or 1
     search = BisectOptions(

@@ -26,6 +26,9 @@ def command(run: str | None, output: Path | None, force: bool, **given: Any) -> 
     """Write a run as a redacted archive, which `seatrial open` reads.
 
     RUN is an ID or a folder. The default is the newest run.
+
+    The archive has the journal, the evidence, the reports and a bug report. `report`, `compare` and
+    `triage` read it too, and unpack it into your cache folder. It can hold 2 GiB and 200,000 files.
     """
     request = options.make_request(given)
     out = request.out_folder

@@ -54,9 +54,12 @@ def command(
 ) -> int:
     """Perform a manual checklist, one step at a time. With no ID, list the checklists.
 
-    Any automatic steps run first, and are cleaned up after the last answer.
-    Each answer is saved at once, and an unfinished run resumes where it stopped.
-    Exits 0 if every step passed, 1 if one failed, 2 for bad input, and otherwise 3.
+    Any automatic steps run first, and are cleaned up after the last answer. Each answer is saved at
+    once, and an unfinished run resumes where it stopped. Exits 0 if every step passed, 1 if one
+    failed, 2 for bad input, and otherwise 3.
+
+    With --plain, end an observation with a line that has only a full stop. An observation can have
+    20,000 characters.
     """
     request, terminal = options.make_request(given), Terminal.stdout()
     modes = {"--new": new, "--run": run, "--export": export, "--import": filled, "--plain": plain}

@@ -31,7 +31,7 @@ def command() -> None:
     "--runner",
     "runners",
     metavar="NEED=LABELS",
-    help="Your runner for a need: nvidia-gpu=a100,linux.",
+    help="The labels of your runner for a need, as in nvidia-gpu=a100,linux.",
 )
 @click.option(
     "--jobs",

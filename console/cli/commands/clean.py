@@ -26,8 +26,13 @@ from .. import options
 def command(run: str | None, **given: Any) -> int:
     """Finish the cleanup that killed runs left, from any folder. RUN is an ID or a folder.
 
-    A run that is still going is left alone, and a kept one is removed only if you name it.
-    Exits 1 if something could not be removed.
+    A run that is still going is left alone, and a kept one is removed only if you name it. Exits 1
+    if something could not be removed.
+
+    It uses the settings and variables that the run recorded, and not those of your shell. If a
+    cleanup needs a value that was not recorded, the message says which --set to add. If your shell
+    no longer has the run's secrets, the cleanup's output is not kept, since it could not be
+    redacted.
     """
     terminal, stop, events = Terminal.stdout(), Cancellation(), list[CleanEvent]()
     terminal.ignores_write_errors = True

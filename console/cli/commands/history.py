@@ -37,7 +37,10 @@ _MOST_DETAILED = 3
 @click.option("--prune", is_flag=True, help="Remove old runs, by --keep and --older-than.")
 @click.option("--keep", type=click.IntRange(1), metavar="N", help="Keep the newest N runs.")
 @click.option(
-    "--older-than", type=click.FloatRange(0, min_open=True), metavar="DAYS", help="Keep newer runs."
+    "--older-than",
+    type=click.FloatRange(0, min_open=True),
+    metavar="DAYS",
+    help="Remove only the runs that are older than this.",
 )
 @click.option("--dry-run", is_flag=True, help="Show what --prune would remove.")
 @options.as_json
@@ -54,6 +57,11 @@ def command(
     """List earlier runs, flaky checks and retried steps, or the results of one check.
 
     Each argument is a glob, or the ID or alias of a scenario, or the ID of a check.
+
+    --prune removes a run only if it is past every limit that you give. It keeps the newest run,
+    runs that are still going or have something to clean up, unfinished checklists, and runs that
+    were renamed or cannot be read. Your own files in a run's folder stay, and the JSON lists them
+    under `left_files`.
     """
     out, terminal = options.make_request(given).out_folder, Terminal.stdout()
     if prune != bool(keep or older_than) or (dry_run and not prune) or math.isnan(older_than or 0):

@@ -44,15 +44,20 @@ _SUBJECTS = {
 @click.command("hosts", cls=ReportingCommand)
 @click.argument("names", nargs=-1, metavar="[HOST]...")
 @click.option("--mcp", metavar="COMMAND|URL", help="Test this MCP server.")
-@click.option("--tool", metavar="NAME", help="The one tool of it that may be called.")
-@click.option("--arguments", metavar="JSON", help="That tool's arguments.")
-@click.option("--expect", metavar="TEXT", help="What its result must hold.")
+@click.option("--tool", metavar="NAME", help="The one tool of the server that may be called.")
+@click.option("--arguments", metavar="JSON", help="The arguments for that tool.")
+@click.option("--expect", metavar="TEXT", help="Text that the tool's result must contain.")
 @click.option("--skills", metavar="FOLDER", help="Test this skill, or this folder of skills.")
 @click.option("--plugin", metavar="FOLDER", help="Test this retrieval plugin.")
 @options.target
 @options.project
 @options.exit_policy
-@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cases at once.  [cores]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Run at most N cases at once.  [one per core]",
+)
 @click.option("--repeat", type=click.IntRange(1, 1000), metavar="N", help="Run each case N times.")
 @options.file_option("--dump", help="Write the redacted traffic to this file.")
 @options.as_json

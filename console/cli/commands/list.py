@@ -17,7 +17,7 @@ _FAULT_KEYS = ("name", "description", "scenario", "layer", "suite")
 @options.selection
 @options.target
 @options.out
-@click.option("--faults", "show_faults", is_flag=True, help="List their faults instead.")
+@click.option("--faults", "show_faults", is_flag=True, help="List the scenarios' faults instead.")
 @options.as_json
 def command(as_json: bool, show_faults: bool, **given: Any) -> None:
     """List scenarios. SELECTION is any number of IDs, aliases or globs."""

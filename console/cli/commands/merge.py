@@ -22,6 +22,11 @@ def command(runs: tuple[str, ...], expect: Path | None, as_json: bool, **given: 
     """Join the shards of a run into one run. RUN is an ID or a folder.
 
     A missing shard or scenario is NOT_EXECUTED. Exits as `seatrial run` would have.
+
+    It refuses runs that tested different builds, steps, manifests, settings or faults. It also
+    refuses two runs of the same scenario, and a mix of rehearsals and real runs. An output folder
+    stands for its newest run, and is refused if an older run there has another scenario that did
+    not pass.
     """
     request = options.make_request(given)
     run = merge(request, runs, expect)

@@ -120,7 +120,7 @@ def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
 )
 @options.file_option("--map", "--parity-map", "parity_map", help="The parity map.  [parity_map]")
 @click.option("--strict", is_flag=True, help="Exit 1 instead of 3 if evidence is missing.")
-@options.file_option("--report", help="Write the JSON there too.")
+@options.file_option("--report", help="Also write the JSON to this file.")
 @options.project
 @options.as_json
 def compare(

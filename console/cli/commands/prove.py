@@ -23,15 +23,22 @@ from .. import options
 @click.option(
     "--shard", metavar="I/N", help="Run every scenario, but only this share of the faults."
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Runs at once.  [cores + 1]")
+@click.option(
+    "--jobs", type=click.IntRange(min=1), help="How many rehearsals run at once.  [cores + 1]"
+)
 @options.as_json
 def command(as_json: bool, only: tuple[str, ...], jobs: int | None, **given: Any) -> int:
     """Run each fault, and show which checks notice it.
 
     A pack with a stand-in is proven in the rehearsal, and any other on this machine.
 
-    Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail.
-    Exits 3 if a selected pack is proven on another kind of target.
+    Exits 1 if a fault is not caught where it must be, or if no fault makes some check fail. Exits 3
+    if a selected pack is proven on another kind of target.
+
+    Each run is saved in `OUT/proofs`. In the JSON, `faults` and `tolerated` have the `name`,
+    `scenario`, `layer`, `suite`, `kind`, `caught_by`, `knock_on` and `problem` of each fault. Its
+    other keys are `unproven_checks`, `proven_only_by_rewrites`, `unproven_expectations`,
+    `broken_scenarios` and `blocked_scenarios`.
     """
     prover = make_prover(options.make_request(given), only)
     rehearsal = prover.target.rehearsal

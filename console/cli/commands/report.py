@@ -45,7 +45,9 @@ _ISSUE = r"# [\w.-]+: [^\n]*\n\n`[\w.-]+` fails in `"
     help="Which report to print.  [summary]",
 )
 @click.option("--release", is_flag=True, help="Join any number of runs in a pack's release report.")
-@options.list_option("--check", "checks", metavar="GLOB", help="With issue: only these checks.")
+@options.list_option(
+    "--check", "checks", metavar="GLOB", help="With --format issue, report only these checks."
+)
 @options.output
 @options.force
 @options.parity_map

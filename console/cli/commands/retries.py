@@ -7,12 +7,19 @@ import click
 
 from ....engine.enums import Json
 from ....engine.frontend import retry_inventory
+from ....engine.iterables import group_by
 from ...output.terminal import Terminal
 from .. import options
 
-_COLUMNS = {
-    "id": "ID",
-    "operation": "Operation and source",
+_MOST_USERS = 6
+_SECTIONS = {
+    "retry": "Retries",
+    "poll": "Polls",
+    "no-retry": "Never repeated",
+    "not-performed": "Not performed",
+}
+_FIELDS = {
+    "operation": "Operation",
     "signature": "Failure signature",
     "bound": "Bound and backoff",
     "basis": "Idempotence basis",
@@ -44,12 +51,12 @@ def command(as_json: bool, markdown: bool, **given: Any) -> None:
         terminal.json(rows)
         return
     if markdown:
-        terminal.say("\n".join(_page(rows)))
+        terminal.say("\n\n".join(markdown_page(rows)))
         return
     for row in rows:
         terminal.say(f"{row['kind']} {row['id']}", bold=True)
         fields = [(label, row[key]) for key, label in _LABELS.items()]
-        terminal.fields([*fields, ("used by", ", ".join(row["used_by"]))])
+        terminal.fields([*fields, ("used by", _name_some(row["used_by"]))])
         terminal.say()
     terminal.say(
         "A retry ends passed-first-attempt, passed-after-retry, failed-no-retry or exhausted.\n"
@@ -57,19 +64,19 @@ def command(as_json: bool, markdown: bool, **given: Any) -> None:
     )
 
 
-def _page(rows: Sequence[Json]) -> Iterator[str]:
-    yield "# Retry inventory\n\n`seatrial retries --markdown` prints this page.\n"
-    yield from _table([row for row in rows if row["kind"] != "not-performed"], list(_COLUMNS))
-    if others := [row for row in rows if row["kind"] == "not-performed"]:
-        yield "\n## Not performed\n"
-        yield from _table(others, ["id", "operation", "disposition"])
+def markdown_page(rows: Sequence[Json]) -> Iterator[str]:
+    """The blocks of the inventory's page, which has a heading and a list for each row."""
+    yield "# Retry inventory"
+    for kind, found in group_by(rows, lambda row: row["kind"]).items():
+        yield f"## {_SECTIONS.get(kind, kind.capitalize())}"
+        for row in found:
+            fields = {label: row[key] for key, label in _FIELDS.items()}
+            fields["Used by"] = _name_some([f"`{name}`" for name in row["used_by"]])
+            yield f"### `{row['id']}`"
+            yield "\n".join(f"- **{label}:** {text}" for label, text in fields.items() if text)
 
 
-def _table(rows: Sequence[Json], keys: Sequence[str]) -> Iterator[str]:
-    yield f"| {' | '.join(_COLUMNS[key] for key in keys)} |"
-    yield "|---" * len(keys) + "|"
-    for row in rows:
-        steps = ", ".join(f"`{name}`" for name in row["used_by"])
-        operation = f"{row['operation']}, in {steps}" if steps else row["operation"]
-        shown = row | {"id": f"`{row['id']}`", "operation": operation}
-        yield f"| {' | '.join(shown[key].replace('|', '&#124;') for key in keys)} |"
+def _name_some(steps: Sequence[str]) -> str:
+    """A walk's policy has hundreds of steps, which only `--json` lists."""
+    more = len(steps) - _MOST_USERS
+    return ", ".join(steps[:_MOST_USERS]) + (f" and {more} more" if more > 0 else "")

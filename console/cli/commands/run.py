@@ -57,19 +57,29 @@ _FOR_THIS_RUN_ONLY = (
 @options.sharding
 @click.option("--fail-fast", is_flag=True, help="Start no scenario after one has failed.")
 @click.option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Scenarios at once.  [one per target]"
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Run at most N scenarios at once.  [one per target]",
 )
 @click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
-@click.option("--keep-on-failure", is_flag=True, help="Leave it up only if the scenario failed.")
+@click.option(
+    "--keep-on-failure", is_flag=True, help="Leave the instance up if its scenario failed."
+)
 @click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
 @options.file_option("--dump", help="Write the redacted model traffic to this file.")
-@click.option("--rerun-failed", metavar="RUN", help="Run the scenarios that failed in this run.")
+@click.option(
+    "--rerun-failed", metavar="RUN", help="Run the scenarios that did not pass in this run."
+)
 @click.option("--pdb", is_flag=True, help="Open the debugger at each failure.")
 @click.option("--plan-only", is_flag=True, help="Show the plan, and run nothing.")
-@click.option("--headless", is_flag=True, help="Report as lines, even on a terminal.")
+@click.option("--headless", is_flag=True, help="Print lines, and do not open the console.")
 @click.option("-q", "--quiet", is_flag=True, help="Print only the failures and the result.")
 @click.option(
-    "-v", "--verbose", is_flag=True, help="Print every failure in full, and the checks' prints."
+    "-v",
+    "--verbose",
+    is_flag=True,
+    help="Print every failure in full, and whatever the checks print.",
 )
 @click.option("--run-id", hidden=True)  # so that the console knows which folder to follow
 @options.as_json
@@ -86,6 +96,9 @@ def command(
 
     Exits 0 if everything passed, 1 if something failed, 2 for bad input, and 3 if nothing failed
     but something was blocked or not executed.
+
+    It opens the console, unless there is no terminal, TERM is dumb or unset, or it runs in CI or as
+    a background job. --json, --quiet, --verbose and --pdb also keep the console closed.
     """
     if quiet and verbose:
         raise UsageError("Give either --quiet or --verbose, not both.")

@@ -19,11 +19,13 @@ SETTINGS = (
     Setting("hosts.mcp.url", "The address of a Streamable HTTP MCP server."),
     Setting("hosts.mcp.name", "The server's name in the hosts.", default="my-server"),
     Setting("hosts.mcp.env", "The server's variables, as NAME or NAME=VALUE.", kind="list"),
-    Setting("hosts.mcp.headers", "Its HTTP headers, such as `X-Key: $MY_KEY`.", kind="list"),
+    Setting(
+        "hosts.mcp.headers", "The server's HTTP headers, such as `X-Key: $MY_KEY`.", kind="list"
+    ),
     Setting("hosts.mcp.tool", "The one tool that may be called."),
-    Setting("hosts.mcp.arguments", "That tool's arguments, as JSON.", default="{}"),
-    Setting("hosts.mcp.expect", "Text that its result must hold."),
-    Setting("hosts.mcp.error_arguments", "Arguments with which it fails, as JSON."),
+    Setting("hosts.mcp.arguments", "The tool's arguments, as JSON.", default="{}"),
+    Setting("hosts.mcp.expect", "Text that the tool's result must contain."),
+    Setting("hosts.mcp.error_arguments", "Arguments that make the tool fail, as JSON."),
     Setting("hosts.mcp.prompt", "What a real model is asked, so that it calls the tool."),
     Setting("hosts.mcp.timeout", "Seconds for the server to answer.", kind="number", default=60),
 )

@@ -31,8 +31,14 @@ PROMPTS = {
 NO_MATCH = "No skill in the library matches"
 
 SETTINGS = (
-    Setting("hosts.skill", "A SKILL.md on this machine, to be the corpus.", kind="path"),
-    Setting("hosts.facts", "What only the skill's body says.", kind="list", default=FACTS),
+    Setting(
+        "hosts.skill",
+        "The SKILL.md that a plugin must find, of up to 65,536 characters.",
+        kind="path",
+    ),
+    Setting(
+        "hosts.facts", "Phrases that only that skill's body contains.", kind="list", default=FACTS
+    ),
     Setting("hosts.tool", "The name of the plugin's tool.", default="skill_search"),
     Setting("hosts.prompts.p1", "A task that the skill helps with.", default=PROMPTS["p1"]),
     Setting("hosts.prompts.p2", "A question that only the facts answer.", default=PROMPTS["p2"]),

@@ -16,9 +16,18 @@ SETTINGS = (
         kind="list",
         default=(),
     ),
-    Setting("hosts.rewrite", "Turns the plugin's rewriter on.", kind="flag", default=False),
-    Setting("hosts.gate", "Turns the plugin's gate on.", kind="flag", default=False),
-    Setting("hosts.hermes.prefetch_budget", "Seconds to wait for prefetch.", kind="number"),
+    Setting(
+        "hosts.rewrite",
+        "Lets the plugin rewrite its query with the model.",
+        kind="flag",
+        default=False,
+    ),
+    Setting("hosts.gate", "Turns on the plugin's own `gate` setting.", kind="flag", default=False),
+    Setting(
+        "hosts.hermes.prefetch_budget",
+        "Seconds that Hermes waits for the plugin's `prefetch`.",
+        kind="number",
+    ),
     Setting(
         "hosts.hermes.no_rewrite",
         "If false, turns the rewriter on for Hermes alone.",

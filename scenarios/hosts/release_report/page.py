@@ -30,7 +30,9 @@ from .plugin_suites import SuiteCount, read_suites
 SETTINGS = (
     Setting("hosts.release.tester", "Who ran the automated cases, for the release report."),
     Setting("hosts.release.unit", "JUnit files of the plugin's unit tests.", kind="list"),
-    Setting("hosts.release.spawned", "JUnit files of its spawned-process tests.", kind="list"),
+    Setting(
+        "hosts.release.spawned", "JUnit files of the plugin's spawned-process tests.", kind="list"
+    ),
 )
 
 _TIERS = {

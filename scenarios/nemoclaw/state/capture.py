@@ -56,7 +56,28 @@ class Capture:
         return replace(self, parts=parts, unread={k: redact(v) for k, v in self.unread.items()})
 
     def document(self) -> Json:
-        """The capture as it is saved."""
+        """A capture is saved as JSON with a `schema_version`, and with the sandbox's `parts`.
+
+        Each part has its `facts`, or else `unknown` with the reason why it could not be read.
+
+        - `programs` has the versions of `nemoclaw` and `openshell`.
+        - `sandbox`, `inference` and `channels` have what NemoClaw's registry records.
+        - `image` has the ID and the tag of the sandbox's image.
+        - `route`, `policy` and `credentials` have what the gateway uses, without any key's value.
+        - `presets` has the policy presets, from the registry or else from the gateway.
+        - `config` has each setting of the agent, and the names in its `.env`.
+        - `files` has the SHA-256 of each file in `workspace`, `workspace-*`, `memories`, `skills`
+          and `hooks`, outside `.git`, `node_modules` and `__pycache__`.
+
+        A part with more than 50,000 files or settings is unknown. Values that change by themselves
+        are left out, such as times, container IDs, and OpenClaw's `meta`, `wizard` and
+        `workspace-attestations`.
+
+        Text from the agent's configuration is shown only under a few keys, such as `model` and
+        `baseUrl`. Other text becomes a fingerprint, so that a change still shows. A value of under
+        24 characters under a key such as `password` gets no fingerprint, because it could be
+        guessed from one.
+        """
         return {
             "schema_version": SCHEMA_VERSION,
             "kind": KIND,

@@ -76,7 +76,11 @@ class Difference:
         return [change for change in self.changes if change.kind == "lost"]
 
     def document(self) -> Json:
-        """The difference as JSON."""
+        """`state diff --json` prints `schema_version`, `verdict`, `changes` and `unknown`.
+
+        Each change has `name`, `kind`, `before` and `after`. `also` lists the changes that follow
+        from it.
+        """
         return {
             "schema_version": SCHEMA_VERSION,
             "verdict": self.verdict,

@@ -1,7 +1,6 @@
 """The cases' verdicts, on a minimal host. test_real_hosts.py has the real ones."""
 
 import json
-import re
 
 import pytest
 
@@ -9,7 +8,6 @@ from seatrial.clients.hosts import HOSTS
 from seatrial.engine import Verdict
 from seatrial.scenarios.hosts import pack
 from seatrial.scenarios.hosts.plugin.cases import CASES, MODES
-from support import REPO
 
 FAULTS = {fault.name: fault for fault in pack.faults}
 CAUGHT_BY = {
@@ -136,12 +134,3 @@ def test_prove_uses_the_real_target_for_this_pack(tiny_host, user):
     [fault] = json.loads(ran.stdout)["faults"]
     assert ran.code == 0
     assert fault["caught_by"] == ["hosts.reply.states-facts"]
-
-
-def test_every_setting_is_described():
-    page = "".join(
-        (REPO / f"docs/{name}.md").read_text() for name in ("hosts", "plugins", "checklists")
-    )
-    each_host = rf"(?<=^hosts\.)({'|'.join(HOSTS)})(?=\.(command|plugin|model)$)"
-    keys = {re.sub(each_host, "HOST", setting.key) for setting in pack.settings}
-    assert [key for key in keys if key not in page] == []

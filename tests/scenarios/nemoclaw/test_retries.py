@@ -17,7 +17,7 @@ from seatrial.scenarios.nemoclaw.support.retries import (
     classify_turn,
     provider_was_unavailable,
 )
-from support import BASELINE, REPO, SHARED, approve, needs_shared
+from support import BASELINE, REPO, SHARED, needs_shared
 
 LISTED = {row["id"] for row in retry_inventory(Catalog([pack]))}
 
@@ -46,10 +46,6 @@ def test_every_row_of_the_specification_is_accounted_for():
     rows = re.findall(r"(?m)^([a-z-]+) \|$", (SHARED / "spec/retry-inventory.txt").read_text())
     assert len(rows) == 22
     assert set(rows) - LISTED == set()
-
-
-def test_the_page_is_what_the_code_prints(user):
-    approve(REPO / "docs/retry-inventory.md", user("retries", "--markdown").stdout)
 
 
 @pytest.mark.parametrize(

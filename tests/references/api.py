@@ -1,24 +1,19 @@
-"""Makes docs/api.md from the source of all that `seatrial.engine` and its helpers export."""
+"""The page of all that `seatrial.engine` and its helpers export."""
 
 import ast
 import dataclasses
-import inspect
-import re
 import sys
 from enum import Enum
-from functools import cache
-from itertools import pairwise
-from pathlib import Path
 
 from seatrial import engine
-from seatrial.engine import helpers, yaml_files
+from seatrial.engine import disturbances, helpers, yaml_files
 from seatrial.engine.authoring.steps import DEFAULT_TIMEOUT
+from seatrial.scenarios import hosts
 
-INTRODUCTION = """\
-# API reference
+from .markdown import anchor, bullets
+from .source import definitions, tree
 
-Import these names from `seatrial.engine`, unless a section names another module.
-[Writing a pack](packs.md) shows how they fit together. This page is made from the docstrings."""
+INTRODUCTION = "Import these names from `seatrial.engine`, unless a section names another module."
 SECTIONS = {
     "Steps": ("steps", "fixtures", "shell_check"),
     "Scenarios and packs": ("scenario", "parts", "pack", "plan"),
@@ -38,10 +33,14 @@ WITHOUT_MEMBERS |= {"Attempts", "RunResult", "ScenarioResult", "StepResult"}
 WITHOUT_FIELDS = {"Scenario"}
 RETURNED = {"CommandResult", "HttpResponse", "Service"}
 WITH_METHODS = {"Context", "Expectation", "Scenario", "Target", "YamlDocument", *RETURNED}
+WITH_METHODS |= {"Host", "McpServer", "Route"}
 FOR_THE_ENGINE = {
     "CommandResult": {"keep_output", "label"},
     "Target": {"claim", "docker_api", "execute", "permit", "record", "request", "stop_marked"},
 }
+FOR_DRIVERS = {"name", "title", "program", "install_command", "version_pattern", "variables"}
+FOR_DRIVERS |= {"log_path", "has_mcp", "mcp_adjustments", "skills_path", "skill_adjustments"}
+FOR_DRIVERS |= {"settings_files", "arguments", "load_skill", "reply"}
 PREFIXES = {"Context": "ctx", "Target": "ctx.target"}
 
 
@@ -55,54 +54,35 @@ def api_reference():
         own = short.replace("_", " ").capitalize() if own in ("Authoring", "Execution") else own
         title = next((title for title in SECTIONS if short in SECTIONS[title]), own)
         sections.setdefault(title, []).extend(_entry(home, name))
-    for module in (helpers, yaml_files):
-        entries = (text for name in module.__all__ for text in _entry(_home(module, name), name))
+    for module in (disturbances, helpers, yaml_files, hosts):
+        names = [name for name in module.__all__ if name != "pack"]
+        entries = (text for name in names for text in _entry(_home(module, name), name))
         sections[f"`{module.__name__}`"] = list(entries)
-    links = (f"- [{t}](#{re.sub(r'[^a-z_ ]', '', t.lower()).replace(' ', '-')})" for t in sections)
-    body = (text for title, texts in sections.items() for text in (f"## {title}", *texts))
-    return "\n\n".join(filter(None, [INTRODUCTION, "\n".join(links), *body])) + "\n"
+    yield from ("# Python API", INTRODUCTION)
+    yield bullets(f"[{title}](#{anchor(title)})" for title in sections)
+    for title, texts in sections.items():
+        yield from (f"## {title}", *texts)
 
 
 def _place(order, home, name):
     short = home.__name__.rpartition(".")[2]
-    node = _definitions(_tree(home).body)[name][0]
+    node = definitions(tree(home).body)[name][0]
     is_minor = name in WITHOUT_MEMBERS or isinstance(node, ast.Assign | ast.AnnAssign)
     place = order.index(short) if short in order else len(order)
     return is_minor, place, home.__name__, node.lineno
 
 
-@cache
-def _tree(module):
-    return ast.parse(Path(module.__file__).read_text())
-
-
 def _home(module, name):
     """The module that defines the name, found by following the imports."""
-    for node in _tree(module).body:
+    for node in tree(module).body:
         if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names):
             package = module.__package__.rsplit(".", node.level - 1)[0]
             return _home(sys.modules[f"{package}.{node.module}"], name)
     return module
 
 
-def _definitions(body):
-    """Each name's statement and docstring. That of a variable is the string after it."""
-    found = {}
-    for node, after in pairwise([*body, None]):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            found[node.name] = node, ast.get_docstring(node) or ""
-        elif isinstance(node, ast.Assign | ast.AnnAssign):
-            target = node.target if isinstance(node, ast.AnnAssign) else node.targets[0]
-            has_text = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
-            found[ast.unparse(target)] = (
-                node,
-                inspect.cleandoc(after.value.value) if has_text else "",
-            )
-    return found
-
-
 def _entry(home, name):
-    node, text = _definitions(_tree(home).body)[name]
+    node, text = definitions(tree(home).body)[name]
     yield f"### `{name}`"
     if isinstance(node, ast.FunctionDef):
         yield from (_code(name, _parameters(node), _returned(node)), text)
@@ -116,9 +96,10 @@ def _class(kind, text):
     name, members = kind.__name__, {}
     for base in reversed(kind.__mro__):
         if base.__module__.startswith("seatrial."):
-            node = _definitions(_tree(sys.modules[base.__module__]).body)[base.__name__][0]
-            members = _merged(base, members, _definitions(node.body))
+            node = definitions(tree(sys.modules[base.__module__]).body)[base.__name__][0]
+            members = _merged(base, members, definitions(node.body))
     hidden = members if name in WITHOUT_MEMBERS else FOR_THE_ENGINE.get(name, ())
+    hidden = members.keys() - FOR_DRIVERS if name == "Host" else hidden
     members = {k: v for k, v in members.items() if k not in hidden and not k.startswith("_")}
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     fields = [f for f in fields if f.name in members and not (name in WITHOUT_FIELDS and f.kw_only)]
@@ -131,6 +112,10 @@ def _class(kind, text):
         fields = [f for f in fields if members[f.name][1] and f.name in kind.__annotations__]
     yield text
     rows = [(f.name, members[f.name][1]) for f in fields]
+    if name == "Host":
+        rows = [
+            (k, about) for k, (node, about) in members.items() if isinstance(node, ast.AnnAssign)
+        ]
     if issubclass(kind, Enum):
         rows = [(member.name, members[member.name][1]) for member in kind]
     if issubclass(kind, Enum) and not any(about for _, about in rows):
