@@ -77,7 +77,8 @@ class Target(ABC):
     def listen(self, address: str, serve: Serve, *, port: int = 0, mark: str = "") -> Listener:
         """Listen on one of the target's addresses, and serve it from this process.
 
-        It lasts until the scenario ends. `serve` gets each connection, as a `Recorder`'s does.
+        It lasts until the scenario ends. `serve` gets each connection, as the one of a
+        `Recorder` from `seatrial.clients.wire` does.
         """
 
     @abstractmethod

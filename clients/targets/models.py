@@ -19,8 +19,9 @@ Word = str | int | os.PathLike[str]
 READ_LIMIT = 64 * 2**20
 """The largest file or HTTP body that is read."""
 
+# Environment filters, sudo and sshd let `LC_*` through.
 MARK_VARIABLE = "LC_SEATRIAL_MARK"
-"""Identifies our processes. Environment filters, sudo and sshd let `LC_*` through."""
+"""seatrial sets this for every command, so that cleanup can find the command's processes."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,7 @@ class PollOutcome(StrEnum):
     """How a poll ended."""
 
     READY = "ready"
+    """The thing became ready."""
     TERMINAL = "terminal"
     """It saw a state from which the thing cannot become ready."""
     ABORTED = "aborted"

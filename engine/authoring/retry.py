@@ -41,9 +41,13 @@ class RetryOutcome(StrEnum):
     """How the attempts at an operation ended."""
 
     PASSED_FIRST_ATTEMPT = "passed-first-attempt"
+    """The first attempt passed."""
     PASSED_AFTER_RETRY = "passed-after-retry"
+    """A later attempt passed."""
     FAILED_NO_RETRY = "failed-no-retry"
+    """An attempt failed in a way that may not be retried. A failed cleanup always ends so."""
     EXHAUSTED = "exhausted"
+    """Every attempt failed, so the check fails with the cause `external`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +156,12 @@ class RetryLog:
             entry["retryScheduled"] = again
 
     def record(self) -> Json:
-        """The aggregate record, schema version 1. It holds no output, error text or time."""
+        """A step's `retries` has a record for each operation that ran under a retry policy.
+
+        A record has `schemaVersion`, `operation`, `owner`, `idempotence`, `maxAttempts`, `outcome`
+        and `attempts`. Each attempt has `attempt`, `outcome` and `retryScheduled`, and may have
+        `failureClass` and `reconciled`. The record holds no output, error text or time.
+        """
         return {
             "schemaVersion": 1,
             "operation": self.policy.id,

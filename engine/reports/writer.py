@@ -123,6 +123,7 @@ def write_context(journal: Journal, scenario_id: str) -> None:
     """Write a scenario's `context.env`, which has one `NAME=value` line for each exported fact.
 
     A value that a shell would interpret is in single quotes, so the file is safe to source.
+    `E2E_SCENARIO` is always there, and has the scenario's ID.
     """
     facts = {"E2E_SCENARIO": scenario_id, **journal.result.scenarios[scenario_id].facts}
     lines = (f"{name}={_quote(value)}\n" for name, value in facts.items() if _NAME.fullmatch(name))

@@ -14,7 +14,12 @@ from ...engine.helpers import SHORTEST_SECRET
 
 SETTINGS = (
     Setting("hosts.model_description", "What reports call the endpoint.", default="an endpoint"),
-    Setting("hosts.no_thinking", "Turns a model's reasoning off.", kind="flag", default=False),
+    Setting(
+        "hosts.no_thinking",
+        "Sends `chat_template_kwargs` that turn a model's reasoning off.",
+        kind="flag",
+        default=False,
+    ),
     Setting("hosts.timeout", "Seconds for one turn.", kind="number", default=600),
 )
 

@@ -119,7 +119,7 @@ def _class(kind, text):
     if issubclass(kind, Enum):
         rows = [(member.name, members[member.name][1]) for member in kind]
     if issubclass(kind, Enum) and not any(about for _, about in rows):
-        yield f"Its members are {', '.join(f'`{member}`' for member, _ in rows)}."
+        yield f"Its members are {', '.join(f'`{each.name}` (`{each.value}`)' for each in kind)}."
     else:
         yield "\n".join(_row(*row) for row in rows)
     prefix, methods = PREFIXES.get(name, name), []

@@ -60,6 +60,8 @@ def suites():
         yield from _group(group)
     yield "## Checks between the steps of an onboarding"
     yield _steps(s for p in _parts(pack, Onboarding) for s in p.actions if s.kind == "check")
+    yield "## Facts of an expected state"
+    yield _steps(step for entry in entries for step in entry.state.checks)
 
 
 def hosts():
@@ -90,6 +92,13 @@ def hosts():
             for title, each in layouts.items()
         ),
     )
+    yield "## Checks that come before a case"
+    parts = (*_parts(pack, Base), *_parts(pack, Onboarding))
+    steps = [
+        *(s for p in parts for s in p.actions),
+        *(s for g in _parts(pack, Group) for s in g.checks),
+    ]
+    yield _steps(step for step in steps if step.kind == "check")
     for heading, is_manual in (("Automated cases", False), ("Checklists", True)):
         yield f"## {heading}"
         for suite in _parts(pack, Suite):

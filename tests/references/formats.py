@@ -1,10 +1,13 @@
 """The pages of results, reports and input files."""
 
+import re
 from typing import NotRequired, get_origin
 
 import yaml
 
 from seatrial.engine.authoring.plan_document import ScenarioDocument, StepDocument
+from seatrial.engine.authoring.polling import PollOutcome
+from seatrial.engine.authoring.retry import RetryOutcome
 from seatrial.engine.enums import Cause, Kind, Layer, Phase, RunStatus, Stage, Tier, Verdict
 from seatrial.engine.history.comparison import Trend
 from seatrial.engine.history.triage import Status
@@ -14,6 +17,7 @@ from seatrial.engine.reports.result_fields import RunFields, ScenarioFields, Ste
 from seatrial.onboarding.manifest import Manifest
 from seatrial.onboarding.providers import CHANNEL_CREDENTIALS, PROVIDERS, SEARCH_KEYS
 from seatrial.onboarding.schema import manifest_schema
+from seatrial.scenarios import nemoclaw
 from support import REPO
 
 from .markdown import bullets, code, plain, table
@@ -29,6 +33,8 @@ _ENUMS = {
     "Layers": Layer,
     "Kinds of step": Kind,
     "Run statuses": RunStatus,
+    "Retry outcomes": RetryOutcome,
+    "Poll outcomes": PollOutcome,
     "Triage statuses": Status,
     "Changes between two runs": Trend,
 }
@@ -48,6 +54,11 @@ def reports():
     yield "## `result.yaml`"
     for kind in (RunFields, ScenarioFields, StepFields):
         yield from (kind.__doc__, _fields(kind))
+    yield from ("### Retry records", docstring("engine.authoring.retry:RetryLog.record"))
+    yield from (
+        "### Plugin results",
+        docstring("scenarios.hosts.plugin.turns:PluginTurn.observations"),
+    )
     yield "## `plan.json`"
     yield f"Each scenario has {code(*ScenarioDocument.__annotations__)}."
     yield f"Each step has {code(*StepDocument.__annotations__)}."
@@ -59,7 +70,7 @@ def reports():
         "`report.html`": details("engine.reports.html"),
         "`junit.xml`": details("engine.reports.junit"),
         "Evidence files": details("engine.execution.evidence"),
-        "`context.env`": details("engine.reports.writer:write_context"),
+        "`context.env`": _context_variables(),
         "`parity-report.json`": details("engine.parity.documents"),
         "Triage": docstring("engine.reports.triage:triage_document"),
         "Coverage": docstring("engine.history.coverage:Coverage.document"),
@@ -95,6 +106,8 @@ def manifests():
 def parity_maps():
     yield "# Rules for parity maps"
     yield details("engine.parity.validation")
+    yield "## NemoClaw's domains"
+    yield code(*sorted({area.domain for area in nemoclaw.pack.legacy.areas if area.domain}))
 
 
 def targets():
@@ -111,6 +124,13 @@ def targets():
             for name, each in inputs.items()
         ),
     )
+
+
+def _context_variables():
+    files = (REPO / "scenarios/nemoclaw").rglob("*.py")
+    names = {name for file in files for name in re.findall(r"\bE2E_\w+(?==)", file.read_text())}
+    about = details("engine.reports.writer:write_context")
+    return f"{about}\n\nNemoClaw's scenarios export {code(*sorted(names))}."
 
 
 def _fields(kind):

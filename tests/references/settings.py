@@ -20,6 +20,7 @@ _VARIABLES = (
     "engine.frontend.settings:_CONTEXT_DIR",
     "engine.frontend.request:_SUITE_FILTER",
     "console.cli:_DEBUG",
+    "clients.targets.models:MARK_VARIABLE",
     "engine.workers.worker:_START_METHOD",
     *(f"scenarios.hosts.model:{name}_VARIABLE" for name in ("URL", "MODEL", "KEY")),
 )

@@ -1,6 +1,8 @@
 """Builds the `ssh` command for an address, from the configuration that `ssh -G` reports.
 
-The user's SSH configuration applies, with these differences:
+The user's and the system's `ssh_config` apply as they do for `ssh`. That includes `Match`,
+`Include`, `HostName`, `HostKeyAlias`, `ProxyJump`, `ProxyCommand`, `IdentitiesOnly`,
+`IdentityAgent`, `GlobalKnownHostsFile` and certificates. These are the differences:
 
 - `BatchMode` is always on, for jump hosts too.
 - `StrictHostKeyChecking no` acts as `accept-new`, so a changed or revoked key is always refused.

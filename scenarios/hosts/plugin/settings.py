@@ -9,7 +9,10 @@ _USUAL_ID = "skillsearch"
 
 SETTINGS = (
     Setting("hosts.plugin", "A SkillCorpus checkout, or a plugin's folder.", kind="path"),
-    Setting("hosts.plugin_id", "The plugin's ID in the hosts, if its manifest has none."),
+    Setting(
+        "hosts.plugin_id",
+        "The plugin's ID in the hosts. By default its manifest's, or `skillsearch`.",
+    ),
     Setting(
         "hosts.plugin_keys",
         "OURS=YOURS renames a setting of the plugin, and OURS= leaves it out.",

@@ -48,7 +48,16 @@ class PluginTurn(Turn):
 
     @property
     def observations(self) -> dict[str, object]:
-        """What the result's `build` records of the turn."""
+        """The `build` of a plugin's result records what happened in the turn.
+
+        - `tool_offered` and `tool_called` say whether the model was offered the plugin's tool, and
+          whether it called it. `queries` lists what it searched for.
+        - `auto_channel_filled` says whether the plugin added a skill to the prompt.
+        - `skill_ids` lists the skills that were delivered.
+        - `sentinel_via_retrieval` says whether the skill's facts reached the model, and
+          `sentinel_in_reply` whether its reply stated them.
+        - `tools_withheld` lists the calls of a real model that were not run.
+        """
         corpus, delivered = self.corpus, [self.wire.first_request, *self.results]
         named = re.findall(rf"{re.escape(corpus.heading)}[ \t]*([\w./-]+)", "\n".join(delivered))
         return {
