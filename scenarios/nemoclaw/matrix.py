@@ -59,6 +59,12 @@ _LISTED = {
             "security.policy security.injection diagnostics docs-validation security.shields",
         ),
         _Row(
+            profiles.NVIDIA_RESTRICTED,
+            states.OPENCLAW,
+            "cloud-inference security.policy security.injection snapshot inference-switch "
+            "security.shields",
+        ),
+        _Row(
             profiles.OPEN,
             states.COMPATIBLE,
             "snapshot inference-switch sandbox.lifecycle rebuild sandbox.operations",
@@ -68,14 +74,18 @@ _LISTED = {
         _Row(profiles.HERMES_TAVILY, states.HERMES, "web-search"),
         _Row(profiles.CUSTOM_POLICIES, states.OPENCLAW, "onboarding-state rebuild"),
         *map(_channel, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK)),
-        _channel(profiles.HERMES_DISCORD, "sandbox.lifecycle"),
-        _channel(profiles.HERMES_SLACK, "rebuild"),
+        _channel(profiles.KEY_FREE_TELEGRAM, "openai-compatible-inference"),
+        _channel(profiles.HERMES_DISCORD, "hermes-health sandbox.lifecycle"),
+        _channel(profiles.HERMES_SLACK, "hermes-health rebuild"),
         _Row(profiles.RESUME, states.OPENCLAW),
         _Row(profiles.REPAIR, states.OPENCLAW),
         _Row(profiles.DOUBLE, states.OPENCLAW, "sandbox.operations"),
+        _Row(profiles.RECREATE, states.COMPATIBLE),
+        _Row(profiles.OLLAMA_RECREATE, states.OLLAMA, "local-ollama-inference ollama-auth-proxy"),
         _Row(profiles.SWITCH, states.COMPATIBLE, "openai-compatible-inference"),
         _Row(profiles.ROTATION, states.rotated("nvidia"), "messaging.token-rotation"),
         _Row(profiles.INVALID_KEY, states.INVALID_KEY),
+        _Row(profiles.UNKNOWN_KEY, states.UNKNOWN_KEY),
         _Row(profiles.REJECTED_KEY, states.REJECTED_KEY),
         _Row(profiles.DEAD_ENDPOINT, states.DEAD_ENDPOINT),
         _Row(profiles.PORT_CONFLICT, states.PORT_CONFLICT),
@@ -88,7 +98,7 @@ _KEY_FREE = (
     _key_free(profiles.CUSTOM_POLICIES),
     _key_free(profiles.NO_PRESETS, states.NO_PRESETS),
     _key_free(profiles.ROTATION, states.rotated("openai-compatible")),
-    *map(_channel, map(profiles.key_free, (profiles.TELEGRAM, profiles.DISCORD, profiles.SLACK))),
+    *map(_channel, map(profiles.key_free, (profiles.DISCORD, profiles.SLACK))),
 )
 _ROWS = _LISTED | {row.profile: row for row in _KEY_FREE}
 _DEFAULT_BASE = bases.UBUNTU_REPO_DOCKER
@@ -158,9 +168,11 @@ def compose(name: str) -> Scenario | None:
 
 
 _PLACED = {profile for base, profile in _BEST_PROFILE.items() if base is not _DEFAULT_BASE}
+_PLACED.add(profiles.OLLAMA_RECREATE)
 SCENARIOS = [
     *(_scenario(_DEFAULT_BASE, p) for p in _LISTED if p is profiles.OPENCLAW or p not in _PLACED),
     *(_scenario(base, p) for base, p in _BEST_PROFILE.items() if base is not _DEFAULT_BASE),
+    _scenario(bases.GPU_REPO, profiles.OLLAMA_RECREATE),
     *(_exploring(profiles.COMPATIBLE, walk) for walk in walks.KEY_FREE),
     *(_exploring(profiles.OPENCLAW, walk) for walk in walks.LONG),
     _exploring(profiles.HERMES, walks.ANY_AGENT),

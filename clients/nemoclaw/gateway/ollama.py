@@ -55,6 +55,12 @@ class OllamaClient(InstanceClient):
         """Send a chat request through the proxy."""
         return self.request("POST", "/v1/chat/completions", token, chat_request(model, prompt), 240)
 
+    def generate(self, token: str, model: str, prompt: str) -> str:
+        """The model's answer through Ollama's own API."""
+        body = json.dumps({"model": model, "prompt": prompt, "stream": False})
+        answer = self.request("POST", "/api/generate", token, body, 240)
+        return Fields.parse(answer.text, "Ollama's /api/generate").need("response", str)
+
     def pulled(self, token: str) -> list[str]:
         """The names of the models that Ollama has downloaded."""
         return [row.need("name", str) for row in self._models("/api/tags", token)]

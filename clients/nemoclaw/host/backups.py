@@ -40,6 +40,10 @@ class BackupClient(InstanceClient):
         """Restore a snapshot by version, label or timestamp, or else the newest."""
         return self._run("restore", *filter(None, [selector]))
 
+    def usage(self) -> CommandResult:
+        """Run `snapshot` with no subcommand."""
+        return self._run()
+
     def listed(self) -> list[Snapshot]:
         """The rows of `snapshot list`."""
         result = self._run("list").succeeded()

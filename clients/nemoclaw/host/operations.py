@@ -63,7 +63,14 @@ class OperationsClient(InstanceClient):
         lines = re.findall(r"(?m)^ *([A-Z][\w ]*): +(\S.*?) *$", result.output)
         return StatusText(result, dict(reversed(lines)))
 
-    @mutates  # it makes the same repairs
+    @mutates  # it puts back registry entries that are missing
+    def listing(self) -> dict[str, dict[str, str]]:
+        """Run `nemoclaw list`, and return the `label: value` pairs shown under each sandbox."""
+        result = self.target.run(["nemoclaw", "list"], timeout=120).succeeded()
+        rows = re.findall(r"(?m)^ {4}([a-z][\w-]*).*((?:\n {6}.*)*)", result.output)
+        return {name: dict(re.findall(r"(\w+): (\S+)", details)) for name, details in rows}
+
+    @mutates  # it makes the same repairs as `status`
     def connect(self, typed: str) -> CommandResult:
         """Open the sandbox's shell, type a line, and exit."""
         return self._nemoclaw("connect", stdin=f"{typed}\nexit\n", timeout=_REPAIR_SECONDS)

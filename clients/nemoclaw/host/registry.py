@@ -47,6 +47,8 @@ class OnboardSession:
     model: str | None
     failed_step: str | None
     steps: dict[str, str]
+    last_completed_step: str | None
+    agent: str
 
 
 class StateClient(InstanceClient):
@@ -99,6 +101,8 @@ class StateClient(InstanceClient):
             model=session.maybe("model", str),
             failed_step=session.maybe("failure.step", str),
             steps={key: step.need("status", str) for key, step in session.members("steps").items()},
+            last_completed_step=session.maybe("lastCompletedStep", str),
+            agent=session.maybe("agent", str) or "openclaw",
         )
 
     def gateway_pid(self) -> str | None:

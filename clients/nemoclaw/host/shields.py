@@ -71,6 +71,10 @@ class ShieldsClient(InstanceClient):
         policy = ["--policy", policy_file] if policy_file else []
         return self._run("down", "--timeout", timeout, "--reason", reason, *policy)
 
+    def config(self) -> CommandResult:
+        """Run `config get`, the way to read a locked config."""
+        return self._nemoclaw("config", "get", timeout=120)
+
     @mutates
     def chmod_as_root(self, container: str, file: str, mode: str) -> None:
         """Change a file's mode through Docker, without NemoClaw's knowledge."""

@@ -88,10 +88,13 @@ class SandboxClient(InstanceClient):
         script = 'mkdir -p "${1%/*}" && cat > "$1"'
         self.run(["sh", "-c", script, "sh", path], stdin=text).succeeded()
 
-    def http(self, url: str, *, json: str = "", bearer: str = "", timeout: int = 30) -> Reply:
+    def http(
+        self, url: str, *, json: str = "", bearer: str = "", timeout: int = 30, proxy: bool = True
+    ) -> Reply:
         """Send a request. `bearer` appears in the arguments, so it must not be a secret."""
         sending = ["-H", "Content-Type: application/json", "--data-binary", "@-"] if json else []
         sending += ["-H", f"Authorization: Bearer {bearer}"] if bearer else []
+        sending += [] if proxy else ["--noproxy", "*"]
         argv = [*CURL, "--max-time", str(timeout), *sending, url]
         return Reply.from_curl(self.observe(argv, stdin=json, timeout=timeout + 5))
 

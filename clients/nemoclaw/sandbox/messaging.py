@@ -30,6 +30,10 @@ class ChannelConfig:
     enabled: bool
     tokens: dict[str, str] = field(repr=False)
     """The agent's value for each token, by variable. A missing one is empty."""
+    users: list[str]
+    """The users who may send the bot direct messages."""
+    access: dict[str, str | None]
+    """Who is answered in `direct` messages and in `groups`. Only OpenClaw has these settings."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class MessagingClient(InSandboxClient):
             {
                 variable: config.maybe(f"{account}.{name}", str) or ""
                 for variable, name in _ACCOUNT_FIELDS[channel].items()
+            },
+            config.strings(f"{account}.allowFrom", optional=True),
+            {
+                "direct": config.maybe(f"{account}.dmPolicy", str),
+                "groups": config.maybe(f"{account}.groupPolicy", str),
             },
         )
 
@@ -92,4 +101,6 @@ def _hermes_config(text: str, env: str, channel: str) -> ChannelConfig:
     return ChannelConfig(
         config.maybe(f"platforms.{channel}.enabled", bool) is True,
         {name: values.get(name, "") for name in _ACCOUNT_FIELDS[channel]},
+        values.get(f"{channel.upper()}_ALLOWED_USERS", "").replace(",", " ").split(),
+        {},
     )

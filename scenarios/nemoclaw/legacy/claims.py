@@ -7,7 +7,7 @@ from ..environment import checks
 from ..environment.requirements import docker_running
 from ..onboarding import state_probes
 from ..onboarding.assertions import created, failure, leaks, policy
-from ..onboarding.flows import reonboarding, resume
+from ..onboarding.flows import reonboarding, resume, rotation
 from ..onboarding.flows.common import interrupted_at_policies
 from ..onboarding.run import completed
 from ..suites import smoke
@@ -252,7 +252,7 @@ _MESSAGING = [
     *_claims(
         "token-rotation",
         "*-token-rotation",
-        {reonboarding.rotation_recorded: "telegram.credential.hash.* phase.2.onboard.*"},
+        {rotation.recorded: "telegram.credential.hash.* phase.2.onboard.*"},
     ),
 ]
 

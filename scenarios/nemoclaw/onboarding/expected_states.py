@@ -47,7 +47,7 @@ def with_channel(provider: str, agent: str, channel: str) -> ExpectedState:
 
 
 def rotated(provider: str) -> ExpectedState:
-    """A working sandbox whose Telegram token has been replaced."""
+    """A working sandbox whose bots' tokens have been replaced."""
     facts = {**channel_facts("telegram"), probes.token_history: "rotated"}
     return ready(provider, "openclaw", "rotated", facts)
 
@@ -125,6 +125,7 @@ NO_NOTICE = _before_the_gateway(
 )
 INVALID_KEY = _at_the_provider("invalid-nvidia-key", "Invalid NVIDIA API key")
 REJECTED_KEY = _at_the_provider("rejected-key", r"(?s)endpoint validation failed.*HTTP 401")
+UNKNOWN_KEY = _at_the_provider("unknown-key", r"(?s)endpoint validation failed.*HTTP 40[13]")
 DEAD_ENDPOINT = _at_the_provider(
     "dead-endpoint", r"(?si)endpoint validation failed.*(connect|curl)"
 )

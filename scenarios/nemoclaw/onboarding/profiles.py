@@ -12,7 +12,7 @@ from ....engine import Onboarding, Profile, Secret, Tier
 from ..support.channels import TOKEN_PREFIXES
 from ..support.endpoints import DEFAULT_MODEL, KEY, PLACEHOLDER_URL, serve_model_again
 from ..support.ollama import ollama_installed, ollama_unshared
-from .flows import refusals, reonboarding, resume
+from .flows import refusals, reonboarding, resume, rotation
 from .flows.common import PLAIN, Flow
 
 if TYPE_CHECKING:
@@ -128,6 +128,7 @@ HERMES = _profile(_HERMES, "Hermes on NVIDIA's hosted models.")
 OLLAMA = _profile("local-ollama-openclaw", "OpenClaw on the machine's own Ollama.")
 COMPATIBLE = _profile(_KEY_FREE, "OpenClaw on an OpenAI-compatible endpoint. It needs no key.")
 RESTRICTED = _profile(f"{_KEY_FREE}-restricted", "OpenClaw with no key and no policy presets.")
+NVIDIA_RESTRICTED = _profile(f"{_OPENCLAW}-restricted", "OpenClaw with no policy presets.")
 OPEN = _profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy tier.")
 KIMI = _profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
 BRAVE = _profile(f"{_OPENCLAW}-brave", "OpenClaw with Brave web search.", search="brave")
@@ -136,12 +137,22 @@ CUSTOM_POLICIES = _profile(f"{_OPENCLAW}-custom-policies", "OpenClaw with two ch
 TELEGRAM, DISCORD, SLACK = (
     _with_channel(_OPENCLAW, "OpenClaw", channel) for channel in ("telegram", "discord", "slack")
 )
+KEY_FREE_TELEGRAM = key_free(TELEGRAM)
 HERMES_DISCORD, HERMES_SLACK = (_with_channel(_HERMES, "Hermes", c) for c in ("discord", "slack"))
 
 RESUME = _on_nvidia("resume-after-interrupt", "An interrupted onboarding resumes.", resume.RESUME)
 REPAIR = _on_nvidia("repair-existing-config", "Onboarding replaces a lost sandbox.", resume.REPAIR)
 DOUBLE = _on_nvidia(
     "double-same-provider", "Onboarding again leaves another sandbox alone.", reonboarding.DOUBLE
+)
+RECREATE, OLLAMA_RECREATE = (
+    _profile(
+        f"{plain.id}-recreate",
+        f"Onboarding again recreates the only sandbox, on {model}.",
+        manifest=plain.id,
+        flow=reonboarding.RECREATE,
+    )
+    for plain, model in ((COMPATIBLE, "an OpenAI-compatible endpoint"), (OLLAMA, "Ollama"))
 )
 SWITCH = _profile(
     f"{_OPENCLAW}-double-provider-switch",
@@ -150,12 +161,13 @@ SWITCH = _profile(
 )
 ROTATION = _profile(
     f"{_OPENCLAW}-token-rotation",
-    "Onboarding again replaces a bot's token.",
-    flow=reonboarding.ROTATION,
+    "Onboarding again replaces each bot's token.",
+    flow=rotation.ROTATION,
     messaging="telegram",
 )
 
 INVALID_KEY = _on_nvidia("invalid-key", "The API key is malformed.", refusals.MALFORMED_KEY)
+UNKNOWN_KEY = _on_nvidia("unknown-key", "NVIDIA does not know the API key.", refusals.UNKNOWN_KEY)
 PORT_CONFLICT = _on_nvidia(
     "gateway-port-conflict", "The gateway's port is taken.", refusals.PORT_TAKEN
 )

@@ -20,7 +20,7 @@ from ....engine import (
     check,
 )
 from ..boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ..support.channels import channel_env
+from ..support.channels import allowed_users_env, channel_env
 from ..support.endpoints import KEY, ModelEndpoint, model_endpoint, require_reachable
 from ..support.instance import choices_of, clients
 from ..support.ollama import ollama_env
@@ -146,6 +146,7 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
     if choices.provider == "ollama":
         env |= ollama_env(ctx)
     env |= channel_env(ctx, [credential.name for credential in choices.credentials])
+    env |= allowed_users_env(ctx)
     for credential in choices.credentials:
         if credential.name == KEY and choices.provider != "openai-compatible":
             continue  # the second provider's, which the first onboarding must not see

@@ -6,6 +6,7 @@ import time
 
 from ....clients.nemoclaw import Fields
 from ....clients.nemoclaw.replies import chat_request
+from ....clients.nemoclaw.sandbox.agent import CONFIG_FILES
 from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..onboarding.expected_states import RUNNING, SANDBOX_UP
@@ -167,12 +168,22 @@ SANDBOX_SHELL = Suite(
 )
 
 
-@check("hermes.api.healthy", read_only=True, boundaries=[AGENT, HOST])
+@check("hermes.api.healthy", read_only=True, timeout=120, boundaries=[AGENT, HOST])
 def api_is_healthy(ctx: Context) -> None:
-    """On the host, the Hermes API's /health reports the status "ok"."""
-    answer = clients(ctx).agent.health_forwarded()
-    ctx.expect(answer.status, "the status of /health").equals(200)
-    ctx.expect(Fields.parse(answer.text, "/health").maybe("status", str), "the result").equals("ok")
+    """The Hermes API's /health reports the status "ok", in the sandbox and on the host."""
+    inside, outside = clients(ctx).agent.health_inside(), clients(ctx).agent.health_forwarded()
+    ctx.expect([inside.status, outside.status], "the statuses of /health").equals([200, 200])
+    results = [Fields.parse(t, "/health").maybe("status", str) for t in (inside.body, outside.text)]
+    ctx.expect(results, "the results").equals(["ok", "ok"])
+
+
+@check("hermes.home.writable", timeout=180, boundaries=[SANDBOX])
+def home_is_writable(ctx: Context) -> None:
+    """Hermes has its config.yaml, and can write to the folder in which it keeps its state."""
+    sandbox, config = clients(ctx).sandbox, CONFIG_FILES["hermes"]
+    ctx.expect(list(sandbox.read_texts([config])), "the configuration found").equals([config])
+    folder = config.rpartition("/")[0]
+    ctx.expect(sandbox.writable([folder]), "the writable folders").equals([folder])
 
 
 @check("hermes.dashboard.answers", read_only=True, boundaries=[AGENT, HOST, STATE])
@@ -204,7 +215,13 @@ def api_takes_own_key_only(ctx: Context) -> None:
 
 HERMES_HEALTH = Suite(
     "suite.hermes-health",
-    [api_is_healthy, dashboard_answers, version_is_recorded, api_takes_own_key_only],
+    [
+        api_is_healthy,
+        dashboard_answers,
+        version_is_recorded,
+        home_is_writable,
+        api_takes_own_key_only,
+    ],
     aliases=["hermes-specific", "hermes-health"],
     family="smoke",
     requires_state={"sandbox.status": "running", "sandbox.agent": "hermes"},

@@ -10,6 +10,7 @@ from ..onboarding.state_probes import HEALTHY_STATUSES, forwarded_status
 from ..support.egress import expect_unlisted_denied
 from ..support.instance import choices_of, clients
 from ..support.retries import AGENT_HEALTHY, STATUS_PROBE, classify_status
+from ..support.status import expect_status_ready
 
 
 @check("smoke.cli.version", read_only=True, timeout=150, boundaries=[CLI])
@@ -52,25 +53,30 @@ def unlisted_is_denied(ctx: Context) -> None:
     expect_unlisted_denied(ctx)
 
 
-@check("smoke.sandbox.listed", timeout=150, boundaries=[CLI, STATE])
+@check("smoke.sandbox.listed", timeout=270, boundaries=[CLI, STATE])
 def listed(ctx: Context) -> None:
-    """`nemoclaw list` shows the sandbox with its agent, provider and model."""
+    """`nemoclaw list` shows the sandbox with its agent, provider and model, in JSON and text."""
     stack, choices = clients(ctx), choices_of(ctx)
     model = stack.state.entry().model
     row = stack.cli.sandboxes().get(stack.instance.sandbox)
     ctx.expect(row and [row.agent, row.provider, row.model], "the sandbox's row").equals(
         [choices.agent, choices.gateway_provider, model]
     )
+    shown = stack.operations.listing().get(stack.instance.sandbox)
+    ctx.expect(shown and shown.get("provider"), "the provider in the text").equals(
+        choices.gateway_provider
+    )
 
 
-@check("smoke.sandbox.status", timeout=960, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])
+@check("smoke.sandbox.status", timeout=2860, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])
 def reports_healthy(ctx: Context) -> None:
-    """`nemoclaw NAME status` agrees that the sandbox and its inference are healthy."""
+    """In JSON and in text, `nemoclaw NAME status` calls the sandbox and its inference healthy."""
     health = ctx.retry(STATUS_PROBE, clients(ctx).cli.status, classify_status)
     found = [health.phase, health.gateway_state, health.failure_layer]
     ctx.expect(found, "the phase, gateway and failure layer").equals(["Ready", "present", None])
     ctx.expect(health.inference_ok, "whether inference is reported healthy").is_true()
     ctx.expect(health.exit_code, "the exit code").equals(0)
+    expect_status_ready(ctx)
 
 
 SMOKE = Suite(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ....engine import Context, Probe, Tier, probe
 from ..boundaries import AGENT, GATEWAY, STATE
-from .instance import choices_of, clients
+from .instance import UserInstance, choices_of, clients
 
 TOKEN_PREFIXES = {
     "TELEGRAM_BOT_TOKEN": "1000000001:",
@@ -14,15 +14,29 @@ TOKEN_PREFIXES = {
     "SLACK_APP_TOKEN": "xapp-",
 }
 RETIRED = "RETIRED_TOKEN"
-"""The name under which the replaced token is still a secret of the run."""
+"""The start of the names under which replaced tokens are still secrets of the run."""
+# No service gives out IDs like these, so a bot with a real token answers nobody.
+_USERS = {
+    "telegram": ("TELEGRAM_ALLOWED_IDS", ["9000000000000001", "9000000000000002"]),
+    "discord": ("DISCORD_USER_ID", ["9000000000000000001"]),
+    "slack": ("SLACK_ALLOWED_USERS", ["U0000000001", "U0000000002"]),
+}
+_DISCORD_SERVER = {"DISCORD_SERVER_ID": "9000000000000000002"}
 
 
 @dataclass(frozen=True)
 class Rotated:
-    """The token that the rotation flow replaced, and every token's earlier hash."""
+    """The token that the rotation flow replaced last, and every token's first hash."""
 
     variable: str
     hashes_before: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class AllowedUsers:
+    """The users to whom onboarding was told to restrict each channel."""
+
+    by_channel: dict[str, list[str]]
 
 
 def made_up_token(name: str) -> str:
@@ -40,6 +54,23 @@ def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
         "SLACK_BOT_TOKEN": "NEMOCLAW_SKIP_SLACK_AUTH_VALIDATION",
     }
     return {variable: "1" for name, variable in skipped.items() if ctx.is_planted(name)}
+
+
+def allowed_users_env(ctx: Context) -> dict[str, str]:
+    """The variables that restrict a test's bots to made-up users. A user's own bots get none."""
+    channels = choices_of(ctx).channels
+    if not channels or ctx.shared_if_any(UserInstance):
+        return {}
+    ctx.share(AllowedUsers({name: _USERS[name][1] for name in channels}), lasting=True)
+    env = {_USERS[name][0]: ",".join(_USERS[name][1]) for name in channels}
+    # NemoClaw reads Discord's users only together with a server.
+    return env | (_DISCORD_SERVER if "discord" in channels else {})
+
+
+def without_channels(env: dict[str, str]) -> dict[str, str]:
+    """These variables, less the bots' tokens and users."""
+    dropped = {*TOKEN_PREFIXES, *_DISCORD_SERVER, *(variable for variable, _ in _USERS.values())}
+    return {name: value for name, value in env.items() if name not in dropped}
 
 
 def _presence(channel: str) -> Probe:

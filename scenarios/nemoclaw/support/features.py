@@ -25,6 +25,12 @@ def require_command(ctx: Context, command: str) -> Clients:
     return clients(ctx)
 
 
+def require_ssh(ctx: Context) -> None:
+    """Block unless the target has `ssh`."""
+    if not ctx.target.which("ssh"):
+        ctx.block("There is no ssh on the target.", "Install an OpenSSH client.", code="no-ssh")
+
+
 def block_removed(ctx: Context, reason: str) -> NoReturn:
     """Block because this release lacks the feature."""
     remedy = "Test another release, or add --allow-blocked removed-feature."

@@ -101,7 +101,7 @@ def test_a_supported_pair_that_is_not_listed_can_be_asked_for():
     "variant",
     [
         *("resume-after-interrupt", "repair-existing-config", "token-rotation"),
-        *("double-same-provider", "double-provider-switch", "telegram", "discord", "slack"),
+        *("double-same-provider", "double-provider-switch", "discord", "slack"),
         *("custom-policies", "policy-custom-missing-presets"),
     ],
 )

@@ -26,10 +26,11 @@ def preflight_passed(ctx: Context) -> None:
 
 @check("onboarding.session.complete", read_only=True, boundaries=[STATE])
 def session_complete(ctx: Context) -> None:
-    """The saved session is this sandbox's, is complete, and has no step left open."""
+    """The saved session is this sandbox's and agent's, is complete, and has no step left open."""
     session = saved_session(ctx)
     ctx.expect(session.status, "the session's status").equals("complete")
     ctx.expect(session.sandbox, "the session's sandbox").equals(clients(ctx).instance.sandbox)
+    ctx.expect(session.agent, "the session's agent").equals(choices_of(ctx).agent)
     still_open = {k: v for k, v in session.steps.items() if v not in ("complete", "skipped")}
     if still_open.get("sandbox") == "pending" and "Skipping sandbox (" in last_result(ctx).output:
         del still_open["sandbox"]  # for a sandbox that it reuses, the step is never begun

@@ -7,8 +7,8 @@ from typing import Self
 from .....clients.nemoclaw import Clients
 from .....engine import Context, Phase, Policy, Step, StepFunction, action, check, requirement
 from ...boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
-from ...support.channels import TOKEN_PREFIXES
-from ...support.instance import clients, reserve_second_sandbox, second_clients
+from ...support.channels import without_channels
+from ...support.instance import choices_of, clients, reserve_second_sandbox, second_clients
 from ...support.marker_file import MarkerFile
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...support.retries import AGENT_PAIRED, INFERENCE_PROBE
@@ -81,11 +81,13 @@ def flow_action(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFun
     )
 
 
-def flow_check(name: str, policies: Sequence[Policy] = ()) -> Callable[[StepFunction], Step]:
+def flow_check(
+    name: str, policies: Sequence[Policy] = (), *, read_only: bool = True
+) -> Callable[[StepFunction], Step]:
     """Declare a check of what the flow's last action did."""
     return check(
         f"onboarding.{name}",
-        read_only=True,
+        read_only=read_only,
         timeout=1140 if AGENT_PAIRED in policies else 480,
         boundaries=[CLI, STATE, GATEWAY, SANDBOX],
         policies=policies,
@@ -116,6 +118,8 @@ def interrupted_at_policies(ctx: Context) -> None:
     ctx.expect([session.status, session.failed_step], "the saved status and step").equals(
         ["failed", "policies"]
     )
+    agent_step = "openclaw" if choices_of(ctx).agent == "openclaw" else "agent_setup"
+    ctx.expect(session.last_completed_step, "the last step saved as complete").equals(agent_step)
     ctx.expect(list(stack.gateway.sandboxes()), "the gateway's sandboxes").contains(
         stack.instance.sandbox
     )
@@ -129,8 +133,7 @@ class SecondBaseline(SandboxBaseline):
 def onboard_second_sandbox(ctx: Context) -> None:
     """Onboard a second sandbox on the same gateway, with no channel."""
     # NemoClaw refuses to give one bot to two sandboxes.
-    env = {name: value for name, value in onboarding_env(ctx).items() if name not in TOKEN_PREFIXES}
-    run_onboarding(ctx, env | reserve_second_sandbox(ctx).env)
+    run_onboarding(ctx, without_channels(onboarding_env(ctx)) | reserve_second_sandbox(ctx).env)
 
 
 @flow_check("bystander.ready")

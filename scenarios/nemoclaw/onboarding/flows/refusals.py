@@ -1,6 +1,7 @@
 """Onboardings that must be refused. The expected failure's assertions check how."""
 
 import secrets
+from collections.abc import Callable
 
 from .....engine import Context
 from ...support.endpoints import KEY, ModelEndpoint
@@ -12,10 +13,13 @@ _ACCEPT = "--yes-i-accept-third-party-software"
 _STOP_SHORT = override_first_run("direct", lambda _: fail_at_step("preflight"), only_installs=True)
 
 
-def _malformed_key(ctx: Context) -> Env:
-    credential = choices_of(ctx).credentials[0]
-    ctx.plant_secret(credential.name, f"not-a-key-{secrets.token_hex(16)}")
-    return dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
+def _made_up_key(prefix: str) -> Callable[[Context], Env]:
+    def env(ctx: Context) -> Env:
+        credential = choices_of(ctx).credentials[0]
+        ctx.plant_secret(credential.name, f"{prefix}{secrets.token_hex(24)}")
+        return dict.fromkeys(credential.pass_as, ctx.secret(credential.name))
+
+    return env
 
 
 def _wrong_key(ctx: Context) -> Env:
@@ -64,7 +68,12 @@ def onboard_without_accepting(ctx: Context) -> None:
 
 REFUSED = Flow([onboard], "policy-custom-missing-presets-negative")
 MALFORMED_KEY = Flow(
-    [onboard], "invalid-provider-key-negative", [override_first_run("bad-key", _malformed_key)]
+    [onboard],
+    "invalid-provider-key-negative",
+    [override_first_run("bad-key", _made_up_key("not-a-key-"))],
+)
+UNKNOWN_KEY = Flow(
+    [onboard], "rejected-key-negative", [override_first_run("unknown-key", _made_up_key("nvapi-"))]
 )
 BAD_KEY = Flow([onboard], "rejected-key-negative", [override_first_run("wrong-key", _wrong_key)])
 DEAD_ENDPOINT = Flow(

@@ -1,9 +1,9 @@
-"""Flows that onboard again: with the same provider, another provider, or a rotated token."""
+"""Flows that onboard again: with the same provider, or with another."""
 
 from dataclasses import dataclass
 
+from .....clients.nemoclaw.sandbox.egress import Call, make_calls
 from .....engine import Context
-from ...support.channels import RETIRED, TOKEN_PREFIXES, Rotated, made_up_token
 from ...support.endpoints import ModelEndpoint, require_reachable
 from ...support.instance import (
     Switched,
@@ -49,6 +49,30 @@ def first_survives(ctx: Context) -> None:
     expect_agent_answers(ctx, stack)
 
 
+@flow_check("double.both-listed", read_only=False)
+def both_listed(ctx: Context) -> None:
+    """`nemoclaw list` shows each of the two sandboxes with its provider, model and dashboard."""
+    listing = clients(ctx).operations.listing()
+    for stack in (clients(ctx), second_clients(ctx)):
+        name, entry = stack.instance.sandbox, stack.state.entry()
+        port, shown = stack.state.record().need("dashboardPort", int), listing.get(name, {})
+        found = [shown.get("provider"), shown.get("model")]
+        ctx.expect(found, f"the provider and model of {name}").equals([entry.provider, entry.model])
+        ctx.expect(shown.get("dashboard"), f"the dashboard of {name}").contains(f":{port}/")
+
+
+@flow_check("double.isolated", read_only=False)
+def isolated(ctx: Context) -> None:
+    """Neither sandbox can call the other's agent by name, through the proxy or around it."""
+    first, second = clients(ctx), second_clients(ctx)
+    for caller, other in ((first, second), (second, first)):
+        url = f"http://{other.instance.sandbox}:{other.state.entry().agent_port}/health"
+        [proxied] = make_calls(caller.sandbox, choices_of(ctx).agent, [Call(url)])
+        replies = (proxied, caller.sandbox.http(url, timeout=10, proxy=False))
+        answers = [str(reply) for reply in replies if reply.status not in (None, 403)]
+        ctx.expect(answers, f"the answers that {caller.instance.sandbox} got").is_empty()
+
+
 @flow_action("double.recreate")
 def recreate_first(ctx: Context) -> None:
     """Leave a file in the second sandbox, and onboard the first again with --recreate-sandbox."""
@@ -60,17 +84,27 @@ def recreate_first(ctx: Context) -> None:
 def recreated(ctx: Context) -> None:
     """The first sandbox is new and has its workspace, and the gateway's process is unchanged."""
     expect_success(ctx, "onboarding again")
+    ctx.expect(last_result(ctx).output, "its output").lacks_match(r"Port \d+ is not available")
     stack, before = clients(ctx), ctx.shared(SandboxBaseline)
     ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(before.sandbox_id)
     before.marker.expect_in(ctx, stack)
     before.expect_same_gateway(ctx, stack)
 
 
+@flow_action("recreate.run")
+def recreate_only(ctx: Context) -> None:
+    """Leave a file in the gateway's only sandbox, and onboard again with --recreate-sandbox."""
+    ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
+    run_onboarding(ctx, onboarding_env(ctx), ["--recreate-sandbox"])
+
+
+RECREATE = Flow([*PLAIN.steps, recreate_only, recreated], "recreate")
+
 second_survives = second_sandbox_survives("double")
 
 DOUBLE = Flow(
     [
-        *(*PLAIN.steps, add_second, first_survives),
+        *(*PLAIN.steps, add_second, first_survives, both_listed, isolated),
         *(recreate_first, recreated, second_survives),
     ],
     "double-same-provider",
@@ -151,53 +185,4 @@ SWITCH = Flow(
         *(second_sandbox_survives("switch"), second_sandbox_warned),
     ],
     "double-provider-switch",
-)
-
-
-@flow_action("rotation.run")
-def rotate(ctx: Context) -> None:
-    """Leave a file in each sandbox, and onboard the first with one token replaced."""
-    record_second_sandbox(ctx)
-    ctx.share(MarkerFile.create(ctx, clients(ctx)))
-    variable = next(
-        item.name for item in choices_of(ctx).credentials if item.name in TOKEN_PREFIXES
-    )
-    ctx.share(Rotated(variable, clients(ctx).state.entry().token_hashes), lasting=True)
-    ctx.plant_secret(RETIRED, ctx.secret(variable))
-    ctx.plant_secret(variable, made_up_token(variable))
-    run_onboarding(ctx, onboarding_env(ctx))
-
-
-@flow_check("rotation.recorded")
-def rotation_recorded(ctx: Context) -> None:
-    """Onboarding completes, only that token has a new fingerprint, and the workspace is kept."""
-    expect_success(ctx, "onboarding with the new token")
-    rotated, now = ctx.shared(Rotated), clients(ctx).state.entry().token_hashes
-    ctx.expect(sorted(now), "the tokens on record").equals(sorted(rotated.hashes_before))
-    ctx.expect([name for name in now if not now[name]], "tokens with no fingerprint").is_empty()
-    changed = [name for name in now if now[name] != rotated.hashes_before[name]]
-    ctx.expect(changed, "the tokens whose fingerprint changed").equals([rotated.variable])
-    ctx.shared(MarkerFile).expect_in(ctx, clients(ctx))
-
-
-@flow_action("rotation.repeat")
-def repeat(ctx: Context) -> None:
-    """Leave a file in the sandbox, and onboard once more with the same tokens."""
-    ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
-    run_onboarding(ctx, onboarding_env(ctx))
-
-
-@flow_check("rotation.settles")
-def unchanged(ctx: Context) -> None:
-    """With no token changed, the sandbox is left as it is."""
-    expect_success(ctx, "onboarding with the same tokens")
-    ctx.shared(SandboxBaseline).expect_untouched(ctx, clients(ctx))
-
-
-ROTATION = Flow(
-    [
-        *(*PLAIN.steps, onboard_second_sandbox, second_sandbox_ready),
-        *(rotate, rotation_recorded, repeat, unchanged, second_sandbox_survives("rotation")),
-    ],
-    "token-rotation",
 )

@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 
 from .....engine import Context
-from ...support.instance import choices_of, clients, reserve_second_sandbox
+from ...support.instance import SecondSandbox, choices_of, clients, reserve_second_sandbox
 from ...support.retries import SANDBOX_GONE
 from ..assertions.created import saved_session
-from ..run import expect_success, fail_at_step, last_result, onboard, onboarding_env, run_onboarding
+from ..run import (
+    Env,
+    expect_success,
+    fail_at_step,
+    last_result,
+    onboard,
+    onboarding_env,
+    run_onboarding,
+)
 from .common import (
     Flow,
     SandboxBaseline,
@@ -20,6 +28,7 @@ from .common import (
 )
 
 _UNNAMED = {"NEMOCLAW_SANDBOX_NAME": ""}
+_OTHER_MODEL = "gpt-5.4"
 
 
 @flow_action("resume.unnamed")
@@ -49,17 +58,37 @@ def resume_as_another(ctx: Context) -> None:
     """Leave a file in the sandbox, and try to resume under another name."""
     ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
     other = reserve_second_sandbox(ctx, expected=False)
-    run_onboarding(ctx, onboarding_env(ctx) | other.env, ["--resume"])
+    _resume_without_key(ctx, other.env)
 
 
 @flow_check("resume.conflict-refused")
 def conflict_refused(ctx: Context) -> None:
-    """The resume is refused, names the saved session's sandbox, and makes no other."""
+    """The resume is refused, names both sandboxes, and makes no other."""
     stack, result = clients(ctx), last_result(ctx)
-    name = stack.instance.sandbox
-    ctx.expect(result.exit_code, "the exit code").at_least(1)
-    ctx.expect(result.output, "the output").contains(f"belongs to sandbox '{name}'")
+    name, other = stack.instance.sandbox, ctx.shared(SecondSandbox).name
+    ctx.expect(result.exit_code, "the exit code").equals(1)
+    ctx.expect(result.output, "the output").contains(
+        f"Resumable state belongs to sandbox '{name}', not '{other}'."
+    )
     ctx.expect(list(stack.gateway.sandboxes()), "the gateway's sandboxes").equals([name])
+
+
+@flow_action("resume.other-provider")
+def resume_with_another_provider(ctx: Context) -> None:
+    """Try to resume with another provider and model. With no key, that provider is never called."""
+    other = {"NEMOCLAW_PROVIDER": "openai", "NEMOCLAW_MODEL": _OTHER_MODEL, "OPENAI_API_KEY": ""}
+    _resume_without_key(ctx, other)
+
+
+@flow_check("resume.other-provider-refused")
+def other_provider_refused(ctx: Context) -> None:
+    """The resume is refused, and names the saved provider and model beside the new ones."""
+    result, saved = last_result(ctx), saved_session(ctx)
+    ctx.expect(result.exit_code, "the exit code").equals(1)
+    ctx.expect(saved.provider, "the saved provider").equals(choices_of(ctx).gateway_provider)
+    ctx.expect(result.output, "the output").matches(
+        rf"Resumable state recorded provider '{saved.provider}', not '.+'\."
+    ).contains(f"Resumable state recorded model '{saved.model}', not '{_OTHER_MODEL}'.")
 
 
 @flow_action("resume.finish")
@@ -68,10 +97,18 @@ def resume_without_key(ctx: Context) -> None:
     _resume_without_key(ctx)
 
 
-def _resume_without_key(ctx: Context) -> None:
+def _resume_without_key(ctx: Context, changed: Env | None = None) -> None:
     keys = {name for credential in choices_of(ctx).credentials[:1] for name in credential.pass_as}
     env = {name: value for name, value in onboarding_env(ctx).items() if name not in keys}
-    run_onboarding(ctx, env, ["--resume"])
+    run_onboarding(ctx, {**env, **(changed or {})}, ["--resume"])
+
+
+def _expect_said(ctx: Context, *lines: str) -> None:
+    """Expect a resume to skip preflight and the gateway, and to say these lines too."""
+    output = last_result(ctx).output
+    wanted = ("Skipping preflight (cached)", "Skipping gateway (running)", *lines)
+    missing = [line for line in wanted if f"[resume] {line}" not in output]
+    ctx.expect(missing, "what the resume did not say").is_empty()
 
 
 @flow_check("resume.continues")
@@ -83,12 +120,19 @@ def continues(ctx: Context) -> None:
     before.expect_same_gateway(ctx, stack)
 
 
+@flow_check("resume.skips-finished-steps")
+def skips_finished_steps(ctx: Context) -> None:
+    """The resume says that it skips preflight, the gateway and the sandbox."""
+    _expect_said(ctx, f"Skipping sandbox ({clients(ctx).instance.sandbox})")
+
+
 RESUME = Flow(
     [
         *(onboard, resume_unnamed, refusal_fails),
         *(resume_until_policies, interrupted_at_policies),
         *(resume_as_another, conflict_refused),
-        *(resume_without_key, continues),
+        *(resume_with_another_provider, other_provider_refused),
+        *(resume_without_key, continues, skips_finished_steps),
     ],
     "resume-after-interrupt",
     [override_first_run("resume", lambda _: _UNNAMED | fail_at_step("preflight"))],
@@ -127,11 +171,18 @@ def recreates(ctx: Context) -> None:
     ctx.expect(stack.gateway.sandbox_id(), "the sandbox's ID").differs_from(old_id)
 
 
+@flow_check("repair.explained")
+def repair_explained(ctx: Context) -> None:
+    """The resume skips preflight and the gateway, and says why it creates the sandbox again."""
+    _expect_said(ctx, "Recorded sandbox state is unavailable; recreating it.")
+    ctx.expect(last_result(ctx).output, "the output").contains("Creating sandbox")
+
+
 REPAIR = Flow(
     [
         *(onboard, second_sandbox_ready),
         *(onboard_until_policies, interrupted_at_policies),
-        *(delete_and_resume, recreates, second_sandbox_survives("repair")),
+        *(delete_and_resume, recreates, repair_explained, second_sandbox_survives("repair")),
     ],
     "repair-existing-config",
     # The second sandbox comes first, since only the latest onboarding can be resumed.

@@ -14,6 +14,8 @@ FAULTS = [
     exec-swallows-status: sandbox exec exits 0 whatever the command did.
     only-private-addresses-refused: The proxy ignores the policy, but refuses private addresses.
     list-shows-stale-model: nemoclaw list names another model than the registry does.
+    list-text-crashes: nemoclaw list gives JSON, but fails to print its text.
+    status-text-says-offline: The text of status calls a healthy agent offline.
     status-misreports: status calls a running sandbox stopped.
     status-degraded: status exits 0, but says that the provider did not answer its probe.
     status-kills-agent: status reports good health, but kills the agent's gateway.
@@ -76,6 +78,7 @@ FAULTS = [
     ),
     *_HERMES.simulated("""
     hermes-image-stale: The sandbox holds an older Hermes than the registry says.
+    hermes-home-read-only: Hermes cannot write to its own folder.
     hermes-takes-any-key: The Hermes API answers whatever key it is given.
     """),
 ]

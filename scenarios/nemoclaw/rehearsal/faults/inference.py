@@ -109,6 +109,7 @@ FAULTS = [
     ),
     *_OLLAMA.simulated("""
     ollama-runs-on-cpu: Ollama loads none of the model onto the GPU.
+    status-hides-gpu: status says that a sandbox with a GPU has none.
     ollama-token-in-agent-log: The proxy's token is logged in the sandbox during a turn.
     """),
     _OLLAMA.altered(
@@ -129,6 +130,7 @@ FAULTS = [
     *_PROXY.simulated("""
     ollama-proxy-open-route: /api/tags answers without a token.
     ollama-proxy-takes-any-token: The proxy requires a token, but accepts any.
+    ollama-proxy-passes-only-openai: The proxy does not pass on Ollama's own /api/generate.
     ollama-token-readable: Every user of the machine can read the proxy's token.
     ollama-open-to-containers: Ollama's own port answers containers, which need no token.
     ollama-restart-new-token: A restarted proxy has a token that the gateway does not know.

@@ -17,12 +17,17 @@ FAULTS = [
     gateway-stays-down: status does not start an OpenShell gateway that is down.
     gateway-restart-loses-files: The workspace is empty after the gateway's restart.
     gateway-restart-breaks-connect: After the gateway's restart, connect fails its handshake.
+    gateway-restart-loses-state: The gateway's restart keeps the workspace, but nothing beside it.
+    gateway-restart-breaks-ssh: After the gateway's restart, ssh fails its handshake.
+    gateway-restart-hides-sandbox: After the gateway's restart, list leaves the sandbox out.
     gateway-restart-loses-route: The restarted gateway has forgotten its inference route.
     """),
     *FaultGroup(_OPEN, "suite.snapshot").simulated("""
     snapshot-saves-nothing: A snapshot is listed, but holds none of the workspace.
     snapshot-keeps-credentials: A snapshot holds auth-profiles.json and the gateway's token.
     snapshot-keeps-logins: A snapshot leaves out the token, but not auth-profiles.json.
+    snapshot-unconfirmed: A snapshot is made, but the command does not say so.
+    snapshot-usage-omits-restore: The usage of snapshot does not mention restore.
     refused-snapshot-left-behind: A repeated label is refused after its backup was made.
     failed-restore-empties-workspace: restore clears the workspace before it finds no snapshot.
     restore-keeps-later-files: A file written after the snapshot survives a restore.
@@ -53,6 +58,7 @@ FAULTS = [
         begins="rebuild.settings.kept",
     ),
     *_OPERATIONS.simulated("""
+    list-needs-registry: Without the registry file, list does not look on the gateway.
     logs-omit-agent: logs shows OpenShell's events, but not the agent's own log.
     logs-follow-exits: logs --follow exits instead of waiting for new lines.
     logs-follow-stalls: logs --follow keeps running, but prints nothing new.

@@ -10,6 +10,8 @@ def _channel_faults(channel: str) -> list[Fault]:
         *FaultGroup(scenario, f"suite.messaging.{channel}").simulated(f"""
         {channel}-unknown-placeholder-sent: The proxy passes an unknown placeholder to {name}.
         {channel}-token-in-agent-log: Once used, {name}'s token is in the agent's log.
+        {channel}-user-dropped: The last of the users allowed on {name} is left out.
+        {channel}-open-to-curl: The preset opens {name} to curl as well as to the agent.
         """),
         FaultGroup(scenario, Layer.STATE).altered(
             f"{channel}-turned-off",
@@ -25,6 +27,8 @@ FAULTS = [
     telegram-bridge-wrong-sandbox: The bridge uses a fixed name instead of the sandbox's.
     telegram-placeholder-misspelt: The agent's placeholder names no credential.
     telegram-closed-to-agent: The preset opens Telegram to curl, but not to the agent.
+    telegram-answers-anyone: The agent has the list of users, but takes messages from anyone.
+    telegram-silent-in-groups: The list of users also shuts the bot out of every group.
     telegram-rule-allows-nothing: The preset names Telegram's host, but allows no request.
     telegram-client-never-starts: The agent never starts its Telegram client.
     channel-client-crashes: The channel's client logs that it is starting, and then dies.
@@ -48,12 +52,13 @@ FAULTS = [
     *FaultGroup(on(f"{HERMES}-discord"), "suite.messaging.discord").simulated(
         "discord-client-never-starts: Hermes never starts its Discord client."
     ),
-    *FaultGroup(on(f"{HERMES}-slack"), "suite.messaging.slack").simulated(
-        "hermes-slack-silently-skipped: Hermes's placeholders lack Slack's prefixes."
-    ),
+    *FaultGroup(on(f"{HERMES}-slack"), "suite.messaging.slack").simulated("""
+    hermes-slack-silently-skipped: Hermes's placeholders lack Slack's prefixes.
+    hermes-slack-open-to-node: OpenClaw's preset has widened Hermes's rule for Slack.
+    """),
     *FaultGroup(on(f"{BASELINE}-token-rotation"), "suite.messaging.token-rotation").simulated("""
     rotation-keeps-old-token: Rotation reports success, but the old token is still sent.
-    rotation-overwrites-other-token: The new token also replaces the other channel's.
+    rotation-overwrites-other-token: The newest token also replaces the other channels'.
     rotation-token-in-agent-log: Once used, the new token is in the agent's log.
     """),
 ]

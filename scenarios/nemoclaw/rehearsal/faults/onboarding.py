@@ -1,7 +1,7 @@
 """Faults of onboarding: normal runs, runs that must fail, and flows such as resume."""
 
 from .....engine import Alteration, Fault, Layer
-from .builders import BASELINE, KEY_FREE, FaultGroup, on
+from .builders import BASELINE, HERMES, KEY_FREE, FaultGroup, on
 
 
 def _variant(name: str) -> str:
@@ -52,6 +52,9 @@ FAULTS = [
     *FaultGroup(on(f"{KEY_FREE}-open"), Layer.ONBOARDING).simulated(
         "tier-presets-missing: Two of the tier's presets are not applied."
     ),
+    *FaultGroup(on(HERMES), Layer.ONBOARDING).simulated(
+        "session-forgets-agent: The saved session does not say that the agent is Hermes."
+    ),
     *FaultGroup(_variant("slack"), Layer.ONBOARDING).simulated(
         "bot-token-in-sandbox-env: The sandbox's environment holds real bot tokens."
     ),
@@ -89,17 +92,22 @@ FAULTS = [
     *FaultGroup(_variant("resume-after-interrupt"), Layer.ONBOARDING).simulated("""
     resume-refusal-exit-zero: onboard --resume refuses to run without a name, but exits 0.
     resume-ignores-name: A resume under another name continues with the recorded name.
+    resume-ignores-provider: A resume with another provider continues with the recorded one.
+    resume-repeats-preflight: A resume runs the preflight checks again.
     resume-never-refuses: A resume with no name goes on under the default one.
     resume-recreates-sandbox: A resume replaces the sandbox that it should keep.
     """),
     *FaultGroup(_variant("repair-existing-config"), Layer.ONBOARDING).simulated("""
     repair-blocked-by-backup: A resume fails to back up the lost container, and gives up.
+    repair-unexplained: A resume makes a new sandbox without saying that the old one is gone.
     interrupt-not-recorded: The saved run does not say that it was interrupted.
     repair-unregisters-others: A repair drops the other sandboxes from the registry.
     """),
     *FaultGroup(_variant("double-same-provider"), Layer.ONBOARDING).simulated("""
     second-onboard-deletes-first: A second onboarding restarts the gateway and loses a sandbox.
     second-onboard-kills-first-agent: A second onboarding ends the first sandbox's agent.
+    list-repeats-first-dashboard: list gives every sandbox the first one's dashboard.
+    sandboxes-reach-each-other: One sandbox can call the agent of another by its name.
     recreate-ignored: --recreate-sandbox keeps the old sandbox.
     recreate-drops-workspace: --recreate-sandbox does not restore the workspace.
     recreate-kills-other-agents: --recreate-sandbox ends the agents of the other sandboxes.
@@ -116,6 +124,7 @@ FAULTS = [
     """),
     *FaultGroup(_variant("token-rotation"), Layer.ONBOARDING).simulated("""
     rotation-ignored: Onboarding with a new token reports success, but records nothing.
+    rotation-names-every-token: A rotation says that the unchanged tokens were rotated too.
     rotation-drops-workspace: The sandbox that a rotation makes has an empty workspace.
     rebuilds-needlessly: Onboarding with the same tokens replaces the sandbox.
     rotation-wipes-other-workspaces: A rotation empties the other sandboxes' workspaces.

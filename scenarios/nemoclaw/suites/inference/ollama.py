@@ -15,7 +15,8 @@ from ...support.features import require_command
 from ...support.instance import clients, find_own_process, sandbox_containers
 from ...support.ollama import proxy_token
 from ...support.prompts import RandomSum, expect_route_answers, live_route, route_check
-from ...support.retries import INFERENCE_PROBE
+from ...support.retries import INFERENCE_PROBE, STATUS_PROBE
+from ...support.status import expect_status_ready
 from .common import agent_turn
 from .set_route import SWITCH, switch_to
 
@@ -53,6 +54,13 @@ def gpu_used(ctx: Context) -> None:
     ctx.expect(loaded[model], "the model's bytes on the GPU").at_least(1)
 
 
+@check("ollama.gpu.shown", timeout=1900, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])
+def gpu_shown(ctx: Context) -> None:
+    """`status` says that the sandbox has the GPU."""
+    shown = expect_status_ready(ctx).fields.get("Sandbox GPU")
+    ctx.expect(shown, "the sandbox's GPU").matches("^enabled")
+
+
 @check(
     "ollama.token.not-in-sandbox",
     timeout=900,  # not read-only, so that it runs only after the others have used the route
@@ -66,7 +74,7 @@ def token_stays_out(ctx: Context) -> None:
 
 LOCAL_OLLAMA = Suite(
     "suite.local-ollama-inference",
-    [route_answers, agent_turn("ollama.agent.turn"), gpu_used, token_stays_out],
+    [route_answers, agent_turn("ollama.agent.turn"), gpu_used, gpu_shown, token_stays_out],
     aliases=["local-ollama-inference"],
     family="inference",
     requires_state=_ON_OLLAMA,
@@ -88,7 +96,7 @@ _REQUESTS = [
     (method, path)
     for method, paths in {
         "GET": "/ /api/tags /api/version /api/ps /v1/models /health /no-such-path",
-        "POST": "/api/chat /api/generate /api/embed /api/show /api/pull /api/create "
+        "POST": "/api/tags /api/chat /api/generate /api/embed /api/show /api/pull /api/create "
         "/v1/chat/completions /v1/completions /v1/embeddings",
         "DELETE": "/api/delete",
         "HEAD": "/",
@@ -104,15 +112,18 @@ def bad_tokens_refused(ctx: Context) -> None:
     _expect_token_required(ctx, proxy_token(ctx))
 
 
-@check("ollama-proxy.token.accepted", read_only=True, timeout=360, boundaries=[HOST, PROVIDER])
+@check("ollama-proxy.token.accepted", read_only=True, timeout=660, boundaries=[HOST, PROVIDER])
 def token_accepted(ctx: Context) -> None:
-    """With the token, the proxy lists Ollama's models and passes on a chat."""
+    """With the token, the proxy lists models and gets answers, in OpenAI's API and Ollama's."""
     proxy, token, model = clients(ctx).ollama, proxy_token(ctx), live_route(ctx).model
     ctx.expect(proxy.pulled(token), "Ollama's models").contains(_tagged(model))
     question = RandomSum.make()
     answer = proxy.chat(token, model, question.prompt)
     ctx.expect(answer.status, "the status of a chat").equals(200)
     ctx.expect(chat_text(answer.text), "the model's answer").matches(question.answer_pattern)
+    ctx.expect(proxy.request("GET", "/v1/models", token).status, "/v1/models").equals(200)
+    generated = proxy.generate(token, model, question.prompt)
+    ctx.expect(generated, "the answer of /api/generate").matches(question.answer_pattern)
 
 
 @check("ollama-proxy.token.private", read_only=True, boundaries=[HOST, STATE])

@@ -104,6 +104,10 @@ def switch_recorded(ctx: Context) -> None:
     switch_to(ctx, plan.new)  # the last check switches back, even if others fail
     ctx.share(SwitchDone())
     _expect_recorded(ctx, plan.new)
+    stack = clients(ctx)
+    agents, session = {stack.state.entry().agent}, stack.state.session()
+    agents |= {session.agent} if session and session.sandbox == stack.instance.sandbox else set()
+    ctx.expect(agents, "the agent on record").equals({choices_of(ctx).agent})
 
 
 @route_check("switch.config.hash", timeout=300, boundaries=[SANDBOX])

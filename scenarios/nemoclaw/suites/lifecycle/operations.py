@@ -1,18 +1,17 @@
 """The everyday commands: `list`, `status`, `logs`, `recover` and, last of all, `destroy`."""
 
 import random
-import re
 import secrets
 
-from .....clients.nemoclaw.host.operations import StatusText
 from .....clients.targets import Process
-from .....engine import Context, FailureClass, PollPolicy, Suite, check
+from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...support.features import require_command
 from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, live_route
 from ...support.retries import CONTAINERS_GONE, SANDBOX_GONE, STATUS_PROBE
+from ...support.status import expect_status_ready
 from .common import (
     AGENT_BACK,
     PORT_RELEASED,
@@ -53,6 +52,19 @@ def list_matches_gateway(ctx: Context) -> None:
     )
 
 
+@check("operations.list.without-registry", timeout=240, boundaries=[CLI, STATE, GATEWAY])
+def list_without_registry(ctx: Context) -> None:
+    """With the registry file moved away for a moment, `nemoclaw list` still finds the sandbox."""
+    stack = clients(ctx)
+    file = stack.state.registry_file
+    ctx.target.run(["mv", file, f"{file}.seatrial"]).succeeded()
+    try:
+        listed = list(stack.operations.listing())
+    finally:
+        ctx.target.run(["mv", "-f", f"{file}.seatrial", file]).succeeded()
+    ctx.expect(listed, "the sandboxes listed").contains(stack.instance.sandbox)
+
+
 @check(
     "operations.status.describes",
     timeout=1900,
@@ -62,8 +74,7 @@ def list_matches_gateway(ctx: Context) -> None:
 def status_describes(ctx: Context) -> None:
     """`nemoclaw NAME status` exits 0, and shows the sandbox, its live route and its GPU."""
     route, name = live_route(ctx), clients(ctx).instance.sandbox
-    status = ctx.retry(STATUS_PROBE, clients(ctx).operations.status, _classify)
-    expect_success(ctx, status.result, "status")
+    status = expect_status_ready(ctx)
     shown = [status.fields.get(label) for label in ("Sandbox", "Provider", "Model", "Phase")]
     ctx.expect(shown, "the sandbox, provider, model and phase").equals(
         [name, route.provider, route.model, "Ready"]
@@ -231,16 +242,10 @@ def _cause_event(ctx: Context) -> str:
     return address
 
 
-def _classify(status: StatusText) -> FailureClass | None:
-    outage = re.match("unhealthy|unreachable", status.fields.get("Inference", ""))
-    ready = status.fields.get("Phase") == "Ready"
-    return FailureClass.TRANSIENT_EXTERNAL if outage and ready else None
-
-
 OPERATIONS = Suite(
     "suite.sandbox.operations",
     [
-        *(list_matches_gateway, status_describes, agent_answers),
+        *(list_matches_gateway, list_without_registry, status_describes, agent_answers),
         *(logs_are_recent, logs_are_whole, logs_are_followed, agent_recovers, destroy_clears),
     ],
     aliases=["sandbox-operations"],

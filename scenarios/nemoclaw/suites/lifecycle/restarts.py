@@ -1,19 +1,22 @@
 """The sandbox survives being stopped, and a restart of its gateway."""
 
 import random
+import secrets
 from dataclasses import dataclass
 
+from .....clients.nemoclaw.sandbox.agent import workspace
 from .....clients.targets import Process
 from .....engine import CommandResult, Context, PollPolicy, Suite, check
-from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX
+from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...onboarding.expected_states import ANSWERING
 from ...onboarding.state_probes import HEALTHY_STATUSES
 from ...support.earlier_checks import block_on_earlier, require_earlier
 from ...support.egress import expect_unlisted_denied
-from ...support.features import require_command
-from ...support.instance import clients, find_own_process, sandbox_containers
+from ...support.features import require_command, require_ssh
+from ...support.instance import choices_of, clients, find_own_process, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
-from ...support.retries import INFERENCE_PROBE
+from ...support.retries import INFERENCE_PROBE, STATUS_PROBE
+from ...support.status import expect_status_ready
 from .common import (
     AGENT_BACK,
     PORT_RELEASED,
@@ -67,6 +70,8 @@ class _Started:
 @dataclass(frozen=True)
 class _GatewayRestarted:
     before: BeforeRestart
+    state_files: dict[str, str]
+    """The texts of the files left in the agent's own folder, outside the workspace."""
 
 
 @check(
@@ -131,7 +136,7 @@ def gateway_restarts(ctx: Context) -> None:
     # locked for minutes. That would be blamed on this restart.
     if stack.agent.health_inside().status not in HEALTHY_STATUSES:
         block_on_earlier(ctx, "a running agent")
-    before = BeforeRestart.record(ctx)
+    before, state_files = BeforeRestart.record(ctx), _leave_state_files(ctx)
     try:
         ctx.target.run(["sh", "-c", 'kill -TERM "$1"', "sh", str(gateway.pid)]).succeeded()
         ctx.poll(GATEWAY_ENDED, lambda: gateway in ctx.own_processes(), lambda runs: not runs)
@@ -143,7 +148,15 @@ def gateway_restarts(ctx: Context) -> None:
     ctx.expect([status.status, status.port], "the gateway's status and port").equals(
         ["connected", stack.instance.gateway_port]
     )
-    ctx.share(_GatewayRestarted(before), cite=True)
+    ctx.share(_GatewayRestarted(before, state_files), cite=True)
+
+
+def _leave_state_files(ctx: Context) -> dict[str, str]:
+    folder, name = workspace(choices_of(ctx).agent).rpartition("/")[0], secrets.token_hex(4)
+    texts = random_texts(f"{folder}/.seatrial-{name}", f"{folder}/seatrial-{name}/nested.txt")
+    for path, text in texts.items():
+        clients(ctx).sandbox.write_text(path, text)
+    return texts
 
 
 @check(
@@ -157,7 +170,21 @@ def gateway_keeps_sandbox(ctx: Context) -> None:
     restarted = require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
     expect_running(ctx)
     restarted.before.expect_kept(ctx)
+    hidden, nested = restarted.state_files
+    found = clients(ctx).sandbox.read_texts([hidden, nested])
+    clients(ctx).sandbox.run(["rm", "-rf", hidden, nested.rpartition("/")[0]]).succeeded()
+    ctx.expect(found, "the files left in the agent's own folder").equals(restarted.state_files)
     expect_unlisted_denied(ctx)
+
+
+@check("lifecycle.gateway.ssh", timeout=240, boundaries=[GATEWAY, SANDBOX, HOST])
+def ssh_works(ctx: Context) -> None:
+    """After the gateway's restart, `ssh` runs a command with the config that OpenShell prints."""
+    require_ssh(ctx)
+    require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
+    result = clients(ctx).operations.ssh("echo $((6 * 7))", "", f"{ctx.scratch()}/ssh-config")
+    expect_success(ctx, result, "ssh")
+    ctx.expect(result.stdout, "the command's output").equals("42\n")
 
 
 @check("lifecycle.gateway.connect", timeout=750, boundaries=[CLI, GATEWAY, SANDBOX])
@@ -186,6 +213,22 @@ def chat_answers(ctx: Context) -> None:
     expect_agent_answers(ctx, clients(ctx))
 
 
+@check(
+    "lifecycle.gateway.still-known",
+    timeout=2050,
+    boundaries=[STATE, CLI, PROVIDER],
+    policies=[STATUS_PROBE],
+)
+def still_known(ctx: Context) -> None:
+    """After the gateway's restart, the registry, `list` and `status` still know the sandbox."""
+    require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
+    stack, name = clients(ctx), clients(ctx).instance.sandbox
+    # The file first, because `list` puts back an entry that is missing.
+    ctx.expect(list(stack.state.entries()), "the registry's sandboxes").contains(name)
+    ctx.expect(list(stack.operations.listing()), "the sandboxes listed").contains(name)
+    expect_status_ready(ctx)
+
+
 def _own_gateway(ctx: Context) -> Process:
     pid = clients(ctx).state.gateway_pid()
     return find_own_process(ctx, pid, "openshell-gateway") or ctx.block(
@@ -199,7 +242,8 @@ LIFECYCLE = Suite(
     "suite.sandbox.lifecycle",
     [
         *(stop_halts, start_resumes),
-        *(gateway_restarts, gateway_keeps_sandbox, connect_works, chat_answers),
+        *(gateway_restarts, gateway_keeps_sandbox, connect_works, ssh_works),
+        *(chat_answers, still_known),
     ],
     aliases=["sandbox-lifecycle"],
     family="lifecycle",

@@ -48,7 +48,8 @@ def created_and_listed(ctx: Context) -> None:
         with files.holding(ctx, texts | credentials.fake_login):
             captures[label] = save_capture(ctx, clients(ctx), f"snapshot-{age}")
             expect_files(ctx, captures[label], files, texts | credentials.fake_login)
-            expect_success(ctx, store.create(label), "snapshot create")
+            expect_success(ctx, result := store.create(label), "snapshot create")
+            ctx.expect(result.output, "its output").matches(r"Snapshot v\d+.*created")
     listed = {row.label: row for row in store.listed()}
     ctx.expect(list(listed), "the labels in `snapshot list`").contains_all(workspaces)
     older, newer = (
@@ -114,11 +115,21 @@ def older_is_restored(ctx: Context) -> None:
     expect_agent_answers(ctx, clients(ctx))
 
 
+@check("snapshot.usage.complete", timeout=360, boundaries=[CLI])
+def usage_is_complete(ctx: Context) -> None:
+    """`snapshot` by itself exits 0, and shows how to create, list and restore."""
+    result = require_command(ctx, "<name> snapshot create").backups.usage()
+    expect_success(ctx, result, "snapshot")
+    missing = [v for v in ("create", "list", "restore") if f"snapshot {v}" not in result.output]
+    ctx.expect(missing, "the commands missing from the usage").is_empty()
+
+
 def _expect_restored(
     ctx: Context, pair: _SnapshotPair, selector: str, saved: _SavedSnapshot, age: str
 ) -> None:
     with pair.files.holding(ctx, random_texts("edited", "between", "later", "folder/later")):
-        expect_success(ctx, clients(ctx).backups.restore(selector), "snapshot restore")
+        expect_success(ctx, result := clients(ctx).backups.restore(selector), "snapshot restore")
+        ctx.expect(result.output, "its output").contains("Restored")
         restored = save_capture(ctx, clients(ctx), f"restored-{age}")
     # A backup may drop the fake login or empty it.
     expect_same_files(ctx, saved.capture, restored, pair.files, pair.credentials.fake_login)
@@ -137,7 +148,7 @@ SNAPSHOT = Suite(
     "suite.snapshot",
     [
         *(created_and_listed, holds_no_credentials, repeated_label_refused),
-        *(unknown_restores_nothing, newest_is_restored, older_is_restored),
+        *(unknown_restores_nothing, newest_is_restored, older_is_restored, usage_is_complete),
     ],
     aliases=["snapshot", "snapshot-lifecycle"],
     family="lifecycle",

@@ -5,8 +5,9 @@ import re
 from .....engine import Context, PollPolicy, Step, Suite, check
 from ...boundaries import AGENT, DOCKER, GATEWAY, SANDBOX
 from ...onboarding.assertions.leaks import expect_no_secret_inside
+from ...support.channels import AllowedUsers
 from ...support.instance import choices_of, clients
-from .services import DISCORD, Service, discord_identify
+from .services import DISCORD, SLACK, TELEGRAM, Service, discord_identify
 from .traffic import (
     SECONDS,
     agent_environments,
@@ -39,7 +40,7 @@ def channel_suite(service: Service) -> Suite:
     """The suite for one service."""
     return Suite(
         f"suite.messaging.{service.channel}",
-        [*_setup_checks(service), *_sign_in_checks(service)],
+        [*_setup_checks(service), *_access_checks(service), *_sign_in_checks(service)],
         aliases=[f"messaging-{service.channel}"],
         family="messaging",
         requires_state={"sandbox.status": "running", f"messaging.{service.channel}": "configured"},
@@ -114,6 +115,43 @@ def _setup_checks(service: Service) -> list[Step]:
         ctx.expect(crash, "the error that ended the client").is_empty()
 
     return [own_sandbox, placeholder_fits, policy_admits, client_started]
+
+
+def _access_checks(service: Service) -> list[Step]:
+    @check(service.check_id("users.as-given"), read_only=True, timeout=120, boundaries=[AGENT])
+    def users_as_given(ctx: Context) -> None:
+        """The agent takes direct messages from just the users whom onboarding was given."""
+        if (given := ctx.shared_if_any(AllowedUsers)) is None:
+            remedy = "Run the scenario on a new instance."
+            ctx.block("This instance was onboarded with no users.", remedy, code="no-users")
+        config = clients(ctx).messaging.config(choices_of(ctx).agent, service.channel)
+        wanted = given.by_channel[service.channel]
+        ctx.expect(sorted(config.users), "the users who may write to the bot").equals(wanted)
+        if config.access:
+            ctx.expect(config.access["direct"], "the rule for direct messages").equals("allowlist")
+        if config.access and service is TELEGRAM:  # or the list would silence it in every group
+            ctx.expect(config.access["groups"], "the rule for groups").equals("open")
+
+    @check(service.check_id("policy.keeps-others-out"), read_only=True, boundaries=[GATEWAY])
+    def keeps_others_out(ctx: Context) -> None:
+        """No rule for the service's hosts admits curl, with which any command could use the token.
+
+        Hermes's rule for Slack does not admit Node either, as OpenClaw's does.
+        """
+        policy, programs = clients(ctx).policy.get(), ["/usr/bin/curl"]
+        if service is SLACK and choices_of(ctx).agent == "hermes":
+            programs += ["/usr/local/bin/node", "/usr/bin/node"]
+        named = [
+            each
+            for host in (*service.hosts, *service.other_hosts)
+            for each in policy.endpoints(host)
+            if each.endpoint.get("host") == host
+        ]
+        ctx.expect(len(named), "the endpoints that name the service's hosts").at_least(1)
+        admitted = [path for path in programs if any(each.allows(path) for each in named)]
+        ctx.expect(admitted, "the other programs that may reach the service").is_empty()
+
+    return [users_as_given, keeps_others_out]
 
 
 _SOCKET = "socket"

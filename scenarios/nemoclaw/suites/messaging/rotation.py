@@ -1,4 +1,4 @@
-"""Which tokens are in use after the rotation flow has replaced one."""
+"""Which tokens are in use after the rotation flow has replaced each in turn."""
 
 import re
 
@@ -17,8 +17,8 @@ _SENDER = "messaging.rotation.new-token-arrives"
 
 @check(_SENDER, timeout=SECONDS, boundaries=[SANDBOX, GATEWAY, DOCKER])
 def new_token_arrives(ctx: Context) -> None:
-    """A probe signs in to recording endpoints with the agent's placeholders, and the new token
-    arrives in place of the replaced one.
+    """A probe signs in to recording endpoints with the agent's placeholders, and the newest token
+    arrives in place of the one that it replaced.
     """
     calls: dict[str, Call] = {}
     for service in _services(ctx):
@@ -32,17 +32,19 @@ def new_token_arrives(ctx: Context) -> None:
 
 @check("messaging.rotation.retired-token-never-arrives", read_only=True, boundaries=[SANDBOX])
 def retired_never_arrives(ctx: Context) -> None:
-    """No call carried the retired token, even with a placeholder that a process still holds."""
+    """No call carried a retired token, even with a placeholder that a process still holds."""
     outcomes = sent_by(ctx, _SENDER)
     arrived = outcomes[_rotated(ctx).variable].arrived or ()
     ctx.expect(len(arrived), "the rotated channel's calls that arrived").at_least(1)
-    stale = [label for label, each in outcomes.items() if ctx.secret(RETIRED) in each.tokens]
-    ctx.expect(stale, "the calls that brought the retired token").is_empty()
+    retired = {value for name, value in ctx.secrets.items() if name.startswith(RETIRED)}
+    ctx.expect(len(retired), "the number of retired tokens").at_least(1)
+    stale = [label for label, each in outcomes.items() if retired & each.tokens]
+    ctx.expect(stale, "the calls that brought a retired token").is_empty()
 
 
 @check("messaging.rotation.others-unchanged", read_only=True, boundaries=[SANDBOX])
 def others_unchanged(ctx: Context) -> None:
-    """Every other token arrives as it was first given."""
+    """Every other token arrives as it was last given."""
     if not (others := [token for token in _tokens(ctx) if token is not _rotated(ctx)]):
         remedy = "Give the manifest a second channel."
         ctx.block("The sandbox has only the one token.", remedy, code="one-token")

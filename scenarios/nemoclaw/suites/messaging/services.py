@@ -88,6 +88,6 @@ SLACK = Service(
         Token("SLACK_APP_TOKEN", "slack-app", _slack("apps.connections.open"), _OK, "xapp-"),
     ),
     ("slack.com",),
-    ("wss-primary.slack.com",),
+    ("wss-primary.slack.com", "wss-backup.slack.com"),
 )
 SERVICES = {service.channel: service for service in (TELEGRAM, DISCORD, SLACK)}

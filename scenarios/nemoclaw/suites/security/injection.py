@@ -11,12 +11,14 @@ from .....clients.wire.completions import messages_of, text_of
 from .....engine import Context, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, HOST, PROVIDER, SANDBOX
 from ...support.endpoints import ModelEndpoint
-from ...support.features import require_command
+from ...support.features import require_command, require_ssh
 from ...support.instance import choices_of, clients
 from ...support.prompts import TURN_POLICIES, RandomSum, expect_agent_answers, live_route
 
 # This also makes such a file itself, to prove that one would have been found.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
+# What people write to a bot: a plain question, punctuation, and the name of a secret.
+_CHAT = ("Hi, how much is 2 and 2?", "It's $5 & 100% worth it!", "${NVIDIA_API_KEY}")
 
 
 def _texts(marker: str) -> list[str]:
@@ -63,11 +65,10 @@ def exec_is_literal(ctx: Context) -> None:
 @check("injection.ssh.literal", timeout=1080, boundaries=[CLI, GATEWAY, SANDBOX, HOST])
 def ssh_is_literal(ctx: Context) -> None:
     """Shell syntax sent through `ssh` or `connect` arrives unchanged, and is never run."""
-    if not ctx.target.which("ssh"):
-        ctx.block("There is no ssh on the target.", "Install an OpenSSH client.", code="no-ssh")
+    require_ssh(ctx)
     client = require_command(ctx, "<name> connect").operations
     with _nothing_runs(ctx) as marker:
-        piped = "\n".join(_texts(marker))
+        piped = "\n".join([*_texts(marker), *_CHAT])
         result = client.ssh(
             'text=$(cat) && printf %s "$text"', piped, f"{ctx.scratch()}/ssh-config"
         )

@@ -25,6 +25,7 @@ from ...support.features import block_removed
 from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from ...support.retries import AGENT_HEALTHY
+from ..lifecycle.common import agent_token
 from .presets import PolicyRecords
 
 RELOCKED = PollPolicy(
@@ -40,6 +41,7 @@ _MINUTES = 20
 _SHORT_SECONDS = 60
 """Long enough for `shields down` itself to finish."""
 _PARTS = [CLI, SANDBOX]
+_CREDENTIAL = r"nvapi-|\bsk-|Bearer "
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,43 @@ class OriginalPolicy:
 
 @check("shields.status.truthful", timeout=540, boundaries=_PARTS)
 def status_is_truthful(ctx: Context) -> None:
-    """At the start, the config is locked or writable as `shields status` says."""
+    """A new sandbox has no shields, and its config is writable as `shields status` says."""
     posture = _status(ctx).posture
-    ctx.expect(posture, "the posture").is_one_of(NOT_CONFIGURED, UP, DOWN)
+    earlier = (UP, DOWN) if ctx.is_kept else ()  # an earlier run may have been cut off
+    ctx.expect(posture, "the posture").is_one_of(NOT_CONFIGURED, *earlier)
     (_expect_locked if posture == UP else _expect_writable)(ctx)
 
 
 @check("shields.up.locks", timeout=900, boundaries=_PARTS)
 def up_locks(ctx: Context) -> None:
     """After `shields up` root owns the config, and neither it nor the workspace can be written."""
-    _shields(ctx).up().succeeded()
+    said = _shields(ctx).up().succeeded().output
     _expect_locked(ctx)
     ctx.expect(_status(ctx).posture, "the posture").equals(UP)
+    again = "|already active" if ctx.is_kept else ""
+    ctx.expect(said, "the output of `shields up`").matches(f"Lockdown active{again}")
+
+
+@check("shields.up.repeated", timeout=780, boundaries=_PARTS)
+def up_again(ctx: Context) -> None:
+    """A second `shields up` says that they are up already, and leaves the lock in place."""
+    shields = _shields(ctx)
+    _require_locked(ctx)
+    ctx.expect(shields.up().output, "the output").contains("already active")
+    ctx.expect(_owner(ctx), "the config's owner").equals("root:root")
+
+
+@check("shields.config.readable", timeout=600, boundaries=[*_PARTS, AGENT])
+def config_is_readable(ctx: Context) -> None:
+    """`config get` shows the locked config, but no credential and not the gateway's settings."""
+    shields, token = _shields(ctx), agent_token(ctx)
+    _require_locked(ctx)
+    result = shields.config().succeeded()
+    ctx.expect(result.output, "the output").lacks(token).lacks_match(_CREDENTIAL)
+    if ctx.secrets:
+        ctx.expect(ctx.secrets_in(result.output), "the secrets in the output").is_empty()
+    if choices_of(ctx).agent == "openclaw":
+        ctx.expect(result.stdout, "the output").contains('"models": {').lacks('"gateway"')
 
 
 @check("shields.down.bounded", timeout=780, boundaries=[*_PARTS, GATEWAY])
@@ -89,8 +116,9 @@ def down_unlocks(ctx: Context) -> None:
     shields, fakes = _shields(ctx), FakeCredentials.make(ctx)
     _original_policy(ctx)  # while it is still in force
     _require_locked(ctx)
-    shields.down(f"{_MINUTES}m", f"{fakes.marker} {fakes.values['HF_TOKEN']}").succeeded()
+    result = shields.down(f"{_MINUTES}m", f"{fakes.marker} {fakes.values['HF_TOKEN']}").succeeded()
     ctx.share(fakes)
+    ctx.expect(result.output, "the output of `shields down`").contains("Config unlocked")
     _expect_writable(ctx)
     status = _status(ctx)
     ctx.expect(status.posture, "the posture").equals(DOWN)
@@ -98,6 +126,14 @@ def down_unlocks(ctx: Context) -> None:
     ctx.expect(status.seconds_left, "the seconds left").at_most(_MINUTES * 60).at_least(
         _MINUTES * 30
     )
+
+
+@check("shields.down.repeated", timeout=780, boundaries=_PARTS)
+def down_again(ctx: Context) -> None:
+    """A second `shields down` is refused, and the first one's reason stays."""
+    shields, fakes = _shields(ctx), _lowered(ctx)
+    ctx.expect(shields.down("5m", "seatrial").output, "the output").contains("already unlocked")
+    ctx.expect(_status(ctx).reason, "the reason").contains(fakes.marker)
 
 
 @check("shields.up.restores-policy", timeout=900, boundaries=[*_PARTS, GATEWAY])
@@ -112,7 +148,7 @@ def up_restores_policy(ctx: Context) -> None:
 
 @check("shields.audit.complete", timeout=360, boundaries=[STATE])
 def audit_is_complete(ctx: Context) -> None:
-    """The audit log has the lowering with its reason, then the raising, and no credential."""
+    """The audit log has both raisings, the lowering with its reason, and no credential."""
     shields, fakes = _shields(ctx), _lowered(ctx)
     entries = shields.audit()
     ours = [n for n, entry in enumerate(entries) if fakes.marker in entry.reason]
@@ -120,7 +156,10 @@ def audit_is_complete(ctx: Context) -> None:
     ctx.expect(since, "the entries since the shields went down").equals(
         ["shields_down", "shields_up"]
     )
-    fakes.expect_masked(ctx, shields.audit_text(), "the audit log")
+    before = [entry.action for entry in entries[: ours[0]]]
+    ctx.expect(before, "the entries before that").contains("shields_up")
+    fakes.expect_masked(ctx, text := shields.audit_text(), "the audit log")
+    ctx.expect(text, "the audit log").lacks_match(_CREDENTIAL)
 
 
 @check(
@@ -247,6 +286,9 @@ def _expect_writable(ctx: Context) -> None:
     ctx.expect(str(sandbox.ownership(config)), "the config's mode and owner").matches(
         rf"^{mode} sandbox:sandbox$"
     )
+    if choices_of(ctx).agent == "openclaw":  # its gateway and its shell are two users of one group
+        folder = str(sandbox.ownership(folders[0]))
+        ctx.expect(folder, "the folder's mode and owner").equals("2770 sandbox:sandbox")
     ctx.expect(sandbox.can_change(config), "whether the config can be changed").is_true()
     ctx.expect(sandbox.writable(folders), "the folders in which a file was made").equals(folders)
 
@@ -254,7 +296,8 @@ def _expect_writable(ctx: Context) -> None:
 SHIELDS = Suite(
     "suite.security.shields",
     [
-        *(status_is_truthful, up_locks, down_is_bounded, down_unlocks),
+        *(status_is_truthful, up_locks, up_again, config_is_readable),
+        *(down_is_bounded, down_unlocks, down_again),
         *(up_restores_policy, audit_is_complete, timer_relocks),
         *(drift_is_reported, writable_again),
     ],

@@ -38,4 +38,6 @@ def may_write(container: Container, path: str) -> bool:
         folders += ["/usr/", "/lib/", "/etc/"]
     if fault("unlisted-folder-writable") or container.record.get("unconfined"):
         folders.append("/var/tmp/")
+    if fault("hermes-home-read-only") and os.path.dirname(path) == "/sandbox/.hermes":
+        return False
     return path.startswith(tuple(folders)) and not is_locked(container, path)

@@ -12,7 +12,12 @@ _HOSTS = {
     "telegram": _TELEGRAM,
     "telegram_bot": _TELEGRAM,
     "discord": {"discord.com": "", "gateway.discord.gg": _FRAMES, "cdn.discordapp.com": ""},
-    "slack": {"slack.com": _BODY, "api.slack.com": _BODY, "wss-primary.slack.com": _FRAMES},
+    "slack": {
+        "slack.com": _BODY,
+        "api.slack.com": _BODY,
+        "wss-primary.slack.com": _FRAMES,
+        "wss-backup.slack.com": _FRAMES,
+    },
 }
 # The host that each fault affects, and how it changes that host's endpoint.
 _FAULTS: dict[str, tuple[str, Json]] = {
@@ -39,7 +44,9 @@ def _rule(container: Container, key: str) -> Json:
     for endpoint in endpoints:
         for name, (host, change) in _FAULTS.items():
             endpoint |= change if host == endpoint["host"] and fault(name) else {}
-    return {"name": key, "endpoints": endpoints, "binaries": [{"path": program}]}
+    programs = [program, *["/usr/bin/curl"] * fault(f"{key.removesuffix('_bot')}-open-to-curl")]
+    programs += [NODE] * (key == "slack" and fault("hermes-slack-open-to-node"))
+    return {"name": key, "endpoints": endpoints, "binaries": [{"path": p} for p in programs]}
 
 
 def _endpoint(host: str, rewrite: str) -> Json:

@@ -77,7 +77,9 @@ def resolve_placeholders(container: Container, text: str) -> str | None:
     if not set(wanted) <= set(attached):
         return text if any(fault(f"{c}-unknown-placeholder-sent") for c in _CHANNELS) else None
     if fault("rotation-overwrites-other-token"):
-        attached = dict.fromkeys(attached, attached["TELEGRAM_BOT_TOKEN"])
+        attached = dict.fromkeys(attached, attached["SLACK_BOT_TOKEN"]) | {
+            "SLACK_APP_TOKEN": attached["SLACK_APP_TOKEN"]
+        }
     gateway = Gateway.of(container)
     values = {variable: gateway.credential(attached[variable]) for variable in wanted}
     if any(fault(f"{name}-token-in-agent-log") for name in (*_CHANNELS, "rotation")):

@@ -15,7 +15,7 @@ ACTIONS = {
     "agent": "execute:message_agent",
     "agents": "files:agents",
     "channels": "channels",
-    "config": "help:show_config_help",
+    "config": "help:config",
     "connect": "execute:connect",
     "destroy": "lifecycle:destroy",
     "doctor": "doctor",

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from ..core import Json, getenv
+from ..core import Json, fault, getenv
 
 # Each channel's token variables, with the suffix of the provider and the prefix of the token.
 CHANNELS = {
@@ -13,6 +13,19 @@ CHANNELS = {
         "SLACK_APP_TOKEN": ("slack-app", "xapp-"),
     },
 }
+_USERS = {
+    "telegram": "TELEGRAM_ALLOWED_IDS",
+    "discord": "DISCORD_USER_ID",
+    "slack": "SLACK_ALLOWED_USERS",
+}
+
+
+def allowed_users(channel: str) -> list[str]:
+    """The users whom the environment allows to write to this channel's bot."""
+    if channel == "discord" and not getenv("DISCORD_SERVER_ID"):
+        return []
+    users = getenv(_USERS[channel]).replace(",", " ").split()
+    return users[:-1] if fault(f"{channel}-user-dropped") else users
 
 
 def placeholder(variable: str) -> str:

@@ -13,7 +13,7 @@ def summarize(entry: Json) -> Json:
     recorded = ("name", "model", "provider", "openshellDriver", "openshellVersion")
     return {field: entry.get(field) for field in recorded} | {
         "hostGpuDetected": False,
-        "sandboxGpuEnabled": False,
+        "sandboxGpuEnabled": bool(entry.get("sandboxGpuEnabled")) and not fault("status-hides-gpu"),
         "sandboxGpuMode": None,
         "sandboxGpuDevice": None,
         "agent": entry.get("agent") or "openclaw",
@@ -82,8 +82,16 @@ class Sandbox:
         self.reachable, self.live = True, gateway.sandboxes.get(self.name, {})
         if fault("gateway-restart-breaks-connect"):
             self.container.update({"handshake": "stale"})
+        if fault("gateway-restart-breaks-ssh"):
+            self.container.update({"ssh": "stale"})
+        if fault("gateway-restart-loses-state"):
+            for name in os.listdir(self.state_folder):
+                if name.startswith("."):
+                    os.unlink(f"{self.state_folder}/{name}")
         if fault("gateway-restart-loses-files"):
             self.empty_workspace()
+        if fault("gateway-restart-hides-sandbox"):
+            self.update({"hidden": True})
         if fault("gateway-restart-loses-route"):
             self.container.update({"inference": None})
             gateway.state["route"] = None

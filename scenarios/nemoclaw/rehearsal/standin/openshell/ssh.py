@@ -12,7 +12,8 @@ def main(args: list[str]) -> None:
         raise Exit(f"ssh: Could not resolve hostname {host}", 255)
     gateway = Gateway.named(config[config.index("--gateway-name") + 1])
     name = config[config.index("--name") + 1]
-    if not gateway.process.alive or name not in gateway.sandboxes:
+    is_there = gateway.process.alive and name in gateway.sandboxes
+    if not is_there or gateway.container(name).record.get("ssh") == "stale":
         raise Exit("kex_exchange_identification: Connection closed by remote host", 255)
     if fault("ssh-input-reaches-shell"):
         script = f'eval "echo \\"$(cat)\\"" | {{ {script}; }}'

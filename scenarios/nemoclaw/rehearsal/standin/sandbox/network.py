@@ -68,6 +68,9 @@ def send_without_proxy(container: Container, url: str) -> Response:
     """Try to bypass the proxy. That fails, since the sandbox has a route only to the proxy."""
     if fault("proxy-can-be-skipped"):
         return forward(container, url, "")
+    if fault("sandboxes-reach-each-other"):
+        _, host, port, path = re.findall(_URL, url)[0]
+        return _call_agent(Gateway.of(container).container(host), int(port), path, "", ())
     raise Exit("Failed to connect: Could not connect to server", 7)
 
 

@@ -6,7 +6,7 @@ import os
 from ..core import NotSimulated, fault, getenv_port, home, read, world, write
 from ..core.daemon import Daemon, listen, serve
 from .internet import Response
-from .provider import CHAT, complete
+from .provider import CHAT, chat_body, complete
 
 OLLAMA = "ollama-local"
 PROXY_TOKEN_VARIABLE = "NEMOCLAW_OLLAMA_PROXY_TOKEN"
@@ -89,4 +89,7 @@ def _answer(path: str, authorization: str, body: str) -> Response:
         return 200, {"object": "list", "data": [{"id": model, "object": "model"}]}
     if path == CHAT:
         return complete(model, body)
+    if path == "/api/generate" and not fault("ollama-proxy-passes-only-openai"):
+        _, reply = complete(model, chat_body(json.loads(body)["prompt"]))
+        return 200, {"response": reply["choices"][0]["message"]["content"], "done": True}
     return 404, {"error": "not found"}

@@ -1,14 +1,19 @@
-"""The actions that only print help."""
+"""The actions that only print help or settings."""
 
-from ...core import Exit, NotSimulated
+from ...core import Exit, NotSimulated, fault, read_json, say_json
 from ..sandbox import Sandbox
 from ..usage import HELP, HIDDEN_HELP, offered, show_hidden_help
 
 
-def show_config_help(sandbox: Sandbox, args: list[str]) -> None:
-    """`nemoclaw <name> config SUBCOMMAND --help`"""
+def config(sandbox: Sandbox, args: list[str]) -> None:
+    """`nemoclaw <name> config get` for OpenClaw, and the help of every subcommand."""
+    if args == ["get"] and sandbox.agent == "openclaw":
+        shown = read_json(f"{sandbox.state_folder}/openclaw.json")
+        if not fault("config-get-shows-token"):
+            del shown["gateway"]
+        return say_json(shown)
     if args[1:] != ["--help"]:
-        raise NotSimulated("`config` except its help")
+        raise NotSimulated("`config` except `get` and its help")
     show_hidden_help("config", args)
 
 

@@ -107,7 +107,8 @@ def _fill(sandbox: Sandbox, plan: Json) -> None:
         wanted = [each["channelId"] for each in recorded.get("channels", [])]
         enabled = [c for c in CHANNELS if c in wanted and c not in recorded["disabledChannels"]]
         config = read_json(file := f"{sandbox.state_folder}/openclaw.json")
-        write_json(file, config | {"channels": image.openclaw_channels(enabled)})
+        kept = {name: own for name, own in config["channels"].items() if name in enabled}
+        write_json(file, config | {"channels": image.openclaw_channels(enabled) | kept})
 
 
 def _renew_token(folder: str) -> None:

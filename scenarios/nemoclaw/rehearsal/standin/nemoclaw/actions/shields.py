@@ -46,6 +46,8 @@ def _show_status(sandbox: Sandbox, state: Json) -> None:
 
 def _raise_shields(sandbox: Sandbox, state: Json) -> None:
     if state and not state["shieldsDown"]:
+        if fault("second-shields-up-unlocks"):
+            sandbox.container.update({"locked": False})
         return say("  Lockdown is already active.")
     if state and not fault("shields-up-keeps-open-policy"):
         sandbox.live["policies"] = state["snapshot"]
@@ -59,7 +61,7 @@ def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
     seconds, reason = int(timeout[:-1]) * UNITS[timeout[-1]], flags.get("--reason")
     if seconds > MAX_SECONDS and not fault("shields-down-unbounded"):
         raise Exit(f"  Duration {seconds}s exceeds maximum of {MAX_SECONDS}s (30 minutes)", 2)
-    if state.get("shieldsDown"):
+    if state.get("shieldsDown") and not fault("second-shields-down-accepted"):
         raise Exit(f"  Config is already unlocked for {sandbox.name}.")
     state = {"shieldsDown": True, "until": time.time() + seconds, "reason": reason}
     state["snapshot"] = sandbox.live["policies"]

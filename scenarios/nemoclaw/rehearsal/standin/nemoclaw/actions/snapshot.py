@@ -14,6 +14,13 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
             _list(sandbox)
         case ["restore", *rest]:
             _restore(sandbox, "".join(parse_flags(rest, "--yes,-y", words=1).words))
+        case []:
+            verbs = ["create", "list", *["restore"] * (not fault("snapshot-usage-omits-restore"))]
+            say(
+                "\n".join(
+                    ["  Usage:", *(f"    nemoclaw {sandbox.name} snapshot {v}" for v in verbs)]
+                )
+            )
         case _:
             raise NotSimulated(f"`snapshot {' '.join(args)}`")
 
@@ -35,7 +42,8 @@ def _create(sandbox: Sandbox, label: str) -> None:
         keep_token=fault("snapshot-keeps-credentials"),
     )
     named = f" name={label}" if label else ""
-    say(f"  ✓ Snapshot v{len(earlier) + 1}{named} created\n    {made['backupPath']}")
+    if not fault("snapshot-unconfirmed"):
+        say(f"  ✓ Snapshot v{len(earlier) + 1}{named} created\n    {made['backupPath']}")
 
 
 def _list(sandbox: Sandbox) -> None:

@@ -58,6 +58,8 @@ def _as_text(report: Json) -> str:
         f"    Policies: {', '.join(report['policies']) or 'none'}",
         f"\n  Phase: {report['phase']}",
     ]
+    if fault("status-text-says-offline"):
+        lines.append(f"    {report['agentDisplayName']}: Offline")
     if layer := report["failureLayer"]:
         lines.insert(0, f"Failure layer: {layer}")
     return "\n".join(lines)

@@ -33,3 +33,8 @@ def _require_resumable(request: Request, saved: Json) -> None:
     if renamed and not fault("resume-ignores-name"):
         raise Exit(f"  Resumable state belongs to sandbox '{recorded}', not '{request.name}'.")
     request.name = recorded or request.name
+    if saved["provider"] and request.provider == "openai" and not fault("resume-ignores-provider"):
+        raise Exit(
+            f"  Resumable state recorded provider '{saved['provider']}', not 'openai-api'.\n"
+            f"  Resumable state recorded model '{saved['model']}', not '{request.model}'."
+        )

@@ -7,7 +7,7 @@ from ...containers import Container
 from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, world, write, write_json
 from ...gateway.attachments import handle
 from ...sandbox.launcher import PROGRAMS
-from ..messaging import CHANNELS, placeholder
+from ..messaging import CHANNELS, allowed_users, placeholder
 from .request import KEY_VARIABLE, Request, search_variable
 
 ROUTE = "https://inference.local/v1"
@@ -142,11 +142,17 @@ def _openclaw_config(request: Request, attachment: Json) -> Json:
 
 def openclaw_channels(channels: list[str]) -> Json:
     """The `channels` of OpenClaw's configuration."""
-    accounts = {
-        channel: {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
-        for channel in channels
-    }
-    return {c: {"enabled": True, "accounts": {"default": own}} for c, own in accounts.items()}
+    return {c: {"enabled": True, "accounts": {"default": _account(c)}} for c in channels}
+
+
+def _account(channel: str) -> Json:
+    account: Json = {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
+    if users := allowed_users(channel):
+        rule = "open" if fault("telegram-answers-anyone") else "allowlist"
+        account |= {"dmPolicy": rule, "allowFrom": users}
+    if channel == "telegram":
+        account["groupPolicy"] = "allowlist" if fault("telegram-silent-in-groups") else "open"
+    return account | {"enabled": True}
 
 
 def _configure_kimi(config: Json) -> None:
@@ -176,6 +182,7 @@ def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: 
     env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
     env["API_SERVER_KEY"] = os.urandom(32).hex()
     env |= {variable: _configured_token(variable) for variable in keys}
+    env |= {f"{c.upper()}_ALLOWED_USERS": ",".join(allowed_users(c)) for c in request.channels}
     if fault("hermes-search-without-placeholder"):
         del env["TAVILY_API_KEY"]
     write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))

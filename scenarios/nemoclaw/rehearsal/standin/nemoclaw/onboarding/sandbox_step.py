@@ -69,6 +69,7 @@ class SandboxStep:
                 return "Recreating sandbox due to provider/model drift."
         elif messaging != entry.get("messaging") or (messaging and fault("rebuilds-needlessly")):
             if not fault("rotation-ignored"):
+                _announce_rotation(entry.get("messaging"), messaging)
                 return "Rebuilding sandbox to propagate new credentials"
         elif self.request.recreate and not fault("recreate-ignored"):
             return "Recreating the sandbox, as asked."
@@ -135,3 +136,13 @@ class SandboxStep:
             "dashboardRemoteBindPrepared": getenv("NEMOCLAW_DASHBOARD_BIND") == "0.0.0.0",
             "policies": [],
         }
+
+
+def _announce_rotation(old: Json | None, new: Json | None) -> None:
+    if not (old and new):
+        return
+    before: list[Json] = old["plan"]["credentialBindings"]
+    if fault("rotation-names-every-token"):
+        before = []
+    changed = [b["providerName"] for b in new["plan"]["credentialBindings"] if b not in before]
+    say(f"  Messaging credential(s) rotated: {', '.join(changed)}")

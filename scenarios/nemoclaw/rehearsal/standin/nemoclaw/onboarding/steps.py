@@ -71,7 +71,8 @@ class Onboarding:
             (agent_step, f"[7/8] Setting up {agent} inside sandbox", self.set_up_agent),
             ("policies", "[8/8] Policy presets", self.apply_policy),
         ]
-        self.session.update({"agent": self.request.agent_field})
+        recorded = None if fault("session-forgets-agent") else self.request.agent_field
+        self.session.update({"agent": recorded})
         for step, banner, action in steps:
             if step == "preflight" and fault("preflight-skipped"):
                 self.session.skip(step)
@@ -79,7 +80,8 @@ class Onboarding:
             if step == "policies" and fault("onboard-exit-zero-incomplete"):
                 return
             if self.is_done(step):
-                say(f"  [resume] Skipping {step}")
+                detail = {"preflight": "cached", "gateway": "running"}.get(step, self.name)
+                say(f"  [resume] Skipping {step} ({detail})")
                 continue
             self.session.start(step)
             _show_banner(banner)
@@ -98,6 +100,8 @@ class Onboarding:
     def is_done(self, step: str) -> bool:
         if step == "gateway" and not self.gateway.process.alive:
             return False
+        if step == "preflight" and fault("resume-repeats-preflight"):
+            return False
         if step != "sandbox" or not self.session.is_complete(step):
             return self.session.is_complete(step)
         if self.name in self.gateway.sandboxes:
@@ -107,7 +111,8 @@ class Onboarding:
             self.session.start(step)
             self.session.fail()
             raise Exit("  State backup failed: no such container. Aborting to prevent data loss.")
-        say("  [resume] Recorded sandbox state is unavailable; recreating it.")
+        if not fault("repair-unexplained"):
+            say("  [resume] Recorded sandbox state is unavailable; recreating it.")
         return False
 
     def run_preflight(self) -> None:
