@@ -38,7 +38,7 @@ _COMMANDS = {
     "history": "List earlier runs, flaky checks, and steps that passed on retry.",
     "compare": "Show what changed between two runs.",
     "merge": "Join the shards of a run.",
-    "ci": "Split scenarios into GitHub Actions jobs.",
+    "ci": "Split scenarios into GitHub Actions jobs, or record a workflow run's attempts.",
     "apply": "Set up a lasting instance from a manifest.",
     "state": "Capture, compare, verify or export an instance's state.",
     "schema": "Print the JSON Schema of manifests.",

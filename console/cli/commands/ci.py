@@ -15,11 +15,15 @@ from ....engine.planning.ci_matrix import ci_matrix, why_no_job
 from ...output.github import append_summary
 from ...output.terminal import Terminal, warn
 from .. import options
+from . import ci_observe
 
 
 @click.group("ci")
 def command() -> None:
-    """Split scenarios into GitHub Actions jobs."""
+    """Split scenarios into GitHub Actions jobs, or record a workflow run's attempts."""
+
+
+command.add_command(ci_observe.command)
 
 
 @command.command("matrix")

@@ -230,7 +230,14 @@ NO_RETRIES = [
         "Each poll has a row of its own",
         performed=True,
     ),
-    NoRetry("workflow-main-observer", "Rerunning a failed workflow", _WORKFLOWS),
+    NoRetry(
+        "workflow-main-observer",
+        "A completed workflow run, which `seatrial ci observe` records",
+        "No automatic rerun. The outcome is passed-first-attempt, passed-after-retry, "
+        "failed-no-retry or ignored. Each attempt's failed jobs, number of jobs that were not "
+        "skipped, runner minutes and commit are kept",
+        performed=True,
+    ),
     NoRetry("hosted-runner-recovery", "Recovering from a lost hosted runner", _WORKFLOWS),
     NoRetry("pr-rerun-reconciliation", "Reconciling a pull request's dispatch", _WORKFLOWS),
     NoRetry("inference-switch-shell", "Switching models from a script", "See inference-switch-ts"),
