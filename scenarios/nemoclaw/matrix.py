@@ -107,6 +107,9 @@ _BASE_SUITES = {
     bases.UBUNTU_UPGRADE: "upgrade",
     bases.MACOS_REPO: "platform.macos",
     bases.WSL_REPO: "platform.wsl",
+    bases.GPU_REPO: "platform.gpu",
+    bases.BREV_LAUNCHABLE: "platform.brev",
+    bases.DGX_SPARK: "platform.spark platform.gpu",
 }
 _OLDER_IDS = {
     (_DEFAULT_BASE, profiles.OPENCLAW): "ubuntu-repo-cloud-openclaw",

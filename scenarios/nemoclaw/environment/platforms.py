@@ -29,7 +29,7 @@ def _uname(ctx: Context, flag: str) -> str:
 
 def _block(ctx: Context, needs: str, found: str, runner: str) -> NoReturn:
     ctx.block(
-        f"This base needs {needs}, and the target {found}.",
+        f"This needs {needs}, and the target {found}.",
         f"Use {runner}, perhaps with --target ssh://HOST, or try --target rehearsal.",
         code="wrong-platform",
     )
@@ -70,13 +70,18 @@ def wsl(ctx: Context) -> None:
         _block(ctx, "WSL 2", f"has the kernel {kernel}", "Ubuntu in WSL 2 on a Windows runner")
 
 
+def require_gpus(ctx: Context) -> list[str]:
+    """The names of the target's NVIDIA GPUs. The step is BLOCKED if it has none."""
+    listed = ctx.target.run(["nvidia-smi", "-L"])
+    if not (names := re.findall(r"(?m)^GPU \d+: ([^(\n]+)", listed.stdout)):
+        _block(ctx, "an NVIDIA GPU", "has none in nvidia-smi", "a self-hosted GPU runner")
+    return [name.strip() for name in names]
+
+
 @requirement("requires.platform.gpu", boundaries=[HOST])
 def gpu_with_cdi(ctx: Context) -> None:
     """The target has an NVIDIA GPU, and a CDI description of it."""
-    listed = ctx.target.run(["nvidia-smi", "-L"])
-    if not (gpu := re.search(r"(?m)^GPU \d+: ([^(\n]+)", listed.stdout)):
-        _block(ctx, "an NVIDIA GPU", "has none in nvidia-smi", "a self-hosted GPU runner")
-    ctx.record_build(gpu=gpu[1].strip())
+    ctx.record_build(gpu=require_gpus(ctx)[0])
     if not any("nvidia.com/gpu" in (ctx.target.read_text(path) or "") for path in _CDI_SPECS):
         remedy = "Run `sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`."
         ctx.block("The GPU has no CDI description.", remedy, code="no-cdi")

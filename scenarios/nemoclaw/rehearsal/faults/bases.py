@@ -4,7 +4,8 @@ from .....engine import Alteration, Fault, Layer
 from .builders import FaultGroup, on
 
 _MAC, _WSL = on(base="macos-repo-docker"), on(base="wsl-repo-docker")
-_SPARK = on(base="dgx-spark-repo-docker")
+_SPARK, _BREV = on(base="dgx-spark-repo-docker"), on(base="brev-launchable-remote")
+_GPU = on("local-ollama-openclaw", "gpu-repo-docker-cdi")
 _RELEASE, _UPGRADE = on(base="ubuntu-release-docker"), on(base="ubuntu-upgrade-from-version-docker")
 
 
@@ -27,7 +28,7 @@ FAULTS = [
     *FaultGroup(_RELEASE, Layer.BASE).simulated(
         "installer-ignores-ref: The installer installs main instead of the requested release."
     ),
-    *FaultGroup(on(base="brev-launchable-remote"), Layer.BASE).simulated(
+    *FaultGroup(_BREV, Layer.BASE).simulated(
         "launchable-never-ready: The launchable's script exits 0 without saying that it is ready."
     ),
     _unrecognised("mac", _MAC, "host.platform.macos_apple_silicon"),
@@ -59,6 +60,18 @@ FAULTS = [
         "The sandbox has drive C mounted.",
         Alteration("/proc/mounts", r"\Z", "C: /mnt/c 9p rw,aname=drvfs 0 0"),
     ),
+    *FaultGroup(_GPU, "suite.platform.gpu").simulated("""
+    sandbox-gpu-denied: The policy keeps the sandbox from opening the GPU's device files.
+    sandbox-without-gpu-driver: The GPU's driver is not mounted in the sandbox.
+    status-overlooks-host-gpu: status says that a host with a GPU has none.
+    """),
+    *FaultGroup(_SPARK, "suite.platform.spark").simulated(
+        "spark-image-for-x86: The sandbox on a DGX Spark is made from an x86-64 image."
+    ),
+    *FaultGroup(_BREV, "suite.platform.brev").simulated("""
+    status-ends-forward: status ends the forward through which the agent is reached from outside.
+    dashboard-exposed: The dashboard's forward listens on every address, though nobody asked.
+    """),
     *FaultGroup(_UPGRADE, "suite.upgrade").simulated("""
     upgrade-strands-sandboxes: After an upgrade, earlier sandboxes stay in Provisioning.
     upgrade-loses-workspace: An upgrade empties the workspace of earlier sandboxes.

@@ -16,6 +16,7 @@ ENTRY_POINTS = {
     "host systemctl": "host.docker:run_systemctl",
     "host uname": "host.programs:run_uname",
     "host nvidia_smi": "host.programs:run_nvidia_smi",
+    "host ss": "host.programs:run_ss",
     "host companion": "host.programs:run_openshell_companion",
     "local_models main": "services.ollama",
     "local_models serve": "services.ollama:serve_proxy",

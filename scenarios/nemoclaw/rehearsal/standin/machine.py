@@ -75,7 +75,7 @@ def build(
         clone("main", world.path(tree), kept_version)
     link(world.path("bin/nemoclaw"), world.path("existing/bin/nemoclaw.js"))
     install_openshell(world.path("bin"))
-    for name in ("docker", "uname", "nvidia-smi", "systemctl"):
+    for name in ("docker", "uname", "nvidia-smi", "ss", "systemctl"):
         world.install(world.path("bin", name), f"host {name.replace('-', '_')}")
     world.install(world.path("bin/ssh"), "ssh main")
     world.install(world.path("bin/curl"), "releases curl")

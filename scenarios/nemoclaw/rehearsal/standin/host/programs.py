@@ -1,5 +1,6 @@
 """The host's small programs."""
 
+from ..containers import Container
 from ..core import Exit, NotSimulated, fault, say, version_of, world
 
 
@@ -21,6 +22,17 @@ def run_nvidia_smi(args: list[str]) -> None:
     if not world.platform()["gpu"]:
         raise Exit("NVIDIA-SMI has failed because it couldn't communicate with the driver.", 9)
     say(f"GPU 0: {world.platform()['gpu']} (UUID: GPU-0)")
+
+
+def run_ss(args: list[str]) -> None:
+    """`ss`, for the forward on one port. A rehearsal really listens only on the loopback."""
+    if len(args) != 2 or args[0] != "-Hltn" or not args[1].startswith("sport = :"):
+        raise NotSimulated(f"`ss {' '.join(args)}`")
+    port = int(args[1].rpartition(":")[2])
+    for container in Container.all():
+        if port in container.ports and container.forward(port).alive:
+            address = "0.0.0.0" if container.record.get("exposed") else "127.0.0.1"
+            say(f"LISTEN 0      128    {address}:{port} 0.0.0.0:*")
 
 
 def run_openshell_companion(args: list[str]) -> None:

@@ -11,9 +11,10 @@ from .state import HostState
 def summarize(entry: Json) -> Json:
     """The fields of a registry entry that both `list` and `status` show."""
     recorded = ("name", "model", "provider", "openshellDriver", "openshellVersion")
+    has_gpu = entry.get("sandboxGpuEnabled", False)
     return {field: entry.get(field) for field in recorded} | {
-        "hostGpuDetected": False,
-        "sandboxGpuEnabled": bool(entry.get("sandboxGpuEnabled")) and not fault("status-hides-gpu"),
+        "hostGpuDetected": has_gpu and not fault("status-overlooks-host-gpu"),
+        "sandboxGpuEnabled": has_gpu and not fault("status-hides-gpu"),
         "sandboxGpuMode": None,
         "sandboxGpuDevice": None,
         "agent": entry.get("agent") or "openclaw",

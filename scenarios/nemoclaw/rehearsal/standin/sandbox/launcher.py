@@ -11,6 +11,7 @@ PROGRAMS = {
     "openclaw": "openclaw",
     "ps": "utilities:run_ps",
     "python": "channel_probe:run_python",
+    "python3": "utilities:run_cuda_program",
     "stat": "utilities:run_stat",
     "touch": "utilities:run_touch",
     "uname": "utilities:run_uname",

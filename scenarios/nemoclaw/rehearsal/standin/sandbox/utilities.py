@@ -1,12 +1,23 @@
 """The sandbox's small programs, in the forms that the checks use."""
 
 import os
+import sys
 import time
 
 from ..containers import Container
 from ..containers.permissions import CONFIGS, is_locked, may_write, sandbox_path
 from ..core import Exit, NotSimulated, fault, say, version_of, world
 from ..host.programs import show_uname
+
+
+def run_cuda_program(container: Container, args: list[str]) -> None:
+    """`python3 -`, with a program that starts CUDA and lists its devices."""
+    if args != ["-"] or "libcuda" not in sys.stdin.read():
+        raise NotSimulated("`python3` except for a program that starts CUDA")
+    if not world.platform()["gpu"] or fault("sandbox-without-gpu-driver"):
+        raise Exit("OSError: libcuda.so.1: cannot open shared object file")
+    denied = fault("sandbox-gpu-denied")
+    say("cuInit 304" if denied else f"cuInit 0\ndevice {world.platform()['gpu']}")
 
 
 def run_hermes(container: Container, args: list[str]) -> None:
@@ -66,7 +77,8 @@ def run_touch(container: Container, args: list[str]) -> None:
 def run_uname(container: Container, args: list[str]) -> None:
     """`uname`, which describes the machine that Docker runs on."""
     platform = world.platform()
-    show_uname(platform["uname"] | {"s": "Linux", "m": platform["docker"]["Architecture"]}, args)
+    machine = "x86_64" if fault("spark-image-for-x86") else platform["docker"]["Architecture"]
+    show_uname(platform["uname"] | {"s": "Linux", "m": machine}, args)
 
 
 def run_unlink(container: Container, args: list[str]) -> None:

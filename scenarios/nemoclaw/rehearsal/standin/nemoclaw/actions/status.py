@@ -42,6 +42,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     say(json.dumps(report, indent=2) if "--json" in flags else _as_text(report))
     if fault("status-kills-agent"):
         sandbox.container.agent.stop()
+    if fault("status-ends-forward"):
+        sandbox.container.stop_forwards()
     if not (health and health["ok"]):
         raise Exit
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 
-from ...core import Exit, Json, NotSimulated, fault, getenv, say, since, warn
+from ...core import Exit, Json, NotSimulated, fault, getenv, say, since, warn, world
 from ...gateway import Gateway
 from ...services import ollama
 from ...services.ollama import OLLAMA
@@ -26,7 +26,7 @@ def describe(request: Request) -> Json:
     else:
         raise NotSimulated(f"the provider {request.provider}")
     route: Json = {"provider": name, "model": request.model, "endpointUrl": url}
-    if name == OLLAMA:
+    if name == OLLAMA or "CDISpecDirs" in world.platform()["docker"]:
         route |= {"sandboxGpuEnabled": True, "sandboxGpuProof": {"status": "verified"}}
     return route | {"credentialEnv": variable, "preferredInferenceApi": "openai-completions"}
 

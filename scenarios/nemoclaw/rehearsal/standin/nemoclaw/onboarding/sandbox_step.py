@@ -84,7 +84,8 @@ class SandboxStep:
         if request.agent == "hermes":
             sockets["hermesApiPort"] = listen(*request.hermes_ports())
         ports = {field: listener.getsockname()[1] for field, listener in sockets.items()}
-        container.update({**ports, "providers": self.attached})
+        is_exposed = getenv("NEMOCLAW_DASHBOARD_BIND") == "0.0.0.0" or fault("dashboard-exposed")
+        container.update({**ports, "providers": self.attached, "exposed": is_exposed})
         attachment = providers.plan_attachment(request)
         if not fault("provider-not-attached"):
             container.update({"inference": attachment})
