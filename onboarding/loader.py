@@ -1,6 +1,6 @@
 """Loads a `Manifest` from a file and the files that it extends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -12,6 +12,7 @@ from ..engine.helpers import suggest
 from ..engine.yaml_files import KeyPath, Value, YamlDocument, read_yaml
 from .forbidden import find_forbidden, mask_secret
 from .manifest import Manifest, Section
+from .names import PROFILE_ALIASES, SETUP_NAMES
 
 PROFILES = Path(__file__).parent / "profiles"
 SIZE_LIMIT = 262_144
@@ -55,7 +56,8 @@ def load_manifest(path: Path) -> Manifest:
         raise _report(chain, forbidden, [parent])
     data: Value = None
     for file in reversed(chain):
-        data = _merge(data, file.data)
+        for change in _with_names_expanded(file.data):
+            data = _merge(data, change)
     if isinstance(data, dict):
         data.pop("extends", None)
     try:
@@ -95,12 +97,28 @@ def _locate(name: Value, *, beside: Path) -> Path:
     if "/" in name or "." in name:
         return beside.parent / name
     profiles = {profile.stem: profile for profile in PROFILES.glob("*.yaml")}
-    if profile := profiles.get(name.lower()):
+    plain = name.lower().removeprefix("onboard-")
+    if profile := profiles.get(PROFILE_ALIASES.get(plain, plain)):
         return profile
     raise InputError(
         f"no bundled profile is named {mask_secret(name)}. {suggest(name[:64], profiles)} "
         "For a file, write its path, such as ./base.yaml."
     )
+
+
+def _with_names_expanded(data: Value) -> Iterator[Value]:
+    """A file as changes to merge: what each name in `spec.setup` means, and then the rest."""
+    match data:
+        case {"spec": {"setup": dict(setup)} as spec}:
+            rest = dict(setup)
+            for key, meanings in SETUP_NAMES.items():
+                name = setup.get(key)
+                if isinstance(name, str) and (meaning := meanings.get(name.strip().lower())):
+                    del rest[key]
+                    yield {"spec": {"setup": meaning}}
+            yield {**data, "spec": {**spec, "setup": rest}}
+        case _:
+            yield data
 
 
 def _merge(base: Value, change: Value) -> Value:
@@ -120,6 +138,10 @@ def _explain(error: ErrorDetails, chain: list[YamlDocument]) -> _Problem:
     keys = error["loc"]
     if error["type"] == "extra_forbidden":
         cause = f"unknown key. {suggest(str(keys[-1])[:64], _keys_allowed_in(keys[:-1]))}"
+    elif keys[:-1] == ("spec", "setup") and error["type"] == "model_type":
+        cause = (
+            f"must be a map of keys and values, or one of {', '.join(SETUP_NAMES[str(keys[-1])])}."
+        )
     else:
         cause = _CAUSES.get(error["type"], error["msg"].removeprefix("Value error, "))
     return _Problem(_origin(keys, chain), keys, cause)

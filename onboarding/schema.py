@@ -4,6 +4,7 @@ from typing import Any
 
 from .loader import PROFILES
 from .manifest import Manifest
+from .names import SETUP_NAMES
 
 Json = dict[str, Any]
 
@@ -18,6 +19,8 @@ def manifest_schema() -> Json:
     for section in (generated, *sections.values()):
         section.pop("required", None)
         section["properties"] = {k: _removable(v) for k, v in section["properties"].items()}
+    for key, meanings in SETUP_NAMES.items():
+        sections["Setup"]["properties"][key]["anyOf"].append({"enum": list(meanings)})
     extends = {
         "type": "string",
         "description": "A path, relative to this file, or the name of a bundled profile.",

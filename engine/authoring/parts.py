@@ -118,6 +118,8 @@ class Base(Part):
     """Onboarding cannot succeed on it."""
     existing: "Base | None" = None
     """What `--install existing` runs in its place."""
+    value_aliases: Mapping[str, str] = field(default_factory=dict[str, str])
+    """Other names for the values of its `axes` and `runner`, each with the value that it means."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,6 +40,7 @@ from .settings import (
 _SUITE_FILTER = "E2E_SUITE_FILTER"
 """The default for `--suite`, with commas between the IDs."""
 _MOST_JOBS = 8
+_VALIDATE_STATE = "E2E_VALIDATE_EXPECTED_STATE"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,6 +196,7 @@ class Request:
             suites=self.suite_names,
             added_suites=_split(self.added_suites, "--add-suite"),
             checks=_split(self.checks, "--check"),
+            whole_state=self._must_validate_state,
             walk=self._walk,
             suite_repeats=repeat if self.reuse else 1,
             until=Phase(self.until or Phase.RUNTIME),
@@ -208,6 +210,22 @@ class Request:
         further = range(2, 2 if self.reuse else repeat + 1)
         entries = [each for e in entries for each in (e, *map(e.repeated, further))]
         return compile_plan(self.catalog, entries, options)
+
+    @property
+    def _must_validate_state(self) -> bool:
+        """E2E_VALIDATE_EXPECTED_STATE=1 insists on the expected state. No value turns that off."""
+        is_set = os.environ.get(_VALIDATE_STATE, "").strip().casefold() in (
+            "1",
+            "true",
+            "yes",
+            "on",
+        )
+        if is_set and self.until == Phase.ENVIRONMENT:
+            raise UsageError(
+                f"{_VALIDATE_STATE} asks for the expected state, but --until environment stops "
+                "before it. Unset the variable, or use --until onboarding."
+            )
+        return is_set
 
     @property
     def existing_install(self) -> bool:

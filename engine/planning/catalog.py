@@ -180,7 +180,20 @@ class Catalog:
         for pack in self._enabled:
             if folded not in self.by_name and pack.compose and (made := pack.compose(folded)):
                 self.by_name[folded] = self._entry(pack, made)
+        if folded not in self.by_name and (spelt_out := self.without_aliases(folded)) != folded:
+            return self.named(spelt_out)
         return self.by_name.get(folded)
+
+    def without_aliases(self, name: str) -> str:
+        """A name or glob of the form BASE__ONBOARDING, with the ID of each in place of an alias."""
+        words = name.casefold().split("__")
+        for place, kind in enumerate((Base, Onboarding)[: len(words)] if words[1:] else ()):
+            ids = {
+                p.id.casefold() for p in self._parts.get(words[place], ()) if isinstance(p, kind)
+            }
+            if len(ids) == 1:
+                [words[place]] = ids
+        return "__".join(words)
 
     def packs_of(self, entry: Entry, extra: Iterable[Part] = ()) -> list[Pack]:
         """The scenario's own pack, then the packs whose parts it uses."""
@@ -231,6 +244,7 @@ class Catalog:
             for name in (each.id, *each.aliases)
         }
         name = scenario.parent.casefold()
+        name = name if name in listed else self.without_aliases(name)
         composed = (
             (p, made) for p in self.packs.values() if p.compose and (made := p.compose(name))
         )

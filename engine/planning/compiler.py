@@ -32,6 +32,8 @@ class PlanOptions:
     added_suites: Sequence[str] = ()
     checks: Sequence[str] = ()
     """Globs for the only checks that run."""
+    whole_state: bool = False
+    """The expected state is validated in full, whatever `checks` names."""
     suite_repeats: int = 1
     """How often each suite runs, where `--repeat` cannot set the scenario up again."""
     walk: WalkChoice | None = None
@@ -54,7 +56,8 @@ def compile_plan(
             scenarios.append(compiler.compile(entry))
     if options and options.checks:
         require_matches(scenarios, options.checks)
-        return Plan(tuple(filter(None, (narrowed(each, options.checks) for each in scenarios))))
+        cut = (narrowed(each, options.checks, options.whole_state) for each in scenarios)
+        return Plan(tuple(filter(None, cut)))
     return Plan(tuple(scenarios))
 
 
@@ -62,7 +65,7 @@ def _compile_one(catalog: Catalog, scenario: str, options: PlanOptions) -> Scena
     if (entry := catalog.named(scenario)) is None:
         raise PlanError(f"The scenario {scenario} was gone when a worker loaded its pack.")
     plan = _Compiler(catalog, options).compile(entry)
-    return narrowed(plan, options.checks) or plan
+    return narrowed(plan, options.checks, options.whole_state) or plan
 
 
 class _Compiler:

@@ -16,7 +16,7 @@ from ..iterables import group_by
 from .catalog import Catalog, Entry
 from .compiler import compile_plan
 from .loader import installed_pack_names
-from .selection import matches, terms_of
+from .selection import matches, select, terms_of
 
 Place = tuple[str, str]
 """A row and a column."""
@@ -109,8 +109,16 @@ class Matrix:
                 wanted = {entry for name, entry in by_name.items() if fits(name)}
             else:
                 wanted = {entry for name, entry in by_name.items() if word in name}
+                wanted = wanted or self._selected_by(word)
             entries = [entry for entry in entries if entry in wanted]
         return entries
+
+    def _selected_by(self, word: str) -> set[Entry]:
+        """What the command line would select, as for the name of a platform."""
+        try:
+            return set(select(self._catalog, [word]))
+        except UsageError:
+            return set()
 
     def grids(self, entries: Sequence[Entry]) -> list[Grid]:
         """A grid for each pack that has any of these, with only their rows and columns."""

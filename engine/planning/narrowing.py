@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ..authoring.parts import Group, Suite
 from ..authoring.plan import PlannedStep, ScenarioPlan
-from ..enums import Kind
+from ..enums import Kind, Stage
 from ..errors import UsageError, suggest
 from .selection import matches
 
@@ -22,11 +22,18 @@ def require_matches(plans: Sequence[ScenarioPlan], globs: Sequence[str]) -> None
             raise UsageError(f"--check {glob} matches no check of the selected scenarios. {hint}")
 
 
-def narrowed(plan: ScenarioPlan, globs: Sequence[str]) -> ScenarioPlan | None:
-    """The plan up to its last matching check, without the others. None if no check matches."""
+def narrowed(
+    plan: ScenarioPlan, globs: Sequence[str], whole_state: bool = False
+) -> ScenarioPlan | None:
+    """The plan up to its last matching check, without the others. None if no check matches.
+
+    With `whole_state`, every check of the expected state is kept too.
+    """
     chosen = [p for p in plan.steps if p.step.kind is Kind.CHECK and _is_named(p.step.id, globs)]
     if not chosen:
         return None
+    if whole_state:
+        chosen = [p for p in plan.steps if p.stage is Stage.STATE or p in chosen]
     suites = [suite for suite in plan.suites if any(p.suite == suite.id for p in chosen)]
     probes = {f"state.{key}" for suite in suites for key in suite.requires_state}
     numbers = {planned.number for planned in chosen}
@@ -39,7 +46,8 @@ def narrowed(plan: ScenarioPlan, globs: Sequence[str]) -> ScenarioPlan | None:
         return planned.step.id in probes or planned.sets_up
 
     steps = [p for p in plan.steps[: chosen[-1].number] if p.number in numbers or is_needed(p)]
-    note = f"This run is partial: it has only the checks that match {', '.join(globs)} (--check)."
+    kept = f"{'the expected state and ' * whole_state}the checks that match {', '.join(globs)}"
+    note = f"This run is partial: it has only {kept} (--check)."
     return replace(
         plan.with_steps(steps),
         groups=_with_only(steps, plan.groups),

@@ -40,6 +40,14 @@ def terms_of(entry: Entry) -> dict[str, list[str]]:
     terms["pack"] = [entry.pack.name]
     for key, part in (("base", entry.base), ("onboarding", entry.onboarding)):
         terms[key] = [part.id, *part.aliases] if part else []
+    failure = entry.state and entry.state.failure
+    groups = (*entry.groups, *(failure.groups if failure else ()))
+    for key, parts in (("expected_state", filter(None, [entry.state])), ("assertion", groups)):
+        terms.setdefault(key, [name for part in parts for name in (part.id, *part.aliases)])
+    if base := entry.base:
+        terms.setdefault("runner", list(base.runner))
+        for values in (terms[key.casefold()] for key in (*base.axes, "runner")):
+            values += [alias for alias, value in base.value_aliases.items() if value in values]
     terms["suite"] = [
         name
         for suite in entry.suites
@@ -58,16 +66,36 @@ def matches(pattern: str, values: Iterable[str]) -> bool:
 def _named(catalog: Catalog, name: str) -> list[Entry]:
     if exact := catalog.named(name):
         return [exact]
-    if found := [entry for entry in catalog.entries if matches(name, entry.names)]:
-        return found
+    for glob in dict.fromkeys([name, catalog.without_aliases(name)]):
+        if found := [entry for entry in catalog.entries if matches(glob, entry.names)]:
+            return found
     for pack in catalog.disabled:
         if matches(name, (known for each in pack.scenarios for known in (each.id, *each.aliases))):
             raise UsageError(
                 f"{name} is in the pack {pack.name}, which the setting disabled_packs turns off. "
                 "Add `--set disabled_packs=` to use it."
             )
+    having = _having(catalog, name)
+    # `dgx-spark` is both a platform and what its runner must be, and selects the same either way.
+    if len({tuple(found) for found in having.values()}) == 1:
+        for key, found in having.items():
+            if key in ("base", "onboarding") or (found[0].base and key in found[0].base.axes):
+                return found
+    if having:
+        options = " or ".join(f"--where {key}={name}" for key in having)
+        raise UsageError(f"No scenario is called {name!r}. To select by it, use {options}.")
     known = (known for entry in catalog.entries for known in entry.names)
     raise UsageError(f"No scenario matches {name!r}. {suggest(name.strip('*'), known)}")
+
+
+def _having(catalog: Catalog, value: str) -> dict[str, list[Entry]]:
+    """The scenarios that have exactly this value, by its `--where` key."""
+    having: dict[str, list[Entry]] = {}
+    for entry in catalog.entries:
+        for key, values in terms_of(entry).items():
+            if value.casefold() in map(str.casefold, values):
+                having.setdefault(key, []).append(entry)
+    return having
 
 
 def _narrow(catalog: Catalog, entries: list[Entry], term: str) -> list[Entry]:

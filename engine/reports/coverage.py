@@ -10,9 +10,9 @@ from .tables import Table
 
 NEVER = "never"
 _TITLES = {
-    Axis.BASES: "Base scenarios",
+    Axis.BASES: "Bases",
     Axis.PROFILES: "Onboarding profiles",
-    Axis.PLANS: "Test plans",
+    Axis.PLANS: "Scenarios",
     Axis.FAMILIES: "Suite families",
     Axis.SUITES: "Suites",
 }

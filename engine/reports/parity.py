@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import compress
 
 from ..enums import Json, Layer
+from ..iterables import group_by
 from ..journal.writer import shorten
 from .documents import SCHEMA_VERSION
 from .tables import Cell, Table, list_briefly, markdown_page
@@ -40,7 +41,8 @@ def gap_document(parity: Json) -> Json:
         "by_layer": _count_deferred(parity["effective_by_layer"]),
         "by_domain": _count_deferred(parity["effective_by_domain"]),
         "other_statuses": parity["other_statuses"],
-        "gaps": parity["gaps"],
+        "gaps": [gap | {"assertions": found} for gap, found in _gaps_with_assertions(parity)],
+        "checks": _mapped_checks(parity),
     }
 
 
@@ -48,7 +50,47 @@ def gap_markdown(parity: Json) -> str:
     """The content of `gap-report.md`."""
     if not parity["map"]:
         return markdown_page([Table("Gaps", [], [], [_NO_MAP])])
-    return markdown_page([gap_table(parity), domain_table(parity), *parity_tables(parity)])
+    counts = [gap_table(parity), domain_table(parity), *parity_tables(parity)]
+    return markdown_page([*counts, *_id_tables(parity)])
+
+
+def _gaps_with_assertions(parity: Json) -> Iterator[tuple[Json, list[Json]]]:
+    deferred = (each for each in parity["assertions"] if each["effective"] == "deferred")
+    groups = group_by(deferred, lambda each: (each["layer"], each["gap_domain"]))
+    for gap in parity["gaps"]:
+        found = groups.get((gap["layer"], gap["domain"]), [])
+        yield (
+            gap,
+            [{key: each[key] for key in ("id", "script", "line", "legacy")} for each in found],
+        )
+
+
+def _mapped_checks(parity: Json) -> list[Json]:
+    """Each ID that the map or a claim gives for legacy assertions, with those assertions."""
+    checks: dict[str, list[Json]] = {}
+    for each in (each for each in parity["assertions"] if each["effective"] == "mapped"):
+        ids = [each["mapped_to"], *(claim["check"] for claim in each["replaced_by"])]
+        for check in dict.fromkeys(filter(None, ids)):
+            checks.setdefault(check, []).append({"id": each["id"], "script": each["script"]})
+    return [{"id": check, "replaces": checks[check]} for check in sorted(checks)]
+
+
+def _id_tables(parity: Json) -> Iterator[Table]:
+    """The IDs of the deferred assertions of each gap, and those that the others are mapped to."""
+    rows: list[list[Cell]] = [
+        [shorten(gap["layer"], 80), shorten(gap["domain"], 80), each["script"], each["id"]]
+        for gap, found in _gaps_with_assertions(parity)
+        for each in found
+    ]
+    if rows:
+        yield Table("Deferred Assertions", ["Layer", "Domain", "Script", "Assertion ID"], rows)
+    rows = [
+        [check["id"], len(found), list_briefly(each["script"] for each in found)]
+        for check in _mapped_checks(parity)
+        if (found := check["replaces"])
+    ]
+    if rows:
+        yield Table("Mapped Assertions", ["Check ID", "Legacy assertions", "Scripts"], rows)
 
 
 def parity_summary(parity: Json) -> list[Table]:

@@ -65,8 +65,11 @@ def matrix(
     A scenario that no job could run, such as a checklist, is left out and named on stderr.
     """
     request = options.make_request(given)
-    kept, rehearsal = _runnable(request, without), request.target.rehearsal
-    labels = _labels(runners, sorted({need for scenario in kept for need in scenario.runner}))
+    bases = filter(None, (entry.base for entry in request.catalog.entries))
+    aliases = {k: v for base in bases for k, v in base.value_aliases.items() if v in base.runner}
+    kept = _runnable(request, [aliases.get(need, need) for need in without])
+    needs = sorted({need for scenario in kept for need in scenario.runner})
+    labels, rehearsal = _labels(runners, needs, aliases), request.target.rehearsal
     jobs = ci_matrix(kept, rehearsal=rehearsal, labels=labels, jobs=most, seconds=request.seconds)
     if plan_file:
         _write_plan(plan_file, Plan(tuple(kept)))
@@ -123,11 +126,14 @@ def _write_plan(path: Path, plan: Plan) -> None:
         raise UsageError(f"--plan: cannot create {path}: {error.strerror}.") from None
 
 
-def _labels(runners: Sequence[str], needs: Sequence[str]) -> dict[str, list[str]]:
+def _labels(
+    runners: Sequence[str], needs: Sequence[str], aliases: Mapping[str, str]
+) -> dict[str, list[str]]:
     labels: dict[str, list[str]] = {}
     for text in runners:
         need, _, words = text.partition("=")
         need = need.strip().casefold()
+        need = need if need in needs else aliases.get(need, need)
         labels[need] = [word.strip() for word in words.split(",") if word.strip()]
         if not labels[need]:
             raise UsageError(f"--runner takes NEED=LABELS, such as nvidia-gpu=a100, not {text!r}.")

@@ -9,7 +9,7 @@ from ..support.instance import collect_logs, reserve_instance
 from . import requirements
 from .installs import actions as installs
 from .installs.upgrade import UPGRADE
-from .platforms import BREV, GPU, MACOS, SPARK, UBUNTU, WSL, Platform
+from .platforms import BREV, GPU, MACOS, RUNNER_ALIASES, SPARK, UBUNTU, WSL, Platform
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ def _base(
         runner=[*platform.runner, *(["docker"] if docker else [])],
         secrets=[secret.name for secret in SECRETS],
         negative=not docker,
+        value_aliases={platform.alias: platform.name, **RUNNER_ALIASES},
     )
     # Onboarding inspects OpenShell only after Docker has answered.
     needs += [requirements.already_installed, *([requirements.openshell_is_kept] if docker else [])]

@@ -21,6 +21,8 @@ class Platform:
     name: str
     runner: Sequence[str]
     requirements: Sequence[Step]
+    alias: str
+    """Its name in NemoClaw's own test specification."""
 
 
 def _uname(ctx: Context, flag: str) -> str:
@@ -109,9 +111,18 @@ def dgx_spark(ctx: Context) -> None:
 
 
 _LINUX = "debian-family-linux"
-UBUNTU = Platform("ubuntu", [_LINUX], [debian_family])
-MACOS = Platform("macos", ["macos"], [macos])
-WSL = Platform("wsl", [_LINUX, "wsl2"], [debian_family, wsl])
-GPU = Platform("gpu", [_LINUX, "nvidia-gpu", "docker-cdi"], [debian_family, gpu_with_cdi])
-BREV = Platform("brev", [_LINUX, "brev"], [debian_family, brev])
-SPARK = Platform("spark", [*GPU.runner, "dgx-spark"], [*GPU.requirements, dgx_spark])
+UBUNTU = Platform("ubuntu", [_LINUX], [debian_family], "ubuntu-local")
+MACOS = Platform("macos", ["macos"], [macos], "macos-local")
+WSL = Platform("wsl", [_LINUX, "wsl2"], [debian_family, wsl], "wsl-local")
+GPU = Platform(
+    "gpu", [_LINUX, "nvidia-gpu", "docker-cdi"], [debian_family, gpu_with_cdi], "gpu-runner"
+)
+BREV = Platform("brev", [_LINUX, "brev"], [debian_family, brev], "brev-launchable")
+SPARK = Platform("spark", [*GPU.runner, "dgx-spark"], [*GPU.requirements, dgx_spark], "dgx-spark")
+RUNNER_ALIASES = {
+    "ubuntu-latest": _LINUX,
+    "self-hosted-gpu": "nvidia-gpu",
+    "brev-api-token": "brev",
+    "launchable-image": "brev",
+}
+"""The specification's `runner_requirements`, each with what a base needs in its place."""

@@ -70,7 +70,13 @@ def _warnings(manifest: "Manifest", choices: "Translation") -> Iterator[str]:
 
 
 def _profile(
-    id: str, description: str, *, manifest: str = "", flow: Flow = PLAIN, **axes: str
+    id: str,
+    description: str,
+    *,
+    alias: str = "",
+    manifest: str = "",
+    flow: Flow = PLAIN,
+    **axes: str,
 ) -> Onboarding:
     """The ID says the provider and the agent, and by default names the bundled manifest."""
     provider = next(name for name in ("nvidia", "ollama", "openai-compatible") if name in id)
@@ -79,7 +85,7 @@ def _profile(
     return Onboarding(
         id,
         description=description,
-        aliases=[f"onboard-{id}"],
+        aliases=[f"onboard-{id}", *filter(None, [alias])],
         axes=axes | ({"lifecycle": flow.lifecycle} if flow.lifecycle else {}),
         requirements=[*flow.requirements, *((ollama_installed, ollama_unshared) if local else ())],
         actions=flow.steps,
@@ -123,15 +129,20 @@ def _with_channel(parent: str, agent: str, channel: str) -> Onboarding:
 _OPENCLAW, _HERMES = "cloud-nvidia-openclaw", "cloud-nvidia-hermes"
 _KEY_FREE = "openai-compatible-openclaw"
 
-OPENCLAW = _profile(_OPENCLAW, "OpenClaw on NVIDIA's hosted models.")
-HERMES = _profile(_HERMES, "Hermes on NVIDIA's hosted models.")
+OPENCLAW = _profile(_OPENCLAW, "OpenClaw on NVIDIA's hosted models.", alias="cloud-openclaw")
+HERMES = _profile(_HERMES, "Hermes on NVIDIA's hosted models.", alias="cloud-hermes")
 OLLAMA = _profile("local-ollama-openclaw", "OpenClaw on the machine's own Ollama.")
 COMPATIBLE = _profile(_KEY_FREE, "OpenClaw on an OpenAI-compatible endpoint. It needs no key.")
 RESTRICTED = _profile(f"{_KEY_FREE}-restricted", "OpenClaw with no key and no policy presets.")
 NVIDIA_RESTRICTED = _profile(f"{_OPENCLAW}-restricted", "OpenClaw with no policy presets.")
 OPEN = _profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy tier.")
 KIMI = _profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
-BRAVE = _profile(f"{_OPENCLAW}-brave", "OpenClaw with Brave web search.", search="brave")
+BRAVE = _profile(
+    f"{_OPENCLAW}-brave",
+    "OpenClaw with Brave web search.",
+    alias=f"{_OPENCLAW}-with-brave",
+    search="brave",
+)
 HERMES_TAVILY = _profile(f"{_HERMES}-tavily", "Hermes with Tavily web search.", search="tavily")
 CUSTOM_POLICIES = _profile(f"{_OPENCLAW}-custom-policies", "OpenClaw with two chosen presets.")
 TELEGRAM, DISCORD, SLACK = (

@@ -100,9 +100,9 @@ def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, user):
         *(
             "Coverage",
             "Test next",
-            "Base scenarios",
+            "Bases",
             "Onboarding profiles",
-            "Test plans",
+            "Scenarios",
             "Suite families",
         ),
         *("Suites", "Parity Coverage", "Effective Parity", "Deferred by Domain", "Top Gaps"),

@@ -112,3 +112,13 @@ def test_the_output_folder_ignores_itself_unless_it_holds_other_files(shop):
     assert ".e2e" not in status and "shop.py" in status
     shop("run", "shop", "--check", "cart.add", "--out", ".")
     assert not (shop.folder / ".gitignore").exists()
+
+
+def test_a_variable_can_insist_on_the_whole_expected_state_but_never_skip_it(shop):
+    insist = {"E2E_VALIDATE_EXPECTED_STATE": "1"}
+    ran = shop("run", "shop", "--check", "cart.add", SEATRIAL_START_METHOD="spawn", **insist)
+    assert ids(ran.scenario) == ["state.door", "state.light", "cart.add"]
+    ran = shop("run", "shop", "--until", "environment", **insist)
+    assert (ran.code, "stops before it" in ran.stderr) == (2, True)
+    ran = shop("run", "shop", "--suite", "extra", E2E_VALIDATE_EXPECTED_STATE="0")
+    assert ids(ran.scenario)[:3] == ["state.door", "state.light", "extra.one"]

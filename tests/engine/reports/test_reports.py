@@ -89,10 +89,19 @@ def test_the_summary_has_the_layer_table_and_the_parity_table(shop):
         ["Base environment", "0", "0", "1"],
         ["Onboarding flow", "0", "2", "0"],
     ]
-    assert json.loads(report(ran, "gap-report.json"))["by_domain"] == {"payments": 2, "shop": 1}
-    assert ["2", "onboarding-flow", "payments", "BANK_KEY (2)"] in (
-        rendered(report(ran, "gap-report.md")).rows
+    gaps, rows = (
+        json.loads(report(ran, "gap-report.json")),
+        rendered(report(ran, "gap-report.md")).rows,
     )
+    assert gaps["by_domain"] == {"payments": 2, "shop": 1}
+    assert [[each["id"] for each in gap["assertions"]] for gap in gaps["gaps"]] == [
+        ["card.is.charged", "card.is.declined"],
+        ["attic.is.dry"],
+    ]
+    assert [check["id"] for check in gaps["checks"]] == ["shop.refund", "shop.till"]
+    assert ["2", "onboarding-flow", "payments", "BANK_KEY (2)"] in rows
+    assert ["onboarding-flow", "payments", "test-shop.sh", "card.is.declined"] in rows
+    assert ["shop.till", "2", "test-shop.sh"] in rows
 
 
 def test_passes_are_left_out_first_when_the_summary_is_too_long(shop):
