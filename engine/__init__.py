@@ -34,6 +34,7 @@ from .authoring.plan import ScenarioPlan
 from .authoring.polling import Polled, PollOutcome, PollPolicy
 from .authoring.retry import Attempts, FailureClass, Idempotence, NoRetry, RetryPolicy
 from .authoring.scenario import Scenario
+from .authoring.shell_retry import ShellRetry
 from .authoring.steps import (
     Policy,
     Probe,
@@ -118,6 +119,7 @@ __all__ = [
     "Secret",
     "Service",
     "Setting",
+    "ShellRetry",
     "StandIn",
     "Step",
     "StepFunction",

@@ -10,7 +10,7 @@ from .faults import Fault
 from .legacy import Legacy
 from .parts import Frozen, Part
 from .plan import ScenarioPlan
-from .retry import NoRetry
+from .retry import NoRetry, RetryPolicy
 from .scenario import Scenario
 from .steps import Step, valid_id
 
@@ -123,6 +123,8 @@ class Pack(Frozen):
     faults: Sequence[Fault] = ()
     no_retries: Sequence[NoRetry] = ()
     """Operations that the retry inventory lists as never repeated."""
+    offered_retries: Sequence[RetryPolicy] = ()
+    """Policies for other packs' steps, which the inventory lists even if no step uses them."""
     release_report: Callable[[Sequence["RunResult"], Mapping[str, object]], str] | None = None
     """Joins runs into Markdown, given the settings, for `seatrial report --release`."""
     legacy: Legacy | None = None

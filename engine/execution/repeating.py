@@ -73,10 +73,14 @@ class Repeating:
         *,
         reconcile: Callable[[], bool] | None = None,
         wait: Callable[[T], float | None] | None = None,
+        attempts: int | None = None,
     ) -> Attempts[T]:
-        """As `retry`, but leaves the verdict to a later check, which must call `conclude`."""
+        """As `retry`, but leaves the verdict to a later check, which must call `conclude`.
+
+        `attempts` is a number from 1 to 10 that the user has chosen in some other way.
+        """
         self._require_declared(policy)
-        policy = replace(policy, attempts=self._attempts_allowed(policy))
+        policy = replace(policy, attempts=attempts or self._attempts_allowed(policy))
         log = RetryLog(policy)
         try:
             while True:

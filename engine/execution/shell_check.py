@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...clients.targets import Command, CommandResult, is_cut
+from ..authoring.shell_retry import ShellRetry
 from ..authoring.steps import DEFAULT_TIMEOUT, Step, check
 from ..enums import Cause, Phase, Verdict
 from ..errors import PlanError
 from ..shell_scripts.markers import Marker, read_markers
+from .shell_retries import ShellRetries
 
 if TYPE_CHECKING:
     from .context import Context
@@ -60,6 +62,7 @@ def shell_check(
     arguments: Sequence[str] = (),
     secrets: Sequence[str] = (),
     must_pass: Sequence[str] = (),
+    retries: Sequence[ShellRetry] = (),
     root: str | os.PathLike[str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     phase: Phase | None = None,
@@ -81,6 +84,9 @@ def shell_check(
     A script stopped early if it called `exit` with commands still to run, or if an assertion that
     lies on every path printed nothing. Only the script's own file is read for this, so use
     `must_pass` for assertions that are conditional, in a sourced file or in another language.
+
+    Each of the `retries` is a function that a Bash script can call. It replaces a function of that
+    name from a library that the script sources. A remote target needs python3 for this.
     """
     frame = inspect.currentframe()
     caller = frame.f_back if frame else None
@@ -91,6 +97,8 @@ def shell_check(
         raise PlanError(f"{id}: there is no script {file}.")
     if folder and not file.is_relative_to(folder):
         raise PlanError(f"{id}: the script {file} is not inside its root {folder}.")
+    if retries and _shell_of(_interpreter(file)) != "bash":
+        raise PlanError(f"{id}: only a Bash script can have retries. Change the #! line of {file}.")
     words, names, wanted = (
         [given] if isinstance(given, str) else list(given)
         for given in (arguments, secrets, must_pass)
@@ -105,12 +113,13 @@ def shell_check(
         path = _copy(ctx, file, folder, f"{place}/files") if ctx.is_remote else str(file)
         env = {**ctx.facts, "E2E_CONTEXT_DIR": place, **{name: ctx.secret(name) for name in names}}
         interpreter, record = _interpreter(file), f"{place}/exit-lines"
-        shell = next((n for word in interpreter if (n := Path(word).name) in _SHELLS), None)
+        shell, retrying = _shell_of(interpreter), ShellRetries(ctx, retries)
         ctx.target.run(["rm", "-f", record]).succeeded()  # from an earlier attempt
         if shell == "bash":
             start = _BASH_START.format(record=shlex.quote(record))
             if inherited := ctx.target.environment.get("BASH_ENV"):
                 start += f'export BASH_ENV={shlex.quote(inherited)}; . "$BASH_ENV"\n'
+            start += retrying.start()
             env["BASH_ENV"] = f"{place}/start.bash"
             ctx.target.write_file(env["BASH_ENV"], start.encode())
         elif shell:
@@ -120,6 +129,7 @@ def shell_check(
         result = ctx.target.execute(Command(argv, env, cwd=place, timeout=timeout, linger=LINGER))
         markers = list(read_markers(result.output))
         ctx.record_markers(_limit(markers))
+        retrying.conclude()
         if is_cut(result.output):
             ctx.fail("its output was too long to keep, so a FAIL may be lost", cause=Cause.HARNESS)
         source = file.read_text(errors="replace")
@@ -141,7 +151,8 @@ def shell_check(
             )
 
     run_script.__doc__ = description or f"The script {file.name} prints PASS, and no FAIL."
-    step = check(id, timeout=timeout, phase=phase)(run_script)
+    policies = [retry.policy for retry in retries]
+    step = check(id, timeout=timeout, phase=phase, policies=policies)(run_script)
     return replace(step, source=file.name)
 
 
@@ -214,6 +225,10 @@ def _interpreter(file: Path) -> list[str]:
     with file.open(errors="replace") as opened:
         first = opened.readline(500)
     return (shlex.split(first[2:]) if first.startswith("#!") else []) or ["bash"]
+
+
+def _shell_of(interpreter: Sequence[str]) -> str | None:
+    return next((name for word in interpreter if (name := Path(word).name) in _SHELLS), None)
 
 
 def _copy(ctx: "Context", file: Path, root: Path | None, place: str) -> str:

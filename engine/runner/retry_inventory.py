@@ -24,7 +24,8 @@ _POLL: Json = {
 
 def retry_inventory(catalog: Catalog) -> list[Json]:
     """One row for each retry and poll of the loaded packs, and for each `NoRetry`."""
-    users: dict[Policy, dict[str, None]] = defaultdict(dict)
+    offered = (policy for pack in catalog.packs.values() for policy in pack.offered_retries)
+    users = defaultdict[Policy, dict[str, None]](dict, {policy: {} for policy in offered})
     steps = [step for part in catalog.parts() for step in _steps_of(part)]
     for step in (*steps, *catalog.cleanups.values(), *BUILT_IN.values()):
         for policy in step.policies:

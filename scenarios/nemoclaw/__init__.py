@@ -11,11 +11,11 @@ from .onboarding.profiles import SECRETS
 from .rehearsal import releases
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
 from .suites import SUITES
-from .suites.inference.set_route import SWITCH, restore_route
+from .suites.inference.set_route import SCRIPT_SWITCH, SWITCH, restore_route
 from .support.instance import clients, remove_instance
 from .support.retries import INFERENCE_PROBE, NO_RETRIES
 
-__all__ = ["clients", "pack"]
+__all__ = ["SCRIPT_SWITCH", "clients", "pack"]
 
 pack = Pack(
     "nemoclaw",
@@ -24,6 +24,7 @@ pack = Pack(
     compose=compose,
     rules=[manifest_fits_scenario, pair_is_supported, destroy_comes_last],
     no_retries=NO_RETRIES,
+    offered_retries=[SCRIPT_SWITCH.policy],
     legacy=LEGACY,
     known_failures=Path(__file__).with_name("known_failures.toml"),
     cleanups=[remove_instance, remove_installed_programs, restore_route],

@@ -240,7 +240,6 @@ NO_RETRIES = [
     ),
     NoRetry("hosted-runner-recovery", "Recovering from a lost hosted runner", _WORKFLOWS),
     NoRetry("pr-rerun-reconciliation", "Reconciling a pull request's dispatch", _WORKFLOWS),
-    NoRetry("inference-switch-shell", "Switching models from a script", "See inference-switch-ts"),
     NoRetry("provider-install-agent-turn", "Installing to time a turn", "No suite times a turn"),
     NoRetry("mcp-tool-discovery", "Discovering a bridge's tools", _MCP),
     NoRetry("mcp-restart-recovery", "Using a bridge after a restart", _MCP),

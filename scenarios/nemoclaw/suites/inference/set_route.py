@@ -1,10 +1,19 @@
 """Switches the model with retries, and switches it back in cleanup."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from .....clients.nemoclaw import Route
-from .....engine import CommandResult, Context, FailureClass, Idempotence, RetryPolicy, cleanup
+from .....engine import (
+    CommandResult,
+    Context,
+    FailureClass,
+    Idempotence,
+    RetryPolicy,
+    ShellRetry,
+    cleanup,
+)
 from ...support.instance import clients
 
 SWITCH = RetryPolicy(
@@ -49,6 +58,22 @@ def _classify(result: CommandResult) -> FailureClass | None:
             return failure
     transient = re.search(_TRANSIENT, text, re.IGNORECASE)
     return FailureClass.TRANSIENT_EXTERNAL if transient else FailureClass.DETERMINISTIC
+
+
+SCRIPT_SWITCH = ShellRetry(
+    "run_inference_set_with_retry",
+    replace(
+        SWITCH,
+        id="inference-switch-shell",
+        operation="`nemoclaw inference set` in a wrapped script",
+        evidence_file="",
+        disposition="On exhaustion the exit status stays failed. --no-verify is refused",
+    ),
+    _classify,
+    attempts_variable="NEMOCLAW_SWITCH_SET_ATTEMPTS",
+    refused_options=["--no-verify"],
+)
+"""Lets a wrapped script switch models under the same policy: give it to `shell_check(retries=)`."""
 
 
 def switch_to(ctx: Context, route: Route) -> None:
