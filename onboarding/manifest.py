@@ -61,7 +61,11 @@ class Platform(Section):
 
 
 class Setup(Section):
-    """The machine that the instance is meant for. Whatever is left out may be anything."""
+    """The machine that the instance is meant for. Whatever is left out may be anything.
+
+    Each key may also hold a name in place of its map, as in `platform: ubuntu-local`,
+    `install: repo-current` or `runtime: docker-running`.
+    """
 
     install: Install = Install()
     runtime: Runtime = Runtime()

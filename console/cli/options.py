@@ -93,8 +93,8 @@ selection = _combine(
     list_option(
         "--where",
         metavar="KEY=VALUE",
-        help="Keep the scenarios that match, by pack, base, onboarding, suite, owner or a pack's "
-        "own key. KEY!=VALUE leaves them out.",
+        help="Keep the scenarios that match, by pack, base, onboarding, expected_state, assertion, "
+        "suite, runner, owner or a pack's own key. KEY!=VALUE leaves them out.",
     ),
     packs,
     overrides,

@@ -215,7 +215,7 @@ class Repeating:
         if key := policy.attempts_setting:
             if key not in self._session.settings:
                 self._state.misuse(f"{policy.id} names the setting {key}, which no pack declares")
-            if chosen := self._session.settings[key]:
+            if isinstance(chosen := self._session.settings[key], int) and chosen:
                 return chosen
         return policy.attempts_in_ci if policy.attempts_in_ci and self.in_ci else policy.attempts
 

@@ -29,7 +29,11 @@ _TITLES: Mapping[str, str] = {
 
 
 def gap_document(parity: Json) -> Json:
-    """The content of `gap-report.json`."""
+    """The content of `gap-report.json`.
+
+    Each gap lists its deferred `assertions` by ID. `checks` lists each check's ID, with the legacy
+    assertions that it `replaces`.
+    """
     if not parity["map"]:
         return parity
     return {
@@ -69,7 +73,7 @@ def _mapped_checks(parity: Json) -> list[Json]:
     """Each ID that the map or a claim gives for legacy assertions, with those assertions."""
     checks: dict[str, list[Json]] = {}
     for each in (each for each in parity["assertions"] if each["effective"] == "mapped"):
-        ids = [each["mapped_to"], *(claim["check"] for claim in each["replaced_by"])]
+        ids: list[str] = [each["mapped_to"], *(claim["check"] for claim in each["replaced_by"])]
         for check in dict.fromkeys(filter(None, ids)):
             checks.setdefault(check, []).append({"id": each["id"], "script": each["script"]})
     return [{"id": check, "replaces": checks[check]} for check in sorted(checks)]

@@ -20,7 +20,10 @@ _FAULT_KEYS = ("name", "description", "scenario", "layer", "suite")
 @click.option("--faults", "show_faults", is_flag=True, help="List the scenarios' faults instead.")
 @options.as_json
 def command(as_json: bool, show_faults: bool, **given: Any) -> None:
-    """List scenarios. SELECTION is any number of IDs, aliases or globs."""
+    """List scenarios. SELECTION is any number of IDs, aliases or globs.
+
+    The name of a base, a platform or a profile selects every scenario that has it.
+    """
     request, terminal = options.make_request(given), Terminal.stdout()
     entries = request.entries(all_by_default=True)
     if show_faults:
