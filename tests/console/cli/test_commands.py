@@ -258,5 +258,6 @@ def test_retries_lists_every_policy_of_every_plan(user):
         stage for s in plan["scenarios"] for phase in s["phases"] for stage in phase["stages"]
     ]
     planned = {p["id"] for stage in stages for step in stage["steps"] for p in step["policies"]}
+    planned.add("inference-switch-shell")  # for the scripts of other packs
     assert listed == planned | {"containers-removed", "filesystem-cleanup", "state-backup-destroy"}
     assert "cloud-inference-probe" in user("retries").stdout
