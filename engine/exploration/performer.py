@@ -107,16 +107,20 @@ class Performer:
         self._verify(call, Transition(operation, None, before, self.facts, result))
 
     def _after_half_done(self, operation: Operation, before: Facts) -> Facts:
-        """The user was told, so it is enough that the recovery leads to some proper state."""
-        result = None
-        for each in self._model.recovery:
+        """The user was told, so it is enough that the recovery or a retry mends it."""
+        model, result = self._model, CommandResult((), 1)
+        for each in model.recovery:
             result = self._run(each, each.prepare)[1].result
-        vary = [*operation.effect, *(key for each in self._model.recovery for key in each.effect)]
+        vary = [*operation.effect, *(key for each in model.recovery for key in each.effect)]
         relaxed = replace(operation, may_change=[*operation.may_change, *vary])
+        observed = self._observe_if_possible()
+        if not observed or mismatches(model, relaxed, before, observed, succeeded=False):
+            self.nesting.note(f"== to recover: {operation.id}")
+            result = self._run(operation, operation.resume or operation.prepare)[1].result
         observed, found = self._settled(relaxed, before, succeeded=False)
         if found:
-            what = f"{operation.id} was left half done, and the recovery was tried"
-            raise Failed(broken_promise(what, found, result or CommandResult((), 1)))
+            what = f"{operation.id} was left half done, and the recovery and a retry were tried"
+            raise Failed(broken_promise(what, found, result))
         return observed
 
     def _disturbed(self, move: Move) -> bool:

@@ -27,6 +27,7 @@ from . import known_failures
 SCHEMA_VERSION = 1
 PROJECT_FILE = Path("seatrial.toml")
 COMMAND_LINE = "the command line"
+_SHRINK = "explore.shrink_seconds"
 INCLUDE_KNOWN = "include_known_failures"
 SIZE_LIMIT, MOST_ENTRIES = 65_536, 500
 
@@ -43,8 +44,8 @@ GENERAL = (
     Setting("parity_map", "The parity map that reports count.", kind="path"),
     Setting("theme", "The console's colours.", default="dark"),
     Setting(
-        "explore.shrink_seconds",
-        "Seconds to spend on shortening a walk's failing sequence.",
+        _SHRINK,
+        "Seconds to spend on shortening a walk's failing sequence. With 0 it is not shortened.",
         kind="number",
         default=300,
     ),
@@ -350,6 +351,8 @@ def _convert(setting: Setting, entry: _Entry) -> object:
             return _FLAGS[str(value).casefold()]
         case "flag", _:
             raise refuse("true or false")
+        case "number", 0 | "0" if setting.key == _SHRINK:
+            return 0
         case "number", _ if number := _positive_number(value):
             return number
         case "number", _:

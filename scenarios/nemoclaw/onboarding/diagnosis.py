@@ -8,6 +8,7 @@ from ..support.instance import clients
 
 _CAUSE = re.compile(r"(?m)^ *(?:✗|\w*Error\b|ERROR\b|.*\bfailed[.:( ]).*(?:\n {4}\S.*){0,2}")
 _WARNING = re.compile(r"(?m)^ *⚠.*(?:\n {4}.*)*")
+_BUILD_STEP = re.compile(r"(?m)^ *#\d+ \[.*")  # Docker prints each step's script, messages and all
 _NO_NETWORK = re.compile(
     r"Docker could not resolve or pull|DNS resolution from inside a docker container failed"
     r"|Container DNS server is reachable but rejected|Host DNS resolution failed"
@@ -23,7 +24,8 @@ _MAX_CAUSES, _MAX_FILES, _MAX_CHARACTERS = 4, 20, 20_000
 def summarize_failure(result: CommandResult) -> str:
     """The exit code, the lines that name an error, and the last lines, which are often advice."""
     heading, _, ending = result.summary().partition("\n")
-    causes = [found for found in _CAUSE.findall(_errors(result)) if found not in ending]
+    errors = _BUILD_STEP.sub("", _errors(result))
+    causes = [found for found in _CAUSE.findall(errors) if found not in ending]
     return "\n".join(filter(None, [heading, *causes[-_MAX_CAUSES:], "..." * bool(causes), ending]))
 
 

@@ -8,7 +8,9 @@ import pytest
 from fixtures import lamp_pack
 from fixtures.lamp_pack import MODEL, WALK
 from seatrial.engine import Operation, PlanError, Scenario, Walk, disturbances
+from seatrial.engine.authoring.parts import WalkChoice
 from seatrial.engine.exploration.planner import Move
+from seatrial.engine.exploration.replays import replay_text
 from seatrial.engine.exploration.shrinking import shrink
 from seatrial.engine.reports.pair_grid import Cell, pair_grids
 
@@ -53,6 +55,16 @@ def test_each_rule_catches_its_kind_of_defect(walk, defect, check, message):
     failure = walk(defect, checks=[f"explore.{check}"]).failures[0]
     assert message in failure.outcome.message
     assert failure.outcome.cause == "product"
+
+
+@pytest.mark.parametrize(
+    ("defect", "verdict"), [("needs-retry", "PASS"), ("never-finishes", "FAIL")]
+)
+def test_a_command_that_says_it_is_half_done_is_tried_again(walk, tmp_path, defect, verdict):
+    by_id = {each.id: each for each in MODEL.operations}
+    file = tmp_path / "replay.json"
+    file.write_text(replay_text(WALK.id, [Move(by_id[id]) for id in ("on", "lock", "off")]))
+    assert walk(defect, WALK.chosen(WalkChoice(replay=file))).verdict == verdict
 
 
 def test_a_command_that_waits_for_ever_on_a_hung_program_fails(walk):
