@@ -61,6 +61,8 @@ class Replaces(Frozen):
     _: KW_ONLY
     scenario: str = "*"
     """A glob of the scenarios in which the check observes that."""
+    after: Step | None = None
+    """A step without which it does not, such as an install that `--install existing` leaves out."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

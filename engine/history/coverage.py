@@ -111,7 +111,11 @@ class Coverage:
         self._catalog = catalog
         self.items: dict[Axis, dict[str, CoverageItem]] = {axis: {} for axis in Axis}
         claims = (c for pack in catalog.packs.values() if pack.legacy for c in pack.legacy.claims)
-        self._checks = {claim.check.id: CoverageItem(claim.check.id) for claim in claims}
+        self._checks: dict[str, dict[str | None, CoverageItem]] = {}
+        """The claimed checks, by their ID and by that of the step which must have passed first."""
+        for claim in claims:
+            after = claim.after.id if claim.after else None
+            self._checks.setdefault(claim.check.id, {})[after] = CoverageItem(claim.check.id)
         self._suites = {part.id: part for part in catalog.parts() if isinstance(part, Suite)}
         for part in catalog.parts():
             self._item_of(part)
@@ -148,12 +152,25 @@ class Coverage:
 
     def replaced_totals(self, parity: Json) -> Json:
         """How many deferred assertions are replaced by a check, and by one that has passed."""
-        replaced = [each for each in parity["assertions"] if each["effective"] != each["status"]]
-        checks = [list(map(self._claimed_check, each["replaced_by"])) for each in replaced]
+        return self._count(_replaced(parity))
+
+    def replaced_by_domain(self, parity: Json) -> dict[str, Json]:
+        """The same totals for each domain, with the largest first."""
+        groups = group_by(_replaced(parity), lambda each: each["gap_domain"])
+        ordered = sorted(groups.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+        return {domain: self._count(assertions) for domain, assertions in ordered}
+
+    def _count(self, assertions: Sequence[Json]) -> Json:
+        passes = list(map(self._passes, assertions))
+        return {"defined": len(passes)} | {
+            key: sum(each[key] for each in passes) for key in ("rehearsed", "passed_on_real")
+        }
+
+    def _passes(self, assertion: Json) -> Json:
+        checks = list(map(self._claimed_check, assertion["replaced_by"]))
         return {
-            "defined": len(replaced),
-            "rehearsed": sum(any(c.passed(real=False) for c in each) for each in checks),
-            "passed_on_real": sum(any(c.passed(real=True) for c in each) for each in checks),
+            "rehearsed": any(check.passed(real=False) for check in checks),
+            "passed_on_real": any(check.passed(real=True) for check in checks),
         }
 
     def document(self, parity: Json) -> Json:
@@ -162,10 +179,17 @@ class Coverage:
         The lists are `bases`, `onboarding_profiles`, `plans`, `suite_families` and `suites`. Each
         item has `id`, `scenarios`, `rehearsed`, `passed_on_real`, and `results` by tier. With a
         map, `parity` has the parity report. Its `replaced` counts the claimed assertions whose
-        check is defined, has been rehearsed, and has passed on a real product.
+        check is defined, has been rehearsed, and has passed on a real product, and
+        `replaced_by_domain` does so for each domain. Each assertion gains `rehearsed` and
+        `passed_on_real`.
         """
         if parity["map"]:
-            parity = {**parity, "replaced": self.replaced_totals(parity)}
+            parity = {
+                **parity,
+                "replaced": self.replaced_totals(parity),
+                "replaced_by_domain": self.replaced_by_domain(parity),
+                "assertions": [each | self._passes(each) for each in parity["assertions"]],
+            }
         return {
             "schema_version": SCHEMA_VERSION,
             "runs": self.runs,
@@ -176,7 +200,8 @@ class Coverage:
 
     def _claimed_check(self, claim: Json) -> CoverageItem:
         """The claim's check, with its results in only the scenarios that the claim names."""
-        item, latest = CoverageItem(claim["check"]), self._checks[claim["check"]].latest
+        item = CoverageItem(claim["check"])
+        latest = self._checks[claim["check"]][claim.get("after")].latest
         item.latest = {
             k: v for k, v in latest.items() if matches_any(v.scenario, [claim["scenario"]])
         }
@@ -208,11 +233,14 @@ class Coverage:
         for name, steps in group_by(scenario.counted_steps, lambda step: step.suite or "").items():
             if name in self._suites:
                 add(self.items[Axis.SUITES][name], steps, self._suites[name].checks)
-        for name, step in steps_by_id(scenario).items():
-            add(self._checks.get(name), [step])
+        own_manifest = "--manifest" not in run.options
+        by_id = steps_by_id(scenario) if own_manifest else {}  # another may change the situation
+        for name, step in by_id.items():
+            for after, item in self._checks.get(name, {}).items():
+                if after is None or (after in by_id and by_id[after].verdict is Verdict.PASS):
+                    add(item, [step])
         if (entry := self._catalog.named(scenario.id)) is None:
             return
-        own_manifest = "--manifest" not in run.options
         if base := entry.base:
             planned = scenario.plan["base"]
             steps = layers.steps_in(scenario, layers.BASE)
@@ -224,6 +252,10 @@ class Coverage:
             add(self.items[Axis.PROFILES].get(profile.id), steps, actions)
         complete = own_manifest and scenario.finished is not None
         add(self.items[Axis.PLANS].get(entry.id), scenario.counted_steps, entry.steps, complete)
+
+
+def _replaced(parity: Json) -> list[Json]:
+    return [each for each in parity["assertions"] if each["effective"] != each["status"]]
 
 
 def _family_of(suite: Suite) -> str:

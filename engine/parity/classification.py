@@ -45,9 +45,9 @@ class Classifier:
         """Claims of checks that no scenario runs. They replace nothing."""
         self._claims: dict[str, list[Replaces]] = defaultdict(list)
         for claim in (claim for legacy in declared for claim in legacy.claims):
-            runs = any(
-                matches_any(name, [claim.scenario]) for name in self.scenarios_of[claim.check.id]
-            )
+            where = self.scenarios_of[claim.check.id]
+            where = where & self.scenarios_of[claim.after.id] if claim.after else where
+            runs = any(matches_any(name, [claim.scenario]) for name in where)
             (self._claims[claim.script.casefold()] if runs else self.idle).append(claim)
 
     def classify(self, script: LegacyScript) -> Iterator[ClassifiedAssertion]:

@@ -116,5 +116,9 @@ def _assertion(classified: ClassifiedAssertion) -> Json:
         **{key: one_line(text) for key, text in texts.items()},
         "line": assertion.line,
         "inferred": classified.inferred,
-        "replaced_by": [{"check": c.check.id, "scenario": c.scenario} for c in classified.claims],
+        "replaced_by": [
+            {"check": c.check.id, "scenario": c.scenario}
+            | ({"after": c.after.id} if c.after else {})
+            for c in classified.claims
+        ],
     }

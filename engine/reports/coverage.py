@@ -37,7 +37,14 @@ def coverage_tables(coverage: Coverage, parity: Json) -> Iterator[Table]:
             yield Table(title, headings, rows)
     yield from parity_tables(parity)
     if parity["map"]:
-        yield from (domain_table(parity), gap_table(parity, TOP_GAPS))
+        yield domain_table(parity)
+        if by_domain := coverage.replaced_by_domain(parity):
+            note = (
+                "A pass counts only in a scenario that the claim names, with that scenario's own "
+                "manifest. For an assertion about an install, the run must have installed."
+            )
+            yield _totals("Replaced assertions by domain", "Domain", by_domain, [note])
+        yield gap_table(parity, TOP_GAPS)
 
 
 def totals_table(coverage: Coverage, parity: Json) -> Table:
@@ -45,7 +52,6 @@ def totals_table(coverage: Coverage, parity: Json) -> Table:
     totals = {title: coverage.totals(axis) for axis, title in _TITLES.items()}
     if parity["map"]:
         totals["Replaced assertions"] = coverage.replaced_totals(parity)
-    rows = [[name, t["defined"], t["rehearsed"], t["passed_on_real"]] for name, t in totals.items()]
     notes = [
         f"Runs counted: {coverage.runs}. Runs with a fault are left out.",
         "A rehearsal tests a stand-in, and says nothing about the real product.",
@@ -54,7 +60,12 @@ def totals_table(coverage: Coverage, parity: Json) -> Table:
     plans = coverage.items[Axis.PLANS].values()
     if any(result.qualified for plan in plans for result in plan.results_where(real=True)):
         notes.append("Passes that used a probe instead of your plugin are listed but not counted.")
-    return Table("Coverage", ["", "Defined", "Rehearsed", "Passed on a real product"], rows, notes)
+    return _totals("Coverage", "", totals, notes)
+
+
+def _totals(title: str, heading: str, totals: dict[str, Json], notes: list[str]) -> Table:
+    rows = [[name, t["defined"], t["rehearsed"], t["passed_on_real"]] for name, t in totals.items()]
+    return Table(title, [heading, "Defined", "Rehearsed", "Passed on a real product"], rows, notes)
 
 
 def _cell(item: CoverageItem, *, real: bool) -> str:

@@ -51,6 +51,12 @@ class DiagnosticsClient(InstanceClient):
         argv = ["nemoclaw", "debug", *options]
         return self.target.run(argv, env=env, timeout=300, keep_output=False)
 
+    @mutates
+    def debug_in_full(self, archive: str, env: Mapping[str, str]) -> CommandResult:
+        """Write the full archive for the default sandbox. This also calls NVIDIA's API."""
+        argv = ["nemoclaw", "debug", "--output", archive]
+        return self.target.run(argv, env=env, timeout=600, keep_output=False)
+
 
 def unpack(archive: bytes, what: str) -> dict[str, str]:
     """The text of each file in a tar archive, by name. Nothing is written to disk."""

@@ -1,7 +1,8 @@
 """Which assertions of NemoClaw's older shell scripts the checks replace.
 
-A claim is made only where the check sees the same fact. Assertions about wording, about a
-script's own set-up, or about more than the check observes stay gaps.
+A claim is made only where the check would fail whenever the assertion would, in a scenario with the
+same agent, channel and sequence. The provider is the same too, wherever the model has a part.
+Assertions about the script's machine, or about more than the check observes, stay gaps.
 """
 
 from ....engine import Legacy

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from seatrial.engine import Pack, Scenario, Suite, check
+from seatrial.engine import Base, Legacy, Pack, Replaces, Scenario, Suite, action, check
 from seatrial.engine.history.coverage import Axis, Coverage
 from seatrial.engine.history.runs import RunHistory
+from seatrial.engine.parity.documents import parity_document
 from seatrial.engine.planning.catalog import Catalog
 
 
@@ -33,6 +34,53 @@ def test_a_rehearsal_is_never_a_pass_on_a_real_product(shop):
     assert results(found, "plans", "town__staffed") == {"live": "PASS", "rehearsal": "PASS"}
     assert found["totals"]["plans"]["passed_on_real"] == 1
     assert found["parity"]["replaced"]["passed_on_real"] == 2
+
+
+def test_each_replaced_assertion_and_each_domain_says_where_its_check_has_passed(shop):
+    shop.run("town__staffed")  # which is not the scenario that the shelf's claim names
+    parity = shop.coverage("--parity-map", shop.map)["parity"]
+    passed = {
+        each["id"].partition(".")[0] for each in parity["assertions"] if each["passed_on_real"]
+    }
+    assert passed == {"till"}
+    assert not any(each["rehearsed"] for each in parity["assertions"])
+    domains = parity["replaced_by_domain"].values()
+    assert {key: sum(each[key] for each in domains) for key in parity["replaced"]} == parity[
+        "replaced"
+    ]
+
+
+def test_a_pass_with_another_manifest_replaces_no_assertion(shop):
+    journal = shop.run().folder / "events.jsonl"
+    first, rest = journal.read_text().split("\n", 1)
+    journal.write_text(
+        json.dumps(json.loads(first) | {"options": ["--manifest", "m"]}) + "\n" + rest
+    )
+    assert shop.coverage("--parity-map", shop.map)["parity"]["replaced"]["passed_on_real"] == 0
+
+
+def test_a_claim_about_an_install_needs_a_run_that_installed(engine, tmp_path):
+    install = action("demo.install")(lambda ctx: None)
+    on_path = check("demo.on-path")(lambda ctx: ctx.expect(1).equals(1))
+    suite = Suite("suite.demo", [on_path])
+    existing = Scenario("existing").suites(suite)
+    fresh = Scenario("fresh").base(Base("new", actions=[install])).suites(suite)
+    legacy = Legacy([Replaces(on_path, "t.sh", ["installed"], after=install)])
+    (file := tmp_path / "map.yaml").write_text(
+        "scripts: {t.sh: {assertions: [{legacy: Installed, status: deferred}]}}"
+    )
+
+    def replaced(*scenarios):
+        catalog = Catalog([Pack("demo", scenarios, legacy=legacy)])
+        coverage = Coverage(catalog, RunHistory.read(engine.out))
+        totals = coverage.replaced_totals(parity_document(file, catalog))
+        return totals["defined"], totals["passed_on_real"]
+
+    engine.run(existing)
+    assert replaced(existing) == (0, 0)
+    assert replaced(existing, fresh) == (1, 0)
+    engine.run(fresh)
+    assert replaced(existing, fresh) == (1, 1)
 
 
 def test_the_scenario_that_adds_most_is_next_and_what_has_passed_adds_nothing(shop):
@@ -105,7 +153,8 @@ def test_the_markdown_has_each_section_and_goes_to_the_step_summary(shop, user):
             "Scenarios",
             "Suite families",
         ),
-        *("Suites", "Parity Coverage", "Effective Parity", "Deferred by Domain", "Top Gaps"),
+        *("Suites", "Parity Coverage", "Effective Parity", "Deferred by Domain"),
+        *("Replaced assertions by domain", "Top Gaps"),
     ]
 
 

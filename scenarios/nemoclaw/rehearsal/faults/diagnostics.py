@@ -1,6 +1,6 @@
 """Faults that the diagnostics and documentation suites must catch."""
 
-from .builders import KEY_FREE, FaultGroup, on
+from .builders import BASELINE, KEY_FREE, FaultGroup, on
 
 _SCENARIO = on(f"{KEY_FREE}-restricted")
 
@@ -11,6 +11,9 @@ FAULTS = [
     debug-omits-sandbox: The debug archive has nothing about the sandbox.
     debug-failure-exit-zero: debug exits 0 although it could not write the archive.
     """),
+    *FaultGroup(on(f"{BASELINE}-restricted"), "suite.diagnostics-full").simulated(
+        "full-debug-keeps-key: A file that only the full archive has is not masked."
+    ),
     *FaultGroup(_SCENARIO, "suite.docs-validation").simulated("""
     docs-and-cli-disagree: The reference lacks the hidden commands, and invents config set.
     docs-omit-command: The reference leaves out a command that the help lists.

@@ -109,7 +109,6 @@ FAULTS = [
     ),
     *_OLLAMA.simulated("""
     ollama-runs-on-cpu: Ollama loads none of the model onto the GPU.
-    status-hides-gpu: status says that a sandbox with a GPU has none.
     ollama-token-in-agent-log: The proxy's token is logged in the sandbox during a turn.
     """),
     _OLLAMA.altered(

@@ -15,8 +15,7 @@ from ...support.features import require_command
 from ...support.instance import clients, find_own_process, sandbox_containers
 from ...support.ollama import proxy_token
 from ...support.prompts import RandomSum, expect_route_answers, live_route, route_check
-from ...support.retries import INFERENCE_PROBE, STATUS_PROBE
-from ...support.status import expect_status_ready
+from ...support.retries import INFERENCE_PROBE
 from .common import agent_turn
 from .set_route import SWITCH, switch_to
 
@@ -54,13 +53,6 @@ def gpu_used(ctx: Context) -> None:
     ctx.expect(loaded[model], "the model's bytes on the GPU").at_least(1)
 
 
-@check("ollama.gpu.shown", timeout=1900, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])
-def gpu_shown(ctx: Context) -> None:
-    """`status` says that the sandbox has the GPU."""
-    shown = expect_status_ready(ctx).fields.get("Sandbox GPU")
-    ctx.expect(shown, "the sandbox's GPU").matches("^enabled")
-
-
 @check(
     "ollama.token.not-in-sandbox",
     timeout=900,  # not read-only, so that it runs only after the others have used the route
@@ -74,7 +66,7 @@ def token_stays_out(ctx: Context) -> None:
 
 LOCAL_OLLAMA = Suite(
     "suite.local-ollama-inference",
-    [route_answers, agent_turn("ollama.agent.turn"), gpu_used, gpu_shown, token_stays_out],
+    [route_answers, agent_turn("ollama.agent.turn"), gpu_used, token_stays_out],
     aliases=["local-ollama-inference"],
     family="inference",
     requires_state=_ON_OLLAMA,

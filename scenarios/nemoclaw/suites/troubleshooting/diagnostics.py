@@ -1,10 +1,11 @@
 """What goes into a bug report is useful, and holds no credential."""
 
+import re
 import secrets
 from dataclasses import dataclass
 
 from .....clients.nemoclaw.host.diagnostics import unpack
-from .....engine import Context, Suite, check
+from .....engine import CommandResult, Context, Suite, check
 from ...boundaries import CLI, GATEWAY, HOST
 from ...onboarding.expected_states import RUNNING
 from ...support.fake_credentials import (
@@ -13,8 +14,10 @@ from ...support.fake_credentials import (
     openshell_refusing_policies,
 )
 from ...support.features import require_command
-from ...support.instance import clients
+from ...support.instance import choices_of, clients
 from ..security.presets import expect_policy_unchanged, preset_client, unused_preset
+
+_NVIDIA_KEY = re.compile(r"nvapi-[\w-]{10,}")
 
 
 @dataclass(frozen=True)
@@ -78,17 +81,36 @@ def debug_fails_openly(ctx: Context) -> None:
     ctx.expect(ctx.target.files_under(folder), "the files in the folder").equals([blocker])
 
 
+@check("diagnostics.full.no-secret", timeout=780, boundaries=[CLI, GATEWAY, HOST])
+def full_archive_is_clean(ctx: Context) -> None:
+    """With the run's keys exported, the full `debug` archive describes the sandbox but no key."""
+    path = f"{ctx.scratch()}/debug-{secrets.token_hex(4)}.tar.gz"
+    keys = {name: ctx.secret(c.name) for c in choices_of(ctx).credentials for name in c.pass_as}
+    result = require_command(ctx, "debug").diagnostics.debug_in_full(path, keys)
+    files = _unpacked(ctx, result, path)
+    name = clients(ctx).instance.sandbox
+    ctx.expect(any(name in text for text in files.values()), f"whether it names {name}").is_true()
+    leaking = [
+        file for file, text in files.items() if ctx.secrets_in(text) or _NVIDIA_KEY.search(text)
+    ]
+    ctx.expect(leaking, "the archive's files with a key").is_empty()
+
+
 def _run_debug(ctx: Context) -> DebugArchive:
     if debug := ctx.shared_if_any(DebugArchive):
         return debug
     client, fakes = require_command(ctx, "debug").diagnostics, FakeCredentials.make(ctx)
     path = f"{ctx.scratch()}/debug-{secrets.token_hex(4)}.tar.gz"
     result = client.debug(path, env={**fakes.values, **openshell_printing(ctx, fakes.text)})
+    ctx.share(debug := DebugArchive(fakes, result.output, _unpacked(ctx, result, path)), cite=True)
+    return debug
+
+
+def _unpacked(ctx: Context, result: CommandResult, path: str) -> dict[str, str]:
     ctx.expect(result.exit_code, "the exit code of `debug`").equals(0)
     if (archive := ctx.target.read_file(path)) is None:
         ctx.fail("`debug` wrote no archive", expected=path, observed="no such file")
-    ctx.share(debug := DebugArchive(fakes, result.output, unpack(archive, path)), cite=True)
-    return debug
+    return unpack(archive, path)
 
 
 def _expect_masked(ctx: Context, fakes: FakeCredentials, text: str, place: str) -> None:
@@ -104,4 +126,13 @@ DIAGNOSTICS = Suite(
     family="diagnostics",
     requires_state=RUNNING,
     description="The debug archive is useful, and neither it nor an error shows a credential.",
+)
+# Apart, because the full archive's network test calls NVIDIA, which a key-free run must not.
+FULL_DIAGNOSTICS = Suite(
+    "suite.diagnostics-full",
+    [full_archive_is_clean],
+    aliases=["diagnostics-full"],
+    family="diagnostics",
+    requires_state=RUNNING | {"inference.provider": "nvidia"},
+    description="The debug archive holds no key, even without --quick.",
 )

@@ -48,6 +48,12 @@ def test_upstreams_map_is_counted_as_it_declares_itself(upstream):
 
 
 @needs_shared
+def test_at_most_900_assertions_stay_deferred(upstream):
+    assert upstream["effective"]["deferred"] <= 900
+    assert upstream["idle_claims"] == []
+
+
+@needs_shared
 @pytest.mark.parametrize("domain", CLOSED_DOMAINS)
 def test_fewer_assertions_stay_deferred(upstream, domain):
     effective = upstream["effective_by_domain"][domain]["deferred"]

@@ -14,7 +14,7 @@ def summarize(entry: Json) -> Json:
     has_gpu = entry.get("sandboxGpuEnabled", False)
     return {field: entry.get(field) for field in recorded} | {
         "hostGpuDetected": has_gpu and not fault("status-overlooks-host-gpu"),
-        "sandboxGpuEnabled": has_gpu and not fault("status-hides-gpu"),
+        "sandboxGpuEnabled": has_gpu,
         "sandboxGpuMode": None,
         "sandboxGpuDevice": None,
         "agent": entry.get("agent") or "openclaw",

@@ -3,7 +3,7 @@
 import io
 import tarfile
 
-from ...core import Exit, NotSimulated, fault, run_captured, say
+from ...core import Exit, NotSimulated, fault, getenv, run_captured, say
 from ..masking import mask
 from ..state import HostState
 from ..usage import parse_flags
@@ -11,14 +11,17 @@ from ..usage import parse_flags
 
 def main(args: list[str]) -> None:
     flags = parse_flags(args, "--quick,-q --sandbox= --output,-o=")
-    name, output = flags.get("--sandbox"), flags.get("--output")
-    if not (name and output and "--quick" in flags):
-        raise NotSimulated("`debug` without --quick, --sandbox and --output")
+    name, output = flags.get("--sandbox") or HostState().default_sandbox, flags.get("--output")
+    if not (name and output):
+        raise NotSimulated("`debug` without a sandbox and --output")
     if name not in HostState().sandboxes:
         raise Exit(f"Error: Sandbox '{name}' is not registered.")
     files = {"openshell-status.txt": _collect("status")}
     if not fault("debug-omits-sandbox"):
         files["openshell-sandbox-get.txt"] = _collect("sandbox", "get", name)
+    if "--quick" not in flags:
+        env = f"NVIDIA_API_KEY={getenv('NVIDIA_API_KEY')}\n"
+        files["env.txt"] = (env if fault("full-debug-keeps-key") else mask(env)).encode()
     try:
         with tarfile.open(output, "w:gz") as archive:
             for label, content in files.items():

@@ -1,0 +1,183 @@
+"""Claims about a sandbox that has just been onboarded: its records, its health and its answers."""
+
+from ...onboarding import state_probes
+from ...onboarding.assertions import created, leaks, policy
+from ...onboarding.run import completed
+from ...suites import agent, health, smoke
+from ...suites.inference import cloud
+from ...suites.lifecycle import operations
+from ...suites.security import credentials
+from ...suites.troubleshooting import diagnostics
+from .common import BASELINE, HERMES, LAUNCHABLE, claims, either
+
+CLAIMS = [
+    *claims(
+        "cloud-inference-e2e", BASELINE, {cloud.route_answers: "chat.completion.* live.chat.*"}
+    ),
+    *claims(
+        "full-e2e",
+        BASELINE,
+        {
+            smoke.listed: "nemoclaw.list.*",
+            smoke.reports_healthy: "nemoclaw.sandbox.name.status.*",
+            created.provider_configured: "inference.*configured.* openshell.inference.get.*",
+            state_probes.policy_engine.step: "policy.applied.* no.network.policy.*",
+            policy.presets_applied: "policy.presets.*",
+            cloud.route_answers: "routing.inference.local.*",
+            cloud.agent_answers: "live.openclaw.agent.*",
+        },
+    ),
+    *claims(
+        "full-e2e",
+        "*",
+        {
+            operations.logs_are_recent: "nemoclaw.logs.*",
+            operations.destroy_clears: "*.after.destroy sandbox.sandbox.name.removed",
+        },
+    ),
+    *claims(
+        "launchable-smoke",
+        LAUNCHABLE,
+        {
+            smoke.listed: (
+                "nemoclaw.list.does.not.contain.sandbox.name nemoclaw.list.failed.list.output.0.200"
+            ),
+            smoke.reports_healthy: ("nemoclaw.sandbox.name.status.failed.status.output.0.200"),
+            created.provider_configured: (
+                "inference.not.configured.onboard.did.not.set.up.nvidia.prod.provider "
+                "openshell.inference.get.failed.inf.check.0.200"
+            ),
+            cloud.agent_answers: (
+                "live.openclaw.agent.expected.42.in.agent.reply.got.agent.reply.0.200"
+            ),
+        },
+    ),
+    # The script goes on to kill the agent and ask `status` again, which no check does.
+    *claims(
+        "device-auth-health",
+        BASELINE,
+        {
+            smoke.listed: (
+                "onboard.succeeded.sandbox.sandbox.name.registered "
+                "sandbox.sandbox.name.not.found.in.nemoclaw.list.after.onboard"
+            ),
+            smoke.reports_healthy: (
+                "status.reports.offline.2342.regression.401.treated.as.dead "
+                "status.does.not.report.offline.gateway.correctly.detected.as.alive "
+                "status.shows.positive.health.indicator.running.online.healthy"
+            ),
+            smoke.forwarded_health: (
+                "host.port.forward.to.dashboard.is.live.http.host.health.code "
+                "host.health.probe.returned.host.health.code.expected.200.or.401"
+            ),
+        },
+    ),
+    *claims(
+        "issue-2478-crash-loop-recovery",
+        BASELINE,
+        {
+            state_probes.gateway_health.step: (
+                "gateway.never.came.up.after.onboard gateway.up.pid.init.pid"
+            ),
+            cloud.models_listed: (
+                "initial.gateway.alive.but.not.serving.inference.recovery.is.incomplete.from.*"
+            ),
+        },
+    ),
+    # Its `debug --quick` runs before there is a sandbox, so that is not claimed.
+    *claims(
+        "diagnostics",
+        f"{BASELINE}-restricted",
+        {
+            diagnostics.full_archive_is_clean: (
+                "tc.diag.01.setup tc.diag.01.debug.tarball.created tc.diag.01.extract "
+                "tc.diag.01.no.api.key.found.in.debug.tarball tc.diag.01.credential.leak "
+                "tc.diag.01.pattern.leak"
+            )
+        },
+    ),
+    *claims(
+        "diagnostics",
+        BASELINE,
+        {
+            smoke.same_version: (
+                "tc.diag.04.exit.code tc.diag.04.version.output.matches.semver.version.output "
+                "tc.diag.04.format"
+            ),
+            state_probes.inference_route.step: (
+                "tc.diag.05.config tc.diag.05.openclaw.json.readable.inside.sandbox"
+            ),
+            credentials.list_shows_no_value: "tc.diag.03.list tc.diag.03.value.leak",
+        },
+    ),
+    *claims(
+        "diagnostics",
+        either("double-same-provider"),
+        {
+            operations.status_describes: (
+                "tc.diag.05.nemoclaw.status.shows.model.field tc.diag.05.status"
+            )
+        },
+    ),
+    *claims(
+        "hermes-e2e",
+        HERMES,
+        {
+            smoke.listed: (
+                "nemoclaw.list.does.not.contain.sandbox.name nemoclaw.list.failed.list.output.0.200"
+            ),
+            smoke.reports_healthy: ("nemoclaw.sandbox.name.status.failed.status.output.0.200"),
+            created.session_complete: (
+                "onboard.session.records.agent.hermes "
+                "onboard.session.does.not.contain.agent.hermes session.file.not.found.session.file"
+            ),
+            created.provider_configured: (
+                "inference.not.configured.onboard.did.not.set.up.nvidia.prod.provider "
+                "openshell.inference.get.failed.inf.check.0.200"
+            ),
+            state_probes.policy_engine.step: "no.network.policy.found.on.sandbox",
+            health.api_is_healthy: (
+                "hermes.health.probe.returned.ok "
+                "hermes.health.probe.did.not.return.ok.after.15.attempts"
+            ),
+            health.version_is_recorded: (
+                "hermes.binary.not.found.in.sandbox "
+                "hermes.binary.found.in.sandbox.hermes.version.0.100"
+            ),
+            health.home_is_writable: (
+                "hermes.config.yaml.exists.at.sandbox.hermes.config.yaml "
+                "hermes.config.yaml.not.found.at.sandbox.hermes.config.yaml "
+                "hermes.config.directory.is.writable.mutable.default "
+                "hermes.config.directory.is.read.only.should.be.writable.by.default "
+                "hermes.config.state.directory.exists.at.sandbox.hermes "
+                "hermes.config.state.directory.not.found.at.sandbox.hermes"
+            ),
+        },
+    ),
+    # The script goes on to search the web, and no check does.
+    *claims(
+        "brave-search-e2e",
+        f"{BASELINE}-brave",
+        {
+            completed: (
+                "b1.onboard.cmd.desc.completed.for.brave.search.enabled.onboard "
+                "b1.onboard.cmd.desc.failed.exit.onboard.exit"
+            ),
+            policy.presets_applied: (
+                "b2a.brave.preset.applied.api.search.brave.com.is.in.the.loaded.gateway.policy "
+                "b2a.brave.preset.not.applied.api.search.brave.com.is.missing.from.the.*"
+            ),
+            agent.search_is_configured: (
+                "b2b.could.not.read.openclaw.web.search.config.exit.config.rc "
+                "b2b.brave.preset.wired.through.to.openclaw.tools.web.search.provider.brave.* "
+                "b2b.openclaw.web.search.config.does.not.select.brave.got.printf.s"
+            ),
+            leaks.not_in_sandbox_files: (
+                "b3a.security.real.brave.api.key.found.verbatim.in.sandbox.openclaw.openclaw.*"
+            ),
+            leaks.not_in_sandbox_env: (
+                "b3b.security.real.brave.api.key.visible.to.sandbox.shell.via.printenv"
+            ),
+        },
+    ),
+]

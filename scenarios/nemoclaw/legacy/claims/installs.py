@@ -1,0 +1,330 @@
+"""Claims about the install with which a script begins, and the commands that it leaves.
+
+A script's demands on its machine, such as a running Docker or an exported key, are not claimed.
+Our requirements block a scenario for those, and no check fails.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from .....engine import Replaces, Step
+from ...environment.checks import cli_help, cli_installed, launchable_ready, openshell_installed
+from ...environment.installs.actions import from_checkout, from_launchable, from_public_url
+from ...environment.requirements import docker_running
+from ...onboarding.run import completed
+from ...suites.smoke import same_version
+from .common import BASELINE, COMPATIBLE, HERMES, LAUNCHABLE, OLLAMA, claims, either
+
+# Maps already count this one as mapped. The claim only lets a log be compared.
+_NEED_DOCKER = (
+    *("full-e2e", "cloud-onboard-e2e", "cloud-inference-e2e", "double-onboard", "onboard-resume"),
+    *("onboard-repair", "sandbox-survival", "shields-config", "messaging-providers"),
+)
+
+
+def _installed(
+    script: str, scenario: str, replaced: Mapping[Step, str], by: Step = from_checkout
+) -> Iterator[Replaces]:
+    return claims(script, scenario, replaced, after=by)
+
+
+CLAIMS = [
+    *(c for s in _NEED_DOCKER for c in claims(s, "*", {docker_running: "docker.is.running"})),
+    *_installed(
+        "full-e2e",
+        BASELINE,
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.installed.at.* nemoclaw.*on.path*",
+            openshell_installed: "openshell.installed.* openshell.*on.path*",
+            cli_help: "nemoclaw.help.*",
+        },
+    ),
+    *_installed(
+        "cloud-onboard-e2e",
+        "ubuntu-curl-docker__*",
+        {
+            completed: ("public.install.completed.exit.0 public.install.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.*on.path*",
+            openshell_installed: "openshell.*on.path*",
+            cli_help: "nemoclaw.help.*",
+        },
+        from_public_url,
+    ),
+    *_installed(
+        "cloud-inference-e2e",
+        BASELINE,
+        {
+            completed: "install.sh.failed.exit.install.exit",
+            cli_installed: "nemoclaw.not.on.path",
+            openshell_installed: "openshell.not.on.path",
+            same_version: "clis.on.path",
+        },
+    ),
+    *_installed(
+        "skill-agent-e2e",
+        BASELINE,
+        {
+            completed: "install.sh.failed.exit.install.exit",
+            cli_installed: "nemoclaw.not.on.path",
+            openshell_installed: "openshell.not.on.path",
+            same_version: "clis.on.path",
+        },
+    ),
+    *_installed(
+        "device-auth-health",
+        BASELINE,
+        {
+            completed: "install.failed.with.exit.code.install.exit",
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "issue-2478-crash-loop-recovery",
+        BASELINE,
+        {
+            completed: (
+                "install.sh.failed.exit.install.exit.last.30.lines install.sh.onboard.completed"
+            ),
+            cli_installed: "nemoclaw.not.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "openclaw-inference-switch",
+        BASELINE,
+        {
+            completed: ("install.sh.completed install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path",
+            openshell_installed: "openshell.not.found.on.path",
+            same_version: "nemoclaw.and.openshell.are.on.path",
+        },
+    ),
+    *_installed(
+        "sandbox-survival",
+        BASELINE,
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+            same_version: (
+                "openshell.openshell.version.min.openshell.gateway.resume.ssh.secret.state.* "
+                "openshell.openshell.version.min.openshell.sandbox.survival.requires.min.*"
+            ),
+        },
+    ),
+    *_installed(
+        "shields-config",
+        BASELINE,
+        {
+            completed: "install.sh.failed.see.install.log",
+            cli_installed: "nemoclaw.not.on.path",
+            openshell_installed: "openshell.not.on.path",
+        },
+    ),
+    *_installed(
+        "snapshot-commands",
+        BASELINE,
+        {
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "credential-migration",
+        BASELINE,
+        {
+            completed: ("install.sh.failed.see.tmp.nemoclaw.e2e.install.log"),
+            openshell_installed: "openshell.still.missing.after.install",
+            cli_installed: "nemoclaw.still.missing.after.install",
+        },
+    ),
+    *_installed(
+        "rebuild-openclaw",
+        BASELINE,
+        {
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "upgrade-stale-sandbox",
+        BASELINE,
+        {
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    # These two install with all three channels, as the rotation scenario does.
+    *_installed(
+        "token-rotation",
+        either("token-rotation"),
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            openshell_installed: "openshell.not.found.on.path.after.install",
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "messaging-providers",
+        either("token-rotation"),
+        {
+            completed: ("m0.install.sh.completed.exit.0 m0.install.sh.failed.exit.install.exit"),
+            openshell_installed: (
+                "openshell.installed.* openshell.not.found.on.path.after.install"
+            ),
+            cli_installed: ("nemoclaw.installed.at.* nemoclaw.not.found.on.path.after.install"),
+        },
+    ),
+    *_installed(
+        "hermes-e2e",
+        HERMES,
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+            cli_help: "nemoclaw.help.failed",
+        },
+    ),
+    *_installed(
+        "hermes-inference-switch",
+        HERMES,
+        {
+            completed: ("install.sh.completed install.sh.failed.exit.install.exit"),
+            openshell_installed: "openshell.not.found.on.path",
+        },
+    ),
+    *_installed(
+        "rebuild-hermes",
+        HERMES,
+        {
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "hermes-discord-e2e",
+        f"{HERMES}-discord",
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "hermes-slack-e2e",
+        f"{HERMES}-slack",
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+            openshell_installed: "openshell.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "gpu-e2e",
+        OLLAMA,
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "gpu-double-onboard",
+        OLLAMA,
+        {
+            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            cli_installed: "nemoclaw.not.found.on.path.after.install",
+        },
+    ),
+    *_installed(
+        "spark-install",
+        "dgx-spark-repo-docker__*",
+        {
+            completed: (
+                "install.failed.exit.install.exit.last.80.lines.of.log install.completed.exit.0"
+            ),
+            cli_installed: "nemoclaw.not.on.path",
+            openshell_installed: "openshell.not.on.path",
+            cli_help: "nemoclaw.help.failed",
+        },
+    ),
+    *_installed(
+        "launchable-smoke",
+        LAUNCHABLE,
+        {
+            cli_installed: (
+                "nemoclaw.not.found.on.path.after.launchable.install "
+                "nemoclaw.cloned.at.nemoclaw.clone.dir "
+                "nemoclaw.clone.directory.missing.nemoclaw.clone.dir cli.built.dist.exists "
+                "cli.not.built.dist.missing"
+            ),
+            cli_help: "nemoclaw.help.failed",
+            openshell_installed: ("openshell.not.found.on.path.after.launchable.install"),
+            completed: (
+                "nemoclaw.onboard.completed.exit.0 nemoclaw.onboard.failed.exit.onboard.exit"
+            ),
+            from_launchable: (
+                "brev.launchable.ci.cpu.sh.completed.exit.0 "
+                "brev.launchable.ci.cpu.sh.failed.exit.install.exit"
+            ),
+            launchable_ready: ("sentinel.file.exists.sentinel sentinel.file.missing.sentinel"),
+        },
+        from_launchable,
+    ),
+    # These expect the commands to be there already.
+    *claims(
+        "dashboard-remote-bind",
+        BASELINE,
+        {
+            cli_installed: "nemoclaw.cli.is.not.on.path",
+            openshell_installed: "openshell.cli.is.not.on.path",
+            same_version: "required.clis.are.available",
+        },
+    ),
+    *claims(
+        "docs-validation",
+        BASELINE,
+        {
+            cli_installed: "nemoclaw.not.on.path.install.nemoclaw.first",
+        },
+    ),
+    *claims(
+        "double-onboard",
+        COMPATIBLE,
+        {
+            openshell_installed: (
+                "openshell.cli.installed openshell.cli.not.found.cannot.continue"
+            ),
+            cli_installed: ("nemoclaw.cli.available nemoclaw.cli.not.found.cannot.continue"),
+        },
+    ),
+    *claims(
+        "onboard-resume",
+        BASELINE,
+        {
+            openshell_installed: (
+                "openshell.cli.installed openshell.cli.not.found.cannot.continue"
+            ),
+        },
+    ),
+    *claims(
+        "onboard-repair",
+        BASELINE,
+        {
+            openshell_installed: (
+                "openshell.cli.installed openshell.cli.not.found.cannot.continue"
+            ),
+        },
+    ),
+    *claims(
+        "telegram-injection",
+        BASELINE,
+        {
+            openshell_installed: "openshell.not.found.on.path openshell.found",
+            cli_installed: "nemoclaw.not.found.on.path nemoclaw.found",
+        },
+    ),
+    *claims(
+        "credential-sanitization",
+        BASELINE,
+        {cli_installed: "nemoclaw.*found*", openshell_installed: "openshell.*found*"},
+    ),
+]
