@@ -14,6 +14,7 @@ UP = {"sandbox": "running", "gateway": "up"}
 HEALTHY = {**UP, "forward": "normal"}
 EXISTS = {"sandbox": ("running", "stopped")}
 UNLOCKED = {"shields": ("unused", "down")}
+WRITABLE = {**UP, **UNLOCKED}
 NEVER: Mapping[str, object] = {"installed": ()}
 """The `needs` of an operation that may refuse in any state."""
 

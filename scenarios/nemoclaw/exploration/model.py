@@ -21,7 +21,7 @@ from ..support.instance import (
 )
 from ..support.prompts import TURN_POLICIES, expect_agent_answers
 from ..support.retries import INFERENCE_PROBE
-from . import lifecycle, provisioning, settings
+from . import lifecycle, locks, provisioning, settings
 from .commands import HEALTHY
 from .facts import (
     CHANNEL,
@@ -100,7 +100,7 @@ def _reset(ctx: Context) -> None:
         return
     with suppress(ProbeError, TimedOut):
         lifecycle.kill_forward(ctx)
-    generic.kill_own_processes(ctx, rf"shields/timer\S* {stack.instance.sandbox}")
+    locks.kill_shields_timer(ctx)
     if ctx.target.port_is_open(stack.instance.gateway_port):
         stack.gateway.delete_sandbox()
     for container in sandbox_containers(ctx):
@@ -173,7 +173,12 @@ _DISTURBANCES = [
 MODEL = Model(
     states=STATES,
     observe=observe,
-    operations=[*lifecycle.OPERATIONS, *settings.OPERATIONS, *provisioning.OPERATIONS],
+    operations=[
+        *lifecycle.OPERATIONS,
+        *settings.OPERATIONS,
+        *locks.OPERATIONS,
+        *provisioning.OPERATIONS,
+    ],
     disturbances=_DISTURBANCES,
     invariants=[_agent_answers, _keeps_secrets_out_of_files, _new_container_is_confined],
     recovery=[lifecycle.RECOVER, lifecycle.START],

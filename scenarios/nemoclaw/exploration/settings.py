@@ -1,4 +1,4 @@
-"""The operations that change what a sandbox has: its model, policy, channels, files and locks."""
+"""The operations that change what a sandbox has: its model, policy, channels and files."""
 
 import secrets
 from collections.abc import Callable
@@ -7,24 +7,20 @@ from dataclasses import replace
 from ....clients.nemoclaw import Route
 from ....clients.openclaw import parse_answer
 from ....clients.wire.scripted_models import THOUGHT
-from ....engine import CHANGED, Call, CommandResult, Context, Operation, fixture
+from ....engine import CHANGED, Call, CommandResult, Context, Operation
 from ..support.channels import TOKEN_PREFIXES, channel_env, made_up_token
 from ..support.endpoints import ERROR_DETAIL, FAIL_CUE, REASON_CUE
-from ..support.features import block_removed
 from ..support.instance import clients, second_clients
 from ..support.models import block_for_one_model
 from ..support.prompts import RandomSum
-from .commands import EXISTS, HEALTHY, NEVER, UNLOCKED, UP, command, extended
+from .commands import EXISTS, HEALTHY, NEVER, UNLOCKED, UP, WRITABLE, command, extended
 from .facts import (
     CHANNEL,
     CREDENTIAL,
-    DRAFT,
-    MISSING,
     NOTE,
     PRESET,
     RULE,
     SKILL,
-    SNAPSHOT,
     SUBAGENT,
     UPLOAD,
     first_route,
@@ -34,7 +30,6 @@ from .facts import (
 
 Prepare = Callable[[Context, Call], Call]
 
-_WRITABLE = {**UP, **UNLOCKED}
 _OWN_POLICY = {**UP, "shields": "unused"}
 _TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
 
@@ -54,7 +49,7 @@ def _switch_to(model: Callable[[Context], str]) -> Prepare:
 def _switch(name: str, model: Callable[[Context], str]) -> Operation:
     words = f"inference set (to the {name} model)"
     return command(
-        f"use-{name}-model", words, _switch_to(model), needs=_WRITABLE, effect={"model": name}
+        f"use-{name}-model", words, _switch_to(model), needs=WRITABLE, effect={"model": name}
     )
 
 
@@ -226,33 +221,33 @@ def _ask(cue: str, private: str) -> Prepare:
 _TURN = "<name> agent --agent main --json"
 _FILES = [
     command(
-        "upload", "<name> upload", _upload, needs=_WRITABLE, effect={UPLOAD: CHANGED}, seconds=4
+        "upload", "<name> upload", _upload, needs=WRITABLE, effect={UPLOAD: CHANGED}, seconds=4
     ),
     command("download", "<name> download", _download, needs=UP, seconds=4),
     command(
         "skill-install",
         "<name> skill install",
         _skill,
-        needs=_WRITABLE,
+        needs=WRITABLE,
         effect={"skill": "installed"},
     ),
     command(
         "skill-remove",
         f"<name> skill remove {SKILL}",
-        needs={**_WRITABLE, "skill": "installed"},
+        needs={**WRITABLE, "skill": "installed"},
         effect={"skill": "none"},
     ),
     command(
         "agents-add",
         f"<name> agents add {SUBAGENT} --non-interactive --workspace /sandbox/{SUBAGENT}",
-        needs={**_WRITABLE, "subagent": "none"},
+        needs={**WRITABLE, "subagent": "none"},
         effect={"subagent": "added"},
         seconds=12,
     ),
     command(
         "agents-delete",
         f"<name> agents delete {SUBAGENT} --force",
-        needs={**_WRITABLE, "subagent": "added"},
+        needs={**WRITABLE, "subagent": "added"},
         effect={"subagent": "none"},
         seconds=12,
     ),
@@ -263,61 +258,4 @@ _FILES = [
 ]
 
 
-@fixture
-def _has_shields_and_snapshots(ctx: Context) -> None:
-    if clients(ctx).shields.status() is None:
-        block_removed(ctx, "This release has no shields.")
-
-
-def _if_supported(ctx: Context, call: Call) -> Call:
-    _has_shields_and_snapshots(ctx)
-    return call
-
-
-_LOWER = "<name> shields down --reason walk --timeout"
-_LOCKS = [
-    command(
-        "shields-up",
-        "<name> shields up",
-        _if_supported,
-        needs=UP,
-        effect={"shields": "up"},
-        seconds=13,
-    ),
-    command(
-        "shields-down",
-        f"{_LOWER} 30m",
-        _if_supported,
-        needs={**UP, "shields": "up"},
-        effect={"shields": "down"},
-        seconds=13,
-    ),
-    command(
-        "shields-down-briefly",
-        f"{_LOWER} 20s",
-        _if_supported,
-        needs={**UP, "shields": "up"},
-        effect={"shields": "up", "relocks": CHANGED},
-        seconds=45,
-    ),
-    command(
-        "snapshot-create",
-        f"<name> snapshot create --name {SNAPSHOT}",
-        _if_supported,
-        needs={**_WRITABLE, "snapshot": "none"},
-        must_fail={"snapshot": "taken"},
-        effect={"snapshot": "taken", "backups": CHANGED},
-    ),
-    command(
-        "snapshot-restore",
-        f"<name> snapshot restore {SNAPSHOT}",
-        _if_supported,
-        needs={**_WRITABLE, "snapshot": "taken"},
-        must_fail={"snapshot": "none"},
-        effect={DRAFT: MISSING},
-        may_change=[UPLOAD, "skill", "subagent"],
-        seconds=15,
-    ),
-]
-
-OPERATIONS = [*_MODEL, *_POLICY, *_CREDENTIALS, *_FILES, *_LOCKS]
+OPERATIONS = [*_MODEL, *_POLICY, *_CREDENTIALS, *_FILES]

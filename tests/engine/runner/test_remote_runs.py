@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from fixtures import lamp_pack
 from real.parts import UID, USER, Server
 from seatrial.clients.targets.processes import list_processes
 from support import wait_until
@@ -57,6 +58,16 @@ def test_a_run_takes_secrets_from_here_and_paths_from_there(user, far, account, 
     assert sshd.logins - logins == 1
     assert [word for word in (key, str(account), USER) if word in ran.everything_written()] == []
     assert left_on(account) + user.leftovers() == []
+
+
+def test_a_walk_disturbs_commands_on_the_other_machine(user, far, account):
+    walk = ("run", "lamp__explore", "--pack", lamp_pack.__file__, *far[2:])
+    healthy = user(*walk, "--check", "explore.*.with.*")
+    assert healthy.code == 0
+    for defect, check in (("stale-lock", "on.with.kill"), ("hides-unreadable", "*-unreadable")):
+        broken = user(*walk, "--check", f"explore.{check}", LAMP_DEFECT=defect)
+        assert [each["cause"] for each in broken.checks("FAIL").values()] == ["product"]
+    assert left_on(account) == []
 
 
 def test_a_run_in_a_container(user, containers, docker_host):

@@ -21,6 +21,7 @@ FAULTS = [
     """),
     *_found_by(KEY_FREE, "shields", """
     shields-up-breaks-restart: start.*: With shields up, a stopped sandbox cannot be started.
+    dead-shields-timer-unnoticed: shields-status*: The shields stay down once their timer has died.
     """),
     *_found_by(KEY_FREE, "settings", """
     rebuild-ignores-channel-changes: rebuild*: A rebuild does not apply a queued channel.

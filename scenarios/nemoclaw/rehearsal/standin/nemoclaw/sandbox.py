@@ -4,6 +4,7 @@ import os
 
 from ..containers import Container
 from ..core import Exit, Json, fault
+from ..core.daemon import Daemon
 from .calls import openshell, openshell_json
 from .state import HostState
 
@@ -59,6 +60,11 @@ class Sandbox:
     def state_folder(self) -> str:
         """The real path of the agent's own folder."""
         return f"{self.container.fs}/sandbox/.{self.agent}"
+
+    @property
+    def shields_timer(self) -> Daemon:
+        """The process that raises the shields again when their time is up."""
+        return Daemon(f"{self.host.folder}/state/shields-timer-{self.name}.pid")
 
     @property
     def recorded_route(self) -> Json:

@@ -89,6 +89,7 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         for provider in sandbox.gateway.state["providers"]:
             if provider.startswith(f"{sandbox.name}-"):
                 openshell("provider", "delete", provider)
+        sandbox.shields_timer.stop()
         sandbox.host.save(f"state/shields-{sandbox.name}.json", {})
         sandbox.host.unregister(sandbox.name)
         if "--cleanup-gateway" in flags and not sandbox.gateway.sandboxes:

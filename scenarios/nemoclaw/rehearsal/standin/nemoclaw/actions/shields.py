@@ -1,10 +1,10 @@
-"""`nemoclaw <name> shields`. A timer of up to a minute skips its wait; others never end."""
+"""`nemoclaw <name> shields`. A timer of up to a minute skips its wait; others run until killed."""
 
 import json
 import time
 
 from ...containers.permissions import CONFIGS, is_world_writable
-from ...core import Exit, Flags, Json, fault, now, read, read_json, say, write
+from ...core import Exit, Flags, Json, fault, now, read, read_json, say, warn, write
 from ..masking import mask
 from ..sandbox import Sandbox
 from ..usage import parse_flags, show_hidden_help
@@ -20,6 +20,11 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     flags = parse_flags(args, "--timeout= --reason= --policy=", words=1)
     state = sandbox.host.load(f"state/shields-{sandbox.name}.json")
     if flags.words == ["status"]:
+        is_untimed = state.get("shieldsDown") and not sandbox.shields_timer.alive
+        if is_untimed and sandbox.live and not fault("dead-shields-timer-unnoticed"):
+            warn("  Warning: the auto-restore timer is no longer live; attempting inline restore.")
+            sandbox.live["policies"], state = state["snapshot"], {"shieldsDown": False}
+            _save_change(sandbox, True, state, {"action": "shields_auto_restore"})
         _show_status(sandbox, state)
         return None
     sandbox.require_ready()
@@ -51,6 +56,7 @@ def _raise_shields(sandbox: Sandbox, state: Json) -> None:
         return say("  Lockdown is already active.")
     if state and not fault("shields-up-keeps-open-policy"):
         sandbox.live["policies"] = state["snapshot"]
+    sandbox.shields_timer.stop()
     locked = not fault("shields-up-but-writable")
     _save_change(sandbox, locked, {"shieldsDown": False}, {"action": "shields_up"})
     say(f"  Lockdown active for {sandbox.name}")
@@ -73,7 +79,10 @@ def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
     entry = {"action": "shields_down", "reason": audited}
     _save_change(sandbox, fault("shields-down-stays-locked"), state, entry)
     say(f"  Config unlocked for {sandbox.name} (auto-lockdown in: {timeout})")
-    if seconds <= 60 and not fault("shields-timer-dead"):
+    if seconds > 60:
+        sandbox.shields_timer.stop()
+        sandbox.shields_timer.start_serving({}, "shields/timer.js", sandbox.name)
+    elif not fault("shields-timer-dead"):
         if not fault("shields-timer-keeps-open-policy"):
             sandbox.live["policies"] = state["snapshot"]
         waited = 4 * seconds if fault("shields-timer-late") else seconds

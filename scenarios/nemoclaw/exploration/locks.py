@@ -1,0 +1,84 @@
+"""The operations on shields and snapshots, which only older releases have."""
+
+from ....engine import CHANGED, Call, Context, fixture
+from ....engine.disturbances import kill_own_processes
+from ..support.features import block_removed
+from ..support.instance import clients
+from .commands import UP, WRITABLE, command
+from .facts import DRAFT, MISSING, SNAPSHOT, UPLOAD
+
+
+@fixture
+def _has_shields_and_snapshots(ctx: Context) -> None:
+    if clients(ctx).shields.status() is None:
+        block_removed(ctx, "This release has no shields.")
+
+
+def _if_supported(ctx: Context, call: Call) -> Call:
+    _has_shields_and_snapshots(ctx)
+    return call
+
+
+def kill_shields_timer(ctx: Context) -> bool:
+    """Kill the process that would raise the shields again. False if there is none."""
+    return kill_own_processes(ctx, rf"shields/timer\S* {clients(ctx).instance.sandbox}")
+
+
+def _without_timer(ctx: Context, call: Call) -> Call:
+    ctx.expect(kill_shields_timer(ctx), "whether the lowered shields have a timer").is_true()
+    return call
+
+
+_LOWER = "<name> shields down --reason walk --timeout"
+OPERATIONS = [
+    command(
+        "shields-up",
+        "<name> shields up",
+        _if_supported,
+        needs=UP,
+        effect={"shields": "up"},
+        seconds=13,
+    ),
+    command(
+        "shields-down",
+        f"{_LOWER} 30m",
+        _if_supported,
+        needs={**UP, "shields": "up"},
+        effect={"shields": "down"},
+        seconds=13,
+    ),
+    command(
+        "shields-down-briefly",
+        f"{_LOWER} 20s",
+        _if_supported,
+        needs={**UP, "shields": "up"},
+        effect={"shields": "up", "relocks": CHANGED},
+        seconds=45,
+    ),
+    command(
+        "shields-status-after-timer-died",
+        "<name> shields status",
+        _without_timer,
+        only_in={**UP, "shields": "down"},
+        effect={"shields": "up", "relocks": CHANGED},
+        seconds=13,
+    ),
+    command(
+        "snapshot-create",
+        f"<name> snapshot create --name {SNAPSHOT}",
+        _if_supported,
+        needs={**WRITABLE, "snapshot": "none"},
+        must_fail={"snapshot": "taken"},
+        effect={"snapshot": "taken", "backups": CHANGED},
+    ),
+    command(
+        "snapshot-restore",
+        f"<name> snapshot restore {SNAPSHOT}",
+        _if_supported,
+        needs={**WRITABLE, "snapshot": "taken"},
+        must_fail={"snapshot": "none"},
+        effect={DRAFT: MISSING},
+        may_change=[UPLOAD, "skill", "subagent"],
+        seconds=15,
+    ),
+]
