@@ -201,14 +201,13 @@ class Walker:
             self._nesting.note(f"== to shrink it: {_listed(moves)}")
             return self._failure_of(moves) == failure.message
 
-        shortest = None
+        shortest, summary = None, "It was not shortened, so the replay has the whole walk so far."
         if self._model.reset and seconds:
             shortest = shrink(history, route_to, fails, lambda: clock.now() < give_up)
-        if shortest:
-            summary = f"From a fresh start, this fails too: {_listed(shortest)}."
-        else:
             summary = (
-                "No shorter sequence was seen to fail, so the replay has the whole walk so far."
+                f"From a fresh start, this fails too: {_listed(shortest)}."
+                if shortest
+                else "No shorter sequence failed, so the replay has the whole walk so far."
             )
         return f"{summary}\nReplay: {self._replay_command(shortest or history)}"
 
