@@ -18,7 +18,9 @@ from .instance import HOST_ALIAS, Instance, Route
 from .replies import Reply
 from .sandbox.agent import CONFIG_FILES, AgentClient
 from .sandbox.client import SandboxClient
+from .sandbox.mcp import McpClient
 from .sandbox.messaging import MessagingClient
+from .sandbox.tunnel import TunnelClient
 
 __all__ = [
     "CONFIG_FILES",
@@ -44,12 +46,14 @@ class Clients:
         self.provider = ProviderClient(self.sandbox, self.inference)
         self.backups = BackupClient(target, instance)
         self.diagnostics = DiagnosticsClient(target, instance)
+        self.mcp = McpClient(target, instance)
         self.messaging = MessagingClient(target, instance)
         self.ollama = OllamaClient(target, instance)
         self.operations = OperationsClient(target, instance)
         self.policy = LivePolicyClient(target, instance)
         self.presets = PresetClient(target, instance)
         self.shields = ShieldsClient(target, instance)
+        self.tunnel = TunnelClient(target, instance)
 
     def inference(self) -> InferencePath:
         """How the sandbox reaches its model. The registry names the way; the gateway is asked."""

@@ -10,10 +10,13 @@ from .matrix import SCENARIOS, compose
 from .onboarding.profiles import SECRETS
 from .rehearsal import releases
 from .rules import destroy_comes_last, manifest_fits_scenario, pair_is_supported
-from .suites import SUITES
+from .suites import SUITES, latency
 from .suites.inference.set_route import SCRIPT_SWITCH, SWITCH, restore_route
+from .suites.mcp.bridge import remove_leftover_server
+from .suites.tunnels import end_tunnel
+from .support import public_tunnels
 from .support.instance import clients, remove_instance
-from .support.retries import INFERENCE_PROBE, NO_RETRIES
+from .support.retries import INFERENCE_PROBE, NO_RETRIES, TIMED_ONBOARDING
 
 __all__ = ["SCRIPT_SWITCH", "clients", "pack"]
 
@@ -27,7 +30,13 @@ pack = Pack(
     offered_retries=[SCRIPT_SWITCH.policy],
     legacy=LEGACY,
     known_failures=Path(__file__).with_name("known_failures.toml"),
-    cleanups=[remove_instance, remove_installed_programs, restore_route],
+    cleanups=[
+        remove_instance,
+        remove_installed_programs,
+        restore_route,
+        remove_leftover_server,
+        end_tunnel,
+    ],
     secrets=SECRETS,
     settings=[
         Setting("nemoclaw.checkout", "The NemoClaw checkout to install from.", kind="path"),
@@ -65,10 +74,29 @@ pack = Pack(
             default=SWITCH.attempts,
         ),
         Setting(
+            "nemoclaw.latency_install_attempts",
+            "How often the latency scenario tries to install while its provider is unavailable.",
+            kind="attempts",
+            default=TIMED_ONBOARDING.attempts,
+        ),
+        Setting(
             "nemoclaw.skip_provider_outage",
             "In CI, report a provider outage as BLOCKED instead of retrying.",
             kind="flag",
             default=False,
+        ),
+        Setting(
+            public_tunnels.SETTING,
+            "Allow checks to publish the dashboard and a recording MCP server on the internet, "
+            "through Cloudflare quick tunnels.",
+            kind="flag",
+            default=False,
+        ),
+        Setting(
+            latency.SETTING,
+            "The most seconds that the agent's timed turn may take.",
+            kind="number",
+            default=300,
         ),
     ],
     pass_env=["NEMOCLAW_RECREATE_SANDBOX"],

@@ -29,7 +29,7 @@ _WITH_RUNTIME_ENV = (
 _HERMES_CHAT = (
     f". {HERMES_ENV}; "
     'printf "Authorization: Bearer %s\\n" "$API_SERVER_KEY" | '
-    f"{shlex.join(CURL)} --max-time {_TURN_SECONDS} -H @- -H 'Content-Type: application/json' "
+    f"{shlex.join(CURL)} --max-time \"$2\" -H @- -H 'Content-Type: application/json' "
     '--data-binary "$1" "http://localhost:${API_SERVER_PORT:-8642}/v1/chat/completions"'
 )
 
@@ -196,15 +196,17 @@ class AgentClient(InSandboxClient):
         """The agent's address on the host."""
         return f"http://127.0.0.1:{self._port()}"
 
-    def turn(self, agent: str, model: str, prompt: str, session: str) -> Reply:
+    def turn(
+        self, agent: str, model: str, prompt: str, session: str, seconds: int = _TURN_SECONDS
+    ) -> Reply:
         """Run one turn in a new conversation. On success, the body is the answer."""
         if agent == "hermes":
-            argv = ["sh", "-c", _HERMES_CHAT, "sh", chat_request(model, prompt)]
-            reply = Reply.from_curl(self._sandbox.observe(argv, timeout=_TURN_SECONDS + 5))
+            argv = ["sh", "-c", _HERMES_CHAT, "sh", chat_request(model, prompt), str(seconds)]
+            reply = Reply.from_curl(self._sandbox.observe(argv, timeout=seconds + 5))
             return replace(reply, body=chat_text(reply.body)) if reply.ok else reply
         command = ["openclaw", "agent", "--agent", "main", "--json", "--session-id", session]
         argv = ["bash", "-c", _WITH_RUNTIME_ENV, "bash", *command, "-m", prompt]
-        result = self._sandbox.observe(argv, timeout=_TURN_SECONDS)
+        result = self._sandbox.observe(argv, timeout=seconds)
         signs = signs_of_refusal(result.output)
         if result.exit_code != 0:
             return Reply(False, None, "", "\n".join(dict.fromkeys([*signs, result.summary()])))

@@ -15,8 +15,9 @@ _BY_REASON = {
     "It does what `agents add` and `agents delete` do, from a file": "<name> agents apply",
     "OpenShell's Docker driver does not support it": "<name> hosts-add, <name> hosts-remove",
     "It needs FUSE on the host": "<name> share mount, <name> share unmount",
-    "It needs a public address": """
-        tunnel start, tunnel stop, <name> mcp add, <name> mcp restart, <name> mcp remove
+    "It needs an HTTPS server that the sandbox trusts, and `suite.mcp` covers it": """
+        <name> mcp add, <name> mcp restart, <name> mcp remove
     """,
+    "It publishes the dashboard, and `suite.tunnel` covers it": "tunnel start, tunnel stop",
 }
 EXCUSED = {name.strip(): why for why, names in _BY_REASON.items() for name in names.split(",")}

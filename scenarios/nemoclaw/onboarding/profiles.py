@@ -9,10 +9,12 @@ from urllib.parse import urlsplit
 
 from ....clients.nemoclaw.instance import DEFAULT_GATEWAY_PORT
 from ....engine import Onboarding, Profile, Secret, Tier
+from ..support import private_ca
 from ..support.channels import TOKEN_PREFIXES
 from ..support.endpoints import DEFAULT_MODEL, KEY, PLACEHOLDER_URL, serve_model_again
 from ..support.ollama import ollama_installed, ollama_unshared
-from .flows import refusals, reonboarding, resume, rotation
+from ..support.public_tunnels import tunnels_allowed
+from .flows import backup, refusals, reonboarding, resume, rotation
 from .flows.common import PLAIN, Flow
 
 if TYPE_CHECKING:
@@ -150,6 +152,36 @@ TELEGRAM, DISCORD, SLACK = (
 )
 KEY_FREE_TELEGRAM = key_free(TELEGRAM)
 HERMES_DISCORD, HERMES_SLACK = (_with_channel(_HERMES, "Hermes", c) for c in ("discord", "slack"))
+MCP = _profile(
+    f"{_KEY_FREE}-mcp",
+    "OpenClaw with no key, trusting the certificate of a recording MCP server.",
+    manifest=_KEY_FREE,
+    trusts=private_ca.TRUSTED,
+)
+HERMES_MCP = _profile(
+    f"{_HERMES}-mcp",
+    "Hermes, trusting the certificate of a recording MCP server.",
+    manifest=_HERMES,
+    trusts=private_ca.TRUSTED,
+)
+PUBLIC_TUNNELS = _profile(
+    f"{_KEY_FREE}-public-tunnels",
+    "OpenClaw with no key, on a machine that may open tunnels to the internet.",
+    manifest=_KEY_FREE,
+    flow=replace(PLAIN, requirements=[tunnels_allowed]),
+)
+BACKUP = _profile(
+    f"{_KEY_FREE}-backup-restore",
+    "A workspace is backed up, and its sandbox destroyed and onboarded again. It needs no key.",
+    manifest=_KEY_FREE,
+    flow=backup.BACKUP,
+)
+LATENCY = _profile(
+    f"{_OPENCLAW}-latency",
+    "OpenClaw, whose first turn is timed.",
+    manifest=_OPENCLAW,
+    timed="first-turn",
+)
 
 RESUME = _on_nvidia("resume-after-interrupt", "An interrupted onboarding resumes.", resume.RESUME)
 REPAIR = _on_nvidia("repair-existing-config", "Onboarding replaces a lost sandbox.", resume.REPAIR)

@@ -22,13 +22,15 @@ from ....engine import (
 from ..boundaries import CLI, GATEWAY, PROVIDER, SANDBOX, STATE
 from ..support.channels import allowed_users_env, channel_env
 from ..support.endpoints import KEY, ModelEndpoint, model_endpoint, require_reachable
-from ..support.instance import choices_of, clients
+from ..support.instance import choices_of, clients, sandbox_containers
 from ..support.ollama import ollama_env
+from ..support.private_ca import private_ca_env
 from ..support.retries import (
     FIRST_ONBOARDING,
     LAUNCHABLE_ONBOARDING,
     OUTAGE_SKIP,
     STANDARD_ONBOARDING,
+    TIMED_ONBOARDING,
     provider_was_unavailable,
 )
 from .diagnosis import fail_if_offline, keep_diagnostics, summarize_failure
@@ -145,6 +147,7 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
         env["NEMOCLAW_TRUSTED_PRIVATE_HOSTS"] = endpoint.address.host
     if choices.provider == "ollama":
         env |= ollama_env(ctx)
+    env |= private_ca_env(ctx)
     env |= channel_env(ctx, [credential.name for credential in choices.credentials])
     env |= allowed_users_env(ctx)
     for credential in choices.credentials:
@@ -181,8 +184,19 @@ def first_onboarding(
     )
     if ctx.in_ci and ctx.setting("nemoclaw.skip_provider_outage"):
         policy = OUTAGE_SKIP
+    elif "timed" in ctx.axes:  # a resumed onboarding is not what a new user's first turn follows
+        retried = ctx.attempt(
+            TIMED_ONBOARDING, lambda: start(given), _classify, reconcile=lambda: _clear_attempt(ctx)
+        )
+        return FirstOnboarding(retried.value, retried)
     retried = ctx.attempt(policy, lambda: next(runs, resume)(given), _classify)
     return FirstOnboarding(retried.value, retried)
+
+
+def _clear_attempt(ctx: Context) -> bool:
+    """Remove a failed onboarding's records. It validates the provider before it makes a sandbox."""
+    clients(ctx).state.forget_sandbox()
+    return not sandbox_containers(ctx)
 
 
 def _classify(ended: OnboardingRun) -> FailureClass | None:

@@ -11,6 +11,7 @@ from .releases import SETTING, default_release
 __all__ = ["all_faults", "stand_in"]
 
 _ONBOARDING_SECONDS = 20
+_TURN_SECONDS = 10
 
 
 @contextmanager
@@ -42,6 +43,8 @@ def stand_in(
                 "nemoclaw.release": None,
                 "nemoclaw.upgrade_from": None,
                 "nemoclaw.launchable_ref": "main",
+                "nemoclaw.public_tunnels": True,  # its cloudflared and its curl stay on loopback
+                "nemoclaw.turn_seconds": _TURN_SECONDS,
             },
             overlay=machine.overlay,
             asked_about=machine.faults_asked_about,

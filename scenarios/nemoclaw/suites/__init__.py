@@ -4,17 +4,20 @@ from . import (
     agent,
     health,
     inference,
+    latency,
     lifecycle,
+    mcp,
     messaging,
     platform,
     security,
     smoke,
     troubleshooting,
+    tunnels,
     upgrade,
 )
 
 SUITES = [
     *(*smoke.SUITES, *health.SUITES, *inference.SUITES, *messaging.SUITES, *security.SUITES),
     *(*lifecycle.SUITES, *upgrade.SUITES, *troubleshooting.SUITES, *platform.SUITES),
-    *agent.SUITES,
+    *(*mcp.SUITES, *tunnels.SUITES, *latency.SUITES, *agent.SUITES),
 ]

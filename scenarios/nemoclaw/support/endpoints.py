@@ -91,7 +91,7 @@ def serve(
 ) -> Endpoint:
     """Start a recording endpoint on Docker's bridge, or else on loopback for Docker's VM."""
     recorder, failure = Recorder(answer, at and at.token), ""
-    for address in [at.listens_on] if at else [*_bridge(ctx), "localhost"]:
+    for address in [at.listens_on] if at else [*bridge_addresses(ctx), "localhost"]:
         try:
             listener = ctx.target.listen(address, recorder.serve, port=at.port if at else 0)
         except TransportError as error:
@@ -141,7 +141,8 @@ def _serve_model(ctx: Context, model: str, at: Address | None = None) -> ModelEn
     return endpoint
 
 
-def _bridge(ctx: Context) -> list[str]:
+def bridge_addresses(ctx: Context) -> list[str]:
+    """The host's address on Docker's bridge, if the engine names one."""
     if host := ctx.shared(HostBaseline).docker_host:
         with suppress(ProbeError):
             return [DockerEngine(ctx.target, host).bridge_address()]

@@ -27,7 +27,7 @@ from ....engine import (
     collector,
 )
 from ..boundaries import DOCKER, HOST
-from .retries import CONTAINERS_GONE, DESTROY
+from .retries import CONTAINER_REMOVAL, CONTAINERS_GONE
 
 if TYPE_CHECKING:
     from ....onboarding import Translation
@@ -235,7 +235,7 @@ def collect_logs(ctx: Context) -> None:
         stack.gateway.sandbox_log(200)
 
 
-@cleanup("nemoclaw.instance", timeout=800, policies=[DESTROY, CONTAINERS_GONE])
+@cleanup("nemoclaw.instance", timeout=800, policies=[CONTAINER_REMOVAL, CONTAINERS_GONE])
 def remove_instance(ctx: Context, docker_host: str | None) -> None:
     """Destroy the run's sandboxes, remove whatever is left, and confirm that it is gone."""
     stacks = [clients(ctx), second_clients(ctx)]
@@ -291,7 +291,7 @@ def _remove_containers(ctx: Context, docker: DockerEngine, instances: list[Insta
         return refusals
 
     ctx.retry(
-        DESTROY,
+        CONTAINER_REMOVAL,
         remove,
         lambda refusals: FailureClass.TRANSIENT_EXTERNAL if refusals and ours() else None,
         reconcile=lambda: bool(ours()),

@@ -1,12 +1,17 @@
 """The shared retry and poll policies, and the failures that count as transient."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
+from typing import TypeVar
 
 from ....clients.nemoclaw import Reply
 from ....clients.nemoclaw.agent_refusals import FELL_BACK, SCOPE_UPGRADE
 from ....clients.nemoclaw.host.cli import SandboxHealth
 from ....engine import FailureClass, Idempotence, NoRetry, PollPolicy, RetryPolicy
+
+T = TypeVar("T")
 
 INFERENCE_PROBE = RetryPolicy(
     id="cloud-inference-probe",
@@ -80,9 +85,19 @@ OUTAGE_SKIP = replace(
     attempts_in_ci=None,
     disposition="No retry. The scenario is BLOCKED as provider-outage, and never passes",
 )
-FIRST_ONBOARDING = (STANDARD_ONBOARDING, LAUNCHABLE_ONBOARDING, OUTAGE_SKIP)
-DESTROY = RetryPolicy(
-    id="state-backup-destroy",
+TIMED_ONBOARDING = replace(
+    STANDARD_ONBOARDING,
+    id="provider-install-agent-turn",
+    operation="The install or onboarding of a sandbox whose first turn is timed",
+    basis="what the failed attempt left is removed before the same command runs again",
+    idempotence=Idempotence.RECONCILED_MUTATION,
+    attempts=2,
+    attempts_in_ci=None,
+    attempts_setting="nemoclaw.latency_install_attempts",
+)
+FIRST_ONBOARDING = (STANDARD_ONBOARDING, LAUNCHABLE_ONBOARDING, TIMED_ONBOARDING, OUTAGE_SKIP)
+CONTAINER_REMOVAL = RetryPolicy(
+    id="container-removal",
     operation="Removing the containers that `destroy` left",
     owner="docker",
     signature="Docker refuses, and still lists the container",
@@ -192,6 +207,21 @@ def classify_status(health: SandboxHealth) -> FailureClass | None:
     return FailureClass.AUTHENTICATION if health.inference_failure == "unauthorized" else None
 
 
+def terminal_at_last(
+    policy: RetryPolicy,
+    classify: Callable[[T], FailureClass | None],
+    failure: FailureClass = FailureClass.DETERMINISTIC,
+) -> Callable[[T], FailureClass | None]:
+    """For a failure inside the product: it may pass, but if it lasts, the product is to blame."""
+    numbers = count(1)
+
+    def classify_attempt(value: T) -> FailureClass | None:
+        found, is_last = classify(value), next(numbers) == policy.attempts
+        return failure if is_last and found is FailureClass.TRANSIENT_EXTERNAL else found
+
+    return classify_attempt
+
+
 def _classify_text(text: str) -> FailureClass:
     if _DENIED.search(text):
         return FailureClass.POLICY_DENIAL
@@ -214,8 +244,6 @@ def provider_was_unavailable(output: str) -> bool:
 
 # The rows of upstream's retry inventory for which this pack has no retry, and why.
 _WORKFLOWS = "seatrial starts no workflow and reruns no job"
-_MCP = "No suite tests MCP bridges"
-_TUNNELS = "No suite opens a tunnel"
 
 NO_RETRIES = [
     NoRetry(
@@ -240,11 +268,5 @@ NO_RETRIES = [
     ),
     NoRetry("hosted-runner-recovery", "Recovering from a lost hosted runner", _WORKFLOWS),
     NoRetry("pr-rerun-reconciliation", "Reconciling a pull request's dispatch", _WORKFLOWS),
-    NoRetry("provider-install-agent-turn", "Installing to time a turn", "No suite times a turn"),
-    NoRetry("mcp-tool-discovery", "Discovering a bridge's tools", _MCP),
-    NoRetry("mcp-restart-recovery", "Using a bridge after a restart", _MCP),
-    NoRetry("mcp-cleanup", "Removing a bridge", _MCP),
-    NoRetry("mcp-quick-tunnel-establishment", "Opening a tunnel for a bridge", _TUNNELS),
-    NoRetry("tunnel-lifecycle-observation", "Watching a tunnel come up", _TUNNELS),
     NoRetry("windows-sandbox-delete", "Deleting a Windows container", "No base runs one"),
 ]

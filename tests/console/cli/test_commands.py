@@ -259,5 +259,5 @@ def test_retries_lists_every_policy_of_every_plan(user):
     ]
     planned = {p["id"] for stage in stages for step in stage["steps"] for p in step["policies"]}
     planned.add("inference-switch-shell")  # for the scripts of other packs
-    assert listed == planned | {"containers-removed", "filesystem-cleanup", "state-backup-destroy"}
+    assert listed == planned | {"containers-removed", "filesystem-cleanup", "container-removal"}
     assert "cloud-inference-probe" in user("retries").stdout

@@ -4,16 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from .....engine import Alteration, Fault, Scenario, Suite
 from . import (
+    backup,
     bases,
     diagnostics,
     exploration,
     health,
     inference,
+    latency,
     lifecycle,
+    mcp,
     messaging,
     onboarding,
     security,
     state,
+    tunnels,
 )
 from .builders import FaultGroup
 
@@ -26,6 +30,10 @@ _AREAS = (
     messaging,
     security,
     lifecycle,
+    backup,
+    mcp,
+    tunnels,
+    latency,
     diagnostics,
     exploration,
 )

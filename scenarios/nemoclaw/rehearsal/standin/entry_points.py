@@ -5,6 +5,7 @@ from .core import Exit, load_function, warn, world
 # Kept rehearsals have these two-word names in their launchers, so the names must not change.
 ENTRY_POINTS = {
     "nemoclaw main": "nemoclaw.cli",
+    "nemoclaw backup": "nemoclaw.backup_script",
     "openshell main": "openshell.cli",
     "ssh main": "openshell.ssh",
     "installer main": "installer.scripts:install",
@@ -20,6 +21,7 @@ ENTRY_POINTS = {
     "host companion": "host.programs:run_openshell_companion",
     "local_models main": "services.ollama",
     "local_models serve": "services.ollama:serve_proxy",
+    "cloudflared main": "services.cloudflare",
     "daemons serve": "core.daemon:serve_pages",
 }
 

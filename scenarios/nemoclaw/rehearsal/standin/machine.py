@@ -79,6 +79,7 @@ def build(
         world.install(world.path("bin", name), f"host {name.replace('-', '_')}")
     world.install(world.path("bin/ssh"), "ssh main")
     world.install(world.path("bin/curl"), "releases curl")
+    world.install(world.path("bin/cloudflared"), "cloudflared main")
     write(world.path("bin/sudo"), SUDO, 0o755)
     if world.platform()["gpu"]:
         world.install(world.path("bin/ollama"), "local_models main")

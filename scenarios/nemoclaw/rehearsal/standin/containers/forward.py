@@ -31,6 +31,6 @@ def main(args: list[str]) -> None:
 
     def answer(_: socket, connection: socket) -> None:
         if agent.alive:
-            answer_page(connection, args[2])
+            answer_page(connection, args[2], "<title>OpenClaw Control</title>")
 
     serve([socket(fileno=int(args[0]))], answer)

@@ -104,10 +104,14 @@ def serve_pages(args: list[str]) -> None:
     serve(list(pages), lambda listener, connection: answer_page(connection, pages[listener]))
 
 
-def answer_page(connection: socket, path: str) -> None:
-    """Answer one request: 200 for this path, and 404 for any other."""
+def answer_page(connection: socket, path: str, front_page: str = "") -> None:
+    """Answer one request: 200 for this path and for any front page, and 404 for any other."""
     connection.settimeout(1)
-    found = connection.recv(65536).split()[:2] == [b"GET", path.encode()]
+    asked = connection.recv(65536).split()[:2]
+    found = asked == [b"GET", path.encode()]
     status, body = ("200 OK", '{"status": "ok"}') if found else ("404 Not Found", "{}")
-    headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
+    kind = "application/json"
+    if front_page and asked == [b"GET", b"/"]:
+        status, kind, body = "200 OK", "text/html", front_page
+    headers = f"Content-Type: {kind}\r\nContent-Length: {len(body)}\r\nConnection: close"
     connection.sendall(f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}".encode())

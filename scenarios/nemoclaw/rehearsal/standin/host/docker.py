@@ -3,7 +3,6 @@
 from ..containers import Container
 from ..containers.execute import execute
 from ..core import Exit, Flags, Json, NotSimulated, fault, getenv, say, say_json, world
-from ..services.internet import send
 
 DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
 
@@ -67,7 +66,11 @@ def _exec_as_root(name: str, command: list[str]) -> int:
     if (container := Container.find(name)) is None:
         raise Exit(f"Error: No such container: {name}")
     if command[0] == "curl":  # the sandbox's policy does not apply to root
-        return 0 if send(command[-1], "")[0] else 7
+        import socket
+
+        with socket.socket() as probe:
+            port = int(command[-1].rstrip("/").rpartition(":")[2])
+            return 7 if probe.connect_ex(("127.0.0.1", port)) else 0
     return execute(container, command, 0)
 
 

@@ -1,10 +1,12 @@
-"""The host's `curl`, which knows only the installers and GitHub's API."""
+"""The host's `curl`, which knows only the installers, GitHub's API and Cloudflare's tunnels."""
 
 import json
 import re
 import sys
 
-from ..core import Flags, NotSimulated, fault_once, say, warn, world
+from ..core import Flags, NotSimulated, fault, fault_once, say, warn, world
+from ..services.cloudflare import local_url
+from ..services.internet import exchange
 from .releases import refs
 
 _API = "https://api.github.com/repos/NVIDIA/NemoClaw/"
@@ -22,6 +24,11 @@ def main(args: list[str]) -> None:
     elif url.startswith(_API):
         status, body = _call_github(url.removeprefix(_API))
         sys.stdout.write(f"{json.dumps(body)}\n{status}")
+    elif (local := local_url(url)) is not None:
+        status, _, page = exchange(local, "") if local else (530, "", "")
+        if status == 200 and fault("dashboard-refuses-tunnel"):
+            status, page = 403, "Forbidden"
+        sys.stdout.write(f"{page}\n{status or 502}")
     else:
         raise NotSimulated(f"a download from {url}")
 

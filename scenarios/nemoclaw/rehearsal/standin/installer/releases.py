@@ -23,6 +23,7 @@ def clone(ref: str, tree: str, version: str = "") -> None:
     version, commit = version or refs()[ref][0], refs()[ref][1]
     world.install(f"{tree}/bin/nemoclaw.js", "nemoclaw main", version)
     world.install(f"{tree}/install.sh", "installer main", tree)
+    world.install(f"{tree}/scripts/backup-workspace.sh", "nemoclaw backup")
     write_json(f"{tree}/package.json", {"name": "nemoclaw", "version": version})
     write(f"{tree}/.source-revision", commit)
     pinned = "0.0.200" if fault("openshell-not-supported") else version_of("openshell")

@@ -7,6 +7,8 @@ COMMANDS = {
     **{name: name for name in ("credentials", "debug", "host", "inference", "list", "onboard")},
     "backup-all": "maintenance:backup_all",
     "gc": "maintenance:gc",
+    "status": "tunnel:show_overview",
+    "tunnel": "tunnel",
     "uninstall": "maintenance:uninstall",
     "upgrade-sandboxes": "upgrade_sandboxes",
     "use": "maintenance:use",
@@ -23,6 +25,7 @@ ACTIONS = {
     "exec": "execute:run_in_sandbox",
     "gateway": "lifecycle:restart_gateway",
     "logs": "logs",
+    "mcp": "mcp",
     "no-such-action": "help:reject_action",
     "policy": "policy",
     "rebuild": "rebuild",
@@ -36,7 +39,7 @@ ACTIONS = {
     "stop": "lifecycle:stop",
     "upload": "files:upload",
 }
-_UNSIMULATED_COMMANDS = ("status", "sandbox", "update")
+_UNSIMULATED_COMMANDS = ("sandbox", "update")
 
 
 def main(args: list[str]) -> None:

@@ -18,6 +18,9 @@ HELP = {
     "uninstall": "Remove NemoClaw",
     "debug": "Collect diagnostics [--quick] [--output FILE] [--sandbox NAME]",
     "upgrade-sandboxes": "Find or rebuild stale sandboxes",
+    "tunnel start": "Publish the dashboard",
+    "tunnel stop": "Take it down again",
+    "tunnel status": "Show its public address",
     "<name> status": "Probe one sandbox",
     "<name> doctor": "Look for problems",
     "<name> logs": "Show its logs",
@@ -53,6 +56,11 @@ HELP = {
     "<name> channels remove": "Take a channel away",
     "<name> channels stop": "Pause a channel",
     "<name> channels start": "Resume a channel",
+    "<name> mcp list": "Show its MCP servers",
+    "<name> mcp add": "Give it an MCP server",
+    "<name> mcp status": "Inspect one, and its tools",
+    "<name> mcp restart": "Register one again",
+    "<name> mcp remove": "Take one away",
 }
 _REMOVED_IN = {"shields": "0.0.120", "snapshot": "0.0.131"}
 # These commands work, but the real help leaves them out too.

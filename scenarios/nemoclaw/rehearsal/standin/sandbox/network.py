@@ -3,7 +3,7 @@
 import re
 
 from ..containers import Container
-from ..core import Exit, Json, fault, read
+from ..core import Exit, Json, fault, fault_once, read
 from ..gateway import Gateway, policy
 from ..gateway.attachments import attachment_of, profile_rules
 from ..gateway.proxy import call_attached, forward, route_inference
@@ -93,6 +93,8 @@ def _call_agent(
     is_own = _header(headers, "authorization") == f"Bearer {env['API_SERVER_KEY']}"
     if not (is_own or fault("hermes-takes-any-key")):
         return 401, _api_error("Invalid API key")
+    if container.record.get("draining") and fault_once("hermes-drains-once"):
+        return 503, {"error": {"message": "The gateway is draining", "code": "gateway_draining"}}
 
     model = dict(re.findall(r"  (\w+): (.*)", read(f"{folder}/config.yaml")))
     if model["provider"] != "custom":

@@ -1,6 +1,7 @@
 """`openclaw`, and one turn of its agent."""
 
 import json
+import time
 
 from ..containers import Container
 from ..core import (
@@ -10,6 +11,7 @@ from ..core import (
     Json,
     NotSimulated,
     fault,
+    fault_once,
     new_id,
     now,
     read,
@@ -44,6 +46,8 @@ def main(container: Container, args: list[str]) -> None:
     if fault("agent-never-answers"):
         raise Exit("Error: the agent's run ended without a reply")
     refusal = "not asked" if "--local" in flags else _gateway_refusal(container)
+    if not refusal and fault_once("agent-answers-slowly"):
+        time.sleep(11)  # a rehearsal allows 10 s
     turn, session = Turn(container), flags.get("--session-id") or new_id()
     payloads = [{"text": turn.run(flags.get("-m"), session), "mediaUrl": None}]
     meta = {"sessionId": session, "provider": turn.provider, "model": turn.model}

@@ -14,7 +14,11 @@ NVIDIA_URL = "https://integrate.api.nvidia.com/v1"
 
 def call_provider(url: str, key: str, model: str, path: str, body: str, *headers: str) -> Response:
     """Answer a request. An endpoint on loopback really receives it, and any other is simulated."""
-    if fault("provider-down") or fault_once("validation-flaky-once"):
+    if (
+        fault("provider-down")
+        or fault_once("validation-flaky-once")
+        or fault_once("timed-install-flaky-once")
+    ):
         return 503, {"error": "inference service unavailable"}
     if is_loopback(url):
         body = body and json.dumps(json.loads(body) | {"model": model})

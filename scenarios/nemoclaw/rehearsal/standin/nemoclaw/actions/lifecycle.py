@@ -1,6 +1,8 @@
 """Stops, starts, recovers and destroys a sandbox."""
 
-from ...core import AGENTS, Exit, NotSimulated, fault, say, since
+import shutil
+
+from ...core import AGENTS, Exit, NotSimulated, fault, fault_once, say, since, world
 from ..calls import docker, failure, openshell
 from ..sandbox import Sandbox
 from ..usage import parse_flags
@@ -77,6 +79,10 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
     if "--yes" not in flags:
         raise NotSimulated("the prompt of `destroy`")
     say(f"  Deleting sandbox '{sandbox.name}'...")
+    if fault("destroy-always-fails") or fault_once("destroy-fails-once"):
+        raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")
+    if fault("destroyed-files-come-back") and sandbox.live:
+        shutil.copytree(sandbox.state_folder, world.path("undeleted"), dirs_exist_ok=True)
     if fault("destroy-leaves-container"):
         del sandbox.gateway.state["sandboxes"][sandbox.name]
         sandbox.gateway.save()

@@ -1,7 +1,10 @@
 """The onboarding step that creates the sandbox."""
 
+import os
+import shutil
+
 from ...containers import Container
-from ...core import Exit, Json, fault, getenv, say, since, version_of, world, write
+from ...core import Exit, Json, fault, getenv, read, say, since, version_of, world, write
 from ...core.daemon import listen
 from .. import backups
 from ..calls import docker, openshell
@@ -93,6 +96,10 @@ class SandboxStep:
             container.update({"volume": f"nemoclaw-{request.agent}-state-v1-{name}"})
             write(world.path("volumes", container.record["volume"]), "")
         image.fill(container, request, attachment)
+        if (bundle := getenv("NEMOCLAW_CORPORATE_CA_BUNDLE")) and not fault("mcp-ca-not-trusted"):
+            write(world.path("trusted.pem"), read(bundle))
+        if os.path.isdir(left := world.path("undeleted/workspace")):
+            shutil.copytree(left, f"{container.fs}/sandbox/.openclaw/workspace", dirs_exist_ok=True)
         # The ports are held from the moment of their choice, since rehearsals run side by side.
         for field, listener in () if fault("forward-missing") else sockets.items():
             container.forward(ports[field]).start(listener, name)
