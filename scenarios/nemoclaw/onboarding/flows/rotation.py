@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .....engine import Context, Step
 from ...support.channels import RETIRED, TOKEN_PREFIXES, Rotated, made_up_token
+from ...support.earlier_checks import block_on_earlier
 from ...support.instance import choices_of, clients
 from ...support.marker_file import MarkerFile
 from ..run import OnboardingRun, expect_success, onboarding_env, run_onboarding
@@ -126,7 +127,7 @@ def recorded(ctx: Context) -> None:
 def announced(ctx: Context) -> None:
     """Each rotation names just the providers whose tokens changed, and says that it rebuilds."""
     sandbox = clients(ctx).instance.sandbox
-    for each in ctx.shared(_Onboardings).rotations:
+    for each in _completed_rotations(ctx):
         output, name = each.run.result.output if each.run.result else "", each.channel.title()
         lines = " ".join(re.findall(r"credential\(s\) rotated:(.*)", output))
         named = sorted(set(re.findall(rf"{sandbox}-([a-z-]+)", lines)))
@@ -139,11 +140,19 @@ def announced(ctx: Context) -> None:
 @flow_check("rotation.settles")
 def settles(ctx: Context) -> None:
     """After each rotation, onboarding with no token changed leaves the sandbox as it is."""
+    _completed_rotations(ctx)
     expect_success(ctx, "onboarding with the same tokens")  # only the last one can have failed
     for each in ctx.shared(_Onboardings).done:
         if not each.replaced:
             what = f"the sandbox after onboarding again with {each.channel.title()}'s same token"
             ctx.expect(each.after, what).equals(each.before)
+
+
+def _completed_rotations(ctx: Context) -> list[_Onboarding]:
+    rotations = ctx.shared(_Onboardings).rotations
+    if not all(each.after for each in rotations):
+        block_on_earlier(ctx, "a rotation that completed")
+    return rotations
 
 
 ROTATION = Flow(
