@@ -25,7 +25,6 @@ from ...support.features import block_removed
 from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from ...support.retries import AGENT_HEALTHY
-from ..lifecycle.common import agent_token
 from .presets import PolicyRecords
 
 RELOCKED = PollPolicy(
@@ -88,7 +87,8 @@ def up_again(ctx: Context) -> None:
 @check("shields.config.readable", timeout=600, boundaries=[*_PARTS, AGENT])
 def config_is_readable(ctx: Context) -> None:
     """`config get` shows the locked config, but no credential and not the gateway's settings."""
-    shields, token = _shields(ctx), agent_token(ctx)
+    shields = _shields(ctx)
+    ctx.conceal(token := clients(ctx).agent.token(choices_of(ctx).agent))
     _require_locked(ctx)
     result = shields.config().succeeded()
     ctx.expect(result.output, "the output").lacks(token).lacks_match(_CREDENTIAL)
