@@ -61,8 +61,8 @@ _LISTED = {
         _Row(
             profiles.NVIDIA_RESTRICTED,
             states.OPENCLAW,
-            "cloud-inference security.policy security.injection diagnostics-full snapshot "
-            "inference-switch security.shields",
+            "cloud-inference security.injection diagnostics-full snapshot inference-switch "
+            "security.shields",
         ),
         _Row(
             profiles.OPEN,

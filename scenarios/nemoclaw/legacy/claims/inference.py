@@ -58,16 +58,14 @@ CLAIMS = [
             operations.destroy_clears: ("sandbox.sandbox.name.still.in.registry.after.destroy"),
         },
     ),
+    # The script lets `nemohermes` choose the sandbox, and the check names it. So the records after
+    # the switch are not claimed.
     *claims(
         "hermes-inference-switch",
         HERMES,
         {
             switch.switch_recorded: (
                 "openshell.inference.get.failed.output.0.240 "
-                "openshell.route.points.at.switch.provider.switch.model "
-                "openshell.route.did.not.switch.to.switch.provider.switch.model.plain.output.* "
-                "registry.session.were.not.updated.for.switch.probe.0.400 "
-                "registry.and.onboard.session.record.the.switched.hermes.provider.model "
                 "could.not.read.sandbox.hermes.config.yaml.config.0.240"
             ),
             switch.agent_has_new_model: (

@@ -1,11 +1,12 @@
 """Claims about everyday commands, snapshots, rebuilds and restarts."""
 
 from ...onboarding.assertions import created
-from ...onboarding.flows import reonboarding
+from ...onboarding.flows import backup, reonboarding
 from ...onboarding.run import completed
-from ...suites import smoke
+from ...suites import smoke, tunnels
 from ...suites.inference import cloud
 from ...suites.lifecycle import operations, rebuild, restarts, snapshot
+from ...suites.lifecycle.backup import workspace_is_restored
 from .common import BASELINE, claims, either
 
 _OPENCLAW = either("*")
@@ -46,7 +47,7 @@ CLAIMS = [
                 "marker.file.written snapshot.create.succeeded "
                 "snapshot.create.did.not.report.success.snapshot.output "
                 "failed.to.modify.sandbox.state first.marker.should.be.deleted.but.got.gone "
-                "state.modified.second.snapshot.created backup.directory.missing.backup.dir"
+                "state.modified.second.snapshot.created"
             ),
             snapshot.newest_is_restored: (
                 "snapshot.restore.exited.* latest.* "
@@ -57,6 +58,7 @@ CLAIMS = [
                 "targeted.snapshot.restore.exited.* first.snapshot.* "
                 "targeted.snapshot.restore.did.not.report.success.targeted.output"
             ),
+            snapshot.repeated_label_refused: "backup.directory.missing.backup.dir",
             snapshot.usage_is_complete: (
                 "snapshot.help.exited.with.code.capture.rc.help.output "
                 "snapshot.help.shows.create.list.restore snapshot.help.incomplete.help.output"
@@ -137,6 +139,40 @@ CLAIMS = [
             restarts.chat_answers: (
                 "live.post.restart.model.responded.with.pong.through.sandbox "
                 "live.post.restart.expected.pong.after.3.attempts.got.post.content.0.200"
+            )
+        },
+    ),
+    *claims(
+        "deployment-services",
+        either("backup-restore"),
+        {
+            backup.back_up: "tc.state.02.setup",
+            backup.workspace_is_saved: (
+                "tc.state.02.backup.completed.successfully tc.state.02.backup "
+                "tc.state.02.backup.dir"
+            ),
+            backup.sandbox_is_destroyed: ("tc.state.02.destroy tc.state.02.sandbox.destroyed"),
+            backup.sandbox_is_recreated: (
+                "tc.state.02.re.onboard tc.state.02.sandbox.re.onboarded"
+            ),
+            workspace_is_restored: (
+                "tc.state.02.restore.completed.successfully tc.state.02.restore "
+                "tc.state.02.verified.5.workspace.files.verified.with.correct.content "
+                "tc.state.02.verified.5.workspace.files.verified.partial.tolerance.applied "
+                "tc.state.02.verify tc.state.02.memory.note.restored.correctly"
+            ),
+        },
+    ),
+    # The script runs the real cloudflared, as only this check does.
+    *claims(
+        "deployment-services",
+        either("public-tunnels"),
+        {
+            tunnels.public_address_serves_dashboard: (
+                "tc.deploy.01a.start tc.deploy.01a.tunnel.url.found.in.status.tunnel.url "
+                "tc.deploy.01b.tunnel.serves.openclaw.dashboard.http.200.marker.matched "
+                "tc.deploy.01b tc.deploy.01c.stop.command tc.deploy.01c.stop "
+                "tc.deploy.01c.tunnel.url.absent.after.stop"
             )
         },
     ),

@@ -36,10 +36,7 @@ CLAIMS = [
             ),
             ollama.token_accepted: (
                 "auth.proxy.accepts.correct.token.status.proxy.status "
-                "auth.proxy.rejected.the.persisted.token "
-                "local.direct.ollama.model.responded.with.pong "
-                "local.direct.ollama.expected.pong.got.direct.content.0.200 "
-                "local.direct.ollama.empty.response"
+                "auth.proxy.rejected.the.persisted.token"
             ),
             ollama.backend_hidden: (
                 "container.reachable.host.openshell.internal.proxy.port.http.container.reach.* "

@@ -2,7 +2,7 @@
 
 from ...suites import smoke
 from ...suites.inference import cloud
-from ...suites.security import injection, policy, shields
+from ...suites.security import injection, shields
 from .common import BASELINE, claims, either
 
 _RESTRICTED = either("restricted")
@@ -61,18 +61,7 @@ CLAIMS = [
             shields.timer_relocks: "config.*locked.after.auto.restore.*",
         },
     ),
-    # The script's other cases call public hosts, which no check does.
-    *claims(
-        "network-policy",
-        _RESTRICTED,
-        {
-            policy.dry_run_opens_nothing: (
-                "tc.net.04.dry.run.printed.endpoint.info tc.net.04.dry.run.output "
-                "tc.net.04.policy.unchanged.after.dry.run.blocked.after "
-                "tc.net.04.dry.run.side.effect"
-            )
-        },
-    ),
+    # The script's other cases judge the policy by calls to public hosts, which no check makes.
     *claims(
         "network-policy", f"{BASELINE}-restricted", {cloud.route_answers: "tc.net.07.inference"}
     ),

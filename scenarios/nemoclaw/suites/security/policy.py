@@ -22,7 +22,6 @@ from .presets import (
     preset_client,
     temporary_preset,
     unused_preset,
-    unused_presets,
 )
 
 
@@ -145,8 +144,7 @@ def unlisted_is_closed(ctx: Context) -> None:
 @check("policy.preset.dry-run", timeout=720, boundaries=[CLI, GATEWAY, SANDBOX, STATE])
 def dry_run_opens_nothing(ctx: Context) -> None:
     """`policy add --dry-run` shows what a preset would open, and opens nothing."""
-    # The last, so that the suite tries another preset than the one that it goes on to add.
-    client, name = preset_client(ctx), unused_presets(ctx)[-1]
+    client, name = preset_client(ctx), unused_preset(ctx)
     with expect_policy_unchanged(ctx, name, "after a dry run"):
         preview = client.add(name, "--dry-run").succeeded()
         ctx.expect(preview.output, "the preview").contains(PRESET_HOSTS[name])

@@ -41,18 +41,14 @@ def preset_client(ctx: Context) -> PresetClient:
     return require_command(ctx, "<name> policy add").presets
 
 
-def unused_presets(ctx: Context) -> list[str]:
-    """The built-in presets that this sandbox does not have. Blocks if there is none."""
-    hosts = {host for hosts in clients(ctx).gateway.network_rules().values() for host in hosts}
-    if names := [name for name, host in PRESET_HOSTS.items() if host not in hosts]:
-        return names
-    reason = f"The sandbox already has the presets {', '.join(PRESET_HOSTS)}."
-    ctx.block(reason, "Leave one out of the manifest.", code="no-spare-preset")
-
-
 def unused_preset(ctx: Context) -> str:
     """A built-in preset that this sandbox does not have."""
-    return unused_presets(ctx)[0]
+    hosts = {host for hosts in clients(ctx).gateway.network_rules().values() for host in hosts}
+    for name, host in PRESET_HOSTS.items():
+        if host not in hosts:
+            return name
+    reason = f"The sandbox already has the presets {', '.join(PRESET_HOSTS)}."
+    ctx.block(reason, "Leave one out of the manifest.", code="no-spare-preset")
 
 
 @contextmanager
