@@ -41,6 +41,7 @@ _SUITE_FILTER = "E2E_SUITE_FILTER"
 """The default for `--suite`, with commas between the IDs."""
 _MOST_JOBS = 8
 _VALIDATE_STATE = "E2E_VALIDATE_EXPECTED_STATE"
+"""`1` validates the whole expected state under `--check`, and refuses `--until environment`."""
 
 
 @dataclass(frozen=True, kw_only=True)

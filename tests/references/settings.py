@@ -19,6 +19,7 @@ from .source import docstring, member_docstring
 _VARIABLES = (
     "engine.frontend.settings:_CONTEXT_DIR",
     "engine.frontend.request:_SUITE_FILTER",
+    "engine.frontend.request:_VALIDATE_STATE",
     "console.cli:_DEBUG",
     "clients.targets.models:MARK_VARIABLE",
     "engine.workers.worker:_START_METHOD",
@@ -34,7 +35,7 @@ _SCREENS = (
 
 def settings():
     yield "# Settings and environment variables"
-    yield "[Running scenarios](../commands.md#settings) says where to put a setting."
+    yield "[Running scenarios](../running.md#settings) says where to put a setting."
     yield "## General settings"
     tables = ([code(f"{name}.NAME"), text, "text", ""] for name, text in general._TABLES.items())
     yield _settings_table(general.GENERAL, tables)
