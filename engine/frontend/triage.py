@@ -7,7 +7,7 @@ from ...clients.targets import user_path
 from ..enums import Cause
 from ..errors import UsageError
 from ..history.groups import FailureGroup
-from ..history.index import RunIndex
+from ..history.index import Progress, RunIndex
 from ..history.runs import find_run
 from ..history.series import check_histories, recent_results
 from ..history.summaries import RunSummary, summarise
@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 
-def triage(request: Request, name: str | None = None) -> Triage:
+def triage(request: Request, name: str | None = None, progress: Progress | None = None) -> Triage:
     """Triage a run, given by its ID or folder, or else the newest one that has ended.
 
     It is compared with the runs beside it, or with those of the output folder if it stands alone.
@@ -39,7 +39,7 @@ def triage(request: Request, name: str | None = None) -> Triage:
     folder = None if name is None else find_run(name, user_path(name), out).resolve()
     if folder and folder.parent.name == "runs":
         out = folder.parent.parent
-    index = RunIndex.read(out)
+    index = RunIndex.read(out, progress)
     if folder:
         indexed = (run for run in index.runs if run.folder.name == folder.name)
         run = next(indexed, None) or summarise(read_run(folder), folder)

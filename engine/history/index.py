@@ -7,7 +7,7 @@ damaged or of another version is rebuilt.
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, fields
 from hashlib import sha256
@@ -35,6 +35,9 @@ CREATE TABLE IF NOT EXISTS step_lists (checksum TEXT PRIMARY KEY, ids TEXT);
 """
 _DAMAGE = (sqlite3.Error, OSError, ValueError, LookupError, TypeError)
 
+Progress = Callable[[int, int], None]
+"""Is told how many runs have been read, and how many there are."""
+
 
 @dataclass(frozen=True)
 class RunIndex:
@@ -46,19 +49,19 @@ class RunIndex:
     """Why each of the other journals was left out."""
 
     @classmethod
-    def read(cls, out: Path) -> "RunIndex":
+    def read(cls, out: Path, progress: Progress | None = None) -> "RunIndex":
         """Bring the index of `out` up to date, and read it. `out` need not be writable."""
         folders, path = run_folders(out)[:MAX_RUNS], out / INDEX_FILE
         for _ in range(2 if folders and not path.is_symlink() else 0):
             try:
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-                return _read(path, folders)
+                return _read(path, folders, progress)
             except _DAMAGE as error:
                 if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                     break
                 with suppress(OSError):
                     path.unlink()
-        return _read(":memory:", folders)
+        return _read(":memory:", folders, progress)
 
     @property
     def newest(self) -> RunSummary | None:
@@ -71,16 +74,18 @@ class RunIndex:
         return next(ended, None)
 
 
-def _read(database: Path | str, folders: Sequence[Path]) -> RunIndex:
+def _read(database: Path | str, folders: Sequence[Path], progress: Progress | None) -> RunIndex:
     runs, unreadable = list[RunSummary](), list[str]()
     with closing(sqlite3.connect(database, timeout=5)) as db:
         db.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
         store = _Store(db)
-        for folder in reversed(folders):
+        for done, folder in enumerate(reversed(folders), 1):
             try:
                 runs.append(store.summary_of(folder))
             except InputError as error:
                 unreadable.append(str(error))
+            if progress:
+                progress(done, len(folders))
         store.keep_only(folders)
     runs.sort(key=lambda run: order_of_results(run.folder, run.started))
     return RunIndex(runs, unreadable)

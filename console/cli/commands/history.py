@@ -21,6 +21,7 @@ from ....engine.planning.selection import matches
 from ....engine.reports.documents import SCHEMA_VERSION, timestamp
 from ....engine.reports.tables import Table, list_briefly
 from ....engine.reports.triage import result_item, signs
+from ...output.indexing import IndexProgress
 from ...output.terminal import Terminal
 from ...views import labels
 from .. import options
@@ -71,7 +72,7 @@ def command(
     if prune:
         _prune(out, keep, older_than, dry_run, as_json)
         return 0
-    index = RunIndex.read(out)
+    index = RunIndex.read(out, IndexProgress())
     known = {s.id: [s.id, *s.aliases] for run in index.runs for s in run.scenarios.values()}
     named = {p: [name for name in known if matches(p, known[name])] for p in scenarios}
     chosen = {name for names in named.values() for name in names} or set(known)

@@ -19,6 +19,7 @@ from ....engine.reports.triage import (
     triage_rows,
 )
 from ...output.github import append_summary
+from ...output.indexing import IndexProgress
 from ...output.terminal import Terminal
 from .. import options
 
@@ -38,7 +39,7 @@ def command(run: str | None, verbose: bool, as_json: bool, **given: Any) -> int:
 
     RUN is an ID or a folder. The default is the newest run. Exits 0 whatever it finds.
     """
-    found, terminal = triage(options.make_request(given), run), Terminal.stdout()
+    found, terminal = triage(options.make_request(given), run, IndexProgress()), Terminal.stdout()
     if as_json:
         terminal.json(triage_document(found))
     else:

@@ -212,6 +212,15 @@ def test_a_merged_run_does_not_count_its_shards_twice(cli, user):
     assert statuses(triaged(cli)) == ["new"]
 
 
+def test_a_slow_indexing_shows_its_progress_apart_from_the_json(cli, user, monkeypatch):
+    write_series(user.out, "..x")
+    assert cli("triage", "--json").stderr == ""
+    monkeypatch.setattr("seatrial.console.output.indexing._FIRST_SECONDS", 0)
+    ran = cli("triage", "--json")
+    assert ran.stderr.startswith("Indexed 1 of 3 runs.")
+    assert statuses(json.loads(ran.stdout)) == ["new"]
+
+
 def test_with_no_run_there_is_a_message(cli):
     assert [cli(command).code for command in ("triage", "compare")] == [2, 2]
 
