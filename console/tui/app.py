@@ -267,6 +267,11 @@ class Console(App[None]):
         self.triages, self.history = await asyncio.to_thread(Triages, self.request), history
         self._update_page()
 
+    @property
+    def is_reading_history(self) -> bool:
+        """Whether the first reading is still going on, so that an empty history means nothing."""
+        return self.triages is None
+
     def triage_of(self, folder: Path) -> Triage | None:
         """The triage of a run that has ended, once the history has been read."""
         return self.triages.of(folder) if self.triages else None

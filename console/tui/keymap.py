@@ -30,6 +30,7 @@ KEYS = {
     "help": Key("question_mark,f1", "Explain this screen, and list its keys", "help"),
     "leave": Key("q", "Quit", "quit"),
     "open_plan": Key("enter", "Browse the plan, or show a step's details", "plan"),
+    "wrap_plan": Key("w", "Show the plan's long texts whole, or cut them again", "whole texts"),
     "choose_filter": Key("f", "Filter by result, readiness or owner", "filter by"),
     "run_check": Key("R", "Run only this check", "run check"),
     "edit_source": Key("e", "Open this step's code in $EDITOR", "edit"),

@@ -18,6 +18,7 @@ REHEARSAL = (
     "A rehearsal runs every check against a small stand-in for the product. It needs no Docker or "
     "key, takes seconds, and says nothing about the real product."
 )
+READING = "Reading the earlier runs…"
 
 
 def sign(verdict: Verdict) -> Span:

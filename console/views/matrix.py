@@ -62,12 +62,15 @@ def scenario_row(
     recent: Sequence[Span],
     can_run: str,
     now: float,
+    is_reading: bool,
 ) -> Spans:
     """A scenario's row. `recent` has the badge of each of its last results."""
     strip = [(text[0], role) for text, role in recent[1 - columns.recent :]]
-    words = [(fit(_last_result(last, now, columns.last - 1), columns.last), "muted")]
+    unknown = "reading" if is_reading else "not run"
+    said = _last_result(last, now, columns.last - 1) if last else unknown
+    words = [(fit(said, columns.last), "muted")]
     if last is None and not strip:
-        strip = [(labels.WAITING if columns.last else "not run", "muted")]
+        strip = [(labels.WAITING if columns.last else unknown, "muted")]
     return spans(
         ("■ " if is_selected else "  ", "accent"),
         labels.last_sign(last),
@@ -79,9 +82,7 @@ def scenario_row(
     )
 
 
-def _last_result(last: LastResult | None, now: float, width: int) -> str:
-    if last is None:
-        return "not run"
+def _last_result(last: LastResult, now: float, width: int) -> str:
     words = [last.scenario.tier_label, labels.age(last.run.started, now)]
     return clip(", ".join([*words, *(["fault"] if last.run.faults else [])]), width)
 
@@ -100,14 +101,18 @@ def can_run_word(entry: Entry, readiness: Readiness) -> str:
     return "unknown" if isinstance(readiness, str) else "yes" if readiness[0]["ready"] else "no"
 
 
-def family_view(family: Family, last: Mapping[str, LastResult], keys: Spans) -> Iterator[Line]:
+def family_view(
+    family: Family, last: Mapping[str, LastResult], keys: Spans, is_reading: bool
+) -> Iterator[Line]:
     """What the plan pane shows for a family: its last results at each tier."""
     found = [last[entry.id] for entry in family.entries if entry.id in last]
     for tier in dict.fromkeys(each.scenario.tier_label for each in found):
         counts = Counter(_word(each) for each in found if each.scenario.tier_label == tier)
         parts = [(f"{count} {text}  ", role) for (text, role), count in counts.items()]
         yield line((f"At tier {tier}: ", "muted"), *parts)
-    if never := len(family.entries) - len(found):
+    if is_reading:
+        yield from paragraph(labels.READING, "muted")
+    elif never := len(family.entries) - len(found):
         yield from paragraph(f"{labels.plural(never, 'scenario')} not run yet.", "muted")
     yield from (BLANK, line(*keys))
 

@@ -1,18 +1,23 @@
 """A scenario's plan as a tree of phases, groups and steps, and the details of each row."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+
+from rich.cells import cell_len
 
 from ...engine.authoring.plan_document import ScenarioDocument, StepDocument
 from ...engine.enums import Kind, Stage, Verdict
 from ...engine.history.runs import LastResult
+from ...engine.redaction.escaping import one_line
 from . import labels
 from .plan import Readiness, overview, readiness_view
 from .text import BLANK, Line, Span, Spans, clip, heading, labelled, line, paragraph, prose, spans
 from .tree import Node
 
 _LONGEST_ALIGNED = 34
+_CONTINUED = 4
+"""The indent of a text that is wrapped below its step."""
 _IN_THE_TREE = {"about", "assertions", "suites", "checks"}
 
 
@@ -27,6 +32,8 @@ class PlanRow:
     steps: tuple[StepDocument, ...] = ()
     """Those of a phase or a group."""
     title_width: int = 0
+    is_continuation: bool = False
+    """It has only more of the text of the row above."""
 
 
 def plan_nodes(plan: ScenarioDocument) -> list[Node[PlanRow]]:
@@ -70,8 +77,22 @@ def _size(steps: tuple[StepDocument, ...]) -> str:
     return ", ".join(labels.plural(kinds.count(kind), kind) for kind in counted)
 
 
+def wrapped_rows(row: PlanRow, width: int) -> list[PlanRow]:
+    """A step's row as several, which together have its whole text."""
+    if row.step is None:
+        return [row]
+    text, indent = row.about.replace("`", ""), max(len(row.title), row.title_width)
+    if cell_len(text) <= width - indent - 4:
+        return [row]
+    lines = (Line(parts).text for parts in line(one_line(text)).wrap(max(1, width - _CONTINUED)))
+    rest = [replace(row, about=each, is_continuation=True) for each in lines]
+    return [replace(row, about=""), *rest]
+
+
 def plan_row(row: PlanRow, width: int, verdicts: Mapping[str, Verdict]) -> Spans:
     """One row of the tree. A step has its verdict in the scenario's last run."""
+    if row.is_continuation:
+        return spans((" " * _CONTINUED + row.about, "muted"))
     sign: list[Span] = []
     if row.step:
         verdict = verdicts.get(row.title)
@@ -82,10 +103,16 @@ def plan_row(row: PlanRow, width: int, verdicts: Mapping[str, Verdict]) -> Spans
 
 
 def plan_status(
-    target: str, readiness: Readiness, last: LastResult | None, hint: str, now: float, open_key: str
+    target: str,
+    readiness: Readiness,
+    last: LastResult | None,
+    hint: str,
+    now: float,
+    open_key: str,
+    is_reading: bool,
 ) -> Iterator[Line]:
     """The lines above the tree: the last result, and whether the target can run the scenario."""
-    parts: Spans = [("Not run yet. ", "muted")]
+    parts: Spans = [(f"{labels.READING} " if is_reading else "Not run yet. ", "muted")]
     if last:
         fault = f", with the fault {', '.join(last.run.faults)}" if last.run.faults else ""
         when = f" at tier {last.scenario.tier_label}, {labels.age(last.run.started, now)}{fault}. "

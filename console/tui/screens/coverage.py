@@ -70,7 +70,8 @@ class CoveragePage(Page):
         self.console.read_history()
 
     def update(self) -> None:
-        if self._counted != (counted := (self.console.history, self.console.request.catalog)):
+        counted = self.console.history, self.console.request.catalog
+        if self._counted != counted and not self.console.is_reading_history:
             self._counted = counted
             self._count()
         self._draw()

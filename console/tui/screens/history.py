@@ -167,6 +167,9 @@ class HistoryPage(FailurePage):
             yield from comparison_view(Comparison(*pair))
 
     def _summary(self, run: PastRun | None) -> Iterator[Block]:
+        if run is None and self.console.is_reading_history:
+            yield from paragraph(labels.READING, "muted")
+            return
         if run is None:
             console = self.console
             yield heading("No runs yet")

@@ -39,7 +39,8 @@ class MatrixPage(Page):
     HEADING = "Matrix"
     AUTO_FOCUS = "#list"
     BINDINGS = bindings(
-        *("open_plan", "launch", "run_check", "edit_source", "filter", "select", "toggle_view"),
+        *("open_plan", "launch", "run_check", "wrap_plan", "edit_source", "filter", "select"),
+        "toggle_view",
         *("next_target", "open_last", "choose_filter", "next_pack", "select_all", "copy_command"),
         *("zoom", "reload", "back"),
     )
@@ -112,7 +113,8 @@ class MatrixPage(Page):
             "open_plan": "fold" if is_branch else "details" if node else "plan",
             "launch": "start" if entry and entry.manual else "run",
             "toggle_view": "list" if is_grid else "grid",
-            **dict.fromkeys(hidden if node else (), ""),
+            "wrap_plan": "cut texts" if self.preview.steps.wraps else "whole texts",
+            **dict.fromkeys(hidden if node else ["wrap_plan"], ""),
         }
 
     # The plan
@@ -151,7 +153,13 @@ class MatrixPage(Page):
         last, place = console.history.last.get(entry.id), labels.pool_label(request.targets)
         readiness = [] if entry.manual else console.readiness.of(request)
         status = plan_status(
-            place, readiness, last, self._hint(entry), console.now(), console.key("open_last")
+            place,
+            readiness,
+            last,
+            self._hint(entry),
+            console.now(),
+            console.key("open_last"),
+            console.is_reading_history,
         )
         self.preview.show_plan(
             plan, status, lambda: scenario_details(plan, place, readiness, last), last
@@ -160,7 +168,8 @@ class MatrixPage(Page):
     def _show_family(self, family: Family) -> None:
         key = self.console.key
         keys = spans(f"Press {key('launch')} to run them all, or {key('select')} to select them.")
-        self.preview.show_text(family.title, family_view(family, self.console.history.last, keys))
+        last, is_reading = self.console.history.last, self.console.is_reading_history
+        self.preview.show_text(family.title, family_view(family, last, keys, is_reading))
 
     def _hint(self, entry: Entry) -> str:
         """What to try if the target blocks this scenario."""
@@ -227,6 +236,9 @@ class MatrixPage(Page):
                 self.focus_pane()
 
         self.console.push_screen(Picker("Show only", self.browser.filter_options()), chosen)
+
+    def action_wrap_plan(self) -> None:
+        self.preview.steps.toggle_wrap()
 
     def action_toggle_view(self) -> None:
         self.browser.toggle_view()

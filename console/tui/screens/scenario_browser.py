@@ -170,6 +170,7 @@ class ScenarioBrowser(Vertical):
             recent=self._recent(item),
             can_run=view.can_run_word(item, readiness),
             now=console.now(),
+            is_reading=console.is_reading_history,
         )
 
     def _recent(self, entry: Entry) -> list[Span]:

@@ -1,6 +1,6 @@
 """The plan of one scenario, beside the matrix."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -8,12 +8,44 @@ from textual.containers import Vertical
 from ....engine.authoring.plan_document import ScenarioDocument, steps_in
 from ....engine.enums import Verdict
 from ....engine.history.runs import LastResult
-from ...views.plan_tree import PlanRow, plan_nodes, plan_row, row_details
+from ...views.plan_tree import PlanRow, plan_nodes, plan_row, row_details, wrapped_rows
 from ...views.text import Line
+from ...views.tree import Node
 from .form import frame, set_title
 from .pager import Note, Pager
 from .rows import Moved
 from .tree import Tree
+
+
+class PlanTree(Tree[PlanRow]):
+    """The plan's rows. While it `wraps`, a long text goes on below its step."""
+
+    wraps = False
+
+    def toggle_wrap(self) -> None:
+        """Switch between whole texts and one row for each step."""
+        self.wraps = not self.wraps
+        self.show_nodes(self.nodes)
+
+    def on_resize(self) -> None:
+        if self.wraps:
+            self.measure()
+            self.show_nodes(self.nodes)
+
+    def action_move(self, by: int) -> None:
+        """The cursor rests only on a step's first row."""
+        stops = [n for n, node in enumerate(self.items) if not node.value.is_continuation] or [0]
+        goal = self.cursor + by
+        before = max((n for n in stops if n <= goal), default=0)
+        after = min((n for n in stops if n >= goal), default=before)
+        super().action_move((after if before == self.cursor and by == 1 else before) - self.cursor)
+
+    def _unfolded(self) -> Iterator[Node[PlanRow]]:
+        for node in super()._unfolded():
+            # Two columns are for a scrollbar, which the added rows may bring.
+            width = self.room - self._indent * node.depth - 2
+            rows = wrapped_rows(node.value, width) if self.wraps else [node.value]
+            yield from (node._replace(value=row) for row in rows)
 
 
 class PlanPane(Vertical):
@@ -22,9 +54,7 @@ class PlanPane(Vertical):
     def __init__(self) -> None:
         super().__init__(classes="detail")
         self.status, self.details = Note(), Pager()
-        self.steps = Tree[PlanRow](
-            lambda row, width: plan_row(row, width, self._verdicts), id="plan"
-        )
+        self.steps = PlanTree(lambda row, width: plan_row(row, width, self._verdicts), id="plan")
         self._frame = frame("Plan", self.status, self.steps, classes="pane", id="plan-frame")
         self.plan: ScenarioDocument | None = None
         self._verdicts: dict[str, Verdict] = {}

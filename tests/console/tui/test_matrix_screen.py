@@ -1,12 +1,14 @@
 """The matrix and the plan beside it."""
 
 import shlex
+import threading
 
 import pytest
 
 from driver import REHEARSAL, WIDE
 from fixtures.nights import plan_of, write_night
 from seatrial.console.views.grid_labels import column_labels, row_labels
+from seatrial.engine.history.runs import RunHistory
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
@@ -28,6 +30,31 @@ async def test_what_a_scenario_asserts_is_visible_at_once_and_its_details_are_a_
         await console.sees("Only checks inference.agent.turn", "--check")
         await console.press("escape", "escape", "slash", *"missing-presets")
         await console.sees("· cloud-nvidia-openclaw-policy-custom-missing-presets not run")
+
+
+async def test_a_key_shows_the_long_texts_of_the_plan_whole(driving):
+    async with driving(**REHEARSAL) as console:
+        await console.sees("base.cli.installed nemoclaw is on PATH")
+        await console.press("enter", "w")
+        await console.sees(
+            "base.cli.installed nemoclaw is on PATH, reports a version, and is the build that was "
+            "just installed."
+        )
+        await console.press(*["down"] * 5)
+        await console.sees("base.cli.help check")
+        await console.press("up")
+        await console.sees("base.cli.installed check", "w cut texts")
+
+
+async def test_nothing_is_called_not_run_while_the_history_is_being_read(driving, monkeypatch):
+    may_read, read = threading.Event(), RunHistory.read
+    monkeypatch.setattr(RunHistory, "read", lambda *given: may_read.wait(60) and read(*given))
+    async with driving(**REHEARSAL) as console:
+        await console.sees("cloud-nvidia-openclaw reading", "Reading the earlier runs")
+        shown = console.words.casefold()
+        may_read.set()
+        assert "not run" not in shown
+        await console.sees("cloud-nvidia-openclaw not run", "Not run yet.")
 
 
 async def test_filtering_selecting_and_copying_the_command(driving):
