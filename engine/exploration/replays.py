@@ -56,6 +56,11 @@ def read_replay(path: Path) -> _Stored:
         place = ".".join(map(str, first["loc"])) or "the file"
         raise InputError(f"{path}: this is not a replay file: {place}: {first['msg']}.") from None
     require_version(path, stored["schema_version"], SCHEMA_VERSION)
+    for number, move in enumerate(document["moves"], 1):
+        # A misspelt `disturbance` would be replayed without one, and pass.
+        for key in move.keys() - (known := _StoredMove.__annotations__.keys()):
+            problem = f"move {number} has the unknown key {key!r}"
+            raise InputError(f"{path}: {problem}. {suggest(key, known)}")
     if not stored["moves"]:
         raise InputError(f"{path}: it has no moves.")
     return stored

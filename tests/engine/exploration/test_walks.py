@@ -101,6 +101,10 @@ def test_a_failure_is_shrunk_and_replayed_and_the_walk_goes_on(user):
             '{"schema_version": 1, "walk": "explore.lamp", "moves": [{"operation": "lok"}]}',
             "move 1 has the operation 'lok', which the pack does not. Did you mean lock",
         ),
+        (
+            '{"schema_version": 1, "walk": "x", "moves": [{"operation": "on", "disturb": "x"}]}',
+            "move 1 has the unknown key 'disturb'. Did you mean disturbance",
+        ),
     ],
 )
 def test_a_bad_replay_file_is_refused_with_its_place(user, text, cause):
