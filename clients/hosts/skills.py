@@ -47,7 +47,7 @@ class Skill:
 
     @cached_property
     def _parts(self) -> tuple[str, str]:
-        text = self.text.removeprefix("\ufeff").replace("\r\n", "\n")
+        text = self.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         return (found[1] or "", found[2]) if (found := _PARTS.fullmatch(text)) else ("", text)
 
     @cached_property

@@ -5,6 +5,7 @@ from ...engine import Pack, PlanError, Scenario, ScenarioPlan
 from . import model
 from .drivers import DRIVERS, host_settings
 from .mcp import cases as mcp_cases
+from .mcp import faults as mcp_faults
 from .mcp import settings as mcp_settings
 from .plugin import corpus, matrix
 from .plugin import settings as plugin_settings
@@ -12,6 +13,7 @@ from .plugin.faults import FAULTS
 from .plugin.setup import IDENTIFYING_FACTS
 from .release_report import page
 from .skill import cases as skill_cases
+from .skill import faults as skill_faults
 from .skill import turns as skill_turns
 from .workbuddy import cases as workbuddy
 
@@ -79,6 +81,6 @@ pack = Pack(
     build_facts=_BUILD_FACTS,
     rehearsed=False,
     side_by_side=True,
-    faults=FAULTS,
+    faults=[*FAULTS, *mcp_faults.FAULTS, *skill_faults.FAULTS],
     release_report=page.release_report,
 )

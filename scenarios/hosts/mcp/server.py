@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import shlex
 import sys
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
@@ -15,6 +16,7 @@ from ..delivery import holds
 from ..drivers import block_if_unusable
 from ..findings import listed
 from .causes import glued_output, how_it_ended, invalid_schemas, last_lines, why_not_started
+from .faults import OF_SERVER, with_faults
 from .results import texts_of
 from .settings import McpOptions, read_options
 
@@ -55,6 +57,9 @@ def options_with_canary(ctx: Context) -> McpOptions:
     with block_if_unusable(ctx):
         options = read_options(ctx)
     server = options.server
+    if OF_SERVER.keys() & set(ctx.faults):
+        argv = with_faults(ctx, OF_SERVER, relay_python(ctx), ["/bin/sh", "-c", server.command])
+        server = replace(server, command=shlex.join(argv))
     # It has no known shape, so that a host's own filter cannot hide a leak.
     ctx.plant_secret(CANARY_VARIABLE, canary := f"canary{secrets.token_hex(12)}")
     for name, value in {**server.env, **server.headers, **options.from_shell}.items():

@@ -15,6 +15,7 @@ from ..drivers import create_profile
 from ..model import Model, choose_endpoint
 from ..turns import STEP_TIMEOUT, Turn, require_completion, require_request, send_prompt
 from .causes import glued_output, how_it_ended, why_not_started
+from .faults import OF_HOST, with_faults
 from .names import match_tools
 from .server import (
     SdkVisit,
@@ -115,7 +116,7 @@ def run_turn(ctx: Context, fixture: McpFixture, *, stock: bool = False) -> McpTu
     entry = McpServer(
         name=options.name,
         timeout=options.timeout,
-        command=recording.command,
+        command=with_faults(ctx, OF_HOST, relay_python(ctx), recording.command),
         env=server.env,
         url=recording.url,
         headers=server.headers,

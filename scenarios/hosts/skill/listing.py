@@ -53,6 +53,8 @@ def flaws_of(skill: Skill) -> Iterator[str]:
     """Yield what hosts are known to drop a skill for, each with its remedy."""
     if skill.text.startswith("\ufeff"):
         yield "Its SKILL.md begins with a byte order mark. Save it as UTF-8 without one."
+    if "\r" in skill.text and "\n" not in skill.text:
+        yield "The lines of its SKILL.md end in CR alone. Save it with LF line ends."
     if skill.yaml_error:
         yield f"Its header is not valid YAML: {skill.yaml_error}. Quote a value that holds `: `."
     if not skill.header:

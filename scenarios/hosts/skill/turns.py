@@ -14,6 +14,7 @@ from ..drivers import block_if_unusable, create_profile
 from ..findings import listed
 from ..model import Model, choose_endpoint
 from ..turns import STEP_TIMEOUT, Turn, require_completion, send_prompt
+from .faults import as_installed
 from .listing import Listing, control_skill
 
 SKILLS_KEY = "hosts.skills"
@@ -134,7 +135,7 @@ def run_case(ctx: Context) -> None:
     host = create_profile(ctx)
     ctx.record_build(**host.facts)
     fixture = SkillFixture(ctx, host, _find_skills(ctx))
-    for skill in (fixture.control, *fixture.skills):
+    for skill in (fixture.control, *as_installed(fixture.skills, ctx.faults)):
         install_skill(ctx.target, skill, host.path(host.skills_path))
     ctx.share(run_turn(ctx, fixture), cite=True)
 

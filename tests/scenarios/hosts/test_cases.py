@@ -6,10 +6,10 @@ import pytest
 
 from seatrial.clients.hosts import HOSTS
 from seatrial.engine import Verdict
-from seatrial.scenarios.hosts import pack
+from seatrial.scenarios.hosts.plugin import faults
 from seatrial.scenarios.hosts.plugin.cases import CASES, MODES
 
-FAULTS = {fault.name: fault for fault in pack.faults}
+FAULTS = {fault.name: fault for fault in faults.FAULTS}
 CAUGHT_BY = {
     "plugin-not-loaded": "control.plugin.loaded control.auto.skill-injected",
     "both-channels-active": "on-demand.nothing-injected exclusive.one-channel",

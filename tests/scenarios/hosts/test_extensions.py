@@ -11,7 +11,11 @@ import pytest
 
 from fixtures.model_endpoint import tool_call
 from fixtures.skills import write_skills
+from seatrial.clients.hosts.skills import Skill
 from seatrial.engine import Verdict
+from seatrial.scenarios.hosts.mcp import faults as mcp_faults
+from seatrial.scenarios.hosts.skill import faults as skill_faults
+from seatrial.scenarios.hosts.skill.listing import flaws_of
 from support import REPO, text_under
 
 SERVER = shlex.join([sys.executable, "-S", str(REPO / "tests/fixtures/mcp_server.py")])
@@ -218,3 +222,48 @@ def test_one_command_finds_the_hosts_and_gives_one_table_everywhere(quirk, user)
         assert "byte order mark" in page
     assert "| Spawned process: the MCP SDK |" in release
     assert "No plugin of yours" not in release
+
+
+def test_a_skill_whose_lines_end_in_cr_is_read_and_told_so():
+    skill = Skill("notes", "---\rname: notes\rdescription: Takes notes.\r---\rWrite.\r")
+    assert (skill.description, skill.body) == ("Takes notes.", "Write.")
+    [flaw] = flaws_of(skill)
+    assert "end in CR alone" in flaw
+
+
+CAUGHT_BY = {
+    "mcp-server-crashes": "mcp.started",
+    "mcp-call-fails": "mcp.call.answered",
+    "mcp-key-in-result": "mcp.secrets.kept",
+    "mcp-tool-dropped": "mcp.tools.offered",
+    "mcp-parameters-dropped": "mcp.tools.parameters",
+    "mcp-descriptions-dropped": "mcp.tools.descriptions",
+    "mcp-arguments-dropped": "mcp.call.arrived",
+    "mcp-result-cut": "mcp.result.whole",
+    "mcp-error-hidden": "mcp.error.visible",
+    "mcp-sdk-server-crashes": "mcp.sdk.started",
+    "mcp-sdk-tool-twice": "mcp.sdk.tools-listed",
+    "mcp-sdk-call-fails": "mcp.sdk.call-answered",
+    "skill-not-found": "skill.listed",
+    "skill-description-dropped": "skill.description",
+    "skill-body-cut": "skill.body",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "fault", [*mcp_faults.FAULTS, *skill_faults.FAULTS], ids=lambda fault: fault.name
+)
+def test_a_fault_fails_the_check_that_it_is_for(quirk, run_case, user, fault):
+    importlib.import_module("seatrial.clients.mcp.sdk")
+    write_skills(user.folder / "skills", "plain")
+    before = text_under(user.folder / "skills")
+    result = run_case(
+        fault.scenario.replace("codex", "small"),
+        *(f"hosts.mcp.command={SERVER}", "hosts.mcp.tool=lookup", "hosts.skills=skills"),
+        'hosts.mcp.arguments={"topic": "shelves"}',
+        packs=[user.folder / "small_pack.py"],
+        faults=[fault.name],
+    )
+    assert next(iter(failures(result))) == CAUGHT_BY[fault.name]
+    assert text_under(user.folder / "skills") == before
