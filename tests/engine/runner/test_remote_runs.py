@@ -187,3 +187,25 @@ def test_the_example_pack_starts_its_server_there_and_its_faults_are_caught(user
     assert "2 of 2 faults were caught, and 3 of 3 checks were seen to fail" in proof.stdout
     assert [p for p in list_processes() if "http.server" in p.arguments] == []
     assert left_on(account) + user.leftovers() == []
+
+
+SWITCHING = """
+from dataclasses import replace
+from seatrial.engine import Pack, Scenario, Suite, shell_check
+from seatrial.scenarios.nemoclaw import SCRIPT_SWITCH
+
+quick = replace(SCRIPT_SWITCH, policy=replace(SCRIPT_SWITCH.policy, delay=0))
+old = shell_check("old.switch", "old.sh", retries=[quick])
+pack = Pack("old", [Scenario("old").suites(Suite("suite.old", [old]))])
+"""
+
+
+def test_a_script_retries_on_the_remote_machine(user, far):
+    flaky = "flaky() { id -u; [ -e tried ] || { touch tried; echo timed out; false; }; }"
+    user.write(
+        "old.sh", f'{flaky}\nwho=$(run_inference_set_with_retry flaky) && echo "PASS: as $who"'
+    )
+    ran = user("run", "old", *far, "--pack", user.write("old.py", SWITCHING))
+    [check] = ran.checks("PASS").values()
+    assert check["markers"] == [{"verdict": "PASS", "text": f"as {UID}"}]
+    assert check["retries"][0]["outcome"] == "passed-after-retry"
