@@ -123,8 +123,13 @@ class Walker:
                     self._record(move, [disturbance.id])
                     raise
         self._record(move, [disturbance.id], applies=tried > 0)
-        if not tried:
-            self._nesting.note(f"{disturbance.id} found nothing to disturb in {operation.id}")
+        if tried:
+            return
+        nothing = f"{disturbance.id} found nothing to disturb in {operation.id}"
+        if self._walk.replay and move is self._walk.moves[-1]:
+            # A pass would say that the saved failure is gone, though it was never brought about.
+            raise Failed(Outcome.not_executed("state-not-reached", nothing))
+        self._nesting.note(nothing)
 
     def _points(self, move: Move) -> list[str]:
         assert move.disturbance is not None

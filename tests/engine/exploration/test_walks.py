@@ -67,6 +67,13 @@ def test_a_command_that_says_it_is_half_done_is_tried_again(walk, tmp_path, defe
     assert walk(defect, WALK.chosen(WalkChoice(replay=file))).verdict == verdict
 
 
+def test_a_replay_whose_last_disturbance_never_happens_does_not_pass(walk, tmp_path):
+    move = Move(MODEL.operations[0], None, MODEL.disturbances[0], "relay gone")
+    (file := tmp_path / "replay.json").write_text(replay_text(WALK.id, [move]))
+    scenario = walk("stale-lock", WALK.chosen(WalkChoice(replay=file)))
+    assert scenario.verdict == "NOT_EXECUTED"
+
+
 def test_a_command_that_waits_for_ever_on_a_hung_program_fails(walk):
     hasty = Operation("on", lambda ctx: replace(MODEL.operations[0].prepare(ctx), timeout=1.5))
     suite = Walk("w", model=replace(MODEL, operations=[hasty], reset=None, observe=lambda ctx: (
