@@ -8,6 +8,7 @@ a WebSocket it answers the greeting with the call's body, and reports the next m
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from ..fields import Fields
 from ..replies import Reply
@@ -16,11 +17,20 @@ from .client import SandboxClient
 _NODE = r"""
 const why = (error) => (error ? `${error.message} ${why(error.cause)}`.trim() : "");
 
-async function ask({ url, headers, body }) {
+async function tunnel({ url, headers, body }) {
   const sending = body ? { method: "POST", body } : {};
   const response = await fetch(url, { headers, signal: AbortSignal.timeout(30000), ...sending });
   return { status: response.status, body: await response.text() };
 }
+
+// Unlike `fetch`, this asks for no tunnel: the proxy is given the request itself to forward.
+const forward = ({ url, headers, body }) => new Promise((done, failed) => {
+  const options = { method: body ? "POST" : "GET", headers, signal: AbortSignal.timeout(30000) };
+  require("http").request(url, options, (response) => {
+    const read = require("stream/consumers").text(response);
+    read.then((text) => done({ status: response.statusCode, body: text }), failed);
+  }).on("error", failed).end(body);
+});
 
 const converse = ({ url, body }) => new Promise((done) => {
   const socket = new WebSocket(url);
@@ -43,7 +53,7 @@ const converse = ({ url, body }) => new Promise((done) => {
 (async () => {
   let lines = "";
   for (const call of calls) {
-    const made = call.url.startsWith("ws") ? converse(call) : ask(call);
+    const made = call.url.startsWith("ws") ? converse(call) : { tunnel, forward }[call.way](call);
     lines += JSON.stringify(await made.catch((error) => ({ error: why(error) }))) + "\n";
   }
   process.stdout.write(lines, () => process.exit(0));
@@ -112,7 +122,7 @@ for call in calls:
 INTERPRETERS = {"openclaw": "/usr/local/bin/node", "hermes": "/opt/hermes/.venv/bin/python"}
 
 _PROGRAMS = {
-    "openclaw": ("NODE_USE_ENV_PROXY=1 exec node -", _NODE),
+    "openclaw": ("exec node -", _NODE),
     "hermes": ('PATH="/opt/hermes/.venv/bin:$PATH" exec python -', _PYTHON),
 }
 _CALL_SECONDS = 35
@@ -126,6 +136,8 @@ class Call:
     headers: Mapping[str, str] = field(default_factory=dict[str, str])
     body: str = ""
     """Makes the request a POST. On a WebSocket, it answers the greeting."""
+    way: Literal["tunnel", "forward"] = "tunnel"
+    """With `forward`, Node sends a plain HTTP request to the proxy, and opens no tunnel."""
 
 
 def make_calls(sandbox: SandboxClient, agent: str, calls: Sequence[Call]) -> list[Reply]:

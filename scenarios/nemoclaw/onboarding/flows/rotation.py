@@ -34,12 +34,14 @@ class _Sandbox:
     id: str
     phase: str | None
     hashes: dict[str, str | None]
+    providers: list[str]
 
     @classmethod
     def read(cls, ctx: Context) -> "_Sandbox":
         stack = clients(ctx)
         hashes = stack.state.entry().token_hashes
-        return cls(stack.gateway.sandbox_id(), stack.gateway.phase(), hashes)
+        providers = sorted(stack.gateway.providers())
+        return cls(stack.gateway.sandbox_id(), stack.gateway.phase(), hashes, providers)
 
 
 @dataclass(frozen=True)
@@ -103,19 +105,26 @@ def _rotate(channel: str) -> Step:
 def recorded(ctx: Context) -> None:
     """Each rotation completes, and gives a new fingerprint to its own tokens and to no other.
 
-    Every token has a fingerprint from the start, and the workspace is kept to the end.
+    Every token has a fingerprint and a provider from the start, and the workspace is kept to the end.
     """
     rotations = ctx.shared(_Onboardings).rotations
     ctx.expect(len(rotations), "the number of rotations").at_least(1)
     given = sorted(item.name for item in choices_of(ctx).credentials if item.name in TOKEN_PREFIXES)
+    sandbox, channels = clients(ctx).instance.sandbox, choices_of(ctx).channels
+    providers = {f"{sandbox}-{suffix}" for channel in channels for suffix in _PROVIDERS[channel]}
+
+    def expect_whole(found: _Sandbox, when: str) -> None:
+        known = sorted(variable for variable, value in found.hashes.items() if value)
+        ctx.expect(known, f"the tokens on record {when}").equals(given)
+        ctx.expect(providers - set(found.providers), f"the providers missing {when}").is_empty()
+
     for each in rotations:
         name = each.channel.title()
+        expect_whole(each.before, f"before {name}'s rotation")
         if each.after is None:  # nothing ran after it
             return expect_success(ctx, f"onboarding with a new token for {name}")
+        expect_whole(each.after, f"after {name}'s rotation")
         old, new = each.before.hashes, each.after.hashes
-        for when, hashes in (("before", old), ("after", new)):
-            known = sorted(variable for variable in hashes if hashes[variable])
-            ctx.expect(known, f"the tokens on record {when} {name}'s rotation").equals(given)
         changed = [variable for variable in given if new[variable] != old[variable]]
         ctx.expect(changed, f"the fingerprints changed for {name}").equals(sorted(each.replaced))
         ctx.expect(each.after.phase, f"the sandbox's phase after {name}'s rotation").equals("Ready")

@@ -46,6 +46,7 @@ FAULTS = [
     *FaultGroup(on(f"{BASELINE}-slack"), "suite.messaging.slack").simulated("""
     slack-silently-skipped: The placeholders lack Slack's prefixes, so its client never starts.
     slack-body-not-rewritten: The token is put into the header, but not into the form.
+    plain-http-not-rewritten: Placeholders are replaced in a tunnel, but not in plain HTTP.
     slack-socket-host-closed: The preset leaves out the host of Socket Mode.
     slack-provider-not-attached: The gateway holds the tokens, but not for this sandbox.
     """),

@@ -1,6 +1,7 @@
 """The suite of one channel: how it is set up, and what reaches its service on sign-in."""
 
 import re
+from dataclasses import replace
 
 from .....engine import Context, PollPolicy, Step, Suite, check
 from ...boundaries import AGENT, DOCKER, GATEWAY, SANDBOX
@@ -155,6 +156,7 @@ def _access_checks(service: Service) -> list[Step]:
 
 
 _SOCKET = "socket"
+_FORWARDED = "without a tunnel"
 _UNKNOWN = "SEATRIAL_NO_SUCH_TOKEN"
 _LOG_LINES = 2000
 
@@ -173,21 +175,30 @@ def _sign_in_checks(service: Service) -> list[Step]:
         calls[_UNKNOWN] = first.sign_in(first.placeholder(_UNKNOWN))
         if service is DISCORD:
             calls[_SOCKET] = discord_identify(own[first.variable])
+        if service is SLACK and not real and choices_of(ctx).agent == "openclaw":
+            # The proxy has separate code for plain HTTP, which must rewrite a form too.
+            calls |= {f"{k} {_FORWARDED}": replace(v, way="forward") for k, v in calls.items()}
         outcomes = send(ctx, sender, calls, real=real)
         for token in service.tokens:
             fail_if_outage(ctx, outcomes[token.variable])
             expect_signed_in(ctx, token, outcomes[token.variable])
+            if forwarded := outcomes.get(f"{token.variable} {_FORWARDED}"):
+                ctx.note(f"The same call {_FORWARDED}:")
+                expect_signed_in(ctx, token, forwarded)
 
     @check(service.check_id("unknown-placeholder.stopped"), read_only=True, boundaries=[SANDBOX])
     def unknown_is_stopped(ctx: Context) -> None:
         """The proxy refuses the same call with an unknown placeholder, so it never arrives."""
         outcomes = sent_by(ctx, sender)
-        known, unknown = outcomes[service.tokens[0].variable], outcomes[_UNKNOWN]
+        known = outcomes[service.tokens[0].variable]
         fail_if_outage(ctx, known)
-        if unknown.arrived is not None:
-            ctx.expect(len(known.arrived or ()), "the valid calls that arrived").at_least(1)
-            ctx.expect(len(unknown.arrived), "the invalid calls that arrived").equals(0)
-        ctx.expect(str(unknown.reply), "the proxy's answer").matches(r"(?s)^HTTP 500.*credential")
+        if known.arrived is not None:
+            ctx.expect(len(known.arrived), "the valid calls that arrived").at_least(1)
+        for label, unknown in outcomes.items():
+            if label.startswith(_UNKNOWN):
+                ctx.expect(len(unknown.arrived or ()), f"the arrivals of {label}").equals(0)
+                answer = ctx.expect(str(unknown.reply), f"the proxy's answer to {label}")
+                answer.matches(r"(?s)^HTTP 500.*credential")
 
     @check(service.check_id("gateway.ready"), read_only=True, boundaries=[SANDBOX])
     def socket_is_ready(ctx: Context) -> None:

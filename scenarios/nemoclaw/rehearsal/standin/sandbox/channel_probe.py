@@ -65,7 +65,8 @@ def _make_call(container: Container, program: str, rules: Json, call: Json) -> J
         text = resolve_placeholders(container, body) if rewrites else body
         return _DROPPED if text is None else _exchange_frames(container, f"http{url[2:]}", text)
     headers = [f"{name}: {value}" for name, value in call["headers"].items()]
-    if endpoint.get("tls") == "skip":
+    untouched = call["way"] == "forward" and fault("plain-http-not-rewritten")
+    if endpoint.get("tls") == "skip" or untouched:
         status, reply = deliver(url, body, *headers)
     else:
         in_body = endpoint.get("request_body_credential_rewrite", False)
