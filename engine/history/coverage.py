@@ -167,10 +167,11 @@ class Coverage:
         }
 
     def _passes(self, assertion: Json) -> Json:
+        """Several checks replace an assertion together, so each of them must have passed."""
         checks = list(map(self._claimed_check, assertion["replaced_by"]))
         return {
-            "rehearsed": any(check.passed(real=False) for check in checks),
-            "passed_on_real": any(check.passed(real=True) for check in checks),
+            key: bool(checks) and all(check.passed(real=real) for check in checks)
+            for key, real in (("rehearsed", False), ("passed_on_real", True))
         }
 
     def document(self, parity: Json) -> Json:

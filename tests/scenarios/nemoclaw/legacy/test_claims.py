@@ -61,7 +61,7 @@ def test_fewer_assertions_stay_deferred(upstream, domain):
 
 
 @needs_shared
-def test_every_glob_names_an_assertion_and_no_assertion_has_two_claims(upstream):
+def test_every_glob_names_an_assertion_and_no_claim_is_repeated(upstream):
     ids = {}
     for each in upstream["assertions"]:
         ids.setdefault(each["script"], []).append(each["id"])
@@ -72,7 +72,8 @@ def test_every_glob_names_an_assertion_and_no_assertion_has_two_claims(upstream)
         if not any(matches_any(name, [glob]) for name in ids[claim.script])
     ]
     assert unused == []
-    assert [each["legacy"] for each in upstream["assertions"] if each["replaced_by"][1:]] == []
+    claims = [[str(claim) for claim in each["replaced_by"]] for each in upstream["assertions"]]
+    assert [each for each in claims if len(set(each)) < len(each)] == []
 
 
 def test_the_messaging_domains_of_a_later_map_are_one_gap(catalog, tmp_path):
