@@ -1,5 +1,6 @@
 """The scenario builder."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Self
 
@@ -28,7 +29,7 @@ class Scenario:
     suite_refs: tuple[Suite | str, ...] = ()
     secret_names: tuple[str, ...] = ()
     own_axes: tuple[tuple[str, str], ...] = ()
-    best_tier: Tier = Tier.LIVE
+    tier_limits: tuple[Callable[[], Tier], ...] = ()
     table_cell: CellDocument | None = None
     needed_settings: tuple[str, ...] = ()
 
@@ -85,6 +86,12 @@ class Scenario:
         """While none of these settings is set, leave it out of a run's wider globs and --where."""
         return replace(self, needed_settings=settings)
 
-    def tier(self, tier: Tier) -> Self:
-        """Set the strongest tier that its results can have, even on a real target."""
-        return replace(self, best_tier=Tier(tier))
+    def tier(self, tier: Tier | Callable[[], Tier]) -> Self:
+        """Set the strongest tier that its results can have, even on a real target.
+
+        If you give a function, it is called when the run is planned.
+        """
+        if callable(tier):
+            return replace(self, tier_limits=(tier,))
+        fixed = Tier(tier)
+        return replace(self, tier_limits=(lambda: fixed,))

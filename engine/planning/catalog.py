@@ -14,7 +14,7 @@ from ..authoring.pack import Pack, Secret
 from ..authoring.parts import Base, ExpectedState, Group, Onboarding, Part, Suite
 from ..authoring.scenario import Scenario
 from ..authoring.steps import Step
-from ..enums import Kind, Tier
+from ..enums import Kind
 from ..errors import PlanError, UsageError, suggest
 from ..files.ownership import REPORTS
 from ..journal.writer import FILE_NAME
@@ -254,7 +254,6 @@ class Catalog:
                 f"defines. {suggest(name, listed)}"
             )
         parent = self._entry(*found, [*children, scenario])
-        tiers = (parent.scenario.best_tier, scenario.best_tier)
         return replace(
             scenario,
             description=scenario.description or parent.scenario.description,
@@ -265,7 +264,7 @@ class Catalog:
             suite_refs=parent.suites + scenario.suite_refs,
             secret_names=parent.scenario.secret_names + scenario.secret_names,
             own_axes=parent.scenario.own_axes + scenario.own_axes,
-            best_tier=min(tiers, key=list(Tier).index),
+            tier_limits=(*parent.scenario.tier_limits, *scenario.tier_limits),
         )
 
     def _entry(self, pack: Pack, scenario: Scenario, children: Sequence[Scenario] = ()) -> Entry:

@@ -103,7 +103,7 @@ class _Compiler:
             aliases=scenario.aliases,
             packs=tuple(pack.name for pack in packs),
             axes=MappingProxyType({**entry.axes, **(base.axes if base else {})}),
-            tier=scenario.best_tier if scenario.best_tier.weaker_than(tier) else tier,
+            tier=min([tier, *(limit() for limit in scenario.tier_limits)], key=list(Tier).index),
             base=base,
             onboarding=onboarding,
             manifest=manifest and manifest.name,

@@ -45,6 +45,12 @@ class Endpoint:
     key: str = field(repr=False)
 
 
+def model_tier() -> Tier:
+    """The tier of a case that can use a real model. It is known before any step can fail."""
+    is_named = any(os.environ.get(name, "").strip() for name in (URL_VARIABLE, MODEL_VARIABLE))
+    return Tier.LIVE if is_named else Tier.WIRING
+
+
 def choose_endpoint(ctx: Context) -> Endpoint | None:
     """Return the user's endpoint, or None for the scripted model, and record which it is."""
     names = (URL_VARIABLE, MODEL_VARIABLE, KEY_VARIABLE)

@@ -3,6 +3,7 @@
 from ....clients.hosts import Host
 from ....engine import Base, Onboarding, Scenario, Step, Suite, Tier
 from ..drivers import base_of
+from ..model import model_tier
 from . import calls, server, tools
 from .settings import SERVER_KEYS
 from .turns import run_case, server_started
@@ -58,7 +59,7 @@ def scenarios_of(host: type[Host]) -> list[Scenario]:
         .onboarding(_WITH_HOST)
         .suites(suite)
         .axes(case=case)
-        .tier(Tier.LIVE if case == "call" else Tier.WIRING)
+        .tier(model_tier if case == "call" else Tier.WIRING)
         .cell(TABLE, host.title, case)
         .only_with(*SERVER_KEYS)
         for case, suite in SUITES.items()

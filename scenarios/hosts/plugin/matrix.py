@@ -3,7 +3,7 @@
 from ....clients.hosts import PLUGIN_HOSTS, PluginHost
 from ....engine import Onboarding, Scenario, ScenarioPlan
 from ..drivers import base_of
-from ..model import model_is_named
+from ..model import model_is_named, model_tier
 from . import setup
 from .cases import CASES, MODE_VARIABLE, MODES, SUITES
 
@@ -28,6 +28,7 @@ def _scenario(host: type[PluginHost], mode: str, case: str) -> Scenario:
         .onboarding(_PROFILES[mode])
         .suites(SUITES[mode, case], *extra)
         .axes(case=case)
+        .tier(model_tier)
         .cell("Plugin", f"{host.title}, {mode}", case.upper())
     )
 

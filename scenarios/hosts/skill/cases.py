@@ -11,6 +11,7 @@ from ....engine import Context, Onboarding, Scenario, Suite, Tier, check
 from ..delivery import Loss, holds, loss_of
 from ..drivers import base_of
 from ..findings import Finding, listed, report
+from ..model import model_tier
 from ..turns import STEP_TIMEOUT, block_if_withheld, fail_by_models_choice
 from .listing import flaws_of
 from .turns import SKILLS_KEY, SkillTurn, run_case, run_turn, skills_are_named, turn_completed
@@ -176,7 +177,7 @@ def scenarios_of(host: type[Host]) -> list[Scenario]:
         .onboarding(_PROFILE)
         .suites(suite)
         .axes(case=case)
-        .tier(Tier.LIVE if case == "body" else Tier.WIRING)
+        .tier(model_tier if case == "body" else Tier.WIRING)
         .cell(TABLE, host.title, case)
         .only_with(SKILLS_KEY)
         for case, suite in SUITES.items()

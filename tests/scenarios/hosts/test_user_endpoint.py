@@ -10,6 +10,7 @@ from fixtures.model_endpoint import KEY, MODEL, tool_call
 from seatrial.clients.targets import LocalTarget
 from seatrial.clients.wire import Conversation, Forwarder, ModelProxy
 from seatrial.engine import Verdict
+from seatrial.engine.frontend.request import Request
 from support import text_under
 
 P2 = "hermes__on-demand__p2"
@@ -197,3 +198,13 @@ def test_a_bad_endpoint_is_never_replaced_by_the_scripted_model(
     [blocker] = run_case(P2).blockers
     assert blocker.outcome.reason == "bad-endpoint"
     assert f"SKILLSEARCH_E2E_{name}" in blocker.outcome.message
+
+
+@pytest.mark.parametrize("scenario", ["codex__mcp__call", "codex__skill__body", "hermes__auto__p1"])
+def test_the_tier_is_known_before_any_step_can_fail(scenario, run_case, monkeypatch):
+    def planned_tier():
+        return Request(selection=[scenario]).plan().scenarios[0].tier
+
+    assert planned_tier() == "wiring"
+    monkeypatch.setenv("SKILLSEARCH_E2E_BASE_URL", "http://127.0.0.1:9/v1")
+    assert planned_tier() == "live"
