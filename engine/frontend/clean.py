@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...clients.targets import user_path
+from ...clients.targets.processes import stop_processes
 from ..errors import InputError, UsageError
 from ..history.runs import run_id_of
 from ..journal.writer import FILE_NAME
@@ -96,7 +97,8 @@ def _run_id(run: str, request: Request) -> str:
         return kept.header.run_id
     if any(path.stem == name for path in ledger_paths()):
         return name
-    if any((f / FILE_NAME).is_file() for f in (folder, request.out_folder / "runs" / name)):
+    places = (folder, folder / "runs" / name, request.out_folder / "runs" / name)
+    if any((place / FILE_NAME).is_file() for place in places):
         return name
     raise UsageError(f"There is no run {run!r}. Give a run's ID or its folder.")
 
@@ -109,6 +111,8 @@ def _ending(ledger: Ledger, is_named: bool) -> RunEnded:
 def _remove(target: TargetSpec, folder: Path) -> RehearsalRemoved:
     try:
         with hold_target(target, "`seatrial clean`"):
+            # No cleanup ends the stand-in's daemons after `apply`. The mark spares a user's editor.
+            stop_processes(lambda each: bool(each.mark) and f"{folder}/" in each.arguments)
             remove_rehearsal(folder)
     except (TargetBusy, OSError) as error:
         return RehearsalRemoved(folder, str(error))

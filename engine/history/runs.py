@@ -24,9 +24,11 @@ def run_folders(out: Path) -> list[Path]:
 
 
 def run_id_of(text: str) -> str:
-    """The run ID in an argument, which is either an ID or a run's folder."""
+    """The run ID in an argument, which is an ID, a run's folder or an output folder."""
     folder = user_path(text)
-    return folder.resolve().name if folder.is_dir() else text
+    if not folder.is_dir():
+        return text
+    return next(iter(run_folders(folder)), folder.resolve()).name
 
 
 def find_run(name: str, path: Path, out: Path) -> Path:

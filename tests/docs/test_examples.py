@@ -12,7 +12,7 @@ import yaml
 from docs.examples import PAGES, blocks_of, follow
 from seatrial.console.cli import seatrial
 from seatrial.engine.frontend.request import Request
-from support import REPO, wait_until
+from support import REPO
 
 NEED_REAL_PROGRAMS = {"quickstart-pack", "quickstart-extensions", "exploring"}
 NEED_NOTHING = [
@@ -43,7 +43,7 @@ def codex(user):
 @pytest.mark.parametrize("page", NEED_NOTHING, ids=lambda page: page.stem)
 def test_the_examples_do_what_the_page_says(page, user):
     follow(page, user)
-    wait_until(lambda: not user.leftovers())  # a stand-in ends once it sees that its folder is gone
+    assert user.leftovers() == []
 
 
 @pytest.mark.real

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -148,6 +149,20 @@ def test_a_kept_rehearsal_goes_only_when_named(user):
     )
     assert user("clean").code == 0 and kept.exists()
     assert user("clean", "--target", f"rehearsal://{kept}").code == 0 and not kept.exists()
+
+
+def test_removing_a_rehearsal_ends_its_daemons_but_not_the_users_programs(user):
+    lab = user.folder / "lab"
+    lab.mkdir()
+    (lab / ".seatrial-rehearsal").touch()
+    command = ["sh", "-c", "read line", f"{lab}/nemoclaw"]
+    marked = {"LC_SEATRIAL_MARK": "0123456789.1"}
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, env=marked) as daemon,
+        subprocess.Popen(command, stdin=subprocess.PIPE) as editor,
+    ):
+        assert user("clean", "--target", f"rehearsal://{lab}").code == 0
+        assert (daemon.poll(), editor.poll()) == (-signal.SIGTERM, None)
 
 
 def test_clean_leaves_programs_that_it_cannot_tie_to_a_killed_installer(user):

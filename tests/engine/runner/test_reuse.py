@@ -96,6 +96,15 @@ def test_a_kept_instance_is_reused_without_being_made_again(user, run):
     assert "has no instance up" in user("run", "--reuse", run_id).stderr
 
 
+def test_an_output_folder_stands_for_its_newest_run(user, run):
+    assert run("--keep", "--out", "elsewhere").code == 0
+    assert user("run", "--reuse", "elsewhere", "--out", "elsewhere").code == 0
+    assert user("shell", "elsewhere", "-c", "exit 7").code == 7
+    assert user("clean", "elsewhere").code == 0 and user.leftovers() == []
+    assert user("clean", "elsewhere").code == 0
+    assert "has no instance up" in user("run", "--reuse", "elsewhere").stderr
+
+
 def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(user, run):
     assert run("--keep-on-failure").code == 0 and user.leftovers() == []
     user.write("break-late", "")
