@@ -101,7 +101,10 @@ def _with_selection(request: Request) -> Request:
     installed = installed_pack_names()
     if own := [n for n, p in request.catalog.packs.items() if p.scenarios and n not in installed]:
         return request.with_options(where=[f"pack={','.join(own)}"])
-    return request.with_options(everything=True)
+    raise UsageError(
+        "Name the scenarios to run, such as 'codex__mcp__*' or --all, "
+        "or list a pack of your own under `packs` in seatrial.toml."
+    )
 
 
 def _own_source() -> str:

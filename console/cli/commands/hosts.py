@@ -113,6 +113,11 @@ def _entries(request: Request, names: Sequence[str], typed: dict[str, str]) -> l
         for entry in request.catalog.entries
         if entry.axes.get("mode") in modes and entry.scenario.table_cell
     ]
+    if not entries and any(pack.name == "hosts" for pack in request.catalog.disabled):
+        raise UsageError(
+            "The setting disabled_packs turns off the agent host tests. "
+            "Add `--set disabled_packs=` to run them."
+        )
     known = {entry.axes["host"] for entry in entries}
     for name in (name for name in names if name.casefold() not in known):
         raise UsageError(f"No host called {name!r} has such cases. {suggest(name, known)}")

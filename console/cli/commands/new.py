@@ -59,7 +59,7 @@ def manifest_command(name: Path, force: bool) -> None:
 def ci_command(source: str | None, force: bool, **given: Any) -> None:
     """Write a GitHub Actions workflow that runs nightly and on pull requests.
 
-    It runs the SELECTION, or else the scenarios of the project's own packs.
+    It runs the SELECTION. With none, it runs the packs of your own that the settings list.
     """
     if given["overrides"]:
         raise UsageError("Put the settings in seatrial.toml, which the workflow reads.")

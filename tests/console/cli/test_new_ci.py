@@ -131,3 +131,9 @@ def test_the_action_installs_seatrial(cli, user, project):
     assert cli("new", "ci", "--from", f"git+{REPO.as_uri()}").code == 0
     job = Job(user, "schedule", installs=True)
     assert (job.failed, "No failures" in job.summary) == (False, True)
+
+
+def test_without_a_selection_or_a_pack_it_asks_what_to_run(user):
+    ran = user("new", "ci")
+    assert ran.code == 2 and "Name the scenarios" in ran.stderr
+    assert not (user.folder / ".github").exists()

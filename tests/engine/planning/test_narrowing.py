@@ -95,6 +95,7 @@ def test_a_disabled_pack_is_hidden_but_its_scenarios_can_be_extended(shop):
     shop.write("shop.py", PACK.replace('extends("shop")', f'extends("{BASELINE}")'))
     assert BASELINE not in shop("list").stdout
     assert "disabled_packs" in shop("plan", BASELINE).stderr
+    assert "disabled_packs" in shop("hosts", "codex", "--mcp", "server").stderr
     plan = shop("plan", "more").stdout
     assert "suite.smoke" in plan and "extra.one" in plan
 
