@@ -108,7 +108,8 @@ target = _combine(
     list_option(
         "--disposable",
         metavar="TARGET",
-        help="Allow the run to replace the product that is installed on this target.",
+        help="Mark this target as expendable. The run may replace its installed product and "
+        "restart its services. In skill and plugin tests, a real model may run any command on it.",
     ),
 )
 

@@ -35,7 +35,7 @@ GENERAL = (
     Setting("target", "The default for --target.", default="local"),
     Setting("out", "The folder for runs and reports.", kind="path", default=".e2e"),
     Setting("packs", "Pack files to load. --pack adds to them.", kind="list", default=()),
-    Setting("disabled_packs", "Packs whose scenarios are hidden.", kind="list", default=()),
+    Setting("disabled_packs", "Packs whose scenarios cannot be selected.", kind="list", default=()),
     Setting("install", "The default for --install."),
     Setting("allow_blocked", "Gaps to accept, as for --allow-blocked.", kind="list", default=()),
     Setting(INCLUDE_KNOWN, "Packs whose lists of known failures apply.", kind="list", default=()),

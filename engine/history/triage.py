@@ -33,9 +33,9 @@ class Status(StrEnum):
     KNOWN = "known"
     """An entry of `known_failures` describes the failure."""
     FIXED = "fixed"
-    """The check passes again, or all the checks of a known failure pass."""
+    """The check passes again, and does not count as `recovered`."""
     RECOVERED = "recovered"
-    """The check failed in one earlier run and never again, as in an outage."""
+    """The check failed just once, and either that was an outage or it has passed twice since."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,14 @@
 """The rules of a parity map, and of its agreement with an inventory of the scripts' messages.
 
+A map has one of two forms. The nested form lists the assertions under their `scripts`, as the
+guide's example does. The flat form is one list of assertions, each of which may name its `script`.
+A pack can claim an assertion only if its script is known.
+
+An inventory lists the messages that the scripts really contain, so that `parity check --inventory`
+can find those that the map has missed. It has the shape of NemoClaw's
+`parity-inventory.generated.json`: `entrypoints`, each with a `script` and with `assertions` that
+have a `text`.
+
 These are errors:
 
 - An assertion has no `legacy`.
@@ -8,7 +17,7 @@ These are errors:
 - A deferred assertion has neither `runner_requirement` nor `secret_requirement`.
 - In the nested form, a deferred assertion lacks `reason` or `owner`, or a retired one lacks
   `reason`, `reviewer` or `approved_at`.
-- In the nested form, a `migrated` or `parity-verified` script has no `scenario`.
+- In the nested form, a script whose `status` is `migrated` or `parity-verified` has no `scenario`.
 - A script of the inventory is not in the map, or a message of the map is not in the inventory.
 
 These are warnings, which `--strict` makes errors:
@@ -17,8 +26,8 @@ These are warnings, which `--strict` makes errors:
 - `layer` is neither `retired` nor the name of a layer other than `cleanup`.
 - A message of the inventory is not in the map.
 
-An inventory has the shape of NemoClaw's `parity-inventory.generated.json`. It lists `entrypoints`,
-each with a `script` and with `assertions` that have a `text`.
+A key that looks like a misspelling is always a warning. `coverage` and `run` still use a map that
+has errors, and say how many it has.
 """
 
 import json

@@ -31,6 +31,11 @@ def scenarios():
     yield "## Keys for `--where`"
     axes = group_by((item for entry in entries for item in entry.axes.items()), lambda i: i[0])
     yield bullets(f"`{key}`: {code(*sorted({v for _, v in found}))}" for key, found in axes.items())
+    yield "## Other names"
+    bases = _parts(nemoclaw.pack, Base)
+    names = {name: value for base in bases for name, value in base.value_aliases.items()}
+    names |= {name: p.id for p in profiles for name in p.aliases if name != f"onboard-{p.id}"}
+    yield table(["Name", "Stands for"], (map(code, pair) for pair in names.items()))
     yield "## Scenarios"
     for entry in entries:
         yield f"### `{entry.id}`"

@@ -1,8 +1,10 @@
 """Builds the `ssh` command for an address, from the configuration that `ssh -G` reports.
 
-The user's and the system's `ssh_config` apply as they do for `ssh`. That includes `Match`,
-`Include`, `HostName`, `HostKeyAlias`, `ProxyJump`, `ProxyCommand`, `IdentitiesOnly`,
-`IdentityAgent`, `GlobalKnownHostsFile` and certificates. These are the differences:
+The user's and the system's `ssh_config` apply as they do for `ssh`. That includes `Include`,
+`HostName`, `HostKeyAlias`, `ProxyJump`, `ProxyCommand`, `IdentitiesOnly`, `IdentityAgent`,
+`GlobalKnownHostsFile` and certificates, such as a key's `-cert.pub` file. It also includes `Match`,
+with `localnetwork`, `command`, `sessiontype` and `version` if your `ssh` knows them. A user or a
+port in the target's address overrides the configuration. These are the differences:
 
 - `BatchMode` is always on, for jump hosts too.
 - `StrictHostKeyChecking no` acts as `accept-new`, so a changed or revoked key is always refused.

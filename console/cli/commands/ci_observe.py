@@ -46,7 +46,10 @@ def command(
     """Record each attempt of a completed workflow run on GitHub. Nothing is run again.
 
     The outcome is passed-first-attempt, passed-after-retry, failed-no-retry or ignored, and the
-    command exits 0 for all four. It reads GITHUB_API_URL, and GH_TOKEN or GITHUB_TOKEN.
+    command exits 0 for all four. A run is ignored if it neither passed nor failed, or if its branch
+    has a newer push. It exits 2 if the run is unfinished, or if GitHub cannot be read.
+
+    It reads GITHUB_API_URL, and GH_TOKEN or GITHUB_TOKEN. An attempt can have 5,000 jobs.
     """
     if output == STDOUT:
         output, as_json = None, True

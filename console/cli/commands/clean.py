@@ -24,7 +24,9 @@ from .. import options
 @options.target_option("Only the runs on this target. A rehearsal://DIR is removed as well.")
 @options.project
 def command(run: str | None, **given: Any) -> int:
-    """Finish the cleanup that killed runs left, from any folder. RUN is an ID or a folder.
+    """Finish the cleanup that killed runs left, from any folder.
+
+    RUN is an ID, a run's folder, or an output folder for the newest run there.
 
     A run that is still going is left alone, and a kept one is removed only if you name it. Exits 1
     if something could not be removed.

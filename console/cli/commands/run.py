@@ -60,13 +60,19 @@ _FOR_THIS_RUN_ONLY = (
     "--jobs",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Run at most N scenarios at once.  [one per target]",
+    help="Run at most N scenarios at once. By default each target runs one, but rehearsals and "
+    "agent host tests run about one for each core.",
 )
 @click.option("--keep", is_flag=True, help="Leave the instance up, for --reuse.")
 @click.option(
     "--keep-on-failure", is_flag=True, help="Leave the instance up if its scenario failed."
 )
-@click.option("--reuse", metavar="RUN", help="Run suites on the instance that this run kept.")
+@click.option(
+    "--reuse",
+    metavar="RUN",
+    help="Run suites on the instance that this run kept. "
+    "Give its ID, its folder, or an output folder for the newest run there.",
+)
 @options.file_option("--dump", help="Write the redacted model traffic to this file.")
 @click.option(
     "--rerun-failed", metavar="RUN", help="Run the scenarios that did not pass in this run."

@@ -14,8 +14,11 @@ from .. import options
 def command(run: str, scenario: str | None, script: str | None) -> int:
     """Open a shell on an instance that `run --keep` or `--keep-on-failure` left up.
 
-    It has the variables that the scenario's steps had. Name the SCENARIO if the run kept several.
-    What it prints is not redacted.
+    RUN is an ID, a run's folder, or an output folder for the newest run there. Name the SCENARIO if
+    the run kept several.
+
+    The shell has the variables that the scenario's steps had. On a remote target, it lacks those
+    that hold a secret. What it prints is not redacted.
     """
     request = options.make_request({"reuse": run, "selection": [scenario] if scenario else []})
     if script is not None:

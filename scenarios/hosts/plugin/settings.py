@@ -25,7 +25,12 @@ SETTINGS = (
         kind="flag",
         default=False,
     ),
-    Setting("hosts.gate", "Turns on the plugin's own `gate` setting.", kind="flag", default=False),
+    Setting(
+        "hosts.gate",
+        "Lets the plugin filter the skills that it found with the model.",
+        kind="flag",
+        default=False,
+    ),
     Setting(
         "hosts.hermes.prefetch_budget",
         "Seconds that Hermes waits for the plugin's `prefetch`.",

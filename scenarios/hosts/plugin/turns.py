@@ -56,7 +56,8 @@ class PluginTurn(Turn):
         - `skill_ids` lists the skills that were delivered.
         - `sentinel_via_retrieval` says whether the skill's facts reached the model, and
           `sentinel_in_reply` whether its reply stated them.
-        - `tools_withheld` lists the calls of a real model that were not run.
+        - `tools_allowed` lists the tools that a real model could call, and `tools_withheld` lists
+          its calls that were not run.
         """
         corpus, delivered = self.corpus, [self.wire.first_request, *self.results]
         named = re.findall(rf"{re.escape(corpus.heading)}[ \t]*([\w./-]+)", "\n".join(delivered))

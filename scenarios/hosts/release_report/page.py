@@ -31,7 +31,9 @@ SETTINGS = (
     Setting("hosts.release.tester", "Who ran the automated cases, for the release report."),
     Setting("hosts.release.unit", "JUnit files of the plugin's unit tests.", kind="list"),
     Setting(
-        "hosts.release.spawned", "JUnit files of the plugin's spawned-process tests.", kind="list"
+        "hosts.release.spawned",
+        "JUnit files of the tests that start the plugin as a separate process.",
+        kind="list",
     ),
 )
 
