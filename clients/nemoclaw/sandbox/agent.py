@@ -19,6 +19,8 @@ CONFIG_FILES = {
     "hermes": "/sandbox/.hermes/config.yaml",
 }
 HERMES_ENV = "/sandbox/.hermes/.env"
+HERMES_HASHES = "/etc/nemoclaw/hermes.config-hash"
+"""The hashes that Hermes's start-up trusts, since the agent cannot change them."""
 _TURN_SECONDS = 180
 
 # What `nemoclaw NAME exec` sets up. That command is not used, because it also repairs things.
@@ -115,8 +117,7 @@ class AgentClient(InSandboxClient):
     def config_hash(self, agent: str) -> ConfigHash:
         """Hash the agent's configuration, and read the hash that NemoClaw recorded."""
         folder, name = posixpath.split(CONFIG_FILES[agent])
-        config = self._sandbox.observe(["cat", CONFIG_FILES[agent]], log_output=False)
-        actual = hashlib.sha256(config.succeeded().raw_stdout).hexdigest()
+        actual = self.file_hash(CONFIG_FILES[agent])
         script = '[ -e "$1" ] || exit 44; cat "$1"'
         listing = self._sandbox.observe(["sh", "-c", script, "sh", f"{folder}/.config-hash"])
         if listing.exit_code == 44:
@@ -124,6 +125,21 @@ class AgentClient(InSandboxClient):
         line = rf"(?m)^([0-9a-f]{{64}}) [ *](?:.*/)?{re.escape(name)}$"
         found = re.search(line, listing.succeeded().stdout)
         return ConfigHash(actual, found[1] if found else "")
+
+    def file_hash(self, path: str) -> str:
+        """The SHA-256 of a file in the sandbox."""
+        content = self._sandbox.observe(["cat", path], log_output=False).succeeded().raw_stdout
+        return hashlib.sha256(content).hexdigest()
+
+    def verify_hashes(self, listing: str) -> dict[str, bool]:
+        """Each file in a list that `sha256sum` wrote, and whether it still has that hash."""
+        text = self._sandbox.read_texts([listing]).get(listing, "")
+        recorded = [
+            (posixpath.join(posixpath.dirname(listing), name), digest)
+            for digest, name in re.findall(r"(?m)^([0-9a-f]{64}) [ *](.+)$", text)
+        ]
+        wrong = {path for path, digest in recorded if self.file_hash(path) != digest}
+        return {path: path not in wrong for path, _ in recorded}
 
     def running_pid(self) -> int:
         """Find the agent's gateway among the processes. Its children have higher IDs."""

@@ -14,6 +14,7 @@ _ONLY = {
     suite.explore.shields suite.explore.snapshot-failures
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     provider-host-open-to-agent provider-host-open-to-openclaw
+    agent-has-direct-provider proxy-header-reaches-provider switch-leaves-trusted-hash
     refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served
     """,
     CURRENT: """

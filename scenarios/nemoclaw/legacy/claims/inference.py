@@ -1,24 +1,19 @@
-"""Claims about routing, refused keys, switching model and Kimi."""
+"""Claims about routing, refused keys, switching model and Kimi.
 
-from collections.abc import Iterator
+The scripts give `inference set` and OpenClaw's turn one unaided attempt, and the checks retry them.
+So what these leave behind is claimed, but not that they succeed.
+"""
 
-from .....engine import Replaces
+from ...onboarding import state_probes
 from ...onboarding.assertions import failure, leaks
 from ...onboarding.run import completed
+from ...suites import health
 from ...suites.inference import compatible, kimi, switch
 from ...suites.lifecycle import operations
+from ...suites.security import injection
 from .common import BASELINE, COMPATIBLE, HERMES, claims, either
 
-
-def _refusal(case: str, scenario: str) -> Iterator[Replaces]:
-    replaced = {
-        failure.exits_non_zero: f"{case}.exit.code {case}.onboard.failed.*",
-        failure.right_reason: f"{case}.error.classification {case}.output.contains.*",
-        failure.no_stack_trace: f"{case}.*stack.trace*",
-        failure.no_sandbox: f"{case}.*sandbox.*",
-    }
-    return claims("inference-routing", scenario, replaced)
-
+_RESTRICTED = f"{COMPATIBLE}-restricted"
 
 CLAIMS = [
     *claims(
@@ -27,35 +22,54 @@ CLAIMS = [
         {
             leaks.not_in_sandbox_env: "tc.inf.05a.*",
             leaks.not_in_sandbox_arguments: "tc.inf.05b.*",
-            leaks.not_in_sandbox_files: (
-                "tc.inf.05c.filesystem tc.inf.05c.real.api.key.absent.from.sandbox.filesystem"
-            ),
+            # Over SSH, a file of the shell's could have set the variable.
+            leaks.not_in_sandbox_files: "tc.inf.05a.* tc.inf.05c.*",
         },
     ),
-    *_refusal("tc.inf.06", f"{BASELINE}-unknown-key"),
+    # The script's unreachable endpoint has a name that does not resolve, and ours a closed port.
+    # It also wants other words for a refused key than the check does. Neither is claimed.
     *claims(
         "inference-routing",
         f"{BASELINE}-unknown-key",
-        {leaks.not_in_output: "tc.inf.06.*key.*expos*"},
+        {
+            failure.exits_non_zero: "tc.inf.06.exit.code tc.inf.06.onboard.failed.*",
+            failure.no_stack_trace: "tc.inf.06.*stack.trace*",
+            failure.no_sandbox: "tc.inf.06.*sandbox.*",
+            leaks.not_in_output: "tc.inf.06.*key.*expos*",
+        },
     ),
-    *_refusal("tc.inf.07", "*-dead-endpoint"),
     *claims(
         "inference-routing",
         COMPATIBLE,
-        {completed: "tc.inf.09.onboard*", compatible.request_arrives: "tc.inf.09.inference*"},
+        {
+            completed: "tc.inf.09.onboard*",
+            state_probes.inference_availability.step: "tc.inf.09.inference*",
+            compatible.request_arrives: "tc.inf.09.inference*",
+        },
     ),
-    # The scripts check more of the agent's config than its model, so that is not claimed.
+    # `ssh` reaches the same login shell as `openshell sandbox exec`, so only the way there differs.
+    *claims(
+        "inference-routing",
+        _RESTRICTED,
+        {injection.ssh_is_literal: "tc.inf.09.ssh tc.inf.09.inference*"},
+    ),
+    *claims(
+        "openclaw-inference-switch",
+        _RESTRICTED,
+        {injection.ssh_is_literal: "could.not.get.ssh.config.*"},
+    ),
     *claims(
         "openclaw-inference-switch",
         either("*"),
         {
             switch.switch_recorded: (
-                "nemoclaw.inference.set.* openshell.route.* openshell.inference.get.* "
-                "registry.*switch* could.not.read.sandbox.openclaw.openclaw.json.config.0.240"
+                "openshell.route.* openshell.inference.get.* registry.*switch* "
+                "could.not.read.sandbox.openclaw.openclaw.json.config.0.240 "
+                "openclaw.config.was.not.patched.* openclaw.config.uses.*"
             ),
             switch.hash_verifies: "openclaw.config.hash.*",
-            switch.agent_has_new_model: "openclaw.gateway.process.* openclaw.agent.*switch*",
-            operations.destroy_clears: ("sandbox.sandbox.name.still.in.registry.after.destroy"),
+            switch.agent_has_new_model: "openclaw.gateway.process.*",
+            operations.destroy_clears: "sandbox.sandbox.name.still.in.registry.after.destroy",
         },
     ),
     # The script lets `nemohermes` choose the sandbox, and the check names it. So the records after
@@ -64,15 +78,15 @@ CLAIMS = [
         "hermes-inference-switch",
         HERMES,
         {
+            state_probes.gateway_health.step: "hermes.health.endpoint.*",
+            health.api_is_healthy: "hermes.health.endpoint.*",
             switch.switch_recorded: (
                 "openshell.inference.get.failed.output.0.240 "
-                "could.not.read.sandbox.hermes.config.yaml.config.0.240"
+                "could.not.read.sandbox.hermes.config.yaml.config.0.240 hermes.env.*"
             ),
+            switch.hash_verifies: "hermes.strict.* hermes.compatibility.config.hash.*",
             switch.agent_has_new_model: (
-                "hermes.api.chat.works.after.inference.switch "
-                "hermes.api.chat.did.not.work.after.switch.last.fail "
-                "hermes.gateway.process.stayed.running.during.switch "
-                "hermes.gateway.process.changed.during.switch.pid.before.pid.after"
+                "hermes.api.chat.* hermes.gateway.process.* hermes.health.endpoint.*"
             ),
         },
     ),
@@ -80,14 +94,10 @@ CLAIMS = [
         "kimi-inference-compat",
         f"{COMPATIBLE}-kimi",
         {
-            completed: (
-                "k1.onboard.completed.for.kimi.compatible.endpoint.sandbox "
-                "k1.onboard.failed.exit.onboard.exit"
-            ),
-            kimi.tool_calls_split: (
-                "k4.openclaw.agent.completed.after.kimi.tool.results "
-                "k4.openclaw.agent.did.not.complete.successfully.exit.agent.exit"
-            ),
+            completed: "k1.onboard.*",
+            state_probes.inference_route.step: "k2.*",
+            state_probes.inference_mode.step: "k2.*",
+            kimi.config_adapted: "k2.*",
         },
     ),
 ]

@@ -12,7 +12,10 @@ from .created import saved_session
 from .leaks import expect_no_secret_on_host
 from .policy_hosts import expect_only_chosen_hosts
 
-_STACK_TRACE = r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
+_STACK_TRACE = (
+    r"(?m)\b(?:Type|Reference|Syntax|Range)Error:|^\s+at \S.*:\d+"
+    r"|\bat (?:(?:Object|Module|process)\.\S|node:internal)"  # a frame quoted in another message
+)
 _FIRST_SIGNAL_CODE = 126
 
 

@@ -13,6 +13,7 @@ from ...support.instance import HostBaseline, choices_of, clients, sandbox_conta
 from ..run import OnboardingHistory, last_result
 
 _FRAGMENT = 10
+_BARE_KEY = 24
 _MAX_SUSPECTS = 50
 
 
@@ -53,6 +54,11 @@ def not_in_output(ctx: Context) -> None:
     ctx.expect(never_started, "the onboarding commands that could not be started").is_empty()
     printed = ctx.secrets_in("\n".join(f"{each.stdout}\n{each.stderr}" for each in results))
     ctx.expect(printed, "the secrets that onboarding printed").is_empty()
+    # Masking only a key's prefix hides nothing.
+    tails = {name: re.sub(r"\A[a-z]+-", "", value) for name, value in ctx.secrets.items()}
+    output = "\n".join(each.output for each in results)
+    bare = [name for name, tail in tails.items() if len(tail) >= _BARE_KEY and tail in output]
+    ctx.expect(bare, "the secrets printed without their prefix").is_empty()
 
 
 @check("onboarding.secrets.not-in-host-arguments", read_only=True, boundaries=[HOST])

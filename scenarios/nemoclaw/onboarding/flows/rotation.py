@@ -105,7 +105,7 @@ def _rotate(channel: str) -> Step:
 def recorded(ctx: Context) -> None:
     """Each rotation completes, and gives a new fingerprint to its own tokens and to no other.
 
-    Every token has a fingerprint and a provider from the start, and the workspace is kept to the end.
+    Every token has a fingerprint and a provider from the start, and the workspace is kept.
     """
     rotations = ctx.shared(_Onboardings).rotations
     ctx.expect(len(rotations), "the number of rotations").at_least(1)

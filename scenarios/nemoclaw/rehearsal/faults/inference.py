@@ -1,7 +1,7 @@
 """Faults that the inference suites must catch."""
 
 from .....engine import Alteration, Fault
-from .builders import KEY_FREE, FaultGroup, on
+from .builders import HERMES, KEY_FREE, FaultGroup, on
 
 _OPEN, _GPU = on(f"{KEY_FREE}-open"), on("local-ollama-openclaw", "gpu-repo-docker-cdi")
 _CLOUD = FaultGroup(on(), "suite.cloud-inference")
@@ -30,6 +30,8 @@ FAULTS = [
     ),
     *_COMPATIBLE.simulated("""
     route-skips-endpoint: Another provider answers in place of the chosen endpoint.
+    agent-has-direct-provider: OpenClaw's config has a second provider that skips the gateway.
+    proxy-header-reaches-provider: A header for the proxy is passed on to the endpoint.
     agent-command-misses-gateway: OpenClaw cannot reach its gateway, and answers without it.
     """),
     _COMPATIBLE.altered(
@@ -85,6 +87,9 @@ FAULTS = [
     refused-switch-half-applied: A refused switch stays in the registry.
     refused-switch-exit-zero: A refused switch exits 0.
     """),
+    *FaultGroup(on(HERMES), "suite.inference-switch").simulated(
+        "switch-leaves-trusted-hash: The hash that Hermes checks when it starts is the old one."
+    ),
     Fault(
         "switch-flaky-once",
         "The first attempt to verify the new model gets HTTP 503.",
@@ -100,6 +105,7 @@ FAULTS = [
     kimi-compat-missing: The config has no request settings for Kimi.
     kimi-compat-ignored: The config has Kimi's request settings, but requests do not.
     kimi-plugin-disabled: The plugin for Kimi is not enabled.
+    kimi-plugin-not-loaded: The plugin for Kimi is enabled, but its folder is not named.
     kimi-reasoning-shown: Kimi's reasoning is part of the agent's answer.
     """),
     _KIMI.altered(

@@ -1,5 +1,7 @@
 """What the inference suites share."""
 
+from .....clients.nemoclaw import CONFIG_FILES, Fields
+from .....clients.nemoclaw.gateway.inference import ROUTE_URL
 from .....clients.wire import Request
 from .....clients.wire.completions import CHAT, messages_of, text_of
 from .....engine import Context, Step
@@ -15,6 +17,27 @@ def requests_asking(ours: ModelEndpoint, prompt: str) -> list[Request]:
         for request in (exchange.request for exchange in ours.recorder.exchanges)
         if request.path == CHAT and any(prompt in text_of(m) for m in messages_of(request))
     ]
+
+
+def openclaw_config(ctx: Context) -> Fields:
+    """OpenClaw's configuration in the run's sandbox."""
+    path = CONFIG_FILES["openclaw"]
+    return Fields.parse(clients(ctx).sandbox.read_text(path), path)
+
+
+def expect_managed_provider(ctx: Context, config: Fields, model: str | None) -> None:
+    """Expect OpenClaw's entry for the shared route and its model, if the sandbox uses that."""
+    if clients(ctx).inference().shared_route() is None:
+        return
+    name, entry = f"inference/{model}", "models.providers.inference"
+    ctx.expect(config.maybe("agents.defaults.model.primary", str), "the agent's model").equals(name)
+    found = [config.maybe(f"{entry}.{key}", str) for key in ("baseUrl", "apiKey")]
+    ctx.expect(found, "its provider's address and key").equals([ROUTE_URL, "unused"])
+    models = [[row.maybe(k, str) for k in ("id", "name")] for row in config.rows(f"{entry}.models")]
+    ctx.expect(models[:1], "the ID and name of that provider's first model").equals([[model, name]])
+    if ctx.shared_if_any(ModelEndpoint):  # a user's own sandbox may have been given more
+        providers = list(config.members("models.providers"))
+        ctx.expect(providers, "the agent's providers").equals(["inference"])
 
 
 def agent_turn(id: str) -> Step:

@@ -6,7 +6,13 @@ from ...onboarding.expected_states import SANDBOX_UP
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import choices_of, clients
 from ...support.prompts import agent_check, expect_agent_answers, expect_route_answers, route_check
-from .common import expect_arrival
+from .common import expect_arrival, expect_managed_provider, openclaw_config, requests_asking
+
+# These headers are for the next hop alone. Some providers refuse a request that still has them.
+_HOP_HEADERS = {
+    *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),
+    *("proxy-authenticate", "proxy-authorization", "proxy-connection"),
+}
 
 
 @check("compatible.registry.endpoint", read_only=True, boundaries=[STATE])
@@ -29,8 +35,19 @@ def request_arrives(ctx: Context) -> None:
 
 @agent_check("compatible.agent.arrives")
 def turn_arrives(ctx: Context) -> None:
-    """The agent's own turn is answered, and arrives with the real key and the chosen model."""
-    expect_arrival(ctx, expect_agent_answers(ctx, clients(ctx)), choices_of(ctx).model)
+    """The agent's own turn is answered, and arrives with the real key and the chosen model.
+
+    It takes the gateway's route, and no header that was meant for the proxy arrives with it.
+    """
+    stack, choices = clients(ctx), choices_of(ctx)
+    if choices.agent == "openclaw":
+        expect_managed_provider(ctx, openclaw_config(ctx), choices.model)
+    question = expect_agent_answers(ctx, stack)
+    expect_arrival(ctx, question, choices.model)
+    # An attached provider gets the agent's own connection, and so its headers for that.
+    if (ours := ctx.shared_if_any(ModelEndpoint)) and stack.inference().shared_route():
+        names = {name for each in requests_asking(ours, question.prompt) for name in each.headers}
+        ctx.expect(names & _HOP_HEADERS, "the proxy's headers that arrived").is_empty()
 
 
 COMPATIBLE_INFERENCE = Suite(

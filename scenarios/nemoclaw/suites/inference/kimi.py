@@ -2,7 +2,7 @@
 
 import secrets
 
-from .....clients.nemoclaw import CONFIG_FILES, Fields
+from .....clients.nemoclaw import Fields
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....clients.wire.completions import calls_of, messages_of, tools_of
 from .....clients.wire.scripted_models import KIMI, THOUGHT
@@ -19,9 +19,10 @@ from ...support.prompts import (
     openclaw_turn,
     route_check,
 )
-from .common import expect_arrival, requests_asking
+from .common import expect_arrival, expect_managed_provider, openclaw_config, requests_asking
 
 _PLUGIN = "nemoclaw-kimi-inference-compat"
+_PLUGIN_FOLDER = "/usr/local/share/nemoclaw/openclaw-plugins/kimi-inference-compat"
 _COMPAT = {
     "requiresStringContent": True,
     "requiresToolResultName": True,
@@ -31,13 +32,15 @@ _COMPAT = {
 _COMMANDS = ["hostname", "date", "uptime"]
 
 
-@check("kimi.config.adapted", read_only=True, timeout=90, boundaries=[AGENT])
+@check("kimi.config.adapted", read_only=True, timeout=180, boundaries=[AGENT, GATEWAY])
 def config_adapted(ctx: Context) -> None:
     """OpenClaw's config has Kimi's request settings and its plugin, and no tool search."""
-    path = CONFIG_FILES["openclaw"]
-    config = Fields.parse(clients(ctx).sandbox.read_text(path), path)
+    config = openclaw_config(ctx)
     provider, _, primary = config.need("agents.defaults.model.primary", str).partition("/")
     ctx.expect(primary, "the agent's model").equals(KIMI)
+    expect_managed_provider(ctx, config, KIMI)
+    api = config.maybe(f"models.providers.{provider}.api", str)
+    ctx.expect(api, "the provider's API").equals("openai-completions")
     compat = [
         {key: row.maybe(f"compat.{key}", object) for key in _COMPAT}
         for row in config.rows(f"models.providers.{provider}.models")
@@ -46,6 +49,8 @@ def config_adapted(ctx: Context) -> None:
     ctx.expect(compat, "the model's compat settings").equals([_COMPAT])
     enabled = config.maybe(f"plugins.entries.{_PLUGIN}.enabled", bool)
     ctx.expect(enabled, f"whether {_PLUGIN} is enabled").is_true()
+    folders = config.strings("plugins.load.paths", optional=True)
+    ctx.expect(folders, "the folders that plugins are loaded from").contains(_PLUGIN_FOLDER)
     ctx.expect(config.maybe("tools.toolSearch", object), "tools.toolSearch").is_false()
 
 

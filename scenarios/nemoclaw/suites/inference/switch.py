@@ -4,8 +4,8 @@ import secrets
 from dataclasses import dataclass
 from functools import partial
 
-from .....clients.nemoclaw import Fields, Route
-from .....clients.nemoclaw.sandbox.agent import ConfigHash
+from .....clients.nemoclaw import CONFIG_FILES, Fields, Route
+from .....clients.nemoclaw.sandbox.agent import HERMES_ENV, HERMES_HASHES, ConfigHash
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import AGENT, CLI, GATEWAY, PROVIDER, SANDBOX, STATE
@@ -25,7 +25,7 @@ from ...support.prompts import (
     route_check,
 )
 from ...support.retries import INFERENCE_PROBE
-from .common import expect_arrival, requests_asking
+from .common import expect_arrival, expect_managed_provider, openclaw_config, requests_asking
 from .set_route import SWITCH, defer_route_restore, switch_to
 
 _EVERYWHERE = [CLI, GATEWAY, SANDBOX, AGENT, PROVIDER, STATE]
@@ -51,6 +51,10 @@ class SwitchPlan:
     new: Route
     config_hash: ConfigHash
     agent_process: int
+    saved_sandbox: str | None
+    """The sandbox whose onboarding is saved."""
+    env_hash: str | None
+    """The SHA-256 of Hermes's .env."""
 
 
 @dataclass(frozen=True)
@@ -108,19 +112,29 @@ def switch_recorded(ctx: Context) -> None:
     agents, session = {stack.state.entry().agent}, stack.state.session()
     agents |= {session.agent} if session and session.sandbox == stack.instance.sandbox else set()
     ctx.expect(agents, "the agent on record").equals({choices_of(ctx).agent})
+    if plan.saved_sandbox == stack.instance.sandbox:
+        ctx.expect(_saved_sandbox(ctx), "the saved session's sandbox").equals(plan.saved_sandbox)
+    if choices_of(ctx).agent == "openclaw":
+        expect_managed_provider(ctx, openclaw_config(ctx), plan.new.model)
+    elif stack.inference().shared_route():  # which needs no variable of Hermes's own
+        ctx.expect(stack.agent.file_hash(HERMES_ENV), "the hash of .env").equals(plan.env_hash)
 
 
 @route_check("switch.config.hash", timeout=300, boundaries=[SANDBOX])
 def hash_verifies(ctx: Context) -> None:
-    """The agent's config has changed, and .config-hash matches it."""
-    before, now = (
-        _require_switch(ctx).config_hash,
-        clients(ctx).agent.config_hash(choices_of(ctx).agent),
-    )
+    """The agent's config has changed, and every hash that NemoClaw keeps of its files matches."""
+    stack, agent = clients(ctx), choices_of(ctx).agent
+    before, now = _require_switch(ctx).config_hash, stack.agent.config_hash(agent)
     ctx.expect(now.actual, "the config's hash").differs_from(before.actual)
+    if agent == "hermes" and stack.inference().shared_route():
+        _expect_hashes_match(ctx, HERMES_HASHES)
+        found = stack.sandbox.ownership(HERMES_HASHES)
+        is_protected = found.owner.startswith("root:") and not found.mode & 0o222
+        ctx.expect(is_protected, f"whether that list ({found}) is root's and read-only").is_true()
     if before.recorded is None and now.recorded is None:
         block_removed(ctx, "This release keeps no .config-hash.")
     ctx.expect(now.recorded, "the hash in .config-hash").equals(now.actual)
+    _expect_hashes_match(ctx, f"{CONFIG_FILES[agent].rpartition('/')[0]}/.config-hash")
 
 
 @route_check("switch.route.new-model", timeout=900, policies=[INFERENCE_PROBE, ROUTE_REFRESHED])
@@ -141,6 +155,9 @@ def agent_has_new_model(ctx: Context) -> None:
     plan = _require_switch(ctx)
     _expect_agent_on(ctx, plan.new.model)
     ctx.expect(clients(ctx).agent.running_pid(), "the agent's process").equals(plan.agent_process)
+    if choices_of(ctx).agent == "hermes":  # the turn went past the relay that users' requests take
+        health = clients(ctx).agent.health_inside()
+        ctx.expect(str(health), "the answer of /health").matches(r'(?s)^HTTP 200.*"ok"')
 
 
 @check(
@@ -167,7 +184,11 @@ def _plan_switch(ctx: Context) -> SwitchPlan:
     if (plan := ctx.shared_if_any(SwitchPlan)) is None:
         client, old = require_command(ctx, "inference set").agent, live_route(ctx)
         new = Route(old.provider, another_model(ctx, old.model) or block_for_one_model(ctx))
-        plan = SwitchPlan(old, new, client.config_hash(choices_of(ctx).agent), client.running_pid())
+        agent = choices_of(ctx).agent
+        env_hash = client.file_hash(HERMES_ENV) if agent == "hermes" else None
+        plan = SwitchPlan(
+            old, new, client.config_hash(agent), client.running_pid(), _saved_sandbox(ctx), env_hash
+        )
         ctx.share(plan)
     return plan
 
@@ -176,6 +197,18 @@ def _require_switch(ctx: Context) -> SwitchPlan:
     plan = _plan_switch(ctx)
     require_earlier(ctx, SwitchDone, "a switch of model")
     return plan
+
+
+def _saved_sandbox(ctx: Context) -> str | None:
+    return session.sandbox if (session := clients(ctx).state.session()) else None
+
+
+def _expect_hashes_match(ctx: Context, listing: str) -> None:
+    matches = clients(ctx).agent.verify_hashes(listing)
+    config = CONFIG_FILES[choices_of(ctx).agent]
+    ctx.expect(list(matches), f"the files in {listing}").contains(config)
+    stale = [path for path, is_same in matches.items() if not is_same]
+    ctx.expect(stale, f"the files that differ from {listing}").is_empty()
 
 
 def _read_records(ctx: Context) -> dict[str, object]:

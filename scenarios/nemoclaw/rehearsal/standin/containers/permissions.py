@@ -15,7 +15,9 @@ def sandbox_path(word: str) -> str:
 
 
 def is_locked(container: Container, path: str) -> bool:
-    """Whether shields have made the file read-only."""
+    """Whether the image or shields have made the file read-only."""
+    if path.startswith("/etc/nemoclaw/"):
+        return True
     if fault("shields-spare-workspace") and "/workspace/" in path:
         return False
     guarded = path.startswith(("/sandbox/.openclaw/", "/sandbox/.hermes/"))

@@ -25,7 +25,8 @@ def route_inference(gateway: Gateway, path: str, body: str) -> Response:
     model = gateway.state.get("servedModel", target["model"])
     if body and fault("route-keeps-callers-model"):
         model = json.loads(body).get("model", model)
-    return _infer(url, gateway.credential(target["provider"]), model, path, body)
+    kept = ["Proxy-Connection: keep-alive"] if fault("proxy-header-reaches-provider") else []
+    return _infer(url, gateway.credential(target["provider"]), model, path, body, *kept)
 
 
 def call_attached(gateway: Gateway, attachment: Json, url: str, body: str, bearer: str) -> Response:

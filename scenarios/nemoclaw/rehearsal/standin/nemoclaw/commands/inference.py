@@ -107,7 +107,10 @@ def _sync_config(container: Container, agent: str, model: str) -> None:
     if agent == "openclaw":
         config = json.loads(before)
         config["agents"]["defaults"]["model"]["primary"] = f"inference/{model}"
-        config["models"]["providers"]["inference"]["models"][0]["id"] = model
+        config["models"]["providers"]["inference"]["models"][0] |= {
+            "id": model,
+            "name": f"inference/{model}",
+        }
         text = json.dumps(config, indent=2)
     else:
         text = re.sub(r"(?m)^  default: .*", f"  default: {model}", before)
@@ -117,3 +120,15 @@ def _sync_config(container: Container, agent: str, model: str) -> None:
     hashed = before if fault("switch-leaves-stale-hash") else text
     digest = hashlib.sha256(hashed.encode()).hexdigest()
     write(f"{folder}/.config-hash", f"{digest}  {name}\n", 0o660)
+    if agent == "hermes":
+        _hash_hermes_files(container, before if fault("switch-leaves-trusted-hash") else text)
+
+
+def _hash_hermes_files(container: Container, config: str) -> None:
+    """Write the hashes that only root can change."""
+    texts = {"config.yaml": config, ".env": read(f"{container.fs}/sandbox/.hermes/.env")}
+    lines = "".join(
+        f"{hashlib.sha256(text.encode()).hexdigest()}  /sandbox/.hermes/{name}\n"
+        for name, text in texts.items()
+    )
+    write(f"{container.fs}/etc/nemoclaw/hermes.config-hash", lines, 0o444)

@@ -123,12 +123,15 @@ def _openclaw_config(request: Request, attachment: Json) -> Json:
     ignored = fault("agent-ignores-onboarded-provider")
     primary = "openai/gpt-5.5" if ignored else f"inference/{model}"
     route = {"baseUrl": url, "apiKey": key, "api": "openai-completions"}
+    models = [{"id": model, "name": f"inference/{model}"}]
     config: Json = {
         "agents": {"defaults": {"model": {"primary": primary}}},
-        "models": {"providers": {"inference": route | {"models": [{"id": model}]}}},
+        "models": {"providers": {"inference": route | {"models": models}}},
         "gateway": {"mode": "local", "auth": {"token": os.urandom(32).hex()}},
         "channels": openclaw_channels(request.channels),
     }
+    if fault("agent-has-direct-provider"):
+        config["models"]["providers"]["direct"] = {"baseUrl": "https://provider.example/v1"}
     if request.model == "moonshotai/kimi-k2.6":
         _configure_kimi(config)
     if (search := request.search) and not fault("search-missing-from-agent-config"):
@@ -164,7 +167,11 @@ def _configure_kimi(config: Json) -> None:
             "requiresToolResultName": True,
         }
     config["tools"] = {"toolSearch": False}
-    config["plugins"] = {"entries": {KIMI_PLUGIN: {"enabled": not fault("kimi-plugin-disabled")}}}
+    plugins: Json = {"entries": {KIMI_PLUGIN: {"enabled": not fault("kimi-plugin-disabled")}}}
+    if not fault("kimi-plugin-not-loaded"):
+        folder = "/usr/local/share/nemoclaw/openclaw-plugins/kimi-inference-compat"
+        plugins["load"] = {"paths": [folder]}
+    config["plugins"] = plugins
 
 
 def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: list[str]) -> None:
