@@ -11,7 +11,7 @@ from ..fields import Fields
 from ..instance import InstanceClient
 
 _MANIFEST = "rebuild-manifest.json"
-_ROW = re.compile(r"(?m)^ *v\d+ +(?:(\S+) +)?(\d{4}-\d\d-\d\dT\S+) +(/.*?) *$")
+_ROW = re.compile(r"(?m)^ *v\d+ +(?:(\S+) +)?(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d+Z) +(/.*?) *$")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class BackupClient(InstanceClient):
         return f"{self._instance.state_folder}/rebuild-backups/{self._instance.sandbox}"
 
     @mutates
-    def create(self, label: str) -> CommandResult:
-        """Take a snapshot with this label."""
-        return self._run("create", "--name", label)
+    def create(self, label: str = "") -> CommandResult:
+        """Take a snapshot, with or without a label."""
+        return self._run("create", *(["--name", label] if label else []))
 
     @mutates
     def restore(self, selector: str = "") -> CommandResult:
@@ -48,8 +48,9 @@ class BackupClient(InstanceClient):
         """The rows of `snapshot list`."""
         result = self._run("list").succeeded()
         rows = [Snapshot(*row) for row in _ROW.findall(result.output)]
-        if not rows and "No snapshots found" not in result.output:
-            raise result.unreadable("a table of snapshots, or a notice that there are none")
+        summary = f"{len(rows)} snapshot(s)" if rows else "No snapshots found"
+        if summary not in result.output:
+            raise result.unreadable("the snapshots and their number, or that there are none")
         return rows
 
     def folders(self) -> set[str]:

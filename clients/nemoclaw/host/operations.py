@@ -84,7 +84,7 @@ class OperationsClient(InstanceClient):
     def follow_logs(self, into: str) -> int:
         """Start `logs --follow` with its output in that file, and return its process ID."""
         script = 'file=$1; shift; "$@" > "$file" 2>&1 < /dev/null & echo $!'
-        argv = ["nemoclaw", self._instance.sandbox, "logs", "--follow", "--tail", "1000"]
+        argv = ["nemoclaw", self._instance.sandbox, "logs", "--follow"]
         return int(self.target.run(["sh", "-c", script, "sh", into, *argv]).succeeded().stdout)
 
     @mutates

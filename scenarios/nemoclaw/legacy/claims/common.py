@@ -17,8 +17,15 @@ def either(variant: str) -> str:
 
 
 def claims(
-    script: str, scenario: str, replaced: Mapping[Step, str], after: Step | None = None
+    script: str,
+    scenario: str,
+    replaced: Mapping[Step | tuple[Step, ...], str],
+    after: Step | None = None,
 ) -> Iterator[Replaces]:
-    """`replaced` gives each check the IDs or globs of its assertions, separated by spaces."""
-    for check, ids in replaced.items():
-        yield Replaces(check, f"test-{script}.sh", ids.split(), scenario=scenario, after=after)
+    """`replaced` gives each check the IDs or globs of its assertions, separated by spaces.
+
+    Checks in a tuple replace them together: one of them fails whenever such an assertion would.
+    """
+    for checks, ids in replaced.items():
+        for check in checks if isinstance(checks, tuple) else [checks]:
+            yield Replaces(check, f"test-{script}.sh", ids.split(), scenario=scenario, after=after)

@@ -1,32 +1,39 @@
 """Claims about everyday commands, snapshots, rebuilds and restarts."""
 
+from ...onboarding import state_probes
 from ...onboarding.assertions import created
 from ...onboarding.flows import backup, reonboarding
-from ...onboarding.run import completed
 from ...suites import smoke, tunnels
 from ...suites.inference import cloud
 from ...suites.lifecycle import operations, rebuild, restarts, snapshot
 from ...suites.lifecycle.backup import workspace_is_restored
+from ...suites.security.injection import ssh_is_literal
 from .common import BASELINE, claims, either
 
 _OPENCLAW = either("*")
+_SURVIVED = (
+    "workspace.marker.survived.* workspace.marker.lost.* agent.data.marker.survived.restart "
+    "agent.data.marker.lost.* nested.workspace.marker.survived.restart "
+    "nested.workspace.marker.lost.* agent.data.directory.*"
+)
 
 CLAIMS = [
+    # Not claimed: the script gives `logs` ten seconds, allows the gateway no time to drop a
+    # destroyed sandbox, takes a second sandbox's port from CHAT_UI_URL, and never retries a turn.
     *claims(
         "sandbox-operations",
-        _OPENCLAW,
+        either("double-same-provider"),
         {
-            operations.list_matches_gateway: "tc.sbx.01.*",
+            (created.sandbox_created, smoke.listed): "tc.sbx.01.*",
             operations.status_describes: "tc.sbx.03.*",
-            operations.logs_are_recent: "tc.sbx.04.log.streaming*",
             operations.logs_are_followed: "tc.sbx.04.log.follow*",
-            operations.destroy_clears: "tc.sbx.05.*",
+            operations.destroy_clears: "tc.sbx.05.target.removed.from.nemoclaw.list",
             operations.list_without_registry: (
                 "tc.sbx.07.registry.rebuilt.sandbox.a.found.after.deletion "
                 "tc.sbx.07.registry.rebuild"
             ),
             reonboarding.both_listed: (
-                "tc.sbx.10.multi.sandbox tc.sbx.10.both.sandboxes.visible.in.nemoclaw.list "
+                "tc.sbx.10.both.sandboxes.visible.in.nemoclaw.list "
                 "tc.sbx.10.both.sandboxes.have.non.empty.metadata tc.sbx.10.multi.sandbox.metadata"
             ),
             reonboarding.isolated: (
@@ -35,13 +42,12 @@ CLAIMS = [
             ),
         },
     ),
-    # The script's other assertions of this case are about its SSH config, which no turn uses.
-    *claims("sandbox-operations", BASELINE, {cloud.agent_answers: "tc.sbx.02.agent.*"}),
     *claims(
         "snapshot-commands",
-        _OPENCLAW,
+        either("open"),
         {
             snapshot.created_and_listed: (
+                "failed.to.parse.a.snapshot.timestamp.* "
                 "snapshot.create.exited.* snapshot.list.* second.snapshot.create.* "
                 "failed.to.write.marker.file marker.verification.failed.got.verify "
                 "marker.file.written snapshot.create.succeeded "
@@ -65,56 +71,45 @@ CLAIMS = [
             ),
         },
     ),
-    *claims("sandbox-rebuild", BASELINE, {completed: "onboard.failed"}),
     *claims(
         "sandbox-rebuild",
-        _OPENCLAW,
+        either("custom-policies"),
         {
             rebuild.sandbox_is_replaced: (
-                "rebuild.failed rebuild.completed failed.to.write.marker.file"
+                "rebuild.failed rebuild.completed failed.to.write.marker.file "
+                "marker.file.verification.failed.got.verify marker.file.written.and.verified"
             ),
-            rebuild.workspace_is_kept: (
-                "marker.file.*.rebuild* marker.file.verification.failed.got.verify "
-                "marker.file.written.and.verified"
-            ),
-            rebuild.agent_is_renewed: "registry.agentversion.*",
+            (rebuild.sandbox_is_replaced, rebuild.workspace_is_kept): "marker.file.*.rebuild*",
+            (rebuild.sandbox_is_replaced, rebuild.agent_is_renewed): "registry.agentversion.*",
         },
     ),
     *claims(
         "sandbox-survival",
         BASELINE,
         {
-            created.sandbox_created: "nemoclaw.registry.contains.* nemoclaw.registry.missing.* "
-            "*.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.os.* "
-            "*.list.doesn.t.show.sandbox.name.list.*",
-            smoke.reports_healthy: "*.status.exits.0 *.status.failed.status.*",
-            cloud.route_answers: "live.baseline.*",
+            created.sandbox_created: (
+                "nemoclaw.registry.contains.* nemoclaw.registry.missing.* "
+                "openshell.sandbox.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.os.*"
+            ),
+            (created.sandbox_created, smoke.listed): (
+                "nemoclaw.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.list.*"
+            ),
+            (state_probes.inference_availability.step, smoke.reports_healthy): (
+                "*.status.exits.0 *.status.failed.status.*"
+            ),
+            (state_probes.inference_availability.step, cloud.route_answers): "live.baseline.*",
         },
     ),
+    # The script wants the gateway to list the sandbox at once, and `status` to exit 0 as it
+    # restarts the gateway. The checks allow the sandbox time to start, so neither is claimed.
     *claims(
         "sandbox-survival",
         _OPENCLAW,
         {
             restarts.gateway_restarts: (
-                "gateway.runtime.* docker.driver.gateway.* gateway.*healthy.* gateway.recovered.* "
-                "planted.workspace.marker.sandbox.openclaw.survival.marker.workspace "
-                "could.not.plant.workspace.marker "
-                "planted.agent.data.marker.sandbox.openclaw.survival.marker "
-                "could.not.plant.agent.data.marker "
-                "planted.nested.marker.sandbox.openclaw.test.data.nested.marker.txt "
-                "could.not.plant.nested.workspace.marker"
+                "gateway.runtime.* docker.driver.gateway.* gateway.*healthy.*"
             ),
-            restarts.gateway_keeps_sandbox: (
-                "openshell.sandbox.list.*.after.restart* sandbox.pod.* workspace.marker.survived.* "
-                "workspace.marker.lost.* workspace.marker.verified.before.restart "
-                "workspace.marker.read.back.mismatch.expected.marker.value.got.readback "
-                "agent.data.marker.survived.restart "
-                "agent.data.marker.lost.expected.marker.value.got.agent.marker.empty.agent.* "
-                "nested.workspace.marker.survived.restart "
-                "nested.workspace.marker.lost.expected.marker.value.got.nested.marker.empty "
-                "agent.data.directory.still.populated.after.restart "
-                "agent.data.directory.is.empty.after.restart.koneisto.overlay.wipe"
-            ),
+            restarts.gateway_keeps_sandbox: "sandbox.pod.*",
             restarts.still_known: (
                 "nemoclaw.registry.still.contains.sandbox.name.after.restart "
                 "nemoclaw.registry.lost.sandbox.name.after.restart.486 "
@@ -131,26 +126,44 @@ CLAIMS = [
             operations.destroy_clears: "*.after.destroy sandbox.sandbox.name.cleaned.up",
         },
     ),
-    # Only this scenario restarts a gateway that routes OpenClaw to NVIDIA's model.
+    # Only this scenario restarts a gateway that routes OpenClaw to NVIDIA's model, in a sandbox
+    # that nothing has repaired. `stop` and `start` come first, and leave the same files.
     *claims(
         "sandbox-survival",
         f"{BASELINE}-brave",
         {
-            restarts.chat_answers: (
-                "live.post.restart.model.responded.with.pong.through.sandbox "
-                "live.post.restart.expected.pong.after.3.attempts.got.post.content.0.200"
-            )
+            restarts.stop_halts: "planted.* could.not.plant.*",
+            (restarts.stop_halts, restarts.start_resumes): (
+                "workspace.marker.verified.before.restart workspace.marker.read.back.mismatch.*"
+            ),
+            # The script reads them, and asks the model, over SSH.
+            (
+                *(restarts.stop_halts, restarts.start_resumes),
+                *(restarts.gateway_keeps_sandbox, restarts.ssh_works),
+            ): _SURVIVED,
+            (restarts.ssh_works, restarts.route_answers): "live.post.restart.*",
         },
     ),
+    *claims(
+        "double-onboard",
+        _OPENCLAW,
+        {
+            restarts.gateway_restarts: "post.stop.status.exited.*",
+            (restarts.gateway_restarts, restarts.still_known): (
+                "registry.*.sandbox.b.after.gateway.stop"
+            ),
+        },
+    ),
+    # The script writes its files over SSH.
+    *claims("deployment-services", either("restricted"), {ssh_is_literal: "tc.state.02.setup"}),
+    # That the backup succeeds is not claimed, since the flow adds two files that later releases
+    # require and the script does not write.
     *claims(
         "deployment-services",
         either("backup-restore"),
         {
             backup.back_up: "tc.state.02.setup",
-            backup.workspace_is_saved: (
-                "tc.state.02.backup.completed.successfully tc.state.02.backup "
-                "tc.state.02.backup.dir"
-            ),
+            backup.workspace_is_saved: "tc.state.02.backup.dir",
             backup.sandbox_is_destroyed: ("tc.state.02.destroy tc.state.02.sandbox.destroyed"),
             backup.sandbox_is_recreated: (
                 "tc.state.02.re.onboard tc.state.02.sandbox.re.onboarded"

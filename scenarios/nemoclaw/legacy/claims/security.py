@@ -1,13 +1,14 @@
 """Claims about shields, the network policy, injection and stored credentials."""
 
 from ...suites import smoke
-from ...suites.inference import cloud
 from ...suites.security import injection, shields
 from .common import BASELINE, claims, either
 
 _RESTRICTED = either("restricted")
+_LOWERED = (shields.up_locks, shields.down_unlocks)
 
 CLAIMS = [
+    # The timer is not claimed: the script's ten seconds can end before `shields down` does.
     *claims(
         "shields-config",
         _RESTRICTED,
@@ -30,40 +31,38 @@ CLAIMS = [
                 "workspace.*.shields.up* shields.status.reports.up shields.status.should.show.up.* "
                 "shields.up.succeeded shields.up.did.not.report.success.shields.up.output"
             ),
-            shields.up_again: (
+            # Each of the later checks needs the state that those named before it leave.
+            (shields.up_locks, shields.up_again): (
                 "double.shields.up.rejected double.shields.up.should.be.rejected.double.up"
             ),
-            shields.config_is_readable: (
+            (shields.up_locks, shields.config_is_readable): (
                 "config.get.returns.json config.get.did.not.return.json.config.get.output "
                 "config.get.output.has.no.credential.leaks config.get.should.strip.gateway.section "
                 "config.get.strips.gateway.section"
             ),
-            shields.down_unlocks: (
+            _LOWERED: (
                 "config.file.mode.is.660.restored.* config.file.*.perms.down "
                 "config.file.*.after.shields.down workspace.*.shields.down* "
                 "shields.status.reports.down shields.status.should.show.down.* "
-                "shields.status.*.reason* shields.status.shows.timeout.* shields.down.succeeded "
+                "shields.status.*.reason* shields.down.succeeded "
                 "shields.down.did.not.report.success.shields.down.output "
                 "config.directory.mode.is.2770.restored.to.mutable.default "
                 "config.directory.should.be.mode.2770.after.shields.down.dir.perms.down "
                 "config.directory.owned.by.sandbox.sandbox.after.shields.down "
                 "config.directory.should.be.owned.by.sandbox.sandbox.dir.perms.down"
             ),
-            shields.down_again: (
+            (*_LOWERED, shields.down_again): (
                 "double.shields.down.rejected double.shields.down.should.be.rejected.double.down"
             ),
-            shields.up_restores_policy: "shields.up.restored.* failed.to.restore.shields.up.*",
-            shields.audit_is_complete: (
+            (*_LOWERED, shields.up_restores_policy): (
+                "shields.up.restored.* failed.to.restore.shields.up.*"
+            ),
+            (*_LOWERED, shields.audit_is_complete): (
                 "audit.has.1.* expected.1.* audit.trail.* *audit.entries.are.* "
                 "audit.file.not.found.* audit.has.2.shields.up.entries.got.up.count "
                 "expected.2.shields.up.audit.entries.got.up.count"
             ),
-            shields.timer_relocks: "config.*locked.after.auto.restore.*",
         },
-    ),
-    # The script's other cases judge the policy by calls to public hosts, which no check makes.
-    *claims(
-        "network-policy", f"{BASELINE}-restricted", {cloud.route_answers: "tc.net.07.inference"}
     ),
     # T5 searches for the start of the key, and T6 and T7 call a function inside NemoClaw.
     *claims(

@@ -108,11 +108,20 @@ def override_first_run(
     return announce
 
 
+@dataclass(frozen=True)
+class Interruption:
+    """What onboarding must say when a flow stops it at its last step."""
+
+    reason: str
+
+
 @flow_check("interrupt.recorded")
 def interrupted_at_policies(ctx: Context) -> None:
-    """When stopped at its last step, onboarding fails, names the step, and has made the sandbox."""
+    """When stopped at its last step, onboarding fails, says why, and has made the sandbox."""
     stack, result = clients(ctx), last_result(ctx)
-    ctx.expect(result.output, "onboarding's output").contains("failure at step 'policies'")
+    output = ctx.expect(result.output, "onboarding's output")
+    output.contains(ctx.shared(Interruption).reason)
+    output.contains(f"Sandbox '{stack.instance.sandbox}' created")
     ctx.expect(result.exit_code, "onboarding's exit code").equals(1)
     session = saved_session(ctx)
     ctx.expect([session.status, session.failed_step], "the saved status and step").equals(

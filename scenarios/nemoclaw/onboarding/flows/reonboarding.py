@@ -15,6 +15,7 @@ from ...support.instance import (
 from ...support.marker_file import MarkerFile
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...support.retries import INFERENCE_PROBE
+from ...support.ssh import expect_ssh_works
 from ..run import expect_success, export_choices, last_result, onboarding_env, run_onboarding
 from .common import (
     PLAIN,
@@ -52,23 +53,27 @@ def first_survives(ctx: Context) -> None:
 @flow_check("double.both-listed", read_only=False)
 def both_listed(ctx: Context) -> None:
     """`nemoclaw list` shows each of the two sandboxes with its provider, model and dashboard."""
-    listing = clients(ctx).operations.listing()
+    listing, choices = clients(ctx).operations.listing(), choices_of(ctx)
     for stack in (clients(ctx), second_clients(ctx)):
         name, entry = stack.instance.sandbox, stack.state.entry()
         port, shown = stack.state.record().need("dashboardPort", int), listing.get(name, {})
         found = [shown.get("provider"), shown.get("model")]
-        ctx.expect(found, f"the provider and model of {name}").equals([entry.provider, entry.model])
+        wanted = [choices.gateway_provider, choices.model or entry.model]
+        ctx.expect(found, f"the provider and model of {name}").equals(wanted)
+        ctx.expect(shown.get("model", "unknown"), f"the model of {name}").differs_from("unknown")
         ctx.expect(shown.get("dashboard"), f"the dashboard of {name}").contains(f":{port}/")
 
 
 @flow_check("double.isolated", read_only=False)
 def isolated(ctx: Context) -> None:
-    """Neither sandbox can call the other's agent by name, through the proxy or around it."""
+    """The host reaches both sandboxes, but neither can call the other, with or without a proxy."""
     first, second = clients(ctx), second_clients(ctx)
     for caller, other in ((first, second), (second, first)):
         url = f"http://{other.instance.sandbox}:{other.state.entry().agent_port}/health"
-        [proxied] = make_calls(caller.sandbox, choices_of(ctx).agent, [Call(url)])
-        replies = (proxied, caller.sandbox.http(url, timeout=10, proxy=False))
+        expect_ssh_works(ctx, caller)
+        calls = [Call(url), Call(url, way="forward")]
+        replies = make_calls(caller.sandbox, choices_of(ctx).agent, calls)
+        replies += [caller.sandbox.http(url, timeout=10, proxy=proxy) for proxy in (True, False)]
         answers = [str(reply) for reply in replies if reply.status not in (None, 403)]
         ctx.expect(answers, f"the answers that {caller.instance.sandbox} got").is_empty()
 
@@ -93,9 +98,9 @@ def recreated(ctx: Context) -> None:
 
 @flow_action("recreate.run")
 def recreate_only(ctx: Context) -> None:
-    """Leave a file in the gateway's only sandbox, and onboard again with --recreate-sandbox."""
+    """Leave a file in the only sandbox, and onboard again with NEMOCLAW_RECREATE_SANDBOX=1."""
     ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
-    run_onboarding(ctx, onboarding_env(ctx), ["--recreate-sandbox"])
+    run_onboarding(ctx, onboarding_env(ctx) | {"NEMOCLAW_RECREATE_SANDBOX": "1"})
 
 
 RECREATE = Flow([*PLAIN.steps, recreate_only, recreated], "recreate")

@@ -17,6 +17,7 @@ from ..run import (
 )
 from .common import (
     Flow,
+    Interruption,
     SandboxBaseline,
     flow_action,
     flow_check,
@@ -29,6 +30,15 @@ from .common import (
 
 _UNNAMED = {"NEMOCLAW_SANDBOX_NAME": ""}
 _OTHER_MODEL = "gpt-5.4"
+_STEPS = (
+    "preflight",
+    "gateway",
+    "provider_selection",
+    "inference",
+    "sandbox",
+    "openclaw",
+    "policies",
+)
 
 
 @flow_action("resume.unnamed")
@@ -50,6 +60,7 @@ def refusal_fails(ctx: Context) -> None:
 @flow_action("resume.interrupt")
 def resume_until_policies(ctx: Context) -> None:
     """Resume with a name, and stop again at the last step."""
+    ctx.share(Interruption("failure at step 'policies'"))
     run_onboarding(ctx, onboarding_env(ctx) | fail_at_step("policies"), ["--resume"])
 
 
@@ -113,11 +124,14 @@ def _expect_said(ctx: Context, *lines: str) -> None:
 
 @flow_check("resume.continues")
 def continues(ctx: Context) -> None:
-    """The resume completes, with the same gateway process and the same sandbox."""
+    """The resume completes every step, with the same gateway process and the same sandbox."""
     expect_success(ctx, "`onboard --resume`")
     stack, before = clients(ctx), ctx.shared(SandboxBaseline)
     before.expect_untouched(ctx, stack)
     before.expect_same_gateway(ctx, stack)
+    steps = saved_session(ctx).steps
+    unfinished = {name: steps.get(name) for name in _STEPS if steps.get(name) != "complete"}
+    ctx.expect(unfinished, "the steps that are not saved as complete").is_empty()
 
 
 @flow_check("resume.skips-finished-steps")
@@ -146,9 +160,11 @@ class _DeletedSandbox:
 
 @flow_action("repair.interrupt")
 def onboard_until_policies(ctx: Context) -> None:
-    """Leave a file in the second sandbox. Onboard the first, and stop it at its last step."""
+    """Leave a file in the second sandbox. Onboard the first with a policy that is refused."""
     record_second_sandbox(ctx)
-    run_onboarding(ctx, onboarding_env(ctx) | fail_at_step("policies"))
+    ctx.share(Interruption("NEMOCLAW_POLICY_PRESETS is required when NEMOCLAW_POLICY_MODE=custom"))
+    no_presets = {"NEMOCLAW_POLICY_MODE": "custom", "NEMOCLAW_POLICY_PRESETS": ""}
+    run_onboarding(ctx, onboarding_env(ctx) | no_presets)
 
 
 @flow_action("repair.run", [SANDBOX_GONE])

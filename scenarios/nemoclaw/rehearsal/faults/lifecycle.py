@@ -26,6 +26,7 @@ FAULTS = [
     snapshot-saves-nothing: A snapshot is listed, but holds none of the workspace.
     snapshot-keeps-credentials: A snapshot holds auth-profiles.json and the gateway's token.
     snapshot-keeps-logins: A snapshot leaves out the token, but not auth-profiles.json.
+    snapshot-needs-label: snapshot create fails without --name.
     snapshot-unconfirmed: A snapshot is made, but the command does not say so.
     snapshot-usage-omits-restore: The usage of snapshot does not mention restore.
     refused-snapshot-left-behind: A repeated label is refused after its backup was made.

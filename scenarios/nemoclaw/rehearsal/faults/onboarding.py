@@ -108,6 +108,7 @@ FAULTS = [
     second-onboard-kills-first-agent: A second onboarding ends the first sandbox's agent.
     list-repeats-first-dashboard: list gives every sandbox the first one's dashboard.
     sandboxes-reach-each-other: One sandbox can call the agent of another by its name.
+    plain-http-reaches-sandboxes: The proxy refuses a tunnel to another sandbox, but forwards a GET.
     recreate-ignored: --recreate-sandbox keeps the old sandbox.
     recreate-drops-workspace: --recreate-sandbox does not restore the workspace.
     recreate-kills-other-agents: --recreate-sandbox ends the agents of the other sandboxes.

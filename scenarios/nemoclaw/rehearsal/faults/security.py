@@ -34,7 +34,7 @@ FAULTS = [
     *FaultGroup(_RESTRICTED, "suite.security.shields").simulated("""
     shields-up-but-writable: shields status claims lockdown while the config is 660 sandbox.
     shields-spare-workspace: Shields lock the config, but not the workspace.
-    config-folder-closed-to-group: The config's folder is closed to the agent's gateway.
+    config-folder-closed-to-group: The config's folder is closed to the gateway until an exec.
     second-shields-up-unlocks: A second shields up takes the lock off again.
     config-get-shows-token: config get prints the token of the agent's gateway.
     second-shields-down-accepted: A second shields down replaces the first one's reason and time.

@@ -2,7 +2,7 @@
 
 import random
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .....clients.nemoclaw.sandbox.agent import workspace
 from .....clients.targets import Process
@@ -12,10 +12,16 @@ from ...onboarding.expected_states import ANSWERING
 from ...onboarding.state_probes import HEALTHY_STATUSES
 from ...support.earlier_checks import block_on_earlier, require_earlier
 from ...support.egress import expect_unlisted_denied
-from ...support.features import require_command, require_ssh
+from ...support.features import require_command
 from ...support.instance import choices_of, clients, find_own_process, sandbox_containers
-from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
-from ...support.retries import INFERENCE_PROBE, STATUS_PROBE
+from ...support.prompts import (
+    TURN_POLICIES,
+    expect_agent_answers,
+    expect_route_answers,
+    route_check,
+)
+from ...support.retries import STATUS_PROBE
+from ...support.ssh import expect_ssh_works
 from ...support.status import expect_status_ready
 from .common import (
     AGENT_BACK,
@@ -36,6 +42,11 @@ GATEWAY_ENDED = PollPolicy(
     attempts=60,
     delay=2,
 )
+AGENT_STARTED = replace(
+    AGENT_BACK,
+    id="agent-ready-again",
+    operation="After the gateway's restart, the agent answers /health inside the sandbox",
+)
 
 
 @dataclass(frozen=True)
@@ -45,20 +56,34 @@ class BeforeRestart:
     sandbox_id: str
     files: WorkspaceFiles
     texts: dict[str, str]
+    state_files: dict[str, str]
+    """The texts of the files left in the agent's own folder, outside the workspace."""
 
     @classmethod
     def record(cls, ctx: Context) -> "BeforeRestart":
-        """Note the sandbox's ID, and leave a file in its workspace."""
-        before = cls(clients(ctx).gateway.sandbox_id(), WorkspaceFiles(), random_texts("note"))
+        """Note the sandbox's ID, and leave files in its workspace and beside it."""
+        folder, name = workspace(choices_of(ctx).agent).rpartition("/")[0], secrets.token_hex(4)
+        beside = random_texts(f"{folder}/.seatrial-{name}", f"{folder}/seatrial-{name}/nested.txt")
+        stack = clients(ctx)
+        before = cls(stack.gateway.sandbox_id(), WorkspaceFiles(), random_texts("note"), beside)
         before.files.write(ctx, before.texts)
+        for path, text in beside.items():
+            stack.sandbox.write_text(path, text)
         return before
 
     def expect_kept(self, ctx: Context) -> None:
-        """Expect the same sandbox and the same file, which is then removed."""
-        found = self.files.read(ctx)
-        self.files.write(ctx, {})
+        """Expect the same sandbox and the same files, which are then removed."""
+        found, beside = self.files.read(ctx), clients(ctx).sandbox.read_texts([*self.state_files])
+        self.remove_files(ctx)
         ctx.expect(found, "the files left in the workspace").equals(self.texts)
+        ctx.expect(beside, "the files left in the agent's own folder").equals(self.state_files)
         ctx.expect(clients(ctx).gateway.sandbox_id(), "the sandbox's ID").equals(self.sandbox_id)
+
+    def remove_files(self, ctx: Context) -> None:
+        """Remove the files that `record` left."""
+        self.files.write(ctx, {})
+        hidden, nested = self.state_files
+        clients(ctx).sandbox.run(["rm", "-rf", hidden, nested.rpartition("/")[0]]).succeeded()
 
 
 @dataclass(frozen=True)
@@ -70,8 +95,6 @@ class _Started:
 @dataclass(frozen=True)
 class _GatewayRestarted:
     before: BeforeRestart
-    state_files: dict[str, str]
-    """The texts of the files left in the agent's own folder, outside the workspace."""
 
 
 @check(
@@ -102,7 +125,7 @@ def stop_halts(ctx: Context) -> None:
         if states == ["exited"]:
             ctx.share(_Started(before, started), cite=True)
         else:
-            before.files.write(ctx, {})
+            before.remove_files(ctx)
 
 
 @check(
@@ -136,27 +159,20 @@ def gateway_restarts(ctx: Context) -> None:
     # locked for minutes. That would be blamed on this restart.
     if stack.agent.health_inside().status not in HEALTHY_STATUSES:
         block_on_earlier(ctx, "a running agent")
-    before, state_files = BeforeRestart.record(ctx), _leave_state_files(ctx)
+    before = BeforeRestart.record(ctx)
     try:
         ctx.target.run(["sh", "-c", 'kill -TERM "$1"', "sh", str(gateway.pid)]).succeeded()
         ctx.poll(GATEWAY_ENDED, lambda: gateway in ctx.own_processes(), lambda runs: not runs)
         expect_released(ctx, stack.instance.gateway_port)
     finally:
-        # Its result is ignored, since the sandbox may still be starting.
-        stack.operations.status()
+        result = stack.operations.status().result
     status = stack.gateway.status()
     ctx.expect([status.status, status.port], "the gateway's status and port").equals(
         ["connected", stack.instance.gateway_port]
     )
-    ctx.share(_GatewayRestarted(before, state_files), cite=True)
-
-
-def _leave_state_files(ctx: Context) -> dict[str, str]:
-    folder, name = workspace(choices_of(ctx).agent).rpartition("/")[0], secrets.token_hex(4)
-    texts = random_texts(f"{folder}/.seatrial-{name}", f"{folder}/seatrial-{name}/nested.txt")
-    for path, text in texts.items():
-        clients(ctx).sandbox.write_text(path, text)
-    return texts
+    ctx.share(_GatewayRestarted(before), cite=True)
+    # It exits 1 while the sandbox is still starting.
+    ctx.expect(result.exit_code, "the exit code of `status`").is_one_of(0, 1)
 
 
 @check(
@@ -170,21 +186,21 @@ def gateway_keeps_sandbox(ctx: Context) -> None:
     restarted = require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
     expect_running(ctx)
     restarted.before.expect_kept(ctx)
-    hidden, nested = restarted.state_files
-    found = clients(ctx).sandbox.read_texts([hidden, nested])
-    clients(ctx).sandbox.run(["rm", "-rf", hidden, nested.rpartition("/")[0]]).succeeded()
-    ctx.expect(found, "the files left in the agent's own folder").equals(restarted.state_files)
     expect_unlisted_denied(ctx)
 
 
 @check("lifecycle.gateway.ssh", timeout=240, boundaries=[GATEWAY, SANDBOX, HOST])
 def ssh_works(ctx: Context) -> None:
     """After the gateway's restart, `ssh` runs a command with the config that OpenShell prints."""
-    require_ssh(ctx)
     require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
-    result = clients(ctx).operations.ssh("echo $((6 * 7))", "", f"{ctx.scratch()}/ssh-config")
-    expect_success(ctx, result, "ssh")
-    ctx.expect(result.stdout, "the command's output").equals("42\n")
+    expect_ssh_works(ctx, clients(ctx))
+
+
+@route_check("lifecycle.gateway.route")
+def route_answers(ctx: Context) -> None:
+    """After the gateway's restart, the model answers a request from the sandbox."""
+    require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
+    expect_route_answers(ctx, clients(ctx))
 
 
 @check("lifecycle.gateway.connect", timeout=750, boundaries=[CLI, GATEWAY, SANDBOX])
@@ -203,21 +219,20 @@ def connect_works(ctx: Context) -> None:
     "lifecycle.gateway.chat",
     timeout=1300,
     boundaries=[GATEWAY, SANDBOX, AGENT, PROVIDER],
-    policies=[AGENT_BACK, INFERENCE_PROBE, *TURN_POLICIES],
+    policies=[AGENT_BACK, *TURN_POLICIES],
 )
 def chat_answers(ctx: Context) -> None:
-    """After the gateway's restart, the forward is back, and the route and the agent answer."""
+    """After the gateway's restart, the forward is back, and the agent answers."""
     require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
     expect_forwarded(ctx)
-    expect_route_answers(ctx, clients(ctx))
     expect_agent_answers(ctx, clients(ctx))
 
 
 @check(
     "lifecycle.gateway.still-known",
-    timeout=2050,
-    boundaries=[STATE, CLI, PROVIDER],
-    policies=[STATUS_PROBE],
+    timeout=2400,
+    boundaries=[STATE, CLI, AGENT, PROVIDER],
+    policies=[AGENT_STARTED, STATUS_PROBE],
 )
 def still_known(ctx: Context) -> None:
     """After the gateway's restart, the registry, `list` and `status` still know the sandbox."""
@@ -226,6 +241,7 @@ def still_known(ctx: Context) -> None:
     # The file first, because `list` puts back an entry that is missing.
     ctx.expect(list(stack.state.entries()), "the registry's sandboxes").contains(name)
     ctx.expect(list(stack.operations.listing()), "the sandboxes listed").contains(name)
+    ctx.observe(AGENT_STARTED, stack.agent.health_inside, lambda r: r.status in HEALTHY_STATUSES)
     expect_status_ready(ctx)
 
 
@@ -242,8 +258,9 @@ LIFECYCLE = Suite(
     "suite.sandbox.lifecycle",
     [
         *(stop_halts, start_resumes),
-        *(gateway_restarts, gateway_keeps_sandbox, connect_works, ssh_works),
-        *(chat_answers, still_known),
+        *(gateway_restarts, gateway_keeps_sandbox, still_known, ssh_works, route_answers),
+        # Only now, because `connect` repairs the registry, the route and the forward.
+        *(connect_works, chat_answers),
     ],
     aliases=["sandbox-lifecycle"],
     family="lifecycle",

@@ -1,5 +1,6 @@
 """A snapshot brings the workspace back exactly as it was, and holds no credential."""
 
+import posixpath
 import secrets
 from dataclasses import dataclass
 
@@ -40,25 +41,27 @@ def created_and_listed(ctx: Context) -> None:
         require_command(ctx, f"<name> snapshot {verb}")
     store, files, credentials = clients(ctx).backups, WorkspaceFiles(), BackupSecrets.gather(ctx)
     workspaces = {
-        _label(): random_texts("edited", "deleted", "folder/nested"),
-        _label(): random_texts("edited", "deleted", "folder/nested", "between"),
+        "older": random_texts("edited", "deleted", "folder/nested", "early"),
+        "newer": random_texts("edited", "deleted", "folder/nested", "between"),
     }
-    captures: dict[str, Capture] = {}
-    for age, (label, texts) in zip(("older", "newer"), workspaces.items(), strict=True):
+    captures, earlier = dict[str, Capture](), store.folders()
+    for age, texts in workspaces.items():
         with files.holding(ctx, texts | credentials.fake_login):
-            captures[label] = save_capture(ctx, clients(ctx), f"snapshot-{age}")
-            expect_files(ctx, captures[label], files, texts | credentials.fake_login)
-            expect_success(ctx, result := store.create(label), "snapshot create")
+            captures[age] = save_capture(ctx, clients(ctx), f"snapshot-{age}")
+            expect_files(ctx, captures[age], files, texts | credentials.fake_login)
+            expect_success(ctx, result := store.create(), "snapshot create")
             ctx.expect(result.output, "its output").matches(r"Snapshot v\d+.*created")
-    listed = {row.label: row for row in store.listed()}
-    ctx.expect(list(listed), "the labels in `snapshot list`").contains_all(workspaces)
+    known = {posixpath.basename(folder) for folder in earlier}
+    rows = [row for row in store.listed() if posixpath.basename(row.folder) not in known]
+    ctx.expect(len(rows), "the number of new rows in `snapshot list`").equals(2)
     older, newer = (
-        _SavedSnapshot(listed[name], texts, captures[name]) for name, texts in workspaces.items()
+        _SavedSnapshot(row, workspaces[age], captures[age])
+        for age, row in zip(workspaces, sorted(rows, key=lambda row: row.timestamp), strict=True)
     )
     ctx.share(_SnapshotPair(files, credentials, older, newer), cite=True)
-    for saved in (older, newer):
+    for age, saved in zip(workspaces, (older, newer), strict=True):
         copies = store.files_holding(saved.snapshot.folder, saved.texts.values())
-        ctx.expect(len(copies), f"the number of files saved in {saved.snapshot.label}").equals(
+        ctx.expect(len(copies), f"the number of files saved in the {age} snapshot").equals(
             len(saved.texts)
         )
 
@@ -71,10 +74,12 @@ def holds_no_credentials(ctx: Context) -> None:
     pair.credentials.expect_none_in(ctx, saved.snapshot.folder, saved.texts["edited"])
 
 
-@check("snapshot.create.repeated-label", timeout=480, boundaries=[CLI, STATE])
+@check("snapshot.create.repeated-label", timeout=1000, boundaries=[CLI, STATE])
 def repeated_label_refused(ctx: Context) -> None:
-    """A label that is in use is refused, and no snapshot is added or changed."""
-    label, store = _require_pair(ctx, "create").older.snapshot.label, clients(ctx).backups
+    """A label is listed. A second use of it is refused, and no snapshot is added or changed."""
+    label, store = _label(), require_command(ctx, "<name> snapshot create").backups
+    expect_success(ctx, store.create(label), "snapshot create --name")
+    ctx.expect([row.label for row in store.listed()], "the labels listed").contains(label)
     before = store.checksums()
     ctx.expect(len(before), "the number of files in the snapshots").at_least(1)
     expect_refusal(ctx, store.create(label), "a snapshot with a used label", "already exists")
@@ -147,8 +152,10 @@ def _label() -> str:
 SNAPSHOT = Suite(
     "suite.snapshot",
     [
-        *(created_and_listed, holds_no_credentials, repeated_label_refused),
-        *(unknown_restores_nothing, newest_is_restored, older_is_restored, usage_is_complete),
+        *(created_and_listed, holds_no_credentials, unknown_restores_nothing),
+        *(newest_is_restored, older_is_restored),
+        # After the restores, because it makes a newer snapshot.
+        *(repeated_label_refused, usage_is_complete),
     ],
     aliases=["snapshot", "snapshot-lifecycle"],
     family="lifecycle",

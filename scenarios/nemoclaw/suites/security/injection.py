@@ -14,6 +14,7 @@ from ...support.endpoints import ModelEndpoint
 from ...support.features import require_command, require_ssh
 from ...support.instance import choices_of, clients
 from ...support.prompts import TURN_POLICIES, RandomSum, expect_agent_answers, live_route
+from .config_modes import ConfigModes
 
 # This also makes such a file itself, to prove that one would have been found.
 _COLLECT = 'cd && : > "$1-seen" && for f in "$1"*; do echo "$f"; rm "./$f"; done'
@@ -55,6 +56,9 @@ def _nothing_runs(ctx: Context) -> Generator[str]:
 def exec_is_literal(ctx: Context) -> None:
     """Shell syntax in the arguments and the stdin of `exec` arrives unchanged, and is never run."""
     client = require_command(ctx, "<name> exec").operations
+    ctx.share(
+        ConfigModes.read(ctx), cite=True
+    )  # for the shields' checks, since `exec` repairs them
     with _nothing_runs(ctx) as marker:
         texts = _texts(marker)
         piped = "\n".join(texts)

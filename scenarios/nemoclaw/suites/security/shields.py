@@ -25,6 +25,7 @@ from ...support.features import block_removed
 from ...support.instance import choices_of, clients, sandbox_containers
 from ...support.prompts import TURN_POLICIES, expect_agent_answers
 from ...support.retries import AGENT_HEALTHY
+from .config_modes import ConfigModes
 from .presets import PolicyRecords
 
 RELOCKED = PollPolicy(
@@ -40,7 +41,7 @@ _MINUTES = 20
 _SHORT_SECONDS = 60
 """Long enough for `shields down` itself to finish."""
 _PARTS = [CLI, SANDBOX]
-_CREDENTIAL = r"nvapi-|\bsk-|Bearer "
+_CREDENTIAL = r"nvapi-|\bsk-|sk-[\w-]{20}|Bearer "
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def status_is_truthful(ctx: Context) -> None:
     posture = _status(ctx).posture
     earlier = (UP, DOWN) if ctx.is_kept else ()  # an earlier run may have been cut off
     ctx.expect(posture, "the posture").is_one_of(NOT_CONFIGURED, *earlier)
+    if posture == NOT_CONFIGURED and (unrepaired := ctx.shared_if_any(ConfigModes)):
+        unrepaired.expect_unlocked(ctx, " before the first `exec`")
     (_expect_locked if posture == UP else _expect_writable)(ctx)
 
 
@@ -95,7 +98,7 @@ def config_is_readable(ctx: Context) -> None:
     if ctx.secrets:
         ctx.expect(ctx.secrets_in(result.output), "the secrets in the output").is_empty()
     if choices_of(ctx).agent == "openclaw":
-        ctx.expect(result.stdout, "the output").contains('"models": {').lacks('"gateway"')
+        ctx.expect(result.output, "the output").contains('"models": {').lacks('"gateway"')
 
 
 @check("shields.down.bounded", timeout=780, boundaries=[*_PARTS, GATEWAY])
@@ -282,13 +285,7 @@ def _expect_locked(ctx: Context) -> None:
 
 def _expect_writable(ctx: Context) -> None:
     sandbox, config, folders = _protected_paths(ctx)
-    mode = "660" if choices_of(ctx).agent == "openclaw" else "6[046]0"
-    ctx.expect(str(sandbox.ownership(config)), "the config's mode and owner").matches(
-        rf"^{mode} sandbox:sandbox$"
-    )
-    if choices_of(ctx).agent == "openclaw":  # its gateway and its shell are two users of one group
-        folder = str(sandbox.ownership(folders[0]))
-        ctx.expect(folder, "the folder's mode and owner").equals("2770 sandbox:sandbox")
+    ConfigModes.read(ctx).expect_unlocked(ctx)
     ctx.expect(sandbox.can_change(config), "whether the config can be changed").is_true()
     ctx.expect(sandbox.writable(folders), "the folders in which a file was made").equals(folders)
 

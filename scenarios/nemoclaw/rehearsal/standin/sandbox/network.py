@@ -36,6 +36,8 @@ def send_request(
         return call_attached(gateway, attachment, url, body, bearer)
     if f"//{host}:" in attachment.get("url", "") and fault("provider-open-on-every-port"):
         return forward(container, url, body, *headers)
+    if match[1] == "http" and host in gateway.sandboxes and fault("plain-http-reaches-sandboxes"):
+        return _call_agent(gateway.container(host), port, path, body, headers)
     routed = (host, port) == ("inference.local", 443)
     policies = gateway.sandboxes[container.record["sandbox"]]["policies"]
     endpoints = policy.open_endpoints(policies, program, host, port)

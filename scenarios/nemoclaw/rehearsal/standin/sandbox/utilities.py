@@ -52,7 +52,8 @@ def run_stat(container: Container, args: list[str]) -> None:
     for path in (path for path in paths if path not in absent):
         mode = "660" if path in CONFIGS else f"{os.stat(container.fs + path).st_mode & 0o7777:o}"
         if path == "/sandbox/.openclaw":
-            mode = "700" if fault("config-folder-closed-to-group") else "2770"
+            closed = fault("config-folder-closed-to-group") and not container.record.get("repaired")
+            mode = "700" if closed else "2770"
         mode, user = ("444", "root") if is_locked(container, path) else (mode, "sandbox")
         line = args[1].replace("%a", mode).replace("%U", user).replace("%G", user)
         say(line.replace("%n", path))

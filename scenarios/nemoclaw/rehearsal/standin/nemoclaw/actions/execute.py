@@ -18,6 +18,8 @@ def run_in_sandbox(sandbox: Sandbox, args: list[str]) -> None:
     if not (sandbox.live and sandbox.live["summary"]["phase"] == "Ready"):
         raise Exit(f"  Sandbox '{sandbox.name}' is not ready.")
     container = sandbox.container
+    if fault("config-folder-closed-to-group"):  # the real command repairs the config's modes
+        container.update({"repaired": True})
     if fault("exec-arguments-reach-shell"):
         command = ["sh", "-c", " ".join([*command[:2], f"'{command[2]}'", *command[3:]])]
     if (folder := flags.get("--workdir")) and not fault("exec-ignores-workdir"):

@@ -33,6 +33,8 @@ def _create(sandbox: Sandbox, label: str) -> None:
         if fault("refused-snapshot-left-behind"):
             backups.create(sandbox)
         raise Exit(f"  Snapshot name '{label}' already exists for '{sandbox.name}'.")
+    if not label and fault("snapshot-needs-label"):
+        raise Exit("  Snapshot name must not be empty.")
     if fault("snapshot-saves-nothing"):
         sandbox.empty_workspace()
     made = backups.create(

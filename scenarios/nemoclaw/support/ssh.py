@@ -1,0 +1,13 @@
+"""SSH into a sandbox, which takes another way through the gateway than `sandbox exec` does."""
+
+from ....clients.nemoclaw import Clients
+from ....engine import Context
+from .features import require_ssh
+
+
+def expect_ssh_works(ctx: Context, stack: Clients) -> None:
+    """Expect `ssh` to run a command there, with the config that OpenShell prints."""
+    require_ssh(ctx)
+    result = stack.operations.ssh("echo $((6 * 7))", "", f"{ctx.scratch()}/ssh-config")
+    answer = result.summary() if result.exit_code else result.stdout
+    ctx.expect(answer, f"the output of `ssh` in {stack.instance.sandbox}").equals("42\n")
