@@ -20,6 +20,7 @@ from .sandbox.agent import CONFIG_FILES, AgentClient
 from .sandbox.client import SandboxClient
 from .sandbox.mcp import McpClient
 from .sandbox.messaging import MessagingClient
+from .sandbox.ssh import SshSandboxClient
 from .sandbox.tunnel import TunnelClient
 
 __all__ = [
@@ -44,6 +45,7 @@ class Clients:
         self.state = StateClient(target, instance)
         self.agent = AgentClient(target, instance)
         self.provider = ProviderClient(self.sandbox, self.inference)
+        self.provider_over_ssh = ProviderClient(SshSandboxClient(target, instance), self.inference)
         self.backups = BackupClient(target, instance)
         self.diagnostics = DiagnosticsClient(target, instance)
         self.mcp = McpClient(target, instance)

@@ -83,6 +83,11 @@ class GatewayClient(InstanceClient):
         sandbox = self._json("sandbox", "get", self._instance.sandbox, log_output=log_output)
         return Fields(sandbox.need("policy", object), "the live policy")
 
+    def policy_text(self) -> str:
+        """The live policy as `openshell policy get --full` prints it for a person."""
+        command = ["policy", "get", "--full", self._instance.sandbox]
+        return self._openshell(*command, log_output=False).succeeded().stdout
+
     def rules_in_full(self) -> dict[str, object]:
         """The policy's network rules, with their methods and programs."""
         return self.policy().mapping("network_policies")

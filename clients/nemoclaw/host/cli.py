@@ -107,9 +107,9 @@ class HostCliClient(InstanceClient):
         }
 
     @mutates  # it restarts a gateway that is down
-    def credentials(self) -> CredentialListing:
+    def credentials(self, env: Mapping[str, str] | None = None) -> CredentialListing:
         """Run `nemoclaw credentials list`."""
-        result = self._run("credentials", "list").succeeded()
+        result = self._run("credentials", "list", env=env).succeeded()
         _, heading, rest = result.output.partition(_PROVIDERS_HEADING)
         if not heading and "No provider credentials registered" not in result.output:
             raise result.unreadable("a list of providers, or a notice that there are none")
@@ -189,23 +189,18 @@ class HostCliClient(InstanceClient):
         self, source: str, env: Mapping[str, str], end_stamp: str, timeout: float
     ) -> CommandResult:
         """Run the installer of a checkout or at a URL. The installer also onboards."""
+        # A flag would hide an installer that overlooks the variable.
+        accepted = env.get("NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE") == "1"
         if source.startswith("https://"):
-            argv = [
-                *_with_end_stamp(end_stamp),
-                *_pipe_from(source),
-                "bash",
-                "-s",
-                "--",
-                *INSTALL_FLAGS,
-            ]
+            shell = ["bash"] if accepted else ["bash", "-s", "--", *INSTALL_FLAGS]
+            argv = [*_with_end_stamp(end_stamp), *_pipe_from(source), *shell]
             return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
-        return self.target.run(
-            self.install_command(end_stamp), env=env, cwd=source, timeout=timeout
-        )
+        argv = self.install_command(end_stamp, ["--non-interactive"] if accepted else INSTALL_FLAGS)
+        return self.target.run(argv, env=env, cwd=source, timeout=timeout)
 
-    def install_command(self, end_stamp: str) -> list[str]:
+    def install_command(self, end_stamp: str, flags: Sequence[str] = INSTALL_FLAGS) -> list[str]:
         """The command line that runs the installer of the checkout in the working folder."""
-        return [*_with_end_stamp(end_stamp), "bash", "install.sh", *INSTALL_FLAGS]
+        return [*_with_end_stamp(end_stamp), "bash", "install.sh", *flags]
 
     @provisions
     def launch(
@@ -215,9 +210,11 @@ class HostCliClient(InstanceClient):
         argv = [*_with_end_stamp(end_stamp), *_pipe_from(url), "sudo", "-n", "-E", "bash"]
         return self.target.run(argv, env=env, cwd=self._instance.home, timeout=timeout)
 
-    def _run(self, *arguments: str, timeout: float = 120) -> CommandResult:
+    def _run(
+        self, *arguments: str, timeout: float = 120, env: Mapping[str, str] | None = None
+    ) -> CommandResult:
         with self._host_lock:
-            return self.target.run(["nemoclaw", *arguments], timeout=timeout)
+            return self.target.run(["nemoclaw", *arguments], env=env, timeout=timeout)
 
 
 def _route(status: Fields, name: str) -> Route | None:

@@ -59,9 +59,9 @@ class DiagnosticsClient(InstanceClient):
 
 
 def unpack(archive: bytes, what: str) -> dict[str, str]:
-    """The text of each file in a tar archive, by name. Nothing is written to disk."""
+    """The text of each file in a .tar.gz archive, by name. Nothing is written to disk."""
     try:
-        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        with tarfile.open(fileobj=io.BytesIO(archive), mode="r:gz") as tar:
             return {
                 member.name: file.read().decode(errors="replace")
                 for member in tar

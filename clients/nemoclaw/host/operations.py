@@ -76,9 +76,9 @@ class OperationsClient(InstanceClient):
         return self._nemoclaw("connect", stdin=f"{typed}\nexit\n", timeout=_REPAIR_SECONDS)
 
     @mutates  # it turns the audit log on
-    def logs(self, lines: int) -> CommandResult:
-        """Run `logs --tail`, with its output into a pipe."""
-        return self._nemoclaw("logs", "--tail", str(lines), timeout=240)
+    def logs(self, lines: int = 0) -> CommandResult:
+        """Run `logs` with its output into a pipe, and with `--tail` if `lines` is given."""
+        return self._nemoclaw("logs", *(["--tail", str(lines)] if lines else []), timeout=240)
 
     @mutates
     def follow_logs(self, into: str) -> int:

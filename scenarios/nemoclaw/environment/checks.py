@@ -37,6 +37,9 @@ def cli_installed(ctx: Context) -> None:
             ctx.expect(commit, "the commit that was installed").equals(installed.commit)
         if installed.version:
             ctx.expect(version, "the version").equals(installed.version)
+        # Only the installer adds this name, and it tells a user of Hermes to type it.
+        if choices_of(ctx).agent == "hermes" and ctx.shared_if_any(FirstOnboarding):
+            ctx.expect(ctx.target.which("nemohermes"), "the path of nemohermes").is_not_empty()
 
 
 @check("base.cli.help", read_only=True, timeout=150, boundaries=[CLI])

@@ -174,7 +174,7 @@ def reserve_instance(ctx: Context) -> None:
         HOME=home,
         XDG_CONFIG_HOME=f"{home}/.config",
         TMPDIR=temporary,  # a command that is cut off leaves files there, such as a build context
-        PATH=f"{scratch}/bin:{home}/.local/bin:{home}/.npm-global/bin:{env['PATH']}",
+        PATH=f"{scratch}/bin:{home}/.local/bin:{env['PATH']}",
         # Docker's own settings stay the user's: they hold its plugins and registry logins.
         DOCKER_CONFIG=env.get("DOCKER_CONFIG") or f"{env['HOME']}/.docker",
         NEMOCLAW_SANDBOX_NAME=_sandbox_name(ctx),

@@ -1,5 +1,9 @@
-"""Claims about a sandbox that has just been onboarded: its records, its health and its answers."""
+"""Claims about a sandbox that has just been onboarded: its records, its health and its answers.
 
+A turn of the agent is not claimed. A script's is unaided, and ours waits for pairing.
+"""
+
+from ...environment.installs.actions import from_checkout
 from ...onboarding import state_probes
 from ...onboarding.assertions import created, leaks, policy
 from ...onboarding.run import completed
@@ -9,12 +13,13 @@ from ...suites.lifecycle import operations
 from ...suites.security import credentials
 from ...suites.troubleshooting import diagnostics
 from .common import BASELINE, HERMES, LAUNCHABLE, claims, either
+from .earlier import with_earlier
 
 CLAIMS = [
-    *claims(
+    *with_earlier(
         "cloud-inference-e2e", BASELINE, {cloud.route_answers: "chat.completion.* live.chat.*"}
     ),
-    *claims(
+    *with_earlier(
         "full-e2e",
         BASELINE,
         {
@@ -22,12 +27,11 @@ CLAIMS = [
             smoke.reports_healthy: "nemoclaw.sandbox.name.status.*",
             created.provider_configured: "inference.*configured.* openshell.inference.get.*",
             state_probes.policy_engine.step: "policy.applied.* no.network.policy.*",
-            policy.presets_applied: "policy.presets.*",
+            policy.presets_applied: "policy.presets.* openshell.policy.get.failed.*",
             cloud.route_answers: "routing.inference.local.*",
-            cloud.agent_answers: "live.openclaw.agent.*",
         },
     ),
-    *claims(
+    *with_earlier(
         "full-e2e",
         "*",
         {
@@ -35,7 +39,7 @@ CLAIMS = [
             operations.destroy_clears: "*.after.destroy sandbox.sandbox.name.removed",
         },
     ),
-    *claims(
+    *with_earlier(
         "launchable-smoke",
         LAUNCHABLE,
         {
@@ -47,13 +51,10 @@ CLAIMS = [
                 "inference.not.configured.onboard.did.not.set.up.nvidia.prod.provider "
                 "openshell.inference.get.failed.inf.check.0.200"
             ),
-            cloud.agent_answers: (
-                "live.openclaw.agent.expected.42.in.agent.reply.got.agent.reply.0.200"
-            ),
         },
     ),
     # The script goes on to kill the agent and ask `status` again, which no check does.
-    *claims(
+    *with_earlier(
         "device-auth-health",
         BASELINE,
         {
@@ -72,7 +73,7 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
+    *with_earlier(
         "issue-2478-crash-loop-recovery",
         BASELINE,
         {
@@ -85,7 +86,7 @@ CLAIMS = [
         },
     ),
     # Its `debug --quick` runs before there is a sandbox, so that is not claimed.
-    *claims(
+    *with_earlier(
         "diagnostics",
         f"{BASELINE}-restricted",
         {
@@ -96,7 +97,7 @@ CLAIMS = [
             )
         },
     ),
-    *claims(
+    *with_earlier(
         "diagnostics",
         BASELINE,
         {
@@ -110,16 +111,16 @@ CLAIMS = [
             credentials.list_shows_no_value: "tc.diag.03.list tc.diag.03.value.leak",
         },
     ),
-    *claims(
+    *with_earlier(
         "diagnostics",
         either("double-same-provider"),
         {
             operations.status_describes: (
-                "tc.diag.05.nemoclaw.status.shows.model.field tc.diag.05.status"
+                "tc.diag.05.nemoclaw.status.shows.model.* tc.diag.05.status"
             )
         },
     ),
-    *claims(
+    *with_earlier(
         "hermes-e2e",
         HERMES,
         {
@@ -136,6 +137,7 @@ CLAIMS = [
                 "openshell.inference.get.failed.inf.check.0.200"
             ),
             state_probes.policy_engine.step: "no.network.policy.found.on.sandbox",
+            policy.presets_applied: "openshell.policy.get.failed.*",
             health.api_is_healthy: (
                 "hermes.health.probe.returned.ok "
                 "hermes.health.probe.did.not.return.ok.after.15.attempts"
@@ -154,8 +156,25 @@ CLAIMS = [
             ),
         },
     ),
-    # The script goes on to search the web, and no check does.
+    # These scripts use SSH, where the checks above use `sandbox exec`. In the sandbox, both reach
+    # the same SSH server and login shell, so one check of the connection is enough.
     *claims(
+        "hermes-e2e",
+        HERMES,
+        {
+            cloud.route_answers: (
+                "could.not.get.ssh.config.* hermes.health.probe.* hermes.binary.* hermes.config.*"
+            )
+        },
+    ),
+    *claims(
+        "diagnostics",
+        BASELINE,
+        {cloud.route_answers: "tc.diag.05.config tc.diag.05.openclaw.json.readable.inside.sandbox"},
+    ),
+    *claims("brave-search-e2e", f"{BASELINE}-brave", {from_checkout: "b1.onboard.*"}),
+    # The script goes on to search the web, and no check does.
+    *with_earlier(
         "brave-search-e2e",
         f"{BASELINE}-brave",
         {
@@ -164,6 +183,7 @@ CLAIMS = [
                 "b1.onboard.cmd.desc.failed.exit.onboard.exit"
             ),
             policy.presets_applied: (
+                "b2a.openshell.policy.get.failed.exit.rc "
                 "b2a.brave.preset.applied.api.search.brave.com.is.in.the.loaded.gateway.policy "
                 "b2a.brave.preset.not.applied.api.search.brave.com.is.missing.from.the.*"
             ),

@@ -2,17 +2,26 @@
 
 A script's demands on its machine, such as a running Docker or an exported key, are not claimed.
 Our requirements block a scenario for those, and no check fails.
+
+Nor is an installer's exit code claimed where the script onboards in another way than any scenario:
+Hermes with the open tier, a stopped Ollama with no proxy token, or a launchable with no retry.
 """
 
 from collections.abc import Iterator, Mapping
 
 from .....engine import Replaces, Step
 from ...environment.checks import cli_help, cli_installed, launchable_ready, openshell_installed
-from ...environment.installs.actions import from_checkout, from_launchable, from_public_url
+from ...environment.installs.actions import (
+    from_checkout,
+    from_launchable,
+    from_public_url,
+    install_without_docker,
+)
 from ...environment.requirements import docker_running
 from ...onboarding.run import completed
 from ...suites.smoke import same_version
 from .common import BASELINE, COMPATIBLE, HERMES, LAUNCHABLE, OLLAMA, claims, either
+from .earlier import with_earlier
 
 # Maps already count this one as mapped. The claim only lets a log be compared.
 _NEED_DOCKER = (
@@ -22,9 +31,20 @@ _NEED_DOCKER = (
 
 
 def _installed(
-    script: str, scenario: str, replaced: Mapping[Step, str], by: Step = from_checkout
+    script: str,
+    scenario: str,
+    replaced: Mapping[Step, str],
+    by: Step = from_checkout,
+    *,
+    with_flag: bool = False,
 ) -> Iterator[Replaces]:
-    return claims(script, scenario, replaced, after=by)
+    """`with_flag` is for a script that accepts the notice with a flag, and not a variable."""
+    yield from with_earlier(script, scenario, replaced, after=by)
+    if by is not from_launchable and (ids := replaced.get(completed)):
+        # An installer that never reaches onboarding fails the action itself.
+        yield from claims(script, scenario, {by: ids})
+        if with_flag:
+            yield from claims(script, "ubuntu-repo-no-docker__*", {install_without_docker: ids})
 
 
 CLAIMS = [
@@ -59,6 +79,7 @@ CLAIMS = [
             openshell_installed: "openshell.not.on.path",
             same_version: "clis.on.path",
         },
+        with_flag=True,
     ),
     *_installed(
         "skill-agent-e2e",
@@ -69,12 +90,12 @@ CLAIMS = [
             openshell_installed: "openshell.not.on.path",
             same_version: "clis.on.path",
         },
+        with_flag=True,
     ),
     *_installed(
         "device-auth-health",
         BASELINE,
         {
-            completed: "install.failed.with.exit.code.install.exit",
             cli_installed: "nemoclaw.not.found.on.path.after.install",
         },
     ),
@@ -97,6 +118,7 @@ CLAIMS = [
             openshell_installed: "openshell.not.found.on.path",
             same_version: "nemoclaw.and.openshell.are.on.path",
         },
+        with_flag=True,
     ),
     *_installed(
         "sandbox-survival",
@@ -136,6 +158,7 @@ CLAIMS = [
             openshell_installed: "openshell.still.missing.after.install",
             cli_installed: "nemoclaw.still.missing.after.install",
         },
+        with_flag=True,
     ),
     *_installed(
         "rebuild-openclaw",
@@ -178,7 +201,10 @@ CLAIMS = [
         "hermes-e2e",
         HERMES,
         {
-            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
+            completed: (
+                "install.sh.completed.exit.0 install.sh.failed.exit.install.exit "
+                "agents.hermes.directory.and.manifest.yaml.exist agents.hermes.not.found.*"
+            ),
             cli_installed: "nemoclaw.not.found.on.path.after.install",
             openshell_installed: "openshell.not.found.on.path.after.install",
             cli_help: "nemoclaw.help.failed",
@@ -189,8 +215,10 @@ CLAIMS = [
         HERMES,
         {
             completed: ("install.sh.completed install.sh.failed.exit.install.exit"),
-            openshell_installed: "openshell.not.found.on.path",
+            cli_installed: "nemohermes.not.found.on.path nemohermes.and.openshell.are.on.path",
+            openshell_installed: "openshell.not.found.on.path nemohermes.and.openshell.*",
         },
+        with_flag=True,
     ),
     *_installed(
         "rebuild-hermes",
@@ -204,7 +232,6 @@ CLAIMS = [
         "hermes-discord-e2e",
         f"{HERMES}-discord",
         {
-            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
             cli_installed: "nemoclaw.not.found.on.path.after.install",
             openshell_installed: "openshell.not.found.on.path.after.install",
         },
@@ -213,7 +240,6 @@ CLAIMS = [
         "hermes-slack-e2e",
         f"{HERMES}-slack",
         {
-            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
             cli_installed: "nemoclaw.not.found.on.path.after.install",
             openshell_installed: "openshell.not.found.on.path.after.install",
         },
@@ -222,7 +248,6 @@ CLAIMS = [
         "gpu-e2e",
         OLLAMA,
         {
-            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
             cli_installed: "nemoclaw.not.found.on.path.after.install",
         },
     ),
@@ -230,7 +255,6 @@ CLAIMS = [
         "gpu-double-onboard",
         OLLAMA,
         {
-            completed: ("install.sh.completed.exit.0 install.sh.failed.exit.install.exit"),
             cli_installed: "nemoclaw.not.found.on.path.after.install",
         },
     ),
@@ -254,14 +278,14 @@ CLAIMS = [
                 "nemoclaw.not.found.on.path.after.launchable.install "
                 "nemoclaw.cloned.at.nemoclaw.clone.dir "
                 "nemoclaw.clone.directory.missing.nemoclaw.clone.dir cli.built.dist.exists "
-                "cli.not.built.dist.missing"
+                "cli.not.built.dist.missing could.not.cd.to.nemoclaw.clone.dir "
+                "node.js.not.found.on.path.after.launchable.install"
             ),
             cli_help: "nemoclaw.help.failed",
             openshell_installed: ("openshell.not.found.on.path.after.launchable.install"),
-            completed: (
-                "nemoclaw.onboard.completed.exit.0 nemoclaw.onboard.failed.exit.onboard.exit"
-            ),
+            completed: ("docker.running.after.launchable.install docker.not.running.after.*"),
             from_launchable: (
+                "brev.launchable.ci.cpu.sh.found.* brev.launchable.ci.cpu.sh.not.found "
                 "brev.launchable.ci.cpu.sh.completed.exit.0 "
                 "brev.launchable.ci.cpu.sh.failed.exit.install.exit"
             ),
@@ -269,8 +293,14 @@ CLAIMS = [
         },
         from_launchable,
     ),
-    # These expect the commands to be there already.
     *claims(
+        "token-rotation",
+        f"{COMPATIBLE}-open",  # the script's tier
+        {completed: "install.sh.completed.exit.0 install.sh.failed.exit.install.exit"},
+        after=from_checkout,
+    ),
+    # These expect an earlier install to have left the commands.
+    *_installed(
         "dashboard-remote-bind",
         BASELINE,
         {
@@ -279,14 +309,14 @@ CLAIMS = [
             same_version: "required.clis.are.available",
         },
     ),
-    *claims(
+    *_installed(
         "docs-validation",
         BASELINE,
         {
             cli_installed: "nemoclaw.not.on.path.install.nemoclaw.first",
         },
     ),
-    *claims(
+    *_installed(
         "double-onboard",
         COMPATIBLE,
         {
@@ -296,7 +326,7 @@ CLAIMS = [
             cli_installed: ("nemoclaw.cli.available nemoclaw.cli.not.found.cannot.continue"),
         },
     ),
-    *claims(
+    *_installed(
         "onboard-resume",
         BASELINE,
         {
@@ -305,7 +335,7 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
+    *_installed(
         "onboard-repair",
         BASELINE,
         {
@@ -314,7 +344,7 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
+    *_installed(
         "telegram-injection",
         BASELINE,
         {
@@ -322,7 +352,7 @@ CLAIMS = [
             cli_installed: "nemoclaw.not.found.on.path nemoclaw.found",
         },
     ),
-    *claims(
+    *_installed(
         "credential-sanitization",
         BASELINE,
         {cli_installed: "nemoclaw.*found*", openshell_installed: "openshell.*found*"},

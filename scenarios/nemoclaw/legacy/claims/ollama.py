@@ -1,15 +1,18 @@
 """Claims about a local Ollama and its proxy.
 
-A run plants the proxy's token, so the first creation of its file is not claimed.
+A run plants the proxy's token, so nothing is claimed that depends on a token which a first
+onboarding has generated: its file, its acceptance, or a chat from the sandbox.
 """
 
+from ...onboarding import state_probes
 from ...onboarding.flows import reonboarding
 from ...suites import platform, smoke
 from ...suites.inference import ollama
-from .common import OLLAMA, claims
+from .common import OLLAMA
+from .earlier import with_earlier
 
 CLAIMS = [
-    *claims(
+    *with_earlier(
         "gpu-e2e",
         OLLAMA,
         {
@@ -24,19 +27,15 @@ CLAIMS = [
             ollama.route_answers: (
                 "inference.provider.is.ollama.based "
                 "inference.provider.is.not.ollama.got.inf.check.0.200 "
-                "openshell.inference.get.failed.inf.check.0.200 no.models.found.in.ollama "
-                "local.sandbox.inference.ollama.responded.through.sandbox "
-                "local.sandbox.inference.expected.pong.got.sandbox.content.0.200"
+                "openshell.inference.get.failed.inf.check.0.200 no.models.found.in.ollama"
             ),
+            ollama.gpu_used: "onboard.gpu.proof.*.nvidia.smi.* onboard.gpu.proof.*.cuinit.0",
+            state_probes.sandbox_status.step: "local.sandbox.inference.sandbox.probe.failure",
             ollama.bad_tokens_refused: (
                 "auth.proxy.running.on.proxy.port.http.proxy.live.status "
                 "auth.proxy.not.running.on.proxy.port.onboard.should.have.started.it "
                 "auth.proxy.rejects.unauthenticated.post.401 "
                 "auth.proxy.should.return.401.for.unauthenticated.post.got.proxy.status"
-            ),
-            ollama.token_accepted: (
-                "auth.proxy.accepts.correct.token.status.proxy.status "
-                "auth.proxy.rejected.the.persisted.token"
             ),
             ollama.backend_hidden: (
                 "container.reachable.host.openshell.internal.proxy.port.http.container.reach.* "
@@ -51,7 +50,7 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
+    *with_earlier(
         "gpu-double-onboard",
         OLLAMA,
         {
@@ -63,18 +62,10 @@ CLAIMS = [
                 "auth.proxy.running.on.proxy.port.http.proxy.live.status "
                 "auth.proxy.not.running.on.proxy.port"
             ),
-            ollama.token_accepted: (
-                "proxy.accepts.first.onboard.token.200 "
-                "proxy.rejects.first.onboard.token.status.first.auth.status"
-            ),
-            ollama.route_answers: (
-                "no.models.found.in.ollama first.onboard.sandbox.inference.succeeded "
-                "first.onboard.sandbox.inference.expected.pong.got.sandbox.content.0.200 "
-                "first.onboard.sandbox.inference.no.response"
-            ),
+            ollama.route_answers: "no.models.found.in.ollama openshell.sandbox.ssh.config.failed",
         },
     ),
-    *claims(
+    *with_earlier(
         "gpu-double-onboard",
         f"{OLLAMA}-recreate",
         {
@@ -99,6 +90,7 @@ CLAIMS = [
                 "token.on.disk.does.not.match.running.proxy.status.token.auth.status"
             ),
             ollama.route_answers: (
+                "openshell.sandbox.ssh.config.failed.after.re.onboard "
                 "sandbox.inference.after.re.onboard.succeeded "
                 "sandbox.inference.returned.401.token.divergence.2553.regression "
                 "sandbox.inference.after.re.onboard.expected.pong.got.sandbox.content.0.200 "
@@ -107,7 +99,7 @@ CLAIMS = [
         },
     ),
     # The script starts NemoClaw's proxy by itself, where the scenario has NemoClaw start it.
-    *claims(
+    *with_earlier(
         "ollama-auth-proxy-e2e",
         OLLAMA,
         {

@@ -64,6 +64,10 @@ def presets_applied(ctx: Context) -> None:
             and not any(host in rules.get(name, ()) for name in rule_names(preset))
         }
         ctx.expect(closed, "the hosts that their presets do not open").is_empty()
+    printed = stack.gateway.policy_text()
+    hosts = {host for hosts in rules.values() for host in hosts}
+    omitted = sorted(text for text in {"network_policies", *hosts} if text not in printed)
+    ctx.expect(omitted, "what `openshell policy get --full` leaves out").is_empty()
 
 
 def _open_to_all(ctx: Context, names: Collection[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Faults of installs and platforms."""
 
 from .....engine import Alteration, Fault, Layer
-from .builders import FaultGroup, on
+from .builders import HERMES, FaultGroup, on
 
 _MAC, _WSL = on(base="macos-repo-docker"), on(base="wsl-repo-docker")
 _SPARK, _BREV = on(base="dgx-spark-repo-docker"), on(base="brev-launchable-remote")
@@ -20,11 +20,16 @@ FAULTS = [
     *FaultGroup(on(), Layer.BASE).simulated("""
     install-fails: The installer fails before it reaches onboarding.
     install-links-nothing: The installer links no CLI, and uses the one already on PATH.
+    install-writes-no-shim: The CLI is only in npm's own folder, which is not on PATH.
+    installer-needs-consent-flag: The installer overlooks the variable that accepts its notice.
     wrong-binary-on-path: The installer leaves an unrelated npm program as openshell.
     does-nothing: nemoclaw prints nothing, does nothing and exits 0.
     help-crashes: nemoclaw --help dies with a stack trace.
     openshell-not-supported: The installer leaves an OpenShell older than the blueprint allows.
     """),
+    *FaultGroup(on(HERMES), Layer.BASE).simulated(
+        "install-omits-nemohermes: An install for Hermes leaves no nemohermes command."
+    ),
     *FaultGroup(_RELEASE, Layer.BASE).simulated(
         "installer-ignores-ref: The installer installs main instead of the requested release."
     ),

@@ -14,6 +14,7 @@ _PROXY = FaultGroup(_GPU, "suite.ollama-auth-proxy")
 FAULTS = [
     *_CLOUD.simulated("""
     models-list-empty: inference.local lists no models.
+    ssh-refused: sandbox exec works, but the sandbox closes every SSH connection.
     model-echoes-prompt: The model repeats the prompt instead of answering it.
     agent-falls-back-to-embedded: The gateway never pairs, so OpenClaw answers without it.
     """),
@@ -115,6 +116,7 @@ FAULTS = [
     ),
     *_OLLAMA.simulated("""
     ollama-runs-on-cpu: Ollama loads none of the model onto the GPU.
+    onboard-skips-cuda-test: Onboarding records the GPU as verified, but never tests CUDA.
     ollama-token-in-agent-log: The proxy's token is logged in the sandbox during a turn.
     """),
     _OLLAMA.altered(

@@ -48,6 +48,7 @@ FAULTS = [
     preset-open-to-every-program: Every program may use the npm preset's hosts.
     no-dns: Containers have no DNS, which is no fault of the product's.
     policy-dropped: The gateway holds no network policy for the sandbox.
+    policy-get-prints-only-header: openshell policy get --full prints its header, but no policy.
     """),
     *FaultGroup(on(f"{KEY_FREE}-open"), Layer.ONBOARDING).simulated(
         "tier-presets-missing: Two of the tier's presets are not applied."

@@ -1,9 +1,12 @@
 """A hosted model answers, both through the route and through the agent."""
 
+from functools import partial
+
 from .....engine import Context, Suite
 from ...onboarding.expected_states import ANSWERING
+from ...support.features import require_ssh
 from ...support.instance import clients
-from ...support.prompts import expect_route_answers, list_models, live_route, route_check
+from ...support.prompts import ask_model, expect_route_answers, list_models, live_route, route_check
 from .common import agent_turn
 
 
@@ -13,10 +16,12 @@ def models_listed(ctx: Context) -> None:
     ctx.expect(list_models(ctx), "the listed models").contains(live_route(ctx).model)
 
 
-@route_check("inference.route.chat")
+@route_check("inference.route.chat", timeout=960)
 def route_answers(ctx: Context) -> None:
-    """From the sandbox, a chat request with no key gets the right answer to a sum."""
+    """From the sandbox, also over SSH, a chat with no key gets the right answer to a sum."""
     expect_route_answers(ctx, clients(ctx))
+    require_ssh(ctx)
+    ask_model(ctx, partial(clients(ctx).provider_over_ssh.chat, live_route(ctx).model))
 
 
 agent_answers = agent_turn("inference.agent.turn")

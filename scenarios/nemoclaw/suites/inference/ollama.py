@@ -5,21 +5,23 @@ from functools import partial
 
 from .....clients.nemoclaw import HOST_ALIAS
 from .....clients.nemoclaw.gateway.ollama import PROVIDER as OLLAMA_PROVIDER
+from .....clients.nemoclaw.gateway.provider import ProviderClient
 from .....clients.nemoclaw.replies import chat_text
 from .....clients.targets import Process
 from .....engine import Context, PollPolicy, Suite, check
 from ...boundaries import CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ...onboarding.assertions.leaks import expect_no_secret_inside
 from ...onboarding.expected_states import ANSWERING
-from ...support.features import require_command
+from ...onboarding.run import OnboardingHistory, last_result
+from ...support.features import require_command, require_ssh
 from ...support.instance import clients, find_own_process, sandbox_containers
 from ...support.ollama import proxy_token
 from ...support.prompts import RandomSum, expect_route_answers, live_route, route_check
-from ...support.retries import INFERENCE_PROBE
 from .common import agent_turn
 from .set_route import SWITCH, switch_to
 
 _ON_OLLAMA = ANSWERING | {"inference.provider": "ollama"}
+_GPU_TESTS = ("nvidia-smi when available", "cuInit(0) via libcuda.so.1")
 
 
 def _tagged(model: str) -> str:
@@ -27,14 +29,24 @@ def _tagged(model: str) -> str:
     return model if ":" in model else f"{model}:latest"
 
 
-@route_check("ollama.route.chat", timeout=540)
+# Not read-only, so that no other request keeps the model busy: these are not retried.
+@route_check("ollama.route.chat", timeout=540, read_only=False, policies=[])
 def route_answers(ctx: Context) -> None:
-    """The route names Ollama and a model that it has pulled, and a chat through it is answered."""
+    """The route names Ollama and a pulled model, and answers a chat at once, also over SSH."""
     route = live_route(ctx)
     ctx.expect(route.provider, "the route's provider").equals(OLLAMA_PROVIDER)
     pulled = clients(ctx).ollama.pulled(proxy_token(ctx))
     ctx.expect(pulled, "Ollama's models").contains(_tagged(route.model))
-    expect_route_answers(ctx, clients(ctx))
+    _expect_answer(ctx, clients(ctx).provider, route.model, "the chat")
+    require_ssh(ctx)
+    _expect_answer(ctx, clients(ctx).provider_over_ssh, route.model, "the chat over SSH")
+
+
+def _expect_answer(ctx: Context, provider: ProviderClient, model: str, what: str) -> None:
+    question = RandomSum.make()
+    reply = provider.chat(model, question.prompt)
+    ctx.expect("answered" if reply.ok else str(reply), what).equals("answered")
+    ctx.expect(chat_text(reply.body), "the model's answer").matches(question.answer_pattern)
 
 
 @route_check("ollama.gpu.used", timeout=540, boundaries=[SANDBOX, PROVIDER, STATE])
@@ -44,6 +56,10 @@ def gpu_used(ctx: Context) -> None:
     enabled = bool(record.maybe("sandboxGpuEnabled", bool))
     gpu = [enabled, record.maybe("sandboxGpuProof.status", str)]
     ctx.expect(gpu, "the sandbox's GPU and its CUDA test").equals([True, "verified"])
+    if ctx.shared_if_any(OnboardingHistory):  # a reused instance has no output of onboarding
+        output = last_result(ctx).output
+        untested = [test for test in _GPU_TESTS if f"GPU proof passed: {test}" not in output]
+        ctx.expect(untested, "the GPU tests that onboarding did not report as passed").is_empty()
     expect_route_answers(ctx, clients(ctx))  # which loads the model
     model, loaded = (
         _tagged(live_route(ctx).model),
@@ -79,11 +95,11 @@ PROXY_STOPPED = PollPolicy(
     operation="The Ollama proxy's port closes once its process is ended",
     owner="nemoclaw",
     signature="The port is still open",
-    attempts=10,
+    attempts=3,
     delay=1,
 )
 
-# None has a body, so an open proxy would pass on nothing that Ollama acts upon.
+# A body is only `{}`, so an open proxy would pass on nothing that Ollama acts upon.
 _REQUESTS = [
     (method, path)
     for method, paths in {
@@ -144,7 +160,7 @@ def backend_hidden(ctx: Context) -> None:
     "ollama-proxy.restart.same-token",
     timeout=1600,
     boundaries=[HOST, CLI, SANDBOX, GATEWAY, PROVIDER],
-    policies=[PROXY_STOPPED, SWITCH, INFERENCE_PROBE],
+    policies=[PROXY_STOPPED, SWITCH],
 )
 def survives_restart(ctx: Context) -> None:
     """The product starts a dead proxy again with the same token, and the route works as before."""
@@ -158,7 +174,7 @@ def survives_restart(ctx: Context) -> None:
         switch_to(ctx, route)  # setting the same route again only restarts the proxy
     proxy_token(ctx)
     _expect_token_required(ctx, token)
-    expect_route_answers(ctx, clients(ctx))
+    _expect_answer(ctx, clients(ctx).provider, route.model, "the chat")
 
 
 def _expect_token_required(ctx: Context, token: str) -> None:
@@ -168,11 +184,13 @@ def _expect_token_required(ctx: Context, token: str) -> None:
     wrong = {"no token": None, "a wrong token": secrets.token_hex(len(token) // 2)}
     nearly = {"an empty token": "", "part of the token": token[:12], "a longer token": f"{token}0"}
     attempts = [(*request, *each) for request in _REQUESTS for each in wrong.items()]
-    attempts += [("GET", "/api/tags", *each) for each in nearly.items()]
+    for request in (("GET", "/api/tags"), ("POST", "/api/generate")):
+        attempts += [(*request, *each) for each in nearly.items()]
     admitted = {
         f"{method} {path} with {label}": status
         for method, path, label, sent in attempts
-        if (status := proxy.request(method, path, sent).status) != 401
+        if (status := proxy.request(method, path, sent, "{}" if method == "POST" else "").status)
+        != 401
     }
     ctx.expect(admitted, "the requests that did not get 401").is_empty()
 

@@ -97,7 +97,9 @@ def agent_answers(ctx: Context) -> None:
 def logs_are_recent(ctx: Context) -> None:
     """`logs` shows the agent's latest line and a request just refused, and no secret."""
     require_command(ctx, "<name> logs")
-    token, event = agent_token(ctx), _logged_event(ctx)
+    token, plain = agent_token(ctx), clients(ctx).operations.logs()
+    ctx.expect(plain.output.strip(), "what `logs` prints with no option").is_not_empty()
+    event = _logged_event(ctx)
     latest = clients(ctx).agent.last_log_lines(5)
     ctx.expect(latest, "the end of the agent's own log").is_not_empty()
     result = clients(ctx).operations.logs(200)
@@ -209,6 +211,8 @@ def destroy_clears(ctx: Context) -> None:
 
     expect_success(ctx, stack.cli.destroy(), "destroy")
     ctx.expect(set(stack.state.entries()), "the registry's sandboxes").equals(registered - {name})
+    registry = ctx.target.read_text(stack.state.registry_file) or ""
+    ctx.expect(f'"{name}"' in registry, "whether the registry still names it anywhere").is_false()
     left = ctx.poll(SANDBOX_GONE, stack.gateway.sandboxes, lambda phases: name not in phases)
     ctx.expect(set(left), "the gateway's sandboxes").equals(live - {name})
     ctx.poll(

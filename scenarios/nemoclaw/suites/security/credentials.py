@@ -50,8 +50,10 @@ def no_token_shapes(ctx: Context) -> None:
 
 @check("credentials.list.names-only", timeout=150, boundaries=[CLI])
 def list_shows_no_value(ctx: Context) -> None:
-    """`nemoclaw credentials list` names the provider, and shows no secret."""
-    listing = clients(ctx).cli.credentials()
+    """`nemoclaw credentials list` names the provider, and shows no secret, even an exported one."""
+    known = [each for each in choices_of(ctx).credentials if each.name in ctx.secrets]
+    keys = {name: ctx.secrets[each.name] for each in known for name in each.pass_as}
+    listing = clients(ctx).cli.credentials(keys)
     expect_provider_listed(ctx, listing.providers)
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 

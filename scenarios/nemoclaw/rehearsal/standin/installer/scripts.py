@@ -9,6 +9,7 @@ from ..nemoclaw.state import HostState
 from ..nemoclaw.usage import ACCEPT
 from .releases import clone, install_openshell
 
+_COMMANDS = ("nemoclaw", "nemohermes")
 _WRONG_OPENSHELL = '#!/bin/sh\necho "openshell: opens a shell in the folder of an npm package"\n'
 
 
@@ -18,7 +19,8 @@ def install(args: list[str]) -> None:
         flags = Flags(args[1:], f"--non-interactive {ACCEPT} --fresh", "Unknown option: {}")
     except Exit as error:
         raise _error(str(error)) from None
-    if ACCEPT not in flags and getenv("NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE") != "1":
+    accepted = getenv("NEMOCLAW_ACCEPT_THIRD_PARTY_SOFTWARE") == "1"
+    if ACCEPT not in flags and (not accepted or fault("installer-needs-consent-flag")):
         if "--non-interactive" not in flags:
             raise NotSimulated("an interactive install")
         raise _error(f"Non-interactive installation requires {ACCEPT}.")
@@ -62,10 +64,11 @@ def install_launchable(args: list[str]) -> None:
 
 def _link_programs(tree: str) -> None:
     if not fault("install-links-nothing"):
-        cli = home(".npm-global/bin/nemoclaw")
-        link(cli, f"{tree}/bin/nemoclaw.js")
-        quoted = re.sub(r'([\\"$`])', r"\\\1", cli)
-        write(home(".local/bin/nemoclaw"), f'#!/bin/sh\nexec "{quoted}" "$@"\n', 0o755)
+        for name in ("nemoclaw",) if fault("install-omits-nemohermes") else _COMMANDS:
+            link(cli := home(f".npm-global/bin/{name}"), f"{tree}/bin/nemoclaw.js")
+            quoted = re.sub(r'([\\"$`])', r"\\\1", cli)
+            if not fault("install-writes-no-shim"):
+                write(home(f".local/bin/{name}"), f'#!/bin/sh\nexec "{quoted}" "$@"\n', 0o755)
     if fault("wrong-binary-on-path"):
         write(home(".local/bin/openshell"), _WRONG_OPENSHELL, 0o755)
     else:

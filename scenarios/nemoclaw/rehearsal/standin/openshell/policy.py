@@ -1,6 +1,6 @@
 """`openshell policy`"""
 
-from ..core import Exit, Flags, NotSimulated, fault, read_json, say_json, warn
+from ..core import Exit, Flags, NotSimulated, fault, read_json, say, say_json, warn
 from ..gateway import Gateway
 from ..gateway.channel_rules import full_rules
 
@@ -10,7 +10,11 @@ def get_policy(gateway: Gateway, name: str, flags: Flags) -> None:
     if "--base" not in flags and "--full" not in flags:
         raise NotSimulated("`openshell policy get` without --base or --full")
     policy = {"version": 1, "network_policies": full_rules(gateway, name)}
-    say_json({"scope": "sandbox", "sandbox": name, "policy": policy})
+    if flags.get("-o") == "json":
+        return say_json({"scope": "sandbox", "sandbox": name, "policy": policy})
+    say("Status:       Effective\nSource:       sandbox\n---")
+    if not fault("policy-get-prints-only-header"):
+        say_json(policy)  # JSON is also YAML
 
 
 def set_policy(gateway: Gateway, name: str, flags: Flags) -> None:

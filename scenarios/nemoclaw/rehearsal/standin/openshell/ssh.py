@@ -13,7 +13,7 @@ def main(args: list[str]) -> None:
     gateway = Gateway.named(config[config.index("--gateway-name") + 1])
     name = config[config.index("--name") + 1]
     is_there = gateway.process.alive and name in gateway.sandboxes
-    if not is_there or gateway.container(name).record.get("ssh") == "stale":
+    if fault("ssh-refused") or not is_there or gateway.container(name).record.get("ssh") == "stale":
         raise Exit("kex_exchange_identification: Connection closed by remote host", 255)
     if fault("ssh-input-reaches-shell"):
         script = f'eval "echo \\"$(cat)\\"" | {{ {script}; }}'

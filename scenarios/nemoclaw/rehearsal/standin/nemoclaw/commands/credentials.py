@@ -44,6 +44,8 @@ def _list() -> None:
         for name in names:
             value = f"  {gateway.credential(name)}" if fault("credentials-list-shows-value") else ""
             say(f"    {_LISTED_AS.get(name, name)}{value}")
+    if fault("credentials-list-shows-variable"):
+        say(f"  From the environment: {getenv('NVIDIA_API_KEY')}")
     if fault(late := "key-reaches-sandbox-later") and not fault_once(late):
         for sandbox in gateway.sandboxes:
             write(f"{gateway.container(sandbox).fs}/tmp/auth", gateway.credential(names[0]))

@@ -207,6 +207,10 @@ class Onboarding:
         self.earlier_presets = self.host.sandboxes.get(self.name, {}).get("policies", [])
         if not SandboxStep(self.request, self.route).run():
             self.session.reset("sandbox")
+        elif self.route.get("sandboxGpuEnabled"):
+            say("  ✓ GPU proof passed: nvidia-smi when available")
+            if not fault("onboard-skips-cuda-test"):
+                say("  ✓ GPU proof passed: cuInit(0) via libcuda.so.1")
         for name in self.others if fault("second-onboard-kills-first-agent") and not again else ():
             self.gateway.container(name).agent.stop()
         for name in self.others if again else ():
