@@ -142,10 +142,6 @@ CLAIMS = [
                 "hermes.health.probe.returned.ok "
                 "hermes.health.probe.did.not.return.ok.after.15.attempts"
             ),
-            health.version_is_recorded: (
-                "hermes.binary.not.found.in.sandbox "
-                "hermes.binary.found.in.sandbox.hermes.version.0.100"
-            ),
             health.home_is_writable: (
                 "hermes.config.yaml.exists.at.sandbox.hermes.config.yaml "
                 "hermes.config.yaml.not.found.at.sandbox.hermes.config.yaml "
@@ -161,11 +157,7 @@ CLAIMS = [
     *claims(
         "hermes-e2e",
         HERMES,
-        {
-            cloud.route_answers: (
-                "could.not.get.ssh.config.* hermes.health.probe.* hermes.binary.* hermes.config.*"
-            )
-        },
+        {cloud.route_answers: ("could.not.get.ssh.config.* hermes.health.probe.* hermes.config.*")},
     ),
     *claims(
         "diagnostics",

@@ -31,7 +31,6 @@ _EARLIER: Mapping[Step, Sequence[Step]] = {
     cloud.models_listed: (_ROUTE_UP,),
     cloud.route_answers: (_ROUTE_UP,),
     health.api_is_healthy: (_AGENT_UP,),
-    health.version_is_recorded: (state_probes.sandbox_agent.step,),
     health.home_is_writable: (*_READ_CONFIG, _AGENT_UP),
     platform.status_reports_gpu: (smoke.reports_healthy,),
     ollama.route_answers: (created.provider_configured, *_USE_PROXY),

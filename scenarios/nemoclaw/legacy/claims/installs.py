@@ -40,6 +40,11 @@ def _installed(
 ) -> Iterator[Replaces]:
     """`with_flag` is for a script that accepts the notice with a flag, and not a variable."""
     yield from with_earlier(script, scenario, replaced, after=by)
+    # An installer that dies half way fails the action itself, and leaves the commands unchecked.
+    if ids := " ".join(
+        replaced.get(each, "") for each in (cli_installed, openshell_installed)
+    ).strip():
+        yield from claims(script, scenario, {by: ids})
     if by is not from_launchable and (ids := replaced.get(completed)):
         # An installer that never reaches onboarding fails the action itself.
         yield from claims(script, scenario, {by: ids})

@@ -122,7 +122,6 @@ CLAIMS = [
         "messaging-compatible-endpoint",
         f"{COMPATIBLE}-telegram",
         {
-            completed: "c1.onboard.*",
             created.sandbox_created: "c4.gateway.*",
             created.credentials_in_gateway: "c2b.*",
             _AGENT_UP: "c4.gateway.*",

@@ -100,12 +100,6 @@ CLAIMS = [
         "onboard-repair",
         _RESUMED,
         {
-            resume.conflict_refused: (
-                "resume.rejected.conflicting.sandbox.name "
-                "resume.exited.sandbox.conflict.exit.for.conflicting.sandbox.expected.1 "
-                "conflicting.sandbox.message.is.explicit "
-                "conflicting.sandbox.message.missing.or.incorrect"
-            ),
             resume.other_provider_refused: (
                 "resume.rejected.conflicting.provider.model "
                 "resume.exited.provider.conflict.exit.for.conflicting.provider.model.expected.1 "

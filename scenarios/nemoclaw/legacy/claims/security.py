@@ -32,7 +32,7 @@ CLAIMS = [
                 "shields.up.succeeded shields.up.did.not.report.success.shields.up.output"
             ),
             # Each of the later checks needs the state that those named before it leave.
-            (shields.up_locks, shields.up_again): (
+            (shields.up_locks, shields.up_again, shields.timer_relocks): (
                 "double.shields.up.rejected double.shields.up.should.be.rejected.double.up"
             ),
             (shields.up_locks, shields.config_is_readable): (

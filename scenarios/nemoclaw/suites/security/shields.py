@@ -188,6 +188,7 @@ def timer_relocks(ctx: Context) -> None:
     _expect_locked(ctx)
     own.records.expect_unchanged(ctx, "from the original ones")
     ctx.expect(_status(ctx).posture, "the posture").equals(UP)
+    ctx.expect(shields.up().output, "what `shields up` says then").contains("already active")
 
 
 @check("shields.drift.reported", timeout=1200, boundaries=[*_PARTS, DOCKER])
