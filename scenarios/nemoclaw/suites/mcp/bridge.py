@@ -18,7 +18,7 @@ from ...support.prompts import TURN_POLICIES, RandomSum, expect_agent_answers, l
 from ...support.retries import classify_turn, terminal_at_last
 from ..lifecycle.common import AGENT_BACK, expect_forwarded, expect_success
 from . import retries
-from .server import TOKEN, RecordingServer, serve_mcp
+from .server import TOKEN, RecordingServer, fail_if_tunnel_is_down, serve_mcp
 
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
@@ -45,6 +45,8 @@ def server_is_added(ctx: Context) -> None:
         ctx.defer(f"remove the MCP server {name}", remove_leftover_server, name=name)
     private_host = "" if server.tunnel else server.host
     added = stack.mcp.add(name, server.url, TOKEN, ctx.secret(TOKEN), private_host)
+    if added.exit_code:
+        fail_if_tunnel_is_down(ctx, server)
     expect_success(ctx, added, "mcp add")
     _expect_on_gateway(ctx, bridge)
     ctx.share(bridge, cite=True)
@@ -61,6 +63,8 @@ def tools_are_discovered(ctx: Context) -> None:
     def classify(found: Discovery) -> FailureClass | None:
         if found.could_not_connect and server.count == before:
             return FailureClass.TRANSIENT_EXTERNAL
+        if not found.ok:
+            fail_if_tunnel_is_down(ctx, server)
         return None if found.ok else FailureClass.DETERMINISTIC
 
     # On Docker's bridge, nothing but the product stands between the sandbox and the server.
@@ -216,7 +220,8 @@ def _expect_tool_answers(ctx: Context, bridge: _Bridge) -> None:
         ctx.fail("the agent's configuration lacks the MCP server", expected=bridge.name)
     ctx.expect(entry.url, "the URL in the agent's configuration").equals(server.url)
     before, answered = server.count, len(server.script.results)
-    reply = _call_tool(ctx, server, entry)
+    if not (reply := _call_tool(ctx, server, entry)).ok:
+        fail_if_tunnel_is_down(ctx, server)
     _expect_token_arrived(ctx, server, before)
     returned = [text for text in server.script.results[answered:] if text in reply.body]
     outcome = "the tool's result" if returned else str(reply)

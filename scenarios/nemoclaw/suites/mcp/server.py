@@ -13,7 +13,7 @@ from .....clients.mcp.scripted import ScriptedServer
 from .....clients.nemoclaw.sandbox.tunnel import TUNNEL_URL, fetch_public, tunnel_url_in
 from .....clients.wire import Recorder, Request
 from .....clients.wire.tls import with_tls
-from .....engine import Context, FailureClass, Service, TransportError
+from .....engine import Cause, Context, FailureClass, Service, TransportError
 from ...support.endpoints import Address, require_reachable
 from ...support.private_ca import PrivateCa
 from ...support.public_tunnels import require_public_tunnels
@@ -62,6 +62,13 @@ def serve_mcp(ctx: Context) -> RecordingServer:
     program = require_public_tunnels(ctx, purpose)
     tunnel = _open_tunnel(ctx, program, ctx.target.listen("127.0.0.1", recorder.serve).port, path)
     return RecordingServer(script, recorder, f"{tunnel_url_in(tunnel.output)}{path}", tunnel)
+
+
+def fail_if_tunnel_is_down(ctx: Context, server: RecordingServer) -> None:
+    """Call this before blaming the product for a request that did not arrive."""
+    path = urlsplit(server.url).path
+    if server.tunnel and (state := _tunnel_state(ctx, server.tunnel, path)) != _READY:
+        ctx.fail("the tunnel to the MCP server is down", cause=Cause.EXTERNAL, observed=state)
 
 
 def _listen_on_bridge(ctx: Context, recorder: Recorder) -> str | None:
