@@ -55,6 +55,7 @@ def serve_mcp(ctx: Context) -> RecordingServer:
     """Start the server with a new token. The step must declare the quick tunnel's policies."""
     ctx.plant_secret(TOKEN, secrets.token_hex(24))
     recorder = Recorder(script := ScriptedServer(ctx.secret(TOKEN)))
+    ctx.conceal(recorder.token)
     path = f"/{recorder.token}/mcp"
     if origin := _listen_on_bridge(ctx, recorder):
         return RecordingServer(script, recorder, origin + path)
