@@ -12,7 +12,8 @@ FAULTS = [
     destroyed-files-come-back: A new sandbox has the workspace of a destroyed one of its name.
     """),
     *FaultGroup(_SCENARIO, "suite.backup").simulated("""
-    restore-omits-subfolders: The restore leaves out a folder inside the memory folder.
+    restore-omits-a-file: The restore reports success, but leaves out USER.md.
+    restore-stops-after-one-note: The restore brings back only one file of the memory folder.
     """),
     Fault(
         "destroy-fails-once",

@@ -16,6 +16,7 @@ FAULTS = [
     mcp-provider-not-attached: mcp add stores the token, but does not attach it to the sandbox.
     mcp-rule-opens-more-hosts: mcp add opens other hosts as well as the server's.
     mcp-ca-not-trusted: The sandbox lacks the certificate authority that onboarding was given.
+    mcp-discovery-skips-private-address: mcp status will not ask a server at a trusted private IP.
     mcp-discovery-stops-at-first-page: mcp status names only the tools on the list's first page.
     mcp-agent-lacks-placeholder: The agent's configuration has the variable's name as its token.
     mcp-token-in-agent-config: The agent's configuration has the server's real token.

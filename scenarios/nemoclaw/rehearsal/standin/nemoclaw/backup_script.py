@@ -18,8 +18,9 @@ def main(args: list[str]) -> None:
         return say(f"[backup] Backup saved to {folder}/ ({count} items)")
     if not (backups := list_folder(root)):
         raise Exit(f"[backup] No backups found in {root}/")
-    count = _copy(f"{root}/{backups[-1]}", workspace, _ITEMS)
-    if fault("restore-omits-subfolders"):
+    items = tuple(set(_ITEMS) - {"USER.md"}) if fault("restore-omits-a-file") else _ITEMS
+    count = _copy(f"{root}/{backups[-1]}", workspace, items)
+    if fault("restore-stops-after-one-note"):
         shutil.rmtree(f"{workspace}/memory/projects")
     say(f"[backup] Restored {count} items to sandbox '{name}'.")
 

@@ -123,6 +123,9 @@ def _discover(sandbox: Sandbox, bridge: Json) -> Json:
             raise ValueError(status) if status else ConnectionError
         return reply["result"]
 
+    if fault("mcp-discovery-skips-private-address"):
+        detail = "tool discovery skipped: no valid managed endpoint is available"
+        return {"ok": False, "count": 0, "tools": [], "truncated": False, "detail": detail}
     tools: list[str] = []
     try:
         ask("initialize", {"protocolVersion": "2025-11-25"})

@@ -36,7 +36,7 @@ def main(args: list[str]) -> None:
 
 def show_overview(args: list[str]) -> None:
     """`nemoclaw status`"""
-    say("\n  Sandboxes:")
+    say("\n  Global status (registered sandboxes and host services):\n  Sandboxes:")
     for name, entry in HostState().sandboxes.items():
         say(f"    {name} ({entry.get('model')}) :{entry.get('dashboardPort')}")
     _show(Tunnel())
