@@ -2,6 +2,7 @@
 
 from ..core import Exit, Flags, NotSimulated, fault, read_json, say, say_json, warn
 from ..gateway import Gateway
+from ..gateway.attachments import attachment_of, profile_rules
 from ..gateway.channel_rules import full_rules
 
 
@@ -9,7 +10,10 @@ def get_policy(gateway: Gateway, name: str, flags: Flags) -> None:
     """Print a sandbox's policy."""
     if "--base" not in flags and "--full" not in flags:
         raise NotSimulated("`openshell policy get` without --base or --full")
-    policy = {"version": 1, "network_policies": full_rules(gateway, name)}
+    rules = full_rules(gateway, name)
+    if "--full" in flags:
+        rules |= profile_rules(attachment_of(gateway, gateway.container(name)))
+    policy = {"version": 1, "network_policies": rules}
     if flags.get("-o") == "json":
         return say_json({"scope": "sandbox", "sandbox": name, "policy": policy})
     say("Status:       Effective\nSource:       sandbox\n---")
