@@ -103,7 +103,7 @@ CLAIMS = [
         {
             "token.arrives": (
                 "m.s15.slack.auth.test.* m.s15.slack.api.* m.s15.openshell.* m.s15a.* "
-                "m.s16.apps.connections.open.* m.s16.openshell.* m.s16a.*"
+                "m.s16.apps.connections.open.* m.s16.openshell.* m.s16a.* m.s15c.*.failed.closed.*"
             ),
             "unknown-placeholder.stopped": "m.s15c.*.failed.closed.*",
         },

@@ -7,6 +7,7 @@ from .....engine import Context, PollPolicy, Step, Suite, check
 from ...boundaries import AGENT, DOCKER, GATEWAY, SANDBOX
 from ...onboarding.assertions.leaks import expect_no_secret_inside
 from ...support.channels import AllowedUsers
+from ...support.earlier_checks import block_on_earlier
 from ...support.instance import choices_of, clients
 from .services import DISCORD, SLACK, TELEGRAM, Service, discord_identify
 from .traffic import (
@@ -192,8 +193,8 @@ def _sign_in_checks(service: Service) -> list[Step]:
         outcomes = sent_by(ctx, sender)
         known = outcomes[service.tokens[0].variable]
         fail_if_outage(ctx, known)
-        if known.arrived is not None:
-            ctx.expect(len(known.arrived), "the valid calls that arrived").at_least(1)
+        if known.arrived is not None and not known.arrived:
+            block_on_earlier(ctx, "a valid call that arrived, to compare with")
         for label, unknown in outcomes.items():
             if label.startswith(_UNKNOWN):
                 ctx.expect(len(unknown.arrived or ()), f"the arrivals of {label}").equals(0)
