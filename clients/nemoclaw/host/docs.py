@@ -44,7 +44,7 @@ class DocsClient(InstanceClient):
         listing = self.target.run(["sh", "-c", _LIST, "sh", self._tree], log_output=False)
         paths = frozenset(map(posixpath.normpath, listing.succeeded().stdout.splitlines()))
         names = "".join(f"{path}\n" for path in sorted(paths) if _PAGE.fullmatch(path))
-        argv = ["tar", "-chf", "-", "-C", self._tree, "-T", "-"]
+        argv = ["tar", "-czhf", "-", "-C", self._tree, "-T", "-"]
         packed = self.target.run(argv, stdin=names, log_output=False).succeeded()
         navigation = self.target.read_text(f"{self._tree}/docs/index.yml") or ""
         return Docs(paths, unpack(packed.raw_stdout, "the documentation"), navigation)
