@@ -52,6 +52,7 @@ def run(user):
     return lambda *options: user("run", "mine", "--pack", "mine.py", *options)
 
 
+@pytest.mark.slow
 def test_a_lasting_value_outlives_a_move_of_its_class(user):
     package = user.folder / "mine"
     package.mkdir()
@@ -70,6 +71,7 @@ def test_a_lasting_value_outlives_a_move_of_its_class(user):
     assert user("clean", run_id).code == 0
 
 
+@pytest.mark.slow
 def test_a_kept_instance_is_reused_without_being_made_again(user, run):
     kept = run("--keep")
     run_id = kept.result["run_id"]
@@ -96,6 +98,7 @@ def test_a_kept_instance_is_reused_without_being_made_again(user, run):
     assert "has no instance up" in user("run", "--reuse", run_id).stderr
 
 
+@pytest.mark.slow
 def test_an_output_folder_stands_for_its_newest_run(user, run):
     assert run("--keep", "--out", "elsewhere").code == 0
     assert user("run", "--reuse", "elsewhere", "--out", "elsewhere").code == 0
@@ -105,6 +108,7 @@ def test_an_output_folder_stands_for_its_newest_run(user, run):
     assert "has no instance up" in user("run", "--reuse", "elsewhere").stderr
 
 
+@pytest.mark.slow
 def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(user, run):
     assert run("--keep-on-failure").code == 0 and user.leftovers() == []
     user.write("break-late", "")
@@ -113,6 +117,7 @@ def test_keep_on_failure_keeps_only_a_failure_which_can_then_be_mended(user, run
     assert user("run", "--reuse", run_id).code == 0
 
 
+@pytest.mark.slow
 def test_an_inherited_failure_stays_one(user, run):
     user.write("break-early", "")
     run_id = run("--keep").result["run_id"]
@@ -123,6 +128,7 @@ def test_an_inherited_failure_stays_one(user, run):
     assert list(again.checks("PASS")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -137,6 +143,7 @@ def test_reuse_refuses_to_pass_the_instance_off_as_another(user, run, options, m
     assert message in ran.stderr
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_keeps_nothing(user, run):
     user.write("hold", "")
     running = user.start("run", "mine", "--pack", "mine.py", "--keep")
@@ -146,6 +153,7 @@ def test_an_interrupted_run_keeps_nothing(user, run):
     assert user.leftovers() == []
 
 
+@pytest.mark.slow
 def test_what_a_killed_reuse_changed_is_undone_before_the_next(user, run):
     run_id = run("--keep").result["run_id"]
     for name in ("begun", "undone"):
@@ -197,6 +205,7 @@ pack = Pack("mine", [
 """
 
 
+@pytest.mark.slow
 def test_a_kept_instance_stores_no_secret_and_has_it_again_when_reused(user):
     key = "s3cret-of-the-operator"
     kept = user("run", "mine", "--pack", user.write("mine.py", WITH_A_SECRET), "--keep", MY_KEY=key)

@@ -73,6 +73,7 @@ def test_a_transient_error_is_recognised_across_openshells_frame():
     assert not is_broken_pipe("write: broken pipe")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("allowed", "curl", "reasons"),
     [

@@ -22,6 +22,7 @@ int cuDeviceGetName(char *name, int size, int device) {
 """
 
 
+@pytest.mark.slow
 def test_on_another_kind_of_machine_every_check_is_blocked(engine, user):
     user.install("uname", "echo other")
     user.install("nvidia-smi", "exit 9")
@@ -29,6 +30,7 @@ def test_on_another_kind_of_machine_every_check_is_blocked(engine, user):
     assert {step.outcome.reason for step in engine.checks(*checks).checks} == {"wrong-platform"}
 
 
+@pytest.mark.slow
 def test_a_brev_instance_cannot_show_by_itself_that_it_is_reachable(engine, user):
     user.install("uname", "echo brev-box")
     user.install("sudo", "true")

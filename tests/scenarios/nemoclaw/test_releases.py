@@ -35,6 +35,7 @@ def test_the_key_free_baseline_passes_and_removes_only_its_own_volume(user, rele
     assert [path.name for path in volumes.iterdir()] == [theirs]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", PATHS)
 def test_a_route_that_differs_from_the_registry_is_caught(user, release):
     ran = user("run", "--fault", "route-differs-from-registry", *playing(release))
@@ -42,6 +43,7 @@ def test_a_route_that_differs_from_the_registry_is_caught(user, release):
     assert list(ran.checks("FAIL")) == ["onboarding.provider.configured"]
 
 
+@pytest.mark.slow
 def test_a_suite_for_a_removed_feature_is_blocked(user):
     suites = ("--suite", "snapshot", "--suite", "security.shields")
     ran = user("run", BASELINE, "--target", "rehearsal", *suites, *playing(CURRENT))
@@ -49,6 +51,7 @@ def test_a_suite_for_a_removed_feature_is_blocked(user):
     assert {check["reason"] for check in ran.checks("BLOCKED").values()} == {"removed-feature"}
 
 
+@pytest.mark.slow
 def test_an_unknown_release_is_refused(user):
     ran = user("run", BASELINE, "--target", "rehearsal", *playing("0.0.7"))
     assert ran.code == 2

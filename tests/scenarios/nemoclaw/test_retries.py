@@ -48,6 +48,7 @@ def test_every_row_of_the_specification_is_accounted_for():
     assert set(rows) - LISTED == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "env", "code", "outcome", "classes"),
     [
@@ -73,6 +74,7 @@ def test_only_an_outage_makes_onboarding_run_again(user, fault, env, code, outco
     assert ("onboarding.completed [rehearsal] passed-after-retry" in ran.stdout) == (code == 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "env", "code"),
     [("provider-down", {"CI": "1"}, 3), ("provider-down", {}, 1), ("key-rejected", {"CI": "1"}, 1)],

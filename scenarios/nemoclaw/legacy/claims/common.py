@@ -19,7 +19,7 @@ def either(variant: str) -> str:
 def claims(
     script: str,
     scenario: str,
-    replaced: Mapping[Step | tuple[Step, ...], str],
+    replaced: Mapping[Step, str] | Mapping[Step | tuple[Step, ...], str],
     after: Step | None = None,
 ) -> Iterator[Replaces]:
     """`replaced` gives each check the IDs or globs of its assertions, separated by spaces.

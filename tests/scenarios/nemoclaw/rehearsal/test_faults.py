@@ -62,6 +62,7 @@ def test_a_fault_finds_its_scenario_and_nothing_is_left(user, fault, layer, chec
     assert user.leftovers() == []
 
 
+@pytest.mark.slow
 def test_cleanup_removes_a_sandbox_that_the_product_claims_to_have_destroyed(user):
     kept = user.folder / "kept"
     options = ("--fault", "destroy-leaves-sandbox", "--until", "environment")
@@ -115,6 +116,7 @@ pack = Pack(
 """
 
 
+@pytest.mark.slow
 def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
     pack_file = user.write("mine.py", PROVEN)
     ran = user("prove", "--where", "pack=mine", "--pack", pack_file, "--json")
@@ -135,6 +137,7 @@ def test_prove_counts_only_a_failed_expectation_in_the_right_place(user):
     assert user("prove", "--pack", pack_file, "--fault", "caught").code == 0
 
 
+@pytest.mark.slow
 def test_a_shard_of_prove_runs_its_share_of_the_faults_and_calls_no_check_unproven(user):
     mine = "--where", "pack=mine", "--pack", user.write("mine.py", PROVEN)
     proof = json.loads(user("prove", *mine, "--shard", "2/2", "--json").stdout)
