@@ -25,16 +25,23 @@ def openclaw_config(ctx: Context) -> Fields:
     return Fields.parse(clients(ctx).sandbox.read_text(path), path)
 
 
-def expect_managed_provider(ctx: Context, config: Fields, model: str | None) -> None:
-    """Expect OpenClaw's entry for the shared route and its model, if the sandbox uses that."""
+def expect_managed_provider(
+    ctx: Context, config: Fields, model: str | None, *, renamed: bool = False
+) -> None:
+    """Expect OpenClaw's entry for the shared route and its model, if the sandbox uses that.
+
+    With `renamed`, the name that users see must be the model's too, and not an earlier model's.
+    """
     if clients(ctx).inference().shared_route() is None:
         return
     name, entry = f"inference/{model}", "models.providers.inference"
     ctx.expect(config.maybe("agents.defaults.model.primary", str), "the agent's model").equals(name)
     found = [config.maybe(f"{entry}.{key}", str) for key in ("baseUrl", "apiKey")]
     ctx.expect(found, "its provider's address and key").equals([ROUTE_URL, "unused"])
-    models = [[row.maybe(k, str) for k in ("id", "name")] for row in config.rows(f"{entry}.models")]
-    ctx.expect(models[:1], "the ID and name of that provider's first model").equals([[model, name]])
+    first = config.rows(f"{entry}.models")[:1]
+    ctx.expect([row.maybe("id", str) for row in first], "its first model").equals([model])
+    if renamed:
+        ctx.expect([row.maybe("name", str) for row in first], "that model's name").equals([name])
     if ctx.shared_if_any(ModelEndpoint):  # a user's own sandbox may have been given more
         providers = list(config.members("models.providers"))
         ctx.expect(providers, "the agent's providers").equals(["inference"])

@@ -115,7 +115,7 @@ def switch_recorded(ctx: Context) -> None:
     if plan.saved_sandbox == stack.instance.sandbox:
         ctx.expect(_saved_sandbox(ctx), "the saved session's sandbox").equals(plan.saved_sandbox)
     if choices_of(ctx).agent == "openclaw":
-        expect_managed_provider(ctx, openclaw_config(ctx), plan.new.model)
+        expect_managed_provider(ctx, openclaw_config(ctx), plan.new.model, renamed=True)
     elif stack.inference().shared_route():  # which needs no variable of Hermes's own
         ctx.expect(stack.agent.file_hash(HERMES_ENV), "the hash of .env").equals(plan.env_hash)
 
