@@ -103,12 +103,13 @@ CLAIMS = [
         {
             "token.arrives": (
                 "m.s15.slack.auth.test.* m.s15.slack.api.* m.s15.openshell.* m.s15a.* "
-                "m.s16.apps.connections.open.* m.s16.openshell.* m.s16a.* m.s15c.*.failed.closed.*"
+                "m.s16.apps.connections.open.* m.s16.openshell.* m.s16a.*"
             ),
             "unknown-placeholder.stopped": "m.s15c.*.failed.closed.*",
         },
         created.credentials_in_gateway,
     ),
+    *_channel(_PROVIDERS, "slack", {"token.arrives": "m.s15c.*.failed.closed.*"}),
     *claims(
         _PROVIDERS,
         either("slack"),
