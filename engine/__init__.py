@@ -50,10 +50,10 @@ from .authoring.steps import (
 from .enums import Cause, Json, Layer, Phase, Tier, Verdict
 from .errors import InputError, PlanError, UsageError
 from .execution.context import Context
-from .execution.expectations import Expectation
+from .execution.expecting.expectations import Expectation
 from .execution.fixtures import fixture
+from .execution.scripts.shell_check import shell_check
 from .execution.services import Service
-from .execution.shell_check import shell_check
 from .exploration.model import (
     CHANGED,
     Call,

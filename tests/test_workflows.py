@@ -368,7 +368,7 @@ def test_recording_replaces_an_earlier_log_and_no_other_file(cli, user):
 
 WITH_SHORT_LINGER = """
 from seatrial.console.cli import main
-from seatrial.engine.frontend import legacy_script
+from seatrial.engine.frontend.commands import legacy_script
 
 legacy_script.LINGER = 0.2
 main()

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from ...engine.errors import UsageError
 from ...engine.frontend import Request
+from ...engine.frontend.command_line import scenario_words
 from ...engine.history.groups import count
 from ...engine.planning.loader import installed_pack_names
 
@@ -61,7 +62,7 @@ def plan_workflow(request: Request, source: str | None) -> Workflow:
         if not path.resolve().is_relative_to(top.resolve()):
             raise UsageError(f"The pack {path} is outside {top}, so a CI job would not have it.")
     inputs = {
-        "scenarios": " ".join(map(_word, request.scenario_words)),
+        "scenarios": " ".join(map(_word, scenario_words(request))),
         "packs": " ".join(_word(os.path.relpath(path)) for path in request.packs),
         "working-directory": "" if here == top else str(here.relative_to(top)),
     }
@@ -96,7 +97,7 @@ def plan_workflow(request: Request, source: str | None) -> Workflow:
 
 
 def _with_selection(request: Request) -> Request:
-    if request.scenario_words:
+    if scenario_words(request):
         return request
     installed = installed_pack_names()
     if own := [n for n, p in request.catalog.packs.items() if p.scenarios and n not in installed]:

@@ -15,6 +15,7 @@ from ...engine.authoring.plan import ScenarioPlan
 from ...engine.enums import Kind, Phase
 from ...engine.errors import InputError, UsageError
 from ...engine.frontend import CompletedRun, QueryFailed, Request, run_plan, variables_of
+from ...engine.frontend.command_line import deciding_options
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Catalog
 from ...engine.planning.compiler import PlanOptions, compile_plan
@@ -93,7 +94,14 @@ def command(
     if not (yes or current.action == "keep" or _confirm()):
         terminal.say("Nothing was changed.")
         return Exit.INCOMPLETE
-    again = ["seatrial", "apply", str(manifest), "--sandbox", desired.sandbox, *request.options]
+    again = [
+        "seatrial",
+        "apply",
+        str(manifest),
+        "--sandbox",
+        desired.sandbox,
+        *deciding_options(request),
+    ]
     again += ["--replace"] if may_replace else []
     run_options = replace(
         request.run_options(plan),

@@ -9,7 +9,7 @@ import pytest
 
 from ...engine.enums import Tier, Verdict
 from ...engine.errors import UsageError
-from ...engine.frontend.checks import ListedCheck
+from ...engine.frontend.commands.checks import ListedCheck
 from ...engine.iterables import group_by
 from ...engine.reports.layer_table import TIER_MEANINGS
 from .items import CheckFile, CheckItem

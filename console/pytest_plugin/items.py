@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from ...engine.enums import Verdict
-from ...engine.frontend.checks import ListedCheck
+from ...engine.frontend.commands.checks import ListedCheck
 from ...engine.iterables import group_by
 from ...engine.journal.results import ScenarioResult, StepResult
 from .runs import Run

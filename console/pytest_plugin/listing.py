@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from ...engine.errors import UsageError
-from ...engine.frontend.checks import ListedCheck, list_checks
+from ...engine.frontend.command_line import run_arguments
+from ...engine.frontend.commands.checks import ListedCheck, list_checks
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def _make_listing(arguments: list[str]) -> Listing:
     )
     checks = list_checks(plan, request.pack_paths)
     out = str(Path(request.out_folder).resolve())
-    return Listing(checks, out, unselected.run_arguments, bool(request.checks))
+    return Listing(checks, out, run_arguments(unselected), bool(request.checks))
 
 
 def _main() -> None:

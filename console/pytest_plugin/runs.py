@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...engine.enums import Kind, Verdict
-from ...engine.frontend.checks import ListedCheck
+from ...engine.frontend.commands.checks import ListedCheck
 from ...engine.journal.exit_code import ExitPolicy
 from ...engine.journal.reader import JournalReader
 from ...engine.journal.results import RunResult, ScenarioResult, StepResult

@@ -19,17 +19,15 @@ from textual.notifications import SeverityLevel
 from ...engine.authoring.plan_document import ScenarioDocument
 from ...engine.checklists.session import ChecklistSession
 from ...engine.errors import UsageError
-from ...engine.frontend import Request, TargetSpec, parse_target, runs_with_pending_cleanup
+from ...engine.frontend import Request, runs_with_pending_cleanup
 from ...engine.frontend.packs import PackWatcher
 from ...engine.history.runs import RunHistory
 from ...engine.history.triage import Triage
 from ...engine.journal.exit_code import Exit
 from ...engine.planning.catalog import Entry
 from ...engine.redaction.escaping import plain
-from ..views import labels
 from ..views.run import Place
 from ..views.tabs import Tab
-from ..views.text import paragraph
 from . import programs
 from .jobs import RunJob, RunMonitor
 from .key_queue import KeyQueue
@@ -38,13 +36,14 @@ from .palette import Command, help_lines, palette_options
 from .readiness import ReadinessCache
 from .screens.checklists import ChecklistsPage
 from .screens.coverage import CoveragePage
-from .screens.dialogs import Dialog, Help, Picker
+from .screens.dialogs import Help, Picker, leaving_question
 from .screens.history import HistoryPage
 from .screens.launch import confirmation
 from .screens.matrix import MatrixPage
 from .screens.page import BROAD, Page
 from .screens.run import RunPage
 from .screens.settings import SettingsPage
+from .targets import are_valid, pin_targets, pools_on_offer
 from .theme import DARK, THEMES
 from .triages import Triages
 
@@ -83,7 +82,7 @@ class Console(App[None]):
         """With `monitor` it opens on that run, and with `session` on that checklist."""
         super().__init__()
         check_keymap(request.settings.keys)
-        self.request = _pin_targets(request)
+        self.request = pin_targets(request)
         self._given_targets = self.request.targets
         self.monitor = monitor
         self.history = RunHistory([])
@@ -217,17 +216,7 @@ class Console(App[None]):
     @property
     def pools(self) -> dict[str, Sequence[str]]:
         """The targets on offer, by label: each known one, and the pool given at the start."""
-        usable = filter(self.find_target, self.request.settings.targets)
-        pools = [[name] for name in ("local", "rehearsal", *usable)]
-        given = [self._given_targets] if all(map(self.find_target, self._given_targets)) else []
-        return {labels.pool_label(names): names for names in (*pools, *given, self.request.targets)}
-
-    def find_target(self, name: str) -> TargetSpec | None:
-        """The target of that name, or None if the name is not valid."""
-        try:
-            return parse_target(name, self.request.settings.targets)
-        except UsageError:
-            return None
+        return pools_on_offer(self.request, self._given_targets)
 
     def next_target(self) -> None:
         """Switch to the next of `pools`."""
@@ -279,8 +268,8 @@ class Console(App[None]):
     def settings_saved(self, changes: Mapping[str, str]) -> None:
         """Apply the settings that the user has just saved."""
         request = self.request = self.request.reloaded()
-        kept = "target" not in changes and all(map(self.find_target, request.targets))
-        self.request = _pin_targets(request if kept else request.with_options(targets=[]))
+        kept = "target" not in changes and are_valid(request, request.targets)
+        self.request = pin_targets(request if kept else request.with_options(targets=[]))
         if "theme" in changes:
             self.theme = request.settings.values["theme"]
         self.reload()
@@ -391,14 +380,7 @@ class Console(App[None]):
         if not in_progress:
             self.exit()
         elif self.screen.id != "leaving":
-            text = (
-                "Stopping it cleans up and writes its reports. If you leave it running, "
-                "`seatrial open` shows it again."
-            )
-            buttons = {"stay": "Stay", "stop": "Stop it and quit", "leave": "Leave it running"}
-            question = Dialog("A run is still going", paragraph(text), buttons)
-            question.id = "leaving"
-            self.push_screen(question, partial(self._on_quit_answer, in_progress))
+            self.push_screen(leaving_question(), partial(self._on_quit_answer, in_progress))
 
     def _on_quit_answer(self, in_progress: list[RunMonitor], answer: str | None) -> None:
         if answer == "leave":
@@ -409,8 +391,3 @@ class Console(App[None]):
             for job in filter(None, (monitor.job for monitor in in_progress)):
                 job.cancel()
             self._watch(in_progress[-1])
-
-
-def _pin_targets(request: Request) -> Request:
-    """Name the targets in the request, so that a later change of settings leaves them alone."""
-    return request.with_options(targets=[target.name for target in request.pool])

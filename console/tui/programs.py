@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...engine.errors import UsageError
+from ...engine.frontend.commands.shell import ignoring_ctrl_c
 from ...engine.frontend.packs import source_of_step
-from ...engine.frontend.shell import ignoring_ctrl_c
 from ...engine.redaction.escaping import plain
 from .jobs import SEATRIAL
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ...engine.enums import Json
 from ...engine.errors import UsageError
 from ...engine.frontend import Request
+from ...engine.frontend.command_line import deciding_options
 from ..views.plan import Readiness
 from .jobs import run_for_json
 
@@ -18,7 +19,7 @@ class ReadinessCache:
 
     def by_scenario(self, request: Request) -> dict[str, Readiness]:
         """The answers for this request's target and options."""
-        return self._found.setdefault(tuple(request.options), {})
+        return self._found.setdefault(tuple(deciding_options(request)), {})
 
     def of(self, request: Request) -> Readiness:
         """The answer for the request's whole selection, once every scenario has one."""
@@ -38,7 +39,7 @@ class ReadinessCache:
         if not (names := [name for name in names if name not in known]):
             return
         try:
-            answer = await run_for_json(["doctor", *names, *request.options, "--json"])
+            answer = await run_for_json(["doctor", *names, *deciding_options(request), "--json"])
         except UsageError as error:
             known.update(dict.fromkeys(names, str(error)))
         else:

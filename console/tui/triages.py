@@ -5,7 +5,7 @@ from pathlib import Path
 from ...engine.enums import RunStatus
 from ...engine.errors import UsageError
 from ...engine.frontend import Request
-from ...engine.frontend.triage import RunIndex, recent_results, triage, triage_indexed
+from ...engine.frontend.commands.triage import RunIndex, recent_results, triage, triage_indexed
 from ...engine.history.triage import Triage
 
 

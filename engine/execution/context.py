@@ -20,7 +20,7 @@ from ..journal.results import QUALIFIER, WARNING
 from ..journal.writer import WIRE_SUFFIX
 from ..outcome import Outcome
 from ..workers.background_failures import current_step
-from .expectations import Expectation
+from .expecting.expectations import Expectation
 from .guarded_target import GuardedTarget
 from .repeating import Repeating
 from .services import Readiness, Service, last_lines, start_service, stop_service

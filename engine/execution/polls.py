@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from ...clients.targets import clock
 from ..authoring.polling import Polled, PollOutcome, PollPolicy
+from .expecting.values import show_observed
 from .step_state import StepState
-from .values import show_observed
 
 T = TypeVar("T")
 

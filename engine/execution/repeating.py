@@ -22,11 +22,11 @@ from ..enums import Cause, Kind
 from ..journal.events import RetryScheduled
 from ..machine.environment import is_ci
 from ..outcome import Outcome
-from .assertions import FailedAssertion, refuse_if_always_true
+from .expecting.assertions import FailedAssertion, refuse_if_always_true
+from .expecting.values import show_observed
 from .polls import run_poll
 from .session import Session
 from .step_state import StepState
-from .values import show_observed
 
 T = TypeVar("T")
 

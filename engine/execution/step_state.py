@@ -20,10 +20,10 @@ from ..enums import Cause, Json, Kind, Verdict
 from ..errors import suggest
 from ..outcome import Outcome, StepEnded
 from ..workers.background_failures import current_step
-from .assertions import FailedAssertion
 from .deadline import Deadline
 from .evidence import Evidence
-from .expectations import Expectation
+from .expecting.assertions import FailedAssertion
+from .expecting.expectations import Expectation
 from .output_tracking import OutputUse
 from .source_lines import pack_frames, source_of
 

@@ -1,8 +1,8 @@
 """The facade through which a front end, such as the command line or the console, acts.
 
 A front end turns its options into a `Request`, which resolves them against the packs and the
-settings, and passes that to a function here. `clean`, `merge`, `prove` and `prune` each have a
-module, so that a run does not load them. Results are read with `journal`, `history` and `reports`.
+settings, and passes that to a function here. The other commands each have a module in `commands`,
+so that a run does not load them. Results are read with `journal`, `history` and `reports`.
 """
 
 from ..machine.environment import is_ci, variables_of
@@ -17,7 +17,7 @@ from ..runner.run import CompletedRun, new_run_id, run_plan
 from ..workers.cancellation import Cancellation
 from ..workers.debugger import Debugger
 from ..workers.descendants import Descendants
-from .readiness import diagnose_request
+from .commands.readiness import diagnose_request
 from .request import Request
 from .rerun import with_failed_scenarios
 from .reuse import with_kept_choices

@@ -1,7 +1,7 @@
 """What the user asked for, resolved against the loaded packs and the settings."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -23,9 +23,9 @@ from ..planning.compiler import PlanOptions, compile_plan
 from ..planning.loader import installed_pack_names
 from ..planning.selection import select, without_unset
 from ..planning.sharding import Shard, read_timings
-from ..redaction.redactor import is_secret_variable
 from ..runner.options import RunOptions
 from ..runner.reuse import find_kept
+from . import command_line
 from .rerun import failures_to_keep, require_failed_steps
 from .scope import scope_of
 from .settings import (
@@ -306,7 +306,7 @@ class Request:
             fail_fast=self.fail_fast,
             run_settings=self.run_settings,
             pack_paths=self.pack_paths,
-            rerun_options=[_without_secret(word) for word in self.options],
+            rerun_options=command_line.options_to_store(self),
             run_id=self.run_id,
             keep="always" if self.keep else "on-failure" if self.keep_on_failure else "never",
             reuse=self.reuse,
@@ -325,7 +325,7 @@ class Request:
     @property
     def checklist_options(self) -> ChecklistOptions:
         """What a checklist needs of this request."""
-        options = _words({"--pack": self.packs, "--set": self.overrides, "--out": [self.out]})
+        options = command_line.checklist_options(self)
         return ChecklistOptions(
             self.catalog, self.settings.values, self.out_folder, options, self.known_failures
         )
@@ -361,59 +361,6 @@ class Request:
         from_variable = os.environ.get(_SUITE_FILTER, "")
         return _split(self.suites, "--suite") or _split([from_variable])
 
-    @property
-    def scenario_words(self) -> list[str]:
-        """The selection, as a command line has it."""
-        return [*self.selection, *_words({"--all": [self.everything], "--where": self.where})]
-
-    @property
-    def options(self) -> list[str]:
-        """The options that decide what is tested, and where."""
-        return _words(
-            {
-                "--target": [target.name for target in self.pool],
-                "--pack": self.packs,
-                "--install": [self.install],
-                "--manifest": [self.manifest],
-                "--suite": self.suite_names,
-                "--add-suite": self.added_suites,
-                "--check": self.checks,
-                "--seed": [] if self.seed is None else [str(self.seed)],
-                "--steps": [self.steps],
-                "--replay": [self.replay],
-                "--until": [self.until],
-                "--fault": self.faults,
-                "--set": self.overrides,
-                "--disposable": self.disposable,
-                "--reuse": [self.reuse],
-            }
-        )
-
-    @property
-    def run_arguments(self) -> list[str]:
-        """What follows `seatrial run` for just this request."""
-        rest = {
-            "--out": [self.out],
-            "--dump": [self.dump],
-            "--allow-blocked": self.allow_blocked,
-            "--require-tier": [self.require_tier],
-            "--ignore-known": [self.ignore_known],
-            "--fail-fast": [self.fail_fast],
-            "--rerun-failed": [self.rerun_failed],
-            "--parity-map": [self.parity_map],
-            "--jobs": [self.jobs],
-            "--repeat": [self.repeat],
-            "--shard": [self.shard],
-            "--timings": [self.timings],
-            "--keep": [self.keep],
-            "--keep-on-failure": [self.keep_on_failure],
-        }
-        # What came from a variable or a file is left to come from there, so that the run names it.
-        typed = {"--target": self.targets, "--suite": self.suites}
-        pairs = zip(self.options[::2], self.options[1::2], strict=True)
-        options = [word for pair in pairs if typed.get(pair[0], True) for word in pair]
-        return [*self.scenario_words, *options, *_words(rest)]
-
 
 def _split(values: Sequence[str], option: str = "") -> list[str]:
     """The names in an option's values, each of which may be a list with commas."""
@@ -421,17 +368,3 @@ def _split(values: Sequence[str], option: str = "") -> list[str]:
     if option and values and not names:
         raise UsageError(f"{option} was given an empty value. Name one, or leave it out.")
     return names
-
-
-def _without_secret(word: str) -> str:
-    key, _, value = word.partition("=")
-    return f"{key}=VALUE" if value and is_secret_variable(key, value) else word
-
-
-def _words(given: Mapping[str, Sequence[object]]) -> list[str]:
-    return [
-        word
-        for option, values in given.items()
-        for value in filter(None, values)
-        for word in ([option] if value is True else [option, str(value)])
-    ]

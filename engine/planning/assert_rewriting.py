@@ -13,7 +13,7 @@ from types import CodeType, ModuleType
 
 from ..files.text import read_text
 
-_RUNTIME = "seatrial.engine.execution.assertions"
+_RUNTIME = "seatrial.engine.execution.expecting.assertions"
 # No source code can spell these names, so they clash with none of the pack's.
 _CLASS, _INSTANCE = "@Assertion", "@assertion"
 _ENCODING_LINE = re.compile(rb"(?:.*\n)?[ \t]*#.*coding[:=]")

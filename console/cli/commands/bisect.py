@@ -7,7 +7,7 @@ import click
 
 from ....engine.enums import Json
 from ....engine.frontend import Cancellation
-from ....engine.frontend.bisect import DEFAULT_SETTING, Bisection, BisectOptions, bisect
+from ....engine.frontend.commands.bisect import DEFAULT_SETTING, Bisection, BisectOptions, bisect
 from ....engine.journal.exit_code import Exit
 from ....engine.redaction.escaping import one_line
 from ....engine.reports.documents import SCHEMA_VERSION

@@ -9,7 +9,7 @@ import click
 from ....clients.targets import user_path
 from ....engine.errors import UsageError
 from ....engine.files.atomic import STDOUT
-from ....engine.frontend.bundle import write_bundle
+from ....engine.frontend.commands.bundle import write_bundle
 from ....engine.history.runs import find_run, run_folders
 from ....engine.reports.tables import list_briefly
 from ...output.files import require_writable

@@ -13,8 +13,9 @@ from ....engine.checklists.rendering import RenderedChecklist
 from ....engine.checklists.session import ChecklistSession, sessions_of, unfinished_session
 from ....engine.enums import RunStatus, Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend import Cancellation, Request, checklists
-from ....engine.frontend.clean import CleanupResult
+from ....engine.frontend import Cancellation, Request
+from ....engine.frontend.commands import checklists
+from ....engine.frontend.commands.clean import CleanupResult
 from ....engine.history.runs import RunHistory, find_run
 from ....engine.journal import events
 from ....engine.journal.exit_code import Exit

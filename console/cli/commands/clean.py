@@ -6,7 +6,7 @@ import click
 
 from ....engine.errors import InputError
 from ....engine.frontend import Cancellation, Request
-from ....engine.frontend.clean import (
+from ....engine.frontend.commands.clean import (
     CleanEvent,
     RehearsalRemoved,
     RunBegun,

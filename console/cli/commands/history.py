@@ -11,7 +11,7 @@ import click
 
 from ....engine.enums import JUDGED, Json, RunStatus, Verdict
 from ....engine.errors import UsageError
-from ....engine.frontend.prune import old_runs, plan_removal, remove
+from ....engine.frontend.commands.prune import old_runs, plan_removal, remove
 from ....engine.history.index import RunIndex
 from ....engine.history.retries import PassedOnRetry, passes_on_retry
 from ....engine.history.runs import MAX_RUNS, PastRun, RunHistory

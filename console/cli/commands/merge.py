@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ....engine.frontend.merge import merge
+from ....engine.frontend.commands.merge import merge
 from ....engine.journal.exit_code import Exit
 from ...output.terminal import Terminal
 from .. import options

@@ -89,7 +89,7 @@ def check(file: Path, inventory: Path | None, strict: bool, as_json: bool) -> in
 @options.list_option("--secret", "secrets", metavar="NAME", help="Also redact this variable.")
 def record(script: Path, log: Path, secrets: tuple[str, ...]) -> int:
     """Run a legacy script on this machine, and write its markers to LOG. Exits as it does."""
-    from ....engine.frontend.legacy_script import record_script
+    from ....engine.frontend.commands.legacy_script import record_script
 
     def show(text: str) -> None:
         if text:

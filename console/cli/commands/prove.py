@@ -7,7 +7,7 @@ import click
 
 from ....engine.enums import Json, Verdict
 from ....engine.frontend import Cancellation
-from ....engine.frontend.prove import Proof, Trial, make_prover
+from ....engine.frontend.commands.prove import Proof, Trial, make_prover
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.writer import shorten
 from ....engine.redaction.escaping import one_line

@@ -18,6 +18,7 @@ from ....engine.frontend import (
     run_plan,
     runs_with_pending_cleanup,
 )
+from ....engine.frontend.command_line import run_arguments
 from ....engine.journal.exit_code import Exit
 from ....engine.journal.results import RunResult
 from ...output.files import export_dump
@@ -123,7 +124,7 @@ def command(
     if request.dump:
         export_dump(request.dump, RunResult(), Path())  # so that no older dump outlasts this run
     if opens_console:
-        job = RunJob(request.run_arguments, request.out_folder)
+        job = RunJob(run_arguments(request), request.out_folder)
         own = {name: getattr(Request(), name) for name in _FOR_THIS_RUN_ONLY}
         browsing = request.with_options(targets=[target.name for target in request.pool], **own)
         return open_console(browsing, RunMonitor(job.folder, job))

@@ -2,7 +2,7 @@
 
 import click
 
-from ....engine.frontend.shell import open_shell
+from ....engine.frontend.commands.shell import open_shell
 from ...output.terminal import Terminal
 from .. import options
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ....engine.frontend.triage import triage
+from ....engine.frontend.commands.triage import triage
 from ....engine.history.triage import Status, Triage
 from ....engine.redaction.escaping import one_line
 from ....engine.reports.triage import (

@@ -9,7 +9,12 @@ import click
 from ....engine.errors import UsageError
 from ....engine.files.text import peek_text
 from ....engine.frontend import Request
-from ....engine.frontend.validate import named_loader, own_loader, own_onboardings, read_profile
+from ....engine.frontend.commands.validate import (
+    named_loader,
+    own_loader,
+    own_onboardings,
+    read_profile,
+)
 from ....engine.journal.exit_code import Exit
 from ....onboarding import load_manifest, translate
 from ...output.terminal import Terminal

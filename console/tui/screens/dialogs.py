@@ -55,6 +55,18 @@ class Dialog(ModalScreen[str | None]):
         self.dismiss(event.button.id)
 
 
+def leaving_question() -> Dialog:
+    """Asks what to do with a run that is still going when the user quits."""
+    text = (
+        "Stopping it cleans up and writes its reports. If you leave it running, "
+        "`seatrial open` shows it again."
+    )
+    labels = {"stay": "Stay", "stop": "Stop it and quit", "leave": "Leave it running"}
+    question = Dialog("A run is still going", paragraph(text), labels)
+    question.id = "leaving"
+    return question
+
+
 class Help(Dialog):
     """A page's help, which the help key also closes."""
 

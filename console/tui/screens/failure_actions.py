@@ -5,10 +5,11 @@ from dataclasses import replace
 from ....engine.authoring.checklist import Field
 from ....engine.enums import Kind
 from ....engine.errors import UsageError
-from ....engine.frontend.bisect import DEFAULT_SETTING
+from ....engine.frontend.command_line import deciding_options
+from ....engine.frontend.commands.bisect import DEFAULT_SETTING
+from ....engine.frontend.commands.triage import add_known_failure, entries_for
 from ....engine.frontend.settings import PROJECT_FILE
 from ....engine.frontend.stored_options import StoredOptions
-from ....engine.frontend.triage import add_known_failure, entries_for
 from ....engine.history.triage import Finding, Status
 from ....engine.journal.reader import read_run
 from ....engine.reports.issue import bug_report
@@ -99,7 +100,7 @@ class FailurePage(Page):
             if empty := [field.label for field in _BISECT if not values[field.key].strip()]:
                 raise UsageError(f"{empty[0]} is needed.")
             chosen = [f"{option}={value.strip()}" for option, value in values.items()]
-            own = StoredOptions(request.options).without("--target").words
+            own = StoredOptions(deciding_options(request)).without("--target").words
             words = [*chosen, *own, f"--out={request.out_folder}", "--", failure.scenario]
             entry = request.catalog.named(failure.scenario)
             checks = [step.id for step in entry.steps if step.kind is Kind.CHECK] if entry else []

@@ -16,10 +16,12 @@ from ....engine.authoring.plan_document import ScenarioDocument, steps_in
 from ....engine.enums import Kind, Verdict
 from ....engine.errors import UsageError
 from ....engine.frontend import Request
+from ....engine.frontend.command_line import run_arguments
 from ...views import labels
 from ...views.plan import Readiness, effects_view, readiness_view
 from ...views.text import BLANK, Line, error_text, line, paragraph
 from ..jobs import headless_command, headless_words
+from ..targets import find_target
 from ..widgets.form import frame
 from ..widgets.pager import Pager
 from .dialogs import Dialog, Option, Picker
@@ -52,7 +54,7 @@ def confirmation(
     targets: Sequence[str],
 ) -> Dialog:
     """Says what a run would change. Its result is "run" if the user agrees."""
-    specs = [console.find_target(name) for name in targets]
+    specs = [find_target(console.request, name) for name in targets]
     rehearsal = specs and all(spec and spec.rehearsal for spec in specs)
     # A rehearsal is confirmed only when a journal from elsewhere chose its code or its folder.
     title = "Run with this record's pack or folder?" if rehearsal else "Run on a real machine?"
@@ -101,7 +103,7 @@ class LaunchDialog(ModalScreen[Request | None]):
 
     def arguments(self, request: Request) -> list[str]:
         """What follows `seatrial run`."""
-        return [*request.run_arguments, *(["--pdb"] if self.form.debugs.value else [])]
+        return [*run_arguments(request), *(["--pdb"] if self.form.debugs.value else [])]
 
     def action_to_form(self) -> None:
         self.set_focus(self.form.target)

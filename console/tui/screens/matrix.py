@@ -10,6 +10,7 @@ from textual.timer import Timer
 
 from ....engine.errors import UsageError
 from ....engine.frontend import Request
+from ....engine.frontend.command_line import run_arguments
 from ....engine.planning.catalog import Entry
 from ....engine.planning.matrix import Family
 from ...views import labels
@@ -274,7 +275,7 @@ class MatrixPage(Page):
 
     def action_copy_command(self) -> None:
         if request := self._request():
-            self.console.copy_command(headless_words(request.run_arguments))
+            self.console.copy_command(headless_words(run_arguments(request)))
 
     def _request(self) -> Request | None:
         if ids := list(self.browser.selected) or [each.id for each in self.browser.under_cursor]:

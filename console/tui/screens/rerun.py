@@ -8,6 +8,7 @@ from ....engine.journal.results import ScenarioResult
 from ...views import labels
 from ...views.text import BLANK, paragraph
 from ..jobs import RunMonitor, headless_command
+from ..targets import are_valid, find_target
 from .dialogs import Dialog, Option, Picker
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def rerun(
     imports, portable = foreign and options.imports_packs, options.for_another_target()
 
     def start(pool: Sequence[str], given: Sequence[str]) -> None:
-        specs = [console.find_target(name) for name in pool]
+        specs = [find_target(console.request, name) for name in pool]
         known = pool in console.pools.values()
         harmless = known and not imports and all(spec and spec.rehearsal for spec in specs)
         console.launch([*names, *given], plans, pool, confirm=not harmless)
@@ -41,7 +42,7 @@ def rerun(
             pool = console.pools[label]
             start(pool, [*(word for name in pool for word in ("--target", name)), *portable.words])
 
-    usable = options.targets and all(map(console.find_target, options.targets))
+    usable = options.targets and are_valid(console.request, options.targets)
     if foreign and portable.is_redacted:
         text = "Some options were redacted. Fill them in, and run this in a shell:"
         command = headless_command([*names, *options.words])

@@ -8,7 +8,7 @@ from seatrial.engine import Checklist, Materials, PlanError, Scenario, Verdict, 
 from seatrial.engine.checklists.answers import InvalidAnswer, StepAnswer
 from seatrial.engine.checklists.session import ChecklistSession, unfinished_session
 from seatrial.engine.errors import UsageError
-from seatrial.engine.frontend.prune import OldRun, plan_removal, remove
+from seatrial.engine.frontend.commands.prune import OldRun, plan_removal, remove
 from seatrial.engine.history.runs import RunHistory
 from seatrial.engine.journal.reader import read_run
 from support import text_under

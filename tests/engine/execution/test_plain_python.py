@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from seatrial.engine import PlanError, check
-from seatrial.engine.execution.differences import changes, text_diff
+from seatrial.engine.execution.expecting.differences import changes, text_diff
 from seatrial.engine.journal.reader import read_run
 from support import SEATRIAL, User
 

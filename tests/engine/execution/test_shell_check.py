@@ -171,7 +171,7 @@ def test_a_script_that_stops_early_misses_a_marker_that_it_must_print(engine, wr
 
 
 def test_a_script_whose_output_stays_open_is_blocked(engine, wrapped, monkeypatch):
-    monkeypatch.setattr("seatrial.engine.execution.shell_check.LINGER", 0.3)
+    monkeypatch.setattr("seatrial.engine.execution.scripts.shell_check.LINGER", 0.3)
     step = engine.check(wrapped("echo 'PASS: a'; { sleep 100; echo 'FAIL: b'; } &"))
     assert step.verdict == "BLOCKED"
     assert step.outcome.reason == "script-output-open"

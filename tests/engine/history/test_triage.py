@@ -8,7 +8,12 @@ import pytest
 
 from fixtures.nights import commit_of, plan_of, write_night
 from seatrial.engine.frontend import Request
-from seatrial.engine.frontend.triage import add_known_failure, entries_for, recent_results, triage
+from seatrial.engine.frontend.commands.triage import (
+    add_known_failure,
+    entries_for,
+    recent_results,
+    triage,
+)
 from seatrial.engine.history import index
 from seatrial.engine.history.index import INDEX_FILE, RunIndex
 from seatrial.engine.reports.triage import signs

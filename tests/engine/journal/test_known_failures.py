@@ -9,7 +9,7 @@ from seatrial.engine import Cause, Scenario, Suite, Tier, check, cleanup, shell_
 from seatrial.engine.enums import RunStatus
 from seatrial.engine.errors import InputError
 from seatrial.engine.frontend import Request
-from seatrial.engine.frontend.prove import make_prover
+from seatrial.engine.frontend.commands.prove import make_prover
 from seatrial.engine.frontend.settings import add_known_failure, known_failures_in
 from seatrial.engine.journal.exit_code import ExitPolicy
 from seatrial.engine.journal.known_failures import KnownFailure

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...clients.targets import user_path
-from ...clients.targets.processes import stop_processes
-from ..errors import InputError, UsageError
-from ..history.runs import run_id_of
-from ..journal.writer import FILE_NAME
-from ..machine.ledger import Ledger, ledger_paths
-from ..machine.locks import TargetBusy, hold_target
-from ..machine.machine import TargetSpec, check_rehearsal_folder, remove_rehearsal
-from ..runner.ledger_replay import CleanupResult, abandoned_runs, clean_run
-from ..runner.reuse import kept_runs
-from ..workers.cancellation import Cancellation
-from .request import Request
-from .settings import read_overrides
+from ....clients.targets import user_path
+from ....clients.targets.processes import stop_processes
+from ...errors import InputError, UsageError
+from ...history.runs import run_id_of
+from ...journal.writer import FILE_NAME
+from ...machine.ledger import Ledger, ledger_paths
+from ...machine.locks import TargetBusy, hold_target
+from ...machine.machine import TargetSpec, check_rehearsal_folder, remove_rehearsal
+from ...runner.ledger_replay import CleanupResult, abandoned_runs, clean_run
+from ...runner.reuse import kept_runs
+from ...workers.cancellation import Cancellation
+from ..request import Request
+from ..settings import read_overrides
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checklists.rendering import MATERIALS_LIST
-from ..enums import Phase, RunStatus
-from ..errors import InputError, UsageError
-from ..files.ownership import REPORTS, is_our_report
-from ..files.text import read_text
-from ..history.runs import PastRun, read_runs, run_folders
-from ..journal.reader import read_run
-from ..journal.run_order import ORDER_FILE, order_of_results
-from ..journal.writer import FILE_NAME
-from ..machine.ledger import ledger_path
-from ..reports.folders import reported_run_id
+from ...checklists.rendering import MATERIALS_LIST
+from ...enums import Phase, RunStatus
+from ...errors import InputError, UsageError
+from ...files.ownership import REPORTS, is_our_report
+from ...files.text import read_text
+from ...history.runs import PastRun, read_runs, run_folders
+from ...journal.reader import read_run
+from ...journal.run_order import ORDER_FILE, order_of_results
+from ...journal.writer import FILE_NAME
+from ...machine.ledger import ledger_path
+from ...reports.folders import reported_run_id
 
 _DAY = 86_400
 _OF_A_SCENARIO = ("context.env", MATERIALS_LIST, *(f"{phase}.result.json" for phase in Phase))

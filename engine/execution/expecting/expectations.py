@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Container, Iterable, Sized
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
-from ...clients.targets.output import strip_escapes
-from ..enums import Cause
+from ....clients.targets.output import strip_escapes
+from ...enums import Cause
 from .values import SHORT, comparison_failure, require_visible_absence, show, show_observed
 
 if TYPE_CHECKING:
-    from .step_state import StepState
+    from ..step_state import StepState
 
 T = TypeVar("T")
 

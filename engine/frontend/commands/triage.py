@@ -3,21 +3,21 @@
 import os
 import re
 
-from ...clients.targets import user_path
-from ..enums import Cause
-from ..errors import UsageError
-from ..history.groups import FailureGroup
-from ..history.index import Progress, RunIndex
-from ..history.runs import find_run
-from ..history.series import check_histories, recent_results
-from ..history.summaries import RunSummary, summarise
-from ..history.triage import Triage, triage_run
-from ..journal.known_failures import KnownFailure
-from ..journal.reader import read_run
-from ..outcome import Outcome
-from ..reports.folders import was_refused
-from .request import Request
-from .settings import PROJECT_FILE, add_known_failure
+from ....clients.targets import user_path
+from ...enums import Cause
+from ...errors import UsageError
+from ...history.groups import FailureGroup
+from ...history.index import Progress, RunIndex
+from ...history.runs import find_run
+from ...history.series import check_histories, recent_results
+from ...history.summaries import RunSummary, summarise
+from ...history.triage import Triage, triage_run
+from ...journal.known_failures import KnownFailure
+from ...journal.reader import read_run
+from ...outcome import Outcome
+from ...reports.folders import was_refused
+from ..request import Request
+from ..settings import PROJECT_FILE, add_known_failure
 
 __all__ = [
     "RunIndex",

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..authoring.plan import Plan
-from ..errors import UsageError
-from ..planning.selection import without_unset
-from ..planning.sharding import Shard
-from ..proof.prover import Proof, Prover
-from ..proof.trial import Trial
-from .request import Request
+from ...authoring.plan import Plan
+from ...errors import UsageError
+from ...planning.selection import without_unset
+from ...planning.sharding import Shard
+from ...proof.prover import Proof, Prover
+from ...proof.trial import Trial
+from ..request import Request
 
 __all__ = ["Proof", "Trial", "make_prover"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..authoring.parts import Onboarding, Profile
-from ..errors import InputError, UsageError
-from ..planning.catalog import Catalog
-from ..planning.loader import calling_pack
+from ...authoring.parts import Onboarding, Profile
+from ...errors import InputError, UsageError
+from ...planning.catalog import Catalog
+from ...planning.loader import calling_pack
 
 Loader = Callable[[Path], Profile]
 

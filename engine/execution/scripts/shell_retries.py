@@ -12,14 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...clients.targets import Cancelled, CommandResult
-from ..authoring.retry import MAX_ATTEMPTS, Attempts
-from ..authoring.shell_retry import ShellRetry
-from ..enums import Cause
-from ..outcome import StepEnded
+from ....clients.targets import Cancelled, CommandResult
+from ...authoring.retry import MAX_ATTEMPTS, Attempts
+from ...authoring.shell_retry import ShellRetry
+from ...enums import Cause
+from ...outcome import StepEnded
 
 if TYPE_CHECKING:
-    from .context import Context
+    from ..context import Context
 
 # The subshell keeps the descriptor and the variables from the script.
 _FUNCTION = """\

@@ -4,13 +4,13 @@ import math
 import os
 from collections.abc import Callable, Sequence
 
-from ...clients.targets import Command, LocalTarget, is_cut
-from ..enums import Verdict
-from ..execution.shell_check import LINGER
-from ..machine.environment import make_redactor
-from ..planning.catalog import load_catalog
-from ..redaction.redactor import RedactedStream
-from ..shell_scripts.markers import read_markers
+from ....clients.targets import Command, LocalTarget, is_cut
+from ...enums import Verdict
+from ...execution.scripts.shell_check import LINGER
+from ...machine.environment import make_redactor
+from ...planning.catalog import load_catalog
+from ...redaction.redactor import RedactedStream
+from ...shell_scripts.markers import read_markers
 
 _WORDS = {Verdict.PASS: "PASS", Verdict.FAIL: "FAIL", Verdict.NOT_EXECUTED: "SKIP"}
 

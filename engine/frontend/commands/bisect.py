@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from ..enums import STAGES_OF, Kind, Verdict
-from ..errors import UsageError, suggest
-from ..history.comparison import steps_by_id
-from ..history.groups import Failure, failure_groups, failures_of, group_failures, step_of
-from ..journal.results import RunResult
-from ..planning.selection import matches
-from ..reports.tables import list_briefly
-from ..runner.run import CompletedRun, new_run_id, run_plan
-from ..workers.cancellation import Cancellation
+from ...enums import STAGES_OF, Kind, Verdict
+from ...errors import UsageError, suggest
+from ...history.comparison import steps_by_id
+from ...history.groups import Failure, failure_groups, failures_of, group_failures, step_of
+from ...journal.results import RunResult
+from ...planning.selection import matches
+from ...reports.tables import list_briefly
+from ...runner.run import CompletedRun, new_run_id, run_plan
+from ...workers.cancellation import Cancellation
+from ..request import Request
+from ..settings import fold_key
 from .bisect_checkout import Checkout, own_checkout
-from .request import Request
-from .settings import fold_key
 
 DEFAULT_SETTING = "nemoclaw.checkout"
 

@@ -8,20 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
 
-from ..errors import UsageError
-from ..files import jsonl
-from ..files.archives import write_archive
-from ..files.ownership import REPORTS
-from ..history.groups import failure_groups
-from ..journal.reader import has_live_process, read_run
-from ..journal.run_order import ORDER_FILE
-from ..journal.writer import FILE_NAME
-from ..machine.environment import variables_of
-from ..redaction.redactor import Redactor
-from ..reports.issue import bug_report
-from ..reports.writer import report_files, stored_parity
+from ...errors import UsageError
+from ...files import jsonl
+from ...files.archives import write_archive
+from ...files.ownership import REPORTS
+from ...history.groups import failure_groups
+from ...journal.reader import has_live_process, read_run
+from ...journal.run_order import ORDER_FILE
+from ...journal.writer import FILE_NAME
+from ...machine.environment import variables_of
+from ...redaction.redactor import Redactor
+from ...reports.issue import bug_report
+from ...reports.writer import report_files, stored_parity
+from ..request import Request
 from .prune import OldRun, plan_removal
-from .request import Request
 
 
 @dataclass

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..errors import UsageError
-from ..runner.shell import ignoring_ctrl_c, run_on_kept
-from .request import Request
+from ...errors import UsageError
+from ...runner.shell import ignoring_ctrl_c, run_on_kept
+from ..request import Request
 
 __all__ = ["ignoring_ctrl_c", "open_shell"]
 

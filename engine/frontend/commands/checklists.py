@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
-from ..checklists.session import ChecklistSession
-from ..enums import Kind
-from ..journal.writer import Listener
-from ..planning.catalog import Entry
-from ..runner.run import CompletedRun, run_plan
-from ..workers.cancellation import Cancellation
+from ...checklists.session import ChecklistSession
+from ...enums import Kind
+from ...journal.writer import Listener
+from ...planning.catalog import Entry
+from ...runner.run import CompletedRun, run_plan
+from ...workers.cancellation import Cancellation
+from ..request import Request
 from .clean import CleanEvent, clean
-from .request import Request
 
 
 def set_up(request: Request, entry: Entry, stop: Cancellation, listener: Listener) -> CompletedRun:

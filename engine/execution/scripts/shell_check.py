@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...clients.targets import Command, CommandResult, is_cut
-from ..authoring.shell_retry import ShellRetry
-from ..authoring.steps import DEFAULT_TIMEOUT, Step, check
-from ..enums import Cause, Phase, Verdict
-from ..errors import PlanError
-from ..shell_scripts.markers import Marker, read_markers
+from ....clients.targets import Command, CommandResult, is_cut
+from ...authoring.shell_retry import ShellRetry
+from ...authoring.steps import DEFAULT_TIMEOUT, Step, check
+from ...enums import Cause, Phase, Verdict
+from ...errors import PlanError
+from ...shell_scripts.markers import Marker, read_markers
 from .shell_retries import ShellRetries
 
 if TYPE_CHECKING:
-    from .context import Context
+    from ..context import Context
 
 MAX_MARKERS = 500
 """How many are listed in the result. All are judged."""
@@ -203,7 +203,7 @@ def _shell_errors(output: str, path: str, source: str) -> list[str]:
 
 
 def _expect_whole_run(ctx: "Context", source: str, output: str, record: bytes | None) -> None:
-    from ..shell_scripts.early_stops import find_early_stop
+    from ...shell_scripts.early_stops import find_early_stop
 
     lines = None if record is None else [int(line) for line in record.split()]
     if how := find_early_stop(source, output, lines):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import TYPE_CHECKING
 
-from ..enums import Cause
-from ..journal.writer import shorten
-from ..outcome import Outcome
-from .output_tracking import NOT_KEPT
+from ...enums import Cause
+from ...journal.writer import shorten
+from ...outcome import Outcome
+from ..output_tracking import NOT_KEPT
 
 if TYPE_CHECKING:
-    from .step_state import StepState
+    from ..step_state import StepState
 
 SHORT = 200
 _EXCERPT = 1500

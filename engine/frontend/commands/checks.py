@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..authoring.plan import Plan
-from ..enums import Kind
-from ..execution.source_lines import source_of
+from ...authoring.plan import Plan
+from ...enums import Kind
+from ...execution.source_lines import source_of
 
 
 @dataclass(frozen=True)

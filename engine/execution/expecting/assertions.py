@@ -4,14 +4,14 @@ import inspect
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
-from ...clients.targets import CommandResult, HttpResponse
-from ..enums import Cause
-from ..outcome import Outcome
-from ..workers.background_failures import current_step
+from ....clients.targets import CommandResult, HttpResponse
+from ...enums import Cause
+from ...outcome import Outcome
+from ...workers.background_failures import current_step
 from .values import comparison_failure, require_visible_absence, show, show_observed
 
 if TYPE_CHECKING:
-    from .step_state import StepState
+    from ..step_state import StepState
 
 T = TypeVar("T")
 

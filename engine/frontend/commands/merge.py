@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
-from ...clients.targets import user_path
-from ..authoring.plan import SCHEMA_VERSION
-from ..authoring.plan_document import PlanDocument
-from ..enums import Json, Verdict
-from ..errors import InputError, UsageError
-from ..files import jsonl
-from ..files.text import read_text
-from ..history.runs import find_run, read_runs, run_folders
-from ..journal.events import ScopeItem
-from ..journal.validation import stored_plan
-from ..reports.folders import was_refused
-from ..reports.tables import list_briefly
-from ..runner.merge import merge_runs
-from ..runner.run import CompletedRun
-from .request import Request
-from .scope import excuses_of
-from .settings import COMMAND_LINE
+from ....clients.targets import user_path
+from ...authoring.plan import SCHEMA_VERSION
+from ...authoring.plan_document import PlanDocument
+from ...enums import Json, Verdict
+from ...errors import InputError, UsageError
+from ...files import jsonl
+from ...files.text import read_text
+from ...history.runs import find_run, read_runs, run_folders
+from ...journal.events import ScopeItem
+from ...journal.validation import stored_plan
+from ...reports.folders import was_refused
+from ...reports.tables import list_briefly
+from ...runner.merge import merge_runs
+from ...runner.run import CompletedRun
+from ..request import Request
+from ..scope import excuses_of
+from ..settings import COMMAND_LINE
 
 _PLAN_LIMIT = 64 * 2**20
 

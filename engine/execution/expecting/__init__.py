@@ -1,0 +1,1 @@
+"""Expectations and rewritten `assert` statements, and how their values are shown."""

@@ -1,0 +1,1 @@
+"""What each command does with a request, whichever front end asks for it."""
