@@ -3,7 +3,9 @@
 They are the presets of the policy tier, and those for web search, channels and local inference.
 `brave` is active only with Brave search. `policyPresets` replaces all but the channels' presets and
 `personal-open-internet`. `openclaw-pricing`, and Hermes's `nous-*` presets on the `open` tier, are
-allowed but not required. These rules follow NemoClaw's source at commit `a5486894c`.
+allowed but not required. So are that tier's presets for channels that were not chosen, with Hermes
+or with a channel, since later releases can drop them. The other rules follow NemoClaw's source at
+commit `a5486894c`.
 """
 
 from dataclasses import dataclass
@@ -72,7 +74,8 @@ class Policy:
         elif self.listed or self.mode == "custom":
             chosen = [*self.listed, *self.channels]
         else:
-            chosen = [*TIERS[self.tier], *self.needed]
+            dropped = _MESSAGING if self.channels or self.agent == "hermes" else ()
+            chosen = [*(name for name in TIERS[self.tier] if name not in dropped), *self.needed]
         return self._without_dropped([_PERSONAL, *chosen] if self.tier == "personal" else chosen)
 
     @property
@@ -83,7 +86,7 @@ class Policy:
         elif self.listed or self.mode == "custom":
             optional = ()
         else:
-            optional = (_PRICING, *(_HERMES_TOOLS if self.tier == "open" else ()))
+            optional = (_PRICING, *((*_MESSAGING, *_HERMES_TOOLS) if self.tier == "open" else ()))
         return self._without_dropped([*self.required, *optional])
 
     def _without_dropped(self, names: list[str]) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ metadata:
 spec:
   onboarding:
     lifecycle: token-rotation
+    policyTier: open
     messaging: [telegram, discord, slack]
   state:
     credentialRefs:

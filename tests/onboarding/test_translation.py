@@ -129,9 +129,14 @@ def test_a_provider_switch_is_translated_twice(translated):
         ),
         (
             {"agent": "hermes", "policyTier": "open", "features": {"webSearch": "tavily"}},
-            f"{DEVELOPMENT} weather public-reference slack discord telegram wechat whatsapp teams "
-            "jira outlook tavily",
+            f"{DEVELOPMENT} weather public-reference jira outlook tavily",
+            "slack discord telegram wechat whatsapp teams "
             "nous-image nous-audio nous-browser nous-code",
+        ),
+        (
+            {"policyTier": "open", "messaging": ["slack"]},
+            f"{DEVELOPMENT} weather public-reference jira outlook slack",
+            "openclaw-pricing discord telegram wechat whatsapp teams",
         ),
     ],
 )

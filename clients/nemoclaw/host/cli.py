@@ -185,6 +185,14 @@ class HostCliClient(InstanceClient):
         return self.target.run(argv, env=env, timeout=timeout)
 
     @provisions
+    def onboard_from_variables(self, env: Mapping[str, str], timeout: float) -> CommandResult:
+        """Run `nemoclaw onboard --non-interactive`, with no other flag and no NEMOCLAW_YES."""
+        given = {**env, "NEMOCLAW_SANDBOX_NAME": self._instance.sandbox}
+        given.pop("NEMOCLAW_YES", None)
+        argv = ["nemoclaw", "onboard", "--non-interactive"]
+        return self.target.run(argv, env=given, timeout=timeout)
+
+    @provisions
     def install(
         self, source: str, env: Mapping[str, str], end_stamp: str, timeout: float
     ) -> CommandResult:

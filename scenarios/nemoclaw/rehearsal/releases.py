@@ -15,6 +15,7 @@ _ONLY = {
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     provider-host-open-to-agent provider-host-open-to-openclaw
     agent-has-direct-provider proxy-header-reaches-provider switch-leaves-trusted-hash
+    bot-route-not-tried
     refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served
     """,
     CURRENT: """

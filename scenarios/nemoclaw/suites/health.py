@@ -15,6 +15,7 @@ from ..support.features import require_command
 from ..support.instance import choices_of, clients
 from ..support.prompts import agent_check, expect_agent_answers, live_route
 from ..support.retries import AGENT_HEALTHY
+from ..support.ssh import sandbox_preferring_ssh
 
 _GUARDED_PATHS = {"openclaw": "/tools/invoke", "hermes": "/v1/chat/completions"}
 
@@ -168,13 +169,15 @@ SANDBOX_SHELL = Suite(
 )
 
 
-@check("hermes.api.healthy", read_only=True, timeout=120, boundaries=[AGENT, HOST])
+@check("hermes.api.healthy", read_only=True, timeout=180, boundaries=[AGENT, HOST])
 def api_is_healthy(ctx: Context) -> None:
     """The Hermes API's /health reports the status "ok", in the sandbox and on the host."""
     inside, outside = clients(ctx).agent.health_inside(), clients(ctx).agent.health_forwarded()
     ctx.expect([inside.status, outside.status], "the statuses of /health").equals([200, 200])
     results = [Fields.parse(t, "/health").maybe("status", str) for t in (inside.body, outside.text)]
     ctx.expect(results, "the results").equals(["ok", "ok"])
+    url = f"http://localhost:{clients(ctx).state.entry().agent_port}/health"
+    ctx.expect(str(sandbox_preferring_ssh(ctx).http(url)), "the answer over SSH").contains('"ok"')
 
 
 @check("hermes.home.writable", timeout=180, boundaries=[SANDBOX])

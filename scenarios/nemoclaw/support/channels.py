@@ -57,9 +57,12 @@ def channel_env(ctx: Context, names: list[str]) -> dict[str, str]:
 
 
 def allowed_users_env(ctx: Context) -> dict[str, str]:
-    """The variables that restrict a test's bots to made-up users. A user's own bots get none."""
-    channels = choices_of(ctx).channels
-    if not channels or ctx.shared_if_any(UserInstance):
+    """The variables that restrict a test's bots to made-up users. A user's own bots get none.
+
+    Nor do a rotation's, whose tokens are never real. So onboarding is tested without users too.
+    """
+    channels, rotates = choices_of(ctx).channels, choices_of(ctx).lifecycle == "token-rotation"
+    if not channels or rotates or ctx.shared_if_any(UserInstance):
         return {}
     ctx.share(AllowedUsers({name: _USERS[name][1] for name in channels}), lasting=True)
     env = {_USERS[name][0]: ",".join(_USERS[name][1]) for name in channels}

@@ -159,11 +159,9 @@ CLAIMS = [
         "credential-migration",
         BASELINE,
         {
-            completed: ("install.sh.failed.see.tmp.nemoclaw.e2e.install.log"),
             openshell_installed: "openshell.still.missing.after.install",
             cli_installed: "nemoclaw.still.missing.after.install",
         },
-        with_flag=True,
     ),
     *_installed(
         "rebuild-openclaw",
@@ -195,7 +193,6 @@ CLAIMS = [
         "messaging-providers",
         either("token-rotation"),
         {
-            completed: ("m0.install.sh.completed.exit.0 m0.install.sh.failed.exit.install.exit"),
             openshell_installed: (
                 "openshell.installed.* openshell.not.found.on.path.after.install"
             ),
@@ -297,12 +294,6 @@ CLAIMS = [
             launchable_ready: ("sentinel.file.exists.sentinel sentinel.file.missing.sentinel"),
         },
         from_launchable,
-    ),
-    *claims(
-        "token-rotation",
-        f"{COMPATIBLE}-open",  # the script's tier
-        {completed: "install.sh.completed.exit.0 install.sh.failed.exit.install.exit"},
-        after=from_checkout,
     ),
     # These expect an earlier install to have left the commands.
     *_installed(

@@ -13,13 +13,14 @@ from ...onboarding.run import completed
 from ...suites import agent, health, smoke
 from ...suites.inference import compatible
 from ...suites.messaging import SUITES
-from ...suites.security import injection
+from ...suites.security.policy import preset_takes_effect
 from ...support.channels import channel_facts
 from .common import COMPATIBLE, HERMES, claims, either
 
 _CHECKS = {check.id: check for suite in SUITES for check in suite.checks}
 _PROVIDERS = "messaging-providers"
 _ROTATION = either("token-rotation")
+_CURL = "m14.curl.to.* m14.curl.returned.*"
 _AGENT_UP = state_probes.gateway_health.step
 _ROUTE_UP = state_probes.inference_availability.step
 
@@ -48,7 +49,7 @@ def _provider(script: str, channel: str, ids: str) -> Iterator[Replaces]:
 def _leaks(
     script: str, channel: str, *, env: str = "", argv: str, files: str
 ) -> Iterator[Replaces]:
-    # The scripts read the environment over SSH, where a file of the shell's could have set it.
+    # A file of the shell's could set the environment. The last check also reads it over SSH.
     at_first = {leaks.not_in_sandbox_arguments: argv, leaks.not_in_sandbox_files: f"{files} {env}"}
     at_first |= {leaks.not_in_sandbox_env: env} if env else {}
     yield from claims(script, _scenario(script, channel), at_first)
@@ -75,13 +76,7 @@ CLAIMS = [
     *_provider(_PROVIDERS, "discord", "m2.provider.*"),
     *_enabled("telegram", "m10.telegram.channel.is.enabled"),
     *_enabled("discord", "m11.discord.channel.is.enabled"),
-    *_leaks(
-        _PROVIDERS,
-        "telegram",
-        env="m3.real.* m5a.*",
-        argv="m5b.*",
-        files="m5c.real.* m7.* m6.could.not.read.openclaw.json.channels.channel.json.0.200",
-    ),
+    *_leaks(_PROVIDERS, "telegram", env="m3.real.* m5a.*", argv="m5b.*", files="m5c.real.* m7.*"),
     *_leaks(_PROVIDERS, "discord", env="m4.real.* m5e.*", argv="m5f.*", files="m5g.real.* m9.*"),
     *_leaks(
         _PROVIDERS,
@@ -93,23 +88,31 @@ CLAIMS = [
     *_channel(
         _PROVIDERS,
         "telegram",
-        {"config.placeholder": "m6.could.not.read.*", "users.as-given": "m11b.* m11c.* m11d.*"},
+        {"users.as-given": "m11b.* m11c.* m11d.*"},
     ),
+    # Curl is kept out if no rule admits it, and OpenShell enforces a rule's programs.
+    *_channel(_PROVIDERS, "telegram", {"policy.keeps-others-out": _CURL}, policy.presets_applied),
+    *claims(_PROVIDERS, f"{COMPATIBLE}-restricted", {preset_takes_effect: _CURL}),
     # Discord's script opens its WebSocket with no tunnel, as no check does, so that is not claimed.
     *_channel(_PROVIDERS, "slack", {"config.placeholder": "m.s5f.*"}),
+    # Slack's answers are not claimed, since they also depend on `openshell policy update`.
     *_channel(
         _PROVIDERS,
         "slack",
         {
             "token.arrives": (
-                "m.s15.slack.auth.test.* m.s15.slack.api.* m.s15.openshell.* m.s15a.* "
-                "m.s16.apps.connections.open.* m.s16.openshell.* m.s16a.*"
+                "m.s15.slack.api.* m.s15.openshell.* m.s15a.* m.s16.openshell.* m.s16a.*"
             ),
             "unknown-placeholder.stopped": "m.s15c.*.failed.closed.*",
         },
         created.credentials_in_gateway,
     ),
-    *_channel(_PROVIDERS, "slack", {"token.arrives": "m.s15c.*.failed.closed.*"}),
+    *_channel(
+        _PROVIDERS,
+        "slack",
+        {"token.arrives": "m.s15c.*.failed.closed.*", "token.stays-outside": "s1.gateway.*"},
+    ),
+    *claims(_PROVIDERS, _ROTATION, dict.fromkeys([completed, _AGENT_UP], "s1.gateway.*")),
     *claims(
         _PROVIDERS,
         either("slack"),
@@ -124,20 +127,17 @@ CLAIMS = [
         f"{COMPATIBLE}-telegram",
         {
             created.sandbox_created: "c4.gateway.*",
+            created.provider_configured: "c2b.*",
             created.credentials_in_gateway: "c2b.*",
             _AGENT_UP: "c4.gateway.*",
-            _ROUTE_UP: "c6.*",
+            _ROUTE_UP: "c2.* c6.*",
             state_probes.inference_route.step: "c3.*.is.wrong",
             state_probes.inference_mode.step: "c3.*.is.wrong",
             **{fact.step: "c3.*.is.wrong" for fact in channel_facts("telegram")},
-            compatible.request_arrives: "c6.*",
-            compatible.turn_arrives: "c3.*.is.wrong c9.*proxy.hop.headers.leaked.*",
+            compatible.request_arrives: "c2.* c6.*",
+            compatible.turn_arrives: "c3.*.is.wrong c9.proxy.hop.headers.leaked.*",
+            _CHECKS["messaging.telegram.token.stays-outside"]: "c8.*.could.not.get.ssh.config",
         },
-    ),
-    *claims(
-        "messaging-compatible-endpoint",
-        f"{COMPATIBLE}-restricted",
-        {injection.ssh_is_literal: "c8.*.could.not.get.ssh.config"},
     ),
     *_hermes("discord"),
     *_provider("hermes-discord-e2e", "discord", "discord.provider.*"),
@@ -159,7 +159,7 @@ CLAIMS = [
     *claims(
         "hermes-slack-e2e",
         f"{HERMES}-slack",
-        {policy.presets_applied: "sandbox.policy.*.slack.network.policy"},
+        {policy.presets_applied: "sandbox.policy.*.slack.network.policy openshell.policy.get.*"},
     ),
     *_channel(
         "hermes-slack-e2e",
@@ -173,7 +173,11 @@ CLAIMS = [
     ),
     # The script knows a reused sandbox by words that NemoClaw's own tests no longer expect. The
     # check compares its ID instead, so that one is not claimed.
-    *claims("token-rotation", _ROTATION, {rotation.recorded: "provider.* *.credential.hash.*"}),
+    *claims(
+        "token-rotation",
+        _ROTATION,
+        dict.fromkeys([rotation.ROTATIONS[0], rotation.recorded], "provider.* *.credential.hash.*"),
+    ),
     # The flow ends at the first onboarding that fails, whereas the script goes on.
     *claims(
         "token-rotation",

@@ -1,6 +1,8 @@
 """Claims about shields, the network policy, injection and stored credentials."""
 
+from ...onboarding.assertions import leaks
 from ...suites import smoke
+from ...suites.inference import cloud
 from ...suites.security import injection, shields
 from .common import BASELINE, claims, either
 
@@ -64,7 +66,15 @@ CLAIMS = [
             ),
         },
     ),
-    # T5 searches for the start of the key, and T6 and T7 call a function inside NemoClaw.
+    *claims(
+        "telegram-injection",
+        BASELINE,
+        {
+            leaks.not_in_host_arguments: "t5.*.host.process.table t5.api.key.not.visible.*",
+            leaks.not_in_sandbox_arguments: "t5.*.sandbox.process.table t5.api.key.not.visible.*",
+        },
+    ),
+    # T6 and T7 call a function inside NemoClaw.
     *claims(
         "telegram-injection",
         _RESTRICTED,
@@ -106,6 +116,9 @@ CLAIMS = [
     *claims(
         "credential-sanitization",
         BASELINE,
-        {smoke.reports_healthy: "sandbox.sandbox.name.*running*"},
+        {
+            smoke.reports_healthy: "sandbox.sandbox.name.*running*",
+            cloud.route_answers: "c?.sandbox.probe.failed.ssh.*",
+        },
     ),
 ]

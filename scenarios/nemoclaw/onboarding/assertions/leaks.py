@@ -15,6 +15,7 @@ from ..run import OnboardingHistory, last_result
 _FRAGMENT = 10
 _BARE_KEY = 24
 _MAX_SUSPECTS = 50
+_KEY_START = 15
 
 
 def expect_no_secret_on_host(ctx: Context) -> None:
@@ -76,7 +77,7 @@ def not_in_host_arguments(ctx: Context) -> None:
     leaking = {
         f"{process.pid} {process.arguments.split()[0]}": names
         for process in new
-        if (names := ctx.secrets_in(process.arguments))
+        if (names := _secrets_in_arguments(ctx, process.arguments))
     }
     ctx.expect(leaking, "the host processes with a secret as an argument").is_empty()
 
@@ -106,7 +107,8 @@ def not_in_sandbox_arguments(ctx: Context) -> None:
     dump = clients(ctx).sandbox.process_arguments()
     seen = any(word in dump for word in ("openclaw", "hermes", "nemoclaw-start"))
     ctx.expect(seen, "whether the dump shows the agent's processes").is_true()
-    ctx.expect(ctx.secrets_in(dump), "the secrets in the sandbox's process arguments").is_empty()
+    found = _secrets_in_arguments(ctx, dump)
+    ctx.expect(found, "the secrets in the sandbox's process arguments").is_empty()
 
 
 @check("onboarding.secrets.not-in-sandbox-files", read_only=True, timeout=600, boundaries=[SANDBOX])
@@ -129,6 +131,13 @@ def expect_no_secret_inside(ctx: Context) -> None:
     """Search the sandbox's environments, process arguments and files."""
     for step in (not_in_sandbox_env, not_in_sandbox_arguments, not_in_sandbox_files):
         step.function(ctx)
+
+
+def _secrets_in_arguments(ctx: Context, text: str) -> list[str]:
+    """A process's title can cut a key short, so the start of an NVIDIA key counts as well."""
+    keys = {name: value for name, value in ctx.secrets.items() if value.startswith("nvapi-")}
+    started = [name for name, value in keys.items() if value[:_KEY_START] in text]
+    return sorted({*ctx.secrets_in(text), *started})
 
 
 def _fragments(secret: str) -> set[str]:

@@ -8,7 +8,7 @@ from ...support.channels import RETIRED, TOKEN_PREFIXES, Rotated, made_up_token
 from ...support.earlier_checks import block_on_earlier
 from ...support.instance import choices_of, clients
 from ...support.marker_file import MarkerFile
-from ..run import OnboardingRun, expect_success, onboarding_env, run_onboarding
+from ..run import OnboardingRun, expect_success, onboarding_env, run_monitored
 from .common import (
     PLAIN,
     Flow,
@@ -74,6 +74,12 @@ def prepare(ctx: Context) -> None:
     ctx.share(_Onboardings([]))
 
 
+def _onboard_again(ctx: Context) -> OnboardingRun:
+    """Onboard as a user's script does after it has exported a new token."""
+    cli, env, timeout = clients(ctx).cli, onboarding_env(ctx), ctx.setting("nemoclaw.timeout")
+    return run_monitored(ctx, lambda: cli.onboard_from_variables(env, timeout))
+
+
 def _rotate(channel: str) -> Step:
     @flow_action(f"rotation.{channel}")
     def rotate(ctx: Context) -> None:
@@ -90,7 +96,7 @@ def _rotate(channel: str) -> Step:
             ctx.plant_secret(f"{RETIRED}_{variable}", ctx.secret(variable))
             ctx.plant_secret(variable, made_up_token(variable))
         for replaced in (variables, list[str]()):
-            run = run_onboarding(ctx, onboarding_env(ctx))
+            run = _onboard_again(ctx)
             after = _Sandbox.read(ctx) if run.succeeded else None
             done.append(_Onboarding(channel, replaced, run, before, after))
             if after is None:
@@ -164,10 +170,11 @@ def _completed_rotations(ctx: Context) -> list[_Onboarding]:
     return rotations
 
 
+ROTATIONS = [_rotate(channel) for channel in _PROVIDERS]
 ROTATION = Flow(
     [
         *(*PLAIN.steps, onboard_second_sandbox, second_sandbox_ready),
-        *(prepare, *map(_rotate, _PROVIDERS)),
+        *(prepare, *ROTATIONS),
         *(recorded, announced, settles, second_sandbox_survives("rotation")),
     ],
     "token-rotation",

@@ -35,6 +35,9 @@ FAULTS = [
     proxy-header-reaches-provider: A header for the proxy is passed on to the endpoint.
     agent-command-misses-gateway: OpenClaw cannot reach its gateway, and answers without it.
     """),
+    *FaultGroup(on(f"{KEY_FREE}-telegram"), _COMPATIBLE.caught_in).simulated(
+        "bot-route-not-tried: Onboarding with a channel never tries the route from the sandbox."
+    ),
     _COMPATIBLE.altered(
         "registry-has-other-endpoint",
         "The registry names another endpoint.",

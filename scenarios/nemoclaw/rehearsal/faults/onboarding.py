@@ -36,6 +36,7 @@ FAULTS = [
     key-in-sandbox-env: The API key is in the sandbox's environment.
     key-in-agent-env: The API key is in the environment of the running agent only.
     key-in-sandbox-argv: The API key is among the arguments of a sandbox process.
+    key-start-in-sandbox-argv: The start of the API key is an argument of a sandbox process.
     key-in-sandbox-file: The API key is in a log in the sandbox, in base64.
     key-in-sandbox-image: The API key is in a file under the sandbox's /etc.
     key-in-image-history: The API key is a build argument, which the image's history keeps.

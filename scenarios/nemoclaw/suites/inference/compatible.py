@@ -3,6 +3,7 @@
 from .....engine import Context, Suite, check
 from ...boundaries import STATE
 from ...onboarding.expected_states import SANDBOX_UP
+from ...onboarding.run import OnboardingHistory
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import choices_of, clients
 from ...support.prompts import agent_check, expect_agent_answers, expect_route_answers, route_check
@@ -13,6 +14,7 @@ _HOP_HEADERS = {
     *("connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"),
     *("proxy-authenticate", "proxy-authorization", "proxy-connection"),
 }
+_ROUTE_TRIED = "Compatible endpoint responds through inference.local"
 
 
 @check("compatible.registry.endpoint", read_only=True, boundaries=[STATE])
@@ -29,8 +31,17 @@ def endpoint_recorded(ctx: Context) -> None:
 
 @route_check("compatible.route.arrives")
 def request_arrives(ctx: Context) -> None:
-    """A request sent from the sandbox with no key is answered, and arrives with the real one."""
-    expect_arrival(ctx, expect_route_answers(ctx, clients(ctx)), choices_of(ctx).model)
+    """A request sent from the sandbox with no key is answered, and arrives with the real one.
+
+    With a channel, whose bot would only fall silent, onboarding has tried such a request too.
+    """
+    stack, choices = clients(ctx), choices_of(ctx)
+    expect_arrival(ctx, expect_route_answers(ctx, stack), choices.model)
+    history = ctx.shared_if_any(OnboardingHistory)
+    has_bot = choices.channels and choices.agent == "openclaw"
+    if history and has_bot and stack.inference().shared_route():
+        output = "\n".join(run.result.output for run in history.runs if run.result)
+        ctx.expect(output, "onboarding's output").contains(_ROUTE_TRIED)
 
 
 @agent_check("compatible.agent.arrives")

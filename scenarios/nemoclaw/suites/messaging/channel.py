@@ -9,6 +9,7 @@ from ...onboarding.assertions.leaks import expect_no_secret_inside
 from ...support.channels import AllowedUsers
 from ...support.earlier_checks import block_on_earlier
 from ...support.instance import choices_of, clients
+from ...support.ssh import sandbox_preferring_ssh
 from .services import DISCORD, SLACK, TELEGRAM, Service, discord_identify
 from .traffic import (
     SECONDS,
@@ -174,6 +175,9 @@ def _sign_in_checks(service: Service) -> list[Step]:
         calls = {token.variable: token.sign_in(own[token.variable]) for token in service.tokens}
         first = service.tokens[0]
         calls[_UNKNOWN] = first.sign_in(first.placeholder(_UNKNOWN))
+        if first.prefix:  # the proxy recognises this form and the usual one separately
+            usual = replace(first, prefix="").placeholder(_UNKNOWN)
+            calls[f"{_UNKNOWN} with no prefix"] = first.sign_in(usual)
         if service is DISCORD:
             calls[_SOCKET] = discord_identify(own[first.variable])
         if service is SLACK and not real and choices_of(ctx).agent == "openclaw":
@@ -225,8 +229,11 @@ def _sign_in_checks(service: Service) -> list[Step]:
 
 
 def expect_no_token_inside(ctx: Context) -> None:
-    """Search the sandbox and its log for the run's secrets."""
+    """Search the sandbox, an SSH session's environment and the log for the run's secrets."""
     expect_no_secret_inside(ctx)
+    session = sandbox_preferring_ssh(ctx).environments()
+    ctx.expect("\nPATH=" in f"\n{session}", "whether a session shows its environment").is_true()
+    ctx.expect(ctx.secrets_in(session), "the secrets in a session's environment").is_empty()
     log = clients(ctx).gateway.sandbox_log(_LOG_LINES).succeeded().output
     ctx.expect("ALLOWED" in log, "whether the sandbox's log shows its traffic").is_true()
     ctx.expect(ctx.secrets_in(log), "the secrets in the sandbox's log").is_empty()

@@ -21,6 +21,7 @@ from ...support.channels import TOKEN_PREFIXES
 from ...support.earlier_checks import block_on_earlier
 from ...support.endpoints import Address, Endpoint, require_reachable, serve
 from ...support.instance import choices_of, clients, sandbox_containers
+from ...support.ssh import sandbox_preferring_ssh
 from .services import Service, Token
 
 SECONDS = 900
@@ -128,8 +129,8 @@ def fail_if_outage(ctx: Context, outcome: CallResult) -> None:
 
 
 def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[CallResult]:
-    stack, agent = clients(ctx), choices_of(ctx).agent
-    live = stack.policy
+    sandbox, agent = sandbox_preferring_ssh(ctx), choices_of(ctx).agent
+    live = clients(ctx).policy
     before, hosts = live.get(), [urlsplit(call.url).netloc for call in calls]
     services = ChatServices({k: v for k, v in ctx.secrets.items() if k in TOKEN_PREFIXES})
     # A port for each host, since a rule goes by host and port.
@@ -144,7 +145,7 @@ def _send_to_recorders(ctx: Context, calls: Sequence[Call]) -> list[CallResult]:
     folder = ctx.scratch()
     try:
         live.set(before.with_rules(copies), folder)
-        replies = make_calls(stack.sandbox, agent, [_redirected(n, *pair) for n, pair in routed])
+        replies = make_calls(sandbox, agent, [_redirected(n, *pair) for n, pair in routed])
     finally:
         live.set(before, folder)
     ctx.expect(live.get() == before, "whether the policy is as it was before").is_true()

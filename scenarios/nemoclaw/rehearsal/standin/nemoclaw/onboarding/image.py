@@ -66,6 +66,8 @@ def fill(container: Container, request: Request, attachment: Json) -> None:
         env[KEY_VARIABLE] = request.key
     if fault("key-in-sandbox-argv"):
         argv += ["--api-key", request.key]
+    if fault("key-start-in-sandbox-argv"):
+        argv += ["--api-key", request.key[:20]]
     if fault("key-in-sandbox-file"):
         log += f"[gateway] credential {base64.b64encode(request.key.encode()).decode()}\n"
     profile: Json = {"type": "api_key", "keyRef": {"source": "env", "id": KEY_VARIABLE}}

@@ -245,6 +245,9 @@ class Onboarding:
         if fault("extra-preset-applied"):
             presets.append("github")
         self.apply_presets(presets)
+        has_bot = request.channels and request.agent == "openclaw"
+        if has_bot and request.provider == "custom" and not fault("bot-route-not-tried"):
+            say("  ✓ Compatible endpoint responds through inference.local inside the sandbox")
 
     def apply_presets(self, presets: list[str]) -> None:
         request = self.request
