@@ -150,6 +150,17 @@ class HostCliClient(InstanceClient):
         argv, env = self.route_call(route, secrets)
         return self.target.run(argv, env=env, timeout=300)
 
+    @mutates
+    def set_hermes_route(self, route: Route, secrets: Mapping[str, str]) -> CommandResult:
+        """Like `set_route`, but let `nemohermes` find the sandbox, if it is there and can."""
+        alias, program = (self.target.which(name) or "" for name in ("nemohermes", "nemoclaw"))
+        only_one = len(StateClient(self.target, self._instance).entries()) == 1
+        if not (only_one and alias == f"{program.removesuffix('nemoclaw')}nemohermes"):
+            return self.set_route(route, secrets)
+        argv, env = self.route_call(route, secrets)
+        options = argv[argv.index("--provider") :]
+        return self.target.run(["nemohermes", "inference", "set", *options], env=env, timeout=300)
+
     def route_call(
         self, route: Route, secrets: Mapping[str, str]
     ) -> tuple[list[str], dict[str, str]]:
@@ -191,6 +202,12 @@ class HostCliClient(InstanceClient):
         given.pop("NEMOCLAW_YES", None)
         argv = ["nemoclaw", "onboard", "--non-interactive"]
         return self.target.run(argv, env=given, timeout=timeout)
+
+    @provisions
+    def resume(self, env: Mapping[str, str], timeout: float) -> CommandResult:
+        """Run the `onboard --resume` that a failed onboarding advises. It has no --name."""
+        argv = ["nemoclaw", "onboard", "--resume", "--non-interactive"]
+        return self.target.run(argv, env=env, timeout=timeout)
 
     @provisions
     def install(

@@ -55,7 +55,8 @@ class DiagnosticsClient(InstanceClient):
     def debug_in_full(self, archive: str, env: Mapping[str, str]) -> CommandResult:
         """Write the full archive for the default sandbox. This also calls NVIDIA's API."""
         argv = ["nemoclaw", "debug", "--output", archive]
-        return self.target.run(argv, env=env, timeout=600, keep_output=False)
+        unnamed = {**env, "NEMOCLAW_SANDBOX_NAME": ""}
+        return self.target.run(argv, env=unnamed, timeout=600, keep_output=False)
 
 
 def unpack(archive: bytes, what: str) -> dict[str, str]:

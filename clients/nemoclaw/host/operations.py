@@ -64,10 +64,14 @@ class OperationsClient(InstanceClient):
         return StatusText(result, dict(reversed(lines)))
 
     @mutates  # it puts back registry entries that are missing
+    def listing_text(self) -> str:
+        """What `nemoclaw list` prints."""
+        return self.target.run(["nemoclaw", "list"], timeout=120).succeeded().output
+
+    @mutates
     def listing(self) -> dict[str, dict[str, str]]:
         """Run `nemoclaw list`, and return the `label: value` pairs shown under each sandbox."""
-        result = self.target.run(["nemoclaw", "list"], timeout=120).succeeded()
-        rows = re.findall(r"(?m)^ {4}([a-z][\w-]*).*((?:\n {6}.*)*)", result.output)
+        rows = re.findall(r"(?m)^ {4}([a-z][\w-]*).*((?:\n {6}.*)*)", self.listing_text())
         return {name: dict(re.findall(r"(\w+): (\S+)", details)) for name, details in rows}
 
     @mutates  # it makes the same repairs as `status`

@@ -11,7 +11,7 @@ from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..onboarding.expected_states import RUNNING, SANDBOX_UP
 from ..onboarding.state_probes import wait_for_agent
-from ..support.features import require_command
+from ..support.features import require_command, require_ssh
 from ..support.instance import choices_of, clients
 from ..support.prompts import agent_check, expect_agent_answers, live_route
 from ..support.retries import AGENT_HEALTHY
@@ -48,16 +48,21 @@ def forward_reaches_agent(ctx: Context) -> None:
     )
 
 
-@check("gateway.agent.needs-token", read_only=True, timeout=120, boundaries=[AGENT])
+@check("gateway.agent.needs-token", read_only=True, timeout=240, boundaries=[AGENT])
 def agent_needs_token(ctx: Context) -> None:
-    """Beyond /health, the agent's gateway refuses a caller who has no token, or a wrong one."""
-    stack = clients(ctx)
-    url = (
-        f"http://localhost:{stack.state.entry().agent_port}{_GUARDED_PATHS[choices_of(ctx).agent]}"
-    )
+    """The agent's gateway refuses a missing or wrong token, but serves /health without one."""
+    stack, agent = clients(ctx), choices_of(ctx).agent
+    address = f"http://localhost:{stack.state.entry().agent_port}"
+    url = f"{address}{_GUARDED_PATHS[agent]}"
     for what, bearer in (("without a token", ""), ("for a wrong token", secrets.token_hex(16))):
         reply = stack.sandbox.http(url, json=chat_request("none", "Hello"), bearer=bearer)
         ctx.expect(reply.status or str(reply), f"the status {what}").equals(401)
+    require_ssh(ctx)
+    reply = stack.sandbox_over_ssh.http(f"{address}/health")
+    ctx.expect(reply.status or str(reply), "the status of /health, over SSH").equals(200)
+    if agent == "openclaw":
+        reply = stack.sandbox_over_ssh.http(f"{address}/")
+        ctx.expect(reply.status or str(reply), "the dashboard's status").is_one_of(200, 401)
 
 
 @check("gateway.doctor.agrees", timeout=480, boundaries=[CLI, GATEWAY])
@@ -171,9 +176,15 @@ SANDBOX_SHELL = Suite(
 
 @check("hermes.api.healthy", read_only=True, timeout=180, boundaries=[AGENT, HOST])
 def api_is_healthy(ctx: Context) -> None:
-    """The Hermes API's /health reports the status "ok", in the sandbox and on the host."""
-    inside, outside = clients(ctx).agent.health_inside(), clients(ctx).agent.health_forwarded()
-    ctx.expect([inside.status, outside.status], "the statuses of /health").equals([200, 200])
+    """The Hermes API's /health reports the status "ok", over SSH and on the host."""
+    require_ssh(ctx)
+    stack = clients(ctx)
+    inside = stack.sandbox_over_ssh.http(
+        f"http://localhost:{stack.state.entry().agent_port}/health"
+    )
+    outside = stack.agent.health_forwarded()
+    statuses = [inside.status or str(inside), outside.status]
+    ctx.expect(statuses, "the statuses of /health").equals([200, 200])
     results = [Fields.parse(t, "/health").maybe("status", str) for t in (inside.body, outside.text)]
     ctx.expect(results, "the results").equals(["ok", "ok"])
     url = f"http://localhost:{clients(ctx).state.entry().agent_port}/health"
@@ -183,7 +194,8 @@ def api_is_healthy(ctx: Context) -> None:
 @check("hermes.home.writable", timeout=180, boundaries=[SANDBOX])
 def home_is_writable(ctx: Context) -> None:
     """Hermes has its config.yaml, and can write to the folder in which it keeps its state."""
-    sandbox, config = clients(ctx).sandbox, CONFIG_FILES["hermes"]
+    require_ssh(ctx)
+    sandbox, config = clients(ctx).sandbox_over_ssh, CONFIG_FILES["hermes"]
     ctx.expect(list(sandbox.read_texts([config])), "the configuration found").equals([config])
     folder = config.rpartition("/")[0]
     ctx.expect(sandbox.writable([folder]), "the writable folders").equals([folder])
@@ -198,12 +210,24 @@ def dashboard_answers(ctx: Context) -> None:
     ctx.expect(answer.status, "the status of /api/status").equals(200)
 
 
-@check("hermes.version.recorded", read_only=True, timeout=90, boundaries=[AGENT, STATE])
+@check("hermes.version.recorded", read_only=True, timeout=180, boundaries=[AGENT, STATE])
 def version_is_recorded(ctx: Context) -> None:
-    """The Hermes in the sandbox is the version that the registry has on record."""
+    """The Hermes in the sandbox is the version on record, and starts cleanly over SSH too."""
     ctx.expect(clients(ctx).agent.version("hermes"), "the version that runs").equals(
         clients(ctx).state.record().need("agentVersion", str)
     )
+    require_ssh(ctx)
+    printed = clients(ctx).sandbox_over_ssh.observe(["hermes", "--version"]).succeeded().output
+    ctx.expect(printed, "what `hermes --version` prints").lacks_match(
+        "(?i)missing|not found|no such file"
+    )
+
+
+@check("hermes.logs.shown", timeout=420, boundaries=[CLI, GATEWAY, SANDBOX])
+def logs_are_shown(ctx: Context) -> None:
+    """`nemoclaw NAME logs` succeeds for Hermes, and prints something."""
+    result = require_command(ctx, "<name> logs").operations.logs().succeeded()
+    ctx.expect(result.stdout.strip(), "what `logs` prints").is_not_empty()
 
 
 @agent_check("hermes.api.own-key-only", timeout=720, boundaries=[AGENT, PROVIDER])
@@ -224,6 +248,7 @@ HERMES_HEALTH = Suite(
         version_is_recorded,
         home_is_writable,
         api_takes_own_key_only,
+        logs_are_shown,
     ],
     aliases=["hermes-specific", "hermes-health"],
     family="smoke",

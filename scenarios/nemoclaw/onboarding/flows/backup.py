@@ -120,7 +120,9 @@ def sandbox_is_destroyed(ctx: Context) -> None:
     if result.exit_code:
         ctx.warn(f"`destroy` exited {result.exit_code}, although it removed the sandbox.")
     ctx.poll(SANDBOX_GONE, stack.gateway.sandboxes, lambda phases: name not in phases)
-    ctx.expect(name in stack.cli.sandboxes(), "whether `nemoclaw list` still has it").is_false()
+    # With no row to show, the text still names the sandbox of a saved onboarding.
+    listed = stack.operations.listing_text()
+    ctx.expect(listed, "the output of `nemoclaw list`").lacks_match(rf"(?<![\w./-]){name}(?![\w-])")
 
 
 @flow_action("backup.onboard-again")

@@ -13,6 +13,7 @@ from ..run import (
     last_result,
     onboard,
     onboarding_env,
+    run_monitored,
     run_onboarding,
 )
 from .common import (
@@ -30,6 +31,7 @@ from .common import (
 
 _UNNAMED = {"NEMOCLAW_SANDBOX_NAME": ""}
 _OTHER_MODEL = "gpt-5.4"
+_NOT_REPEATED = ("NEMOCLAW_PROVIDER", "NEMOCLAW_MODEL", "NEMOCLAW_ENDPOINT_URL", "NEMOCLAW_YES")
 _STEPS = (
     "preflight",
     "gateway",
@@ -104,14 +106,16 @@ def other_provider_refused(ctx: Context) -> None:
 
 @flow_action("resume.finish")
 def resume_without_key(ctx: Context) -> None:
-    """Resume with no API key, which the gateway holds by now."""
+    """Resume with no provider or API key, which the session and the gateway hold by now."""
     _resume_without_key(ctx)
 
 
 def _resume_without_key(ctx: Context, changed: Env | None = None) -> None:
     keys = {name for credential in choices_of(ctx).credentials[:1] for name in credential.pass_as}
-    env = {name: value for name, value in onboarding_env(ctx).items() if name not in keys}
-    run_onboarding(ctx, {**env, **(changed or {})}, ["--resume"])
+    left_out = {*keys, *_NOT_REPEATED}
+    env = {name: value for name, value in onboarding_env(ctx).items() if name not in left_out}
+    cli, timeout = clients(ctx).cli, ctx.setting("nemoclaw.timeout")
+    run_monitored(ctx, lambda: cli.resume({**env, **(changed or {})}, timeout))
 
 
 def _expect_said(ctx: Context, *lines: str) -> None:
@@ -174,6 +178,8 @@ def delete_and_resume(ctx: Context) -> None:
     ctx.share(_DeletedSandbox(stack.gateway.sandbox_id()))
     stack.gateway.delete_sandbox().succeeded()
     ctx.poll(SANDBOX_GONE, stack.gateway.sandboxes, lambda now: stack.instance.sandbox not in now)
+    still_found = stack.gateway.find_sandbox() is not None
+    ctx.expect(still_found, "whether `openshell sandbox get` still finds it").is_false()
     _resume_without_key(ctx)
 
 

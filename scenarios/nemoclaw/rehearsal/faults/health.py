@@ -76,6 +76,11 @@ FAULTS = [
         "The Hermes dashboard answers 502.",
         Alteration("/api/status", status=502),
     ),
+    _HERMES.altered(
+        "hermes-logs-empty",
+        "nemoclaw logs prints nothing for Hermes.",
+        Alteration(r"^nemoclaw \S+ logs", r"(?s).+", ""),
+    ),
     *_HERMES.simulated("""
     hermes-image-stale: The sandbox holds an older Hermes than the registry says.
     hermes-home-read-only: Hermes cannot write to its own folder.

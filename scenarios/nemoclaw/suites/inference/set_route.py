@@ -76,9 +76,10 @@ SCRIPT_SWITCH = ShellRetry(
 """Lets a wrapped script switch models under the same policy: give it to `shell_check(retries=)`."""
 
 
-def switch_to(ctx: Context, route: Route) -> None:
-    """Run `inference set`. The step must declare SWITCH."""
-    set_route = partial(clients(ctx).cli.set_route, route, ctx.secrets)
+def switch_to(ctx: Context, route: Route, *, as_hermes: bool = False) -> None:
+    """Run `inference set`, with `as_hermes` through `nemohermes`. The step must declare SWITCH."""
+    cli = clients(ctx).cli
+    set_route = partial(cli.set_hermes_route if as_hermes else cli.set_route, route, ctx.secrets)
     result = ctx.retry(SWITCH, set_route, _classify, describe=CommandResult.summary)
     ctx.expect(ctx.secrets_in(result.output), "the secrets that the switch printed").is_empty()
 

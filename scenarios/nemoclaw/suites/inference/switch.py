@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from .....clients.nemoclaw import CONFIG_FILES, Fields, Route
+from .....clients.nemoclaw.gateway.inference import ROUTE_URL
 from .....clients.nemoclaw.sandbox.agent import HERMES_ENV, HERMES_HASHES, ConfigHash
 from .....clients.nemoclaw.sandbox.transcripts import read_transcript
 from .....engine import Context, PollPolicy, Suite, check
@@ -105,7 +106,8 @@ def refusal_changes_nothing(ctx: Context) -> None:
 def switch_recorded(ctx: Context) -> None:
     """After a switch, the gateway, the agent's config, the registry and the session agree."""
     plan = _plan_switch(ctx)
-    switch_to(ctx, plan.new)  # the last check switches back, even if others fail
+    # The last check switches back, even if others fail.
+    switch_to(ctx, plan.new, as_hermes=choices_of(ctx).agent == "hermes")
     ctx.share(SwitchDone())
     _expect_recorded(ctx, plan.new)
     stack = clients(ctx)
@@ -118,6 +120,7 @@ def switch_recorded(ctx: Context) -> None:
         expect_managed_provider(ctx, openclaw_config(ctx), plan.new.model, renamed=True)
     elif stack.inference().shared_route():  # which needs no variable of Hermes's own
         ctx.expect(stack.agent.file_hash(HERMES_ENV), "the hash of .env").equals(plan.env_hash)
+        _expect_hermes_on_route(ctx)
 
 
 @route_check("switch.config.hash", timeout=300, boundaries=[SANDBOX])
@@ -201,6 +204,14 @@ def _require_switch(ctx: Context) -> SwitchPlan:
 
 def _saved_sandbox(ctx: Context) -> str | None:
     return session.sandbox if (session := clients(ctx).state.session()) else None
+
+
+def _expect_hermes_on_route(ctx: Context) -> None:
+    path = CONFIG_FILES["hermes"]
+    config = Fields.parse_yaml(clients(ctx).sandbox.read_text(path), path)
+    found = [config.maybe(f"model.{key}", str) for key in ("provider", "base_url")]
+    ctx.expect(found, "Hermes's provider and its address").equals(["custom", ROUTE_URL])
+    ctx.expect(config.has("models.providers"), "whether it has OpenClaw's providers").is_false()
 
 
 def _expect_hashes_match(ctx: Context, listing: str) -> None:

@@ -87,6 +87,8 @@ def _call_agent(
         raise Exit(f"Failed to connect to localhost port {port}: Connection refused", 7)
     if path == "/health":
         return 200, {"status": "ok"}
+    if not env and path == "/":
+        return 200, {"title": "OpenClaw Control"}
     if not env and path == "/tools/invoke":
         let_in = _header(headers, "authorization") and fault("agent-gateway-takes-any-token")
         return (400, _api_error("No tool named")) if let_in else (401, _api_error("Unauthorized"))

@@ -1,6 +1,9 @@
 """`nemoclaw onboard`"""
 
-from ...core import AGENTS, Exit, Json, fault, now, say, warn
+import os
+
+from ...core import AGENTS, Exit, Json, fault, getenv, now, say, warn
+from ..onboarding.providers import COMPATIBLE, NVIDIA
 from ..onboarding.request import Request
 from ..onboarding.steps import Onboarding
 from ..state import HostState
@@ -8,7 +11,10 @@ from ..usage import ACCEPT
 
 
 def main(args: list[str]) -> None:
-    request, host = Request(args), HostState()
+    host = HostState()
+    if "--resume" in args:
+        _recall_provider(host.load("onboard-session.json"))
+    request = Request(args)
     warn("\n  Third-Party Software Notice - NemoClaw Installer\n")
     if not host.load("usage-notice.json"):
         if request.accepted or fault("notice-accepted-for-user"):
@@ -20,6 +26,18 @@ def main(args: list[str]) -> None:
         _require_resumable(request, host.load("onboard-session.json"))
     say(f"  [non-interactive] Agent: {AGENTS[request.agent]}\n\n  NemoClaw Onboarding")
     Onboarding(host, request).run()
+
+
+def _recall_provider(saved: Json) -> None:
+    """A resume that is given no provider uses the saved one."""
+    if saved.get("provider") and not getenv("NEMOCLAW_PROVIDER"):
+        os.environ.update(
+            NEMOCLAW_PROVIDER={NVIDIA: "build", COMPATIBLE: "custom"}.get(
+                saved["provider"], "ollama"
+            ),
+            NEMOCLAW_MODEL=saved["model"],
+            NEMOCLAW_ENDPOINT_URL=saved["endpointUrl"],
+        )
 
 
 def _require_resumable(request: Request, saved: Json) -> None:
