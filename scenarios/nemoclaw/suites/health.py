@@ -11,7 +11,7 @@ from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
 from ..onboarding.expected_states import RUNNING, SANDBOX_UP
 from ..onboarding.state_probes import wait_for_agent
-from ..support.features import require_command, require_ssh
+from ..support.features import require_command
 from ..support.instance import choices_of, clients
 from ..support.prompts import agent_check, expect_agent_answers, live_route
 from ..support.retries import AGENT_HEALTHY
@@ -57,11 +57,11 @@ def agent_needs_token(ctx: Context) -> None:
     for what, bearer in (("without a token", ""), ("for a wrong token", secrets.token_hex(16))):
         reply = stack.sandbox.http(url, json=chat_request("none", "Hello"), bearer=bearer)
         ctx.expect(reply.status or str(reply), f"the status {what}").equals(401)
-    require_ssh(ctx)
-    reply = stack.sandbox_over_ssh.http(f"{address}/health")
+    over_ssh = sandbox_preferring_ssh(ctx)
+    reply = over_ssh.http(f"{address}/health")
     ctx.expect(reply.status or str(reply), "the status of /health, over SSH").equals(200)
     if agent == "openclaw":
-        reply = stack.sandbox_over_ssh.http(f"{address}/")
+        reply = over_ssh.http(f"{address}/")
         ctx.expect(reply.status or str(reply), "the dashboard's status").is_one_of(200, 401)
 
 
@@ -176,15 +176,9 @@ SANDBOX_SHELL = Suite(
 
 @check("hermes.api.healthy", read_only=True, timeout=180, boundaries=[AGENT, HOST])
 def api_is_healthy(ctx: Context) -> None:
-    """The Hermes API's /health reports the status "ok", over SSH and on the host."""
-    require_ssh(ctx)
-    stack = clients(ctx)
-    inside = stack.sandbox_over_ssh.http(
-        f"http://localhost:{stack.state.entry().agent_port}/health"
-    )
-    outside = stack.agent.health_forwarded()
-    statuses = [inside.status or str(inside), outside.status]
-    ctx.expect(statuses, "the statuses of /health").equals([200, 200])
+    """The Hermes API's /health reports the status "ok", in the sandbox and on the host."""
+    inside, outside = clients(ctx).agent.health_inside(), clients(ctx).agent.health_forwarded()
+    ctx.expect([inside.status, outside.status], "the statuses of /health").equals([200, 200])
     results = [Fields.parse(t, "/health").maybe("status", str) for t in (inside.body, outside.text)]
     ctx.expect(results, "the results").equals(["ok", "ok"])
     url = f"http://localhost:{clients(ctx).state.entry().agent_port}/health"
@@ -194,8 +188,7 @@ def api_is_healthy(ctx: Context) -> None:
 @check("hermes.home.writable", timeout=180, boundaries=[SANDBOX])
 def home_is_writable(ctx: Context) -> None:
     """Hermes has its config.yaml, and can write to the folder in which it keeps its state."""
-    require_ssh(ctx)
-    sandbox, config = clients(ctx).sandbox_over_ssh, CONFIG_FILES["hermes"]
+    sandbox, config = sandbox_preferring_ssh(ctx), CONFIG_FILES["hermes"]
     ctx.expect(list(sandbox.read_texts([config])), "the configuration found").equals([config])
     folder = config.rpartition("/")[0]
     ctx.expect(sandbox.writable([folder]), "the writable folders").equals([folder])
@@ -216,8 +209,7 @@ def version_is_recorded(ctx: Context) -> None:
     ctx.expect(clients(ctx).agent.version("hermes"), "the version that runs").equals(
         clients(ctx).state.record().need("agentVersion", str)
     )
-    require_ssh(ctx)
-    printed = clients(ctx).sandbox_over_ssh.observe(["hermes", "--version"]).succeeded().output
+    printed = sandbox_preferring_ssh(ctx).observe(["hermes", "--version"]).succeeded().output
     ctx.expect(printed, "what `hermes --version` prints").lacks_match(
         "(?i)missing|not found|no such file"
     )

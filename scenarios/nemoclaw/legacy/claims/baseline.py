@@ -12,7 +12,7 @@ from ...suites.inference import cloud
 from ...suites.lifecycle import operations
 from ...suites.security import credentials
 from ...suites.troubleshooting import diagnostics
-from .common import BASELINE, HERMES, LAUNCHABLE, claims, either
+from .common import BASELINE, COMPATIBLE, HERMES, LAUNCHABLE, claims, either
 from .earlier import with_earlier
 
 CLAIMS = [
@@ -72,6 +72,11 @@ CLAIMS = [
                 "host.health.probe.returned.host.health.code.expected.200.or.401"
             ),
         },
+    ),
+    *with_earlier(
+        "device-auth-health",
+        COMPATIBLE,
+        {health.agent_needs_token: "health.return*.200* returns.401.* returned.root.code.*"},
     ),
     *with_earlier(
         "issue-2478-crash-loop-recovery",
@@ -142,6 +147,8 @@ CLAIMS = [
                 "hermes.health.probe.returned.ok "
                 "hermes.health.probe.did.not.return.ok.after.15.attempts"
             ),
+            health.version_is_recorded: "hermes.binary.*",
+            health.logs_are_shown: "nemoclaw.logs.*",
             health.home_is_writable: (
                 "hermes.config.yaml.exists.at.sandbox.hermes.config.yaml "
                 "hermes.config.yaml.not.found.at.sandbox.hermes.config.yaml "
@@ -152,7 +159,7 @@ CLAIMS = [
             ),
         },
     ),
-    # These scripts use SSH, where the checks above use `sandbox exec`. In the sandbox, both reach
+    # These scripts use SSH, where some checks above use `sandbox exec`. In the sandbox, both reach
     # the same SSH server and login shell, so one check of the connection is enough.
     *claims(
         "hermes-e2e",

@@ -23,6 +23,7 @@ _USE_PROXY = (completed, _ROUTE_UP)
 _EARLIER: Mapping[Step, Sequence[Step]] = {
     smoke.same_version: (cli_installed, openshell_installed),
     smoke.listed: (created.sandbox_created,),
+    smoke.reports_healthy: (created.sandbox_created, _AGENT_UP, _ROUTE_UP),
     smoke.forwarded_health: (_AGENT_UP,),
     state_probes.policy_engine.step: (policy.presets_applied,),
     state_probes.inference_route.step: _READ_CONFIG,
@@ -30,7 +31,9 @@ _EARLIER: Mapping[Step, Sequence[Step]] = {
     credentials.list_shows_no_value: (created.credentials_in_gateway,),
     cloud.models_listed: (_ROUTE_UP,),
     cloud.route_answers: (_ROUTE_UP,),
+    health.agent_needs_token: (_AGENT_UP,),
     health.api_is_healthy: (_AGENT_UP,),
+    health.version_is_recorded: (_AGENT_UP, state_probes.sandbox_agent.step),
     health.home_is_writable: (*_READ_CONFIG, _AGENT_UP),
     platform.status_reports_gpu: (smoke.reports_healthy,),
     ollama.route_answers: (created.provider_configured, *_USE_PROXY),

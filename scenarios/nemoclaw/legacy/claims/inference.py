@@ -5,7 +5,7 @@ So what these leave behind is claimed, but not that they succeed.
 """
 
 from ...onboarding import state_probes
-from ...onboarding.assertions import failure, leaks
+from ...onboarding.assertions import created, failure, leaks
 from ...onboarding.run import completed
 from ...suites import health
 from ...suites.inference import compatible, kimi, switch
@@ -14,6 +14,13 @@ from ...suites.security import injection
 from .common import BASELINE, COMPATIBLE, HERMES, claims, either
 
 _RESTRICTED = f"{COMPATIBLE}-restricted"
+# What cannot be read after a switch usually fails one of these first, and the suite never runs.
+_READS_ROUTE = (created.provider_configured, switch.switch_recorded)
+_READS_CONFIG = (
+    leaks.not_in_sandbox_files,
+    state_probes.sandbox_agent.step,
+    switch.switch_recorded,
+)
 
 CLAIMS = [
     *claims(
@@ -62,9 +69,10 @@ CLAIMS = [
         "openclaw-inference-switch",
         either("*"),
         {
+            _READS_ROUTE: "openshell.inference.get.*",
+            _READS_CONFIG: "could.not.read.sandbox.openclaw.openclaw.json.config.0.240",
             switch.switch_recorded: (
-                "openshell.route.* openshell.inference.get.* registry.*switch* "
-                "could.not.read.sandbox.openclaw.openclaw.json.config.0.240 "
+                "openshell.route.* registry.*switch* "
                 "openclaw.config.was.not.patched.* openclaw.config.uses.*"
             ),
             switch.hash_verifies: "openclaw.config.hash.*",
@@ -72,17 +80,16 @@ CLAIMS = [
             operations.destroy_clears: "sandbox.sandbox.name.still.in.registry.after.destroy",
         },
     ),
-    # The script lets `nemohermes` choose the sandbox, and the check names it. So the records after
-    # the switch are not claimed.
     *claims(
         "hermes-inference-switch",
         HERMES,
         {
             state_probes.gateway_health.step: "hermes.health.endpoint.*",
             health.api_is_healthy: "hermes.health.endpoint.*",
+            _READS_ROUTE: "openshell.inference.get.failed.output.0.240",
+            _READS_CONFIG: "could.not.read.sandbox.hermes.config.yaml.config.0.240",
             switch.switch_recorded: (
-                "openshell.inference.get.failed.output.0.240 "
-                "could.not.read.sandbox.hermes.config.yaml.config.0.240 hermes.env.*"
+                "openshell.route.* registry.*switch* hermes.config.yaml.was.not.* hermes.env.*"
             ),
             switch.hash_verifies: "hermes.strict.* hermes.compatibility.config.hash.*",
             switch.agent_has_new_model: (

@@ -295,14 +295,19 @@ CLAIMS = [
         },
         from_launchable,
     ),
+    # The script runs the part of the installer that installs OpenShell.
+    *_installed(
+        "gateway-health-honest",
+        BASELINE,
+        {openshell_installed: "openshell.not.found.after.install"},
+    ),
     # These expect an earlier install to have left the commands.
     *_installed(
         "dashboard-remote-bind",
         BASELINE,
         {
-            cli_installed: "nemoclaw.cli.is.not.on.path",
-            openshell_installed: "openshell.cli.is.not.on.path",
-            same_version: "required.clis.are.available",
+            cli_installed: "nemoclaw.cli.is.not.on.path required.clis.*",
+            openshell_installed: "openshell.cli.is.not.on.path required.clis.are.available",
         },
     ),
     *_installed(

@@ -6,7 +6,7 @@ from ...onboarding.flows import backup, reonboarding
 from ...suites import smoke, tunnels
 from ...suites.inference import cloud
 from ...suites.lifecycle import operations, rebuild, restarts, snapshot
-from ...suites.lifecycle.backup import workspace_is_restored
+from ...suites.lifecycle.backup import memory_is_restored, workspace_is_restored
 from ...suites.security.injection import ssh_is_literal
 from .common import BASELINE, claims, either
 
@@ -147,17 +147,12 @@ CLAIMS = [
     *claims(
         "double-onboard",
         _OPENCLAW,
-        {
-            restarts.gateway_restarts: "post.stop.status.exited.*",
-            (restarts.gateway_restarts, restarts.still_known): (
-                "registry.*.sandbox.b.after.gateway.stop"
-            ),
-        },
+        {restarts.gateway_restarts: "post.stop.status.exited.*"},
     ),
     # The script writes its files over SSH.
     *claims("deployment-services", either("restricted"), {ssh_is_literal: "tc.state.02.setup"}),
     # That the backup succeeds is not claimed, since the flow adds two files that later releases
-    # require and the script does not write.
+    # require and the script does not write. Nor is its second onboarding, with the open tier.
     *claims(
         "deployment-services",
         either("backup-restore"),
@@ -165,15 +160,13 @@ CLAIMS = [
             backup.back_up: "tc.state.02.setup",
             backup.workspace_is_saved: "tc.state.02.backup.dir",
             backup.sandbox_is_destroyed: ("tc.state.02.destroy tc.state.02.sandbox.destroyed"),
-            backup.sandbox_is_recreated: (
-                "tc.state.02.re.onboard tc.state.02.sandbox.re.onboarded"
-            ),
             workspace_is_restored: (
                 "tc.state.02.restore.completed.successfully tc.state.02.restore "
                 "tc.state.02.verified.5.workspace.files.verified.with.correct.content "
                 "tc.state.02.verified.5.workspace.files.verified.partial.tolerance.applied "
-                "tc.state.02.verify tc.state.02.memory.note.restored.correctly"
+                "tc.state.02.verify"
             ),
+            (workspace_is_restored, memory_is_restored): "tc.state.02.memory.note.restored.*",
         },
     ),
     # The script runs the real cloudflared, as only this check does.

@@ -200,11 +200,13 @@ def repair_explained(ctx: Context) -> None:
     ctx.expect(last_result(ctx).output, "the output").contains("Creating sandbox")
 
 
+second_survives = second_sandbox_survives("repair")
+
 REPAIR = Flow(
     [
         *(onboard, second_sandbox_ready),
         *(onboard_until_policies, interrupted_at_policies),
-        *(delete_and_resume, recreates, repair_explained, second_sandbox_survives("repair")),
+        *(delete_and_resume, recreates, repair_explained, second_survives),
     ],
     "repair-existing-config",
     # The second sandbox comes first, since only the latest onboarding can be resumed.
