@@ -66,6 +66,12 @@ class GatewayClient(InstanceClient):
         """This sandbox's phase, or None if the gateway does not have it."""
         return self.sandboxes().get(self._instance.sandbox)
 
+    def table_row(self) -> str:
+        """This sandbox's row of a plain `openshell sandbox list`, which asks the active gateway."""
+        table = self.target.run(["openshell", "sandbox", "list"], timeout=30).succeeded()
+        rows = table.output.splitlines()
+        return next((row for row in rows if self._instance.sandbox in row.split()), "")
+
     def sandbox_id(self) -> str:
         """The gateway's ID of this sandbox, which changes when it is recreated."""
         return self._json("sandbox", "get", self._instance.sandbox).need("id", str)

@@ -61,6 +61,11 @@ class PresetClient(InstanceClient):
         return self._nemoclaw("policy", "add", *arguments, "--yes", env=env, timeout=240)
 
     @mutates
+    def add_hyphenated(self, name: str, option: str) -> CommandResult:
+        """Run `policy-add`, the older spelling that NemoClaw keeps for its users' scripts."""
+        return self._nemoclaw("policy-add", name, option, timeout=240)
+
+    @mutates
     def add_custom(self, preset: CustomPreset, folder: str) -> CommandResult:
         """Add a preset through a file in `folder`."""
         file = f"{folder}/{preset.name}.yaml"

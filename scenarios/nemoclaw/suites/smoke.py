@@ -53,9 +53,9 @@ def unlisted_is_denied(ctx: Context) -> None:
     expect_unlisted_denied(ctx)
 
 
-@check("smoke.sandbox.listed", timeout=270, boundaries=[CLI, STATE])
+@check("smoke.sandbox.listed", timeout=300, boundaries=[CLI, STATE, GATEWAY])
 def listed(ctx: Context) -> None:
-    """`nemoclaw list` shows the sandbox with its agent, provider and model, in JSON and text."""
+    """`nemoclaw list` shows the sandbox's agent, provider and model, and OpenShell lists it too."""
     stack, choices = clients(ctx), choices_of(ctx)
     model = stack.state.entry().model
     row = stack.cli.sandboxes().get(stack.instance.sandbox)
@@ -66,6 +66,7 @@ def listed(ctx: Context) -> None:
     ctx.expect(shown and shown.get("provider"), "the provider in the text").equals(
         choices.gateway_provider
     )
+    ctx.expect(stack.gateway.table_row(), "its row in `openshell sandbox list`").is_not_empty()
 
 
 @check("smoke.sandbox.status", timeout=2860, boundaries=[CLI, PROVIDER], policies=[STATUS_PROBE])

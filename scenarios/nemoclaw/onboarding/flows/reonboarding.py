@@ -72,7 +72,7 @@ def isolated(ctx: Context) -> None:
         url = f"http://{other.instance.sandbox}:{other.state.entry().agent_port}/health"
         expect_ssh_works(ctx, caller)
         calls = [Call(url), Call(url, way="forward")]
-        replies = make_calls(caller.sandbox, choices_of(ctx).agent, calls)
+        replies = make_calls(caller.sandbox_over_ssh, choices_of(ctx).agent, calls)
         replies += [caller.sandbox.http(url, timeout=10, proxy=proxy) for proxy in (True, False)]
         answers = [str(reply) for reply in replies if reply.status not in (None, 403)]
         ctx.expect(answers, f"the answers that {caller.instance.sandbox} got").is_empty()

@@ -31,7 +31,7 @@ from .common import (
 from .workspace_files import WorkspaceFiles, expect_files, expect_same_files, random_texts
 
 _PRESETS = ("github", "weather", "jira", "outlook")  # no tier has the first
-_OLD_VERSION = "2020.1.1"
+_OLD_VERSION = "0.0.1"
 _FAILURE_NOTICES = r"CRITICAL:|steps were incomplete"
 # A rebuild must remember these choices, so it is not told them again.
 _CHOICES = tuple(

@@ -3,6 +3,7 @@
 import random
 import secrets
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .....clients.nemoclaw.sandbox.agent import workspace
 from .....clients.targets import Process
@@ -12,12 +13,14 @@ from ...onboarding.expected_states import ANSWERING
 from ...onboarding.state_probes import HEALTHY_STATUSES
 from ...support.earlier_checks import block_on_earlier, require_earlier
 from ...support.egress import expect_unlisted_denied
-from ...support.features import require_command
+from ...support.features import require_command, require_ssh
 from ...support.instance import choices_of, clients, find_own_process, sandbox_containers
 from ...support.prompts import (
     TURN_POLICIES,
+    ask_model,
     expect_agent_answers,
     expect_route_answers,
+    live_route,
     route_check,
 )
 from ...support.retries import STATUS_PROBE
@@ -61,20 +64,26 @@ class BeforeRestart:
 
     @classmethod
     def record(cls, ctx: Context) -> "BeforeRestart":
-        """Note the sandbox's ID, and leave files in its workspace and beside it."""
+        """Note the sandbox's ID, and leave files in its workspace and, over SSH, beside it."""
+        require_ssh(ctx)
         folder, name = workspace(choices_of(ctx).agent).rpartition("/")[0], secrets.token_hex(4)
         beside = random_texts(f"{folder}/.seatrial-{name}", f"{folder}/seatrial-{name}/nested.txt")
         stack = clients(ctx)
         before = cls(stack.gateway.sandbox_id(), WorkspaceFiles(), random_texts("note"), beside)
         before.files.write(ctx, before.texts)
         for path, text in beside.items():
-            stack.sandbox.write_text(path, text)
+            stack.sandbox_over_ssh.write_text(path, text)
+        before.expect_seen_over_ssh(ctx)
         return before
 
+    def expect_seen_over_ssh(self, ctx: Context) -> None:
+        """Expect that an SSH session reads the files beside the workspace."""
+        found = clients(ctx).sandbox_over_ssh.read_texts([*self.state_files])
+        ctx.expect(found, "the files read over SSH").equals(self.state_files)
+
     def expect_kept(self, ctx: Context) -> None:
-        """Expect the same sandbox and the same files, which are then removed."""
+        """Expect the same sandbox and the same files."""
         found, beside = self.files.read(ctx), clients(ctx).sandbox.read_texts([*self.state_files])
-        self.remove_files(ctx)
         ctx.expect(found, "the files left in the workspace").equals(self.texts)
         ctx.expect(beside, "the files left in the agent's own folder").equals(self.state_files)
         ctx.expect(clients(ctx).gateway.sandbox_id(), "the sandbox's ID").equals(self.sandbox_id)
@@ -140,7 +149,10 @@ def start_resumes(ctx: Context) -> None:
     started = require_earlier(ctx, _Started, "a stopped sandbox")
     expect_success(ctx, started.result, "start")
     expect_running(ctx)
-    started.before.expect_kept(ctx)
+    try:
+        started.before.expect_kept(ctx)
+    finally:
+        started.before.remove_files(ctx)
     expect_unlisted_denied(ctx)
     expect_forwarded(ctx)
     expect_agent_answers(ctx, clients(ctx))
@@ -184,23 +196,31 @@ def gateway_restarts(ctx: Context) -> None:
 def gateway_keeps_sandbox(ctx: Context) -> None:
     """After the gateway's restart the same sandbox is Ready, and has its files and its policy."""
     restarted = require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
+    row, what = clients(ctx).gateway.table_row, "its row in `openshell sandbox list`"
+    ctx.expect(row(), f"{what}, straight after the restart").is_not_empty()
     expect_running(ctx)
+    ctx.expect(row(), what).contains("Ready")
     restarted.before.expect_kept(ctx)
     expect_unlisted_denied(ctx)
 
 
-@check("lifecycle.gateway.ssh", timeout=240, boundaries=[GATEWAY, SANDBOX, HOST])
+@check("lifecycle.gateway.ssh", timeout=360, boundaries=[GATEWAY, SANDBOX, HOST])
 def ssh_works(ctx: Context) -> None:
-    """After the gateway's restart, `ssh` runs a command with the config that OpenShell prints."""
-    require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
-    expect_ssh_works(ctx, clients(ctx))
+    """After the gateway's restart, `ssh` runs a command, and reads the files that it wrote."""
+    before = require_earlier(ctx, _GatewayRestarted, "a restart of the gateway").before
+    try:
+        expect_ssh_works(ctx, clients(ctx))
+        before.expect_seen_over_ssh(ctx)
+    finally:
+        before.remove_files(ctx)
 
 
-@route_check("lifecycle.gateway.route")
+@route_check("lifecycle.gateway.route", timeout=960)
 def route_answers(ctx: Context) -> None:
-    """After the gateway's restart, the model answers a request from the sandbox."""
+    """After the gateway's restart, the model answers a request from the sandbox, also over SSH."""
     require_earlier(ctx, _GatewayRestarted, "a restart of the gateway")
     expect_route_answers(ctx, clients(ctx))
+    ask_model(ctx, partial(clients(ctx).provider_over_ssh.chat, live_route(ctx).model))
 
 
 @check("lifecycle.gateway.connect", timeout=750, boundaries=[CLI, GATEWAY, SANDBOX])
@@ -258,7 +278,7 @@ LIFECYCLE = Suite(
     "suite.sandbox.lifecycle",
     [
         *(stop_halts, start_resumes),
-        *(gateway_restarts, gateway_keeps_sandbox, still_known, ssh_works, route_answers),
+        *(gateway_restarts, gateway_keeps_sandbox, ssh_works, still_known, route_answers),
         # Only now, because `connect` repairs the registry, the route and the forward.
         *(connect_works, chat_answers),
     ],

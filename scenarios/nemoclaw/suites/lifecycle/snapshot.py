@@ -44,16 +44,16 @@ def created_and_listed(ctx: Context) -> None:
         "older": random_texts("edited", "deleted", "folder/nested", "early"),
         "newer": random_texts("edited", "deleted", "folder/nested", "between"),
     }
-    captures, earlier = dict[str, Capture](), store.folders()
+    captures, rows = dict[str, Capture](), list[Snapshot]()
+    known = {posixpath.basename(folder) for folder in store.folders()}
     for age, texts in workspaces.items():
         with files.holding(ctx, texts | credentials.fake_login):
             captures[age] = save_capture(ctx, clients(ctx), f"snapshot-{age}")
             expect_files(ctx, captures[age], files, texts | credentials.fake_login)
             expect_success(ctx, result := store.create(), "snapshot create")
             ctx.expect(result.output, "its output").matches(r"Snapshot v\d+.*created")
-    known = {posixpath.basename(folder) for folder in earlier}
-    rows = [row for row in store.listed() if posixpath.basename(row.folder) not in known]
-    ctx.expect(len(rows), "the number of new rows in `snapshot list`").equals(2)
+        rows = [row for row in store.listed() if posixpath.basename(row.folder) not in known]
+        ctx.expect(len(rows), "the number of new rows in `snapshot list`").equals(len(captures))
     older, newer = (
         _SavedSnapshot(row, workspaces[age], captures[age])
         for age, row in zip(workspaces, sorted(rows, key=lambda row: row.timestamp), strict=True)

@@ -143,19 +143,19 @@ def unlisted_is_closed(ctx: Context) -> None:
 
 @check("policy.preset.dry-run", timeout=720, boundaries=[CLI, GATEWAY, SANDBOX, STATE])
 def dry_run_opens_nothing(ctx: Context) -> None:
-    """`policy add --dry-run` shows what a preset would open, and opens nothing."""
-    client, name = preset_client(ctx), unused_preset(ctx)
+    """`policy-add --dry-run` shows what a preset would open, and opens nothing."""
+    client, name = preset_client(ctx), unused_preset(ctx, "jira")
     with expect_policy_unchanged(ctx, name, "after a dry run"):
-        preview = client.add(name, "--dry-run").succeeded()
+        preview = client.add_hyphenated(name, "--dry-run").succeeded()
         ctx.expect(preview.output, "the preview").contains(PRESET_HOSTS[name])
 
 
 @check("policy.preset.built-in", timeout=1200, boundaries=[CLI, GATEWAY, STATE])
 def built_in_is_added_and_removed(ctx: Context) -> None:
     """An added preset appears in every record, and disappears from each when removed."""
-    stack, client, name = clients(ctx), preset_client(ctx), unused_preset(ctx)
+    stack, client, name = clients(ctx), preset_client(ctx), unused_preset(ctx, "pypi")
     with temporary_preset(ctx, name) as before:
-        client.add(name).succeeded()
+        client.add_hyphenated(name, "--yes").succeeded()
         if (recorded := stack.state.entry().policies) is not None:
             ctx.expect(set(recorded), "the registry's presets").equals({*before.presets, name})
         rules = stack.gateway.rules_in_full()

@@ -9,7 +9,12 @@ from .....engine import Context
 from ...support.features import require_command
 from ...support.instance import clients
 
-PRESET_HOSTS = {"github": "api.github.com", "weather": "wttr.in", "jira": "auth.atlassian.com"}
+PRESET_HOSTS = {
+    "github": "api.github.com",
+    "weather": "wttr.in",
+    "jira": "auth.atlassian.com",
+    "pypi": "files.pythonhosted.org",
+}
 """Built-in presets, each with a host that it alone opens. No tier has the first."""
 
 
@@ -41,11 +46,11 @@ def preset_client(ctx: Context) -> PresetClient:
     return require_command(ctx, "<name> policy add").presets
 
 
-def unused_preset(ctx: Context) -> str:
-    """A built-in preset that this sandbox does not have."""
+def unused_preset(ctx: Context, preferred: str = "github") -> str:
+    """A built-in preset that this sandbox does not have: if possible, the preferred one."""
     hosts = {host for hosts in clients(ctx).gateway.network_rules().values() for host in hosts}
-    for name, host in PRESET_HOSTS.items():
-        if host not in hosts:
+    for name in (preferred, *PRESET_HOSTS):
+        if PRESET_HOSTS[name] not in hosts:
             return name
     reason = f"The sandbox already has the presets {', '.join(PRESET_HOSTS)}."
     ctx.block(reason, "Leave one out of the manifest.", code="no-spare-preset")

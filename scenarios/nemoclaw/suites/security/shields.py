@@ -224,6 +224,8 @@ def writable_again(ctx: Context) -> None:
         file = f"{ctx.scratch()}/policy-{secrets.token_hex(4)}.yaml"
         ctx.target.write_file(file, own.document.encode())
         shields.down(f"{_MINUTES}m", "seatrial has finished", file).succeeded()
+        again = shields.down("5m", "seatrial").output
+        ctx.expect(again, "what a second `shields down` says then").contains("already unlocked")
     _expect_writable(ctx)
     shields.forget()  # or the timer would lock a kept instance
     own.records.expect_unchanged(ctx, "under the sandbox's own policy")

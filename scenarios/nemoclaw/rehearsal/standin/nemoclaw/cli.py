@@ -58,6 +58,8 @@ def main(args: list[str]) -> None:
             from .sandbox import Sandbox
 
             sandbox = Sandbox(name)
+            if rest[:1] == ["policy-add"]:  # the older spelling
+                rest[:1] = ["policy", "add"]
             if not rest or rest[0] not in ACTIONS:
                 raise NotSimulated(f"`nemoclaw <name> {' '.join(rest)}`")
             if is_removed(rest[0]):

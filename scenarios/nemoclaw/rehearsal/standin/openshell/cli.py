@@ -79,7 +79,7 @@ def _parse(args: list[str]) -> tuple[str, Flags]:
     output = flags.get("-o", "table")
     if output not in ("table", "yaml", "json"):
         raise Exit(f"error: invalid value '{output}' for '--output <OUTPUT>'", 2)
-    if "--output" in known and output != "json" and command != "policy get":
+    if "--output" in known and output != "json" and command not in ("policy get", "sandbox list"):
         raise NotSimulated(f"`openshell {command}` without `-o json`")
     return command, flags
 

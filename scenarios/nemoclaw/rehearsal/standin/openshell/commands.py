@@ -43,6 +43,8 @@ def run_command(
             say_json(list(gateway.state["providers"].values()))
         case "inference get":
             _show_route(gateway.state["route"])
+        case "sandbox list" if flags.get("-o") != "json":
+            _show_sandboxes([sandbox["summary"] for sandbox in gateway.sandboxes.values()])
         case "sandbox list":
             say_json([sandbox["summary"] for sandbox in gateway.sandboxes.values()])
         case "sandbox ssh-config":
@@ -76,6 +78,15 @@ def run_command(
             write(f"{settings}/openshell/gateways/{gateway_name}/last_sandbox", f"default\n{name}")
             timeout = flags.number("--timeout", 0)
             raise Exit(status=execute(container, remote, timeout))
+
+
+def _show_sandboxes(rows: list[Json]) -> None:
+    if not rows:
+        return say("No sandboxes found.")
+    width = max(len(row["name"]) for row in rows)
+    say(f"{'NAME':<{width}}  {'CREATED':<19}  PHASE")
+    for row in rows:
+        say(f"{row['name']:<{width}}  {row['created_at']}  \x1b[32m{row['phase']}\x1b[39m")
 
 
 def _show_route(route: Json | None) -> None:
