@@ -73,6 +73,7 @@ CLAIMS = [
             ),
         },
     ),
+    # It finds the agent by its process title, which no check reads.
     *with_earlier(
         "device-auth-health",
         COMPATIBLE,
@@ -82,9 +83,6 @@ CLAIMS = [
         "issue-2478-crash-loop-recovery",
         BASELINE,
         {
-            state_probes.gateway_health.step: (
-                "gateway.never.came.up.after.onboard gateway.up.pid.init.pid"
-            ),
             cloud.models_listed: (
                 "initial.gateway.alive.but.not.serving.inference.recovery.is.incomplete.from.*"
             ),

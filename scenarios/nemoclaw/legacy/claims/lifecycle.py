@@ -1,8 +1,10 @@
 """Claims about everyday commands, snapshots, rebuilds and restarts."""
 
+from ...environment.installs.actions import from_checkout
 from ...onboarding import state_probes
 from ...onboarding.assertions import created
 from ...onboarding.flows import backup, reonboarding
+from ...onboarding.run import completed
 from ...suites import smoke, tunnels
 from ...suites.inference import cloud
 from ...suites.lifecycle import operations, rebuild, restarts, snapshot
@@ -16,10 +18,19 @@ _SURVIVED = (
     "agent.data.marker.lost.* nested.workspace.marker.survived.restart "
     "nested.workspace.marker.lost.* agent.data.directory.*"
 )
+_REBUILT = {
+    rebuild.sandbox_is_replaced: (
+        "rebuild.failed rebuild.completed failed.to.write.marker.file "
+        "marker.file.verification.failed.got.verify marker.file.written.and.verified"
+    ),
+    (rebuild.sandbox_is_replaced, rebuild.workspace_is_kept): "marker.file.*.rebuild*",
+    (rebuild.sandbox_is_replaced, rebuild.agent_is_renewed): "registry.agentversion.*",
+}
 
 CLAIMS = [
     # Not claimed: the script gives `logs` ten seconds, allows the gateway no time to drop a
-    # destroyed sandbox, takes a second sandbox's port from CHAT_UI_URL, and never retries a turn.
+    # destroyed sandbox, and never retries a turn. It adds its second sandbox with other variables,
+    # to a registry that `list` has had to rebuild.
     *claims(
         "sandbox-operations",
         either("double-same-provider"),
@@ -31,10 +42,6 @@ CLAIMS = [
             operations.list_without_registry: (
                 "tc.sbx.07.registry.rebuilt.sandbox.a.found.after.deletion "
                 "tc.sbx.07.registry.rebuild"
-            ),
-            reonboarding.both_listed: (
-                "tc.sbx.10.both.sandboxes.visible.in.nemoclaw.list "
-                "tc.sbx.10.both.sandboxes.have.non.empty.metadata tc.sbx.10.multi.sandbox.metadata"
             ),
             reonboarding.isolated: (
                 "tc.sbx.11.isolation.a.b tc.sbx.11.sandbox.a.cannot.reach.sandbox.b.echo "
@@ -49,11 +56,15 @@ CLAIMS = [
             snapshot.created_and_listed: (
                 "failed.to.parse.a.snapshot.timestamp.* "
                 "snapshot.create.exited.* snapshot.list.* second.snapshot.create.* "
-                "failed.to.write.marker.file marker.verification.failed.got.verify "
-                "marker.file.written snapshot.create.succeeded "
+                "snapshot.create.succeeded "
                 "snapshot.create.did.not.report.success.snapshot.output "
                 "failed.to.modify.sandbox.state first.marker.should.be.deleted.but.got.gone "
                 "state.modified.second.snapshot.created"
+            ),
+            # The script goes on after an installer that failed.
+            (from_checkout, completed, created.sandbox_created, snapshot.created_and_listed): (
+                "failed.to.write.marker.file marker.verification.failed.got.verify "
+                "marker.file.written"
             ),
             snapshot.newest_is_restored: (
                 "snapshot.restore.exited.* latest.* "
@@ -71,37 +82,29 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
-        "sandbox-rebuild",
-        either("custom-policies"),
-        {
-            rebuild.sandbox_is_replaced: (
-                "rebuild.failed rebuild.completed failed.to.write.marker.file "
-                "marker.file.verification.failed.got.verify marker.file.written.and.verified"
-            ),
-            (rebuild.sandbox_is_replaced, rebuild.workspace_is_kept): "marker.file.*.rebuild*",
-            (rebuild.sandbox_is_replaced, rebuild.agent_is_renewed): "registry.agentversion.*",
-        },
-    ),
+    # The script's sandbox has a tier's presets, as the second of these has, and is new, as in the
+    # first.
+    *claims("sandbox-rebuild", either("custom-policies"), _REBUILT),
+    *claims("sandbox-rebuild", either("open"), _REBUILT),
     *claims(
         "sandbox-survival",
         BASELINE,
         {
-            created.sandbox_created: (
-                "nemoclaw.registry.contains.* nemoclaw.registry.missing.* "
+            created.sandbox_created: "nemoclaw.registry.contains.* nemoclaw.registry.missing.*",
+            (created.sandbox_created, smoke.listed): (
+                "nemoclaw.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.list.* "
                 "openshell.sandbox.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.os.*"
             ),
-            (created.sandbox_created, smoke.listed): (
-                "nemoclaw.list.shows.sandbox.name *.list.doesn.t.show.sandbox.name.list.*"
-            ),
-            (state_probes.inference_availability.step, smoke.reports_healthy): (
-                "*.status.exits.0 *.status.failed.status.*"
-            ),
+            (
+                state_probes.gateway_health.step,
+                state_probes.inference_availability.step,
+                smoke.reports_healthy,
+            ): ("*.status.exits.0 *.status.failed.status.*"),
             (state_probes.inference_availability.step, cloud.route_answers): "live.baseline.*",
         },
     ),
-    # The script wants the gateway to list the sandbox at once, and `status` to exit 0 as it
-    # restarts the gateway. The checks allow the sandbox time to start, so neither is claimed.
+    # The script wants `status` to exit 0 while the agent may still be starting. The checks allow
+    # it time, so that is not claimed.
     *claims(
         "sandbox-survival",
         _OPENCLAW,
@@ -109,13 +112,12 @@ CLAIMS = [
             restarts.gateway_restarts: (
                 "gateway.runtime.* docker.driver.gateway.* gateway.*healthy.*"
             ),
-            restarts.gateway_keeps_sandbox: "sandbox.pod.*",
+            restarts.gateway_keeps_sandbox: "sandbox.pod.* openshell.sandbox.list.*.after.restart*",
             restarts.still_known: (
                 "nemoclaw.registry.still.contains.sandbox.name.after.restart "
                 "nemoclaw.registry.lost.sandbox.name.after.restart.486 "
                 "nemoclaw.list.shows.sandbox.name.after.restart "
-                "nemoclaw.list.doesn.t.show.sandbox.name.after.restart.list.output.0.200 "
-                "nemoclaw.sandbox.name.status.failed.after.restart.exit.status.exit.status.*"
+                "nemoclaw.list.doesn.t.show.sandbox.name.after.restart.list.output.0.200"
             ),
             restarts.ssh_works: (
                 "could.not.get.ssh.config.after.restart.888.handshake.failure "
@@ -123,20 +125,29 @@ CLAIMS = [
                 "ssh.into.sandbox.works.after.restart.attempt.ssh.attempt.no.handshake.* "
                 "ssh.into.sandbox.failed.after.restart.handshake.verification.likely.failed.*"
             ),
-            operations.destroy_clears: "*.after.destroy sandbox.sandbox.name.cleaned.up",
         },
     ),
+    # Only here does `destroy` follow a restart of the gateway, with a rebuild between them.
+    *claims(
+        "sandbox-survival",
+        either("open"),
+        {
+            (rebuild.sandbox_is_replaced, operations.destroy_clears): (
+                "*.after.destroy sandbox.sandbox.name.cleaned.up"
+            )
+        },
+    ),
+    *claims("shields-config", either("open"), {operations.destroy_clears: "sandbox.destroyed"}),
     # Only this scenario restarts a gateway that routes OpenClaw to NVIDIA's model, in a sandbox
     # that nothing has repaired. `stop` and `start` come first, and leave the same files.
     *claims(
         "sandbox-survival",
         f"{BASELINE}-brave",
         {
-            restarts.stop_halts: "planted.* could.not.plant.*",
-            (restarts.stop_halts, restarts.start_resumes): (
+            (restarts.stop_halts, restarts.gateway_restarts): (
+                "planted.* could.not.plant.* "
                 "workspace.marker.verified.before.restart workspace.marker.read.back.mismatch.*"
             ),
-            # The script reads them, and asks the model, over SSH.
             (
                 *(restarts.stop_halts, restarts.start_resumes),
                 *(restarts.gateway_keeps_sandbox, restarts.ssh_works),

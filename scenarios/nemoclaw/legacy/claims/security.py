@@ -1,13 +1,21 @@
 """Claims about shields, the network policy, injection and stored credentials."""
 
+from ...onboarding import state_probes
 from ...onboarding.assertions import leaks
 from ...suites import smoke
 from ...suites.inference import cloud
-from ...suites.security import injection, shields
-from .common import BASELINE, claims, either
+from ...suites.security import injection, policy, shields
+from .common import BASELINE, COMPATIBLE, claims, either
 
 _RESTRICTED = either("restricted")
 _LOWERED = (shields.up_locks, shields.down_unlocks)
+# A config that the sandbox's user cannot read stops the scenario at one of these.
+_USE_CONFIG = (
+    leaks.not_in_sandbox_files,
+    state_probes.gateway_health.step,
+    state_probes.sandbox_agent.step,
+    state_probes.inference_route.step,
+)
 
 CLAIMS = [
     # The timer is not claimed: the script's ten seconds can end before `shields down` does.
@@ -15,7 +23,7 @@ CLAIMS = [
         "shields-config",
         _RESTRICTED,
         {
-            shields.status_is_truthful: (
+            (*_USE_CONFIG, shields.status_is_truthful): (
                 "config.file.mode.is.660.mutable.default "
                 "config.file.should.start.as.mode.660.perms "
                 "config.file.owned.by.sandbox.sandbox.mutable.default "
@@ -23,7 +31,9 @@ CLAIMS = [
                 "config.directory.mode.is.2770.mutable.default "
                 "config.directory.should.be.mode.2770.dir.perms "
                 "config.directory.owned.by.sandbox.sandbox.mutable.default "
-                "config.directory.should.be.owned.by.sandbox.sandbox.dir.perms "
+                "config.directory.should.be.owned.by.sandbox.sandbox.dir.perms"
+            ),
+            shields.status_is_truthful: (
                 "fresh.sandbox.status.reports.default.mutable.state "
                 "fresh.sandbox.status.should.report.not.configured.mutable.default.status.*"
             ),
@@ -53,9 +63,10 @@ CLAIMS = [
                 "config.directory.owned.by.sandbox.sandbox.after.shields.down "
                 "config.directory.should.be.owned.by.sandbox.sandbox.dir.perms.down"
             ),
-            (*_LOWERED, shields.down_again): (
+            (*_LOWERED, shields.down_again, shields.timer_relocks, shields.writable_again): (
                 "double.shields.down.rejected double.shields.down.should.be.rejected.double.down"
             ),
+            shields.writable_again: "cleanup.shields.down",
             (*_LOWERED, shields.up_restores_policy): (
                 "shields.up.restored.* failed.to.restore.shields.up.*"
             ),
@@ -64,6 +75,17 @@ CLAIMS = [
                 "audit.file.not.found.* audit.has.2.shields.up.entries.got.up.count "
                 "expected.2.shields.up.audit.entries.got.up.count"
             ),
+        },
+    ),
+    # The script's other probes call public hosts, which no check does.
+    *claims(
+        "network-policy",
+        f"{COMPATIBLE}-restricted",
+        {
+            policy.dry_run_opens_nothing: (
+                "tc.net.04.dry.run.printed.endpoint.info tc.net.04.dry.run.output"
+            ),
+            policy.built_in_is_added_and_removed: "tc.net.02.setup",
         },
     ),
     *claims(
