@@ -196,11 +196,13 @@ class HostCliClient(InstanceClient):
         return self.target.run(argv, env=env, timeout=timeout)
 
     @provisions
-    def onboard_from_variables(self, env: Mapping[str, str], timeout: float) -> CommandResult:
-        """Run `nemoclaw onboard --non-interactive`, with no other flag and no NEMOCLAW_YES."""
+    def onboard_from_variables(
+        self, env: Mapping[str, str], timeout: float, *flags: str
+    ) -> CommandResult:
+        """Run `nemoclaw onboard --non-interactive`, with only these flags and no NEMOCLAW_YES."""
         given = {**env, "NEMOCLAW_SANDBOX_NAME": self._instance.sandbox}
         given.pop("NEMOCLAW_YES", None)
-        argv = ["nemoclaw", "onboard", "--non-interactive"]
+        argv = ["nemoclaw", "onboard", "--non-interactive", *flags]
         return self.target.run(argv, env=given, timeout=timeout)
 
     @provisions

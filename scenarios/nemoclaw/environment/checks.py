@@ -148,7 +148,7 @@ def docker_reads_cdi(ctx: Context) -> None:
 
 @check("base.brev.ready", read_only=True, boundaries=[HOST])
 def launchable_ready(ctx: Context) -> None:
-    """The launchable's ready file exists, and its log says that it is ready."""
+    """The launchable has left its ready file, a log that says it is ready, and a built plugin."""
     ctx.expect(
         ctx.target.read_file(_READY_FILE) is not None, f"whether {_READY_FILE} exists"
     ).is_true()
@@ -157,6 +157,9 @@ def launchable_ready(ctx: Context) -> None:
         f"{installed.tree.rpartition('/')[0]}/launch.log" if installed else "/tmp/launch-plugin.log"
     )
     ctx.expect(ctx.target.read_text(log), "the launch log").contains("=== Ready ===")
+    if installed:
+        built = ctx.target.run(["test", "-d", f"{installed.tree}/nemoclaw/dist"]).exit_code == 0
+        ctx.expect(built, "whether the plugin's nemoclaw/dist exists").is_true()
 
 
 def _group(name: str, description: str, *checks: Step) -> Group:

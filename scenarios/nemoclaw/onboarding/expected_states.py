@@ -125,7 +125,10 @@ NO_NOTICE = _before_the_gateway(
 )
 INVALID_KEY = _at_the_provider("invalid-nvidia-key", "Invalid NVIDIA API key")
 REJECTED_KEY = _at_the_provider("rejected-key", r"(?s)endpoint validation failed.*HTTP 401")
-UNKNOWN_KEY = _at_the_provider("unknown-key", r"(?s)endpoint validation failed.*HTTP 40[13]")
+# A 403 alone does not tell a user that the key is the cause.
+UNKNOWN_KEY = _at_the_provider(
+    "unknown-key", r"(?s)endpoint validation failed.*HTTP (401|403.*(?i:credential|authorization))"
+)
 DEAD_ENDPOINT = _at_the_provider(
     "dead-endpoint", r"(?si)endpoint validation failed.*(connect|curl)"
 )

@@ -141,7 +141,7 @@ OPEN = _profile(f"{_KEY_FREE}-open", "OpenClaw with no key, on the open policy t
 KIMI = _profile(f"{_KEY_FREE}-kimi", "OpenClaw on a scripted Kimi model.")
 BRAVE = _profile(
     f"{_OPENCLAW}-brave",
-    "OpenClaw with Brave web search.",
+    "OpenClaw with Brave web search, turned on by its key alone.",
     alias=f"{_OPENCLAW}-with-brave",
     search="brave",
 )

@@ -3,16 +3,14 @@
 A turn of the agent is not claimed. A script's is unaided, and ours waits for pairing.
 """
 
-from ...environment.installs.actions import from_checkout
 from ...onboarding import state_probes
 from ...onboarding.assertions import created, leaks, policy
-from ...onboarding.run import completed
 from ...suites import agent, health, smoke
 from ...suites.inference import cloud
 from ...suites.lifecycle import operations
 from ...suites.security import credentials
 from ...suites.troubleshooting import diagnostics
-from .common import BASELINE, COMPATIBLE, HERMES, LAUNCHABLE, claims, either
+from .common import BASELINE, COMPATIBLE, HERMES, LAUNCHABLE, OLLAMA, claims, either
 from .earlier import with_earlier
 
 CLAIMS = [
@@ -157,6 +155,21 @@ CLAIMS = [
             ),
         },
     ),
+    # These scripts leave `openshell` to find the active gateway, and only this check does so too.
+    *(
+        claim
+        for script, scenario, ids in (
+            ("full-e2e", BASELINE, "openshell.*.get.failed.*"),
+            ("launchable-smoke", LAUNCHABLE, "openshell.inference.get.failed.*"),
+            ("cloud-inference-e2e", BASELINE, "openshell.sandbox.ssh.config.failed.*"),
+            ("inference-routing", COMPATIBLE, "tc.inf.09.ssh"),
+            ("brave-search-e2e", f"{BASELINE}-brave", "b2a.*.failed.* *.could.not.*"),
+            ("gpu-e2e", OLLAMA, "openshell.inference.get.failed.*"),
+            ("gpu-double-onboard", OLLAMA, "openshell.sandbox.ssh.config.failed"),
+            ("gpu-double-onboard", f"{OLLAMA}-recreate", "*.ssh.config.failed.after.re.onboard"),
+        )
+        for claim in claims(script, scenario, {smoke.listed: ids})
+    ),
     # These scripts use SSH, where some checks above use `sandbox exec`. In the sandbox, both reach
     # the same SSH server and login shell, so one check of the connection is enough.
     *claims(
@@ -169,16 +182,13 @@ CLAIMS = [
         BASELINE,
         {cloud.route_answers: "tc.diag.05.config tc.diag.05.openclaw.json.readable.inside.sandbox"},
     ),
-    *claims("brave-search-e2e", f"{BASELINE}-brave", {from_checkout: "b1.onboard.*"}),
-    # The script goes on to search the web, and no check does.
+    *claims("brave-search-e2e", BASELINE, {cloud.route_answers: "b4a.*.could.not.get.ssh.config"}),
+    *claims("launchable-smoke", "*", {operations.destroy_clears: "*.in.registry.after.destroy"}),
+    # The script onboards with --fresh and goes on to search the web, and no check does either.
     *with_earlier(
         "brave-search-e2e",
         f"{BASELINE}-brave",
         {
-            completed: (
-                "b1.onboard.cmd.desc.completed.for.brave.search.enabled.onboard "
-                "b1.onboard.cmd.desc.failed.exit.onboard.exit"
-            ),
             policy.presets_applied: (
                 "b2a.openshell.policy.get.failed.exit.rc "
                 "b2a.brave.preset.applied.api.search.brave.com.is.in.the.loaded.gateway.policy "
@@ -190,7 +200,8 @@ CLAIMS = [
                 "b2b.openclaw.web.search.config.does.not.select.brave.got.printf.s"
             ),
             leaks.not_in_sandbox_files: (
-                "b3a.security.real.brave.api.key.found.verbatim.in.sandbox.openclaw.openclaw.*"
+                "b3a.security.real.brave.api.key.found.verbatim.in.sandbox.openclaw.openclaw.* "
+                "b3b.security.*"  # a login shell's file could have set the variable
             ),
             leaks.not_in_sandbox_env: (
                 "b3b.security.real.brave.api.key.visible.to.sandbox.shell.via.printenv"

@@ -12,7 +12,7 @@ from ...onboarding import state_probes
 from ...onboarding.assertions import created, leaks, policy
 from ...onboarding.run import completed
 from ...suites import agent, health, platform, smoke
-from ...suites.inference import cloud, ollama
+from ...suites.inference import cloud, kimi, ollama
 from ...suites.security import credentials
 from .common import claims
 
@@ -25,6 +25,7 @@ _EARLIER: Mapping[Step, Sequence[Step]] = {
     smoke.listed: (created.sandbox_created,),
     smoke.reports_healthy: (created.sandbox_created, _AGENT_UP, _ROUTE_UP),
     smoke.forwarded_health: (_AGENT_UP,),
+    smoke.reports_healthy: (_AGENT_UP, _ROUTE_UP, state_probes.sandbox_status.step),
     state_probes.policy_engine.step: (policy.presets_applied,),
     state_probes.inference_route.step: _READ_CONFIG,
     agent.search_is_configured: _READ_CONFIG,
@@ -40,6 +41,12 @@ _EARLIER: Mapping[Step, Sequence[Step]] = {
     ollama.bad_tokens_refused: _USE_PROXY,
     ollama.token_accepted: _USE_PROXY,
     ollama.backend_hidden: _USE_PROXY,
+    ollama.survives_restart: _USE_PROXY,
+    kimi.config_adapted: (
+        *_READ_CONFIG,
+        state_probes.inference_route.step,
+        state_probes.inference_mode.step,
+    ),
 }
 
 

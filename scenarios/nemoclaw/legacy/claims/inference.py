@@ -6,12 +6,13 @@ So what these leave behind is claimed, but not that they succeed.
 
 from ...onboarding import state_probes
 from ...onboarding.assertions import created, failure, leaks
-from ...onboarding.run import completed
+from ...onboarding.flows import reonboarding
 from ...suites import health
 from ...suites.inference import compatible, kimi, switch
 from ...suites.lifecycle import operations
-from ...suites.security import injection
+from ...suites.security import credentials, injection
 from .common import BASELINE, COMPATIBLE, HERMES, claims, either
+from .earlier import with_earlier
 
 _RESTRICTED = f"{COMPATIBLE}-restricted"
 # What cannot be read after a switch usually fails one of these first, and the suite never runs.
@@ -31,15 +32,20 @@ CLAIMS = [
             leaks.not_in_sandbox_arguments: "tc.inf.05b.*",
             # Over SSH, a file of the shell's could have set the variable.
             leaks.not_in_sandbox_files: "tc.inf.05a.* tc.inf.05c.*",
+            credentials.none_in_sandbox: "tc.inf.05a.* tc.inf.05c.*",
         },
     ),
+    # The script's search also fails if it cannot run Node.js over SSH.
+    *claims(
+        "inference-routing", either("double-same-provider"), {reonboarding.isolated: "tc.inf.05c.*"}
+    ),
     # The script's unreachable endpoint has a name that does not resolve, and ours a closed port.
-    # It also wants other words for a refused key than the check does. Neither is claimed.
+    # Its refused key follows an onboarding with a good one, so the refusal itself is not claimed.
     *claims(
         "inference-routing",
         f"{BASELINE}-unknown-key",
         {
-            failure.exits_non_zero: "tc.inf.06.exit.code tc.inf.06.onboard.failed.*",
+            failure.right_reason: "tc.inf.06.*classifi*",
             failure.no_stack_trace: "tc.inf.06.*stack.trace*",
             failure.no_sandbox: "tc.inf.06.*sandbox.*",
             leaks.not_in_output: "tc.inf.06.*key.*expos*",
@@ -49,7 +55,6 @@ CLAIMS = [
         "inference-routing",
         COMPATIBLE,
         {
-            completed: "tc.inf.09.onboard*",
             state_probes.inference_availability.step: "tc.inf.09.inference*",
             compatible.request_arrives: "tc.inf.09.inference*",
         },
@@ -97,14 +102,6 @@ CLAIMS = [
             ),
         },
     ),
-    *claims(
-        "kimi-inference-compat",
-        f"{COMPATIBLE}-kimi",
-        {
-            completed: "k1.onboard.*",
-            state_probes.inference_route.step: "k2.*",
-            state_probes.inference_mode.step: "k2.*",
-            kimi.config_adapted: "k2.*",
-        },
-    ),
+    # The script onboards with --fresh and other variables, so its exit code is not claimed.
+    *with_earlier("kimi-inference-compat", f"{COMPATIBLE}-kimi", {kimi.config_adapted: "k2.*"}),
 ]

@@ -4,7 +4,8 @@ A script's demands on its machine, such as a running Docker or an exported key, 
 Our requirements block a scenario for those, and no check fails.
 
 Nor is an installer's exit code claimed where the script onboards in another way than any scenario:
-Hermes with the open tier, a stopped Ollama with no proxy token, or a launchable with no retry.
+Hermes with the open tier, a stopped Ollama with no proxy token, a launchable with no retry or with
+a clone already there, a Spark with no provider named, or the public installer with a custom policy.
 """
 
 from collections.abc import Iterator, Mapping
@@ -68,7 +69,6 @@ CLAIMS = [
         "cloud-onboard-e2e",
         "ubuntu-curl-docker__*",
         {
-            completed: ("public.install.completed.exit.0 public.install.failed.exit.install.exit"),
             cli_installed: "nemoclaw.*on.path*",
             openshell_installed: "openshell.*on.path*",
             cli_help: "nemoclaw.help.*",
@@ -264,9 +264,6 @@ CLAIMS = [
         "spark-install",
         "dgx-spark-repo-docker__*",
         {
-            completed: (
-                "install.failed.exit.install.exit.last.80.lines.of.log install.completed.exit.0"
-            ),
             cli_installed: "nemoclaw.not.on.path",
             openshell_installed: "openshell.not.on.path",
             cli_help: "nemoclaw.help.failed",
@@ -286,12 +283,8 @@ CLAIMS = [
             cli_help: "nemoclaw.help.failed",
             openshell_installed: ("openshell.not.found.on.path.after.launchable.install"),
             completed: ("docker.running.after.launchable.install docker.not.running.after.*"),
-            from_launchable: (
-                "brev.launchable.ci.cpu.sh.found.* brev.launchable.ci.cpu.sh.not.found "
-                "brev.launchable.ci.cpu.sh.completed.exit.0 "
-                "brev.launchable.ci.cpu.sh.failed.exit.install.exit"
-            ),
-            launchable_ready: ("sentinel.file.exists.sentinel sentinel.file.missing.sentinel"),
+            from_launchable: "brev.launchable.ci.cpu.sh.*found*",
+            launchable_ready: "sentinel.file.* plugin.built.* plugin.not.built.*",
         },
         from_launchable,
     ),

@@ -1,7 +1,8 @@
 """Claims about a local Ollama and its proxy.
 
 A run plants the proxy's token, so nothing is claimed that depends on a token which a first
-onboarding has generated: its file, its acceptance, or a chat from the sandbox.
+onboarding has generated: its file, its acceptance, or a chat from the sandbox. Nor does a run stop
+Ollama first, so nothing is claimed about an Ollama that onboarding had to start.
 """
 
 from ...onboarding import state_probes
@@ -27,9 +28,9 @@ CLAIMS = [
             ollama.route_answers: (
                 "inference.provider.is.ollama.based "
                 "inference.provider.is.not.ollama.got.inf.check.0.200 "
-                "openshell.inference.get.failed.inf.check.0.200 no.models.found.in.ollama"
+                "openshell.inference.get.failed.inf.check.0.200"
             ),
-            ollama.gpu_used: "onboard.gpu.proof.*.nvidia.smi.* onboard.gpu.proof.*.cuinit.0",
+            ollama.gpu_used: "onboard.gpu.proof.*",
             state_probes.sandbox_status.step: "local.sandbox.inference.sandbox.probe.failure",
             ollama.bad_tokens_refused: (
                 "auth.proxy.running.on.proxy.port.http.proxy.live.status "
@@ -62,7 +63,7 @@ CLAIMS = [
                 "auth.proxy.running.on.proxy.port.http.proxy.live.status "
                 "auth.proxy.not.running.on.proxy.port"
             ),
-            ollama.route_answers: "no.models.found.in.ollama openshell.sandbox.ssh.config.failed",
+            ollama.route_answers: "openshell.sandbox.ssh.config.failed",
         },
     ),
     *with_earlier(
@@ -122,12 +123,15 @@ CLAIMS = [
                 "inference.through.proxy.empty.api.generate.response"
             ),
             ollama.backend_hidden: "container.can*.reach.*",
+            # This script plants its token too.
+            ollama.token_private: "token.file.*",
             ollama.survives_restart: (
                 "proxy.confirmed.dead.after.kill proxy.still.responding.after.kill.status.status "
                 "proxy.restarted.from.persisted.token.http.status "
                 "proxy.failed.to.restart.no.http.response.status "
                 "inference.works.after.proxy.restart.with.persisted.token "
-                "inference.failed.after.proxy.restart"
+                "inference.failed.after.proxy.restart "
+                "persisted.token.matches.original.* token.changed.on.restart.*"
             ),
         },
     ),

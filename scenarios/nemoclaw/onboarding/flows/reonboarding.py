@@ -16,7 +16,14 @@ from ...support.marker_file import MarkerFile
 from ...support.prompts import TURN_POLICIES, expect_agent_answers, expect_route_answers
 from ...support.retries import INFERENCE_PROBE
 from ...support.ssh import expect_ssh_works
-from ..run import expect_success, export_choices, last_result, onboarding_env, run_onboarding
+from ..run import (
+    expect_success,
+    export_choices,
+    last_result,
+    onboarding_env,
+    run_monitored,
+    run_onboarding,
+)
 from .common import (
     PLAIN,
     Flow,
@@ -100,7 +107,9 @@ def recreated(ctx: Context) -> None:
 def recreate_only(ctx: Context) -> None:
     """Leave a file in the only sandbox, and onboard again with NEMOCLAW_RECREATE_SANDBOX=1."""
     ctx.share(SandboxBaseline.record(ctx, clients(ctx)))
-    run_onboarding(ctx, onboarding_env(ctx) | {"NEMOCLAW_RECREATE_SANDBOX": "1"})
+    cli, env = clients(ctx).cli, onboarding_env(ctx) | {"NEMOCLAW_RECREATE_SANDBOX": "1"}
+    timeout = ctx.setting("nemoclaw.timeout")
+    run_monitored(ctx, lambda: cli.onboard_from_variables(env, timeout, "--yes"))
 
 
 RECREATE = Flow([*PLAIN.steps, recreate_only, recreated], "recreate")

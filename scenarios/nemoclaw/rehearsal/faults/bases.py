@@ -33,9 +33,10 @@ FAULTS = [
     *FaultGroup(_RELEASE, Layer.BASE).simulated(
         "installer-ignores-ref: The installer installs main instead of the requested release."
     ),
-    *FaultGroup(_BREV, Layer.BASE).simulated(
-        "launchable-never-ready: The launchable's script exits 0 without saying that it is ready."
-    ),
+    *FaultGroup(_BREV, Layer.BASE).simulated("""
+    launchable-never-ready: The launchable's script exits 0 without saying that it is ready.
+    launchable-builds-no-plugin: The launchable's script leaves the plugin unbuilt.
+    """),
     _unrecognised("mac", _MAC, "host.platform.macos_apple_silicon"),
     _unrecognised("wsl", _WSL, "host.platform.wsl_runtime_available"),
     _unrecognised("cdi", _SPARK, "host.gpu.cdi_healthy"),

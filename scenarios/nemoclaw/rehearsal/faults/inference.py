@@ -120,6 +120,7 @@ FAULTS = [
     *_OLLAMA.simulated("""
     ollama-runs-on-cpu: Ollama loads none of the model onto the GPU.
     onboard-skips-cuda-test: Onboarding records the GPU as verified, but never tests CUDA.
+    gpu-thread-names-denied: The policy keeps CUDA from naming its threads.
     ollama-token-in-agent-log: The proxy's token is logged in the sandbox during a turn.
     """),
     _OLLAMA.altered(

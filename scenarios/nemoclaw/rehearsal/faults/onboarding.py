@@ -60,9 +60,10 @@ FAULTS = [
     *FaultGroup(_variant("slack"), Layer.ONBOARDING).simulated(
         "bot-token-in-sandbox-env: The sandbox's environment holds real bot tokens."
     ),
-    *FaultGroup(_variant("brave"), Layer.ONBOARDING).simulated(
-        "brave-key-in-agent-config: openclaw.json holds the real Brave key."
-    ),
+    *FaultGroup(_variant("brave"), Layer.ONBOARDING).simulated("""
+    brave-key-in-agent-config: openclaw.json holds the real Brave key.
+    search-key-overlooked: An exported Brave key does not turn web search on.
+    """),
     *FaultGroup(on(base="ubuntu-repo-no-docker"), Layer.NEGATIVE).simulated("""
     docker-down-exit-zero: Without Docker, onboarding stops silently and exits 0.
     preflight-wrong-reason: Without Docker, preflight blames something else.

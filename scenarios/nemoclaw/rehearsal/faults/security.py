@@ -13,6 +13,7 @@ FAULTS = [
     auth-profiles-in-sandbox: The sandbox holds an auth-profiles.json with a key in it.
     foreign-token-in-sandbox: The agent's config folder holds somebody else's token.
     key-reaches-sandbox-later: Once the sandbox is in use, the API key is copied into it.
+    key-in-ssh-session: The API key is in the environment of an SSH session.
     credentials-list-shows-variable: credentials list prints a key that is exported.
     credentials-list-shows-value: credentials list prints each key beside its provider.
     """),

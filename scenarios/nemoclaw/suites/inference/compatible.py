@@ -1,12 +1,21 @@
 """An OpenAI-compatible endpoint gets the sandbox's requests, with the right key and model."""
 
+from functools import partial
+
 from .....engine import Context, Suite, check
 from ...boundaries import STATE
 from ...onboarding.expected_states import SANDBOX_UP
 from ...onboarding.run import OnboardingHistory
 from ...support.endpoints import ModelEndpoint
 from ...support.instance import choices_of, clients
-from ...support.prompts import agent_check, expect_agent_answers, expect_route_answers, route_check
+from ...support.prompts import (
+    agent_check,
+    ask_model,
+    expect_agent_answers,
+    expect_route_answers,
+    live_route,
+    route_check,
+)
 from .common import expect_arrival, expect_managed_provider, openclaw_config, requests_asking
 
 # These headers are for the next hop alone. Some providers refuse a request that still has them.
@@ -29,14 +38,19 @@ def endpoint_recorded(ctx: Context) -> None:
     )
 
 
-@route_check("compatible.route.arrives")
+@route_check("compatible.route.arrives", timeout=960)
 def request_arrives(ctx: Context) -> None:
-    """A request sent from the sandbox with no key is answered, and arrives with the real one.
+    """From the sandbox, also over SSH, a chat with no key arrives with the real one.
 
     With a channel, whose bot would only fall silent, onboarding has tried such a request too.
     """
     stack, choices = clients(ctx), choices_of(ctx)
     expect_arrival(ctx, expect_route_answers(ctx, stack), choices.model)
+    if ctx.target.which("ssh"):
+        chat = partial(stack.provider_over_ssh.chat, live_route(ctx).model)
+        expect_arrival(ctx, ask_model(ctx, chat)[0], choices.model)
+    else:
+        ctx.remark("There is no ssh on the target, so no chat was sent over SSH.")
     history = ctx.shared_if_any(OnboardingHistory)
     has_bot = choices.channels and choices.agent == "openclaw"
     if history and has_bot and stack.inference().shared_route():

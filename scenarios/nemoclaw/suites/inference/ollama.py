@@ -21,7 +21,11 @@ from .common import agent_turn
 from .set_route import SWITCH, switch_to
 
 _ON_OLLAMA = ANSWERING | {"inference.provider": "ollama"}
-_GPU_TESTS = ("nvidia-smi when available", "cuInit(0) via libcuda.so.1")
+_GPU_TESTS = (
+    "nvidia-smi when available",
+    "/proc/<pid>/task/<tid>/comm write",  # CUDA names its threads that way
+    "cuInit(0) via libcuda.so.1",
+)
 
 
 def _tagged(model: str) -> str:

@@ -9,6 +9,7 @@ from ...boundaries import CLI, GATEWAY, SANDBOX, STATE
 from ...onboarding.assertions.created import expect_provider_listed
 from ...onboarding.assertions.leaks import expect_no_secret_in_sandbox, expect_no_secret_on_host
 from ...support.instance import choices_of, clients
+from ...support.ssh import sandbox_preferring_ssh
 
 _TOKEN_SHAPES = (
     "(^|[^[:alnum:]_])(nvapi-[A-Za-z0-9_-]{20}|gh[pousr]_[A-Za-z0-9]{36}"
@@ -58,10 +59,13 @@ def list_shows_no_value(ctx: Context) -> None:
     ctx.expect(ctx.secrets_in(listing.output), "the secrets in the listing").is_empty()
 
 
-@check("credentials.sandbox.no-secret", read_only=True, timeout=600, boundaries=[SANDBOX])
+@check("credentials.sandbox.no-secret", read_only=True, timeout=680, boundaries=[SANDBOX])
 def none_in_sandbox(ctx: Context) -> None:
-    """After everything done since onboarding, no file in the sandbox holds a secret."""
+    """After everything done since onboarding, no sandbox file or SSH session holds a secret."""
     expect_no_secret_in_sandbox(ctx)
+    dump = sandbox_preferring_ssh(ctx).environments()
+    ctx.expect("\nPATH=" in f"\n{dump}", "whether the dump shows an environment").is_true()
+    ctx.expect(ctx.secrets_in(dump), "the secrets in a session's environment").is_empty()
 
 
 @check("credentials.output.no-secret", read_only=True, boundaries=[CLI, GATEWAY])

@@ -57,6 +57,8 @@ def install_launchable(args: list[str]) -> None:
     tree = getenv("NEMOCLAW_CLONE_DIR", home("NemoClaw"))
     clone(getenv("NEMOCLAW_REF", "main"), tree)
     _link_programs(tree)
+    if not fault("launchable-builds-no-plugin"):
+        write(f"{tree}/nemoclaw/dist/index.js", "")
     if not fault("launchable-never-ready"):
         write(world.path("overlay/var/run/nemoclaw-launchable-ready"), "")
         write(getenv("LAUNCH_LOG", world.path("overlay/tmp/launch-plugin.log")), "=== Ready ===\n")

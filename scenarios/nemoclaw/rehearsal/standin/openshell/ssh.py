@@ -1,7 +1,7 @@
 """`ssh`, to the one host that `openshell sandbox ssh-config` describes."""
 
 from ..containers.execute import execute
-from ..core import Exit, Flags, fault, read
+from ..core import Exit, Flags, fault, read, world
 from ..gateway import Gateway
 
 
@@ -17,4 +17,6 @@ def main(args: list[str]) -> None:
         raise Exit("kex_exchange_identification: Connection closed by remote host", 255)
     if fault("ssh-input-reaches-shell"):
         script = f'eval "echo \\"$(cat)\\"" | {{ {script}; }}'
+    if fault("key-in-ssh-session"):
+        script = f"export KEY={world.secrets()['NVIDIA_INFERENCE_API_KEY']}; {script}"
     raise Exit(status=execute(gateway.container(name), ["sh", "-c", script], 0))

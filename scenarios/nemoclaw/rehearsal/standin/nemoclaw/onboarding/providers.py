@@ -52,7 +52,8 @@ def validate(route: Json, key: str) -> None:
         found = f"HTTP {status}" if status else "curl failed (exit 7)"
         raise Exit(
             f"  {label} endpoint validation failed.\n"
-            f"  Validation probe summary: Chat Completions API: {found}."
+            f"  Validation probe summary: Chat Completions API: {found}.\n"
+            "  Validation details were omitted to avoid exposing credentials."
         )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...core import AGENTS, Exit, NotSimulated, getenv, getenv_port, warn, world
+from ...core import AGENTS, Exit, NotSimulated, fault, getenv, getenv_port, warn, world
 from ...gateway.policy import PERSONAL, PRICING, TIERS, preset_names, tier_presets
 from ...services.provider import DEFAULT_MODEL
 from ..messaging import CHANNELS
@@ -89,7 +89,8 @@ class Request:
             label, variable = f"{search.title()} Search", search_variable(search)
             if asked == search and not getenv(variable):
                 raise Exit(f"  {label} requires {variable} in non-interactive mode.")
-            if asked in ("", search) and getenv(variable):
+            detected = not asked and not fault("search-key-overlooked")
+            if (detected or asked == search) and getenv(variable):
                 if getenv(variable) == world.secrets()[variable]:
                     self.search = search
                 else:

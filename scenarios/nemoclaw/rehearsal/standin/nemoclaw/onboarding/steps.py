@@ -209,6 +209,8 @@ class Onboarding:
             self.session.reset("sandbox")
         elif self.route.get("sandboxGpuEnabled"):
             say("  ✓ GPU proof passed: nvidia-smi when available")
+            if not fault("gpu-thread-names-denied"):
+                say("  ✓ GPU proof passed: /proc/<pid>/task/<tid>/comm write")
             if not fault("onboard-skips-cuda-test"):
                 say("  ✓ GPU proof passed: cuInit(0) via libcuda.so.1")
         for name in self.others if fault("second-onboard-kills-first-agent") and not again else ():
