@@ -28,6 +28,8 @@ class Performer:
         """Each with the state in which it was made."""
         self.usual: dict[Operation, WatchedRun] = {}
         """The latest run of each operation that was undisturbed and did its work."""
+        self.broke_invariant = False
+        """Whether an invariant has failed since the product was last fresh."""
         self.nesting: Nesting
         """The running step, which the walker sets."""
         self._model = model
@@ -42,7 +44,7 @@ class Performer:
         """Make a fresh instance."""
         assert self._model.reset is not None
         self.nesting.note("== a fresh instance")
-        self.facts, self.history = {}, []
+        self.facts, self.history, self.broke_invariant = {}, [], False
         self.nesting.call(self._model.reset)
         self.look()
 
@@ -95,11 +97,12 @@ class Performer:
             raise _failure(f"{name} exited 0, where it must refuse", "a failure", result)
         if not succeeded and operation.must_succeed_in(before):
             raise _failure(f"{name} failed, where it must succeed", "exit 0", result)
-        observed, found = self._settled(operation, before, succeeded=succeeded)
-        if found and (succeeded or not self._admits_half_done(result)):
-            raise Failed(broken_promise(self._ending(name, succeeded), found, result))
-        if found:
+        if not succeeded and self._admits_half_done(result):
             observed = self._after_half_done(operation, before)
+        else:
+            observed, found = self._settled(operation, before, succeeded=succeeded)
+            if found:
+                raise Failed(broken_promise(self._ending(name, succeeded), found, result))
         self.facts = expected_after(self._model, operation, before, observed, succeeded=succeeded)
         did_work = any(before.get(key) != self.facts.get(key) for key in operation.effect)
         if succeeded and (did_work or operation not in self.usual):
@@ -109,11 +112,16 @@ class Performer:
     def _after_half_done(self, operation: Operation, before: Facts) -> Facts:
         """The user was told, so it is enough that the recovery or a retry mends it."""
         model, result = self._model, CommandResult((), 1)
+        observed = self._observe_if_possible()
+        if observed and not mismatches(model, operation, before, observed, succeeded=False):
+            return observed
         for each in model.recovery:
-            result = self._run(each, each.prepare)[1].result
+            if not (observed and each.effect and holds(each.effect, observed)):
+                self.nesting.note(f"== to recover: {each.id}")
+                result = self._run(each, each.prepare)[1].result
+                observed = self._observe_if_possible()
         vary = [*operation.effect, *(key for each in model.recovery for key in each.effect)]
         relaxed = replace(operation, may_change=[*operation.may_change, *vary])
-        observed = self._observe_if_possible()
         if not observed or mismatches(model, relaxed, before, observed, succeeded=False):
             self.nesting.note(f"== to recover: {operation.id}")
             result = self._run(operation, operation.resume or operation.prepare)[1].result
@@ -269,6 +277,7 @@ class Performer:
         try:
             self.nesting.call(function)
         except Failed as error:
+            self.broke_invariant = True
             message = f"after {operation.id}, {error.outcome.message}"
             raise Failed(replace(error.outcome, message=message)) from None
 

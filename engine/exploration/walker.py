@@ -78,6 +78,8 @@ class Walker:
     def _recovers(self) -> bool:
         """Whether the documented recovery is enough, which is often much quicker than a reset."""
         performer, model = self._performer, self._model
+        if performer.broke_invariant and model.reset:
+            return False  # the facts would not show whether that damage is gone
         try:
             performer.recover()
             self._require_proper_state()

@@ -77,6 +77,9 @@ def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
     wanted = [NOTE, *([DRAFT] if facts["snapshot"] == "taken" else [])]
     is_writable = _is_healthy(facts) and facts["shields"] != "up"
     missing = [name for name in wanted if is_writable and facts.get(name) == MISSING]
+    if NOTE in missing:
+        # Or the first operation would take the blame for an agent that has never answered.
+        expect_agent_answers(ctx, clients(ctx))
     for name in missing:
         clients(ctx).sandbox.write_text(in_workspace(ctx, name), ctx.token)
     return bool(missing)

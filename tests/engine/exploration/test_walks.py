@@ -159,3 +159,19 @@ def test_shrinking_leaves_no_move_that_is_not_needed():
 def test_a_model_that_names_an_unknown_state_is_refused():
     with pytest.raises(PlanError, match="the state light has no value 'of'"):
         replace(MODEL, operations=[Operation("x", list, effect={"light": "of"})])
+
+
+def test_after_a_broken_invariant_the_walk_goes_on_from_a_fresh_instance(walk):
+    damage = []
+
+    def is_undamaged(ctx, ended):
+        damage.extend(["hidden"] * (ended.operation.id == "lock"))
+        ctx.expect(damage, "the damage").is_empty()
+
+    def reset(ctx):
+        damage.clear()
+        MODEL.reset(ctx)
+
+    model = replace(MODEL, invariants=[is_undamaged], reset=reset)
+    scenario = walk(suite=Walk("w", model=model, operations=["lock", "status"], disturbances=[]))
+    assert {step.outcome.message.partition(",")[0] for step in scenario.failures} == {"after lock"}

@@ -211,7 +211,10 @@ def _sign_in_checks(service: Service) -> list[Step]:
         receives READY.
         """
         outcomes, token = sent_by(ctx, sender), service.tokens[0]
-        fail_if_outage(ctx, outcomes[token.variable])
+        fail_if_outage(ctx, plain := outcomes[token.variable])
+        if plain.arrived == [] and not outcomes[_SOCKET].tokens:
+            # The proxy closes a socket without a word, but it tells a plain call why it refuses.
+            expect_signed_in(ctx, token, plain)
         expect_signed_in(ctx, token, outcomes[_SOCKET], r'"t":\s*"READY"')
 
     @check(
