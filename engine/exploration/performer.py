@@ -52,7 +52,7 @@ class Performer:
         """Try each documented way to recover whose effect is missing, whatever it answers."""
         self.look()
         for operation in self._model.recovery:
-            if not operation.effect or not holds(operation.effect, self.facts):
+            if _may_help(operation, self.facts):
                 self._remember(Move(operation))
                 self._run(operation, operation.prepare, is_judged=False)
                 self.look()
@@ -85,8 +85,8 @@ class Performer:
     def _bring_about(self, operation: Operation) -> None:
         before = self.facts
         self._run(operation, operation.prepare, is_judged=False)
-        # What a set-up does besides is not the product's doing.
-        observed, _ = self._settled(operation, before, succeeded=True, excused=["*"])
+        # What a set-up does besides is not judged, but it is given time to end in a proper state.
+        observed, _ = self._settled(replace(operation, may_change=["*"]), before, succeeded=True)
         self.facts = expected_after(self._model, operation, before, observed, succeeded=True)
 
     def _undisturbed(self, operation: Operation) -> None:
@@ -116,7 +116,7 @@ class Performer:
         if observed and not mismatches(model, operation, before, observed, succeeded=False):
             return observed
         for each in model.recovery:
-            if not (observed and each.effect and holds(each.effect, observed)):
+            if not observed or _may_help(each, observed):
                 self.nesting.note(f"== to recover: {each.id}")
                 result = self._run(each, each.prepare)[1].result
                 observed = self._observe_if_possible()
@@ -166,7 +166,7 @@ class Performer:
             has_acted = any(seen[key] != before.get(key) for key in operation.effect if key in seen)
             if observed and not found and (is_done or (has_acted and not operation.resume)):
                 break
-            if remedy is operation and is_done:
+            if is_done if remedy is operation else observed and not holds(remedy.only_in, seen):
                 continue
             self.nesting.note(f"== to recover: {remedy.id}")
             result = self._run(remedy, prepare)[1].result
@@ -289,6 +289,11 @@ class Performer:
         return (
             f"{name} exited 0" if succeeded else f"{name} failed without saying what is half done"
         )
+
+
+def _may_help(remedy: Operation, facts: Facts) -> bool:
+    is_in_effect = remedy.effect and holds(remedy.effect, facts)
+    return holds(remedy.only_in, facts) and not is_in_effect
 
 
 def _failure(message: str, expected: str, result: CommandResult) -> Failed:

@@ -30,7 +30,9 @@ def gateway_dies(ctx: Context) -> None:
 @operation("kill-forward", needs=UP, effect={"forward": "dead"}, is_set_up=True)
 def forward_dies(ctx: Context) -> None:
     """The forward of the agent's port dies."""
-    kill_forward(ctx)
+    if not kill_forward(ctx) and ctx.target.port_is_open(clients(ctx).state.entry().agent_port):
+        reason = "The forward is not a process that this run started, so it is left alone."
+        ctx.block(reason, "Run it on a new instance, without --reuse.", code="forward-not-ours")
 
 
 def _lists_the_registry(ctx: Context, call: Call) -> Call:
@@ -58,8 +60,17 @@ def _says_something(ctx: Context, call: Call) -> Call:
 START = command(
     "start", "<name> start", needs={**EXISTS, "gateway": "up"}, effect=HEALTHY, seconds=60
 )
-RECOVER = command(
-    "recover", "<name> recover", needs={"sandbox": "running"}, effect=HEALTHY, seconds=20
+RECOVER = command("recover", "<name> recover", needs=UP, effect=HEALTHY, seconds=20)
+# `recover` leaves the gateway alone on purpose, since other sandboxes share it. `status` starts it,
+# and exits 1 if the sandbox has not yet connected to it again.
+START_GATEWAY = command(
+    "status-starts-gateway",
+    "<name> status",
+    only_in={"installed": "yes", "gateway": "down"},
+    needs=EXISTS,
+    effect={"gateway": "up"},
+    seconds=15,
+    is_set_up=True,
 )
 
 OPERATIONS = [
@@ -74,6 +85,7 @@ OPERATIONS = [
     ),
     START,
     RECOVER,
+    START_GATEWAY,
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
     command("connect", "<name> connect --probe-only", needs=UP, effect=HEALTHY, seconds=12),
     command("backup-all", "backup-all", needs=UP, effect={"backups": CHANGED}, seconds=15),

@@ -184,7 +184,7 @@ MODEL = Model(
     ],
     disturbances=_DISTURBANCES,
     invariants=[_agent_answers, _keeps_secrets_out_of_files, _new_container_is_confined],
-    recovery=[lifecycle.RECOVER, lifecycle.START],
+    recovery=[lifecycle.START_GATEWAY, lifecycle.RECOVER, lifecycle.START],
     reset=_reset,
     set_up=_put_files_in_place,
     repairs={"gateway": "up", "forward": "normal"},

@@ -37,7 +37,7 @@ LIFECYCLE = _walk(
     "lifecycle",
     "Everyday commands on a sandbox that is stopped, or whose gateway or forward has died.",
     f"{_EVERYDAY} gateway-restart backup-all doctor exec",
-    moves_by="kill-*",
+    moves_by="kill-* status-starts-gateway",
 )
 SHIELDS = _walk(
     "shields",
@@ -71,7 +71,7 @@ SETTINGS_FAILURES = _walk(
     "connect logs policy-dry-run channels-* bad-token-* credentials-* skill-*",
     "kill openshell-fails",
     facts="gateway",
-    moves_by="kill-gateway recover",
+    moves_by="kill-gateway status-starts-gateway recover",
 )
 SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
@@ -92,7 +92,7 @@ ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
     "stop start recover status use-first-model use-second-model rebuild destroy onboard",
-    moves_by="kill-gateway",
+    moves_by="kill-gateway status-starts-gateway",
     facts="sandbox gateway",
 )
 LOCAL_MODEL = _walk(

@@ -34,7 +34,8 @@ def start(sandbox: Sandbox, args: list[str]) -> None:
 def recover(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> recover`"""
     parse_flags(args, "")
-    sandbox.ensure_gateway()
+    if not sandbox.reachable:
+        raise Exit("  The gateway cannot be reached, and this command does not start it.")
     if sandbox.container.status != "running":
         if fault("recover-breaks-stopped-sandbox"):
             sandbox.container.update({"damaged": True})  # it replaces the container's supervisor
