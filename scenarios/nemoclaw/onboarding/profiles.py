@@ -41,6 +41,10 @@ def load_profile(path: Path) -> Profile:
 
     manifest = load_manifest(path)
     choices = translate(with_endpoint(manifest, PLACEHOLDER_URL, DEFAULT_MODEL))
+    if path == _bundled(f"{_OPENCLAW}-brave"):
+        # This scenario tests that the key is enough. The one for Tavily names the service.
+        env = {k: v for k, v in choices.env.items() if k != "NEMOCLAW_WEB_SEARCH_PROVIDER"}
+        choices = replace(choices, env=env)
     urls = {each.endpoint_url for each in (choices, choices.switch_to) if each} - {None}
     scripted = PLACEHOLDER_URL in urls
     names = [item.name for item in choices.credentials if not (scripted and item.name == KEY)]

@@ -147,8 +147,6 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
         env["NEMOCLAW_TRUSTED_PRIVATE_HOSTS"] = endpoint.address.host
     if choices.provider == "ollama":
         env |= ollama_env(ctx)
-    if choices.web_search == "brave" and ctx.axes.get("search") == "brave":
-        del env["NEMOCLAW_WEB_SEARCH_PROVIDER"]  # Tavily's scenario covers naming the service
     env |= private_ca_env(ctx)
     env |= channel_env(ctx, [credential.name for credential in choices.credentials])
     env |= allowed_users_env(ctx)

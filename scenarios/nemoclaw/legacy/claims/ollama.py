@@ -2,7 +2,8 @@
 
 A run plants the proxy's token, so nothing is claimed that depends on a token which a first
 onboarding has generated: its file, its acceptance, or a chat from the sandbox. Nor does a run stop
-Ollama first, so nothing is claimed about an Ollama that onboarding had to start.
+Ollama first, so nothing is claimed about an Ollama that onboarding had to start. A run chooses the
+proxy's port, so it cannot show that the proxy listens on the default one.
 """
 
 from ...onboarding import state_probes
@@ -33,8 +34,6 @@ CLAIMS = [
             ollama.gpu_used: "onboard.gpu.proof.*",
             state_probes.sandbox_status.step: "local.sandbox.inference.sandbox.probe.failure",
             ollama.bad_tokens_refused: (
-                "auth.proxy.running.on.proxy.port.http.proxy.live.status "
-                "auth.proxy.not.running.on.proxy.port.onboard.should.have.started.it "
                 "auth.proxy.rejects.unauthenticated.post.401 "
                 "auth.proxy.should.return.401.for.unauthenticated.post.got.proxy.status"
             ),
@@ -59,10 +58,6 @@ CLAIMS = [
                 "nemoclaw.list.does.not.contain.sandbox.name nemoclaw.list.failed.list.output.0.200"
             ),
             smoke.reports_healthy: "nemoclaw.sandbox.name.status.failed",
-            ollama.bad_tokens_refused: (
-                "auth.proxy.running.on.proxy.port.http.proxy.live.status "
-                "auth.proxy.not.running.on.proxy.port"
-            ),
             ollama.route_answers: "openshell.sandbox.ssh.config.failed",
         },
     ),
@@ -78,8 +73,6 @@ CLAIMS = [
                 "proxy.token.file.missing.after.re.onboard token.file.permissions.preserved.600"
             ),
             ollama.bad_tokens_refused: (
-                "auth.proxy.running.on.proxy.port.after.re.onboard.http.proxy.live.status "
-                "auth.proxy.not.running.after.re.onboard "
                 "proxy.rejects.unauthenticated.post.after.re.onboard.401 "
                 "proxy.should.reject.unauthenticated.post.got.unauth.status "
                 "proxy.rejects.wrong.token.after.re.onboard.401 "
