@@ -78,10 +78,12 @@ def signature_of(scenario: str, step_id: str, failure: Outcome, last_error: str 
     message, observed = " ".join(failure.message.split()), failure.observed
     if re.search(r"(?i)status|http", message) and re.fullmatch(r"\d{3}", observed):
         observed = f"HTTP {observed}"
-    expected = failure.expected
+    expected, is_specific = failure.expected, not _UNSPECIFIC_MESSAGE.search(message)
+    if is_specific:
+        # A command that succeeded has only warned of such errors, and the check knows better.
+        observed = observed.partition("\nexit 0\n")[0]
     if outage := _outage(message) or _outage(observed, expected) or _outage(last_error, expected):
         return Signature(outage, key(outage), key(outage), is_outage=True)
-    is_specific = not _UNSPECIFIC_MESSAGE.search(message)
     # The last command may have been meant to fail, so a check's own words count for more.
     outputs = [observed] if is_specific else [observed, last_error]
     if error := next(filter(None, (_error_line(text, expected) for text in outputs)), ""):

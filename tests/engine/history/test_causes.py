@@ -99,3 +99,9 @@ def test_an_error_that_the_check_expected_is_not_the_cause():
         Cause.PRODUCT, UNEXPECTED, "Connection refused twice", "Connection refused"
     )
     assert not signature_of("box", "check", outcome).is_outage
+
+
+def test_a_warning_of_a_command_that_succeeded_is_not_the_cause():
+    message = "backup exited 0, but its effect on backups is missing"
+    [group] = groups_of(f"{message} | backups: 3\nexit 0\nWarning: ping: connection refused")
+    assert group.summary == message
