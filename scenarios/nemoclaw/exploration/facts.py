@@ -52,7 +52,8 @@ MISSING = "missing"
 def first_route(ctx: Context) -> Route:
     """The provider and the model that onboarding set."""
     entry = clients(ctx).state.entry()
-    return Route(entry.provider or "", entry.model or "")
+    # A kept instance may still have the second model of a walk that was interrupted.
+    return Route(entry.provider or "", choices_of(ctx).model or entry.model or "")
 
 
 @fixture
