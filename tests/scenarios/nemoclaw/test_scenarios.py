@@ -288,3 +288,13 @@ def test_a_container_that_has_the_gateways_name_is_never_removed(user, machine):
     )
     assert reasons(user("run", NEGATIVE, *EXISTING, "--manifest", manifest)) == {"port-in-use"}
     assert (machine.root / "containers" / theirs.id).exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["discord", "token-rotation"])
+def test_tokens_that_the_proxy_refuses_are_reported_as_only_that_defect(user, variant):
+    scenario = f"ubuntu-repo-docker__openai-compatible-openclaw-{variant}"
+    options = ("--fault", "provider-credentials-revoked", "--suite", f"messaging.{variant}")
+    failures = user("run", scenario, *options).checks("FAIL")
+    assert len(failures) == 2
+    assert all("credential_unavailable" in check["observed"] for check in failures.values())

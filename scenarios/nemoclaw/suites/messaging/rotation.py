@@ -7,6 +7,7 @@ from .....engine import Context, Suite, check
 from ...boundaries import DOCKER, GATEWAY, HOST, SANDBOX
 from ...onboarding.assertions.leaks import expect_no_secret_on_host
 from ...support.channels import RETIRED, Rotated
+from ...support.earlier_checks import block_on_earlier
 from ...support.instance import choices_of
 from .channel import expect_no_token_inside
 from .services import SERVICES, Service, Token
@@ -34,12 +35,12 @@ def new_token_arrives(ctx: Context) -> None:
 def retired_never_arrives(ctx: Context) -> None:
     """No call carried a retired token, even with a placeholder that a process still holds."""
     outcomes = sent_by(ctx, _SENDER)
-    arrived = outcomes[_rotated(ctx).variable].arrived or ()
-    ctx.expect(len(arrived), "the rotated channel's calls that arrived").at_least(1)
     retired = {value for name, value in ctx.secrets.items() if name.startswith(RETIRED)}
     ctx.expect(len(retired), "the number of retired tokens").at_least(1)
     stale = [label for label, each in outcomes.items() if retired & each.tokens]
     ctx.expect(stale, "the calls that brought a retired token").is_empty()
+    if not outcomes[_rotated(ctx).variable].arrived:
+        block_on_earlier(ctx, "a call of the rotated channel that arrived")
 
 
 @check("messaging.rotation.others-unchanged", read_only=True, boundaries=[SANDBOX])
