@@ -37,8 +37,9 @@ _PATTERNS = {
         r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"
     ),
     ("private key",): (
-        rf"{_KEY_HEADER}((?s:(?!-----).){{16,{_MAX_KEY}}}+(?=-----END)"
-        r"|(?:(?:\s|\\n)*+[A-Za-z0-9+/=]{16,}+)++)"
+        # Atomic groups, since before 3.11.5 Python mismatches a possessive repeat of a group.
+        rf"{_KEY_HEADER}((?>(?s:(?!-----).){{16,{_MAX_KEY}}})(?=-----END)"
+        r"|(?>(?:(?>(?:\s|\\n)*)[A-Za-z0-9+/=]{16,}+)+))"
     ),
 }
 _HINTS = [(hint, shape) for hints, shape in _PATTERNS.items() for hint in hints]

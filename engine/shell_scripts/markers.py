@@ -26,7 +26,7 @@ _FIELD = rf"(?:{_START}|[,;|(—=] ?|[:.-] |  |(?i:passed|total) |{_TESTS} )"
 """Where a count can begin. In "attempt 2 failed", the number is no count."""
 _ZERO_COUNT = (
     rf"(?:{_CROSS} *)?(?:\b{_LABEL}[\s:=]{{1,20}}(?:0|(?i:none)){_OF_ALL}(?: {_TESTS})?(?: \(0%\))?"
-    rf"(?=(?:[\s,;|/]++(?:{_CROSS} |[✓✔✅] )?{_TALLY})*+[\s.|)\]=*-]*+$)"
+    rf"(?=(?>(?:[\s,;|/]++(?:{_CROSS} |[✓✔✅] )?{_TALLY})*)[\s.|)\]=*-]*+$)"
     rf"|(?<![\w./])(?:0|(?i:no)){_OF_ALL} (?:{_TESTS} )?{_LABEL}\b:?)"
 )
 # These count even after a PASS on the same line, since missing one could give a false pass.

@@ -1,5 +1,6 @@
 """Runs one command on this machine, within its deadline."""
 
+import errno
 import os
 import select
 import subprocess
@@ -77,7 +78,12 @@ def _find_program(command: Command) -> str | None:
 def _not_started(command: Command, error: OSError) -> CommandResult:
     if error.filename is None:  # the machine is out of processes or descriptors
         raise TransportError(f"cannot start {command.argv[0]}: {error.strerror}") from error
-    message = os.fsencode(f"{command.argv[0]}: {error.strerror}\n")
+    name, folders = command.argv[0], command.env.get("PATH", "").split(":")
+    is_searched = "/" not in name and error.filename == name
+    if is_searched and not any(os.path.lexists(f"{folder}/{name}") for folder in folders):
+        # A folder on the PATH that cannot be read makes the search end in "permission denied".
+        error = FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+    message = os.fsencode(f"{name}: {error.strerror}\n")
     if command.on_output:
         command.on_output("stderr", message)
     code = 127 if isinstance(error, FileNotFoundError) else 126

@@ -18,6 +18,7 @@ import pytest
 import yaml
 
 from seatrial.engine.redaction.redactor import RedactedStream, Redactor
+from support import REPO
 
 SECRETS = [
     "it's-Hq7vT9mK2p",
@@ -216,3 +217,10 @@ def test_any_secret_is_found_under_any_two_layers():
         secret = f"Qj7{middle}Kz4"
         inner, outer = rng.choices(list(ESCAPINGS.values()), k=2)
         assert_hidden(redactor_for(secret), "Qj7 Kz4", outer(inner(secret)))
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Debian 12's Python gets such a pattern wrong, and so would let a private key through."""
+    possessive = re.compile(r"\)(?:[*+?]|\{\{?\d+,[\w{}]*\})\+")
+    sources = [path for package in ("engine", "clients") for path in (REPO / package).rglob("*.py")]
+    assert [path.name for path in sources if possessive.search(path.read_text())] == []
