@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import ClassVar
 
+from textual.actions import SkipAction
 from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.strip import Strip
@@ -75,6 +76,21 @@ class Pager(Canvas, can_focus=True):
         """Whether a step in this direction would wrap around."""
         rows = self._matching_rows()
         return not rows or self._match == (len(rows) - 1 if step > 0 else 0)
+
+    def action_scroll_up(self) -> None:
+        self._scroll_back(1)
+
+    def action_page_up(self) -> None:
+        self._scroll_back(self.scrollable_content_region.height)
+
+    def action_scroll_home(self) -> None:
+        self._scroll_back(self.scroll_y)
+
+    def _scroll_back(self, rows: float) -> None:
+        """At once, since new output would cancel a scroll that waits for the next refresh."""
+        if not self.allow_vertical_scroll:
+            raise SkipAction
+        self.scroll_to(y=self.scroll_y - rows, animate=False, immediate=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
