@@ -166,7 +166,9 @@ class Performer:
             has_acted = any(seen[key] != before.get(key) for key in operation.effect if key in seen)
             if observed and not found and (is_done or (has_acted and not operation.resume)):
                 break
-            if is_done if remedy is operation else observed and not holds(remedy.only_in, seen):
+            if remedy is operation and is_done:
+                continue
+            if remedy is not operation and observed and not holds(remedy.only_in, seen):
                 continue
             self.nesting.note(f"== to recover: {remedy.id}")
             result = self._run(remedy, prepare)[1].result
