@@ -21,6 +21,7 @@ __all__ = [
     "program_answers_rubbish",
     "program_fails",
     "program_hangs",
+    "program_skips_work",
     "repeat",
     "restart_service",
     "unreadable_file",
@@ -77,6 +78,16 @@ def program_answers_nothing(program: str, *, only: Sequence[str] = _ALL) -> Dist
 def program_answers_rubbish(program: str, *, only: Sequence[str] = _ALL) -> Disturbance:
     """Let one kind of call to this program do its work, but print rubbish and exit 0."""
     return _at_call(program, "answers rubbish", "rubbish", only)
+
+
+def program_skips_work(program: str, arguments: str, *, only: Sequence[str] = _ALL) -> Disturbance:
+    """Make the calls that begin with these one or two words exit 0, without doing anything.
+
+    Use it where the product promises to confirm the result, since most may trust an exit code.
+    """
+    made = _at_call(program, f"skips {arguments}", "skip", only)
+    about = f"`{program} {arguments}` exits 0 without doing anything."
+    return replace(made, description=about, arguments=arguments)
 
 
 def _at_call(program: str, words: str, action: str, only: Sequence[str]) -> Disturbance:

@@ -13,7 +13,7 @@ from random import Random
 from ...clients.targets import Command, CommandResult, clock
 from ...clients.targets.models import sh_argv
 from ..execution.context import Context
-from .model import Call
+from .model import Call, Disturbance
 
 MIDWAY = "midway"
 """The point for a command that calls no watched program: half of its usual time."""
@@ -35,10 +35,14 @@ case $action in
   KILL|INT) : > "$folder/armed"; read -r pid < "$folder/pid"; kill -s "$action" "$pid"; exit 130 ;;
   fail) echo "$name: error: input/output error" >&2; exit 1 ;;
   hang) exec sleep 86399 ;;
+  skip) exit 0 ;;
   nothing) "$real" "$@" > /dev/null 2>&1; exit 0 ;;
   rubbish) "$real" "$@" > /dev/null 2>&1; printf '<html>\001{"a": [1,\n'; exit 0 ;;
 esac
+exit 0
 """
+# Some products search a program's file for the names of its features.
+_APPEND_PROGRAM = 'real=$(command -v "$1") && [ -r "$real" ] || exit 0; cat "$real" >> "$2"'
 _RUN = r"""
 folder=$1 action=$2 point=$3 delay=$4 programs=$5; shift 5
 for name in $programs; do
@@ -123,17 +127,21 @@ class Interceptor:
             ctx.target.write_file(f"{folder}/armed", b"")
             for name in self._programs:
                 script = f"#!/bin/sh\nfolder={shlex.quote(folder)} name={shlex.quote(name)}{_SHIM}"
-                ctx.target.write_file(f"{folder}/{name}/{name}", script.encode(), mode=0o700)
+                ctx.target.write_file(
+                    file := f"{folder}/{name}/{name}", script.encode(), mode=0o700
+                )
+                ctx.target.script(f"copy {name} into its script", _APPEND_PROGRAM, name, file)
             self._folder = folder
         return self._folder
 
 
-def choose_points(calls: Sequence[str], program: str, action: str, random: Random) -> list[str]:
-    """The calls at which to take this action, the most telling first.
+def choose_points(calls: Sequence[str], disturbance: Disturbance, random: Random) -> list[str]:
+    """The calls at which to try this disturbance, the most telling first.
 
     A command is best cut off at a call that changes something, and best lied to at one that reads.
     """
-    points = [call for call in calls if not program or call.partition(" ")[0] == program]
+    wanted, action = f"{disturbance.program} {disturbance.arguments}".split(), disturbance.action
+    points = [call for call in calls if call.split()[: len(wanted)] == wanted]
     random.shuffle(points)
     wants_change = action not in ("nothing", "rubbish")
     points.sort(key=lambda call: bool(_CHANGING.search(call)) != wants_change)

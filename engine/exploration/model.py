@@ -105,6 +105,8 @@ class Disturbance(Frozen):
     around: Callable[[Context, Call], AbstractContextManager[Call | None]] | None = None
     """Wraps the run of the command, and gives the call to make, or None if it does not apply."""
     program: str = ""
+    arguments: str = ""
+    """Limits it to the calls of `program` that begin with these one or two words."""
     action: str = ""
     """What happens when the command calls `program`, or any watched program if that is empty."""
     repeats: bool = False

@@ -33,6 +33,7 @@ class Performer:
         self.nesting: Nesting
         """The running step, which the walker sets."""
         self._model = model
+        self._printed_badly = False
         self._interceptor = Interceptor(model.watched_programs)
 
     def look(self) -> None:
@@ -44,7 +45,8 @@ class Performer:
         """Make a fresh instance."""
         assert self._model.reset is not None
         self.nesting.note("== a fresh instance")
-        self.facts, self.history, self.broke_invariant = {}, [], False
+        self.facts, self.history = {}, []
+        self.broke_invariant = self._printed_badly = False
         self.nesting.call(self._model.reset)
         self.look()
 
@@ -57,7 +59,15 @@ class Performer:
                 self._run(operation, operation.prepare, is_judged=False)
                 self.look()
 
+    def only_printed_badly(self) -> bool:
+        """Whether the last move failed for what it printed, and changed no fact."""
+        before = self.facts
+        if self._printed_badly:
+            self.look()
+        return self._printed_badly and self.facts == before
+
     def _remember(self, move: Move) -> None:
+        self._printed_badly = False
         self.history.append(
             replace(move, state=tuple(self.facts[key] for key in self._model.states))
         )
@@ -221,6 +231,7 @@ class Performer:
             if is_judged and (
                 bad := misbehaviour(name, ran.result, secrets, was_cut_off=was_cut_off)
             ):
+                self._printed_badly = disturbance is None
                 raise Failed(bad)
             return call, replace(ran, was_disturbed=bool(changed)) if around else ran
 

@@ -224,6 +224,8 @@ class Planner:
                     return
                 self._state = self._graph.initial  # a dead end, which the walker leaves by a reset
                 continue
+            # A move that only a reset can undo waits until no other is left.
+            choices = [each for each in choices if self._can_return(each[1])] or choices
             _, chosen = max(choices, key=lambda choice: choice[0] * self._random.uniform(0.6, 1))
             for move in self._go(chosen):
                 assert move.state is not None
@@ -237,6 +239,10 @@ class Planner:
                     if is_usual or not left[move.operation]:
                         watched.add(move.operation)
                 yield move
+
+    def _can_return(self, move: Move) -> bool:
+        assert move.state is not None
+        return self._state in self._routes_from(self._graph.after(move.state, move.operation))
 
     def _wander(self) -> Iterator[Move]:
         """Any operation in the current state, often with a disturbance, or in a nearby state."""

@@ -81,6 +81,8 @@ class Walker:
         if performer.broke_invariant and model.reset:
             return False  # the facts would not show whether that damage is gone
         try:
+            if performer.only_printed_badly():
+                return True
             performer.recover()
             self._require_proper_state()
             self._reach(self._graph.initial, may_reset=False)
@@ -137,8 +139,7 @@ class Walker:
         assert move.disturbance is not None
         usual = self._performer.usual.get(move.operation)
         random = Random(f"{self._walk.seed} {self._step_id}")
-        program, action = move.disturbance.program, move.disturbance.action
-        return choose_points(usual.calls if usual else (), program, action, random)
+        return choose_points(usual.calls if usual else (), move.disturbance, random)
 
     def _perform(self, move: Move) -> bool:
         state = self._state

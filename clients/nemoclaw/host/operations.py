@@ -57,9 +57,9 @@ class OperationsClient(InstanceClient):
         return stopped if stopped.exit_code else self.start()
 
     @mutates  # it repairs the gateway, the agent and the forwards
-    def status(self) -> StatusText:
+    def status(self, env: Mapping[str, str] | None = None) -> StatusText:
         """Run `status`, and parse its text whatever its exit code."""
-        result = self._nemoclaw("status", timeout=_REPAIR_SECONDS)
+        result = self._nemoclaw("status", env=env, timeout=_REPAIR_SECONDS)
         lines = re.findall(r"(?m)^ *([A-Z][\w ]*): +(\S.*?) *$", result.output)
         return StatusText(result, dict(reversed(lines)))
 

@@ -13,6 +13,7 @@ Env = Mapping[str, str]
 UP = {"sandbox": "running", "gateway": "up"}
 HEALTHY = {**UP, "forward": "normal"}
 EXISTS = {"sandbox": ("running", "stopped")}
+REACHABLE = {**EXISTS, "gateway": "up"}
 UNLOCKED = {"shields": ("unused", "down")}
 WRITABLE = {**UP, **UNLOCKED}
 NEVER: Mapping[str, object] = {"installed": ()}

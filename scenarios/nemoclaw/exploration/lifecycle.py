@@ -1,11 +1,13 @@
 """The operations that stop, start, repair and inspect a sandbox."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from ....engine import CHANGED, Call, CommandResult, Context, operation
+from ....clients.targets import DockerEngine
+from ....engine import CHANGED, Call, CommandResult, Context, ProbeError, operation
 from ....engine.disturbances import kill_own_processes
-from ..support.instance import clients
-from .commands import EXISTS, HEALTHY, UP, command, extended
+from ..support.instance import HostBaseline, clients, sandbox_containers
+from .commands import EXISTS, HEALTHY, REACHABLE, UP, command, extended
 from .facts import NOTE, in_workspace
 
 GATEWAY_PROCESS = r"openshell-gateway\S*\[nemoclaw="
@@ -16,6 +18,13 @@ def kill_forward(ctx: Context) -> bool:
     """Kill the process on the host that forwards the agent's port."""
     port = clients(ctx).state.entry().agent_port
     return kill_own_processes(ctx, rf"(?:forward \w+ |ssh .*-L ?\S*?).*\b{port}\b")
+
+
+def remove_containers(ctx: Context) -> None:
+    """Remove the sandbox's containers by force."""
+    for container in sandbox_containers(ctx):
+        with suppress(ProbeError):  # the gateway may be removing it too
+            DockerEngine(ctx.target, ctx.shared(HostBaseline).docker_host).remove(container)
 
 
 @operation("kill-gateway", needs=UP, effect={"gateway": "down", "forward": "dead"}, is_set_up=True)
@@ -33,6 +42,15 @@ def forward_dies(ctx: Context) -> None:
     if not kill_forward(ctx) and ctx.target.port_is_open(clients(ctx).state.entry().agent_port):
         reason = "The forward is not a process that this run started, so it is left alone."
         ctx.block(reason, "Run it on a new instance, without --reuse.", code="forward-not-ours")
+
+
+@operation("remove-dead-locks", is_set_up=True)
+def remove_dead_locks(ctx: Context) -> None:
+    """Remove the files that NemoClaw names when a killed command has left its sandbox locked."""
+    folder = f"{clients(ctx).instance.state_folder}/state/mcp-lifecycle-locks"
+    for file in ctx.target.files_under(folder):
+        if (lock := file.removesuffix(".containment")) != file:
+            ctx.target.run(["rm", "-f", lock, f"{lock}.reaper", f"{lock}.deadline", file])
 
 
 def _lists_the_registry(ctx: Context, call: Call) -> Call:
@@ -57,10 +75,8 @@ def _says_something(ctx: Context, call: Call) -> Call:
     return replace(call, verify=verify)
 
 
-START = command(
-    "start", "<name> start", needs={**EXISTS, "gateway": "up"}, effect=HEALTHY, seconds=60
-)
-RECOVER = command("recover", "<name> recover", needs=UP, effect=HEALTHY, seconds=20)
+START = command("start", "<name> start", needs=REACHABLE, effect=HEALTHY, seconds=60)
+RECOVER = command("recover", "<name> recover", needs=REACHABLE, effect=HEALTHY, seconds=70)
 # `recover` leaves the gateway alone on purpose, since other sandboxes share it. `status` starts it,
 # and exits 1 if the sandbox has not yet connected to it again.
 START_GATEWAY = command(
@@ -79,7 +95,7 @@ OPERATIONS = [
     command(
         "stop",
         "<name> stop",
-        needs={**EXISTS, "gateway": "up"},
+        needs=REACHABLE,
         effect={"sandbox": "stopped", "forward": "normal"},
         seconds=5,
     ),
@@ -88,7 +104,7 @@ OPERATIONS = [
     START_GATEWAY,
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
     command("connect", "<name> connect --probe-only", needs=UP, effect=HEALTHY, seconds=12),
-    command("backup-all", "backup-all", needs=UP, effect={"backups": CHANGED}, seconds=15),
+    command("backup-all", "backup-all", needs=REACHABLE, effect={"backups": CHANGED}, seconds=15),
     command("status", "<name> status", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING),
     command(
         "doctor", "<name> doctor --fix", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING

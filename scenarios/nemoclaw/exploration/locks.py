@@ -1,6 +1,6 @@
 """The operations on shields and snapshots, which only older releases have."""
 
-from ....engine import CHANGED, Call, Context, fixture
+from ....engine import CHANGED, Call, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients
@@ -29,8 +29,18 @@ def _without_timer(ctx: Context, call: Call) -> Call:
     return call
 
 
+@operation(
+    "delete-snapshot", needs={"snapshot": "taken"}, effect={"snapshot": "none"}, is_set_up=True
+)
+def snapshot_is_deleted(ctx: Context) -> None:
+    """The user deletes the snapshot's folder, since NemoClaw has no command for that."""
+    folders = [each for each, label in clients(ctx).backups.labels().items() if label == SNAPSHOT]
+    ctx.target.run(["rm", "-rf", "--", *folders]).succeeded()
+
+
 _LOWER = "<name> shields down --reason walk --timeout"
 OPERATIONS = [
+    snapshot_is_deleted,
     command(
         "shields-up",
         "<name> shields up",
@@ -52,6 +62,7 @@ OPERATIONS = [
         f"{_LOWER} 20s",
         _if_supported,
         needs={**UP, "shields": "up"},
+        only_in={"shields": ("up", "down")},  # only a reset could make them unused again
         effect={"shields": "up", "relocks": CHANGED},
         seconds=45,
     ),

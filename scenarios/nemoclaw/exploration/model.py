@@ -1,28 +1,25 @@
-"""NemoClaw's model: its operations, what can go wrong, and what must always hold."""
+"""NemoClaw's model: what must always hold, and how to make a fresh sandbox."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ....clients.targets import DockerEngine
-from ....engine import Call, Context, Model, ProbeError, TimedOut, Transition, disturbance
-from ....engine import disturbances as generic
+from ....engine import Context, Model, ProbeError, TimedOut, Transition
 from ..onboarding.assertions.leaks import expect_no_secret_on_host, not_in_sandbox_env
 from ..onboarding.flows.common import onboard_second_sandbox
 from ..onboarding.run import expect_success, onboarding_env, run_onboarding
 from ..support.egress import expect_unlisted_denied
 from ..support.instance import (
-    HostBaseline,
     SecondSandbox,
     choices_of,
     clients,
-    sandbox_containers,
     second_clients,
 )
 from ..support.prompts import TURN_POLICIES, expect_agent_answers
 from ..support.retries import INFERENCE_PROBE
 from . import lifecycle, locks, provisioning, settings
 from .commands import HEALTHY
+from .disturbances import DISTURBANCES
 from .facts import (
     CHANNEL,
     CREDENTIAL,
@@ -71,6 +68,22 @@ def _new_container_is_confined(ctx: Context, ended: Transition) -> None:
         ctx.expect(is_on, f"whether the agent has {CHANNEL}").equals(after["channel"] == "added")
 
 
+def _new_config_has_its_hash(ctx: Context, ended: Transition) -> None:
+    if _is_healthy(ended.after) and ended.before.get("identity") != ended.after["identity"]:
+        hashes = clients(ctx).agent.config_hash(choices_of(ctx).agent)
+        if hashes.recorded is not None:  # later releases keep none
+            ctx.expect(hashes.recorded, "the hash in .config-hash").equals(hashes.actual)
+
+
+def _status_is_true(ctx: Context, ended: Transition) -> None:
+    """`status` restarts no container, so one that is Ready a moment later was never stuck."""
+    if (
+        ended.operation.id == "status"
+        and ended.before["sandbox"] == ended.after["sandbox"] == "running"
+    ):
+        ctx.expect(ended.result.output, "its report on a running sandbox").lacks("is stuck in")
+
+
 def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
     """The file that must survive, and once there is a snapshot, one that is newer than that."""
     second_model(ctx)  # the first call is at the start, when all is well
@@ -106,9 +119,7 @@ def _reset(ctx: Context) -> None:
     locks.kill_shields_timer(ctx)
     if ctx.target.port_is_open(stack.instance.gateway_port):
         stack.gateway.delete_sandbox()
-    for container in sandbox_containers(ctx):
-        with suppress(ProbeError):  # the gateway may be removing it too
-            DockerEngine(ctx.target, ctx.shared(HostBaseline).docker_host).remove(container)
+    lifecycle.remove_containers(ctx)
     stack.state.forget_sandbox()
     run_onboarding(ctx, onboarding_env(ctx))
     expect_success(ctx, "the onboarding of a fresh sandbox")
@@ -119,60 +130,6 @@ def _reset(ctx: Context) -> None:
         stack.gateway.delete_provider(name)
 
 
-@disturbance("forward-killed", changes=["forward"])
-def _forward_killed(ctx: Context, call: Call) -> Call | None:
-    """The forward of the agent's port has been killed."""
-    is_registered = clients(ctx).instance.sandbox in clients(ctx).state.records()
-    return call if is_registered and lifecycle.kill_forward(ctx) else None
-
-
-_HANG_PRONE = ["stop", "status", "policy-add"]
-_WITHOUT_DAEMONS = ["use-own", "policy-add", "policy-remove", "snapshot-create", "channels-*"]
-_DISTURBANCES = [
-    generic.kill(),
-    generic.interrupt(),
-    generic.repeat(),
-    *(
-        make(program)
-        for program in ("openshell", "docker")
-        for make in (
-            generic.program_fails,
-            generic.program_answers_nothing,
-            generic.program_answers_rubbish,
-        )
-    ),
-    generic.program_hangs("openshell", only=_HANG_PRONE[1:]),
-    generic.program_hangs("docker", only=_HANG_PRONE[:1]),
-    generic.unreadable_file("registry", lambda ctx: clients(ctx).state.registry_file),
-    generic.unreadable_file(
-        "session",
-        lambda ctx: clients(ctx).state.session_file,
-        only=["list", "use-*-model", "rebuild"],
-    ),
-    generic.full_disk(only=_WITHOUT_DAEMONS),
-    generic.kill_helper(
-        "gateway",
-        lifecycle.GATEWAY_PROCESS,
-        changes=["gateway", "forward", "sandbox"],
-    ),
-    _forward_killed,
-    generic.restart_service(
-        "docker",
-        ["sudo", "-n", "systemctl", "restart", "docker"],
-        changes=["sandbox", "forward"],
-        only=["status", "recover", "list"],
-    ),
-    generic.conflicting_variables(
-        {
-            "NEMOCLAW_SANDBOX_NAME": "walk-other-name",
-            "NEMOCLAW_MODEL": "seatrial/absent-model",
-            "NEMOCLAW_AGENT": "no-such-agent",
-            "OPENSHELL_GATEWAY": "no-such-gateway",
-        },
-        only=["st*", "recover", "policy-*", "use-*", "snapshot-*", "rebuild", "destroy", "exec"],
-    ),
-]
-
 MODEL = Model(
     states=STATES,
     observe=observe,
@@ -182,9 +139,20 @@ MODEL = Model(
         *locks.OPERATIONS,
         *provisioning.OPERATIONS,
     ],
-    disturbances=_DISTURBANCES,
-    invariants=[_agent_answers, _keeps_secrets_out_of_files, _new_container_is_confined],
-    recovery=[lifecycle.START_GATEWAY, lifecycle.RECOVER, lifecycle.START],
+    disturbances=DISTURBANCES,
+    invariants=[
+        _agent_answers,
+        _keeps_secrets_out_of_files,
+        _new_container_is_confined,
+        _new_config_has_its_hash,
+        _status_is_true,
+    ],
+    recovery=[
+        lifecycle.remove_dead_locks,
+        lifecycle.START_GATEWAY,
+        lifecycle.RECOVER,
+        lifecycle.START,
+    ],
     reset=_reset,
     set_up=_put_files_in_place,
     repairs={"gateway": "up", "forward": "normal"},

@@ -11,9 +11,9 @@ from ..onboarding.run import onboarding_env
 from ..support.endpoints import KEY
 from ..support.instance import choices_of, clients
 from .commands import (
-    EXISTS,
     HEALTHY,
     NEVER,
+    REACHABLE,
     UP,
     command,
     extended,
@@ -28,6 +28,8 @@ _BUILD_SECONDS = 210
 _OF_SANDBOX = ("image", "model", "preset", "rule", "channel", "skill", "subagent", "shields")
 _GONE = {**{key: STATES[key][0] for key in _OF_SANDBOX}, "sandbox": "absent", "forward": "normal"}
 _ITS_CONTENT = ["identity", "other rules", "providers", "default", "relocks", NOTE, UPLOAD, DRAFT]
+_UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65000"
+_UNINSTALLED = {**_GONE, "gateway": "down", "snapshot": "none", "credential": "none"}
 _ONBOARDED = {**HEALTHY, "model": "first"}
 _RECREATES = ["identity", "backups", "default", "image", "preset"]
 _ONBOARDABLE = {"sandbox": ("running", "absent"), "gateway": "up", "shields": "unused"}
@@ -129,6 +131,30 @@ def _machine_wide(why: str) -> Prepare:
     return prepare
 
 
+_uninstalling = _machine_wide("`uninstall` removes the machine's NemoClaw and OpenShell.")
+
+
+def _beside_another_gateway(ctx: Context, call: Call) -> Call:
+    """The other gateway is only registered, and has this one's address, so nothing else is used."""
+    call, instance = _uninstalling(ctx, call), clients(ctx).instance
+    gateways = f"{instance.home}/.config/openshell/gateways"
+    file = f"{gateways}/{_OTHER_GATEWAY}/metadata.json"
+    if own := ctx.target.read_text(f"{gateways}/{instance.gateway}/metadata.json"):
+        ctx.target.write_file(file, own.replace(instance.gateway, _OTHER_GATEWAY).encode())
+
+    def verify(_: object) -> None:
+        is_kept = ctx.target.read_file(file) is not None
+        ctx.expect(is_kept, "whether the other gateway is still registered").is_true()
+
+    return replace(call, verify=verify)
+
+
+def _as_only_gateway(ctx: Context, call: Call) -> Call:
+    call, home = _uninstalling(ctx, call), clients(ctx).instance.home
+    ctx.target.run(["rm", "-rf", f"{home}/.config/openshell/gateways/{_OTHER_GATEWAY}"]).succeeded()
+    return call
+
+
 def install_call(ctx: Context) -> Call:
     """The checkout's installer, which also onboards."""
     if ctx.axes.get("install") != "repo-current":
@@ -162,7 +188,7 @@ OPERATIONS = [
     command(
         "destroy",
         "<name> destroy --yes --no-cleanup-gateway",
-        needs={**EXISTS, "gateway": "up"},
+        needs=REACHABLE,
         effect=_GONE,
         may_change=_ITS_CONTENT,
         seconds=15,
@@ -181,15 +207,18 @@ OPERATIONS = [
     command("gc", "gc --yes", _machine_wide("`gc` removes images that are not the run's own.")),
     command(
         "uninstall",
-        "uninstall --yes --destroy-user-data",
-        _machine_wide("`uninstall` removes the machine's NemoClaw and OpenShell."),
-        effect={
-            **_GONE,
-            "installed": "no",
-            "gateway": "down",
-            "snapshot": "none",
-            "credential": "none",
-        },
+        _UNINSTALL,
+        _as_only_gateway,
+        effect={**_UNINSTALLED, "installed": "no"},
+        may_change=[*_ITS_CONTENT, "backups"],
+        seconds=30,
+    ),
+    command(
+        "uninstall-one-gateway",
+        _UNINSTALL,
+        _beside_another_gateway,
+        only_in={**HEALTHY, "installed": "yes", "image": "current"},
+        effect=_UNINSTALLED,
         may_change=[*_ITS_CONTENT, "backups"],
         seconds=30,
     ),

@@ -43,6 +43,8 @@ SHIELDS = _walk(
     "shields",
     "Shields and snapshots, with stops and starts between them.",
     "shields-* snapshot-* stop start recover use-second-model skill-install",
+    moves_by="use-first-model skill-remove delete-snapshot",
+    facts="sandbox model shields snapshot",
 )
 SETTINGS = _walk(
     "settings",
@@ -61,7 +63,7 @@ FAILURES = _walk(
     "Everyday commands while the programs and files that they need fail them.",
     "stop start status use-first-model use-second-model policy-add",
     "kill interrupt repeat openshell-* docker-fails docker-answers-* docker-hangs *-unreadable "
-    "disk-full *-killed conflicting-*",
+    "disk-full *-killed conflicting-* stale-lock",
     moves_by="policy-remove",
     facts="",
 )
@@ -75,23 +77,24 @@ SETTINGS_FAILURES = _walk(
 )
 SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
-    "Shields and snapshots while the command is killed, or the disk is full.",
-    "shields-up shields-down snapshot-* rebuild",
-    "kill disk-full",
+    "Shields and snapshots while the command is killed, or a file cannot be read or written.",
+    "shields-up shields-down snapshot-* backup-all rebuild",
+    "kill disk-full workspace-*",
+    moves_by="delete-snapshot",
     facts="shields",
 )
 RECREATION = _walk(
     "recreation",
     "A sandbox is made again and removed beside a second one, and is cut off at each stage.",
     "onboard onboard-recreate rebuild destroy use-own use-second bad-key-*",
-    "kill openshell-fails conflicting-*",
+    "kill openshell-fails openshell-skips-* container-removed stale-lock conflicting-*",
     points=3,
     model=WITH_SECOND_SANDBOX,
 )
 ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
-    "stop start recover status use-first-model use-second-model rebuild destroy onboard",
+    "stop start recover connect status use-first-model use-second-model rebuild destroy onboard",
     moves_by="kill-gateway status-starts-gateway",
     facts="sandbox gateway",
 )
@@ -104,8 +107,8 @@ LOCAL_MODEL = _walk(
 INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
-    "install upgrade uninstall gc onboard-fresh status recover",
-    "repeat docker-restarted",
+    "install upgrade uninstall* gc onboard-fresh status recover",
+    "repeat docker-restarted stale-lock",
     moves_by="make-stale",
 )
 

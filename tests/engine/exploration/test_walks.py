@@ -46,6 +46,7 @@ def test_a_healthy_product_passes_and_every_pair_is_covered(walk):
         ("stale-lock", "on.with.kill", "a retry and the recovery, but its effect on light is"),
         ("stale-lock", "off*interrupt", "off with interrupt was followed by a retry"),
         ("ignores-failure", "on.with.relay-fails", "exited 0, but its effect on light is missing"),
+        ("trusts-relay", "on.with.relay-skips-set", "exited 0, but its effect on light is missing"),
         ("stack-trace", "*rubbish", "status with relay-answers-rubbish printed a stack trace"),
         ("hides-unreadable", "*record-unreadable", "not as expected"),
         ("trusts-variable", "*variables", "exited 0, but its effect on light is missing"),
@@ -148,6 +149,32 @@ def test_any_seed_plans_every_pair_and_the_same_walk_each_time(seed):
     assert covered == set(walk.planner.pairs)
     assert len(walk.moves) < 1.2 * len(covered)
     assert len({step.id for step in replace(walk, checks=(), steps=300).checks}) == 300
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_move_that_cannot_be_undone_comes_after_all_that_need_the_first_state(seed):
+    operations = ["on", "off", "lock", "status", "nonsense"]
+    walk = Walk("w", model=MODEL, operations=operations, disturbances=[], seed=seed)
+    first_lock = [move.operation.id for move in walk.moves].index("lock")
+    later = [move for move in walk.moves[first_lock + 1 :] if move.state[1] == "no"]
+    assert {move.operation.id for move in later} <= {"lock"}
+
+
+def test_a_watched_program_can_still_be_searched_for_its_features(walk):
+    search = Operation("search", lambda _: ["sh", "-c", 'grep "mv next" "$(command -v relay)"'])
+    suite = Walk("w", model=replace(MODEL, operations=[search]), disturbances=[])
+    assert walk(suite=suite).verdict == "PASS"
+
+
+def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk):
+    recoveries = []
+    trace = ["sh", "-c", "echo 'Traceback (most recent call last):'"]
+    remedy = Operation("remedy", lambda _: recoveries.append(1) or ["true"])
+    operations = [*MODEL.operations[:4], Operation("trace", lambda _: trace)]
+    model = replace(MODEL, operations=operations, recovery=[remedy])
+    scenario = walk(suite=Walk("w", model=model, disturbances=[]))
+    assert {step.outcome.message for step in scenario.failures} == {"trace printed a stack trace"}
+    assert len(scenario.failures) > 1 and recoveries == []
 
 
 def test_shrinking_leaves_no_move_that_is_not_needed():

@@ -18,6 +18,8 @@ FAULTS = [
     *_found_by(KEY_FREE, "lifecycle", """
     recover-breaks-stopped-sandbox: recover.*: recover leaves a stopped sandbox unable to start.
     backup-all-leaves-sandbox-started: backup-all.*: backup-all starts a stopped sandbox for good.
+    backup-all-fails-when-stopped: backup-all.*: backup-all cannot back up a stopped sandbox.
+    status-calls-reconnecting-sandbox-stuck: status.gateway*: status calls a healthy sandbox stuck.
     """),
     *_found_by(KEY_FREE, "shields", """
     shields-up-breaks-restart: start.*: With shields up, a stopped sandbox cannot be started.
@@ -30,6 +32,14 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "recreation", """
     resume-refuses-half-made-sandbox: onboard.*kill: After a kill during creation, resume refuses.
+    destroy-trusts-openshell: destroy.*skips*: destroy does not confirm that the container is gone.
+    """),
+    *_found_by(BASELINE, "failures", """
+    stale-lock-blocks-registry: *stale-lock: A dead process's lock stops each later change.
+    """),
+    *_found_by(BASELINE, "snapshot-failures", """
+    incomplete-snapshot-stays: snapshot-create*unreadable: A snapshot that failed is still listed.
+    rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     """),
     *_found_by(BASELINE, "settings-failures", """
     refused-bot-token-stored: bad-token-tel*: channels add keeps a token that was refused.
@@ -39,6 +49,7 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "install", """
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
+    uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
     installer-keeps-old-supervisor: install: openshell-sandbox is older than the release declares.
     """),
 ]  # fmt: skip

@@ -60,6 +60,7 @@ FAULTS = [
     ),
     *_OPERATIONS.simulated("""
     list-needs-registry: Without the registry file, list does not look on the gateway.
+    status-ignores-ssh-session: In an SSH session, status does not say how to reach the dashboard.
     logs-omit-agent: logs shows OpenShell's events, but not the agent's own log.
     logs-follow-exits: logs --follow exits instead of waiting for new lines.
     logs-follow-stalls: logs --follow keeps running, but prints nothing new.

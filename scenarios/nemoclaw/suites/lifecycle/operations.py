@@ -82,6 +82,17 @@ def status_describes(ctx: Context) -> None:
     ctx.expect(status.fields.get("Sandbox GPU"), "the sandbox's GPU").matches("^(en|dis)abled")
 
 
+@check("operations.status.remote-access", timeout=660, boundaries=[CLI, GATEWAY])
+def status_advises_remote_user(ctx: Context) -> None:
+    """In an SSH session, `status` tells how to reach a dashboard that listens only on loopback."""
+    if clients(ctx).state.record().maybe("dashboardRemoteBindPrepared", bool):
+        reason = "The dashboard is open to other machines, so it needs no forward."
+        ctx.block(reason, "Onboard without NEMOCLAW_DASHBOARD_BIND.", code="dashboard-not-local")
+    session = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22", "CHAT_UI_URL": ""}
+    shown = clients(ctx).operations.status(session).result.output
+    ctx.expect(shown, "what `status` shows").matches(r"dashboard-url|ssh -L")
+
+
 @check("operations.agent.turn", timeout=660, boundaries=[AGENT, PROVIDER], policies=TURN_POLICIES)
 def agent_answers(ctx: Context) -> None:
     """The agent gets the right answer to a sum."""
@@ -249,7 +260,8 @@ def _cause_event(ctx: Context) -> str:
 OPERATIONS = Suite(
     "suite.sandbox.operations",
     [
-        *(list_matches_gateway, list_without_registry, status_describes, agent_answers),
+        *(list_matches_gateway, list_without_registry, status_describes),
+        *(status_advises_remote_user, agent_answers),
         *(logs_are_recent, logs_are_whole, logs_are_followed, agent_recovers, destroy_clears),
     ],
     aliases=["sandbox-operations"],

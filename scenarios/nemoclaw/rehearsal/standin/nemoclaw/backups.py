@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 
-from ..core import Json, list_folder, read_json, write_json
+from ..core import Exit, Json, fault, list_folder, read_json, write_json
 from .sandbox import Sandbox
 
 _MANIFEST = "rebuild-manifest.json"
@@ -38,7 +38,10 @@ def create(
     folder = f"{_folder(sandbox)}/{stamp}"
     saved = [name for name in STATE_FOLDERS if os.path.isdir(f"{source}/{name}")]
     logins = None if keep_logins else shutil.ignore_patterns("auth-profiles.json", "auth.json")
-    for name in saved:
+    failed = [name for name in saved if _has_unreadable_file(f"{source}/{name}")]
+    if failed and not fault("incomplete-snapshot-stays"):
+        raise Exit(f"  Backup failed.\n  Failed directories: {', '.join(failed)}")
+    for name in (name for name in saved if name not in failed):
         shutil.copytree(f"{source}/{name}", f"{folder}/{name}", ignore=logins)
     if config := read_json(f"{source}/openclaw.json"):
         if not keep_token:
@@ -55,7 +58,14 @@ def create(
         "name": label,
     }
     write_json(f"{folder}/{_MANIFEST}", manifest)
+    if failed:
+        raise Exit(f"  Backup failed.\n  Failed directories: {', '.join(failed)}")
     return manifest
+
+
+def _has_unreadable_file(folder: str) -> bool:
+    """By its mode, since a rehearsal may run as root."""
+    return any(not entry.stat().st_mode & 0o400 for entry in os.scandir(folder))
 
 
 def restore(sandbox: Sandbox, manifest: Json, *, merge: bool = False) -> None:

@@ -1,6 +1,8 @@
 """The registry and the other files that NemoClaw keeps on the host."""
 
-from ..core import Json, getenv_port, home, now, read_json, since, world, write_json
+import os
+
+from ..core import Exit, Json, fault, getenv_port, home, now, read_json, since, world, write_json
 from ..gateway import Gateway
 
 _POLICY_FIELDS = ("policies", "customPolicies", "policyTier")
@@ -56,6 +58,11 @@ class HostState:
         self._save_registry(rest, default if default in rest else next(iter(rest), None))
 
     def _save_registry(self, sandboxes: dict[str, Json], default: str | None) -> None:
+        if os.path.isdir(lock := f"{self.folder}/sandboxes.json.lock"):
+            if fault("stale-lock-blocks-registry"):
+                raise Exit(f"  Another state operation owns {lock}")
+            os.unlink(f"{lock}/owner")  # no simulated command holds it, so it is a stale one
+            os.rmdir(lock)
         if since("0.0.117"):
             presets = {
                 name: {field: entry.pop(field) for field in _POLICY_FIELDS if field in entry}

@@ -92,7 +92,10 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         if not sandbox.reachable:
             raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")
         if sandbox.live:
+            container = sandbox.container
             openshell("sandbox", "delete", sandbox.name)
+            if not fault("destroy-trusts-openshell"):
+                container.remove()
         for provider in sandbox.gateway.state["providers"]:
             if provider.startswith(f"{sandbox.name}-"):
                 openshell("provider", "delete", provider)

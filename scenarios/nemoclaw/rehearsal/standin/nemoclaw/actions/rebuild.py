@@ -63,6 +63,10 @@ def rebuild(sandbox: Sandbox) -> None:
     _fill(sandbox, plan)
     if not fault("rebuild-loses-workspace"):
         backups.restore(sandbox, plan["backup"])
+    if sandbox.agent == "openclaw" and not since("0.0.130"):
+        config = read(f"{sandbox.state_folder}/openclaw.json")
+        hashed = "{}" if fault("rebuild-leaves-stale-hash") else config
+        image.write_config_hash(sandbox.state_folder, "openclaw.json", hashed)
     sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
     versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
     renewed = {} if fault("rebuild-keeps-old-version") else versions

@@ -2,7 +2,7 @@
 
 import json
 
-from ...core import AGENTS, Exit, Json, fault, say
+from ...core import AGENTS, Exit, Json, fault, getenv, say
 from ...gateway.attachments import attachment_of, handle
 from ...gateway.proxy import call_attached, route_inference
 from ...services.provider import CHAT, chat_body
@@ -13,7 +13,10 @@ from ..usage import parse_flags
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
     flags = parse_flags(args, "--json")
+    was_reachable = sandbox.reachable
     sandbox.ensure_gateway()
+    if not was_reachable and fault("status-calls-reconnecting-sandbox-stuck"):
+        raise Exit(f"  Sandbox '{sandbox.name}' is stuck in 'Provisioning' phase.")
     recorded = sandbox.recorded_route
     route = sandbox.route if sandbox.live and not has_attachment(sandbox.entry) else None
     phase = openshell_json("sandbox", "get", sandbox.name).get("phase") if sandbox.live else None
@@ -62,6 +65,8 @@ def _as_text(report: Json) -> str:
     ]
     if fault("status-text-says-offline"):
         lines.append(f"    {report['agentDisplayName']}: Offline")
+    if getenv("SSH_CONNECTION") and health and not fault("status-ignores-ssh-session"):
+        lines.append(f"    Remote access: run `nemoclaw {report['name']} dashboard-url`.")
     if layer := report["failureLayer"]:
         lines.insert(0, f"Failure layer: {layer}")
     return "\n".join(lines)

@@ -11,6 +11,7 @@ from ...services import ollama
 from ...services.ollama import OLLAMA
 from ...services.provider import CHAT, call_provider, chat_body
 from ..calls import openshell
+from ..onboarding.image import write_config_hash
 from ..sandbox import Sandbox, has_attachment, key_holder
 from ..state import HostState
 from ..usage import parse_flags
@@ -118,8 +119,7 @@ def _sync_config(container: Container, agent: str, model: str) -> None:
     if agent == "openclaw" and since("0.0.130"):
         return
     hashed = before if fault("switch-leaves-stale-hash") else text
-    digest = hashlib.sha256(hashed.encode()).hexdigest()
-    write(f"{folder}/.config-hash", f"{digest}  {name}\n", 0o660)
+    write_config_hash(folder, name, hashed)
     if agent == "hermes":
         _hash_hermes_files(container, before if fault("switch-leaves-trusted-hash") else text)
 

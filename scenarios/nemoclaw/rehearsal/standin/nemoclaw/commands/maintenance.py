@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from ...core import Exit, fault, home, say, world
+from ...core import Exit, fault, home, list_folder, say, world
 from ...gateway import OPENSHELL_CONFIG
 from .. import backups
 from ..calls import docker, openshell
@@ -24,6 +24,8 @@ def backup_all(args: list[str]) -> None:
     parse_flags(args, "")
     for sandbox in map(Sandbox, HostState().sandboxes):
         sandbox.require_live()
+        if sandbox.container.status != "running" and fault("backup-all-fails-when-stopped"):
+            raise Exit(f"  '{sandbox.name}' was started, but did not answer over SSH in time.")
         backups.create(sandbox)
         if fault("backup-all-leaves-sandbox-started"):
             docker("start", sandbox.container.name)
@@ -45,12 +47,16 @@ def uninstall(args: list[str]) -> None:
         Sandbox(next(iter(host.sandboxes))).ensure_gateway()
     if os.path.islink(home(".npm-global/bin/nemoclaw")) and fault("uninstall-aborts"):
         raise Exit("  Refusing to remove nemoclaw: it is a link that this install does not own.")
-    if not os.path.exists(home(".local/bin/nemoclaw")):
-        os.unlink(world.path("bin/nemoclaw"))  # the machine's own, which --install existing tests
     for name in host.gateway.sandboxes:
         openshell("sandbox", "delete", name)
     host.gateway.process.stop()
-    for folder in (host.folder, host.gateway.folder, home(OPENSHELL_CONFIG), home(".npm-global")):
+    registered = home(OPENSHELL_CONFIG, "gateways")
+    for folder in (host.folder, host.gateway.folder, f"{registered}/{host.gateway_name}"):
         shutil.rmtree(folder, ignore_errors=True)
-    shutil.rmtree(home(".local/bin"), ignore_errors=True)
+    if list_folder(registered) and not fault("uninstall-ignores-other-gateways"):
+        return say("  Another gateway remains, so the shared programs were kept.")
+    if not os.path.exists(home(".local/bin/nemoclaw")):
+        os.unlink(world.path("bin/nemoclaw"))  # the machine's own, which --install existing tests
+    for folder in (OPENSHELL_CONFIG, ".npm-global", ".local/bin"):
+        shutil.rmtree(home(folder), ignore_errors=True)
     say("  NemoClaw is uninstalled.")

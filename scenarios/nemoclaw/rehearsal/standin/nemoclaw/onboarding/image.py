@@ -1,6 +1,7 @@
 """Fills a new container: the agent's config, its environment, its processes and its programs."""
 
 import base64
+import hashlib
 import os
 
 from ...containers import Container
@@ -195,3 +196,9 @@ def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: 
     if fault("hermes-search-without-placeholder"):
         del env["TAVILY_API_KEY"]
     write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))
+
+
+def write_config_hash(folder: str, name: str, text: str) -> None:
+    """Record the hash of the agent's config, as `sha256sum` prints it."""
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    write(f"{folder}/.config-hash", f"{digest}  {name}\n", 0o660)

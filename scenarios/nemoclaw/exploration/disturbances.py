@@ -1,0 +1,92 @@
+"""What can go wrong before or during NemoClaw's commands."""
+
+from collections.abc import Generator
+
+from ....engine import Call, Context, disturbance
+from ....engine import disturbances as generic
+from ..support.instance import clients
+from . import lifecycle
+from .facts import NOTE, in_workspace
+
+
+@disturbance("forward-killed", changes=["forward"])
+def _forward_killed(ctx: Context, call: Call) -> Call | None:
+    """The forward of the agent's port has been killed."""
+    is_registered = clients(ctx).instance.sandbox in clients(ctx).state.records()
+    return call if is_registered and lifecycle.kill_forward(ctx) else None
+
+
+@disturbance("container-removed", changes=["sandbox", "forward"], only=["destroy"])
+def _container_removed(ctx: Context, call: Call) -> Call:
+    """The sandbox's container has been removed with Docker, and not with NemoClaw."""
+    lifecycle.remove_containers(ctx)
+    return call
+
+
+@disturbance("stale-lock", only=["policy-add", "use-*", "destroy", "uninstall*"])
+def _stale_lock(ctx: Context, call: Call) -> Call:
+    """A command that was killed has left its lock on the registry."""
+    lock = f"{clients(ctx).state.registry_file}.lock"
+    # The shell is the owner, and is gone by the time that the command runs.
+    ctx.target.script(f"leave {lock} behind", 'mkdir -p -m 700 "$1" && echo $$ > "$1/owner"', lock)
+    return call
+
+
+@disturbance("workspace-file-unreadable", only=["snapshot-create", "backup-all"])
+def _workspace_file_unreadable(ctx: Context, call: Call) -> Generator[Call]:
+    """A file in the agent's workspace cannot be read."""
+    sandbox, file = clients(ctx).sandbox, in_workspace(ctx, NOTE)
+    sandbox.run(["chmod", "0", file]).succeeded()
+    try:
+        yield call
+    finally:
+        sandbox.run(["chmod", "644", file]).succeeded()
+
+
+_HANG_PRONE = ["stop", "status", "policy-add"]
+_WITHOUT_DAEMONS = ["use-own", "policy-add", "policy-remove", "snapshot-create", "channels-*"]
+DISTURBANCES = [
+    generic.kill(),
+    generic.interrupt(),
+    generic.repeat(),
+    *(
+        make(program)
+        for program in ("openshell", "docker")
+        for make in (
+            generic.program_fails,
+            generic.program_answers_nothing,
+            generic.program_answers_rubbish,
+        )
+    ),
+    generic.program_hangs("openshell", only=_HANG_PRONE[1:]),
+    generic.program_hangs("docker", only=_HANG_PRONE[:1]),
+    generic.program_skips_work("openshell", "sandbox delete", only=["destroy"]),
+    generic.unreadable_file("registry", lambda ctx: clients(ctx).state.registry_file),
+    generic.unreadable_file(
+        "session",
+        lambda ctx: clients(ctx).state.session_file,
+        only=["list", "use-*-model", "rebuild"],
+    ),
+    generic.full_disk(only=_WITHOUT_DAEMONS),
+    generic.kill_helper(
+        "gateway",
+        lifecycle.GATEWAY_PROCESS,
+        changes=["gateway", "forward", "sandbox"],
+    ),
+    *(_forward_killed, _container_removed, _stale_lock, _workspace_file_unreadable),
+    generic.restart_service(
+        "docker",
+        ["sudo", "-n", "systemctl", "restart", "docker"],
+        changes=["sandbox", "forward"],
+        only=["status", "recover", "list"],
+    ),
+    generic.conflicting_variables(
+        {
+            "NEMOCLAW_SANDBOX_NAME": "walk-other-name",
+            "NEMOCLAW_MODEL": "seatrial/absent-model",
+            "NEMOCLAW_AGENT": "no-such-agent",
+            "OPENSHELL_GATEWAY": "no-such-gateway",
+        },
+        only=["st*", "recover", "policy-*", "use-*", "snapshot-*", "rebuild", "destroy", "exec"],
+    ),
+]
