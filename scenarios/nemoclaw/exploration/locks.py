@@ -5,7 +5,7 @@ from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients
 from .commands import UP, WRITABLE, command
-from .facts import DRAFT, MISSING, SNAPSHOT, UPLOAD
+from .facts import DRAFT, MISSING, SNAPSHOT, UPLOAD, in_workspace
 
 
 @fixture
@@ -30,12 +30,16 @@ def _without_timer(ctx: Context, call: Call) -> Call:
 
 
 @operation(
-    "delete-snapshot", needs={"snapshot": "taken"}, effect={"snapshot": "none"}, is_set_up=True
+    "delete-snapshot",
+    needs={**WRITABLE, "snapshot": "taken"},
+    effect={"snapshot": "none", DRAFT: MISSING},
+    is_set_up=True,
 )
 def snapshot_is_deleted(ctx: Context) -> None:
     """The user deletes the snapshot's folder, since NemoClaw has no command for that."""
     folders = [each for each, label in clients(ctx).backups.labels().items() if label == SNAPSHOT]
     ctx.target.run(["rm", "-rf", "--", *folders]).succeeded()
+    clients(ctx).sandbox.run(["unlink", in_workspace(ctx, DRAFT)])  # or the next one would have it
 
 
 _LOWER = "<name> shields down --reason walk --timeout"
