@@ -12,6 +12,7 @@ from ..enums import Cause, Verdict
 from ..execution.context import Context
 from ..execution.nesting import Failed, Nesting
 from ..journal.events import PairsTried
+from ..journal.known_failures import matching_entry, unexpired
 from ..outcome import Outcome
 from .interception import MIDWAY, choose_points
 from .performer import Performer
@@ -37,8 +38,8 @@ class Walker:
         self._is_damaged = False
         self._broken: dict[tuple[str, State], tuple[str, Outcome]] = {}
         """The operations that cannot lead on from a state, each with the step that showed it."""
-        self._reported: dict[str, tuple[str, str]] = {}
-        """By message, the step that first failed in that way, and its remedy."""
+        self._reported: dict[str, str] = {}
+        """By message, the step that first failed in that way."""
         self._stop: Outcome | None = None
 
     def step(self, ctx: Context, move: Move) -> None:
@@ -68,7 +69,7 @@ class Walker:
             elif self._is_damaged and not self._recovers():
                 self._reset()
         except Failed as error:
-            first = next(iter(self._reported.values()), (self._step_id,))[0]
+            first = next(iter(self._reported.values()), self._step_id)
             why = f"the walk has no proper state to go on from: {error.outcome.message}"
             self._stop = Outcome.not_executed("earlier-failure", why, first)
             is_explained = self._is_damaged and error.outcome.cause is not Cause.HARNESS
@@ -188,36 +189,43 @@ class Walker:
             outcome = replace(outcome, observed=f"{outcome.observed}\nat `{history[-1].point}`")
         if outcome.cause is not Cause.PRODUCT or not history or self._walk.replay:
             return outcome
-        if outcome.message not in self._reported:
+        first = self._reported.setdefault(outcome.message, self._step_id)
+        seconds, shortest = self._nesting.session.settings.get(SHRINK_SETTING, 300), None
+        summary = "It was not shortened"
+        if first != self._step_id:  # the cause may differ all the same, so it gets its own replay
+            summary += f", since {first} has the same message"
+        elif self._is_known(outcome):
+            summary += ", since it is a known failure"
+        elif self._model.reset and seconds:
             self._nesting.state.set_outcome(replace(outcome, remedy=""))  # in case time runs out
-            self._reported[outcome.message] = self._step_id, self._remedy(outcome, history)
+            shortest = self._shortest(outcome, history, float(str(seconds)))
             self._nesting.state.outcome = None
-        first, remedy = self._reported[outcome.message]
-        return replace(outcome, remedy=f"As in {first}. " * (first != self._step_id) + remedy)
+            summary = "No shorter sequence failed"
+        summary += ". The replay has the whole walk so far."
+        if shortest:
+            summary = f"From a fresh start, this fails too: {_listed(shortest)}."
+        command = self._replay_command(shortest or _in_any_state(history))
+        return replace(outcome, remedy=f"{summary}\nReplay: {command}")
 
-    def _remedy(self, failure: Outcome, history: Moves) -> str:
-        routes, states = self._graph.routes(self._graph.initial), [move.state for move in history]
-        history = tuple(replace(move, state=None) for move in history)
-        seconds = self._nesting.session.settings.get(SHRINK_SETTING, 300)
-        give_up = clock.now() + float(str(seconds))
+    def _is_known(self, failure: Outcome) -> bool:
+        session = self._nesting.session
+        run = session.journal.result
+        names = run.scenarios[session.record.scenario].names
+        entries = unexpired(run.known_failures, run.started)
+        return matching_entry(entries, names, self._step_id, failure) is not None
+
+    def _shortest(self, failure: Outcome, history: Moves, seconds: float) -> Moves | None:
+        routes, give_up = self._graph.routes(self._graph.initial), clock.now() + seconds
 
         def route_to(index: int) -> Moves | None:
-            route = routes.get(states[index] or ())
+            route = routes.get(history[index].state or ())
             return tuple(map(Move, route[1])) if route else None
 
         def fails(moves: Moves) -> bool:
             self._nesting.note(f"== to shrink it: {_listed(moves)}")
             return self._failure_of(moves) == failure.message
 
-        shortest, summary = None, "It was not shortened, so the replay has the whole walk so far."
-        if self._model.reset and seconds:
-            shortest = shrink(history, route_to, fails, lambda: clock.now() < give_up)
-            summary = (
-                f"From a fresh start, this fails too: {_listed(shortest)}."
-                if shortest
-                else "No shorter sequence failed, so the replay has the whole walk so far."
-            )
-        return f"{summary}\nReplay: {self._replay_command(shortest or history)}"
+        return shrink(_in_any_state(history), route_to, fails, lambda: clock.now() < give_up)
 
     def _failure_of(self, moves: Moves) -> str | None:
         """The message with which the last move fails after a reset, if the others do not."""
@@ -271,6 +279,10 @@ class Walker:
     @property
     def _step_id(self) -> str:
         return self._nesting.state.step.id
+
+
+def _in_any_state(moves: Moves) -> Moves:
+    return tuple(replace(move, state=None) for move in moves)
 
 
 def _listed(moves: Sequence[Move]) -> str:

@@ -5,6 +5,7 @@ gateway, Docker and the sandbox, and says so if they disagree.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ....clients.nemoclaw import CONFIG_FILES, Clients, Fields, Route
 from ....clients.nemoclaw.gateway.inference import is_inference_provider
@@ -143,6 +144,8 @@ def _forward(ctx: Context, stack: Clients, *, is_running: bool) -> str:
     try:
         status = stack.agent.health_forwarded().status
     except (ProbeError, TimedOut):
+        with suppress(ProbeError, TimedOut):  # for the evidence, since a reset will remove the log
+            stack.agent.last_log_lines(20)
         return "open, with no agent behind it"
     return "normal" if status in (200, 401) else f"answering HTTP {status}"
 

@@ -35,7 +35,7 @@ from .facts import (
 
 _ADVICE = (
     r"(?i)re-?run|retry|again|recover|resume|partly|partial|roll(?:ed|ing)? ?back|restor|manually"
-    r"|incomplete|out of sync|run [`'\"]?nemoclaw"
+    r"|incomplete|may remain|out of sync|run [`'\"]?nemoclaw"
 )
 
 

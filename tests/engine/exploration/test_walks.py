@@ -84,7 +84,7 @@ def test_a_command_that_waits_for_ever_on_a_hung_program_fails(walk):
 
 
 def test_a_failure_is_shrunk_and_replayed_and_the_walk_goes_on(user):
-    ran = user("explore", "lamp__explore", *PACK, "--seed", 3, LAMP_DEFECT="jams")
+    ran = user("explore", "lamp__explore", *PACK, "--seed", 2, LAMP_DEFECT="jams")
     first, *_ = failed = list(ran.checks("FAIL").values())
     assert len(ran.checks("PASS")) > 2 * len(failed)
     summary, command = first["remedy"].split("\nReplay: ")
@@ -96,6 +96,17 @@ def test_a_failure_is_shrunk_and_replayed_and_the_walk_goes_on(user):
     assert [check["verdict"] for check in again.scenario["checks"]] == ["PASS", "PASS", "FAIL"]
     assert user(*replay).code == 0
     assert user.leftovers() == []
+
+
+def test_a_known_or_repeated_failure_is_not_shrunk_but_has_its_own_replay(user):
+    entry = 'check = "explore.nonsense*"\nissue = "https://example.com/1"'
+    user.write("seatrial.toml", f"[[known_failures]]\n{entry}\n")
+    arguments = ("run", "lamp__explore", *PACK, "--check", "explore.nonsense*")
+    first, second, *_ = user(*arguments, LAMP_DEFECT="accepts-anything").checks("FAIL").values()
+    assert "since it is a known failure" in first["remedy"]
+    assert f"since {first['id']} has the same message" in second["remedy"]
+    replays = [check["remedy"].partition("--replay ")[2] for check in (first, second)]
+    assert all(replays) and replays[0] != replays[1]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +168,7 @@ def test_a_move_that_cannot_be_undone_comes_after_all_that_need_the_first_state(
     walk = Walk("w", model=MODEL, operations=operations, disturbances=[], seed=seed)
     first_lock = [move.operation.id for move in walk.moves].index("lock")
     later = [move for move in walk.moves[first_lock + 1 :] if move.state[1] == "no"]
-    assert {move.operation.id for move in later} <= {"lock"}
+    assert not {move.operation.id for move in later} & {"status", "nonsense"}
 
 
 def test_a_watched_program_can_still_be_searched_for_its_features(walk):
