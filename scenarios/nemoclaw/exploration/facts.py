@@ -91,6 +91,8 @@ def observe(ctx: Context) -> Facts:
         "sandbox": _sandbox(ctx, record is not None, phase),
         **_backups(ctx, stack),
     }
+    if facts["installed"] == "yes" and ctx.axes.get("install") == "existing":
+        del facts["installed"]  # `uninstall` removes only a program that its installer put there
     providers = stack.gateway.providers() if is_up else {}
     if is_up:
         facts["credential"] = "added" if CREDENTIAL in providers else "none"

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from ...core import Exit, fault, home, list_folder, say, world
+from ...core import Exit, fault, home, list_folder, say
 from ...gateway import OPENSHELL_CONFIG
 from .. import backups
 from ..calls import docker, openshell
@@ -55,8 +55,6 @@ def uninstall(args: list[str]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     if list_folder(registered) and not fault("uninstall-ignores-other-gateways"):
         return say("  Another gateway remains, so the shared programs were kept.")
-    if not os.path.exists(home(".local/bin/nemoclaw")):
-        os.unlink(world.path("bin/nemoclaw"))  # the machine's own, which --install existing tests
     for folder in (OPENSHELL_CONFIG, ".npm-global", ".local/bin"):
         shutil.rmtree(home(folder), ignore_errors=True)
     say("  NemoClaw is uninstalled.")
