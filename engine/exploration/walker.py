@@ -93,7 +93,7 @@ class Walker:
         return not model.reset or all(
             performer.facts.get(key) == value
             for key, value in self._at_start.items()
-            if key in model.states or key not in varying
+            if key not in model.states and key not in varying
         )
 
     def _reset(self) -> None:

@@ -68,6 +68,11 @@ def _prints_the_note(ctx: Context, call: Call) -> Call:
     return extended(call, in_workspace(ctx, NOTE), verify=verify)
 
 
+def _leaves_at_once(_: Context, call: Call) -> Call:
+    """`--probe-only` would do, but it fails on purpose for a user who has no login session."""
+    return replace(call, stdin="exit\n")
+
+
 def _says_something(ctx: Context, call: Call) -> Call:
     def verify(result: CommandResult) -> None:
         ctx.expect(result.output, "its output").is_not_empty()
@@ -103,7 +108,7 @@ OPERATIONS = [
     RECOVER,
     START_GATEWAY,
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
-    command("connect", "<name> connect --probe-only", needs=UP, effect=HEALTHY, seconds=12),
+    command("connect", "<name> connect", _leaves_at_once, needs=UP, effect=HEALTHY, seconds=12),
     command("backup-all", "backup-all", needs=REACHABLE, effect={"backups": CHANGED}, seconds=15),
     command("status", "<name> status", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING),
     command(

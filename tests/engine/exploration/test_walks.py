@@ -188,6 +188,23 @@ def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk):
     assert len(scenario.failures) > 1 and recoveries == []
 
 
+def test_a_walk_that_began_in_another_state_recovers_without_a_reset(walk, tmp_path):
+    resets = []
+
+    def observe_locked_at_first(ctx):
+        if not resets and not (tmp_path / "seen").exists():
+            (tmp_path / "seen").touch()
+            ctx.target.run([f"{lamp_pack.folder(ctx)}/lamp", "lock"])
+        return MODEL.observe(ctx)
+
+    model = replace(MODEL, observe=observe_locked_at_first, reset=resets.append)
+    moves = [Move(MODEL.operations[n]) for n in (4, 5)]
+    (file := tmp_path / "replay.json").write_text(replay_text("w", moves))
+    scenario = walk("accepts-anything", Walk("w", model=model, replay=file))
+    assert [step.verdict for step in scenario.checks] == ["FAIL", "PASS"]
+    assert resets == []
+
+
 def test_shrinking_leaves_no_move_that_is_not_needed():
     moves = tuple(Move(Operation(f"m{n}", list)) for n in range(40))
     needed = (moves[3], moves[22], moves[39])

@@ -8,7 +8,6 @@ from ...containers.permissions import sandbox_path
 from ...core import Exit, fault, split_command
 from ..sandbox import Sandbox
 from ..usage import parse_flags
-from .lifecycle import recover
 
 
 def run_in_sandbox(sandbox: Sandbox, args: list[str]) -> None:
@@ -49,8 +48,7 @@ def message_agent(sandbox: Sandbox, args: list[str]) -> None:
 
 def connect(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> connect`"""
-    if "--probe-only" in parse_flags(args, "--probe-only"):
-        return recover(sandbox, [])
+    parse_flags(args, "")
     sandbox.ensure_gateway()
     container = sandbox.container
     if container.status != "running":
