@@ -59,10 +59,14 @@ class BackupClient(InstanceClient):
         return {folder for folder, name in files if name == _MANIFEST}
 
     def labels(self) -> dict[str, str]:
-        """The label of each backup, by its folder. Most have none."""
+        """The label of each backup that can be restored, by its folder. Most have none."""
         texts = {each: self.target.read_text(f"{each}/{_MANIFEST}") for each in self.folders()}
+        manifests = {folder: Fields.parse(text or "", _MANIFEST) for folder, text in texts.items()}
         return {
-            k: Fields.parse(v or "", _MANIFEST).maybe("name", str) or "" for k, v in texts.items()
+            folder: manifest.maybe("name", str) or ""
+            for folder, manifest in manifests.items()
+            if manifest.maybe("backupComplete", bool)
+            is not False  # later releases keep failed ones
         }
 
     def checksums(self) -> set[str]:

@@ -95,7 +95,11 @@ _BAD_KEYS = [
     *(
         # It may go on without web search, but must then not store the key.
         _onboarding(
-            f"bad-key-{search}-{kind}", "onboard", _with_bad_key(variable, start), needs=NEVER
+            f"bad-key-{search}-{kind}",
+            "onboard",
+            _with_bad_key(variable, start),
+            needs=NEVER,
+            may_change=[*_RECREATES, "other rules"],  # web search, once asked for, gets its preset
         )
         for search, variable, prefix in (
             ("brave", "BRAVE_API_KEY", "BSA"),
