@@ -1,5 +1,6 @@
 """NemoClaw's model: what must always hold, and how to make a fresh sandbox."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -77,11 +78,10 @@ def _new_config_has_its_hash(ctx: Context, ended: Transition) -> None:
 
 def _status_is_true(ctx: Context, ended: Transition) -> None:
     """`status` restarts no container, so one that is Ready a moment later was never stuck."""
-    if (
-        ended.operation.id == "status"
-        and ended.before["sandbox"] == ended.after["sandbox"] == "running"
-    ):
-        ctx.expect(ended.result.output, "its report on a running sandbox").lacks("is stuck in")
+    is_running = ended.before["sandbox"] == ended.after["sandbox"] == "running"
+    claim = re.search(r"Sandbox \S+ is stuck in .*", ended.result.output)
+    if ended.operation.id == "status" and is_running and claim:
+        ctx.fail("a running sandbox was called stuck", expected="a true report", observed=claim[0])
 
 
 def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
