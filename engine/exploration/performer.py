@@ -126,7 +126,7 @@ class Performer:
         if observed and not mismatches(model, operation, before, observed, succeeded=False):
             return observed
         for each in model.recovery:
-            if not observed or _may_help(each, observed):
+            if not observed or _may_help(each, {**before, **observed}):
                 self.nesting.note(f"== to recover: {each.id}")
                 result = self._run(each, each.prepare)[1].result
                 observed = self._observe_if_possible()
@@ -178,7 +178,9 @@ class Performer:
                 break
             if remedy is operation and is_done:
                 continue
-            if remedy is not operation and observed and not holds(remedy.only_in, seen):
+            # A fact that cannot be seen is taken to be as it was.
+            can_run = not observed or holds(remedy.only_in, {**before, **seen})
+            if remedy is not operation and not can_run:
                 continue
             self.nesting.note(f"== to recover: {remedy.id}")
             result = self._run(remedy, prepare)[1].result

@@ -205,6 +205,17 @@ def test_a_walk_that_began_in_another_state_recovers_without_a_reset(walk, tmp_p
     assert resets == []
 
 
+def test_a_recovery_that_depends_on_a_fact_out_of_sight_is_still_tried(walk):
+    def observe(ctx):
+        return {key: value for key, value in MODEL.observe(ctx).items() if key != "locked"}
+
+    clear = ["sh", "-c", 'rmdir "$LAMP/busy"']
+    remedy = Operation("clear", lambda _: clear, only_in={"locked": "no"})
+    model = replace(MODEL, observe=observe, recovery=[remedy])
+    suite = Walk("w", model=model, operations=["on", "off"], disturbances=["kill"])
+    assert walk("stale-lock", suite).verdict == "PASS"
+
+
 def test_shrinking_leaves_no_move_that_is_not_needed():
     moves = tuple(Move(Operation(f"m{n}", list)) for n in range(40))
     needed = (moves[3], moves[22], moves[39])
