@@ -88,9 +88,10 @@ class Pager(Canvas, can_focus=True):
 
     def _scroll_back(self, rows: float) -> None:
         """At once, since new output would cancel a scroll that waits for the next refresh."""
-        if not self.allow_vertical_scroll:
+        if not self.max_scroll_y:
             raise SkipAction
-        self.scroll_to(y=self.scroll_y - rows, animate=False, immediate=True)
+        # By force, since Textual allows scrolling only once it has laid out the scrollbar.
+        self.scroll_to(y=self.scroll_y - rows, animate=False, force=True, immediate=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
