@@ -77,7 +77,7 @@ def _new_config_has_its_hash(ctx: Context, ended: Transition) -> None:
 
 
 def _status_is_true(ctx: Context, ended: Transition) -> None:
-    """`status` restarts no container, so one that is Ready a moment later was never stuck."""
+    """A sandbox that ran before `status`, and is Ready just after it, was not stuck."""
     is_running = ended.before["sandbox"] == ended.after["sandbox"] == "running"
     claim = re.search(r"Sandbox \S+ is stuck in .*", ended.result.output)
     if ended.operation.id == "status" and is_running and claim:
