@@ -43,6 +43,8 @@ class Call:
     """False runs it without the scripts that stand in front of the model's `programs`."""
     verify: Callable[[CommandResult], object] | None = None
     """Called after exit 0, for expectations on what the command printed or wrote."""
+    verify_failure: Callable[[CommandResult], object] | None = None
+    """The same for an undisturbed command that failed where it may, as with a refusal."""
 
 
 Prepare = Callable[[Context], Call | Sequence[str] | None]

@@ -283,7 +283,7 @@ class Performer:
             self.facts = {**self.facts, **self._observe()}
 
     def _verify(self, call: Call | None, ended: Transition) -> None:
-        if call and (verify := call.verify) and ended.result.exit_code == 0:
+        if call and (verify := call.verify_failure if ended.result.exit_code else call.verify):
             self.nesting.call(lambda _: verify(ended.result))
         for invariant in self._model.invariants:
             self._after(ended.operation, lambda ctx, check=invariant: check(ctx, ended))

@@ -1,10 +1,20 @@
 """Cuts a failing sequence of moves down to a short one that fails in the same way."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from .planner import Move
 
 Moves = tuple[Move, ...]
+
+
+class Shrunk(NamedTuple):
+    """The result of a search."""
+
+    moves: Moves | None
+    """The shortest failing sequence that was found, if any was."""
+    was_cut_short: bool
+    """Whether a sequence was left untried for lack of time."""
 
 
 def shrink(
@@ -12,17 +22,21 @@ def shrink(
     route_to: Callable[[int], Moves | None],
     fails: Callable[[Moves], bool],
     has_time: Callable[[], bool],
-) -> Moves | None:
-    """The shortest sequence found that `fails`, or None if none was. One is always tried.
+) -> Shrunk:
+    """Search for a short sequence that `fails`. One is always tried, however little time there is.
 
     `history` ends with the move that failed. `route_to` gives the quickest way from the start to
     the state before the move at an index. Most failures need only the last few moves, so those
     are tried first, and then each move and each disturbance is left out in turn.
     """
     tried: set[Moves] = set()
+    untried: set[Moves] = set()
 
     def is_failing(moves: Moves) -> bool:
-        if moves in tried or (tried and not has_time()):
+        if moves in tried:
+            return False
+        if tried and not has_time():
+            untried.add(moves)
             return False
         tried.add(moves)
         return fails(moves)
@@ -37,7 +51,7 @@ def shrink(
     for n in range(len(best or ())):
         if best and best[n].disturbance and is_failing(plain := _undisturbed(best, n)):
             best = plain
-    return best
+    return Shrunk(best, bool(untried))
 
 
 def _undisturbed(moves: Moves, index: int) -> Moves:

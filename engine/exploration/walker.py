@@ -18,7 +18,7 @@ from .interception import MIDWAY, choose_points
 from .performer import Performer
 from .planner import Move, State
 from .replays import replay_text
-from .shrinking import Moves, shrink
+from .shrinking import Moves, Shrunk, shrink
 
 if TYPE_CHECKING:
     from .walk import Walk
@@ -191,19 +191,21 @@ class Walker:
             return outcome
         first = self._reported.setdefault(outcome.message, self._step_id)
         seconds, shortest = self._nesting.session.settings.get(SHRINK_SETTING, 300), None
-        summary = "It was not shortened"
+        summary, was_cut_short = "It was not shortened", False
         if first != self._step_id:  # the cause may differ all the same, so it gets its own replay
             summary += f", since {first} has the same message"
         elif self._is_known(outcome):
             summary += ", since it is a known failure"
         elif self._model.reset and seconds:
             self._nesting.state.set_outcome(replace(outcome, remedy=""))  # in case time runs out
-            shortest = self._shortest(outcome, history, float(str(seconds)))
+            shortest, was_cut_short = self._shortest(outcome, history, float(str(seconds)))
             self._nesting.state.outcome = None
             summary = "No shorter sequence failed"
         summary += ". The replay has the whole walk so far."
         if shortest:
             summary = f"From a fresh start, this fails too: {_listed(shortest)}."
+        if was_cut_short:
+            summary += f" To search for longer, raise {SHRINK_SETTING}."
         command = self._replay_command(shortest or _in_any_state(history))
         return replace(outcome, remedy=f"{summary}\nReplay: {command}")
 
@@ -214,7 +216,7 @@ class Walker:
         entries = unexpired(run.known_failures, run.started)
         return matching_entry(entries, names, self._step_id, failure) is not None
 
-    def _shortest(self, failure: Outcome, history: Moves, seconds: float) -> Moves | None:
+    def _shortest(self, failure: Outcome, history: Moves, seconds: float) -> Shrunk:
         routes, give_up = self._graph.routes(self._graph.initial), clock.now() + seconds
 
         def route_to(index: int) -> Moves | None:

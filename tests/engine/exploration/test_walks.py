@@ -7,7 +7,7 @@ import pytest
 
 from fixtures import lamp_pack
 from fixtures.lamp_pack import MODEL, WALK
-from seatrial.engine import Operation, PlanError, Scenario, Walk, disturbances
+from seatrial.engine import Call, Operation, PlanError, Scenario, Walk, disturbances
 from seatrial.engine.authoring.parts import WalkChoice
 from seatrial.engine.exploration.planner import Move
 from seatrial.engine.exploration.replays import replay_text
@@ -219,7 +219,21 @@ def test_a_recovery_that_depends_on_a_fact_out_of_sight_is_still_tried(walk):
 def test_shrinking_leaves_no_move_that_is_not_needed():
     moves = tuple(Move(Operation(f"m{n}", list)) for n in range(40))
     needed = (moves[3], moves[22], moves[39])
-    assert shrink(moves, lambda _: (), lambda x: set(needed) <= set(x), lambda: True) == needed
+    search = moves, lambda _: (), lambda x: set(needed) <= set(x)
+    assert shrink(*search, lambda: True) == (needed, False)
+    assert shrink(*search, lambda: False) == (None, True)
+
+
+def test_what_a_refusal_printed_can_be_verified(walk):
+    def prepare(ctx):
+        def verify(result):
+            ctx.expect(result.output, "the refusal").contains("an apology")
+
+        return Call(["lamp", "nonsense"], verify_failure=verify)
+
+    model = replace(MODEL, operations=[Operation("refuse", prepare, must_fail={})], reset=None)
+    [failure] = walk(suite=Walk("w", model=model)).failures
+    assert "the refusal" in failure.outcome.message
 
 
 def test_a_model_that_names_an_unknown_state_is_refused():
