@@ -156,6 +156,12 @@ class GatewayClient(InstanceClient):
         return self._openshell("sandbox", "delete", self._instance.sandbox, timeout=120)
 
     @mutates
+    def replace_key(self, provider: str, variable: str, key: str) -> CommandResult:
+        """Give a provider another key through OpenShell, without NemoClaw's knowledge."""
+        argv = ["openshell", "provider", "update", provider, "--credential", variable]
+        return self.target.run([*argv, "-g", self._instance.gateway], env={variable: key})
+
+    @mutates
     def delete_provider(self, name: str) -> CommandResult:
         """Delete a provider through OpenShell, without NemoClaw's knowledge."""
         return self._openshell("provider", "delete", name)

@@ -23,6 +23,15 @@ class Snapshot:
     folder: str
 
 
+def parse_snapshots(result: CommandResult) -> list[Snapshot]:
+    """The rows in the output of `snapshot list`."""
+    rows = [Snapshot(*row) for row in _ROW.findall(result.output)]
+    summary = f"{len(rows)} snapshot(s)" if rows else "No snapshots found"
+    if summary not in result.output:
+        raise result.unreadable("the snapshots and their number, or that there are none")
+    return rows
+
+
 class BackupClient(InstanceClient):
     """Runs `nemoclaw NAME snapshot`, and inspects the backups on disk."""
 
@@ -46,12 +55,7 @@ class BackupClient(InstanceClient):
 
     def listed(self) -> list[Snapshot]:
         """The rows of `snapshot list`."""
-        result = self._run("list").succeeded()
-        rows = [Snapshot(*row) for row in _ROW.findall(result.output)]
-        summary = f"{len(rows)} snapshot(s)" if rows else "No snapshots found"
-        if summary not in result.output:
-            raise result.unreadable("the snapshots and their number, or that there are none")
-        return rows
+        return parse_snapshots(self._run("list").succeeded())
 
     def folders(self) -> set[str]:
         """The backup folders that have a manifest."""
@@ -62,12 +66,9 @@ class BackupClient(InstanceClient):
         """The label of each backup that can be restored, by its folder. Most have none."""
         texts = {each: self.target.read_text(f"{each}/{_MANIFEST}") for each in self.folders()}
         manifests = {folder: Fields.parse(text or "", _MANIFEST) for folder, text in texts.items()}
-        return {
-            folder: manifest.maybe("name", str) or ""
-            for folder, manifest in manifests.items()
-            if manifest.maybe("backupComplete", bool)
-            is not False  # later releases keep failed ones
-        }
+        # Later releases keep a backup that failed, and mark it.
+        whole = {f: m for f, m in manifests.items() if m.maybe("backupComplete", bool) is not False}
+        return {folder: manifest.maybe("name", str) or "" for folder, manifest in whole.items()}
 
     def checksums(self) -> set[str]:
         """One `cksum` line for each file of each backup."""

@@ -85,9 +85,7 @@ class HostCliClient(InstanceClient):
         if notice := _NOT_LIVE.search(result.output):
             message = "`nemoclaw NAME policy list` did not read the live policy"
             raise ProbeError(message, expected="the gateway's presets", observed=notice[0].strip())
-        if not (rows := _PRESET_ROW.findall(result.output)):
-            raise result.unreadable("a row for each preset")
-        return {name: bullet == "●" for bullet, name in rows}
+        return parse_presets(result)
 
     def active_presets(self) -> set[str]:
         """The presets that `policy list` shows as active."""
@@ -242,6 +240,13 @@ class HostCliClient(InstanceClient):
     ) -> CommandResult:
         with self._host_lock:
             return self.target.run(["nemoclaw", *arguments], env=env, timeout=timeout)
+
+
+def parse_presets(result: CommandResult) -> dict[str, bool]:
+    """Whether `policy list` shows each preset as active."""
+    if not (rows := _PRESET_ROW.findall(result.output)):
+        raise result.unreadable("a row for each preset")
+    return {name: bullet == "●" for bullet, name in rows}
 
 
 def _route(status: Fields, name: str) -> Route | None:

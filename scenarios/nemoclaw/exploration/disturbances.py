@@ -1,12 +1,27 @@
 """What can go wrong before or during NemoClaw's commands."""
 
+import secrets
 from collections.abc import Generator
+from dataclasses import replace
+from functools import partial
 
-from ....engine import Call, Context, disturbance
+from ....engine import Call, CommandResult, Context, PollPolicy, disturbance
 from ....engine import disturbances as generic
+from ..onboarding.run import onboarding_env
 from ..support.instance import clients
+from ..support.prompts import live_route
 from . import lifecycle
 from .facts import NOTE, in_workspace
+from .provisioning import model_key_variables
+
+KEY_REFRESHED = PollPolicy(
+    id="walk-key-refreshed",
+    operation="The sandbox's requests carry the key that was stored",
+    owner="openshell",
+    signature="The provider still answers as it did to the earlier key",
+    attempts=8,
+    delay=3,
+)
 
 
 @disturbance("forward-killed", changes=["forward"])
@@ -43,6 +58,33 @@ def _workspace_file_unreadable(ctx: Context, call: Call) -> Generator[Call]:
         sandbox.run(["chmod", "644", file]).succeeded()
 
 
+@disturbance("key-refused", only=["status"])
+def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
+    """The provider refuses the key that the gateway holds, as when the key has been revoked."""
+    stack, env = clients(ctx), onboarding_env(ctx)
+    provider = stack.inference().key_holder() or ""
+    key = next((env[name] for name in model_key_variables(ctx) if name in env), None)
+    if not (key and (variables := stack.gateway.providers().get(provider))):
+        yield None
+        return
+
+    def is_refused_after_storing(value: str) -> bool:
+        stack.gateway.replace_key(provider, variables[0], value).succeeded()
+        ask = partial(stack.provider.chat, live_route(ctx).model, "Hello")
+        reply = ctx.poll(KEY_REFRESHED, ask, lambda reply: reply.ok == (value == key))
+        return reply.status in (401, 403)
+
+    def verify(result: CommandResult) -> None:
+        message = "it exited 0, although the provider refuses the key"
+        ctx.fail(message, expected="a failure", observed=result.summary())
+
+    try:
+        is_refused = is_refused_after_storing(f"nvapi-{secrets.token_hex(24)}")
+        yield replace(call, verify=verify) if is_refused else None
+    finally:
+        is_refused_after_storing(key)
+
+
 _HANG_PRONE = ["stop", "status", "policy-add"]
 _WITHOUT_DAEMONS = ["use-own", "policy-add", "policy-remove", "snapshot-create", "channels-*"]
 DISTURBANCES = [
@@ -73,7 +115,7 @@ DISTURBANCES = [
         lifecycle.GATEWAY_PROCESS,
         changes=["gateway", "forward", "sandbox"],
     ),
-    *(_forward_killed, _container_removed, _stale_lock, _workspace_file_unreadable),
+    *(_forward_killed, _container_removed, _stale_lock, _workspace_file_unreadable, _key_refused),
     generic.restart_service(
         "docker",
         ["sudo", "-n", "systemctl", "restart", "docker"],

@@ -1,13 +1,11 @@
 """The commands of NemoClaw's help for which the model has no operation, each with the reason."""
 
 _BY_REASON = {
-    "It changes nothing": """
-        agents list, profiles list, completion, resources, status, host probe, debug, inference get,
-        credentials list, tunnel status, <name> dashboard-url, <name> gateway-token,
-        <name> snapshot list, <name> share status, <name> agents list, <name> sessions list,
-        <name> sessions export, <name> policy get, <name> policy list, <name> policy explain,
-        <name> hosts-list, <name> channels list, <name> channels status, <name> mcp list,
-        <name> mcp status
+    "It changes nothing, and reports no fact that a walk varies": """
+        profiles list, completion, resources, status, host probe, debug, tunnel status,
+        <name> dashboard-url, <name> gateway-token, <name> share status, <name> sessions list,
+        <name> sessions export, <name> policy get, <name> policy explain, <name> hosts-list,
+        <name> channels list, <name> mcp list, <name> mcp status
     """,
     "It is interactive": "launch",
     "It is a deprecated name, or only prints advice": "setup, setup-spark, deploy, start, stop",

@@ -26,7 +26,7 @@ Facts = dict[str, object]
 
 STATES: Mapping[str, list[object]] = {
     "installed": ["yes", "no"],
-    "sandbox": ["running", "stopped", "absent"],
+    "sandbox": ["running", "stopped", "absent", "lost"],
     "gateway": ["up", "down"],
     "forward": ["normal", "dead"],
     "image": ["current", "stale"],
@@ -98,7 +98,7 @@ def observe(ctx: Context) -> Facts:
         facts["credential"] = "added" if CREDENTIAL in providers else "none"
     if ctx.shared_if_any(SecondSandbox):
         facts |= _second_sandbox(ctx, stack, is_up=is_up)
-    if record is None or facts["sandbox"] not in STATES["sandbox"]:
+    if record is None or facts["sandbox"] not in ("running", "stopped"):
         return facts
     facts["image"] = "stale" if record.maybe("agentVersion", str) == STALE_VERSION else "current"
     facts |= _shields(stack)
@@ -126,6 +126,8 @@ def _agreed(by_place: Mapping[str, object], value: object = None) -> object:
 
 def _sandbox(ctx: Context, is_registered: bool, phase: str | None) -> object:
     states = sorted(container.state for container in sandbox_containers(ctx))
+    if is_registered and not states and phase != "Ready":
+        return "lost"
     in_docker = {"": "absent", "running": "running", "exited": "stopped"}.get(" ".join(states))
     found = {"Docker": in_docker or f"containers that are {' and '.join(states)}"}
     if is_registered == (in_docker == "absent"):

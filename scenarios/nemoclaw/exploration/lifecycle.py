@@ -1,4 +1,4 @@
-"""The operations that stop, start, repair and inspect a sandbox."""
+"""The operations that stop, start, repair and enter a sandbox."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +11,6 @@ from .commands import EXISTS, HEALTHY, REACHABLE, UP, command, extended
 from .facts import NOTE, in_workspace
 
 GATEWAY_PROCESS = r"openshell-gateway\S*\[nemoclaw="
-_NOT_RUNNING = {"sandbox": ("stopped", "absent")}
 
 
 def kill_forward(ctx: Context) -> bool:
@@ -53,14 +52,6 @@ def remove_dead_locks(ctx: Context) -> None:
             ctx.target.run(["rm", "-f", lock, f"{lock}.reaper", f"{lock}.deadline", file])
 
 
-def _lists_the_registry(ctx: Context, call: Call) -> Call:
-    def verify(result: CommandResult) -> None:
-        listed = sorted(row["name"] for row in result.json()["sandboxes"])
-        ctx.expect(listed, "the listed sandboxes").equals(sorted(clients(ctx).state.records()))
-
-    return replace(call, verify=verify)
-
-
 def _prints_the_note(ctx: Context, call: Call) -> Call:
     def verify(result: CommandResult) -> None:
         ctx.expect(result.stdout, "what `exec` printed").contains(ctx.token)
@@ -71,13 +62,6 @@ def _prints_the_note(ctx: Context, call: Call) -> Call:
 def _leaves_at_once(_: Context, call: Call) -> Call:
     """`--probe-only` would do, but it fails on purpose for a user who has no login session."""
     return replace(call, stdin="exit\n")
-
-
-def _says_something(ctx: Context, call: Call) -> Call:
-    def verify(result: CommandResult) -> None:
-        ctx.expect(result.output, "its output").is_not_empty()
-
-    return replace(call, verify=verify)
 
 
 START = command("start", "<name> start", needs=REACHABLE, effect=HEALTHY, seconds=60)
@@ -110,11 +94,5 @@ OPERATIONS = [
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
     command("connect", "<name> connect", _leaves_at_once, needs=UP, effect=HEALTHY, seconds=12),
     command("backup-all", "backup-all", needs=REACHABLE, effect={"backups": CHANGED}, seconds=15),
-    command("status", "<name> status", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING),
-    command(
-        "doctor", "<name> doctor --fix", _says_something, needs=HEALTHY, must_fail=_NOT_RUNNING
-    ),
-    command("list", "list --json", _lists_the_registry, seconds=3),
     command("exec", "<name> exec -- cat", _prints_the_note, needs=UP),
-    command("logs", "<name> logs --tail 5", _says_something, needs=UP),
 ]

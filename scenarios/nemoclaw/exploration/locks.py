@@ -14,7 +14,8 @@ def _has_shields_and_snapshots(ctx: Context) -> None:
         block_removed(ctx, "This release has no shields.")
 
 
-def _if_supported(ctx: Context, call: Call) -> Call:
+def if_supported(ctx: Context, call: Call) -> Call:
+    """Block the call on a release that has neither shields nor snapshots."""
     _has_shields_and_snapshots(ctx)
     return call
 
@@ -48,7 +49,7 @@ OPERATIONS = [
     command(
         "shields-up",
         "<name> shields up",
-        _if_supported,
+        if_supported,
         needs=UP,
         effect={"shields": "up"},
         seconds=13,
@@ -56,7 +57,7 @@ OPERATIONS = [
     command(
         "shields-down",
         f"{_LOWER} 30m",
-        _if_supported,
+        if_supported,
         needs={**UP, "shields": "up"},
         effect={"shields": "down"},
         seconds=13,
@@ -64,7 +65,7 @@ OPERATIONS = [
     command(
         "shields-down-briefly",
         f"{_LOWER} 20s",
-        _if_supported,
+        if_supported,
         needs={**UP, "shields": "up"},
         only_in={"shields": ("up", "down")},  # only a reset could make them unused again
         effect={"shields": "up", "relocks": CHANGED},
@@ -81,7 +82,7 @@ OPERATIONS = [
     command(
         "snapshot-create",
         f"<name> snapshot create --name {SNAPSHOT}",
-        _if_supported,
+        if_supported,
         needs={**WRITABLE, "snapshot": "none"},
         must_fail={"snapshot": "taken"},
         effect={"snapshot": "taken", "backups": CHANGED},
@@ -89,7 +90,7 @@ OPERATIONS = [
     command(
         "snapshot-restore",
         f"<name> snapshot restore {SNAPSHOT}",
-        _if_supported,
+        if_supported,
         needs={**WRITABLE, "snapshot": "taken"},
         must_fail={"snapshot": "none"},
         effect={DRAFT: MISSING},

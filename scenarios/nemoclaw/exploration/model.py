@@ -1,13 +1,12 @@
 """NemoClaw's model: what must always hold, and how to make a fresh sandbox."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ....engine import Context, Model, ProbeError, TimedOut, Transition
+from ....engine import Context, Model, ProbeError, TimedOut, Transition, fixture
 from ..onboarding.assertions.leaks import expect_no_secret_on_host, not_in_sandbox_env
-from ..onboarding.flows.common import onboard_second_sandbox
+from ..onboarding.flows.common import onboard_beside
 from ..onboarding.run import expect_success, onboarding_env, run_onboarding
 from ..support.egress import expect_unlisted_denied
 from ..support.instance import (
@@ -18,9 +17,9 @@ from ..support.instance import (
 )
 from ..support.prompts import TURN_POLICIES, expect_agent_answers
 from ..support.retries import INFERENCE_PROBE
-from . import lifecycle, locks, provisioning, settings
+from . import lifecycle, locks, provisioning, reports, settings
 from .commands import HEALTHY
-from .disturbances import DISTURBANCES
+from .disturbances import DISTURBANCES, KEY_REFRESHED
 from .facts import (
     CHANNEL,
     CREDENTIAL,
@@ -69,24 +68,24 @@ def _new_container_is_confined(ctx: Context, ended: Transition) -> None:
         ctx.expect(is_on, f"whether the agent has {CHANNEL}").equals(after["channel"] == "added")
 
 
+@fixture
+def _keeps_config_hash(ctx: Context) -> bool:
+    """Whether the first sandbox has a .config-hash. Later releases keep none."""
+    return clients(ctx).agent.config_hash(choices_of(ctx).agent).recorded is not None
+
+
 def _new_config_has_its_hash(ctx: Context, ended: Transition) -> None:
     if _is_healthy(ended.after) and ended.before.get("identity") != ended.after["identity"]:
         hashes = clients(ctx).agent.config_hash(choices_of(ctx).agent)
-        if hashes.recorded is not None:  # later releases keep none
+        if hashes.recorded is not None or _keeps_config_hash(ctx):
             ctx.expect(hashes.recorded, "the hash in .config-hash").equals(hashes.actual)
-
-
-def _status_is_true(ctx: Context, ended: Transition) -> None:
-    """A sandbox that ran before `status`, and is Ready just after it, was not stuck."""
-    is_running = ended.before["sandbox"] == ended.after["sandbox"] == "running"
-    claim = re.search(r"Sandbox \S+ is stuck in .*", ended.result.output)
-    if ended.operation.id == "status" and is_running and claim:
-        ctx.fail("a running sandbox was called stuck", expected="a true report", observed=claim[0])
 
 
 def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
     """The file that must survive, and once there is a snapshot, one that is newer than that."""
-    second_model(ctx)  # the first call is at the start, when all is well
+    # The first call is at the start, when all is well.
+    second_model(ctx)
+    _keeps_config_hash(ctx)
     wanted = [NOTE, *([DRAFT] if facts["snapshot"] == "taken" else [])]
     is_writable = _is_healthy(facts) and facts["shields"] != "up"
     missing = [name for name in wanted if is_writable and facts.get(name) == MISSING]
@@ -101,7 +100,8 @@ def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
 def _add_second_sandbox(ctx: Context, facts: Mapping[str, object]) -> bool:
     is_new = ctx.shared_if_any(SecondSandbox) is None
     if is_new:
-        onboard_second_sandbox.function(ctx)
+        # Another tier shows a command that takes one sandbox's choices for the other's.
+        onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted"})
         expect_success(ctx, "the second sandbox's onboarding")
         second_clients(ctx).sandbox.write_text(in_workspace(ctx, NOTE), ctx.token)
     return _put_files_in_place(ctx, facts) or is_new
@@ -135,6 +135,7 @@ MODEL = Model(
     observe=observe,
     operations=[
         *lifecycle.OPERATIONS,
+        *reports.OPERATIONS,
         *settings.OPERATIONS,
         *locks.OPERATIONS,
         *provisioning.OPERATIONS,
@@ -145,7 +146,6 @@ MODEL = Model(
         _keeps_secrets_out_of_files,
         _new_container_is_confined,
         _new_config_has_its_hash,
-        _status_is_true,
     ],
     recovery=[
         lifecycle.remove_dead_locks,
@@ -159,7 +159,7 @@ MODEL = Model(
     half_done=_ADVICE,
     programs=["openshell", "docker"],
     settle=45,
-    policies=[*TURN_POLICIES, INFERENCE_PROBE],
+    policies=[*TURN_POLICIES, INFERENCE_PROBE, KEY_REFRESHED],
 )
 WITH_SECOND_SANDBOX = replace(MODEL, set_up=_add_second_sandbox)
 """The same beside a second sandbox, which every operation must leave alone."""

@@ -13,7 +13,6 @@ from ..support.instance import choices_of, clients
 from .commands import (
     HEALTHY,
     NEVER,
-    REACHABLE,
     UP,
     command,
     extended,
@@ -21,6 +20,7 @@ from .commands import (
     require_disposable,
 )
 from .facts import DRAFT, NOTE, STALE_VERSION, STATES, UPLOAD
+from .lifecycle import remove_containers
 
 Prepare = Callable[[Context, Call], Call]
 
@@ -61,12 +61,16 @@ def _afresh(ctx: Context, call: Call) -> Call:
     return _onboard(ctx, call)
 
 
+def model_key_variables(ctx: Context) -> list[str]:
+    """The variables in which onboarding is given the model's key."""
+    return [name for each in choices_of(ctx).credentials[:1] for name in each.pass_as] or [KEY]
+
+
 def _with_bad_key(variable: str, prefix: str) -> Prepare:
     """With no variable, the key is that of the model."""
 
     def prepare(ctx: Context, call: Call) -> Call:
-        own = (name for each in choices_of(ctx).credentials[:1] for name in each.pass_as)
-        names = [variable] if variable else list(own) or [KEY]
+        names = [variable] if variable else model_key_variables(ctx)
         ctx.plant_secret(f"BAD_KEY_{secrets.token_hex(3)}", key := prefix + secrets.token_hex(20))
         env = dict.fromkeys(names, key)
         if variable:
@@ -125,6 +129,18 @@ def _then_check_versions(ctx: Context, call: Call) -> Call:
 def image_becomes_stale(ctx: Context) -> None:
     """The registry says that an older release made the sandbox."""
     clients(ctx).state.amend_entry(agentVersion=STALE_VERSION, nemoclawVersion=STALE_VERSION)
+
+
+@operation(
+    "remove-container",
+    needs=UP,
+    effect={"sandbox": "lost", "forward": "normal", "skill": "none", "subagent": "none"},
+    may_change=_ITS_CONTENT,
+    is_set_up=True,
+)
+def container_is_lost(ctx: Context) -> None:
+    """The sandbox's container is removed with Docker, and NemoClaw still has it on record."""
+    remove_containers(ctx)
 
 
 def _machine_wide(why: str) -> Prepare:
@@ -192,12 +208,13 @@ OPERATIONS = [
     command(
         "destroy",
         "<name> destroy --yes --no-cleanup-gateway",
-        needs=REACHABLE,
+        needs={"sandbox": ("running", "stopped", "lost"), "gateway": "up"},
         effect=_GONE,
         may_change=_ITS_CONTENT,
         seconds=15,
     ),
     image_becomes_stale,
+    container_is_lost,
     command(
         "upgrade",
         "upgrade-sandboxes --auto",

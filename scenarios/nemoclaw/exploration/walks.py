@@ -36,7 +36,7 @@ _EVERYDAY = (
 LIFECYCLE = _walk(
     "lifecycle",
     "Everyday commands on a sandbox that is stopped, or whose gateway or forward has died.",
-    f"{_EVERYDAY} gateway-restart backup-all doctor exec",
+    f"{_EVERYDAY} gateway-restart backup-all doctor exec inference-get policy-list",
     moves_by="kill-* status-starts-gateway",
 )
 SHIELDS = _walk(
@@ -63,7 +63,7 @@ FAILURES = _walk(
     "Everyday commands while the programs and files that they need fail them.",
     "stop start status use-first-model use-second-model policy-add",
     "kill interrupt repeat openshell-* docker-fails docker-answers-* docker-hangs *-unreadable "
-    "disk-full *-killed conflicting-* stale-lock",
+    "disk-full *-killed conflicting-* stale-lock key-refused",
     moves_by="policy-remove",
     facts="",
 )
@@ -95,7 +95,7 @@ ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
     "stop start recover connect status use-first-model use-second-model rebuild destroy onboard",
-    moves_by="kill-gateway status-starts-gateway",
+    moves_by="kill-gateway status-starts-gateway remove-container",
     facts="sandbox gateway",
 )
 LOCAL_MODEL = _walk(

@@ -8,6 +8,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -159,3 +160,12 @@ def test_a_transcript_is_read_from_sqlite_whether_or_not_it_is_compressed(tmp_pa
 def test_a_transcript_in_no_known_place_is_unsupported():
     with pytest.raises(Unsupported):
         transcripts.read_transcript(clients({"exec": (44, "")}).sandbox, "s")
+
+
+def test_a_backup_that_is_marked_as_incomplete_cannot_be_restored(tmp_path):
+    instance = Instance("a", 8080, str(tmp_path))
+    marks = {"old": {}, "whole": {"backupComplete": True}, "cut": {"backupComplete": False}}
+    for name, mark in marks.items():
+        (folder := Path(instance.state_folder, "rebuild-backups/a", name)).mkdir(parents=True)
+        (folder / "rebuild-manifest.json").write_text(json.dumps({"name": name, **mark}))
+    assert sorted(Clients(LocalTarget(), instance).backups.labels().values()) == ["old", "whole"]

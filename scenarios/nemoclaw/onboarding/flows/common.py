@@ -1,6 +1,6 @@
 """The parts from which flows are built."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -138,11 +138,17 @@ class SecondBaseline(SandboxBaseline):
     """The same for the second sandbox."""
 
 
+def onboard_beside(ctx: Context, changes: Mapping[str, str]) -> None:
+    """Onboard a second sandbox with these changes to the first one's variables."""
+    # NemoClaw refuses to give one bot to two sandboxes.
+    env = without_channels(onboarding_env(ctx))
+    run_onboarding(ctx, {**env, **reserve_second_sandbox(ctx).env, **changes})
+
+
 @flow_action("bystander.add")
 def onboard_second_sandbox(ctx: Context) -> None:
     """Onboard a second sandbox on the same gateway, with no channel."""
-    # NemoClaw refuses to give one bot to two sandboxes.
-    run_onboarding(ctx, without_channels(onboarding_env(ctx)) | reserve_second_sandbox(ctx).env)
+    onboard_beside(ctx, {})
 
 
 @flow_check("bystander.ready")

@@ -27,6 +27,7 @@ FAULTS = [
     """),
     *_found_by(KEY_FREE, "settings", """
     rebuild-ignores-channel-changes: rebuild*: A rebuild does not apply a queued channel.
+    paused-channel-looks-active: channels-status*: channels status overlooks a pause.
     reasoning-reaches-reply: agent-with-r*: The model's private reasoning is in the reply.
     model-error-becomes-reply: agent-with-m*: The provider's raw error is given as the reply.
     """),
@@ -35,6 +36,7 @@ FAULTS = [
     destroy-trusts-openshell: destroy.*skips*: destroy does not confirm that the container is gone.
     """),
     *_found_by(BASELINE, "failures", """
+    status-overlooks-refused-key: status*key-refused: status exits 0 though the key is refused.
     stale-lock-blocks-registry: *stale-lock: A dead process's lock stops each later change.
     """),
     *_found_by(BASELINE, "snapshot-failures", """
@@ -45,6 +47,7 @@ FAULTS = [
     refused-bot-token-stored: bad-token-tel*: channels add keeps a token that was refused.
     """),
     *_found_by(HERMES, "agent", """
+    recover-succeeds-without-container: recover.*lost: recover exits 0 with nothing to recover.
     hermes-switch-loses-process: use-second-model: After a switch, the Hermes process is gone.
     """),
     *_found_by(BASELINE, "install", """

@@ -37,6 +37,7 @@ HELP = {
     "<name> download": "Copy a file out of it",
     "<name> skill install": "Give its agent a skill",
     "<name> skill remove": "Take a skill away",
+    "<name> agents list": "Show its OpenClaw agents",
     "<name> agents add": "Add an OpenClaw agent",
     "<name> agents delete": "Delete an OpenClaw agent",
     "<name> sessions reset": "Begin a conversation anew",

@@ -5,7 +5,7 @@ import shutil
 
 from ..containers import Container
 from ..containers.permissions import may_write, sandbox_path
-from ..core import Flags, getenv, say
+from ..core import Flags, getenv, say, world, write
 from ..core.daemon import listen
 from ..gateway import Gateway
 from ..gateway.policy import compose
@@ -25,6 +25,12 @@ def create_provider(gateway: Gateway, flags: Flags) -> None:
     """`openshell provider create`, which also replaces one. The value comes from the variable."""
     variable = flags.get("--credential")
     gateway.add_provider(flags.get("--name"), flags.get("--type"), variable, getenv(variable))
+
+
+def update_provider(gateway: Gateway, flags: Flags) -> None:
+    """`openshell provider update`"""
+    provider = gateway.state["providers"][flags.words[0]]
+    write(world.path("vault", provider["id"]), getenv(flags.get("--credential")))
 
 
 def delete_provider(gateway: Gateway, flags: Flags) -> None:

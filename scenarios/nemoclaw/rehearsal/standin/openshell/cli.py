@@ -29,6 +29,7 @@ COMMANDS = {
     "inference get": ("", 0),
     "inference set": ("--provider= --model= --no-verify", 0),
     "provider create": ("--name= --type= --credential=", 0),
+    "provider update": ("--credential=", 1),
     "provider delete": ("", 1),
     "forward start": ("--background", 2),
     "sandbox create": ("--name= --from=", 0),

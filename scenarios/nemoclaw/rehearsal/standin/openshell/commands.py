@@ -21,6 +21,7 @@ _CHANGES = {
     "forward start": "start_forward",
     "inference set": "set_route",
     "provider create": "create_provider",
+    "provider update": "update_provider",
     "provider delete": "delete_provider",
     "sandbox create": "create_sandbox",
     "sandbox download": "download",

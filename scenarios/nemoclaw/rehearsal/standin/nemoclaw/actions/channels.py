@@ -14,10 +14,12 @@ _SKIPS_VALIDATION = {
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
     action, channel = (*parse_flags(args, "", words=2).words, "", "")[:2]
-    if action not in ("add", "remove", "stop", "start") or channel not in CHANNELS:
-        raise NotSimulated(f"`channels {' '.join(args)}`")
     messaging: Json = sandbox.entry.get("messaging") or {}
     recorded: Json = messaging.get("plan", {})
+    if args == ["status"]:
+        return _show_status(recorded)
+    if action not in ("add", "remove", "stop", "start") or channel not in CHANNELS:
+        raise NotSimulated(f"`channels {' '.join(args)}`")
     bindings = [b for b in recorded.get("credentialBindings", []) if b["channelId"] != channel]
     paused = [name for name in recorded.get("disabledChannels", []) if name != channel]
     if action in ("stop", "start"):
@@ -37,6 +39,17 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
                 openshell("provider", "delete", f"{sandbox.name}-{suffix}")
     sandbox.update({"messaging": messaging_record(bindings, paused)})
     say(f"  Change queued. Run 'nemoclaw {sandbox.name} rebuild' to apply it.")
+
+
+def _show_status(recorded: Json) -> None:
+    names = [each["channelId"] for each in recorded.get("channels", [])]
+    for name in names:
+        is_paused = name in recorded["disabledChannels"] and not fault(
+            "paused-channel-looks-active"
+        )
+        say(f"    Channel registration: {name} registered{' but currently paused' * is_paused}")
+    if not names:
+        say("    Configured channels: none")
 
 
 def _validate(channel: str) -> None:

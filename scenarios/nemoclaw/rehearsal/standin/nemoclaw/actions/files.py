@@ -38,8 +38,12 @@ def skill(sandbox: Sandbox, args: list[str]) -> None:
 
 def agents(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> agents`"""
+    if args == ["list"]:
+        sandbox.require_ready()
+        added = read_json(f"{sandbox.state_folder}/openclaw.json")["agents"].get("list", [])
+        return say("\n- ".join(["Agents:", "main (default)", *(each["id"] for each in added)]))
     if args[:1] not in (["add"], ["delete"]):
-        raise NotSimulated("`agents` except `add` and `delete`")
+        raise NotSimulated("`agents` except `list`, `add` and `delete`")
     config = read_json(file := f"{_unlocked_folder(sandbox)}/openclaw.json")
     names = [each["id"] for each in config["agents"].get("list", [])]
     if (args[1] in names) == (args[0] == "add"):

@@ -36,6 +36,8 @@ def recover(sandbox: Sandbox, args: list[str]) -> None:
     parse_flags(args, "")
     if not sandbox.reachable:
         raise Exit("  The gateway cannot be reached, and this command does not start it.")
+    if not sandbox.live and fault("recover-succeeds-without-container"):
+        return say(f"  Sandbox '{sandbox.name}' could not be found.")
     if sandbox.container.status != "running":
         if fault("recover-breaks-stopped-sandbox"):
             sandbox.container.update({"damaged": True})  # it replaces the container's supervisor

@@ -79,6 +79,8 @@ def _inference_health(sandbox: Sandbox) -> Json:
         return health | {"probed": False, "degraded": True}
     if status == 200 or fault("status-healthy-route-broken"):
         return health
+    if status in (401, 403) and fault("status-overlooks-refused-key"):
+        return health
     label = "unauthorized" if status == 401 else "unhealthy"
     return health | {"ok": False, "failureLabel": label, "detail": f"HTTP {status}"}
 
