@@ -8,7 +8,7 @@ from functools import partial
 from ....engine import Call, CommandResult, Context, PollPolicy, disturbance
 from ....engine import disturbances as generic
 from ..onboarding.run import onboarding_env
-from ..support.instance import clients
+from ..support.instance import clients, sandbox_containers
 from ..support.prompts import live_route
 from . import lifecycle
 from .facts import NOTE, in_workspace
@@ -35,6 +35,17 @@ def _forward_killed(ctx: Context, call: Call) -> Call | None:
 def _container_removed(ctx: Context, call: Call) -> Call:
     """The sandbox's container has been removed with Docker, and not with NemoClaw."""
     lifecycle.remove_containers(ctx)
+    return call
+
+
+@disturbance(
+    "container-restarted", changes=["sandbox", "forward"], only=["start", "recover", "status"]
+)
+def _container_restarted(ctx: Context, call: Call) -> Call:
+    """The sandbox's container has been stopped and started with Docker, and not with NemoClaw."""
+    for container in sandbox_containers(ctx):
+        for verb in ("stop", "start"):
+            ctx.target.run(["docker", verb, container.id], timeout=120).succeeded()
     return call
 
 
@@ -115,7 +126,8 @@ DISTURBANCES = [
         lifecycle.GATEWAY_PROCESS,
         changes=["gateway", "forward", "sandbox"],
     ),
-    *(_forward_killed, _container_removed, _stale_lock, _workspace_file_unreadable, _key_refused),
+    *(_forward_killed, _container_removed, _container_restarted),
+    *(_stale_lock, _workspace_file_unreadable, _key_refused),
     generic.restart_service(
         "docker",
         ["sudo", "-n", "systemctl", "restart", "docker"],

@@ -154,6 +154,12 @@ def _machine_wide(why: str) -> Prepare:
 _uninstalling = _machine_wide("`uninstall` removes the machine's NemoClaw and OpenShell.")
 
 
+def _keeping_gateway_by_default(ctx: Context, call: Call) -> Call:
+    require_disposable(ctx, "If `destroy` removed the gateway, it would end other forwards too.")
+    is_macos = ctx.target.run(["uname"]).stdout.strip() == "Darwin"  # its default is the opposite
+    return extended(call, "--no-cleanup-gateway") if is_macos else call
+
+
 def _beside_another_gateway(ctx: Context, call: Call) -> Call:
     """The other gateway is only registered, and has this one's address, so nothing else is used."""
     call, instance = _uninstalling(ctx, call), clients(ctx).instance
@@ -173,6 +179,13 @@ def _as_only_gateway(ctx: Context, call: Call) -> Call:
     call, home = _uninstalling(ctx, call), clients(ctx).instance.home
     ctx.target.run(["rm", "-rf", f"{home}/.config/openshell/gateways/{_OTHER_GATEWAY}"]).succeeded()
     return call
+
+
+def _destroying(id: str, words: str, prepare: Prepare = lambda _, call: call) -> Operation:
+    needs = {"sandbox": ("running", "stopped", "lost"), "gateway": "up"}
+    return command(
+        id, words, prepare, needs=needs, effect=_GONE, may_change=_ITS_CONTENT, seconds=15
+    )
 
 
 def install_call(ctx: Context) -> Call:
@@ -205,14 +218,8 @@ OPERATIONS = [
         may_change=["backups", "default"],
         seconds=_BUILD_SECONDS,
     ),
-    command(
-        "destroy",
-        "<name> destroy --yes --no-cleanup-gateway",
-        needs={"sandbox": ("running", "stopped", "lost"), "gateway": "up"},
-        effect=_GONE,
-        may_change=_ITS_CONTENT,
-        seconds=15,
-    ),
+    _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway"),
+    _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),
     image_becomes_stale,
     container_is_lost,
     command(

@@ -76,8 +76,8 @@ def _list(ctx: Context, result: CommandResult) -> Facts:
     if (own := rows.get(stack.instance.sandbox)) is None:
         return {}
     presets = own.strings("policies") if own.has("policies") else []
-    default = "own" if own.maybe("isDefault", bool) else "second"
-    return _model(ctx, own.maybe("model", str)) | _preset(ctx, presets) | {"default": default}
+    # Its default sandbox is not compared, since the run's NEMOCLAW_SANDBOX_NAME overrides that.
+    return _model(ctx, own.maybe("model", str)) | _preset(ctx, presets)
 
 
 def _route(ctx: Context, result: CommandResult) -> Facts:

@@ -95,6 +95,7 @@ ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
     "stop start recover connect status use-first-model use-second-model rebuild destroy onboard",
+    "container-restarted",
     moves_by="kill-gateway status-starts-gateway remove-container",
     facts="sandbox gateway",
 )
@@ -102,12 +103,13 @@ LOCAL_MODEL = _walk(
     "local-model",
     "The commands that restart or remake a sandbox, for a model on the machine itself.",
     "stop start recover status rebuild",
+    "container-restarted",
     facts="sandbox",
 )
 INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
-    "install upgrade uninstall* gc onboard-fresh status recover",
+    "install upgrade uninstall* gc destroy-by-default onboard-fresh status recover",
     "repeat docker-restarted stale-lock",
     moves_by="make-stale",
 )

@@ -104,6 +104,7 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         sandbox.shields_timer.stop()
         sandbox.host.save(f"state/shields-{sandbox.name}.json", {})
         sandbox.host.unregister(sandbox.name)
-        if "--cleanup-gateway" in flags and not sandbox.gateway.sandboxes:
+        by_default = fault("destroy-removes-gateway") and "--no-cleanup-gateway" not in flags
+        if ("--cleanup-gateway" in flags or by_default) and not sandbox.gateway.sandboxes:
             sandbox.gateway.process.stop()
     say(f"  ✓ Sandbox '{sandbox.name}' destroyed")
