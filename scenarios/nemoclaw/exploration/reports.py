@@ -51,6 +51,10 @@ def _report(
     return command(id, words, with_comparison, seconds=seconds, **promises)
 
 
+def _nothing(_ctx: Context, _result: CommandResult) -> Facts:
+    return {}
+
+
 def _model(ctx: Context, name: str | None) -> Facts:
     known = {first_route(ctx).model: "first", second_model(ctx) or "": "second"}
     by_name = {model.removesuffix(":latest"): value for model, value in known.items() if model}
@@ -127,8 +131,8 @@ def _not_called_stuck(ctx: Context, call: Call) -> Call:
 _DIAGNOSIS: dict[str, Any] = {"needs": HEALTHY, "must_fail": _NOT_RUNNING, "seconds": 8}
 OPERATIONS = [
     _report("status", "<name> status", _status, _not_called_stuck, **_DIAGNOSIS),
-    _report("doctor", "<name> doctor --fix", lambda *_: {}, **_DIAGNOSIS),
-    _report("logs", "<name> logs --tail 5", lambda *_: {}, needs=UP, seconds=8),
+    _report("doctor", "<name> doctor --fix", _nothing, **_DIAGNOSIS),
+    _report("logs", "<name> logs --tail 5", _nothing, needs=UP, seconds=8),
     _report("list", "list --json", _list),
     _report("inference-get", "inference get --json", _route, needs=REACHABLE),
     _report("policy-list", "<name> policy list", _presets, needs=REACHABLE),
