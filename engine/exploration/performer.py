@@ -235,7 +235,7 @@ class Performer:
             ):
                 self._printed_badly = disturbance is None
                 raise Failed(bad)
-            return call, replace(ran, was_disturbed=bool(changed)) if around else ran
+            return changed or call, replace(ran, was_disturbed=bool(changed)) if around else ran
 
         return self.nesting.call(run, judges_absence=False)
 

@@ -7,7 +7,7 @@ import pytest
 
 from fixtures import lamp_pack
 from fixtures.lamp_pack import MODEL, WALK
-from seatrial.engine import Call, Operation, PlanError, Scenario, Walk, disturbances
+from seatrial.engine import Call, Operation, PlanError, Scenario, Walk, disturbance, disturbances
 from seatrial.engine.authoring.parts import WalkChoice
 from seatrial.engine.exploration.planner import Move
 from seatrial.engine.exploration.replays import replay_text
@@ -222,6 +222,17 @@ def test_shrinking_leaves_no_move_that_is_not_needed():
     search = moves, lambda _: (), lambda x: set(needed) <= set(x)
     assert shrink(*search, lambda: True) == (needed, False)
     assert shrink(*search, lambda: False) == (None, True)
+
+
+def test_a_disturbance_can_change_what_is_verified(walk):
+    @disturbance("muted", only=["status"])
+    def muted(ctx, call):
+        """Nothing may be printed."""
+        return replace(call, verify=lambda ran: ctx.expect(ran.stdout, "the report").is_empty())
+
+    model = replace(MODEL, disturbances=[muted], reset=None)
+    [failure] = walk(suite=Walk("w", model=model, operations=["status"])).failures
+    assert "the report" in failure.outcome.message
 
 
 def test_what_a_refusal_printed_can_be_verified(walk):

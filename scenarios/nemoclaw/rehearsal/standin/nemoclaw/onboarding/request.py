@@ -77,7 +77,8 @@ class Request:
     def hermes_ports(self) -> list[int]:
         """The ports that the Hermes API may use."""
         if not getenv("NEMOCLAW_HERMES_API_PORT"):
-            return list(range(8642, 8653))
+            # Not the real 8642 to 8652, since a parallel rehearsal would take a stopped one's port.
+            return [0]
         return [getenv_port("NEMOCLAW_HERMES_API_PORT", 8642, low=8642, high=8652)]
 
     def choose_web_search(self) -> None:
