@@ -2,7 +2,7 @@
 
 _BY_REASON = {
     "It changes nothing, and reports no fact that a walk varies": """
-        profiles list, completion, resources, status, host probe, debug, tunnel status,
+        agents list, profiles list, completion, resources, status, host probe, debug, tunnel status,
         <name> dashboard-url, <name> gateway-token, <name> share status, <name> sessions list,
         <name> sessions export, <name> policy get, <name> policy explain, <name> hosts-list,
         <name> channels list, <name> mcp list, <name> mcp status

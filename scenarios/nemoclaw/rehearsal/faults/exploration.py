@@ -47,13 +47,13 @@ FAULTS = [
     refused-bot-token-stored: bad-token-tel*: channels add keeps a token that was refused.
     """),
     *_found_by(HERMES, "agent", """
-    recover-succeeds-without-container: recover.*lost: recover exits 0 with nothing to recover.
+    recover-succeeds-without-container: recover.*lost*: recover exits 0 with nothing to recover.
     hermes-switch-loses-process: use-second-model: After a switch, the Hermes process is gone.
     """),
     *_found_by(BASELINE, "install", """
     destroy-removes-gateway: destroy-by-default: destroy removes the gateway without being asked.
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
-    installer-keeps-old-supervisor: install: openshell-sandbox is older than the release declares.
+    installer-keeps-old-supervisor: install.*: openshell-sandbox is older than the release declares.
     """),
 ]  # fmt: skip
