@@ -53,7 +53,9 @@ def assert_hermes_context_and_build(ran):
     assert facts["E2E_AGENT"] == "hermes"
     assert facts["E2E_PROVIDER"] == "nvidia"
     assert len(facts["E2E_SANDBOX_NAME"]) <= 19
-    assert re.fullmatch(r"http://127\.0\.0\.1:86\d\d", facts["E2E_GATEWAY_URL"])
+    host, _, port = facts["E2E_GATEWAY_URL"].rpartition(":")
+    assert host == "http://127.0.0.1"
+    assert int(port) >= 32768  # the simulated API's port, and not the dashboard's lower one
     assert {"nemoclaw", "openshell", "hermes", "docker", "platform", "commit"} <= set(
         ran.scenario["build"]
     )
