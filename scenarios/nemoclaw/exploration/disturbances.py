@@ -86,7 +86,7 @@ def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
         return reply.status in (401, 403)
 
     def verify(result: CommandResult) -> None:
-        message = "it exited 0, although the provider refuses the key"
+        message = "status exited 0, although the provider refuses the key"
         ctx.fail(message, expected="a failure", observed=result.summary())
 
     try:

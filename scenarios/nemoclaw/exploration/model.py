@@ -100,7 +100,7 @@ def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
 def _add_second_sandbox(ctx: Context, facts: Mapping[str, object]) -> bool:
     is_new = ctx.shared_if_any(SecondSandbox) is None
     if is_new:
-        # Another tier shows a command that takes one sandbox's choices for the other's.
+        # The tiers differ, so that a command which mixes up their settings is noticed.
         onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted"})
         expect_success(ctx, "the second sandbox's onboarding")
         second_clients(ctx).sandbox.write_text(in_workspace(ctx, NOTE), ctx.token)
