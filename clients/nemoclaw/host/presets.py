@@ -19,10 +19,10 @@ class CustomPreset:
 
     @property
     def document(self) -> str:
-        """The preset as JSON, which is also valid YAML."""
-        rules = {f"{self.name}-{port}": self._rule(port) for port in self.programs}
+        """The preset as YAML. NemoClaw looks for a line `network_policies:`, so JSON won't do."""
         about = {"name": self.name, "description": "A test endpoint of seatrial's"}
-        return json.dumps({"preset": about, "network_policies": rules}, indent=2)
+        rules = (f"  {self.name}-{port}: {json.dumps(self._rule(port))}" for port in self.programs)
+        return "\n".join([f"preset: {json.dumps(about)}", "network_policies:", *rules, ""])
 
     @property
     def flags(self) -> list[str]:

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from seatrial.clients.nemoclaw import Clients, Instance, Reply, Route
+from seatrial.clients.nemoclaw import Clients, Fields, Instance, Reply, Route
 from seatrial.clients.nemoclaw.capture import CaptureClient
 from seatrial.clients.nemoclaw.host import programs
-from seatrial.clients.nemoclaw.host.presets import PresetClient
+from seatrial.clients.nemoclaw.host.presets import CustomPreset, PresetClient
 from seatrial.clients.nemoclaw.replies import chat_text
 from seatrial.clients.nemoclaw.sandbox.messaging import MessagingClient
 from seatrial.clients.openclaw import parse_answer
@@ -231,3 +231,10 @@ def test_the_live_route_does_not_pass_for_the_recorded_one():
     health = answering(json.dumps(status)).cli.status()
     assert health.recorded == Route("p", "old")
     assert health.live == Route("p", "live")
+
+
+def test_a_custom_preset_is_yaml_with_the_line_that_nemoclaw_looks_for():
+    text = CustomPreset("own", "example.test", {80: "/usr/bin/curl", 81: "/usr/bin/git"}).document
+    assert "\nnetwork_policies:\n" in text
+    rules = Fields.parse_yaml(text, "the preset").members("network_policies")
+    assert list(rules) == ["own-80", "own-81"]

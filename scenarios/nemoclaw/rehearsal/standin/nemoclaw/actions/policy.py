@@ -1,11 +1,13 @@
 """`nemoclaw <name> policy`"""
 
+import json
+
 from ...core import (
     Exit,
     Json,
     NotSimulated,
     fault,
-    read_json,
+    read,
     say,
     say_json,
     since,
@@ -30,9 +32,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         case ["get"]:  # JSON, which is YAML too
             say_json(policy.document(sandbox.live["policies"], sandbox.container.record))
         case ["add"] if "--from-file" in flags:
-            preset = read_json(flags.get("--from-file"))
-            name, rules = preset["preset"]["name"], preset["network_policies"]
-            _add(sandbox, name, rules, "--dry-run" in flags)
+            _add(sandbox, *_read_preset(flags.get("--from-file")), "--dry-run" in flags)
         case ["add", name] if name in policy.PRESETS:
             key = policy.rule_key(name, sandbox.agent)
             rules = {key: policy.compose(sandbox.agent, [name])[key]}
@@ -40,12 +40,26 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         case ["add", name]:
             status = 0 if fault("unknown-preset-exit-zero") else 1
             raise Exit(f"  Unknown preset '{name}'.", status)
-        case ["remove", name] if "--dry-run" not in flags:
+        case ["remove" | "exclude" | "restore", _] if "--dry-run" in flags:
+            say("  --dry-run: no changes applied.")
+        case ["remove", name]:
             _remove(sandbox, name)
         case ["exclude" | "restore" as action, key]:
             _exclude(sandbox, key, action == "exclude")
         case _:
             raise NotSimulated(f"`policy {' '.join(args)}`")
+
+
+def _read_preset(file: str) -> tuple[str, Json]:
+    """The name and the rules. Of YAML, it knows only keys whose values are JSON on one line."""
+    if not (text := read(file)):
+        raise Exit(f"  Preset file not found: {file}")
+    heading, _, entries = text.partition("\nnetwork_policies:\n")
+    if not entries:
+        raise Exit(f"  Preset {file} has no network_policies section.")
+    rules = (line.strip().split(": ", 1) for line in entries.splitlines())
+    name = json.loads(heading.removeprefix("preset:"))["name"]
+    return name, {key: json.loads(rule) for key, rule in rules}
 
 
 def _add(sandbox: Sandbox, name: str, rules: Json, dry_run: bool) -> None:
@@ -58,7 +72,7 @@ def _add(sandbox: Sandbox, name: str, rules: Json, dry_run: bool) -> None:
     if name in policy.PRESETS:
         record = {"policies": list(dict.fromkeys([*entry["policies"], name]))}
     else:
-        preset = {"name": name, "keys": list(rules)}
+        preset = {"name": name, "keys": list(rules), "rules": rules}
         record = {"customPolicies": [*_custom_presets(sandbox, name), preset]}
     if fault("refused-preset-recorded"):
         sandbox.update(record)
