@@ -68,6 +68,8 @@ class Operation(Frozen):
     """The states in which it must not exit 0. With `{}` that is every state."""
     only_in: Condition = field(default_factory=dict[str, object])
     """The states in which it can be tried at all, such as those in which it is installed."""
+    reports: Callable[[Context, CommandResult], Facts] | None = None
+    """Reads the facts that it prints. After exit 0, each must agree with what is observed."""
     resume: Prepare | None = None
     """The command that continues it after a failure, if that is not the same command again."""
     seconds: float = 1

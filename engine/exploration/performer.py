@@ -12,7 +12,7 @@ from ..execution.context import Context
 from ..execution.nesting import Failed, Nesting
 from ..outcome import Outcome
 from .interception import Interceptor, WatchedRun
-from .model import Call, Facts, Model, Operation, Prepare, Transition, holds
+from .model import Call, Facts, Model, Operation, Prepare, Transition, holds, matches_any
 from .planner import Move
 from .rules import Mismatch, broken_promise, expected_after, misbehaviour, mismatches
 
@@ -117,6 +117,7 @@ class Performer:
         did_work = any(before.get(key) != self.facts.get(key) for key in operation.effect)
         if succeeded and (did_work or operation not in self.usual):
             self.usual[operation] = run
+        self._compare_report(operation, result, observed)
         self._verify(call, Transition(operation, None, before, self.facts, result))
 
     def _after_half_done(self, operation: Operation, before: Facts) -> Facts:
@@ -150,25 +151,31 @@ class Performer:
         if not succeeded and not run.was_disturbed:
             raise _failure(f"{operation.id} failed, where it must succeed", "exit 0", result)
         is_excused = not succeeded and (disturbance.ends_command or self._admits_half_done(result))
-        if not is_excused:
+        if is_excused:
+            observed = self._observe_if_possible()
+        else:
             excused = disturbance.changes
-            _, found = self._settled(operation, before, succeeded=succeeded, excused=excused)
+            observed, found = self._settled(operation, before, succeeded=succeeded, excused=excused)
             if found:
                 raise Failed(broken_promise(self._ending(name, succeeded), found, result))
+            steady = {key: v for key, v in observed.items() if not matches_any(excused, key)}
+            self._compare_report(operation, result, steady)
         if succeeded and call.verify:
             self.nesting.call(lambda _: call.verify and call.verify(result))
-        result = self._finish(move, before, result)
+        result = self._finish(move, before, result, observed)
         self._verify(None, Transition(operation, disturbance, before, self.facts, result))
         return run.was_disturbed
 
-    def _finish(self, move: Move, before: Facts, result: CommandResult) -> CommandResult:
+    def _finish(
+        self, move: Move, before: Facts, result: CommandResult, observed: Facts | None
+    ) -> CommandResult:
         """Do what a user would: try again, recover, and try once more, until all is well."""
         operation, model = move.operation, self._model
         assert move.disturbance is not None
         # What the disturbance broke must work again, but may have a new ID or the like.
         excused = [key for key in move.disturbance.changes if key not in model.states]
         retry = operation, operation.resume or operation.prepare
-        own, observed = result, self._observe_if_possible()
+        own = result
         for remedy, prepare in (retry, *((x, x.prepare) for x in model.recovery), retry):
             seen = observed or {}
             found = mismatches(model, operation, before, seen, succeeded=True, excused=excused)
@@ -281,6 +288,19 @@ class Performer:
         set_up = self._model.set_up
         if set_up and self.nesting.call(lambda ctx: set_up(ctx, self.facts)):
             self.facts = {**self.facts, **self._observe()}
+
+    def _compare_report(self, operation: Operation, result: CommandResult, observed: Facts) -> None:
+        if result.exit_code or not (read := operation.reports):
+            return
+
+        def compare(ctx: Context) -> None:
+            ctx.expect(result.output.strip(), f"the output of {operation.id}").is_not_empty()
+            for key, claim in read(ctx, result).items():
+                if key in observed:
+                    what = f"the {key} according to {operation.id}"
+                    ctx.expect(claim, what).equals(observed[key])
+
+        self.nesting.call(compare)
 
     def _verify(self, call: Call | None, ended: Transition) -> None:
         if call and (verify := call.verify_failure if ended.result.exit_code else call.verify):

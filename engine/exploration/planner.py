@@ -7,7 +7,7 @@ tried alone, since a refusal for one reason would hide what the command does abo
 import heapq
 import math
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -18,6 +18,8 @@ State = tuple[object, ...]
 """A value for each of the model's states, in their order."""
 Pair = tuple[str, str]
 """An operation's ID, and a disturbance's ID or a `fact=value`."""
+Routes = dict[State, tuple[float, tuple[Operation, ...]]]
+"""The seconds and the operations that lead to each state."""
 
 MOST_STATES = 2000
 
@@ -68,11 +70,9 @@ class StateGraph:
             else state
         )
 
-    def routes(
-        self, start: State, broken: Container[tuple[str, State]] = ()
-    ) -> dict[State, tuple[float, tuple[Operation, ...]]]:
-        """The seconds and the operations that lead to each state, avoiding the `broken` ones."""
-        best: dict[State, tuple[float, tuple[Operation, ...]]] = {start: (0, ())}
+    def routes(self, start: State, broken: Container[tuple[str, State]] = ()) -> Routes:
+        """The quickest routes that avoid the `broken` operations."""
+        best: Routes = {start: (0, ())}
         queue, order = [(0.0, 0, start)], 0
         while queue:
             seconds, _, state = heapq.heappop(queue)
@@ -117,7 +117,7 @@ class Planner:
     ) -> None:
         self._graph, self._random = graph, Random(seed)
         self._states = list(graph.routes(graph.initial))
-        self._routes: dict[State, dict[State, tuple[float, tuple[Operation, ...]]]] = {}
+        self._routes: dict[State, Routes] = {}
         # A fact that this walk never changes makes no pairs, unless that is true of all.
         paired = [n for n, key in enumerate(graph.model.states) if matches_any(facts, key)]
         paired = [n for n in paired if len({state[n] for state in self._states}) > 1] or paired
@@ -204,16 +204,7 @@ class Planner:
         while True:
             routes, choices = self._routes_from(self._state), list[tuple[float, Move]]()
             for operation in (each for each in self._tested if left[each]):
-                score, state = max(
-                    (
-                        (len(labels & left[operation]) / (routes[s][0] + operation.seconds), s)
-                        for s, labels in self._credits[operation].items()
-                        if s in routes
-                    ),
-                    key=lambda scored: scored[0],
-                    default=(0, None),
-                )
-                choices += [(score, Move(operation, state))] if score else []
+                choices += self._best_try(operation, left[operation], routes)
             for operation, disturbance, states in disturbed:
                 # An undisturbed run comes first, since it shows the points at which to disturb.
                 for state in (s for s in states if s in routes and operation in watched):
@@ -239,6 +230,29 @@ class Planner:
                     if is_usual or not left[move.operation]:
                         watched.add(move.operation)
                 yield move
+
+    def _best_try(
+        self, operation: Operation, left: set[str], routes: Routes
+    ) -> list[tuple[float, Move]]:
+        """The move that covers most of the pairs that are `left` per second, if any does."""
+        credits = self._credits[operation]
+        gains = {s: len(credits[s] & left) for s in credits if s in routes and credits[s] & left}
+        if not gains:
+            return []
+
+        def best_of(states: Collection[State]) -> tuple[float, Move]:
+            most = max(gains[state] for state in states)
+            # Covering fewer pairs than it could means a further try, so that counts for little.
+            scores = {
+                s: most * (gains[s] / most) ** 5 / (routes[s][0] + operation.seconds)
+                for s in states
+            }
+            state = max(scores, key=scores.__getitem__)
+            return scores[state], Move(operation, state)
+
+        if self._can_return((best := best_of(gains))[1]):
+            return [best]
+        return [best_of([s for s in gains if self._can_return(Move(operation, s))] or gains)]
 
     def _can_return(self, move: Move) -> bool:
         assert move.state is not None
@@ -271,7 +285,7 @@ class Planner:
         yield move
         self._state = self._graph.after(self._state, move.operation)
 
-    def _routes_from(self, state: State) -> dict[State, tuple[float, tuple[Operation, ...]]]:
+    def _routes_from(self, state: State) -> Routes:
         if state not in self._routes:
             self._routes[state] = self._graph.routes(state)
         return self._routes[state]

@@ -7,7 +7,16 @@ import pytest
 
 from fixtures import lamp_pack
 from fixtures.lamp_pack import MODEL, WALK
-from seatrial.engine import Call, Operation, PlanError, Scenario, Walk, disturbance, disturbances
+from seatrial.engine import (
+    Call,
+    Model,
+    Operation,
+    PlanError,
+    Scenario,
+    Walk,
+    disturbance,
+    disturbances,
+)
 from seatrial.engine.authoring.parts import WalkChoice
 from seatrial.engine.exploration.planner import Move
 from seatrial.engine.exploration.replays import replay_text
@@ -48,7 +57,8 @@ def test_a_healthy_product_passes_and_every_pair_is_covered(walk):
         ("ignores-failure", "on.with.relay-fails", "exited 0, but its effect on light is missing"),
         ("trusts-relay", "on.with.relay-skips-set", "exited 0, but its effect on light is missing"),
         ("stack-trace", "*rubbish", "status with relay-answers-rubbish printed a stack trace"),
-        ("hides-unreadable", "*record-unreadable", "not as expected"),
+        ("hides-unreadable", "*record-unreadable", "the output of status: not as expected"),
+        ("always-says-off", "status*light-on*", "the light according to status"),
         ("trusts-variable", "*variables", "exited 0, but its effect on light is missing"),
     ],
 )
@@ -66,6 +76,15 @@ def test_a_command_that_says_it_is_half_done_is_tried_again(walk, tmp_path, defe
     file = tmp_path / "replay.json"
     file.write_text(replay_text(WALK.id, [Move(by_id[id]) for id in ("on", "lock", "off")]))
     assert walk(defect, WALK.chosen(WalkChoice(replay=file))).verdict == verdict
+
+
+def test_an_operation_is_tried_in_few_states_when_there_are_many_facts():
+    states = {name: ["off", "on"] for name in "abcdef"}
+    setters = [Operation(f"{k}-{v}", print, effect={k: v}) for k in states for v in states[k]]
+    model = Model(states=states, observe=print, operations=[*setters, Operation("read", print)])
+    for seed in range(5):
+        moves = Walk("w", model=model, seed=seed).moves
+        assert 2 <= sum(move.operation.id == "read" for move in moves) <= 3
 
 
 def test_a_replay_whose_last_disturbance_never_happens_does_not_pass(walk, tmp_path):
