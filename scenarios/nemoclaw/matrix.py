@@ -184,6 +184,6 @@ SCENARIOS = [
     _scenario(bases.GPU_REPO, profiles.OLLAMA_RECREATE),
     *(_exploring(profiles.COMPATIBLE, walk) for walk in walks.KEY_FREE),
     *(_exploring(profiles.OPENCLAW, walk) for walk in walks.LONG),
-    _exploring(profiles.HERMES, walks.ANY_AGENT),
+    *(_exploring(profiles.HERMES, walk) for walk in (walks.ANY_AGENT, walks.TWO_AGENTS)),
     _exploring(profiles.OLLAMA, walks.LOCAL_MODEL, bases.GPU_REPO),
 ]

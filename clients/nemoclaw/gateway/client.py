@@ -156,6 +156,12 @@ class GatewayClient(InstanceClient):
         return self._openshell("sandbox", "delete", self._instance.sandbox, timeout=120)
 
     @mutates
+    def set_route(self, route: Route) -> CommandResult:
+        """Change the shared route through OpenShell, without NemoClaw's knowledge."""
+        choice = ("--provider", route.provider, "--model", route.model)
+        return self._openshell("inference", "set", *choice, "--no-verify")
+
+    @mutates
     def replace_key(self, provider: str, variable: str, key: str) -> CommandResult:
         """Give a provider another key through OpenShell, without NemoClaw's knowledge."""
         argv = ["openshell", "provider", "update", provider, "--credential", variable]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from ....clients.nemoclaw import Clients
 from ....clients.nemoclaw.host import programs
 from ....clients.targets import DockerEngine
 from ....engine import Context, Group, Phase, Step, check
@@ -79,10 +80,10 @@ def expect_supported_openshell(ctx: Context) -> None:
     )
 
 
-def expect_declared_versions(ctx: Context) -> None:
+def expect_declared_versions(ctx: Context, stack: Clients) -> None:
     """Expect every part of OpenShell, and the agent, in the versions that the release declares."""
     expect_supported_openshell(ctx)
-    stack, agent = clients(ctx), choices_of(ctx).agent
+    agent = choices_of(ctx).agent
     versions = {"the running gateway": stack.gateway.running_version()}
     for name in filter(ctx.target.which, ("openshell-gateway", "openshell-sandbox")):
         versions[name] = ctx.target.run([name, "--version"]).succeeded().output.partition(" ")[2]

@@ -16,6 +16,8 @@ EXISTS = {"sandbox": ("running", "stopped")}
 REACHABLE = {**EXISTS, "gateway": "up"}
 UNLOCKED = {"shields": ("unused", "down")}
 WRITABLE = {**UP, **UNLOCKED}
+OWN_POLICY = {**UP, "shields": "unused"}
+"""Once the shields have been used, they decide the policy."""
 NEVER: Mapping[str, object] = {"installed": ()}
 """The `needs` of an operation that may refuse in any state."""
 
@@ -35,7 +37,7 @@ def command(
 ) -> Operation:
     """The operation that runs `nemoclaw WORDS`. `prepare` may add to the call.
 
-    `seconds` is what it takes on the real product.
+    A remark in brackets only describes it. `seconds` is what it takes on the real product.
     """
 
     def make(ctx: Context) -> Call:
@@ -48,7 +50,8 @@ def command(
 def nemoclaw(ctx: Context, words: str, seconds: float) -> Call:
     """The call of a command that usually takes this long."""
     name = clients(ctx).instance.sandbox
-    argv = ["nemoclaw", *(name if word == "<name>" else word for word in words.split())]
+    typed = words.partition(" (")[0].split()
+    argv = ["nemoclaw", *(name if word == "<name>" else word for word in typed)]
     tokens = [token for token in TOKEN_PREFIXES if token in ctx.secrets]
     env = {"NEMOCLAW_NON_INTERACTIVE": "1", **_companions(ctx), **channel_env(ctx, tokens)}
     timeout = min(max(180, 12 * seconds), ctx.setting("nemoclaw.timeout"))

@@ -1,5 +1,6 @@
 """What can go wrong before or during NemoClaw's commands."""
 
+import re
 import secrets
 from collections.abc import Generator
 from dataclasses import replace
@@ -11,8 +12,8 @@ from ..onboarding.run import onboarding_env
 from ..support.instance import clients, sandbox_containers
 from ..support.prompts import live_route
 from . import lifecycle
-from .facts import NOTE, in_workspace
-from .provisioning import model_key_variables
+from .facts import NOTE, first_route, in_workspace, second_model
+from .provisioning import model_key_variables, rebuild_call
 
 KEY_REFRESHED = PollPolicy(
     id="walk-key-refreshed",
@@ -96,6 +97,52 @@ def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
         is_refused_after_storing(key)
 
 
+@disturbance("route-changed", changes=["model"], only=["status", "status-json"])
+def _route_changed(ctx: Context, call: Call) -> Generator[Call | None]:
+    """The gateway's route has been given another model with OpenShell, and not with NemoClaw."""
+    stack = clients(ctx)
+    route = stack.inference().shared_route()
+    models = (first_route(ctx).model, second_model(ctx))
+    other = next((model for model in models if route and model and model != route.model), None)
+    if not (route and other):
+        yield None
+        return
+
+    def verify(result: CommandResult) -> None:
+        words = re.findall(r"[\w./:-]*\w", result.output)
+        ctx.expect(words, "the words of a report on the changed route").contains(other)
+
+    stack.gateway.set_route(replace(route, model=other)).succeeded()
+    try:
+        yield replace(call, verify=verify)
+    finally:
+        stack.gateway.set_route(route).succeeded()
+
+
+@disturbance(
+    "just-rebuilt",
+    changes=["identity", "backups"],
+    only=["channels-stop", "channels-remove", "skill-remove"],
+)
+def _just_rebuilt(ctx: Context, call: Call) -> Call:
+    """The sandbox has been rebuilt, so the changes that were queued have reached it."""
+    rebuild = rebuild_call(ctx)
+    ctx.target.run(rebuild.argv, env=rebuild.env, timeout=rebuild.timeout).succeeded()
+    return call
+
+
+@disturbance("stray-files", only=["status", "snapshot-*", "backup-all", "uninstall"])
+def _stray_files(ctx: Context, call: Call) -> Generator[Call]:
+    """A file manager has left its hidden file in each of NemoClaw's folders."""
+    root = clients(ctx).instance.state_root
+    stray = 'find "$1" -maxdepth 4 -type d ! -path "$1/source*" -exec touch {}/.DS_Store ";"'
+    ctx.target.script("leave .DS_Store files", stray, root)
+    try:
+        yield call
+    finally:
+        ctx.target.run(["find", root, "-name", ".DS_Store", "-delete"])
+
+
 _HANG_PRONE = ["stop", "status", "policy-add"]
 _WITHOUT_DAEMONS = ["use-own", "policy-add", "policy-remove", "snapshot-create", "channels-*"]
 DISTURBANCES = [
@@ -128,6 +175,7 @@ DISTURBANCES = [
     ),
     *(_forward_killed, _container_removed, _container_restarted),
     *(_stale_lock, _workspace_file_unreadable, _key_refused),
+    *(_route_changed, _just_rebuilt, _stray_files),
     generic.restart_service(
         "docker",
         ["sudo", "-n", "systemctl", "restart", "docker"],

@@ -21,6 +21,7 @@ from ..support.instance import (
     second_clients,
 )
 from ..support.models import another_model
+from .customisations import customisations, is_customised_rule
 
 Facts = dict[str, object]
 
@@ -39,6 +40,7 @@ STATES: Mapping[str, list[object]] = {
     "subagent": ["none", "added"],
     "shields": ["unused", "up", "down"],
     "snapshot": ["none", "taken"],
+    "customised": ["no", "yes"],
 }
 PRESET, RULE, CHANNEL = "github", "nvidia", "telegram"
 CREDENTIAL, SKILL, SUBAGENT, SNAPSHOT = "walk-extra", "walk-skill", "walk-helper", "walk"
@@ -64,6 +66,12 @@ def second_model(ctx: Context) -> str | None:
 
 
 @fixture
+def _dashboard_port(ctx: Context) -> int | None:
+    record = clients(ctx).state.records().get(clients(ctx).instance.sandbox)
+    return record and record.maybe("dashboardPort", int)
+
+
+@fixture
 def _first_program(ctx: Context) -> str:
     return ctx.target.which("nemoclaw") or "nemoclaw"
 
@@ -78,9 +86,15 @@ def in_workspace(ctx: Context, name: str) -> str:
     return f"{workspace(choices_of(ctx).agent)}/{name}"
 
 
+@fixture
+def second_note(ctx: Context) -> str:
+    """The path of the file that must survive in the second sandbox, whose agent may be another."""
+    return f"{workspace(second_clients(ctx).state.entry().agent)}/{NOTE}"
+
+
 def observe(ctx: Context) -> Facts:
     """Every fact that can be seen in the current state."""
-    stack, first = clients(ctx), first_route(ctx)
+    stack, first, dashboard_port = clients(ctx), first_route(ctx), _dashboard_port(ctx)
     record = stack.state.records().get(stack.instance.sandbox)
     is_up = ctx.target.port_is_open(stack.instance.gateway_port)
     live = stack.gateway.find_sandbox() if is_up else None
@@ -98,6 +112,9 @@ def observe(ctx: Context) -> Facts:
         facts["credential"] = "added" if CREDENTIAL in providers else "none"
     if ctx.shared_if_any(SecondSandbox):
         facts |= _second_sandbox(ctx, stack, is_up=is_up)
+    if facts["sandbox"] == "absent" and dashboard_port:
+        is_listening = ctx.target.port_is_open(dashboard_port)
+        facts["forward"] = "still listening" if is_listening else "normal"
     if record is None or facts["sandbox"] not in ("running", "stopped"):
         return facts
     facts["image"] = "stale" if record.maybe("agentVersion", str) == STALE_VERSION else "current"
@@ -109,9 +126,15 @@ def observe(ctx: Context) -> Facts:
         models["the gateway"] = route.model
     facts |= _on_gateway(stack, record, live, providers, is_locked_down=facts["shields"] != "down")
     facts["forward"] = _forward(ctx, stack, is_running=facts["sandbox"] == "running")
+    config = None
     if facts["sandbox"] == "running":
-        inside, models["the agent"] = _inside(ctx, stack, facts["shields"])
+        inside, config = _inside(ctx, stack, facts["shields"])
+        agent = choices_of(ctx).agent
+        models["the agent"] = MISSING if config is None else parse_route(agent, config).model
         facts |= inside
+    if "rule" in facts:
+        rules = live.members("policy.network_policies", optional=True)
+        facts["customised"] = _agreed(customisations(ctx, rules, config))
     names = {place: (model or "none").removesuffix(":latest") for place, model in models.items()}
     is_first = set(names.values()) == {first.model.removesuffix(":latest")}
     return facts | {"model": "first" if is_first else _agreed(names, "second")}
@@ -184,15 +207,16 @@ def _on_gateway(
     if record.has("policies"):
         preset["the registry"] = "on" if PRESET in record.strings("policies") else "off"
     varied = (PRESET, RULE, CHANNEL, f"{CHANNEL}_bot")
+    steady = (name for name in rules if name not in varied and not is_customised_rule(name))
     return facts | {
         "preset": _agreed(preset),
         "rule": "kept" if RULE in rules else "excluded",
-        "other rules": " ".join(sorted(n for n in rules if n not in varied and n[0] != "_")),
+        "other rules": " ".join(sorted(name for name in steady if name[0] != "_")),
     }
 
 
-def _inside(ctx: Context, stack: Clients, shields: object) -> tuple[Facts, str]:
-    """The facts that only the sandbox shows, and the model in its agent's configuration."""
+def _inside(ctx: Context, stack: Clients, shields: object) -> tuple[Facts, str | None]:
+    """The facts that only the sandbox shows, and its agent's configuration."""
     agent = choices_of(ctx).agent
     config, skill = CONFIG_FILES[agent], f"/sandbox/.{agent}/skills/{SKILL}/SKILL.md"
     notes = {name: in_workspace(ctx, name) for name in (NOTE, UPLOAD, DRAFT)}
@@ -204,7 +228,7 @@ def _inside(ctx: Context, stack: Clients, shields: object) -> tuple[Facts, str]:
         is_locked = not stack.sandbox.ownership(config).mode & 0o222
         if is_locked != (shields == "up"):
             facts["shields"] = f"{shields}, with a {'locked' if is_locked else 'writable'} config"
-    return facts, parse_route(agent, files[config]).model if config in files else MISSING
+    return facts, files.get(config)
 
 
 def _shields(stack: Clients) -> Facts:
@@ -231,6 +255,6 @@ def _second_sandbox(ctx: Context, stack: Clients, *, is_up: bool) -> Facts:
     default = "second" if stack.state.default_sandbox() == name else "own"
     facts: Facts = {"second sandbox": ", ".join(parts), "default": default}
     if is_up:
-        read = other.sandbox.observe(["cat", in_workspace(ctx, NOTE)])
+        read = other.sandbox.observe(["cat", second_note(ctx)])
         facts["second workspace"] = read.summary(1) if read.exit_code else read.stdout.strip()
     return facts

@@ -3,8 +3,8 @@
 from ....engine import CHANGED, Call, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
-from ..support.instance import clients
-from .commands import UP, WRITABLE, command
+from ..support.instance import clients, second_clients
+from .commands import UP, WRITABLE, command, extended
 from .facts import DRAFT, MISSING, SNAPSHOT, UPLOAD, in_workspace
 
 
@@ -96,5 +96,12 @@ OPERATIONS = [
         effect={DRAFT: MISSING},
         may_change=[UPLOAD, "skill", "subagent"],
         seconds=15,
+    ),
+    command(
+        "restore-onto-second",
+        f"<name> snapshot restore {SNAPSHOT} --to (a sandbox that exists, without --force)",
+        lambda ctx, call: extended(call, second_clients(ctx).instance.sandbox),
+        only_in={"installed": "yes", "snapshot": "taken"},
+        must_fail={},
     ),
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ....engine import Context, Model, ProbeError, TimedOut, Transition, fixture
 from ..onboarding.assertions.leaks import expect_no_secret_on_host, not_in_sandbox_env
@@ -17,7 +18,7 @@ from ..support.instance import (
 )
 from ..support.prompts import TURN_POLICIES, expect_agent_answers
 from ..support.retries import INFERENCE_PROBE
-from . import lifecycle, locks, provisioning, reports, settings
+from . import arguments, customisations, lifecycle, locks, provisioning, reports, settings
 from .commands import HEALTHY
 from .disturbances import DISTURBANCES, KEY_REFRESHED
 from .facts import (
@@ -31,21 +32,33 @@ from .facts import (
     is_installed,
     observe,
     second_model,
+    second_note,
 )
 
 _ADVICE = (
     r"(?i)re-?run|retry|again|recover|resume|partly|partial|roll(?:ed|ing)? ?back|restor|manually"
     r"|incomplete|may remain|out of sync|run [`'\"]?nemoclaw"
 )
+_AGENT_NEEDS = {*HEALTHY, "identity", "model", "shields", "relocks"}
 
 
 def _is_healthy(facts: Mapping[str, object]) -> bool:
     return HEALTHY.items() <= facts.items()
 
 
+@fixture
+def _followed_by_an_answer(_: Context) -> set[str]:
+    return set()
+
+
 def _agent_answers(ctx: Context, ended: Transition) -> None:
-    if _is_healthy(ended.after) and (ended.after != ended.before or ended.disturbance):
+    """A turn is slow, so an operation that changes only a setting gets one just the first time."""
+    changed = {key for key, value in ended.after.items() if ended.before.get(key) != value}
+    operation, asked = ended.operation, _followed_by_an_answer(ctx)
+    is_first = bool(operation.effect) and not ended.result.exit_code and operation.id not in asked
+    if _is_healthy(ended.after) and (is_first or ended.disturbance or changed & _AGENT_NEEDS):
         expect_agent_answers(ctx, clients(ctx))
+        asked.update([operation.id] if changed else [])
 
 
 def _keeps_secrets_out_of_files(ctx: Context, ended: Transition) -> None:
@@ -63,7 +76,8 @@ def _new_container_is_confined(ctx: Context, ended: Transition) -> None:
         expect_unlisted_denied(ctx)
     if ctx.secrets:
         not_in_sandbox_env.function(ctx)
-    if before.get("identity") != after["identity"]:
+    was_made_earlier = ended.disturbance and "identity" in ended.disturbance.changes
+    if before.get("identity") != after["identity"] and not was_made_earlier:
         is_on = clients(ctx).messaging.config(choices_of(ctx).agent, CHANNEL).enabled
         ctx.expect(is_on, f"whether the agent has {CHANNEL}").equals(after["channel"] == "added")
 
@@ -97,13 +111,15 @@ def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
     return bool(missing)
 
 
-def _add_second_sandbox(ctx: Context, facts: Mapping[str, object]) -> bool:
+def _add_second_sandbox(
+    changes: Mapping[str, str], ctx: Context, facts: Mapping[str, object]
+) -> bool:
     is_new = ctx.shared_if_any(SecondSandbox) is None
     if is_new:
         # The tiers differ, so that a command which mixes up their settings is noticed.
-        onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted"})
+        onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted", **changes})
         expect_success(ctx, "the second sandbox's onboarding")
-        second_clients(ctx).sandbox.write_text(in_workspace(ctx, NOTE), ctx.token)
+        second_clients(ctx).sandbox.write_text(second_note(ctx), ctx.token)
     return _put_files_in_place(ctx, facts) or is_new
 
 
@@ -139,6 +155,8 @@ MODEL = Model(
         *settings.OPERATIONS,
         *locks.OPERATIONS,
         *provisioning.OPERATIONS,
+        *arguments.OPERATIONS,
+        *customisations.OPERATIONS,
     ],
     disturbances=DISTURBANCES,
     invariants=[
@@ -161,5 +179,9 @@ MODEL = Model(
     settle=45,
     policies=[*TURN_POLICIES, INFERENCE_PROBE, KEY_REFRESHED],
 )
-WITH_SECOND_SANDBOX = replace(MODEL, set_up=_add_second_sandbox)
+WITH_SECOND_SANDBOX = replace(MODEL, set_up=partial(_add_second_sandbox, {}))
 """The same beside a second sandbox, which every operation must leave alone."""
+BESIDE_OPENCLAW = replace(
+    MODEL, set_up=partial(_add_second_sandbox, {"NEMOCLAW_AGENT": "openclaw"})
+)
+"""The same for a sandbox of another agent."""

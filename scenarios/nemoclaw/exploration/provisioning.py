@@ -19,19 +19,19 @@ from .commands import (
     nemoclaw,
     require_disposable,
 )
-from .facts import DRAFT, NOTE, STALE_VERSION, STATES, UPLOAD
+from .facts import DRAFT, NOTE, PRESET, STALE_VERSION, STATES, UPLOAD
 from .lifecycle import remove_containers
 
 Prepare = Callable[[Context, Call], Call]
 
-_BUILD_SECONDS = 210
-_OF_SANDBOX = ("image", "model", "preset", "rule", "channel", "skill", "subagent", "shields")
-_GONE = {**{key: STATES[key][0] for key in _OF_SANDBOX}, "sandbox": "absent", "forward": "normal"}
+_BUILD_SECONDS, _REBUILD = 210, "<name> rebuild --yes"
+_OF_HOST = ("installed", "gateway", "credential", "snapshot")
+_GONE = {**{key: STATES[key][0] for key in STATES if key not in _OF_HOST}, "sandbox": "absent"}
 _ITS_CONTENT = ["identity", "other rules", "providers", "default", "relocks", NOTE, UPLOAD, DRAFT]
 _UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65000"
 _UNINSTALLED = {**_GONE, "gateway": "down", "snapshot": "none", "credential": "none"}
 _ONBOARDED = {**HEALTHY, "model": "first"}
-_RECREATES = ["identity", "backups", "default", "image", "preset"]
+_RECREATES = ["identity", "backups", "default", "image"]
 _ONBOARDABLE = {"sandbox": ("running", "absent"), "gateway": "up", "shields": "unused"}
 
 
@@ -59,6 +59,12 @@ def _onboarding(id: str, words: str, prepare: Prepare = _onboard, **promises: ob
 def _afresh(ctx: Context, call: Call) -> Call:
     require_disposable(ctx, "`onboard --fresh` ends the forwards of the machine's other sandboxes.")
     return _onboard(ctx, call)
+
+
+def _with_fewer_presets(ctx: Context, call: Call) -> Call:
+    kept = ",".join(sorted(clients(ctx).cli.active_presets() - {PRESET}))
+    env = {"NEMOCLAW_POLICY_MODE": "custom", "NEMOCLAW_POLICY_PRESETS": kept}
+    return extended(_onboard(ctx, call), env=env)
 
 
 def model_key_variables(ctx: Context) -> list[str]:
@@ -118,9 +124,14 @@ def _with_keys(ctx: Context, call: Call) -> Call:
     return extended(call, env=onboarding_env(ctx))
 
 
+def rebuild_call(ctx: Context) -> Call:
+    """The call of `rebuild`."""
+    return _with_keys(ctx, nemoclaw(ctx, _REBUILD, _BUILD_SECONDS))
+
+
 def _then_check_versions(ctx: Context, call: Call) -> Call:
     def verify(_: object) -> None:
-        expect_declared_versions(ctx)
+        expect_declared_versions(ctx, clients(ctx))
 
     return replace(_with_keys(ctx, call), verify=verify)
 
@@ -207,11 +218,18 @@ OPERATIONS = [
         needs={**_ONBOARDABLE, "sandbox": "running"},
         effect={**_ONBOARDED, "identity": CHANGED},
     ),
+    _onboarding(
+        "onboard-fewer-presets",
+        "onboard (with a list of presets)",
+        _with_fewer_presets,
+        only_in={**HEALTHY, "installed": "yes", "preset": "on", "customised": "no"},
+        effect={**_ONBOARDED, "preset": "off"},
+    ),
     _onboarding("onboard-fresh", "onboard --fresh", _afresh),
     *_BAD_KEYS,
     command(
         "rebuild",
-        "<name> rebuild --yes",
+        _REBUILD,
         _with_keys,
         needs=UP,
         effect={**HEALTHY, "identity": CHANGED, "image": "current"},

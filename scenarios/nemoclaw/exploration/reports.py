@@ -24,31 +24,19 @@ from .facts import (
 )
 from .locks import if_supported
 
-Claims = Callable[[Context, CommandResult], Facts]
-"""Reads a command's output as facts."""
-
 _NOT_RUNNING = {"sandbox": ("stopped", "absent", "lost")}
 
 
 def _report(
     id: str,
     words: str,
-    read: Claims,
+    read: Callable[[Context, CommandResult], Facts],
     prepare: Callable[[Context, Call], Call] = lambda _, call: call,
     *,
     seconds: float = 3,
     **promises: Any,
 ) -> Operation:
-    def with_comparison(ctx: Context, call: Call) -> Call:
-        def verify(result: CommandResult) -> None:
-            ctx.expect(result.output, f"the output of {id}").is_not_empty()
-            claims, facts = read(ctx, result), observe(ctx)
-            for key in (key for key in claims if key in facts):
-                ctx.expect(claims[key], f"the {key} according to {id}").equals(facts[key])
-
-        return replace(prepare(ctx, call), verify=verify)
-
-    return command(id, words, with_comparison, seconds=seconds, **promises)
+    return command(id, words, prepare, reports=read, seconds=seconds, **promises)
 
 
 def _nothing(_ctx: Context, _result: CommandResult) -> Facts:
@@ -73,15 +61,30 @@ def _status(ctx: Context, result: CommandResult) -> Facts:
     return _model(ctx, fields.get("Model")) | _preset(ctx, fields.get("Policies", "").split(", "))
 
 
+def _status_json(ctx: Context, result: CommandResult) -> Facts:
+    return _entry(ctx, Fields(result.json(), "`nemoclaw NAME status`"))
+
+
+def _entry(ctx: Context, entry: Fields) -> Facts:
+    presets = entry.strings("policies") if entry.has("policies") else []
+    return _model(ctx, entry.maybe("model", str)) | _preset(ctx, presets)
+
+
+def _overview(ctx: Context, result: CommandResult) -> Facts:
+    name = re.escape(clients(ctx).instance.sandbox)
+    row = re.search(rf"(?m)^ +{name}(?: \*)? \((.+?)\)", result.output)
+    if row is None:
+        raise result.unreadable("a line with the sandbox and its model")
+    return _model(ctx, row[1])
+
+
 def _list(ctx: Context, result: CommandResult) -> Facts:
     stack, listing = clients(ctx), Fields(result.json(), "`nemoclaw list`")
     rows = {row.need("name", str): row for row in listing.rows("sandboxes")}
     ctx.expect(sorted(rows), "the listed sandboxes").equals(sorted(stack.state.records()))
-    if (own := rows.get(stack.instance.sandbox)) is None:
-        return {}
-    presets = own.strings("policies") if own.has("policies") else []
+    own = rows.get(stack.instance.sandbox)
     # Its default sandbox is not compared, since the run's NEMOCLAW_SANDBOX_NAME overrides that.
-    return _model(ctx, own.maybe("model", str)) | _preset(ctx, presets)
+    return {} if own is None else _entry(ctx, own)
 
 
 def _route(ctx: Context, result: CommandResult) -> Facts:
@@ -131,6 +134,8 @@ def _not_called_stuck(ctx: Context, call: Call) -> Call:
 _DIAGNOSIS: dict[str, Any] = {"needs": HEALTHY, "must_fail": _NOT_RUNNING, "seconds": 8}
 OPERATIONS = [
     _report("status", "<name> status", _status, _not_called_stuck, **_DIAGNOSIS),
+    _report("status-json", "<name> status --json", _status_json, **_DIAGNOSIS),
+    _report("overview", "status", _overview, needs=UP, only_in={"installed": "yes", **EXISTS}),
     _report("doctor", "<name> doctor --fix", _nothing, **_DIAGNOSIS),
     _report("logs", "<name> logs --tail 5", _nothing, needs=UP, seconds=8),
     _report("list", "list --json", _list),

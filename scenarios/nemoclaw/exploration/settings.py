@@ -13,7 +13,7 @@ from ..support.endpoints import ERROR_DETAIL, FAIL_CUE, REASON_CUE
 from ..support.instance import clients, second_clients
 from ..support.models import block_for_one_model
 from ..support.prompts import RandomSum
-from .commands import EXISTS, HEALTHY, NEVER, UNLOCKED, UP, WRITABLE, command, extended
+from .commands import EXISTS, HEALTHY, NEVER, OWN_POLICY, UNLOCKED, UP, WRITABLE, command, extended
 from .facts import (
     CHANNEL,
     CREDENTIAL,
@@ -30,32 +30,35 @@ from .facts import (
 
 Prepare = Callable[[Context, Call], Call]
 
-_OWN_POLICY = {**UP, "shields": "unused"}
 _TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
 
 
-def _switch_to(model: Callable[[Context], str]) -> Prepare:
+def _switch_to(model: Callable[[Context], str], *flags: str) -> Prepare:
     def prepare(ctx: Context, call: Call) -> Call:
         cli, route = clients(ctx).cli, Route(first_route(ctx).provider, model(ctx))
         has_entry = clients(ctx).instance.sandbox in clients(ctx).state.records()
         argv, env = (
             cli.route_call(route, ctx.secrets) if has_entry else (cli.route_command(route), {})
         )
-        return extended(replace(call, argv=argv), env=env)
+        return extended(replace(call, argv=argv), *(f for f in flags if f not in argv), env=env)
 
     return prepare
 
 
-def _switch(name: str, model: Callable[[Context], str]) -> Operation:
-    words = f"inference set (to the {name} model)"
-    return command(
-        f"use-{name}-model", words, _switch_to(model), needs=WRITABLE, effect={"model": name}
-    )
+def _switch(id: str, to: str, *flags: str) -> Operation:
+    def model(ctx: Context) -> str:
+        if to == "first":
+            return first_route(ctx).model
+        return second_model(ctx) or block_for_one_model(ctx)
+
+    words = " ".join(["inference set", *flags, f"(to the {to} model)"])
+    return command(id, words, _switch_to(model, *flags), needs=WRITABLE, effect={"model": to})
 
 
 _MODEL = [
-    _switch("second", lambda ctx: second_model(ctx) or block_for_one_model(ctx)),
-    _switch("first", lambda ctx: first_route(ctx).model),
+    _switch("use-second-model", "second"),
+    _switch("use-first-model", "first"),
+    _switch("switch-unverified", "second", "--no-verify"),
     command(
         "use-unknown-model",
         "inference set (to a model that the provider lacks)",
@@ -68,36 +71,32 @@ _POLICY = [
     command(
         "policy-add",
         f"<name> policy add {PRESET} --yes",
-        needs={**_OWN_POLICY, "preset": "off"},
+        needs={**OWN_POLICY, "preset": "off"},
         effect={"preset": "on"},
     ),
     command(
         "policy-remove",
         f"<name> policy remove {PRESET} --yes",
-        needs={**_OWN_POLICY, "preset": "on"},
+        needs={**OWN_POLICY, "preset": "on"},
         effect={"preset": "off"},
-    ),
-    command(
-        "policy-dry-run",
-        f"<name> policy add {PRESET} --yes --dry-run",
-        needs={**_OWN_POLICY, "preset": "off"},
     ),
     command(
         "policy-exclude",
         f"<name> policy exclude {RULE} --force",
-        needs={**_OWN_POLICY, "rule": "kept"},
+        needs={**OWN_POLICY, "rule": "kept"},
         effect={"rule": "excluded"},
     ),
     command(
         "policy-restore",
         f"<name> policy restore {RULE} --force",
-        needs={**_OWN_POLICY, "rule": "excluded"},
+        needs={**OWN_POLICY, "rule": "excluded"},
         effect={"rule": "kept"},
     ),
 ]
 
 
-def _with_token(ctx: Context, call: Call) -> Call:
+def with_token(ctx: Context, call: Call) -> Call:
+    """Give the call the bot's token."""
     skip_validation = channel_env(ctx, [_TOKEN])
     return extended(call, env={**skip_validation, _TOKEN: ctx.secret(_TOKEN)})
 
@@ -125,8 +124,8 @@ def _channel(verb: str, before: object, after: str) -> Operation:
     return command(
         f"channels-{verb}",
         f"<name> channels {verb} {CHANNEL}",
-        _with_token if verb == "add" else lambda _, call: call,
-        needs={**_OWN_POLICY, "channel": before},
+        with_token if verb == "add" else lambda _, call: call,
+        needs={**OWN_POLICY, "channel": before},
         effect={"channel": after},
         seconds=10,
     )

@@ -2,7 +2,7 @@
 
 from ....engine import Model, Walk
 from ..onboarding.expected_states import SANDBOX_UP
-from .model import MODEL, WITH_SECOND_SANDBOX
+from .model import BESIDE_OPENCLAW, MODEL, WITH_SECOND_SANDBOX
 
 
 def _walk(
@@ -51,6 +51,15 @@ SETTINGS = _walk(
     "Each setting is changed and put back, and a rebuild must keep them all.",
     "policy-exclude policy-restore channels-* credentials-* skill-* agents-* sessions-* upload "
     "download agent-with-* use-unknown-model rebuild",
+    moves_by="customise undo-customising",
+)
+ARGUMENTS = _walk(
+    "arguments",
+    "Dry runs, declined prompts, wrong arguments and other forms of the everyday commands.",
+    "dry-run-* declined-* wrong-* switch-unverified status-json overview",
+    "route-changed",
+    moves_by="stop start use-first-model policy-add policy-remove channels-add channels-remove",
+    facts="sandbox",
 )
 ONBOARDING = _walk(
     "onboarding",
@@ -63,15 +72,15 @@ FAILURES = _walk(
     "Everyday commands while the programs and files that they need fail them.",
     "stop start status use-first-model use-second-model policy-add",
     "kill interrupt repeat openshell-* docker-fails docker-answers-* docker-hangs *-unreadable "
-    "disk-full *-killed conflicting-* stale-lock key-refused",
+    "disk-full *-killed conflicting-* stale-lock key-refused route-changed",
     moves_by="policy-remove",
     facts="",
 )
 SETTINGS_FAILURES = _walk(
     "settings-failures",
     "Settings are changed with bad tokens, and while the command is killed or OpenShell fails.",
-    "connect logs policy-dry-run channels-* bad-token-* credentials-* skill-*",
-    "kill openshell-fails",
+    "connect logs channels-* bad-token-* credentials-* skill-*",
+    "kill openshell-fails just-rebuilt",
     facts="gateway",
     moves_by="kill-gateway status-starts-gateway recover",
 )
@@ -79,7 +88,7 @@ SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
     "Shields and snapshots while the command is killed, or a file cannot be read or written.",
     "shields-up shields-down snapshot-* backup-all rebuild",
-    "kill disk-full workspace-*",
+    "kill disk-full workspace-* stray-files",
     moves_by="delete-snapshot",
     facts="shields",
 )
@@ -90,6 +99,20 @@ RECREATION = _walk(
     "kill openshell-fails openshell-skips-* container-removed stale-lock conflicting-*",
     points=3,
     model=WITH_SECOND_SANDBOX,
+)
+PRESETS = _walk(
+    "presets",
+    "A sandbox is onboarded again or made again, after the user has changed its policy and model.",
+    "onboard onboard-recreate onboard-fewer-presets rebuild policy-add policy-remove",
+    moves_by="customise undo-customising",
+)
+TWO_AGENTS = _walk(
+    "two-agents",
+    "Policy, shields, snapshots and a rebuild for another agent, beside a newer OpenClaw sandbox.",
+    "rebuild policy-add policy-remove shields-up shields-down snapshot-create snapshot-restore "
+    "restore-onto-second",
+    facts="sandbox",
+    model=BESIDE_OPENCLAW,
 )
 ANY_AGENT = _walk(
     "agent",
@@ -110,10 +133,10 @@ INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
     "install upgrade uninstall* gc destroy-by-default onboard-fresh status recover",
-    "repeat docker-restarted stale-lock",
+    "repeat docker-restarted stale-lock stray-files",
     moves_by="make-stale",
 )
 
-KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ONBOARDING]
-LONG = [FAILURES, SETTINGS_FAILURES, SNAPSHOT_FAILURES, RECREATION, INSTALL]
+KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ARGUMENTS, ONBOARDING]
+LONG = [FAILURES, SETTINGS_FAILURES, SNAPSHOT_FAILURES, RECREATION, PRESETS, INSTALL]
 """With the real product's slow commands, these take hours."""

@@ -11,11 +11,11 @@ DEFAULT = CURRENT
 _ONLY = {
     OLDER: """
     suite.security.shields suite.snapshot openclaw:suite.inference-switch
-    suite.explore.shields suite.explore.snapshot-failures
+    suite.explore.shields suite.explore.snapshot-failures suite.explore.two-agents
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     provider-host-open-to-agent provider-host-open-to-openclaw
     agent-has-direct-provider proxy-header-reaches-provider switch-leaves-trusted-hash
-    bot-route-not-tried
+    bot-route-not-tried status-hides-changed-route
     refused-preset-recorded route-changes-model-later route-keeps-callers-model switch-not-served
     """,
     CURRENT: """

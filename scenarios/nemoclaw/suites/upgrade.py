@@ -5,6 +5,7 @@ import re
 
 from ....engine import Context, Suite, check
 from ..boundaries import AGENT, CLI, DOCKER, GATEWAY, PROVIDER, SANDBOX, STATE
+from ..environment.checks import expect_declared_versions
 from ..environment.installs.upgrade import Upgrade
 from ..state.run_captures import changes_in, expect_settings_kept, save_capture
 from ..support.features import require_command
@@ -55,6 +56,12 @@ def earlier_keeps_settings(ctx: Context) -> None:
     expect_settings_kept(ctx, ctx.shared(Upgrade).earlier.capture, second_clients(ctx))
 
 
+@check("upgrade.versions.declared", read_only=True, timeout=300, boundaries=[GATEWAY, SANDBOX])
+def versions_are_declared(ctx: Context) -> None:
+    """OpenShell, and the earlier sandbox's agent, have the versions that the release declares."""
+    expect_declared_versions(ctx, second_clients(ctx))
+
+
 @agent_check("upgrade.agent.turn", boundaries=[AGENT, PROVIDER])
 def earlier_agent_answers(ctx: Context) -> None:
     """The earlier sandbox's agent still answers."""
@@ -88,7 +95,7 @@ SUITES = [
         "suite.upgrade",
         [
             *(installer_succeeded, earlier_is_ready, earlier_keeps_files, earlier_keeps_settings),
-            *(earlier_agent_answers, none_is_stale, stale_is_named),
+            *(versions_are_declared, earlier_agent_answers, none_is_stale, stale_is_named),
         ],
         aliases=["upgrade"],
         family="lifecycle",

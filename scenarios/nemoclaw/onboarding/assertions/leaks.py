@@ -21,24 +21,33 @@ _KEY_START = 15
 def expect_no_secret_on_host(ctx: Context) -> None:
     """Search the files in NemoClaw's home."""
     state = clients(ctx).state
-    _expect_no_secret_in_files(ctx, state, "the host's", state.canary_file, CANARY)
+    # Only one file has the canary, so the same search can look for both.
+    suspects = state.files_holding([CANARY, *_secret_fragments(ctx)])
+    _expect_reached(ctx, state.canary_file, suspects)
+    _expect_no_secret_in_files(ctx, state, "the host's", suspects)
 
 
 def expect_no_secret_in_sandbox(ctx: Context) -> None:
     """Search the files that the agent can read."""
     stack, agent = clients(ctx), choices_of(ctx).agent
-    model = stack.agent.route(agent).model
-    _expect_no_secret_in_files(ctx, stack.sandbox, "the sandbox's", CONFIG_FILES[agent], model)
+    model, sandbox = stack.agent.route(agent).model, stack.sandbox
+    _expect_reached(ctx, CONFIG_FILES[agent], sandbox.files_holding([model]))
+    suspects = sandbox.files_holding(_secret_fragments(ctx))
+    _expect_no_secret_in_files(ctx, sandbox, "the sandbox's", suspects)
+
+
+def _expect_reached(ctx: Context, known_file: str, found: list[str]) -> None:
+    ctx.expect(known_file in found, f"whether a search reaches {known_file}").is_true()
+
+
+def _secret_fragments(ctx: Context) -> list[str]:
+    """Sending a whole secret into a sandbox to search for it would be a leak in itself."""
+    return sorted({part for value in ctx.secrets.values() for part in _fragments(value)})
 
 
 def _expect_no_secret_in_files(
-    ctx: Context, place: SandboxClient | StateClient, whose: str, known_file: str, known_word: str
+    ctx: Context, place: SandboxClient | StateClient, whose: str, suspects: list[str]
 ) -> None:
-    reached = known_file in place.files_holding([known_word])
-    ctx.expect(reached, f"whether a search reaches {known_file}").is_true()
-    # Sending a whole secret into a sandbox to search for it would be a leak in itself.
-    fragments = {part for value in ctx.secrets.values() for part in _fragments(value)}
-    suspects = place.files_holding(sorted(fragments))
     found = {path: ctx.secrets_in(place.read_text(path)) for path in suspects[:_MAX_SUSPECTS]}
     leaking = {path: names for path, names in found.items() if names}
     ctx.expect(leaking, f"{whose} files with a secret").is_empty()

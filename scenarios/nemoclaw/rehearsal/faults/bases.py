@@ -81,6 +81,7 @@ FAULTS = [
     *FaultGroup(_UPGRADE, "suite.upgrade").simulated("""
     upgrade-strands-sandboxes: After an upgrade, earlier sandboxes stay in Provisioning.
     upgrade-loses-workspace: An upgrade empties the workspace of earlier sandboxes.
+    upgrade-keeps-old-agent: An upgrade rebuilds from a cached image, with the old agent.
     upgrade-fails: The installer cannot rebuild an earlier sandbox.
     stale-sandbox-unnoticed: upgrade-sandboxes --check calls every sandbox up to date.
     """),

@@ -31,12 +31,29 @@ FAULTS = [
     reasoning-reaches-reply: agent-with-r*: The model's private reasoning is in the reply.
     model-error-becomes-reply: agent-with-m*: The provider's raw error is given as the reply.
     """),
+    *_found_by(KEY_FREE, "arguments", """
+    channel-dry-run-is-real: dry-run-channels*: channels add and remove ignore --dry-run.
+    declined-prompt-goes-on: declined-destroy: destroy goes on after the answer no.
+    """),
+    *_found_by(KEY_FREE, "onboarding", """
+    destroy-leaves-forward: destroy: The dashboard's port is still forwarded after destroy.
+    """),
+    *_found_by(BASELINE, "presets", """
+    rebuild-drops-model-tuning: rebuild*customised*: A rebuild resets the user's maxTokens.
+    onboard-restores-removed-preset: onboard.*customised*: Onboarding brings back a removed preset.
+    onboard-ignores-shorter-preset-list: onboard-fewer*: A preset that is no longer listed stays.
+    """),
+    *_found_by(HERMES, "two-agents", """
+    rebuild-takes-last-onboarded-agent: rebuild: rebuild uses the agent of another sandbox.
+    restore-overwrites-other-sandbox: restore-onto*: --to overwrites a sandbox without --force.
+    """),
     *_found_by(BASELINE, "recreation", """
     resume-refuses-half-made-sandbox: onboard.*kill: After a kill during creation, resume refuses.
     destroy-trusts-openshell: destroy.*skips*: destroy does not confirm that the container is gone.
     """),
     *_found_by(BASELINE, "failures", """
     status-overlooks-refused-key: status*key-refused: status exits 0 though the key is refused.
+    status-hides-changed-route: status*route-changed: status shows the recorded model, not the live.
     stale-lock-blocks-registry: *stale-lock: A dead process's lock stops each later change.
     """),
     *_found_by(BASELINE, "snapshot-failures", """
@@ -44,6 +61,7 @@ FAULTS = [
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     """),
     *_found_by(BASELINE, "settings-failures", """
+    applied-channel-cannot-be-removed: channels-remove*rebuilt: A channel in use cannot be removed.
     refused-bot-token-stored: bad-token-tel*: channels add keeps a token that was refused.
     """),
     *_found_by(HERMES, "agent", """
@@ -54,6 +72,7 @@ FAULTS = [
     destroy-removes-gateway: destroy-by-default: destroy removes the gateway without being asked.
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
+    uninstall-trips-on-stray-file: uninstall*stray-files: A .DS_Store makes it keep the programs.
     installer-keeps-old-supervisor: install.*: openshell-sandbox is older than the release declares.
     """),
 ]  # fmt: skip

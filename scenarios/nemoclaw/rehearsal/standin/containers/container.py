@@ -117,6 +117,7 @@ class Container:
         if fault("sandbox-undeletable"):
             return False
         self.agent.stop()
-        self.stop_forwards()
+        if not fault("destroy-leaves-forward"):
+            self.stop_forwards()
         shutil.rmtree(self.folder, ignore_errors=True)
         return True

@@ -1,10 +1,11 @@
 """Copies of an agent's state on the host, for snapshots and for rebuilds."""
 
+import json
 import os
 import shutil
 import time
 
-from ..core import Exit, Json, fault, list_folder, read_json, write_json
+from ..core import Exit, Json, fault, list_folder, read_json, write, write_json
 from .sandbox import Sandbox
 
 _MANIFEST = "rebuild-manifest.json"
@@ -24,9 +25,8 @@ def _folder(sandbox: Sandbox) -> str:
 
 def manifests(sandbox: Sandbox) -> list[Json]:
     """The manifest of each backup, oldest first."""
-    found = (
-        read_json(f"{_folder(sandbox)}/{s}/{_MANIFEST}") for s in list_folder(_folder(sandbox))
-    )
+    stamps = (name for name in list_folder(_folder(sandbox)) if name[0] != ".")
+    found = (read_json(f"{_folder(sandbox)}/{stamp}/{_MANIFEST}") for stamp in stamps)
     return list(filter(None, found))  # a backup that was cut off has none
 
 
@@ -66,6 +66,16 @@ def create(
 def _has_unreadable_file(folder: str) -> bool:
     """By its mode, since a rehearsal may run as root."""
     return any(not entry.stat().st_mode & 0o400 for entry in os.scandir(folder))
+
+
+def restore_tuning(sandbox: Sandbox, manifest: Json) -> None:
+    """Give a new OpenClaw configuration the backup's settings for each model that both have."""
+    old = read_json(f"{manifest['backupPath']}/openclaw.json")
+    if old and (config := read_json(file := f"{sandbox.state_folder}/openclaw.json")):
+        earlier = {each["id"]: each for each in old["models"]["providers"]["inference"]["models"]}
+        for model in config["models"]["providers"]["inference"]["models"]:
+            model.update(earlier.get(model["id"], {}))
+        write(file, json.dumps(config, indent=2), 0o660)
 
 
 def restore(sandbox: Sandbox, manifest: Json, *, merge: bool = False) -> None:

@@ -1,5 +1,7 @@
 """The help and the usage errors of `nemoclaw`."""
 
+import sys
+
 from ..core import Exit, Flags, fault, say, since, world
 
 ACCEPT = "--yes-i-accept-third-party-software"
@@ -97,6 +99,17 @@ def show_hidden_help(action: str, args: list[str]) -> None:
     if (about := HIDDEN_HELP.get(f"<name> {action} {args[0]}")) is None:
         raise Exit(f"  command sandbox:{action}:{args[0]} not found", 2)
     say(f"{about}\n\nUSAGE\n  $ nemoclaw sandbox {action} {args[0]} <name>")
+
+
+def is_confirmed(flags: Flags, question: str) -> bool:
+    """Whether the user has agreed, with --yes or at a prompt."""
+    if "--yes" in flags:
+        return True
+    say(f"  {question} [y/N]")
+    is_agreed = sys.stdin.readline().strip().lower() in ("y", "yes")
+    if not is_agreed:
+        say("  Cancelled.")
+    return is_agreed or fault("declined-prompt-goes-on")
 
 
 def parse_flags(args: list[str], known: str, words: int = 0) -> Flags:

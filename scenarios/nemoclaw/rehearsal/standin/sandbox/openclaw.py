@@ -31,7 +31,8 @@ from .transcripts import save_transcript
 
 def main(container: Container, args: list[str]) -> None:
     if args == ["--version"]:
-        return say(f"OpenClaw {version_of('openclaw')} (2d2ddc4)")
+        version = container.record.get("agentVersion", version_of("openclaw"))
+        return say(f"OpenClaw {version} (2d2ddc4)")
     known = "--agent= --json --local --session-id= -m,--message="
     flags = Flags(args, known, "error: unknown option '{}'", words=1)
     if flags.words != ["agent"] or "--json" not in flags or "-m" not in flags:

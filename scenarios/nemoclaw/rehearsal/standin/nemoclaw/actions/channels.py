@@ -1,11 +1,12 @@
 """`nemoclaw <name> channels`. A change reaches the agent only with the next rebuild."""
 
-from ...core import Exit, Json, NotSimulated, fault, getenv, say
+from ...core import Exit, Json, NotSimulated, fault, getenv, read_json, say
 from ..calls import openshell
 from ..messaging import CHANNELS, binding, messaging_record
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
+_UNSIMULATED = ("wechat", "whatsapp", "teams", "googlechat")
 _SKIPS_VALIDATION = {
     "telegram": "NEMOCLAW_SKIP_TELEGRAM_REACHABILITY",
     "slack": "NEMOCLAW_SKIP_SLACK_AUTH_VALIDATION",
@@ -13,13 +14,18 @@ _SKIPS_VALIDATION = {
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
-    action, channel = (*parse_flags(args, "", words=2).words, "", "")[:2]
+    flags = parse_flags(args, "--dry-run", words=2)
+    action, channel = (*flags.words, "", "")[:2]
     messaging: Json = sandbox.entry.get("messaging") or {}
     recorded: Json = messaging.get("plan", {})
     if args == ["status"]:
         return _show_status(recorded)
-    if action not in ("add", "remove", "stop", "start") or channel not in CHANNELS:
+    if action not in ("add", "remove", "stop", "start") or channel in _UNSIMULATED:
         raise NotSimulated(f"`channels {' '.join(args)}`")
+    if channel not in CHANNELS:
+        raise Exit(f"  Unknown channel '{channel}'.")
+    if "--dry-run" in flags and not fault("channel-dry-run-is-real"):
+        return say(f"  --dry-run: would {action} channel '{channel}' for '{sandbox.name}'.")
     bindings = [b for b in recorded.get("credentialBindings", []) if b["channelId"] != channel]
     paused = [name for name in recorded.get("disabledChannels", []) if name != channel]
     if action in ("stop", "start"):
@@ -34,11 +40,17 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         ]
     else:
         sandbox.require_live()
+        if fault("applied-channel-cannot-be-removed") and channel in _built_in(sandbox):
+            raise Exit("  FailedPrecondition: the provider is attached to a sandbox.")
         for suffix, _ in CHANNELS[channel].values():
             if f"{sandbox.name}-{suffix}" in sandbox.gateway.state["providers"]:
                 openshell("provider", "delete", f"{sandbox.name}-{suffix}")
     sandbox.update({"messaging": messaging_record(bindings, paused)})
     say(f"  Change queued. Run 'nemoclaw {sandbox.name} rebuild' to apply it.")
+
+
+def _built_in(sandbox: Sandbox) -> Json:
+    return read_json(f"{sandbox.state_folder}/openclaw.json").get("channels", {})
 
 
 def _show_status(recorded: Json) -> None:

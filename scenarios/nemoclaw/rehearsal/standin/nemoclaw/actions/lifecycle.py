@@ -5,7 +5,7 @@ import shutil
 from ...core import AGENTS, Exit, NotSimulated, fault, fault_once, say, since, world
 from ..calls import docker, failure, openshell
 from ..sandbox import Sandbox
-from ..usage import parse_flags
+from ..usage import is_confirmed, parse_flags
 
 
 def stop(sandbox: Sandbox, args: list[str]) -> None:
@@ -79,8 +79,8 @@ def _start_container(sandbox: Sandbox) -> None:
 def destroy(sandbox: Sandbox, args: list[str]) -> None:
     """`nemoclaw <name> destroy`"""
     flags = parse_flags(args, "--yes,-y --cleanup-gateway --no-cleanup-gateway")
-    if "--yes" not in flags:
-        raise NotSimulated("the prompt of `destroy`")
+    if not is_confirmed(flags, f"Destroy sandbox '{sandbox.name}'?"):
+        return
     say(f"  Deleting sandbox '{sandbox.name}'...")
     if fault("destroy-always-fails") or fault_once("destroy-fails-once"):
         raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")

@@ -7,7 +7,6 @@ import shutil
 from ...core import (
     Exit,
     Json,
-    NotSimulated,
     fault,
     getenv,
     read,
@@ -27,12 +26,12 @@ from ..calls import docker, openshell
 from ..messaging import CHANNELS
 from ..onboarding import image
 from ..sandbox import Sandbox
-from ..usage import parse_flags
+from ..usage import is_confirmed, parse_flags
 
 
 def main(sandbox: Sandbox, args: list[str]) -> None:
-    if "--yes" not in parse_flags(args, "--yes,-y,--force --verbose,-v"):
-        raise NotSimulated("the prompt of `rebuild`")
+    if not is_confirmed(parse_flags(args, "--yes,-y,--force --verbose,-v"), "Proceed?"):
+        return
     if not succeeds("docker", "info"):
         if fault("refused-rebuild-empties-workspace"):
             sandbox.empty_workspace()
@@ -58,11 +57,17 @@ def rebuild(sandbox: Sandbox) -> None:
         sandbox.host.save(record, plan)
     if sandbox.live:
         openshell("sandbox", "delete", sandbox.name)
+    last_agent = sandbox.host.load("onboard-session.json").get("agent") or "openclaw"
+    if fault("rebuild-takes-last-onboarded-agent") and last_agent != sandbox.agent:
+        raise Exit(f"  Building the {last_agent} image for '{sandbox.name}' failed.")
     openshell("sandbox", "create", "--name", sandbox.name, "--from", sandbox.agent)
     sandbox = Sandbox(sandbox.name)
     _fill(sandbox, plan)
     if not fault("rebuild-loses-workspace"):
         backups.restore(sandbox, plan["backup"])
+    if sandbox.agent == "openclaw" and fault("rebuild-drops-model-tuning"):
+        config = read(file := f"{sandbox.state_folder}/openclaw.json")
+        write(file, re.sub(r'"maxTokens": \d+', '"maxTokens": 4096', config), 0o660)
     if sandbox.agent == "openclaw" and not since("0.0.130"):
         config = read(f"{sandbox.state_folder}/openclaw.json")
         hashed = "{}" if fault("rebuild-leaves-stale-hash") else config

@@ -13,7 +13,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         case ["list"]:
             _list(sandbox)
         case ["restore", *rest]:
-            _restore(sandbox, "".join(parse_flags(rest, "--yes,-y", words=1).words))
+            flags = parse_flags(rest, "--yes,-y --to=", words=1)
+            _restore(sandbox, "".join(flags.words), flags.get("--to", sandbox.name))
         case []:
             verbs = ["create", "list", *["restore"] * (not fault("snapshot-usage-omits-restore"))]
             say(
@@ -57,7 +58,11 @@ def _list(sandbox: Sandbox) -> None:
     say(f"\n  {len(manifests)} snapshot(s).")
 
 
-def _restore(sandbox: Sandbox, selector: str) -> None:
+def _restore(sandbox: Sandbox, selector: str, destination: str) -> None:
+    if destination not in sandbox.host.sandboxes:
+        raise NotSimulated("`snapshot restore --to` with a new sandbox")
+    if destination != sandbox.name and not fault("restore-overwrites-other-sandbox"):
+        raise Exit(f"  Destination sandbox '{destination}' already exists.")
     sandbox.require_ready()
     sandbox.require_unlocked()
     manifests = backups.manifests(sandbox)
@@ -71,5 +76,5 @@ def _restore(sandbox: Sandbox, selector: str) -> None:
             sandbox.empty_workspace()
         raise Exit(f"  No snapshot matching '{selector}' found for '{sandbox.name}'.")
     chosen = (manifests if fault("restore-ignores-selector") else matching)[-1]
-    backups.restore(sandbox, chosen, merge=fault("restore-keeps-later-files"))
+    backups.restore(Sandbox(destination), chosen, merge=fault("restore-keeps-later-files"))
     say(f"  ✓ Restored {len(chosen['backedUpDirs'])} directories, 0 files")

@@ -19,6 +19,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         raise Exit(f"  Sandbox '{sandbox.name}' is stuck in 'Provisioning' phase.")
     recorded = sandbox.recorded_route
     route = sandbox.route if sandbox.live and not has_attachment(sandbox.entry) else None
+    route = recorded if route and fault("status-hides-changed-route") else route
     phase = openshell_json("sandbox", "get", sandbox.name).get("phase") if sandbox.live else None
     stopped = sandbox.live and sandbox.container.status != "running"
     stopped = stopped or fault("status-misreports")

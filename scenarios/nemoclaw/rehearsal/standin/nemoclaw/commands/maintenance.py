@@ -55,6 +55,8 @@ def uninstall(args: list[str]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
     if list_folder(registered) and not fault("uninstall-ignores-other-gateways"):
         return say("  Another gateway remains, so the shared programs were kept.")
+    if list_folder(os.path.dirname(host.folder)) and fault("uninstall-trips-on-stray-file"):
+        return say("  NemoClaw is uninstalled.")
     for folder in (OPENSHELL_CONFIG, ".npm-global", ".local/bin"):
         shutil.rmtree(home(folder), ignore_errors=True)
     say("  NemoClaw is uninstalled.")

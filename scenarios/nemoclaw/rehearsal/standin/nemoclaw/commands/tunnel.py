@@ -39,7 +39,8 @@ def show_overview(args: list[str]) -> None:
     say("\n  Global status (registered sandboxes and host services):\n  Sandboxes:")
     for name, entry in HostState().sandboxes.items():
         say(f"    {name} ({entry.get('model')}) :{entry.get('dashboardPort')}")
-    _show(Tunnel())
+    if HostState().sandboxes:
+        _show(Tunnel())
 
 
 def _start(tunnel: Tunnel) -> None:

@@ -28,6 +28,8 @@ def main(args: list[str]) -> None:
 def _upgrade(sandbox: Sandbox) -> None:
     rebuild(sandbox)
     gateway = sandbox.host.gateway
+    if fault("upgrade-keeps-old-agent"):
+        gateway.container(sandbox.name).update({"agentVersion": "2026.3.11"})
     if fault("upgrade-strands-sandboxes"):
         gateway.set_phase(sandbox.name, "Provisioning")
     if fault("upgrade-loses-workspace"):

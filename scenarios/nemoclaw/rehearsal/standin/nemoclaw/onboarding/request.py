@@ -121,6 +121,10 @@ class Request:
         unwanted = {"brave", "tavily"} - {search}
         if agent != "openclaw" or tier in ("restricted", "personal"):
             unwanted.add(PRICING)
+        if fault("onboard-restores-removed-preset"):
+            earlier = [*earlier, *tier_presets(tier)] if earlier else []
+        if fault("onboard-ignores-shorter-preset-list") and named:
+            named += earlier
         wanted = named or earlier or [*tier_presets(tier), *filter(None, [search]), PRICING]
         return [
             name for name in dict.fromkeys(required + wanted + channels) if name not in unwanted

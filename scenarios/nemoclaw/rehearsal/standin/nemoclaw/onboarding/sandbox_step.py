@@ -60,7 +60,11 @@ class SandboxStep:
             or fault("rotation-drops-workspace")
         )
         if pending and not dropped:
-            backups.restore(Sandbox(name), pending)
+            backups.restore(sandbox := Sandbox(name), pending)
+            backups.restore_tuning(sandbox, pending)
+            if sandbox.agent == "openclaw" and not since("0.0.130"):
+                config = read(f"{sandbox.state_folder}/openclaw.json")
+                image.write_config_hash(sandbox.state_folder, "openclaw.json", config)
         if pending:
             self.host.save(record, {})
         return True

@@ -254,10 +254,11 @@ class Onboarding:
     def apply_presets(self, presets: list[str]) -> None:
         request = self.request
         if not fault("presets-not-on-gateway"):
-            excluded = [
-                x["key"] for x in self.host.sandboxes[self.name].get("baselineExclusions", [])
-            ]
+            entry = self.host.sandboxes[self.name]
+            excluded = [each["key"] for each in entry.get("baselineExclusions", [])]
             rules = policy.compose(request.agent, presets)
+            for custom in entry.get("customPolicies", []):
+                rules |= custom.get("rules", {})
             self.gateway.set_policies(self.name, {k: rules[k] for k in rules if k not in excluded})
         self.host.register(request.name, {"policies": presets, "policyTier": request.tier})
         self.session.update({"policyPresets": presets})
