@@ -15,6 +15,7 @@ from ..journal.events import PairsTried
 from ..journal.known_failures import matching_entry, unexpired
 from ..outcome import Outcome
 from .interception import MIDWAY, choose_points
+from .model import Operation
 from .performer import Performer
 from .planner import Move, State
 from .replays import replay_text
@@ -40,6 +41,8 @@ class Walker:
         """The operations that cannot lead on from a state, each with the step that showed it."""
         self._reported: dict[str, str] = {}
         """By message, the step that first failed in that way."""
+        self._watched: set[tuple[Operation, State]] = set()
+        """The operations that were run again in a state, only to see which programs they call."""
         self._stop: Outcome | None = None
 
     def step(self, ctx: Context, move: Move) -> None:
@@ -117,7 +120,9 @@ class Walker:
             self._perform(move)
             return
         tried, is_at_calls = 0, bool(disturbance.action and not move.point)
-        if is_at_calls and not (operation in self._performer.usual and self._points(move)):
+        has_points = operation in self._performer.usual and is_at_calls and self._points(move)
+        if is_at_calls and not has_points and (operation, self._state) not in self._watched:
+            self._watched.add((operation, self._state))
             self._perform(Move(operation))  # to find its calls, or to confirm that it has none
         for point in self._points(move) if is_at_calls else [move.point]:
             if tried < (1 if point == MIDWAY else self._walk.points):

@@ -107,13 +107,7 @@ class HostCliClient(InstanceClient):
     @mutates  # it restarts a gateway that is down
     def credentials(self, env: Mapping[str, str] | None = None) -> CredentialListing:
         """Run `nemoclaw credentials list`."""
-        result = self._run("credentials", "list", env=env).succeeded()
-        _, heading, rest = result.output.partition(_PROVIDERS_HEADING)
-        if not heading and "No provider credentials registered" not in result.output:
-            raise result.unreadable("a list of providers, or a notice that there are none")
-        rows = re.match(r"(?:\n {4}\S.*)*", rest)
-        names = [row.split()[0] for row in rows[0].splitlines() if row] if rows else []
-        return CredentialListing(names, result.output)
+        return parse_credentials(self._run("credentials", "list", env=env).succeeded())
 
     @mutates  # it repairs the gateway, the agent and the forwards
     def status(self) -> SandboxHealth:
@@ -240,6 +234,16 @@ class HostCliClient(InstanceClient):
     ) -> CommandResult:
         with self._host_lock:
             return self.target.run(["nemoclaw", *arguments], env=env, timeout=timeout)
+
+
+def parse_credentials(result: CommandResult) -> CredentialListing:
+    """The providers in the output of `credentials list`."""
+    _, heading, rest = result.output.partition(_PROVIDERS_HEADING)
+    if not heading and "No provider credentials registered" not in result.output:
+        raise result.unreadable("a list of providers, or a notice that there are none")
+    rows = re.match(r"(?:\n {4}\S.*)*", rest)
+    names = [row.split()[0] for row in rows[0].splitlines() if row] if rows else []
+    return CredentialListing(names, result.output)
 
 
 def parse_presets(result: CommandResult) -> dict[str, bool]:

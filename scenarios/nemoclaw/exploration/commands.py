@@ -27,6 +27,11 @@ _COMPANIONS = {
 }
 
 
+def is_healthy(facts: Mapping[str, object]) -> bool:
+    """Whether the sandbox, its gateway and its forward all run."""
+    return HEALTHY.items() <= facts.items()
+
+
 def command(
     id: str,
     words: str,

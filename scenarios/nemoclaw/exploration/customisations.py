@@ -28,14 +28,17 @@ def is_customised_rule(name: str) -> bool:
     return name == _TIER_PRESET or _OWN_PRESET.name in name
 
 
-def customisations(ctx: Context, rules: Collection[str], config: str | None) -> dict[str, str]:
-    """Whether each change is in place. Without the agent's `config`, its tuning is left out."""
+def customised(ctx: Context, rules: Collection[str], config: str | None) -> str:
+    """Whether the changes are in place. Without the agent's `config`, its tuning is left out."""
     found = {"the user's own preset": any(_OWN_PRESET.name in name for name in rules)}
     if has_tier_preset(ctx):
         found[f"the removal of {_TIER_PRESET}"] = _TIER_PRESET not in rules
     if config is not None and choices_of(ctx).agent == "openclaw":
         found["the model's tuning"] = bool(re.search(rf'"maxTokens": *{_MAX_TOKENS}\b', config))
-    return {change: "yes" if is_there else "no" for change, is_there in found.items()}
+    missing = [change for change, is_there in found.items() if not is_there]
+    if len(missing) == len(found):
+        return "no"
+    return f"in part, without {' and '.join(missing)}" if missing else "yes"
 
 
 @operation(

@@ -2,10 +2,11 @@
 
 import re
 import secrets
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 
+from ....clients.nemoclaw import Reply
 from ....engine import Call, CommandResult, Context, PollPolicy, disturbance
 from ....engine import disturbances as generic
 from ..onboarding.run import onboarding_env
@@ -80,21 +81,21 @@ def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
         yield None
         return
 
-    def is_refused_after_storing(value: str) -> bool:
+    def store(value: str) -> Callable[[], Reply]:
         stack.gateway.replace_key(provider, variables[0], value).succeeded()
-        ask = partial(stack.provider.chat, live_route(ctx).model, "Hello")
-        reply = ctx.poll(KEY_REFRESHED, ask, lambda reply: reply.ok == (value == key))
-        return reply.status in (401, 403)
+        return partial(stack.provider.chat, live_route(ctx).model, "Hello")
 
     def verify(result: CommandResult) -> None:
         message = "status exited 0, although the provider refuses the key"
         ctx.fail(message, expected="a failure", observed=result.summary())
 
     try:
-        is_refused = is_refused_after_storing(f"nvapi-{secrets.token_hex(24)}")
+        # An endpoint that takes any key never refuses, which is no fault of the product.
+        ask = store(f"nvapi-{secrets.token_hex(24)}")
+        is_refused = ctx.observe(KEY_REFRESHED, ask, lambda reply: not reply.ok).ready
         yield replace(call, verify=verify) if is_refused else None
     finally:
-        is_refused_after_storing(key)
+        ctx.poll(KEY_REFRESHED, store(key), lambda reply: reply.ok)
 
 
 @disturbance("route-changed", changes=["model"], only=["status", "status-json"])

@@ -21,7 +21,7 @@ from ..support.instance import (
     second_clients,
 )
 from ..support.models import another_model
-from .customisations import customisations, is_customised_rule
+from .customisations import customised, is_customised_rule
 
 Facts = dict[str, object]
 
@@ -43,6 +43,7 @@ STATES: Mapping[str, list[object]] = {
     "customised": ["no", "yes"],
 }
 PRESET, RULE, CHANNEL = "github", "nvidia", "telegram"
+TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
 CREDENTIAL, SKILL, SUBAGENT, SNAPSHOT = "walk-extra", "walk-skill", "walk-helper", "walk"
 STALE_VERSION = "0.0.1"
 NOTE, UPLOAD, DRAFT = "walk-note.txt", "walk-upload.txt", "walk-draft.txt"
@@ -134,7 +135,7 @@ def observe(ctx: Context) -> Facts:
         facts |= inside
     if "rule" in facts:
         rules = live.members("policy.network_policies", optional=True)
-        facts["customised"] = _agreed(customisations(ctx, rules, config))
+        facts["customised"] = customised(ctx, rules, config)
     names = {place: (model or "none").removesuffix(":latest") for place, model in models.items()}
     is_first = set(names.values()) == {first.model.removesuffix(":latest")}
     return facts | {"model": "first" if is_first else _agreed(names, "second")}

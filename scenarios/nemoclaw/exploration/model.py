@@ -1,25 +1,22 @@
-"""NemoClaw's model: what must always hold, and how to make a fresh sandbox."""
+"""NemoClaw's model: its parts, the user's data, and how to make a fresh sandbox."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from ....engine import Context, Model, ProbeError, TimedOut, Transition, fixture
-from ..onboarding.assertions.leaks import expect_no_secret_on_host, not_in_sandbox_env
+from ....engine import Context, Model, ProbeError, TimedOut
 from ..onboarding.flows.common import onboard_beside
 from ..onboarding.run import expect_success, onboarding_env, run_onboarding
-from ..support.egress import expect_unlisted_denied
 from ..support.instance import (
     SecondSandbox,
-    choices_of,
     clients,
     second_clients,
 )
-from ..support.prompts import TURN_POLICIES, expect_agent_answers
+from ..support.prompts import TURN_POLICIES
 from ..support.retries import INFERENCE_PROBE
 from . import arguments, customisations, lifecycle, locks, provisioning, reports, settings
-from .commands import HEALTHY
+from .commands import is_healthy
 from .disturbances import DISTURBANCES, KEY_REFRESHED
 from .facts import (
     CHANNEL,
@@ -34,78 +31,22 @@ from .facts import (
     second_model,
     second_note,
 )
+from .invariants import INVARIANTS, check_fresh_sandbox
 
 _ADVICE = (
     r"(?i)re-?run|retry|again|recover|resume|partly|partial|roll(?:ed|ing)? ?back|restor|manually"
     r"|incomplete|may remain|out of sync|run [`'\"]?nemoclaw"
 )
-_AGENT_NEEDS = {*HEALTHY, "identity", "model", "shields", "relocks"}
-
-
-def _is_healthy(facts: Mapping[str, object]) -> bool:
-    return HEALTHY.items() <= facts.items()
-
-
-@fixture
-def _followed_by_an_answer(_: Context) -> set[str]:
-    return set()
-
-
-def _agent_answers(ctx: Context, ended: Transition) -> None:
-    """A turn is slow, so an operation that changes only a setting gets one just the first time."""
-    changed = {key for key, value in ended.after.items() if ended.before.get(key) != value}
-    operation, asked = ended.operation, _followed_by_an_answer(ctx)
-    is_first = bool(operation.effect) and not ended.result.exit_code and operation.id not in asked
-    if _is_healthy(ended.after) and (is_first or ended.disturbance or changed & _AGENT_NEEDS):
-        expect_agent_answers(ctx, clients(ctx))
-        asked.update([operation.id] if changed else [])
-
-
-def _keeps_secrets_out_of_files(ctx: Context, ended: Transition) -> None:
-    writes_files = ended.operation.effect or ended.operation.must_fail == {}
-    if ctx.secrets and writes_files:
-        expect_no_secret_on_host(ctx)
-
-
-def _new_container_is_confined(ctx: Context, ended: Transition) -> None:
-    before, after = ended.before, ended.after
-    is_new = any(before.get(key) != after.get(key) for key in ("sandbox", "identity"))
-    if not (is_new and _is_healthy(after)):
-        return
-    if after["shields"] != "down":
-        expect_unlisted_denied(ctx)
-    if ctx.secrets:
-        not_in_sandbox_env.function(ctx)
-    was_made_earlier = ended.disturbance and "identity" in ended.disturbance.changes
-    if before.get("identity") != after["identity"] and not was_made_earlier:
-        is_on = clients(ctx).messaging.config(choices_of(ctx).agent, CHANNEL).enabled
-        ctx.expect(is_on, f"whether the agent has {CHANNEL}").equals(after["channel"] == "added")
-
-
-@fixture
-def _keeps_config_hash(ctx: Context) -> bool:
-    """Whether the first sandbox has a .config-hash. Later releases keep none."""
-    return clients(ctx).agent.config_hash(choices_of(ctx).agent).recorded is not None
-
-
-def _new_config_has_its_hash(ctx: Context, ended: Transition) -> None:
-    if _is_healthy(ended.after) and ended.before.get("identity") != ended.after["identity"]:
-        hashes = clients(ctx).agent.config_hash(choices_of(ctx).agent)
-        if hashes.recorded is not None or _keeps_config_hash(ctx):
-            ctx.expect(hashes.recorded, "the hash in .config-hash").equals(hashes.actual)
 
 
 def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
     """The file that must survive, and once there is a snapshot, one that is newer than that."""
-    # The first call is at the start, when all is well.
-    second_model(ctx)
-    _keeps_config_hash(ctx)
+    second_model(ctx)  # the first call is at the start, when all is well
+    if not is_healthy(facts):
+        return False
+    check_fresh_sandbox(ctx, facts["identity"])
     wanted = [NOTE, *([DRAFT] if facts["snapshot"] == "taken" else [])]
-    is_writable = _is_healthy(facts) and facts["shields"] != "up"
-    missing = [name for name in wanted if is_writable and facts.get(name) == MISSING]
-    if NOTE in missing:
-        # Or the first operation would take the blame for an agent that has never answered.
-        expect_agent_answers(ctx, clients(ctx))
+    missing = [name for name in wanted if facts["shields"] != "up" and facts.get(name) == MISSING]
     for name in missing:
         clients(ctx).sandbox.write_text(in_workspace(ctx, name), ctx.token)
     return bool(missing)
@@ -159,12 +100,7 @@ MODEL = Model(
         *customisations.OPERATIONS,
     ],
     disturbances=DISTURBANCES,
-    invariants=[
-        _agent_answers,
-        _keeps_secrets_out_of_files,
-        _new_container_is_confined,
-        _new_config_has_its_hash,
-    ],
+    invariants=INVARIANTS,
     recovery=[
         lifecycle.remove_dead_locks,
         lifecycle.START_GATEWAY,

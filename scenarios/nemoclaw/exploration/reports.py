@@ -7,7 +7,7 @@ from typing import Any
 
 from ....clients.nemoclaw import Fields
 from ....clients.nemoclaw.host.backups import parse_snapshots
-from ....clients.nemoclaw.host.cli import parse_presets
+from ....clients.nemoclaw.host.cli import parse_credentials, parse_presets
 from ....engine import Call, CommandResult, Context, Operation
 from ..support.instance import clients
 from .commands import EXISTS, HEALTHY, REACHABLE, UP, command
@@ -96,17 +96,22 @@ def _presets(_: Context, result: CommandResult) -> Facts:
 
 
 def _credentials(_: Context, result: CommandResult) -> Facts:
-    return {"credential": "added" if CREDENTIAL in result.output.split() else "none"}
+    return {"credential": "added" if CREDENTIAL in parse_credentials(result).providers else "none"}
 
 
 def _channels(_: Context, result: CommandResult) -> Facts:
     if f"{CHANNEL} registered but currently paused" in result.output:
         return {"channel": "paused"}
+    if not re.search(r"Channel registration: |Configured channels: none", result.output):
+        raise result.unreadable("a channel's registration, or a notice that there is none")
     return {"channel": "added" if f"{CHANNEL} registered" in result.output else "none"}
 
 
 def _agents(_: Context, result: CommandResult) -> Facts:
-    return {"subagent": "added" if SUBAGENT in result.output else "none"}
+    names = re.findall(r"(?m)^- (\S+)", result.stdout)
+    if "main" not in names:
+        raise result.unreadable("a list of agents that has `main`")
+    return {"subagent": "added" if SUBAGENT in names else "none"}
 
 
 def _snapshots(_: Context, result: CommandResult) -> Facts:

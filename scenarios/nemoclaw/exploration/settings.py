@@ -22,6 +22,7 @@ from .facts import (
     RULE,
     SKILL,
     SUBAGENT,
+    TOKEN,
     UPLOAD,
     first_route,
     in_workspace,
@@ -29,8 +30,6 @@ from .facts import (
 )
 
 Prepare = Callable[[Context, Call], Call]
-
-_TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
 
 
 def _switch_to(model: Callable[[Context], str], *flags: str) -> Prepare:
@@ -97,8 +96,8 @@ _POLICY = [
 
 def with_token(ctx: Context, call: Call) -> Call:
     """Give the call the bot's token."""
-    skip_validation = channel_env(ctx, [_TOKEN])
-    return extended(call, env={**skip_validation, _TOKEN: ctx.secret(_TOKEN)})
+    skip_validation = channel_env(ctx, [TOKEN])
+    return extended(call, env={**skip_validation, TOKEN: ctx.secret(TOKEN)})
 
 
 def _bad_token(channel: str, variable: str, kind: str) -> Operation:

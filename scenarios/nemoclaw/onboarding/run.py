@@ -161,8 +161,10 @@ def onboarding_env(ctx: Context) -> dict[str, str]:
 
 
 def run_onboarding(ctx: Context, env: Env, flags: Sequence[str] = ()) -> OnboardingRun:
-    """Run `nemoclaw onboard` with the manifest's flags."""
+    """Run `nemoclaw onboard` with the manifest's flags. `env` may name another agent."""
     cli, words = clients(ctx).cli, [*choices_of(ctx).flags, *flags]
+    if "NEMOCLAW_AGENT" in env and "--agent" in words:
+        words[words.index("--agent") + 1] = env["NEMOCLAW_AGENT"]
     return run_monitored(ctx, lambda: cli.onboard(words, env, ctx.setting("nemoclaw.timeout")))
 
 

@@ -58,6 +58,7 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "snapshot-failures", """
     incomplete-snapshot-stays: snapshot-create*unreadable: A snapshot that failed is still listed.
+    rebuild-drops-hash-file: rebuild*: After a rebuild, .config-hash is gone.
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     """),
     *_found_by(BASELINE, "settings-failures", """

@@ -72,6 +72,8 @@ def rebuild(sandbox: Sandbox) -> None:
         config = read(f"{sandbox.state_folder}/openclaw.json")
         hashed = "{}" if fault("rebuild-leaves-stale-hash") else config
         image.write_config_hash(sandbox.state_folder, "openclaw.json", hashed)
+        if fault("rebuild-drops-hash-file"):
+            os.remove(f"{sandbox.state_folder}/.config-hash")
     sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
     versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
     renewed = {} if fault("rebuild-keeps-old-version") else versions
