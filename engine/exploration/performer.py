@@ -47,7 +47,8 @@ class Performer:
         self.nesting.note("== a fresh instance")
         self.facts, self.history = {}, []
         self.broke_invariant = self._printed_badly = False
-        self.nesting.call(self._model.reset)
+        # Its commands may well fail, with nothing left to remove. The facts show whether it worked.
+        self.nesting.call(self._model.reset, judges_absence=False)
         self.look()
 
     def recover(self) -> None:

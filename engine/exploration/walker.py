@@ -36,7 +36,8 @@ class Walker:
         self._walk, self._model, self._graph = walk, walk.model, walk.graph
         self._performer = Performer(walk.model)
         self._at_start: dict[str, object] = {}
-        self._is_damaged = False
+        self._damaged_by = ""
+        """The step that has just failed, until the product is brought back."""
         self._broken: dict[tuple[str, State], tuple[str, Outcome]] = {}
         """The operations that cannot lead on from a state, each with the step that showed it."""
         self._reported: dict[str, str] = {}
@@ -69,15 +70,15 @@ class Walker:
                 performer.look()
                 self._require_proper_state()
                 self._at_start = dict(performer.facts)
-            elif self._is_damaged and not self._recovers():
+            elif self._damaged_by and not self._recovers():
                 self._reset()
         except Failed as error:
-            first = next(iter(self._reported.values()), self._step_id)
+            cause = self._damaged_by or self._step_id
             why = f"the walk has no proper state to go on from: {error.outcome.message}"
-            self._stop = Outcome.not_executed("earlier-failure", why, first)
-            is_explained = self._is_damaged and error.outcome.cause is not Cause.HARNESS
+            self._stop = Outcome.not_executed("earlier-failure", why, cause)
+            is_explained = self._damaged_by and error.outcome.cause is not Cause.HARNESS
             self._nesting.state.end(self._stop if is_explained else error.outcome)
-        self._is_damaged = False
+        self._damaged_by = ""
 
     def _recovers(self) -> bool:
         """Whether the documented recovery is enough, which is often much quicker than a reset."""
@@ -189,7 +190,7 @@ class Walker:
         """With the shortest sequence that shows the same failure, and the way to replay it."""
         if outcome.verdict is not Verdict.FAIL:
             return outcome
-        self._is_damaged, history = True, tuple(self._performer.history)
+        self._damaged_by, history = self._step_id, tuple(self._performer.history)
         if history and history[-1].point:
             outcome = replace(outcome, observed=f"{outcome.observed}\nat `{history[-1].point}`")
         if outcome.cause is not Cause.PRODUCT or not history or self._walk.replay:

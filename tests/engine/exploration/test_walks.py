@@ -207,6 +207,34 @@ def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk):
     assert len(scenario.failures) > 1 and recoveries == []
 
 
+def test_a_reset_may_run_a_command_that_finds_nothing_to_remove(walk, tmp_path):
+    def reset(ctx):
+        ctx.target.run(["rmdir", f"{ctx.scratch()}/absent"])
+        ctx.expect([], "what is left").is_empty()
+        MODEL.reset(ctx)
+
+    moves = [Move(MODEL.operations[n]) for n in (2, 5)]
+    (file := tmp_path / "replay.json").write_text(replay_text("w", moves))
+    scenario = walk("lock-eats-notes", Walk("w", model=replace(MODEL, reset=reset), replay=file))
+    verdicts = {step.id: step.outcome.verdict for step in scenario.steps.values()}
+    assert (verdicts["explore.lock"], verdicts["explore.status"]) == ("FAIL", "PASS")
+
+
+def test_a_walk_that_cannot_go_on_names_the_failure_that_stopped_it(walk, tmp_path):
+    moves = [Move(MODEL.operations[n]) for n in (4, 2, 5)]
+    (file := tmp_path / "replay.json").write_text(replay_text("w", moves))
+    trace = ["sh", "-c", "echo 'Traceback (most recent call last):'; exit 1"]
+    operations = [
+        *MODEL.operations[:4],
+        Operation("nonsense", lambda _: trace),
+        MODEL.operations[5],
+    ]
+    model = replace(MODEL, operations=operations, reset=lambda ctx: ctx.fail("no reset"))
+    scenario = walk("lock-eats-notes", Walk("w", model=model, replay=file))
+    [stopped] = [step for step in scenario.steps.values() if step.id == "explore.status"]
+    assert stopped.outcome.follows == "explore.lock"
+
+
 def test_a_walk_that_began_in_another_state_recovers_without_a_reset(walk, tmp_path):
     resets = []
 
