@@ -44,7 +44,7 @@ class Call:
     verify: Callable[[CommandResult], object] | None = None
     """Called after exit 0, for expectations on what the command printed or wrote."""
     verify_failure: Callable[[CommandResult], object] | None = None
-    """The same for an undisturbed command that failed where it may, as with a refusal."""
+    """The same for a command that failed where it may, unless it was killed or interrupted."""
 
 
 Prepare = Callable[[Context], Call | Sequence[str] | None]

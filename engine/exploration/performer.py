@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from ...clients.targets import CommandResult, TimedOut
@@ -119,7 +120,8 @@ class Performer:
         if succeeded and (did_work or operation not in self.usual):
             self.usual[operation] = run
         self._compare_report(operation, result, observed)
-        self._verify(call, Transition(operation, None, before, self.facts, result))
+        self._verify(call, result)
+        self._check_invariants(Transition(operation, None, before, self.facts, result))
 
     def _after_half_done(self, operation: Operation, before: Facts) -> Facts:
         """The user was told, so it is enough that the recovery or a retry mends it."""
@@ -132,12 +134,13 @@ class Performer:
                 self.nesting.note(f"== to recover: {each.id}")
                 result = self._run(each, each.prepare)[1].result
                 observed = self._observe_if_possible()
-        vary = [*operation.effect, *(key for each in model.recovery for key in each.effect)]
-        relaxed = replace(operation, may_change=[*operation.may_change, *vary])
-        if not observed or mismatches(model, relaxed, before, observed, succeeded=False):
+        effects = [each.effect for each in (operation, *model.recovery)]
+        if not observed or mismatches(
+            model, operation, before, observed, succeeded=False, allowed=effects
+        ):
             self.nesting.note(f"== to recover: {operation.id}")
             result = self._run(operation, operation.resume or operation.prepare)[1].result
-        observed, found = self._settled(relaxed, before, succeeded=False)
+        observed, found = self._settled(operation, before, succeeded=False, allowed=effects)
         if found:
             what = f"{operation.id} was left half done, and the recovery and a retry were tried"
             raise Failed(broken_promise(what, found, result))
@@ -161,10 +164,10 @@ class Performer:
                 raise Failed(broken_promise(self._ending(name, succeeded), found, result))
             steady = {key: v for key, v in observed.items() if not matches_any(excused, key)}
             self._compare_report(operation, result, steady)
-        if succeeded and call.verify:
-            self.nesting.call(lambda _: call.verify and call.verify(result))
+        if succeeded or not disturbance.ends_command:
+            self._verify(call, result)
         result = self._finish(move, before, result, observed)
-        self._verify(None, Transition(operation, disturbance, before, self.facts, result))
+        self._check_invariants(Transition(operation, disturbance, before, self.facts, result))
         return run.was_disturbed
 
     def _finish(
@@ -255,20 +258,31 @@ class Performer:
         return self._interceptor.run(ctx, call, move.disturbance.action, move.point, delay)
 
     def _settled(
-        self, operation: Operation, before: Facts, *, succeeded: bool, excused: Sequence[str] = ()
+        self,
+        operation: Operation,
+        before: Facts,
+        *,
+        succeeded: bool,
+        excused: Sequence[str] = (),
+        allowed: Sequence[Facts] = (),
     ) -> tuple[Facts, list[Mismatch]]:
         """The facts, once they are as promised or have had their time, with what is still wrong."""
         model, poll = self._model, self._model.settling
+        wrong_in = partial(
+            mismatches,
+            model,
+            operation,
+            before,
+            succeeded=succeeded,
+            excused=excused,
+            allowed=allowed,
+        )
         for _ in range((poll.attempts or 1) - 1):
-            if (observed := self._observe_if_possible()) and not mismatches(
-                model, operation, before, observed, succeeded=succeeded, excused=excused
-            ):
+            if (observed := self._observe_if_possible()) and not wrong_in(observed):
                 return observed, []
             self.nesting.sleep(poll.delay)
         observed = self._observe()
-        return observed, mismatches(
-            model, operation, before, observed, succeeded=succeeded, excused=excused
-        )
+        return observed, wrong_in(observed)
 
     def _observe_if_possible(self) -> Facts | None:
         """None while the product is in too much disorder to answer."""
@@ -303,9 +317,11 @@ class Performer:
 
         self.nesting.call(compare)
 
-    def _verify(self, call: Call | None, ended: Transition) -> None:
-        if call and (verify := call.verify_failure if ended.result.exit_code else call.verify):
-            self.nesting.call(lambda _: verify(ended.result))
+    def _verify(self, call: Call, result: CommandResult) -> None:
+        if verify := call.verify_failure if result.exit_code else call.verify:
+            self.nesting.call(lambda _: verify(result))
+
+    def _check_invariants(self, ended: Transition) -> None:
         for invariant in self._model.invariants:
             self._after(ended.operation, lambda ctx, check=invariant: check(ctx, ended))
 

@@ -37,9 +37,14 @@ def mismatches(
     *,
     succeeded: bool,
     excused: Sequence[str] = (),
+    allowed: Sequence[Facts] = (),
 ) -> list[Mismatch]:
-    """What contradicts the operation's promise: its effect if it succeeded, and no other change."""
+    """What contradicts the operation's promise: its effect if it succeeded, and no other change.
+
+    `allowed` has the effects of other commands, which may or may not have taken place.
+    """
     found: list[Mismatch] = []
+    harmless = (model.repairs, *allowed)
     for key, value in observed.items():
         earlier = before.get(key, value)
         if succeeded and key in operation.effect:
@@ -48,12 +53,12 @@ def mismatches(
                 found.append(Mismatch(key, f"no longer {earlier}", str(value), True))
             elif wanted is not CHANGED and value != wanted:
                 found.append(Mismatch(key, str(wanted), str(value), True))
-        elif key in model.repairs and value == model.repairs[key]:
+        elif any(key in each and each[key] in (value, CHANGED) for each in harmless):
             continue
         elif matches_any([*operation.may_change, *excused], key):
             if value not in model.states.get(key, [value]) and not matches_any(excused, key):
-                allowed = " or ".join(map(str, model.states[key]))
-                found.append(Mismatch(key, allowed, str(value), False))
+                valid = " or ".join(map(str, model.states[key]))
+                found.append(Mismatch(key, valid, str(value), False))
         elif value != earlier:
             found.append(Mismatch(key, str(earlier), str(value), False))
     return found

@@ -62,6 +62,12 @@ class BackupClient(InstanceClient):
         files = map(posixpath.split, self.target.files_under(self._root))
         return {folder for folder, name in files if name == _MANIFEST}
 
+    def all_folders(self) -> set[str]:
+        """The backup folders, including those that are empty or unfinished."""
+        script = 'for each in "$1"/*/; do [ ! -d "$each" ] || echo "${each%/}"; done'
+        listing = self.target.run(["sh", "-c", script, "sh", self._root])
+        return set(listing.succeeded().stdout.splitlines())
+
     def labels(self) -> dict[str, str]:
         """The label of each backup that can be restored, by its folder. Most have none."""
         texts = {each: self.target.read_text(f"{each}/{_MANIFEST}") for each in self.folders()}

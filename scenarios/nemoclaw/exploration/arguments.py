@@ -59,10 +59,12 @@ OPERATIONS = [
         for verb in ("destroy", "rebuild")
     ),
     _wrong("flag", "<name> destroy --yes --no-cleanup-gateway --no-such-flag"),
+    _wrong("argument-count", "<name> skill install"),
     _wrong("sandbox", f"{_ABSENT} destroy --yes --no-cleanup-gateway"),
     _wrong("default", f"use {_ABSENT}"),
     _wrong("preset", f"<name> policy add {_ABSENT} --yes"),
     _wrong("preset-file", f"<name> policy add --from-file ./{_ABSENT}.yaml --yes"),
+    _wrong("removed-preset", f"<name> policy remove {_ABSENT} --yes"),
     _wrong("channel", f"<name> channels add {_ABSENT}"),
     _wrong("skill", f"<name> skill install ./{_ABSENT}"),
     _wrong("upload", f"<name> upload ./{_ABSENT} /sandbox/"),

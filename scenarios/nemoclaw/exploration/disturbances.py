@@ -60,7 +60,7 @@ def _stale_lock(ctx: Context, call: Call) -> Call:
     return call
 
 
-@disturbance("workspace-file-unreadable", only=["snapshot-create", "backup-all"])
+@disturbance("workspace-file-unreadable", only=["snapshot-create", "backup-all*"])
 def _workspace_file_unreadable(ctx: Context, call: Call) -> Generator[Call]:
     """A file in the agent's workspace cannot be read."""
     sandbox, file = clients(ctx).sandbox, in_workspace(ctx, NOTE)

@@ -64,6 +64,23 @@ def _leaves_at_once(_: Context, call: Call) -> Call:
     return replace(call, stdin="exit\n")
 
 
+def _strictly(ctx: Context, call: Call) -> Call:
+    """The installer backs up like this, and then trusts the newest folder."""
+    backups = clients(ctx).backups
+    earlier = backups.all_folders()
+
+    def verify_failure(_: CommandResult) -> None:
+        left = sorted(backups.all_folders() - earlier)
+        ctx.expect(left, "the folders that the failed backup left").is_empty()
+
+    def verify(_: CommandResult) -> None:
+        left = sorted(backups.all_folders() - earlier - backups.labels().keys())
+        ctx.expect(left, "the new folders that hold no whole backup").is_empty()
+
+    env = {"NEMOCLAW_REQUIRE_ALL_SANDBOX_BACKUPS": "1"}
+    return extended(call, env=env, verify=verify, verify_failure=verify_failure)
+
+
 START = command("start", "<name> start", needs=REACHABLE, effect=HEALTHY, seconds=60)
 RECOVER = command("recover", "<name> recover", needs=REACHABLE, effect=HEALTHY, seconds=70)
 # `recover` leaves the gateway alone on purpose, since other sandboxes share it. `status` starts it,
@@ -94,5 +111,13 @@ OPERATIONS = [
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
     command("connect", "<name> connect", _leaves_at_once, needs=UP, effect=HEALTHY, seconds=12),
     command("backup-all", "backup-all", needs=REACHABLE, effect={"backups": CHANGED}, seconds=15),
+    command(
+        "backup-all-strict",
+        "backup-all (as the installer runs it)",
+        _strictly,
+        needs=REACHABLE,
+        may_change=["backups"],  # a sandbox whose container is gone has nothing to save
+        seconds=15,
+    ),
     command("exec", "<name> exec -- cat", _prints_the_note, needs=UP),
 ]

@@ -9,7 +9,7 @@ from ..environment.checks import expect_declared_versions
 from ..environment.installs.uninstall import defer_uninstall
 from ..onboarding.run import onboarding_env
 from ..support.endpoints import KEY
-from ..support.instance import choices_of, clients
+from ..support.instance import choices_of, clients, sandbox_containers
 from .commands import (
     HEALTHY,
     NEVER,
@@ -32,6 +32,7 @@ _UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65
 _UNINSTALLED = {**_GONE, "gateway": "down", "snapshot": "none", "credential": "none"}
 _ONBOARDED = {**HEALTHY, "model": "first"}
 _RECREATES = ["identity", "backups", "default", "image"]
+_AS_NEW = {**HEALTHY, "installed": "yes", "preset": "off", "customised": "no"}
 _ONBOARDABLE = {"sandbox": ("running", "absent"), "gateway": "up", "shields": "unused"}
 
 
@@ -129,6 +130,30 @@ def rebuild_call(ctx: Context) -> Call:
     return _with_keys(ctx, nemoclaw(ctx, _REBUILD, _BUILD_SECONDS))
 
 
+def _without_key(ctx: Context, call: Call) -> Call:
+    """As in a new shell, where only the gateway still has the key."""
+    keys = model_key_variables(ctx)
+    return extended(call, env={k: v for k, v in onboarding_env(ctx).items() if k not in keys})
+
+
+def _after_crash(ctx: Context, call: Call) -> Call:
+    for container in sandbox_containers(ctx):
+        ctx.target.run(["docker", "kill", container.id])
+    return _with_keys(ctx, call)
+
+
+def _rebuilding(id: str, remark: str, prepare: Prepare, **promises: object) -> Operation:
+    return command(
+        id,
+        _REBUILD + remark,
+        prepare,
+        effect={**HEALTHY, "identity": CHANGED, "image": "current"},
+        may_change=["backups", "default"],
+        seconds=_BUILD_SECONDS,
+        **promises,
+    )
+
+
 def _then_check_versions(ctx: Context, call: Call) -> Call:
     def verify(_: object) -> None:
         expect_declared_versions(ctx, clients(ctx))
@@ -201,13 +226,17 @@ def _destroying(id: str, words: str, prepare: Prepare = lambda _, call: call) ->
 
 def install_call(ctx: Context) -> Call:
     """The checkout's installer, which also onboards."""
+    return _then_check_versions(ctx, _installer(ctx))
+
+
+def _installer(ctx: Context) -> Call:
     if ctx.axes.get("install") != "repo-current":
         remedy = "Set nemoclaw.checkout, and leave out --install existing."
         ctx.block("Only a checkout can be installed again.", remedy, code="no-installer")
     checkout = ctx.setting("nemoclaw.checkout")
     argv = clients(ctx).cli.install_command(defer_uninstall(ctx))
     call = Call(argv, cwd=checkout, timeout=ctx.setting("nemoclaw.timeout"), is_watched=False)
-    return _then_check_versions(ctx, call)
+    return _with_keys(ctx, call)
 
 
 OPERATIONS = [
@@ -227,15 +256,9 @@ OPERATIONS = [
     ),
     _onboarding("onboard-fresh", "onboard --fresh", _afresh),
     *_BAD_KEYS,
-    command(
-        "rebuild",
-        _REBUILD,
-        _with_keys,
-        needs=UP,
-        effect={**HEALTHY, "identity": CHANGED, "image": "current"},
-        may_change=["backups", "default"],
-        seconds=_BUILD_SECONDS,
-    ),
+    _rebuilding("rebuild", "", _with_keys, needs=UP),
+    _rebuilding("rebuild-without-key", " (in a shell without the key)", _without_key, needs=NEVER),
+    _rebuilding("rebuild-after-crash", " (after `docker kill`)", _after_crash, only_in=_AS_NEW),
     _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway"),
     _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),
     image_becomes_stale,
@@ -272,9 +295,17 @@ OPERATIONS = [
         "install",
         install_call,
         description="install.sh",
-        needs={"sandbox": ("running", "absent")},
+        only_in={"sandbox": ("running", "absent")},
         effect={**HEALTHY, "installed": "yes", "image": "current"},
         may_change=["identity", "backups", "default"],
+        seconds=2 * _BUILD_SECONDS,
+    ),
+    Operation(
+        "install-while-stopped",
+        _installer,
+        description="install.sh",
+        only_in={"installed": "yes", "sandbox": "stopped", "image": "current"},
+        may_change=["sandbox", "forward", "identity", "backups", "default"],
         seconds=2 * _BUILD_SECONDS,
     ),
 ]

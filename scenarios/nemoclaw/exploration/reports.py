@@ -43,6 +43,11 @@ def _nothing(_ctx: Context, _result: CommandResult) -> Facts:
     return {}
 
 
+def _all_is_up(_ctx: Context, _result: CommandResult) -> Facts:
+    """What a diagnosis claims by exiting 0."""
+    return dict(UP)
+
+
 def _model(ctx: Context, name: str | None) -> Facts:
     known = {first_route(ctx).model: "first", second_model(ctx) or "": "second"}
     by_name = {model.removesuffix(":latest"): value for model, value in known.items() if model}
@@ -58,11 +63,12 @@ def _preset(ctx: Context, names: list[str]) -> Facts:
 
 def _status(ctx: Context, result: CommandResult) -> Facts:
     fields = dict(re.findall(r"(?m)^ +(Model|Policies): +(.*?) *$", result.output))
-    return _model(ctx, fields.get("Model")) | _preset(ctx, fields.get("Policies", "").split(", "))
+    presets = fields.get("Policies", "").split(", ")
+    return {**UP, **_model(ctx, fields.get("Model")), **_preset(ctx, presets)}
 
 
 def _status_json(ctx: Context, result: CommandResult) -> Facts:
-    return _entry(ctx, Fields(result.json(), "`nemoclaw NAME status`"))
+    return {**UP, **_entry(ctx, Fields(result.json(), "`nemoclaw NAME status`"))}
 
 
 def _entry(ctx: Context, entry: Fields) -> Facts:
@@ -141,7 +147,7 @@ OPERATIONS = [
     _report("status", "<name> status", _status, _not_called_stuck, **_DIAGNOSIS),
     _report("status-json", "<name> status --json", _status_json, **_DIAGNOSIS),
     _report("overview", "status", _overview, needs=UP, only_in={"installed": "yes", **EXISTS}),
-    _report("doctor", "<name> doctor --fix", _nothing, **_DIAGNOSIS),
+    _report("doctor", "<name> doctor --fix", _all_is_up, **_DIAGNOSIS),
     _report("logs", "<name> logs --tail 5", _nothing, needs=UP, seconds=8),
     _report("list", "list --json", _list),
     _report("inference-get", "inference get --json", _route, needs=REACHABLE),

@@ -87,7 +87,7 @@ SETTINGS_FAILURES = _walk(
 SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
     "Shields and snapshots while the command is killed, or a file cannot be read or written.",
-    "shields-up shields-down snapshot-* backup-all rebuild",
+    "shields-up shields-down snapshot-* backup-all* rebuild",
     "kill disk-full workspace-* stray-files",
     moves_by="delete-snapshot",
     facts="shields",
@@ -103,7 +103,7 @@ RECREATION = _walk(
 PRESETS = _walk(
     "presets",
     "A sandbox is onboarded again or made again, after the user has changed its policy and model.",
-    "onboard onboard-recreate onboard-fewer-presets rebuild policy-add policy-remove",
+    "onboard onboard-recreate onboard-fewer-presets rebuild* policy-add policy-remove",
     moves_by="customise undo-customising",
 )
 TWO_AGENTS = _walk(
@@ -117,7 +117,8 @@ TWO_AGENTS = _walk(
 ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
-    "stop start recover connect status use-first-model use-second-model rebuild destroy onboard",
+    "stop start recover connect status use-first-model use-second-model backup-all-strict "
+    "rebuild destroy onboard",
     "container-restarted",
     moves_by="kill-gateway status-starts-gateway remove-container",
     facts="sandbox gateway",
@@ -132,9 +133,9 @@ LOCAL_MODEL = _walk(
 INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
-    "install upgrade uninstall* gc destroy-by-default onboard-fresh status recover",
+    "install* upgrade uninstall* gc destroy-by-default onboard-fresh status recover",
     "repeat docker-restarted stale-lock stray-files",
-    moves_by="make-stale",
+    moves_by="make-stale stop start",
 )
 
 KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ARGUMENTS, ONBOARDING]

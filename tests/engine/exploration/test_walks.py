@@ -78,6 +78,15 @@ def test_a_command_that_says_it_is_half_done_is_tried_again(walk, tmp_path, defe
     assert walk(defect, WALK.chosen(WalkChoice(replay=file))).verdict == verdict
 
 
+@pytest.mark.parametrize(("remedy", "verdict"), [("unlock", "PASS"), ("status", "FAIL")])
+def test_saying_that_it_is_half_done_does_not_excuse_lasting_damage(walk, remedy, verdict):
+    script = ["sh", "-c", "lamp lock; echo try again; exit 1"]
+    damage = Operation("damage", lambda _: script, must_fail={})
+    recovery = Operation("recover", lambda _: ["lamp", remedy], effect={"locked": "no"})
+    model = replace(MODEL, operations=[damage], recovery=[recovery])
+    assert walk(suite=Walk("w", model=model)).verdict == verdict
+
+
 def test_an_operation_is_tried_in_few_states_when_there_are_many_facts():
     states = {name: ["off", "on"] for name in "abcdef"}
     setters = [Operation(f"{k}-{v}", print, effect={k: v}) for k in states for v in states[k]]
@@ -210,7 +219,7 @@ def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk):
 def test_a_reset_may_run_a_command_that_finds_nothing_to_remove(walk, tmp_path):
     def reset(ctx):
         ctx.target.run(["rmdir", f"{ctx.scratch()}/absent"])
-        ctx.expect([], "what is left").is_empty()
+        ctx.expect("no such folder", "a later output").lacks("secret")
         MODEL.reset(ctx)
 
     moves = [Move(MODEL.operations[n]) for n in (2, 5)]
@@ -292,6 +301,18 @@ def test_what_a_refusal_printed_can_be_verified(walk):
     model = replace(MODEL, operations=[Operation("refuse", prepare, must_fail={})], reset=None)
     [failure] = walk(suite=Walk("w", model=model)).failures
     assert "the refusal" in failure.outcome.message
+
+
+def test_a_failure_under_a_disturbance_is_verified_unless_the_command_was_killed(walk):
+    def prepare(ctx):
+        def verify(result):
+            ctx.expect(result.output, "the refusal").contains("an apology")
+
+        return Call(["lamp", "on"], verify_failure=verify)
+
+    model = replace(MODEL, operations=[replace(MODEL.operations[0], prepare=prepare)])
+    suite = Walk("w", model=model, facts=[], disturbances=["kill", "relay-fails"])
+    assert [step.id for step in walk(suite=suite).failures] == ["explore.on.with.relay-fails"]
 
 
 def test_a_model_that_names_an_unknown_state_is_refused():

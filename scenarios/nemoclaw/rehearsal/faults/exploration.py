@@ -19,6 +19,7 @@ FAULTS = [
     recover-breaks-stopped-sandbox: recover.*: recover leaves a stopped sandbox unable to start.
     backup-all-leaves-sandbox-started: backup-all.*: backup-all starts a stopped sandbox for good.
     backup-all-fails-when-stopped: backup-all.*: backup-all cannot back up a stopped sandbox.
+    doctor-overlooks-dead-gateway: doctor.gateway*: doctor exits 0 while the gateway is down.
     status-calls-reconnecting-sandbox-stuck: status.gateway*: status calls a healthy sandbox stuck.
     """),
     *_found_by(KEY_FREE, "shields", """
@@ -40,6 +41,8 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "presets", """
     rebuild-drops-model-tuning: rebuild*customised*: A rebuild resets the user's maxTokens.
+    rebuild-needs-key-after-deleting: rebuild-without*: With no key set, rebuild loses the sandbox.
+    rebuild-refuses-crashed-sandbox: rebuild-after*: A killed container cannot be rebuilt.
     onboard-restores-removed-preset: onboard.*customised*: Onboarding brings back a removed preset.
     onboard-ignores-shorter-preset-list: onboard-fewer*: A preset that is no longer listed stays.
     """),
@@ -67,6 +70,7 @@ FAULTS = [
     """),
     *_found_by(HERMES, "agent", """
     recover-succeeds-without-container: recover.*lost*: recover exits 0 with nothing to recover.
+    failed-backup-leaves-folder: backup-all-strict*: A backup that failed leaves an empty folder.
     hermes-switch-loses-process: use-second-model: After a switch, the Hermes process is gone.
     """),
     *_found_by(BASELINE, "install", """
@@ -74,6 +78,7 @@ FAULTS = [
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
     uninstall-trips-on-stray-file: uninstall*stray-files: A .DS_Store makes it keep the programs.
+    installer-refuses-stopped-sandbox: install-while*: A stopped sandbox ends the installer.
     installer-keeps-old-supervisor: install.*: openshell-sandbox is older than the release declares.
     """),
 ]  # fmt: skip

@@ -22,7 +22,7 @@ def main(args: list[str]) -> None:
         return say(f"Docker version {DOCKER_VERSION['Version']}")
     if args[:3] == ["exec", "-u", "0"]:
         raise Exit(status=_exec_as_root(args[3], args[4:]))
-    if args[:1] in (["ps"], ["build"], ["stop"], ["start"]):
+    if args[:1] in (["ps"], ["build"], ["stop"], ["kill"], ["start"]):
         _require_daemon()
         return _manage(args[0], args[-1])
     if args[:1] not in (["info"], ["version"]):
@@ -53,8 +53,8 @@ def _manage(command: str, last_word: str) -> None:
         return None
     if (container := Container.find(last_word)) is None:
         raise Exit(f"Error: No such container: {last_word}")
-    container.update({"stopped": command == "stop"})
-    if command == "stop":
+    container.update({"stopped": command != "start"})
+    if command != "start":
         container.agent.stop()
     elif "env" in container.record and not container.agent.alive:
         container.agent.launch("hermes" if "hermesApiPort" in container.record else "openclaw")

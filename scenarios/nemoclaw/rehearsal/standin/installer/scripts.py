@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+from ..containers import Container
 from ..core import Exit, Flags, NotSimulated, fault, getenv, home, link, say, succeeds, world, write
 from ..nemoclaw.state import HostState
 from ..nemoclaw.usage import ACCEPT
@@ -42,6 +43,10 @@ def install(args: list[str]) -> None:
     if not succeeds("docker", "info", "--format", "{{json .}}"):
         raise _error("Skipping onboarding until the host prerequisites above are fixed.")
     if HostState().sandboxes:
+        if fault("installer-refuses-stopped-sandbox") and any(
+            container.status != "running" for container in Container.all()
+        ):
+            raise _error("Pre-upgrade backup stopped the installer: a sandbox is not running.")
         if subprocess.call(["nemoclaw", "upgrade-sandboxes", "--auto"]):
             raise _error(
                 "Installation incomplete: one or more existing sandboxes failed to upgrade."

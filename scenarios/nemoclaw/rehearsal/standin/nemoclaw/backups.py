@@ -23,6 +23,11 @@ def _folder(sandbox: Sandbox) -> str:
     return f"{sandbox.host.folder}/rebuild-backups/{sandbox.name}"
 
 
+def new_folder(sandbox: Sandbox) -> str:
+    """The path of a new backup."""
+    return f"{_folder(sandbox)}/{new_stamp()}"
+
+
 def manifests(sandbox: Sandbox) -> list[Json]:
     """The manifest of each backup, oldest first."""
     stamps = (name for name in list_folder(_folder(sandbox)) if name[0] != ".")
@@ -34,8 +39,7 @@ def create(
     sandbox: Sandbox, label: str = "", *, keep_logins: bool = False, keep_token: bool = False
 ) -> Json:
     """Back up the state, by default without credentials, and return the manifest."""
-    source, stamp = sandbox.state_folder, new_stamp()
-    folder = f"{_folder(sandbox)}/{stamp}"
+    source, folder = sandbox.state_folder, new_folder(sandbox)
     saved = [name for name in STATE_FOLDERS if os.path.isdir(f"{source}/{name}")]
     logins = None if keep_logins else shutil.ignore_patterns("auth-profiles.json", "auth.json")
     failed = [name for name in saved if _has_unreadable_file(f"{source}/{name}")]
@@ -50,7 +54,7 @@ def create(
     manifest: Json = {
         "version": 1,
         "sandboxName": sandbox.name,
-        "timestamp": stamp,
+        "timestamp": os.path.basename(folder),
         "agentType": sandbox.agent,
         "backedUpDirs": saved,
         "backupPath": folder,

@@ -26,5 +26,5 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     failed = sum(check["status"] == "fail" for check in checks)
     report = {"schemaVersion": 1, "sandbox": sandbox.name, "status": "fail" if failed else "ok"}
     say_json(report | {"failed": failed, "warnings": 0, "checks": checks})
-    if failed:
+    if failed and (sandbox.reachable or not fault("doctor-overlooks-dead-gateway")):
         raise Exit

@@ -52,11 +52,16 @@ def rebuild(sandbox: Sandbox) -> None:
     """What is needed to finish is saved before the deletion, so a second run can continue."""
     record = f"rebuild-{sandbox.name}.json"
     if not (plan := sandbox.host.load(record)):
+        if sandbox.container.status != "running" and not fault("rebuild-refuses-crashed-sandbox"):
+            docker("start", sandbox.container.name)  # for the backup
+            sandbox.container.stop_forwards()
         sandbox.require_ready()
         plan = _prepare(sandbox)
         sandbox.host.save(record, plan)
     if sandbox.live:
         openshell("sandbox", "delete", sandbox.name)
+    if fault("rebuild-needs-key-after-deleting") and not getenv("NVIDIA_INFERENCE_API_KEY"):
+        raise Exit("  Recreate failed: no API key is set. Export it, and recover manually.")
     last_agent = sandbox.host.load("onboard-session.json").get("agent") or "openclaw"
     if fault("rebuild-takes-last-onboarded-agent") and last_agent != sandbox.agent:
         raise Exit(f"  Building the {last_agent} image for '{sandbox.name}' failed.")

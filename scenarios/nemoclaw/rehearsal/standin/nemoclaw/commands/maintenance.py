@@ -23,6 +23,8 @@ def backup_all(args: list[str]) -> None:
     """`nemoclaw backup-all`. The real one starts a stopped sandbox for it, and stops it again."""
     parse_flags(args, "")
     for sandbox in map(Sandbox, HostState().sandboxes):
+        if not sandbox.live and fault("failed-backup-leaves-folder"):
+            os.makedirs(backups.new_folder(sandbox))
         sandbox.require_live()
         if sandbox.container.status != "running" and fault("backup-all-fails-when-stopped"):
             raise Exit(f"  '{sandbox.name}' was started, but did not answer over SSH in time.")
