@@ -9,6 +9,8 @@ from ..support.channels import TOKEN_PREFIXES, channel_env
 from ..support.instance import clients
 
 Env = Mapping[str, str]
+Prepare = Callable[[Context, Call], Call]
+"""Adds to the call of a command."""
 
 UP = {"sandbox": "running", "gateway": "up"}
 HEALTHY = {**UP, "forward": "normal"}
@@ -35,7 +37,7 @@ def is_healthy(facts: Mapping[str, object]) -> bool:
 def command(
     id: str,
     words: str,
-    prepare: Callable[[Context, Call], Call] = lambda _, call: call,
+    prepare: Prepare = lambda _, call: call,
     *,
     seconds: float = 8,
     **promises: Any,

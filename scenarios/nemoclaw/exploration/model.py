@@ -15,7 +15,16 @@ from ..support.instance import (
 )
 from ..support.prompts import TURN_POLICIES
 from ..support.retries import INFERENCE_PROBE
-from . import arguments, customisations, lifecycle, locks, provisioning, reports, settings
+from . import (
+    arguments,
+    customisations,
+    installation,
+    lifecycle,
+    locks,
+    provisioning,
+    reports,
+    settings,
+)
 from .commands import is_healthy
 from .disturbances import DISTURBANCES, KEY_REFRESHED
 from .facts import (
@@ -68,7 +77,7 @@ def _reset(ctx: Context) -> None:
     """Remove the sandbox by force, with all that NemoClaw has on record of it, and onboard."""
     stack = clients(ctx)
     if not is_installed(ctx):
-        call = provisioning.install_call(ctx)
+        call = installation.install_call(ctx)
         ctx.target.run(call.argv, env=call.env, cwd=call.cwd, timeout=call.timeout).succeeded()
         return
     with suppress(ProbeError, TimedOut):
@@ -96,6 +105,7 @@ MODEL = Model(
         *settings.OPERATIONS,
         *locks.OPERATIONS,
         *provisioning.OPERATIONS,
+        *installation.OPERATIONS,
         *arguments.OPERATIONS,
         *customisations.OPERATIONS,
     ],

@@ -1,12 +1,10 @@
-"""The operations that make and remove a sandbox or a whole install."""
+"""The operations that make and remove a sandbox."""
 
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
 
 from ....engine import CHANGED, Call, Context, Operation, operation
-from ..environment.checks import expect_declared_versions
-from ..environment.installs.uninstall import defer_uninstall
 from ..onboarding.run import onboarding_env
 from ..support.endpoints import KEY
 from ..support.instance import choices_of, clients, sandbox_containers
@@ -14,22 +12,23 @@ from .commands import (
     HEALTHY,
     NEVER,
     UP,
+    Prepare,
     command,
     extended,
     nemoclaw,
     require_disposable,
 )
-from .facts import DRAFT, NOTE, PRESET, STALE_VERSION, STATES, UPLOAD
+from .facts import DRAFT, NOTE, PRESET, STATES, UPLOAD
 from .lifecycle import remove_containers
 
-Prepare = Callable[[Context, Call], Call]
-
-_BUILD_SECONDS, _REBUILD = 210, "<name> rebuild --yes"
+BUILD_SECONDS = 210
+"""About how long the real product takes to make a sandbox."""
+_REBUILD = "<name> rebuild --yes"
 _OF_HOST = ("installed", "gateway", "credential", "snapshot")
-_GONE = {**{key: STATES[key][0] for key in STATES if key not in _OF_HOST}, "sandbox": "absent"}
-_ITS_CONTENT = ["identity", "other rules", "providers", "default", "relocks", NOTE, UPLOAD, DRAFT]
-_UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65000"
-_UNINSTALLED = {**_GONE, "gateway": "down", "snapshot": "none", "credential": "none"}
+GONE = {**{key: STATES[key][0] for key in STATES if key not in _OF_HOST}, "sandbox": "absent"}
+"""The facts once the sandbox has been removed."""
+ITS_CONTENT = ["identity", "other rules", "providers", "default", "relocks", NOTE, UPLOAD, DRAFT]
+"""The other facts that are lost with a sandbox."""
 _ONBOARDED = {**HEALTHY, "model": "first"}
 _RECREATES = ["identity", "backups", "default", "image"]
 _AS_NEW = {**HEALTHY, "installed": "yes", "preset": "off", "customised": "no"}
@@ -46,7 +45,7 @@ def _resuming(words: str) -> Callable[[Context], Call]:
         """NemoClaw's advice for an onboarding that has begun. Any other is simply run again."""
         session = clients(ctx).state.session()
         has_begun = session is not None and session.status != "complete"
-        return _onboard(ctx, nemoclaw(ctx, words + " --resume" * has_begun, _BUILD_SECONDS))
+        return _onboard(ctx, nemoclaw(ctx, words + " --resume" * has_begun, BUILD_SECONDS))
 
     return resume
 
@@ -54,7 +53,7 @@ def _resuming(words: str) -> Callable[[Context], Call]:
 def _onboarding(id: str, words: str, prepare: Prepare = _onboard, **promises: object) -> Operation:
     usual = {"needs": _ONBOARDABLE, "effect": _ONBOARDED, "may_change": _RECREATES}
     resume = _resuming(words.removesuffix(" --fresh"))
-    return command(id, words, prepare, seconds=_BUILD_SECONDS, resume=resume, **usual | promises)
+    return command(id, words, prepare, seconds=BUILD_SECONDS, resume=resume, **usual | promises)
 
 
 def _afresh(ctx: Context, call: Call) -> Call:
@@ -121,13 +120,14 @@ _BAD_KEYS = [
 ]
 
 
-def _with_keys(ctx: Context, call: Call) -> Call:
+def with_keys(ctx: Context, call: Call) -> Call:
+    """Give the call the keys and the choices that onboarding had."""
     return extended(call, env=onboarding_env(ctx))
 
 
 def rebuild_call(ctx: Context) -> Call:
     """The call of `rebuild`."""
-    return _with_keys(ctx, nemoclaw(ctx, _REBUILD, _BUILD_SECONDS))
+    return with_keys(ctx, nemoclaw(ctx, _REBUILD, BUILD_SECONDS))
 
 
 def _without_key(ctx: Context, call: Call) -> Call:
@@ -138,8 +138,9 @@ def _without_key(ctx: Context, call: Call) -> Call:
 
 def _after_crash(ctx: Context, call: Call) -> Call:
     for container in sandbox_containers(ctx):
-        ctx.target.run(["docker", "kill", container.id])
-    return _with_keys(ctx, call)
+        if container.state == "running":
+            ctx.target.run(["docker", "kill", container.id]).succeeded()
+    return with_keys(ctx, call)
 
 
 def _rebuilding(id: str, remark: str, prepare: Prepare, **promises: object) -> Operation:
@@ -149,45 +150,21 @@ def _rebuilding(id: str, remark: str, prepare: Prepare, **promises: object) -> O
         prepare,
         effect={**HEALTHY, "identity": CHANGED, "image": "current"},
         may_change=["backups", "default"],
-        seconds=_BUILD_SECONDS,
+        seconds=BUILD_SECONDS,
         **promises,
     )
-
-
-def _then_check_versions(ctx: Context, call: Call) -> Call:
-    def verify(_: object) -> None:
-        expect_declared_versions(ctx, clients(ctx))
-
-    return replace(_with_keys(ctx, call), verify=verify)
-
-
-@operation("make-stale", needs=UP, effect={"image": "stale"}, is_set_up=True)
-def image_becomes_stale(ctx: Context) -> None:
-    """The registry says that an older release made the sandbox."""
-    clients(ctx).state.amend_entry(agentVersion=STALE_VERSION, nemoclawVersion=STALE_VERSION)
 
 
 @operation(
     "remove-container",
     needs=UP,
     effect={"sandbox": "lost", "forward": "normal", "skill": "none", "subagent": "none"},
-    may_change=_ITS_CONTENT,
+    may_change=ITS_CONTENT,
     is_set_up=True,
 )
 def container_is_lost(ctx: Context) -> None:
     """The sandbox's container is removed with Docker, and NemoClaw still has it on record."""
     remove_containers(ctx)
-
-
-def _machine_wide(why: str) -> Prepare:
-    def prepare(ctx: Context, call: Call) -> Call:
-        require_disposable(ctx, why)
-        return replace(call, is_watched=False)  # or it would remove the walk's own scripts
-
-    return prepare
-
-
-_uninstalling = _machine_wide("`uninstall` removes the machine's NemoClaw and OpenShell.")
 
 
 def _keeping_gateway_by_default(ctx: Context, call: Call) -> Call:
@@ -196,47 +173,9 @@ def _keeping_gateway_by_default(ctx: Context, call: Call) -> Call:
     return extended(call, "--no-cleanup-gateway") if is_macos else call
 
 
-def _beside_another_gateway(ctx: Context, call: Call) -> Call:
-    """The other gateway is only registered, and has this one's address, so nothing else is used."""
-    call, instance = _uninstalling(ctx, call), clients(ctx).instance
-    gateways = f"{instance.home}/.config/openshell/gateways"
-    file = f"{gateways}/{_OTHER_GATEWAY}/metadata.json"
-    if own := ctx.target.read_text(f"{gateways}/{instance.gateway}/metadata.json"):
-        ctx.target.write_file(file, own.replace(instance.gateway, _OTHER_GATEWAY).encode())
-
-    def verify(_: object) -> None:
-        is_kept = ctx.target.read_file(file) is not None
-        ctx.expect(is_kept, "whether the other gateway is still registered").is_true()
-
-    return replace(call, verify=verify)
-
-
-def _as_only_gateway(ctx: Context, call: Call) -> Call:
-    call, home = _uninstalling(ctx, call), clients(ctx).instance.home
-    ctx.target.run(["rm", "-rf", f"{home}/.config/openshell/gateways/{_OTHER_GATEWAY}"]).succeeded()
-    return call
-
-
 def _destroying(id: str, words: str, prepare: Prepare = lambda _, call: call) -> Operation:
     needs = {"sandbox": ("running", "stopped", "lost"), "gateway": "up"}
-    return command(
-        id, words, prepare, needs=needs, effect=_GONE, may_change=_ITS_CONTENT, seconds=15
-    )
-
-
-def install_call(ctx: Context) -> Call:
-    """The checkout's installer, which also onboards."""
-    return _then_check_versions(ctx, _installer(ctx))
-
-
-def _installer(ctx: Context) -> Call:
-    if ctx.axes.get("install") != "repo-current":
-        remedy = "Set nemoclaw.checkout, and leave out --install existing."
-        ctx.block("Only a checkout can be installed again.", remedy, code="no-installer")
-    checkout = ctx.setting("nemoclaw.checkout")
-    argv = clients(ctx).cli.install_command(defer_uninstall(ctx))
-    call = Call(argv, cwd=checkout, timeout=ctx.setting("nemoclaw.timeout"), is_watched=False)
-    return _with_keys(ctx, call)
+    return command(id, words, prepare, needs=needs, effect=GONE, may_change=ITS_CONTENT, seconds=15)
 
 
 OPERATIONS = [
@@ -256,56 +195,10 @@ OPERATIONS = [
     ),
     _onboarding("onboard-fresh", "onboard --fresh", _afresh),
     *_BAD_KEYS,
-    _rebuilding("rebuild", "", _with_keys, needs=UP),
+    _rebuilding("rebuild", "", with_keys, needs=UP),
     _rebuilding("rebuild-without-key", " (in a shell without the key)", _without_key, needs=NEVER),
     _rebuilding("rebuild-after-crash", " (after `docker kill`)", _after_crash, only_in=_AS_NEW),
     _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway"),
     _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),
-    image_becomes_stale,
     container_is_lost,
-    command(
-        "upgrade",
-        "upgrade-sandboxes --auto",
-        _then_check_versions,
-        needs=UP,
-        effect={"image": "current"},
-        may_change=["identity", "backups", "default"],
-        only_in={"sandbox": "running"},
-        seconds=_BUILD_SECONDS,
-    ),
-    command("gc", "gc --yes", _machine_wide("`gc` removes images that are not the run's own.")),
-    command(
-        "uninstall",
-        _UNINSTALL,
-        _as_only_gateway,
-        effect={**_UNINSTALLED, "installed": "no"},
-        may_change=[*_ITS_CONTENT, "backups"],
-        seconds=30,
-    ),
-    command(
-        "uninstall-one-gateway",
-        _UNINSTALL,
-        _beside_another_gateway,
-        only_in={**HEALTHY, "installed": "yes", "image": "current"},
-        effect=_UNINSTALLED,
-        may_change=[*_ITS_CONTENT, "backups"],
-        seconds=30,
-    ),
-    Operation(
-        "install",
-        install_call,
-        description="install.sh",
-        only_in={"sandbox": ("running", "absent")},
-        effect={**HEALTHY, "installed": "yes", "image": "current"},
-        may_change=["identity", "backups", "default"],
-        seconds=2 * _BUILD_SECONDS,
-    ),
-    Operation(
-        "install-while-stopped",
-        _installer,
-        description="install.sh",
-        only_in={"installed": "yes", "sandbox": "stopped", "image": "current"},
-        may_change=["sandbox", "forward", "identity", "backups", "default"],
-        seconds=2 * _BUILD_SECONDS,
-    ),
 ]

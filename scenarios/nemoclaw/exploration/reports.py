@@ -10,7 +10,7 @@ from ....clients.nemoclaw.host.backups import parse_snapshots
 from ....clients.nemoclaw.host.cli import parse_credentials, parse_presets
 from ....engine import Call, CommandResult, Context, Operation
 from ..support.instance import clients
-from .commands import EXISTS, HEALTHY, REACHABLE, UP, command
+from .commands import EXISTS, HEALTHY, REACHABLE, UP, Prepare, command
 from .facts import (
     CHANNEL,
     CREDENTIAL,
@@ -31,7 +31,7 @@ def _report(
     id: str,
     words: str,
     read: Callable[[Context, CommandResult], Facts],
-    prepare: Callable[[Context, Call], Call] = lambda _, call: call,
+    prepare: Prepare = lambda _, call: call,
     *,
     seconds: float = 3,
     **promises: Any,

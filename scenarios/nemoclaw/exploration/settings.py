@@ -13,7 +13,18 @@ from ..support.endpoints import ERROR_DETAIL, FAIL_CUE, REASON_CUE
 from ..support.instance import clients, second_clients
 from ..support.models import block_for_one_model
 from ..support.prompts import RandomSum
-from .commands import EXISTS, HEALTHY, NEVER, OWN_POLICY, UNLOCKED, UP, WRITABLE, command, extended
+from .commands import (
+    EXISTS,
+    HEALTHY,
+    NEVER,
+    OWN_POLICY,
+    UNLOCKED,
+    UP,
+    WRITABLE,
+    Prepare,
+    command,
+    extended,
+)
 from .facts import (
     CHANNEL,
     CREDENTIAL,
@@ -28,8 +39,6 @@ from .facts import (
     in_workspace,
     second_model,
 )
-
-Prepare = Callable[[Context, Call], Call]
 
 
 def _switch_to(model: Callable[[Context], str], *flags: str) -> Prepare:
