@@ -79,11 +79,11 @@ def rebuild(sandbox: Sandbox) -> None:
         image.write_config_hash(sandbox.state_folder, "openclaw.json", hashed)
         if fault("rebuild-drops-hash-file"):
             os.remove(f"{sandbox.state_folder}/.config-hash")
-    sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
     versions = {"agentVersion": version_of(sandbox.agent), "nemoclawVersion": world.version}
     renewed = {} if fault("rebuild-keeps-old-version") else versions
     sandbox.update({"policies": plan["presets"], **renewed})
-    sandbox.host.save(record, {})
+    sandbox.host.save(record, {})  # before the agent starts, or a later rebuild could continue it
+    sandbox.ensure_agent(forwarded=not fault("rebuild-forgets-forward"))
 
 
 def _prepare(sandbox: Sandbox) -> Json:
