@@ -5,7 +5,7 @@ import hashlib
 import os
 
 from ...containers import Container
-from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, world, write, write_json
+from ...core import AGENTS, KIMI_PLUGIN, Json, fault, getenv, read, since, world, write, write_json
 from ...gateway.attachments import handle
 from ...sandbox.launcher import PROGRAMS
 from ..messaging import CHANNELS, allowed_users, placeholder
@@ -39,6 +39,7 @@ def fill(container: Container, request: Request, attachment: Json) -> None:
     write_json(f"{container.fs}/sandbox/.nemoclaw/config.json", {"model": request.model})
     if agent == "openclaw":
         write_json(f"{folder}/openclaw.json", _openclaw_config(request, attachment))
+        hash_openclaw_config(folder)
     else:
         _write_hermes_config(folder, request, attachment, variables)
         platforms = {channel: {"state": "connected"} for channel in started}
@@ -196,6 +197,12 @@ def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: 
     if fault("hermes-search-without-placeholder"):
         del env["TAVILY_API_KEY"]
     write(f"{folder}/.env", "".join(f"{name}={value}\n" for name, value in env.items()))
+
+
+def hash_openclaw_config(folder: str) -> None:
+    """Record the hash of OpenClaw's config, if the folder has one and the release does that."""
+    if (config := read(f"{folder}/openclaw.json")) and not since("0.0.130"):
+        write_config_hash(folder, "openclaw.json", config)
 
 
 def write_config_hash(folder: str, name: str, text: str) -> None:

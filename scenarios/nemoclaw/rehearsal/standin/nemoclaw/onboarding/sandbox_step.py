@@ -62,9 +62,7 @@ class SandboxStep:
         if pending and not dropped:
             backups.restore(sandbox := Sandbox(name), pending)
             backups.restore_tuning(sandbox, pending)
-            if sandbox.agent == "openclaw" and not since("0.0.130"):
-                config = read(f"{sandbox.state_folder}/openclaw.json")
-                image.write_config_hash(sandbox.state_folder, "openclaw.json", config)
+            image.hash_openclaw_config(sandbox.state_folder)
         if pending:
             self.host.save(record, {})
         return True
