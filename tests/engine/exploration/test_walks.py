@@ -205,21 +205,21 @@ def test_a_watched_program_can_still_be_searched_for_its_features(walk):
     assert walk(suite=suite).verdict == "PASS"
 
 
-def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk):
-    recoveries = []
+def test_a_stack_trace_that_changed_nothing_needs_no_recovery(walk, tmp_path):
     trace = ["sh", "-c", "echo 'Traceback (most recent call last):'"]
-    remedy = Operation("remedy", lambda _: recoveries.append(1) or ["true"])
+    remedy = Operation("remedy", lambda _: ["touch", f"{tmp_path}/recovered"])
     operations = [*MODEL.operations[:4], Operation("trace", lambda _: trace)]
     model = replace(MODEL, operations=operations, recovery=[remedy])
     scenario = walk(suite=Walk("w", model=model, disturbances=[]))
     assert {step.outcome.message for step in scenario.failures} == {"trace printed a stack trace"}
-    assert len(scenario.failures) > 1 and recoveries == []
+    assert len(scenario.failures) > 1 and not (tmp_path / "recovered").exists()
 
 
 def test_a_reset_may_run_a_command_that_finds_nothing_to_remove(walk, tmp_path):
     def reset(ctx):
-        ctx.target.run(["rmdir", f"{ctx.scratch()}/absent"])
-        ctx.expect("no such folder", "a later output").lacks("secret")
+        (tmp_path / "was-reset").touch()
+        removal = ctx.target.run(["rmdir", f"{ctx.scratch()}/absent"])
+        ctx.expect(removal.stderr, "the removal's message").lacks("secret")
         MODEL.reset(ctx)
 
     moves = [Move(MODEL.operations[n]) for n in (2, 5)]
@@ -227,6 +227,7 @@ def test_a_reset_may_run_a_command_that_finds_nothing_to_remove(walk, tmp_path):
     scenario = walk("lock-eats-notes", Walk("w", model=replace(MODEL, reset=reset), replay=file))
     verdicts = {step.id: step.outcome.verdict for step in scenario.steps.values()}
     assert (verdicts["explore.lock"], verdicts["explore.status"]) == ("FAIL", "PASS")
+    assert (tmp_path / "was-reset").exists()
 
 
 def test_a_walk_that_cannot_go_on_names_the_failure_that_stopped_it(walk, tmp_path):
@@ -245,20 +246,20 @@ def test_a_walk_that_cannot_go_on_names_the_failure_that_stopped_it(walk, tmp_pa
 
 
 def test_a_walk_that_began_in_another_state_recovers_without_a_reset(walk, tmp_path):
-    resets = []
+    was_reset = tmp_path / "was-reset"
 
     def observe_locked_at_first(ctx):
-        if not resets and not (tmp_path / "seen").exists():
+        if not (tmp_path / "seen").exists():
             (tmp_path / "seen").touch()
             ctx.target.run([f"{lamp_pack.folder(ctx)}/lamp", "lock"])
         return MODEL.observe(ctx)
 
-    model = replace(MODEL, observe=observe_locked_at_first, reset=resets.append)
+    model = replace(MODEL, observe=observe_locked_at_first, reset=lambda _: was_reset.touch())
     moves = [Move(MODEL.operations[n]) for n in (4, 5)]
     (file := tmp_path / "replay.json").write_text(replay_text("w", moves))
     scenario = walk("accepts-anything", Walk("w", model=model, replay=file))
     assert [step.verdict for step in scenario.checks] == ["FAIL", "PASS"]
-    assert resets == []
+    assert not was_reset.exists()
 
 
 def test_a_recovery_that_depends_on_a_fact_out_of_sight_is_still_tried(walk):
