@@ -7,7 +7,7 @@ from ..environment.checks import expect_declared_versions
 from ..environment.installs.uninstall import defer_uninstall
 from ..support.instance import clients
 from .commands import HEALTHY, UP, Prepare, command, require_disposable
-from .facts import STALE_VERSION
+from .facts import STALE_VERSION, observe
 from .provisioning import BUILD_SECONDS, GONE, ITS_CONTENT, with_keys
 
 _UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65000"
@@ -74,6 +74,15 @@ def _installer(ctx: Context) -> Call:
     return with_keys(ctx, call)
 
 
+def _install_and_keep_sandbox(ctx: Context) -> Call:
+    """The installer may start a stopped sandbox or leave it stopped, but must not lose it."""
+
+    def verify(_: object) -> None:
+        ctx.expect(observe(ctx)["sandbox"], "the sandbox").matches("^(running|stopped)$")
+
+    return replace(_installer(ctx), verify=verify)
+
+
 OPERATIONS = [
     image_becomes_stale,
     command(
@@ -115,7 +124,7 @@ OPERATIONS = [
     ),
     Operation(
         "install-while-stopped",
-        _installer,
+        _install_and_keep_sandbox,
         description="install.sh",
         only_in={"installed": "yes", "sandbox": "stopped", "image": "current"},
         may_change=["sandbox", "forward", "identity", "backups", "default"],

@@ -74,7 +74,10 @@ def _strictly(ctx: Context, call: Call) -> Call:
         ctx.expect(left, "the folders that the failed backup left").is_empty()
 
     def verify(_: CommandResult) -> None:
-        left = sorted(backups.all_folders() - earlier - backups.labels().keys())
+        new = backups.all_folders() - earlier
+        if sandbox_containers(ctx):
+            ctx.expect(len(new), "the number of new backups").equals(1)
+        left = sorted(new - backups.labels().keys())
         ctx.expect(left, "the new folders that hold no whole backup").is_empty()
 
     env = {"NEMOCLAW_REQUIRE_ALL_SANDBOX_BACKUPS": "1"}

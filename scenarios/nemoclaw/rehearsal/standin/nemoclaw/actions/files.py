@@ -26,7 +26,7 @@ def skill(sandbox: Sandbox, args: list[str]) -> None:
     folder = _unlocked_folder(sandbox)
     match args:
         case ["install"]:
-            raise Exit("  Missing 1 required arg: path", 2)
+            raise Exit("  Missing 1 required arg:\nskillPath", 2)
         case ["install", source]:
             openshell(
                 "sandbox", "upload", sandbox.name, source, f"/sandbox/.{sandbox.agent}/skills"
