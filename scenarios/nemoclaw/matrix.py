@@ -185,5 +185,7 @@ SCENARIOS = [
     *(_exploring(profiles.COMPATIBLE, walk) for walk in walks.KEY_FREE),
     *(_exploring(profiles.OPENCLAW, walk) for walk in walks.LONG),
     *(_exploring(profiles.HERMES, walk) for walk in (walks.ANY_AGENT, walks.TWO_AGENTS)),
+    _exploring(profiles.HERMES_TAVILY, walks.AGENT_SETTINGS),
+    _exploring(profiles.BRAVE, walks.NEW_SHELL),
     _exploring(profiles.OLLAMA, walks.LOCAL_MODEL, bases.GPU_REPO),
 ]

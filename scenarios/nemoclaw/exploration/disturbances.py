@@ -51,7 +51,16 @@ def _container_restarted(ctx: Context, call: Call) -> Call:
     return call
 
 
-@disturbance("stale-lock", only=["policy-add", "use-*", "destroy", "uninstall*"])
+@disturbance("container-paused", changes=["forward"], only=["status"])
+def _container_paused(ctx: Context, call: Call) -> Call:
+    """The sandbox's container has been paused and resumed, as when the machine has slept."""
+    for container in sandbox_containers(ctx):
+        for verb in ("pause", "unpause"):
+            ctx.target.run(["docker", verb, container.id]).succeeded()
+    return call
+
+
+@disturbance("stale-lock", only=["policy-add", "use-*", "destroy", "uninstall"])
 def _stale_lock(ctx: Context, call: Call) -> Call:
     """A command that was killed has left its lock on the registry."""
     lock = f"{clients(ctx).state.registry_file}.lock"
@@ -60,15 +69,34 @@ def _stale_lock(ctx: Context, call: Call) -> Call:
     return call
 
 
+def _unreadable(ctx: Context, call: Call, path: str) -> Generator[Call]:
+    sandbox, backups = clients(ctx).sandbox, clients(ctx).backups
+    earlier, mode = backups.labels(), sandbox.ownership(path).mode
+
+    def verify(result: CommandResult) -> None:
+        for folder in backups.labels().keys() - earlier.keys():
+            saved = ctx.target.read_text(f"{folder}/workspace/{NOTE}")
+            ctx.expect(saved, f"{NOTE} in a backup that was called complete").equals(ctx.token)
+        if call.verify:
+            call.verify(result)
+
+    sandbox.run(["chmod", "0", path]).succeeded()
+    try:
+        yield replace(call, verify=verify)
+    finally:
+        sandbox.run(["chmod", f"{mode:o}", path]).succeeded()
+
+
 @disturbance("workspace-file-unreadable", only=["snapshot-create", "backup-all*"])
 def _workspace_file_unreadable(ctx: Context, call: Call) -> Generator[Call]:
     """A file in the agent's workspace cannot be read."""
-    sandbox, file = clients(ctx).sandbox, in_workspace(ctx, NOTE)
-    sandbox.run(["chmod", "0", file]).succeeded()
-    try:
-        yield call
-    finally:
-        sandbox.run(["chmod", "644", file]).succeeded()
+    yield from _unreadable(ctx, call, in_workspace(ctx, NOTE))
+
+
+@disturbance("workspace-unreadable", only=["snapshot-create", "backup-all"])
+def _workspace_unreadable(ctx: Context, call: Call) -> Generator[Call]:
+    """The folder of the agent's workspace cannot be read."""
+    yield from _unreadable(ctx, call, in_workspace(ctx, "").rstrip("/"))
 
 
 @disturbance("key-refused", only=["status"])
@@ -174,8 +202,8 @@ DISTURBANCES = [
         lifecycle.GATEWAY_PROCESS,
         changes=["gateway", "forward", "sandbox"],
     ),
-    *(_forward_killed, _container_removed, _container_restarted),
-    *(_stale_lock, _workspace_file_unreadable, _key_refused),
+    *(_forward_killed, _container_removed, _container_restarted, _container_paused),
+    *(_stale_lock, _workspace_file_unreadable, _workspace_unreadable, _key_refused),
     *(_route_changed, _just_rebuilt, _stray_files),
     generic.restart_service(
         "docker",

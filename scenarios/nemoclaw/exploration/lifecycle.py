@@ -26,6 +26,14 @@ def remove_containers(ctx: Context) -> None:
             DockerEngine(ctx.target, ctx.shared(HostBaseline).docker_host).remove(container)
 
 
+def after_crash(ctx: Context, call: Call) -> Call:
+    """Kill the sandbox's container with Docker, before the call is made."""
+    for container in sandbox_containers(ctx):
+        if container.state == "running":
+            ctx.target.run(["docker", "kill", container.id]).succeeded()
+    return call
+
+
 @operation("kill-gateway", needs=UP, effect={"gateway": "down", "forward": "dead"}, is_set_up=True)
 def gateway_dies(ctx: Context) -> None:
     """OpenShell's gateway dies, and with it the forward."""
@@ -110,6 +118,14 @@ OPERATIONS = [
     ),
     START,
     RECOVER,
+    command(
+        "recover-after-crash",
+        "<name> recover (after `docker kill`)",
+        after_crash,
+        only_in={**HEALTHY, "installed": "yes", "preset": "off", "customised": "no"},
+        effect=HEALTHY,
+        seconds=70,
+    ),
     START_GATEWAY,
     command("gateway-restart", "<name> gateway restart", needs=UP, effect=HEALTHY, seconds=40),
     command("connect", "<name> connect", _leaves_at_once, needs=UP, effect=HEALTHY, seconds=12),

@@ -63,6 +63,14 @@ OPERATIONS = [
         seconds=13,
     ),
     command(
+        "lower-unused-shields",
+        f"{_LOWER} 30m",
+        if_supported,
+        only_in={**UP, "shields": "unused"},
+        effect={"shields": "down"},
+        seconds=13,
+    ),
+    command(
         "shields-down-briefly",
         f"{_LOWER} 20s",
         if_supported,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ....engine import CHANGED, Call, Context, Operation, operation
 from ..onboarding.run import onboarding_env
 from ..support.endpoints import KEY
-from ..support.instance import choices_of, clients, sandbox_containers
+from ..support.instance import choices_of, clients
 from .commands import (
     HEALTHY,
     NEVER,
@@ -19,11 +19,11 @@ from .commands import (
     require_disposable,
 )
 from .facts import DRAFT, NOTE, PRESET, STATES, UPLOAD
-from .lifecycle import remove_containers
+from .lifecycle import after_crash, remove_containers
 
 BUILD_SECONDS = 210
 """About how long the real product takes to make a sandbox."""
-_REBUILD = "<name> rebuild --yes"
+_REBUILD, _DESTROY_ALL = "<name> rebuild --yes", "<name> destroy --yes --cleanup-gateway"
 _OF_HOST = ("installed", "gateway", "credential", "snapshot")
 GONE = {**{key: STATES[key][0] for key in STATES if key not in _OF_HOST}, "sandbox": "absent"}
 """The facts once the sandbox has been removed."""
@@ -131,16 +131,13 @@ def rebuild_call(ctx: Context) -> Call:
 
 
 def _without_key(ctx: Context, call: Call) -> Call:
-    """As in a new shell, where only the gateway still has the key."""
-    keys = model_key_variables(ctx)
+    """As in a new shell, where only the gateway still has the keys."""
+    keys = {name for each in choices_of(ctx).credentials for name in each.pass_as} | {KEY}
     return extended(call, env={k: v for k, v in onboarding_env(ctx).items() if k not in keys})
 
 
 def _after_crash(ctx: Context, call: Call) -> Call:
-    for container in sandbox_containers(ctx):
-        if container.state == "running":
-            ctx.target.run(["docker", "kill", container.id]).succeeded()
-    return with_keys(ctx, call)
+    return with_keys(ctx, after_crash(ctx, call))
 
 
 def _rebuilding(id: str, remark: str, prepare: Prepare, **promises: object) -> Operation:
@@ -173,6 +170,11 @@ def _keeping_gateway_by_default(ctx: Context, call: Call) -> Call:
     return extended(call, "--no-cleanup-gateway") if is_macos else call
 
 
+def _with_gateway(ctx: Context, call: Call) -> Call:
+    require_disposable(ctx, "`destroy --cleanup-gateway` ends the machine's other forwards too.")
+    return call
+
+
 def _destroying(id: str, words: str, prepare: Prepare = lambda _, call: call) -> Operation:
     needs = {"sandbox": ("running", "stopped", "lost"), "gateway": "up"}
     return command(id, words, prepare, needs=needs, effect=GONE, may_change=ITS_CONTENT, seconds=15)
@@ -196,9 +198,14 @@ OPERATIONS = [
     _onboarding("onboard-fresh", "onboard --fresh", _afresh),
     *_BAD_KEYS,
     _rebuilding("rebuild", "", with_keys, needs=UP),
-    _rebuilding("rebuild-without-key", " (in a shell without the key)", _without_key, needs=NEVER),
+    _rebuilding("rebuild-without-key", " (in a shell with no keys)", _without_key, needs=NEVER),
     _rebuilding("rebuild-after-crash", " (after `docker kill`)", _after_crash, only_in=_AS_NEW),
     _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway"),
     _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),
+    replace(
+        _destroying("destroy-with-gateway", _DESTROY_ALL, _with_gateway),
+        only_in=_AS_NEW,
+        effect={**GONE, "gateway": "down"},
+    ),
     container_is_lost,
 ]

@@ -25,6 +25,7 @@ from .facts import (
 from .locks import if_supported
 
 _NOT_RUNNING = {"sandbox": ("stopped", "absent", "lost")}
+_TAIL = 2
 
 
 def _report(
@@ -39,7 +40,8 @@ def _report(
     return command(id, words, prepare, reports=read, seconds=seconds, **promises)
 
 
-def _nothing(_ctx: Context, _result: CommandResult) -> Facts:
+def _last_lines(ctx: Context, result: CommandResult) -> Facts:
+    ctx.expect(len(result.stdout.splitlines()), "the number of lines").at_most(_TAIL)
     return {}
 
 
@@ -148,7 +150,7 @@ OPERATIONS = [
     _report("status-json", "<name> status --json", _status_json, **_DIAGNOSIS),
     _report("overview", "status", _overview, needs=UP, only_in={"installed": "yes", **EXISTS}),
     _report("doctor", "<name> doctor --fix", _all_is_up, **_DIAGNOSIS),
-    _report("logs", "<name> logs --tail 5", _nothing, needs=UP, seconds=8),
+    _report("logs", f"<name> logs --tail {_TAIL}", _last_lines, needs=UP, seconds=8),
     _report("list", "list --json", _list),
     _report("inference-get", "inference get --json", _route, needs=REACHABLE),
     _report("policy-list", "<name> policy list", _presets, needs=REACHABLE),

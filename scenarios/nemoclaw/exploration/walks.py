@@ -70,10 +70,10 @@ ONBOARDING = _walk(
 FAILURES = _walk(
     "failures",
     "Everyday commands while the programs and files that they need fail them.",
-    "stop start status use-first-model use-second-model policy-add",
+    "stop start status use-second-model policy-add",
     "kill interrupt repeat openshell-* docker-fails docker-answers-* docker-hangs *-unreadable "
-    "disk-full *-killed conflicting-* stale-lock key-refused route-changed",
-    moves_by="policy-remove",
+    "disk-full *-killed conflicting-* stale-lock key-refused route-changed container-paused",
+    moves_by="use-first-model policy-remove",
     facts="",
 )
 SETTINGS_FAILURES = _walk(
@@ -103,25 +103,38 @@ RECREATION = _walk(
 PRESETS = _walk(
     "presets",
     "A sandbox is onboarded again or made again, after the user has changed its policy and model.",
-    "onboard onboard-recreate onboard-fewer-presets rebuild* policy-add policy-remove",
-    moves_by="customise undo-customising",
+    "onboard onboard-recreate onboard-fewer-presets rebuild rebuild-after-crash "
+    "recover-after-crash",
+    moves_by="customise undo-customising policy-add policy-remove",
+)
+NEW_SHELL = _walk(
+    "new-shell",
+    "A sandbox with web search and a channel is rebuilt in a shell that has none of its keys.",
+    "rebuild-without-key",
+    moves_by="channels-add channels-stop channels-start channels-remove",
 )
 TWO_AGENTS = _walk(
     "two-agents",
-    "Policy, shields, snapshots and a rebuild for another agent, beside a newer OpenClaw sandbox.",
-    "rebuild policy-add policy-remove shields-up shields-down snapshot-create snapshot-restore "
-    "restore-onto-second",
-    facts="sandbox",
+    "Restarts, shields, snapshots and a rebuild for another agent, beside an OpenClaw sandbox.",
+    "rebuild stop gateway-restart lower-unused-shields snapshot-restore restore-onto-second",
+    moves_by="start shields-up shields-down snapshot-create",
+    facts="shields",
     model=BESIDE_OPENCLAW,
 )
 ANY_AGENT = _walk(
     "agent",
     "The everyday commands, a rebuild and a new onboarding, for another agent.",
-    "stop start recover connect status use-first-model use-second-model backup-all-strict "
-    "rebuild destroy onboard",
+    "stop start recover connect status use-second-model backup-all-strict rebuild destroy onboard",
     "container-restarted",
-    moves_by="kill-gateway status-starts-gateway remove-container",
+    moves_by="use-first-model kill-gateway status-starts-gateway remove-container",
     facts="sandbox gateway",
+)
+AGENT_SETTINGS = _walk(
+    "agent-settings",
+    "Each of the other commands is run once for another agent, which has web search.",
+    "gateway-restart doctor logs exec list inference-get policy-add policy-remove policy-list "
+    "channels-* credentials-add credentials-reset skill-* upload download rebuild-without-key",
+    facts="sandbox",
 )
 LOCAL_MODEL = _walk(
     "local-model",
@@ -133,7 +146,7 @@ LOCAL_MODEL = _walk(
 INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
-    "install* upgrade uninstall* gc destroy-by-default onboard-fresh status recover",
+    "install* upgrade uninstall* gc destroy-by-default destroy-with-gateway onboard-fresh recover",
     "repeat docker-restarted stale-lock stray-files",
     moves_by="make-stale stop start",
 )

@@ -41,12 +41,20 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "presets", """
     rebuild-drops-model-tuning: rebuild*customised*: A rebuild resets the user's maxTokens.
-    rebuild-needs-key-after-deleting: rebuild-without*: With no key set, rebuild loses the sandbox.
     rebuild-refuses-crashed-sandbox: rebuild-after*: A killed container cannot be rebuilt.
     onboard-restores-removed-preset: onboard.*customised*: Onboarding brings back a removed preset.
     onboard-ignores-shorter-preset-list: onboard-fewer*: A preset that is no longer listed stays.
     """),
+    *_found_by(f"{BASELINE}-brave", "new-shell", """
+    rebuild-needs-key-after-deleting: rebuild-without*: With no key set, rebuild loses the sandbox.
+    rebuild-needs-search-key: rebuild-without*: With no search key set, rebuild loses the sandbox.
+    """),
+    *_found_by(f"{HERMES}-tavily", "agent-settings", """
+    hermes-restart-never-returns: gateway-restart: gateway restart leaves Hermes down.
+    logs-tail-prints-too-much: logs: logs --tail prints twice as many lines as were asked for.
+    """),
     *_found_by(HERMES, "two-agents", """
+    first-shields-down-fails: lower-unused*: shields down fails on a new Hermes sandbox.
     rebuild-takes-last-onboarded-agent: rebuild: rebuild uses the agent of another sandbox.
     restore-overwrites-other-sandbox: restore-onto*: --to overwrites a sandbox without --force.
     """),
@@ -57,10 +65,12 @@ FAULTS = [
     *_found_by(BASELINE, "failures", """
     status-overlooks-refused-key: status*key-refused: status exits 0 though the key is refused.
     status-hides-changed-route: status*route-changed: status shows the recorded model, not the live.
+    paused-sandbox-stays-in-error: status*paused: After docker unpause, the phase stays Error.
     stale-lock-blocks-registry: *stale-lock: A dead process's lock stops each later change.
     """),
     *_found_by(BASELINE, "snapshot-failures", """
     incomplete-snapshot-stays: snapshot-create*unreadable: A snapshot that failed is still listed.
+    backup-skips-unreadable-folder: backup-all*unreadable: A backup omits a folder, and exits 0.
     rebuild-drops-hash-file: rebuild*: After a rebuild, .config-hash is gone.
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     """),
@@ -75,6 +85,7 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "install", """
     destroy-removes-gateway: destroy-by-default: destroy removes the gateway without being asked.
+    destroy-ignores-cleanup-flag: destroy-with-gateway: --cleanup-gateway leaves the gateway up.
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
     uninstall-trips-on-stray-file: uninstall*stray-files: A .DS_Store makes it keep the programs.

@@ -3,6 +3,7 @@
 from ..containers import Container
 from ..containers.execute import execute
 from ..core import Exit, Flags, Json, NotSimulated, fault, getenv, say, say_json, world
+from ..gateway import Gateway
 
 DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
 
@@ -22,7 +23,7 @@ def main(args: list[str]) -> None:
         return say(f"Docker version {DOCKER_VERSION['Version']}")
     if args[:3] == ["exec", "-u", "0"]:
         raise Exit(status=_exec_as_root(args[3], args[4:]))
-    if args[:1] in (["ps"], ["build"], ["stop"], ["kill"], ["start"]):
+    if args[:1] in (["ps"], ["build"], ["stop"], ["kill"], ["start"], ["pause"], ["unpause"]):
         _require_daemon()
         return _manage(args[0], args[-1])
     if args[:1] not in (["info"], ["version"]):
@@ -53,6 +54,10 @@ def _manage(command: str, last_word: str) -> None:
         return None
     if (container := Container.find(last_word)) is None:
         raise Exit(f"Error: No such container: {last_word}")
+    if command.endswith("pause"):  # nothing is asked of a paused container, so it runs on
+        if fault("paused-sandbox-stays-in-error"):
+            Gateway.of(container).set_phase(container.record["sandbox"], "Error")
+        return say(last_word)
     container.update({"stopped": command != "start"})
     if command != "start":
         container.agent.stop()

@@ -43,6 +43,8 @@ def create(
     saved = [name for name in STATE_FOLDERS if os.path.isdir(f"{source}/{name}")]
     logins = None if keep_logins else shutil.ignore_patterns("auth-profiles.json", "auth.json")
     failed = [name for name in saved if _has_unreadable_file(f"{source}/{name}")]
+    if failed and fault("backup-skips-unreadable-folder"):
+        saved, failed = [name for name in saved if name not in failed], []
     if failed and not fault("incomplete-snapshot-stays"):
         raise Exit(f"  Backup failed.\n  Failed directories: {', '.join(failed)}")
     for name in (name for name in saved if name not in failed):
@@ -69,7 +71,8 @@ def create(
 
 def _has_unreadable_file(folder: str) -> bool:
     """By its mode, since a rehearsal may run as root."""
-    return any(not entry.stat().st_mode & 0o400 for entry in os.scandir(folder))
+    is_closed = not os.stat(folder).st_mode & 0o400
+    return is_closed or any(not entry.stat().st_mode & 0o400 for entry in os.scandir(folder))
 
 
 def restore_tuning(sandbox: Sandbox, manifest: Json) -> None:

@@ -58,6 +58,8 @@ def restart_gateway(sandbox: Sandbox, args: list[str]) -> None:
         raise NotSimulated("`gateway` except `restart`")
     sandbox.require_ready()
     sandbox.container.agent.stop()
+    if sandbox.agent == "hermes" and fault("hermes-restart-never-returns"):
+        raise Exit("  The gateway did not become healthy in time.")
     sandbox.ensure_agent()
     say(f"  ✓ Gateway restarted in '{sandbox.name}'.")
 
@@ -105,6 +107,7 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         sandbox.host.save(f"state/shields-{sandbox.name}.json", {})
         sandbox.host.unregister(sandbox.name)
         by_default = fault("destroy-removes-gateway") and "--no-cleanup-gateway" not in flags
-        if ("--cleanup-gateway" in flags or by_default) and not sandbox.gateway.sandboxes:
+        is_asked = "--cleanup-gateway" in flags and not fault("destroy-ignores-cleanup-flag")
+        if (is_asked or by_default) and not sandbox.gateway.sandboxes:
             sandbox.gateway.process.stop()
     say(f"  ✓ Sandbox '{sandbox.name}' destroyed")

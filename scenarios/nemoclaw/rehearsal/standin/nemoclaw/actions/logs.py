@@ -14,7 +14,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     container = sandbox.container
     own = [] if fault("logs-omit-agent") else read(f"{container.fs}/tmp/gateway.log").splitlines()
     events = container.log_lines()
-    text = "\n".join([*own, *events][-flags.number("--tail", 200) :]) + "\n"
+    tail = flags.number("--tail", 200) * (2 if fault("logs-tail-prints-too-much") else 1)
+    text = "\n".join([*own, *events][-tail:]) + "\n"
     cut = "--follow" not in flags and fault("logs-cut-at-pipe-size")
     print(text[: 2**16] if cut else text, end="", flush=True)
     if "--follow" not in flags or fault("logs-follow-exits"):

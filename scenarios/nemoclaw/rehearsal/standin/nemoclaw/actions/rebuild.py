@@ -25,6 +25,7 @@ from ..backups import STATE_FOLDERS
 from ..calls import docker, openshell
 from ..messaging import CHANNELS
 from ..onboarding import image
+from ..onboarding.request import search_variable
 from ..sandbox import Sandbox
 from ..usage import is_confirmed, parse_flags
 
@@ -62,6 +63,9 @@ def rebuild(sandbox: Sandbox) -> None:
         openshell("sandbox", "delete", sandbox.name)
     if fault("rebuild-needs-key-after-deleting") and not getenv("NVIDIA_INFERENCE_API_KEY"):
         raise Exit("  Recreate failed: no API key is set. Export it, and recover manually.")
+    search = sandbox.entry.get("webSearchProvider")
+    if search and not getenv(search_variable(search)) and fault("rebuild-needs-search-key"):
+        raise Exit(f"  Recreate failed: {search_variable(search)} is not set.")
     last_agent = sandbox.host.load("onboard-session.json").get("agent") or "openclaw"
     if fault("rebuild-takes-last-onboarded-agent") and last_agent != sandbox.agent:
         raise Exit(f"  Building the {last_agent} image for '{sandbox.name}' failed.")
@@ -117,11 +121,19 @@ def _fill(sandbox: Sandbox, plan: Json) -> None:
     os.mkdir(f"{sandbox.state_folder}/workspace")
     if not fault("rebuild-keeps-token"):
         _renew_token(sandbox.state_folder)
-    if sandbox.agent == "openclaw" and not fault("rebuild-ignores-channel-changes"):
-        messaging: Json = sandbox.entry.get("messaging") or {}
-        recorded: Json = messaging.get("plan", {})
-        wanted = [each["channelId"] for each in recorded.get("channels", [])]
-        enabled = [c for c in CHANNELS if c in wanted and c not in recorded["disabledChannels"]]
+    if not fault("rebuild-ignores-channel-changes"):
+        _apply_channels(sandbox)
+
+
+def _apply_channels(sandbox: Sandbox) -> None:
+    messaging: Json = sandbox.entry.get("messaging") or {}
+    recorded: Json = messaging.get("plan", {})
+    wanted = [each["channelId"] for each in recorded.get("channels", [])]
+    enabled = [c for c in CHANNELS if c in wanted and c not in recorded["disabledChannels"]]
+    if sandbox.agent == "hermes":
+        rest = read(file := f"{sandbox.state_folder}/config.yaml").partition("platforms:")[0]
+        write(file, rest + image.hermes_platforms(enabled))
+    else:
         config = read_json(file := f"{sandbox.state_folder}/openclaw.json")
         kept = {name: own for name, own in config["channels"].items() if name in enabled}
         write_json(file, config | {"channels": image.openclaw_channels(enabled) | kept})

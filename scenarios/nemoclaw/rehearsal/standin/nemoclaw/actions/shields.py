@@ -69,6 +69,8 @@ def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:
         raise Exit(f"  Duration {seconds}s exceeds maximum of {MAX_SECONDS}s (30 minutes)", 2)
     if state.get("shieldsDown") and not fault("second-shields-down-accepted"):
         raise Exit(f"  Config is already unlocked for {sandbox.name}.")
+    if not state and sandbox.agent == "hermes" and fault("first-shields-down-fails"):
+        raise Exit("  The config's folder does not have the expected mode.")
     state = {"shieldsDown": True, "until": time.time() + seconds, "reason": reason}
     state["snapshot"] = sandbox.live["policies"]
     if "--policy" in flags and not fault("shields-down-ignores-policy"):

@@ -152,6 +152,11 @@ def openclaw_channels(channels: list[str]) -> Json:
     return {c: {"enabled": True, "accounts": {"default": _account(c)}} for c in channels}
 
 
+def hermes_platforms(channels: list[str]) -> str:
+    """The `platforms` of Hermes's configuration, which are its last lines."""
+    return "platforms:\n" + "".join(f"  {channel}:\n    enabled: true\n" for channel in channels)
+
+
 def _account(channel: str) -> Json:
     account: Json = {TOKEN_FIELDS[name]: _configured_token(name) for name in CHANNELS[channel]}
     if users := allowed_users(channel):
@@ -185,10 +190,9 @@ def _write_hermes_config(folder: str, request: Request, attachment: Json, keys: 
         fields.update(default="gpt-5.5", provider="openai", base_url="https://api.openai.com/v1")
     fields["api_key"] = key
     lines = "".join(f"  {name}: {value}\n" for name, value in fields.items())
-    platforms = "".join(f"  {channel}:\n    enabled: true\n" for channel in request.channels)
     searches = request.search and not fault("hermes-search-missing-from-config")
     web = f"web:\n  backend: {request.search}\n" if searches else ""
-    write(f"{folder}/config.yaml", f"model:\n{lines}{web}platforms:\n{platforms}")
+    write(f"{folder}/config.yaml", f"model:\n{lines}{web}{hermes_platforms(request.channels)}")
 
     env = {"API_SERVER_PORT": "18642", "API_SERVER_HOST": "127.0.0.1"}
     env["API_SERVER_KEY"] = os.urandom(32).hex()
