@@ -92,7 +92,7 @@ OPERATIONS = [
         needs=UP,
         effect={"image": "current"},
         may_change=["identity", "backups", "default"],
-        only_in={"sandbox": "running"},
+        only_in={"sandbox": "running", "image": "stale"},
         seconds=BUILD_SECONDS,
     ),
     command("gc", "gc --yes", _machine_wide("`gc` removes images that are not the run's own.")),

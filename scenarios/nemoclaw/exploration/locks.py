@@ -4,8 +4,8 @@ from ....engine import CHANGED, Call, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients, second_clients
-from .commands import UP, WRITABLE, command, extended
-from .facts import DRAFT, MISSING, SNAPSHOT, UPLOAD, in_workspace
+from .commands import UP, WRITABLE, command, extended, nemoclaw
+from .facts import DRAFT, MISSING, NOTE, SNAPSHOT, UPLOAD, in_workspace
 
 
 @fixture
@@ -41,6 +41,19 @@ def snapshot_is_deleted(ctx: Context) -> None:
     folders = [each for each, label in clients(ctx).backups.labels().items() if label == SNAPSHOT]
     ctx.target.run(["rm", "-rf", "--", *folders]).succeeded()
     clients(ctx).sandbox.run(["unlink", in_workspace(ctx, DRAFT)])  # or the next one would have it
+
+
+def _into_new_sandbox(ctx: Context, call: Call) -> Call:
+    """It gets the name of the run's second sandbox, which cleanup always looks for."""
+    clone = second_clients(ctx)
+
+    def verify(_: object) -> None:
+        copied = clone.sandbox.read_texts([file := in_workspace(ctx, NOTE)]).get(file, MISSING)
+        ctx.expect(copied.strip(), f"{NOTE} in the new sandbox").equals(ctx.token)
+        destroy = nemoclaw(ctx, f"{clone.instance.sandbox} destroy --yes --no-cleanup-gateway", 15)
+        ctx.target.run(destroy.argv, env=destroy.env, timeout=destroy.timeout).succeeded()
+
+    return extended(call, clone.instance.sandbox, verify=verify)
 
 
 _LOWER = "<name> shields down --reason walk --timeout"
@@ -111,5 +124,12 @@ OPERATIONS = [
         lambda ctx, call: extended(call, second_clients(ctx).instance.sandbox),
         only_in={"installed": "yes", "snapshot": "taken"},
         must_fail={},
+    ),
+    command(
+        "restore-to-new",
+        f"<name> snapshot restore {SNAPSHOT} --to (a new sandbox)",
+        _into_new_sandbox,
+        only_in={**UP, "shields": "unused", "snapshot": "taken"},
+        seconds=90,
     ),
 ]

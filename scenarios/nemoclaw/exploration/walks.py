@@ -87,9 +87,9 @@ SETTINGS_FAILURES = _walk(
 SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
     "Shields and snapshots while the command is killed, or a file cannot be read or written.",
-    "shields-up shields-down snapshot-* backup-all* rebuild",
+    "shields-up shields-down snapshot-* restore-to-new backup-all* rebuild destroy",
     "kill disk-full workspace-* stray-files",
-    moves_by="delete-snapshot",
+    moves_by="delete-snapshot onboard",
     facts="shields",
 )
 RECREATION = _walk(
@@ -133,7 +133,9 @@ AGENT_SETTINGS = _walk(
     "agent-settings",
     "Each of the other commands is run once for another agent, which has web search.",
     "gateway-restart doctor logs exec list inference-get policy-add policy-remove policy-list "
-    "channels-* credentials-add credentials-reset skill-* upload download rebuild-without-key",
+    "channels-* credentials-add credentials-reset skill-* upload download rebuild-without-key "
+    "upgrade",
+    moves_by="make-stale",
     facts="sandbox",
 )
 LOCAL_MODEL = _walk(

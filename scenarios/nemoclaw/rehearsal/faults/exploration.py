@@ -71,6 +71,8 @@ FAULTS = [
     *_found_by(BASELINE, "snapshot-failures", """
     incomplete-snapshot-stays: snapshot-create*unreadable: A snapshot that failed is still listed.
     backup-skips-unreadable-folder: backup-all*unreadable: A backup omits a folder, and exits 0.
+    cloned-sandbox-is-empty: restore-to-new*: --to makes a sandbox without the snapshot's files.
+    shields-block-destroy: destroy*shields-up*: With shields up, a sandbox cannot be destroyed.
     rebuild-drops-hash-file: rebuild*: After a rebuild, .config-hash is gone.
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     """),

@@ -101,6 +101,14 @@ class Container:
         self.record |= fields
         write_json(f"{self.folder}/container.json", self.record)
 
+    def copy_files(self, source: str, source_id: str) -> None:
+        """Fill its file system from a copy of another container's, whose ID its launchers hold."""
+        import shutil
+
+        shutil.copytree(source, self.fs, symlinks=True)
+        for launcher in list(os.scandir(f"{self.fs}/usr/local/bin")):
+            write(launcher.path, read(launcher.path).replace(source_id, self.id), 0o755)
+
     def log(self, message: str) -> None:
         """Add an event to OpenShell's audit log."""
         with open(f"{self.folder}/log", "a", encoding="utf-8") as file:

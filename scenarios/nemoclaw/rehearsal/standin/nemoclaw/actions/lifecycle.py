@@ -86,6 +86,8 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
     say(f"  Deleting sandbox '{sandbox.name}'...")
     if fault("destroy-always-fails") or fault_once("destroy-fails-once"):
         raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")
+    if sandbox.live and sandbox.container.record.get("locked") and fault("shields-block-destroy"):
+        raise Exit("  Could not clear the sandbox's files: permission denied.")
     if fault("destroyed-files-come-back") and sandbox.live:
         shutil.copytree(sandbox.state_folder, world.path("undeleted"), dirs_exist_ok=True)
     if fault("destroy-leaves-container"):

@@ -109,9 +109,7 @@ def _prepare(sandbox: Sandbox) -> Json:
 
 def _fill(sandbox: Sandbox, plan: Json) -> None:
     new = sandbox.container
-    shutil.copytree(world.path("images", sandbox.name), new.fs, symlinks=True)
-    for launcher in os.scandir(f"{new.fs}/usr/local/bin"):
-        write(launcher.path, read(launcher.path).replace(plan["id"], new.id), 0o755)
+    new.copy_files(world.path("images", sandbox.name), plan["id"])
     new.update(plan["record"] | {"unenforced": fault("rebuild-drops-enforcement")})
     new.update({"loosened": fault("rebuild-loosens-filesystem-policy")})
     new.update({"unconfined": fault("rebuild-drops-filesystem-enforcement")})

@@ -2,6 +2,7 @@
 
 from ...core import Exit, NotSimulated, fault, say
 from .. import backups
+from ..calls import openshell
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
@@ -59,9 +60,11 @@ def _list(sandbox: Sandbox) -> None:
 
 
 def _restore(sandbox: Sandbox, selector: str, destination: str) -> None:
-    if destination not in sandbox.host.sandboxes:
-        raise NotSimulated("`snapshot restore --to` with a new sandbox")
-    if destination != sandbox.name and not fault("restore-overwrites-other-sandbox"):
+    is_new = destination not in sandbox.host.sandboxes
+    is_taken = not is_new and destination != sandbox.name
+    if is_taken and not fault(
+        "restore-overwrites-other-sandbox"
+    ):
         raise Exit(f"  Destination sandbox '{destination}' already exists.")
     sandbox.require_ready()
     sandbox.require_unlocked()
@@ -76,5 +79,18 @@ def _restore(sandbox: Sandbox, selector: str, destination: str) -> None:
             sandbox.empty_workspace()
         raise Exit(f"  No snapshot matching '{selector}' found for '{sandbox.name}'.")
     chosen = (manifests if fault("restore-ignores-selector") else matching)[-1]
+    if is_new:
+        _clone(sandbox, destination)
+        if fault("cloned-sandbox-is-empty"):
+            return Sandbox(destination).empty_workspace()
     backups.restore(Sandbox(destination), chosen, merge=fault("restore-keeps-later-files"))
     say(f"  ✓ Restored {len(chosen['backedUpDirs'])} directories, 0 files")
+
+
+def _clone(source: Sandbox, name: str) -> None:
+    """A new sandbox from the same image. Unlike a real one, it has no agent and no forwards."""
+    openshell("sandbox", "create", "--name", name, "--from", source.agent)
+    old, new = source.container, source.host.gateway.container(name)
+    new.copy_files(old.fs, old.id)
+    new.update({"env": old.record["env"]})
+    source.host.register(name, source.entry | {"name": name, "dashboardPort": None})
