@@ -118,7 +118,9 @@ class Walker:
         self._reach(move.state)
         if disturbance is None:
             self._record(move, self._walk.planner.covered_by(operation, self._state))
-            self._perform(move)
+            if not self._perform(move):  # only a replay comes here in the wrong state
+                why = f"{operation.id} cannot be tried in the state that the product is in"
+                raise Failed(Outcome.not_executed("state-not-reached", why))
             return
         tried, is_at_calls = 0, bool(disturbance.action and not move.point)
         has_points = operation in self._performer.usual and is_at_calls and self._points(move)

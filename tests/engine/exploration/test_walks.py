@@ -103,6 +103,16 @@ def test_a_replay_whose_last_disturbance_never_happens_does_not_pass(walk, tmp_p
     assert scenario.verdict == "NOT_EXECUTED"
 
 
+def test_a_replayed_operation_that_cannot_be_tried_in_this_state_does_not_pass(walk, tmp_path):
+    read = Operation("read", lambda _: ["lamp", "status"], only_in={"light": "on"})
+    model = replace(MODEL, operations=[MODEL.operations[0], read])
+    moves = [Move(read), Move(MODEL.operations[0]), Move(read)]
+    (file := tmp_path / "replay.json").write_text(replay_text("w", moves))
+    scenario = walk(suite=Walk("w", model=model, replay=file))
+    assert [check.outcome.verdict for check in scenario.checks] == ["NOT_EXECUTED", "PASS", "PASS"]
+    assert scenario.verdict == "NOT_EXECUTED"
+
+
 def test_a_command_that_waits_for_ever_on_a_hung_program_fails(walk):
     hasty = Operation("on", lambda ctx: replace(MODEL.operations[0].prepare(ctx), timeout=1.5))
     suite = Walk("w", model=replace(MODEL, operations=[hasty], reset=None, observe=lambda ctx: (
