@@ -1,10 +1,12 @@
 """The operations on shields and snapshots, which only older releases have."""
 
-from ....engine import CHANGED, Call, Context, fixture, operation
+import re
+
+from ....engine import CHANGED, Call, CommandResult, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients, second_clients
-from .commands import UP, WRITABLE, command, extended, nemoclaw
+from .commands import NEVER, UP, WRITABLE, command, extended, nemoclaw
 from .facts import DRAFT, MISSING, NOTE, SNAPSHOT, UPLOAD, in_workspace
 
 
@@ -46,14 +48,27 @@ def snapshot_is_deleted(ctx: Context) -> None:
 def _into_new_sandbox(ctx: Context, call: Call) -> Call:
     """It gets the name of the run's second sandbox, which cleanup always looks for."""
     clone = second_clients(ctx)
+    name, file = clone.instance.sandbox, in_workspace(ctx, NOTE)
 
-    def verify(_: object) -> None:
-        copied = clone.sandbox.read_texts([file := in_workspace(ctx, NOTE)]).get(file, MISSING)
+    def destroy_clone() -> CommandResult:
+        destroy = nemoclaw(ctx, f"{name} destroy --yes --no-cleanup-gateway", 15)
+        return ctx.target.run(destroy.argv, env=destroy.env, timeout=destroy.timeout)
+
+    def verify(_: CommandResult) -> None:
+        copied = clone.sandbox.read_texts([file]).get(file, MISSING)
+        destroy_clone().succeeded()
         ctx.expect(copied.strip(), f"{NOTE} in the new sandbox").equals(ctx.token)
-        destroy = nemoclaw(ctx, f"{clone.instance.sandbox} destroy --yes --no-cleanup-gateway", 15)
-        ctx.target.run(destroy.argv, env=destroy.env, timeout=destroy.timeout).succeeded()
 
-    return extended(call, clone.instance.sandbox, verify=verify)
+    def verify_failure(result: CommandResult) -> None:
+        if name in clone.state.records():
+            destroy_clone()  # or later steps would find a sandbox too many
+            message = "the restore failed, but its new sandbox is still registered"
+            ctx.fail(message, expected="no such sandbox", observed=result.summary())
+        if re.search(r"managed-profile clone|managed image", result.output):
+            block_removed(ctx, "NemoClaw does not clone a sandbox that has a prebuilt image.")
+        result.succeeded()
+
+    return extended(call, name, verify=verify, verify_failure=verify_failure)
 
 
 _LOWER = "<name> shields down --reason walk --timeout"
@@ -129,6 +144,7 @@ OPERATIONS = [
         "restore-to-new",
         f"<name> snapshot restore {SNAPSHOT} --to (a new sandbox)",
         _into_new_sandbox,
+        needs=NEVER,  # its own verification judges a failure
         only_in={**UP, "shields": "unused", "snapshot": "taken"},
         seconds=90,
     ),

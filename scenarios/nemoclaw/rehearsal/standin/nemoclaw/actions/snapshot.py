@@ -62,9 +62,7 @@ def _list(sandbox: Sandbox) -> None:
 def _restore(sandbox: Sandbox, selector: str, destination: str) -> None:
     is_new = destination not in sandbox.host.sandboxes
     is_taken = not is_new and destination != sandbox.name
-    if is_taken and not fault(
-        "restore-overwrites-other-sandbox"
-    ):
+    if is_taken and not fault("restore-overwrites-other-sandbox"):
         raise Exit(f"  Destination sandbox '{destination}' already exists.")
     sandbox.require_ready()
     sandbox.require_unlocked()
