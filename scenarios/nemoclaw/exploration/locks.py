@@ -62,11 +62,10 @@ def _into_new_sandbox(ctx: Context, call: Call) -> Call:
     def verify_failure(result: CommandResult) -> None:
         if name in clone.state.records():
             destroy_clone()  # or later steps would find a sandbox too many
-            message = "the restore failed, but its new sandbox is still registered"
-            ctx.fail(message, expected="no such sandbox", observed=result.summary())
-        if re.search(r"managed-profile clone|managed image", result.output):
+        elif re.search(r"managed-profile clone|managed image", result.output):
             block_removed(ctx, "NemoClaw does not clone a sandbox that has a prebuilt image.")
-        result.succeeded()
+        message = "restore-to-new failed, where it must succeed"
+        ctx.fail(message, expected="exit 0", observed=result.summary())
 
     return extended(call, name, verify=verify, verify_failure=verify_failure)
 
