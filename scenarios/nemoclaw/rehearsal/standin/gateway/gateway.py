@@ -82,7 +82,7 @@ class Gateway:
         for name, sandbox in self.state["sandboxes"].items():
             if record := self.container(name).record:
                 found[name] = sandbox
-                if record.get("stopped"):
+                if record.get("stopped") or record.get("errored"):
                     found[name] = sandbox | {"summary": sandbox["summary"] | {"phase": "Error"}}
         return found
 

@@ -3,7 +3,6 @@
 from ..containers import Container
 from ..containers.execute import execute
 from ..core import Exit, Flags, Json, NotSimulated, fault, getenv, say, say_json, world
-from ..gateway import Gateway
 
 DOCKER_VERSION: Json = {"Version": "28.3.3", "ApiVersion": "1.51", "Os": "linux", "Arch": "amd64"}
 
@@ -56,7 +55,7 @@ def _manage(command: str, last_word: str) -> None:
         raise Exit(f"Error: No such container: {last_word}")
     if command.endswith("pause"):  # nothing is asked of a paused container, so it runs on
         if fault("paused-sandbox-stays-in-error"):
-            Gateway.of(container).set_phase(container.record["sandbox"], "Error")
+            container.update({"errored": True})
         return say(last_word)
     container.update({"stopped": command != "start"})
     if command != "start":
