@@ -148,7 +148,8 @@ LOCAL_MODEL = _walk(
 INSTALL = _walk(
     "install",
     "The whole life of an install, on a machine that is given up for it.",
-    "install* upgrade uninstall* gc destroy-by-default destroy-with-gateway onboard-fresh recover",
+    "install* upgrade uninstall* gc destroy-by-default destroy-with-gateway onboard-fresh status "
+    "recover",
     "repeat docker-restarted stale-lock stray-files",
     moves_by="make-stale stop start",
 )
