@@ -46,7 +46,7 @@ def snapshot_is_deleted(ctx: Context) -> None:
 
 
 def _into_new_sandbox(ctx: Context, call: Call) -> Call:
-    """It gets the name of the run's second sandbox, which cleanup always looks for."""
+    """The new sandbox takes the name of the run's second one, so that cleanup removes it."""
     clone = second_clients(ctx)
     name, file = clone.instance.sandbox, in_workspace(ctx, NOTE)
 

@@ -41,7 +41,9 @@ def _report(
 
 
 def _last_lines(ctx: Context, result: CommandResult) -> Facts:
-    ctx.expect(len(result.stdout.splitlines()), "the number of lines").at_most(_TAIL)
+    lines = result.stdout.splitlines()
+    ctx.expect(lines, "the lines of the log").is_not_empty()
+    ctx.expect(len(lines), "the number of lines").at_most(_TAIL)
     return {}
 
 
