@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
 
 from .execution.context import Context
-from .exploration.model import Call, Disturbance, disturbance
+from .exploration.model import Call, Disturbance, Operation, disturbance
 
 __all__ = [
     "conflicting_variables",
@@ -17,6 +17,7 @@ __all__ = [
     "kill",
     "kill_helper",
     "kill_own_processes",
+    "kill_then",
     "program_answers_nothing",
     "program_answers_rubbish",
     "program_fails",
@@ -48,6 +49,11 @@ for pid; do for _ in 1 2 3 4 5 6 7 8 9; do kill -0 "$pid" 2>/dev/null && sleep 0
 def kill(*, only: Sequence[str] = _ALL) -> Disturbance:
     """Kill the command with SIGKILL, just after one of its calls, or else half way through."""
     return Disturbance("kill", "The command is killed part way.", action="KILL", only=only)
+
+
+def kill_then(undo: Operation, *, only: Sequence[str] = _ALL) -> Disturbance:
+    """As `kill`, but the user gives up and runs `undo`, which must remove what was begun."""
+    return replace(kill(only=only), id=f"kill-then-{undo.id}", then=undo)
 
 
 def interrupt(*, only: Sequence[str] = _ALL) -> Disturbance:

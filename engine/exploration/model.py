@@ -44,7 +44,7 @@ class Call:
     verify: Callable[[CommandResult], object] | None = None
     """Called after exit 0, for expectations on what the command printed or wrote."""
     verify_failure: Callable[[CommandResult], object] | None = None
-    """The same for a command that failed where it may, unless it was killed or interrupted."""
+    """The same for a command that failed, unless it was killed or interrupted."""
 
 
 Prepare = Callable[[Context], Call | Sequence[str] | None]
@@ -115,6 +115,8 @@ class Disturbance(Frozen):
     """What happens when the command calls `program`, or any watched program if that is empty."""
     repeats: bool = False
     """The command runs twice in a row."""
+    then: Operation | None = None
+    """The user gives up, and runs this in place of a second try. It must remove what was begun."""
     changes: Sequence[str] = ()
     """Globs for the facts that it changes itself, such as whether a helper runs."""
     only: Sequence[str] = ("*",)

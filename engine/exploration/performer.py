@@ -108,6 +108,7 @@ class Performer:
         if succeeded and operation.must_fail_in(before):
             raise _failure(f"{name} exited 0, where it must refuse", "a failure", result)
         if not succeeded and operation.must_succeed_in(before):
+            self._verify(call, result)  # it may know a more exact reason, or block the step
             raise _failure(f"{name} failed, where it must succeed", "exit 0", result)
         if not succeeded and self._admits_half_done(result):
             observed = self._after_half_done(operation, before)
@@ -166,9 +167,29 @@ class Performer:
             self._compare_report(operation, result, steady)
         if succeeded or not disturbance.ends_command:
             self._verify(call, result)
-        result = self._finish(move, before, result, observed)
+        if disturbance.then:
+            result = self._give_up(move, disturbance.then, before)
+        else:
+            result = self._finish(move, before, result, observed)
         self._check_invariants(Transition(operation, disturbance, before, self.facts, result))
         return run.was_disturbed
+
+    def _give_up(self, move: Move, undo: Operation, before: Facts) -> CommandResult:
+        """Undo what the move had begun. If it had begun nothing, `undo` may refuse."""
+        undo = replace(undo, may_change=[*undo.may_change, *move.operation.may_change])
+        self.nesting.note(f"== to give up: {undo.id}")
+        result = self._run(undo, undo.prepare)[1].result
+        if result.exit_code:
+            observed = self._observe_if_possible()
+            if not observed or mismatches(self._model, undo, before, observed, succeeded=True):
+                return self._finish(replace(move, operation=undo), before, result, observed)
+        else:
+            observed, found = self._settled(undo, before, succeeded=True)
+            if found:
+                what = f"after {move.operation.id} was cut off, {undo.id} exited 0"
+                raise Failed(broken_promise(what, found, result))
+        self.facts = expected_after(self._model, undo, before, observed, succeeded=True)
+        return result
 
     def _finish(
         self, move: Move, before: Facts, result: CommandResult, observed: Facts | None

@@ -113,6 +113,7 @@ class Planner:
         tested: Sequence[Operation],
         disturbances: Sequence[Disturbance],
         facts: Sequence[str],
+        left_out: Sequence[str],
         seed: int,
     ) -> None:
         self._graph, self._random = graph, Random(seed)
@@ -134,7 +135,9 @@ class Planner:
             (operation, disturbance)
             for operation in self._tested
             for disturbance in disturbances
-            if disturbance.applies_to(operation) and self._to_disturb[operation]
+            if disturbance.applies_to(operation)
+            and self._to_disturb[operation]
+            and not matches_any(left_out, str(Move(operation, None, disturbance)))
         ]
         self._state = graph.initial
 
@@ -284,6 +287,8 @@ class Planner:
             self._state = self._graph.after(self._state, operation)
         yield move
         self._state = self._graph.after(self._state, move.operation)
+        if move.disturbance and move.disturbance.then:
+            self._state = self._graph.after(self._state, move.disturbance.then)
 
     def _routes_from(self, state: State) -> Routes:
         if state not in self._routes:

@@ -39,6 +39,8 @@ class Walk(Suite):
     """Globs for the facts with each of whose values it tries each operation."""
     disturbances: Sequence[str] = ("*",)
     """Globs for the disturbances that it tries."""
+    leaves_out: Sequence[str] = ()
+    """Globs for the pairs that are not worth their time, such as `stop with repeat`."""
     points: int = 1
     """At how many of a command's calls each disturbance is tried."""
     seed: int = 0
@@ -81,7 +83,8 @@ class Walk(Suite):
     def planner(self) -> Planner:
         """What makes its moves."""
         chosen = [d for d in self.model.disturbances if matches_any(self.disturbances, d.id)]
-        return Planner(self.graph, self._matching(self.operations), chosen, self.facts, self.seed)
+        tested = self._matching(self.operations)
+        return Planner(self.graph, tested, chosen, self.facts, self.leaves_out, self.seed)
 
     @cached_property
     def moves(self) -> list[Move]:
@@ -152,10 +155,9 @@ def _description(graph: StateGraph, move: Move) -> str:
         return f"Replays {move}."
     unusual = [x for x in graph.labels(state) if x not in graph.labels(graph.initial)]
     subject = operation.id + f", with {' and '.join(unusual)}," * bool(unusual)
-    if move.disturbance:
-        return (
-            f"{move.disturbance.description} Then {subject} tells the truth, and can be finished."
-        )
+    if disturbance := move.disturbance:
+        ending = f"undone with {disturbance.then.id}" if disturbance.then else "finished"
+        return f"{disturbance.description} Then {subject} tells the truth, and can be {ending}."
     if operation.must_fail_in(graph.facts(state)):
         return f"{subject} refuses, and changes nothing."
     if operation.must_succeed_in(graph.facts(state)):

@@ -18,7 +18,10 @@ class Cell(StrEnum):
     NOT_APPLICABLE = "-"
 
 
-LEGEND = "✓ passed, ✗ failed, · not covered, - the command had nothing for it to disturb"
+LEGEND = (
+    "✓ passed, ✗ failed, · not covered, - the command had nothing for it to disturb. "
+    "An empty cell is not part of this walk."
+)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ..support.instance import clients, sandbox_containers
 from ..support.prompts import live_route
 from . import lifecycle
 from .facts import NOTE, first_route, in_workspace, second_model
-from .provisioning import model_key_variables, rebuild_call
+from .provisioning import DESTROY, model_key_variables, rebuild_call
 
 KEY_REFRESHED = PollPolicy(
     id="walk-key-refreshed",
@@ -99,7 +99,7 @@ def _workspace_unreadable(ctx: Context, call: Call) -> Generator[Call]:
     yield from _unreadable(ctx, call, in_workspace(ctx, "").rstrip("/"))
 
 
-@disturbance("key-refused", only=["status"])
+@disturbance("key-refused", only=["status", "rebuild-without-key"])
 def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
     """The provider refuses the key that the gateway holds, as when the key has been revoked."""
     stack, env = clients(ctx), onboarding_env(ctx)
@@ -121,7 +121,8 @@ def _key_refused(ctx: Context, call: Call) -> Generator[Call | None]:
         # An endpoint that takes any key never refuses, which is no fault of the product.
         ask = store(f"nvapi-{secrets.token_hex(24)}")
         is_refused = ctx.observe(KEY_REFRESHED, ask, lambda reply: not reply.ok).ready
-        yield replace(call, verify=verify) if is_refused else None
+        judged = replace(call, verify=verify) if "status" in call.argv else call
+        yield judged if is_refused else None
     finally:
         ctx.poll(KEY_REFRESHED, store(key), lambda reply: reply.ok)
 
@@ -176,6 +177,7 @@ _HANG_PRONE = ["stop", "status", "policy-add"]
 _WITHOUT_DAEMONS = ["use-own", "policy-add", "policy-remove", "snapshot-create", "channels-*"]
 DISTURBANCES = [
     generic.kill(),
+    generic.kill_then(DESTROY, only=["onboard"]),
     generic.interrupt(),
     generic.repeat(),
     *(

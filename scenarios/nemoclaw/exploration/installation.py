@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from ....engine import Call, Context, Operation, operation
+from ....engine import Call, CommandResult, Context, Operation, operation
 from ..environment.checks import expect_declared_versions
 from ..environment.installs.uninstall import defer_uninstall
 from ..support.instance import clients
-from .commands import HEALTHY, UP, Prepare, command, require_disposable
+from .commands import HEALTHY, NEVER, UP, Prepare, command, nemoclaw, require_disposable
 from .facts import STALE_VERSION, observe
 from .provisioning import BUILD_SECONDS, GONE, ITS_CONTENT, with_keys
 
@@ -59,6 +59,20 @@ def _as_only_gateway(ctx: Context, call: Call) -> Call:
     return call
 
 
+def _after_backup(ctx: Context, call: Call) -> Call:
+    call, backups = _as_only_gateway(ctx, call), clients(ctx).backups
+    backup = nemoclaw(ctx, "backup-all", 15)
+    ctx.target.run(backup.argv, env=backup.env, timeout=backup.timeout).succeeded()
+    saved = set(backups.labels())
+    ctx.expect(saved, "the backups").is_not_empty()
+
+    def verify(_: object) -> None:
+        lost = sorted(saved - backups.labels().keys())
+        ctx.expect(lost, "the backups that uninstall removed").is_empty()
+
+    return replace(call, verify=verify)
+
+
 def install_call(ctx: Context) -> Call:
     """The checkout's installer, which also onboards."""
     return _then_check_versions(ctx, _installer(ctx))
@@ -79,6 +93,18 @@ def _install_and_keep_sandbox(ctx: Context) -> Call:
 
     def verify(_: object) -> None:
         ctx.expect(observe(ctx)["sandbox"], "the sandbox").matches("^(running|stopped)$")
+
+    return replace(_installer(ctx), verify=verify)
+
+
+def _install_over_kept_data(ctx: Context) -> Call:
+    """The installer may bring the sandbox back from its backup. If not, it must say so."""
+
+    def verify(result: CommandResult) -> None:
+        is_clean = "=== Installation complete ===" in result.output
+        if is_clean and (sandbox := observe(ctx)["sandbox"]) != "running":
+            message = "the installer reported a clean install, but the recorded sandbox is gone"
+            ctx.fail(message, expected="a warning, or a running sandbox", observed=str(sandbox))
 
     return replace(_installer(ctx), verify=verify)
 
@@ -113,6 +139,15 @@ OPERATIONS = [
         may_change=[*ITS_CONTENT, "backups"],
         seconds=30,
     ),
+    command(
+        "uninstall-keeping-data",
+        "uninstall --yes",
+        _after_backup,
+        only_in={**HEALTHY, "installed": "yes", "image": "current"},
+        effect={**GONE, "installed": "no", "sandbox": "lost", "gateway": "down"},
+        may_change=[*ITS_CONTENT, "backups", "credential"],
+        seconds=45,
+    ),
     Operation(
         "install",
         install_call,
@@ -128,6 +163,16 @@ OPERATIONS = [
         description="install.sh",
         only_in={"installed": "yes", "sandbox": "stopped", "image": "current"},
         may_change=["sandbox", "forward", "identity", "backups", "default"],
+        seconds=2 * BUILD_SECONDS,
+    ),
+    Operation(
+        "install-over-kept-data",
+        _install_over_kept_data,
+        description="install.sh",
+        needs=NEVER,
+        only_in={"installed": "no", "sandbox": "lost"},
+        effect={"installed": "yes"},
+        may_change=["*"],
         seconds=2 * BUILD_SECONDS,
     ),
 ]

@@ -6,7 +6,7 @@ from ....engine import CHANGED, Call, CommandResult, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients, second_clients
-from .commands import NEVER, UP, WRITABLE, command, extended, nemoclaw
+from .commands import UP, WRITABLE, command, extended, nemoclaw
 from .facts import DRAFT, MISSING, NOTE, SNAPSHOT, UPLOAD, in_workspace
 
 
@@ -64,8 +64,6 @@ def _into_new_sandbox(ctx: Context, call: Call) -> Call:
             destroy_clone()  # or later steps would find a sandbox too many
         elif re.search(r"managed-profile clone|managed image", result.output):
             block_removed(ctx, "NemoClaw does not clone a sandbox that has a prebuilt image.")
-        message = "restore-to-new failed, where it must succeed"
-        ctx.fail(message, expected="exit 0", observed=result.summary())
 
     return extended(call, name, verify=verify, verify_failure=verify_failure)
 
@@ -136,14 +134,13 @@ OPERATIONS = [
         "restore-onto-second",
         f"<name> snapshot restore {SNAPSHOT} --to (a sandbox that exists, without --force)",
         lambda ctx, call: extended(call, second_clients(ctx).instance.sandbox),
-        only_in={"installed": "yes", "snapshot": "taken"},
+        only_in={"installed": "yes", "snapshot": "taken", "shields": "unused"},
         must_fail={},
     ),
     command(
         "restore-to-new",
         f"<name> snapshot restore {SNAPSHOT} --to (a new sandbox)",
         _into_new_sandbox,
-        needs=NEVER,  # its own verification judges a failure
         only_in={**UP, "shields": "unused", "snapshot": "taken"},
         seconds=90,
     ),

@@ -77,6 +77,7 @@ def _reset(ctx: Context) -> None:
     """Remove the sandbox by force, with all that NemoClaw has on record of it, and onboard."""
     stack = clients(ctx)
     if not is_installed(ctx):
+        stack.state.forget_sandbox()  # or the installer would not onboard
         call = installation.install_call(ctx)
         ctx.target.run(call.argv, env=call.env, cwd=call.cwd, timeout=call.timeout).succeeded()
         return

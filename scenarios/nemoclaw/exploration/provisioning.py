@@ -24,6 +24,7 @@ from .lifecycle import after_crash, remove_containers
 BUILD_SECONDS = 210
 """About how long the real product takes to make a sandbox."""
 _REBUILD, _DESTROY_ALL = "<name> rebuild --yes", "<name> destroy --yes --cleanup-gateway"
+_NO_KEYS = " (in a shell with no keys)"
 _OF_HOST = ("installed", "gateway", "credential", "snapshot")
 GONE = {**{key: STATES[key][0] for key in STATES if key not in _OF_HOST}, "sandbox": "absent"}
 """The facts once the sandbox has been removed."""
@@ -103,12 +104,11 @@ _BAD_KEYS = [
         for kind, prefix in (("malformed", "not a key "), ("refused", "nvapi-"))
     ),
     *(
-        # It may go on without web search, but must then not store the key.
+        # It must go on without web search, and must not store the key.
         _onboarding(
             f"bad-key-{search}-{kind}",
             "onboard",
             _with_bad_key(variable, start),
-            needs=NEVER,
             may_change=[*_RECREATES, "other rules"],  # web search, once asked for, gets its preset
         )
         for search, variable, prefix in (
@@ -180,6 +180,7 @@ def _destroying(id: str, words: str, prepare: Prepare = lambda _, call: call) ->
     return command(id, words, prepare, needs=needs, effect=GONE, may_change=ITS_CONTENT, seconds=15)
 
 
+DESTROY = _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway")
 OPERATIONS = [
     _onboarding("onboard", "onboard"),
     _onboarding(
@@ -198,9 +199,11 @@ OPERATIONS = [
     _onboarding("onboard-fresh", "onboard --fresh", _afresh),
     *_BAD_KEYS,
     _rebuilding("rebuild", "", with_keys, needs=UP),
-    _rebuilding("rebuild-without-key", " (in a shell with no keys)", _without_key, needs=NEVER),
+    _rebuilding("rebuild-without-key", _NO_KEYS, _without_key, needs=UP),
+    # Only OpenClaw can reuse the gateway's search key, so for another agent it may refuse.
+    _rebuilding("rebuild-without-needed-key", _NO_KEYS, _without_key, needs=NEVER),
     _rebuilding("rebuild-after-crash", " (after `docker kill`)", _after_crash, only_in=_AS_NEW),
-    _destroying("destroy", "<name> destroy --yes --no-cleanup-gateway"),
+    DESTROY,
     _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),
     replace(
         _destroying("destroy-with-gateway", _DESTROY_ALL, _with_gateway),

@@ -1,5 +1,7 @@
 """The default walks. Those that need no key are short enough to run on the real product."""
 
+from collections.abc import Sequence
+
 from ....engine import Model, Walk
 from ..onboarding.expected_states import SANDBOX_UP
 from .model import BESIDE_OPENCLAW, MODEL, WITH_SECOND_SANDBOX
@@ -13,6 +15,7 @@ def _walk(
     *,
     moves_by: str = "",
     facts: str = "*",
+    leaves_out: Sequence[str] = (),
     points: int = 1,
     model: Model = MODEL,
 ) -> Walk:
@@ -24,6 +27,7 @@ def _walk(
         moves_by=moves_by.split(),
         facts=facts.split(),
         disturbances=disturbances.split(),
+        leaves_out=leaves_out,
         points=points,
         requires_state=SANDBOX_UP,
     )
@@ -75,6 +79,7 @@ FAILURES = _walk(
     "disk-full *-killed conflicting-* stale-lock key-refused route-changed container-paused",
     moves_by="use-first-model policy-remove",
     facts="",
+    leaves_out=["use-* with docker-answers-*", "policy-* with docker-answers-*"],
 )
 SETTINGS_FAILURES = _walk(
     "settings-failures",
@@ -91,12 +96,14 @@ SNAPSHOT_FAILURES = _walk(
     "kill disk-full workspace-* stray-files",
     moves_by="delete-snapshot onboard",
     facts="shields",
+    leaves_out=["destroy with kill"],
 )
 RECREATION = _walk(
     "recreation",
     "A sandbox is made again and removed beside a second one, and is cut off at each stage.",
     "onboard onboard-recreate rebuild destroy use-own use-second bad-key-*",
-    "kill openshell-fails openshell-skips-* container-removed stale-lock conflicting-*",
+    "kill* openshell-fails openshell-skips-* container-removed stale-lock conflicting-*",
+    leaves_out=["use-own with *", "bad-key-* with *", "onboard-recreate with openshell-fails"],
     points=3,
     model=WITH_SECOND_SANDBOX,
 )
@@ -111,6 +118,7 @@ NEW_SHELL = _walk(
     "new-shell",
     "A sandbox with web search and a channel is rebuilt in a shell that has none of its keys.",
     "rebuild-without-key",
+    "key-refused",
     moves_by="channels-add channels-stop channels-start channels-remove",
 )
 TWO_AGENTS = _walk(
@@ -133,8 +141,8 @@ AGENT_SETTINGS = _walk(
     "agent-settings",
     "Each of the other commands is run once for another agent, which has web search.",
     "gateway-restart doctor logs exec list inference-get policy-add policy-remove policy-list "
-    "channels-* credentials-add credentials-reset skill-* upload download rebuild-without-key "
-    "upgrade",
+    "channels-* credentials-add credentials-reset skill-* upload download upgrade "
+    "rebuild-without-needed-key",
     moves_by="make-stale",
     facts="sandbox",
 )
@@ -152,6 +160,10 @@ INSTALL = _walk(
     "recover",
     "repeat docker-restarted stale-lock stray-files",
     moves_by="make-stale stop start",
+    facts="installed sandbox gateway",
+    leaves_out=[
+        f"{each} with repeat" for each in ("destroy-*", "uninstall-*", "onboard-*", "recover")
+    ],
 )
 
 KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ARGUMENTS, ONBOARDING]

@@ -326,6 +326,44 @@ def test_a_failure_under_a_disturbance_is_verified_unless_the_command_was_killed
     assert [step.id for step in walk(suite=suite).failures] == ["explore.on.with.relay-fails"]
 
 
+def test_a_failure_where_it_must_succeed_can_be_explained_by_its_verification(walk):
+    def prepare(ctx):
+        def verify(_):
+            ctx.block("This lamp has no such command.", "Use another lamp.", code="old-lamp")
+
+        return Call(["lamp", "nonsense"], verify_failure=verify)
+
+    model = replace(MODEL, operations=[Operation("dim", prepare)], disturbances=[])
+    assert walk(suite=Walk("w", model=model)).verdict == "BLOCKED"
+
+
+@pytest.mark.parametrize(
+    ("undo", "message"),
+    [
+        ("lamp off", None),
+        ("lamp off; echo nothing to do; exit 1", None),
+        ("true", "after on was cut off, undo exited 0, but its effect on light is missing"),
+        ("echo no; exit 1", "a retry and the recovery, but its effect on light is missing"),
+    ],
+)
+def test_a_user_can_give_up_on_a_command_that_was_killed(walk, undo, message):
+    undoing = Operation("undo", lambda _: ["sh", "-c", undo], effect={"light": "off"})
+    killed = disturbances.kill_then(undoing, only=["on"])
+    model = replace(MODEL, disturbances=[killed], programs=["relay"])
+    scenario = walk(suite=Walk("w", model=model, operations=["on", "off"]))
+    failed = {step.id: step.outcome.message for step in scenario.failures}
+    assert list(failed) == ["explore.on.with.kill-then-undo"] * bool(message)
+    assert all(message in each for each in failed.values())
+    assert scenario.verdict == ("FAIL" if message else "PASS")
+
+
+def test_a_pair_that_is_left_out_is_neither_tried_nor_counted():
+    shorter = Walk("w", model=MODEL, leaves_out=["*lock with repeat"])
+    gone = set(WALK.planner.pairs) - set(shorter.planner.pairs)
+    assert gone == {("lock", "repeat"), ("unlock", "repeat")}
+    assert not [move for move in shorter.moves if str(move).endswith("lock with repeat")]
+
+
 def test_a_model_that_names_an_unknown_state_is_refused():
     with pytest.raises(PlanError, match="the state light has no value 'of'"):
         replace(MODEL, operations=[Operation("x", list, effect={"light": "of"})])

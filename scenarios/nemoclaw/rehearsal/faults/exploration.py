@@ -47,10 +47,12 @@ FAULTS = [
     """),
     *_found_by(f"{BASELINE}-brave", "new-shell", """
     rebuild-needs-key-after-deleting: rebuild-without*: With no key set, rebuild loses the sandbox.
+    rebuild-refuses-without-key: rebuild-without*: rebuild asks for a key that the gateway holds.
     rebuild-needs-search-key: rebuild-without*: With no search key set, rebuild loses the sandbox.
     """),
     *_found_by(f"{HERMES}-tavily", "agent-settings", """
     hermes-restart-never-returns: gateway-restart: gateway restart leaves Hermes down.
+    logs-tail-prints-nothing: logs: logs --tail prints only a warning, and exits 0.
     logs-tail-prints-too-much: logs: logs --tail prints twice as many lines as were asked for.
     """),
     *_found_by(HERMES, "two-agents", """
@@ -60,6 +62,8 @@ FAULTS = [
     """),
     *_found_by(BASELINE, "recreation", """
     resume-refuses-half-made-sandbox: onboard.*kill: After a kill during creation, resume refuses.
+    destroy-leaves-half-made-sandbox: onboard*then-destroy: destroy keeps what a kill left behind.
+    bad-search-key-ends-onboarding: bad-key-brave*: A refused search key ends the onboarding.
     destroy-trusts-openshell: destroy.*skips*: destroy does not confirm that the container is gone.
     """),
     *_found_by(BASELINE, "failures", """
@@ -91,6 +95,8 @@ FAULTS = [
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
     uninstall-trips-on-stray-file: uninstall*stray-files: A .DS_Store makes it keep the programs.
+    uninstall-deletes-backups: uninstall-keeping*: uninstall removes the backups unasked.
+    installer-overlooks-lost-sandbox: install-over*: The installer calls a lost sandbox recovered.
     installer-refuses-stopped-sandbox: install-while*: A stopped sandbox ends the installer.
     installer-keeps-old-supervisor: install.*: openshell-sandbox is older than the release declares.
     """),

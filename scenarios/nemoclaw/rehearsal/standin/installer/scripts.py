@@ -43,6 +43,9 @@ def install(args: list[str]) -> None:
     if not succeeds("docker", "info", "--format", "{{json .}}"):
         raise _error("Skipping onboarding until the host prerequisites above are fixed.")
     if HostState().sandboxes:
+        if not Container.all() and not fault("installer-overlooks-lost-sandbox"):
+            say("[WARN]  Some recorded sandboxes could not be recovered.")
+            return say("\n[WARN]  === Installation completed with warnings ===")
         if fault("installer-refuses-stopped-sandbox") and any(
             container.status != "running" for container in Container.all()
         ):

@@ -55,8 +55,10 @@ def main(args: list[str]) -> None:
         case [command, *rest] if command in COMMANDS:
             load_function(__package__, f"commands.{COMMANDS[command]}")(rest)
         case [name, *rest] if name not in _UNSIMULATED_COMMANDS:
-            from .sandbox import Sandbox
+            from .sandbox import Sandbox, recover_entry
 
+            if rest[:1] == ["destroy"]:
+                recover_entry(name)
             sandbox = Sandbox(name)
             if rest[:1] == ["policy-add"]:  # the older spelling
                 rest[:1] = ["policy", "add"]

@@ -34,6 +34,15 @@ def has_attachment(entry: Json) -> bool:
     return key_holder(entry) != entry.get("provider", "")
 
 
+def recover_entry(name: str) -> None:
+    """Register a sandbox that only the gateway has, as after an onboarding that was cut off."""
+    host = HostState()
+    if name not in host.sandboxes and name in host.gateway.sandboxes:
+        if fault("destroy-leaves-half-made-sandbox"):
+            raise Exit(f"  The identity of '{name}' was never recorded, so it was kept.", 0)
+        host.register(name, {})
+
+
 class Sandbox:
     """A sandbox's registry entry and gateway. Creating one exits if the name is not registered."""
 

@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from ...core import fault, read, say
+from ...core import Exit, fault, read, say
 from ..sandbox import Sandbox
 from ..usage import parse_flags
 
@@ -16,6 +16,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
     events = container.log_lines()
     tail = flags.number("--tail", 200) * (2 if fault("logs-tail-prints-too-much") else 1)
     text = "\n".join([*own, *events][-tail:]) + "\n"
+    if "--tail" in flags and fault("logs-tail-prints-nothing"):
+        raise Exit("  The logs could not be read.", 0)
     cut = "--follow" not in flags and fault("logs-cut-at-pipe-size")
     print(text[: 2**16] if cut else text, end="", flush=True)
     if "--follow" not in flags or fault("logs-follow-exits"):

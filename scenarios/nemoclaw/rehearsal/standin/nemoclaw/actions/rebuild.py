@@ -41,6 +41,8 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
         raise Exit("  ✗ Docker is not reachable. Please fix Docker and try again.")
     if fault("rebuild-without-dns"):
         raise Exit("  ✗ Host DNS resolution failed (could not resolve integrate.api.nvidia.com).")
+    if not getenv("NVIDIA_INFERENCE_API_KEY") and fault("rebuild-refuses-without-key"):
+        raise Exit("  Rebuild preflight failed: provider credential not found.")
     if not fault("rebuild-does-nothing"):
         rebuild(sandbox)
     if fault("rebuild-prints-key"):

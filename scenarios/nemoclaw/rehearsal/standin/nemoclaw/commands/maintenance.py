@@ -43,7 +43,7 @@ def gc(args: list[str]) -> None:
 
 def uninstall(args: list[str]) -> None:
     """`nemoclaw uninstall`"""
-    parse_flags(args, "--yes --destroy-user-data")
+    flags = parse_flags(args, "--yes --destroy-user-data")
     host = HostState()
     if not host.gateway.process.alive and host.sandboxes:
         Sandbox(next(iter(host.sandboxes))).ensure_gateway()
@@ -53,8 +53,9 @@ def uninstall(args: list[str]) -> None:
         openshell("sandbox", "delete", name)
     host.gateway.process.stop()
     registered = home(OPENSHELL_CONFIG, "gateways")
-    for folder in (host.folder, host.gateway.folder, f"{registered}/{host.gateway_name}"):
+    for folder in (host.gateway.folder, f"{registered}/{host.gateway_name}"):
         shutil.rmtree(folder, ignore_errors=True)
+    _remove_state(host, keeps_user_data="--destroy-user-data" not in flags)
     if list_folder(registered) and not fault("uninstall-ignores-other-gateways"):
         return say("  Another gateway remains, so the shared programs were kept.")
     if list_folder(os.path.dirname(host.folder)) and fault("uninstall-trips-on-stray-file"):
@@ -62,3 +63,11 @@ def uninstall(args: list[str]) -> None:
     for folder in (OPENSHELL_CONFIG, ".npm-global", ".local/bin"):
         shutil.rmtree(home(folder), ignore_errors=True)
     say("  NemoClaw is uninstalled.")
+
+
+def _remove_state(host: HostState, *, keeps_user_data: bool) -> None:
+    if not keeps_user_data:
+        return shutil.rmtree(host.folder, ignore_errors=True)
+    kept = ["sandboxes.json"] + ["rebuild-backups"] * (not fault("uninstall-deletes-backups"))
+    for path in (f"{host.folder}/{name}" for name in list_folder(host.folder) if name not in kept):
+        (shutil.rmtree if os.path.isdir(path) else os.remove)(path)

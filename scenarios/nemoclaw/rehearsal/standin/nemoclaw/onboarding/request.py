@@ -94,6 +94,8 @@ class Request:
             if (detected or asked == search) and getenv(variable):
                 if getenv(variable) == world.secrets()[variable]:
                     self.search = search
+                elif fault("bad-search-key-ends-onboarding"):
+                    raise Exit(f"  {label} API key validation failed.")
                 else:
                     warn(f"  {label} API key validation failed. Web search will be disabled.")
                 break
