@@ -193,8 +193,8 @@ class Model(Frozen):
     """The documented ways to recover, tried in this order after a disturbance or a failure."""
     reset: Callable[[Context], object] | None = None
     """Makes a fresh instance. Without it, a failure can be replayed but not shrunk."""
-    set_up: Callable[[Context, Facts], object] | None = None
-    """Called before each operation, to put a user's data in place. It returns true if it did."""
+    set_up: Callable[[Context, Facts], Facts] | None = None
+    """Puts a user's data in place before each operation, and returns the facts that it changed."""
     repairs: Facts = field(default_factory=dict[str, object])
     """The values that any command may bring back, such as a helper that runs again."""
     half_done: str = r"\S"

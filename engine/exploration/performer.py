@@ -321,9 +321,8 @@ class Performer:
         return facts
 
     def _set_up(self) -> None:
-        set_up = self._model.set_up
-        if set_up and self.nesting.call(lambda ctx: set_up(ctx, self.facts)):
-            self.facts = {**self.facts, **self._observe()}
+        if set_up := self._model.set_up:
+            self.facts = {**self.facts, **self.nesting.call(lambda ctx: set_up(ctx, self.facts))}
 
     def _compare_report(self, operation: Operation, result: CommandResult, observed: Facts) -> None:
         if result.exit_code or not (read := operation.reports):

@@ -34,6 +34,7 @@ from .facts import (
     MISSING,
     NOTE,
     STATES,
+    Facts,
     in_workspace,
     is_installed,
     observe,
@@ -48,29 +49,30 @@ _ADVICE = (
 )
 
 
-def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> bool:
+def _put_files_in_place(ctx: Context, facts: Mapping[str, object]) -> Facts:
     """The file that must survive, and once there is a snapshot, one that is newer than that."""
     second_model(ctx)  # the first call is at the start, when all is well
     if not is_healthy(facts):
-        return False
+        return {}
     check_fresh_sandbox(ctx, facts["identity"])
     wanted = [NOTE, *([DRAFT] if facts["snapshot"] == "taken" else [])]
     missing = [name for name in wanted if facts["shields"] != "up" and facts.get(name) == MISSING]
     for name in missing:
         clients(ctx).sandbox.write_text(in_workspace(ctx, name), ctx.token)
-    return bool(missing)
+    return dict.fromkeys(missing, ctx.token)
 
 
 def _add_second_sandbox(
     changes: Mapping[str, str], ctx: Context, facts: Mapping[str, object]
-) -> bool:
-    is_new = ctx.shared_if_any(SecondSandbox) is None
-    if is_new:
-        # The tiers differ, so that a command which mixes up their settings is noticed.
-        onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted", **changes})
-        expect_success(ctx, "the second sandbox's onboarding")
-        second_clients(ctx).sandbox.write_text(second_note(ctx), ctx.token)
-    return _put_files_in_place(ctx, facts) or is_new
+) -> Facts:
+    if ctx.shared_if_any(SecondSandbox):
+        return _put_files_in_place(ctx, facts)
+    # The tiers differ, so that a command which mixes up their settings is noticed.
+    onboard_beside(ctx, {"NEMOCLAW_POLICY_TIER": "restricted", **changes})
+    expect_success(ctx, "the second sandbox's onboarding")
+    second_clients(ctx).sandbox.write_text(second_note(ctx), ctx.token)
+    _put_files_in_place(ctx, facts)
+    return observe(ctx)
 
 
 def _reset(ctx: Context) -> None:

@@ -109,6 +109,8 @@ _BAD_KEYS = [
             f"bad-key-{search}-{kind}",
             "onboard",
             _with_bad_key(variable, start),
+            # NemoClaw does not look at the key when it reuses a sandbox.
+            only_in={"installed": "yes", "sandbox": "absent"},
             may_change=[*_RECREATES, "other rules"],  # web search, once asked for, gets its preset
         )
         for search, variable, prefix in (

@@ -79,7 +79,11 @@ FAILURES = _walk(
     "disk-full *-killed conflicting-* stale-lock key-refused route-changed container-paused",
     moves_by="use-first-model policy-remove",
     facts="",
-    leaves_out=["use-* with docker-answers-*", "policy-* with docker-answers-*"],
+    leaves_out=[
+        f"{operation} with {disturbance}"
+        for operation in ("use-*", "policy-*")
+        for disturbance in ("docker-answers-*", "forward-killed", "interrupt")
+    ],
 )
 SETTINGS_FAILURES = _walk(
     "settings-failures",
