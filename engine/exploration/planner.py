@@ -131,13 +131,16 @@ class Planner:
         self._tested = list(self._credits)
         to_disturb = [op for op in self._tested if any(d.applies_to(op) for d in disturbances)]
         self._to_disturb = {each: self._states_to_disturb(each) for each in to_disturb}
-        self._disturbed = [
+        self._possible = [
             (operation, disturbance)
             for operation in self._tested
             for disturbance in disturbances
-            if disturbance.applies_to(operation)
-            and self._to_disturb[operation]
-            and not matches_any(left_out, str(Move(operation, None, disturbance)))
+            if disturbance.applies_to(operation) and self._to_disturb[operation]
+        ]
+        self._disturbed = [
+            (operation, disturbance)
+            for operation, disturbance in self._possible
+            if not matches_any(left_out, str(Move(operation, None, disturbance)))
         ]
         self._state = graph.initial
 
@@ -274,7 +277,7 @@ class Planner:
         state = random.choice(near)
         if ready and state not in ready and random.random() < 0.7:
             state = min(ready, key=lambda each: routes[each][0])
-        possible = [each for op, each in self._disturbed if op is operation and state in ready]
+        possible = [each for op, each in self._possible if op is operation and state in ready]
         is_disturbed = possible and random.random() < 0.5
         return self._go(Move(operation, state, random.choice(possible) if is_disturbed else None))
 

@@ -40,7 +40,7 @@ class Walk(Suite):
     disturbances: Sequence[str] = ("*",)
     """Globs for the disturbances that it tries."""
     leaves_out: Sequence[str] = ()
-    """Globs for the pairs that are not worth their time, such as `stop with repeat`."""
+    """Globs for pairs, such as `stop with repeat`, that only a walk with more `steps` may try."""
     points: int = 1
     """At how many of a command's calls each disturbance is tried."""
     seed: int = 0

@@ -357,11 +357,12 @@ def test_a_user_can_give_up_on_a_command_that_was_killed(walk, undo, message):
     assert scenario.verdict == ("FAIL" if message else "PASS")
 
 
-def test_a_pair_that_is_left_out_is_neither_tried_nor_counted():
+def test_a_pair_that_is_left_out_is_tried_only_by_a_longer_walk():
     shorter = Walk("w", model=MODEL, leaves_out=["*lock with repeat"])
     gone = set(WALK.planner.pairs) - set(shorter.planner.pairs)
     assert gone == {("lock", "repeat"), ("unlock", "repeat")}
     assert not [move for move in shorter.moves if str(move).endswith("lock with repeat")]
+    assert "lock with repeat" in map(str, replace(shorter, checks=(), steps=300).moves)
 
 
 def test_a_model_that_names_an_unknown_state_is_refused():
