@@ -33,6 +33,10 @@ def _walk(
     )
 
 
+def _pairs(operations: str, disturbances: str) -> list[str]:
+    return [f"{one} with {other}" for one in operations.split() for other in disturbances.split()]
+
+
 _EVERYDAY = (
     "stop start recover status list use-first-model use-second-model policy-add policy-remove"
 )
@@ -80,9 +84,9 @@ FAILURES = _walk(
     moves_by="use-first-model policy-remove",
     facts="",
     leaves_out=[
-        f"{operation} with {disturbance}"
-        for operation in ("use-*", "policy-*")
-        for disturbance in ("docker-answers-*", "forward-killed", "interrupt")
+        *_pairs("use-* policy-*", "docker-answers-* interrupt"),
+        # The walk `lifecycle` tries these commands in the states that this would bring about.
+        *_pairs("stop start use-* policy-*", "repeat *-killed"),
     ],
 )
 SETTINGS_FAILURES = _walk(
@@ -100,14 +104,21 @@ SNAPSHOT_FAILURES = _walk(
     "kill disk-full workspace-* stray-files",
     moves_by="delete-snapshot onboard",
     facts="shields",
-    leaves_out=["destroy with kill"],
+    leaves_out=[
+        *_pairs("destroy rebuild", "kill"),  # as in the walk `recreation`
+        *_pairs("snapshot-create snapshot-restore", "stray-files"),
+    ],
 )
 RECREATION = _walk(
     "recreation",
     "A sandbox is made again and removed beside a second one, and is cut off at each stage.",
     "onboard onboard-recreate rebuild destroy use-own use-second bad-key-*",
     "kill* openshell-fails openshell-skips-* container-removed stale-lock conflicting-*",
-    leaves_out=["use-own with *", "bad-key-* with *", "onboard-recreate with openshell-fails"],
+    leaves_out=[
+        *_pairs("use-own bad-key-*", "*"),
+        *_pairs("onboard*", "openshell-fails"),
+        "destroy with stale-lock",
+    ],
     points=3,
     model=WITH_SECOND_SANDBOX,
 )
@@ -165,9 +176,7 @@ INSTALL = _walk(
     "repeat docker-restarted stale-lock stray-files",
     moves_by="make-stale stop start",
     facts="installed sandbox gateway",
-    leaves_out=[
-        f"{each} with repeat" for each in ("destroy-*", "uninstall-*", "onboard-*", "recover")
-    ],
+    leaves_out=_pairs("destroy-* uninstall-* onboard-* recover", "repeat"),
 )
 
 KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ARGUMENTS, ONBOARDING]
