@@ -22,6 +22,7 @@ __all__ = [
     "program_answers_rubbish",
     "program_fails",
     "program_hangs",
+    "program_missing",
     "program_skips_work",
     "repeat",
     "restart_service",
@@ -39,6 +40,19 @@ _PUT_BACK = """
 [ -e "$2" ] || exit 0
 if [ -L "$1" ] || { [ -e "$1" ] && [ ! -r "$1" ]; }; then rm -f "$1" && mv "$2" "$1"
 else rm "$2"; fi
+"""
+# Each folder that has the program is replaced by a folder of links to its other files.
+_PATH_WITHOUT = """
+rm -rf "$2"; IFS=: found= shorter=
+for folder in $PATH; do
+  if [ -e "$folder/$1" ]; then
+    links=$2/$((found += 1))
+    mkdir -p "$links" && (cd "$folder" && ln -s "$PWD"/* "$links") && rm "$links/$1" || exit
+    folder=$links
+  fi
+  shorter=$shorter:$folder
+done
+[ -z "$found" ] || printf %s "${shorter#:}"
 """
 _KILL = """
 kill -9 "$@"
@@ -94,6 +108,18 @@ def program_skips_work(program: str, arguments: str, *, only: Sequence[str] = _A
     made = _at_call(program, f"skips {arguments}", "skip", only)
     about = f"`{program} {arguments}` exits 0 without doing anything."
     return replace(made, description=about, arguments=arguments)
+
+
+def program_missing(program: str, *, only: Sequence[str] = _ALL) -> Disturbance:
+    """Run the command with a PATH that lacks this program, but has every other."""
+
+    def hide(ctx: Context, call: Call) -> Call | None:
+        links = f"{ctx.scratch()}/without-{program}"
+        argv = ["/bin/sh", "-c", _PATH_WITHOUT, "sh", program, links]
+        path = ctx.target.run(argv, env=call.env).succeeded().stdout
+        return replace(call, env={**call.env, "PATH": path}) if path else None
+
+    return _made(f"{program}-missing", f"{program} is not on PATH.", hide, (), only)
 
 
 def _at_call(program: str, words: str, action: str, only: Sequence[str]) -> Disturbance:

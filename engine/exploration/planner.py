@@ -205,19 +205,28 @@ class Planner:
 
     def _cover(self) -> Iterator[Move]:
         left = {op: set[str]().union(*credits.values()) for op, credits in self._credits.items()}
-        disturbed = [(op, each, self._to_disturb[op]) for op, each in self._disturbed]
         watched = {operation for operation in left if not left[operation]}
+        # An operation that is in no pair is still tried once.
+        unpaired = watched - {operation for operation, _ in self._disturbed}
+        due: list[tuple[Operation, Disturbance | None, list[State]]] = [
+            *((op, each, self._to_disturb[op]) for op, each in self._disturbed),
+            *(
+                (op, None, self._states_to_disturb(op) or list(self._credits[op]))
+                for op in self._tested
+                if op in unpaired
+            ),
+        ]
         while True:
             routes, choices = self._routes_from(self._state), list[tuple[float, Move]]()
             for operation in (each for each in self._tested if left[each]):
                 choices += self._best_try(operation, left[operation], routes)
-            for operation, disturbance, states in disturbed:
+            for operation, disturbance, states in due:
                 # An undisturbed run comes first, since it shows the points at which to disturb.
                 for state in (s for s in states if s in routes and operation in watched):
                     score = 1 / (routes[state][0] + operation.seconds)
                     choices.append((score, Move(operation, state, disturbance)))
             if not choices:
-                if self._state == self._graph.initial or not (disturbed or any(left.values())):
+                if self._state == self._graph.initial or not (due or any(left.values())):
                     return
                 self._state = self._graph.initial  # a dead end, which the walker leaves by a reset
                 continue
@@ -226,11 +235,8 @@ class Planner:
             _, chosen = max(choices, key=lambda choice: choice[0] * self._random.uniform(0.6, 1))
             for move in self._go(chosen):
                 assert move.state is not None
-                if move.disturbance:
-                    disturbed = [
-                        x for x in disturbed if x[:2] != (move.operation, move.disturbance)
-                    ]
-                elif move.operation in left:
+                due = [each for each in due if each[:2] != (move.operation, move.disturbance)]
+                if not move.disturbance and move.operation in left:
                     left[move.operation] -= self.covered_by(move.operation, move.state)
                     is_usual = move.operation.must_succeed_in(self._graph.facts(move.state))
                     if is_usual or not left[move.operation]:

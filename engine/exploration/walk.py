@@ -54,9 +54,12 @@ class Walk(Suite):
 
     def __post_init__(self) -> None:
         valid_id("a Walk", self.id)
+        left_out = [pair.partition(" with ") for pair in self.leaves_out]
         for globs, named in (
             ([*self.operations, *self.moves_by], self.model.operations),
             (self.disturbances, self.model.disturbances),
+            ([each[0] for each in left_out], self.model.operations),
+            ([each[2] for each in left_out if each[1]], self.model.disturbances),
         ):
             ids = [each.id for each in named]
             for glob in (glob for glob in globs if glob != "*"):

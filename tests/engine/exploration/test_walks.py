@@ -56,6 +56,7 @@ def test_a_healthy_product_passes_and_every_pair_is_covered(walk):
         ("stale-lock", "off*interrupt", "off with interrupt was followed by a retry"),
         ("ignores-failure", "on.with.relay-fails", "exited 0, but its effect on light is missing"),
         ("trusts-relay", "on.with.relay-skips-set", "exited 0, but its effect on light is missing"),
+        ("works-without-relay", "on.with.relay-missing", "exited 0, but its effect on light is"),
         ("stack-trace", "*rubbish", "status with relay-answers-rubbish printed a stack trace"),
         ("hides-unreadable", "*record-unreadable", "the output of status: not as expected"),
         ("always-says-off", "status*light-on*", "the light according to status"),
@@ -363,6 +364,17 @@ def test_a_pair_that_is_left_out_is_tried_only_by_a_longer_walk():
     assert gone == {("lock", "repeat"), ("unlock", "repeat")}
     assert not [move for move in shorter.moves if str(move).endswith("lock with repeat")]
     assert "lock with repeat" in map(str, replace(shorter, checks=(), steps=300).moves)
+
+
+def test_an_operation_that_is_in_no_pair_is_still_tried():
+    suite = Walk("w", model=MODEL, facts=[], disturbances=["kill"])
+    assert {move.operation for move in suite.moves} == set(MODEL.operations)
+
+
+@pytest.mark.parametrize("pair", ["lokc with repeat", "lock with repaet"])
+def test_a_misspelt_pair_to_leave_out_is_refused(pair):
+    with pytest.raises(PlanError, match=r"nothing matches '(lokc|repaet)'"):
+        Walk("w", model=MODEL, leaves_out=[pair])
 
 
 def test_a_model_that_names_an_unknown_state_is_refused():
