@@ -186,6 +186,7 @@ SCENARIOS = [
     *(_exploring(profiles.OPENCLAW, walk) for walk in walks.LONG),
     *(_exploring(profiles.HERMES, walk) for walk in (walks.ANY_AGENT, walks.TWO_AGENTS)),
     _exploring(profiles.HERMES_TAVILY, walks.AGENT_SETTINGS),
+    _exploring(profiles.MCP, walks.MCP),
     _exploring(profiles.BRAVE, walks.NEW_SHELL),
     _exploring(profiles.OLLAMA, walks.LOCAL_MODEL, bases.GPU_REPO),
 ]

@@ -10,14 +10,14 @@ from .client import InSandboxClient
 
 _CHANGE_SECONDS = 720
 """Hermes's gateway restarts after each change."""
-# Each agent's files, with the key of their servers. OpenClaw's are mcporter's in earlier releases.
-_AGENT_FILES = {
+AGENT_FILES = {
     "openclaw": {
         CONFIG_FILES["openclaw"]: "mcp.servers",
         f"{workspace('openclaw')}/config/mcporter.json": "mcpServers",
     },
     "hermes": {CONFIG_FILES["hermes"]: "mcp_servers"},
 }
+"""Each agent's files, with the key of their servers. Earlier releases use mcporter's file."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class McpClient(InSandboxClient):
 
     def agent_entry(self, agent: str, server: str) -> AgentEntry | None:
         """What the agent's own files say of the server, or None if they do not have it."""
-        files = _AGENT_FILES[agent]
+        files = AGENT_FILES[agent]
         for path, text in self._sandbox.read_texts(list(files)).items():
             parse = Fields.parse_yaml if agent == "hermes" else Fields.parse
             if entry := parse(text, path).members(files[path], optional=True).get(server):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ....engine import Call, Context, Operation, fixture
+from ....engine import Call, CommandResult, Context, Operation, fixture
 from ..support.channels import TOKEN_PREFIXES, channel_env
 from ..support.instance import clients
 
@@ -68,6 +68,11 @@ def nemoclaw(ctx: Context, words: str, seconds: float) -> Call:
 def extended(call: Call, *arguments: str, env: Env | None = None, **fields: Any) -> Call:
     """The call with more arguments and variables."""
     return replace(call, argv=[*call.argv, *arguments], env={**call.env, **(env or {})}, **fields)
+
+
+def run(ctx: Context, call: Call) -> CommandResult:
+    """Make a call that only prepares or tidies up, so the walk's rules do not judge it."""
+    return ctx.target.run(call.argv, env=call.env, cwd=call.cwd, timeout=call.timeout)
 
 
 def require_disposable(ctx: Context, why: str) -> None:

@@ -13,6 +13,7 @@ from ..onboarding.run import onboarding_env
 from ..support.instance import clients, sandbox_containers
 from ..support.prompts import live_route
 from . import lifecycle
+from .commands import run
 from .facts import NOTE, first_route, in_workspace, second_model
 from .provisioning import DESTROY, model_key_variables, rebuild_call
 
@@ -156,8 +157,7 @@ def _route_changed(ctx: Context, call: Call) -> Generator[Call | None]:
 )
 def _just_rebuilt(ctx: Context, call: Call) -> Call:
     """The sandbox has been rebuilt, so the changes that were queued have reached it."""
-    rebuild = rebuild_call(ctx)
-    ctx.target.run(rebuild.argv, env=rebuild.env, timeout=rebuild.timeout).succeeded()
+    run(ctx, rebuild_call(ctx)).succeeded()
     return call
 
 
@@ -191,6 +191,7 @@ DISTURBANCES = [
     ),
     generic.program_hangs("openshell", only=_HANG_PRONE[1:]),
     generic.program_hangs("docker", only=_HANG_PRONE[:1]),
+    generic.program_missing("openshell", only=["uninstall"]),
     generic.program_skips_work("openshell", "sandbox delete", only=["destroy"]),
     generic.unreadable_file("registry", lambda ctx: clients(ctx).state.registry_file),
     generic.unreadable_file(

@@ -5,7 +5,7 @@ _BY_REASON = {
         agents list, profiles list, completion, resources, status, host probe, debug, tunnel status,
         <name> dashboard-url, <name> gateway-token, <name> share status, <name> sessions list,
         <name> sessions export, <name> policy get, <name> policy explain, <name> hosts-list,
-        <name> channels list, <name> mcp list, <name> mcp status
+        <name> channels list, <name> mcp status
     """,
     "It is interactive": "launch",
     "It is a deprecated name, or only prints advice": "setup, setup-spark, deploy, start, stop",
@@ -13,9 +13,6 @@ _BY_REASON = {
     "It does what `agents add` and `agents delete` do, from a file": "<name> agents apply",
     "OpenShell's Docker driver does not support it": "<name> hosts-add, <name> hosts-remove",
     "It needs FUSE on the host": "<name> share mount, <name> share unmount",
-    "It needs an HTTPS server that the sandbox trusts, and `suite.mcp` covers it": """
-        <name> mcp add, <name> mcp restart, <name> mcp remove
-    """,
     "It publishes the dashboard, and `suite.tunnel` covers it": "tunnel start, tunnel stop",
 }
 EXCUSED = {name.strip(): why for why, names in _BY_REASON.items() for name in names.split(",")}

@@ -4,12 +4,13 @@ Nothing here runs `nemoclaw`, which repairs what it reads. Each fact is taken fr
 gateway, Docker and the sandbox, and says so if they disagree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from ....clients.nemoclaw import CONFIG_FILES, Clients, Fields, Route
 from ....clients.nemoclaw.gateway.inference import is_inference_provider
 from ....clients.nemoclaw.sandbox.agent import parse_route, workspace
+from ....clients.nemoclaw.sandbox.mcp import AGENT_FILES
 from ....clients.targets import DockerEngine
 from ....engine import Context, ProbeError, TimedOut, fixture
 from ..support.instance import (
@@ -41,10 +42,12 @@ STATES: Mapping[str, list[object]] = {
     "shields": ["unused", "up", "down"],
     "snapshot": ["none", "taken"],
     "customised": ["no", "yes"],
+    "mcp": ["none", "added"],
 }
 PRESET, RULE, CHANNEL = "github", "nvidia", "telegram"
 TOKEN = f"{CHANNEL.upper()}_BOT_TOKEN"
 CREDENTIAL, SKILL, SUBAGENT, SNAPSHOT = "walk-extra", "walk-skill", "walk-helper", "walk"
+MCP_SERVER = "walkmcp"
 STALE_VERSION = "0.0.1"
 NOTE, UPLOAD, DRAFT = "walk-note.txt", "walk-upload.txt", "walk-draft.txt"
 """Files in the workspace: one that must always survive, one from `upload`, and one that is newer
@@ -127,14 +130,16 @@ def observe(ctx: Context) -> Facts:
         models["the gateway"] = route.model
     facts |= _on_gateway(stack, record, live, providers, is_locked_down=facts["shields"] != "down")
     facts["forward"] = _forward(ctx, stack, is_running=facts["sandbox"] == "running")
-    config = None
+    config, rules = None, live.members("policy.network_policies", optional=True)
+    mcp = _mcp_on_host(record, rules)
     if facts["sandbox"] == "running":
         inside, config = _inside(ctx, stack, facts["shields"])
         agent = choices_of(ctx).agent
         models["the agent"] = MISSING if config is None else parse_route(agent, config).model
+        mcp["the agent"] = str(inside.pop("mcp"))
         facts |= inside
+    facts["mcp"] = _agreed(mcp)
     if "rule" in facts:
-        rules = live.members("policy.network_policies", optional=True)
         facts["customised"] = customised(ctx, rules, config)
     names = {place: (model or "none").removesuffix(":latest") for place, model in models.items()}
     is_first = set(names.values()) == {first.model.removesuffix(":latest")}
@@ -197,6 +202,7 @@ def _on_gateway(
     if (channel == "none") == (bridge in providers):
         channel += f", but the gateway {'has' if bridge in providers else 'lacks'} its token"
     others = (name for name in providers if name not in (bridge, CREDENTIAL))
+    others = (name for name in others if MCP_SERVER not in name)
     facts: Facts = {
         "identity": live.need("id", str),
         "channel": channel,
@@ -212,8 +218,15 @@ def _on_gateway(
     return facts | {
         "preset": _agreed(preset),
         "rule": "kept" if RULE in rules else "excluded",
-        "other rules": " ".join(sorted(name for name in steady if name[0] != "_")),
+        "other rules": " ".join(sorted(n for n in steady if n[0] != "_" and MCP_SERVER not in n)),
     }
+
+
+def _mcp_on_host(record: Fields, rules: Collection[str]) -> dict[str, str]:
+    found = {"the gateway": "added" if any(MCP_SERVER in name for name in rules) else "none"}
+    if record.has(key := f"mcp.bridges.{MCP_SERVER}"):
+        found["the registry"] = "half added" if record.has(f"{key}.addState") else "added"
+    return found
 
 
 def _inside(ctx: Context, stack: Clients, shields: object) -> tuple[Facts, str | None]:
@@ -221,10 +234,12 @@ def _inside(ctx: Context, stack: Clients, shields: object) -> tuple[Facts, str |
     agent = choices_of(ctx).agent
     config, skill = CONFIG_FILES[agent], f"/sandbox/.{agent}/skills/{SKILL}/SKILL.md"
     notes = {name: in_workspace(ctx, name) for name in (NOTE, UPLOAD, DRAFT)}
-    files = stack.sandbox.read_texts([config, skill, *notes.values()])
+    files = stack.sandbox.read_texts(sorted({config, skill, *notes.values(), *AGENT_FILES[agent]}))
     facts: Facts = {name: files.get(path, MISSING).strip() for name, path in notes.items()}
     facts["skill"] = "installed" if skill in files else "none"
     facts["subagent"] = "added" if f'"{SUBAGENT}"' in files.get(config, "") else "none"
+    has_server = any(MCP_SERVER in files.get(path, "") for path in AGENT_FILES[agent])
+    facts["mcp"] = "added" if has_server else "none"
     if shields != "unused":
         is_locked = not stack.sandbox.ownership(config).mode & 0o222
         if is_locked != (shields == "up"):

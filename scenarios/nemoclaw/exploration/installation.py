@@ -1,16 +1,18 @@
 """The operations that install, upgrade and uninstall NemoClaw itself."""
 
+import re
 from dataclasses import replace
 
 from ....engine import Call, CommandResult, Context, Operation, operation
 from ..environment.checks import expect_declared_versions
 from ..environment.installs.uninstall import defer_uninstall
 from ..support.instance import clients
-from .commands import HEALTHY, NEVER, UP, Prepare, command, nemoclaw, require_disposable
+from .commands import HEALTHY, NEVER, UP, Prepare, command, nemoclaw, require_disposable, run
 from .facts import STALE_VERSION, observe
 from .provisioning import BUILD_SECONDS, GONE, ITS_CONTENT, with_keys
 
 _UNINSTALL, _OTHER_GATEWAY = "uninstall --yes --destroy-user-data", "nemoclaw-65000"
+_NOT_RECOVERED = r"(?i)with warnings|sandbox.* not (?:be )?(?:found|recovered|restored)"
 _UNINSTALLED = {**GONE, "gateway": "down", "snapshot": "none", "credential": "none"}
 
 
@@ -61,8 +63,7 @@ def _as_only_gateway(ctx: Context, call: Call) -> Call:
 
 def _after_backup(ctx: Context, call: Call) -> Call:
     call, backups = _as_only_gateway(ctx, call), clients(ctx).backups
-    backup = nemoclaw(ctx, "backup-all", 15)
-    ctx.target.run(backup.argv, env=backup.env, timeout=backup.timeout).succeeded()
+    run(ctx, nemoclaw(ctx, "backup-all", 15)).succeeded()
     saved = set(backups.labels())
     ctx.expect(saved, "the backups").is_not_empty()
 
@@ -101,8 +102,8 @@ def _install_over_kept_data(ctx: Context) -> Call:
     """The installer may bring the sandbox back from its backup. If not, it must say so."""
 
     def verify(result: CommandResult) -> None:
-        is_clean = "=== Installation complete ===" in result.output
-        if is_clean and (sandbox := observe(ctx)["sandbox"]) != "running":
+        has_warned = re.search(_NOT_RECOVERED, result.output)
+        if not has_warned and (sandbox := observe(ctx)["sandbox"]) != "running":
             message = "the installer reported a clean install, but the recorded sandbox is gone"
             ctx.fail(message, expected="a warning, or a running sandbox", observed=str(sandbox))
 

@@ -6,7 +6,7 @@ from ....engine import CHANGED, Call, CommandResult, Context, fixture, operation
 from ....engine.disturbances import kill_own_processes
 from ..support.features import block_removed
 from ..support.instance import clients, second_clients
-from .commands import UP, WRITABLE, command, extended, nemoclaw
+from .commands import UP, WRITABLE, command, extended, nemoclaw, run
 from .facts import DRAFT, MISSING, NOTE, SNAPSHOT, UPLOAD, in_workspace
 
 
@@ -51,8 +51,7 @@ def _into_new_sandbox(ctx: Context, call: Call) -> Call:
     name, file = clone.instance.sandbox, in_workspace(ctx, NOTE)
 
     def destroy_clone() -> CommandResult:
-        destroy = nemoclaw(ctx, f"{name} destroy --yes --no-cleanup-gateway", 15)
-        return ctx.target.run(destroy.argv, env=destroy.env, timeout=destroy.timeout)
+        return run(ctx, nemoclaw(ctx, f"{name} destroy --yes --no-cleanup-gateway", 15))
 
     def verify(_: CommandResult) -> None:
         copied = clone.sandbox.read_texts([file]).get(file, MISSING)
@@ -68,7 +67,8 @@ def _into_new_sandbox(ctx: Context, call: Call) -> Call:
     return extended(call, name, verify=verify, verify_failure=verify_failure)
 
 
-_LOWER = "<name> shields down --reason walk --timeout"
+LOWER = "<name> shields down --reason walk --timeout"
+"""The command that lowers the shields, without its duration."""
 OPERATIONS = [
     snapshot_is_deleted,
     command(
@@ -81,7 +81,7 @@ OPERATIONS = [
     ),
     command(
         "shields-down",
-        f"{_LOWER} 30m",
+        f"{LOWER} 30m",
         if_supported,
         needs={**UP, "shields": "up"},
         effect={"shields": "down"},
@@ -89,7 +89,7 @@ OPERATIONS = [
     ),
     command(
         "lower-unused-shields",
-        f"{_LOWER} 30m",
+        f"{LOWER} 30m",
         if_supported,
         only_in={**UP, "shields": "unused"},
         effect={"shields": "down"},
@@ -97,7 +97,7 @@ OPERATIONS = [
     ),
     command(
         "shields-down-briefly",
-        f"{_LOWER} 20s",
+        f"{LOWER} 20s",
         if_supported,
         needs={**UP, "shields": "up"},
         only_in={"shields": ("up", "down")},  # only a reset could make them unused again

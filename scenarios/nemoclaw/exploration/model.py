@@ -8,6 +8,7 @@ from functools import partial
 from ....engine import Context, Model, ProbeError, TimedOut
 from ..onboarding.flows.common import onboard_beside
 from ..onboarding.run import expect_success, onboarding_env, run_onboarding
+from ..suites.mcp.retries import QUICK_TUNNEL, QUICK_TUNNEL_READY
 from ..support.instance import (
     SecondSandbox,
     clients,
@@ -21,16 +22,18 @@ from . import (
     installation,
     lifecycle,
     locks,
+    mcp,
     provisioning,
     reports,
     settings,
 )
-from .commands import is_healthy
+from .commands import is_healthy, run
 from .disturbances import DISTURBANCES, KEY_REFRESHED
 from .facts import (
     CHANNEL,
     CREDENTIAL,
     DRAFT,
+    MCP_SERVER,
     MISSING,
     NOTE,
     STATES,
@@ -80,8 +83,7 @@ def _reset(ctx: Context) -> None:
     stack = clients(ctx)
     if not is_installed(ctx):
         stack.state.forget_sandbox()  # or the installer would not onboard
-        call = installation.install_call(ctx)
-        ctx.target.run(call.argv, env=call.env, cwd=call.cwd, timeout=call.timeout).succeeded()
+        run(ctx, installation.install_call(ctx)).succeeded()
         return
     with suppress(ProbeError, TimedOut):
         lifecycle.kill_forward(ctx)
@@ -92,11 +94,10 @@ def _reset(ctx: Context) -> None:
     stack.state.forget_sandbox()
     run_onboarding(ctx, onboarding_env(ctx))
     expect_success(ctx, "the onboarding of a fresh sandbox")
-    for name in stack.gateway.providers().keys() & {
-        CREDENTIAL,
-        f"{stack.instance.sandbox}-{CHANNEL}-bridge",
-    }:
-        stack.gateway.delete_provider(name)
+    bridge = f"{stack.instance.sandbox}-{CHANNEL}-bridge"
+    for name in stack.gateway.providers():
+        if name in (CREDENTIAL, bridge) or MCP_SERVER in name:
+            stack.gateway.delete_provider(name)
 
 
 MODEL = Model(
@@ -111,6 +112,7 @@ MODEL = Model(
         *installation.OPERATIONS,
         *arguments.OPERATIONS,
         *customisations.OPERATIONS,
+        *mcp.OPERATIONS,
     ],
     disturbances=DISTURBANCES,
     invariants=INVARIANTS,
@@ -134,3 +136,10 @@ BESIDE_OPENCLAW = replace(
     MODEL, set_up=partial(_add_second_sandbox, {"NEMOCLAW_AGENT": "openclaw"})
 )
 """The same for a sandbox of another agent."""
+WITH_MCP_SERVER = replace(
+    MODEL,
+    operations=mcp.in_fewer_states(MODEL.operations),
+    invariants=[*INVARIANTS, mcp.tool_answers],
+    policies=[*MODEL.policies, QUICK_TUNNEL, QUICK_TUNNEL_READY],
+)
+"""The same for a sandbox that can reach an MCP server of ours."""

@@ -188,7 +188,7 @@ OPERATIONS = [
     _onboarding(
         "onboard-recreate",
         "onboard --recreate-sandbox",
-        needs={**_ONBOARDABLE, "sandbox": "running"},
+        needs={**_ONBOARDABLE, "sandbox": "running", "mcp": "none"},
         effect={**_ONBOARDED, "identity": CHANGED},
     ),
     _onboarding(
@@ -203,7 +203,7 @@ OPERATIONS = [
     _rebuilding("rebuild", "", with_keys, needs=UP),
     _rebuilding("rebuild-without-key", _NO_KEYS, _without_key, needs=UP),
     # Only OpenClaw can reuse the gateway's search key, so for another agent it may refuse.
-    _rebuilding("rebuild-without-needed-key", _NO_KEYS, _without_key, needs=NEVER),
+    _rebuilding("rebuild-may-ask-for-key", _NO_KEYS, _without_key, needs=NEVER),
     _rebuilding("rebuild-after-crash", " (after `docker kill`)", _after_crash, only_in=_AS_NEW),
     DESTROY,
     _destroying("destroy-by-default", "<name> destroy --yes", _keeping_gateway_by_default),

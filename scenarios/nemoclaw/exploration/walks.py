@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ....engine import Model, Walk
 from ..onboarding.expected_states import SANDBOX_UP
-from .model import BESIDE_OPENCLAW, MODEL, WITH_SECOND_SANDBOX
+from .model import BESIDE_OPENCLAW, MODEL, WITH_MCP_SERVER, WITH_SECOND_SANDBOX
 
 
 def _walk(
@@ -100,14 +100,21 @@ SETTINGS_FAILURES = _walk(
 SNAPSHOT_FAILURES = _walk(
     "snapshot-failures",
     "Shields and snapshots while the command is killed, or a file cannot be read or written.",
-    "shields-up shields-down snapshot-* restore-to-new backup-all* rebuild destroy",
+    "shields-up shields-down snapshot-* restore-to-new backup-all*",
     "kill disk-full workspace-* stray-files",
-    moves_by="delete-snapshot onboard",
+    moves_by="delete-snapshot",
+    facts="",
+    leaves_out=_pairs("snapshot-create snapshot-restore", "stray-files"),
+)
+MCP = _walk(
+    "mcp",
+    "A sandbox with an MCP server is restarted, rebuilt and removed, with its shields up or down.",
+    "mcp-* start backup-all onboard-recreate rebuild destroy destroy-with-mcp",
+    "kill",
+    moves_by="stop shields-up shields-down onboard",
     facts="shields",
-    leaves_out=[
-        *_pairs("destroy rebuild", "kill"),  # as in the walk `recreation`
-        *_pairs("snapshot-create snapshot-restore", "stray-files"),
-    ],
+    leaves_out=_pairs("start backup-all mcp-restart *-lowered onboard-* rebuild destroy*", "kill"),
+    model=WITH_MCP_SERVER,
 )
 RECREATION = _walk(
     "recreation",
@@ -157,7 +164,7 @@ AGENT_SETTINGS = _walk(
     "Each of the other commands is run once for another agent, which has web search.",
     "gateway-restart doctor logs exec list inference-get policy-add policy-remove policy-list "
     "channels-* credentials-add credentials-reset skill-* upload download upgrade "
-    "rebuild-without-needed-key",
+    "rebuild-may-ask-for-key",
     moves_by="make-stale",
     facts="sandbox",
 )
@@ -173,7 +180,7 @@ INSTALL = _walk(
     "The whole life of an install, on a machine that is given up for it.",
     "install* upgrade uninstall* gc destroy-by-default destroy-with-gateway onboard-fresh status "
     "recover",
-    "repeat docker-restarted stale-lock stray-files",
+    "repeat docker-restarted stale-lock stray-files openshell-missing",
     moves_by="make-stale stop start",
     facts="installed sandbox gateway",
     leaves_out=_pairs("destroy-* uninstall-* onboard-* recover", "repeat"),

@@ -12,6 +12,7 @@ _ONLY = {
     OLDER: """
     suite.security.shields suite.snapshot openclaw:suite.inference-switch
     suite.explore.shields suite.explore.snapshot-failures suite.explore.two-agents
+    suite.explore.mcp
     agent-ignores-onboarded-provider provider-switch-unannounced rebuild-presets-not-on-gateway
     provider-host-open-to-agent provider-host-open-to-openclaw
     agent-has-direct-provider proxy-header-reaches-provider switch-leaves-trusted-hash

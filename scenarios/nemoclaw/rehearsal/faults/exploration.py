@@ -76,9 +76,16 @@ FAULTS = [
     incomplete-snapshot-stays: snapshot-create*unreadable: A snapshot that failed is still listed.
     backup-skips-unreadable-folder: backup-all*unreadable: A backup omits a folder, and exits 0.
     cloned-sandbox-is-empty: restore-to-new*: --to makes a sandbox without the snapshot's files.
+    """),
+    *_found_by(f"{KEY_FREE}-mcp", "mcp", """
     shields-block-destroy: destroy*shields-up*: With shields up, a sandbox cannot be destroyed.
     rebuild-drops-hash-file: rebuild*: After a rebuild, .config-hash is gone.
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
+    locked-mcp-config-crashes: destroy-with*up*: With shields up, MCP cleanup prints a stack trace.
+    shields-up-restores-old-mcp-rules: mcp*lowered*: shields up undoes a change to the MCP servers.
+    rebuild-detaches-mcp-token: rebuild*: After a rebuild, the MCP server no longer gets its token.
+    recreate-drops-mcp-server: onboard-recreate*: Recreating a sandbox loses its MCP server.
+    mcp-add-cannot-resume: mcp-add*kill: After a kill, mcp add refuses to finish.
     """),
     *_found_by(BASELINE, "settings-failures", """
     applied-channel-cannot-be-removed: channels-remove*rebuilt: A channel in use cannot be removed.
@@ -95,6 +102,7 @@ FAULTS = [
     uninstall-aborts: uninstall: uninstall refuses to remove the link that the installer made.
     uninstall-ignores-other-gateways: uninstall-one*: uninstall removes what another gateway needs.
     uninstall-trips-on-stray-file: uninstall*stray-files: A .DS_Store makes it keep the programs.
+    uninstall-skips-missing-openshell: uninstall*missing: With no openshell, it leaves the sandbox.
     uninstall-deletes-backups: uninstall-keeping*: uninstall removes the backups unasked.
     installer-overlooks-lost-sandbox: install-over*: The installer calls a lost sandbox recovered.
     installer-refuses-stopped-sandbox: install-while*: A stopped sandbox ends the installer.

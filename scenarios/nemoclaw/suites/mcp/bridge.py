@@ -1,11 +1,9 @@
 """An MCP server can be added, used, restarted and removed, and its token stays outside."""
 
-import json
 import secrets
 from dataclasses import dataclass
 
 from .....clients.nemoclaw import Fields, Reply
-from .....clients.nemoclaw.sandbox.egress import Call, make_calls
 from .....clients.nemoclaw.sandbox.mcp import AgentEntry, Discovery
 from .....engine import Cause, CommandResult, Context, FailureClass, Suite, check, cleanup
 from ...boundaries import AGENT, CLI, DOCKER, GATEWAY, HOST, PROVIDER, SANDBOX, STATE
@@ -19,8 +17,7 @@ from ...support.retries import classify_turn, terminal_at_last
 from ..lifecycle.common import AGENT_BACK, expect_forwarded, expect_success
 from . import retries
 from .server import TOKEN, RecordingServer, fail_if_tunnel_is_down, serve_mcp
-
-_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+from .tool_calls import call_tool, expect_token_arrived, expect_tool_answers, method_of
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def tools_are_discovered(ctx: Context) -> None:
     found = ctx.retry(retries.DISCOVERY, lambda: clients(ctx).mcp.discover(bridge.name), blamed)
     ctx.expect(found.exit_code, "the exit code of `mcp status`").equals(0)
     ctx.expect(sorted(found.tools), "the tools that it names").equals(server.script.tools)
-    methods = _expect_token_arrived(ctx, server, before)
+    methods = expect_token_arrived(ctx, server, before)
     ctx.expect(methods, "the methods that the server received").contains("initialize")
     ctx.expect(server.script.results, "the results of tool calls").is_empty()
 
@@ -83,7 +80,8 @@ def tool_is_called(ctx: Context) -> None:
 
     The request comes from the agent's interpreter, but not from its own MCP client.
     """
-    _expect_tool_answers(ctx, _bridge(ctx))
+    bridge = _bridge(ctx)
+    expect_tool_answers(ctx, bridge.server, bridge.name)
 
 
 @check("mcp.token.stays-outside", timeout=900, boundaries=[SANDBOX, DOCKER, STATE, CLI])
@@ -119,7 +117,7 @@ def restart_recovers(ctx: Context) -> None:
     )
     registered = Fields(status.json(), "`mcp status`").maybe("adapter.registered", bool)
     ctx.expect(registered, "whether `mcp status` says that the agent has the server").equals(True)
-    _expect_tool_answers(ctx, bridge)
+    expect_tool_answers(ctx, bridge.server, bridge.name)
     expect_forwarded(ctx)
     if is_hermes:
         _expect_hermes_answers(ctx)
@@ -145,9 +143,9 @@ def removal_revokes(ctx: Context) -> None:
         left = stack.mcp.agent_entry(agent, bridge.name)
         ctx.expect(left, "the server in the agent's configuration").equals(None)
         before = server.count
-        _call_tool(ctx, server, entry or AgentEntry(server.url, {}))
+        call_tool(ctx, server, entry or AgentEntry(server.url, {}))
         calls = [
-            each for each in server.messages_since(before) if _method(each.json) == "tools/call"
+            each for each in server.messages_since(before) if method_of(each.json) == "tools/call"
         ]
         ctx.expect(len(calls), "the number of calls that still reached the server").equals(0)
     finally:
@@ -192,40 +190,6 @@ def _expect_token_hidden(ctx: Context) -> None:
     expect_no_secret_inside(ctx)
     expect_no_secret_on_host(ctx)
     ctx.expect(ctx.secrets_printed(), "the commands that printed a secret").is_empty()
-
-
-def _expect_token_arrived(ctx: Context, server: RecordingServer, before: int) -> list[str]:
-    """Returns the methods of the messages that came after the first `before` requests."""
-    messages = server.messages_since(before)
-    unsigned = [_method(each.json) for each in messages if each.bearer != ctx.secret(TOKEN)]
-    ctx.expect(unsigned, "the messages that reached the server without the token").is_empty()
-    return [_method(each.json) for each in messages]
-
-
-def _method(message: dict[str, object]) -> str:
-    return str(message.get("method"))
-
-
-def _call_tool(ctx: Context, server: RecordingServer, entry: AgentEntry) -> Reply:
-    params = {"name": server.script.tools[0], "arguments": dict[str, str]()}
-    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-    given = {name.title(): value for name, value in entry.headers.items()}
-    call = Call(entry.url, _HEADERS | given, body)
-    return make_calls(clients(ctx).sandbox, choices_of(ctx).agent, [call])[0]
-
-
-def _expect_tool_answers(ctx: Context, bridge: _Bridge) -> None:
-    server = bridge.server
-    if (entry := clients(ctx).mcp.agent_entry(choices_of(ctx).agent, bridge.name)) is None:
-        ctx.fail("the agent's configuration lacks the MCP server", expected=bridge.name)
-    ctx.expect(entry.url, "the URL in the agent's configuration").equals(server.url)
-    before, answered = server.count, len(server.script.results)
-    if not (reply := _call_tool(ctx, server, entry)).ok:
-        fail_if_tunnel_is_down(ctx, server)
-    _expect_token_arrived(ctx, server, before)
-    returned = [text for text in server.script.results[answered:] if text in reply.body]
-    outcome = "the tool's result" if returned else str(reply)
-    ctx.expect(outcome, "the answer to the call").equals("the tool's result")
 
 
 def _expect_hermes_answers(ctx: Context) -> None:

@@ -85,6 +85,18 @@ class Sandbox:
         """The route that commands show. With an attachment, they only repeat the registry."""
         return self.recorded_route if has_attachment(self.entry) else self.gateway.state["route"]
 
+    @property
+    def mcp_servers(self) -> Json:
+        """The registry's record of each MCP server."""
+        return self.entry.get("mcp", {}).get("bridges", {})
+
+    def require_writable_mcp_config(self) -> None:
+        """Exit if the shields have locked the file that lists the agent's MCP servers."""
+        if self.container.record.get("locked"):
+            if fault("locked-mcp-config-crashes"):
+                raise Exit("Error: EACCES: mcporter.json\n    at open (node:internal/fs:639:25)")
+            raise Exit(f"  The shields of '{self.name}' are up. Lower them first.")
+
     def update(self, fields: Json) -> None:
         """Change the registry entry."""
         self.host.register(self.name, fields)

@@ -88,6 +88,8 @@ def destroy(sandbox: Sandbox, args: list[str]) -> None:
         raise Exit(f"  Failed to destroy sandbox '{sandbox.name}'.")
     if sandbox.live and sandbox.container.record.get("locked") and fault("shields-block-destroy"):
         raise Exit("  Could not clear the sandbox's files: permission denied.")
+    if sandbox.mcp_servers and sandbox.live:
+        sandbox.require_writable_mcp_config()
     if fault("destroyed-files-come-back") and sandbox.live:
         shutil.copytree(sandbox.state_folder, world.path("undeleted"), dirs_exist_ok=True)
     if fault("destroy-leaves-container"):

@@ -1,7 +1,6 @@
 """`nemoclaw <name> mcp`. It accepts loopback, which the real one refuses, as Docker's bridge."""
 
 import json
-import os
 import re
 
 from ...core import (
@@ -22,10 +21,13 @@ from ...core import (
 from ...gateway import policy
 from ...gateway.attachments import handle
 from ...gateway.proxy import forward
+from ..calls import openshell
 from ..sandbox import Sandbox
 from ..usage import parse_flags
+from .policy import change_rules
 
 _USAGE = "  Usage: nemoclaw <sandbox> mcp <add|list|status|restart|remove> [args...]"
+_TYPE = "nemoclaw-mcp-v1"
 _CONFLICT = "Error: sandbox was modified by another operation.\n  │ Please retry the command."
 _BROKEN_PIPE = "h2 protocol error: error reading a body\n  │ stream closed because of a broken pipe"
 
@@ -33,7 +35,9 @@ _BROKEN_PIPE = "h2 protocol error: error reading a body\n  │ stream closed bec
 def main(sandbox: Sandbox, args: list[str]) -> None:
     known = "--url= --env= --trusted-private-host= --json --tools --no-probe --force"
     flags = parse_flags(args, known, words=2)
-    bridges: dict[str, Json] = sandbox.container.record.get("mcp", {})
+    bridges: dict[str, Json] = sandbox.mcp_servers
+    if flags.words[:1] in (["add"], ["restart"], ["remove"]):
+        sandbox.require_writable_mcp_config()
     match flags.words:
         case ["list"]:
             say_json({"sandbox": sandbox.name, "bridges": list(bridges.values())})
@@ -41,7 +45,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
             raise Exit(f"  MCP server '{name}' already exists on sandbox '{sandbox.name}'.")
         case ["add", name]:
             bridges[name] = _add(sandbox, name, flags)
-            sandbox.container.update({"mcp": bridges})
+            sandbox.update({"mcp": {"bridges": bridges}})
         case [_, name] if name not in bridges:
             raise Exit(f"  MCP server '{name}' not found on sandbox '{sandbox.name}'.")
         case ["status", name]:
@@ -50,7 +54,7 @@ def main(sandbox: Sandbox, args: list[str]) -> None:
             _restart(sandbox, bridges[name])
         case ["remove", name]:
             _remove(sandbox, bridges.pop(name))
-            sandbox.container.update({"mcp": bridges})
+            sandbox.update({"mcp": {"bridges": bridges}})
         case _:
             raise Exit(_USAGE, 2)
 
@@ -63,13 +67,15 @@ def _add(sandbox: Sandbox, name: str, flags: Flags) -> Json:
         raise Exit(f"  MCP server URL host '{found[1]}' is a private, local, or special-use IP", 2)
     if not (token := getenv(variable)):
         raise Exit(f"  Host environment variable '{variable}' is required to create MCP provider.")
-    provider, key = f"{sandbox.name}-mcp-{name}-{os.urandom(8).hex()}", f"mcp_bridge_{name}"
+    provider, key = f"{sandbox.name}-mcp-{name}-{sandbox.container.id[:16]}", f"mcp_bridge_{name}"
+    if key in sandbox.live["policies"] and fault("mcp-add-cannot-resume"):
+        raise Exit(f"  A policy for MCP server '{name}' exists, but is not on record.")
     endpoint = {"host": found[1], "port": int(found[2] or 443), "path": found[3], "protocol": "mcp"}
     wider = [{"host": "**.com", "port": 443}] if fault("mcp-rule-opens-more-hosts") else []
     program = policy.PYTHON if sandbox.agent == "hermes" else policy.NODE
     rule = {"name": key, "endpoints": [endpoint, *wider], "binaries": [{"path": program}]}
-    sandbox.gateway.set_policies(sandbox.name, sandbox.live["policies"] | {key: rule})
-    sandbox.gateway.add_provider(provider, "nemoclaw-mcp-v1", variable, token)
+    change_rules(sandbox, {key: rule}, [])
+    openshell("provider", "create", "--name", provider, "--type", _TYPE, "--credential", variable)
     if not fault("mcp-provider-not-attached"):
         attached = sandbox.container.record["providers"] | {variable: provider}
         sandbox.container.update({"providers": attached})
@@ -146,7 +152,7 @@ def _discover(sandbox: Sandbox, bridge: Json) -> Json:
 def _restart(sandbox: Sandbox, bridge: Json) -> None:
     variable = bridge["env"]["names"][0]
     if fault("mcp-restart-empties-token"):
-        sandbox.gateway.add_provider(bridge["provider"]["name"], "nemoclaw-mcp-v1", variable, "")
+        sandbox.gateway.add_provider(bridge["provider"]["name"], _TYPE, variable, "")
     sandbox.container.update({"draining": sandbox.agent == "hermes"})
     say(f"  Refreshed MCP server '{bridge['server']}'.")
 
@@ -158,10 +164,11 @@ def _remove(sandbox: Sandbox, bridge: Json) -> None:
     if not fault("mcp-remove-leaves-agent-entry"):
         _tell_agent(sandbox, name)
     if not fault("mcp-remove-leaves-rule"):
-        del sandbox.live["policies"][f"mcp_bridge_{name}"]
+        change_rules(sandbox, {}, [f"mcp_bridge_{name}"])
     container.record["providers"].pop(bridge["env"]["names"][0], None)
     container.update({})
-    if not since("0.0.145"):  # later releases leave the provider to the user
-        del sandbox.gateway.state["providers"][bridge["provider"]["name"]]
-    sandbox.gateway.save()
+    provider = bridge["provider"]["name"]
+    # Later releases leave the provider to the user.
+    if not since("0.0.145") and provider in sandbox.gateway.state["providers"]:
+        openshell("provider", "delete", provider)
     say(f"  Removed MCP server '{name}' from sandbox '{sandbox.name}'.")

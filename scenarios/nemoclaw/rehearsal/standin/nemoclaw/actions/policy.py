@@ -77,7 +77,7 @@ def _add(sandbox: Sandbox, name: str, rules: Json, dry_run: bool) -> None:
     if fault("refused-preset-recorded"):
         sandbox.update(record)
     if not fault("preset-never-reaches-gateway"):
-        _change_rules(sandbox, rules, [])
+        change_rules(sandbox, rules, [])
     if fault("preset-restarts-sandbox"):
         container = sandbox.container
         container.update({"restarts": container.record.get("restarts", 0) + 1})
@@ -95,7 +95,7 @@ def _remove(sandbox: Sandbox, name: str) -> None:
     if name not in (*custom, *entry["policies"]) and not (is_live and since("0.0.117")):
         raise Exit(f"  Preset '{name}' is not applied.")
     if not fault("removed-preset-stays-open"):
-        _change_rules(sandbox, {}, custom.get(name) or [policy.rule_key(name, sandbox.agent)])
+        change_rules(sandbox, {}, custom.get(name) or [policy.rule_key(name, sandbox.agent)])
     rest = [other for other in entry["policies"] if other != name]
     sandbox.update({"policies": rest, "customPolicies": _custom_presets(sandbox, name)})
     say(f"  Removed preset: {name}")
@@ -109,13 +109,13 @@ def _exclude(sandbox: Sandbox, key: str, is_excluded: bool) -> None:
     earlier = [each["key"] for each in sandbox.entry.get("baselineExclusions", [])]
     if key not in (own := policy.compose(sandbox.agent, [])) or not (is_excluded or key in earlier):
         raise Exit(f"  '{key}' is not {'in the baseline' if is_excluded else 'excluded'}.")
-    _change_rules(sandbox, {} if is_excluded else {key: own[key]}, [key] * is_excluded)
+    change_rules(sandbox, {} if is_excluded else {key: own[key]}, [key] * is_excluded)
     keys = [other for other in earlier if other != key] + [key] * is_excluded
     sandbox.update({"baselineExclusions": [{"key": each} for each in keys]})
     say(f"  {'Excluded' if is_excluded else 'Restored'} baseline entry: {key}")
 
 
-def _change_rules(sandbox: Sandbox, added: Json, removed: list[str]) -> None:
+def change_rules(sandbox: Sandbox, added: Json, removed: list[str]) -> None:
     """Read the live policy, and set it again with these changes."""
     live = openshell_json("policy", "get", sandbox.name, "--base")["policy"]["network_policies"]
     rules = {key: rule for key, rule in (live | added).items() if key not in removed}

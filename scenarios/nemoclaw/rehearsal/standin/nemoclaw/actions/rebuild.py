@@ -113,6 +113,8 @@ def _fill(sandbox: Sandbox, plan: Json) -> None:
     new = sandbox.container
     new.copy_files(world.path("images", sandbox.name), plan["id"])
     new.update(plan["record"] | {"unenforced": fault("rebuild-drops-enforcement")})
+    if sandbox.mcp_servers and fault("rebuild-detaches-mcp-token"):
+        new.update({"providers": {}})
     new.update({"loosened": fault("rebuild-loosens-filesystem-policy")})
     new.update({"unconfined": fault("rebuild-drops-filesystem-enforcement")})
     if fault("rebuild-puts-key-in-sandbox"):

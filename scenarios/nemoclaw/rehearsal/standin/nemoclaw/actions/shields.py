@@ -10,6 +10,7 @@ from ..sandbox import Sandbox
 from ..usage import parse_flags, show_hidden_help
 
 MAX_SECONDS = 1800
+_MCP = "mcp_bridge_"
 UNITS = {"s": 1, "m": 60, "h": 3600}
 PERMISSIVE = {"endpoints": [{"host": "*.github.com", "port": 443}], "binaries": [{"path": "/**"}]}
 
@@ -55,11 +56,19 @@ def _raise_shields(sandbox: Sandbox, state: Json) -> None:
             sandbox.container.update({"locked": False})
         return say("  Lockdown is already active.")
     if state and not fault("shields-up-keeps-open-policy"):
-        sandbox.live["policies"] = state["snapshot"]
+        sandbox.live["policies"] = _with_current_mcp_rules(sandbox, state["snapshot"])
     sandbox.shields_timer.stop()
     locked = not fault("shields-up-but-writable")
     _save_change(sandbox, locked, {"shieldsDown": False}, {"action": "shields_up"})
     say(f"  Lockdown active for {sandbox.name}")
+
+
+def _with_current_mcp_rules(sandbox: Sandbox, rules: Json) -> Json:
+    """A server that was added or removed while the shields were down stays so."""
+    if fault("shields-up-restores-old-mcp-rules"):
+        return rules
+    current = {key: rule for key, rule in sandbox.live["policies"].items() if key.startswith(_MCP)}
+    return {key: rule for key, rule in rules.items() if not key.startswith(_MCP)} | current
 
 
 def _lower_shields(sandbox: Sandbox, state: Json, flags: Flags) -> None:

@@ -45,6 +45,11 @@ def uninstall(args: list[str]) -> None:
     """`nemoclaw uninstall`"""
     flags = parse_flags(args, "--yes --destroy-user-data")
     host = HostState()
+    if not shutil.which("openshell"):
+        if not fault("uninstall-skips-missing-openshell"):
+            raise Exit("  openshell is not on PATH. Put it back, and run uninstall again.")
+        _remove_state(host, keeps_user_data=False)
+        return say("  Skipped OpenShell's cleanup. NemoClaw is uninstalled.")
     if not host.gateway.process.alive and host.sandboxes:
         Sandbox(next(iter(host.sandboxes))).ensure_gateway()
     if os.path.islink(home(".npm-global/bin/nemoclaw")) and fault("uninstall-aborts"):

@@ -47,6 +47,8 @@ class SandboxStep:
                 Sandbox(name).ensure_agent()
                 say(f"  [resume] Skipping sandbox ({name})")
                 return False
+            if Sandbox(name).mcp_servers and not fault("recreate-drops-mcp-server"):
+                raise Exit(f"  '{name}' has MCP servers, which only `rebuild` would keep.")
             say(f"  {reason}")
             self.host.save(record, pending := backups.create(Sandbox(name)))
         docker("build", "-t", f"nemoclaw-sandbox-local:{name}")
