@@ -83,6 +83,7 @@ FAULTS = [
     rebuild-leaves-stale-hash: rebuild*: After a rebuild, .config-hash does not match the config.
     locked-mcp-config-crashes: destroy-with*up*: With shields up, MCP cleanup prints a stack trace.
     shields-up-restores-old-mcp-rules: mcp*lowered*: shields up undoes a change to the MCP servers.
+    start-loses-mcp-token: start*: After stop and start, the MCP server no longer gets its token.
     rebuild-detaches-mcp-token: rebuild*: After a rebuild, the MCP server no longer gets its token.
     recreate-drops-mcp-server: onboard-recreate*: Recreating a sandbox loses its MCP server.
     mcp-add-cannot-resume: mcp-add*kill: After a kill, mcp add refuses to finish.

@@ -25,6 +25,8 @@ def start(sandbox: Sandbox, args: list[str]) -> None:
     _start_container(sandbox)
     container = sandbox.container
     container.update({"unenforced": fault("start-drops-enforcement")})
+    if sandbox.mcp_servers and fault("start-loses-mcp-token"):
+        container.update({"providers": {}})
     sandbox.ensure_agent(forwarded=not fault("start-forgets-forward"))
     if fault("start-loses-files"):
         sandbox.empty_workspace()
