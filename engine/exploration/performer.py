@@ -89,6 +89,8 @@ class Performer:
             return disturbance is None
         elif disturbance.repeats:
             self._undisturbed(operation)
+            if not holds(operation.only_in, self.facts):
+                return False  # such as a second `uninstall`, whose program is gone
             self._undisturbed(operation)
         else:
             return self._disturbed(move)

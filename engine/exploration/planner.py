@@ -136,6 +136,7 @@ class Planner:
             for operation in self._tested
             for disturbance in disturbances
             if disturbance.applies_to(operation) and self._to_disturb[operation]
+            if not disturbance.repeats or self._can_repeat(operation)
         ]
         self._disturbed = [
             (operation, disturbance)
@@ -202,6 +203,10 @@ class Planner:
         ready = {s: rank(s) for s in self._states if operation.must_succeed_in(graph.facts(s))}
         best = max(ready.values(), default=None)
         return [state for state in ready if ready[state] == best]
+
+    def _can_repeat(self, operation: Operation) -> bool:
+        reached = (self._graph.after(state, operation) for state in self._to_disturb[operation])
+        return any(holds(operation.only_in, self._graph.facts(state)) for state in reached)
 
     def _cover(self) -> Iterator[Move]:
         left = {op: set[str]().union(*credits.values()) for op, credits in self._credits.items()}

@@ -83,6 +83,7 @@ def _while_lowered(id: str, change: Operation) -> Operation:
         prepare,
         only_in={**change.needs, "shields": "up"},
         effect=change.effect,
+        resume=lambda ctx: nemoclaw(ctx, "<name> shields up", 13),
         seconds=60,
     )
 

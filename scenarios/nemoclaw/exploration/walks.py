@@ -183,7 +183,7 @@ INSTALL = _walk(
     "repeat docker-restarted stale-lock stray-files openshell-missing",
     moves_by="make-stale stop start",
     facts="installed sandbox gateway",
-    leaves_out=_pairs("destroy-* uninstall-* onboard-* recover", "repeat"),
+    leaves_out=_pairs("destroy-* onboard-* recover", "repeat"),
 )
 
 KEY_FREE = [LIFECYCLE, SHIELDS, SETTINGS, ARGUMENTS, ONBOARDING]

@@ -366,6 +366,15 @@ def test_a_pair_that_is_left_out_is_tried_only_by_a_longer_walk():
     assert "lock with repeat" in map(str, replace(shorter, checks=(), steps=300).moves)
 
 
+def test_an_operation_is_not_repeated_in_a_state_in_which_it_cannot_be_tried(walk, tmp_path):
+    once = lamp_pack.lamp("lock", only_in={"locked": "no"}, effect={"locked": "yes"})
+    suite = Walk("w", model=replace(MODEL, operations=[once]), disturbances=["repeat"])
+    assert [str(move) for move in suite.moves] == ["lock"]
+    repeat = next(each for each in MODEL.disturbances if each.repeats)
+    (file := tmp_path / "replay.json").write_text(replay_text("w", [Move(once, None, repeat)]))
+    assert walk(suite=replace(suite, checks=(), replay=file)).checks[0].verdict == "NOT_EXECUTED"
+
+
 def test_an_operation_that_is_in_no_pair_is_still_tried():
     suite = Walk("w", model=MODEL, facts=[], disturbances=["kill"])
     assert {move.operation for move in suite.moves} == set(MODEL.operations)
