@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ....clients.nemoclaw import Fields
 from ....engine import Call, CommandResult, Context, Operation, Transition, fixture
@@ -83,7 +84,7 @@ def _while_lowered(id: str, change: Operation) -> Operation:
         prepare,
         only_in={**change.needs, "shields": "up"},
         effect=change.effect,
-        resume=lambda ctx: nemoclaw(ctx, "<name> shields up", 13),
+        resume=partial(nemoclaw, words="<name> shields up", seconds=13),
         seconds=60,
     )
 
