@@ -201,8 +201,7 @@ def _on_gateway(
     channel = "paused" if is_paused else "added" if CHANNEL in channels else "none"
     if (channel == "none") == (bridge in providers):
         channel += f", but the gateway {'has' if bridge in providers else 'lacks'} its token"
-    others = (name for name in providers if name not in (bridge, CREDENTIAL))
-    others = (name for name in others if MCP_SERVER not in name)
+    others = (n for n in providers if n not in (bridge, CREDENTIAL) and MCP_SERVER not in n)
     facts: Facts = {
         "identity": live.need("id", str),
         "channel": channel,
@@ -224,6 +223,7 @@ def _on_gateway(
 
 def _mcp_on_host(record: Fields, rules: Collection[str]) -> dict[str, str]:
     found = {"the gateway": "added" if any(MCP_SERVER in name for name in rules) else "none"}
+    # A missing record is not held against it, since later releases may keep none.
     if record.has(key := f"mcp.bridges.{MCP_SERVER}"):
         found["the registry"] = "half added" if record.has(f"{key}.addState") else "added"
     return found
